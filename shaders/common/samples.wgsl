@@ -1,0 +1,24 @@
+{# Macros for packed samples. They need common/floats.wgsl. #}
+#set BITS = {"u8": 8, "i8": 8, "u16": 16, "i16": 16, "u32": 32, "i32": 32, "f32": 32, "f64": 64}
+
+{# Sample `place` of `word`, widened to u32, i32 or f32. #}
+#macro unpack(type, word, place)
+    {%- if type == "f32" %}bitcast<f32>({{ word }})
+    {%- elif BITS[type] == 32 %}{{ type }}({{ word }})
+    {%- else %}extractBits({{ type[0] }}32({{ word }}), ({{ place }}) * {{ BITS[type] }}u, {{ BITS[type] }}u)
+    {%- endif %}
+{%- endmacro %}
+
+{# Declares the words `name`, and `name_at(row, index)`: a sample of the row that starts at word `row`. #}
+#macro reader(name, type)
+var<storage> {{ name }}: array<u32>;
+
+fn {{ name }}_at(row: u32, index: u32) -> f32 {
+    #if type == "f64"
+    return bitcast<f32>(narrow_f64({{ name }}[row + 2u * index], {{ name }}[row + 2u * index + 1u]));
+    #else
+    const PER_WORD = {{ 32 // BITS[type] }}u;
+    return f32({{ unpack(type, name ~ "[row + index / PER_WORD]", "index % PER_WORD") }});
+    #endif
+}
+#endmacro

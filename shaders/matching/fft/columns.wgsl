@@ -1,0 +1,50 @@
+// For the template, finishes its spectrum. For the scene, goes forward, multiplies, sums the planes and comes back,
+// all without leaving the workgroup. The result has its real and imaginary parts swapped.
+#include "common/grid.wgsl"
+#include "matching/fft/transform.wgsl"
+
+var<storage, read_write> spectra: array<vec2f>;
+#if role != "template"
+var<storage> taps: array<vec2f>;
+#endif
+
+@compute @workgroup_size(LINES, THREADS)
+fn main(thread: Thread) {
+    let t = thread.local.y;
+    let top = t * p.tile.x + group_of(thread).x * LINES + thread.local.x;
+    let step = THREADS * p.tile.x;
+    let area = p.tile.x * {{ length }}u;
+    let start = group_of(thread).y * area + top;
+    #if role == "template"
+        #for k in range(per_thread)
+    v[{{ k }}] = select(vec2f(), spectra[start + {{ k }}u * step], t + {{ k }}u * THREADS < p.rows);
+        #endfor
+    transform(thread.local.x, t);
+        #for k in range(per_thread)
+    spectra[start + {{ k }}u * step] = v[{{ k }}];
+        #endfor
+    #else
+    var sum: array<vec2f, {{ per_thread }}>;
+        #if role == "planes"
+    for (var plane = 0u; plane < p.planes; plane++) {
+        #else
+    {
+        let plane = 0u;
+        #endif
+        #for k in range(per_thread)
+        v[{{ k }}] = spectra[plane * p.pairs * area + start + {{ k }}u * step];
+        #endfor
+        transform(thread.local.x, t);
+        #for k in range(per_thread)
+        sum[{{ k }}] {{ "+=" if role == "planes" else "=" }} times(v[{{ k }}].yx, taps[(p.first_plane + plane) * area + top + {{ k }}u * step]);
+        #endfor
+    }
+    v = sum;
+    transform(thread.local.x, t);
+        #for k in range(per_thread)
+    if t + {{ k }}u * THREADS < p.rows {
+        spectra[start + {{ k }}u * step] = v[{{ k }}];
+    }
+        #endfor
+    #endif
+}

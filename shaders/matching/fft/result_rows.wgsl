@@ -1,0 +1,32 @@
+// Transforms the rows back, and keeps the part of each tile that did not wrap around.
+#include "common/grid.wgsl"
+#include "matching/fft/tiles.wgsl"
+#include "matching/fft/transform.wgsl"
+
+var<storage> spectra: array<vec2f>;
+var<storage, read_write> result: array<f32>;
+
+@compute @workgroup_size(THREADS, LINES)
+fn main(thread: Thread) {
+    let t = thread.local.x;
+    let y = group_of(thread).x * LINES + thread.local.y;
+    let pair = group_of(thread).y;
+    let start = (pair * p.tile.y + y) * {{ length }}u + t;
+    #for k in range(per_thread)
+    v[{{ k }}] = spectra[start + {{ k }}u * THREADS];
+    #endfor
+    transform(thread.local.y, t);
+    #for part in range(2)
+    {
+        let origin = tile_origin(2u * pair + {{ part }}u);
+        let is_kept = y < p.tile_step.y && origin.y + y < p.block.y;
+        let width = select(0u, min(p.tile_step.x, p.block.x - origin.x), is_kept);
+        let row = p.result_start + (origin.y + y) * p.result_pitch + origin.x + t;
+        #for k in range(per_thread)
+        if t + {{ k }}u * THREADS < width {
+            result[row + {{ k }}u * THREADS] {{ "+=" if accumulates else "=" }} v[{{ k }}][{{ 1 - part }}];
+        }
+        #endfor
+    }
+    #endfor
+}

@@ -1,0 +1,135 @@
+// Builds an integral image: entry (x, y) sums everything above and to the left of pixel (x, y).
+//
+// "rows" finds the sum to the left of every fourth pixel, "bands" totals each band of rows, "tops" accumulates those
+// totals downwards, and "fill" walks each band again from its top. Only the last writes a full-size buffer.
+#include "common/grid.wgsl"
+#include "common/wide.wgsl"
+#include "matching/sums/entry.wgsl"
+
+const BAND = {{ band }}u;
+alias Quad = array<Entry, 4>;
+
+#if phase != "tops"
+var<storage> planes: array<{{ "vec4u" if wide else "u32" }}>;
+
+// The running sums after each pixel of a quad. Padding reaches only entries that are never used.
+fn quad_sums(plane: u32, quad: u32, y: u32) -> Quad {
+    let loaded = planes[plane * p.plane_size + y * p.plane_pitch + quad];
+    let levels = {{ "loaded" if wide else "unpack4xU8(loaded)" }};
+    let one = entry_of(levels.x);
+    let two = add(one, entry_of(levels.y));
+    let three = add(two, entry_of(levels.z));
+    return Quad(one, two, three, add(three, entry_of(levels.w)));
+}
+#endif
+
+#if phase == "rows"
+var<storage, read_write> lefts: array<Entry>;
+const LANES = 32u;
+const RUN = 4u;
+var<workgroup> totals: array<Entry, 128>;
+
+@compute @workgroup_size(LANES, 4)
+fn main(thread: Thread) {
+    let y = position(thread, vec2u(LANES, 4)).y;
+    let row = min(y, p.height - 1u);
+    let lane = thread.local.x;
+    var carry = Entry();
+    for (var start = 0u; start < p.quads; start += LANES * RUN) {
+        let first = start + lane * RUN;
+        let before0 = Entry();
+        #for k in range(4)
+        let before{{ k + 1 }} = add(before{{ k }}, quad_sums(thread.group.z, min(first + {{ k }}u, p.quads - 1u), row)[3]);
+        #endfor
+        var through = before4;
+        #for step in [1, 2, 4, 8, 16]
+        workgroupBarrier();
+        totals[thread.index] = through;
+        workgroupBarrier();
+        if lane >= {{ step }}u {
+            through = add(through, totals[thread.index - {{ step }}u]);
+        }
+        #endfor
+        workgroupBarrier();
+        totals[thread.index] = through;
+        workgroupBarrier();
+        let left = add(carry, subtract(through, before4));
+        carry = add(carry, totals[thread.index | (LANES - 1u)]);
+        #for k in range(4)
+        if y < p.height && first + {{ k }}u < p.quads {
+            lefts[(thread.group.z * p.height + y) * p.quads + first + {{ k }}u] = add(left, before{{ k }});
+        }
+        #endfor
+    }
+}
+#elif phase == "tops"
+var<storage, read_write> tops: array<Entry>;
+
+@compute @workgroup_size(64)
+fn main(thread: Thread) {
+    let x = position(thread, vec2u(64, 1)).x;
+    let pitch = 4u * p.quads;
+    if x >= pitch {
+        return;
+    }
+    let column = thread.group.z * p.bands * pitch + x;
+    var above = Entry();
+    for (var band = 0u; band < p.bands; band += 16u) {
+        #for k in range(16)
+        let total{{ k }} = tops[column + min(band + {{ k }}u, p.bands - 1u) * pitch];
+        #endfor
+        #for k in range(16)
+        if band + {{ k }}u < p.bands {
+            tops[column + (band + {{ k }}u) * pitch] = above;
+            above = add(above, total{{ k }});
+        }
+        #endfor
+    }
+}
+#else
+var<storage> lefts: array<Entry>;
+var<storage, read_write> tops: array<Entry>;
+#if phase == "fill"
+var<storage, read_write> table: array<Entry>;
+#endif
+
+@compute @workgroup_size(128)
+fn main(thread: Thread) {
+    let at = position(thread, vec2u(128, 1));
+    let pitch = 4u * p.quads;
+    if at.x >= pitch {
+        return;
+    }
+    let plane = thread.group.z;
+    let top = &tops[(plane * p.bands + at.y) * pitch + at.x];
+    let quad = at.x / 4u;
+    var sum = {{ "*top" if phase == "fill" else "Entry()" }};
+    for (var first = at.y * BAND; first < (at.y + 1u) * BAND; first += 8u) {
+        #for k in range(8)
+        let y{{ k }} = min(first + {{ k }}u, p.height - 1u);
+        let left{{ k }} = lefts[(plane * p.height + y{{ k }}) * p.quads + quad];
+        let loaded{{ k }} = planes[plane * p.plane_size + y{{ k }} * p.plane_pitch + quad];
+        #endfor
+        #for k in range(8)
+        {
+            #if phase == "fill"
+            if first + {{ k }}u <= p.height {
+                table[(plane * (p.height + 1u) + first + {{ k }}u) * pitch + at.x] = sum;
+            }
+            #endif
+            #if wide
+            let before = select(vec3u(), loaded{{ k }}.xyz, vec3u(0, 1, 2) < vec3u(at.x % 4u));
+            let within = add(add(entry_of(before.x), entry_of(before.y)), entry_of(before.z));
+            #else
+            let before = loaded{{ k }} & ((1u << (at.x % 4u * 8u)) - 1u);
+            let within = Entry(dot4U8Packed(before, 0x01010101u), dot4U8Packed(before, before));
+            #endif
+            sum = add(sum, add(left{{ k }}, within));
+        }
+        #endfor
+    }
+    #if phase == "bands"
+    *top = sum;
+    #endif
+}
+#endif

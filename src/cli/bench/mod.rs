@@ -1,0 +1,128 @@
+//! `matchlight bench`: medians over repeated runs, with inputs resident and nothing else kept between runs.
+
+mod matching;
+
+use std::time::{Duration, Instant};
+
+use super::{Status, console};
+use crate::gpu::{GpuImage, Job, Timing};
+use crate::pixels::Layout;
+use crate::{Error, Gpu, Image, Result, SampleType};
+
+const MIN_RUNS: usize = 3;
+const MAX_RUNS: usize = 200;
+/// Long enough for a GPU to raise its clock.
+const TIME_PER_CASE: Duration = Duration::from_millis(150);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Run the cases whose names start so. A full name may also give another size or variant, as in
+    /// match-4k-t48x20-u16-fft
+    #[arg(value_name = "CASE-PREFIX")]
+    cases: Vec<String>,
+    /// Also print each case's time by pass, and its GPU memory, to stderr
+    #[arg(long)]
+    profile: bool,
+}
+
+/// One run of a case.
+struct Run {
+    path: &'static str,
+    timing: Timing,
+    wall: Duration,
+}
+
+/// Cases that share a set-up. `prepare` returns `None` for a name that is not of the family.
+struct Family {
+    names: fn() -> Vec<String>,
+    prepare: fn(&Gpu, &str) -> Option<Result<Case>>,
+}
+
+/// Runs once on the given job, and fails if its answer is wrong.
+type Case = Box<dyn FnMut(&mut Job) -> Result<Run>>;
+
+const FAMILIES: &[Family] = &[matching::FAMILY];
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let all: Vec<_> = FAMILIES.iter().flat_map(|family| (family.names)()).collect();
+    let expand = |prefix: &String| {
+        let listed: Vec<_> = all.iter().filter(|name| name.starts_with(prefix)).cloned().collect();
+        if listed.is_empty() { vec![prefix.clone()] } else { listed }
+    };
+    let names = if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
+    let gpu = Gpu::new()?;
+    console::note(format!("timing on {}", gpu.name()));
+    console::data("case,path,gpu_us,wall_us\n")?;
+    for name in names {
+        gpu.free_spare_buffers();
+        let mut case = FAMILIES.iter().find_map(|family| (family.prepare)(&gpu, &name)).unwrap_or_else(|| {
+            Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
+        })?;
+        let runs = repeat(&gpu, &mut case, false)?;
+        let (gpu_us, wall_us) = (median_us(runs.iter().map(|run| run.timing.total)), median_us(runs.iter().map(|run| run.wall)));
+        if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[0].path))? {
+            break;
+        }
+        if arguments.profile {
+            profile(&gpu, &mut case)?;
+        }
+    }
+    Ok(Status::Success)
+}
+
+fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool) -> Result<Vec<Run>> {
+    let mut once = || case(&mut Job::new(gpu).timing_each_pass(times_each_pass));
+    // The first run compiles and allocates.
+    once()?;
+    let (started, mut runs) = (Instant::now(), Vec::new());
+    while runs.len() < MIN_RUNS || (runs.len() < MAX_RUNS && started.elapsed() < TIME_PER_CASE) {
+        runs.push(once()?);
+    }
+    Ok(runs)
+}
+
+fn profile(gpu: &Gpu, case: &mut Case) -> Result<()> {
+    let runs = repeat(gpu, case, true)?;
+    let describe = |(index, &(label, _)): (usize, &(&str, Duration))| {
+        format!("{label} {:.1}", median_us(runs.iter().filter_map(|run| Some(run.timing.passes.get(index)?.1))))
+    };
+    let passes: Vec<_> = runs[0].timing.passes.iter().enumerate().map(describe).collect();
+    console::note(format!("{}; {:.1} MB", passes.join(", "), gpu.memory() as f64 / 1e6));
+    Ok(())
+}
+
+fn median_us(times: impl Iterator<Item = Duration>) -> f64 {
+    let mut times: Vec<_> = times.collect();
+    times.sort_unstable();
+    times[times.len() / 2].as_secs_f64() * 1e6
+}
+
+/// Seeded uniform noise over the type's full scale.
+fn noise(layout: Layout, seed: u64) -> Result<Image> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    Image::from_fn(layout, |_, _, _| random.f64() * layout.sample.full_scale())
+}
+
+fn resident(gpu: &Gpu, image: &Image) -> Result<GpuImage> {
+    gpu.block_on(GpuImage::upload(&mut Job::new(gpu), image))
+}
+
+/// The image that the words of a case's name ask for, such as `4k`, `rgb` and `u16`.
+fn layout_of(words: &[&str]) -> Option<Layout> {
+    let (width, height) = match *words.first()? {
+        "1080p" => (1920, 1080),
+        "4k" => (3840, 2160),
+        size => size.split_once('x').and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()))?,
+    };
+    let sample = word(words).unwrap_or(SampleType::U8);
+    Layout::new(width, height, if words.contains(&"rgb") { 3 } else { 1 }, sample).ok()
+}
+
+/// The first of the words that names a `T`.
+fn word<T: std::str::FromStr>(words: &[&str]) -> Option<T> {
+    words.iter().find_map(|word| word.parse().ok())
+}
+
+fn wrong_answer(name: &str, detail: impl std::fmt::Display) -> Error {
+    Error::gpu(format!("{name} gave a wrong answer ({detail}). Please report this with the output of `matchlight info`."))
+}

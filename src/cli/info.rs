@@ -1,0 +1,64 @@
+//! `matchlight info`
+
+use std::path::{Path, PathBuf};
+
+use super::{Status, console};
+use crate::named::Named;
+use crate::{Gpu, MatchPath, Result, formats};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file to describe; without one, the adapter
+    file: Option<PathBuf>,
+}
+
+type Facts = Vec<(&'static str, String)>;
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let facts = match &arguments.file {
+        Some(path) => image_facts(path)?,
+        None => adapter_facts(&Gpu::new()?),
+    };
+    console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
+    Ok(Status::Success)
+}
+
+fn forceable<T: Named>() -> String {
+    T::ALL.iter().map(|path| path.name()).filter(|&name| name != "auto").collect::<Vec<_>>().join(", ")
+}
+
+fn adapter_facts(gpu: &Gpu) -> Facts {
+    let capabilities = gpu.capabilities();
+    let adapter = &capabilities.adapter;
+    let yes_or_no = |has: bool| if has { "yes" } else { "no" }.to_owned();
+    vec![
+        ("adapter", adapter.name.clone()),
+        ("kind", if capabilities.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) }),
+        ("driver", format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend)),
+        ("largest binding", format!("{} MiB", capabilities.binding_bytes >> 20)),
+        ("workgroup memory", format!("{} KiB", capabilities.workgroup_bytes >> 10)),
+        ("f64", yes_or_no(capabilities.has_f64)),
+        ("timestamps", yes_or_no(capabilities.has_timestamps)),
+        ("match paths", forceable::<MatchPath>()),
+    ]
+}
+
+fn image_facts(path: &Path) -> Result<Facts> {
+    let image = formats::read(path, 0)?;
+    let layout = image.layout();
+    let mut sums = vec![(0.0, 0_u64); layout.channels as usize];
+    for (channel, value) in (0..sums.len()).cycle().zip(image.values()).filter(|(_, value)| value.is_finite()) {
+        sums[channel] = (sums[channel].0 + value, sums[channel].1 + 1);
+    }
+    let means: Vec<_> = sums.iter().map(|&(sum, count)| ((sum / count as f64) as f32).to_string()).collect();
+    let finite: u64 = sums.iter().map(|&(_, count)| count).sum();
+    Ok(vec![
+        ("size", format!("{}x{}", layout.width, layout.height)),
+        ("channels", layout.channels.to_string()),
+        ("type", layout.sample.to_string()),
+        ("pages", formats::page_count(path)?.to_string()),
+        ("range", image.range().map_or("none".into(), |(low, high)| format!("{low} to {high}"))),
+        ("mean", means.join(" ")),
+        ("not finite", (layout.pixels() * u64::from(layout.channels) - finite).to_string()),
+    ])
+}

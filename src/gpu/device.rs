@@ -1,0 +1,174 @@
+//! Opening a device.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+
+use super::kernels::Kernels;
+use super::pool::{Buffer, Pool, Usage};
+use super::Capabilities;
+use crate::{Error, Result};
+
+/// A device with its compiled kernels and spare buffers. Opening one is slow, so keep it; clones share everything.
+#[derive(Clone)]
+pub struct Gpu(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub capabilities: Capabilities,
+    pub pool: Arc<Pool>,
+    pub kernels: Kernels,
+    pub spare_query_sets: Mutex<Vec<wgpu::QuerySet>>,
+    pub in_flight: Arc<AtomicUsize>,
+    tables: Mutex<HashMap<(&'static str, u64), Buffer>>,
+    lost: Arc<Mutex<Option<String>>>,
+}
+
+/// A device that Matchlight opened itself, with what a window needs to draw on it.
+#[derive(Clone)]
+pub struct Host {
+    /// For making a surface.
+    pub instance: wgpu::Instance,
+    /// The adapter that was opened.
+    pub adapter: wgpu::Adapter,
+    /// The device.
+    pub gpu: Gpu,
+}
+
+impl Host {
+    /// `MATCHLIGHT_BINDING_LIMIT` lowers the largest binding, in bytes, unless `binding_limit` does.
+    pub fn open(binding_limit: Option<u64>) -> Result<Self> {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        descriptor.flags = wgpu::InstanceFlags::empty().with_env();
+        let instance = wgpu::Instance::new(descriptor);
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| {
+            Error::gpu(
+                "no graphics adapter was found. Install your GPU's Vulkan driver or, without a GPU, Mesa's software \
+                 one (on Debian: apt install mesa-vulkan-drivers libvulkan1).",
+            )
+        })?;
+        let mut request = Capabilities::request(&adapter);
+        let from_environment = || std::env::var("MATCHLIGHT_BINDING_LIMIT").ok()?.parse().ok();
+        if let Some(limit) = binding_limit.or_else(from_environment) {
+            let largest = &mut request.required_limits.max_storage_buffer_binding_size;
+            *largest = limit.max(1 << 20).min(*largest) & !255;
+        }
+        let (device, queue) = pollster::block_on(adapter.request_device(&request)).map_err(|cause| {
+            Error::gpu(format!("{} could not be opened ({cause}). Update its driver.", adapter.get_info().name))
+        })?;
+        let gpu = Gpu::from_device(device, queue);
+        let lost = Arc::clone(&gpu.0.lost);
+        gpu.0.device.set_device_lost_callback(move |reason, cause| *lost.lock() = Some(format!("{reason:?} {cause}")));
+        Ok(Self { instance, adapter, gpu })
+    }
+}
+
+impl Gpu {
+    /// Opens the fastest adapter, which may be a software driver.
+    pub fn new() -> Result<Self> {
+        Host::open(None).map(|host| host.gpu)
+    }
+
+    /// Runs on a device that the caller already has. WebGPU's default limits are enough.
+    ///
+    /// `SHADER_F64` enables f64 pixel math, and `TIMESTAMP_QUERY` gives GPU times.
+    pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let capabilities = Capabilities::of(&device);
+        Self(Arc::new(Shared {
+            pool: Arc::new(Pool::new(device.clone(), capabilities.binding_bytes)),
+            kernels: Kernels::new(device.clone()),
+            device,
+            queue,
+            capabilities,
+            spare_query_sets: Mutex::default(),
+            in_flight: Arc::default(),
+            tables: Mutex::default(),
+            lost: Arc::default(),
+        }))
+    }
+
+    /// The adapter's name.
+    pub fn name(&self) -> &str {
+        &self.0.capabilities.adapter.name
+    }
+
+    pub(crate) fn device(&self) -> &wgpu::Device {
+        &self.0.device
+    }
+
+    pub(crate) fn queue(&self) -> &wgpu::Queue {
+        &self.0.queue
+    }
+
+    pub(crate) fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// Bytes in buffers, spare ones included.
+    pub(crate) fn memory(&self) -> u64 {
+        self.0.pool.bytes()
+    }
+
+    /// How many buffers and pipelines have ever been made. It stands still in a steady state.
+    pub(crate) fn creations(&self) -> u64 {
+        self.0.pool.creations() + self.0.kernels.creations()
+    }
+
+    /// Frees the spare buffers that the last few rounds of work had no use for.
+    pub(crate) fn end_round(&self) {
+        self.0.pool.end_round();
+    }
+
+    pub(crate) fn free_spare_buffers(&self) {
+        self.0.pool.free_spares();
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        self.0.lost.lock().as_ref().map_or(Ok(()), |cause| Err(lost_device(cause.trim())))
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.0.in_flight.load(Ordering::Acquire) > 0
+    }
+
+    /// A buffer that holds `data` for every pass submitted from now on.
+    pub(crate) fn upload<T: bytemuck::Pod>(&self, data: &[T]) -> Result<Buffer> {
+        let buffer = self.0.pool.take(size_of_val(data) as u64, Usage::Storage)?;
+        self.0.queue.write_buffer(buffer.raw(), 0, bytemuck::cast_slice(data));
+        Ok(buffer)
+    }
+
+    /// A table of constants, built on first use and kept.
+    pub(crate) fn table<T: bytemuck::Pod>(
+        &self,
+        name: &'static str,
+        variant: u64,
+        build: impl FnOnce() -> Vec<T>,
+    ) -> Result<Buffer> {
+        let mut tables = self.0.tables.lock();
+        if let Some(table) = tables.get(&(name, variant)) {
+            return Ok(table.clone());
+        }
+        let table = self.upload(&build())?;
+        tables.insert((name, variant), table.clone());
+        Ok(table)
+    }
+}
+
+pub(super) fn lost_device(cause: impl fmt::Display) -> Error {
+    Error::gpu(format!("the GPU stopped answering ({cause}). Start Matchlight again; if it recurs, update the driver."))
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Gpu({})", self.name())
+    }
+}

@@ -1,0 +1,204 @@
+//! Encodes one submission, and collects its timestamps and readbacks.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::device::lost_device;
+use super::kernels::{Kernel, PendingKernel};
+use super::pool::Usage;
+use super::task::Promise;
+use super::{Buffer, Gpu, Timing};
+use crate::{Error, Result};
+
+pub const MAX_LAUNCHES: usize = 128;
+
+pub struct Launch {
+    pub label: &'static str,
+    pub kernel: PendingKernel,
+    pub uniforms: Vec<u8>,
+    pub buffers: Vec<(&'static str, wgpu::Buffer)>,
+    pub groups: [u32; 3],
+    pub work: f64,
+}
+
+pub enum Command {
+    Launch(Launch),
+    Clear { buffer: wgpu::Buffer, bytes: u64 },
+    Copy { from: wgpu::Buffer, from_offset: u64, to: wgpu::Buffer, to_offset: u64, bytes: u64 },
+    CopyToTexture { from: wgpu::Buffer, pitch: u32, to: wgpu::Texture, rows: Range<u32> },
+    Read { from: wgpu::Buffer, offset: u64, bytes: u64 },
+}
+
+impl Command {
+    fn launch(&self) -> Option<&Launch> {
+        if let Self::Launch(launch) = self { Some(launch) } else { None }
+    }
+}
+
+pub struct Outcome {
+    pub reads: Vec<Vec<u8>>,
+    pub timing: Timing,
+}
+
+pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Outcome> {
+    let mut kernels = Vec::new();
+    for launch in commands.iter().filter_map(Command::launch) {
+        kernels.push(launch.kernel.clone().await?);
+    }
+    gpu.check_alive()?;
+    let query_set = gpu.capabilities().has_timestamps.then(|| {
+        gpu.0.spare_query_sets.lock().pop().unwrap_or_else(|| {
+            let count = 2 * MAX_LAUNCHES as u32;
+            gpu.device().create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count })
+        })
+    });
+    let started = Instant::now();
+    let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+    let encoded = encode(gpu, commands, &kernels, query_set.as_ref(), times_each_pass);
+    if let Some(cause) = pollster::block_on(scope.pop()) {
+        gpu.check_alive()?;
+        return Err(Error::gpu(format!("the GPU refused a pass. Please report this:\n{cause}")));
+    }
+    let Encoded { labels, readbacks } = encoded?;
+    gpu.0.spare_query_sets.lock().extend(query_set);
+
+    let mut reads = Vec::new();
+    for arrival in readbacks.into_iter().map(|(buffer, bytes)| fetch(gpu, buffer, bytes)).collect::<Vec<_>>() {
+        reads.push(arrival.await.lock().take().ok_or_else(|| lost_device("a result could not be read back"))?);
+    }
+    let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
+    let mut timing = Timing::default();
+    if !gpu.capabilities().has_timestamps {
+        timing.is_wall_time = true;
+        timing.total = started.elapsed();
+        timing.add_pass("all passes", timing.total);
+    } else if !labels.is_empty() {
+        let period = f64::from(gpu.queue().get_timestamp_period());
+        let between = |start: u64, end: u64| Duration::from_nanos((end.saturating_sub(start) as f64 * period) as u64);
+        timing.total = between(ticks[0], ticks[2 * labels.len() - 1]);
+        for (label, pair) in labels.into_iter().zip(ticks.chunks_exact(2)) {
+            timing.add_pass(label, between(pair[0], pair[1]));
+        }
+    }
+    Ok(Outcome { reads, timing })
+}
+
+struct Encoded {
+    /// One for each timed compute pass.
+    labels: Vec<&'static str>,
+    /// The requested reads, then the timestamps, whose arrival also marks the submission's end.
+    readbacks: Vec<(Buffer, u64)>,
+}
+
+fn encode(
+    gpu: &Gpu,
+    commands: &[Command],
+    kernels: &[Arc<Kernel>],
+    query_set: Option<&wgpu::QuerySet>,
+    times_each_pass: bool,
+) -> Result<Encoded> {
+    let pool = &gpu.0.pool;
+    let mut uniform_bytes = Vec::new();
+    let mut uniform_ranges = Vec::new();
+    for launch in commands.iter().filter_map(Command::launch) {
+        let start = uniform_bytes.len();
+        uniform_bytes.extend_from_slice(&launch.uniforms);
+        uniform_bytes.resize(uniform_bytes.len().next_multiple_of(gpu.capabilities().uniform_alignment.max(16)), 0);
+        uniform_ranges.push(start as u64..uniform_bytes.len() as u64);
+    }
+    let uniforms = pool.take(uniform_bytes.len() as u64, Usage::Uniform)?;
+    gpu.queue().write_buffer(uniforms.raw(), 0, &uniform_bytes);
+
+    let mut encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+    let mut prepared = kernels.iter().zip(uniform_ranges);
+    let mut encoded = Encoded { labels: Vec::new(), readbacks: Vec::new() };
+    let share_a_pass = |a: &Command, b: &Command| {
+        a.launch().zip(b.launch()).is_some_and(|(a, b)| !times_each_pass || a.label == b.label)
+    };
+    for run in commands.chunk_by(share_a_pass) {
+        match &run[0] {
+            Command::Launch(first) => {
+                let query = 2 * encoded.labels.len() as u32;
+                encoded.labels.push(first.label);
+                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                    label: None,
+                    timestamp_writes: query_set.map(|query_set| wgpu::ComputePassTimestampWrites {
+                        query_set,
+                        beginning_of_pass_write_index: Some(query),
+                        end_of_pass_write_index: Some(query + 1),
+                    }),
+                });
+                for (launch, (kernel, range)) in run.iter().filter_map(Command::launch).zip(&mut prepared) {
+                    pass.set_pipeline(&kernel.pipeline);
+                    pass.set_bind_group(0, &bind_group(gpu, launch, kernel, &uniforms, range)?, &[]);
+                    pass.dispatch_workgroups(launch.groups[0], launch.groups[1], launch.groups[2]);
+                }
+            }
+            Command::Clear { buffer, bytes } => encoder.clear_buffer(buffer, 0, Some(*bytes)),
+            Command::Copy { from, from_offset, to, to_offset, bytes } => {
+                encoder.copy_buffer_to_buffer(from, *from_offset, to, *to_offset, *bytes);
+            }
+            Command::CopyToTexture { from, pitch, to, rows } => encoder.copy_buffer_to_texture(
+                wgpu::TexelCopyBufferInfo {
+                    buffer: from,
+                    layout: wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(*pitch), rows_per_image: None },
+                },
+                wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: rows.start, z: 0 }, ..to.as_image_copy() },
+                wgpu::Extent3d { height: rows.end - rows.start, ..to.size() },
+            ),
+            Command::Read { from, offset, bytes } => {
+                let readback = pool.take(*bytes, Usage::Readback)?;
+                encoder.copy_buffer_to_buffer(from, *offset, readback.raw(), 0, *bytes);
+                encoded.readbacks.push((readback, *bytes));
+            }
+        }
+    }
+    let queries = 2 * encoded.labels.len() as u32;
+    let tick_bytes = 8 * u64::from(queries.max(1));
+    let (resolved, ticks) = (pool.take(tick_bytes, Usage::Timestamps)?, pool.take(tick_bytes, Usage::Readback)?);
+    if let Some(query_set) = query_set.filter(|_| queries > 0) {
+        encoder.resolve_query_set(query_set, 0..queries, resolved.raw(), 0);
+    }
+    encoder.copy_buffer_to_buffer(resolved.raw(), 0, ticks.raw(), 0, tick_bytes);
+    encoded.readbacks.push((ticks, tick_bytes));
+    gpu.queue().submit([encoder.finish()]);
+    Ok(encoded)
+}
+
+fn bind_group(gpu: &Gpu, launch: &Launch, kernel: &Kernel, uniforms: &Buffer, range: Range<u64>) -> Result<wgpu::BindGroup> {
+    let size = NonZeroU64::new(range.end - range.start);
+    let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms.raw(), offset: range.start, size });
+    let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource }];
+    for (binding, variable) in (1..).zip(&kernel.storage) {
+        let (_, buffer) = launch.buffers.iter().find(|(name, _)| *name == variable.name).ok_or_else(|| {
+            Error::gpu(format!("the pass `{}` was given no `{}`. Please report this.", launch.label, variable.name))
+        })?;
+        entries.push(wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
+    }
+    Ok(gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &kernel.layout, entries: &entries }))
+}
+
+/// The callback owns the buffer, so a cancelled job cannot hand a mapped one back to the pool.
+fn fetch(gpu: &Gpu, buffer: Buffer, bytes: u64) -> Promise<Arc<Mutex<Option<Vec<u8>>>>> {
+    let arrival = Promise::new();
+    let (promise, in_flight) = (arrival.clone(), Arc::clone(&gpu.0.in_flight));
+    in_flight.fetch_add(1, Ordering::AcqRel);
+    let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+    buffer.raw().clone().map_async(wgpu::MapMode::Read, ..bytes, move |mapped| {
+        let data = mapped.ok().and_then(|()| buffer.raw().get_mapped_range(..bytes).ok()).map(|view| view.to_vec());
+        if data.is_some() {
+            buffer.raw().unmap();
+        }
+        drop(buffer);
+        in_flight.fetch_sub(1, Ordering::AcqRel);
+        promise.fulfil(Arc::new(Mutex::new(data)));
+    });
+    // A failure reaches the callback too.
+    drop(scope);
+    arrival
+}

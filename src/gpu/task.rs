@@ -1,0 +1,119 @@
+//! Ops are `async` so that they can wait for the GPU or a decoder without blocking a frame. This is all the
+//! runtime that they need. Dropping a task cancels it.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::Gpu;
+
+struct Slot<T> {
+    value: Option<T>,
+    waiting: Vec<Waker>,
+}
+
+/// A value that another thread or a GPU callback will supply.
+pub struct Promise<T>(Arc<Mutex<Slot<T>>>);
+
+impl<T> Promise<T> {
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Slot { value: None, waiting: Vec::new() })))
+    }
+
+    pub fn fulfil(&self, value: T) {
+        let mut slot = self.0.lock();
+        slot.value = Some(value);
+        slot.waiting.drain(..).for_each(Waker::wake);
+    }
+}
+
+impl<T> Clone for Promise<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T: Clone> Future for Promise<T> {
+    type Output = T;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        let mut slot = self.0.lock();
+        if let Some(value) = &slot.value {
+            return Poll::Ready(value.clone());
+        }
+        if !slot.waiting.iter().any(|waker| waker.will_wake(context.waker())) {
+            slot.waiting.push(context.waker().clone());
+        }
+        Poll::Pending
+    }
+}
+
+/// Runs `work` on a thread of its own. Such threads never submit: wgpu fails a window resize that meets a submission.
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Promise<T> {
+    let promise = Promise::new();
+    let result = promise.clone();
+    thread::spawn(move || result.fulfil(work()));
+    promise
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+thread_local! {
+    static WAKER: Waker = Arc::new(Unpark(thread::current())).into();
+}
+
+impl Gpu {
+    fn drive<T>(&self, mut future: Pin<&mut (impl Future<Output = T> + ?Sized)>, deadline: Instant) -> Option<T> {
+        loop {
+            if self.is_busy() {
+                // A timeout is the only error, and the loop deals with it.
+                let _ = self.device().poll(wgpu::PollType::Poll);
+            }
+            if let Poll::Ready(value) = WAKER.with(|waker| future.as_mut().poll(&mut Context::from_waker(waker))) {
+                return Some(value);
+            }
+            let left = deadline.checked_duration_since(Instant::now())?;
+            if self.is_busy() {
+                let _ = self.device().poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(left) });
+            } else {
+                thread::park_timeout(left);
+            }
+        }
+    }
+
+    pub(crate) fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        let mut future = std::pin::pin!(future);
+        loop {
+            if let Some(value) = self.drive(future.as_mut(), Instant::now() + Duration::from_millis(50)) {
+                return value;
+            }
+        }
+    }
+}
+
+/// Work in progress that is advanced a slice of time at a go.
+pub struct Task<T> {
+    gpu: Gpu,
+    future: Pin<Box<dyn Future<Output = T>>>,
+}
+
+impl<T> Task<T> {
+    pub fn new(gpu: &Gpu, future: impl Future<Output = T> + 'static) -> Self {
+        Self { gpu: gpu.clone(), future: Box::pin(future) }
+    }
+
+    /// The result, if it comes before `deadline`. A task that has given its result must be dropped.
+    pub fn advance(&mut self, deadline: Instant) -> Option<T> {
+        self.gpu.drive(self.future.as_mut(), deadline)
+    }
+}

@@ -1,0 +1,41 @@
+//! Finds things in images on the GPU.
+//!
+//! ```
+//! use matchlight::{Gpu, Image, MatchSettings, Rect};
+//!
+//! let scene = Image::open("assets/samples/coins.png")?;
+//! let template = scene.crop(Rect::new(80, 37, 41, 38))?;
+//! let found = Gpu::new()?.find(&scene, &template, &MatchSettings::default())?;
+//! assert_eq!((found[0].x, found[0].y, found[0].score), (80, 37, 1.0));
+//! # Ok::<(), matchlight::Error>(())
+//! ```
+
+mod cli;
+mod error;
+mod formats;
+mod gpu;
+mod library;
+mod named;
+mod ops;
+mod pixels;
+mod recipe;
+
+pub use error::{Error, ErrorKind, Result};
+pub use gpu::Gpu;
+pub use library::Search;
+pub use ops::matching::{Alpha, Match, MatchPath, MatchSettings, Method, Threshold};
+pub use pixels::{Image, Rect, Sample, SampleType};
+/// The versions of these crates that Matchlight's signatures use.
+pub use {image, wgpu};
+
+/// What the binary and the tests need. It is not part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::main;
+    pub use crate::gpu::Host;
+    pub use crate::named::Named;
+}
+
+fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}

@@ -1,0 +1,5 @@
+//! The `matchlight` command.
+
+fn main() -> std::process::ExitCode {
+    matchlight::internal::main()
+}

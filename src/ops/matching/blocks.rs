@@ -1,0 +1,60 @@
+//! Cuts a match into blocks of scores and pieces of template, so that every buffer fits a binding.
+
+use super::planes::Planes;
+use crate::Rect;
+use crate::gpu::{Buffer, Dispatch, GpuImage};
+
+/// A rectangle of scores within one chunk of the map.
+pub struct Block {
+    pub rect: Rect,
+    pub scores: Buffer,
+    /// The index of its first score, and the step to the next row.
+    pub start: u32,
+    pub pitch: u32,
+}
+
+impl Block {
+    /// The part of the scene that this piece of the template meets at the block's positions.
+    pub fn scene_under(&self, piece: Rect) -> Rect {
+        let Rect { x, y, width, height } = self.rect;
+        Rect::new(x + piece.x, y + piece.y, width + piece.width - 1, height + piece.height - 1)
+    }
+
+    pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
+        dispatch
+            .param("block", self.rect.size())
+            .param("score_start", self.start)
+            .param("score_pitch", self.pitch)
+            .bind("scores", &self.scores)
+    }
+}
+
+pub fn blocks(map: &GpuImage, size: [u32; 2]) -> impl Iterator<Item = Block> {
+    map.chunks().iter().flat_map(move |chunk| {
+        Rect::new(0, chunk.rows.start, map.layout().width, chunk.rows.len() as u32).tiles(size).map(move |rect| Block {
+            rect,
+            scores: chunk.buffer.clone(),
+            start: (rect.y - chunk.rows.start) * map.pitch() + rect.x,
+            pitch: map.pitch(),
+        })
+    })
+}
+
+/// Halves the longer side of `whole`, in multiples of `unit`, until `fits` agrees or one unit is left.
+pub fn largest(whole: [u32; 2], unit: [u32; 2], fits: impl Fn([u32; 2]) -> bool) -> [u32; 2] {
+    let mut size = whole;
+    while !fits(size) && (size[0] > unit[0] || size[1] > unit[1]) {
+        let axis = usize::from(size[1] > unit[1] && (size[1] >= size[0] || size[0] <= unit[0]));
+        size[axis] = size[axis].div_ceil(unit[axis]).div_ceil(2) * unit[axis];
+    }
+    size
+}
+
+/// The pixels in one staged plane of the scene under a block.
+pub fn staged_area(block: [u32; 2], piece: [u32; 2]) -> u64 {
+    Planes::padded_area([block[0] + piece[0] - 1, block[1] + piece[1] - 1])
+}
+
+pub fn area([width, height]: [u32; 2]) -> u64 {
+    u64::from(width) * u64::from(height)
+}

@@ -1,0 +1,175 @@
+//! The FFT path: overlap-save correlation in floats, with exact window sums.
+
+use std::ops::Range;
+
+use super::blocks::{self, Block, area};
+use super::fft_plan::Plan;
+use super::planes::{Format, Levels, Planes};
+use super::problem::Problem;
+use super::template::{Piece, Template};
+use super::window_sums::{self, Sums};
+use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
+use crate::ops::stats;
+use crate::{Result, SampleType};
+
+/// What the scene is correlated with, numbered as in `template_rows.wgsl`.
+#[derive(Clone, Copy)]
+enum Taps {
+    CentredTemplate,
+    MeanWeights,
+    SquareWeights,
+}
+
+/// Where a correlation goes.
+struct Target<'a> {
+    buffer: &'a Buffer,
+    start: u32,
+    pitch: u32,
+}
+
+/// One piece of the template over one block of scores.
+struct Correlator<'a> {
+    problem: &'a Problem,
+    plan: &'a Plan,
+    template: &'a Template,
+    piece: &'a Piece,
+    block: &'a Block,
+    planes: &'a Planes,
+    levels: &'a Levels,
+}
+
+/// As many bits as keep a window's sums within 64, beside the count of missing samples.
+fn level_bits(problem: &Problem) -> u32 {
+    let cell_bits = area(problem.template_size()).next_power_of_two().ilog2();
+    if problem.sample() == SampleType::F32 { 24.min((64 - cell_bits) / 2).min(42 - cell_bits) } else { 0 }
+}
+
+/// Returns the scene's range, still on the GPU.
+pub fn record(job: &mut Job, problem: &Problem, plan: &Plan, template: &Template, map: &GpuImage) -> Result<Buffer> {
+    let channels = problem.channels();
+    let levels = Levels { range: stats::record_range(job, &problem.scene, false)?, bits: level_bits(problem) };
+    let format = if plan.is_wide { Format::Levels(&levels) } else { Format::Bytes };
+    for block in blocks::blocks(map, plan.block_size(problem)) {
+        let size = block.rect.size();
+        let moments = problem.is_weighted().then(|| job.buffer(4 * area(size) * u64::from(1 + 2 * channels))).transpose()?;
+        let mut sums = None;
+        for piece in &template.pieces {
+            let planes = Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), format)?;
+            let correlator = Correlator { problem, plan, template, piece, block: &block, planes: &planes, levels: &levels };
+            let scores = Target { buffer: &block.scores, start: block.start, pitch: block.pitch };
+            let spectrum = correlator.spectrum(job, Taps::CentredTemplate)?;
+            correlator.correlate(job, &spectrum, 0..channels, false, &scores)?;
+            if let Some(moments) = &moments {
+                correlator.weighted_moments(job, moments)?;
+            }
+            let table = Sums::integral_image(job, &planes, channels, plan.is_wide)?;
+            sums = Some(if problem.mask.is_none() && template.pieces.len() == 1 {
+                table
+            } else {
+                let totals = sums.map_or_else(|| Sums::new(job, size, channels, plan.is_wide), Ok)?;
+                totals.add_piece(job, problem, piece, &table, &levels)?;
+                totals
+            });
+        }
+        if let Some(sums) = sums {
+            let dispatch = levels.bind(window_sums::scoring(problem, template, &block, &sums));
+            job.dispatch(dispatch.define("correlation", "fft").bind_optional("moments", moments.as_ref()));
+        }
+    }
+    Ok(levels.range)
+}
+
+impl Correlator<'_> {
+    fn columns(&self, job: &Job, label: &'static str, role: &'static str, spectra: &Buffer, rows: u32) -> Result<Dispatch> {
+        let dispatch = self.plan.columns.dispatch(job.gpu(), label, "matching/fft/columns.wgsl")?;
+        Ok(dispatch.define("role", role).param("tile", self.plan.tile).param("rows", rows).bind("spectra", spectra))
+    }
+
+    fn spectrum(&self, job: &mut Job, taps: Taps) -> Result<Buffer> {
+        let (plan, channels, height) = (self.plan, self.problem.channels(), self.piece.rect.height);
+        let points = area(plan.tile) * u64::from(channels);
+        let spectrum = job.buffer(8 * points)?;
+        job.dispatch(
+            self.piece
+                .bind(plan.rows.dispatch(job.gpu(), "template", "matching/fft/template_rows.wgsl")?)
+                .param("method", self.problem.method as u32)
+                .param("tile", plan.tile)
+                .param("taps", taps as u32)
+                .bind("constants", &self.template.constants)
+                .bind("spectra", &spectrum)
+                .cover([height, 1], [plan.rows.lines, 1])
+                .layers(channels)
+                .work(area([plan.tile[0], height * channels]) * plan.rows.work_per_point()),
+        );
+        job.dispatch(
+            self.columns(job, "template", "template", &spectrum, height)?
+                .cover([plan.tile[0], channels], [plan.columns.lines, 1])
+                .work(points * plan.columns.work_per_point()),
+        );
+        Ok(spectrum)
+    }
+
+    /// Correlates some planes, or their squares, each with its plane of `taps`, and sums them into `target`.
+    fn correlate(&self, job: &mut Job, taps: &Buffer, planes: Range<u32>, squared: bool, target: &Target<'_>) -> Result<()> {
+        let (plan, block) = (self.plan, self.block.rect.size());
+        let (pairs, count, step) = (plan.pairs(block), planes.len() as u32, plan.step());
+        let points = area(plan.tile) * u64::from(pairs);
+        let spectra = job.buffer(8 * points * u64::from(count))?;
+        let rows = |job: &Job, label, shader| -> Result<Dispatch> {
+            Ok(plan
+                .rows
+                .dispatch(job.gpu(), label, shader)?
+                .param("tile", plan.tile)
+                .param("tile_step", step)
+                .param("tiles_across", plan.tiles(block)[0])
+                .bind("spectra", &spectra))
+        };
+        let forward = self.levels.bind(rows(job, "fft rows", "matching/fft/scene_rows.wgsl")?);
+        job.dispatch(
+            self.planes
+                .bind(forward, if plan.is_wide { 4 } else { 1 })
+                .define("wide", plan.is_wide)
+                .define("squared", squared)
+                .param("size", self.planes.size)
+                .param("first_plane", planes.start)
+                .param("pairs", pairs)
+                .cover([plan.tile[1], pairs], [plan.rows.lines, 1])
+                .layers(count)
+                .work(points * u64::from(count) * plan.rows.work_per_point()),
+        );
+        let kept_rows = step[1].min(block[1]);
+        job.dispatch(
+            self.columns(job, "fft columns", if count > 1 { "planes" } else { "plane" }, &spectra, kept_rows)?
+                .param("first_plane", planes.start)
+                .param("planes", count)
+                .param("pairs", pairs)
+                .bind("taps", taps)
+                .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
+                .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
+        );
+        job.dispatch(
+            rows(job, "fft rows back", "matching/fft/result_rows.wgsl")?
+                .define("accumulates", self.piece.accumulates())
+                .param("block", block)
+                .param("result_start", target.start)
+                .param("result_pitch", target.pitch)
+                .bind("result", target.buffer)
+                .cover([kept_rows, pairs], [plan.rows.lines, 1])
+                .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
+        );
+        Ok(())
+    }
+
+    /// Weights rule out integral images, so a window's mean and energy are correlations too.
+    fn weighted_moments(&self, job: &mut Job, moments: &Buffer) -> Result<()> {
+        let rect = self.block.rect;
+        let plane = |index: u32| Target { buffer: moments, start: index * rect.area() as u32, pitch: rect.width };
+        let (mean_weights, square_weights) = (self.spectrum(job, Taps::MeanWeights)?, self.spectrum(job, Taps::SquareWeights)?);
+        self.correlate(job, &square_weights, 0..self.problem.channels(), true, &plane(0))?;
+        for channel in 0..self.problem.channels() {
+            self.correlate(job, &mean_weights, channel..channel + 1, false, &plane(1 + 2 * channel))?;
+            self.correlate(job, &square_weights, channel..channel + 1, false, &plane(2 + 2 * channel))?;
+        }
+        Ok(())
+    }
+}

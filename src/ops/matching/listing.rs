@@ -1,0 +1,146 @@
+//! From a score map to a list of matches.
+
+use std::collections::VecDeque;
+
+use super::inspect::inspect;
+use super::peaks::{Peak, Peaks};
+use super::thinning::Thinning;
+use super::{MatchSettings, Method, ScoreMap, Threshold, auto_threshold};
+use crate::Result;
+use crate::gpu::Job;
+
+const MAX_MATCHES: usize = 100_000;
+const DEFAULT_CCOEFF_NORMED: f32 = 0.8;
+/// Peaks this many past the last wanted one are also scored directly, if the map cannot tell them from it.
+const MAX_TIES: usize = 32;
+
+/// One place where a template was found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Match {
+    /// The leftmost column of the whole-pixel box. With `y`, this is OpenCV's location.
+    pub x: i32,
+    /// The top row of the box.
+    pub y: i32,
+    /// The width of the box.
+    pub width: u32,
+    /// The height of the box.
+    pub height: u32,
+    /// The score, computed directly from the pixels whichever path found it.
+    pub score: f32,
+    /// The sub-pixel centre, with pixel centres at whole numbers.
+    pub center_x: f64,
+    /// See `center_x`.
+    pub center_y: f64,
+    /// Degrees, counter-clockwise on screen, in (−180, 180].
+    pub angle: f64,
+    /// The size in the scene over the size of the template.
+    pub scale: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// Best first.
+    pub matches: Vec<Match>,
+    /// The next best peaks, at whole pixels and with the map's scores.
+    pub near_misses: Vec<Match>,
+    /// The score that was required, if one was.
+    pub cut: Option<f32>,
+    pub notes: Vec<String>,
+}
+
+/// The peaks that survive thinning, best first, fetched as they are needed.
+struct Survivors<'a> {
+    peaks: Peaks<'a>,
+    waiting: VecDeque<Peak>,
+    thinning: Thinning,
+    kept: Vec<Peak>,
+    fetched: usize,
+}
+
+impl Survivors<'_> {
+    /// Goes on until `is_enough` accepts the kept peaks, or none are left.
+    async fn extend(&mut self, job: &mut Job, is_enough: impl Fn(&[Peak]) -> bool) -> Result<()> {
+        while !is_enough(&self.kept) {
+            if self.waiting.is_empty() {
+                self.waiting = self.peaks.next(job, self.fetched.max(1024)).await?.into();
+                self.fetched += self.waiting.len();
+            }
+            let Some(peak) = self.waiting.pop_front() else { break };
+            self.kept.extend(self.thinning.admit(peak));
+        }
+        Ok(())
+    }
+}
+
+/// Lists the matches, and up to `near_misses` peaks after them. If nothing matches there is at least one of those.
+pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_misses: usize) -> Result<Listing> {
+    if map.is_blank {
+        return Ok(Listing::default());
+    }
+    let method = map.method();
+    let max = settings.max.map(|max| max as usize);
+    let (mut cut, limit) = match settings.threshold {
+        Threshold::Score(score) => (Some(score), max),
+        Threshold::Default if method == Method::CcoeffNormed => (Some(DEFAULT_CCOEFF_NORMED), max),
+        Threshold::Default => (None, max.or(Some(1))),
+        Threshold::Best => (None, Some(1)),
+        Threshold::Auto => (None, max),
+    };
+    let loosened = |score: f32| method.merit(score) - map.tolerance - 1e-5 * score.abs();
+    let survivors = |worst| Survivors {
+        peaks: Peaks::new(&map.scores, method.lowest_is_best(), worst),
+        waiting: VecDeque::new(),
+        thinning: Thinning::new(map.scores.layout().size(), map.template_size(), settings.overlap),
+        kept: Vec::new(),
+        fetched: 0,
+    };
+    let mut found = survivors(cut.filter(|_| near_misses == 0).map(|cut| method.merit(loosened(cut))));
+    if settings.threshold == Threshold::Auto {
+        found.extend(job, |kept| kept.len() > MAX_MATCHES || auto_threshold::has_enough(method, kept)).await?;
+        cut = auto_threshold::cut(method, &found.kept);
+    }
+
+    let wanted = limit.unwrap_or(usize::MAX).min(MAX_MATCHES + 1);
+    let is_candidate = |kept: &[Peak], index: usize| {
+        let merit = method.merit(kept[index].score);
+        cut.is_none_or(|cut| merit >= loosened(cut))
+            && (index < wanted || (index < wanted + MAX_TIES && merit >= loosened(kept[wanted - 1].score)))
+    };
+    found.extend(job, |kept| !kept.is_empty() && !is_candidate(kept, kept.len() - 1)).await?;
+    let candidates = (0..found.kept.len()).take_while(|&index| is_candidate(&found.kept, index)).count();
+    found.extend(job, |kept| kept.len() >= candidates + near_misses).await?;
+
+    let inspections = inspect(job, map, &found.kept[..candidates]).await?;
+    let mut matches: Vec<_> = found.kept.iter().zip(inspections).map(|(peak, seen)| place(map, peak, seen.score, seen.offset)).collect();
+    matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then((a.y, a.x).cmp(&(b.y, b.x))));
+    let passing = matches.iter().take_while(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut))).count();
+    let mut notes = Vec::new();
+    if passing.min(wanted) > MAX_MATCHES {
+        notes.push("there are more than 100,000 matches, and only the best are listed. Tighten the threshold.".into());
+    }
+    let mut misses = matches.split_off(passing.min(wanted).min(MAX_MATCHES));
+    if found.kept.is_empty() {
+        found = survivors(None);
+        found.extend(job, |kept| !kept.is_empty()).await?;
+    }
+    misses.extend(found.kept[candidates..].iter().take(near_misses.max(1)).map(|peak| place(map, peak, peak.score, [0.0; 2])));
+    misses.truncate(near_misses.max(1));
+    Ok(Listing { matches, near_misses: misses, cut, notes })
+}
+
+fn place(map: &ScoreMap, peak: &Peak, score: f32, offset: [f64; 2]) -> Match {
+    let ([left, top], [width, height]) = (map.origin(), map.template_size());
+    let (x, y) = (left + peak.x, top + peak.y);
+    Match {
+        x: x as i32,
+        y: y as i32,
+        width,
+        height,
+        score: score + 0.0,
+        center_x: f64::from(x) + f64::from(width - 1) / 2.0 + offset[0],
+        center_y: f64::from(y) + f64::from(height - 1) / 2.0 + offset[1],
+        angle: 0.0,
+        scale: 1.0,
+    }
+}

@@ -1,0 +1,5 @@
+//! Operations on the GPU: typed settings in, recorded passes out. They know no file or front end.
+
+pub mod copy;
+pub mod matching;
+pub mod stats;

@@ -1,0 +1,227 @@
+//! An image and its layout.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Rect, Sample, SampleType, with_sample_type};
+use crate::{Error, Result};
+
+pub const MAX_SIDE: u32 = 32_768;
+const MAX_PIXELS: u64 = 256_000_000;
+
+/// The size and type of an image, wherever its samples are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub width: u32,
+    pub height: u32,
+    pub channels: u32,
+    pub sample: SampleType,
+}
+
+impl Layout {
+    /// Checks the limits. Readers call this on a header, before they allocate.
+    pub fn new(width: u64, height: u64, channels: u64, sample: SampleType) -> Result<Self> {
+        if width == 0 || height == 0 {
+            return Err(Error::input(format!("the image is {width}×{height}. It needs at least one pixel.")));
+        }
+        if width.max(height) > MAX_SIDE.into() || width * height > MAX_PIXELS {
+            return Err(Error::limit(format!(
+                "the image is {width}×{height}, past the limit of 32,768 pixels a side and 256 megapixels. \
+                 Crop or reduce it."
+            )));
+        }
+        if !(1..=4).contains(&channels) {
+            return Err(Error::limit(format!("the image has {channels} channels. Save it with 1 to 4.")));
+        }
+        Ok(Self { width: width as u32, height: height as u32, channels: channels as u32, sample })
+    }
+
+    pub fn size(self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    pub fn bounds(self) -> Rect {
+        Rect::new(0, 0, self.width, self.height)
+    }
+
+    pub fn resized(self, [width, height]: [u32; 2]) -> Self {
+        Self { width, height, ..self }
+    }
+
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    pub fn pixel_bytes(self) -> u32 {
+        self.channels * self.sample.bytes()
+    }
+
+    pub fn row_bytes(self) -> usize {
+        (self.width * self.pixel_bytes()) as usize
+    }
+
+    pub fn bytes(self) -> usize {
+        self.row_bytes() * self.height as usize
+    }
+
+    /// The last of two or four channels is alpha.
+    pub fn has_alpha(self) -> bool {
+        self.channels.is_multiple_of(2)
+    }
+
+    pub fn colour_channels(self) -> u32 {
+        self.channels - u32::from(self.has_alpha())
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let channels = ["grey", "grey+alpha", "RGB", "RGBA"][self.channels as usize - 1];
+        write!(f, "{}×{} {channels} {}", self.width, self.height, self.sample)
+    }
+}
+
+/// Pixels in host memory: rows from the top, channels interleaved, no padding. Clones share their samples.
+///
+/// ```
+/// let image = matchlight::Image::new(2, 1, 1, &[10_u8, 20])?;
+/// assert_eq!(image.value(1, 0, 0), 20.0);
+/// # Ok::<(), matchlight::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Image {
+    layout: Layout,
+    /// Eight-byte words, so that every sample type is aligned.
+    words: Arc<Vec<u64>>,
+}
+
+impl Image {
+    /// Copies `width × height × channels` samples into a new image of 1 to 4 channels.
+    pub fn new<T: Sample>(width: u32, height: u32, channels: u32, samples: &[T]) -> Result<Self> {
+        let layout = Layout::new(width.into(), height.into(), channels.into(), T::TYPE)?;
+        if size_of_val(samples) != layout.bytes() {
+            let needed = layout.pixels() * u64::from(channels);
+            return Err(Error::input(format!("a {layout} image needs {needed} samples, not {}.", samples.len())));
+        }
+        let mut image = Self::zeroed(layout)?;
+        image.bytes_mut().copy_from_slice(bytemuck::cast_slice(samples));
+        Ok(image)
+    }
+
+    pub(crate) fn zeroed(layout: Layout) -> Result<Self> {
+        let words = bytemuck::try_zeroed_vec(layout.bytes().div_ceil(8)).map_err(|()| {
+            Error::limit(format!("there is not enough memory for a {layout} image. Crop or reduce it."))
+        })?;
+        Ok(Self { layout, words: Arc::new(words) })
+    }
+
+    /// Builds an image from `value(x, y, channel)`, saturating to the layout's type.
+    pub(crate) fn from_fn(layout: Layout, mut value: impl FnMut(u32, u32, u32) -> f64) -> Result<Self> {
+        let mut image = Self::zeroed(layout)?;
+        with_sample_type!(layout.sample, T => {
+            let samples: &mut [T] = bytemuck::cast_slice_mut(image.bytes_mut());
+            for (y, row) in (0..).zip(samples.chunks_exact_mut((layout.width * layout.channels) as usize)) {
+                for (x, pixel) in (0..).zip(row.chunks_exact_mut(layout.channels as usize)) {
+                    for (channel, sample) in (0..).zip(pixel) {
+                        *sample = T::saturating_from(value(x, y, channel));
+                    }
+                }
+            }
+        });
+        Ok(image)
+    }
+
+    /// The width in pixels.
+    pub fn width(&self) -> u32 {
+        self.layout.width
+    }
+
+    /// The height in pixels.
+    pub fn height(&self) -> u32 {
+        self.layout.height
+    }
+
+    /// The number of channels, 1 to 4.
+    pub fn channels(&self) -> u32 {
+        self.layout.channels
+    }
+
+    /// How the samples are stored.
+    pub fn sample_type(&self) -> SampleType {
+        self.layout.sample
+    }
+
+    /// All samples, or `None` if they are not of type `T`.
+    pub fn samples<T: Sample>(&self) -> Option<&[T]> {
+        (T::TYPE == self.layout.sample).then(|| bytemuck::cast_slice(self.bytes()))
+    }
+
+    /// One sample, of any type.
+    ///
+    /// # Panics
+    /// If the pixel or the channel is outside the image.
+    pub fn value(&self, x: u32, y: u32, channel: u32) -> f64 {
+        let Layout { width, height, channels, sample } = self.layout;
+        assert!(x < width && y < height && channel < channels, "({x}, {y}, {channel}) is outside {}", self.layout);
+        let index = (y as usize * width as usize + x as usize) * channels as usize + channel as usize;
+        with_sample_type!(sample, T => widen(bytemuck::cast_slice::<_, T>(&self.words)[index]))
+    }
+
+    /// A copy of the part inside `rect`.
+    pub fn crop(&self, rect: Rect) -> Result<Self> {
+        rect.check_inside(self.layout, "box")?;
+        let mut part = Self::zeroed(self.layout.resized(rect.size()))?;
+        let (start, length) = ((rect.x * self.layout.pixel_bytes()) as usize, part.layout.row_bytes());
+        for (y, row) in (rect.y..).zip(part.bytes_mut().chunks_exact_mut(length)) {
+            row.copy_from_slice(&self.row(y)[start..start + length]);
+        }
+        Ok(part)
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.layout.bytes()]
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        let words: &mut Vec<u64> = Arc::make_mut(&mut self.words);
+        &mut bytemuck::cast_slice_mut(words)[..self.layout.bytes()]
+    }
+
+    pub(crate) fn row(&self, y: u32) -> &[u8] {
+        &self.bytes()[y as usize * self.layout.row_bytes()..][..self.layout.row_bytes()]
+    }
+
+    /// Every sample in storage order.
+    pub(crate) fn values(&self) -> Box<dyn Iterator<Item = f64> + '_> {
+        with_sample_type!(self.layout.sample, T => {
+            Box::new(bytemuck::cast_slice::<_, T>(self.bytes()).iter().map(|&sample| widen(sample)))
+        })
+    }
+
+    /// The lowest and highest finite sample, if there is one.
+    pub(crate) fn range(&self) -> Option<(f64, f64)> {
+        let finite = self.values().filter(|value| value.is_finite());
+        finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+}
+
+fn widen(sample: impl Sample) -> f64 {
+    sample.into()
+}
+
+/// Images are equal when their layouts and all their bits are.
+impl PartialEq for Image {
+    fn eq(&self, other: &Self) -> bool {
+        self.layout == other.layout && (Arc::ptr_eq(&self.words, &other.words) || self.bytes() == other.bytes())
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({})", self.layout)
+    }
+}

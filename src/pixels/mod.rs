@@ -1,0 +1,11 @@
+//! Images in host memory.
+
+mod image;
+mod interop;
+mod rect;
+mod sample;
+
+pub use self::image::{Image, Layout, MAX_SIDE};
+pub use rect::Rect;
+pub use sample::{Sample, SampleType};
+pub(crate) use sample::with_sample_type;

@@ -1,0 +1,16 @@
+//! Template matching through the library.
+
+mod accuracy;
+mod inputs;
+mod listing;
+
+use matchlight::{Alpha, MatchPath, MatchSettings, Method, Threshold};
+
+pub const PATHS: [MatchPath; 3] = [MatchPath::Packed, MatchPath::Direct, MatchPath::Fft];
+
+/// Scores every channel, and lists the best place.
+pub fn settings(method: Method, path: MatchPath) -> MatchSettings {
+    let mut settings = MatchSettings::default();
+    (settings.method, settings.path, settings.alpha, settings.threshold) = (method, path, Alpha::Channel, Threshold::Best);
+    settings
+}

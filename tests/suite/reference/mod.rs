@@ -1,0 +1,3 @@
+//! Plain f64 versions of the kernels, written from the definitions and sharing nothing with them.
+
+pub mod matching;

@@ -1,0 +1,156 @@
+//! Devices, made-up images, test data and the binary.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use matchlight::internal::Host;
+use matchlight::{Gpu, Image, Sample, SampleType, wgpu};
+
+pub static HOST: LazyLock<Host> = LazyLock::new(|| Host::open(None).unwrap());
+
+pub fn gpu() -> &'static Gpu {
+    &HOST.gpu
+}
+
+/// A caller's device with no optional features, WebGPU's default limits and 1 MiB bindings, so that small images
+/// go through in bands.
+pub fn small_gpu() -> &'static Gpu {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+        let adapter = pollster::block_on(HOST.instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
+        let required_limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..wgpu::Limits::default() };
+        let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&request)).unwrap();
+        Gpu::from_device(device, queue)
+    });
+    &GPU
+}
+
+/// An image of `value(x, y, channel)`, rounded and clamped to the type.
+pub fn image(sample: SampleType, [width, height, channels]: [u32; 3], mut value: impl FnMut(u32, u32, u32) -> f64) -> Image {
+    fn typed<T: Sample>(shape: [u32; 3], values: &[f64]) -> Image {
+        let samples: Vec<_> = values.iter().map(|&value| T::saturating_from(value)).collect();
+        Image::new(shape[0], shape[1], shape[2], &samples).unwrap()
+    }
+    let values: Vec<_> = (0..width * height * channels).map(|i| value(i / channels % width, i / channels / width, i % channels)).collect();
+    let build = match sample {
+        SampleType::U8 => typed::<u8>,
+        SampleType::I8 => typed::<i8>,
+        SampleType::U16 => typed::<u16>,
+        SampleType::I16 => typed::<i16>,
+        SampleType::U32 => typed::<u32>,
+        SampleType::I32 => typed::<i32>,
+        SampleType::F32 => typed::<f32>,
+        _ => typed::<f64>,
+    };
+    build([width, height, channels], &values)
+}
+
+/// Uniform over an integer type's whole range, and from −1 to 3 for floats.
+pub fn noise(sample: SampleType, shape: [u32; 3], seed: u64) -> Image {
+    let (low, high) = match sample {
+        SampleType::U8 => (0.0, 255.0),
+        SampleType::I8 => (-128.0, 127.0),
+        SampleType::U16 => (0.0, 65_535.0),
+        SampleType::I16 => (-32_768.0, 32_767.0),
+        SampleType::U32 => (0.0, u32::MAX.into()),
+        SampleType::I32 => (i32::MIN.into(), i32::MAX.into()),
+        _ => (-1.0, 3.0),
+    };
+    let mut random = fastrand::Rng::with_seed(seed);
+    image(sample, shape, |_, _, _| low + (high - low) * random.f64())
+}
+
+pub fn shape(image: &Image) -> [u32; 3] {
+    [image.width(), image.height(), image.channels()]
+}
+
+pub fn values(image: &Image) -> Vec<f64> {
+    let [width, height, channels] = shape(image);
+    (0..width * height * channels).map(|i| image.value(i / channels % width, i / channels / width, i % channels)).collect()
+}
+
+pub fn coins() -> Image {
+    matchlight::image::load_from_memory(include_bytes!("../../assets/samples/coins.png")).map(|coins| Image::try_from(&coins)).unwrap().unwrap()
+}
+
+/// A path in the test data, which is not part of the project. CI must have it; elsewhere its tests say so and pass.
+pub fn data(path: &str) -> Option<PathBuf> {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
+    let root = std::env::var_os("MATCHLIGHT_TEST_DATA").map_or_else(beside, PathBuf::from);
+    if root.is_dir() {
+        return Some(root.join(path));
+    }
+    assert!(std::env::var_os("CI").is_none(), "CI needs the test data: set MATCHLIGHT_TEST_DATA");
+    // Written past the test harness's capture, so that it is seen.
+    std::io::Write::write_all(&mut std::io::stderr(), format!("not run: no test data for {path}\n").as_bytes()).unwrap();
+    None
+}
+
+/// The rows of a CSV text, by column name.
+pub fn table(text: &str) -> Vec<std::collections::HashMap<String, String>> {
+    csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        assert_eq!(self.status, 0, "{self:?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn fails_with(&self, words: &[&str]) {
+        assert!(self.status == 2 && words.iter().all(|word| self.stderr.contains(word)), "wanted {words:?} in {self:?}");
+    }
+}
+
+/// A temporary folder to run the binary in, which starts with `coins.png`.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.save("coins.png", &coins());
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn save(&self, name: &str, image: &Image) -> PathBuf {
+        assert_eq!(image.save(self.path(name)).unwrap(), None);
+        self.path(name)
+    }
+
+    pub fn open(&self, name: &str) -> Image {
+        Image::open(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let binary = std::env::var_os("MATCHLIGHT_BINARY").unwrap_or(env!("CARGO_BIN_EXE_matchlight").into());
+        let mut command = Command::new(binary);
+        command.args(arguments).current_dir(self.0.path()).env("MATCHLIGHT_STATE_DIR", self.path("state"));
+        command
+    }
+
+    /// Runs a line of arguments, quoted as for a shell.
+    pub fn run(&self, line: &str) -> Outcome {
+        Outcome::of(&mut self.command(shlex::split(line).unwrap()))
+    }
+}
