@@ -24,6 +24,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use gpu::Gpu;
 pub use library::Search;
 pub use ops::matching::{Alpha, Match, MatchPath, MatchSettings, Method, Threshold};
+pub use ops::rank::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 pub use pixels::{Image, Rect, Sample, SampleType};
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};
@@ -34,6 +35,7 @@ pub mod internal {
     pub use crate::cli::main;
     pub use crate::gpu::Host;
     pub use crate::named::Named;
+    pub use crate::ops::math::check_expression;
 }
 
 fn knob(name: &str, default: u32) -> u32 {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::recipe::{Action, Engine, MatchStep, Recipe};
-use crate::{Gpu, Image, Match, MatchPath, MatchSettings, Result, formats};
+use crate::{FilterSettings, Gpu, Image, Match, MatchPath, MatchSettings, Result, formats};
 
 impl Image {
     /// Reads a file, or the first page of a stack. The content decides the format.
@@ -53,11 +53,43 @@ impl Gpu {
         })
     }
 
+    /// A rank filter, or a morphological operation built from two. Channels are filtered apart.
+    pub fn filter(&self, image: &Image, settings: &FilterSettings) -> Result<Image> {
+        self.evaluate_filter(image, None, settings)
+    }
+
+    /// Like [`Self::filter`], over the non-zero pixels of `footprint` instead of the settings' shape and size.
+    pub fn filter_with_footprint(&self, image: &Image, footprint: &Image, settings: &FilterSettings) -> Result<Image> {
+        self.evaluate_filter(image, Some(footprint), settings)
+    }
+
+    /// Evaluates an expression over named images of one size.
+    ///
+    /// ```
+    /// # use matchlight::{Gpu, Image};
+    /// let (a, b) = (Image::new(2, 1, 1, &[10_u8, 200])?, Image::new(2, 1, 1, &[12_u8, 100])?);
+    /// let difference = Gpu::new()?.math("u8(abs(a - b) * 4)", &[("a", &a), ("b", &b)])?;
+    /// assert_eq!(difference.samples::<u8>(), Some(&[8, 255][..]));
+    /// # Ok::<(), matchlight::Error>(())
+    /// ```
+    pub fn math(&self, expression: &str, images: &[(&str, &Image)]) -> Result<Image> {
+        let mut recipe = Recipe::default();
+        let inputs = images.iter().map(|&(name, image)| (name.to_owned(), recipe.embed("image", image))).collect();
+        let step = recipe.push("math", Action::Math { expression: expression.into(), inputs });
+        Engine::evaluate(self, &recipe).download(&step)
+    }
+
+    fn evaluate_filter(&self, image: &Image, footprint: Option<&Image>, settings: &FilterSettings) -> Result<Image> {
+        let mut recipe = Recipe::default();
+        let (input, footprint) = (recipe.embed("image", image), footprint.map(|image| recipe.embed("footprint", image)));
+        let step = recipe.push("filter", Action::Filter { input, footprint, settings: settings.clone() });
+        Engine::evaluate(self, &recipe).download(&step)
+    }
+
     fn evaluate_match(&self, scene: &Image, template: &Image, mask: Option<&Image>, settings: &MatchSettings) -> Result<Engine> {
         let mut recipe = Recipe::default();
-        let mut embed = |name, image: &Image| recipe.push(name, Action::Embedded { pixels: image.clone() });
-        let mut step = MatchStep::new(embed("scene", scene), embed("template", template), settings.clone());
-        step.mask = mask.map(|mask| embed("mask", mask));
+        let mut step = MatchStep::new(recipe.embed("scene", scene), recipe.embed("template", template), settings.clone());
+        step.mask = mask.map(|mask| recipe.embed("mask", mask));
         recipe.push("match", Action::Match(step));
         Ok(Engine::evaluate(self, &recipe))
     }

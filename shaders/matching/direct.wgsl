@@ -9,6 +9,11 @@
 // For the others: nothing, Σm²(I − T)², Σm²I² and Σm²IT.
 alias Moments = mat4x4f;
 
+struct Mean {
+    value: vec4f,
+    weight: f32,
+}
+
 #if phase != "finish"
 #include "matching/cells.wgsl"
 var<storage> planes: array<f32>;
@@ -26,11 +31,6 @@ var<storage> planes: array<f32>;
                 continue;
             }
 #endmacro
-
-struct Mean {
-    value: vec4f,
-    weight: f32,
-}
 
 // Extends a mean by this piece. Differences from a kept sample make a flat window's mean exact.
 fn extend_mean(channel: u32, at: vec2u, before: Mean) -> Mean {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Status, console};
 use crate::named::Named;
-use crate::{Gpu, MatchPath, Result, formats};
+use crate::{FilterPath, Gpu, MatchPath, Result, formats};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,6 +40,7 @@ fn adapter_facts(gpu: &Gpu) -> Facts {
         ("f64", yes_or_no(capabilities.has_f64)),
         ("timestamps", yes_or_no(capabilities.has_timestamps)),
         ("match paths", forceable::<MatchPath>()),
+        ("filter paths", forceable::<FilterPath>()),
     ]
 }
 

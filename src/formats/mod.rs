@@ -54,12 +54,14 @@ fn no_such_page(page: u32, pages: usize) -> Error {
 }
 
 pub fn decode(mut reader: impl BufRead + Seek, page: u32) -> Result<Image> {
-    match sniff(&mut reader)? {
+    let attempt = std::panic::AssertUnwindSafe(|| match sniff(&mut reader)? {
         Container::Tiff => tiff_read::read(reader, page),
         _ if page > 0 => Err(no_such_page(page, 1)),
         Container::Npy => npy::read(reader),
         Container::Common(format) => common::read(reader, format),
-    }
+    });
+    // Some decoders assert what only a sound file guarantees.
+    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(damaged("image", "the decoder gave up")))
 }
 
 pub fn read(path: &Path, page: u32) -> Result<Image> {

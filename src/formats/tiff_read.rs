@@ -89,35 +89,48 @@ fn read_samples(decoder: &mut Decoder<impl Read + Seek>, colour: ColorType) -> R
     };
     let layout = Layout { sample, ..bytes_layout };
     let mut image = Image::zeroed(layout)?;
-    let size = sample.bytes() as usize;
-    if buffer.planes == 1 && bits == 8 * size && buffer.complete_len == layout.bytes() {
+    if buffer.planes == 1 && bits == 8 * sample.bytes() as usize && buffer.complete_len == layout.bytes() {
         decoder.read_image_bytes(image.bytes_mut()).map_err(explain)?;
     } else {
-        let mut stored: Vec<u8> = bytemuck::try_zeroed_vec(buffer.complete_len)
-            .map_err(|()| Error::limit("there is not enough memory to decode it. Crop or reduce it."))?;
-        decoder.read_image_bytes(&mut stored).map_err(explain)?;
-        let [row_stride, plane_stride] = [buffer.row_stride, buffer.plane_stride].map(|n| n.map_or(0, usize::from));
-        for (index, target) in image.bytes_mut().chunks_exact_mut(size).enumerate() {
-            let (pixel, channel) = (index / channels, index % channels);
-            let (x, y) = (pixel % width as usize, pixel / width as usize);
-            let (plane, place) = if buffer.planes > 1 { (channel, x) } else { (0, x * channels + channel) };
-            let first_bit = 8 * (plane * plane_stride + y * row_stride) + place * bits;
-            let source = stored.get(first_bit / 8..(first_bit + bits).div_ceil(8));
-            let source = source.ok_or_else(|| damaged("TIFF", "its rows are too short"))?;
-            if bits == 8 * size {
-                target.copy_from_slice(source);
-            } else if sample == SampleType::F32 {
-                target.copy_from_slice(&half::f16::from_ne_bytes([source[0], source[1]]).to_f32().to_ne_bytes());
-            } else {
-                let word = source.iter().fold(0, |word, &byte| word << 8 | u32::from(byte));
-                let value = word >> (8 * source.len() - first_bit % 8 - bits) & ((1 << bits) - 1);
-                target.copy_from_slice(&value.to_le_bytes()[..size]);
-            }
-        }
+        read_chunks(decoder, &mut image, bits, buffer.planes > 1)?;
     }
     match (buffer.sample_format, bits) {
         (SampleFormat::Int, 64) => narrow_integers::<i64>(layout, bytemuck::cast_slice(image.bytes())),
         (SampleFormat::Uint, 64) => narrow_integers::<u64>(layout, bytemuck::cast_slice(image.bytes())),
         _ => Ok(image),
     }
+}
+
+/// Goes strip by strip or tile by tile, since the crate's whole-image reader overruns on tiled planes.
+fn read_chunks(decoder: &mut Decoder<impl Read + Seek>, image: &mut Image, bits: usize, is_planar: bool) -> Result<()> {
+    let layout = image.layout();
+    let (size, channels) = (layout.sample.bytes() as usize, layout.channels as usize);
+    let (planes, interleaved) = if is_planar { (channels, 1) } else { (1, channels) };
+    let chunk = <[u32; 2]>::from(decoder.chunk_dimensions()).map(|side| side.max(1));
+    let chunks = (0..planes).flat_map(|plane| layout.bounds().tiles(chunk).map(move |rect| (plane, rect)));
+    for (index, (plane, rect)) in (0..).zip(chunks) {
+        let buffer = decoder.image_chunk_buffer_layout(index).map_err(explain)?;
+        let mut stored: Vec<u8> = bytemuck::try_zeroed_vec(buffer.len)
+            .map_err(|()| Error::limit("there is not enough memory to decode it. Crop or reduce it."))?;
+        decoder.read_chunk_bytes(index, &mut stored).map_err(explain)?;
+        let samples = image.bytes_mut();
+        for (y, row) in rect.rows().zip(stored.chunks(buffer.row_stride.map_or(1, usize::from))) {
+            for place in 0..rect.width as usize * interleaved {
+                let pixel = y as usize * layout.width as usize + rect.x as usize + place / interleaved;
+                let target = &mut samples[(pixel * channels + plane + place % interleaved) * size..][..size];
+                let source = row.get(place * bits / 8..((place + 1) * bits).div_ceil(8));
+                let source = source.ok_or_else(|| damaged("TIFF", "its rows are too short"))?;
+                if bits == 8 * size {
+                    target.copy_from_slice(source);
+                } else if layout.sample == SampleType::F32 {
+                    target.copy_from_slice(&half::f16::from_ne_bytes([source[0], source[1]]).to_f32().to_ne_bytes());
+                } else {
+                    let word = source.iter().fold(0, |word, &byte| word << 8 | u32::from(byte));
+                    let value = word >> (8 * source.len() - place * bits % 8 - bits) & ((1 << bits) - 1);
+                    target.copy_from_slice(&value.to_le_bytes()[..size]);
+                }
+            }
+        }
+    }
+    Ok(())
 }

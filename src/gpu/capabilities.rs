@@ -4,12 +4,15 @@ use wgpu::{DeviceType, Features};
 
 /// Byte offsets inside a binding must fit a u32 with room to spare.
 const LARGEST_USEFUL_BINDING: u64 = 1 << 30;
+/// Getting at the bits of an f64 takes a u64.
+const F64_FEATURES: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 
 #[derive(Clone, Debug)]
 pub struct Capabilities {
     pub adapter: wgpu::AdapterInfo,
     pub binding_bytes: u64,
     pub workgroup_bytes: u32,
+    pub storage_bindings: usize,
     pub uniform_alignment: usize,
     pub has_f64: bool,
     pub has_timestamps: bool,
@@ -20,7 +23,7 @@ impl Capabilities {
     pub fn request(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         wgpu::DeviceDescriptor {
             label: Some("matchlight"),
-            required_features: adapter.features() & (Features::TIMESTAMP_QUERY | Features::SHADER_F64),
+            required_features: adapter.features() & (Features::TIMESTAMP_QUERY | F64_FEATURES),
             required_limits: adapter.limits(),
             ..Default::default()
         }
@@ -33,8 +36,9 @@ impl Capabilities {
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(LARGEST_USEFUL_BINDING)
                 & !255,
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
+            storage_bindings: limits.max_storage_buffers_per_shader_stage as usize,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
-            has_f64: device.features().contains(Features::SHADER_F64),
+            has_f64: device.features().contains(F64_FEATURES),
             has_timestamps: device.features().contains(Features::TIMESTAMP_QUERY),
         }
     }

@@ -79,7 +79,7 @@ impl Gpu {
 
     /// Runs on a device that the caller already has. WebGPU's default limits are enough.
     ///
-    /// `SHADER_F64` enables f64 pixel math, and `TIMESTAMP_QUERY` gives GPU times.
+    /// `SHADER_F64` with `SHADER_INT64` enables f64 pixel math, and `TIMESTAMP_QUERY` gives GPU times.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = Capabilities::of(&device);
         Self(Arc::new(Shared {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Gpu;
+use crate::{Error, Result};
 
 struct Slot<T> {
     value: Option<T>,
@@ -53,10 +54,14 @@ impl<T: Clone> Future for Promise<T> {
 }
 
 /// Runs `work` on a thread of its own. Such threads never submit: wgpu fails a window resize that meets a submission.
-pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Promise<T> {
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Promise<Result<T>> {
     let promise = Promise::new();
     let result = promise.clone();
-    thread::spawn(move || result.fulfil(work()));
+    thread::spawn(move || {
+        // A promise that is never fulfilled would hang its task.
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        result.fulfil(outcome.unwrap_or_else(|_| Err(Error::gpu("a background task crashed. Please report this."))));
+    });
     promise
 }
 

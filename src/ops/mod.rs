@@ -2,4 +2,7 @@
 
 pub mod copy;
 pub mod matching;
+pub mod math;
+pub mod rank;
+mod sizes;
 pub mod stats;

@@ -63,6 +63,18 @@ impl Builder<'_> {
         })
     }
 
+    /// `node`, with its filters and math done to `replacement` instead of `raw`.
+    fn replayed(&mut self, node: &Rc<Node>, raw: &Rc<Node>, replacement: &Rc<Node>) -> Rc<Node> {
+        if Rc::ptr_eq(node, raw) {
+            return Rc::clone(replacement);
+        }
+        if !node.operation.is_cleaning() {
+            return Rc::clone(node);
+        }
+        let inputs = node.inputs.iter().map(|input| self.replayed(input, raw, replacement)).collect();
+        self.node(node.operation.clone(), inputs)
+    }
+
     fn step(&mut self, step: &Step) -> Result<Rc<Node>> {
         let mut inputs: Vec<_> = step.action.inputs().into_iter().map(|name| self.input(step, name)).collect::<Result<_>>()?;
         if step.off {
@@ -74,7 +86,20 @@ impl Builder<'_> {
             Action::Sample { image } => Operation::Sample(*image),
             Action::Embedded { pixels } => Operation::Upload(pixels.clone()),
             Action::Crop { rect, .. } => Operation::Crop(*rect),
+            Action::Filter { settings, .. } => Operation::Filter(settings.clone()),
+            Action::Math { expression, inputs } => Operation::Math {
+                expression: expression.clone(),
+                names: inputs.iter().map(|(name, _)| name.clone()).collect(),
+            },
             Action::Match(matching) => {
+                if matching.clean_template {
+                    let (scene, template) = (Rc::clone(&inputs[0]), Rc::clone(&inputs[1]));
+                    let mut raw = &scene;
+                    while let Some(earlier) = raw.inputs.first().filter(|_| raw.operation.is_cleaning()) {
+                        raw = earlier;
+                    }
+                    inputs[1] = self.replayed(&scene, raw, &template);
+                }
                 // Two nodes, so that moving a threshold does not correlate again.
                 inputs = vec![self.node(Operation::Score(matching.settings.for_scoring()), inputs)];
                 Operation::List { settings: matching.settings.clone(), near_misses: self.near_misses }

@@ -1,5 +1,6 @@
 //! The one model behind every front end: a list of named steps, and the engine that evaluates it.
 
+mod bindings;
 mod embedded;
 mod engine;
 mod graph;

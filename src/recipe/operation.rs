@@ -7,9 +7,9 @@ use std::time::SystemTime;
 use super::SampleImage;
 use crate::gpu::{GpuImage, Job, Timing, in_background};
 use crate::named::Named;
-use crate::ops::copy;
+use crate::ops::{copy, math, rank};
 use crate::ops::matching::{self, Listing, ScoreMap};
-use crate::{Error, Image, MatchSettings, Rect, Result, formats};
+use crate::{Error, FilterSettings, Image, MatchSettings, Rect, Result, formats};
 
 /// Changes when a file does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,9 @@ pub enum Operation {
     Sample(SampleImage),
     Upload(Image),
     Crop(Rect),
+    /// Takes the image and perhaps a footprint.
+    Filter(FilterSettings),
+    Math { expression: String, names: Vec<String> },
     /// Takes the scene, the template and perhaps a mask.
     Score(MatchSettings),
     List { settings: MatchSettings, near_misses: usize },
@@ -62,6 +65,10 @@ impl Operation {
         matches!(self, Self::Read { .. } | Self::Sample(_) | Self::Upload(_))
     }
 
+    pub fn is_cleaning(&self) -> bool {
+        matches!(self, Self::Filter(_) | Self::Math { .. })
+    }
+
     pub async fn run(self, job: &mut Job, inputs: &[Rc<Output>]) -> Result<Output> {
         let (mut matched, mut path, mut timing) = (None, None, Timing::default());
         let image = match self {
@@ -73,6 +80,19 @@ impl Operation {
             Self::Sample(sample) => GpuImage::upload(job, &in_background(move || sample.decode()).await?).await?,
             Self::Upload(image) => GpuImage::upload(job, &image).await?,
             Self::Crop(rect) => copy::crop(job, &inputs[0].image, rect)?,
+            Self::Filter(settings) => {
+                let footprint = match inputs.get(1) {
+                    Some(footprint) => Some(footprint.image.download(job).await?),
+                    None => None,
+                };
+                let (image, chosen) = rank::filter(job, &inputs[0].image, footprint.as_ref(), &settings)?;
+                path = Some(chosen.name());
+                image
+            }
+            Self::Math { expression, names } => {
+                let images: Vec<_> = names.iter().zip(inputs).map(|(name, input)| (name.as_str(), &input.image)).collect();
+                math::evaluate(job, &expression, &images)?
+            }
             Self::Score(settings) => {
                 let mask = inputs.get(2).map(|mask| &mask.image);
                 let problem = matching::reconcile(job, &inputs[0].image, &inputs[1].image, mask, &settings).await?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::SampleImage;
-use crate::{Image, MatchSettings, Rect};
+use crate::{FilterSettings, Image, MatchSettings, Rect};
 
 /// Named steps, each of which takes earlier ones by name and yields one image.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,19 @@ pub enum Action {
         #[serde(rename = "box")]
         rect: Rect,
     },
+    Filter {
+        input: String,
+        /// An image whose non-zero pixels replace the shape and size.
+        footprint: Option<String>,
+        #[serde(default)]
+        settings: FilterSettings,
+    },
+    Math {
+        expression: String,
+        /// The step that each name in the expression stands for. The first is the main input.
+        #[serde(with = "super::bindings")]
+        inputs: Vec<(String, String)>,
+    },
     Match(MatchStep),
 }
 
@@ -56,6 +69,9 @@ pub struct MatchStep {
     pub input: String,
     pub template: String,
     pub mask: Option<String>,
+    /// Gives the template the filters and math that lead to `input`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clean_template: bool,
     #[serde(default)]
     pub settings: MatchSettings,
 }
@@ -66,7 +82,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl MatchStep {
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
-        Self { input, template, mask: None, settings }
+        Self { input, template, mask: None, clean_template: false, settings }
     }
 }
 
@@ -80,6 +96,8 @@ impl Action {
         match self {
             Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } => Vec::new(),
             Self::Crop { input, .. } => vec![input],
+            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
+            Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
             Self::Match(step) => [&step.input, &step.template].into_iter().chain(&step.mask).collect(),
         }
     }
@@ -89,6 +107,10 @@ impl Recipe {
     /// Appends a step under a name like `name`, and returns the name that it got.
     pub fn push(&mut self, name: &str, action: Action) -> String {
         self.insert(self.steps.len(), name, action)
+    }
+
+    pub fn embed(&mut self, name: &str, pixels: &Image) -> String {
+        self.push(name, Action::Embedded { pixels: pixels.clone() })
     }
 
     pub fn insert(&mut self, index: usize, name: &str, action: Action) -> String {

@@ -2,7 +2,9 @@
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 
 mod command_line;
+mod filters;
 mod formats;
 mod matching;
+mod math;
 mod reference;
 mod support;

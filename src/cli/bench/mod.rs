@@ -1,6 +1,8 @@
 //! `matchlight bench`: medians over repeated runs, with inputs resident and nothing else kept between runs.
 
+mod filters;
 mod matching;
+mod math;
 
 use std::time::{Duration, Instant};
 
@@ -41,13 +43,13 @@ struct Family {
 /// Runs once on the given job, and fails if its answer is wrong.
 type Case = Box<dyn FnMut(&mut Job) -> Result<Run>>;
 
-const FAMILIES: &[Family] = &[matching::FAMILY];
+const FAMILIES: &[Family] = &[matching::FAMILY, filters::FAMILY, math::FAMILY];
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let all: Vec<_> = FAMILIES.iter().flat_map(|family| (family.names)()).collect();
     let expand = |prefix: &String| {
         let listed: Vec<_> = all.iter().filter(|name| name.starts_with(prefix)).cloned().collect();
-        if listed.is_empty() { vec![prefix.clone()] } else { listed }
+        if listed.is_empty() || all.contains(prefix) { vec![prefix.clone()] } else { listed }
     };
     let names = if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
     let gpu = Gpu::new()?;
@@ -121,6 +123,31 @@ fn layout_of(words: &[&str]) -> Option<Layout> {
 /// The first of the words that names a `T`.
 fn word<T: std::str::FromStr>(words: &[&str]) -> Option<T> {
     words.iter().find_map(|word| word.parse().ok())
+}
+
+/// A case that records one image. Its first run also checks some pixels against `expected(x, y, channel)`.
+fn image_case(
+    name: &str,
+    mut record: impl FnMut(&mut Job) -> Result<(GpuImage, &'static str)> + 'static,
+    expected: impl Fn(u32, u32, u32) -> f64 + 'static,
+) -> Case {
+    let mut unchecked = Some(name.to_owned());
+    Box::new(move |job| {
+        let (gpu, started) = (job.gpu().clone(), Instant::now());
+        let (result, path) = record(job)?;
+        gpu.block_on(job.run())?;
+        let run = Run { path, wall: started.elapsed(), timing: job.take_timing() };
+        let Some(name) = unchecked.take() else { return Ok(run) };
+        let (image, mut random) = (gpu.block_on(result.download(job))?, fastrand::Rng::with_seed(1));
+        for _ in 0..500 {
+            let (x, y, channel) = (random.u32(..image.width()), random.u32(..image.height()), random.u32(..image.channels()));
+            let (found, wanted) = (image.value(x, y, channel), expected(x, y, channel));
+            if !(-1e-6..=1e-6).contains(&(found - wanted)) {
+                return Err(wrong_answer(&name, format!("{found} at {x},{y}, not {wanted}")));
+            }
+        }
+        Ok(run)
+    })
 }
 
 fn wrong_answer(name: &str, detail: impl std::fmt::Display) -> Error {

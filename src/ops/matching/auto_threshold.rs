@@ -42,6 +42,8 @@ pub fn cut(method: Method, peaks: &[Peak]) -> Option<f32> {
             1 => (likeness(0) - likeness(1)).min(MOST_FOR_FIRST_GAP),
             _ => likeness(count - 1).min(CEILING) - likeness(count).min(CEILING),
         };
+        // A gap among the echoes says less than one before them.
+        let gap = if count > first_echo { gap / 2.0 } else { gap };
         let echoes = (count..count + ECHOES_CHECKED).filter(|&index| count == first_echo && is_echo(index)).count();
         gap + ECHO_BONUS * echoes as f32 / ECHOES_CHECKED as f32 * (count as f32 / PEAKS_FOR_FULL_BONUS).min(1.0)
     };

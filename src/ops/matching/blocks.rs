@@ -40,21 +40,7 @@ pub fn blocks(map: &GpuImage, size: [u32; 2]) -> impl Iterator<Item = Block> {
     })
 }
 
-/// Halves the longer side of `whole`, in multiples of `unit`, until `fits` agrees or one unit is left.
-pub fn largest(whole: [u32; 2], unit: [u32; 2], fits: impl Fn([u32; 2]) -> bool) -> [u32; 2] {
-    let mut size = whole;
-    while !fits(size) && (size[0] > unit[0] || size[1] > unit[1]) {
-        let axis = usize::from(size[1] > unit[1] && (size[1] >= size[0] || size[0] <= unit[0]));
-        size[axis] = size[axis].div_ceil(unit[axis]).div_ceil(2) * unit[axis];
-    }
-    size
-}
-
 /// The pixels in one staged plane of the scene under a block.
 pub fn staged_area(block: [u32; 2], piece: [u32; 2]) -> u64 {
     Planes::padded_area([block[0] + piece[0] - 1, block[1] + piece[1] - 1])
-}
-
-pub fn area([width, height]: [u32; 2]) -> u64 {
-    u64::from(width) * u64::from(height)
 }

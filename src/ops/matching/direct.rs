@@ -1,6 +1,7 @@
 //! The direct path in floats.
 
-use super::blocks::{self, area, staged_area};
+use crate::ops::sizes::{area, largest};
+use super::blocks::{self, staged_area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use super::template::Template;
@@ -14,7 +15,7 @@ const MAX_SAMPLES: u64 = 16_384;
 const STATE_BYTES: u64 = 96;
 
 pub fn piece_size(problem: &Problem) -> [u32; 2] {
-    blocks::largest(problem.template_size(), [1, 1], |piece| {
+    largest(problem.template_size(), [1, 1], |piece| {
         piece[0].max(piece[1]) <= MAX_SIDE && area(piece) * u64::from(problem.channels()) <= MAX_SAMPLES
     })
 }
@@ -37,7 +38,7 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuIm
         _ => STATE_BYTES * area([width, height.div_ceil(4)]) * u64::from(channels),
     };
     let budget = job.capabilities().binding_bytes;
-    let size = blocks::largest(map.layout().size(), [1, 4], |block| {
+    let size = largest(map.layout().size(), [1, 4], |block| {
         4 * u64::from(channels) * staged_area(block, template.piece_size()) <= budget && state_bytes(block) <= budget
     });
     for block in blocks::blocks(map, size) {

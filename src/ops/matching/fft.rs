@@ -1,8 +1,9 @@
 //! The FFT path: overlap-save correlation in floats, with exact window sums.
 
+use crate::ops::sizes::{area};
 use std::ops::Range;
 
-use super::blocks::{self, Block, area};
+use super::blocks::{self, Block};
 use super::fft_plan::Plan;
 use super::planes::{Format, Levels, Planes};
 use super::problem::Problem;

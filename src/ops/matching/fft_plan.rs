@@ -1,6 +1,7 @@
 //! Chooses tile and piece sizes for overlap-save correlation.
 
-use super::blocks::{self, area, staged_area};
+use crate::ops::sizes::{area, largest};
+use super::blocks::{staged_area};
 use super::planes::Planes;
 use super::problem::Problem;
 use super::transform::Transform;
@@ -71,7 +72,7 @@ impl Plan {
 
     pub fn block_size(&self, problem: &Problem) -> [u32; 2] {
         let per_sample = if problem.is_weighted() { 16 } else { entry_bytes(self.is_wide) };
-        blocks::largest(problem.map_layout().size(), self.step(), |block| {
+        largest(problem.map_layout().size(), self.step(), |block| {
             8 * area(self.tile) * u64::from(self.pairs(block)) <= self.budget
                 && per_sample * staged_area(block, self.piece) <= self.budget
         })

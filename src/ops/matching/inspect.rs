@@ -1,8 +1,8 @@
 //! Scores listed matches directly, and refines their positions.
 
+use crate::ops::sizes::{area, largest};
 use std::collections::BTreeMap;
 
-use super::blocks::{self, area};
 use super::peaks::Peak;
 use super::problem::Problem;
 use super::subpixel::{self, ShiftSums};
@@ -119,7 +119,7 @@ fn neighbourhoods(job: &Job, scene: &GpuImage, piece: Rect, peaks: &[Peak]) -> V
         return vec![(layout.bounds(), (0..peaks.len()).collect())];
     }
     let reach = |cell: [u32; 2]| [cell[0] + piece.width + 2 * MARGIN, cell[1] + piece.height + 2 * MARGIN];
-    let cell = blocks::largest(layout.size().map(|side| side.min(1024)), [1, 1], |cell| {
+    let cell = largest(layout.size().map(|side| side.min(1024)), [1, 1], |cell| {
         GpuImage::rows_per_binding(job, layout.resized(reach(cell))) >= reach(cell)[1]
     });
     let mut groups = BTreeMap::<_, Vec<_>>::new();

@@ -1,6 +1,7 @@
 //! The exact integer path for u8.
 
-use super::blocks::{self, area, staged_area};
+use crate::ops::sizes::{area, largest};
+use super::blocks::{self, staged_area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use super::template::{Piece, Template};
@@ -15,7 +16,7 @@ const MAX_SIDE: u32 = 512;
 
 pub fn piece_size(problem: &Problem, capabilities: &Capabilities) -> [u32; 2] {
     let channels = u64::from(problem.channels());
-    blocks::largest(problem.template_size(), [1, 1], |piece| {
+    largest(problem.template_size(), [1, 1], |piece| {
         area(piece) * channels <= MAX_SAMPLES
             && piece[0].max(piece[1]) <= MAX_SIDE
             && 8 * channels * Planes::padded_area(piece) <= capabilities.binding_bytes
@@ -42,7 +43,7 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuIm
     let is_fused = template.pieces.len() == 1;
     let packed: Vec<_> = template.pieces.iter().map(|piece| pack(job, problem, piece)).collect::<Result<_>>()?;
     let budget = job.capabilities().binding_bytes / u64::from(channels);
-    let size = blocks::largest(map.layout().size(), [4, 1], |block| {
+    let size = largest(map.layout().size(), [4, 1], |block| {
         staged_area(block, template.piece_size()) <= budget && (is_fused || 16 * Planes::padded_area(block) <= budget)
     });
     let rows = rows_per_thread(problem);

@@ -1,6 +1,6 @@
 //! The template as pieces on the GPU, with its constants.
 
-use super::blocks::area;
+use crate::ops::sizes::{area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use crate::gpu::{Buffer, Dispatch, Job};

@@ -1,6 +1,6 @@
 //! Drops peaks whose boxes overlap a better one's.
 
-use super::blocks::area;
+use crate::ops::sizes::{area};
 use super::peaks::Peak;
 
 const MAX_CELLS_A_SIDE: u32 = 256;

@@ -1,6 +1,7 @@
 //! Exact sums of each window's samples and their squares, from integral images.
 
-use super::blocks::{Block, area};
+use crate::ops::sizes::{area};
+use super::blocks::{Block};
 use super::planes::{Levels, Planes};
 use super::problem::Problem;
 use super::template::{Piece, Template};

@@ -1,3 +1,5 @@
 //! Plain f64 versions of the kernels, written from the definitions and sharing nothing with them.
 
 pub mod matching;
+pub mod math;
+pub mod rank;

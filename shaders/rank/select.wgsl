@@ -1,0 +1,92 @@
+// Finds a rank from the top bit down: count the candidates whose bit is 0, keep the side that holds the rank, repeat.
+// A thread takes two pixels, one above the other, as the lanes of each vec2u.
+//
+// A footprint of `words` × `pairs` words keeps its candidates in registers. With `words` zero it may be of any size:
+// each dispatch then settles two bits, and finds the candidates again from the bits before them.
+#include "common/grid.wgsl"
+
+var<storage> planes: array<u32>;
+// The footprint in the layout of the planes, [row pair][16 columns].
+var<storage> footprint: array<vec2u>;
+// The keys so far, [channel][row pair][column], in the low bits.
+var<storage, read_write> keys: array<vec2u>;
+#if words == 0
+var<storage, read_write> ranks: array<vec2u>;
+#endif
+
+fn funnel(low: u32, high: u32, shift: u32) -> vec2u {
+    return vec2u((low >> shift) | ((high << 1u) << (31u - shift)));
+}
+
+// All ones where the bit is set.
+fn spread(bit: vec2<bool>) -> vec2u {
+    return select(vec2u(), vec2u(0xffffffffu), bit);
+}
+
+@compute @workgroup_size(32, 4)
+fn main(thread: Thread) {
+    let at = position(thread, vec2u(32, 4));
+    if any(at >= p.pairs) {
+        return;
+    }
+    let slot = (thread.group.z * p.pairs.y + at.y) * p.pairs.x + at.x;
+    let pitch = p.cells.x * p.bits;
+    let corner = (thread.group.z * p.cells.y + at.y) * pitch + at.x / 16u * p.bits;
+    let shift = at.x % 16u * 2u;
+    var key = vec2u();
+    var rank = vec2u(p.rank);
+    #if words > 0
+        #for k in range(words * pairs)
+    var candidates{{ k }} = footprint[{{ k }}];
+        #endfor
+    for (var plane = 0u; plane < p.bits; plane++) {
+        var zeros = vec2u();
+        #for pair in range(pairs)
+            #for word in range(words + 1)
+        let loaded{{ pair }}_{{ word }} = planes[corner + plane + {{ pair }}u * pitch + {{ word }}u * p.bits];
+            #endfor
+            #for word in range(words)
+                #set k = pair * words + word
+        let bits{{ k }} = funnel(loaded{{ pair }}_{{ word }}, loaded{{ pair }}_{{ word + 1 }}, shift);
+        zeros += countOneBits(candidates{{ k }} & ~bits{{ k }});
+            #endfor
+        #endfor
+        let is_one = rank >= zeros;
+        rank -= zeros & spread(is_one);
+        key = 2u * key + vec2u(is_one);
+        #for k in range(words * pairs)
+        candidates{{ k }} &= bits{{ k }} ^ spread(!is_one);
+        #endfor
+    }
+    #else
+    if p.known > 0u {
+        key = keys[slot];
+        rank = ranks[slot];
+    }
+    // How many candidates go on with less than 01, 10 and 11.
+    var below = array<vec2u, 3>();
+    for (var k = 0u; k < p.footprint_size.x * p.footprint_size.y; k++) {
+        var next = corner + k / p.footprint_size.x * pitch + k % p.footprint_size.x * p.bits;
+        var candidates = footprint[k];
+        for (var left = p.known; left > 0u; left -= 2u) {
+            #for step in range(2)
+            candidates &= funnel(planes[next], planes[next + p.bits], shift) ^ (((key >> vec2u(left - {{ step + 1 }}u)) & vec2u(1)) - 1u);
+            next++;
+            #endfor
+        }
+        let high = funnel(planes[next], planes[next + p.bits], shift);
+        let low = funnel(planes[next + 1u], planes[next + 1u + p.bits], shift);
+        below[0] += countOneBits(candidates & ~(high | low));
+        below[1] += countOneBits(candidates & ~high);
+        below[2] += countOneBits(candidates & ~(high & low));
+    }
+    var passed = vec2u();
+    key *= 4u;
+        #for digit in range(3)
+    key += vec2u(rank >= below[{{ digit }}]);
+    passed = select(passed, below[{{ digit }}], rank >= below[{{ digit }}]);
+        #endfor
+    ranks[slot] = rank - passed;
+    #endif
+    keys[slot] = key;
+}

@@ -1,0 +1,44 @@
+//! `median-SIZE[-rgb][-TYPE][-SHAPE][-PATH]-K`, and the same for `min`.
+
+use super::{Case, Family, image_case, layout_of, noise, resident, word};
+use crate::named::Named;
+use crate::ops::rank;
+use crate::pixels::Layout;
+use crate::{FilterOp, FilterSettings, Gpu, Result, Shape};
+
+pub const FAMILY: Family = Family { names, prepare };
+
+fn names() -> Vec<String> {
+    let kinds = ["median", "min"].into_iter().flat_map(|op| ["", "-u16", "-f32", "-rgb", "-disk"].map(|kind| format!("{op}-4k{kind}")));
+    kinds.flat_map(|kind| [3, 5, 9, 15, 31].map(|side| format!("{kind}-{side}"))).collect()
+}
+
+fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
+    let (op, rest) = name.split_once('-')?;
+    let words: Vec<_> = rest.split('-').collect();
+    let settings = FilterSettings {
+        op: op.parse().ok().filter(|op| [FilterOp::Median, FilterOp::Min].contains(op))?,
+        size: word(&words)?,
+        shape: word(&words).unwrap_or_default(),
+        path: word(&words).unwrap_or_default(),
+        ..FilterSettings::default()
+    };
+    Some(case(gpu, name, layout_of(&words)?, settings))
+}
+
+fn case(gpu: &Gpu, name: &str, layout: Layout, settings: FilterSettings) -> Result<Case> {
+    let pixels = noise(layout, 1)?;
+    let image = resident(gpu, &pixels)?;
+    let FilterSettings { op, size, shape, .. } = settings;
+    let expected = move |x: u32, y: u32, channel| {
+        let reach = size as i32 / 2;
+        let offsets = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy)));
+        let sample = |(dx, dy)| {
+            pixels.value(x.saturating_add_signed(dx).min(layout.width - 1), y.saturating_add_signed(dy).min(layout.height - 1), channel)
+        };
+        let mut samples: Vec<_> = offsets.filter(|&(dx, dy)| Shape::covers(shape, size, dx, dy)).map(sample).collect();
+        samples.sort_by(f64::total_cmp);
+        samples[if op == FilterOp::Min { 0 } else { samples.len() / 2 }]
+    };
+    Ok(image_case(name, move |job| rank::filter(job, &image, None, &settings).map(|(result, path)| (result, path.name())), expected))
+}

@@ -1,0 +1,62 @@
+//! `matchlight filter`
+
+use std::path::PathBuf;
+
+use super::{Status, choice, save_step};
+use crate::recipe::{Action, Recipe};
+use crate::{Border, Error, FilterOp, FilterPath, FilterSettings, Result, Shape};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The image to filter
+    input: PathBuf,
+    /// The file to write: .tif and .npy keep every value
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to take from each neighbourhood
+    #[arg(long, value_parser = choice::<FilterOp>(), required_unless_present = "percentile")]
+    op: Option<FilterOp>,
+    /// The footprint's side: odd, up to 255. A footprint file brings its own
+    #[arg(long, value_name = "K")]
+    size: Option<u32>,
+    /// Take this percentile, 0 to 100, instead of the median
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    percentile: Option<f64>,
+    /// The footprint; a file's non-zero pixels are in
+    #[arg(long, value_name = "box|cross|disk|FILE", default_value = "box")]
+    shape: PathBuf,
+    /// What lies beyond the edge
+    #[arg(long, value_name = "replicate|reflect|mirror|wrap|constant=V", default_value_t)]
+    border: Border,
+    /// Force a set of kernels
+    #[arg(long, value_parser = choice::<FilterPath>(), default_value_t)]
+    path: FilterPath,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let shape = match arguments.shape.to_string_lossy().parse::<Shape>() {
+        Err(error) if !arguments.shape.exists() => return Err(Error::input(format!("{error} Or name a footprint file."))),
+        shape => shape.ok(),
+    };
+    if shape.is_some() && arguments.size.is_none() {
+        return Err(Error::input("the footprint has no size. Give an odd one, as in --size 5."));
+    }
+    let op = arguments.op.unwrap_or_default();
+    if arguments.percentile.is_some() && op != FilterOp::Median {
+        return Err(Error::input(format!("--percentile does not go with --op {op}. Use --op median, or leave it out.")));
+    }
+    let defaults = FilterSettings::default();
+    let settings = FilterSettings {
+        op,
+        percentile: arguments.percentile.unwrap_or(defaults.percentile),
+        size: arguments.size.unwrap_or(defaults.size),
+        shape: shape.unwrap_or_default(),
+        border: arguments.border,
+        path: arguments.path,
+    };
+    let mut recipe = Recipe::default();
+    let input = recipe.push("image", Action::file(&arguments.input));
+    let footprint = shape.is_none().then(|| recipe.push("footprint", Action::file(&arguments.shape)));
+    let step = recipe.push("filter", Action::Filter { input, footprint, settings });
+    save_step(&recipe, &step, &arguments.output)
+}

@@ -1,0 +1,74 @@
+//! Any rank under any footprint, by counting bits in sliced planes.
+
+use super::blocks::Block;
+use super::footprint::Footprint;
+use crate::Result;
+use crate::gpu::{Dispatch, Job};
+use crate::ops::sizes::area;
+
+/// The pixels that one word of a plane holds.
+const CELL: [u32; 2] = [16, 2];
+const MAX_WORDS_IN_REGISTERS: u32 = 32;
+
+/// The footprint's words for a pixel in an even row and for the one below it, row pair by row pair.
+fn sliced(footprint: &Footprint, [words, pairs]: [u32; 2]) -> Vec<[u32; 2]> {
+    let [across, down] = footprint.reach().map(|reach| reach as i32);
+    let word = |index: u32, parity: i32| {
+        let (left, top) = ((index % words * CELL[0]) as i32 - across, (index / words * CELL[1]) as i32 - down - parity);
+        (0..32).map(|bit| u32::from(footprint.covers(left + bit / 2, top + bit % 2)) << bit).sum()
+    };
+    (0..words * pairs).map(|index| [word(index, 0), word(index, 1)]).collect()
+}
+
+pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) -> Result<()> {
+    let layout = block.layout();
+    let (channels, bits, reach) = (layout.channels, 8 * layout.sample.bytes(), footprint.reach());
+    let size @ [words, rows] = [(2 * reach[0] + 1).div_ceil(CELL[0]), reach[1] + 1];
+    let pairs = [layout.width, layout.height.div_ceil(2)];
+    let cells = [pairs[0].div_ceil(CELL[0]) + words, pairs[1] + reach[1]];
+    let planes = job.buffer(4 * area(cells) * u64::from(channels * bits))?;
+    job.dispatch(
+        block
+            .bind_source(Dispatch::new("slice", "rank/slice.wgsl"))
+            .param("cells", cells)
+            .param("reach", reach)
+            .bind("planes", &planes)
+            .cover(cells, [32, 4])
+            .layers(channels * bits / 8)
+            .work(100 * area(cells) * u64::from(channels * bits)),
+    );
+
+    let key_bytes = 8 * area(pairs) * u64::from(channels);
+    let keys = job.buffer(key_bytes)?;
+    let select = Dispatch::new("select", "rank/select.wgsl")
+        .param("pairs", pairs)
+        .param("cells", cells)
+        .param("bits", bits)
+        .param("rank", rank)
+        .bind("planes", &planes)
+        .bind("footprint", &job.gpu().upload(&sliced(footprint, size))?)
+        .bind("keys", &keys)
+        .cover(pairs, [32, 4])
+        .layers(channels);
+    let work_per_plane = block.samples() * area(size) * 10;
+    if words * rows <= MAX_WORDS_IN_REGISTERS {
+        job.dispatch(select.define("words", words).define("pairs", rows).work(work_per_plane * u64::from(bits)));
+    } else {
+        let select = select.define("words", 0_u32).param("footprint_size", size).bind("ranks", &job.buffer(key_bytes)?);
+        for known in (0..bits).step_by(2) {
+            job.dispatch(select.clone().param("known", known).work(work_per_plane * u64::from(known + 3)));
+        }
+    }
+
+    job.dispatch(
+        block
+            .bind_result(Dispatch::new("pack", "rank/unslice.wgsl"))
+            .define("sample", layout.sample)
+            .param("channels", channels)
+            .param("pairs", pairs)
+            .bind("keys", &keys)
+            .cover([layout.row_bytes().div_ceil(4) as u32, pairs[1]], [64, 4])
+            .work(20 * block.samples()),
+    );
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Rank filters, and the morphology built from them. Results are always exactly those of a sort.
+
+mod bit_planes;
+mod blocks;
+mod extrema;
+mod footprint;
+mod network;
+mod settings;
+
+use crate::gpu::{GpuImage, Job};
+use crate::ops::math;
+use crate::{Error, Image, Result, SampleType};
+use footprint::Footprint;
+pub use settings::{Border, FilterOp, FilterPath, FilterSettings, Shape};
+
+/// Records the filter, and says which path it takes.
+pub fn filter(job: &mut Job, image: &GpuImage, custom: Option<&Image>, settings: &FilterSettings) -> Result<(GpuImage, FilterPath)> {
+    settings.check(image.layout().sample)?;
+    let footprint = custom.map_or_else(|| Footprint::of_shape(settings.shape, settings.size), Footprint::of_image)?;
+    let highest = footprint.count() - 1;
+    let first_rank = match settings.op {
+        FilterOp::Median => ((f64::from(footprint.count()) * settings.percentile / 100.0) as u32).min(highest),
+        FilterOp::Min | FilterOp::Open | FilterOp::TopHat | FilterOp::Gradient => 0,
+        FilterOp::Max | FilterOp::Close => highest,
+    };
+    let path = choose(&footprint, first_rank, settings.path)?;
+    let select = |job: &mut Job, image: &GpuImage, rank| {
+        blocks::filter(job, image, footprint.reach(), settings.border, |job, block| match path {
+            FilterPath::Network => {
+                network::record(job, block, &footprint, rank);
+                Ok(())
+            }
+            FilterPath::Extrema => extrema::record(job, block, &footprint, rank == 0),
+            _ => bit_planes::record(job, block, &footprint, rank),
+        })
+    };
+    let first = select(job, image, first_rank)?;
+    let result = match settings.op {
+        FilterOp::Median | FilterOp::Min | FilterOp::Max => first,
+        FilterOp::Open => select(job, &first, highest)?,
+        FilterOp::Close => select(job, &first, 0)?,
+        FilterOp::TopHat => {
+            let opened = select(job, &first, highest)?;
+            difference(job, image, &opened)?
+        }
+        FilterOp::Gradient => {
+            let dilated = select(job, image, highest)?;
+            difference(job, &dilated, &first)?
+        }
+    };
+    Ok((result, path))
+}
+
+fn choose(footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<FilterPath> {
+    let is_small = footprint.side() <= network::MAX_SIDE;
+    let is_separable = (rank == 0 || rank == footprint.count() - 1) && footprint.rectangles().is_some();
+    match wanted {
+        FilterPath::Auto if is_small => Ok(FilterPath::Network),
+        FilterPath::Auto if is_separable => Ok(FilterPath::Extrema),
+        FilterPath::Auto => Ok(FilterPath::BitPlanes),
+        FilterPath::Network if !is_small => Err(Error::input("the network path stops at size 5. Use the `auto` path.")),
+        FilterPath::Extrema if !is_separable => {
+            Err(Error::input("the extrema path needs a min or max over a box, cross or disk. Use the `auto` path."))
+        }
+        forced => Ok(forced),
+    }
+}
+
+/// `a − b`, saturated to their type.
+fn difference(job: &mut Job, a: &GpuImage, b: &GpuImage) -> Result<GpuImage> {
+    let expression = match a.layout().sample {
+        SampleType::U32 => "max(a, b) - b".into(),
+        SampleType::I32 => "select(select(a - b, 2147483647, a > b && a - b < 0), -2147483648, a < b && a - b >= 0)".into(),
+        sample => format!("{sample}(a - b)"),
+    };
+    math::evaluate(job, &expression, &[("a", a), ("b", b)])
+}
