@@ -49,6 +49,11 @@ impl Error {
         Self { kind: ErrorKind::Gpu, message: message.into() }
     }
 
+    /// Says what the message is about.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
     /// Says which file was being read.
     pub(crate) fn reading(self, path: &Path) -> Self {
         Self { message: format!("cannot read {}: {}", path.display(), self.message), ..self }

@@ -19,13 +19,16 @@ mod named;
 mod ops;
 mod pixels;
 mod recipe;
+mod waves;
 
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::Gpu;
-pub use library::Search;
-pub use ops::matching::{Alpha, Match, MatchPath, MatchSettings, Method, Threshold};
+pub use library::{Frames, Orbitals, Search};
+pub use ops::matching::{Alpha, Match, MatchPath, MatchSettings, Method, Span, Threshold};
+pub use ops::orbital::{OrbitalSettings, OrbitalValue, Representation};
 pub use ops::rank::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 pub use pixels::{Image, Rect, Sample, SampleType};
+pub use recipe::{FrameMatches, Tracking};
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};
 

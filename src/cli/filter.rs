@@ -35,7 +35,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let shape = match arguments.shape.to_string_lossy().parse::<Shape>() {
-        Err(error) if !arguments.shape.exists() => return Err(Error::input(format!("{error} Or name a footprint file."))),
+        Err(error) if !arguments.shape.exists() => {
+            return Err(Error::input(format!("{error} Or name a footprint file.")));
+        }
         shape => shape.ok(),
     };
     if shape.is_some() && arguments.size.is_none() {
@@ -43,7 +45,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     }
     let op = arguments.op.unwrap_or_default();
     if arguments.percentile.is_some() && op != FilterOp::Median {
-        return Err(Error::input(format!("--percentile does not go with --op {op}. Use --op median, or leave it out.")));
+        return Err(Error::input(format!(
+            "--percentile does not go with --op {op}. Use --op median, or leave it out."
+        )));
     }
     let defaults = FilterSettings::default();
     let settings = FilterSettings {

@@ -16,6 +16,7 @@ type Facts = Vec<(&'static str, String)>;
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let facts = match &arguments.file {
+        Some(path) if formats::waves::is_wavefunction(path) => wavefunction_facts(path)?,
         Some(path) => image_facts(path)?,
         None => adapter_facts(&Gpu::new()?),
     };
@@ -33,7 +34,10 @@ fn adapter_facts(gpu: &Gpu) -> Facts {
     let yes_or_no = |has: bool| if has { "yes" } else { "no" }.to_owned();
     vec![
         ("adapter", adapter.name.clone()),
-        ("kind", if capabilities.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) }),
+        (
+            "kind",
+            if capabilities.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) },
+        ),
         ("driver", format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend)),
         ("largest binding", format!("{} MiB", capabilities.binding_bytes >> 20)),
         ("workgroup memory", format!("{} KiB", capabilities.workgroup_bytes >> 10)),
@@ -62,4 +66,34 @@ fn image_facts(path: &Path) -> Result<Facts> {
         ("mean", means.join(" ")),
         ("not finite", (layout.pixels() * u64::from(layout.channels) - finite).to_string()),
     ])
+}
+
+fn wavefunction_facts(path: &Path) -> Result<Facts> {
+    let file = formats::waves::read(path)?;
+    let triple = |[x, y, z]: [f64; 3]| format!("{x:.6} {y:.6} {z:.6}");
+    let mut facts = vec![
+        ("format", file.format.into()),
+        ("cell (bohr)", file.cell.rows().map(triple).join(", ")),
+        ("atoms", file.atoms.len().to_string()),
+    ];
+    facts.extend(
+        file.atoms
+            .iter()
+            .enumerate()
+            .map(|(index, atom)| ("atom", format!("{index} {} at {}", atom.element, triple(atom.position.into())))),
+    );
+    facts.extend(
+        [("twists", file.twists.len()), ("spins", file.spins()), ("bands", file.bands())]
+            .map(|(name, count)| (name, count.to_string())),
+    );
+    for (index, twist) in file.twists.iter().enumerate() {
+        facts.push(("twist", format!("{index} at k = {}", triple(twist.k.into()))));
+        for (spin, energies) in
+            twist.energies.iter().enumerate().filter(|(_, energies)| energies.iter().all(|energy| energy.is_finite()))
+        {
+            let energies: Vec<_> = energies.iter().map(|energy| format!("{energy:.3}")).collect();
+            facts.push(("energies (eV)", format!("spin {spin}: {}", energies.join(" "))));
+        }
+    }
+    Ok(facts)
 }

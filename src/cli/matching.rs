@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Status, choice, console};
-use crate::formats::{self, Output};
-use crate::recipe::report::{self, CSV_HEADER, Row};
-use crate::recipe::{Action, Engine, MatchStep, Recipe};
-use crate::{Alpha, Gpu, Image, MatchPath, MatchSettings, Method, Rect, Result, Threshold};
+use super::{Status, choice, scan};
+use crate::recipe::{Action, MatchStep, Recipe, expand};
+use crate::{Alpha, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Arguments {
-    /// The picture to search
-    scene: PathBuf,
-    /// The picture to look for
+    /// The pictures to search: files, folders, patterns or TIFF stacks; `-` reads paths from stdin
+    #[arg(value_name = "SCENE", required = true)]
+    scenes: Vec<PathBuf>,
+    /// The picture to look for, or a folder of them; may be repeated
     #[arg(short, long, required_unless_present = "template_box")]
-    template: Option<PathBuf>,
-    /// Cut the template from -t, or else from the scene
+    template: Vec<PathBuf>,
+    /// Cut the template from -t, or else from the first scene
     #[arg(long, value_name = "X,Y,W,H")]
     template_box: Option<Rect>,
     /// How windows are scored
@@ -49,15 +48,20 @@ pub struct Arguments {
     /// Force a set of kernels
     #[arg(long, value_parser = choice::<MatchPath>(), default_value_t)]
     path: MatchPath,
-    /// Save the score map: .npy and .tif as values, .png as a coloured picture
-    #[arg(long, value_name = "OUT")]
-    map: Option<PathBuf>,
-    /// Save the scene with the matches drawn on it
-    #[arg(long, value_name = "OUT")]
-    annotate: Option<PathBuf>,
-    /// Print a JSON array instead of CSV
+    /// Turn the template through these degrees, counter-clockwise, as in -180:180
+    #[arg(long, value_name = "FROM:TO", allow_hyphen_values = true)]
+    angles: Option<Span>,
+    /// Resize the template by these factors, as in 0.5:2
+    #[arg(long, value_name = "FROM:TO", allow_hyphen_values = true)]
+    scales: Option<Span>,
+    /// Score every angle and scale at full resolution, which is slow
     #[arg(long)]
-    json: bool,
+    exhaustive: bool,
+    /// Follow one object through the frames, and add a `status` column
+    #[arg(long)]
+    track: bool,
+    #[command(flatten)]
+    outputs: scan::Outputs,
 }
 
 impl Arguments {
@@ -71,62 +75,35 @@ impl Arguments {
             alpha: self.alpha,
             path: self.path,
             region: self.region,
+            angles: self.angles,
+            scales: self.scales,
+            exhaustive: self.exhaustive,
+            track: self.track,
         }
     }
 
-    fn recipe(&self) -> Recipe {
+    fn recipe(&self, first_scene: &Path) -> Result<Recipe> {
         let mut recipe = Recipe::default();
-        let scene = recipe.push("scene", Action::file(&self.scene));
-        let mut template = recipe.push("template", Action::file(self.template.as_ref().unwrap_or(&self.scene)));
-        if let Some(rect) = self.template_box {
-            template = recipe.push("box", Action::Crop { input: template, rect });
+        let input = recipe.push("scene", Action::file(first_scene));
+        let mut templates = Vec::new();
+        for path in if self.template.is_empty() { vec![first_scene.to_owned()] } else { expand(&self.template)? } {
+            let file = recipe.push("template", Action::file(&path));
+            templates.push(match self.template_box {
+                Some(rect) => recipe.push(&path.to_string_lossy(), Action::Crop { input: file, rect }),
+                None => file,
+            });
         }
-        let mut step = MatchStep::new(scene.clone(), template, self.settings());
-        step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
-        recipe.push("match", Action::Match(step));
-        recipe.scene = Some(scene);
-        recipe
+        let mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
+        recipe.scene = Some(input.clone());
+        recipe.push(
+            "match",
+            Action::Match(MatchStep { input, templates, mask, clean_template: false, settings: self.settings() }),
+        );
+        Ok(recipe)
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let recipe = arguments.recipe();
-    arguments.settings().check()?;
-    for output in [&arguments.map, &arguments.annotate].into_iter().flatten() {
-        console::check_output(output, recipe.files())?;
-    }
-    let engine = Engine::evaluate(&Gpu::new()?, &recipe);
-    let matched = engine.matched("match")?;
-    matched.notes().for_each(console::note);
-    let file = arguments.scene.to_string_lossy();
-    let template = arguments.template.as_ref().unwrap_or(&arguments.scene).to_string_lossy();
-    let rows = matched.listing.matches.iter().map(|found| Row { file: &file, page: 0, template: &template, found });
-    console::data(&match arguments.json {
-        true => format!("{:#}\n", rows.map(|row| row.json()).collect::<serde_json::Value>()),
-        false => rows.fold(CSV_HEADER.to_owned(), |text, row| text + &row.csv()),
-    })?;
-    if let Some(path) = &arguments.map {
-        save_map(&engine.download("match")?, path)?;
-    }
-    if let Some(path) = &arguments.annotate {
-        console::save(&report::annotate(&engine.download("scene")?, &matched.listing.matches)?, path)?;
-    }
-    if !matched.listing.matches.is_empty() {
-        return Ok(Status::Success);
-    }
-    if let Some(best) = matched.listing.near_misses.first() {
-        console::note(format!("no match. The best score is {:.4}, at {},{}. Try --threshold auto or --best.", best.score, best.x, best.y));
-    }
-    Ok(Status::NoMatch)
-}
-
-fn save_map(map: &Image, path: &Path) -> Result<()> {
-    if !matches!(Output::of(path)?, Output::Picture(_)) {
-        return console::save(map, path);
-    }
-    let (picture, (low, high)) = formats::colour_mapped(map)?;
-    formats::write(&picture, path)?;
-    let (name, low, high) = (path.display(), low as f32, high as f32);
-    console::note(format!("{name} is a colour-mapped picture, from {low} (dark) to {high} (light). Use .tif or .npy for the values."));
-    Ok(())
+    let frames = scan::scenes(&arguments.scenes)?;
+    scan::scan(&arguments.recipe(&frames[0].path)?, &frames, &arguments.outputs)
 }

@@ -26,7 +26,8 @@ fn named_file(text: &str) -> Result<(String, PathBuf)> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut recipe = Recipe::default();
-    let inputs = arguments.images.iter().map(|(name, path)| (name.clone(), recipe.push("image", Action::file(path)))).collect();
+    let inputs =
+        arguments.images.iter().map(|(name, path)| (name.clone(), recipe.push("image", Action::file(path)))).collect();
     let step = recipe.push("math", Action::Math { expression: arguments.expression.clone(), inputs });
     save_step(&recipe, &step, &arguments.output)
 }

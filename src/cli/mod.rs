@@ -7,16 +7,20 @@ mod filter;
 mod info;
 mod matching;
 mod math;
+mod orbital;
+mod run;
+mod sample;
+mod scan;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::recipe::{Engine, Recipe};
-use crate::{Gpu, Result};
 use crate::named::{self, Named};
+use crate::recipe::{Engine, Recipe};
+use crate::{Error, Gpu, Result};
 
 /// Finds things in images on the GPU, and shows its work.
 #[derive(Parser)]
@@ -34,12 +38,23 @@ enum Command {
     Filter(filter::Arguments),
     /// Evaluate an expression over named images
     Math(math::Arguments),
+    /// Evaluate an orbital of a wavefunction file, at points or on a plane
+    Orbital(orbital::Arguments),
+    /// Run a saved recipe, on its own scene or on others
+    Run(run::Arguments),
+    /// Save a built-in sample picture
+    Sample(sample::Arguments),
     /// Save an image in another format
     Convert(convert::Arguments),
     /// Describe the adapter, or what a file holds
     Info(info::Arguments),
     /// Time the kernels, and print CSV
     Bench(bench::Arguments),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command ended, as its exit status.
@@ -48,11 +63,18 @@ enum Status {
     Success = 0,
     NoMatch = 1,
     Failed = 2,
+    Interrupted = 130,
 }
 
 /// Parses a choice by name, and lists the names in the help.
 fn choice<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name())).try_map(|name| named::parse(&name))
+}
+
+fn size(text: &str) -> Result<[u32; 2]> {
+    let sides =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    sides.ok_or_else(|| Error::input("give a width and height, as in 800x600"))
 }
 
 /// Evaluates a recipe and saves one step's image.
@@ -67,6 +89,14 @@ fn run(arguments: Arguments) -> Result<Status> {
         Command::Match(arguments) => matching::run(&arguments),
         Command::Filter(arguments) => filter::run(&arguments),
         Command::Math(arguments) => math::run(&arguments),
+        Command::Orbital(arguments) => orbital::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
+        Command::Sample(arguments) => sample::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "matchlight", &mut script);
+            console::data(&String::from_utf8_lossy(&script)).map(|_| Status::Success)
+        }
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),

@@ -16,7 +16,8 @@ pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<
             return Err(Error::file("it is a folder or a device. Name a file."));
         }
         // `File::create_new` gives the usual permissions, where tempfile's own would be private.
-        let temporary = tempfile::Builder::new().prefix(".matchlight-").make_in(folder, |name| File::create_new(name))?;
+        let temporary =
+            tempfile::Builder::new().prefix(".matchlight-").make_in(folder, |name| File::create_new(name))?;
         let mut writer = BufWriter::new(temporary.as_file());
         let value = fill(&mut writer)?;
         writer.flush()?;

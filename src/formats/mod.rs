@@ -4,9 +4,11 @@ pub mod atomic;
 mod common;
 pub mod npy;
 mod picture;
+pub mod points;
 mod tiff_page;
 mod tiff_read;
 mod tiff_write;
+pub mod waves;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
@@ -120,7 +122,9 @@ pub fn write(image: &Image, path: &Path) -> Result<Option<String>> {
 pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     match image.sample_type() {
-        crate::SampleType::U8 | crate::SampleType::U16 => drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?),
+        crate::SampleType::U8 | crate::SampleType::U16 => {
+            drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?)
+        }
         _ => npy::write(image, &mut bytes)?,
     }
     Ok(bytes.into_inner())

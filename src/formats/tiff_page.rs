@@ -33,7 +33,11 @@ impl Dialect {
     }
 
     fn encode(self, number: u64, bytes: usize) -> Vec<u8> {
-        if self.big_endian { number.to_be_bytes()[8 - bytes..].to_vec() } else { number.to_le_bytes()[..bytes].to_vec() }
+        if self.big_endian {
+            number.to_be_bytes()[8 - bytes..].to_vec()
+        } else {
+            number.to_le_bytes()[..bytes].to_vec()
+        }
     }
 
     fn read(self, reader: &mut impl Read, bytes: usize) -> io::Result<u64> {
@@ -94,8 +98,9 @@ impl<R: Read + Seek> Page<R> {
         file.seek(SeekFrom::Start(start))?;
         file.read_exact(&mut stored)?;
 
-        let (photometric, others): (Vec<_>, Vec<_>) =
-            stored.chunks_exact(dialect.entry_bytes()).partition(|entry| dialect.decode(&entry[..2]) == PHOTOMETRIC_TAG);
+        let (photometric, others): (Vec<_>, Vec<_>) = stored
+            .chunks_exact(dialect.entry_bytes())
+            .partition(|entry| dialect.decode(&entry[..2]) == PHOTOMETRIC_TAG);
         let stated = photometric.first().map(|entry| dialect.decode(&entry[4 + dialect.offset_bytes..][..2]));
         let shown = stated.filter(|&stated| stated != PALETTE).unwrap_or(BLACK_IS_ZERO);
         let directory = [

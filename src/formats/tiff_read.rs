@@ -53,9 +53,11 @@ pub fn read(reader: impl Read + Seek, page: u32) -> Result<Image> {
             let [blue, red] = [[0.0, 1.402], [-0.344_136, -0.714_136], [1.772, 0.0]][channel as usize];
             stored.value(x, y, 0) + blue * (stored.value(x, y, 1) - 128.0) + red * (stored.value(x, y, 2) - 128.0)
         }),
-        ColorType::Gray(_) | ColorType::GrayA(_) | ColorType::RGB(_) | ColorType::RGBA(_) | ColorType::Multiband { .. } => {
-            Ok(stored)
-        }
+        ColorType::Gray(_)
+        | ColorType::GrayA(_)
+        | ColorType::RGB(_)
+        | ColorType::RGBA(_)
+        | ColorType::Multiband { .. } => Ok(stored),
         other => Err(unsupported(format!("{other:?}"))),
     }
 }
@@ -63,7 +65,8 @@ pub fn read(reader: impl Read + Seek, page: u32) -> Result<Image> {
 fn check_data_is_present(decoder: &mut Decoder<impl Read + Seek>, file_bytes: u64) -> Result<()> {
     for (offsets, lengths) in [(Tag::StripOffsets, Tag::StripByteCounts), (Tag::TileOffsets, Tag::TileByteCounts)] {
         let mut list = |tag| decoder.find_tag_unsigned_vec::<u64>(tag).map(Option::unwrap_or_default).map_err(explain);
-        if list(offsets)?.iter().zip(list(lengths)?).any(|(offset, length)| offset.saturating_add(length) > file_bytes) {
+        if list(offsets)?.iter().zip(list(lengths)?).any(|(offset, length)| offset.saturating_add(length) > file_bytes)
+        {
             return Err(damaged("TIFF", "its pixels run past the end of the file"));
         }
     }

@@ -33,7 +33,10 @@ impl Capabilities {
         let limits = device.limits();
         Self {
             adapter: device.adapter_info(),
-            binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(LARGEST_USEFUL_BINDING)
+            binding_bytes: limits
+                .max_storage_buffer_binding_size
+                .min(limits.max_buffer_size)
+                .min(LARGEST_USEFUL_BINDING)
                 & !255,
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             storage_bindings: limits.max_storage_buffers_per_shader_stage as usize,

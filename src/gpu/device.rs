@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
+use super::Capabilities;
 use super::kernels::Kernels;
 use super::pool::{Buffer, Pool, Usage};
-use super::Capabilities;
 use crate::{Error, Result};
 
 /// A device with its compiled kernels and spare buffers. Opening one is slow, so keep it; clones share everything.

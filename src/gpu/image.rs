@@ -53,6 +53,10 @@ impl GpuImage {
         Self::allocate(job, layout, Job::buffer)
     }
 
+    pub fn zeroed(job: &mut Job, layout: Layout) -> Result<Self> {
+        Self::allocate(job, layout, Job::zeroed_buffer)
+    }
+
     pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
         let layout = image.layout();
         let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().0.pool.take(bytes, Usage::Storage))?;
@@ -119,7 +123,10 @@ impl GpuImage {
 
     /// The chunks that hold any of `rows`, each with the part of `rows` that it holds.
     pub fn chunks_over(&self, rows: Range<u32>) -> impl Iterator<Item = (&Band, Range<u32>)> {
-        let parts = self.chunks.iter().map(move |chunk| (chunk, rows.start.max(chunk.rows.start)..rows.end.min(chunk.rows.end)));
+        let parts = self
+            .chunks
+            .iter()
+            .map(move |chunk| (chunk, rows.start.max(chunk.rows.start)..rows.end.min(chunk.rows.end)));
         parts.filter(|(_, part)| !part.is_empty())
     }
 

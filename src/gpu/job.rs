@@ -57,6 +57,15 @@ impl Job {
         self
     }
 
+    /// A job that can wait for the GPU at the same time as this one. [`Self::absorb`] takes it back.
+    pub fn sibling(&self) -> Self {
+        Self::new(&self.gpu).timing_each_pass(self.times_each_pass)
+    }
+
+    pub fn absorb(&mut self, mut sibling: Self) {
+        self.timing.add(&sibling.take_timing());
+    }
+
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
@@ -76,7 +85,8 @@ impl Job {
 
     /// A buffer for passes to fill. Passes run in order, so one that earlier passes are done with serves again.
     pub fn buffer(&mut self, bytes: u64) -> Result<Buffer> {
-        let fits = |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.raw().size());
+        let fits =
+            |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.raw().size());
         match self.held.iter().filter(fits).min_by_key(|buffer| buffer.raw().size()) {
             Some(buffer) => Ok(buffer.clone()),
             None => self.gpu.0.pool.take(bytes, Usage::Storage),
@@ -132,9 +142,11 @@ impl Job {
         self.commands.push(Command::CopyToTexture { from, pitch, to: texture.clone(), rows });
     }
 
-    /// Asks for bytes as they are at this point of the recording. Returns their index in what [`Self::run`] gives.
+    /// Asks for bytes that no later pass changes. Returns their index in what [`Self::run`] gives.
     pub fn request(&mut self, buffer: &Buffer, offset: u64, bytes: u64) -> usize {
         let from = self.hold(buffer);
+        // A second holder keeps `buffer` from handing it out again.
+        self.held.push(buffer.clone());
         self.commands.push(Command::Read { from, offset, bytes });
         self.reads += 1;
         self.reads - 1
@@ -166,6 +178,8 @@ impl Job {
         let mut batches: Vec<Vec<Command>> = Vec::new();
         let mut spent = 0.0;
         self.reads = 0;
+        // Nothing changes a buffer while a read of it is pending, so reads go last, where they split no compute pass.
+        self.commands.sort_by_key(|command| matches!(command, Command::Read { .. }));
         for command in self.commands.drain(..) {
             let work = if let Command::Launch(launch) = &command { launch.work } else { 0.0 };
             spent += work;

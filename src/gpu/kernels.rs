@@ -64,7 +64,10 @@ impl Kernels {
 
 fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Kernel> {
     let failed = |cause: String| {
-        Error::gpu(format!("the shader {} did not compile. Update the driver, or report this:\n{cause}", variant.shader))
+        Error::gpu(format!(
+            "the shader {} did not compile. Update the driver, or report this:\n{cause}",
+            variant.shader
+        ))
     };
     let Source { wgsl, storage } = source::assemble(variant).map_err(|cause| failed(format!("{cause:#}")))?;
     let kinds = storage.iter().map(|variable| wgpu::BufferBindingType::Storage { read_only: variable.read_only });
@@ -81,8 +84,8 @@ fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Kernel> {
     let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
     let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
     let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-    let module =
-        device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) });
+    let module = device
+        .create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) });
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -93,7 +96,10 @@ fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Kernel> {
         module: &module,
         entry_point: Some("main"),
         // Every kernel writes its workgroup memory before reading it.
-        compilation_options: wgpu::PipelineCompilationOptions { constants: &[], zero_initialize_workgroup_memory: false },
+        compilation_options: wgpu::PipelineCompilationOptions {
+            constants: &[],
+            zero_initialize_workgroup_memory: false,
+        },
         cache: None,
     });
     match pollster::block_on(validation.pop()).or(pollster::block_on(internal.pop())) {

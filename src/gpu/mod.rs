@@ -20,5 +20,5 @@ pub use device::{Gpu, Host};
 pub use dispatch::Dispatch;
 pub use job::{Job, Monitor};
 pub use pool::Buffer;
-pub use task::{Task, in_background};
+pub use task::{Promise, Task, in_background, join_all};
 pub use timing::Timing;

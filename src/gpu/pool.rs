@@ -117,7 +117,8 @@ impl Pool {
             Usage::Timestamps => Usages::QUERY_RESOLVE | Usages::COPY_SRC,
         };
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let raw = self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let raw =
+            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         if pollster::block_on(scope.pop()).is_some() {
             return Err(Error::limit(format!(
                 "the GPU is out of memory with {} MB in use. Use a smaller image or region, or close other programs.",

@@ -38,7 +38,8 @@ pub fn assemble(variant: &Variant) -> Result<Source, minijinja::Error> {
     let defines: BTreeMap<_, _> = variant.defines.iter().map(|(name, value)| (name, value)).collect();
     let body = TEMPLATES.get_template(variant.shader)?.render(defines)?;
     let fields: Vec<_> = variant.params.iter().map(|(name, kind)| format!("{name}: {kind}")).collect();
-    let mut wgsl = format!("struct Params {{ {} }}\n@group(0) @binding(0) var<uniform> p: Params;\n", fields.join(", "));
+    let mut wgsl =
+        format!("struct Params {{ {} }}\n@group(0) @binding(0) var<uniform> p: Params;\n", fields.join(", "));
     let mut storage = Vec::new();
     for line in body.lines() {
         if let Some((access, rest)) = line.strip_prefix("var<storage").and_then(|rest| rest.split_once("> ")) {

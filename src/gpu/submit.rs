@@ -54,7 +54,11 @@ pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> R
     let query_set = gpu.capabilities().has_timestamps.then(|| {
         gpu.0.spare_query_sets.lock().pop().unwrap_or_else(|| {
             let count = 2 * MAX_LAUNCHES as u32;
-            gpu.device().create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count })
+            gpu.device().create_query_set(&wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count,
+            })
         })
     });
     let started = Instant::now();
@@ -146,9 +150,16 @@ fn encode(
             Command::CopyToTexture { from, pitch, to, rows } => encoder.copy_buffer_to_texture(
                 wgpu::TexelCopyBufferInfo {
                     buffer: from,
-                    layout: wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(*pitch), rows_per_image: None },
+                    layout: wgpu::TexelCopyBufferLayout {
+                        offset: 0,
+                        bytes_per_row: Some(*pitch),
+                        rows_per_image: None,
+                    },
                 },
-                wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: rows.start, z: 0 }, ..to.as_image_copy() },
+                wgpu::TexelCopyTextureInfo {
+                    origin: wgpu::Origin3d { x: 0, y: rows.start, z: 0 },
+                    ..to.as_image_copy()
+                },
                 wgpu::Extent3d { height: rows.end - rows.start, ..to.size() },
             ),
             Command::Read { from, offset, bytes } => {
@@ -170,9 +181,16 @@ fn encode(
     Ok(encoded)
 }
 
-fn bind_group(gpu: &Gpu, launch: &Launch, kernel: &Kernel, uniforms: &Buffer, range: Range<u64>) -> Result<wgpu::BindGroup> {
+fn bind_group(
+    gpu: &Gpu,
+    launch: &Launch,
+    kernel: &Kernel,
+    uniforms: &Buffer,
+    range: Range<u64>,
+) -> Result<wgpu::BindGroup> {
     let size = NonZeroU64::new(range.end - range.start);
-    let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms.raw(), offset: range.start, size });
+    let resource =
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms.raw(), offset: range.start, size });
     let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource }];
     for (binding, variable) in (1..).zip(&kernel.storage) {
         let (_, buffer) = launch.buffers.iter().find(|(name, _)| *name == variable.name).ok_or_else(|| {
@@ -180,7 +198,11 @@ fn bind_group(gpu: &Gpu, launch: &Launch, kernel: &Kernel, uniforms: &Buffer, ra
         })?;
         entries.push(wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
     }
-    Ok(gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &kernel.layout, entries: &entries }))
+    Ok(gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout: &kernel.layout,
+        entries: &entries,
+    }))
 }
 
 /// The callback owns the buffer, so a cancelled job cannot hand a mapped one back to the pool.

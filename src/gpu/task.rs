@@ -25,6 +25,14 @@ impl<T> Promise<T> {
         Self(Arc::new(Mutex::new(Slot { value: None, waiting: Vec::new() })))
     }
 
+    /// The value, if it has come.
+    pub fn peek(&self) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.0.lock().value.clone()
+    }
+
     pub fn fulfil(&self, value: T) {
         let mut slot = self.0.lock();
         slot.value = Some(value);
@@ -65,6 +73,21 @@ pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send 
     promise
 }
 
+/// Waits for all at once, so that their trips to the GPU overlap.
+pub async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
+    let mut slots: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
+    std::future::poll_fn(|context| {
+        for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
+            if let Poll::Ready(value) = future.as_mut().poll(context) {
+                *output = Some(value);
+            }
+        }
+        if slots.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    slots.into_iter().filter_map(|(_, output)| output).collect()
+}
+
 struct Unpark(Thread);
 
 impl Wake for Unpark {
@@ -78,18 +101,23 @@ thread_local! {
 }
 
 impl Gpu {
+    fn poll(&self, kind: wgpu::PollType) {
+        // wgpu panics if the device is lost meanwhile. The loss is reported through the readbacks, and the caller's
+        // loop deals with a timeout.
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device().poll(kind)));
+    }
+
     fn drive<T>(&self, mut future: Pin<&mut (impl Future<Output = T> + ?Sized)>, deadline: Instant) -> Option<T> {
         loop {
             if self.is_busy() {
-                // A timeout is the only error, and the loop deals with it.
-                let _ = self.device().poll(wgpu::PollType::Poll);
+                self.poll(wgpu::PollType::Poll);
             }
             if let Poll::Ready(value) = WAKER.with(|waker| future.as_mut().poll(&mut Context::from_waker(waker))) {
                 return Some(value);
             }
             let left = deadline.checked_duration_since(Instant::now())?;
             if self.is_busy() {
-                let _ = self.device().poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(left) });
+                self.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(left) });
             } else {
                 thread::park_timeout(left);
             }

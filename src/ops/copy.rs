@@ -33,7 +33,13 @@ pub fn convert(job: &mut Job, source: &GpuImage, channels: u32, sample: SampleTy
 }
 
 /// Runs a word-a-thread kernel over each pair of chunks that share rows.
-fn map_words(job: &mut Job, kernel: &Dispatch, source: &GpuImage, [word, top]: [u32; 2], to: Layout) -> Result<GpuImage> {
+fn map_words(
+    job: &mut Job,
+    kernel: &Dispatch,
+    source: &GpuImage,
+    [word, top]: [u32; 2],
+    to: Layout,
+) -> Result<GpuImage> {
     let result = GpuImage::new(job, to)?;
     for target in result.chunks() {
         for (chunk, rows) in source.chunks_over(top + target.rows.start..top + target.rows.end) {

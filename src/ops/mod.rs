@@ -3,6 +3,7 @@
 pub mod copy;
 pub mod matching;
 pub mod math;
+pub mod orbital;
 pub mod rank;
 mod sizes;
 pub mod stats;

@@ -7,5 +7,5 @@ mod sample;
 
 pub use self::image::{Image, Layout, MAX_SIDE};
 pub use rect::Rect;
-pub use sample::{Sample, SampleType};
 pub(crate) use sample::with_sample_type;
+pub use sample::{Sample, SampleType};

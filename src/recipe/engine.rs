@@ -1,16 +1,21 @@
 //! Evaluates a recipe, keeping each result on the GPU and rerunning only what changed.
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::graph::{Graph, Node};
+use super::operation::{Operation, Product};
 use super::{Matched, Output, Recipe};
 use crate::gpu::{Gpu, Job, Monitor, Task};
-use crate::{Error, Image, Result};
+use crate::ops::copy;
+use crate::ops::orbital::OrbitalSet;
+use crate::waves::Wavefunction;
+use crate::{Error, Image, Rect, Result};
 
 struct Running {
     node: Rc<Node>,
-    task: Task<Result<Output>>,
+    task: Task<Result<Product>>,
     monitor: Monitor,
 }
 
@@ -38,8 +43,31 @@ impl Engine {
 
     /// Also notices files that changed on disk. Work that the new recipe has no use for is dropped.
     pub fn set_recipe(&mut self, recipe: &Recipe) {
-        self.graph = Graph::build(recipe, &self.graph.nodes, self.near_misses);
+        self.set_frame(recipe, None);
+    }
+
+    /// Like [`Self::set_recipe`], with `frame` in the scene's place.
+    pub fn set_frame(&mut self, recipe: &Recipe, frame: Option<&Operation>) {
+        self.graph = Graph::build(recipe, frame, &self.graph.nodes, self.near_misses);
         self.running = self.running.take().filter(|running| self.graph.contains(&running.node));
+    }
+
+    /// Forgets every result but those of the sources, so that the recipe runs again when it is next set.
+    pub fn forget(&mut self) {
+        self.graph.nodes.retain(|node| node.operation.is_source());
+    }
+
+    /// Starts from the results that `other` has, where they serve.
+    pub fn share_results(&mut self, other: &Self) {
+        self.graph.nodes.extend(other.graph.nodes.iter().filter(|node| node.result.get().is_some()).cloned());
+    }
+
+    /// How far the running operation has got, if it is long enough to tell.
+    pub fn progress(&self) -> Option<f32> {
+        self.running
+            .as_ref()
+            .filter(|running| running.monitor.submissions_left() > 0)
+            .map(|running| running.monitor.fraction())
     }
 
     /// Works for at most about `budget`, and says whether everything is done.
@@ -50,7 +78,7 @@ impl Engine {
                 self.running = Some(running);
                 return false;
             };
-            running.node.result.get_or_init(|| result.map(Rc::new));
+            running.node.result.get_or_init(|| result);
             if self.is_idle() {
                 self.gpu.end_round();
             }
@@ -78,7 +106,7 @@ impl Engine {
 
     /// `None` until the step has run.
     pub fn result(&self, step: &str) -> Option<Result<Rc<Output>>> {
-        self.graph.step(step)?.result.get().cloned()
+        self.graph.step(step)?.result.get()?.clone().map(|product| product.output().cloned()).transpose()
     }
 
     pub fn output(&self, step: &str) -> Result<Rc<Output>> {
@@ -86,11 +114,35 @@ impl Engine {
     }
 
     pub fn matched(&self, step: &str) -> Result<Matched> {
-        self.output(step)?.matched.clone().ok_or_else(|| Error::input(format!("step `{step}` is not a match that is on.")))
+        self.output(step)?
+            .matched
+            .clone()
+            .ok_or_else(|| Error::input(format!("step `{step}` is not a match that is on.")))
+    }
+
+    /// The file behind an orbital step, even if its band or plane cannot be shown.
+    pub fn wavefunction(&self, step: &str) -> Option<Arc<Wavefunction>> {
+        match self.graph.step(step)?.inputs.first()?.inputs.first()?.result.get()? {
+            Ok(Product::Wavefunction(file)) => Some(Arc::clone(file)),
+            _ => None,
+        }
+    }
+
+    pub fn orbitals(&self, step: &str) -> Result<Rc<OrbitalSet>> {
+        match self.graph.step(step).and_then(|node| node.inputs.first()?.result.get().cloned()).transpose()? {
+            Some(Product::Orbitals(set)) => Ok(set),
+            _ => Err(Error::input(format!("step `{step}` is not an orbital. Check its name."))),
+        }
     }
 
     /// Blocks until the step's image is in host memory.
     pub fn download(&self, step: &str) -> Result<Image> {
         self.gpu.block_on(self.output(step)?.image.download(&mut Job::new(&self.gpu)))
+    }
+
+    pub fn download_part(&self, step: &str, rect: Rect) -> Result<Image> {
+        let mut job = Job::new(&self.gpu);
+        let part = copy::crop(&mut job, &self.output(step)?.image, rect)?;
+        self.gpu.block_on(part.download(&mut job))
     }
 }

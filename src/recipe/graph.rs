@@ -1,16 +1,17 @@
 //! Turns a recipe into operations. An operation that was there before keeps its node, and so its result.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::operation::{FileStamp, Operation, Output};
+use super::operation::{FileStamp, Operation, Product};
 use super::{Action, Recipe, Step};
 use crate::{Error, Result};
 
 pub struct Node {
     pub operation: Operation,
     pub inputs: Vec<Rc<Node>>,
-    pub result: OnceCell<Result<Rc<Output>>>,
+    pub result: OnceCell<Result<Product>>,
 }
 
 #[derive(Default)]
@@ -24,16 +25,31 @@ struct Builder<'a> {
     reusable: &'a [Rc<Node>],
     near_misses: usize,
     graph: Graph,
+    /// The steps as the recipe has them, once a frame has replaced the scene. Templates come from these.
+    pinned: Graph,
 }
 
 impl Graph {
-    pub fn build(recipe: &Recipe, reusable: &[Rc<Node>], near_misses: usize) -> Self {
-        let mut builder = Builder { reusable, near_misses, graph: Self::default() };
-        for step in &recipe.steps {
-            let node = builder.step(step).unwrap_or_else(|error| builder.node(Operation::Fail(error), Vec::new()));
-            builder.graph.steps.push((step.name.clone(), node));
+    /// `frame` replaces the recipe's scene.
+    pub fn build(recipe: &Recipe, frame: Option<&Operation>, reusable: &[Rc<Node>], near_misses: usize) -> Self {
+        let mut builder = Builder { reusable, near_misses, graph: Self::default(), pinned: Self::default() };
+        builder.steps(recipe, None);
+        if frame.is_some() {
+            builder.pinned.steps = std::mem::take(&mut builder.graph.steps);
+            builder.steps(recipe, frame);
+            builder.graph.prune();
         }
         builder.graph
+    }
+
+    fn prune(&mut self) {
+        let mut used: HashSet<_> = self.steps.iter().map(|(_, node)| Rc::as_ptr(node)).collect();
+        for node in self.nodes.iter().rev() {
+            if used.contains(&Rc::as_ptr(node)) {
+                used.extend(node.inputs.iter().map(Rc::as_ptr));
+            }
+        }
+        self.nodes.retain(|node| used.contains(&Rc::as_ptr(node)));
     }
 
     pub fn step(&self, name: &str) -> Option<&Rc<Node>> {
@@ -46,8 +62,22 @@ impl Graph {
 }
 
 impl Builder<'_> {
+    fn steps(&mut self, recipe: &Recipe, frame: Option<&Operation>) {
+        for step in &recipe.steps {
+            let is_cut_template = matches!(step.action, Action::Crop { .. }) && recipe.is_template(&step.name);
+            let node = match (frame, self.pinned.step(&step.name)) {
+                (Some(frame), _) if recipe.scene.as_ref() == Some(&step.name) => self.node(frame.clone(), Vec::new()),
+                (_, Some(pinned)) if is_cut_template => Rc::clone(pinned),
+                _ => self.step(step).unwrap_or_else(|error| self.node(Operation::Fail(error), Vec::new())),
+            };
+            self.graph.steps.push((step.name.clone(), node));
+        }
+    }
+
     fn node(&mut self, operation: Operation, inputs: Vec<Rc<Node>>) -> Rc<Node> {
-        let is_same = |node: &&Rc<Node>| node.inputs.iter().map(Rc::as_ptr).eq(inputs.iter().map(Rc::as_ptr)) && node.operation == operation;
+        let is_same = |node: &&Rc<Node>| {
+            node.inputs.iter().map(Rc::as_ptr).eq(inputs.iter().map(Rc::as_ptr)) && node.operation == operation
+        };
         if let Some(node) = self.graph.nodes.iter().find(is_same) {
             return Rc::clone(node);
         }
@@ -59,7 +89,10 @@ impl Builder<'_> {
 
     fn input(&self, step: &Step, name: &str) -> Result<Rc<Node>> {
         self.graph.step(name).cloned().ok_or_else(|| {
-            Error::input(format!("step `{}` takes `{name}`, but no earlier step has that name. Pick another.", step.name))
+            Error::input(format!(
+                "step `{}` takes `{name}`, but no earlier step has that name. Pick another.",
+                step.name
+            ))
         })
     }
 
@@ -76,14 +109,26 @@ impl Builder<'_> {
     }
 
     fn step(&mut self, step: &Step) -> Result<Rc<Node>> {
-        let mut inputs: Vec<_> = step.action.inputs().into_iter().map(|name| self.input(step, name)).collect::<Result<_>>()?;
+        let mut inputs: Vec<_> =
+            step.action.inputs().into_iter().map(|name| self.input(step, name)).collect::<Result<_>>()?;
         if step.off {
             inputs.truncate(1);
-            return inputs.pop().ok_or_else(|| Error::input(format!("step `{}` is switched off. Switch it on.", step.name)));
+            return inputs
+                .pop()
+                .ok_or_else(|| Error::input(format!("step `{}` is switched off. Switch it on.", step.name)));
         }
         let operation = match &step.action {
-            Action::File { path, page } => Operation::Read { path: path.clone(), page: *page, stamp: FileStamp::of(path) },
-            Action::Sample { image } => Operation::Sample(*image),
+            Action::File { path, page } => {
+                Operation::Read { path: path.clone(), page: *page, stamp: FileStamp::of(path) }
+            }
+            Action::Sample { image } => Operation::Sample(*image, 0),
+            Action::Orbital { path, settings, slice } => {
+                let stamp = path.as_deref().map(FileStamp::of);
+                let file = self.node(Operation::ReadWavefunction { path: path.clone(), stamp }, Vec::new());
+                // Three nodes, so that moving the plane builds no spline.
+                inputs = vec![self.node(Operation::BuildOrbitals(settings.clone()), vec![file])];
+                Operation::Slice(slice.clone())
+            }
             Action::Embedded { pixels } => Operation::Upload(pixels.clone()),
             Action::Crop { rect, .. } => Operation::Crop(*rect),
             Action::Filter { settings, .. } => Operation::Filter(settings.clone()),
@@ -92,16 +137,28 @@ impl Builder<'_> {
                 names: inputs.iter().map(|(name, _)| name.clone()).collect(),
             },
             Action::Match(matching) => {
+                for (input, name) in inputs.iter_mut().zip(step.action.inputs()).skip(1) {
+                    if let Some(pinned) = self.pinned.step(name) {
+                        *input = Rc::clone(pinned);
+                    }
+                }
+                let templates = matching.templates.len();
                 if matching.clean_template {
-                    let (scene, template) = (Rc::clone(&inputs[0]), Rc::clone(&inputs[1]));
+                    let scene = Rc::clone(&inputs[0]);
                     let mut raw = &scene;
                     while let Some(earlier) = raw.inputs.first().filter(|_| raw.operation.is_cleaning()) {
                         raw = earlier;
                     }
-                    inputs[1] = self.replayed(&scene, raw, &template);
+                    // A template that was cut from the cleaned scene is clean already.
+                    let is_clean =
+                        |template: &Node| template.inputs.first().is_some_and(|from| from.operation.is_cleaning());
+                    for template in inputs[1..=templates].iter_mut().filter(|template| !is_clean(template)) {
+                        *template = self.replayed(&scene, raw, template);
+                    }
                 }
                 // Two nodes, so that moving a threshold does not correlate again.
-                inputs = vec![self.node(Operation::Score(matching.settings.for_scoring()), inputs)];
+                inputs =
+                    vec![self.node(Operation::Score { settings: matching.settings.for_scoring(), templates }, inputs)];
                 Operation::List { settings: matching.settings.clone(), near_misses: self.near_misses }
             }
         };

@@ -4,18 +4,77 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
+use super::{FrameMatches, MatchStep, Recipe, Tracking};
 use crate::pixels::Layout;
 use crate::{Image, Match, Result, SampleType};
 
-pub const CSV_HEADER: &str = "file,page,template,x,y,width,height,score,center_x,center_y,angle,scale\n";
-const BOX_COLOUR: [u8; 3] = [0, 230, 118];
+const CSV_COLUMNS: &str = "file,page,template,x,y,width,height,score,center_x,center_y,angle,scale";
+/// Each template's colour, in turn.
+pub const TEMPLATE_COLOURS: [[u8; 3]; 8] = [
+    [0, 230, 118],
+    [255, 109, 196],
+    [64, 196, 255],
+    [255, 145, 0],
+    [179, 136, 255],
+    [255, 82, 82],
+    [24, 255, 255],
+    [238, 255, 65],
+];
+
+/// Writes the matches of one frame after another, in whole rows.
+pub struct Report {
+    is_json: bool,
+    is_tracking: bool,
+    templates: Vec<String>,
+    rows: usize,
+}
+
+impl Report {
+    pub fn new(recipe: &Recipe, step: &MatchStep, is_json: bool) -> Self {
+        Self { is_json, is_tracking: step.settings.track, templates: recipe.template_names(step), rows: 0 }
+    }
+
+    pub fn start(&self) -> String {
+        if self.is_json {
+            "[\n".into()
+        } else {
+            format!("{CSV_COLUMNS}{}\n", if self.is_tracking { ",status" } else { "" })
+        }
+    }
+
+    pub fn rows(&mut self, frame: &FrameMatches) -> String {
+        let (file, mut text) = (frame.path.to_string_lossy(), String::new());
+        for found in &frame.matches {
+            let row = Row {
+                file: &file,
+                page: frame.page,
+                template: &self.templates[found.template],
+                found,
+                tracking: frame.tracking,
+            };
+            // The comma leads, so that output that is cut short still ends with a whole row.
+            text += &if self.is_json {
+                format!("{} {}\n", if self.rows == 0 { ' ' } else { ',' }, row.json())
+            } else {
+                row.csv()
+            };
+            self.rows += 1;
+        }
+        text
+    }
+
+    pub fn end(&self) -> &'static str {
+        if self.is_json { "]\n" } else { "" }
+    }
+}
 
 /// One match with the names of its scene and template.
-pub struct Row<'a> {
-    pub file: &'a str,
-    pub page: u32,
-    pub template: &'a str,
-    pub found: &'a Match,
+struct Row<'a> {
+    file: &'a str,
+    page: u32,
+    template: &'a str,
+    found: &'a Match,
+    tracking: Option<Tracking>,
 }
 
 /// Keeps a spreadsheet from taking a name for a formula. With `./` in front it is still the same path.
@@ -35,23 +94,28 @@ fn rounded(value: f64) -> f64 {
 }
 
 impl Row<'_> {
-    pub fn csv(&self) -> String {
+    fn csv(&self) -> String {
         let Match { x, y, width, height, score, .. } = *self.found;
         let [center_x, center_y, angle, scale] = self.pose();
         let (file, page, template) = (csv_text(self.file), self.page, csv_text(self.template));
-        format!("{file},{page},{template},{x},{y},{width},{height},{score},{center_x},{center_y},{angle},{scale}\n")
+        let status = self.tracking.map(|status| format!(",{status}")).unwrap_or_default();
+        format!(
+            "{file},{page},{template},{x},{y},{width},{height},{score},{center_x},{center_y},{angle},{scale}{status}\n"
+        )
     }
 
-    pub fn json(&self) -> Value {
+    fn json(&self) -> Value {
         let Match { x, y, width, height, score, .. } = *self.found;
         let [center_x, center_y, angle, scale] = self.pose();
         // Through its text, so that the digits are those of the CSV.
         let score = score.to_string().parse::<f64>().ok();
-        json!({
-            "file": self.file, "page": self.page, "template": self.template,
+        let mut row = json!({ "file": self.file, "page": self.page, "template": self.template,
             "x": x, "y": y, "width": width, "height": height, "score": score,
-            "center_x": center_x, "center_y": center_y, "angle": angle, "scale": scale,
-        })
+            "center_x": center_x, "center_y": center_y, "angle": angle, "scale": scale, });
+        if let Some(status) = self.tracking {
+            row["status"] = json!(status);
+        }
+        row
     }
 
     fn pose(&self) -> [f64; 4] {
@@ -68,16 +132,25 @@ pub fn annotate(scene: &Image, matches: &[Match]) -> Result<Image> {
     })?;
     let pixels: &mut [[u8; 3]] = bytemuck::cast_slice_mut(picture.bytes_mut());
     let thickness = (layout.width.max(layout.height) / 700 + 1) as i32;
-    let mut dot = |x: i32, y: i32| {
-        if (0..layout.width as i32).contains(&x) && (0..layout.height as i32).contains(&y) {
-            pixels[y as usize * layout.width as usize + x as usize] = BOX_COLOUR;
+    for found in matches {
+        let corners = found.corners();
+        for (from, to) in corners.into_iter().zip(corners.into_iter().cycle().skip(1)) {
+            let length = (to[0] - from[0]).hypot(to[1] - from[1]);
+            let [along, down] = [0, 1].map(|axis| (to[axis] - from[axis]) / length);
+            for (step, outwards) in
+                (1..2 * length as i32).flat_map(|step| (0..thickness).map(move |outwards| (step, outwards)))
+            {
+                let (step, outwards) = (f64::from(step) / 2.0, f64::from(outwards) - 0.5);
+                let (x, y) = (
+                    (from[0] + step * along + outwards * down).round(),
+                    (from[1] + step * down - outwards * along).round(),
+                );
+                if (0.0..layout.width.into()).contains(&x) && (0.0..layout.height.into()).contains(&y) {
+                    pixels[y as usize * layout.width as usize + x as usize] =
+                        TEMPLATE_COLOURS[found.template % TEMPLATE_COLOURS.len()];
+                }
+            }
         }
-    };
-    for (found, outwards) in matches.iter().flat_map(|found| (0..thickness).map(move |outwards| (found, outwards))) {
-        let (left, top) = (found.x - outwards, found.y - outwards);
-        let (right, bottom) = (found.x + found.width as i32 - 1 + outwards, found.y + found.height as i32 - 1 + outwards);
-        (left..=right).flat_map(|x| [(x, top), (x, bottom)]).for_each(|(x, y)| dot(x, y));
-        (top..=bottom).flat_map(|y| [(left, y), (right, y)]).for_each(|(x, y)| dot(x, y));
     }
     Ok(picture)
 }

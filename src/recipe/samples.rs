@@ -2,35 +2,101 @@
 
 use std::io::Cursor;
 
-use super::{Action, MatchStep, Recipe};
+use super::{Action, MatchStep, Recipe, drawn};
 use crate::named::named_enum;
-use crate::{Image, MatchSettings, Rect, Result, Threshold, formats};
+use crate::ops::orbital::Slice;
+use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, Span, Threshold, formats};
 
 named_enum! {
     /// Credits are in `assets/CREDITS.md`.
     pub enum SampleImage {
         Coins = "coins",
+        Cat = "cat",
+        Speckled = "speckled",
+        Keys = "keys",
+        Toolbar = "toolbar",
+        Icon = "icon",
+        Drift = "drift",
     }
 }
 
 impl SampleImage {
-    pub fn decode(self) -> Result<Image> {
-        let bytes: &[u8] = match self {
-            Self::Coins => include_bytes!("../../assets/samples/coins.png"),
-        };
-        formats::decode(Cursor::new(bytes), 0)
+    pub fn pages(self) -> u32 {
+        if self == Self::Drift { 60 } else { 1 }
+    }
+
+    pub fn decode(self, page: u32) -> Result<Image> {
+        let stored = |bytes: &[u8]| formats::decode(Cursor::new(bytes), 0);
+        match self {
+            Self::Coins => stored(include_bytes!("../../assets/samples/coins.png")),
+            Self::Cat => stored(include_bytes!("../../assets/samples/chelsea.png")),
+            Self::Speckled => drawn::speckled(&Self::Coins.decode(0)?),
+            Self::Keys => drawn::keys(),
+            Self::Toolbar => drawn::toolbar(),
+            Self::Icon => drawn::magnifier(),
+            Self::Drift => drawn::drifting(&Self::Coins.decode(0)?, page),
+        }
     }
 }
 
-impl Recipe {
-    /// One coin cut from a picture of 24, and the match that counts them.
-    pub fn coins() -> Self {
-        let mut recipe = Self::default();
-        let scene = recipe.push("coins", Action::Sample { image: SampleImage::Coins });
-        let template = recipe.push("template", Action::Crop { input: scene.clone(), rect: Rect::new(182, 102, 48, 46) });
-        let settings = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
-        recipe.push("match", Action::Match(MatchStep::new(scene.clone(), template, settings)));
-        recipe.scene = Some(scene);
+named_enum! {
+    /// One for each kind of job.
+    pub enum SampleRecipe {
+        Count = "count",
+        Turned = "turned",
+        Scaled = "scaled",
+        Clean = "clean",
+        Math = "math",
+        Track = "track",
+        Orbital = "orbital",
+    }
+}
+
+impl SampleRecipe {
+    pub fn recipe(self) -> Recipe {
+        let mut recipe = Recipe::default();
+        let image = match self {
+            Self::Count => SampleImage::Coins,
+            Self::Turned => SampleImage::Keys,
+            Self::Scaled => SampleImage::Toolbar,
+            Self::Clean => SampleImage::Speckled,
+            Self::Math => SampleImage::Cat,
+            Self::Track => SampleImage::Drift,
+            Self::Orbital => {
+                let action =
+                    Action::Orbital { path: None, settings: OrbitalSettings::default(), slice: Slice::default() };
+                recipe.scene = Some(recipe.push("crystal", action));
+                return recipe;
+            }
+        };
+        let mut input = recipe.push(&image.to_string(), Action::Sample { image });
+        recipe.scene = Some(input.clone());
+        let mut settings = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
+        let mut rect = Rect::new(182, 102, 48, 46);
+        match self {
+            Self::Math => {
+                recipe.push(
+                    "math",
+                    Action::Math { expression: "f32(a.r) - luma(a)".into(), inputs: vec![("a".into(), input)] },
+                );
+                return recipe;
+            }
+            Self::Clean => {
+                let settings = FilterSettings { size: 5, ..FilterSettings::default() };
+                input = recipe.push("filter", Action::Filter { input, footprint: None, settings });
+            }
+            Self::Turned => (rect, settings.angles) = (Rect::new(36, 46, 110, 49), Some(Span::new(-180.0, 180.0))),
+            Self::Scaled => settings.scales = Some(Span::new(1.0, 3.0)),
+            Self::Track => (rect, settings.track) = (Rect::new(158, 90, 48, 46), true),
+            Self::Count | Self::Orbital => {}
+        }
+        let template = if self == Self::Scaled {
+            Action::Sample { image: SampleImage::Icon }
+        } else {
+            Action::Crop { input: input.clone(), rect }
+        };
+        let template = recipe.push("template", template);
+        recipe.push("match", Action::Match(MatchStep::new(input, template, settings)));
         recipe
     }
 }

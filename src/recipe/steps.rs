@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::SampleImage;
-use crate::{FilterSettings, Image, MatchSettings, Rect};
+use crate::ops::orbital::Slice;
+use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
 
 /// Named steps, each of which takes earlier ones by name and yields one image.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,9 @@ use crate::{FilterSettings, Image, MatchSettings, Rect};
 pub struct Recipe {
     /// The source that `run` and the timeline replace.
     pub scene: Option<String>,
+    /// The files, folders and patterns that replace the scene in turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<PathBuf>,
     #[serde(rename = "step", default)]
     pub steps: Vec<Step>,
 }
@@ -42,6 +46,14 @@ pub enum Action {
         #[serde(with = "super::embedded")]
         pixels: Image,
     },
+    Orbital {
+        /// Without one, the built-in crystal.
+        path: Option<PathBuf>,
+        #[serde(default)]
+        settings: OrbitalSettings,
+        #[serde(default)]
+        slice: Slice,
+    },
     Crop {
         input: String,
         #[serde(rename = "box")]
@@ -67,9 +79,9 @@ pub enum Action {
 #[serde(deny_unknown_fields)]
 pub struct MatchStep {
     pub input: String,
-    pub template: String,
+    pub templates: Vec<String>,
     pub mask: Option<String>,
-    /// Gives the template the filters and math that lead to `input`.
+    /// Gives the templates the filters and math that lead to `input`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clean_template: bool,
     #[serde(default)]
@@ -82,7 +94,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl MatchStep {
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
-        Self { input, template, mask: None, clean_template: false, settings }
+        Self { input, templates: vec![template], mask: None, clean_template: false, settings }
     }
 }
 
@@ -94,11 +106,37 @@ impl Action {
     /// The names of the steps taken, the main one first.
     pub fn inputs(&self) -> Vec<&String> {
         match self {
-            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } => Vec::new(),
+            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } => Vec::new(),
             Self::Crop { input, .. } => vec![input],
             Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
             Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
-            Self::Match(step) => [&step.input, &step.template].into_iter().chain(&step.mask).collect(),
+            Self::Match(step) => std::iter::once(&step.input).chain(&step.templates).chain(&step.mask).collect(),
+        }
+    }
+
+    pub fn inputs_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } => Vec::new(),
+            Self::Crop { input, .. } => vec![input],
+            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
+            Self::Math { inputs, .. } => inputs.iter_mut().map(|(_, step)| step).collect(),
+            Self::Match(step) => {
+                std::iter::once(&mut step.input).chain(&mut step.templates).chain(&mut step.mask).collect()
+            }
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
+            _ => None,
         }
     }
 }
@@ -119,20 +157,68 @@ impl Recipe {
         name
     }
 
-    fn unused_name(&self, wanted: &str) -> String {
+    pub fn unused_name(&self, wanted: &str) -> String {
         let numbered = (2..=self.steps.len() + 1).map(|number| format!("{wanted} {number}"));
         std::iter::once(wanted.to_owned()).chain(numbered).find(|name| self.step(name).is_none()).unwrap_or_default()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.steps.iter().position(|step| step.name == name)
     }
 
     pub fn step(&self, name: &str) -> Option<&Step> {
         self.steps.iter().find(|step| step.name == name)
     }
 
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.step(name).map(|step| &step.action)
+    }
+
+    pub fn action_mut(&mut self, name: &str) -> Option<&mut Action> {
+        self.steps.iter_mut().find(|step| step.name == name).map(|step| &mut step.action)
+    }
+
+    pub fn matching(&self, name: &str) -> Option<&MatchStep> {
+        if let Action::Match(step) = self.action(name)? { Some(step) } else { None }
+    }
+
+    pub fn matching_mut(&mut self, name: &str) -> Option<&mut MatchStep> {
+        if let Action::Match(step) = self.action_mut(name)? { Some(step) } else { None }
+    }
+
+    /// The name of the last match that is on: the one whose matches a run gives.
+    pub fn last_match(&self) -> Option<&str> {
+        self.steps
+            .iter()
+            .rfind(|step| !step.off && matches!(step.action, Action::Match(_)))
+            .map(|step| step.name.as_str())
+    }
+
+    pub fn is_template(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| matches!(&step.action, Action::Match(step) if step.templates.iter().chain(&step.mask).any(|own| own == name)))
+    }
+
+    /// The source that a step's main inputs lead back to.
+    pub fn source_of(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().rev().fold(self.step(name), |found, step| match found?.action.inputs().first() {
+            Some(&input) if *input == step.name => Some(step),
+            _ => found,
+        })
+    }
+
+    /// What reports call the templates of a match: their files, where those tell them apart.
+    pub fn template_names(&self, step: &MatchStep) -> Vec<String> {
+        let name = |template: &String| {
+            let source = if step.templates.len() == 1 { self.source_of(template) } else { self.step(template) };
+            source
+                .and_then(|source| source.action.path())
+                .map_or(template.clone(), |path| path.to_string_lossy().into_owned())
+        };
+        step.templates.iter().map(name).collect()
+    }
+
     /// Every file that the steps read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.steps.iter().filter_map(|step| match &step.action {
-            Action::File { path, .. } => Some(path.as_path()),
-            _ => None,
-        })
+        self.steps.iter().filter_map(|step| step.action.path())
     }
 }

@@ -26,12 +26,16 @@ fn match_gives_the_numbers_of_the_library() {
     assert_eq!(scores, expected.matches.iter().map(|found| found.score).collect::<Vec<_>>());
     assert_eq!(folder.open("map.npy"), expected.scores);
     let boxes = folder.open("boxes.png");
-    assert_eq!((shape(&boxes), boxes.value(80, 37, 1), boxes.value(81, 38, 1)), ([384, 303, 3], 230.0, coins().value(81, 38, 0)));
+    assert_eq!(
+        (shape(&boxes), boxes.value(80, 37, 1), boxes.value(81, 38, 1)),
+        ([384, 303, 3], 230.0, coins().value(81, 38, 0))
+    );
 }
 
 #[test]
 fn a_box_cuts_the_template_and_json_holds_the_rows() {
-    let outcome = Folder::new().run("match coins.png --template-box 80,37,41,38 --method sqdiff --json --map map.png").succeeds();
+    let outcome =
+        Folder::new().run("match coins.png --template-box 80,37,41,38 --method sqdiff --json --map map.png").succeeds();
     let rows: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
     assert_eq!((rows.as_array().unwrap().len(), &rows[0]["x"], &rows[0]["score"]), (1, &80.into(), &0.0.into()));
     assert!(outcome.stderr.contains("colour-mapped"), "{outcome:?}");
@@ -77,7 +81,8 @@ fn a_missing_adapter_says_what_to_install() {
 fn a_name_that_looks_like_a_formula_stays_text() {
     let (folder, name) = (with_coin(), "=1+1,\"x\".png");
     folder.save(name, &coins());
-    let run = |extra: &[&str]| Outcome::of(folder.command(["match", name, "-t", "coin.png"]).args(extra)).succeeds().stdout;
+    let run =
+        |extra: &[&str]| Outcome::of(folder.command(["match", name, "-t", "coin.png"]).args(extra)).succeeds().stdout;
     assert_eq!(table(&run(&[]))[0]["file"], format!("./{name}"));
     assert_eq!(serde_json::from_str::<serde_json::Value>(&run(&["--json"])).unwrap()[0]["file"], name);
 }

@@ -12,7 +12,8 @@ const BORDERS: [Border; 5] = [Border::Replicate, Border::Reflect, Border::Mirror
 
 fn settings(shape: Shape, size: u32, percentile: f64, border: Border, path: FilterPath) -> FilterSettings {
     let mut settings = FilterSettings::default();
-    (settings.shape, settings.size, settings.percentile, settings.border, settings.path) = (shape, size, percentile, border, path);
+    (settings.shape, settings.size, settings.percentile, settings.border, settings.path) =
+        (shape, size, percentile, border, path);
     settings
 }
 
@@ -33,7 +34,8 @@ fn assert_sorted(found: &Image, source: &Image, offsets: &[(i64, i64)], settings
     assert_eq!((shape(found), found.sample_type()), (shape(source), source.sample_type()));
     let [width, height, channels] = shape(source);
     let wanted = ((offsets.len() as f64 * settings.percentile / 100.0) as usize).min(offsets.len() - 1);
-    let (all, affordable, mut random) = (width * height * channels, 2_000_000 / offsets.len() as u32, fastrand::Rng::with_seed(1));
+    let (all, affordable, mut random) =
+        (width * height * channels, 2_000_000 / offsets.len() as u32, fastrand::Rng::with_seed(1));
     for index in (0..all.min(affordable)).map(|index| if all <= affordable { index } else { random.u32(..all) }) {
         let place @ [x, y, channel] = [index / channels % width, index / channels / width, index % channels];
         let (found, expected) = (found.value(x, y, channel), rank::at(source, offsets, wanted, settings.border, place));
@@ -69,7 +71,9 @@ fn every_small_shape_and_rank_by_network() {
     let dots = noise(U8, [131, 67, 1], 1);
     let sources = [image(U8, shape(&dots), |x, y, _| (dots.value(x, y, 0) / 128.0).floor()), dots];
     for (&shape, size) in Shape::ALL.iter().flat_map(|shape| [1, 3, 5].map(|size| (shape, size))) {
-        for (source, percentile) in sources.iter().flat_map(|source| [0.0, 20.0, 50.0, 100.0].map(|percentile| (source, percentile))) {
+        for (source, percentile) in
+            sources.iter().flat_map(|source| [0.0, 20.0, 50.0, 100.0].map(|percentile| (source, percentile)))
+        {
             check(gpu(), source, &settings(shape, size, percentile, Border::Replicate, Network));
         }
     }
@@ -92,9 +96,13 @@ fn sizes_up_to_the_limit() {
 
 #[test]
 fn footprints_wider_than_the_image_fold_under_every_border() {
-    for (border, [width, height]) in BORDERS.into_iter().flat_map(|border| [[1, 1], [1, 4], [2, 3], [5, 2], [16, 1]].map(|size| (border, size))) {
+    for (border, [width, height]) in
+        BORDERS.into_iter().flat_map(|border| [[1, 1], [1, 4], [2, 3], [5, 2], [16, 1]].map(|size| (border, size)))
+    {
         let source = noise(U8, [width, height, 1], 1);
-        for (size, percentile, path) in [(5, 50.0, Network), (11, 0.0, Extrema), (11, 50.0, BitPlanes), (41, 70.0, BitPlanes)] {
+        for (size, percentile, path) in
+            [(5, 50.0, Network), (11, 0.0, Extrema), (11, 50.0, BitPlanes), (41, 70.0, BitPlanes)]
+        {
             check(gpu(), &source, &settings(Shape::Box, size, percentile, border, path));
         }
     }
@@ -102,7 +110,8 @@ fn footprints_wider_than_the_image_fold_under_every_border() {
 
 #[test]
 fn floats_keep_their_total_order() {
-    let (special, mut random) = ([f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, 1e-42, -1.5], fastrand::Rng::with_seed(1));
+    let (special, mut random) =
+        ([f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, 1e-42, -1.5], fastrand::Rng::with_seed(1));
     let source = image(F32, [40, 30, 1], |_, _, _| special[random.usize(..special.len())]);
     for (percentile, path) in [(50.0, Network), (100.0, Extrema), (0.0, Extrema), (40.0, BitPlanes)] {
         check(gpu(), &source, &settings(Shape::Box, 3, percentile, Border::Constant(-0.5), path));
@@ -113,12 +122,22 @@ fn floats_keep_their_total_order() {
 fn custom_footprints_are_not_mirrored() {
     let (source, mut random) = (noise(I16, [50, 40, 2], 1), fastrand::Rng::with_seed(2));
     for [width, height] in [[3, 1], [5, 3], [1, 9], [21, 7], [45, 35]] {
-        let footprint = image(U8, [width, height, 1], |x, y, _| f64::from((x, y) == (0, 0) || ((x, y) != (width / 2, height / 2) && random.bool())));
-        let cells = (0..width * height).map(|cell| (cell % width, cell / width)).filter(|&(x, y)| footprint.value(x, y, 0) != 0.0);
-        let offsets: Vec<_> = cells.map(|(x, y)| (i64::from(x) - i64::from(width / 2), i64::from(y) - i64::from(height / 2))).collect();
+        let footprint = image(U8, [width, height, 1], |x, y, _| {
+            f64::from((x, y) == (0, 0) || ((x, y) != (width / 2, height / 2) && random.bool()))
+        });
+        let cells = (0..width * height)
+            .map(|cell| (cell % width, cell / width))
+            .filter(|&(x, y)| footprint.value(x, y, 0) != 0.0);
+        let offsets: Vec<_> =
+            cells.map(|(x, y)| (i64::from(x) - i64::from(width / 2), i64::from(y) - i64::from(height / 2))).collect();
         for percentile in [0.0, 50.0] {
             let settings = settings(Shape::Box, 3, percentile, Border::Constant(-7.0), Auto);
-            assert_sorted(&gpu().filter_with_footprint(&source, &footprint, &settings).unwrap(), &source, &offsets, &settings);
+            assert_sorted(
+                &gpu().filter_with_footprint(&source, &footprint, &settings).unwrap(),
+                &source,
+                &offsets,
+                &settings,
+            );
         }
     }
 }
@@ -150,7 +169,11 @@ fn morphology_is_built_from_min_and_max() {
 
 #[test]
 fn bands_leave_no_seams() {
-    for (source, border) in [(noise(U8, [1403, 801, 1], 1), Border::Wrap), (noise(U16, [613, 401, 3], 2), Border::Mirror), (noise(F32, [700, 400, 1], 3), BORDERS[4])] {
+    for (source, border) in [
+        (noise(U8, [1403, 801, 1], 1), Border::Wrap),
+        (noise(U16, [613, 401, 3], 2), Border::Mirror),
+        (noise(F32, [700, 400, 1], 3), BORDERS[4]),
+    ] {
         for (shape, size, percentile) in [(Shape::Box, 3, 50.0), (Shape::Cross, 41, 0.0), (Shape::Box, 9, 50.0)] {
             let settings = settings(shape, size, percentile, border, Auto);
             let banded = small_gpu().filter(&source, &settings).unwrap();
@@ -163,8 +186,13 @@ fn bands_leave_no_seams() {
 #[test]
 fn the_command_line_filters_and_explains_mistakes() {
     let folder = Folder::new();
-    folder.run("filter coins.png -o out.png --op median --size 7 --percentile 80 --shape disk --border constant=9").succeeds();
-    assert_eq!(folder.open("out.png"), gpu().filter(&coins(), &settings(Shape::Disk, 7, 80.0, Border::Constant(9.0), Auto)).unwrap());
+    folder
+        .run("filter coins.png -o out.png --op median --size 7 --percentile 80 --shape disk --border constant=9")
+        .succeeds();
+    assert_eq!(
+        folder.open("out.png"),
+        gpu().filter(&coins(), &settings(Shape::Disk, 7, 80.0, Border::Constant(9.0), Auto)).unwrap()
+    );
     folder.save("right.png", &Image::new(3, 1, 1, &[0_u8, 0, 255]).unwrap());
     folder.run("filter coins.png -o out.png --op max --shape right.png").succeeds();
     assert_eq!(folder.open("out.png").value(100, 50, 0), coins().value(101, 50, 0));

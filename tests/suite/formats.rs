@@ -10,7 +10,8 @@ use crate::support::{Folder, data, image, noise, shape, table, values};
 #[test]
 fn tiff_and_npy_keep_every_value_of_every_type() {
     let folder = Folder::new();
-    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels))) {
+    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
+    {
         let original = noise(sample, [13, 7, channels], 1);
         let holds_png = matches!(sample, SampleType::U8 | SampleType::U16);
         for name in ["a.tif", "a.npy", "a.png"].into_iter().take(2 + usize::from(holds_png)) {
@@ -39,22 +40,36 @@ fn real_files_give_their_listed_sizes_and_means() {
         // GIF frames always come with alpha.
         let channels = if name == "other/hopper.gif" { 3 } else { read.channels() };
         let stated = ["width", "height", "channels"].map(|column| row[column].parse::<u32>().unwrap());
-        assert_eq!(([read.width(), read.height(), channels], read.sample_type().name()), (stated, &*row["sample_type"]), "{name}");
+        assert_eq!(
+            ([read.width(), read.height(), channels], read.sample_type().name()),
+            (stated, &*row["sample_type"]),
+            "{name}"
+        );
         let mean = |width: u32, height: u32, channel| {
-            (0..width * height).map(|i| read.value(i % width, i / width, channel)).sum::<f64>() / f64::from(width * height)
+            (0..width * height).map(|i| read.value(i % width, i / width, channel)).sum::<f64>()
+                / f64::from(width * height)
         };
         let means = (0..channels).map(|channel| mean(read.width(), read.height(), channel));
         let corner = mean((read.width() / 2).max(1), (read.height() / 2).max(1), 0);
         for (found, listed) in means.chain([corner]).zip(row["mean"].split(' ').chain([&*row["top_left_mean"]])) {
             let listed: f64 = listed.parse().unwrap();
-            let allowed = if name.contains("cmyk") { 1.5 } else if row["lossy"] == "yes" { 1.0 } else { 1e-6 * listed.abs() + 1e-6 };
+            let allowed = if name.contains("cmyk") {
+                1.5
+            } else if row["lossy"] == "yes" {
+                1.0
+            } else {
+                1e-6 * listed.abs() + 1e-6
+            };
             assert!((found - listed).abs() <= allowed, "{name}: {found}, not {listed}");
         }
         for output in ["out.npy", "out.tif"] {
             folder.run(&format!("convert '{}' -o {output}", path.display())).succeeds();
             assert_eq!(folder.open(output), read, "{name}");
         }
-        assert!(folder.run(&format!("info '{}'", path.display())).stdout.contains(&format!("pages: {}", row["pages"])), "{name}");
+        assert!(
+            folder.run(&format!("info '{}'", path.display())).stdout.contains(&format!("pages: {}", row["pages"])),
+            "{name}"
+        );
     }
 }
 
@@ -126,7 +141,11 @@ fn corrupt_files_never_panic() {
 #[test]
 fn a_huge_claim_is_refused_from_the_header() {
     let folder = Folder::new();
-    for bytes in [npy("<f4", "False", "(30000, 30000)", &[]), npy("<f4", "False", "(99999999999, 99999999999)", &[]), b"P5 40000 10 255 ".to_vec()] {
+    for bytes in [
+        npy("<f4", "False", "(30000, 30000)", &[]),
+        npy("<f4", "False", "(99999999999, 99999999999)", &[]),
+        b"P5 40000 10 255 ".to_vec(),
+    ] {
         fs::write(folder.path("huge"), bytes).unwrap();
         let error = Image::open(folder.path("huge")).unwrap_err();
         assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("32,768"), "{error}");

@@ -12,7 +12,9 @@ fn row(sample: SampleType, values: &[f64]) -> Image {
 }
 
 fn is_close(found: f64, expected: f64, relative: f64, absolute: f64) -> bool {
-    found == expected || (found.is_nan() && expected.is_nan()) || (expected.is_finite() && (found - expected).abs() <= (relative * expected.abs()).max(absolute))
+    found == expected
+        || (found.is_nan() && expected.is_nan())
+        || (expected.is_finite() && (found - expected).abs() <= (relative * expected.abs()).max(absolute))
 }
 
 #[test]
@@ -31,7 +33,11 @@ fn random_expressions_agree_with_the_interpreter() {
     for round in 0..5000 {
         let expression = Expression::random(&mut random, images.len(), 1 + round % 3);
         let (text, expected) = (expression.text(), expression.evaluate(&images, 0));
-        assert_eq!(check_expression(&text, &typed).ok(), expected.as_ref().map(|value| (value.sample, value.lanes.len() as u32)), "{text}");
+        assert_eq!(
+            check_expression(&text, &typed).ok(),
+            expected.as_ref().map(|value| (value.sample, value.lanes.len() as u32)),
+            "{text}"
+        );
         refused += u32::from(expected.is_none());
         if expected.is_some() && run < 200 {
             run += 1;
@@ -52,7 +58,8 @@ fn random_expressions_agree_with_the_interpreter() {
 
 #[test]
 fn every_type_and_lane_count_passes_through() {
-    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels))) {
+    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
+    {
         let source = noise(sample, [19, 5, channels], 1);
         assert_eq!(gpu().math("a", &[("a", &source)]).unwrap(), source);
     }
@@ -96,7 +103,35 @@ fn the_documented_cases_hold() {
 fn arguments(sample: SampleType) -> Vec<f64> {
     use std::f64::consts::{FRAC_PI_2, PI};
     let (step, largest, smallest) = if sample == F32 { (1.2e-7, 3.4e38, 1e-44) } else { (2.3e-16, 1.7e308, 1e-320) };
-    let edges = [0.0, smallest, 1e-30, 1e-8, 0.35, 0.5, 1.0 - step, 1.0, 1.0 + step, 2.0, 3.0, FRAC_PI_2, PI, 10.0, 38.5, 88.7, 89.4, 104.0, 127.9, 308.2, 709.7, 710.4, 1023.9, 1e22, largest, f64::INFINITY, f64::NAN];
+    let edges = [
+        0.0,
+        smallest,
+        1e-30,
+        1e-8,
+        0.35,
+        0.5,
+        1.0 - step,
+        1.0,
+        1.0 + step,
+        2.0,
+        3.0,
+        FRAC_PI_2,
+        PI,
+        10.0,
+        38.5,
+        88.7,
+        89.4,
+        104.0,
+        127.9,
+        308.2,
+        709.7,
+        710.4,
+        1023.9,
+        1e22,
+        largest,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     let mut random = fastrand::Rng::with_seed(1);
     let mut seeded = |index| match index % 4 {
         0 => random.f64(),
@@ -108,7 +143,12 @@ fn arguments(sample: SampleType) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_like_libm(name: &str, found: &Image, arguments: impl Fn(usize) -> (f64, f64), function: impl Fn(f64, f64) -> f64) {
+fn assert_like_libm(
+    name: &str,
+    found: &Image,
+    arguments: impl Fn(usize) -> (f64, f64),
+    function: impl Fn(f64, f64) -> f64,
+) {
     let is_single = found.sample_type() == F32;
     let (relative, absolute) = if is_single { (1e-5, 1e-6) } else { (1e-12, 1e-320) };
     for (index, found) in values(found).into_iter().enumerate() {
@@ -122,10 +162,25 @@ fn assert_like_libm(name: &str, found: &Image, arguments: impl Fn(usize) -> (f64
 fn functions_of_one_argument_follow_libm() {
     type Function = fn(f64) -> f64;
     let functions: [(&str, Function); 19] = [
-        ("sqrt", libm::sqrt), ("exp", libm::exp), ("exp2", libm::exp2), ("exp10", libm::exp10), ("log", libm::log),
-        ("log2", libm::log2), ("log10", libm::log10), ("sin", libm::sin), ("cos", libm::cos), ("tan", libm::tan),
-        ("asin", libm::asin), ("acos", libm::acos), ("atan", libm::atan), ("sinh", libm::sinh), ("cosh", libm::cosh),
-        ("tanh", libm::tanh), ("asinh", libm::asinh), ("acosh", libm::acosh), ("atanh", libm::atanh),
+        ("sqrt", libm::sqrt),
+        ("exp", libm::exp),
+        ("exp2", libm::exp2),
+        ("exp10", libm::exp10),
+        ("log", libm::log),
+        ("log2", libm::log2),
+        ("log10", libm::log10),
+        ("sin", libm::sin),
+        ("cos", libm::cos),
+        ("tan", libm::tan),
+        ("asin", libm::asin),
+        ("acos", libm::acos),
+        ("atan", libm::atan),
+        ("sinh", libm::sinh),
+        ("cosh", libm::cosh),
+        ("tanh", libm::tanh),
+        ("asinh", libm::asinh),
+        ("acosh", libm::acosh),
+        ("atanh", libm::atanh),
     ];
     for sample in [F32, F64] {
         let a = row(sample, &arguments(sample));
@@ -145,7 +200,9 @@ fn functions_of_two_arguments_follow_libm() {
         let list = arguments(sample);
         let [a, b] = [0, 1].map(|axis| image(sample, [400, 400, 1], |x, y, _| list[[x, y][axis] as usize]));
         let (first, second) = (values(&a), values(&b));
-        for (name, function) in [("pow", libm::pow as fn(f64, f64) -> f64), ("hypot", libm::hypot), ("atan2", libm::atan2)] {
+        for (name, function) in
+            [("pow", libm::pow as fn(f64, f64) -> f64), ("hypot", libm::hypot), ("atan2", libm::atan2)]
+        {
             let found = gpu().math(&format!("{name}(a, b)"), &[("a", &a), ("b", &b)]).unwrap();
             assert_like_libm(name, &found, |index| (first[index], second[index]), function);
         }
@@ -155,7 +212,9 @@ fn functions_of_two_arguments_follow_libm() {
 #[test]
 fn images_of_unlike_chunks_go_through_in_bands() {
     let (a, b) = (noise(U8, [1100, 1000, 1], 1), noise(I16, [1100, 1000, 3], 2));
-    let expected = image(I32, [1100, 1000, 3], |x, y, channel| a.value(x, y, 0) * b.value(x, y, channel) + f64::from(y) - f64::from(x));
+    let expected = image(I32, [1100, 1000, 3], |x, y, channel| {
+        a.value(x, y, 0) * b.value(x, y, channel) + f64::from(y) - f64::from(x)
+    });
     assert_eq!(small_gpu().math("a * b + y - x", &[("a", &a), ("b", &b)]).unwrap(), expected);
 }
 
@@ -211,7 +270,13 @@ fn names_that_mean_something_to_the_shader_are_just_names() {
 fn the_command_line_evaluates_and_explains_mistakes() {
     let folder = Folder::new();
     folder.run("math '-a + 255' a=coins.png -o out.png").succeeds();
-    assert_eq!(folder.open("out.png"), image(U8, [384, 303, 1], { let coins = coins(); move |x, y, _| 255.0 - coins.value(x, y, 0) }));
+    assert_eq!(
+        folder.open("out.png"),
+        image(U8, [384, 303, 1], {
+            let coins = coins();
+            move |x, y, _| 255.0 - coins.value(x, y, 0)
+        })
+    );
     folder.save("dot.png", &row(U8, &[1.0]));
     folder.run("math 'a - b' a=coins.png b=dot.png -o out.png").fails_with(&["384×303 but `b` is 1×1", "Crop"]);
     folder.run("math x x=coins.png -o out.png").fails_with(&["built in", "another name"]);

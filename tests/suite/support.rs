@@ -18,7 +18,8 @@ pub fn gpu() -> &'static Gpu {
 /// go through in bands.
 pub fn small_gpu() -> &'static Gpu {
     static GPU: LazyLock<Gpu> = LazyLock::new(|| {
-        let adapter = pollster::block_on(HOST.instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
+        let adapter =
+            pollster::block_on(HOST.instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
         let required_limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..wgpu::Limits::default() };
         let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&request)).unwrap();
@@ -28,12 +29,18 @@ pub fn small_gpu() -> &'static Gpu {
 }
 
 /// An image of `value(x, y, channel)`, rounded and clamped to the type.
-pub fn image(sample: SampleType, [width, height, channels]: [u32; 3], mut value: impl FnMut(u32, u32, u32) -> f64) -> Image {
+pub fn image(
+    sample: SampleType,
+    [width, height, channels]: [u32; 3],
+    mut value: impl FnMut(u32, u32, u32) -> f64,
+) -> Image {
     fn typed<T: Sample>(shape: [u32; 3], values: &[f64]) -> Image {
         let samples: Vec<_> = values.iter().map(|&value| T::saturating_from(value)).collect();
         Image::new(shape[0], shape[1], shape[2], &samples).unwrap()
     }
-    let values: Vec<_> = (0..width * height * channels).map(|i| value(i / channels % width, i / channels / width, i % channels)).collect();
+    let values: Vec<_> = (0..width * height * channels)
+        .map(|i| value(i / channels % width, i / channels / width, i % channels))
+        .collect();
     let build = match sample {
         SampleType::U8 => typed::<u8>,
         SampleType::I8 => typed::<i8>,
@@ -68,11 +75,16 @@ pub fn shape(image: &Image) -> [u32; 3] {
 
 pub fn values(image: &Image) -> Vec<f64> {
     let [width, height, channels] = shape(image);
-    (0..width * height * channels).map(|i| image.value(i / channels % width, i / channels / width, i % channels)).collect()
+    (0..width * height * channels)
+        .map(|i| image.value(i / channels % width, i / channels / width, i % channels))
+        .collect()
 }
 
 pub fn coins() -> Image {
-    matchlight::image::load_from_memory(include_bytes!("../../assets/samples/coins.png")).map(|coins| Image::try_from(&coins)).unwrap().unwrap()
+    matchlight::image::load_from_memory(include_bytes!("../../assets/samples/coins.png"))
+        .map(|coins| Image::try_from(&coins))
+        .unwrap()
+        .unwrap()
 }
 
 /// A path in the test data, which is not part of the project. CI must have it; elsewhere its tests say so and pass.
@@ -84,7 +96,8 @@ pub fn data(path: &str) -> Option<PathBuf> {
     }
     assert!(std::env::var_os("CI").is_none(), "CI needs the test data: set MATCHLIGHT_TEST_DATA");
     // Written past the test harness's capture, so that it is seen.
-    std::io::Write::write_all(&mut std::io::stderr(), format!("not run: no test data for {path}\n").as_bytes()).unwrap();
+    std::io::Write::write_all(&mut std::io::stderr(), format!("not run: no test data for {path}\n").as_bytes())
+        .unwrap();
     None
 }
 
@@ -115,7 +128,10 @@ impl Outcome {
 
     #[track_caller]
     pub fn fails_with(&self, words: &[&str]) {
-        assert!(self.status == 2 && words.iter().all(|word| self.stderr.contains(word)), "wanted {words:?} in {self:?}");
+        assert!(
+            self.status == 2 && words.iter().all(|word| self.stderr.contains(word)),
+            "wanted {words:?} in {self:?}"
+        );
     }
 }
 

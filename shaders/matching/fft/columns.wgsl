@@ -1,11 +1,14 @@
-// For the template, finishes its spectrum. For the scene, goes forward, multiplies, sums the planes and comes back,
-// all without leaving the workgroup. The result has its real and imaginary parts swapped.
+// The role "forward" finishes a spectrum. The others go forward (unless a `shared` scene already has), multiply, sum
+// the planes and come back, all without leaving the workgroup. The result has its real and imaginary parts swapped.
 #include "common/grid.wgsl"
 #include "matching/fft/transform.wgsl"
 
 var<storage, read_write> spectra: array<vec2f>;
-#if role != "template"
+#if role != "forward"
 var<storage> taps: array<vec2f>;
+#if shared
+var<storage> scene: array<vec2f>;
+#endif
 #endif
 
 @compute @workgroup_size(LINES, THREADS)
@@ -15,7 +18,7 @@ fn main(thread: Thread) {
     let step = THREADS * p.tile.x;
     let area = p.tile.x * {{ length }}u;
     let start = group_of(thread).y * area + top;
-    #if role == "template"
+    #if role == "forward"
         #for k in range(per_thread)
     v[{{ k }}] = select(vec2f(), spectra[start + {{ k }}u * step], t + {{ k }}u * THREADS < p.rows);
         #endfor

@@ -9,7 +9,9 @@ use crate::{FilterOp, FilterSettings, Gpu, Result, Shape};
 pub const FAMILY: Family = Family { names, prepare };
 
 fn names() -> Vec<String> {
-    let kinds = ["median", "min"].into_iter().flat_map(|op| ["", "-u16", "-f32", "-rgb", "-disk"].map(|kind| format!("{op}-4k{kind}")));
+    let kinds = ["median", "min"]
+        .into_iter()
+        .flat_map(|op| ["", "-u16", "-f32", "-rgb", "-disk"].map(|kind| format!("{op}-4k{kind}")));
     kinds.flat_map(|kind| [3, 5, 9, 15, 31].map(|side| format!("{kind}-{side}"))).collect()
 }
 
@@ -34,11 +36,19 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, settings: FilterSettings) -> Resu
         let reach = size as i32 / 2;
         let offsets = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy)));
         let sample = |(dx, dy)| {
-            pixels.value(x.saturating_add_signed(dx).min(layout.width - 1), y.saturating_add_signed(dy).min(layout.height - 1), channel)
+            pixels.value(
+                x.saturating_add_signed(dx).min(layout.width - 1),
+                y.saturating_add_signed(dy).min(layout.height - 1),
+                channel,
+            )
         };
         let mut samples: Vec<_> = offsets.filter(|&(dx, dy)| Shape::covers(shape, size, dx, dy)).map(sample).collect();
         samples.sort_by(f64::total_cmp);
         samples[if op == FilterOp::Min { 0 } else { samples.len() / 2 }]
     };
-    Ok(image_case(name, move |job| rank::filter(job, &image, None, &settings).map(|(result, path)| (result, path.name())), expected))
+    Ok(image_case(
+        name,
+        move |job| rank::filter(job, &image, None, &settings).map(|(result, path)| (result, path.name())),
+        expected,
+    ))
 }

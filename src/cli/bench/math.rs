@@ -21,7 +21,9 @@ fn multiply_add(gpu: &Gpu, name: &str) -> Result<Case> {
     let images = [resident(gpu, &a)?, resident(gpu, &b)?, resident(gpu, &c)?];
     Ok(image_case(
         name,
-        move |job| Ok((math::evaluate(job, "a * b + c", &[("a", &images[0]), ("b", &images[1]), ("c", &images[2])])?, "fused")),
+        move |job| {
+            Ok((math::evaluate(job, "a * b + c", &[("a", &images[0]), ("b", &images[1]), ("c", &images[2])])?, "fused"))
+        },
         move |x, y, _| a.value(x, y, 0) * b.value(x, y, 0) + c.value(x, y, 0),
     ))
 }
@@ -29,5 +31,9 @@ fn multiply_add(gpu: &Gpu, name: &str) -> Result<Case> {
 fn copy(gpu: &Gpu, name: &str) -> Result<Case> {
     let pixels = noise(Layout { height: 2 * IMAGE.height, ..IMAGE }, 1)?;
     let image = resident(gpu, &pixels)?;
-    Ok(image_case(name, move |job| Ok((math::evaluate(job, "a", &[("a", &image)])?, "copy")), move |x, y, _| pixels.value(x, y, 0)))
+    Ok(image_case(
+        name,
+        move |job| Ok((math::evaluate(job, "a", &[("a", &image)])?, "copy")),
+        move |x, y, _| pixels.value(x, y, 0),
+    ))
 }

@@ -3,6 +3,8 @@
 mod filters;
 mod matching;
 mod math;
+mod orbitals;
+mod poses;
 
 use std::time::{Duration, Instant};
 
@@ -43,7 +45,7 @@ struct Family {
 /// Runs once on the given job, and fails if its answer is wrong.
 type Case = Box<dyn FnMut(&mut Job) -> Result<Run>>;
 
-const FAMILIES: &[Family] = &[matching::FAMILY, filters::FAMILY, math::FAMILY];
+const FAMILIES: &[Family] = &[matching::FAMILY, filters::FAMILY, math::FAMILY, poses::FAMILY, orbitals::FAMILY];
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let all: Vec<_> = FAMILIES.iter().flat_map(|family| (family.names)()).collect();
@@ -51,7 +53,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         let listed: Vec<_> = all.iter().filter(|name| name.starts_with(prefix)).cloned().collect();
         if listed.is_empty() || all.contains(prefix) { vec![prefix.clone()] } else { listed }
     };
-    let names = if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
+    let names =
+        if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
     let gpu = Gpu::new()?;
     console::note(format!("timing on {}", gpu.name()));
     console::data("case,path,gpu_us,wall_us\n")?;
@@ -61,7 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
         })?;
         let runs = repeat(&gpu, &mut case, false)?;
-        let (gpu_us, wall_us) = (median_us(runs.iter().map(|run| run.timing.total)), median_us(runs.iter().map(|run| run.wall)));
+        let (gpu_us, wall_us) =
+            (median_us(runs.iter().map(|run| run.timing.total)), median_us(runs.iter().map(|run| run.wall)));
         if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[0].path))? {
             break;
         }
@@ -140,7 +144,8 @@ fn image_case(
         let Some(name) = unchecked.take() else { return Ok(run) };
         let (image, mut random) = (gpu.block_on(result.download(job))?, fastrand::Rng::with_seed(1));
         for _ in 0..500 {
-            let (x, y, channel) = (random.u32(..image.width()), random.u32(..image.height()), random.u32(..image.channels()));
+            let (x, y, channel) =
+                (random.u32(..image.width()), random.u32(..image.height()), random.u32(..image.channels()));
             let (found, wanted) = (image.value(x, y, channel), expected(x, y, channel));
             if !(-1e-6..=1e-6).contains(&(found - wanted)) {
                 return Err(wrong_answer(&name, format!("{found} at {x},{y}, not {wanted}")));
@@ -151,5 +156,7 @@ fn image_case(
 }
 
 fn wrong_answer(name: &str, detail: impl std::fmt::Display) -> Error {
-    Error::gpu(format!("{name} gave a wrong answer ({detail}). Please report this with the output of `matchlight info`."))
+    Error::gpu(format!(
+        "{name} gave a wrong answer ({detail}). Please report this with the output of `matchlight info`."
+    ))
 }

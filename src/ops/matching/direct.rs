@@ -1,12 +1,12 @@
 //! The direct path in floats.
 
-use crate::ops::sizes::{area, largest};
 use super::blocks::{self, staged_area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use super::template::Template;
 use crate::Result;
 use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::ops::sizes::{area, largest};
 
 /// Short sums keep rounding small, and a thread's loops under the count at which Mesa's software driver ends them.
 const MAX_SIDE: u32 = 128;
@@ -55,7 +55,8 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuIm
         };
         for &phase in phases {
             for piece in &template.pieces {
-                let planes = Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), Format::Floats)?;
+                let planes =
+                    Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), Format::Floats)?;
                 job.dispatch(
                     piece
                         .bind(planes.bind(kernel(phase), 4))

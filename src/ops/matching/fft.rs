@@ -1,17 +1,18 @@
 //! The FFT path: overlap-save correlation in floats, with exact window sums.
 
-use crate::ops::sizes::{area};
+use crate::ops::sizes::area;
 use std::ops::Range;
 
 use super::blocks::{self, Block};
 use super::fft_plan::Plan;
 use super::planes::{Format, Levels, Planes};
 use super::problem::Problem;
+use super::scene_work::SceneWork;
 use super::template::{Piece, Template};
 use super::window_sums::{self, Sums};
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::stats;
-use crate::{Result, SampleType};
+use crate::{Rect, Result, SampleType};
 
 /// What the scene is correlated with, numbered as in `template_rows.wgsl`.
 #[derive(Clone, Copy)]
@@ -20,6 +21,8 @@ enum Taps {
     MeanWeights,
     SquareWeights,
 }
+
+type PlanesKey = ((u32, SampleType, bool), Rect, bool, u32);
 
 /// Where a correlation goes.
 struct Target<'a> {
@@ -37,6 +40,9 @@ struct Correlator<'a> {
     block: &'a Block,
     planes: &'a Planes,
     levels: &'a Levels,
+    work: &'a SceneWork,
+    /// Tells these planes from any others.
+    key: PlanesKey,
 }
 
 /// As many bits as keep a window's sums within 64, beside the count of missing samples.
@@ -46,24 +52,45 @@ fn level_bits(problem: &Problem) -> u32 {
 }
 
 /// Returns the scene's range, still on the GPU.
-pub fn record(job: &mut Job, problem: &Problem, plan: &Plan, template: &Template, map: &GpuImage) -> Result<Buffer> {
+pub fn record(
+    job: &mut Job,
+    problem: &Problem,
+    plan: &Plan,
+    template: &Template,
+    map: &GpuImage,
+    work: &SceneWork,
+) -> Result<Buffer> {
     let channels = problem.channels();
-    let levels = Levels { range: stats::record_range(job, &problem.scene, false)?, bits: level_bits(problem) };
+    let range = work.share(("range", problem.scene_form), || stats::record_range(job, &problem.scene, false))?;
+    let levels = Levels { range, bits: level_bits(problem) };
     let format = if plan.is_wide { Format::Levels(&levels) } else { Format::Bytes };
     for block in blocks::blocks(map, plan.block_size(problem)) {
         let size = block.rect.size();
-        let moments = problem.is_weighted().then(|| job.buffer(4 * area(size) * u64::from(1 + 2 * channels))).transpose()?;
+        let moments =
+            problem.is_weighted().then(|| job.buffer(4 * area(size) * u64::from(1 + 2 * channels))).transpose()?;
         let mut sums = None;
         for piece in &template.pieces {
-            let planes = Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), format)?;
-            let correlator = Correlator { problem, plan, template, piece, block: &block, planes: &planes, levels: &levels };
+            let part = block.scene_under(piece.rect);
+            let key = (problem.scene_form, part, plan.is_wide, levels.bits);
+            let planes = work.share(("planes", key), || Planes::stage(job, "stage", &problem.scene, part, format))?;
+            let correlator = Correlator {
+                problem,
+                plan,
+                template,
+                piece,
+                block: &block,
+                planes: &planes,
+                levels: &levels,
+                work,
+                key,
+            };
             let scores = Target { buffer: &block.scores, start: block.start, pitch: block.pitch };
             let spectrum = correlator.spectrum(job, Taps::CentredTemplate)?;
             correlator.correlate(job, &spectrum, 0..channels, false, &scores)?;
             if let Some(moments) = &moments {
                 correlator.weighted_moments(job, moments)?;
             }
-            let table = Sums::integral_image(job, &planes, channels, plan.is_wide)?;
+            let table = work.share(("table", key), || Sums::integral_image(job, &planes, channels, plan.is_wide))?;
             sums = Some(if problem.mask.is_none() && template.pieces.len() == 1 {
                 table
             } else {
@@ -81,7 +108,14 @@ pub fn record(job: &mut Job, problem: &Problem, plan: &Plan, template: &Template
 }
 
 impl Correlator<'_> {
-    fn columns(&self, job: &Job, label: &'static str, role: &'static str, spectra: &Buffer, rows: u32) -> Result<Dispatch> {
+    fn columns(
+        &self,
+        job: &Job,
+        label: &'static str,
+        role: &'static str,
+        spectra: &Buffer,
+        rows: u32,
+    ) -> Result<Dispatch> {
         let dispatch = self.plan.columns.dispatch(job.gpu(), label, "matching/fft/columns.wgsl")?;
         Ok(dispatch.define("role", role).param("tile", self.plan.tile).param("rows", rows).bind("spectra", spectra))
     }
@@ -103,29 +137,31 @@ impl Correlator<'_> {
                 .work(area([plan.tile[0], height * channels]) * plan.rows.work_per_point()),
         );
         job.dispatch(
-            self.columns(job, "template", "template", &spectrum, height)?
+            self.columns(job, "template", "forward", &spectrum, height)?
                 .cover([plan.tile[0], channels], [plan.columns.lines, 1])
                 .work(points * plan.columns.work_per_point()),
         );
         Ok(spectrum)
     }
 
-    /// Correlates some planes, or their squares, each with its plane of `taps`, and sums them into `target`.
-    fn correlate(&self, job: &mut Job, taps: &Buffer, planes: Range<u32>, squared: bool, target: &Target<'_>) -> Result<()> {
-        let (plan, block) = (self.plan, self.block.rect.size());
-        let (pairs, count, step) = (plan.pairs(block), planes.len() as u32, plan.step());
-        let points = area(plan.tile) * u64::from(pairs);
-        let spectra = job.buffer(8 * points * u64::from(count))?;
-        let rows = |job: &Job, label, shader| -> Result<Dispatch> {
-            Ok(plan
-                .rows
-                .dispatch(job.gpu(), label, shader)?
-                .param("tile", plan.tile)
-                .param("tile_step", step)
-                .param("tiles_across", plan.tiles(block)[0])
-                .bind("spectra", &spectra))
-        };
-        let forward = self.levels.bind(rows(job, "fft rows", "matching/fft/scene_rows.wgsl")?);
+    fn rows(&self, job: &Job, label: &'static str, shader: &'static str, spectra: &Buffer) -> Result<Dispatch> {
+        Ok(self
+            .plan
+            .rows
+            .dispatch(job.gpu(), label, shader)?
+            .param("tile", self.plan.tile)
+            .param("tile_step", self.plan.step())
+            .param("tiles_across", self.plan.tiles(self.block.rect.size())[0])
+            .bind("spectra", spectra))
+    }
+
+    /// Transforms the rows of the scene's tiles, and their columns too if other templates will use the result.
+    fn scene_spectra(&self, job: &mut Job, planes: &Range<u32>, squared: bool) -> Result<Buffer> {
+        let plan = self.plan;
+        let (pairs, count) = (plan.pairs(self.block.rect.size()), planes.len() as u32);
+        let points = area(plan.tile) * u64::from(pairs * count);
+        let spectra = job.buffer(8 * points)?;
+        let forward = self.levels.bind(self.rows(job, "fft rows", "matching/fft/scene_rows.wgsl", &spectra)?);
         job.dispatch(
             self.planes
                 .bind(forward, if plan.is_wide { 4 } else { 1 })
@@ -136,20 +172,48 @@ impl Correlator<'_> {
                 .param("pairs", pairs)
                 .cover([plan.tile[1], pairs], [plan.rows.lines, 1])
                 .layers(count)
-                .work(points * u64::from(count) * plan.rows.work_per_point()),
+                .work(points * plan.rows.work_per_point()),
         );
+        if self.work.is_shared() {
+            job.dispatch(
+                self.columns(job, "fft columns", "forward", &spectra, plan.tile[1])?
+                    .cover([plan.tile[0], pairs * count], [plan.columns.lines, 1])
+                    .work(points * plan.columns.work_per_point()),
+            );
+        }
+        Ok(spectra)
+    }
+
+    /// Correlates some planes, or their squares, each with its plane of `taps`, and sums them into `target`.
+    fn correlate(
+        &self,
+        job: &mut Job,
+        taps: &Buffer,
+        planes: Range<u32>,
+        squared: bool,
+        target: &Target<'_>,
+    ) -> Result<()> {
+        let (plan, block) = (self.plan, self.block.rect.size());
+        let (pairs, count, step) = (plan.pairs(block), planes.len() as u32, plan.step());
+        let points = area(plan.tile) * u64::from(pairs);
+        let scene = self.work.share((self.key, plan.tile, step, block, &planes, squared), || {
+            self.scene_spectra(job, &planes, squared)
+        })?;
+        let spectra = if self.work.is_shared() { job.buffer(8 * points)? } else { scene.clone() };
         let kept_rows = step[1].min(block[1]);
         job.dispatch(
             self.columns(job, "fft columns", if count > 1 { "planes" } else { "plane" }, &spectra, kept_rows)?
+                .define("shared", self.work.is_shared())
                 .param("first_plane", planes.start)
                 .param("planes", count)
                 .param("pairs", pairs)
+                .bind("scene", &scene)
                 .bind("taps", taps)
                 .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
                 .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
         );
         job.dispatch(
-            rows(job, "fft rows back", "matching/fft/result_rows.wgsl")?
+            self.rows(job, "fft rows back", "matching/fft/result_rows.wgsl", &spectra)?
                 .define("accumulates", self.piece.accumulates())
                 .param("block", block)
                 .param("result_start", target.start)
@@ -165,7 +229,8 @@ impl Correlator<'_> {
     fn weighted_moments(&self, job: &mut Job, moments: &Buffer) -> Result<()> {
         let rect = self.block.rect;
         let plane = |index: u32| Target { buffer: moments, start: index * rect.area() as u32, pitch: rect.width };
-        let (mean_weights, square_weights) = (self.spectrum(job, Taps::MeanWeights)?, self.spectrum(job, Taps::SquareWeights)?);
+        let (mean_weights, square_weights) =
+            (self.spectrum(job, Taps::MeanWeights)?, self.spectrum(job, Taps::SquareWeights)?);
         self.correlate(job, &square_weights, 0..self.problem.channels(), true, &plane(0))?;
         for channel in 0..self.problem.channels() {
             self.correlate(job, &mean_weights, channel..channel + 1, false, &plane(1 + 2 * channel))?;

@@ -1,13 +1,13 @@
 //! Chooses tile and piece sizes for overlap-save correlation.
 
-use crate::ops::sizes::{area, largest};
-use super::blocks::{staged_area};
+use super::blocks::staged_area;
 use super::planes::Planes;
 use super::problem::Problem;
 use super::transform::Transform;
 use super::window_sums::entry_bytes;
 use crate::SampleType;
 use crate::gpu::Capabilities;
+use crate::ops::sizes::{area, largest};
 
 const LENGTHS: [u32; 6] = [64, 128, 256, 512, 1024, 2048];
 /// Below this many cells, a u8 window's squared deviations fit 32 bits.
@@ -43,17 +43,20 @@ impl Plan {
         };
         let forced = [crate::knob("LX", 0), crate::knob("LY", 0)];
         let tiles = LENGTHS.into_iter().flat_map(|width| LENGTHS.map(|height| [width, height]));
-        let plans = tiles.filter(|&tile| forced[0] == 0 || tile == forced).filter(|&tile| 16 * Planes::padded_area(tile) <= budget).filter_map(|tile| {
-            Some(Self {
-                tile,
-                piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
-                rows: Transform::new(tile[0], tile[1], false, capabilities)?,
-                columns: Transform::new(tile[1], tile[0], true, capabilities)?,
-                is_wide,
-                channels: problem.channels(),
-                budget,
-            })
-        });
+        let plans = tiles
+            .filter(|&tile| forced[0] == 0 || tile == forced)
+            .filter(|&tile| 16 * Planes::padded_area(tile) <= budget)
+            .filter_map(|tile| {
+                Some(Self {
+                    tile,
+                    piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
+                    rows: Transform::new(tile[0], tile[1], false, capabilities)?,
+                    columns: Transform::new(tile[1], tile[0], true, capabilities)?,
+                    is_wide,
+                    channels: problem.channels(),
+                    budget,
+                })
+            });
         plans.map(|plan| (plan, plan.work(problem, capabilities))).min_by_key(|&(_, work)| work)
     }
 
@@ -84,8 +87,10 @@ impl Plan {
         let pieces = area([0, 1].map(|axis| template[axis].div_ceil(self.piece[axis])));
         let (rows, columns) = (self.rows.work_per_point(), self.columns.work_per_point());
         let back = columns * 2 / 3 + rows * u64::from(self.step()[1]) / u64::from(self.tile[1]);
-        let spectrum = channels * area(self.tile) * (columns + rows * u64::from(self.piece[1]) / u64::from(self.tile[1]));
-        let correlation = u64::from(self.pairs(map)) * area(self.tile) * (channels * (rows + columns) + back) + spectrum;
+        let spectrum =
+            channels * area(self.tile) * (columns + rows * u64::from(self.piece[1]) / u64::from(self.tile[1]));
+        let correlation =
+            u64::from(self.pairs(map)) * area(self.tile) * (channels * (rows + columns) + back) + spectrum;
         let table = 12 * entry_bytes(self.is_wide) * channels * staged_area(map, self.piece);
         let launches = if capabilities.is_software() { 2_000_000 } else { 800_000_000 };
         let corners = problem.mask.as_ref().map_or(0, |mask| mask.corner_count as u64);

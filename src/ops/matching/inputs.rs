@@ -2,6 +2,7 @@
 
 use super::mask::{self, Mask};
 use super::problem::Problem;
+use super::scene_work::SceneWork;
 use super::{Alpha, MatchSettings};
 use crate::gpu::{GpuImage, Job};
 use crate::ops::copy;
@@ -14,10 +15,13 @@ pub async fn reconcile(
     template: &GpuImage,
     mask: Option<&GpuImage>,
     settings: &MatchSettings,
+    work: &SceneWork,
 ) -> Result<Problem> {
     let region = settings.region.unwrap_or(scene.layout().bounds());
     region.check_inside(scene.layout(), "search region")?;
-    check_fits(template.layout(), region, settings.region.is_some())?;
+    if !settings.has_poses() {
+        check_fits(template.layout(), region, settings.region.is_some())?;
+    }
     let mut notes = Vec::new();
     let mut template = template.clone();
     let original = template.layout();
@@ -28,7 +32,9 @@ pub async fn reconcile(
         let pixels = template.download(job).await?;
         opaque = mask::most_opaque(&pixels)?;
         if settings.method.is_centred() && opaque.as_ref().is_some_and(|opaque| is_one_colour(&pixels, opaque)) {
-            let shape = Image::from_fn(Layout { channels: 1, ..original }, |x, y, _| pixels.value(x, y, original.channels - 1))?;
+            let shape = Image::from_fn(Layout { channels: 1, ..original }, |x, y, _| {
+                pixels.value(x, y, original.channels - 1)
+            })?;
             template = GpuImage::upload(job, &shape).await?;
             (opaque, either_polarity) = (None, true);
             notes.push("the template is one colour, so the shape in its alpha is matched, light or dark.".into());
@@ -66,9 +72,14 @@ pub async fn reconcile(
         Some(weights) => Mask::upload(job, &weights).await?,
         None => None,
     };
-    let scene = copy::crop(job, scene, region)?;
+    let scene_form = (channels, sample, is_mixed);
+    let scene = work.share(scene_form, || {
+        let part = copy::crop(job, scene, region)?;
+        copy::convert(job, &part, channels, sample, gain(of_scene))
+    })?;
     Ok(Problem {
-        scene: copy::convert(job, &scene, channels, sample, gain(of_scene))?,
+        scene,
+        scene_form,
         template: copy::convert(job, &template, channels, sample, gain(of_template))?,
         mask,
         method: settings.method,

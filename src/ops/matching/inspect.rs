@@ -56,7 +56,8 @@ impl ChannelSums {
             own[1] += sums[1] + gap * square_weight;
             own[2] += sums[2] + gap * (2.0 * sums[1] + gap * square_weight);
         }
-        self.products += tile[27][3] + gaps[0] * tile[28][1] + gaps[1] * tile[27][1] + gaps[0] * gaps[1] * square_weight;
+        self.products +=
+            tile[27][3] + gaps[0] * tile[28][1] + gaps[1] * tile[27][1] + gaps[0] * gaps[1] * square_weight;
         self.differences += tile[28][3];
         self.shifts.add(&tile[..27], gaps);
     }
@@ -65,9 +66,13 @@ impl ChannelSums {
     fn share(&self, method: Method) -> [f64; 3] {
         let Some(pivots) = self.pivots else { return [0.0; 3] };
         // What is subtracted from each sample beyond its pivot: up to the mean, or back down to zero.
-        let shifts = [0, 1].map(|side| if method.is_centred() { self.own[side][0] / self.mean_weight } else { -pivots[side] });
-        let energy = |side: usize| self.own[side][2] - shifts[side] * (2.0 * self.own[side][1] - shifts[side] * self.square_weight);
-        let products = self.products - shifts[0] * self.own[1][1] - shifts[1] * self.own[0][1] + shifts[0] * shifts[1] * self.square_weight;
+        let shifts =
+            [0, 1].map(|side| if method.is_centred() { self.own[side][0] / self.mean_weight } else { -pivots[side] });
+        let energy = |side: usize| {
+            self.own[side][2] - shifts[side] * (2.0 * self.own[side][1] - shifts[side] * self.square_weight)
+        };
+        let products = self.products - shifts[0] * self.own[1][1] - shifts[1] * self.own[0][1]
+            + shifts[0] * shifts[1] * self.square_weight;
         [if method.lowest_is_best() { self.differences } else { products }, energy(0), energy(1)]
     }
 }
@@ -97,7 +102,9 @@ pub async fn inspect(job: &mut Job, map: &ScoreMap, peaks: &[Peak]) -> Result<Ve
             for (part, members) in neighbourhoods(job, &map.problem.scene, piece.rect, peaks) {
                 let scene = copy::crop(job, &map.problem.scene, part)?;
                 for batch in members.chunks(batch_size) {
-                    let corner = |&index: &usize| [peaks[index].x + piece.rect.x - part.x, peaks[index].y + piece.rect.y - part.y];
+                    let corner = |&index: &usize| {
+                        [peaks[index].x + piece.rect.x - part.x, peaks[index].y + piece.rect.y - part.y]
+                    };
                     let corners: Vec<_> = batch.iter().map(corner).collect();
                     let results = sum_tiles(job, &map.problem, piece, &scene, &corners, tiles).await?;
                     let targets = batch.iter().flat_map(|&index| index * channels..(index + 1) * channels);

@@ -5,38 +5,14 @@ use std::collections::VecDeque;
 use super::inspect::inspect;
 use super::peaks::{Peak, Peaks};
 use super::thinning::Thinning;
-use super::{MatchSettings, Method, ScoreMap, Threshold, auto_threshold};
+use super::{Match, MatchSettings, ScoreMap, Threshold, auto_threshold};
 use crate::Result;
 use crate::gpu::Job;
 
-const MAX_MATCHES: usize = 100_000;
-const DEFAULT_CCOEFF_NORMED: f32 = 0.8;
+pub const MAX_MATCHES: usize = 100_000;
+pub const TOO_MANY: &str = "there are more than 100,000 matches, and only the best are listed. Tighten the threshold.";
 /// Peaks this many past the last wanted one are also scored directly, if the map cannot tell them from it.
 const MAX_TIES: usize = 32;
-
-/// One place where a template was found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Match {
-    /// The leftmost column of the whole-pixel box. With `y`, this is OpenCV's location.
-    pub x: i32,
-    /// The top row of the box.
-    pub y: i32,
-    /// The width of the box.
-    pub width: u32,
-    /// The height of the box.
-    pub height: u32,
-    /// The score, computed directly from the pixels whichever path found it.
-    pub score: f32,
-    /// The sub-pixel centre, with pixel centres at whole numbers.
-    pub center_x: f64,
-    /// See `center_x`.
-    pub center_y: f64,
-    /// Degrees, counter-clockwise on screen, in (−180, 180].
-    pub angle: f64,
-    /// The size in the scene over the size of the template.
-    pub scale: f64,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
@@ -79,14 +55,7 @@ pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_
         return Ok(Listing::default());
     }
     let method = map.method();
-    let max = settings.max.map(|max| max as usize);
-    let (mut cut, limit) = match settings.threshold {
-        Threshold::Score(score) => (Some(score), max),
-        Threshold::Default if method == Method::CcoeffNormed => (Some(DEFAULT_CCOEFF_NORMED), max),
-        Threshold::Default => (None, max.or(Some(1))),
-        Threshold::Best => (None, Some(1)),
-        Threshold::Auto => (None, max),
-    };
+    let (mut cut, limit) = settings.cut_and_limit();
     let loosened = |score: f32| method.merit(score) - map.tolerance - 1e-5 * score.abs();
     let survivors = |worst| Survivors {
         peaks: Peaks::new(&map.scores, method.lowest_is_best(), worst),
@@ -112,35 +81,28 @@ pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_
     found.extend(job, |kept| kept.len() >= candidates + near_misses).await?;
 
     let inspections = inspect(job, map, &found.kept[..candidates]).await?;
-    let mut matches: Vec<_> = found.kept.iter().zip(inspections).map(|(peak, seen)| place(map, peak, seen.score, seen.offset)).collect();
+    let mut matches: Vec<_> =
+        found.kept.iter().zip(inspections).map(|(peak, seen)| place(map, peak, seen.score, seen.offset)).collect();
     matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then((a.y, a.x).cmp(&(b.y, b.x))));
-    let passing = matches.iter().take_while(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut))).count();
+    let passing =
+        matches.iter().take_while(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut))).count();
     let mut notes = Vec::new();
     if passing.min(wanted) > MAX_MATCHES {
-        notes.push("there are more than 100,000 matches, and only the best are listed. Tighten the threshold.".into());
+        notes.push(TOO_MANY.into());
     }
     let mut misses = matches.split_off(passing.min(wanted).min(MAX_MATCHES));
     if found.kept.is_empty() {
         found = survivors(None);
         found.extend(job, |kept| !kept.is_empty()).await?;
     }
-    misses.extend(found.kept[candidates..].iter().take(near_misses.max(1)).map(|peak| place(map, peak, peak.score, [0.0; 2])));
+    misses.extend(
+        found.kept[candidates..].iter().take(near_misses.max(1)).map(|peak| place(map, peak, peak.score, [0.0; 2])),
+    );
     misses.truncate(near_misses.max(1));
     Ok(Listing { matches, near_misses: misses, cut, notes })
 }
 
 fn place(map: &ScoreMap, peak: &Peak, score: f32, offset: [f64; 2]) -> Match {
-    let ([left, top], [width, height]) = (map.origin(), map.template_size());
-    let (x, y) = (left + peak.x, top + peak.y);
-    Match {
-        x: x as i32,
-        y: y as i32,
-        width,
-        height,
-        score: score + 0.0,
-        center_x: f64::from(x) + f64::from(width - 1) / 2.0 + offset[0],
-        center_y: f64::from(y) + f64::from(height - 1) / 2.0 + offset[1],
-        angle: 0.0,
-        scale: 1.0,
-    }
+    let [left, top] = map.origin();
+    Match::upright([left + peak.x, top + peak.y], map.template_size(), offset, score)
 }

@@ -11,7 +11,7 @@ const OPAQUE_SHARE: f64 = 0.95;
 pub struct Mask {
     /// f32, with one channel or one for each of the template's.
     pub weights: GpuImage,
-    host: Image,
+    pub host: Image,
     pub is_binary: bool,
     /// Cells of non-zero weight, by template channel.
     pub counts: [u32; 4],
@@ -48,7 +48,8 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
     if is_float && mask.values().any(|weight| !weight.is_finite() || weight < 0.0) {
         return Err(Error::input("the mask holds negative or non-finite weights. Use 0 and up."));
     }
-    let weight = |x, y, channel| if is_float { mask.value(x, y, channel) } else { f64::from(mask.value(x, y, channel) != 0.0) };
+    let weight =
+        |x, y, channel| if is_float { mask.value(x, y, channel) } else { f64::from(mask.value(x, y, channel) != 0.0) };
     // A mask painted in an editor is often grey stored as RGB or RGBA, where transparent means left out.
     let alpha = (layout.has_alpha() && layout.channels != template.channels).then_some(layout.channels - 1);
     let planes = layout.channels - u32::from(alpha.is_some());
@@ -62,7 +63,9 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
     }
     let combined = Layout { channels: if is_grey { 1 } else { planes }, sample: SampleType::F32, ..layout };
     Image::from_fn(combined, |x, y, channel| {
-        weight(x, y, channel) * alpha.map_or(1.0, |alpha| weight(x, y, alpha)) * opaque.map_or(1.0, |opaque| opaque.value(x, y, 0))
+        weight(x, y, channel)
+            * alpha.map_or(1.0, |alpha| weight(x, y, alpha))
+            * opaque.map_or(1.0, |opaque| opaque.value(x, y, 0))
     })
     .map(Some)
 }
@@ -101,7 +104,10 @@ impl Mask {
             if y < piece.height {
                 let row: &[f32] = bytemuck::cast_slice(self.host.row(piece.y + y));
                 let weights = row[piece.x as usize * planes + channel as usize % planes..].iter().step_by(planes);
-                here[1..=piece.width as usize].iter_mut().zip(weights).for_each(|(kept, &m)| *kept = i8::from(m != 0.0));
+                here[1..=piece.width as usize]
+                    .iter_mut()
+                    .zip(weights)
+                    .for_each(|(kept, &m)| *kept = i8::from(m != 0.0));
             }
             for (x, (upper, lower)) in (0..).zip(above.windows(2).zip(here.windows(2))) {
                 let times = upper[0] - upper[1] - lower[0] + lower[1];

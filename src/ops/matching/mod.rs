@@ -2,9 +2,12 @@
 
 mod auto_threshold;
 mod blocks;
+mod contest;
 mod direct;
 mod fft;
 mod fft_plan;
+mod found;
+mod heatmap;
 mod inputs;
 mod inspect;
 mod listing;
@@ -12,16 +15,22 @@ mod mask;
 mod packed;
 mod peaks;
 mod planes;
+mod poses;
 mod problem;
+mod scene_work;
 mod score_map;
+mod search;
 mod settings;
+mod span;
 mod subpixel;
 mod template;
 mod thinning;
 mod transform;
 mod window_sums;
 
-pub use inputs::reconcile;
-pub use listing::{Listing, Match, list};
-pub use score_map::{ScoreMap, score};
+pub use found::Match;
+pub use listing::Listing;
+use score_map::ScoreMap;
+pub use search::{Scores, list, score};
 pub use settings::{Alpha, MatchPath, MatchSettings, Method, Threshold};
+pub use span::Span;

@@ -1,13 +1,13 @@
 //! The exact integer path for u8.
 
-use crate::ops::sizes::{area, largest};
 use super::blocks::{self, staged_area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use super::template::{Piece, Template};
 use super::window_sums::{self, Sums};
-use crate::gpu::{Buffer, Capabilities, Dispatch, GpuImage, Job};
 use crate::Result;
+use crate::gpu::{Buffer, Capabilities, Dispatch, GpuImage, Job};
+use crate::ops::sizes::{area, largest};
 
 /// Products of u8 sum exactly in a u32 up to this many samples.
 const MAX_SAMPLES: u64 = 66_051;
@@ -70,8 +70,12 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuIm
                 .work(block.rect.area() * work_per_score(problem, piece.rect.size(), job.capabilities()));
             let dispatch = block.bind(planes.bind(dispatch, 1));
             job.dispatch(match &totals {
-                None => problem.scoring(dispatch).param("counts", problem.counts()).bind("constants", &template.constants),
-                Some((products, sums)) => sums.bind_as_state(dispatch, piece.accumulates()).bind("products", products).layers(channels),
+                None => {
+                    problem.scoring(dispatch).param("counts", problem.counts()).bind("constants", &template.constants)
+                }
+                Some((products, sums)) => {
+                    sums.bind_as_state(dispatch, piece.accumulates()).bind("products", products).layers(channels)
+                }
             });
         }
         if let Some((products, sums)) = &totals {

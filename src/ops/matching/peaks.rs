@@ -1,8 +1,8 @@
 //! Fetches the peaks of a score map from the GPU, best first, a batch at a time.
 
+use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::stats::{from_order_key, order_key};
-use crate::Result;
 
 const CAPACITY: usize = 65_536;
 /// Comes back with the count, which spares most searches a second trip.
@@ -43,7 +43,8 @@ impl<'a> Peaks<'a> {
         loop {
             let bin_shift = (u64::BITS - (highest - lowest).leading_zeros()).saturating_sub(BINS.ilog2());
             let (tally, found) = self.scan(job, lowest, highest, bin_shift)?;
-            let requests = [job.request(&tally, 0, 4 * (1 + BINS as u64)), job.request(&found, 0, 8 * FIRST_READ as u64)];
+            let requests =
+                [job.request(&tally, 0, 4 * (1 + BINS as u64)), job.request(&found, 0, 8 * FIRST_READ as u64)];
             let reads = job.run().await?;
             let tally: Vec<u32> = bytemuck::pod_collect_to_vec(&reads[requests[0]]);
             let count = tally[0] as usize;
@@ -66,7 +67,12 @@ impl<'a> Peaks<'a> {
         let width = self.map.layout().width;
         let peak = |rank: u64| {
             let index = !(rank as u32);
-            Peak { x: index % width, y: index / width, score: from_order_key((rank >> 32) as u32 ^ self.flip), covered: 0.0 }
+            Peak {
+                x: index % width,
+                y: index / width,
+                score: from_order_key((rank >> 32) as u32 ^ self.flip),
+                covered: 0.0,
+            }
         };
         ranks.into_iter().map(peak).collect()
     }

@@ -27,6 +27,7 @@ pub enum Format<'a> {
     Levels(&'a Levels),
 }
 
+#[derive(Clone)]
 pub struct Planes {
     pub buffer: Buffer,
     pub size: [u32; 2],

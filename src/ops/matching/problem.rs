@@ -2,14 +2,16 @@
 
 use super::Method;
 use super::mask::Mask;
+use crate::SampleType;
 use crate::gpu::{Dispatch, GpuImage};
 use crate::pixels::Layout;
-use crate::SampleType;
 
 /// Scene and template have the same channels and the same type: u8, u16 or f32.
 #[derive(Clone)]
 pub struct Problem {
     pub scene: GpuImage,
+    /// Its channels and type, and whether it was rescaled. Templates that agree on these share work on the scene.
+    pub scene_form: (u32, SampleType, bool),
     pub template: GpuImage,
     pub mask: Option<Mask>,
     pub method: Method,

@@ -2,6 +2,7 @@
 
 use super::fft_plan::Plan;
 use super::problem::Problem;
+use super::scene_work::SceneWork;
 use super::template::{Summary, Template};
 use super::{MatchPath, Method, direct, fft, packed};
 use crate::gpu::{Capabilities, GpuImage, Job};
@@ -51,7 +52,8 @@ fn choose(problem: &Problem, wanted: MatchPath, capabilities: &Capabilities) -> 
     // Too few threads leave most of a GPU idle while each walks the whole template.
     let scores = if capabilities.is_software() { scores } else { scores.max(500_000) };
     let can_pack = problem.sample() == SampleType::U8 && !problem.is_weighted();
-    let packed = can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
+    let packed =
+        can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
     let direct = Some((Route::Direct, scores.saturating_mul(direct::work_per_score(problem, size))));
     let fft = || Plan::best(problem, capabilities).map(|(plan, work)| (Route::Fft(plan), work));
     let chosen = match wanted {
@@ -66,21 +68,75 @@ fn choose(problem: &Problem, wanted: MatchPath, capabilities: &Capabilities) -> 
     })
 }
 
-pub async fn score(job: &mut Job, problem: Problem, wanted: MatchPath) -> Result<ScoreMap> {
-    let scores = GpuImage::new(job, problem.map_layout())?;
-    let mut route = choose(&problem, wanted, job.capabilities())?;
-    loop {
-        let (template, summary, span) = run(job, &problem, route, &scores).await?;
+/// A map whose passes are recorded, with the indices of its readbacks.
+struct Recorded {
+    problem: Problem,
+    route: Route,
+    scores: GpuImage,
+    template: Template,
+    summary: usize,
+    range: Option<usize>,
+}
+
+/// Scores all templates in one go.
+pub async fn score_all(
+    job: &mut Job,
+    problems: Vec<Problem>,
+    wanted: MatchPath,
+    work: &SceneWork,
+) -> Result<Vec<ScoreMap>> {
+    let mut all = Vec::new();
+    for problem in problems {
+        let route = choose(&problem, wanted, job.capabilities())?;
+        all.push(Recorded::new(job, problem, route, work)?);
+    }
+    let reads = job.run().await?;
+    let mut maps = Vec::new();
+    for mut recorded in all {
+        let (summary, span) = recorded.read(&reads);
         let deviation = (summary.spread / summary.weight).sqrt();
         if wanted == MatchPath::Auto && deviation > 0.0 && deviation < FAINTEST_FOR_FFT * span {
-            route = choose(&problem, MatchPath::Packed, job.capabilities()).unwrap_or(Route::Direct);
-            continue;
+            let route = choose(&recorded.problem, MatchPath::Packed, job.capabilities()).unwrap_or(Route::Direct);
+            recorded = Recorded::new(job, recorded.problem, route, work)?;
+            job.run().await?;
         }
+        maps.push(recorded.conclude(&summary, span)?);
+    }
+    Ok(maps)
+}
+
+impl Recorded {
+    fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
+        let scores = GpuImage::new(job, problem.map_layout())?;
+        let piece_size = match route {
+            Route::Packed => packed::piece_size(&problem, job.capabilities()),
+            Route::Direct => direct::piece_size(&problem),
+            Route::Fft(plan) => plan.piece,
+        };
+        let template = Template::stage(job, &problem, piece_size)?;
+        let range = match route {
+            Route::Packed => packed::record(job, &problem, &template, &scores).map(|()| None),
+            Route::Direct => direct::record(job, &problem, &template, &scores).map(|()| None),
+            Route::Fft(plan) => fft::record(job, &problem, &plan, &template, &scores, work).map(Some),
+        }?;
+        let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
+        let range = range.map(|range| job.request(&range, 0, 8));
+        Ok(Self { problem, route, scores, template, summary, range })
+    }
+
+    /// The template's summary, and the extent of the scene's values if the route needed it.
+    fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
+        let range = self.range.and_then(|range| stats::decode_range(bytemuck::pod_read_unaligned(&reads[range])));
+        (bytemuck::pod_read_unaligned(&reads[self.summary]), range.map_or(0.0, |[low, high]| high - low))
+    }
+
+    fn conclude(self, summary: &Summary, span: f32) -> Result<ScoreMap> {
+        let Self { problem, route, scores, template, .. } = self;
         if summary.non_finite != 0 {
             return Err(Error::input("the template holds NaN or infinite values. Mask them, or cut it elsewhere."));
         }
         let mut notes = problem.notes.clone();
-        let blank = blank_reason(problem.method, &summary);
+        let blank = blank_reason(problem.method, summary);
         notes.extend(blank.map(String::from));
         let tolerance = match route {
             Route::Fft(_) if problem.method.is_normalised() => 2e-3,
@@ -93,28 +149,8 @@ pub async fn score(job: &mut Job, problem: Problem, wanted: MatchPath) -> Result
             Route::Direct => MatchPath::Direct,
             Route::Fft(_) => MatchPath::Fft,
         };
-        return Ok(ScoreMap { scores, path, notes, is_blank: blank.is_some(), problem, template, tolerance });
+        Ok(ScoreMap { scores, path, notes, is_blank: blank.is_some(), problem, template, tolerance })
     }
-}
-
-/// Also returns the extent of the scene's values, if the route needed it.
-async fn run(job: &mut Job, problem: &Problem, route: Route, scores: &GpuImage) -> Result<(Template, Summary, f32)> {
-    let piece_size = match route {
-        Route::Packed => packed::piece_size(problem, job.capabilities()),
-        Route::Direct => direct::piece_size(problem),
-        Route::Fft(plan) => plan.piece,
-    };
-    let template = Template::stage(job, problem, piece_size)?;
-    let range = match route {
-        Route::Packed => packed::record(job, problem, &template, scores).map(|()| None),
-        Route::Direct => direct::record(job, problem, &template, scores).map(|()| None),
-        Route::Fft(plan) => fft::record(job, problem, &plan, &template, scores).map(Some),
-    }?;
-    let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
-    let range = range.map(|range| job.request(&range, 0, 8));
-    let reads = job.run().await?;
-    let range = range.and_then(|range| stats::decode_range(bytemuck::pod_read_unaligned(&reads[range])));
-    Ok((template, bytemuck::pod_read_unaligned(&reads[summary]), range.map_or(0.0, |[low, high]| high - low)))
 }
 
 fn blank_reason(method: Method, summary: &Summary) -> Option<&'static str> {
@@ -124,7 +160,9 @@ fn blank_reason(method: Method, summary: &Summary) -> Option<&'static str> {
              Include an edge in it, or use the sqdiff method to find that colour.",
         )
     } else if method != Method::Sqdiff && summary.inverse_norm == 0.0 {
-        Some("the template is flat black, so every window scores alike. Include an edge in it, or use the sqdiff method.")
+        Some(
+            "the template is flat black, so every window scores alike. Include an edge in it, or use the sqdiff method.",
+        )
     } else {
         None
     }

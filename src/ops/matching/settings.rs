@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Span;
 use crate::named::{named_enum, serde_as_text};
 use crate::{Error, Rect, Result};
 
@@ -141,6 +142,14 @@ pub struct MatchSettings {
     pub path: MatchPath,
     /// The part of the scene to search. The score map then covers only that.
     pub region: Option<Rect>,
+    /// Turns the template through these degrees, counter-clockwise on screen.
+    pub angles: Option<Span>,
+    /// Resizes the template by these factors.
+    pub scales: Option<Span>,
+    /// Scores every angle and scale at full resolution. It is slow, and the yardstick for the pyramid.
+    pub exhaustive: bool,
+    /// Through a sequence of frames, follows the best match instead of listing all.
+    pub track: bool,
 }
 
 impl Default for MatchSettings {
@@ -154,21 +163,45 @@ impl Default for MatchSettings {
             alpha: Alpha::default(),
             path: MatchPath::default(),
             region: None,
+            angles: None,
+            scales: None,
+            exhaustive: false,
+            track: false,
         }
     }
 }
 
 impl MatchSettings {
+    pub(crate) const USUAL_CUT: f32 = 0.8;
+
+    pub(crate) fn has_poses(&self) -> bool {
+        self.angles.is_some() || self.scales.is_some()
+    }
+
+    /// The score that a match needs and the most to list, as far as they are known before scoring.
+    pub(super) fn cut_and_limit(&self) -> (Option<f32>, Option<usize>) {
+        let max = self.max.map(|max| max as usize);
+        match self.threshold {
+            Threshold::Score(score) => (Some(score), max),
+            Threshold::Default if self.method == Method::CcoeffNormed => (Some(Self::USUAL_CUT), max),
+            Threshold::Default => (None, max.or(Some(1))),
+            Threshold::Best => (None, Some(1)),
+            Threshold::Auto => (None, max),
+        }
+    }
+
     /// These settings with everything reset that does not change the score map.
     pub(crate) fn for_scoring(&self) -> Self {
-        let Self { threshold, max, overlap, .. } = Self::default();
-        Self { threshold, max, overlap, ..self.clone() }
+        let Self { threshold, max, overlap, track, .. } = Self::default();
+        Self { threshold, max, overlap, track, ..self.clone() }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         if !(0.0..=1.0).contains(&self.overlap) {
             return Err(Error::input(format!("an overlap of {} is not possible. Give 0 to 1.", self.overlap)));
         }
+        self.angles.map_or(Ok(()), |span| span.check("angles", Span::new(-360.0, 360.0)))?;
+        self.scales.map_or(Ok(()), |span| span.check("scales", Span::new(0.05, 20.0)))?;
         if self.max == Some(0) {
             return Err(Error::input("a maximum of 0 would list nothing. Give 1 or more."));
         }

@@ -61,7 +61,9 @@ pub fn solve<'a>(channels: impl Iterator<Item = &'a ShiftSums> + Clone) -> [f64;
     for _ in 0..STEPS {
         let [across, down] = shift.map(cubic_weights);
         let weighted = |x_order: usize, y_order: usize| {
-            [0, 1].map(|k| (0..SHIFTS).map(|s| across[s % 5][x_order] * down[s / 5][y_order] * residuals[s][k]).sum::<f64>())
+            [0, 1].map(|k| {
+                (0..SHIFTS).map(|s| across[s % 5][x_order] * down[s / 5][y_order] * residuals[s][k]).sum::<f64>()
+            })
         };
         let (value, by_x, by_y) = (weighted(0, 0), weighted(1, 0), weighted(0, 1));
         let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];

@@ -1,9 +1,9 @@
 //! The template as pieces on the GPU, with its constants.
 
-use crate::ops::sizes::{area};
 use super::planes::{Format, Planes};
 use super::problem::Problem;
 use crate::gpu::{Buffer, Dispatch, Job};
+use crate::ops::sizes::area;
 use crate::{Rect, Result, SampleType};
 
 const MAX_GROUPS: u32 = 64;
@@ -76,7 +76,8 @@ impl Template {
 
 fn record_constants(job: &mut Job, problem: &Problem, pieces: &[Piece]) -> Result<Buffer> {
     let partial_bytes = 4 * u64::from(MAX_GROUPS) * PARTIAL_BYTES;
-    let (rough, centred, constants) = (job.buffer(partial_bytes)?, job.buffer(partial_bytes)?, job.buffer(CONSTANTS_BYTES)?);
+    let (rough, centred, constants) =
+        (job.buffer(partial_bytes)?, job.buffer(partial_bytes)?, job.buffer(CONSTANTS_BYTES)?);
     let groups = (pieces[0].rect.area().div_ceil(256) as u32).min(MAX_GROUPS);
     let sweep = |sweep: u32| {
         Dispatch::new("template", "matching/template_sums.wgsl")

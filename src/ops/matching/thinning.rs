@@ -1,7 +1,7 @@
 //! Drops peaks whose boxes overlap a better one's.
 
-use crate::ops::sizes::{area};
 use super::peaks::Peak;
+use crate::ops::sizes::area;
 
 const MAX_CELLS_A_SIDE: u32 = 256;
 
@@ -32,7 +32,8 @@ impl Thinning {
         let whole = area(self.size) as f64;
         let mut most_shared = 0.0_f64;
         for &[x, y] in neighbours {
-            let shared = area([width.saturating_sub(x.abs_diff(peak.x)), height.saturating_sub(y.abs_diff(peak.y))]) as f64;
+            let shared =
+                area([width.saturating_sub(x.abs_diff(peak.x)), height.saturating_sub(y.abs_diff(peak.y))]) as f64;
             if shared / (2.0 * whole - shared) > self.overlap {
                 return None;
             }

@@ -21,10 +21,13 @@ pub struct Transform {
 impl Transform {
     /// `None` if the adapter's workgroup memory is too small. There are `across` lines in a tile.
     pub fn new(length: u32, across: u32, interleaved: bool, capabilities: &Capabilities) -> Option<Self> {
-        let per_thread = crate::knob(if interleaved { "EC" } else { "ER" }, 8).max(length / MAX_THREADS * if interleaved { 2 } else { 1 }).min(length / 4);
+        let per_thread = crate::knob(if interleaved { "EC" } else { "ER" }, 8)
+            .max(length / MAX_THREADS * if interleaved { 2 } else { 1 })
+            .min(length / 4);
         let threads = length / per_thread;
         let fitting = capabilities.workgroup_bytes / ((length + threads) * POINT_BYTES);
-        let wanted = if interleaved { crate::knob("TC", MAX_THREADS) } else { crate::knob("TR", MAX_THREADS / 2) } / threads;
+        let wanted =
+            if interleaved { crate::knob("TC", MAX_THREADS) } else { crate::knob("TR", MAX_THREADS / 2) } / threads;
         let lines = 1 << fitting.min(wanted.max(1)).min(across).min(32).checked_ilog2()?;
         Some(Self { length, per_thread, lines, interleaved })
     }
@@ -32,7 +35,8 @@ impl Transform {
     /// Each stage's radix, with the product of those before it.
     fn stages(self) -> impl Iterator<Item = (u32, u32)> {
         let done = std::iter::successors(Some(1), move |done| Some(done * self.per_thread));
-        done.take_while(move |&done| done < self.length).map(move |done| (self.per_thread.min(self.length / done), done))
+        done.take_while(move |&done| done < self.length)
+            .map(move |done| (self.per_thread.min(self.length / done), done))
     }
 
     fn twiddles(self) -> Vec<[f32; 2]> {

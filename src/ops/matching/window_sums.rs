@@ -1,18 +1,19 @@
 //! Exact sums of each window's samples and their squares, from integral images.
 
-use crate::ops::sizes::{area};
-use super::blocks::{Block};
+use super::blocks::Block;
 use super::planes::{Levels, Planes};
 use super::problem::Problem;
 use super::template::{Piece, Template};
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Job};
+use crate::ops::sizes::area;
 
 const BAND_ROWS: u32 = 32;
 /// Keeps a thread's loop under the count at which Mesa's software driver silently ends it.
 const CORNER_GROUPS_PER_DISPATCH: usize = 8192;
 
 /// Planes of `Entry` from `sums/entry.wgsl`.
+#[derive(Clone)]
 pub struct Sums {
     buffer: Buffer,
     pitch: u32,
@@ -69,7 +70,14 @@ impl Sums {
     }
 
     /// Adds the sums under the kept cells of one piece.
-    pub fn add_piece(&self, job: &mut Job, problem: &Problem, piece: &Piece, table: &Self, levels: &Levels) -> Result<()> {
+    pub fn add_piece(
+        &self,
+        job: &mut Job,
+        problem: &Problem,
+        piece: &Piece,
+        table: &Self,
+        levels: &Levels,
+    ) -> Result<()> {
         let size = [self.pitch, self.plane / self.pitch];
         let mut shape = None;
         for channel in 0..problem.channels() {

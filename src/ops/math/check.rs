@@ -13,14 +13,25 @@ use crate::{Error, Result};
 const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
 const LUMA: [f64; 3] = [0.299, 0.587, 0.114];
 const REAL_FUNCTIONS: [&str; 19] = [
-    "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh",
-    "tanh", "asinh", "acosh", "atanh",
+    "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
+    "cosh", "tanh", "asinh", "acosh", "atanh",
 ];
 /// With the arguments that each takes.
 const OTHER_FUNCTIONS: [(&str, &str); 14] = [
-    ("abs", "a"), ("floor", "a"), ("luma", "a"), ("min", "a, b"), ("max", "a, b"), ("hypot", "a, b"), ("atan2", "y, x"),
-    ("pow", "base, exponent"), ("clamp", "a, low, high"), ("mix", "a, b, share"), ("select", "if_false, if_true, condition"),
-    ("vec2", "r, g"), ("vec3", "r, g, b"), ("vec4", "r, g, b, a"),
+    ("abs", "a"),
+    ("floor", "a"),
+    ("luma", "a"),
+    ("min", "a, b"),
+    ("max", "a, b"),
+    ("hypot", "a, b"),
+    ("atan2", "y, x"),
+    ("pow", "base, exponent"),
+    ("clamp", "a, low, high"),
+    ("mix", "a, b, share"),
+    ("select", "if_false, if_true, condition"),
+    ("vec2", "r, g"),
+    ("vec3", "r, g, b"),
+    ("vec4", "r, g, b, a"),
 ];
 
 #[derive(Clone)]
@@ -38,7 +49,13 @@ enum Lanes {
 
 impl Value {
     fn literal(value: f64, is_decimal: bool) -> Self {
-        let sample = if is_decimal { F32 } else if value > i32::MAX.into() { U32 } else { I32 };
+        let sample = if is_decimal {
+            F32
+        } else if value > i32::MAX.into() {
+            U32
+        } else {
+            I32
+        };
         Self { sample, lanes: Lanes::Literal(value) }
     }
 
@@ -88,7 +105,11 @@ pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: boo
             Term::Call { name, .. } => checker.call(name, &operands)?,
         });
         if !has_f64 && checker.program.instructions[known..].iter().any(|&(_, sample)| sample == F64) {
-            return mistake(span, "this needs f64, which this adapter lacks", "Use f32 images and `f32(...)`, or a Vulkan adapter.");
+            return mistake(
+                span,
+                "this needs f64, which this adapter lacks",
+                "Use f32 images and `f32(...)`, or a Vulkan adapter.",
+            );
         }
     }
     checker.program.result = checker.lanes(&stack[0], stack[0].sample);
@@ -96,7 +117,10 @@ pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: boo
 }
 
 fn function_names() -> impl Iterator<Item = &'static str> {
-    REAL_FUNCTIONS.into_iter().chain(OTHER_FUNCTIONS.map(|(name, _)| name)).chain(SampleType::ALL.iter().map(|sample| sample.name()))
+    REAL_FUNCTIONS
+        .into_iter()
+        .chain(OTHER_FUNCTIONS.map(|(name, _)| name))
+        .chain(SampleType::ALL.iter().map(|sample| sample.name()))
 }
 
 /// The type that the values meet in under `rule`. A whole literal that is not negative follows a u32.
@@ -113,11 +137,15 @@ impl Checker<'_> {
     /// The value's lanes, cast to `sample`.
     fn lanes(&mut self, value: &Value, sample: SampleType) -> Vec<Id> {
         let own = match &value.lanes {
-            Lanes::Literal(literal) if sample == F64 => return vec![self.program.push(Instruction::Literal(*literal), F64)],
+            Lanes::Literal(literal) if sample == F64 => {
+                return vec![self.program.push(Instruction::Literal(*literal), F64)];
+            }
             Lanes::Literal(literal) => vec![self.program.push(Instruction::Literal(*literal), value.sample)],
             Lanes::Computed(lanes) => lanes.clone(),
         };
-        own.into_iter().map(|lane| if value.sample == sample { lane } else { self.program.push(Instruction::Cast(lane), sample) }).collect()
+        own.into_iter()
+            .map(|lane| if value.sample == sample { lane } else { self.program.push(Instruction::Cast(lane), sample) })
+            .collect()
     }
 
     fn cast(&mut self, value: &Value, sample: SampleType) -> Value {
@@ -125,23 +153,39 @@ impl Checker<'_> {
     }
 
     fn wrap(&mut self, value: &Value, sample: SampleType) -> Value {
-        let lanes = self.lanes(value, value.sample).into_iter().map(|lane| self.program.push(Instruction::Wrap(lane), sample));
+        let lanes =
+            self.lanes(value, value.sample).into_iter().map(|lane| self.program.push(Instruction::Wrap(lane), sample));
         Value { sample, lanes: Lanes::Computed(lanes.collect()) }
     }
 
     /// Calls `function` lane by lane, on operands cast to `from`. One lane spreads over many.
-    fn apply(&mut self, function: &'static str, operands: &[Value], from: SampleType, to: SampleType) -> Checked<Value> {
+    fn apply(
+        &mut self,
+        function: &'static str,
+        operands: &[Value],
+        from: SampleType,
+        to: SampleType,
+    ) -> Checked<Value> {
         let width = operands.iter().map(Value::width).max().unwrap_or(1);
         if let Some(other) = operands.iter().map(Value::width).find(|&other| other != 1 && other != width) {
             let advice = format!("Pick channels, as in `a.{}`, so that the counts agree.", &"rgba"[..other]);
             return mistake(&self.span, format!("one value here has {width} channels and another has {other}"), advice);
         }
         let operands: Vec<_> = operands.iter().map(|operand| self.lanes(operand, from)).collect();
-        let call = |lane: usize| Instruction::Call(function, operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect());
-        Ok(Value { sample: to, lanes: Lanes::Computed((0..width).map(|lane| self.program.push(call(lane), to)).collect()) })
+        let call =
+            |lane: usize| Instruction::Call(function, operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect());
+        Ok(Value {
+            sample: to,
+            lanes: Lanes::Computed((0..width).map(|lane| self.program.push(call(lane), to)).collect()),
+        })
     }
 
-    fn apply_in(&mut self, function: &'static str, operands: &[Value], rule: fn(SampleType, SampleType) -> SampleType) -> Checked<Value> {
+    fn apply_in(
+        &mut self,
+        function: &'static str,
+        operands: &[Value],
+        rule: fn(SampleType, SampleType) -> SampleType,
+    ) -> Checked<Value> {
         let sample = meet(operands, rule);
         self.apply(function, operands, sample, sample)
     }
@@ -152,22 +196,31 @@ impl Checker<'_> {
 
     fn name(&mut self, name: &str) -> Checked<Value> {
         if let Some(index) = GEOMETRY.iter().position(|&known| known == name) {
-            return Ok(Value { sample: I32, lanes: Lanes::Computed(vec![self.program.push(Instruction::Geometry(index), I32)]) });
+            return Ok(Value {
+                sample: I32,
+                lanes: Lanes::Computed(vec![self.program.push(Instruction::Geometry(index), I32)]),
+            });
         }
         let names = self.images.iter().map(|&(name, _)| name);
         let Some(index) = names.clone().position(|known| known == name) else {
             if function_names().any(|function| function == name) {
                 return mistake(&self.span, format!("`{name}` is a function"), format!("Call it, as in `{name}(a)`."));
             }
-            let listed = || format!("The names here are: {}.", names.clone().chain(GEOMETRY).collect::<Vec<_>>().join(", "));
-            return mistake(&self.span, "no image has this name", suggestion(name, names.clone().chain(GEOMETRY)).unwrap_or_else(listed));
+            let listed =
+                || format!("The names here are: {}.", names.clone().chain(GEOMETRY).collect::<Vec<_>>().join(", "));
+            return mistake(
+                &self.span,
+                "no image has this name",
+                suggestion(name, names.clone().chain(GEOMETRY)).unwrap_or_else(listed),
+            );
         };
         let image = self.program.images.iter().position(|&used| used == index).unwrap_or_else(|| {
             self.program.images.push(index);
             self.program.images.len() - 1
         });
         let Layout { channels, sample, .. } = self.images[index].1;
-        let lanes = (0..channels).map(|channel| self.program.push(Instruction::Load { image, channel }, sample)).collect();
+        let lanes =
+            (0..channels).map(|channel| self.program.push(Instruction::Load { image, channel }, sample)).collect();
         Ok(Value { sample, lanes: Lanes::Computed(lanes) })
     }
 
@@ -196,7 +249,9 @@ impl Checker<'_> {
         let sample = operands[0].sample;
         match (symbol, &operands[0].lanes) {
             ("-", &Lanes::Literal(value)) if sample.is_float() => Ok(Value::literal(-value, true)),
-            ("-", &Lanes::Literal(value)) if (-2_147_483_647.0..=2_147_483_648.0).contains(&value) => Ok(Value::literal(0.0 - value, false)),
+            ("-", &Lanes::Literal(value)) if (-2_147_483_647.0..=2_147_483_648.0).contains(&value) => {
+                Ok(Value::literal(0.0 - value, false))
+            }
             ("-", _) => {
                 let signed = if sample.limits().0 < 0.0 { sample } else { common(sample, I32) };
                 self.apply("negate", operands, signed, signed).map(|negated| self.wrap(&negated, signed))
@@ -244,13 +299,21 @@ impl Checker<'_> {
     fn call(&mut self, name: &str, arguments: &[Value]) -> Checked<Value> {
         let Some(name) = function_names().find(|&known| known == name) else {
             let listed = || format!("The functions are: {}.", function_names().collect::<Vec<_>>().join(", "));
-            return mistake(&self.span, "there is no such function", suggestion(name, function_names()).unwrap_or_else(listed));
+            return mistake(
+                &self.span,
+                "there is no such function",
+                suggestion(name, function_names()).unwrap_or_else(listed),
+            );
         };
         let usage = OTHER_FUNCTIONS.iter().find(|&&(known, _)| known == name).map_or("a", |&(_, usage)| usage);
         let (wanted, is_vector) = (usage.split(',').count(), name.starts_with("vec"));
         let given = if is_vector { arguments.iter().map(Value::width).sum() } else { arguments.len() };
         if given != wanted && !(is_vector && given == 1) {
-            return mistake(&self.span, format!("`{name}` takes {wanted}, not {given}"), format!("Write `{name}({usage})`."));
+            return mistake(
+                &self.span,
+                format!("`{name}` takes {wanted}, not {given}"),
+                format!("Write `{name}({usage})`."),
+            );
         }
         let first = arguments[0].sample;
         if let Ok(sample) = name.parse() {
@@ -275,11 +338,16 @@ impl Checker<'_> {
 
     fn luma(&mut self, colour: &Value) -> Checked<Value> {
         let sample = real(colour.sample, F32);
-        let channels: Vec<_> = self.lanes(colour, sample).into_iter().map(|lane| Value { sample, lanes: Lanes::Computed(vec![lane]) }).collect();
+        let channels: Vec<_> = self
+            .lanes(colour, sample)
+            .into_iter()
+            .map(|lane| Value { sample, lanes: Lanes::Computed(vec![lane]) })
+            .collect();
         if channels.len() < 3 {
             return Ok(channels[0].clone());
         }
-        let operands: Vec<_> = channels.into_iter().take(3).chain(LUMA.map(|share| Value::literal(share, true))).collect();
+        let operands: Vec<_> =
+            channels.into_iter().take(3).chain(LUMA.map(|share| Value::literal(share, true))).collect();
         self.apply("dot", &operands, sample, sample)
     }
 }

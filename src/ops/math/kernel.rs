@@ -9,10 +9,53 @@ use crate::ops::sizes::area;
 use crate::pixels::Layout;
 use crate::{Error, Result, SampleType};
 
-const IMAGE_NAMES: [&str; 12] =
-    ["image0", "image1", "image2", "image3", "image4", "image5", "image6", "image7", "image8", "image9", "image10", "image11"];
+const IMAGE_NAMES: [&str; 12] = [
+    "image0", "image1", "image2", "image3", "image4", "image5", "image6", "image7", "image8", "image9", "image10",
+    "image11",
+];
 /// The bits of 2/π after 64 zeros, for reducing any angle exactly. They lead the literals.
-const TWO_OVER_PI: [u32; 40] = [0, 0, 0xa2f9_836e, 0x4e44_1529, 0xfc27_57d1, 0xf534_ddc0, 0xdb62_9599, 0x3c43_9041, 0xfe51_63ab, 0xdebb_c561, 0xb724_6e3a, 0x424d_d2e0, 0x0649_2eea, 0x09d1_921c, 0xfe1d_eb1c, 0xb129_a73e, 0xe882_35f5, 0x2ebb_4484, 0xe99c_7026, 0xb45f_7e41, 0x3991_d639, 0x8353_39f4, 0x9c84_5f8b, 0xbdf9_283b, 0x1ff8_97ff, 0xde05_980f, 0xef2f_118b, 0x5a0a_6d1f, 0x6d36_7ecf, 0x27cb_09b7, 0x4f46_3f66, 0x9e5f_ea2d, 0x7527_bac7, 0xebe5_f17b, 0x3d07_39f7, 0x8a52_92ea, 0x6bfb_5fb1, 0x1f8d_5d08, 0x5603_3046, 0xfc7b_6bab];
+const TWO_OVER_PI: [u32; 40] = [
+    0,
+    0,
+    0xa2f9_836e,
+    0x4e44_1529,
+    0xfc27_57d1,
+    0xf534_ddc0,
+    0xdb62_9599,
+    0x3c43_9041,
+    0xfe51_63ab,
+    0xdebb_c561,
+    0xb724_6e3a,
+    0x424d_d2e0,
+    0x0649_2eea,
+    0x09d1_921c,
+    0xfe1d_eb1c,
+    0xb129_a73e,
+    0xe882_35f5,
+    0x2ebb_4484,
+    0xe99c_7026,
+    0xb45f_7e41,
+    0x3991_d639,
+    0x8353_39f4,
+    0x9c84_5f8b,
+    0xbdf9_283b,
+    0x1ff8_97ff,
+    0xde05_980f,
+    0xef2f_118b,
+    0x5a0a_6d1f,
+    0x6d36_7ecf,
+    0x27cb_09b7,
+    0x4f46_3f66,
+    0x9e5f_ea2d,
+    0x7527_bac7,
+    0xebe5_f17b,
+    0x3d07_39f7,
+    0x8a52_92ea,
+    0x6bfb_5fb1,
+    0x1f8d_5d08,
+    0x5603_3046,
+    0xfc7b_6bab,
+];
 /// Past this much work a pixel, a thread's four pixels are a loop, which compiles four times faster.
 const MOST_WORK_UNROLLED: u64 = 200;
 
@@ -57,7 +100,9 @@ fn body(program: &Program) -> (String, Vec<u32>) {
             Instruction::Geometry(index) => format!("geometry[{index}]"),
             Instruction::Cast(from) => cast(&format!("v{from}"), program.type_of(*from), *sample),
             Instruction::Wrap(from) if sample.bytes() >= 4 => format!("{held_as}(v{from})"),
-            Instruction::Wrap(from) => format!("i32(extractBits({}32(v{from}), 0u, {}u))", &sample.name()[..1], 8 * sample.bytes()),
+            Instruction::Wrap(from) => {
+                format!("i32(extractBits({}32(v{from}), 0u, {}u))", &sample.name()[..1], 8 * sample.bytes())
+            }
             Instruction::Call(function, arguments) => {
                 let list: Vec<_> = arguments.iter().map(|argument| format!("v{argument}")).collect();
                 format!("{function}_{}({})", register(program.type_of(arguments[0])), list.join(", "))
@@ -73,7 +118,9 @@ fn body(program: &Program) -> (String, Vec<u32>) {
 
 fn work_per_pixel(program: &Program) -> u64 {
     let work = |(instruction, sample): &(Instruction, SampleType)| match instruction {
-        Instruction::Call(function, _) if ["sin", "cos", "tan", "exp", "log", "pow"].iter().any(|part| function.contains(part)) => {
+        Instruction::Call(function, _)
+            if ["sin", "cos", "tan", "exp", "log", "pow"].iter().any(|part| function.contains(part)) =>
+        {
             u64::from(40 * sample.bytes())
         }
         _ => 4,
@@ -84,9 +131,14 @@ fn work_per_pixel(program: &Program) -> u64 {
 pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, height]: [u32; 2]) -> Result<GpuImage> {
     let most_images = IMAGE_NAMES.len().min(job.capabilities().storage_bindings - 2);
     if images.len() > most_images {
-        return Err(Error::limit(format!("one expression can use {most_images} images here. Split it into several steps.")));
+        return Err(Error::limit(format!(
+            "one expression can use {most_images} images here. Split it into several steps."
+        )));
     }
-    let result = GpuImage::new(job, Layout { width, height, channels: program.result.len() as u32, sample: program.result_type() })?;
+    let result = GpuImage::new(
+        job,
+        Layout { width, height, channels: program.result.len() as u32, sample: program.result_type() },
+    )?;
     let (code, literals) = body(program);
     let all = || images.iter().copied().chain([&result]);
     let work = work_per_pixel(program);
@@ -103,7 +155,8 @@ pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, he
     let band_rows = all().map(|image| image.chunks()[0].rows.end).min().unwrap_or(height);
     for band in result.layout().bounds().tiles([width, band_rows]) {
         let quads = width.next_multiple_of(16) / 4;
-        let mut dispatch = kernel.clone().param("top", band.y).param("row_quads", quads).param("quads", quads * band.height);
+        let mut dispatch =
+            kernel.clone().param("top", band.y).param("row_quads", quads).param("quads", quads * band.height);
         let mut starts = [[0; 4]; 4];
         let names = IMAGE_NAMES.into_iter().take(images.len()).chain(["result"]);
         for ((image, name), start) in all().zip(names).zip(starts.as_flattened_mut()) {

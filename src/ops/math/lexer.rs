@@ -20,7 +20,10 @@ const NEAR_MISSES: [(&str, &str); 8] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token<'a> {
     /// Whole numbers are exact, being at most 32 bits.
-    Number { value: f64, is_decimal: bool },
+    Number {
+        value: f64,
+        is_decimal: bool,
+    },
     Name(&'a str),
     Symbol(&'static str),
     End,
@@ -56,7 +59,9 @@ fn number(text: &str, span: &Span) -> Checked<Token<'static>> {
     }
     match text.parse() {
         Ok(value) => Ok(Token::Number { value, is_decimal: true }),
-        Err(_) => mistake(span, "this is not a number", "Write numbers as 12, 0.5, 1e-3 or 0xff, and products with `*`."),
+        Err(_) => {
+            mistake(span, "this is not a number", "Write numbers as 12, 0.5, 1e-3 or 0xff, and products with `*`.")
+        }
     }
 }
 
@@ -78,7 +83,11 @@ pub fn tokens(expression: &str) -> Checked<Vec<(Token<'_>, Span)>> {
         } else if let Some(symbol) = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol)) {
             (Token::Symbol(symbol), symbol.len())
         } else {
-            let advice = if first == '=' { "Compare with `==`." } else { "The operators are + - * / & | ^ ~ ! && || and comparisons." };
+            let advice = if first == '=' {
+                "Compare with `==`."
+            } else {
+                "The operators are + - * / & | ^ ~ ! && || and comparisons."
+            };
             return mistake(&span(first.len_utf8()), format!("`{}` has no meaning here", first.escape_debug()), advice);
         };
         tokens.push((token, span(length)));

@@ -45,7 +45,9 @@ pub fn parse(expression: &str) -> Checked<Vec<(Term<'_>, Span)>> {
     match parser.take() {
         (Token::End, _) => Ok(parser.terms),
         (Token::Symbol(")"), span) => mistake(&span, "this `)` closes nothing", "Remove it, or add a `(` before it."),
-        (_, span) => mistake(&span, "an operator is missing before this", "Put one such as `+` or `*` between the values."),
+        (_, span) => {
+            mistake(&span, "an operator is missing before this", "Put one such as `+` or `*` between the values.")
+        }
     }
 }
 
@@ -83,7 +85,11 @@ impl<'a> Parser<'a> {
     fn operand(&mut self, level: usize) -> Checked<()> {
         let (token, span) = self.take();
         if level > MAX_LEVELS {
-            return mistake(&span, "this is nested past the limit of 64 levels", "Split the expression into several steps.");
+            return mistake(
+                &span,
+                "this is nested past the limit of 64 levels",
+                "Split the expression into several steps.",
+            );
         }
         match token {
             Token::Symbol("+") => return self.operand(level + 1),
@@ -108,12 +114,16 @@ impl<'a> Parser<'a> {
                 self.terms.push((Term::Call { name, arguments }, span));
             }
             Token::Name(name) => self.terms.push((Term::Name(name), span)),
-            Token::End | Token::Symbol(_) => return mistake(&span, "a value is missing here", "Add an image's name or a number."),
+            Token::End | Token::Symbol(_) => {
+                return mistake(&span, "a value is missing here", "Add an image's name or a number.");
+            }
         }
         while self.takes(".") {
             match self.take() {
                 (Token::Name(channels), span) => self.terms.push((Term::Pick(channels), span)),
-                (_, span) => return mistake(&span, "channels are missing after the dot", "Pick some, as in `a.r` or `a.bgr`."),
+                (_, span) => {
+                    return mistake(&span, "channels are missing after the dot", "Pick some, as in `a.r` or `a.bgr`.");
+                }
             }
         }
         Ok(())

@@ -9,7 +9,10 @@ pub type Id = usize;
 pub enum Instruction {
     Literal(f64),
     /// `image` counts the images in use.
-    Load { image: usize, channel: u32 },
+    Load {
+        image: usize,
+        channel: u32,
+    },
     /// `x`, `y`, `width` or `height`, as an index.
     Geometry(usize),
     /// Saturates, and rounds ties to even.

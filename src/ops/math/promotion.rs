@@ -4,7 +4,9 @@ use crate::SampleType::{self, F32, F64, I16, I32, U16, U32};
 
 /// The smallest type that holds both, except that any integer gives way to f32.
 pub fn common(a: SampleType, b: SampleType) -> SampleType {
-    let holds = |wide: SampleType, narrow: SampleType| wide.limits().0 <= narrow.limits().0 && narrow.limits().1 <= wide.limits().1;
+    let holds = |wide: SampleType, narrow: SampleType| {
+        wide.limits().0 <= narrow.limits().0 && narrow.limits().1 <= wide.limits().1
+    };
     if a.is_float() || b.is_float() {
         return if a == F64 || b == F64 { F64 } else { F32 };
     }

@@ -32,7 +32,9 @@ impl Block {
     }
 
     pub fn bind_source(&self, dispatch: Dispatch) -> Dispatch {
-        bind_source(dispatch, &self.source, self.border).param("origin", self.origin).bind("source", &self.source.chunks()[0].buffer)
+        bind_source(dispatch, &self.source, self.border)
+            .param("origin", self.origin)
+            .bind("source", &self.source.chunks()[0].buffer)
     }
 
     pub fn bind_result(&self, dispatch: Dispatch) -> Dispatch {
@@ -76,7 +78,8 @@ pub fn filter(
     let budget = job.capabilities().binding_bytes;
     let size = largest(layout.size(), [ALIGNMENT, 1], |[width, height]| {
         let padded = area([width + 2 * margin[0] + 3 * ALIGNMENT, height + 2 * margin[1] + ALIGNMENT]);
-        padded * u64::from(layout.pixel_bytes()) <= budget && area([width, height + 1]) * u64::from(4 * layout.channels) <= budget
+        padded * u64::from(layout.pixel_bytes()) <= budget
+            && area([width, height + 1]) * u64::from(4 * layout.channels) <= budget
     });
     for chunk in result.chunks() {
         for rect in Rect::new(0, chunk.rows.start, layout.width, chunk.rows.len() as u32).tiles(size) {

@@ -14,11 +14,15 @@ pub struct Footprint {
 impl Footprint {
     fn new([width, height]: [u32; 2], covers: impl Fn(u32, u32) -> bool) -> Result<Self> {
         if width.max(height) > MAX_SIDE {
-            return Err(Error::limit(format!("the footprint is {width}×{height}, past the limit of 255 a side. Make it smaller.")));
+            return Err(Error::limit(format!(
+                "the footprint is {width}×{height}, past the limit of 255 a side. Make it smaller."
+            )));
         }
         if width % 2 == 0 || height % 2 == 0 {
             let (odd_width, odd_height) = (width | 1, height | 1);
-            return Err(Error::input(format!("a {width}×{height} footprint has no middle. Use odd sides, such as {odd_width}×{odd_height}.")));
+            return Err(Error::input(format!(
+                "a {width}×{height} footprint has no middle. Use odd sides, such as {odd_width}×{odd_height}."
+            )));
         }
         let cells: Vec<_> = (0..width * height).map(|index| covers(index % width, index / width)).collect();
         match cells.iter().filter(|&&cell| cell).count() as u32 {

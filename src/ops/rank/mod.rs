@@ -14,7 +14,12 @@ use footprint::Footprint;
 pub use settings::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 
 /// Records the filter, and says which path it takes.
-pub fn filter(job: &mut Job, image: &GpuImage, custom: Option<&Image>, settings: &FilterSettings) -> Result<(GpuImage, FilterPath)> {
+pub fn filter(
+    job: &mut Job,
+    image: &GpuImage,
+    custom: Option<&Image>,
+    settings: &FilterSettings,
+) -> Result<(GpuImage, FilterPath)> {
     settings.check(image.layout().sample)?;
     let footprint = custom.map_or_else(|| Footprint::of_shape(settings.shape, settings.size), Footprint::of_image)?;
     let highest = footprint.count() - 1;
@@ -70,7 +75,9 @@ fn choose(footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<Filter
 fn difference(job: &mut Job, a: &GpuImage, b: &GpuImage) -> Result<GpuImage> {
     let expression = match a.layout().sample {
         SampleType::U32 => "max(a, b) - b".into(),
-        SampleType::I32 => "select(select(a - b, 2147483647, a > b && a - b < 0), -2147483648, a < b && a - b >= 0)".into(),
+        SampleType::I32 => {
+            "select(select(a - b, 2147483647, a > b && a - b < 0), -2147483648, a < b && a - b >= 0)".into()
+        }
         sample => format!("{sample}(a - b)"),
     };
     math::evaluate(job, &expression, &[("a", a), ("b", b)])

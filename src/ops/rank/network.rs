@@ -35,7 +35,8 @@ impl Network {
             loop {
                 for low in (0..wires.len().saturating_sub(distance)).filter(|low| low & bit == wanted) {
                     let (a, b) = (wires[low], wires[low + distance]);
-                    (wires[low], wires[low + distance]) = (self.add(Wire::Gate("min", a, b)), self.add(Wire::Gate("max", a, b)));
+                    (wires[low], wires[low + distance]) =
+                        (self.add(Wire::Gate("min", a, b)), self.add(Wire::Gate("max", a, b)));
                 }
                 if span == bit {
                     break;
@@ -58,7 +59,8 @@ impl Network {
     fn median_of_sorted_rows(&mut self, rows: &[Vec<usize>]) -> usize {
         let side = rows.len();
         let columns: Vec<_> = (0..side).map(|x| self.sort(rows.iter().map(|row| row[x]).collect())).collect();
-        let diagonal = |sum: usize| (0..side).filter_map(|x| columns[x].get(sum.checked_sub(x)?).copied()).collect::<Vec<_>>();
+        let diagonal =
+            |sum: usize| (0..side).filter_map(|x| columns[x].get(sum.checked_sub(x)?).copied()).collect::<Vec<_>>();
         if side == 3 {
             return self.select(diagonal(2), 1);
         }
@@ -102,7 +104,8 @@ fn networks(footprint: &Footprint, rank: usize) -> String {
     }
 
     let mut window = Network::default();
-    let rows: Vec<Vec<_>> = (0..side).map(|y| (0..side).map(|x| window.add(Wire::Input(format!("row{y}[{x}]")))).collect()).collect();
+    let rows: Vec<Vec<_>> =
+        (0..side).map(|y| (0..side).map(|x| window.add(Wire::Input(format!("row{y}[{x}]")))).collect()).collect();
     let chosen = if is_box_median {
         window.median_of_sorted_rows(&rows)
     } else if is_box && is_extreme {

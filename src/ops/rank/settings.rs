@@ -107,9 +107,13 @@ impl FromStr for Border {
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.trim().to_lowercase();
         let constant = || lower.strip_prefix("constant=")?.trim().parse().ok().filter(|value: &f64| !value.is_nan());
-        Self::KINDS.into_iter().find(|border| border.kind() == lower).or_else(|| constant().map(Self::Constant)).ok_or_else(|| {
-            Error::input(format!("`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."))
-        })
+        Self::KINDS
+            .into_iter()
+            .find(|border| border.kind() == lower)
+            .or_else(|| constant().map(Self::Constant))
+            .ok_or_else(|| {
+                Error::input(format!("`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."))
+            })
     }
 }
 
@@ -145,22 +149,35 @@ pub struct FilterSettings {
 
 impl Default for FilterSettings {
     fn default() -> Self {
-        Self { op: FilterOp::Median, percentile: 50.0, size: 3, shape: Shape::Box, border: Border::Replicate, path: FilterPath::Auto }
+        Self {
+            op: FilterOp::Median,
+            percentile: 50.0,
+            size: 3,
+            shape: Shape::Box,
+            border: Border::Replicate,
+            path: FilterPath::Auto,
+        }
     }
 }
 
 impl FilterSettings {
     pub(super) fn check(&self, sample: SampleType) -> Result<()> {
         if sample == SampleType::F64 {
-            return Err(Error::input("filters take integer and f32 images, not f64. Convert it with the math `f32(a)`."));
+            return Err(Error::input(
+                "filters take integer and f32 images, not f64. Convert it with the math `f32(a)`.",
+            ));
         }
         if !(0.0..=100.0).contains(&self.percentile) {
             return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", self.percentile)));
         }
         let (low, high) = sample.limits();
         match self.border {
-            Border::Constant(value) if !(low..=high).contains(&value) || !(sample.is_float() || value.fract() == 0.0) => {
-                Err(Error::input(format!("{sample} cannot hold the border value {value}. Give a whole number from {low} to {high}.")))
+            Border::Constant(value)
+                if !(low..=high).contains(&value) || !(sample.is_float() || value.fract() == 0.0) =>
+            {
+                Err(Error::input(format!(
+                    "{sample} cannot hold the border value {value}. Give a whole number from {low} to {high}."
+                )))
             }
             _ => Ok(()),
         }

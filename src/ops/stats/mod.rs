@@ -9,7 +9,8 @@ pub fn record_range(job: &mut Job, image: &GpuImage, skips_alpha: bool) -> Resul
     let layout = image.layout();
     let range = job.zeroed_buffer(8)?;
     // A sample is alpha when `index & bits == place`, which (0, 1) makes impossible.
-    let (bits, place) = if skips_alpha && layout.has_alpha() { (layout.channels - 1, layout.channels - 1) } else { (0, 1) };
+    let (bits, place) =
+        if skips_alpha && layout.has_alpha() { (layout.channels - 1, layout.channels - 1) } else { (0, 1) };
     for chunk in image.chunks() {
         let height = chunk.rows.len() as u32;
         job.dispatch(

@@ -23,7 +23,9 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
         let expected = score_map(scene, template, mask, method);
         let largest = expected.iter().map(|window| window.score.abs()).fold(f64::MIN_POSITIVE, f64::max);
         let unit = if method.name().ends_with("normed") { 1.0 } else { largest };
-        for path in PATHS.into_iter().filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted)) {
+        for path in
+            PATHS.into_iter().filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted))
+        {
             let case = format!("{method} on {path}: {scene:?}, {template:?}, mask {mask:?}");
             let found = gpu.search(scene, template, mask, &settings(method, path)).unwrap();
             assert_eq!((found.path, values(&found.scores).len()), (path, expected.len()), "{case}");
@@ -39,14 +41,20 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
                 if window.deviation >= least_deviation || window.deviation == 0.0 {
                     worst = worst.max(error);
                 } else if method == Method::CcoeffNormed {
-                    assert!(score.is_nan() || score.abs() <= window.score.abs() + 0.1, "{case}: a false {score} in window {index}");
+                    assert!(
+                        score.is_nan() || score.abs() <= window.score.abs() + 0.1,
+                        "{case}: a false {score} in window {index}"
+                    );
                 }
             }
             println!("worst error {worst:.1e} for {case}");
             assert!(worst <= bound, "{case}: off by {worst:e}");
             for best in found.matches {
                 let direct = expected[best.y as usize * found.scores.width() as usize + best.x as usize].score;
-                assert!((f64::from(best.score) - direct).abs() <= DIRECT_BOUND * unit, "{case}: listed {best:?}, not {direct}");
+                assert!(
+                    (f64::from(best.score) - direct).abs() <= DIRECT_BOUND * unit,
+                    "{case}: listed {best:?}, not {direct}"
+                );
             }
         }
     }
@@ -79,7 +87,8 @@ fn all_methods_types_and_channels() {
 
 #[test]
 fn binary_and_weighted_masks() {
-    for (sample, channels, mask_channels) in [(U8, 1, 1), (U8, 3, 1), (U8, 3, 3), (U16, 2, 2), (F32, 1, 1), (F32, 4, 4)] {
+    for (sample, channels, mask_channels) in [(U8, 1, 1), (U8, 3, 1), (U8, 3, 3), (U16, 2, 2), (F32, 1, 1), (F32, 4, 4)]
+    {
         let (scene, template) = (noise(sample, [59, 43, channels], 1), noise(sample, [14, 9, channels], 2));
         for mask in [ragged_mask([14, 9, mask_channels], 3), weighted_mask([14, 9, mask_channels], 4)] {
             check(gpu(), &scene, &template, Some(&mask), Method::ALL);
@@ -93,8 +102,16 @@ fn templates_from_one_pixel_to_the_whole_scene() {
     let seeded: Vec<_> = (0..12).map(|_| [random.u32(1..=53), random.u32(1..=37)]).collect();
     for sample in [U8, F32] {
         let scene = noise(sample, [53, 37, 1], 5);
-        for &[width, height] in [[1, 1], [2, 1], [1, 3], [3, 3], [4, 4], [53, 1], [1, 37], [52, 36], [53, 37]].iter().chain(&seeded) {
-            check(gpu(), &scene, &noise(sample, [width, height, 1], 6), None, &[Method::SqdiffNormed, Method::CcoeffNormed]);
+        for &[width, height] in
+            [[1, 1], [2, 1], [1, 3], [3, 3], [4, 4], [53, 1], [1, 37], [52, 36], [53, 37]].iter().chain(&seeded)
+        {
+            check(
+                gpu(),
+                &scene,
+                &noise(sample, [width, height, 1], 6),
+                None,
+                &[Method::SqdiffNormed, Method::CcoeffNormed],
+            );
         }
     }
 }
@@ -166,7 +183,11 @@ fn equal_pixels_differ_by_exactly_zero() {
                 settings.threshold = Threshold::Score(0.0);
                 let found = gpu().search(&scene, &template, mask.as_ref(), &settings).unwrap();
                 let listed: Vec<_> = found.matches.iter().map(|found| (found.x, found.y, found.score)).collect();
-                assert_eq!((found.scores.value(10, 17, 0), listed), (0.0, vec![(10, 17, 0.0)]), "{scene:?} {path} {mask:?}");
+                assert_eq!(
+                    (found.scores.value(10, 17, 0), listed),
+                    (0.0, vec![(10, 17, 0.0)]),
+                    "{scene:?} {path} {mask:?}"
+                );
             }
         }
     }
@@ -193,7 +214,10 @@ fn large_templates_are_summed_in_pieces() {
         let dots = noise(U8, shape, seed);
         image(U8, shape, |x, y, channel| 255.0 - (dots.value(x, y, channel) / 64.0).floor())
     };
-    for (scene, cut) in [(bright([411, 405, 1], 1), Rect::new(3, 2, 403, 400)), (noise(U8, [540, 524, 3], 2), Rect::new(1, 1, 535, 521))] {
+    for (scene, cut) in [
+        (bright([411, 405, 1], 1), Rect::new(3, 2, 403, 400)),
+        (noise(U8, [540, 524, 3], 2), Rect::new(1, 1, 535, 521)),
+    ] {
         let template = scene.crop(cut).unwrap();
         check(gpu(), &scene, &template, None, &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed]);
         check(gpu(), &scene, &template, Some(&ragged_mask([cut.width, cut.height, 1], 3)), &[Method::CcoeffNormed]);

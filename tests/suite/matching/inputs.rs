@@ -24,7 +24,8 @@ fn other_sample_types_convert() {
     for sample in [I8, I16, U32, I32, F64] {
         let scene = noise(sample, [60, 50, 3], 1);
         let as_floats = image(F32, shape(&scene), |x, y, channel| scene.value(x, y, channel));
-        let [found, expected] = [scene, as_floats].map(|scene| search(&scene, &scene.crop(CUT).unwrap(), &MatchSettings::default()));
+        let [found, expected] =
+            [scene, as_floats].map(|scene| search(&scene, &scene.crop(CUT).unwrap(), &MatchSettings::default()));
         assert_at_cut(&found, 1.0, "");
         assert_eq!(found.scores, expected.scores, "{sample}");
     }
@@ -36,7 +37,11 @@ fn mixed_types_meet_at_full_scale() {
     for (sample, gain) in [(U16, 257.0), (F32, 1.0 / 255.0)] {
         let other = image(sample, shape(&scene), |x, y, _| scene.value(x, y, 0) * gain);
         for (scene, source) in [(&scene, &other), (&other, &scene)] {
-            assert_at_cut(&search(scene, &source.crop(CUT).unwrap(), &settings(Method::SqdiffNormed, MatchPath::Auto)), 0.0, "full scale");
+            assert_at_cut(
+                &search(scene, &source.crop(CUT).unwrap(), &settings(Method::SqdiffNormed, MatchPath::Auto)),
+                0.0,
+                "full scale",
+            );
         }
     }
 }
@@ -44,12 +49,15 @@ fn mixed_types_meet_at_full_scale() {
 #[test]
 fn grey_against_colour_compares_luma() {
     let colour = noise(F32, [60, 50, 3], 1);
-    let grey = image(F32, [60, 50, 1], |x, y, _| (0..3).zip([0.299, 0.587, 0.114]).map(|(c, share)| share * colour.value(x, y, c)).sum());
+    let grey = image(F32, [60, 50, 1], |x, y, _| {
+        (0..3).zip([0.299, 0.587, 0.114]).map(|(c, share)| share * colour.value(x, y, c)).sum()
+    });
     let mut settings = settings(Method::SqdiffNormed, MatchPath::Auto);
     assert_at_cut(&search(&colour, &grey.crop(CUT).unwrap(), &settings), 0.0, "luma");
     assert_at_cut(&search(&grey, &colour.crop(CUT).unwrap(), &settings), 0.0, "luma");
     settings.grey = true;
-    let [found, expected] = [&colour, &grey].map(|scene| values(&search(scene, &scene.crop(CUT).unwrap(), &settings).scores));
+    let [found, expected] =
+        [&colour, &grey].map(|scene| values(&search(scene, &scene.crop(CUT).unwrap(), &settings).scores));
     assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-5));
 }
 
@@ -111,7 +119,10 @@ fn bad_inputs_name_the_cause_and_the_way_out() {
     let auto = MatchPath::Auto;
     for (message, words) in [
         (refusal(&template, &scene, None, auto), ["(384×303) is larger than the scene (17×15)", "Swap"]),
-        (refusal(&scene, &template, Some(filled(U8, [5, 5, 1], 1.0)), auto), ["5×5 but the template is 17×15", "Make the mask"]),
+        (
+            refusal(&scene, &template, Some(filled(U8, [5, 5, 1], 1.0)), auto),
+            ["5×5 but the template is 17×15", "Make the mask"],
+        ),
         (refusal(&scene, &template, Some(filled(U8, [17, 15, 1], 0.0)), auto), ["mask is empty", "Mark the pixels"]),
         (refusal(&scene, &template, Some(filled(F32, [17, 15, 1], -1.0)), auto), ["negative", "Use 0 and up"]),
         (refusal(&scene, &template, Some(noise(U8, [17, 15, 3], 1)), auto), ["3 different channels", "grey mask"]),

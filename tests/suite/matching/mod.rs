@@ -11,6 +11,7 @@ pub const PATHS: [MatchPath; 3] = [MatchPath::Packed, MatchPath::Direct, MatchPa
 /// Scores every channel, and lists the best place.
 pub fn settings(method: Method, path: MatchPath) -> MatchSettings {
     let mut settings = MatchSettings::default();
-    (settings.method, settings.path, settings.alpha, settings.threshold) = (method, path, Alpha::Channel, Threshold::Best);
+    (settings.method, settings.path, settings.alpha, settings.threshold) =
+        (method, path, Alpha::Channel, Threshold::Best);
     settings
 }

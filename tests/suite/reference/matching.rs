@@ -24,11 +24,18 @@ pub fn score_map(scene: &Image, template: &Image, mask: Option<&Image>, method: 
     let kept: Vec<Vec<_>> = (0..channels)
         .map(|channel| {
             let cells = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-            let cell = |(x, y)| (weight(x, y, channel), (y * scene_width + x) * channels + channel, (y * width + x) * channels + channel);
+            let cell = |(x, y)| {
+                (
+                    weight(x, y, channel),
+                    (y * scene_width + x) * channels + channel,
+                    (y * width + x) * channels + channel,
+                )
+            };
             cells.map(cell).filter(|cell| cell.0 != 0.0).collect()
         })
         .collect();
-    let corners = (0..=scene_height - height).flat_map(|y| (0..=scene_width - width).map(move |x| (y * scene_width + x) * channels));
+    let corners = (0..=scene_height - height)
+        .flat_map(|y| (0..=scene_width - width).map(move |x| (y * scene_width + x) * channels));
     corners
         .map(|corner| {
             let gather = |&(m, i, t): &(f64, u32, u32)| (m, scene[(corner + i) as usize], template[t as usize]);

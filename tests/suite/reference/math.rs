@@ -21,7 +21,8 @@ pub struct Value {
 }
 
 /// From the loosest to the tightest.
-const OPERATORS: [&[&str]; 8] = [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">="], &["|"], &["^"], &["&"], &["+", "-"], &["*", "/"]];
+const OPERATORS: [&[&str]; 8] =
+    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">="], &["|"], &["^"], &["&"], &["+", "-"], &["*", "/"]];
 
 fn holds_both(a: SampleType, b: SampleType) -> SampleType {
     let either = |sample| a == sample || b == sample;
@@ -29,9 +30,21 @@ fn holds_both(a: SampleType, b: SampleType) -> SampleType {
         () if a == b => a,
         () if either(F64) => F64,
         () if either(F32) => F32,
-        () if either(U32) => if either(U8) || either(U16) { U32 } else { F64 },
+        () if either(U32) => {
+            if either(U8) || either(U16) {
+                U32
+            } else {
+                F64
+            }
+        }
         () if either(I32) => I32,
-        () if either(U16) => if either(U8) { U16 } else { I32 },
+        () if either(U16) => {
+            if either(U8) {
+                U16
+            } else {
+                I32
+            }
+        }
         () => I16,
     }
 }
@@ -62,13 +75,18 @@ fn wrap(value: i128, sample: SampleType) -> f64 {
 
 impl Expression {
     pub fn random(random: &mut fastrand::Rng, images: usize, depth: u32) -> Self {
-        let count = |name, count, random: &mut fastrand::Rng| Self::Apply(name, (0..count).map(|_| Self::random(random, images, depth - 1)).collect());
+        let count = |name, count, random: &mut fastrand::Rng| {
+            Self::Apply(name, (0..count).map(|_| Self::random(random, images, depth - 1)).collect())
+        };
         match if depth == 0 { random.u32(..6) } else { random.u32(4..20) } {
             0 => Self::Whole(random.i32(-9..300)),
             1 => Self::Decimal(f64::from(random.i32(-40..40)) / 8.0),
             2 => Self::Column,
             3..6 => Self::Image(random.usize(..images)),
-            6 => Self::Pick(Box::new(Self::random(random, images, depth - 1)), (0..random.usize(1..4)).map(|_| random.usize(..2)).collect()),
+            6 => Self::Pick(
+                Box::new(Self::random(random, images, depth - 1)),
+                (0..random.usize(1..4)).map(|_| random.usize(..2)).collect(),
+            ),
             7 | 8 => count(random.choice(SampleType::ALL).unwrap().name(), 1, random),
             9 | 10 => count(random.choice(["-", "~", "!", "abs", "floor"]).unwrap(), 1, random),
             11 | 12 => count(random.choice(["min", "max", "vec2"]).unwrap(), 2, random),
@@ -80,7 +98,9 @@ impl Expression {
 
     fn level(&self) -> usize {
         match self {
-            Self::Apply(name, operands) if operands.len() == 2 => OPERATORS.iter().position(|level| level.contains(name)).unwrap_or(9),
+            Self::Apply(name, operands) if operands.len() == 2 => {
+                OPERATORS.iter().position(|level| level.contains(name)).unwrap_or(9)
+            }
             Self::Apply("-" | "~" | "!", _) | Self::Whole(_) | Self::Decimal(_) => 8,
             _ => 9,
         }
@@ -88,17 +108,25 @@ impl Expression {
 
     /// With no more brackets than precedence needs.
     pub fn text(&self) -> String {
-        let within = |operand: &Self, level| if operand.level() < level { format!("({})", operand.text()) } else { operand.text() };
+        let within = |operand: &Self, level| {
+            if operand.level() < level { format!("({})", operand.text()) } else { operand.text() }
+        };
         match self {
             Self::Whole(value) => value.to_string(),
             Self::Decimal(value) => format!("{value:?}"),
             Self::Image(index) => format!("in{index}"),
             Self::Column => "x".into(),
-            Self::Pick(operand, lanes) => format!("{}.{}", within(operand, 9), lanes.iter().map(|&lane| &"rgba"[lane..=lane]).collect::<String>()),
+            Self::Pick(operand, lanes) => {
+                format!("{}.{}", within(operand, 9), lanes.iter().map(|&lane| &"rgba"[lane..=lane]).collect::<String>())
+            }
             Self::Apply(name, operands) => match self.level() {
                 9 => format!("{name}({})", operands.iter().map(Self::text).collect::<Vec<_>>().join(", ")),
                 8 => format!("{name}{}", within(&operands[0], 8)),
-                level => format!("{} {name} {}", within(&operands[0], level + usize::from(level == 2)), within(&operands[1], level + 1)),
+                level => format!(
+                    "{} {name} {}",
+                    within(&operands[0], level + usize::from(level == 2)),
+                    within(&operands[1], level + 1)
+                ),
             },
         }
     }
@@ -120,17 +148,27 @@ impl Expression {
             Self::Column => scalar(I32, x.into()),
             Self::Image(index) => {
                 let image = &images[*index];
-                Some(Value { sample: image.sample_type(), lanes: (0..image.channels()).map(|channel| image.value(x, 0, channel)).collect() })
+                Some(Value {
+                    sample: image.sample_type(),
+                    lanes: (0..image.channels()).map(|channel| image.value(x, 0, channel)).collect(),
+                })
             }
             Self::Pick(operand, lanes) => {
                 let value = operand.evaluate(images, x)?;
-                Some(Value { lanes: lanes.iter().map(|&lane| value.lanes.get(lane).copied()).collect::<Option<_>>()?, ..value })
+                Some(Value {
+                    lanes: lanes.iter().map(|&lane| value.lanes.get(lane).copied()).collect::<Option<_>>()?,
+                    ..value
+                })
             }
             Self::Apply(name, operands) => {
-                let mut values: Vec<_> = operands.iter().map(|operand| operand.evaluate(images, x)).collect::<Option<_>>()?;
+                let mut values: Vec<_> =
+                    operands.iter().map(|operand| operand.evaluate(images, x)).collect::<Option<_>>()?;
                 let meeting = if *name == "select" { 2 } else { values.len() };
                 if values[..meeting].iter().any(|value| value.sample == U32) {
-                    let literals = values.iter_mut().zip(operands).filter(|(_, operand)| operand.whole_literal().is_some_and(|value| value >= 0));
+                    let literals = values
+                        .iter_mut()
+                        .zip(operands)
+                        .filter(|(_, operand)| operand.whole_literal().is_some_and(|value| value >= 0));
                     literals.for_each(|(value, _)| value.sample = U32);
                 }
                 apply(name, &values, values[..meeting].iter().map(|value| value.sample).reduce(holds_both)?)
@@ -146,7 +184,10 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
     }
     let width = values.iter().map(|value| value.lanes.len()).max()?;
     let is_bitwise = ["~", "&", "|", "^"].contains(&name);
-    if values.iter().any(|value| ![1, width].contains(&value.lanes.len()) || (is_bitwise && [F32, F64].contains(&value.sample))) {
+    if values
+        .iter()
+        .any(|value| ![1, width].contains(&value.lanes.len()) || (is_bitwise && [F32, F64].contains(&value.sample)))
+    {
         return None;
     }
     let sample = match (name, values.len(), common) {
@@ -160,7 +201,9 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
         let raw = |index: usize| values.get(index).map_or(0.0, |value| value.lanes[lane % value.lanes.len()]);
         let [a, b, c] = [0, 1, 2].map(|index| saturate(raw(index), common));
         let (i, j) = (a as i128, b as i128);
-        let number = |real: f64, whole: i128| if [F32, F64].contains(&sample) { saturate(real, sample) } else { wrap(whole, sample) };
+        let number = |real: f64, whole: i128| {
+            if [F32, F64].contains(&sample) { saturate(real, sample) } else { wrap(whole, sample) }
+        };
         match name {
             "-" if values.len() == 1 => number(-a, -i),
             "+" => number(a + b, i.wrapping_add(j)),
@@ -185,7 +228,13 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
             "min" => a.min(b),
             "max" => a.max(b),
             "clamp" => a.max(b).min(c),
-            "select" => if raw(2) == 0.0 { a } else { b },
+            "select" => {
+                if raw(2) == 0.0 {
+                    a
+                } else {
+                    b
+                }
+            }
             _ => saturate(a, sample),
         }
     };

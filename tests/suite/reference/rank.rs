@@ -9,9 +9,21 @@ fn source_index(mut index: i64, length: i64, border: Border) -> Option<u32> {
     while !(0..length).contains(&index) {
         index = match border {
             Border::Replicate => index.clamp(0, length - 1),
-            Border::Reflect => if index < 0 { -1 - index } else { 2 * length - 1 - index },
+            Border::Reflect => {
+                if index < 0 {
+                    -1 - index
+                } else {
+                    2 * length - 1 - index
+                }
+            }
             Border::Mirror if length == 1 => 0,
-            Border::Mirror => if index < 0 { -index } else { 2 * length - 2 - index },
+            Border::Mirror => {
+                if index < 0 {
+                    -index
+                } else {
+                    2 * length - 2 - index
+                }
+            }
             Border::Wrap => index - index.signum() * length,
             _ => return None,
         };
@@ -29,7 +41,8 @@ pub fn at(source: &Image, offsets: &[(i64, i64)], rank: usize, border: Border, [
             _ => unreachable!(),
         }
     };
-    let mut samples: Vec<_> = offsets.iter().map(sample).map(|value| if value.is_nan() { f64::NAN } else { value }).collect();
+    let mut samples: Vec<_> =
+        offsets.iter().map(sample).map(|value| if value.is_nan() { f64::NAN } else { value }).collect();
     samples.sort_unstable_by(f64::total_cmp);
     samples[rank]
 }

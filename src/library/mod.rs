@@ -1,6 +1,12 @@
 //! The library's entry points. Like the other front ends, each builds a small recipe.
 
+mod frames;
+mod orbitals;
+
 use std::path::Path;
+
+pub use frames::Frames;
+pub use orbitals::Orbitals;
 
 use crate::recipe::{Action, Engine, MatchStep, Recipe};
 use crate::{FilterSettings, Gpu, Image, Match, MatchPath, MatchSettings, Result, formats};
@@ -25,7 +31,7 @@ impl Image {
 pub struct Search {
     /// The matches, best first.
     pub matches: Vec<Match>,
-    /// The f32 score of each window, by its top-left pixel.
+    /// The f32 score of each window, by its top-left pixel. With angles or scales, the best coarse score at each centre.
     pub scores: Image,
     /// The kernels that ran.
     pub path: MatchPath,
@@ -36,14 +42,26 @@ pub struct Search {
 impl Gpu {
     /// The places where `template` occurs in `scene`, best first.
     pub fn find(&self, scene: &Image, template: &Image, settings: &MatchSettings) -> Result<Vec<Match>> {
-        Ok(self.evaluate_match(scene, template, None, settings)?.matched("match")?.listing.matches.clone())
+        self.find_any(scene, &[template], settings)
+    }
+
+    /// Like [`Self::find`], for several templates, which compete for each place.
+    pub fn find_any(&self, scene: &Image, templates: &[&Image], settings: &MatchSettings) -> Result<Vec<Match>> {
+        let engine = Engine::evaluate(self, &match_recipe(scene, templates, None, settings));
+        Ok(engine.matched("match")?.listing.matches.clone())
     }
 
     /// Like [`Self::find`], with a mask, and with the score map read back.
     ///
     /// A mask has the template's size. An integer one keeps its non-zero cells, and a float one weights them.
-    pub fn search(&self, scene: &Image, template: &Image, mask: Option<&Image>, settings: &MatchSettings) -> Result<Search> {
-        let engine = self.evaluate_match(scene, template, mask, settings)?;
+    pub fn search(
+        &self,
+        scene: &Image,
+        template: &Image,
+        mask: Option<&Image>,
+        settings: &MatchSettings,
+    ) -> Result<Search> {
+        let engine = Engine::evaluate(self, &match_recipe(scene, &[template], mask, settings));
         let matched = engine.matched("match")?;
         Ok(Search {
             matches: matched.listing.matches.clone(),
@@ -81,16 +99,23 @@ impl Gpu {
 
     fn evaluate_filter(&self, image: &Image, footprint: Option<&Image>, settings: &FilterSettings) -> Result<Image> {
         let mut recipe = Recipe::default();
-        let (input, footprint) = (recipe.embed("image", image), footprint.map(|image| recipe.embed("footprint", image)));
+        let (input, footprint) =
+            (recipe.embed("image", image), footprint.map(|image| recipe.embed("footprint", image)));
         let step = recipe.push("filter", Action::Filter { input, footprint, settings: settings.clone() });
         Engine::evaluate(self, &recipe).download(&step)
     }
+}
 
-    fn evaluate_match(&self, scene: &Image, template: &Image, mask: Option<&Image>, settings: &MatchSettings) -> Result<Engine> {
-        let mut recipe = Recipe::default();
-        let mut step = MatchStep::new(recipe.embed("scene", scene), recipe.embed("template", template), settings.clone());
-        step.mask = mask.map(|mask| recipe.embed("mask", mask));
-        recipe.push("match", Action::Match(step));
-        Ok(Engine::evaluate(self, &recipe))
-    }
+fn match_recipe(scene: &Image, templates: &[&Image], mask: Option<&Image>, settings: &MatchSettings) -> Recipe {
+    let mut recipe = Recipe::default();
+    let step = MatchStep {
+        input: recipe.embed("scene", scene),
+        templates: templates.iter().map(|template| recipe.embed("template", template)).collect(),
+        mask: mask.map(|mask| recipe.embed("mask", mask)),
+        clean_template: false,
+        settings: settings.clone(),
+    };
+    recipe.scene = Some(step.input.clone());
+    recipe.push("match", Action::Match(step));
+    recipe
 }

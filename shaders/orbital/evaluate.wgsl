@@ -1,0 +1,62 @@
+// One band at a place: cell coordinates, then the Bloch phase in turns of any cells that were taken off them.
+#include "orbital/jet.wgsl"
+#include "orbital/spline.wgsl"
+#if hybrid
+#include "orbital/atomic.wgsl"
+
+// Cell coordinates and the sphere's radius.
+var<storage> atoms: array<vec4f>;
+
+// The two forms are blended over this much of a sphere's edge, or half of a small one.
+const SHELL = 0.3;
+
+fn blend(inner: Jet, outer: Jet, offset: vec3f, width: f32, x: f32) -> Jet {
+    let share = 1.0 - x * x * x * (10.0 + x * (6.0 * x - 15.0));
+    let slope = -30.0 * x * x * (1.0 - x) * (1.0 - x) / width;
+    let bend = -60.0 * x * (1.0 - x) * (1.0 - 2.0 * x) / (width * width);
+    let gap = Jet(inner.value - outer.value, inner.x - outer.x, inner.y - outer.y, inner.z - outer.z, inner.laplacian - outer.laplacian);
+    let outward = normalize(offset);
+    return Jet(
+        outer.value + share * gap.value,
+#for axis in ["x", "y", "z"]
+        outer.{{ axis }} + share * gap.{{ axis }} + slope * outward.{{ axis }} * gap.value,
+#endfor
+        outer.laplacian + share * gap.laplacian + 2.0 * slope * along(gap, outward) + (bend + 2.0 * slope / length(offset)) * gap.value,
+    );
+}
+#endif
+
+fn between_atoms(band: u32, place: vec4f) -> Jet {
+    let cells = floor(place.xyz);
+    let turns = place.w + dot(p.twist.xyz, {{ "place.xyz" if complex else "cells" }});
+    return shifted(spline(band, place.xyz - cells), turns);
+}
+
+fn evaluate(band: u32, place: vec4f) -> Jet {
+    if p.is_boxed != 0u && any(abs(place.xyz - 0.5) > vec3f(0.50001)) {
+        return Jet();
+    }
+    let outer = between_atoms(band, place);
+#if hybrid
+    let lattice = mat3x3f(p.lattice_a.xyz, p.lattice_b.xyz, p.lattice_c.xyz);
+    var atom = 0u;
+    for (; atom < p.atoms; atom++) {
+        let apart = place.xyz - atoms[atom].xyz;
+        if length(lattice * (apart - round(apart))) < atoms[atom].w {
+            break;
+        }
+    }
+    if atom < p.atoms {
+        let apart = place.xyz - atoms[atom].xyz;
+        let offset = lattice * (apart - round(apart));
+        let inner = shifted(atomic_sum((band * p.atoms + atom) * p.per_atom, offset), place.w + dot(p.twist.xyz, round(apart)));
+        let width = min(SHELL, atoms[atom].w / 2.0);
+        let across = (length(offset) - atoms[atom].w) / width + 1.0;
+        if across <= 0.0 {
+            return inner;
+        }
+        return blend(inner, outer, offset, width, across);
+    }
+#endif
+    return outer;
+}

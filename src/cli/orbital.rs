@@ -1,0 +1,117 @@
+//! `matchlight orbital`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::{Status, choice, console};
+use crate::formats::points;
+use crate::ops::orbital::{Plane, Show, Slice};
+use crate::recipe::{Action, Engine, Recipe};
+use crate::{Error, Gpu, OrbitalSettings, Orbitals, Representation, Result};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An ES-HDF, WAVECAR or cube file; without one, the built-in crystal
+    file: Option<PathBuf>,
+    /// The twist (k-point), from 0
+    #[arg(long, value_name = "T", default_value_t = 0)]
+    twist: u32,
+    /// The spin, from 0
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    spin: u32,
+    /// The band, from 0. A density may be summed over FIRST:LAST
+    #[arg(long, value_name = "B", default_value = "0", value_parser = bands)]
+    band: (u32, u32),
+    /// How the orbital is held
+    #[arg(long, value_parser = choice::<Representation>(), default_value_t)]
+    repr: Representation,
+    /// The fineness of the 3D spline's mesh
+    #[arg(long, value_name = "F", default_value_t = OrbitalSettings::default().mesh_factor)]
+    mesh_factor: f64,
+    /// The highest angular momentum inside the spheres
+    #[arg(long, value_name = "L", default_value_t = OrbitalSettings::default().lmax)]
+    lmax: u32,
+    /// The spheres' radius in bohr [default: the largest that fits, up to 1.3]
+    #[arg(long, value_name = "R")]
+    radius: Option<f64>,
+    /// Hold the band as complex, even if it is real up to a phase
+    #[arg(long)]
+    complex: bool,
+    /// Print value, gradient and Laplacian at these x,y,z in bohr; `-` is stdin
+    #[arg(long, value_name = "CSV", required_unless_present = "output", conflicts_with_all = ["output", "plane"])]
+    points: Option<PathBuf>,
+    /// A corner and two edges in bohr, or miller=H,K,L or atoms=A,B,C [default: miller=1,-1,0]
+    #[arg(long, value_name = "OX,OY,OZ:UX,UY,UZ:VX,VY,VZ", allow_hyphen_values = true)]
+    plane: Option<Plane>,
+    /// Move the plane along its normal, in bohr
+    #[arg(long, value_name = "D", default_value_t = 0.0, allow_hyphen_values = true)]
+    offset: f64,
+    /// The slice's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = super::size)]
+    size: [u32; 2],
+    /// What the slice holds
+    #[arg(long, value_parser = choice::<Show>(), default_value_t)]
+    show: Show,
+    /// The slice's file: .tif and .npy keep every value
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+/// The first band, and how many there are.
+fn bands(text: &str) -> Result<(u32, u32)> {
+    let (first, last) = text.split_once(':').unwrap_or((text, text));
+    match (first.parse::<u32>(), last.parse::<u32>()) {
+        (Ok(first), Ok(last)) if first <= last => Ok((first, (last - first).saturating_add(1))),
+        _ => Err(Error::input("give a band such as 3, or a range such as 0:3")),
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments { twist, spin, band: (band, bands), mesh_factor, lmax, radius, offset, size, show, .. } = arguments;
+    let settings = OrbitalSettings {
+        twist,
+        spin,
+        band,
+        bands,
+        representation: arguments.repr,
+        mesh_factor,
+        lmax,
+        radius,
+        complex: arguments.complex,
+    };
+    if let Some(path) = &arguments.points {
+        if bands > 1 {
+            return Err(Error::input("points are printed for one band. Give one."));
+        }
+        let points = points::read(path)?;
+        return print_points(&Orbitals::build(&Gpu::new()?, arguments.file, &settings)?, &points);
+    }
+    let (mut recipe, output) = (Recipe::default(), arguments.output.unwrap_or_default());
+    let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
+    let step = recipe.push("orbital", Action::Orbital { path: arguments.file, settings, slice });
+    console::check_output(&output, recipe.files())?;
+    let engine = Engine::evaluate(&Gpu::new()?, &recipe);
+    let set = engine.orbitals(&step)?;
+    set.notes.iter().for_each(console::note);
+    if let Some([largest, rms]) = engine.output(&step)?.sliced.as_ref().and_then(|facts| facts.error) {
+        console::note(format!(
+            "the largest error is {largest:.3e} and the RMS {rms:.3e}, with {:.2} MB of coefficients.",
+            set.bytes() as f64 / 1e6
+        ));
+    }
+    console::save(&engine.download(&step)?, &output)?;
+    Ok(Status::Success)
+}
+
+fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
+    orbitals.notes().iter().for_each(console::note);
+    let mut text = String::from("x,y,z,value_re,value_im,gx_re,gx_im,gy_re,gy_im,gz_re,gz_im,lap_re,lap_im\n");
+    for ([x, y, z], at) in points.iter().zip(orbitals.evaluate(points)?) {
+        let _ = write!(text, "{x},{y},{z}");
+        for [re, im] in [at.value, at.gradient[0], at.gradient[1], at.gradient[2], at.laplacian] {
+            let _ = write!(text, ",{},{}", re + 0.0, im + 0.0);
+        }
+        text.push('\n');
+    }
+    console::data(&text).map(|_| Status::Success)
+}

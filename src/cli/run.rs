@@ -1,0 +1,34 @@
+//! `matchlight run`
+
+use std::path::PathBuf;
+
+use super::{Status, scan};
+use crate::recipe::file;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A recipe saved from the window
+    recipe: PathBuf,
+    /// Files, folders or patterns to put in the scene's place; `-` reads paths from stdin
+    #[arg(value_name = "SCENE")]
+    scenes: Vec<PathBuf>,
+    /// Save the last step's image. For many scenes, a folder
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: scan::Outputs,
+}
+
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    let recipe = file::open(&arguments.recipe)?;
+    let outputs = &mut arguments.outputs;
+    if recipe.last_match().is_none()
+        && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some())
+    {
+        return Err(Error::input("the recipe has no match that is on. Save its last step's image with -o OUT alone."));
+    }
+    outputs.last_step = arguments.output;
+    let frames = if arguments.scenes.is_empty() { recipe.own_frames()? } else { scan::scenes(&arguments.scenes)? };
+    scan::scan(&recipe, &frames, outputs)
+}

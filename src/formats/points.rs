@@ -1,0 +1,65 @@
+//! Lists of x, y and z, as editors and spreadsheets save them.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// `-` is stdin.
+pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
+    let attempt = || {
+        let mut bytes = Vec::new();
+        if path == Path::new("-") {
+            std::io::stdin().read_to_end(&mut bytes)?;
+        } else {
+            bytes = std::fs::read(path)?;
+        }
+        if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+            return Err(Error::file("it is UTF-16 text. Save it as CSV in UTF-8."));
+        }
+        parse(&String::from_utf8_lossy(&bytes))
+    };
+    attempt().map_err(|error| error.reading(path))
+}
+
+fn fields(line: &str) -> Vec<String> {
+    // Where semicolons or tabs separate the fields, a comma is a decimal point.
+    let Some(separator) =
+        [b';', b'\t', b','].into_iter().find(|&separator| line.trim().as_bytes().contains(&separator))
+    else {
+        return line.split_whitespace().map(str::to_lowercase).collect();
+    };
+    let record = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .delimiter(separator)
+        .from_reader(line.as_bytes())
+        .into_records()
+        .next();
+    record.and_then(Result::ok).iter().flatten().map(|field| field.trim().to_lowercase().replace(',', ".")).collect()
+}
+
+fn parse(text: &str) -> Result<Vec<[f64; 3]>> {
+    let (mut points, mut columns) = (Vec::new(), None);
+    for (index, line) in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        let fields = fields(line);
+        let number = |column: usize| fields.get(column)?.parse().ok().filter(|value: &f64| value.is_finite());
+        let filled = fields.iter().filter(|field| !field.is_empty()).count();
+        let named = |axis: &str| fields.iter().position(|field| field.split([' ', '(', '[', '_']).next() == Some(axis));
+        match (columns.unwrap_or([0, 1, 2]).map(number), ["x", "y", "z"].map(named)) {
+            ([Some(x), Some(y), Some(z)], _) if columns.is_some() || filled == 3 => points.push([x, y, z]),
+            (_, [Some(x), Some(y), Some(z)]) if points.is_empty() => columns = Some([x, y, z]),
+            ([None, None, None], _)
+                if filled == 0 || line.starts_with('#') || (points.is_empty() && columns.is_none()) => {}
+            _ => {
+                return Err(Error::file(format!(
+                    "line {} is not three numbers. Give x,y,z on each line, or name those columns in a header.",
+                    index + 1
+                )));
+            }
+        }
+    }
+    if points.is_empty() {
+        return Err(Error::file("it holds no points. Give x,y,z on each line."));
+    }
+    Ok(points)
+}

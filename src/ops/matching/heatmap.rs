@@ -1,0 +1,60 @@
+//! One picture of the best score at each place, over several templates or poses.
+
+use super::Method;
+use super::poses::Plane;
+use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::pixels::Layout;
+use crate::{Rect, Result};
+
+const MAP_NAMES: [&str; 6] = ["map0", "map1", "map2", "map3", "map4", "map5"];
+
+/// A pass over the part of `rect` in each chunk of `heat`.
+fn passes(heat: &GpuImage, rect: Rect, source: &'static str) -> impl Iterator<Item = (Dispatch, Rect)> {
+    heat.chunks_over(rect.rows()).map(move |(chunk, rows)| {
+        let part = Rect::new(rect.x, rows.start, rect.width, rows.len() as u32);
+        let dispatch = Dispatch::new("heatmap", "matching/heatmap.wgsl")
+            .define("source", source)
+            .param("size", part.size())
+            .param("heat_start", (part.y - chunk.rows.start) * heat.pitch() + part.x)
+            .param("heat_pitch", heat.pitch())
+            .bind("heat", &chunk.buffer)
+            .cover(part.size(), [64, 4])
+            .work(40 * part.area());
+        (dispatch, part)
+    })
+}
+
+/// Within `rect`, raises `heat` to the scores of a pyramid level whose first pixel lies at `origin`.
+pub fn raise_to_coarse(job: &mut Job, heat: &GpuImage, rect: Rect, scores: &Plane, origin: [u32; 2], level: usize) {
+    for (dispatch, part) in passes(heat, rect, "coarse") {
+        let shift = [(part.x - origin[0]) as f32, (part.y - origin[1]) as f32];
+        job.dispatch(scores.bind(dispatch).param("shift", shift).param("cell", (1 << level) as f32));
+    }
+}
+
+/// The best of `maps`, which are aligned by their middles.
+pub fn best_of(job: &mut Job, maps: &[&GpuImage], method: Method) -> Result<GpuImage> {
+    let size = [0, 1].map(|axis| maps.iter().map(|map| map.layout().size()[axis]).max().unwrap_or(1));
+    let layout = Layout::resized(maps[0].layout(), size);
+    let heat = GpuImage::new(job, layout)?;
+    passes(&heat, layout.bounds(), "nothing").for_each(|(dispatch, _)| job.dispatch(dispatch));
+    for alike in maps.chunk_by(|a, b| a.layout() == b.layout()).flat_map(|run| run.chunks(MAP_NAMES.len())) {
+        let own = alike[0].layout();
+        let (left, top) = ((size[0] - own.width) / 2, (size[1] - own.height) / 2);
+        for (index, chunk) in alike[0].chunks().iter().enumerate() {
+            let rect = Rect::new(left, top + chunk.rows.start, own.width, chunk.rows.len() as u32);
+            for (dispatch, part) in passes(&heat, rect, "maps") {
+                let dispatch = dispatch
+                    .define("count", alike.len() as u32)
+                    .param("sense", method.merit(1.0))
+                    .param("map_start", (part.y - rect.y) * alike[0].pitch())
+                    .param("map_pitch", alike[0].pitch());
+                let maps = MAP_NAMES.into_iter().zip(alike);
+                job.dispatch(
+                    maps.fold(dispatch, |dispatch, (name, map)| dispatch.bind(name, &map.chunks()[index].buffer)),
+                );
+            }
+        }
+    }
+    Ok(heat)
+}

@@ -1,0 +1,32 @@
+//! Moves a batch of poses to their best on one level of the pyramid.
+
+use super::PoseMap;
+use super::pose::Pose;
+use super::pyramid::Plane;
+use crate::Result;
+use crate::gpu::{Dispatch, Job};
+
+const STEPS: u32 = 6;
+
+pub async fn refine(job: &mut Job, map: &PoseMap, plane: &Plane, level: u32, poses: &[Pose]) -> Result<Vec<Pose>> {
+    let (model, bounds) = (&map.model, &map.bounds);
+    let buffer = job.gpu().upload(poses)?;
+    let points = model.point_ranges.get(level as usize).map_or(256, |[start, end]| end - start);
+    job.dispatch(
+        plane
+            .bind(Dispatch::new("refine poses", "matching/poses/refine.wgsl"))
+            .define("steps", STEPS)
+            .param("level", level)
+            .param("template_levels", model.levels.len() as u32)
+            .param("radius", model.radius)
+            .param("angles", if bounds.is_full_circle() { [-1e3, 1e3] } else { bounds.angles })
+            .param("scales", bounds.scales)
+            .param("either_polarity", u32::from(map.problem.either_polarity))
+            .bind("points", &job.gpu().upload(&model.points)?)
+            .bind("point_ranges", &job.gpu().upload(&model.point_ranges)?)
+            .bind("poses", &buffer)
+            .cover([poses.len() as u32, 1], [1, 1])
+            .work(poses.len() as u64 * u64::from(STEPS * (points + 300)) * 150),
+    );
+    job.read(&buffer, poses.len()).await
+}

@@ -1,0 +1,126 @@
+//! Wavefunctions in host memory. Lengths are in bohr and energies in eV.
+
+mod sample;
+
+use std::f64::consts::TAU;
+
+use glam::{DMat3, DVec3, IVec3};
+use num_complex::Complex64;
+
+use crate::{Error, Result};
+
+pub const BOHR_IN_ANGSTROM: f64 = 0.529_177_210_903;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    /// Its columns are the lattice vectors, so it takes cell coordinates to Cartesian ones.
+    pub lattice: DMat3,
+    pub inverse: DMat3,
+}
+
+impl Cell {
+    pub fn new([a, b, c]: [DVec3; 3]) -> Result<Self> {
+        let (lattice, lengths) = (DMat3::from_cols(a, b, c), [a, b, c].map(DVec3::length));
+        if lengths.iter().all(|length| (1e-2..1e5).contains(length))
+            && lattice.determinant().abs() > 1e-4 * lengths.iter().product::<f64>()
+        {
+            return Ok(Self { lattice, inverse: lattice.inverse() });
+        }
+        Err(Error::file("its lattice vectors do not span a cell. Export it again."))
+    }
+
+    pub fn rows(&self) -> [[f64; 3]; 3] {
+        self.lattice.to_cols_array_2d()
+    }
+
+    pub fn wave_vector(&self, reduced: DVec3) -> DVec3 {
+        TAU * (self.inverse.transpose() * reduced)
+    }
+
+    /// The distances between opposite faces.
+    pub fn heights(&self) -> DVec3 {
+        DVec3::from([0, 1, 2].map(|axis| self.inverse.row(axis).length_recip()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Atom {
+    pub element: String,
+    pub position: DVec3,
+}
+
+pub struct Twist {
+    pub k: DVec3,
+    /// By spin and band. NaN where the file has none.
+    pub energies: Vec<Vec<f64>>,
+}
+
+/// ψ(r) = Σ c·exp(2πi (g + k)·u), at cell coordinates u.
+pub type PlaneWaves = Vec<(IVec3, Complex64)>;
+
+pub enum Band {
+    Waves(PlaneWaves),
+    /// Real samples over the cell, the last axis fastest.
+    Samples {
+        size: [usize; 3],
+        values: Vec<f64>,
+    },
+}
+
+/// Takes a twist, a spin and a band.
+pub type BandReader = Box<dyn Fn([usize; 3]) -> Result<Band> + Send + Sync>;
+
+/// What a file says about its system. Bands are read when they are asked for.
+pub struct Wavefunction {
+    pub format: &'static str,
+    pub cell: Cell,
+    /// The corner of a box outside which the orbitals are zero. A crystal has none.
+    pub box_corner: Option<DVec3>,
+    pub atoms: Vec<Atom>,
+    /// At least one, with at least one spin.
+    pub twists: Vec<Twist>,
+    pub reader: BandReader,
+}
+
+impl Wavefunction {
+    pub fn spins(&self) -> usize {
+        self.twists[0].energies.len()
+    }
+
+    pub fn bands(&self) -> usize {
+        self.twists[0].energies[0].len()
+    }
+
+    pub fn check_index(&self, [twist, spin, band]: [usize; 3]) -> Result<()> {
+        let check = |name: &str, index: usize, count: usize| match count.checked_sub(1) {
+            Some(last) if index <= last => Ok(()),
+            last => Err(Error::input(format!(
+                "there is no {name} {index}: the file has {count}. Give 0 to {}.",
+                last.unwrap_or(0)
+            ))),
+        };
+        check("twist", twist, self.twists.len())?;
+        check("spin", spin, self.spins())?;
+        check("band", band, self.twists[twist].energies[spin].len())
+    }
+
+    pub fn band(&self, index: [usize; 3]) -> Result<Band> {
+        self.check_index(index)?;
+        let band = (self.reader)(index)?;
+        if matches!(&band, Band::Waves(waves) if waves.is_empty() || waves.iter().any(|(_, c)| !c.is_finite())) {
+            return Err(Error::file(format!("band {} is empty or holds NaN. Export the file again.", index[2])));
+        }
+        Ok(band)
+    }
+
+    pub fn corner(&self) -> DVec3 {
+        self.box_corner.unwrap_or_default()
+    }
+}
+
+/// Every triple within `reach` of zero on each axis.
+pub fn triples(reach: IVec3) -> impl Iterator<Item = IVec3> {
+    // In WAVECAR's order: up from zero and then the negative ones, the first axis fastest.
+    let axis = |reach: i32| (0..=reach).chain(-reach..0);
+    axis(reach.z).flat_map(move |z| axis(reach.y).flat_map(move |y| axis(reach.x).map(move |x| IVec3::new(x, y, z))))
+}
