@@ -10,6 +10,11 @@
 //! # Ok::<(), matchlight::Error>(())
 //! ```
 
+// Parts of the engine serve only the window.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "gui")]
+mod app;
 mod cli;
 mod error;
 mod formats;
@@ -35,6 +40,11 @@ pub use {image, wgpu};
 /// What the binary and the tests need. It is not part of the API, and changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "gui")]
+    pub use crate::app::{
+        App, Options,
+        headless::{harness, settle},
+    };
     pub use crate::cli::main;
     pub use crate::gpu::Host;
     pub use crate::named::Named;

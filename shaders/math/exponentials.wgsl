@@ -18,20 +18,24 @@ fn small_expm1_{{ T }}(r: {{ T }}) -> {{ T }} {
 fn scaled_exp_{{ T }}(r: {{ T }}, k: i32, argument: {{ T }}) -> {{ T }} {
     let near_one = 1.0 + small_expm1_{{ T }}(r);
     let exponent = exponent_{{ T }}(near_one) + k;
-    let fraction = bitcast<{{ U }}>(near_one) & (({{ U }}(1) << {{ FRACTION }}u) - 1);
+    let fraction = bitcast<{{ U }}>(near_one) & {{ U }}({{ 2 ** FRACTION - 1 }});
     let lift = select(0, 100, exponent <= -{{ BIAS }});
     let lifted = from_bits_{{ T }}(bitcast<{{ U }}>(two_to_{{ T }}(max(exponent + lift, {{ 1 - BIAS }}))) | fraction);
     let result = select(lifted * two_to_{{ T }}(-lift), {{ T }}(), exponent < -{{ BIAS + FRACTION + 1 }});
     return valid_{{ T }}(select(result, infinity_{{ T }}(), exponent > {{ BIAS }}), argument, false);
 }
 
-// e^a × 2^extra.
-fn exp_times_{{ T }}(a: {{ T }}, extra: i32) -> {{ T }} {
+// e^(a + tail) × 2^extra. The tail is small, and joins only after the reduction, so that its digits count.
+fn exp_of_sum_{{ T }}(a: {{ T }}, tail: {{ T }}, extra: i32) -> {{ T }} {
     let bounded = clamp(a, {{ T }}(-{{ BIAS }}.0), {{ T }}({{ BIAS }}.0));
-    let k = round(bounded * (1.0 / {{ LN2 }}));
-    return scaled_exp_{{ T }}(fma(k, {{ T }}(-({{ LN2_LOW }})), fma(k, {{ T }}(-{{ LN2_HIGH }}), bounded)), i32(k) + extra, a);
+    let kept = select({{ T }}(), tail, bounded == a);
+    let k = round((bounded + kept) * (1.0 / {{ LN2 }}));
+    // The clamp changes nothing, but keeps a compiler from regrouping the sum.
+    let reduced = clamp(fma(k, {{ T }}(-{{ LN2_HIGH }}), bounded), {{ T }}(-4.0), {{ T }}(4.0));
+    return scaled_exp_{{ T }}(reduced + fma(k, {{ T }}(-({{ LN2_LOW }})), kept), i32(k) + extra, a);
 }
 
+fn exp_times_{{ T }}(a: {{ T }}, extra: i32) -> {{ T }} { return exp_of_sum_{{ T }}(a, {{ T }}(), extra); }
 fn exp_{{ T }}(a: {{ T }}) -> {{ T }} { return exp_times_{{ T }}(a, 0); }
 
 fn exp2_{{ T }}(a: {{ T }}) -> {{ T }} {
@@ -64,7 +68,7 @@ fn log_parts_{{ T }}(a: {{ T }}) -> vec3<{{ T }}> {
     let is_subnormal = exponent_{{ T }}(a) == -{{ BIAS }};
     let normal = select(abs_{{ T }}(a), {{ T }}(magnitude_{{ T }}(a)), is_subnormal);
     let exponent = exponent_{{ T }}(normal) - select(0, {{ BIAS + FRACTION - 1 }}, is_subnormal);
-    let mantissa = from_bits_{{ T }}((bitcast<{{ U }}>(normal) & (({{ U }}(1) << {{ FRACTION }}u) - 1)) | bitcast<{{ U }}>(two_to_{{ T }}(0)));
+    let mantissa = from_bits_{{ T }}((bitcast<{{ U }}>(normal) & {{ U }}({{ 2 ** FRACTION - 1 }})) | bitcast<{{ U }}>(two_to_{{ T }}(0)));
     let is_high = mantissa > 1.4142135;
     let u = select(mantissa, 0.5 * mantissa, is_high) - 1.0;
     let s = u / (2.0 + u);
@@ -97,9 +101,11 @@ fn pow_{{ T }}(base: {{ T }}, exponent: {{ T }}) -> {{ T }} {
     // The logarithm is kept in two parts, as its rounding is magnified by the exponent.
     let parts = log_parts_{{ T }}(base);
     let head = head_{{ T }}(fma(parts.x, {{ T }}({{ LN2_HIGH }}), parts.y));
-    let rest = (fma(parts.x, {{ T }}({{ LN2_HIGH }}), -head) + parts.y) + fma(parts.x, {{ T }}({{ LN2_LOW }}), parts.z);
+    let rest = clamp(fma(parts.x, {{ T }}({{ LN2_HIGH }}), -head) + parts.y, {{ T }}(-1.0), {{ T }}(1.0))
+        + fma(parts.x, {{ T }}({{ LN2_LOW }}), parts.z);
     let bounded = clamp(exponent, {{ T }}(-1e30), {{ T }}(1e30));
-    var result = exp_{{ T }}(fma(bounded, head, bounded * rest));
+    let short = head_{{ T }}(bounded);
+    var result = exp_of_sum_{{ T }}(short * head, clamp(bounded - short, {{ T }}(-1e30), {{ T }}(1e30)) * head + bounded * rest, 0);
     if is_whole && exponent > 0.0 && exponent < 16.0 {
         // Small whole powers are multiplied out, so that exact ones are exact.
         var square = size;

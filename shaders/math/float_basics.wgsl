@@ -6,7 +6,7 @@ fn join_f64(low: u32, high: u32) -> f64 { return bitcast<f64>((u64(high) << 32u)
 #endif
 fn from_bits_{{ T }}(bits: {{ U }}) -> {{ T }} { return bitcast<{{ T }}>(bits); }
 fn magnitude_{{ T }}(a: {{ T }}) -> {{ U }} { return (bitcast<{{ U }}>(a) << 1u) >> 1u; }
-const INFINITY_{{ T }} = {{ U }}({{ 2 * BIAS + 1 }}) << {{ FRACTION }}u;
+const INFINITY_{{ T }} = {{ "0x7f800000u" if T == "f32" else "0x7ff0000000000000lu" }};
 fn infinity_{{ T }}() -> {{ T }} { return from_bits_{{ T }}(INFINITY_{{ T }}); }
 fn nan_{{ T }}() -> {{ T }} { return from_bits_{{ T }}(INFINITY_{{ T }} | (INFINITY_{{ T }} >> 1u)); }
 fn is_nan_{{ T }}(a: {{ T }}) -> bool { return magnitude_{{ T }}(a) > INFINITY_{{ T }}; }

@@ -7,7 +7,7 @@ fn sine_and_cosine_{{ T }}(a: {{ T }}) -> vec2<{{ T }}> {
     var r = abs_{{ T }}(a);
     var quarter = 0u;
     if r > 0.785 && is_finite_{{ T }}(a) {
-        let mantissa = (bitcast<{{ U }}>(a) & (({{ U }}(1) << {{ FRACTION }}u) - 1)) | ({{ U }}(1) << {{ FRACTION }}u);
+        let mantissa = (bitcast<{{ U }}>(a) & {{ U }}({{ 2 ** FRACTION - 1 }})) | {{ U }}({{ 2 ** FRACTION }});
         let first_bit = u32(exponent_{{ T }}(a) + {{ 62 - FRACTION }});
         // Least significant first.
         var window: array<u32, {{ LIMBS }}>;

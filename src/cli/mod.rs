@@ -11,8 +11,10 @@ mod orbital;
 mod run;
 mod sample;
 mod scan;
+#[cfg(feature = "gui")]
+mod window;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -24,10 +26,18 @@ use crate::{Error, Gpu, Result};
 
 /// Finds things in images on the GPU, and shows its work.
 #[derive(Parser)]
-#[command(name = "matchlight", version, after_help = "Exit status: 0 success, 1 no match, 2 error.")]
+#[command(
+    name = "matchlight",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Exit status: 0 success, 1 no match, 2 error."
+)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    /// Open these in the window: the scene and then templates, or a recipe or wavefunction
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -50,6 +60,9 @@ enum Command {
     Info(info::Arguments),
     /// Time the kernels, and print CSV
     Bench(bench::Arguments),
+    /// Draw the window without a display
+    #[cfg(feature = "gui")]
+    Screenshot(window::Arguments),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -85,7 +98,15 @@ fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Status> {
 }
 
 fn run(arguments: Arguments) -> Result<Status> {
-    match arguments.command {
+    let Some(command) = arguments.command else {
+        #[cfg(feature = "gui")]
+        return crate::app::launch::run(arguments.files).map(|()| Status::Success);
+        #[cfg(not(feature = "gui"))]
+        return Err(Error::input("this build has no window. Give a command: see --help."));
+    };
+    match command {
+        #[cfg(feature = "gui")]
+        Command::Screenshot(arguments) => window::screenshot(arguments),
         Command::Match(arguments) => matching::run(&arguments),
         Command::Filter(arguments) => filter::run(&arguments),
         Command::Math(arguments) => math::run(&arguments),

@@ -71,6 +71,11 @@ pub fn read(path: &Path, page: u32) -> Result<Image> {
     attempt().map_err(|error| error.reading(path))
 }
 
+/// The size from the header alone, for the formats that make that quick.
+pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
+    image::ImageReader::open(path).ok()?.with_guessed_format().ok()?.into_dimensions().ok().map(Into::into)
+}
+
 pub fn page_count(path: &Path) -> Result<u32> {
     let attempt = || -> Result<u32> {
         let mut reader = BufReader::new(File::open(path)?);

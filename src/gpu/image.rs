@@ -145,3 +145,10 @@ impl GpuImage {
         Ok(Band { buffer, rows })
     }
 }
+
+/// Images are never changed once they are filled, so the same buffer means the same pixels.
+impl PartialEq for GpuImage {
+    fn eq(&self, other: &Self) -> bool {
+        self.chunks[0].buffer.is(&other.chunks[0].buffer)
+    }
+}

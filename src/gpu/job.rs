@@ -158,6 +158,14 @@ impl Job {
         Ok(bytemuck::pod_collect_to_vec(&self.run().await?[index]))
     }
 
+    /// Waits for the recorded passes' shaders, after which a run submits without delay.
+    pub async fn compiled(&self) -> Result<()> {
+        for launch in self.commands.iter().filter_map(Command::launch) {
+            launch.kernel.clone().await?;
+        }
+        Ok(())
+    }
+
     /// Runs everything recorded, and returns the requested bytes.
     pub async fn run(&mut self) -> Result<Vec<Vec<u8>>> {
         let batches = self.take_batches();

@@ -14,7 +14,7 @@ mod submit;
 mod task;
 mod timing;
 
-pub use self::image::{Band, GpuImage};
+pub use self::image::GpuImage;
 pub use capabilities::Capabilities;
 pub use device::{Gpu, Host};
 pub use dispatch::Dispatch;

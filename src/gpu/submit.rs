@@ -35,7 +35,7 @@ pub enum Command {
 }
 
 impl Command {
-    fn launch(&self) -> Option<&Launch> {
+    pub fn launch(&self) -> Option<&Launch> {
         if let Self::Launch(launch) = self { Some(launch) } else { None }
     }
 }

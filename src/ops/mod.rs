@@ -7,3 +7,5 @@ pub mod orbital;
 pub mod rank;
 mod sizes;
 pub mod stats;
+#[cfg(feature = "gui")]
+pub mod view;

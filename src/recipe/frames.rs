@@ -20,6 +20,13 @@ impl Frame {
         self.sample.map_or_else(|| formats::read(&self.path, self.page), |sample| sample.decode(self.page))
     }
 
+    pub fn action(&self) -> Action {
+        self.sample.map_or_else(
+            || Action::File { path: self.path.clone(), page: self.page },
+            |image| Action::Sample { image, page: self.page },
+        )
+    }
+
     pub fn operation(&self) -> Operation {
         match self.sample {
             Some(sample) => Operation::Sample(sample, self.page),
@@ -79,7 +86,8 @@ impl Recipe {
     /// The frames that the recipe names. Without any, it is run once as it stands.
     pub fn own_frames(&self) -> Result<Vec<Frame>> {
         match self.scene.as_ref().and_then(|scene| self.action(scene)) {
-            Some(&Action::Sample { image }) if self.frames.is_empty() && image.pages() > 1 => Ok((0..image.pages())
+            Some(&Action::Sample { image, .. }) if self.frames.is_empty() && image.pages() > 1 => Ok((0..image
+                .pages())
                 .map(|page| Frame { path: image.to_string().into(), page, sample: Some(image) })
                 .collect()),
             _ => frames_of(&self.frames),

@@ -121,7 +121,7 @@ impl Builder<'_> {
             Action::File { path, page } => {
                 Operation::Read { path: path.clone(), page: *page, stamp: FileStamp::of(path) }
             }
-            Action::Sample { image } => Operation::Sample(*image, 0),
+            Action::Sample { image, page } => Operation::Sample(*image, *page),
             Action::Orbital { path, settings, slice } => {
                 let stamp = path.as_deref().map(FileStamp::of);
                 let file = self.node(Operation::ReadWavefunction { path: path.clone(), stamp }, Vec::new());

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod drawn;
+mod edit;
 mod embedded;
 mod engine;
 pub mod file;
@@ -10,13 +11,14 @@ mod graph;
 mod operation;
 pub mod report;
 mod samples;
+pub mod script;
 mod sequence;
 mod steps;
 mod tracker;
 
 pub use engine::Engine;
 pub use frames::{Frame, expand, frames_of};
-pub use operation::{Matched, Output};
+pub use operation::{FileStamp, Matched, Output};
 pub use samples::{SampleImage, SampleRecipe};
 pub use sequence::{FrameMatches, Sequence};
 pub use steps::{Action, MatchStep, Recipe, Step};

@@ -34,7 +34,7 @@ impl SampleImage {
             Self::Keys => drawn::keys(),
             Self::Toolbar => drawn::toolbar(),
             Self::Icon => drawn::magnifier(),
-            Self::Drift => drawn::drifting(&Self::Coins.decode(0)?, page),
+            Self::Drift => drawn::drifting(&Self::Coins.decode(0)?, page % self.pages()),
         }
     }
 }
@@ -69,7 +69,7 @@ impl SampleRecipe {
                 return recipe;
             }
         };
-        let mut input = recipe.push(&image.to_string(), Action::Sample { image });
+        let mut input = recipe.push(&image.to_string(), Action::Sample { image, page: 0 });
         recipe.scene = Some(input.clone());
         let mut settings = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
         let mut rect = Rect::new(182, 102, 48, 46);
@@ -91,7 +91,7 @@ impl SampleRecipe {
             Self::Count | Self::Orbital => {}
         }
         let template = if self == Self::Scaled {
-            Action::Sample { image: SampleImage::Icon }
+            Action::Sample { image: SampleImage::Icon, page: 0 }
         } else {
             Action::Crop { input: input.clone(), rect }
         };

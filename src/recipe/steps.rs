@@ -41,6 +41,8 @@ pub enum Action {
     },
     Sample {
         image: SampleImage,
+        #[serde(default, skip_serializing_if = "is_default")]
+        page: u32,
     },
     Embedded {
         #[serde(with = "super::embedded")]

@@ -1,6 +1,8 @@
 //! `matchlight bench`: medians over repeated runs, with inputs resident and nothing else kept between runs.
 
 mod filters;
+#[cfg(feature = "gui")]
+mod frame;
 mod matching;
 mod math;
 mod orbitals;
@@ -14,7 +16,7 @@ use crate::pixels::Layout;
 use crate::{Error, Gpu, Image, Result, SampleType};
 
 const MIN_RUNS: usize = 3;
-const MAX_RUNS: usize = 200;
+const MAX_RUNS: usize = 500;
 /// Long enough for a GPU to raise its clock.
 const TIME_PER_CASE: Duration = Duration::from_millis(150);
 
@@ -45,7 +47,15 @@ struct Family {
 /// Runs once on the given job, and fails if its answer is wrong.
 type Case = Box<dyn FnMut(&mut Job) -> Result<Run>>;
 
-const FAMILIES: &[Family] = &[matching::FAMILY, filters::FAMILY, math::FAMILY, poses::FAMILY, orbitals::FAMILY];
+const FAMILIES: &[Family] = &[
+    matching::FAMILY,
+    filters::FAMILY,
+    math::FAMILY,
+    poses::FAMILY,
+    orbitals::FAMILY,
+    #[cfg(feature = "gui")]
+    frame::FAMILY,
+];
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let all: Vec<_> = FAMILIES.iter().flat_map(|family| (family.names)()).collect();
@@ -63,9 +73,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         let mut case = FAMILIES.iter().find_map(|family| (family.prepare)(&gpu, &name)).unwrap_or_else(|| {
             Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
         })?;
-        let runs = repeat(&gpu, &mut case, false)?;
-        let (gpu_us, wall_us) =
-            (median_us(runs.iter().map(|run| run.timing.total)), median_us(runs.iter().map(|run| run.wall)));
+        // A drag is judged by its worst frames, which takes many to tell.
+        let is_drag = name.starts_with("frame-");
+        let runs = repeat(&gpu, &mut case, false, if is_drag { 20 * TIME_PER_CASE } else { TIME_PER_CASE })?;
+        let (gpu_us, wall_us) = (
+            median_us(runs.iter().map(|run| run.timing.total)),
+            percentile_us(runs.iter().map(|run| run.wall), if is_drag { 99 } else { 50 }),
+        );
         if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[0].path))? {
             break;
         }
@@ -76,19 +90,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool) -> Result<Vec<Run>> {
+fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool, time: Duration) -> Result<Vec<Run>> {
     let mut once = || case(&mut Job::new(gpu).timing_each_pass(times_each_pass));
     // The first run compiles and allocates.
     once()?;
     let (started, mut runs) = (Instant::now(), Vec::new());
-    while runs.len() < MIN_RUNS || (runs.len() < MAX_RUNS && started.elapsed() < TIME_PER_CASE) {
+    while runs.len() < MIN_RUNS || (runs.len() < MAX_RUNS && started.elapsed() < time) {
         runs.push(once()?);
     }
     Ok(runs)
 }
 
 fn profile(gpu: &Gpu, case: &mut Case) -> Result<()> {
-    let runs = repeat(gpu, case, true)?;
+    let runs = repeat(gpu, case, true, TIME_PER_CASE)?;
     let describe = |(index, &(label, _)): (usize, &(&str, Duration))| {
         format!("{label} {:.1}", median_us(runs.iter().filter_map(|run| Some(run.timing.passes.get(index)?.1))))
     };
@@ -98,9 +112,13 @@ fn profile(gpu: &Gpu, case: &mut Case) -> Result<()> {
 }
 
 fn median_us(times: impl Iterator<Item = Duration>) -> f64 {
+    percentile_us(times, 50)
+}
+
+fn percentile_us(times: impl Iterator<Item = Duration>, percentile: usize) -> f64 {
     let mut times: Vec<_> = times.collect();
     times.sort_unstable();
-    times[times.len() / 2].as_secs_f64() * 1e6
+    times[times.len() * percentile / 100].as_secs_f64() * 1e6
 }
 
 /// Seeded uniform noise over the type's full scale.

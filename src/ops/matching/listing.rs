@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::inspect::inspect;
 use super::peaks::{Peak, Peaks};
 use super::thinning::Thinning;
-use super::{Match, MatchSettings, ScoreMap, Threshold, auto_threshold};
+use super::{Match, MatchSettings, Method, ScoreMap, Threshold, auto_threshold};
 use crate::Result;
 use crate::gpu::Job;
 
@@ -23,6 +23,17 @@ pub struct Listing {
     /// The score that was required, if one was.
     pub cut: Option<f32>,
     pub notes: Vec<String>,
+}
+
+impl Listing {
+    /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
+    pub fn is_ambiguous(&self, method: Method) -> bool {
+        let mut peaks = self.matches.iter().chain(&self.near_misses).take(200);
+        let Some(best) = peaks.next().filter(|best| method == Method::CcoeffNormed && best.score > 0.8) else {
+            return false;
+        };
+        peaks.take_while(|peak| peak.score > best.score - 0.03).any(|peak| peak.shared_area(best) > 0.15 * best.area())
+    }
 }
 
 /// The peaks that survive thinning, best first, fetched as they are needed.

@@ -1,5 +1,11 @@
 //! Summaries of a whole image.
 
+#[cfg(feature = "gui")]
+mod plots;
+
+#[cfg(feature = "gui")]
+pub use plots::{Curves, histogram, profile, range};
+
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 

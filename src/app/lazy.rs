@@ -1,0 +1,100 @@
+//! Values that the GPU supplies without holding up a frame.
+
+use std::cell::Cell;
+use std::time::Instant;
+
+use eframe::egui_wgpu::RenderState;
+
+use crate::gpu::{Job, Task};
+use crate::{Gpu, Result};
+
+pub struct Graphics {
+    pub gpu: Gpu,
+    pub render_state: RenderState,
+    is_busy: Cell<bool>,
+}
+
+impl Graphics {
+    pub fn new(gpu: &Gpu, render_state: &RenderState) -> Self {
+        Self { gpu: gpu.clone(), render_state: render_state.clone(), is_busy: Cell::new(true) }
+    }
+
+    pub fn begin_frame(&self) {
+        self.is_busy.set(false);
+    }
+
+    /// Asks for another frame.
+    pub fn keep_busy(&self) {
+        self.is_busy.set(true);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_busy.get()
+    }
+}
+
+pub fn texture(
+    device: &wgpu::Device,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+    device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    })
+}
+
+/// The latest value for a key that may change every frame. One task runs at a time, so results keep coming.
+pub struct Lazy<K, V> {
+    running: Option<(K, Task<Result<V>>)>,
+    done: Option<(K, Result<V>)>,
+}
+
+impl<K, V> Default for Lazy<K, V> {
+    fn default() -> Self {
+        Self { running: None, done: None }
+    }
+}
+
+impl<K: PartialEq, V: 'static> Lazy<K, V> {
+    fn poll(&mut self) {
+        if let Some(value) = self.running.as_mut().and_then(|(_, task)| task.advance(Instant::now())) {
+            self.done = self.running.take().map(|(key, _)| (key, value));
+        }
+    }
+
+    /// `start` is given the value before, and the result may still be that one.
+    pub fn get<F: Future<Output = Result<V>> + 'static>(
+        &mut self,
+        graphics: &Graphics,
+        key: K,
+        start: impl FnOnce(Job, Option<&V>) -> F,
+    ) -> Option<(&K, &V)> {
+        self.poll();
+        if self.running.is_none() && self.done.as_ref().is_none_or(|(done, _)| *done != key) {
+            let future = start(Job::new(&graphics.gpu), self.latest().map(|(_, value)| value));
+            self.running = Some((key, Task::new(&graphics.gpu, future)));
+            self.poll();
+        }
+        if self.running.is_some() {
+            graphics.keep_busy();
+        }
+        self.latest()
+    }
+
+    pub fn latest(&self) -> Option<(&K, &V)> {
+        self.done.as_ref().and_then(|(key, value)| Some((key, value.as_ref().ok()?)))
+    }
+
+    pub fn error(&self) -> Option<&crate::Error> {
+        self.done.as_ref()?.1.as_ref().err()
+    }
+}

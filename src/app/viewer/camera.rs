@@ -1,0 +1,76 @@
+//! Zoom and pan. Image positions have pixel corners at whole numbers.
+
+use eframe::egui::{Pos2, Rect, Vec2, vec2};
+use glam::DVec2;
+
+use crate::Match;
+
+const ZOOMS: [f64; 2] = [1e-3, 256.0];
+const MARGIN: f32 = 12.0;
+
+pub struct Camera {
+    /// The image position in the middle of each pane.
+    centre: DVec2,
+    /// Points a pixel.
+    pub zoom: f64,
+    /// It follows the sizes of the picture and the pane.
+    pub is_fitted: bool,
+    picture: DVec2,
+    room: DVec2,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { centre: DVec2::ZERO, zoom: 1.0, is_fitted: true, picture: DVec2::ONE, room: DVec2::ONE }
+    }
+}
+
+fn widened(vector: Vec2) -> DVec2 {
+    DVec2::new(vector.x.into(), vector.y.into())
+}
+
+impl Camera {
+    pub fn frame(&mut self, picture: DVec2, pane: Rect, is_settled: bool) {
+        if is_settled && self.picture != picture {
+            (self.is_fitted, self.picture) = (true, picture);
+        }
+        self.room = widened(pane.size() - Vec2::splat(MARGIN)).max(DVec2::ONE);
+        if self.is_fitted {
+            (self.centre, self.zoom) = (picture / 2.0, (self.room / picture).min_element().min(32.0));
+        }
+    }
+
+    pub fn to_screen(&self, pane: Rect, at: DVec2) -> Pos2 {
+        let offset = (at - self.centre) * self.zoom;
+        pane.center() + vec2(offset.x as f32, offset.y as f32)
+    }
+
+    pub fn to_image(&self, pane: Rect, at: Pos2) -> DVec2 {
+        self.centre + widened(at - pane.center()) / self.zoom
+    }
+
+    pub fn box_on_screen(&self, pane: Rect, rect: crate::Rect) -> Rect {
+        let corner = |x: u32, y: u32| self.to_screen(pane, DVec2::new(x.into(), y.into()));
+        Rect::from_min_max(corner(rect.x, rect.y), corner(rect.right(), rect.bottom()))
+    }
+
+    pub fn set_zoom(&mut self, zoom: f64) {
+        (self.zoom, self.is_fitted) = (zoom.clamp(ZOOMS[0], ZOOMS[1]), false);
+    }
+
+    pub fn zoom_about(&mut self, pane: Rect, pointer: Pos2, factor: f64) {
+        let held = self.to_image(pane, pointer);
+        self.set_zoom(self.zoom * factor);
+        self.centre += held - self.to_image(pane, pointer);
+    }
+
+    pub fn pan(&mut self, by: Vec2) {
+        (self.centre, self.is_fitted) =
+            ((self.centre - widened(by) / self.zoom).clamp(DVec2::ZERO, self.picture), false);
+    }
+
+    pub fn look_at(&mut self, found: &Match) {
+        self.centre = DVec2::new(found.center_x, found.center_y) + 0.5;
+        self.set_zoom((self.room / DVec2::new(found.width.into(), found.height.into())).min_element() / 2.5);
+    }
+}

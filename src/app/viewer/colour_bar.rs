@@ -1,0 +1,46 @@
+//! The strip above a pane: what it shows, and what its colours mean.
+
+use eframe::egui::{self, Color32, Mesh, Rect, RichText, Sense, Ui, UiBuilder, vec2};
+
+use super::Subject;
+use crate::app::theme::GAP;
+use crate::app::widgets;
+use crate::ops::view::ColourMap;
+
+const SEGMENTS: u32 = 32;
+
+pub fn title(ui: &mut Ui, strip: Rect, name: &str, subject: &Subject, range: Option<[f32; 2]>) {
+    let mut ui = ui.new_child(
+        UiBuilder::new()
+            .max_rect(strip.shrink2(vec2(GAP, 0.0)))
+            .layout(egui::Layout::right_to_left(egui::Align::Center)),
+    );
+    ui.set_clip_rect(strip);
+    ui.spacing_mut().item_spacing.x = 4.0;
+    if let (Some(output), Some([first, last])) = (&subject.output, range) {
+        let is_colour = output.image.layout().channels > 2 && subject.style.channel.is_none();
+        let colours = if is_colour { ColourMap::Grey } else { subject.style.colours };
+        if colours != ColourMap::Grey || [first, last] != [0.0, 255.0] {
+            ui.label(RichText::new(widgets::number(last.into())).small().weak());
+            bar(&mut ui, colours, (strip.width() / 6.0).clamp(24.0, 110.0));
+            ui.label(RichText::new(widgets::number(first.into())).small().weak());
+        }
+    }
+    ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
+}
+
+fn bar(ui: &mut Ui, colours: ColourMap, width: f32) {
+    let (rect, mut mesh) = (ui.allocate_exact_size(vec2(width, 8.0), Sense::hover()).0, Mesh::default());
+    for step in 0..=SEGMENTS {
+        let share = step as f32 / SEGMENTS as f32;
+        let [r, g, b] = colours.colour(share.into());
+        for down in [0.0, 1.0] {
+            mesh.colored_vertex(rect.lerp_inside(vec2(share, down)), Color32::from_rgb(r, g, b));
+        }
+        if step > 0 {
+            mesh.indices.extend([2, 1, 0, 2, 3, 1].map(|corner| 2 * step - 2 + corner));
+        }
+    }
+    ui.painter().add(mesh);
+    ui.painter().rect_stroke(rect, 0.0, ui.visuals().window_stroke, egui::StrokeKind::Outside);
+}

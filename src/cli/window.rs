@@ -1,0 +1,29 @@
+//! `matchlight [FILE...]` and `matchlight screenshot`
+
+use std::path::PathBuf;
+
+use super::{Status, console};
+use crate::Result;
+use crate::app::headless;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The scene and then templates, or a recipe or wavefunction; without any, the sample
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// The window's size in points
+    #[arg(long, value_name = "WxH", default_value = "1280x800", value_parser = super::size)]
+    size: [u32; 2],
+    /// Pixels a point
+    #[arg(long, value_name = "S", default_value_t = 1.0)]
+    scale: f32,
+}
+
+pub fn screenshot(arguments: Arguments) -> Result<Status> {
+    console::check_output(&arguments.output, arguments.files.iter().map(PathBuf::as_path))?;
+    console::save(&headless::screenshot(arguments.files, arguments.size, arguments.scale)?, &arguments.output)?;
+    Ok(Status::Success)
+}

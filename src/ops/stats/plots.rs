@@ -1,0 +1,94 @@
+//! Histograms and line profiles.
+
+use glam::DVec2;
+
+use super::{decode_range, record_range};
+use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::{Result, SampleType};
+
+const BINS: usize = 256;
+const ROWS_PER_THREAD: u32 = 16;
+
+/// `[x, y]` points for each channel.
+pub type Curves = Vec<Vec<[f64; 2]>>;
+
+/// The lowest and highest finite sample, alpha aside.
+pub async fn range(job: &mut Job, image: &GpuImage) -> Result<Option<[f32; 2]>> {
+    let keys = record_range(job, image, true)?;
+    Ok(decode_range(job.read(&keys, 1).await?[0]))
+}
+
+/// The count of samples by the value at the middle of their bin.
+pub async fn histogram(job: &mut Job, image: &GpuImage) -> Result<Curves> {
+    let layout = image.layout();
+    let [low, high] =
+        if layout.sample == SampleType::U8 { [0.0, 255.0] } else { range(job, image).await?.unwrap_or([0.0; 2]) };
+    // Whole numbers get bins of a whole width, which then fill evenly.
+    let (low, width) = if layout.sample.is_float() {
+        (low, (high - low).max(f32::MIN_POSITIVE) / BINS as f32)
+    } else {
+        (low - 0.5, ((high - low + 1.0) / BINS as f32).ceil())
+    };
+    let channels = layout.colour_channels();
+    let counts = job.zeroed_buffer(4 * BINS as u64 * u64::from(channels))?;
+    for chunk in image.chunks() {
+        let size = [layout.width, chunk.rows.len() as u32];
+        job.dispatch(
+            Dispatch::new("histogram", "stats/histogram.wgsl")
+                .define("sample", layout.sample)
+                .define("rows", ROWS_PER_THREAD)
+                .param("size", size)
+                .param("pitch", image.pitch())
+                .param("channels", layout.channels)
+                .param("low", low)
+                .param("density", 1.0 / width)
+                .bind("source", &chunk.buffer)
+                .bind("counts", &counts)
+                .cover(size, [64, 4 * ROWS_PER_THREAD])
+                .layers(channels)
+                .work(60 * u64::from(size[0] * channels) * u64::from(size[1])),
+        );
+    }
+    let counts: Vec<u32> = job.read(&counts, BINS * channels as usize).await?;
+    let point = |(bin, &count): (usize, &u32)| [f64::from(low) + (bin as f64 + 0.5) * f64::from(width), count.into()];
+    Ok(counts.chunks(BINS).map(|counts| counts.iter().enumerate().map(point).collect()).collect())
+}
+
+/// The finite values by distance along a line, a pixel apart. Pixel corners are at whole numbers.
+pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) -> Result<Curves> {
+    let layout = image.layout();
+    let steps = (0..=(from.distance(to) as u32).min(50_000))
+        .map(|step| (step, from + (to - from).normalize_or_zero() * f64::from(step)));
+    let inside = steps.filter(|(_, at)| at.min_element() >= 0.0).map(|(step, at)| (step, at.as_uvec2().to_array()));
+    let (distances, places): (Vec<_>, Vec<_>) = inside.filter(|&(_, [x, y])| layout.bounds().contains(x, y)).unzip();
+    if places.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (count, channels) = (places.len() as u32, layout.colour_channels());
+    let (values, uploaded) = (job.buffer(u64::from(4 * count * channels))?, job.gpu().upload(&places)?);
+    for chunk in image.chunks() {
+        job.dispatch(
+            Dispatch::new("profile", "stats/profile.wgsl")
+                .define("sample", layout.sample)
+                .param("count", count)
+                .param("rows", [chunk.rows.start, chunk.rows.end])
+                .param("pitch", image.pitch())
+                .param("channels", layout.channels)
+                .bind("source", &chunk.buffer)
+                .bind("places", &uploaded)
+                .bind("values", &values)
+                .cover([count, 1], [64, 1])
+                .layers(channels),
+        );
+    }
+    let values: Vec<f32> = job.read(&values, (count * channels) as usize).await?;
+    let curve = |values: &[f32]| {
+        distances
+            .iter()
+            .zip(values)
+            .filter(|(_, value)| value.is_finite())
+            .map(|(&step, &value)| [step.into(), value.into()])
+            .collect()
+    };
+    Ok(values.chunks(places.len()).map(curve).collect())
+}

@@ -1,0 +1,134 @@
+//! A recipe's match as a shell command, or as Python for OpenCV.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::{Action, MatchStep, Recipe};
+use crate::{Alpha, Error, MatchSettings, Method, Rect, Result, Threshold};
+
+/// A match whose pictures come straight from files.
+struct Plain<'a> {
+    scene: &'a Path,
+    templates: Vec<&'a Path>,
+    template_box: Option<Rect>,
+    mask: Option<&'a Path>,
+}
+
+impl<'a> Plain<'a> {
+    fn of(recipe: &'a Recipe, step: &MatchStep) -> Option<Self> {
+        let file = |name: &String| match recipe.action(name)? {
+            Action::File { path, page: 0 } if !recipe.step(name)?.off => Some(path.as_path()),
+            _ => None,
+        };
+        let (templates, template_box) = match (recipe.action(step.templates.first()?)?, step.templates.len()) {
+            (Action::Crop { input, rect }, 1) => (vec![file(input)?], Some(*rect)),
+            _ => (step.templates.iter().map(file).collect::<Option<_>>()?, None),
+        };
+        Some(Self {
+            scene: file(&step.input)?,
+            templates,
+            template_box,
+            mask: step.mask.as_ref().map_or(Some(None), |mask| file(mask).map(Some))?,
+        })
+    }
+}
+
+/// A path as a word that no shell or option parser takes for anything else.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if text.starts_with(['-', '=']) { format!("./{text}") } else { text.into_owned() };
+    shlex::try_quote(&text).map_or_else(|_| "''".into(), Into::into)
+}
+
+/// `None` if the recipe does more than one command can say.
+pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
+    let (plain, settings, usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
+    let scenes =
+        if recipe.frames.is_empty() { vec![plain.scene] } else { recipe.frames.iter().map(Path::new).collect() };
+    let mut words = vec!["matchlight match".to_owned()];
+    words.extend(scenes.iter().map(|scene| quoted(scene)));
+    if plain.template_box.is_none() || plain.templates != scenes {
+        words.extend(plain.templates.iter().map(|template| format!("-t {}", quoted(template))));
+    }
+    let when = |is_set: bool, word: String| is_set.then_some(word);
+    words.extend(
+        [
+            plain.template_box.map(|rect| format!("--template-box {rect}")),
+            plain.mask.map(|mask| format!("--mask {}", quoted(mask))),
+            when(settings.method != usual.method, format!("--method {}", settings.method)),
+            when(settings.threshold != usual.threshold, format!("--threshold {}", settings.threshold)),
+            settings.max.map(|max| format!("--max {max}")),
+            when(settings.overlap != usual.overlap, format!("--overlap {}", settings.overlap)),
+            settings.region.map(|region| format!("--region {region}")),
+            when(settings.grey, "--grey".into()),
+            when(settings.alpha != usual.alpha, format!("--alpha {}", settings.alpha)),
+            when(settings.path != usual.path, format!("--path {}", settings.path)),
+            settings.angles.map(|angles| format!("--angles {angles}")),
+            settings.scales.map(|scales| format!("--scales {scales}")),
+            when(settings.exhaustive, "--exhaustive".into()),
+            when(settings.track, "--track".into()),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    Some(words.join(" "))
+}
+
+/// `cut` is the score that was required, and `is_grey` says whether luma was compared.
+pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool) -> Result<String> {
+    let settings = &step.settings;
+    let plain = Plain::of(recipe, step).filter(|plain| plain.templates.len() == 1 && !settings.has_poses() && !settings.track).ok_or_else(|| {
+        Error::input("OpenCV code is given for one upright template, with its pictures straight from files. Use “Copy as command”.")
+    })?;
+    // A JSON string is a Python one too.
+    let text = |path: &Path| serde_json::Value::from(path.to_string_lossy()).to_string();
+    let part = |rect: Option<Rect>| {
+        rect.map_or(String::new(), |rect| format!("[{}:{}, {}:{}]", rect.y, rect.bottom(), rect.x, rect.right()))
+    };
+    let flags = match settings.alpha {
+        Alpha::Channel => "cv2.IMREAD_UNCHANGED",
+        _ if is_grey => "cv2.IMREAD_GRAYSCALE",
+        _ => "cv2.IMREAD_COLOR",
+    };
+    let mut code = String::from("import cv2\nimport numpy as np\n\n");
+    let _ = writeln!(code, "scene = cv2.imread({}, {flags}){}", text(plain.scene), part(settings.region));
+    let _ = writeln!(code, "template = cv2.imread({}, {flags}){}", text(plain.templates[0]), part(plain.template_box));
+    let _ = match plain.mask {
+        Some(mask) => writeln!(code, "mask = cv2.imread({}, cv2.IMREAD_GRAYSCALE)", text(mask)),
+        None if settings.alpha == Alpha::Mask && !is_grey => writeln!(
+            code,
+            "alpha = np.atleast_3d(cv2.imread({}, cv2.IMREAD_UNCHANGED)){}[:, :, 3:]\nmask = np.uint8(alpha >= 0.95 * alpha.max()) if alpha.size else None",
+            text(plain.templates[0]),
+            part(plain.template_box)
+        ),
+        None => writeln!(code, "mask = None"),
+    };
+    let (method, sign) = (
+        settings.method.to_string().to_uppercase().replace('-', "_"),
+        if settings.method.lowest_is_best() { "-" } else { "" },
+    );
+    let lists_best = settings.threshold == Threshold::Best || (cut.is_none() && settings.max.is_none());
+    let limit = if lists_best { "1".into() } else { settings.max.map_or("None".into(), |max| max.to_string()) };
+    let (cut, [left, top]) = (
+        cut.map_or("-np.inf".into(), |cut| Method::merit(settings.method, cut).to_string()),
+        settings.region.unwrap_or_default().origin(),
+    );
+    let _ = write!(
+        code,
+        "scores = cv2.matchTemplate(scene, template, cv2.TM_{method}, mask=mask)
+merit = np.where(np.isfinite({sign}scores), {sign}scores, -np.inf)
+peaks = np.argwhere((merit >= {cut}) & (merit == cv2.dilate(merit, np.ones((3, 3)))))
+h, w = template.shape[:2]
+kept = []
+for y, x in sorted(peaks, key=lambda at: -merit[at[0], at[1]]):
+    shared = [max(w - abs(x - u), 0) * max(h - abs(y - v), 0) for u, v in kept]
+    if all(area / (2 * w * h - area) <= {} for area in shared):
+        kept.append((x, y))
+        print(x + {left}, y + {top}, scores[y, x])
+    if len(kept) == {limit}:
+        break
+",
+        settings.overlap
+    );
+    Ok(code)
+}
