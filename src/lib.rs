@@ -46,9 +46,12 @@ pub mod internal {
         headless::{harness, settle},
     };
     pub use crate::cli::main;
+    pub use crate::formats::read_every_way;
     pub use crate::gpu::Host;
     pub use crate::named::Named;
     pub use crate::ops::math::check_expression;
+    #[cfg(feature = "gui")]
+    pub use crate::ops::stats::curves;
 }
 
 fn knob(name: &str, default: u32) -> u32 {

@@ -1,13 +1,20 @@
 // Turns a correlation and exact window sums into scores.
 //
 // `correlation` is "fft" (Σ of I times the centred template, in `scores` itself) or "exact" (ΣIT in 64 bits).
-// The sums come from an integral image's four corners if `from_table`, and are ready otherwise.
+// If `running`, a thread slides four windows down a band of rows. Otherwise each window's sums are ready.
+// With `factors` it writes what a correlation must be multiplied by, which is the same for any template of this size.
 #include "common/grid.wgsl"
 #include "matching/scoring.wgsl"
 #include "matching/sums/entry.wgsl"
 
+#if running
+#include "matching/sums/running.wgsl"
+var<storage> sums: array<Quad>;
+var<storage, read_write> scores: array<vec4f>;
+#else
 var<storage> sums: array<Entry>;
 var<storage, read_write> scores: array<f32>;
+#endif
 #if correlation == "exact"
 var<storage> products: array<vec2u>;
 #else
@@ -18,15 +25,7 @@ var<storage> products: array<vec2u>;
 var<storage> moments: array<f32>;
 #endif
 
-fn window_sums(channel: u32, at: vec2u) -> Entry {
-    let corner = channel * p.sums_plane + at.y * p.sums_pitch + at.x;
-    #if from_table
-    let below = corner + p.piece.y * p.sums_pitch;
-    return subtract(add(sums[corner], sums[below + p.piece.x]), add(sums[corner + p.piece.x], sums[below]));
-    #else
-    return sums[corner];
-    #endif
-}
+alias Windows = array<Entry, {{ channels }}>;
 
 // A window about its nearest whole mean: the integers are exact, so little is left to cancel in floats.
 struct Centred {
@@ -51,13 +50,13 @@ fn centre(window: Entry, count: u32, per_cell: f32) -> Centred {
 }
 
 #if correlation == "exact"
-fn score(at: vec2u, place: u32) -> f32 {
+fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     var sum = vec2u();
     var squares = vec2u();
     var correction = 0.0;
     var spread = 0.0;
     for (var channel = 0u; channel < {{ channels }}u; channel++) {
-        let window = window_sums(channel, at);
+        let window = windows[channel];
         sum = add64(sum, products[channel * p.sums_plane + at.y * p.sums_pitch + at.x]);
         squares = add64(squares, window.zw);
         if is_centred() {
@@ -75,7 +74,7 @@ fn score(at: vec2u, place: u32) -> f32 {
     return finish(signed64_to_float(sum) - correction, select(unsigned64_to_float(squares), spread, is_centred()));
 }
 #else
-fn score(at: vec2u, place: u32) -> f32 {
+fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     let levels = scene_levels();
     var spread = 0.0;
     // What the means add to Σm²IT, Σm²I² and Σm²(I − T)².
@@ -87,7 +86,7 @@ fn score(at: vec2u, place: u32) -> f32 {
     #endif
     #for channel in range(channels)
     {
-        let window = window_sums({{ channel }}u, at);
+        let window = windows[{{ channel }}];
         #if wide
         is_missing |= p.level_bits != 0u && window.y >= MISSING;
         #endif
@@ -117,7 +116,7 @@ fn score(at: vec2u, place: u32) -> f32 {
     spread = max(weighted_spread, 0.0);
     #endif
     spread = select(spread * levels.step * levels.step, 0.0, is_flat);
-    let correlation = select(scores[place] * levels.step, 0.0, is_flat);
+    let correlation = select(correlated * levels.step, 0.0, is_flat);
 
     // The energy of a window that swings over the scene's whole range sets the scale of the transforms' rounding.
     let span = levels.span * levels.step;
@@ -130,15 +129,63 @@ fn score(at: vec2u, place: u32) -> f32 {
     }
     // A floor on the energy fades windows too faint to resolve towards zero, where noise could pass for a match.
     let floor = select({{ "1e-6" if weighted else "1e-10" }} * loudest, 0.0, is_flat);
-    return select(finish(numerator, max(spread + of_means.y, floor)), from_bits(NAN_BITS), is_missing);
+    let energy = max(spread + of_means.y, floor);
+    #if factors
+    let result = select(0.0, numerator * inverseSqrt(energy), energy > 0.0);
+    #else
+    let result = finish(numerator, energy);
+    #endif
+    return select(result, from_bits(NAN_BITS), is_missing);
 }
 #endif
 
+#if running
+@compute @workgroup_size(32, 2)
+fn main(thread: Thread) {
+    let at = position(thread, vec2u(32, 2));
+    let top = at.y * {{ band }}u;
+    if 4u * at.x >= p.block.x || top >= p.block.y {
+        return;
+    }
+    #for channel in range(channels)
+    var windows{{ channel }} = Quad();
+    #endfor
+    let bands = p.piece.y / {{ band }}u;
+    for (var band = at.y; band < at.y + bands; band++) {
+        #for channel in range(channels)
+        windows{{ channel }} = add_quads(windows{{ channel }}, sums[{{ channel }}u * p.sums_plane + band * p.sums_pitch + at.x]);
+        #endfor
+    }
+    for (var y = top + bands * {{ band }}u; y < top + p.piece.y; y++) {
+        #for channel in range(channels)
+        windows{{ channel }} = add_quads(windows{{ channel }}, row_sums({{ channel }}u, at.x, y));
+        #endfor
+    }
+    for (var y = top; y < min(top + {{ band }}u, p.block.y); y++) {
+        let place = (p.score_start + y * p.score_pitch) / 4u + at.x;
+        let correlated = {{ "vec4f(1.0)" if factors else "scores[place]" }};
+        #for channel in range(channels)
+        let change{{ channel }} = subtract_quads(row_sums({{ channel }}u, at.x, y + p.piece.y), row_sums({{ channel }}u, at.x, y));
+        #endfor
+        scores[place] = vec4f(
+            #for k in range(4)
+            score(vec2u(), Windows({% for channel in range(channels) %}windows{{ channel }}[{{ k }}], {% endfor %}), correlated[{{ k }}]),
+            #endfor
+        );
+        #for channel in range(channels)
+        windows{{ channel }} = add_quads(windows{{ channel }}, change{{ channel }});
+        #endfor
+    }
+}
+#else
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {
     let at = position(thread, vec2u(64, 4));
     if all(at < p.block) {
         let place = p.score_start + at.y * p.score_pitch + at.x;
-        scores[place] = score(at, place);
+        let entry = at.y * p.sums_pitch + at.x;
+        let windows = Windows({% for channel in range(channels) %}sums[{{ channel }}u * p.sums_plane + entry], {% endfor %});
+        scores[place] = score(at, windows, scores[place]);
     }
 }
+#endif

@@ -177,9 +177,10 @@ impl App {
             Redo => self.document.can_redo(),
             Play | StepFrame(_) => self.timeline.frame().is_some(),
             Ask(Purpose::SaveAllFrames) => self.timeline.frame().is_some() && self.document.matching().is_some(),
-            Ask(Purpose::SaveMatches) | CopyOpenCv | Command::Tool(Tool::Region) | Command::Compare(Compare::Methods) => {
-                self.document.matching().is_some()
-            }
+            Ask(Purpose::SaveMatches)
+            | CopyOpenCv
+            | Command::Tool(Tool::Region)
+            | Command::Compare(Compare::Methods) => self.document.matching().is_some(),
             ToggleStep => self.document.selected().is_some_and(|step| step.action.main_input().is_some()),
             Ask(Purpose::SaveData | Purpose::AddTemplates)
             | CopyCommand
@@ -257,10 +258,7 @@ impl App {
             Play => self.timeline.is_playing ^= true,
             StepFrame(step) => self.timeline.step(step),
             RunEveryFrame => self.runs_every_frame ^= true,
-            LightTheme => {
-                self.store.settings.light ^= true;
-                context.set_theme(self.store.settings.theme());
-            }
+            LightTheme => self.store.settings.light ^= true,
             Help => self.shows_help ^= true,
             Swap(recipe) => self.document.replace(*recipe, self.document.path.clone()),
         }

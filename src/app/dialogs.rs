@@ -2,11 +2,16 @@
 
 use std::path::PathBuf;
 use std::pin::Pin;
+use std::time::{Duration, Instant};
 
 use eframe::egui;
 use rfd::{AsyncFileDialog, FileHandle};
 
+use super::path_prompt::PathPrompt;
 use crate::gpu::Promise;
+
+/// rfd answers as if cancelled when there is no dialog to show, but sooner than anyone could cancel.
+const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -27,7 +32,7 @@ pub enum Purpose {
 
 impl Purpose {
     /// For a save: the suggested name, and the extensions that it may have.
-    fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
+    pub fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
             Self::SaveRecipe => Some(("recipe", &["toml"])),
             Self::SaveData => Some(("values", &["tif", "npy"])),
@@ -63,7 +68,9 @@ impl Purpose {
 
 #[derive(Default)]
 pub struct Dialogs {
-    open: Option<(Purpose, Promise<Vec<PathBuf>>)>,
+    /// Its answer is `None` if no dialog could be shown.
+    open: Option<(Purpose, Promise<Option<Vec<PathBuf>>>)>,
+    prompt: Option<PathPrompt>,
     pub prepared: Option<Vec<PathBuf>>,
 }
 
@@ -75,20 +82,24 @@ impl Dialogs {
         let (answer, context) = (Promise::new(), context.clone());
         self.open = Some((purpose, answer.clone()));
         if let Some(paths) = self.prepared.take() {
-            return answer.fulfil(paths);
+            return answer.fulfil(Some(paths));
         }
         // macOS wants the dialog made on this thread. Any thread may wait for it.
         let dialog = purpose.dialog();
         std::thread::spawn(move || {
-            answer.fulfil(pollster::block_on(dialog).iter().map(|file| file.path().to_owned()).collect());
+            let started = Instant::now();
+            let paths: Vec<_> = pollster::block_on(dialog).iter().map(|file| file.path().to_owned()).collect();
+            answer.fulfil((!paths.is_empty() || started.elapsed() > QUICKEST_CANCEL).then_some(paths));
             context.request_repaint();
         });
     }
 
     /// At least one path, unless the dialog is still open or was cancelled.
-    pub fn answer(&mut self) -> Option<(Purpose, Vec<PathBuf>)> {
-        let mut paths = self.open.as_ref()?.1.peek()?;
-        let (purpose, _) = self.open.take()?;
+    pub fn answer(&mut self, context: &egui::Context) -> Option<(Purpose, Vec<PathBuf>)> {
+        let (purpose, answer) = self.open.as_ref().and_then(|(purpose, answer)| Some((*purpose, answer.peek()?)))?;
+        let mut paths =
+            answer.or_else(|| self.prompt.get_or_insert(PathPrompt { purpose, typed: String::new() }).show(context))?;
+        (self.open, self.prompt) = (None, None);
         let first = paths.first_mut()?;
         if let (Some((_, extensions)), None) = (purpose.saves(), first.extension()) {
             // The dialog has not asked about overwriting the longer name.

@@ -121,7 +121,7 @@ impl App {
                 _ => {}
             }
         }
-        if let Some((purpose, paths)) = self.dialogs.answer() {
+        if let Some((purpose, paths)) = self.dialogs.answer(context) {
             self.report(|app| app.use_answer(purpose, paths));
         }
         // A role by size needs the size of the scene before it.
@@ -134,6 +134,13 @@ impl App {
         if let (Some(arrival), Some((role, paths, _))) =
             (arrived.clone(), arrived.and_then(|_| self.intake.waiting.pop_front()))
         {
+            let folder = paths[0]
+                .parent()
+                .map(|folder| folder.join("").to_string_lossy().into_owned())
+                .filter(|folder| folder.len() > 1);
+            let arrival = arrival.map_err(|error| {
+                folder.map_or(error.clone(), |folder| crate::Error::file(error.to_string().replace(&folder, "")))
+            });
             self.report(|app| arrival.map(|arrival| app.receive(arrival, role, &paths[0])));
         }
     }

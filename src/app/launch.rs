@@ -39,7 +39,9 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
     native.wgpu_options.wgpu_setup = shared_device(&host);
     // winit takes no file drops on Wayland itself, but does through XWayland.
     #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
+        && std::env::var_os("MATCHLIGHT_WAYLAND").is_none()
+    {
         native.event_loop_builder = Some(Box::new(|builder| {
             winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
         }));

@@ -74,23 +74,25 @@ impl App {
         let keys = Command::listed()
             .filter_map(|command| Some((command.label(), context.format_shortcut(&command.shortcut()?))));
         let rows: Vec<_> = GESTURES.iter().map(|&(what, how)| (what, how.to_owned())).chain(keys).collect();
-        let sheet = egui::Modal::new(egui::Id::unique("help")).show(context, |ui| {
-            ui.heading("Drop a picture, drag a box, read the count");
-            ui.add_space(GAP);
-            ui.horizontal_top(|ui| {
-                for (index, column) in rows.chunks(rows.len().div_ceil(3)).enumerate() {
-                    egui::Grid::new(("help", index)).spacing([2.0 * GAP, 0.0]).show(ui, |ui| {
-                        for (what, how) in column {
-                            ui.label(what.trim_end_matches('…'));
-                            ui.label(RichText::new(how).color(theme::accent(ui)));
-                            ui.end_row();
-                        }
-                    });
-                    ui.add_space(2.0 * GAP);
-                }
+        let sheet = egui::Modal::new(egui::Id::unique("help"))
+            .frame(egui::Frame::popup(&context.global_style()).inner_margin(16))
+            .show(context, |ui| {
+                ui.heading("Drop a picture, drag a box, read the count");
+                ui.add_space(GAP);
+                ui.horizontal_top(|ui| {
+                    for (index, column) in rows.chunks(rows.len().div_ceil(3)).enumerate() {
+                        egui::Grid::new(("help", index)).spacing([2.0 * GAP, 0.0]).show(ui, |ui| {
+                            for (what, how) in column {
+                                ui.label(what.trim_end_matches('…'));
+                                ui.label(RichText::new(how).color(theme::accent(ui)));
+                                ui.end_row();
+                            }
+                        });
+                        ui.add_space(2.0 * GAP);
+                    }
+                });
+                ui.button("Close").clicked()
             });
-            ui.button("Close").clicked()
-        });
         self.shows_help = !sheet.inner && !sheet.should_close();
     }
 }

@@ -12,6 +12,7 @@ mod lazy;
 mod live;
 mod menu;
 mod panels;
+mod path_prompt;
 mod state;
 mod suggestion;
 mod theme;
@@ -74,7 +75,7 @@ impl App {
         theme::install(context);
         let mut toasts = toasts::Toasts::default();
         let (store, restored) = state::Store::open(options.state_folder, &mut toasts);
-        context.set_theme(store.settings.theme());
+
         let restored = restored.filter(|_| options.files.is_empty());
         let first = if options.files.is_empty() { SampleRecipe::Count.recipe() } else { Recipe::default() };
         let mut app = Self {
@@ -102,6 +103,7 @@ impl App {
     pub(crate) fn show(&mut self, ui: &mut Ui) {
         let context = ui.ctx().clone();
         self.graphics.begin_frame();
+        context.set_theme(self.store.settings.theme());
         self.take_in(&context);
         self.read_shortcuts(&context);
         self.menu_bar(ui);

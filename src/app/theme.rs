@@ -8,6 +8,7 @@ use crate::recipe::report::TEMPLATE_COLOURS;
 
 pub const GAP: f32 = 8.0;
 pub const ROW: f32 = 22.0;
+pub const GRID: Color32 = Color32::from_rgba_premultiplied(50, 52, 56, 100);
 pub const VEIL: Color32 = Color32::from_black_alpha(150);
 /// Marks on pictures keep their colours in both themes.
 pub const TEMPLATE_BOX: Color32 = Color32::from_rgb(255, 202, 40);

@@ -95,7 +95,7 @@ pub fn sentence(message: impl Display) -> String {
 /// Four significant digits.
 pub fn number(value: f64) -> String {
     match value.abs() {
-        size if value.fract() == 0.0 && size < 1e7 => format!("{value:.0}"),
+        size if value.fract() == 0.0 && size < 1e7 => format!("{:.0}", value + 0.0),
         size @ 1e-3..1e5 => format!("{value:.*}", (3.0 - size.log10().floor().max(-1.0)).max(0.0) as usize),
         _ => format!("{value:.2e}"),
     }
@@ -116,6 +116,7 @@ pub fn counted(count: usize) -> String {
 /// A plot that is only read.
 pub fn still_plot(name: &str) -> egui_plot::Plot<'_> {
     egui_plot::Plot::new(name)
+        .grid_color(super::theme::GRID)
         .allow_zoom(false)
         .allow_drag(false)
         .allow_scroll(false)

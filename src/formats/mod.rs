@@ -134,3 +134,10 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
     }
     Ok(bytes.into_inner())
 }
+
+/// Tries a file as an image, a wavefunction, a list of points and a POSCAR, for the fuzzer.
+pub fn read_every_way(path: &Path) {
+    let _ = (page_count(path), read(path, 0), read(path, 1), points::read(path));
+    let _ = waves::read(path).and_then(|file| file.band([0; 3]));
+    let _ = std::fs::read_to_string(path).map(|text| waves::poscar::parse(&text));
+}

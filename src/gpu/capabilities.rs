@@ -12,6 +12,7 @@ pub struct Capabilities {
     pub adapter: wgpu::AdapterInfo,
     pub binding_bytes: u64,
     pub workgroup_bytes: u32,
+    pub workgroup_threads: u32,
     pub storage_bindings: usize,
     pub uniform_alignment: usize,
     pub has_f64: bool,
@@ -39,6 +40,7 @@ impl Capabilities {
                 .min(LARGEST_USEFUL_BINDING)
                 & !255,
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
+            workgroup_threads: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_y),
             storage_bindings: limits.max_storage_buffers_per_shader_stage as usize,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
             has_f64: device.features().contains(F64_FEATURES),

@@ -71,6 +71,25 @@ impl Host {
     }
 }
 
+/// For tests of what happens when the device lets us down.
+impl Host {
+    /// Bytes in buffers.
+    pub fn memory(&self) -> u64 {
+        self.gpu.memory()
+    }
+
+    /// Makes allocations fail once this many bytes are in use.
+    pub fn limit_memory(&self, bytes: u64) {
+        self.gpu.0.pool.ceiling.store(bytes, Ordering::Relaxed);
+    }
+
+    /// Ends the device as a driver's reset would.
+    pub fn lose_device(&self) {
+        self.gpu.device().destroy();
+        let _ = self.gpu.device().poll(wgpu::PollType::Poll);
+    }
+}
+
 impl Gpu {
     /// Opens the fastest adapter, which may be a software driver.
     pub fn new() -> Result<Self> {

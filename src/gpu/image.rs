@@ -58,6 +58,7 @@ impl GpuImage {
     }
 
     pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
+        job.gpu().check_alive()?;
         let layout = image.layout();
         let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().0.pool.take(bytes, Usage::Storage))?;
         let pitch = Self::pitch_of(layout);

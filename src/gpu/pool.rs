@@ -1,5 +1,6 @@
 //! Buffers, reused by size class.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -35,6 +36,8 @@ struct Stock {
 pub struct Pool {
     device: wgpu::Device,
     binding_bytes: u64,
+    /// Bytes in use past which an allocation fails.
+    pub ceiling: AtomicU64,
     stock: Mutex<Stock>,
 }
 
@@ -74,7 +77,7 @@ impl Drop for Lease {
 
 impl Pool {
     pub fn new(device: wgpu::Device, binding_bytes: u64) -> Self {
-        Self { device, binding_bytes, stock: Mutex::default() }
+        Self { device, binding_bytes, ceiling: u64::MAX.into(), stock: Mutex::default() }
     }
 
     /// Small buffers come in powers of two, large ones in eighths of an octave.
@@ -119,7 +122,7 @@ impl Pool {
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let raw =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        if pollster::block_on(scope.pop()).is_some() {
+        if pollster::block_on(scope.pop()).is_some() || self.bytes() + size > self.ceiling.load(Ordering::Relaxed) {
             return Err(Error::limit(format!(
                 "the GPU is out of memory with {} MB in use. Use a smaller image or region, or close other programs.",
                 self.bytes() / 1_000_000

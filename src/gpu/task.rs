@@ -12,6 +12,10 @@ use parking_lot::Mutex;
 use super::Gpu;
 use crate::{Error, Result};
 
+/// Most work on a GPU ends within this time, and is waited for without sleeping.
+const SPIN: Duration = Duration::from_millis(30);
+const NAP: Duration = Duration::from_micros(250);
+
 struct Slot<T> {
     value: Option<T>,
     waiting: Vec<Waker>,
@@ -101,25 +105,23 @@ thread_local! {
 }
 
 impl Gpu {
-    fn poll(&self, kind: wgpu::PollType) {
-        // wgpu panics if the device is lost meanwhile. The loss is reported through the readbacks, and the caller's
-        // loop deals with a timeout.
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device().poll(kind)));
-    }
-
     fn drive<T>(&self, mut future: Pin<&mut (impl Future<Output = T> + ?Sized)>, deadline: Instant) -> Option<T> {
+        let started = Instant::now();
         loop {
             if self.is_busy() {
-                self.poll(wgpu::PollType::Poll);
+                // wgpu panics if the device is lost meanwhile. The loss is reported through the readbacks.
+                let _ =
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device().poll(wgpu::PollType::Poll)));
             }
             if let Poll::Ready(value) = WAKER.with(|waker| future.as_mut().poll(&mut Context::from_waker(waker))) {
                 return Some(value);
             }
             let left = deadline.checked_duration_since(Instant::now())?;
-            if self.is_busy() {
-                self.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(left) });
-            } else {
+            // A driver's own wait wakes late, and wgpu's may panic when it times out beside another thread's poll.
+            if !self.is_busy() {
                 thread::park_timeout(left);
+            } else if self.capabilities().is_software() || started.elapsed() > SPIN {
+                thread::park_timeout(left.min(NAP));
             }
         }
     }

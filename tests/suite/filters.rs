@@ -213,3 +213,20 @@ fn the_command_line_filters_and_explains_mistakes() {
         folder.run(&format!("filter {arguments} -o out.png")).fails_with(&words);
     }
 }
+
+#[test]
+fn rows_of_whole_vectors_take_the_wide_network() {
+    for (index, border) in
+        (0..).zip([Border::Replicate, Border::Reflect, Border::Mirror, Border::Wrap, Border::Constant(7.0)])
+    {
+        let source = noise([SampleType::U8, SampleType::I8][index % 2], [16 + 128 * index as u32, 19, 1], 1);
+        for (shape, size, percentile) in [(Shape::Box, 3, 50.0), (Shape::Cross, 3, 30.0), (Shape::Box, 5, 0.0)] {
+            check(gpu(), &source, &settings(shape, size, percentile, border, FilterPath::Network));
+        }
+    }
+    check(
+        small_gpu(),
+        &noise(SampleType::U8, [1600, 700, 1], 1),
+        &settings(Shape::Box, 3, 50.0, Border::Wrap, FilterPath::Network),
+    );
+}

@@ -2,9 +2,15 @@
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 
 mod command_line;
+mod faults;
 mod filters;
 mod formats;
 mod matching;
 mod math;
+mod orbitals;
+mod recipes;
 mod reference;
+mod sequences;
 mod support;
+#[cfg(feature = "gui")]
+mod window;

@@ -170,3 +170,18 @@ impl Folder {
         Outcome::of(&mut self.command(shlex::split(line).unwrap()))
     }
 }
+
+pub fn cat() -> Image {
+    Image::try_from(&matchlight::image::load_from_memory(include_bytes!("../../assets/samples/chelsea.png")).unwrap())
+        .unwrap()
+}
+
+/// Roughly normal, with a deviation of one.
+pub fn normal(random: &mut fastrand::Rng) -> f64 {
+    (0..12).map(|_| random.f64()).sum::<f64>() - 6.0
+}
+
+/// A column of a table as numbers.
+pub fn column(text: &str, name: &str) -> Vec<f64> {
+    table(text).iter().map(|row| row[name].parse().unwrap()).collect()
+}

@@ -35,9 +35,11 @@ fn main(thread: Thread) {
         let plane = 0u;
         #endif
         #for k in range(per_thread)
-        v[{{ k }}] = spectra[plane * p.pairs * area + start + {{ k }}u * step];
+        v[{{ k }}] = {{ "scene" if shared else "spectra" }}[plane * p.pairs * area + start + {{ k }}u * step];
         #endfor
+        #if not shared
         transform(thread.local.x, t);
+        #endif
         #for k in range(per_thread)
         sum[{{ k }}] {{ "+=" if role == "planes" else "=" }} times(v[{{ k }}].yx, taps[(p.first_plane + plane) * area + top + {{ k }}u * step]);
         #endfor

@@ -5,6 +5,17 @@
 
 var<storage> spectra: array<vec2f>;
 var<storage, read_write> result: array<f32>;
+#if normalises
+#include "common/floats.wgsl"
+#include "matching/template_constants.wgsl"
+var<storage> constants: TemplateConstants;
+var<storage> factors: array<f32>;
+
+fn coefficient(correlation: f32, factor: f32) -> f32 {
+    let score = clamp(correlation * factor * constants.inverse_norm, -1.0, 1.0);
+    return select(select(score, abs(score), p.either_polarity != 0u), factor, is_nan(factor));
+}
+#endif
 
 @compute @workgroup_size(THREADS, LINES)
 fn main(thread: Thread) {
@@ -22,9 +33,16 @@ fn main(thread: Thread) {
         let is_kept = y < p.tile_step.y && origin.y + y < p.block.y;
         let width = select(0u, min(p.tile_step.x, p.block.x - origin.x), is_kept);
         let row = p.result_start + (origin.y + y) * p.result_pitch + origin.x + t;
+        #for k in range(per_thread) if normalises
+        let factor{{ k }} = factors[(origin.y + y) * p.factor_pitch + origin.x + t + {{ k }}u * THREADS];
+        #endfor
         #for k in range(per_thread)
         if t + {{ k }}u * THREADS < width {
+            #if normalises
+            result[row + {{ k }}u * THREADS] = coefficient(v[{{ k }}][{{ 1 - part }}], factor{{ k }});
+            #else
             result[row + {{ k }}u * THREADS] {{ "+=" if accumulates else "=" }} v[{{ k }}][{{ 1 - part }}];
+            #endif
         }
         #endfor
     }

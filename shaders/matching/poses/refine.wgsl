@@ -15,7 +15,7 @@ var<storage> points: array<Point>;
 var<storage> point_ranges: array<vec2u>;
 var<storage, read_write> poses: array<Pose>;
 
-const THREADS = 32u;
+const THREADS = {{ threads }}u;
 var<workgroup> partials: array<vec4f, 5 * THREADS>;
 var<workgroup> totals: array<vec4f, 5>;
 
@@ -41,21 +41,34 @@ fn main(thread: Thread) {
         let centre = (trial.centre + 0.5) / cell - 0.5;
         // Σ(1, I, T), Σ(I², T², IT), and the duals summed with I, T and 1.
         var sums = array<vec4f, 5>();
-        for (var index = range.x + thread.index; index < range.y; index += THREADS) {
-            let point = points[index];
-            let at = centre + warp * point.offset;
-            let inside = f32(all(at >= vec2f(-0.5)) && all(at <= vec2f(p.plane_size) - 0.5));
-            let pair = inside * vec2f(plane_between(at) - pivot, point.value);
-            sums[0] += vec4f(inside, pair, 0.0);
-            sums[1] += vec4f(pair * pair, pair.x * pair.y, 0.0);
-            sums[2] += point.dual * pair.x;
-            sums[3] += point.dual * pair.y;
-            sums[4] += point.dual * inside;
+        for (var first = range.x + thread.index; first < range.y; first += {{ batch }}u * THREADS) {
+            #for k in range(batch)
+            {
+                let index = first + {{ k }}u * THREADS;
+                let point = points[min(index, range.y - 1u)];
+                let at = centre + warp * point.offset;
+                let inside = f32(index < range.y && all(at >= vec2f(-0.5)) && all(at <= vec2f(p.plane_size) - 0.5));
+                let pair = inside * vec2f(plane_between(at) - pivot, point.value);
+                sums[0] += vec4f(inside, pair, 0.0);
+                sums[1] += vec4f(pair * pair, pair.x * pair.y, 0.0);
+                sums[2] += point.dual * pair.x;
+                sums[3] += point.dual * pair.y;
+                sums[4] += point.dual * inside;
+            }
+            #endfor
         }
 #for k in range(5)
         partials[{{ k }}u * THREADS + thread.index] = sums[{{ k }}];
 #endfor
         workgroupBarrier();
+        #for stride in [64, 32] if stride < threads
+        if thread.index < {{ stride }}u {
+            #for k in range(5)
+            partials[{{ k }}u * THREADS + thread.index] += partials[{{ k }}u * THREADS + thread.index + {{ stride }}u];
+            #endfor
+        }
+        workgroupBarrier();
+        #endfor
         if thread.index < 5u {
             var total = vec4f();
 #for k in range(32)

@@ -25,13 +25,13 @@ fn quad_sums(plane: u32, quad: u32, y: u32) -> Quad {
 
 #if phase == "rows"
 var<storage, read_write> lefts: array<Entry>;
-const LANES = 32u;
+const LANES = {{ lanes }}u;
 const RUN = 4u;
 var<workgroup> totals: array<Entry, 128>;
 
-@compute @workgroup_size(LANES, 4)
+@compute @workgroup_size(LANES, 128 / LANES)
 fn main(thread: Thread) {
-    let y = position(thread, vec2u(LANES, 4)).y;
+    let y = position(thread, vec2u(LANES, 128 / LANES)).y;
     let row = min(y, p.height - 1u);
     let lane = thread.local.x;
     var carry = Entry();
@@ -42,7 +42,8 @@ fn main(thread: Thread) {
         let before{{ k + 1 }} = add(before{{ k }}, quad_sums(thread.group.z, min(first + {{ k }}u, p.quads - 1u), row)[3]);
         #endfor
         var through = before4;
-        #for step in [1, 2, 4, 8, 16]
+        #if lanes > 1
+        #for step in [1, 2, 4, 8, 16, 32, 64] if step < lanes
         workgroupBarrier();
         totals[thread.index] = through;
         workgroupBarrier();
@@ -53,8 +54,9 @@ fn main(thread: Thread) {
         workgroupBarrier();
         totals[thread.index] = through;
         workgroupBarrier();
+        #endif
         let left = add(carry, subtract(through, before4));
-        carry = add(carry, totals[thread.index | (LANES - 1u)]);
+        carry = add(carry, {{ "totals[thread.index | (LANES - 1u)]" if lanes > 1 else "through" }});
         #for k in range(4)
         if y < p.height && first + {{ k }}u < p.quads {
             lefts[(thread.group.z * p.height + y) * p.quads + first + {{ k }}u] = add(left, before{{ k }});

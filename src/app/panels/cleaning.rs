@@ -99,7 +99,7 @@ impl App {
         }
         ui.horizontal_wrapped(|ui| {
             let letter = ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter));
-            if ui.button("Add a step's").on_hover_text("Names one more earlier step").clicked() {
+            if ui.button("Add an input").on_hover_text("Names one more earlier step").clicked() {
                 inputs.extend(letter.zip(inputs.first().map(|(_, step)| step.clone())));
             }
             self.command_button(ui, &Command::Ask(Purpose::AddImage));

@@ -64,6 +64,7 @@ impl App {
                 ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());
                 let colours = if lines.len() == 1 { [accent; 3] } else { theme::CHANNELS };
                 let plot = widgets::still_plot(title)
+                    .show_axes([false, true])
                     .include_x(0.0)
                     .include_x(self.timeline.count() as f64 - 1.0)
                     .include_y(0.0)

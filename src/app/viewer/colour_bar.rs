@@ -4,7 +4,7 @@ use eframe::egui::{self, Color32, Mesh, Rect, RichText, Sense, Ui, UiBuilder, ve
 
 use super::Subject;
 use crate::app::theme::GAP;
-use crate::app::widgets;
+
 use crate::ops::view::ColourMap;
 
 const SEGMENTS: u32 = 32;
@@ -16,17 +16,27 @@ pub fn title(ui: &mut Ui, strip: Rect, name: &str, subject: &Subject, range: Opt
             .layout(egui::Layout::right_to_left(egui::Align::Center)),
     );
     ui.set_clip_rect(strip);
-    ui.spacing_mut().item_spacing.x = 4.0;
+    ui.spacing_mut().item_spacing.x = 5.0;
     if let (Some(output), Some([first, last])) = (&subject.output, range) {
         let is_colour = output.image.layout().channels > 2 && subject.style.channel.is_none();
         let colours = if is_colour { ColourMap::Grey } else { subject.style.colours };
         if colours != ColourMap::Grey || [first, last] != [0.0, 255.0] {
-            ui.label(RichText::new(widgets::number(last.into())).small().weak());
+            ui.label(RichText::new(brief(last)).small().weak());
             bar(&mut ui, colours, (strip.width() / 6.0).clamp(24.0, 110.0));
-            ui.label(RichText::new(widgets::number(first.into())).small().weak());
+            ui.label(RichText::new(brief(first)).small().weak());
         }
     }
     ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
+}
+
+/// Two or three digits.
+fn brief(value: f32) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        0.01..10.0 => ((value * 100.0).round() / 100.0).to_string(),
+        10.0..1e5 => format!("{value:.0}"),
+        _ => format!("{value:.1e}"),
+    }
 }
 
 fn bar(ui: &mut Ui, colours: ColourMap, width: f32) {

@@ -64,6 +64,8 @@ pub struct Viewer {
     pub probe: Vec<String>,
     pub area: Option<Rect>,
     first_pane: Option<Rect>,
+    /// Columns and rows of panes.
+    grid: Option<[usize; 2]>,
     panes: [Pane; 6],
     methods: Option<Live>,
     gesture: Option<gestures::Gesture>,
@@ -93,12 +95,15 @@ impl App {
         self.toolbar(ui);
         let area = ui.available_rect_before_wrap();
         self.viewer.area = Some(area);
+        ui.painter().rect_filled(area.expand(1.0), 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
         let (input, result) = self.compared_steps();
         let is_match = result.as_ref().is_some_and(|name| self.document.recipe.matching(name).is_some());
         let compare = match self.viewer.compare {
             Compare::Methods if !is_match => Compare::SideBySide,
             compare => compare,
         };
+        let awaits_box = self.document.matching().is_none()
+            && self.document.selected().is_some_and(|step| !matches!(step.action, Action::Orbital { .. }));
         let size = self.ground_size();
         // Wide pictures are larger one above the other.
         let zoom_in = |[columns, rows]: [usize; 2]| {
@@ -107,7 +112,7 @@ impl App {
         };
         let grid = match compare {
             Compare::Methods => [3, 2],
-            Compare::SideBySide if input.is_some() => {
+            Compare::SideBySide if input.is_some() || awaits_box => {
                 if zoom_in([1, 2]) > 1.2 * zoom_in([2, 1]) {
                     [1, 2]
                 } else {
@@ -116,6 +121,9 @@ impl App {
             }
             _ => [1, 1],
         };
+        // The picture must hold still under the pointer, though the drag changes what is shown.
+        let grid = self.viewer.grid.filter(|_| self.viewer.gesture.is_some()).unwrap_or(grid);
+        self.viewer.grid = Some(grid);
         let frames = cells(area, grid);
         let pictures: Vec<_> = frames.iter().map(|frame| frame.with_min_y(frame.top() + TITLE_HEIGHT)).collect();
         self.viewer.first_pane = Some(pictures[0]);
@@ -126,7 +134,9 @@ impl App {
             .collect();
         for (index, response) in responses.iter().enumerate() {
             response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, format!("Pane {}", index + 1)));
-            self.handle_gestures(ui, response);
+            if index == 0 || input.is_some() || self.viewer.gesture.is_some() {
+                self.handle_gestures(ui, response);
+            }
         }
         self.nudge(ui);
         self.evaluate();
@@ -149,8 +159,8 @@ impl App {
             (Compare::SideBySide, Some(input), Some(result)) => vec![vec![input], vec![result]],
             (_, Some(input), Some(result)) => vec![vec![input, result]],
         };
-        for (index, (stack, frame)) in stacks.iter().zip(frames).enumerate() {
-            self.pane(ui, index, frame, stack, pointer);
+        for (index, frame) in frames.into_iter().enumerate() {
+            self.pane(ui, index, frame, stacks.get(index).map_or(&[], Vec::as_slice), pointer);
         }
     }
 

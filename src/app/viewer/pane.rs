@@ -41,10 +41,9 @@ impl App {
             self.values(&ui.painter_at(clip), rect, [index, depth], subject, pointer, writes_values);
         }
         let (Some(bottom), Some(top)) = (stack.first(), stack.last()) else {
-            let activity = self
-                .intake
-                .activity()
-                .map_or("Drop a picture here, or open a sample.".into(), |activity| format!("{activity}…"));
+            let hint =
+                if index == 0 { "Drop a picture here, or open a sample." } else { "The scores will light up here." };
+            let activity = self.intake.activity().map_or(hint.into(), |activity| format!("{activity}…"));
             return message(ui, rect, RichText::new(activity).weak());
         };
         self.marks(&ui.painter_at(rect), rect, bottom, pointer);
@@ -71,8 +70,9 @@ impl App {
     fn wipe_position(&mut self, ui: &Ui, rect: Rect) -> f32 {
         let x = |wipe: f32| (rect.center().x + wipe * rect.width()).round();
         let grip = Rect::from_center_size(pos2(x(self.viewer.wipe), rect.center().y), vec2(14.0, rect.height()));
-        let response =
-            ui.interact(grip, ui.scope_id().with("wipe"), Sense::drag()).on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        let response = ui
+            .interact(grip, ui.scope_id().with("wipe"), Sense::drag())
+            .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Slider, true, "Wipe position"));
         self.viewer.wipe = (self.viewer.wipe + response.drag_delta().x / rect.width()).clamp(-0.49, 0.49);
         x(self.viewer.wipe)

@@ -26,7 +26,12 @@ fn guarded<T>(what: &str, read: impl FnOnce() -> Result<T, hdf5_pure::Error>) ->
 
 impl Datasets {
     fn open(path: &Path) -> Result<Self> {
-        guarded("its HDF5 header", || hdf5_pure::File::open_streaming(path)).map(Self)
+        let file = guarded("its HDF5 header", || hdf5_pure::File::open_streaming(path))?;
+        let (size, needed) = (path.metadata()?.len(), file.superblock().eof_address);
+        if size < needed {
+            return Err(Error::file(format!("it is cut off at {size} of {needed} bytes. Copy it again.")));
+        }
+        Ok(Self(file))
     }
 
     /// A whole, non-zero number of rows of `width` finite numbers.

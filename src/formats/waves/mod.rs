@@ -2,7 +2,7 @@
 
 mod cube;
 mod es_hdf;
-mod poscar;
+pub(super) mod poscar;
 mod text;
 mod wavecar;
 

@@ -27,7 +27,7 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
     Ok(Vec::new())
 }
 
-fn parse(text: &str) -> Result<(Cell, Vec<Atom>)> {
+pub fn parse(text: &str) -> Result<(Cell, Vec<Atom>)> {
     // The title may be blank, and blank lines may come before it.
     let scale_line = text.lines().skip(1).position(|line| !line.trim().is_empty() && !numbers(line).is_empty());
     let mut lines = Lines::new(text, 1 + scale_line.unwrap_or(0));

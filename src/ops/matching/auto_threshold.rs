@@ -27,7 +27,8 @@ pub fn has_enough(method: Method, peaks: &[Peak]) -> bool {
     }
 }
 
-pub fn cut(method: Method, peaks: &[Peak]) -> Option<f32> {
+/// The cut may lie past the last peak only if the list `is_whole`.
+pub fn cut(method: Method, peaks: &[Peak], is_whole: bool) -> Option<f32> {
     let (best, worst) = (peaks.first()?.score, peaks.last()?.score);
     // Only the correlation coefficient has a scale of its own.
     let (zero, one) = if method == Method::CcoeffNormed { (0.0, 1.0) } else { (worst, best) };
@@ -47,7 +48,7 @@ pub fn cut(method: Method, peaks: &[Peak]) -> Option<f32> {
         let echoes = (count..count + ECHOES_CHECKED).filter(|&index| count == first_echo && is_echo(index)).count();
         gap + ECHO_BONUS * echoes as f32 / ECHOES_CHECKED as f32 * (count as f32 / PEAKS_FOR_FULL_BONUS).min(1.0)
     };
-    let counts = (1..=peaks.len()).take_while(|&count| likeness(count - 1) >= FLOOR);
+    let counts = (1..peaks.len() + usize::from(is_whole)).take_while(|&count| likeness(count - 1) >= FLOOR);
     let likeness = match counts.map(|count| (count, clarity(count))).max_by(|a, b| a.1.total_cmp(&b.1)) {
         Some((count, _)) => likeness(count - 1).midpoint(likeness(count)),
         None => FLOOR,

@@ -5,6 +5,7 @@ use crate::Rect;
 use crate::gpu::{Buffer, Dispatch, GpuImage};
 
 /// A rectangle of scores within one chunk of the map.
+#[derive(Clone)]
 pub struct Block {
     pub rect: Rect,
     pub scores: Buffer,

@@ -6,14 +6,25 @@ use super::listing::{Listing, MAX_MATCHES, TOO_MANY};
 use super::peaks::Peak;
 use super::{Match, MatchSettings, Threshold, auto_threshold};
 
+/// Some pose scores this much almost anywhere, and lesser ones are not all followed.
+const CHANCE_POSE: f32 = 0.55;
+
 /// Keeps the best at each place, and then applies the threshold and the maximum.
 pub fn decide(mut entrants: Vec<Match>, settings: &MatchSettings, near_misses: usize) -> Listing {
     let method = settings.method;
     let order = |found: &Match| (found.y, found.x, found.template);
     entrants.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
-    let (mut matches, peaks) = thinned(entrants, settings.overlap);
+    let (mut matches, mut peaks) = thinned(entrants, settings.overlap);
     let (cut, limit) = settings.cut_and_limit();
-    let cut = if settings.threshold == Threshold::Auto { auto_threshold::cut(method, &peaks) } else { cut };
+    let cut = match settings.threshold {
+        Threshold::Auto if settings.has_poses() => {
+            peaks.retain(|peak| peak.score > CHANCE_POSE);
+            peaks.push(Peak { x: 0, y: 0, score: CHANCE_POSE, covered: 0.0 });
+            auto_threshold::cut(method, &peaks, false).map(|cut| cut.max(CHANCE_POSE))
+        }
+        Threshold::Auto => auto_threshold::cut(method, &peaks, true),
+        _ => cut,
+    };
     let passing = matches.partition_point(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut)));
     let wanted = passing.min(limit.unwrap_or(usize::MAX));
     let mut misses = matches.split_off(wanted.min(MAX_MATCHES));

@@ -3,13 +3,14 @@
 use crate::ops::sizes::area;
 use std::ops::Range;
 
+use super::Method;
 use super::blocks::{self, Block};
 use super::fft_plan::Plan;
 use super::planes::{Format, Levels, Planes};
 use super::problem::Problem;
 use super::scene_work::SceneWork;
 use super::template::{Piece, Template};
-use super::window_sums::{self, Sums};
+use super::window_sums::{self, Running, Sums};
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::stats;
 use crate::{Rect, Result, SampleType};
@@ -26,6 +27,8 @@ type PlanesKey = ((u32, SampleType, bool), Rect, bool, u32);
 
 /// Where a correlation goes.
 struct Target<'a> {
+    /// With these it goes there as a correlation coefficient.
+    factors: Option<&'a Block>,
     buffer: &'a Buffer,
     start: u32,
     pitch: u32,
@@ -84,20 +87,33 @@ pub fn record(
                 work,
                 key,
             };
-            let scores = Target { buffer: &block.scores, start: block.start, pitch: block.pitch };
+            let shape = piece.rect.size();
+            let is_whole = problem.mask.is_none() && template.pieces.len() == 1;
+            let running = |job: &mut Job| {
+                work.share(("running", key, shape), || Running::new(job, &planes, shape, channels, plan.is_wide))
+            };
+            let factors = || {
+                work.share(("factors", key, shape), || {
+                    running(job)?.factors(job, problem, template, block.rect, &levels)
+                })
+            };
+            let factors = (is_whole && problem.method == Method::CcoeffNormed).then(factors).transpose()?;
+            let scores =
+                Target { factors: factors.as_ref(), buffer: &block.scores, start: block.start, pitch: block.pitch };
             let spectrum = correlator.spectrum(job, Taps::CentredTemplate)?;
             correlator.correlate(job, &spectrum, 0..channels, false, &scores)?;
             if let Some(moments) = &moments {
                 correlator.weighted_moments(job, moments)?;
             }
-            let table = work.share(("table", key), || Sums::integral_image(job, &planes, channels, plan.is_wide))?;
-            sums = Some(if problem.mask.is_none() && template.pieces.len() == 1 {
-                table
-            } else {
+            if is_whole && factors.is_none() {
+                running(job)?.score(job, problem, template, &block, &levels);
+            } else if !is_whole {
+                let table =
+                    work.share(("table", key), || Sums::integral_image(job, &planes, channels, plan.is_wide))?;
                 let totals = sums.map_or_else(|| Sums::new(job, size, channels, plan.is_wide), Ok)?;
                 totals.add_piece(job, problem, piece, &table, &levels)?;
-                totals
-            });
+                sums = Some(totals);
+            }
         }
         if let Some(sums) = sums {
             let dispatch = levels.bind(window_sums::scoring(problem, template, &block, &sums));
@@ -215,6 +231,11 @@ impl Correlator<'_> {
         job.dispatch(
             self.rows(job, "fft rows back", "matching/fft/result_rows.wgsl", &spectra)?
                 .define("accumulates", self.piece.accumulates())
+                .define("normalises", target.factors.is_some())
+                .param("either_polarity", u32::from(self.problem.either_polarity))
+                .param("factor_pitch", target.factors.map_or(0, |factors| factors.pitch))
+                .bind_optional("factors", target.factors.map(|factors| &factors.scores))
+                .bind("constants", &self.template.constants)
                 .param("block", block)
                 .param("result_start", target.start)
                 .param("result_pitch", target.pitch)
@@ -228,7 +249,12 @@ impl Correlator<'_> {
     /// Weights rule out integral images, so a window's mean and energy are correlations too.
     fn weighted_moments(&self, job: &mut Job, moments: &Buffer) -> Result<()> {
         let rect = self.block.rect;
-        let plane = |index: u32| Target { buffer: moments, start: index * rect.area() as u32, pitch: rect.width };
+        let plane = |index: u32| Target {
+            factors: None,
+            buffer: moments,
+            start: index * rect.area() as u32,
+            pitch: rect.width,
+        };
         let (mean_weights, square_weights) =
             (self.spectrum(job, Taps::MeanWeights)?, self.spectrum(job, Taps::SquareWeights)?);
         self.correlate(job, &square_weights, 0..self.problem.channels(), true, &plane(0))?;

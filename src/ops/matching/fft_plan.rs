@@ -36,33 +36,31 @@ impl Plan {
         let is_wide = problem.sample() != SampleType::U8 || area(template) >= NARROW_CELLS;
         let budget = capabilities.binding_bytes.min(MAX_BLOCK_BYTES) / u64::from(problem.channels());
         let pieces_for = |axis: usize, length: u32| {
-            let fewest = template[axis].div_ceil((length - 1).min(MAX_PIECE_SIDE));
+            let fewest = template[axis].div_ceil((length - 3).min(MAX_PIECE_SIDE));
             let sides = (fewest..=2 * fewest + 1).map(|count| template[axis].div_ceil(count));
             let transforms = |&side: &u32| template[axis].div_ceil(side) * map[axis].div_ceil(length - side + 1);
             sides.min_by_key(transforms).unwrap_or(1)
         };
-        let forced = [crate::knob("LX", 0), crate::knob("LY", 0)];
+
         let tiles = LENGTHS.into_iter().flat_map(|width| LENGTHS.map(|height| [width, height]));
-        let plans = tiles
-            .filter(|&tile| forced[0] == 0 || tile == forced)
-            .filter(|&tile| 16 * Planes::padded_area(tile) <= budget)
-            .filter_map(|tile| {
-                Some(Self {
-                    tile,
-                    piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
-                    rows: Transform::new(tile[0], tile[1], false, capabilities)?,
-                    columns: Transform::new(tile[1], tile[0], true, capabilities)?,
-                    is_wide,
-                    channels: problem.channels(),
-                    budget,
-                })
-            });
+        let plans = tiles.filter(|&tile| 16 * Planes::padded_area(tile) <= budget).filter_map(|tile| {
+            Some(Self {
+                tile,
+                piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
+                rows: Transform::new(tile[0], tile[1], false, capabilities)?,
+                columns: Transform::new(tile[1], tile[0], true, capabilities)?,
+                is_wide,
+                channels: problem.channels(),
+                budget,
+            })
+        });
         plans.map(|plan| (plan, plan.work(problem, capabilities))).min_by_key(|&(_, work)| work)
     }
 
     /// The scores that one tile yields.
     pub fn step(&self) -> [u32; 2] {
-        [0, 1].map(|axis| self.tile[axis] - self.piece[axis] + 1)
+        // Blocks then start at whole quads of scores.
+        [(self.tile[0] - self.piece[0] + 1) & !3, self.tile[1] - self.piece[1] + 1]
     }
 
     pub fn tiles(&self, block: [u32; 2]) -> [u32; 2] {

@@ -48,7 +48,7 @@ impl Match {
 
     pub(super) fn posed(size: [u32; 2], [center_x, center_y]: Point, degrees: f64, scale: f64, score: f32) -> Self {
         // Rounded as it is printed, so that no angle reads −180.
-        let angle = 180.0 - (180.0 - (degrees * 1e4).round() / 1e4).rem_euclid(360.0);
+        let angle = (1.8e6 - (1.8e6 - (degrees * 1e4).round()).rem_euclid(3.6e6)) / 1e4;
         let mut found = Self { center_x, center_y, angle, scale, ..Self::upright([0, 0], size, [0.0; 2], score) };
         let reach = |axis: usize| found.corners().map(|corner| corner[axis]).into_iter().fold(f64::MIN, f64::max);
         let sides = [reach(0) - center_x, reach(1) - center_y].map(|half| (2.0 * half).round().max(1.0));

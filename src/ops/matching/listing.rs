@@ -71,14 +71,14 @@ pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_
     let survivors = |worst| Survivors {
         peaks: Peaks::new(&map.scores, method.lowest_is_best(), worst),
         waiting: VecDeque::new(),
-        thinning: Thinning::new(map.scores.layout().size(), map.template_size(), settings.overlap),
+        thinning: Thinning::new(map.template_size(), settings.overlap),
         kept: Vec::new(),
         fetched: 0,
     };
     let mut found = survivors(cut.filter(|_| near_misses == 0).map(|cut| method.merit(loosened(cut))));
     if settings.threshold == Threshold::Auto {
         found.extend(job, |kept| kept.len() > MAX_MATCHES || auto_threshold::has_enough(method, kept)).await?;
-        cut = auto_threshold::cut(method, &found.kept);
+        cut = auto_threshold::cut(method, &found.kept, true);
     }
 
     let wanted = limit.unwrap_or(usize::MAX).min(MAX_MATCHES + 1);

@@ -21,13 +21,15 @@ pub struct Transform {
 impl Transform {
     /// `None` if the adapter's workgroup memory is too small. There are `across` lines in a tile.
     pub fn new(length: u32, across: u32, interleaved: bool, capabilities: &Capabilities) -> Option<Self> {
-        let per_thread = crate::knob(if interleaved { "EC" } else { "ER" }, 8)
-            .max(length / MAX_THREADS * if interleaved { 2 } else { 1 })
-            .min(length / 4);
+        let per_thread = 8_u32.max(length / MAX_THREADS * if interleaved { 2 } else { 1 }).min(length / 4);
         let threads = length / per_thread;
         let fitting = capabilities.workgroup_bytes / ((length + threads) * POINT_BYTES);
-        let wanted =
-            if interleaved { crate::knob("TC", MAX_THREADS) } else { crate::knob("TR", MAX_THREADS / 2) } / threads;
+        let wanted = match interleaved {
+            // Long columns would otherwise be read in slivers too narrow for the memory.
+            true if length >= 1024 => capabilities.workgroup_threads.min(2 * MAX_THREADS),
+            true => MAX_THREADS,
+            false => MAX_THREADS / 2,
+        } / threads;
         let lines = 1 << fitting.min(wanted.max(1)).min(across).min(32).checked_ilog2()?;
         Some(Self { length, per_thread, lines, interleaved })
     }

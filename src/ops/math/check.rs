@@ -130,7 +130,8 @@ fn meet(values: &[Value], rule: fn(SampleType, SampleType) -> SampleType) -> Sam
         Lanes::Literal(literal) if has_u32 && value.sample == I32 && literal >= 0.0 => U32,
         _ => value.sample,
     });
-    types.clone().fold(types.clone().next().unwrap_or(I32), rule)
+    // One value meets itself.
+    types.cycle().take(values.len().max(2)).reduce(rule).unwrap_or(I32)
 }
 
 impl Checker<'_> {

@@ -12,6 +12,8 @@ pub const MAX_SIDE: u32 = 5;
 enum Wire {
     Input(String),
     Gate(&'static str, usize, usize),
+    /// What is left of the first three once the last two, their lowest and highest, are taken out.
+    Middle([usize; 5]),
 }
 
 #[derive(Default)]
@@ -29,6 +31,11 @@ impl Network {
 
     /// Batcher's merge exchange. Gates that nothing needs are dropped when the network is written.
     fn sort(&mut self, mut wires: Vec<usize>) -> Vec<usize> {
+        // GPUs take the extreme or the exclusive or of three values in one operation.
+        if let (&[a, b, c], 1) = (&wires[..], crate::knob("XOR", 1)) {
+            let (low, high) = (self.fold("min", &wires), self.fold("max", &wires));
+            return vec![low, self.add(Wire::Middle([a, b, c, low, high])), high];
+        }
         let top = wires.len().next_power_of_two() / 2;
         for bit in std::iter::successors(Some(top), |bit| Some(bit / 2)).take_while(|&bit| bit > 0) {
             let (mut span, mut distance, mut wanted) = (top, bit, 0);
@@ -73,14 +80,19 @@ impl Network {
         let mut is_needed = vec![false; self.0.len()];
         outputs.iter().for_each(|&output| is_needed[output] = true);
         for (index, wire) in self.0.iter().enumerate().rev() {
-            if let (true, &Wire::Gate(_, a, b)) = (is_needed[index], wire) {
-                (is_needed[a], is_needed[b]) = (true, true);
+            match (is_needed[index], wire) {
+                (true, &Wire::Gate(_, a, b)) => (is_needed[a], is_needed[b]) = (true, true),
+                (true, Wire::Middle(wires)) => wires.iter().for_each(|&wire| is_needed[wire] = true),
+                _ => {}
             }
         }
         let mut body = String::new();
         for (index, wire) in self.0.iter().enumerate().filter(|&(index, _)| is_needed[index]) {
             let _ = match wire {
                 Wire::Input(name) => writeln!(body, "    let w{index} = {name};"),
+                Wire::Middle([a, b, c, low, high]) => {
+                    writeln!(body, "    let w{index} = (w{a} ^ w{b} ^ w{c}) ^ w{low} ^ w{high};")
+                }
                 Wire::Gate(gate, a, b) => writeln!(body, "    let w{index} = {gate}(w{a}, w{b});"),
             };
         }
@@ -129,19 +141,20 @@ fn networks(footprint: &Footprint, rank: usize) -> String {
 pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
     let layout = block.layout();
     let is_light = footprint.side() == 3 || rank == 0 || rank == footprint.count() - 1;
+    let is_wide =
+        is_light && layout.pixel_bytes() == 1 && layout.width.is_multiple_of(16) && crate::knob("WIDE", 1) == 1;
     // More rows share more sorts, but take more registers and longer to compile.
-    let rows = match () {
-        () if job.capabilities().is_software() => 2,
-        () if is_light && layout.pixel_bytes() == 1 => crate::knob("NR", 8),
-        () => crate::knob("NR", 4),
-    };
+    let rows = if job.capabilities().is_software() { 2 } else { crate::knob("NR", 4) };
+    let (shader, per_group) =
+        if is_wide { ("rank/network_wide.wgsl", [256, 8 * rows]) } else { ("rank/network.wgsl", [128, 4 * rows]) };
     job.dispatch(
         block
-            .bind_result(block.bind_source(Dispatch::new("network", "rank/network.wgsl")))
+            .bind_result(block.bind_source(Dispatch::new("network", shader)))
             .define("side", footprint.side())
             .define("rows", rows)
             .define("networks", networks(footprint, rank as usize))
-            .cover([layout.width * layout.channels, layout.height], [128, 4 * rows])
+            .bind("vectors", &block.source.chunks()[0].buffer)
+            .cover([layout.width * layout.channels, layout.height], per_group)
             .work(block.samples() * u64::from(20 + footprint.count() * if is_light { 1 } else { 4 })),
     );
 }

@@ -4,7 +4,7 @@
 mod plots;
 
 #[cfg(feature = "gui")]
-pub use plots::{Curves, histogram, profile, range};
+pub use plots::{Curves, curves, histogram, profile, range};
 
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};

@@ -92,3 +92,12 @@ pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) ->
     };
     Ok(values.chunks(places.len()).map(curve).collect())
 }
+
+/// An image's histogram and its profile along a line, for tests.
+pub fn curves(gpu: &crate::Gpu, image: &crate::Image, line: [[f64; 2]; 2]) -> Result<(Curves, Curves)> {
+    let job = &mut Job::new(gpu);
+    gpu.block_on(async {
+        let image = GpuImage::upload(job, image).await?;
+        Ok((histogram(job, &image).await?, profile(job, &image, line.map(DVec2::from)).await?))
+    })
+}

@@ -3,6 +3,9 @@
 mod accuracy;
 mod inputs;
 mod listing;
+mod pairs;
+mod poses;
+mod templates;
 
 use matchlight::{Alpha, MatchPath, MatchSettings, Method, Threshold};
 

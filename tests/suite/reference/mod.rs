@@ -2,4 +2,6 @@
 
 pub mod matching;
 pub mod math;
+pub mod orbitals;
 pub mod rank;
+pub mod warp;

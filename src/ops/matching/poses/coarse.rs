@@ -59,8 +59,10 @@ pub fn plan(model: &Model, bounds: &Bounds, is_exhaustive: bool) -> Vec<Grid> {
     let mut grids: Vec<Grid> = Vec::new();
     let mut scale = bounds.scales[0];
     let mut open_layers: Vec<Option<usize>> = Vec::new();
-    if model.reduction == 0.0 { return grids; }
-loop {
+    if model.reduction == 0.0 {
+        return grids;
+    }
+    loop {
         let level = if is_exhaustive { 0 } else { (1.001 * model.reduction * scale).log2() as usize };
         let radius = model.radius * scale / (1 << level) as f32;
         if grids.last().is_none_or(|grid| grid.level != level) {

@@ -193,9 +193,12 @@ impl Model {
             return Err(Error::input("the template holds NaN or infinite values. Mask them, or cut it elsewhere."));
         }
         let radius = (template.width() as f32).hypot(template.height() as f32) / 2.0;
-        let kept: Vec<_> = (0..).zip(&finest.cells).filter(|(_, cell)| cell[1] > 0.0).map(|(index, _)| index).collect();
-        let anchor =
-            kept.get(kept.len() / 2).map_or([0; 2], |index: &u32| [index % template.width(), index / template.width()]);
+        let is_kept = |index: &usize| finest.cells[*index][1] > 0.0;
+        let middle = finest.size[0] * (finest.size[1] / 2) + finest.size[0] / 2;
+        let anchor = (middle..finest.cells.len())
+            .chain(0..middle)
+            .find(is_kept)
+            .map_or([0; 2], |index| [index % finest.size[0], index / finest.size[0]].map(|at| at as u32));
         let mut model =
             Self { levels: Vec::new(), radius, anchor, reduction: 0.0, points: Vec::new(), point_ranges: Vec::new() };
         let (mut level, mut full_deviation, mut side) = (finest, 0.0, 0.0);

@@ -12,10 +12,14 @@ pub async fn refine(job: &mut Job, map: &PoseMap, plane: &Plane, level: u32, pos
     let (model, bounds) = (&map.model, &map.bounds);
     let buffer = job.gpu().upload(poses)?;
     let points = model.point_ranges.get(level as usize).map_or(256, |[start, end]| end - start);
+    // On a GPU, few poses with many points are held up by the wait for each load.
+    let is_deep = points > 256 && !job.capabilities().is_software();
     job.dispatch(
         plane
             .bind(Dispatch::new("refine poses", "matching/poses/refine.wgsl"))
             .define("steps", STEPS)
+            .define("threads", if is_deep { 128_u32 } else { 32 })
+            .define("batch", if is_deep { 4_u32 } else { 1 })
             .param("level", level)
             .param("template_levels", model.levels.len() as u32)
             .param("radius", model.radius)

@@ -1,0 +1,62 @@
+"""Times Matchlight beside every peer that is present, and prints one table."""
+
+import argparse
+from collections import defaultdict
+
+import peers
+import processes
+from ours import bench
+from sweep import sweep
+
+COPY = "copy-4k-f32"
+PIXELS = {"1080p": 1920 * 1080, "4k": 3840 * 2160, "1024": 1024 * 1024}
+
+
+def least_bytes(case: str) -> int:
+    """What a case must read and write at the least, or 0 if it is not judged that way."""
+    family, *words = case.split("-")
+    pixels = next((PIXELS[word] for word in words if word in PIXELS), 0)
+    pixel = (3 if "rgb" in words else 1) * (4 if "f32" in words else 2 if "u16" in words else 1)
+    by_family = {"match": pixel + 4, "median": 2 * pixel, "min": 2 * pixel, "math": 16, "copy": 16, "orbital": 4}
+    return pixels * by_family.get(family, 0)
+
+
+def shown(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE-PREFIX")
+    parser.add_argument("--binary", required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--sweep", metavar="SCENE", help="instead, CSV by template size for 1080p, 4k or 4k-rgb")
+    arguments = parser.parse_args()
+    if arguments.sweep:
+        print(sweep(arguments.binary, arguments.sweep))
+        return
+
+    prefixes = tuple(arguments.cases)
+    kernels = [prefix for prefix in prefixes if not prefix.startswith("process")]
+    runs = bench(arguments.binary, [*kernels, COPY] if prefixes else [])
+    theirs: dict[str, dict[str, float]] = defaultdict(dict)
+    for case, peer, us in peers.measure(runs.__contains__):
+        theirs[case][peer] = min(us, theirs[case].get(peer, us))
+    bytes_a_microsecond = least_bytes(COPY) / runs[COPY].gpu_us
+
+    print("| Case | Path | GPU µs | Wall µs | Best peer, µs | Ratio | Bare cuFFT, µs | Share of floor |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for case, run in runs.items():
+        bare = theirs[case].pop(peers.BARE_CORRELATION, None)
+        cells = [case, run.path, shown(run.gpu_us), shown(run.wall_us), "", "", shown(bare) if bare else "", ""]
+        if theirs[case]:
+            peer, us = min(theirs[case].items(), key=lambda timed: timed[1])
+            cells[4:6] = f"{peer} {shown(us)}", shown(us / (run.wall_us if case.startswith("poses") else run.gpu_us))
+        if least_bytes(case):
+            cells[7] = f"{least_bytes(case) / bytes_a_microsecond / run.gpu_us:.0%}"
+        print(f"| {' | '.join(cells)} |", flush=True)
+    for case, us, opencv in processes.measure(arguments.binary, lambda case: case.startswith(prefixes or "")):
+        print(f"| {case} |  |  | {shown(us)} | OpenCV {shown(opencv)} | {shown(opencv / us)} |  |  |")
+
+
+if __name__ == "__main__":
+    main()

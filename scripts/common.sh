@@ -1,0 +1,46 @@
+# Shared by the scripts: they run from the project's root and install what is missing, saying so first.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-/tmp}"
+
+if ! command -v cargo >/dev/null; then
+    echo "Matchlight is built with Rust 1.95 or later. Install it from https://rustup.rs and run this again." >&2
+    exit 2
+fi
+
+# Installs Debian packages. Elsewhere, the system is taken as it is.
+need() {
+    command -v apt-get >/dev/null || return 0
+    local missing=() package elevate=()
+    for package in "$@"; do
+        [[ "$(dpkg-query -W -f='${Status}' "$package" 2>/dev/null)" == *" installed" ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing with apt: ${missing[*]}" >&2
+    ((EUID == 0)) || elevate=(sudo)
+    "${elevate[@]}" apt-get update -qq >&2
+    "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+need_driver() {
+    command -v cc >/dev/null || need build-essential
+    need libvulkan1
+    if [[ -z "${VK_DRIVER_FILES:-}" ]] && ! compgen -G "/usr/share/vulkan/icd.d/*.json" >/dev/null &&
+        ! compgen -G "/etc/vulkan/icd.d/*.json" >/dev/null; then
+        need mesa-vulkan-drivers
+    fi
+}
+
+need_window_libraries() {
+    need libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2 libx11-xcb1
+}
+
+need_python() {
+    if ! cmp -s requirements.txt .venv/requirements.txt; then
+        python3 -c "import ensurepip" 2>/dev/null || need python3-venv
+        echo "Installing requirements.txt into .venv" >&2
+        python3 -m venv .venv
+        .venv/bin/python -m pip install --quiet -r requirements.txt >&2
+        cp requirements.txt .venv/
+    fi
+}

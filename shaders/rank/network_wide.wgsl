@@ -1,0 +1,55 @@
+// network.wgsl for one channel of bytes in rows of whole vectors. A thread takes 16 samples across with one load a
+// row, and folds its two neighbouring columns once, so nothing branches at the edges.
+#include "common/grid.wgsl"
+#include "rank/source.wgsl"
+#set reach = side // 2
+
+var<storage> vectors: array<vec4u>;
+var<storage, read_write> result: array<vec4u>;
+
+alias Taps = array<vec4u, {{ side }}>;
+
+{{ networks }}
+
+@compute @workgroup_size(16, 8)
+fn main(thread: Thread) {
+    let at = position(thread, vec2u(16, 8)) * vec2u(1, {{ rows }});
+    if 16u * at.x >= p.block.x || at.y >= p.block.y {
+        return;
+    }
+    let first = p.origin.x + 16u * at.x;
+#for tap in range(16 + 2 * reach) if tap < reach or tap >= 16 + reach
+    let column{{ tap }} = fold(i32(first) + {{ tap - reach }}, p.source_size.x);
+#endfor
+#for r in range(rows + side - 1)
+    let row{{ r }} = fold(i32(p.origin.y + at.y) + {{ r - reach }}, p.source_size.y);
+    let start{{ r }} = (select(row{{ r }}, 0u, is_outside(row{{ r }})) * p.source_pitch + first / 4u) / 4u;
+    let words{{ r }} = select(vectors[start{{ r }}], vec4u(p.constant), is_outside(row{{ r }}));
+#for tap in range(16 + 2 * reach)
+#if tap < reach or tap >= 16 + reach
+    let key{{ r }}_{{ tap }} = key_in(sample_at(row{{ r }}, column{{ tap }}, 0u), 0u);
+#else
+    let key{{ r }}_{{ tap }} = key_in(words{{ r }}[{{ (tap - reach) // 4 }}], {{ (tap - reach) % 4 }}u);
+#endif
+#endfor
+#endfor
+#for r in range(rows + side - 1)
+#for word in range(4)
+    let sorted{{ r }}_{{ word }} = sort_row(Taps(
+#for tap in range(side)
+        vec4u({% for lane in range(4) %}key{{ r }}_{{ 4 * word + tap + lane }}, {% endfor %}),
+#endfor
+    ));
+#endfor
+#if r >= side - 1
+#set top = r - side + 1
+    if at.y + {{ top }}u < p.block.y {
+        result[(p.result_start + (at.y + {{ top }}u) * p.result_pitch) / 4u + at.x] = vec4u(
+#for word in range(4)
+            packed(choose({% for k in range(side) %}sorted{{ top + k }}_{{ word }}, {% endfor %}), 0u),
+#endfor
+        );
+    }
+#endif
+#endfor
+}

@@ -1,0 +1,24 @@
+"""The binary, and the test data that is not part of the project."""
+
+import csv
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+BINARY = os.environ.get("MATCHLIGHT_BINARY", str(ROOT / "target/debug/matchlight"))
+
+
+def matchlight(*arguments):
+    """The rows that a command prints."""
+    return list(csv.DictReader(subprocess.check_output([BINARY, *map(str, arguments)], text=True).splitlines()))
+
+
+@pytest.fixture
+def data():
+    folder = Path(os.environ.get("MATCHLIGHT_TEST_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        (pytest.fail if "CI" in os.environ else pytest.skip)("there is no test data: set MATCHLIGHT_TEST_DATA")
+    return folder

@@ -1,0 +1,136 @@
+"""The real binary on a real X server: a file is dropped by the XDND protocol, and a box dragged with xdotool."""
+
+import os
+import subprocess
+import time
+import tomllib
+
+import cv2
+import numpy as np
+import pytest
+from conftest import BINARY, ROOT, matchlight
+from Xlib import X, display
+from Xlib.protocol import event
+
+
+def eventually(look, what):
+    for _ in range(600):
+        if (found := look()) is not None:
+            return found
+        time.sleep(0.1)
+    pytest.fail(f"gave up waiting for {what}")
+
+
+class Desktop:
+    def __init__(self, name, folder):
+        self.folder, self.server = folder, display.Display(name)
+        self.environment = os.environ | {"DISPLAY": name, "MATCHLIGHT_STATE_DIR": str(folder / "state")}
+        self.app = None
+
+    def xdotool(self, *arguments):
+        return subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, capture_output=True).stdout
+
+    def start(self):
+        self.app = subprocess.Popen([BINARY], env=self.environment)
+        found = eventually(
+            lambda: self.xdotool("search", "--onlyvisible", "--name", "^Matchlight$") or None, "a window"
+        )
+        self.window = self.server.create_resource_object("window", int(found))
+        self.xdotool("windowmove", self.window.id, 0, 0, "windowfocus", self.window.id)
+
+    def kill(self):
+        if self.app:
+            self.app.kill()
+            self.app.wait()
+
+    def picture(self):
+        raw = self.server.screen().root.get_image(0, 0, 1280, 800, X.ZPixmap, 0xFFFFFFFF).data
+        return np.frombuffer(raw, np.uint8).reshape(800, 1280, 4)[:, :, :3]
+
+    def drop(self, path):
+        atom, source = self.server.intern_atom, self.server.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
+
+        def send(kind, *words):
+            data = (32, [source.id, *words, 0, 0, 0, 0][:5])
+            self.window.send_event(event.ClientMessage(window=self.window, client_type=atom(kind), data=data))
+
+        def is_finished():
+            while self.server.pending_events():
+                got = self.server.next_event()
+                if got.type == X.SelectionRequest:
+                    got.requestor.change_property(got.property, got.target, 8, f"{path.as_uri()}\r\n".encode())
+                    fields = {
+                        name: getattr(got, name) for name in ("time", "requestor", "selection", "target", "property")
+                    }
+                    got.requestor.send_event(event.SelectionNotify(**fields))
+                elif got.type == X.ClientMessage and got.client_type == atom("XdndStatus"):
+                    answered.append(True)
+                elif got.type == X.ClientMessage and got.client_type == atom("XdndFinished"):
+                    return True
+            self.server.sync()
+            if answered and answered.pop():
+                send("XdndDrop", 0, X.CurrentTime)
+            return None
+
+        answered = []
+        send("XdndEnter", 5 << 24, atom("text/uri-list"))
+        send("XdndPosition", 0, 400 << 16 | 300, X.CurrentTime, atom("XdndActionCopy"))
+        eventually(is_finished, "the drop to be taken")
+
+    def saved_box(self):
+        path = self.folder / "state/last.toml"
+        steps = tomllib.loads(path.read_text())["step"] if path.exists() else []
+        return next((step["box"] for step in steps if "box" in step and steps[0]["kind"] == "file"), None)
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE)
+    desktop = Desktop(f":{int(server.stdout.readline())}", tmp_path)
+    yield desktop
+    desktop.kill()
+    desktop.server.close()
+    server.terminate()
+    server.wait()
+
+
+def frame_on_screen(picture):
+    """The left, top and width of the blue frame that the dropped picture has."""
+    blue = np.uint8(np.all(picture == (255, 0, 0), axis=2))
+    left, top, width, _ = cv2.boundingRect(blue)
+    return (left, top, width) if width > 200 else None
+
+
+def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
+    coins = cv2.imread(str(ROOT / "assets/samples/coins.png"))
+    cv2.rectangle(coins, (0, 0), (383, 302), (255, 0, 0), 3)
+    path = tmp_path / "my coins.png"
+    cv2.imwrite(str(path), coins)
+    desktop.start()
+    desktop.drop(path)
+    eventually(lambda: frame_on_screen(desktop.picture()), "the dropped picture")
+    time.sleep(1)
+    left, top, width = frame_on_screen(desktop.picture())
+    for x, y, action in [(182, 102, "mousedown"), (200, 120, None), (230, 148, "mouseup")]:
+        desktop.xdotool("mousemove", round(left + x * width / 384), round(top + y * width / 384))
+        time.sleep(0.5)
+        if action:
+            desktop.xdotool(action, 1)
+            time.sleep(0.5)
+
+    box = eventually(desktop.saved_box, "the recipe to be kept")
+    assert list(box.values()) == pytest.approx([182, 102, 48, 46], abs=1)
+    assert len(matchlight("run", tmp_path / "state/last.toml")) == 24
+
+    def shows_boxes():
+        picture = desktop.picture().astype(int)
+        green = np.abs(picture - (118, 230, 0)).max(axis=2) < 40
+        return (frame_on_screen(picture) and green[top : top + width, left : left + width].sum() > 2000) or None
+
+    eventually(shows_boxes, "the matches to be drawn")
+    desktop.kill()
+    eventually(lambda: None if shows_boxes() else True, "the window to go")
+    desktop.start()
+    eventually(shows_boxes, "the last state to come back")
+    cv2.imwrite(str(tmp_path / "desktop.png"), desktop.picture())

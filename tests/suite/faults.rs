@@ -1,0 +1,209 @@
+//! Huge inputs, and a machine that lets us down.
+
+use std::fs;
+use std::process::Command;
+
+use matchlight::SampleType::U8;
+use matchlight::internal::Host;
+use matchlight::{ErrorKind, FilterSettings, Image, MatchSettings, Rect};
+
+use crate::support::{Folder, Outcome, coins, column, gpu, noise};
+
+/// Runs the binary from a shell, after `setup`.
+fn run_after(folder: &Folder, setup: &str, line: &str) -> std::process::Output {
+    let binary = folder.command([""; 0]).get_program().to_owned();
+    Command::new("sh")
+        .args(["-c", &format!("{setup}; exec \"$0\" {line}")])
+        .arg(binary)
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn broken_files_are_refused_under_a_memory_cap() {
+    let folder = Folder::new();
+    let npy = |shape: &str| {
+        [
+            b"\x93NUMPY\x01\x00\x76\x00".to_vec(),
+            format!("{:117}\n", format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}, }}")).into_bytes(),
+        ]
+        .concat()
+    };
+    let bmp = [
+        &b"BM\0\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"[..],
+        &16_000_u32.to_le_bytes(),
+        &16_000_u32.to_le_bytes(),
+        b"\x01\0\x18\0",
+        &[0; 40],
+    ]
+    .concat();
+    let files = [
+        Vec::new(),
+        npy("(16000, 16000)"),
+        npy("(99999999999, 99999999999)"),
+        bmp,
+        b"P6 16000 16000 65535\n..".to_vec(),
+        b"GIF89a\xff\x7f\xff\x7f\0\0\0".to_vec(),
+        fs::read(folder.path("coins.png")).unwrap()[..3000].to_vec(),
+        b"a\nb\n1 0 0 0\n4000 1 0 0\n4000 0 1 0\n4000 0 0 1\n1 1 0 0 0\n1".to_vec(),
+    ];
+    for (index, bytes) in files.iter().enumerate() {
+        fs::write(folder.path("broken"), bytes).unwrap();
+        let output = run_after(&folder, "ulimit -v 1048576; ulimit -t 2", "info broken");
+        assert!(
+            output.status.code() == Some(2) && output.stderr.starts_with(b"error: cannot read broken"),
+            "{index}: {output:?}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_that_is_refused_or_killed_part_way_leaves_the_old_file() {
+    let folder = Folder::new();
+    fs::write(folder.path("out.tif"), "old").unwrap();
+    // A limit on file size fails a write as a full disk does or, if its signal is not ignored, kills the process.
+    let refused = run_after(&folder, "trap '' XFSZ; ulimit -f 8", "convert coins.png -o out.tif");
+    assert!(
+        refused.status.code() == Some(2) && refused.stderr.starts_with(b"error: cannot write out.tif"),
+        "{refused:?}"
+    );
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+    assert_eq!(run_after(&folder, "ulimit -c 0; ulimit -f 8", "convert coins.png -o out.tif").status.code(), None);
+    assert_eq!(fs::read_to_string(folder.path("out.tif")).unwrap(), "old");
+    folder.run("convert coins.png -o nowhere/out.tif").fails_with(&["cannot write", "no such file or folder"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_folder_keeps_its_file() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    let folder = Folder::new();
+    fs::write(folder.path("out.tif"), "old").unwrap();
+    fs::copy(folder.command([""; 0]).get_program(), folder.path("matchlight")).unwrap();
+    fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o555)).unwrap();
+    let mut command = Command::new("sh");
+    // Another thread's child may hold the fresh copy open for a moment.
+    command
+        .args(["-c", "until ./matchlight --version; do sleep 1; done; exec ./matchlight convert coins.png -o out.tif"])
+        .current_dir(folder.path(""));
+    if fs::metadata(folder.path("")).unwrap().uid() == 0 {
+        // Permissions do not bind the superuser.
+        command.uid(65_534);
+    }
+    let outcome = Outcome::of(&mut command);
+    fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o755)).unwrap();
+    outcome.fails_with(&["permission denied"]);
+    assert_eq!(fs::read_to_string(folder.path("out.tif")).unwrap(), "old");
+}
+
+#[test]
+fn no_output_overwrites_an_input() {
+    let folder = Folder::new();
+    let before = fs::read(folder.path("coins.png")).unwrap();
+    for line in [
+        "convert coins.png -o ./coins.png",
+        "filter coins.png --op min --size 3 -o coins.png",
+        "math a a=coins.png -o coins.png",
+        "match coins.png --template-box 1,1,9,9 --annotate coins.png",
+    ] {
+        folder.run(line).fails_with(&["also an input"]);
+    }
+    assert_eq!(fs::read(folder.path("coins.png")).unwrap(), before);
+}
+
+#[test]
+fn a_lost_device_gives_a_message() {
+    let (host, coins) = (Host::open(None).unwrap(), coins());
+    assert_eq!(host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap().len(), 1);
+    host.lose_device();
+    for _ in 0..2 {
+        let error = host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap_err();
+        assert!(error.kind() == ErrorKind::Gpu && error.to_string().contains("stopped answering"), "{error}");
+    }
+}
+
+#[test]
+fn running_out_of_gpu_memory_gives_a_message_and_passes() {
+    let (host, large) = (Host::open(None).unwrap(), noise(U8, [1500, 1500, 1], 1));
+    host.limit_memory(6 << 20);
+    let error =
+        host.gpu.find(&large, &large.crop(Rect::new(0, 0, 9, 9)).unwrap(), &MatchSettings::default()).unwrap_err();
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("out of memory"), "{error}");
+    assert_eq!(
+        host.gpu.find(&coins(), &coins().crop(Rect::new(80, 37, 9, 9)).unwrap(), &MatchSettings::default()).unwrap()[0]
+            .x,
+        80
+    );
+}
+
+#[test]
+fn ten_thousand_changes_leave_memory_flat() {
+    let (host, source, mut random) =
+        (Host::open(None).unwrap(), noise(U8, [96, 96, 1], 1), fastrand::Rng::with_seed(1));
+    let mut peaks = [0; 2];
+    for change in 0..10_000 {
+        let scene = source.crop(Rect::new(0, 0, random.u32(12..96), random.u32(12..96))).unwrap();
+        if change % 8 == 0 {
+            let template = scene.crop(Rect::new(1, 2, random.u32(5..10), random.u32(5..10))).unwrap();
+            assert_eq!(host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap()[0].y, 2);
+        } else {
+            let mut settings = FilterSettings::default();
+            (settings.size, settings.percentile) = (random.u32(..2) * 2 + 1, f64::from(random.u32(..3)) * 50.0);
+            host.gpu.filter(&scene, &settings).unwrap();
+        }
+        peaks[usize::from(change >= 1000)] = peaks[usize::from(change >= 1000)].max(host.memory());
+    }
+    assert!(peaks[1] <= peaks[0] + peaks[0] / 4, "{peaks:?}");
+}
+
+/// Noise that is cheap to make, and that any pixel of can be worked out alone.
+fn hashed([width, height, channels]: [u32; 3]) -> Image {
+    let sample = |index: u64| (index.wrapping_mul(index ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
+    Image::new(width, height, channels, &(0..u64::from(width * height * channels)).map(sample).collect::<Vec<_>>())
+        .unwrap()
+}
+
+/// The template straddles row 4096, where chunks of any size meet.
+fn goes_through_everything(shape: [u32; 3], template: Rect) {
+    let (folder, scene) = (Folder::new(), hashed(shape));
+    folder.save("scene.npy", &scene);
+    let found = folder.run(&format!("match scene.npy --template-box {template} --threshold 0.99")).succeeds().stdout;
+    assert_eq!((column(&found, "x"), column(&found, "y")), (vec![template.x.into()], vec![template.y.into()]));
+    let (filtered, computed) = (
+        gpu().filter(&scene, &FilterSettings::default()).unwrap(),
+        gpu().math("u16(a + y)", &[("a", &scene)]).unwrap(),
+    );
+    for y in 0..shape[1] {
+        let (x, channel) = (y * 7 % shape[0], y % shape[2]);
+        let mut near: Vec<_> = (0..9)
+            .map(|k| scene.value((x + k % 3).clamp(1, shape[0]) - 1, (y + k / 3).clamp(1, shape[1]) - 1, channel))
+            .collect();
+        near.sort_by(f64::total_cmp);
+        assert_eq!(
+            (filtered.value(x, y, channel), computed.value(x, y, channel)),
+            (near[4], scene.value(x, y, channel) + f64::from(y)),
+            "row {y}"
+        );
+    }
+    #[cfg(feature = "gui")]
+    folder.run("screenshot scene.npy -o window.png").succeeds();
+}
+
+#[test]
+fn a_hundred_megapixels_go_through() {
+    goes_through_everything([10_000, 10_000, 1], Rect::new(7001, 4090, 12, 12));
+}
+
+#[test]
+fn twenty_four_colour_megapixels_go_through_with_a_large_template() {
+    goes_through_everything([4000, 6000, 3], Rect::new(1203, 3800, 600, 600));
+}
+
+#[test]
+fn a_long_strip_goes_through() {
+    goes_through_everything([1, 30_000, 1], Rect::new(0, 4080, 1, 40));
+}

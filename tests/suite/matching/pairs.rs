@@ -1,0 +1,69 @@
+//! Real pictures with known answers. The comparison with OpenCV itself is in `tests/python`.
+
+use std::fs::read_to_string;
+
+use matchlight::{Image, MatchSettings, Span, Threshold};
+
+use crate::support::{data, gpu, table};
+
+#[test]
+fn turned_and_scaled_pairs_give_their_listed_answers() {
+    let Some(folder) = data("images/pairs") else { return };
+    let instances = table(&read_to_string(folder.join("instances.csv")).unwrap());
+    let cases: Vec<_> = table(&read_to_string(folder.join("truth.csv")).unwrap())
+        .into_iter()
+        .filter(|case| !case["search"].is_empty())
+        .collect();
+    assert_eq!(cases.len(), 5);
+    for case in cases {
+        let (name, mut settings) = (&case["case"], MatchSettings::default());
+        let span: Span =
+            case["search"].split(' ').nth(1).unwrap().replace("..", ":").replace("-179", "-180").parse().unwrap();
+        *if case["search"].starts_with("angle") { &mut settings.angles } else { &mut settings.scales } = Some(span);
+        (settings.grey, settings.threshold, settings.overlap) =
+            (true, case["threshold"].parse().unwrap(), if name.starts_with("clips") { 0.7 } else { 0.3 });
+        let [scene, template] = ["scene", "template"].map(|role| Image::open(folder.join(&case[role])).unwrap());
+        let found = gpu().find(&scene, &template, &settings).unwrap();
+        assert_eq!(found.len().to_string(), case["count"], "{name}");
+        for listed in instances.iter().filter(|listed| listed["case"] == *name) {
+            let [x, y, angle, scale, score] = ["centre_x", "centre_y", "angle", "scale", "score"]
+                .map(|column| listed[column].parse::<f64>().unwrap());
+            let own = found
+                .iter()
+                .min_by(|a, b| {
+                    (a.center_x - x).hypot(a.center_y - y).total_cmp(&(b.center_x - x).hypot(b.center_y - y))
+                })
+                .unwrap();
+            let period = if name == "ring" { 180.0 } else { 360.0 };
+            let turn = ((own.angle - angle + period / 2.0).rem_euclid(period) - period / 2.0).abs();
+            let is_listed = (own.center_x - x).hypot(own.center_y - y) <= 2.0
+                && turn <= 3.0
+                && (own.scale / scale - 1.0).abs() <= 0.02
+                && f64::from(own.score) > score - 0.02;
+            // One listed clip is a side peak, 8° from a pose that scores 0.11 more.
+            let is_bettered = (own.center_x - x).hypot(own.center_y - y) <= 3.0 && f64::from(own.score) > score + 0.1;
+            assert!(is_listed || is_bettered, "{name}: {own:?} for {listed:?}");
+        }
+    }
+}
+
+#[test]
+fn the_automatic_threshold_counts_the_plain_pairs() {
+    let Some(folder) = data("images/pairs") else { return };
+    let cases = table(&read_to_string(folder.join("truth.csv")).unwrap());
+    let plain: Vec<_> = cases
+        .iter()
+        .filter(|case| case["search"].is_empty() && case["mask"].is_empty() && case["case"] != "buttons")
+        .collect();
+    let count = |case: &&std::collections::HashMap<String, String>| {
+        let mut settings = MatchSettings::default();
+        settings.threshold = Threshold::Auto;
+        let [scene, template] = ["scene", "template"].map(|role| Image::open(folder.join(&case[role])).unwrap());
+        gpu().find(&scene, &template, &settings).unwrap().len().to_string()
+    };
+    assert_eq!(
+        plain.iter().map(count).collect::<Vec<_>>(),
+        plain.iter().map(|case| case["count"].clone()).collect::<Vec<_>>()
+    );
+    assert_eq!(plain.len(), 6);
+}

@@ -1,0 +1,198 @@
+//! Many frames, and one object through them.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::Stdio;
+
+use matchlight::SampleType::U8;
+use matchlight::{MatchSettings, Rect, Tracking};
+
+use crate::reference::warp::cubic;
+use crate::support::{Folder, cat, coins, column, data, gpu, image, normal, table};
+
+/// Frames 1 to `count`, in each of which the coin lies that many pixels further left.
+fn with_frames(count: u32) -> Folder {
+    let (folder, coins) = (Folder::new(), coins());
+    fs::create_dir(folder.path("frames")).unwrap();
+    for frame in 1..=count {
+        folder.save(&format!("frames/frame{frame}.png"), &coins.crop(Rect::new(40 + frame % 30, 20, 110, 80)).unwrap());
+    }
+    folder.save("coin.png", &coins.crop(Rect::new(80, 37, 41, 38)).unwrap());
+    folder
+}
+
+#[test]
+fn folders_patterns_lists_and_stdin_run_in_natural_order() {
+    let folder = with_frames(11);
+    fs::write(folder.path("frames/notes.txt"), "not a picture").unwrap();
+    let mut names: Vec<_> = (1..=11).map(|frame| format!("frames/frame{frame}.png")).collect();
+    names.sort();
+    let expected: Vec<_> = (1..=11).map(|frame| f64::from(40 - frame)).collect();
+    for scenes in ["frames", "'frames/*.png'", &names.join(" ")] {
+        assert_eq!(
+            column(&folder.run(&format!("match {scenes} -t coin.png --best")).succeeds().stdout, "x"),
+            expected,
+            "{scenes}"
+        );
+    }
+    let mut child = folder
+        .command(["match", "-", "-t", "coin.png", "--best", "--json"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(names.join("\r\n").as_bytes()).unwrap();
+    let rows: Vec<serde_json::Value> = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(rows.iter().map(|row| row["x"].as_f64().unwrap()).collect::<Vec<_>>(), expected);
+    let frames =
+        gpu().find_in_frames(&[folder.path("frames")], &[&folder.open("coin.png")], &MatchSettings::default()).unwrap();
+    assert_eq!(frames.map(|frame| f64::from(frame.unwrap().matches[0].x)).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_stack_gives_its_pages_and_the_box_stays_with_the_first() {
+    let folder = with_frames(3);
+    let mut stack = tiff::encoder::TiffEncoder::new(fs::File::create(folder.path("stack.tif")).unwrap()).unwrap();
+    for frame in 1..=3 {
+        stack
+            .write_image::<tiff::encoder::colortype::Gray8>(
+                110,
+                80,
+                folder.open(&format!("frames/frame{frame}.png")).samples().unwrap(),
+            )
+            .unwrap();
+    }
+    let rows =
+        folder.run("match stack.tif --template-box 39,17,41,38 --best --map maps --annotate drawn").succeeds().stdout;
+    assert_eq!((column(&rows, "page"), column(&rows, "x")), (vec![0.0, 1.0, 2.0], vec![39.0, 38.0, 37.0]));
+    assert!(
+        folder.open("maps/stack-2-map.tif").value(37, 17, 0) > 0.9999
+            && folder.open("drawn/stack-0-matches.png").channels() == 3
+    );
+    folder.run("match stack.tif -t coin.png --map one.tif").fails_with(&["3 scenes", "folder"]);
+}
+
+#[test]
+fn a_bad_frame_is_reported_and_the_rest_go_on() {
+    let folder = with_frames(4);
+    fs::write(folder.path("frames/frame1.png"), b"\x89PNG\r\n\x1a\n").unwrap();
+    folder.save("frames/frame3.png", &image(U8, [9, 9, 1], |x, _, _| x.into()));
+    let outcome = folder.run("match frames -t coin.png --best");
+    outcome.fails_with(&["frame1.png", "frame3.png: the template", "2 of 4 frames failed"]);
+    assert_eq!(column(&outcome.stdout, "x"), [38.0, 36.0]);
+    let outcome = folder.run("match frames/frame2.png frames/frame4.png -t nowhere.png");
+    assert!(outcome.status == 2 && outcome.stderr.lines().count() == 1, "{outcome:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interruption_and_a_closed_pipe_leave_whole_rows() {
+    let folder = with_frames(1);
+    let start = || {
+        let arguments =
+            ["match", "-t", "coin.png", "--threshold", "-1"].into_iter().chain(std::iter::repeat_n("coins.png", 2000));
+        let mut child = folder.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut rows, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        rows.read_line(&mut text).unwrap();
+        (child, rows, text)
+    };
+    let (mut child, mut rows, mut text) = start();
+    assert!(
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
+    rows.read_to_string(&mut text).unwrap();
+    assert!(child.wait().unwrap().code() == Some(130) && text.ends_with('\n') && table(&text).len() > 20);
+
+    let (child, rows, _) = start();
+    drop(rows);
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("error"));
+}
+
+/// Tracks 201 noisy frames that drift by 0.05 px each while `fading` of the picture turns into another.
+/// Returns the drift found, and the number of renewals.
+fn track_drift(fading: f64) -> ([f64; 2], usize) {
+    let (folder, cat, coins, mut random) = (Folder::new(), cat(), coins(), fastrand::Rng::with_seed(1));
+    fs::create_dir(folder.path("frames")).unwrap();
+    for frame in 0..=200 {
+        let (drift, change) = (0.05 * f64::from(frame), fading * f64::from(frame) / 200.0);
+        let value = |x: u32, y: u32| {
+            (1.0 - change) * cubic(&cat, f64::from(x) + 110.0 - drift, f64::from(y) + 60.0, 1)
+                + change * cubic(&coins, f64::from(x) + 110.0 - drift, f64::from(y) + 70.0, 0)
+        };
+        folder.save(
+            &format!("frames/{frame}.png"),
+            &image(U8, [140, 120, 1], |x, y, _| value(x, y) + 3.0 * normal(&mut random)),
+        );
+    }
+    let rows = folder.run("match frames --template-box 30,25,64,64 --track").succeeds().stdout;
+    let drift = ["center_x", "center_y"].map(|name| column(&rows, name)).map(|places| places[200] - places[0]);
+    (drift, table(&rows).iter().filter(|row| row["status"] == "renewed").count())
+}
+
+#[test]
+fn a_slow_drift_sums_truly() {
+    let ([across, down], renewals) = track_drift(0.0);
+    assert!((across - 10.0).hypot(down) < 0.05 && renewals == 0, "{across} {down} {renewals}");
+}
+
+#[test]
+fn an_object_that_turns_into_another_is_renewed_and_kept_within_a_pixel() {
+    let ([across, down], renewals) = track_drift(0.6);
+    assert!((across - 10.0).hypot(down) < 1.0 && (1..=3).contains(&renewals), "{across} {down} {renewals}");
+}
+
+#[test]
+fn tracking_stays_with_its_object_flags_a_loss_and_recovers() {
+    let (folder, cat) = (Folder::new(), cat());
+    let eye = cat.crop(Rect::new(148, 94, 48, 40)).unwrap();
+    let places: [&[u32]; 5] = [&[20], &[24, 220], &[], &[180], &[183]];
+    for (frame, lefts) in places.into_iter().enumerate() {
+        let value = |x: u32, y: u32, channel| {
+            lefts.iter().find(|&&left| (left..left + 48).contains(&x) && (30..70).contains(&y)).map_or(100.0, |left| {
+                eye.value(x - left, y - 30, channel) + if *left == 24 { f64::from((x * 7 + y * 3) % 11) } else { 0.0 }
+            })
+        };
+        folder.save(&format!("f{frame}.png"), &image(U8, [300, 100, 3], value));
+    }
+    let mut settings = MatchSettings::default();
+    settings.track = true;
+    let frames = gpu()
+        .find_in_frames(&[folder.path("f*.png")], &[&eye], &settings)
+        .unwrap()
+        .map(|frame| frame.map(|frame| (frame.tracking.unwrap(), frame.matches[0].x)).unwrap());
+    assert_eq!(
+        frames.collect::<Vec<_>>(),
+        [
+            (Tracking::Found, 20),
+            (Tracking::Found, 24),
+            (Tracking::Lost, 24),
+            (Tracking::Found, 180),
+            (Tracking::Found, 183)
+        ]
+    );
+}
+
+#[test]
+fn faint_real_frames_are_followed() {
+    let (Some(frames), folder) = (data("images/frames"), Folder::new()) else { return };
+    let truth = fs::read_to_string(frames.join("truth.csv")).unwrap();
+    let run = |flag| {
+        crate::support::Outcome::of(
+            folder.command(["match", "--template-box", "192,84,256,256", "--grey", flag]).arg(&frames),
+        )
+        .succeeds()
+        .stdout
+    };
+    let (plain, tracked) = (run("--best"), run("--track"));
+    assert_eq!((column(&plain, "x"), column(&plain, "y")), (column(&truth, "x"), column(&truth, "y")));
+    assert!(table(&tracked).iter().all(|row| row["status"] != "lost"));
+    assert!(
+        column(&tracked, "center_x").iter().zip(column(&truth, "dx_subpixel")).all(|(centre, shift)| (centre
+            - 319.5
+            - shift)
+            .abs()
+            < 0.5),
+        "{tracked}"
+    );
+}

@@ -1,0 +1,170 @@
+//! What comes in and goes out.
+
+use std::fs;
+use std::sync::Arc;
+
+use eframe::App;
+use eframe::egui::{self, Event, Key, Modifiers};
+use egui_kittest::kittest::Queryable;
+use matchlight::Rect;
+use matchlight::internal::Options;
+
+use super::Window;
+use crate::support::{Folder, HOST, cat, coins, column, data, table};
+
+const AWKWARD: &str = "=1+1,\"x\" 'é' 猫.png";
+
+#[cfg(unix)]
+#[test]
+fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window.drop(&[folder.save(AWKWARD, &coins())]).drag([182.0, 102.0], [230.0, 148.0]);
+    window
+        .save("Export the matches", folder.path("rows.csv"))
+        .save("Export the matches", folder.path("rows.json"))
+        .save("Save the recipe as", folder.path("recipe"));
+    let rows = fs::read_to_string(folder.path("rows.csv")).unwrap();
+    assert!(table(&rows).len() == 24 && table(&rows)[0]["file"].ends_with(AWKWARD));
+    let json: serde_json::Value = serde_json::from_str(&fs::read_to_string(folder.path("rows.json")).unwrap()).unwrap();
+    assert_eq!(json[23]["score"].as_f64().unwrap(), column(&rows, "score")[23]);
+    let recipe: toml::Table = fs::read_to_string(folder.path("recipe.toml")).unwrap().parse().unwrap();
+    assert_eq!((recipe["version"].as_integer(), recipe["step"][0]["path"].as_str()), (Some(1), Some(AWKWARD)));
+    assert_eq!(column(&folder.run("run recipe.toml").succeeds().stdout, "center_x"), column(&rows, "center_x"));
+    let command = window.copied("Copy as command");
+    assert_eq!(folder.run(command.strip_prefix("matchlight ").unwrap()).succeeds().stdout, rows);
+
+    // The Python tests run this with OpenCV.
+    let code = window
+        .copied("Copy as OpenCV")
+        .replace(&serde_json::Value::from(folder.path(AWKWARD).to_str()).to_string(), "PATH");
+    let cut = code.split("merit >= ").nth(1).unwrap().split(')').next().unwrap();
+    assert!((cut.parse::<f64>().unwrap() - 0.4).abs() < 0.01);
+    assert_eq!(code.replace(cut, "0.4"), include_str!("../../python/copied.txt"));
+
+    window.menu("Add step", "Add a filter").save("Export the matches", folder.path("rows.csv"));
+    let command = window.copied("Copy as command");
+    let expected = column(&fs::read_to_string(folder.path("rows.csv")).unwrap(), "score");
+    assert!(
+        command.starts_with("matchlight run ")
+            && column(&folder.run(&command[11..]).succeeds().stdout, "score") == expected
+    );
+    assert!(window.save("Export the values", folder.path(AWKWARD)).shows("also an input"));
+}
+
+#[test]
+fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
+    let folder = Folder::new();
+    let open =
+        || Window::with(&HOST, [1024, 640], Options { state_folder: Some(folder.path("state")), ..Options::default() });
+    let mut window = open();
+    window
+        .drop(&[folder.path("coins.png")])
+        .drag([80.0, 37.0], [121.0, 75.0])
+        .menu("View", "Light theme")
+        .0
+        .state_mut()
+        .on_exit();
+    assert!(open().best() == (80, 37, 41, 38) && open().0.ctx.theme() == egui::Theme::Light);
+
+    fs::rename(folder.path("coins.png"), folder.path("moved.png")).unwrap();
+    let mut window = open();
+    assert!(window.click("Step coins.png").shows("no such file"));
+    window.0.state_mut().answer_next_dialog(vec![folder.path("moved.png")]);
+    assert_eq!(window.click("Choose the file…").best(), (80, 37, 41, 38));
+
+    fs::write(folder.path("state/last.toml"), "version = 9").unwrap();
+    assert!(
+        open().shows("version 9")
+            && fs::read_to_string(folder.path("state/last.kept-1.toml")).unwrap() == "version = 9"
+    );
+}
+
+#[test]
+fn settings_of_version_1_open_whole() {
+    let folder = Folder::new();
+    fs::write(folder.path("settings.toml"), "version = 1\nlight = true\nrecent = [\"board.png\"]\n").unwrap();
+    let mut window =
+        Window::with(&HOST, [1024, 640], Options { state_folder: Some(folder.path("")), ..Options::default() });
+    assert!(window.0.ctx.theme() == egui::Theme::Light && window.menu("File", "Recent").shows("board.png"));
+}
+
+#[test]
+fn a_new_scene_keeps_the_template_and_swap_undoes_a_wrong_guess() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
+    assert_eq!(
+        window.drop(&[folder.save("next.png", &coins().crop(Rect::new(10, 5, 370, 290)).unwrap())]).best(),
+        (70, 32, 41, 38)
+    );
+    let part = folder.save("part.png", &coins().crop(Rect::new(60, 20, 150, 120)).unwrap());
+    window.0.input_mut().hovered_files = vec![egui::HoveredFile { path: Some(part.clone()), mime: String::new() }];
+    assert!(window.settle().shows("Drop to look for it"));
+    window.0.input_mut().hovered_files.clear();
+    assert_eq!(window.drop(&[part]).best(), (50, 15, 150, 120));
+    assert_eq!(window.click("Swap").best(), (20, 17, 41, 38));
+}
+
+#[test]
+fn a_changed_file_reloads() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window
+        .drop(&[folder.path("coins.png"), folder.save("coin.png", &coins().crop(Rect::new(80, 37, 41, 38)).unwrap())]);
+    folder.save("coins.png", &coins().crop(Rect::new(30, 7, 300, 200)).unwrap());
+    let reloaded = (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        window.settle().best() == (50, 30, 41, 38)
+    });
+    assert!(reloaded);
+}
+
+#[test]
+fn pictures_and_paths_are_pasted() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    folder.save("a cat.png", &cat());
+    window.0.event(Event::Paste(format!("file://{}", folder.path("a%20cat.png").display())));
+    let eye = cat().crop(Rect::new(135, 85, 74, 62)).unwrap();
+    window.settle().0.event(Event::PasteImage(Arc::new(egui::ColorImage::from_rgb([74, 62], eye.samples().unwrap()))));
+    assert_eq!(window.settle().best(), (135, 85, 74, 62));
+    window.save("Save the recipe as", folder.path("pasted.toml"));
+    assert_eq!(Window::new().drop(&[folder.path("pasted.toml")]).best(), (135, 85, 74, 62));
+}
+
+#[test]
+fn a_folder_becomes_frames_and_a_template_stays_with_its_own() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    fs::create_dir(folder.path("frames")).unwrap();
+    (0..4).for_each(|frame| {
+        drop(folder.save(&format!("frames/{frame}.png"), &coins().crop(Rect::new(10 * frame, 0, 200, 150)).unwrap()))
+    });
+    window
+        .drop(&[folder.path("frames")])
+        .key(Modifiers::NONE, Key::Period)
+        .drag([70.0, 37.0], [111.0, 75.0])
+        .click("Best");
+    assert_eq!(window.click("Next frame").best(), (60, 37, 41, 38));
+    window.save("Export all frames", folder.path("all.csv"));
+    assert_eq!(column(&fs::read_to_string(folder.path("all.csv")).unwrap(), "x"), [80.0, 70.0, 60.0, 50.0]);
+}
+
+#[test]
+fn the_picture_is_exported_as_shown() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    let (shown, pane) = (window.picture(), window.0.get_by_label("Pane 1").rect());
+    window.save("Export the picture", folder.path("shown.png"));
+    let (saved, top) = (folder.open("shown.png"), pane.top() as u32 - 24);
+    assert!(
+        (30..saved.height())
+            .all(|y| saved.value(y, y, 1) == f64::from(shown.get_pixel(pane.left() as u32 + y, top + y)[1]))
+    );
+}
+
+#[test]
+fn a_dropped_wavefunction_opens_its_slice() {
+    let Some(folder) = data("orbitals") else { return };
+    let mut window = Window::new();
+    assert!(window.drop(&[folder.join("WAVECAR.Ga4")]).shows("512×512 grey f32") && window.shows("Spin"));
+    assert!(
+        window.click("Three atoms").shows("512×512 grey f32")
+            && window.drop(&[folder.join("benzene-homo.cube")]).shows("55×55×40 mesh")
+    );
+}
