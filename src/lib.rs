@@ -53,7 +53,3 @@ pub mod internal {
     #[cfg(feature = "gui")]
     pub use crate::ops::stats::curves;
 }
-
-fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}

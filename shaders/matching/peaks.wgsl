@@ -53,7 +53,7 @@ fn keep(rank: vec2u) {
 
 @compute @workgroup_size(32, 4)
 fn main(thread: Thread) {
-    let at = position(thread, vec2u(32, 4)) * vec2u(1, 4) + vec2u(0u, p.rows.x);
+    let at = position(thread, vec2u(32, 4)) * vec2u(1, 4 * p.stride) + vec2u(0u, p.rows.x);
     if 4u * at.x >= p.size.x || at.y >= p.rows.y {
         return;
     }

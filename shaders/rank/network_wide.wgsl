@@ -33,23 +33,29 @@ fn main(thread: Thread) {
 #endif
 #endfor
 #endfor
-#for r in range(rows + side - 1)
-#for word in range(4)
-    let sorted{{ r }}_{{ word }} = sort_row(Taps(
-#for tap in range(side)
-        vec4u({% for lane in range(4) %}key{{ r }}_{{ 4 * word + tap + lane }}, {% endfor %}),
-#endfor
-    ));
-#endfor
-#if r >= side - 1
-#set top = r - side + 1
+    // Columns are sorted first, since the run is wider than it is tall. The networks are made for that order.
+#for top in range(rows)
     if at.y + {{ top }}u < p.block.y {
+#for quad in range(5)
+        let sorted{{ quad }} = sort_row(Taps(
+#for r in range(side)
+            vec4u({% for lane in range(4) %}key{{ top + r }}_{{ [4 * quad + lane, 15 + 2 * reach] | min }}, {% endfor %}),
+#endfor
+        ));
+#endfor
         result[(p.result_start + (at.y + {{ top }}u) * p.result_pitch) / 4u + at.x] = vec4u(
 #for word in range(4)
-            packed(choose({% for k in range(side) %}sorted{{ top + k }}_{{ word }}, {% endfor %}), 0u),
+            packed(choose(
+#for tap in range(side)
+                Taps(
+#for rank in range(side)
+                    vec4u({% for lane in range(tap, tap + 4) %}sorted{{ word + lane // 4 }}[{{ rank }}][{{ lane % 4 }}], {% endfor %}),
+#endfor
+                ),
+#endfor
+            ), 0u),
 #endfor
         );
     }
-#endif
 #endfor
 }

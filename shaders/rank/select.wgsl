@@ -23,6 +23,56 @@ fn spread(bit: vec2<bool>) -> vec2u {
     return select(vec2u(), vec2u(0xffffffffu), bit);
 }
 
+#if words > 0
+// `across` neighbouring columns share each load, which is what a software driver pays most for.
+@compute @workgroup_size(32, 4)
+fn main(thread: Thread) {
+    let at = position(thread, vec2u(32, 4)) * vec2u({{ across }}, 1);
+    if any(at >= p.pairs) {
+        return;
+    }
+    let pitch = p.cells.x * p.bits;
+    let corner = (thread.group.z * p.cells.y + at.y) * pitch + at.x / 16u * p.bits;
+    #for k in range(words * pairs)
+    let shape{{ k }} = footprint[{{ k }}];
+    #endfor
+    #for x in range(across)
+    var key{{ x }} = vec2u();
+    var rank{{ x }} = vec2u(p.rank);
+    #for k in range(words * pairs)
+    var candidates{{ x }}_{{ k }} = shape{{ k }};
+    #endfor
+    #endfor
+    for (var plane = 0u; plane < p.bits; plane++) {
+        #for pair in range(pairs)
+        #for word in range(words + 1)
+        let loaded{{ pair }}_{{ word }} = planes[corner + plane + {{ pair }}u * pitch + {{ word }}u * p.bits];
+        #endfor
+        #endfor
+        #for x in range(across)
+        {
+            var zeros = vec2u();
+            #for k in range(words * pairs)
+            #set pair, word = k // words, k % words
+            let bits{{ k }} = funnel(loaded{{ pair }}_{{ word }}, loaded{{ pair }}_{{ word + 1 }}, (at.x % 16u + {{ x }}u) * 2u);
+            zeros += countOneBits(candidates{{ x }}_{{ k }} & ~bits{{ k }});
+            #endfor
+            let is_one = rank{{ x }} >= zeros;
+            rank{{ x }} -= zeros & spread(is_one);
+            key{{ x }} = 2u * key{{ x }} + vec2u(is_one);
+            #for k in range(words * pairs)
+            candidates{{ x }}_{{ k }} &= bits{{ k }} ^ spread(!is_one);
+            #endfor
+        }
+        #endfor
+    }
+    #for x in range(across)
+    if at.x + {{ x }}u < p.pairs.x {
+        keys[(thread.group.z * p.pairs.y + at.y) * p.pairs.x + at.x + {{ x }}u] = key{{ x }};
+    }
+    #endfor
+}
+#else
 @compute @workgroup_size(32, 4)
 fn main(thread: Thread) {
     let at = position(thread, vec2u(32, 4));
@@ -35,30 +85,6 @@ fn main(thread: Thread) {
     let shift = at.x % 16u * 2u;
     var key = vec2u();
     var rank = vec2u(p.rank);
-    #if words > 0
-        #for k in range(words * pairs)
-    var candidates{{ k }} = footprint[{{ k }}];
-        #endfor
-    for (var plane = 0u; plane < p.bits; plane++) {
-        var zeros = vec2u();
-        #for pair in range(pairs)
-            #for word in range(words + 1)
-        let loaded{{ pair }}_{{ word }} = planes[corner + plane + {{ pair }}u * pitch + {{ word }}u * p.bits];
-            #endfor
-            #for word in range(words)
-                #set k = pair * words + word
-        let bits{{ k }} = funnel(loaded{{ pair }}_{{ word }}, loaded{{ pair }}_{{ word + 1 }}, shift);
-        zeros += countOneBits(candidates{{ k }} & ~bits{{ k }});
-            #endfor
-        #endfor
-        let is_one = rank >= zeros;
-        rank -= zeros & spread(is_one);
-        key = 2u * key + vec2u(is_one);
-        #for k in range(words * pairs)
-        candidates{{ k }} &= bits{{ k }} ^ spread(!is_one);
-        #endfor
-    }
-    #else
     if p.known > 0u {
         key = keys[slot];
         rank = ranks[slot];
@@ -87,6 +113,6 @@ fn main(thread: Thread) {
     passed = select(passed, below[{{ digit }}], rank >= below[{{ digit }}]);
         #endfor
     ranks[slot] = rank - passed;
-    #endif
     keys[slot] = key;
 }
+#endif

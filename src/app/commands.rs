@@ -19,7 +19,7 @@ pub enum Command {
     Paste,
     Save,
     CopyPicture,
-    CopyCommand,
+    CopyShellLine,
     CopyOpenCv,
     Quit,
     Undo,
@@ -46,6 +46,7 @@ pub enum Command {
     Swap(Box<Recipe>),
 }
 
+#[allow(clippy::enum_glob_use, reason = "this file is one table of the commands")]
 use Command::*;
 
 /// Menus by name, each in groups.
@@ -70,7 +71,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
             &[Undo, Redo],
             &[AddFilter, AddMath, AddOrbital],
             &[ToggleStep, MoveUp, MoveDown, Delete],
-            &[CopyPicture, CopyCommand, CopyOpenCv],
+            &[CopyPicture, CopyShellLine, CopyOpenCv],
         ],
     ),
     (
@@ -127,7 +128,7 @@ impl Command {
             Paste => ("Paste", control(Key::V)),
             Save => ("Save the recipe", control(Key::S)),
             CopyPicture => ("Copy the picture", None),
-            CopyCommand => ("Copy as command", None),
+            CopyShellLine => ("Copy as command", None),
             CopyOpenCv => ("Copy as OpenCV", None),
             Quit => ("Quit", control(Key::Q)),
             Undo => ("Undo", control(Key::Z)),
@@ -183,7 +184,7 @@ impl App {
             | Command::Compare(Compare::Methods) => self.document.matching().is_some(),
             ToggleStep => self.document.selected().is_some_and(|step| step.action.main_input().is_some()),
             Ask(Purpose::SaveData | Purpose::AddTemplates)
-            | CopyCommand
+            | CopyShellLine
             | AddFilter
             | AddMath
             | MoveUp
@@ -243,7 +244,7 @@ impl App {
                 None => self.dialogs.ask(Purpose::SaveRecipe, context),
             },
             CopyPicture => self.exports.capture(None),
-            CopyCommand => self.copy_command(context)?,
+            CopyShellLine => self.copy_command(context)?,
             CopyOpenCv => self.copy_opencv(context)?,
             Quit => context.send_viewport_cmd(egui::ViewportCommand::Close),
             Undo => self.document.undo(),

@@ -12,6 +12,9 @@ use crate::recipe::Recipe;
 use crate::{Error, Image, Result};
 
 /// The window at a size in points, to be driven by events and labels.
+///
+/// # Panics
+/// If the harness loses the device that it is given.
 pub fn harness(host: &Host, size: [u32; 2], scale: f32, options: Options) -> Harness<'static, App> {
     let builder = Harness::builder()
         .with_size(size.map(|side| side as f32))
@@ -84,7 +87,9 @@ impl Offscreen {
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             deltas.iter().for_each(|delta| renderer.update_texture(device, queue, id, delta));
         }
-        std::mem::take(&mut output.textures_delta.free).iter().for_each(|id| renderer.free_texture(id));
+        for id in std::mem::take(&mut output.textures_delta.free) {
+            renderer.free_texture(&id);
+        }
         let meshes = self.context.tessellate(output.shapes, 1.0);
         let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         renderer.update_buffers(device, queue, &mut encoder, &meshes, &self.screen);
@@ -100,6 +105,9 @@ impl Offscreen {
         });
         renderer.render(&mut pass.forget_lifetime(), &meshes, &self.screen);
         queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(|cause| Error::gpu(cause.to_string()))
+        while !device.poll(wgpu::PollType::Poll).map_err(|cause| Error::gpu(cause.to_string()))?.is_queue_empty() {
+            std::thread::yield_now();
+        }
+        Ok(())
     }
 }

@@ -28,7 +28,9 @@ impl App {
                 for (title, groups) in MENUS {
                     if title == "Help" {
                         ui.menu_button("Samples", |ui| {
-                            SampleRecipe::ALL.iter().for_each(|&sample| self.menu_item(ui, &Command::Sample(sample)))
+                            for &sample in SampleRecipe::ALL {
+                                self.menu_item(ui, &Command::Sample(sample));
+                            }
                         });
                     }
                     ui.menu_button(title, |ui| {

@@ -128,7 +128,7 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     match image.sample_type() {
         crate::SampleType::U8 | crate::SampleType::U16 => {
-            drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?)
+            drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?);
         }
         _ => npy::write(image, &mut bytes)?,
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::pool::Usage;
-use super::submit::{Command, Launch, MAX_LAUNCHES, submit};
+use super::submit::{Command, Launch, MAX_LAUNCHES, send, submit};
 use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
 use crate::{Rect, Result};
 
@@ -179,6 +179,15 @@ impl Job {
         self.monitor.0.set((0, 0));
         self.held.clear();
         Ok(reads)
+    }
+
+    /// Submits everything recorded, and spares the wait for it. Later jobs still run after it. It is not timed.
+    pub async fn launch(&mut self) -> Result<()> {
+        for batch in self.take_batches() {
+            send(&self.gpu, &batch, false).await?;
+        }
+        self.held.clear();
+        Ok(())
     }
 
     fn take_batches(&mut self) -> Vec<Vec<Command>> {

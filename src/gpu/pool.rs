@@ -84,11 +84,12 @@ impl Pool {
     fn size_class(&self, bytes: u64) -> u64 {
         let power = bytes.max(4096).next_power_of_two();
         let class = if power <= 1 << 20 { power } else { bytes.next_multiple_of(power / 16) };
-        class.min(self.binding_bytes)
+        class.min(self.binding_bytes).max(bytes)
     }
 
     pub fn take(self: &Arc<Self>, bytes: u64, usage: Usage) -> Result<Buffer> {
-        if bytes > self.binding_bytes {
+        // A readback holds a whole binding and a little more, and is never bound itself.
+        if bytes > self.binding_bytes && usage != Usage::Readback {
             return Err(Error::limit(format!(
                 "this needs {bytes} bytes in one buffer, and the adapter allows {}. Use a smaller image.",
                 self.binding_bytes

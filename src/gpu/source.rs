@@ -1,7 +1,7 @@
 //! Assembles WGSL from the templates under `shaders/`.
 //!
 //! naga bounds every loop with a counter, which stops drivers from unrolling it and so pushes arrays out of registers.
-//! Lines that start with `#` are therefore MiniJinja statements, and `#for` unrolls at assembly time.
+//! Lines that start with `#` are therefore `minijinja` statements, and `#for` unrolls at assembly time.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -40,12 +40,15 @@ impl Command {
     }
 }
 
+type Reads = Vec<Vec<u8>>;
+
 pub struct Outcome {
-    pub reads: Vec<Vec<u8>>,
+    pub reads: Reads,
     pub timing: Timing,
 }
 
-pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Outcome> {
+/// Submits without waiting for the end.
+pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Encoded> {
     let mut kernels = Vec::new();
     for launch in commands.iter().filter_map(Command::launch) {
         kernels.push(launch.kernel.clone().await?);
@@ -61,20 +64,25 @@ pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> R
             })
         })
     });
-    let started = Instant::now();
+
     let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
     let encoded = encode(gpu, commands, &kernels, query_set.as_ref(), times_each_pass);
     if let Some(cause) = pollster::block_on(scope.pop()) {
         gpu.check_alive()?;
         return Err(Error::gpu(format!("the GPU refused a pass. Please report this:\n{cause}")));
     }
-    let Encoded { labels, readbacks } = encoded?;
     gpu.0.spare_query_sets.lock().extend(query_set);
+    encoded
+}
 
-    let mut reads = Vec::new();
-    for arrival in readbacks.into_iter().map(|(buffer, bytes)| fetch(gpu, buffer, bytes)).collect::<Vec<_>>() {
-        reads.push(arrival.await.lock().take().ok_or_else(|| lost_device("a result could not be read back"))?);
-    }
+pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Outcome> {
+    let Encoded { labels, readback, parts } = send(gpu, commands, times_each_pass).await?;
+    let started = Instant::now();
+    let mut reads = fetch(gpu, readback, parts)
+        .await
+        .lock()
+        .take()
+        .ok_or_else(|| lost_device("a result could not be read back"))?;
     let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
     let mut timing = Timing::default();
     if !gpu.capabilities().has_timestamps {
@@ -92,11 +100,12 @@ pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> R
     Ok(Outcome { reads, timing })
 }
 
-struct Encoded {
+pub struct Encoded {
     /// One for each timed compute pass.
     labels: Vec<&'static str>,
-    /// The requested reads, then the timestamps, whose arrival also marks the submission's end.
-    readbacks: Vec<(Buffer, u64)>,
+    readback: Buffer,
+    /// Where the requested reads lie in it, and then the timestamps.
+    parts: Vec<Range<u64>>,
 }
 
 fn encode(
@@ -120,15 +129,15 @@ fn encode(
 
     let mut encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     let mut prepared = kernels.iter().zip(uniform_ranges);
-    let mut encoded = Encoded { labels: Vec::new(), readbacks: Vec::new() };
+    let (mut labels, mut reads) = (Vec::new(), Vec::new());
     let share_a_pass = |a: &Command, b: &Command| {
         a.launch().zip(b.launch()).is_some_and(|(a, b)| !times_each_pass || a.label == b.label)
     };
     for run in commands.chunk_by(share_a_pass) {
         match &run[0] {
             Command::Launch(first) => {
-                let query = 2 * encoded.labels.len() as u32;
-                encoded.labels.push(first.label);
+                let query = 2 * labels.len() as u32;
+                labels.push(first.label);
                 let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                     label: None,
                     timestamp_writes: query_set.map(|query_set| wgpu::ComputePassTimestampWrites {
@@ -162,23 +171,26 @@ fn encode(
                 },
                 wgpu::Extent3d { height: rows.end - rows.start, ..to.size() },
             ),
-            Command::Read { from, offset, bytes } => {
-                let readback = pool.take(*bytes, Usage::Readback)?;
-                encoder.copy_buffer_to_buffer(from, *offset, readback.raw(), 0, *bytes);
-                encoded.readbacks.push((readback, *bytes));
-            }
+            Command::Read { from, offset, bytes } => reads.push((from, *offset, *bytes)),
         }
     }
-    let queries = 2 * encoded.labels.len() as u32;
+    let queries = 2 * labels.len() as u32;
     let tick_bytes = 8 * u64::from(queries.max(1));
-    let (resolved, ticks) = (pool.take(tick_bytes, Usage::Timestamps)?, pool.take(tick_bytes, Usage::Readback)?);
+    let resolved = pool.take(tick_bytes, Usage::Timestamps)?;
     if let Some(query_set) = query_set.filter(|_| queries > 0) {
         encoder.resolve_query_set(query_set, 0..queries, resolved.raw(), 0);
     }
-    encoder.copy_buffer_to_buffer(resolved.raw(), 0, ticks.raw(), 0, tick_bytes);
-    encoded.readbacks.push((ticks, tick_bytes));
+    reads.push((resolved.raw(), 0, tick_bytes));
+    // One buffer takes everything, and its arrival marks the submission's end.
+    let readback = pool.take(reads.iter().map(|&(_, _, bytes)| bytes).sum(), Usage::Readback)?;
+    let mut parts: Vec<Range<u64>> = Vec::new();
+    for (from, offset, bytes) in reads {
+        let start = parts.last().map_or(0, |part| part.end);
+        encoder.copy_buffer_to_buffer(from, offset, readback.raw(), start, bytes);
+        parts.push(start..start + bytes);
+    }
     gpu.queue().submit([encoder.finish()]);
-    Ok(encoded)
+    Ok(Encoded { labels, readback, parts })
 }
 
 fn bind_group(
@@ -206,13 +218,16 @@ fn bind_group(
 }
 
 /// The callback owns the buffer, so a cancelled job cannot hand a mapped one back to the pool.
-fn fetch(gpu: &Gpu, buffer: Buffer, bytes: u64) -> Promise<Arc<Mutex<Option<Vec<u8>>>>> {
+fn fetch(gpu: &Gpu, buffer: Buffer, parts: Vec<Range<u64>>) -> Promise<Arc<Mutex<Option<Reads>>>> {
+    let bytes = parts.last().map_or(0, |part| part.end);
     let arrival = Promise::new();
     let (promise, in_flight) = (arrival.clone(), Arc::clone(&gpu.0.in_flight));
     in_flight.fetch_add(1, Ordering::AcqRel);
     let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
     buffer.raw().clone().map_async(wgpu::MapMode::Read, ..bytes, move |mapped| {
-        let data = mapped.ok().and_then(|()| buffer.raw().get_mapped_range(..bytes).ok()).map(|view| view.to_vec());
+        let data = mapped.ok().and_then(|()| buffer.raw().get_mapped_range(..bytes).ok());
+        let data =
+            data.map(|view| parts.iter().map(|part| view[part.start as usize..part.end as usize].to_vec()).collect());
         if data.is_some() {
             buffer.raw().unmap();
         }

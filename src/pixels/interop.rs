@@ -33,7 +33,7 @@ impl TryFrom<&Image> for DynamicImage {
     /// Works for u8 and u16 images, and for f32 ones with three or four channels.
     fn try_from(image: &Image) -> Result<Self> {
         fn buffer<P: image::Pixel<Subpixel: crate::Sample>>(image: &Image) -> Option<ImageBuffer<P, Vec<P::Subpixel>>> {
-            ImageBuffer::from_raw(image.width(), image.height(), image.samples()?.to_vec())
+            ImageBuffer::from_raw(image.width(), image.height(), Vec::from(image.samples()?))
         }
         let converted = match (image.sample_type(), image.channels()) {
             (SampleType::U8, 1) => buffer(image).map(Self::ImageLuma8),

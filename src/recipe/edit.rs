@@ -143,7 +143,9 @@ impl Recipe {
         if !keeps_others {
             let step = self.matching_mut(matching)?;
             let old: Vec<_> = step.templates.drain(..).chain(step.mask.take()).collect();
-            old.iter().for_each(|name| self.remove_if_unused(name));
+            for name in &old {
+                self.remove_if_unused(name);
+            }
         }
         let template = self.insert(self.position(matching)?, name, template);
         self.matching_mut(matching)?.templates.push(template.clone());

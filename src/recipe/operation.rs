@@ -154,7 +154,11 @@ impl Operation {
                 GpuImage::upload(job, &in_background(move || sample.decode(page)).await?).await?
             }
             Self::Upload(image) => GpuImage::upload(job, &image).await?,
-            Self::Crop(rect) => copy::crop(job, &inputs[0].image, rect)?,
+            Self::Crop(rect) => {
+                let part = copy::crop(job, &inputs[0].image, rect)?;
+                job.launch().await?;
+                part
+            }
             Self::Filter(settings) => {
                 let footprint = match inputs.get(1) {
                     Some(footprint) => Some(footprint.image.download(job).await?),

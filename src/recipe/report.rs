@@ -53,11 +53,12 @@ impl Report {
                 tracking: frame.tracking,
             };
             // The comma leads, so that output that is cut short still ends with a whole row.
-            text += &if self.is_json {
+            let line = if self.is_json {
                 format!("{} {}\n", if self.rows == 0 { ' ' } else { ',' }, row.json())
             } else {
                 row.csv()
             };
+            text += &line;
             self.rows += 1;
         }
         text

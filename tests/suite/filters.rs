@@ -219,14 +219,23 @@ fn rows_of_whole_vectors_take_the_wide_network() {
     for (index, border) in
         (0..).zip([Border::Replicate, Border::Reflect, Border::Mirror, Border::Wrap, Border::Constant(7.0)])
     {
-        let source = noise([SampleType::U8, SampleType::I8][index % 2], [16 + 128 * index as u32, 19, 1], 1);
+        let source = noise([U8, I8][index % 2], [16 + 128 * index as u32, 19, 1], 1);
         for (shape, size, percentile) in [(Shape::Box, 3, 50.0), (Shape::Cross, 3, 30.0), (Shape::Box, 5, 0.0)] {
             check(gpu(), &source, &settings(shape, size, percentile, border, FilterPath::Network));
         }
     }
+    let (source, median) =
+        (noise(U8, [32, 9, 1], 1), settings(Shape::Box, 3, 50.0, Border::Replicate, FilterPath::Network));
+    let hook = image(U8, [3, 3, 1], |x, y, _| f64::from(y == 0 || (x, y) == (2, 1)));
+    assert_sorted(
+        &gpu().filter_with_footprint(&source, &hook, &median).unwrap(),
+        &source,
+        &[(-1, -1), (0, -1), (1, -1), (1, 0)],
+        &median,
+    );
     check(
         small_gpu(),
-        &noise(SampleType::U8, [1600, 700, 1], 1),
+        &noise(U8, [1600, 700, 1], 1),
         &settings(Shape::Box, 3, 50.0, Border::Wrap, FilterPath::Network),
     );
 }

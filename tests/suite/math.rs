@@ -65,10 +65,12 @@ fn every_type_and_lane_count_passes_through() {
     }
 }
 
+type Case<'a> = (&'a str, SampleType, &'a [f64], SampleType, &'a [f64]);
+
 #[test]
 fn the_documented_cases_hold() {
     let nan = f64::NAN;
-    let cases: &[(&str, SampleType, &[f64], SampleType, &[f64])] = &[
+    let cases: &[Case<'_>] = &[
         ("a + u8(100)", U8, &[200.0], I32, &[300.0]),
         ("a + 2", U32, &[4_294_967_295.0], U32, &[1.0]),
         ("a + -2", U32, &[1.0], F64, &[-1.0]),

@@ -12,7 +12,7 @@ var<storage> constants: TemplateConstants;
 var<storage> factors: array<f32>;
 
 fn coefficient(correlation: f32, factor: f32) -> f32 {
-    let score = clamp(correlation * factor * constants.inverse_norm, -1.0, 1.0);
+    let score = clamp(correlation * factor, -1.0, 1.0);
     return select(select(score, abs(score), p.either_polarity != 0u), factor, is_nan(factor));
 }
 #endif
@@ -26,20 +26,25 @@ fn main(thread: Thread) {
     #for k in range(per_thread)
     v[{{ k }}] = spectra[start + {{ k }}u * THREADS];
     #endfor
+    #for part in range(2)
+    let origin{{ part }} = tile_origin(2u * pair + {{ part }}u);
+    // Loaded now, they arrive while the transform runs.
+    #for k in range(per_thread) if normalises
+    let factor{{ part }}_{{ k }} = constants.inverse_norm
+        * factors[(origin{{ part }}.y + y) * p.factor_pitch + origin{{ part }}.x + min(t + {{ k }}u * THREADS, p.tile_step.x)];
+    #endfor
+    #endfor
     transform(thread.local.y, t);
     #for part in range(2)
     {
-        let origin = tile_origin(2u * pair + {{ part }}u);
+        let origin = origin{{ part }};
         let is_kept = y < p.tile_step.y && origin.y + y < p.block.y;
         let width = select(0u, min(p.tile_step.x, p.block.x - origin.x), is_kept);
         let row = p.result_start + (origin.y + y) * p.result_pitch + origin.x + t;
-        #for k in range(per_thread) if normalises
-        let factor{{ k }} = factors[(origin.y + y) * p.factor_pitch + origin.x + t + {{ k }}u * THREADS];
-        #endfor
         #for k in range(per_thread)
         if t + {{ k }}u * THREADS < width {
             #if normalises
-            result[row + {{ k }}u * THREADS] = coefficient(v[{{ k }}][{{ 1 - part }}], factor{{ k }});
+            result[row + {{ k }}u * THREADS] = coefficient(v[{{ k }}][{{ 1 - part }}], factor{{ part }}_{{ k }});
             #else
             result[row + {{ k }}u * THREADS] {{ "+=" if accumulates else "=" }} v[{{ k }}][{{ 1 - part }}];
             #endif

@@ -109,7 +109,8 @@ impl App {
         match step.mask.as_ref().and_then(|mask| recipe.action_mut(mask)) {
             Some(Action::Embedded { pixels: own }) => *own = pixels,
             _ => {
-                step.mask = Some(recipe.insert(recipe.position(name).unwrap_or(0), "mask", Action::Embedded { pixels }))
+                step.mask =
+                    Some(recipe.insert(recipe.position(name).unwrap_or(0), "mask", Action::Embedded { pixels }));
             }
         }
     }

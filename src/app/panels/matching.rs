@@ -54,10 +54,10 @@ impl App {
         });
         ui.add_enabled_ui(settings.method == Method::CcoeffNormed, |ui| {
             widgets::optional(ui, "Angles", &mut settings.angles, Span::new(-180.0, 180.0), |ui, span| {
-                span_fields(ui, "Angles", span, [-360.0, 360.0], "°")
+                span_fields(ui, "Angles", span, [-360.0, 360.0], "°");
             });
             widgets::optional(ui, "Scales", &mut settings.scales, Span::new(0.5, 2.0), |ui, span| {
-                span_fields(ui, "Scales", span, [0.05, 20.0], "×")
+                span_fields(ui, "Scales", span, [0.05, 20.0], "×");
             });
             if self.timeline.count() > 0 {
                 ui.checkbox(&mut settings.track, "Track one object");
@@ -78,7 +78,7 @@ impl App {
             widgets::choice(ui, "Alpha", &mut settings.alpha);
             widgets::choice(ui, "Path", &mut settings.path);
             widgets::optional(ui, "At most", &mut settings.max, 10, |ui, max| {
-                drop(ui.add(DragValue::new(max).range(1..=100_000)).accessible_name("Most matches"))
+                drop(ui.add(DragValue::new(max).range(1..=100_000)).accessible_name("Most matches"));
             });
             ui.checkbox(&mut settings.grey, "Compare in grey");
             ui.add_enabled(
@@ -86,7 +86,7 @@ impl App {
                 egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"),
             );
         });
-        for note in matched.iter().flat_map(|matched| matched.notes()) {
+        for note in matched.iter().flat_map(crate::recipe::Matched::notes) {
             ui.label(RichText::new(widgets::sentence(note)).small().weak());
         }
     }

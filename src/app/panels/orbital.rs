@@ -48,7 +48,7 @@ impl App {
                 drop(
                     ui.add(Slider::new(radius, 0.2..=2.5).max_decimals(2).clamping(SliderClamping::Edits))
                         .accessible_name("Radius in bohr"),
-                )
+                );
             });
         }
         let error = self.live.output(name).and_then(|output| output.sliced.as_ref()?.error);

@@ -28,15 +28,15 @@ impl App {
         });
         ui.separator();
         ui.menu_button("Add step", |ui| {
-            [
+            for command in [
                 Command::AddFilter,
                 Command::AddMath,
                 Command::Ask(Purpose::AddImage),
                 Command::Ask(Purpose::AddTemplates),
                 Command::AddOrbital,
-            ]
-            .iter()
-            .for_each(|command| self.menu_item(ui, command));
+            ] {
+                self.menu_item(ui, &command);
+            }
         });
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
@@ -95,9 +95,9 @@ impl App {
         let mut renames = response.double_clicked();
         response.context_menu(|ui| {
             renames |= ui.button("Rename").clicked();
-            [Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::Delete]
-                .iter()
-                .for_each(|command| self.menu_item(ui, command));
+            for command in [Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::Delete] {
+                self.menu_item(ui, &command);
+            }
         });
         if renames {
             self.panels.renaming = Some((step.name.clone(), step.name.clone()));

@@ -127,7 +127,7 @@ impl App {
                         ui.painter().clone(),
                         Rect::from_min_size(ui.max_rect().min, Vec2::splat(THUMBNAIL)),
                         found,
-                    ))
+                    ));
                 });
                 row.col(|ui| {
                     drop(ui.colored_label(
@@ -137,7 +137,7 @@ impl App {
                             theme::template_colour(found.template).lerp_to_gamma(Color32::BLACK, 0.45)
                         },
                         (index + 1).to_string(),
-                    ))
+                    ));
                 });
                 for (column, (_, value, decimals)) in fields.iter().enumerate() {
                     row.col(|ui| {
@@ -145,7 +145,7 @@ impl App {
                             widgets::number(value(found))
                         } else {
                             format!("{:.decimals$}", value(found))
-                        }))
+                        }));
                     });
                 }
                 let response = row.response();

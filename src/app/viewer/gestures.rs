@@ -142,7 +142,7 @@ impl App {
                 }
             }
             Gesture::Drawing { from, step } => {
-                usable(spanned(*from, to, size)).map_or(Ok(()), |rect| self.document.recipe.move_box(step, rect))?
+                usable(spanned(*from, to, size)).map_or(Ok(()), |rect| self.document.recipe.move_box(step, rect))?;
             }
             Gesture::Adjusting { from, step, start, edges } => usable(adjusted(*start, *edges, to - *from, size))
                 .map_or(Ok(()), |rect| self.document.recipe.move_box(step, rect))?,

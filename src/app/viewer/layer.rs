@@ -1,5 +1,6 @@
 //! A texture that the kernels draw and egui shows, with no trip through the host.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use eframe::egui::TextureId;
@@ -31,6 +32,8 @@ impl Drop for Registered {
     }
 }
 
+type Content = (View, Rc<Registered>);
+
 struct Drawn {
     levels: Levels,
     /// The image's own range, once it has been needed.
@@ -42,7 +45,7 @@ struct Drawn {
 pub struct Layer {
     drawn: Lazy<View, Drawn>,
     /// What the texture holds, or will before egui next draws.
-    content: Rc<std::cell::RefCell<Option<(View, Rc<Registered>)>>>,
+    content: Rc<RefCell<Option<Content>>>,
     /// Outlives the frame that last showed it.
     shown: [Option<Rc<Registered>>; 2],
 }

@@ -31,7 +31,9 @@ impl App {
                     if index > 0 {
                         ui.add(egui::Separator::default().spacing(12.0));
                     }
-                    group.iter().for_each(|(icon, command)| self.command_icon(ui, *icon, command));
+                    for (icon, command) in group {
+                        self.command_icon(ui, *icon, command);
+                    }
                 }
                 ui.label(
                     RichText::new(format!(
@@ -54,7 +56,7 @@ impl App {
             return;
         }
         let matched = self.matched();
-        let note = matched.iter().flat_map(|matched| matched.notes()).find(|note| note.contains("flat"));
+        let note = matched.iter().flat_map(crate::recipe::Matched::notes).find(|note| note.contains("flat"));
         let is_ambiguous = matched.as_ref().is_some_and(|matched| matched.listing.is_ambiguous(matched.map.method));
         let is_orbital = self.document.selected().is_some_and(|step| matches!(step.action, Action::Orbital { .. }));
         let text = match (note, self.viewer.tool) {

@@ -87,7 +87,7 @@ fn conclude(problem: &Problem, channels: &[ChannelSums]) -> Inspection {
         true if scene > 0.0 && template > 0.0 => (numerator / (scene * template).sqrt()).clamp(-1.0, 1.0),
         true => f64::from(method.lowest_is_best()),
     };
-    Inspection { score: score as f32, offset: subpixel::solve(channels.iter().map(|channel| &channel.shifts)) }
+    Inspection { score: score as f32, offset: subpixel::solve(&channels.iter().map(|channel| &channel.shifts)) }
 }
 
 pub async fn inspect(job: &mut Job, map: &ScoreMap, peaks: &[Peak]) -> Result<Vec<Inspection>> {
@@ -109,7 +109,9 @@ pub async fn inspect(job: &mut Job, map: &ScoreMap, peaks: &[Peak]) -> Result<Ve
                     let results = sum_tiles(job, &map.problem, piece, &scene, &corners, tiles).await?;
                     let targets = batch.iter().flat_map(|&index| index * channels..(index + 1) * channels);
                     for (target, tiles) in targets.zip(results.chunks_exact(area(tiles) as usize)) {
-                        tiles.iter().for_each(|tile| sums[target].add(tile));
+                        for tile in tiles {
+                            sums[target].add(tile);
+                        }
                     }
                 }
             }

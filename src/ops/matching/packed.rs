@@ -35,7 +35,10 @@ fn packed_size(problem: &Problem, [width, height]: [u32; 2]) -> [u32; 2] {
 /// Simple operations for one score.
 pub fn work_per_score(problem: &Problem, piece: [u32; 2], capabilities: &Capabilities) -> u64 {
     let per_dot = if capabilities.is_software() { 4 } else { 2 } * if problem.mask.is_some() { 4 } else { 1 };
-    u64::from(problem.channels()) * (per_dot * area(packed_size(problem, piece)) + 4 * u64::from(piece[1]) + 60)
+    // A thread sums each row under its windows once, and those that enter and leave again.
+    let rows = rows_per_thread(problem);
+    let row_sums = u64::from((piece[1] + 2 * rows) * (32 + 3 * piece[0] / 2) / (4 * rows)) + 2 * u64::from(piece[1]);
+    u64::from(problem.channels()) * (per_dot * area(packed_size(problem, piece)) + row_sums + 60)
 }
 
 pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuImage) -> Result<()> {
@@ -48,12 +51,11 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Template, map: &GpuIm
     });
     let rows = rows_per_thread(problem);
     for block in blocks::blocks(map, size) {
-        let totals = match is_fused {
-            true => None,
-            false => {
-                let sums = Sums::new(job, [block.rect.width.next_multiple_of(4), block.rect.height], channels, true)?;
-                Some((job.buffer(8 * u64::from(sums.plane * channels))?, sums))
-            }
+        let totals = if is_fused {
+            None
+        } else {
+            let sums = Sums::new(job, [block.rect.width.next_multiple_of(4), block.rect.height], channels, true)?;
+            Some((job.buffer(8 * u64::from(sums.plane * channels))?, sums))
         };
         for (piece, packed) in template.pieces.iter().zip(&packed) {
             let planes = Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), Format::Bytes)?;

@@ -8,6 +8,8 @@ const CAPACITY: usize = 65_536;
 /// Comes back with the count, which spares most searches a second trip.
 const FIRST_READ: usize = 2048;
 const BINS: usize = 2048;
+const SAMPLED_PIXELS: u64 = 1 << 20;
+const SAMPLE_STRIDE: u32 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Peak {
@@ -40,18 +42,23 @@ impl<'a> Peaks<'a> {
     pub async fn next(&mut self, job: &mut Job, wanted: usize) -> Result<Vec<Peak>> {
         let Some(mut highest) = self.highest else { return Ok(Vec::new()) };
         let mut lowest = self.lowest;
+        // With no threshold, a large map has so many peaks that counting them all is slow.
+        if highest == u64::MAX && lowest >> 32 == 1 && self.flip == 0 && self.map.layout().pixels() > SAMPLED_PIXELS {
+            lowest = self.estimate_lowest(job, wanted).await?.unwrap_or(lowest);
+        }
         loop {
             let bin_shift = (u64::BITS - (highest - lowest).leading_zeros()).saturating_sub(BINS.ilog2());
-            let (tally, found) = self.scan(job, lowest, highest, bin_shift)?;
+            let (tally, found) = self.scan(job, [lowest, highest], bin_shift, 1)?;
             let requests =
                 [job.request(&tally, 0, 4 * (1 + BINS as u64)), job.request(&found, 0, 8 * FIRST_READ as u64)];
             let reads = job.run().await?;
             let tally: Vec<u32> = bytemuck::pod_collect_to_vec(&reads[requests[0]]);
             let count = tally[0] as usize;
             if count <= CAPACITY.min(4 * wanted.max(FIRST_READ)) {
-                let ranks = match count <= FIRST_READ {
-                    true => bytemuck::pod_collect_to_vec(&reads[requests[1]][..8 * count]),
-                    false => job.read(&found, count).await?,
+                let ranks = if count <= FIRST_READ {
+                    bytemuck::pod_collect_to_vec(&reads[requests[1]][..8 * count])
+                } else {
+                    job.read(&found, count).await?
                 };
                 self.highest = (lowest > self.lowest).then(|| lowest - 1);
                 return Ok(self.decode(ranks));
@@ -60,6 +67,17 @@ impl<'a> Peaks<'a> {
             highest = highest.min((lowest + ((*bins.end() as u64) << bin_shift)).saturating_add((1 << bin_shift) - 1));
             lowest += (*bins.start() as u64) << bin_shift;
         }
+    }
+
+    /// The rank that about `wanted` peaks reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
+    async fn estimate_lowest(&self, job: &mut Job, wanted: usize) -> Result<Option<u64>> {
+        let [lowest, highest] = [1.0 / 256.0, 1.0].map(|score| u64::from(order_key(score)) << 32);
+        let bin_shift = (highest - lowest).ilog2() - BINS.ilog2();
+        let (tally, _) = self.scan(job, [lowest, highest - 1], bin_shift, SAMPLE_STRIDE)?;
+        let counts: Vec<_> =
+            job.read::<u32>(&tally, 1 + BINS).await?.iter().map(|count| count * SAMPLE_STRIDE).collect();
+        Ok((counts[0] as usize > wanted)
+            .then(|| lowest + ((*best_bins(&counts[1..], wanted).start() as u64) << bin_shift)))
     }
 
     fn decode(&self, mut ranks: Vec<u64>) -> Vec<Peak> {
@@ -77,7 +95,13 @@ impl<'a> Peaks<'a> {
         ranks.into_iter().map(peak).collect()
     }
 
-    fn scan(&self, job: &mut Job, lowest: u64, highest: u64, bin_shift: u32) -> Result<(Buffer, Buffer)> {
+    fn scan(
+        &self,
+        job: &mut Job,
+        [lowest, highest]: [u64; 2],
+        bin_shift: u32,
+        stride: u32,
+    ) -> Result<(Buffer, Buffer)> {
         let layout = self.map.layout();
         let (tally, found) = (job.zeroed_buffer(4 * (1 + BINS as u64))?, job.buffer(8 * CAPACITY as u64)?);
         let band_rows = match self.map.chunks() {
@@ -100,7 +124,8 @@ impl<'a> Peaks<'a> {
                     .bind("scores", &band.buffer)
                     .bind("tally", &tally)
                     .bind("peaks", &found)
-                    .cover(part.size(), [128, 16])
+                    .param("stride", stride)
+                    .cover(part.size(), [128, 16 * stride])
                     .work(30 * part.area()),
             );
         }

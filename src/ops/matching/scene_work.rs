@@ -9,10 +9,12 @@ use crate::Result;
 /// Templates of many sizes would otherwise keep a spectrum each.
 const ENTRIES_KEPT: usize = 8;
 
+type Entry = (String, Box<dyn Any>);
+
 #[derive(Default)]
 pub struct SceneWork {
     /// `None` when there is one template, so that buffers are free again as early as can be.
-    entries: Option<RefCell<Vec<(String, Box<dyn Any>)>>>,
+    entries: Option<RefCell<Vec<Entry>>>,
 }
 
 impl SceneWork {

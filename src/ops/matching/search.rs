@@ -100,7 +100,9 @@ pub async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings, near
             let mut jobs: Vec<_> = maps.iter().map(|_| job.sibling()).collect();
             let listings =
                 join_all(jobs.iter_mut().zip(maps).map(|(job, map)| listing::list(job, map, &own, misses))).await;
-            jobs.into_iter().for_each(|sibling| job.absorb(sibling));
+            for sibling in jobs {
+                job.absorb(sibling);
+            }
             listings
                 .into_iter()
                 .map(|listing| listing.map(|own| [own.matches, own.near_misses].concat()))

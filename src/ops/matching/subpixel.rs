@@ -48,7 +48,7 @@ fn cubic_weights(at: f64) -> [[f64; 2]; 5] {
 }
 
 /// The best shift, or none at all if there is no clear one within a pixel.
-pub fn solve<'a>(channels: impl Iterator<Item = &'a ShiftSums> + Clone) -> [f64; 2] {
+pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f64; 2] {
     let total = |index| {
         channels.clone().map(|sums| sums.centred(index)).fold([0.0; 3], |sum, part| [0, 1, 2].map(|k| sum[k] + part[k]))
     };

@@ -21,7 +21,9 @@ pub struct Transform {
 impl Transform {
     /// `None` if the adapter's workgroup memory is too small. There are `across` lines in a tile.
     pub fn new(length: u32, across: u32, interleaved: bool, capabilities: &Capabilities) -> Option<Self> {
-        let per_thread = 8_u32.max(length / MAX_THREADS * if interleaved { 2 } else { 1 }).min(length / 4);
+        // Fewer stages mean fewer exchanges, and those are what a software driver pays for.
+        let usual = if capabilities.is_software() { 16_u32 } else { 8 };
+        let per_thread = usual.max(length / MAX_THREADS * if interleaved { 2 } else { 1 }).min(length / 2);
         let threads = length / per_thread;
         let fitting = capabilities.workgroup_bytes / ((length + threads) * POINT_BYTES);
         let wanted = match interleaved {

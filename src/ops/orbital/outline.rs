@@ -43,8 +43,9 @@ impl Outline {
             corners.windows(2).filter_map(crossing).collect::<Vec<_>>().try_into().ok()
         };
         let half = (raster.across * size.x + raster.down * size.y) / 2.0;
-        let reach =
-            ((raster.across * size.x).length() + (raster.down * size.y).length()) / 2.0 / file.cell.heights() + 1.0;
+        let reach = f64::midpoint((raster.across * size.x).length(), (raster.down * size.y).length())
+            / file.cell.heights()
+            + 1.0;
         let reach = if file.box_corner.is_some() { IVec3::ZERO } else { reach.as_ivec3().min(IVec3::splat(6)) };
         let (right, mut atoms) = (raster.across.normalize(), Vec::new());
         for (index, atom) in file.atoms.iter().enumerate() {

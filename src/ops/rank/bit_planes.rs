@@ -9,6 +9,8 @@ use crate::ops::sizes::area;
 /// The pixels that one word of a plane holds.
 const CELL: [u32; 2] = [16, 2];
 const MAX_WORDS_IN_REGISTERS: u32 = 32;
+/// More candidates than this in one thread take a software driver over a second to compile.
+const SOFTWARE_WORDS: u32 = 128;
 
 /// The footprint's words for a pixel in an even row and for the one below it, row pair by row pair.
 fn sliced(footprint: &Footprint, [words, pairs]: [u32; 2]) -> Vec<[u32; 2]> {
@@ -52,7 +54,16 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) ->
         .layers(channels);
     let work_per_plane = block.samples() * area(size) * 10;
     if words * rows <= MAX_WORDS_IN_REGISTERS {
-        job.dispatch(select.define("words", words).define("pairs", rows).work(work_per_plane * u64::from(bits)));
+        let across =
+            if job.capabilities().is_software() { 1 << (SOFTWARE_WORDS / (words * rows)).min(8).ilog2() } else { 1 };
+        job.dispatch(
+            select
+                .define("across", across)
+                .cover(pairs, [32 * across, 4])
+                .define("words", words)
+                .define("pairs", rows)
+                .work(work_per_plane * u64::from(bits)),
+        );
     } else {
         let select = select.define("words", 0_u32).param("footprint_size", size).bind("ranks", &job.buffer(key_bytes)?);
         for known in (0..bits).step_by(2) {

@@ -32,7 +32,7 @@ impl Network {
     /// Batcher's merge exchange. Gates that nothing needs are dropped when the network is written.
     fn sort(&mut self, mut wires: Vec<usize>) -> Vec<usize> {
         // GPUs take the extreme or the exclusive or of three values in one operation.
-        if let (&[a, b, c], 1) = (&wires[..], crate::knob("XOR", 1)) {
+        if let [a, b, c] = wires[..] {
             let (low, high) = (self.fold("min", &wires), self.fold("max", &wires));
             return vec![low, self.add(Wire::Middle([a, b, c, low, high])), high];
         }
@@ -78,7 +78,9 @@ impl Network {
     /// The statements that `outputs` depend on.
     fn body(&self, outputs: &[usize]) -> String {
         let mut is_needed = vec![false; self.0.len()];
-        outputs.iter().for_each(|&output| is_needed[output] = true);
+        for &output in outputs {
+            is_needed[output] = true;
+        }
         for (index, wire) in self.0.iter().enumerate().rev() {
             match (is_needed[index], wire) {
                 (true, &Wire::Gate(_, a, b)) => (is_needed[a], is_needed[b]) = (true, true),
@@ -101,7 +103,7 @@ impl Network {
 }
 
 /// `sort_row` and `choose`, for `network.wgsl`.
-fn networks(footprint: &Footprint, rank: usize) -> String {
+fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
     let (side, count) = (footprint.side() as usize, footprint.count() as usize);
     let is_box = count == side * side;
     let is_extreme = rank == 0 || rank == count - 1;
@@ -124,7 +126,10 @@ fn networks(footprint: &Footprint, rank: usize) -> String {
         window.select(rows.iter().map(|row| row[0]).collect(), rank.min(side - 1))
     } else {
         let offset = |place: usize| place as i32 - side as i32 / 2;
-        let covered = (0..side * side).filter(|cell| footprint.covers(offset(cell % side), offset(cell / side)));
+        let covered = (0..side * side).filter(|cell| {
+            let (along, across) = (offset(cell % side), offset(cell / side));
+            if is_transposed { footprint.covers(across, along) } else { footprint.covers(along, across) }
+        });
         window.select(covered.map(|cell| rows[cell / side][cell % side]).collect(), rank)
     };
 
@@ -141,10 +146,15 @@ fn networks(footprint: &Footprint, rank: usize) -> String {
 pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
     let layout = block.layout();
     let is_light = footprint.side() == 3 || rank == 0 || rank == footprint.count() - 1;
-    let is_wide =
-        is_light && layout.pixel_bytes() == 1 && layout.width.is_multiple_of(16) && crate::knob("WIDE", 1) == 1;
+    let is_wide = is_light && layout.pixel_bytes() == 1 && layout.width.is_multiple_of(16);
     // More rows share more sorts, but take more registers and longer to compile.
-    let rows = if job.capabilities().is_software() { 2 } else { crate::knob("NR", 4) };
+    let rows = if job.capabilities().is_software() {
+        2
+    } else if is_wide {
+        footprint.side() / 2 + 1
+    } else {
+        4
+    };
     let (shader, per_group) =
         if is_wide { ("rank/network_wide.wgsl", [256, 8 * rows]) } else { ("rank/network.wgsl", [128, 4 * rows]) };
     job.dispatch(
@@ -152,7 +162,7 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
             .bind_result(block.bind_source(Dispatch::new("network", shader)))
             .define("side", footprint.side())
             .define("rows", rows)
-            .define("networks", networks(footprint, rank as usize))
+            .define("networks", networks(footprint, rank as usize, is_wide))
             .bind("vectors", &block.source.chunks()[0].buffer)
             .cover([layout.width * layout.channels, layout.height], per_group)
             .work(block.samples() * u64::from(20 + footprint.count() * if is_light { 1 } else { 4 })),

@@ -177,7 +177,7 @@ fn equal_pixels_differ_by_exactly_zero() {
         for scene in [harsh_scene(sample), noise(sample, [90, 80, 3], 2)] {
             let template = scene.crop(Rect::new(10, 17, 41, 38)).unwrap();
             let masks = [None, Some(disk_mask(shape(&template))), Some(weighted_mask([41, 38, 1], 1))];
-            let usable = if path != MatchPath::Packed { 3 } else { 2 * usize::from(sample == U8) };
+            let usable = if path == MatchPath::Packed { 2 * usize::from(sample == U8) } else { 3 };
             for mask in &masks[..usable] {
                 let mut settings = settings(Method::Sqdiff, path);
                 settings.threshold = Threshold::Score(0.0);

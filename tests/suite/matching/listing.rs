@@ -52,6 +52,17 @@ fn peaks_equal_a_plain_search_of_the_map() {
 }
 
 #[test]
+fn a_large_map_with_no_threshold_still_lists_its_very_best() {
+    let (scene, template) = (noise(U8, [1300, 900, 1], 1), noise(U8, [9, 7, 1], 2));
+    let mut settings = settings(Method::CcorrNormed, MatchPath::Packed);
+    (settings.threshold, settings.overlap, settings.max) = (Threshold::Default, 1.0, Some(3000));
+    let found = gpu().search(&scene, &template, None, &settings).unwrap();
+    let cut = f64::from(found.matches[2999].score);
+    let [above, about] = [1e-6, -1e-6].map(|margin| plain_listing(&found.scores, [9, 7], cut + margin, 1.0));
+    assert!(above.iter().all(|place| places(&found.matches).contains(place)) && about.len() >= 3000);
+}
+
+#[test]
 fn ties_go_to_the_upper_then_the_left_on_every_path() {
     let tile = noise(U8, [20, 20, 1], 1);
     let scene = image(U8, [60, 40, 1], |x, y, _| tile.value(x % 20, y % 20, 0));

@@ -18,7 +18,9 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
         window.key(Modifiers::NONE, Key::ArrowLeft).key(Modifiers::SHIFT, Key::ArrowDown).best(),
         (134, 34, 55, 47)
     );
-    (0..3).for_each(|_| drop(window.key(Modifiers::COMMAND, Key::Z)));
+    for _ in 0..3 {
+        window.key(Modifiers::COMMAND, Key::Z);
+    }
     assert_eq!(window.best(), (135, 34, 41, 38));
     assert_eq!(window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).best(), (135, 34, 55, 46));
 }

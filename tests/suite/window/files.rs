@@ -134,7 +134,7 @@ fn a_folder_becomes_frames_and_a_template_stays_with_its_own() {
     let (folder, mut window) = (Folder::new(), Window::new());
     fs::create_dir(folder.path("frames")).unwrap();
     (0..4).for_each(|frame| {
-        drop(folder.save(&format!("frames/{frame}.png"), &coins().crop(Rect::new(10 * frame, 0, 200, 150)).unwrap()))
+        drop(folder.save(&format!("frames/{frame}.png"), &coins().crop(Rect::new(10 * frame, 0, 200, 150)).unwrap()));
     });
     window
         .drop(&[folder.path("frames")])
