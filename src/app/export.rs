@@ -61,10 +61,11 @@ impl App {
         Ok(())
     }
 
-    fn write_matches(&self, path: &Path, frames: &[FrameMatches]) -> Result<String> {
+    fn write_matches(&self, path: &Path, step: Option<&str>, frames: &[FrameMatches]) -> Result<String> {
         self.protect_inputs(path)?;
-        let step =
-            self.document.matching().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
+        let step = step
+            .and_then(|step| self.document.recipe.matching(step))
+            .ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
         let mut report = Report::new(&self.document.recipe, step, formats::extension(path) == "json");
         let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
         atomic::write_text(path, &(rows + report.end()))?;
@@ -76,12 +77,19 @@ impl App {
     }
 
     pub(super) fn export_matches(&mut self, path: &Path) -> Result<()> {
+        if !self.is_up_to_date() {
+            return Err(Error::input("the matches are still being found. Export them when the count is there."));
+        }
         let recipe = &self.document.recipe;
         let mut found = FrameMatches::of_step(recipe, self.document.active_match().unwrap_or_default(), self.matches());
         if let Some(frame) = self.timeline.frame() {
             (found.path, found.page) = (frame.path.clone(), frame.page);
         }
-        let outcome = self.write_matches(path, &[self.timeline.tracked(recipe).cloned().unwrap_or(found)])?;
+        let outcome = self.write_matches(
+            path,
+            self.document.active_match(),
+            &[self.timeline.tracked(recipe).cloned().unwrap_or(found)],
+        )?;
         self.toasts.say(outcome);
         Ok(())
     }
@@ -144,10 +152,12 @@ impl App {
             },
             None => {}
         }
-        if let Some(path) = self.exports.all_frames.take_if(|_| !self.timeline.is_busy()) {
-            self.toasts.outcome(
-                self.write_matches(&path, &self.timeline.results.iter().flatten().cloned().collect::<Vec<_>>()),
-            );
+        if let Some(path) = self.exports.all_frames.take_if(|_| self.timeline.is_done(&self.document.recipe)) {
+            self.toasts.outcome(self.write_matches(
+                &path,
+                self.document.recipe.last_match(),
+                &self.timeline.results.iter().flatten().cloned().collect::<Vec<_>>(),
+            ));
             self.timeline
                 .results
                 .iter()

@@ -1,6 +1,9 @@
 //! Opens the native window, on the kernels' own device.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{IconData, ViewportBuilder};
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
@@ -8,6 +11,11 @@ use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 use super::{App, Options};
 use crate::gpu::Host;
 use crate::{Error, Result};
+
+/// Set for a window that is started in place of one that lost its device.
+const RESTARTED: &str = "MATCHLIGHT_RESTARTED";
+/// A restarted window that loses its device sooner than this is not started again.
+const STEADY: Duration = Duration::from_mins(1);
 
 pub fn shared_device(host: &Host) -> WgpuSetup {
     WgpuSetup::Existing(WgpuSetupExisting {
@@ -46,15 +54,37 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
             winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
         }));
     }
-    let options = Options { files, state_folder: state_folder(), hides_machine: false };
-    let outcome = eframe::run_native(
-        "Matchlight",
-        native,
-        Box::new(|creation| {
-            let render_state = creation.wgpu_render_state.as_ref().ok_or("there is no renderer")?;
-            Ok(Box::new(App::new(&creation.egui_ctx, render_state, &host.gpu, options)))
-        }),
-    );
-    host.gpu.check_alive().map_err(|error| error.about("the recipe is kept, but"))?;
+    let options = Options {
+        files,
+        state_folder: state_folder(),
+        follows_a_loss: std::env::var_os(RESTARTED).is_some(),
+        hides_machine: false,
+    };
+    let (started, follows_a_loss, gpu, usual_hook) =
+        (Instant::now(), options.follows_a_loss, host.gpu.clone(), std::panic::take_hook());
+    // egui's renderer panics on a lost device, which is reported below instead.
+    std::panic::set_hook(Box::new(move |panic| {
+        if gpu.check_alive().is_ok() {
+            usual_hook(panic);
+        }
+    }));
+    let window = || {
+        eframe::run_native(
+            "Matchlight",
+            native,
+            Box::new(|creation| {
+                let render_state = creation.wgpu_render_state.as_ref().ok_or("there is no renderer")?;
+                Ok(Box::new(App::new(&creation.egui_ctx, render_state, &host.gpu, options)))
+            }),
+        )
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(window));
+    if let Err(error) = host.gpu.check_alive() {
+        if !follows_a_loss || started.elapsed() > STEADY {
+            let _ = std::env::current_exe().and_then(|own| Command::new(own).env(RESTARTED, "1").spawn());
+        }
+        return Err(error.about("the recipe is kept"));
+    }
+    let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
     outcome.map_err(|cause| Error::gpu(format!("the window could not be opened ({cause}). Without a display, use `matchlight match` or `matchlight screenshot`.")))
 }

@@ -45,6 +45,8 @@ pub struct Options {
     pub files: Vec<PathBuf>,
     /// Where the last state is kept. Without it, nothing is.
     pub state_folder: Option<PathBuf>,
+    /// The window before this one lost its device, which the user should be told.
+    pub follows_a_loss: bool,
     /// Shows constants for the times, the memory and the adapter, so that pictures of the window can be compared.
     pub hides_machine: bool,
 }
@@ -74,14 +76,19 @@ impl App {
     pub(crate) fn new(context: &egui::Context, render_state: &RenderState, gpu: &Gpu, options: Options) -> Self {
         theme::install(context);
         let mut toasts = toasts::Toasts::default();
+        if options.follows_a_loss {
+            toasts.error(&crate::Error::gpu("the GPU stopped answering, so Matchlight started again with your recipe. If it recurs, use a smaller image or update the driver."));
+        }
         let (store, restored) = state::Store::open(options.state_folder, &mut toasts);
 
-        let restored = restored.filter(|_| options.files.is_empty());
-        let first = if options.files.is_empty() { SampleRecipe::Count.recipe() } else { Recipe::default() };
+        let mut document = Document::new(restored.unwrap_or_else(|| SampleRecipe::Count.recipe()));
+        if !options.files.is_empty() {
+            document.replace(Recipe::default(), None);
+        }
         let mut app = Self {
             graphics: Graphics::new(gpu, render_state),
             hides_machine: options.hides_machine,
-            document: Document::new(restored.unwrap_or(first)),
+            document,
             live: Live::new(gpu, NEAR_MISSES),
             runs_every_frame: false,
             suggester: suggestion::Suggester::default(),
@@ -104,6 +111,7 @@ impl App {
         let context = ui.ctx().clone();
         self.graphics.begin_frame();
         context.set_theme(self.store.settings.theme());
+        self.anticipate_drag(&context);
         self.take_in(&context);
         self.read_shortcuts(&context);
         self.menu_bar(ui);
@@ -119,11 +127,11 @@ impl App {
         ));
         self.run_pending(&context);
         self.finish_exports(&context);
-        let is_editing = context.input(|input| input.pointer.any_down()) || context.text_edit_focused();
-        if !is_editing {
+        let is_dragging = context.input(|input| input.pointer.any_down());
+        if !is_dragging && !context.text_edit_focused() {
             self.document.settle();
         }
-        self.work_in_background(&context, is_editing);
+        self.work_in_background(&context, is_dragging);
         if self.is_busy() || self.runs_every_frame || self.timeline.is_playing {
             context.request_repaint();
         }
@@ -144,11 +152,11 @@ impl App {
         }
     }
 
-    fn work_in_background(&mut self, context: &egui::Context, is_editing: bool) {
-        if !is_editing && self.is_up_to_date() {
+    fn work_in_background(&mut self, context: &egui::Context, is_dragging: bool) {
+        if !is_dragging && self.is_up_to_date() {
             self.timeline.advance(&self.graphics.gpu, &self.document.recipe);
             self.suggester.advance(&self.graphics.gpu, &self.live, &self.document, self.timeline.frame());
-        } else if !is_editing {
+        } else if !is_dragging {
             self.graphics.keep_busy();
         }
         if let Err(error) = self.store.keep(&self.document.recipe, context) {
@@ -209,7 +217,7 @@ impl App {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         if self.graphics.gpu.check_alive().is_err() {
-            // Nothing can be drawn any more. The recipe is saved on the way out, and the launcher says why.
+            // Nothing can be drawn any more. The recipe is saved on the way out, and the launcher starts again.
             self.on_exit();
             ui.ctx().send_viewport_cmd(egui::ViewportCommand::Close);
             return;
@@ -220,6 +228,14 @@ impl eframe::App for App {
     fn on_exit(&mut self) {
         if let Err(error) = self.store.save(&self.document.recipe) {
             eprintln!("error: {error}");
+        }
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eframe::App::on_exit(self);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What comes back after a restart or a crash: the recipe, the theme and the recent files.
 
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{self, ThemePreference};
@@ -58,6 +59,8 @@ pub struct Store {
     pub settings: Settings,
     saved: (Option<Recipe>, Settings),
     changed_at: Option<Instant>,
+    /// Encoding pasted pictures and waiting for the disk would hold up a frame.
+    writing: Option<JoinHandle<Result<()>>>,
 }
 
 /// A file that cannot be read is moved aside, so that the next save does not lose it.
@@ -84,18 +87,26 @@ impl Store {
             .unwrap_or_default();
         let recipe =
             folder.as_ref().and_then(|folder| restore(&folder.join(RECIPE_FILE), super::files::open_recipe, toasts));
-        (Self { folder, saved: (recipe.clone(), settings.clone()), settings, changed_at: None }, recipe)
+        (Self { folder, saved: (recipe.clone(), settings.clone()), settings, changed_at: None, writing: None }, recipe)
     }
 
     /// Saves shortly after a change.
     pub fn keep(&mut self, recipe: &Recipe, context: &egui::Context) -> Result<()> {
+        if self.writing.as_ref().is_some_and(|writing| !writing.is_finished()) {
+            context.request_repaint_after(SAVE_DELAY);
+            return Ok(());
+        }
+        self.finish()?;
         if self.folder.is_none() || (self.saved.0.as_ref() == Some(recipe) && self.saved.1 == self.settings) {
             return Ok(());
         }
         match SAVE_DELAY.checked_sub(self.changed_at.get_or_insert_with(Instant::now).elapsed()) {
             Some(left) => context.request_repaint_after(left),
             None if context.input(|input| input.pointer.any_down()) => {}
-            None => return self.save(recipe),
+            None => {
+                self.start(recipe);
+                context.request_repaint_after(SAVE_DELAY);
+            }
         }
         Ok(())
     }
@@ -108,14 +119,30 @@ impl Store {
         file::save(recipe, &path).map(|()| path)
     }
 
+    /// Returns once everything is on the disk.
     pub fn save(&mut self, recipe: &Recipe) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
-        (self.saved, self.changed_at) = ((Some(recipe.clone()), self.settings.clone()), None);
-        std::fs::create_dir_all(folder).map_err(|cause| Error::from(cause).writing(folder))?;
-        atomic::write_text(
-            &folder.join(SETTINGS_FILE),
-            &toml::to_string(&self.settings).map_err(|cause| Error::file(cause.to_string()))?,
-        )?;
-        file::save(recipe, &folder.join(RECIPE_FILE))
+        let earlier = self.finish();
+        self.start(recipe);
+        self.finish().and(earlier)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.writing.take().and_then(|writing| writing.join().ok()).unwrap_or(Ok(()))
+    }
+
+    fn start(&mut self, recipe: &Recipe) {
+        let (Some(folder), recipe, settings) = (self.folder.clone(), recipe.clone(), self.settings.clone()) else {
+            return;
+        };
+        (self.saved, self.changed_at) = ((Some(recipe.clone()), settings.clone()), None);
+        self.writing = Some(std::thread::spawn(move || {
+            std::fs::create_dir_all(&folder).map_err(|cause| Error::from(cause).writing(&folder))?;
+            atomic::write_text(
+                &folder.join(SETTINGS_FILE),
+                &toml::to_string(&settings).map_err(|cause| Error::file(cause.to_string()))?,
+            )?;
+            // A start on a file that cannot be read must not cost the work before it.
+            if recipe.steps.is_empty() { Ok(()) } else { file::save(&recipe, &folder.join(RECIPE_FILE)) }
+        }));
     }
 }

@@ -1,6 +1,6 @@
 //! When a plain match finds nothing good, tries other screen scales and quarter turns.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::document::Document;
 use super::live::Live;
@@ -10,6 +10,8 @@ use crate::{Gpu, Match, MatchSettings, Method, Span, Threshold};
 /// A template shrunk below this many pixels a side is found by chance.
 const SMALLEST_SIDE: f64 = 14.0;
 const CLEAR_GAIN: f32 = 0.1;
+/// Nobody asked for the trials, so on a slow adapter they are given up.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Suggestion {
@@ -21,6 +23,8 @@ pub struct Suggestion {
 #[derive(Default)]
 pub struct Suggester {
     trials: Option<Live>,
+    /// The recipe being tried, and since when.
+    attempt: Option<(Recipe, Instant)>,
     is_running: bool,
     pub offer: Option<Suggestion>,
 }
@@ -80,6 +84,11 @@ impl Suggester {
             *self = Self::default();
             return;
         };
+        self.attempt.take_if(|(tried, _)| *tried != recipe || !self.is_running && self.trials.is_some());
+        if self.attempt.get_or_insert_with(|| (recipe.clone(), Instant::now())).1.elapsed() > PATIENCE {
+            (self.trials, self.is_running, self.offer) = (None, false, None);
+            return;
+        }
         let live = self.trials.get_or_insert_with(|| Live::new(gpu, 0));
         live.follow_beside(main, &recipe, frame, Duration::from_millis(4));
         self.is_running = !live.is_current(&recipe, frame);

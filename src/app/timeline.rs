@@ -56,6 +56,10 @@ impl Timeline {
         self.scan.is_some()
     }
 
+    pub fn is_done(&self, recipe: &Recipe) -> bool {
+        self.frames.is_empty() || (self.scan.is_none() && self.scanned.as_ref() == Some(recipe))
+    }
+
     /// This frame's place, if an object is tracked and has been followed so far.
     pub fn tracked(&self, recipe: &Recipe) -> Option<&FrameMatches> {
         self.results

@@ -99,6 +99,12 @@ fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Status> {
 
 fn run(arguments: Arguments) -> Result<Status> {
     let Some(command) = arguments.command else {
+        if let Some(missing) = arguments.files.first().filter(|file| !file.exists()) {
+            return Err(Error::input(format!(
+                "{} is neither a file nor a command. Check it, or see --help.",
+                missing.display()
+            )));
+        }
         #[cfg(feature = "gui")]
         return crate::app::launch::run(arguments.files).map(|()| Status::Success);
         #[cfg(not(feature = "gui"))]

@@ -53,6 +53,10 @@ fn decode(reader: impl BufRead + Seek, format: ImageFormat) -> Result<Image> {
     let mut image = Image::zeroed(Layout::of_colour(width, height, decoder.color_type())?)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     decoder.read_image(image.bytes_mut()).map_err(explain)?;
+    // The decoder gives every GIF alpha, whether or not the file has any.
+    if format == ImageFormat::Gif && image.bytes().chunks_exact(4).all(|pixel| pixel[3] == u8::MAX) {
+        return Image::try_from(&DynamicImage::from(DynamicImage::try_from(&image)?.into_rgb8()));
+    }
     if orientation == Orientation::NoTransforms {
         return Ok(image);
     }

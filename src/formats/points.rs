@@ -52,7 +52,7 @@ fn parse(text: &str) -> Result<Vec<[f64; 3]>> {
                 if filled == 0 || line.starts_with('#') || (points.is_empty() && columns.is_none()) => {}
             _ => {
                 return Err(Error::file(format!(
-                    "line {} is not three numbers. Give x,y,z on each line, or name those columns in a header.",
+                    "line {} (`{line:.60}`) is not three numbers. Give x,y,z on each line, or name those columns in a header.",
                     index + 1
                 )));
             }

@@ -218,13 +218,16 @@ impl Recipe {
                 .filter(|action| matches!(action, Action::Embedded { pixels } if pixels.layout().size() != to.size()))
             {
                 let old = pixels.clone();
-                *pixels = Image::from_fn(Layout::resized(old.layout(), to.size()), |x, y, channel| {
-                    old.value(
-                        (2 * x + 1) * old.width() / (2 * to.width),
-                        (2 * y + 1) * old.height() / (2 * to.height),
-                        channel,
-                    )
-                })?;
+                *pixels = Image::from_fn(
+                    Layout::new(to.width.into(), to.height.into(), old.channels().into(), old.sample_type())?,
+                    |x, y, channel| {
+                        old.value(
+                            (2 * x + 1) * old.width() / (2 * to.width),
+                            (2 * y + 1) * old.height() / (2 * to.height),
+                            channel,
+                        )
+                    },
+                )?;
             }
         }
         Ok(())

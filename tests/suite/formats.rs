@@ -37,11 +37,9 @@ fn real_files_give_their_listed_sizes_and_means() {
     for row in rows {
         let (name, path) = (&row["file"], root.join(&row["file"]));
         let read = Image::open(&path).unwrap();
-        // GIF frames always come with alpha.
-        let channels = if name == "other/hopper.gif" { 3 } else { read.channels() };
         let stated = ["width", "height", "channels"].map(|column| row[column].parse::<u32>().unwrap());
         assert_eq!(
-            ([read.width(), read.height(), channels], read.sample_type().name()),
+            ([read.width(), read.height(), read.channels()], read.sample_type().name()),
             (stated, &*row["sample_type"]),
             "{name}"
         );
@@ -49,7 +47,7 @@ fn real_files_give_their_listed_sizes_and_means() {
             (0..width * height).map(|i| read.value(i % width, i / width, channel)).sum::<f64>()
                 / f64::from(width * height)
         };
-        let means = (0..channels).map(|channel| mean(read.width(), read.height(), channel));
+        let means = (0..read.channels()).map(|channel| mean(read.width(), read.height(), channel));
         let corner = mean((read.width() / 2).max(1), (read.height() / 2).max(1), 0);
         for (found, listed) in means.chain([corner]).zip(row["mean"].split(' ').chain([&*row["top_left_mean"]])) {
             let listed: f64 = listed.parse().unwrap();

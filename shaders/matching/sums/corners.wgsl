@@ -4,32 +4,32 @@
 #include "matching/sums/entry.wgsl"
 
 var<storage> table: array<Entry>;
-// Two corners to add, then two to subtract, each as x + 65536 y.
+// Two corners to add, then two to subtract, each as x + 2¹⁵ y + 2³⁰ table.
 var<storage> corners: array<vec4u>;
 var<storage, read_write> sums: array<Entry>;
 
-// A tall tile a workgroup: an outline's next corner is mostly in rows that the cache already holds.
-@compute @workgroup_size(32, 8)
+@compute @workgroup_size(32, 4)
 fn main(thread: Thread) {
-    let at = position(thread, vec2u(32, 32));
+    let at = position(thread, vec2u(32, 8));
     if any(at >= p.block) {
         return;
     }
-    #for r in range(4)
-    let origin{{ r }} = p.plane * p.table_plane + min(at.y + {{ 8 * r }}u, p.block.y - 1u) * p.table_pitch + at.x;
+    #for r in range(2)
+    let origin{{ r }} = p.plane * p.tables * p.table_size + min(at.y + {{ 4 * r }}u, p.block.y - 1u) * p.table_pitch + at.x;
     var sum{{ r }} = Entry();
     #endfor
     for (var index = 0u; index < p.corner_groups; index++) {
         let packed = corners[index];
-        let offsets = (packed >> vec4u(16)) * p.table_pitch + (packed & vec4u(0xffff));
-        #for r in range(4)
+        let offsets = (packed >> vec4u(30)) * p.table_size + ((packed >> vec4u(15)) & vec4u(0x7fff)) * p.table_pitch
+            + (packed & vec4u(0x7fff));
+        #for r in range(2)
         sum{{ r }} = add(sum{{ r }}, add(table[origin{{ r }} + offsets.x], table[origin{{ r }} + offsets.y]));
         sum{{ r }} = subtract(sum{{ r }}, add(table[origin{{ r }} + offsets.z], table[origin{{ r }} + offsets.w]));
         #endfor
     }
-    #for r in range(4)
-    if at.y + {{ 8 * r }}u < p.block.y {
-        let total = &sums[p.plane * p.state_plane + (at.y + {{ 8 * r }}u) * p.state_pitch + at.x];
+    #for r in range(2)
+    if at.y + {{ 4 * r }}u < p.block.y {
+        let total = &sums[p.plane * p.state_plane + (at.y + {{ 4 * r }}u) * p.state_pitch + at.x];
         var sum = add(sum{{ r }}, select(Entry(), *total, p.accumulates != 0u));
         #if wide
         // Kept at one between pieces, the count of missing samples can never wrap to zero.

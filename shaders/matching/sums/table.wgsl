@@ -2,6 +2,7 @@
 //
 // "rows" finds the sum to the left of every fourth pixel, "bands" totals each band of rows, "tops" accumulates those
 // totals downwards, and "fill" walks each band again from its top. Only the last writes a full-size buffer.
+// With `steps` it writes two more: each entry's step to the one below it, and to the one on its right.
 #include "common/grid.wgsl"
 #include "common/wide.wgsl"
 #include "matching/sums/entry.wgsl"
@@ -106,6 +107,9 @@ fn main(thread: Thread) {
     let top = &tops[(plane * p.bands + at.y) * pitch + at.x];
     let quad = at.x / 4u;
     var sum = {{ "*top" if phase == "fill" else "Entry()" }};
+    #if phase == "fill" and steps
+    var column = subtract(tops[(plane * p.bands + at.y) * pitch + min(at.x + 1u, pitch - 1u)], sum);
+    #endif
     for (var first = at.y * BAND; first < (at.y + 1u) * BAND; first += 8u) {
         #for k in range(8)
         let y{{ k }} = min(first + {{ k }}u, p.height - 1u);
@@ -114,11 +118,6 @@ fn main(thread: Thread) {
         #endfor
         #for k in range(8)
         {
-            #if phase == "fill"
-            if first + {{ k }}u <= p.height {
-                table[(plane * (p.height + 1u) + first + {{ k }}u) * pitch + at.x] = sum;
-            }
-            #endif
             #if wide
             let before = select(vec3u(), loaded{{ k }}.xyz, vec3u(0, 1, 2) < vec3u(at.x % 4u));
             let within = add(add(entry_of(before.x), entry_of(before.y)), entry_of(before.z));
@@ -126,7 +125,19 @@ fn main(thread: Thread) {
             let before = loaded{{ k }} & ((1u << (at.x % 4u * 8u)) - 1u);
             let within = Entry(dot4U8Packed(before, 0x01010101u), dot4U8Packed(before, before));
             #endif
-            sum = add(sum, add(left{{ k }}, within));
+            let row = add(left{{ k }}, within);
+            #if phase == "fill"
+            if first + {{ k }}u <= p.height {
+                let entry = (plane * {{ 3 if steps else 1 }}u * (p.height + 1u) + first + {{ k }}u) * pitch + at.x;
+                table[entry] = sum;
+                #if steps
+                table[entry + (p.height + 1u) * pitch] = row;
+                table[entry + 2u * (p.height + 1u) * pitch] = column;
+                column = add(column, entry_of(extractBits(loaded{{ k }}, at.x % 4u * 8u, 8u)));
+                #endif
+            }
+            #endif
+            sum = add(sum, row);
         }
         #endfor
     }

@@ -32,12 +32,19 @@ impl App {
             });
         }
         if footprint.is_none() {
+            let before = settings.size;
             if widgets::row(ui, "Size", |ui| {
                 ui.add(Slider::new(&mut settings.size, 1..=255).logarithmic(true).drag_value_speed(2.0))
             })
             .changed()
             {
-                settings.size |= 1;
+                // Sizes are odd, and a step to an even one goes on the same way.
+                settings.size = if settings.size + 1 == before && !ui.input(|input| input.pointer.any_down()) {
+                    settings.size - 1
+                } else {
+                    settings.size | 1
+                }
+                .max(1);
             }
             widgets::choice(ui, "Shape", &mut settings.shape);
         }

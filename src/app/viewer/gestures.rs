@@ -109,6 +109,7 @@ impl App {
         }
         if let Some(pressed_at) = pressed_at.filter(|_| response.drag_started_by(PointerButton::Primary)) {
             let from = self.viewer.camera.to_image(pane, pressed_at);
+            self.viewer.gesture_pane = Some(pane);
             self.viewer.gesture = Some(match (tool, self.grip(pane, pressed_at).filter(|_| !shift)) {
                 (Tool::Region, _) => Gesture::Region { from },
                 (Tool::Profile, _) => Gesture::Line { from },
@@ -129,6 +130,21 @@ impl App {
                     && (to.y - found.center_y).abs() < f64::from(found.height) / 2.0
             };
             self.viewer.chosen = self.matches().iter().position(is_under).unwrap_or(0);
+        }
+    }
+
+    /// Follows a drag before anything is laid out, so that the GPU works on it meanwhile.
+    pub(in crate::app) fn anticipate_drag(&mut self, context: &egui::Context) {
+        let pointer = context.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.primary_down()));
+        let Some((pane, pointer)) = self.viewer.gesture_pane.zip(pointer) else { return };
+        if let Some(gesture) = self.viewer.gesture.take() {
+            self.report(|app| {
+                app.drag(gesture, app.viewer.camera.to_image(pane, pointer))
+                    .map(|gesture| app.viewer.gesture = Some(gesture))
+            });
+            if self.live.engine.is_idle() {
+                self.live.update(&self.document.recipe, self.timeline.frame(), std::time::Duration::ZERO);
+            }
         }
     }
 

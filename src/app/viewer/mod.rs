@@ -69,6 +69,7 @@ pub struct Viewer {
     panes: [Pane; 6],
     methods: Option<Live>,
     gesture: Option<gestures::Gesture>,
+    gesture_pane: Option<Rect>,
 }
 
 impl Viewer {

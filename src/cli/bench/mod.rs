@@ -17,7 +17,7 @@ use crate::{Error, Gpu, Image, Result, SampleType};
 
 const MIN_RUNS: usize = 3;
 const MAX_RUNS: usize = 500;
-/// Long enough for a GPU to raise its clock.
+const WARM_UP: Duration = Duration::from_millis(100);
 const TIME_PER_CASE: Duration = Duration::from_millis(150);
 
 #[derive(clap::Args)]
@@ -73,6 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         let mut case = FAMILIES.iter().find_map(|family| (family.prepare)(&gpu, &name)).unwrap_or_else(|| {
             Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
         })?;
+        raise_clocks(&gpu)?;
         // A drag is judged by its worst frames, which takes many to tell.
         let is_drag = name.starts_with("frame-");
         let runs = repeat(&gpu, &mut case, false, if is_drag { 20 * TIME_PER_CASE } else { TIME_PER_CASE })?;
@@ -88,6 +89,24 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
     }
     Ok(Status::Success)
+}
+
+/// A GPU slows down while a case is set up, and short runs with waits between them do not wake it.
+fn raise_clocks(gpu: &Gpu) -> Result<()> {
+    if gpu.capabilities().is_software() {
+        return Ok(());
+    }
+    let (mut job, started) = (Job::new(gpu), Instant::now());
+    let image = GpuImage::zeroed(&mut job, Layout::new(2048, 1024, 1, SampleType::F32)?)?;
+    while started.elapsed() < WARM_UP {
+        for _ in 0..100 {
+            crate::ops::math::evaluate(&mut job, "sin(pow(a + x, 0.3)) + atan(a + y)", &[("a", &image)])?;
+        }
+        gpu.block_on(job.run())?;
+    }
+    drop(image);
+    gpu.free_spare_buffers();
+    Ok(())
 }
 
 fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool, time: Duration) -> Result<Vec<Run>> {

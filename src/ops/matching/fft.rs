@@ -108,8 +108,10 @@ pub fn record(
             if is_whole && factors.is_none() {
                 running(job)?.score(job, problem, template, &block, &levels);
             } else if !is_whole {
-                let table =
-                    work.share(("table", key), || Sums::integral_image(job, &planes, channels, plan.is_wide))?;
+                let tables = window_sums::tables(problem, plan.is_wide);
+                let table = work.share(("table", key, tables), || {
+                    Sums::integral_image(job, &planes, channels, plan.is_wide, tables)
+                })?;
                 let totals = sums.map_or_else(|| Sums::new(job, size, channels, plan.is_wide), Ok)?;
                 totals.add_piece(job, problem, piece, &table, &levels)?;
                 sums = Some(totals);

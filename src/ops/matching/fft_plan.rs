@@ -4,7 +4,7 @@ use super::blocks::staged_area;
 use super::planes::Planes;
 use super::problem::Problem;
 use super::transform::Transform;
-use super::window_sums::entry_bytes;
+use super::window_sums::{entry_bytes, tables};
 use crate::SampleType;
 use crate::gpu::Capabilities;
 use crate::ops::sizes::{area, largest};
@@ -43,7 +43,7 @@ impl Plan {
         };
 
         let tiles = LENGTHS.into_iter().flat_map(|width| LENGTHS.map(|height| [width, height]));
-        let plans = tiles.filter(|&tile| 16 * Planes::padded_area(tile) <= budget).filter_map(|tile| {
+        let plans = tiles.filter(|&tile| 24 * Planes::padded_area(tile) <= budget).filter_map(|tile| {
             Some(Self {
                 tile,
                 piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
@@ -72,7 +72,8 @@ impl Plan {
     }
 
     pub fn block_size(&self, problem: &Problem) -> [u32; 2] {
-        let per_sample = if problem.is_weighted() { 16 } else { entry_bytes(self.is_wide) };
+        let per_sample = (entry_bytes(self.is_wide) * u64::from(tables(problem, self.is_wide)))
+            .max(if problem.is_weighted() { 16 } else { 0 });
         largest(problem.map_layout().size(), self.step(), |block| {
             8 * area(self.tile) * u64::from(self.pairs(block)) <= self.budget
                 && per_sample * staged_area(block, self.piece) <= self.budget
@@ -91,7 +92,10 @@ impl Plan {
             u64::from(self.pairs(map)) * area(self.tile) * (channels * (rows + columns) + back) + spectrum;
         let table = 12 * entry_bytes(self.is_wide) * channels * staged_area(map, self.piece);
         let launches = if capabilities.is_software() { 2_000_000 } else { 800_000_000 };
-        let corners = problem.mask.as_ref().map_or(0, |mask| mask.corner_count as u64);
+        let corners = problem
+            .mask
+            .as_ref()
+            .map_or(0, |mask| mask.corner_count as u64 / if tables(problem, self.is_wide) > 1 { 2 } else { 1 });
         pieces * (correlation * if problem.is_weighted() { 5 } else { 1 } + table + launches)
             + corners * entry_bytes(self.is_wide) * channels * area(map)
     }

@@ -2,7 +2,7 @@
 
 use crate::gpu::{GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Error, Image, Rect, Result, SampleType};
+use crate::{Error, Image, Result, SampleType};
 
 /// Pixels less opaque than this share of the highest alpha blend with an unknown background.
 const OPAQUE_SHARE: f64 = 0.95;
@@ -89,37 +89,7 @@ impl Mask {
             counts: std::array::from_fn(|channel| counts[channel % planes]),
             corner_count: 0,
         };
-        mask.corner_count = 4 * mask.corners(weights.layout().bounds(), 0).len();
+        mask.corner_count = 4 * super::corners::of_mask(weights, weights.layout().bounds(), 0, false).len();
         Ok(Some(mask))
-    }
-
-    /// The corners of the kept cells within `piece`, as `corners.wgsl` reads them.
-    pub fn corners(&self, piece: Rect, channel: u32) -> Vec<[u32; 4]> {
-        let planes = self.host.channels() as usize;
-        let (mut added, mut subtracted) = (Vec::new(), Vec::new());
-        let mut above = vec![0_i8; piece.width as usize + 2];
-        let mut here = above.clone();
-        for y in 0..=piece.height {
-            here.fill(0);
-            if y < piece.height {
-                let row: &[f32] = bytemuck::cast_slice(self.host.row(piece.y + y));
-                let weights = row[piece.x as usize * planes + channel as usize % planes..].iter().step_by(planes);
-                here[1..=piece.width as usize]
-                    .iter_mut()
-                    .zip(weights)
-                    .for_each(|(kept, &m)| *kept = i8::from(m != 0.0));
-            }
-            for (x, (upper, lower)) in (0..).zip(above.windows(2).zip(here.windows(2))) {
-                let times = upper[0] - upper[1] - lower[0] + lower[1];
-                if times != 0 {
-                    let side = if times > 0 { &mut added } else { &mut subtracted };
-                    side.extend(std::iter::repeat_n(y << 16 | x, times.unsigned_abs().into()));
-                }
-            }
-            std::mem::swap(&mut above, &mut here);
-        }
-        // The two lists are equally long, so their padding cancels.
-        let second = |pair: &[u32]| pair.get(1).copied().unwrap_or(0);
-        added.chunks(2).zip(subtracted.chunks(2)).map(|(a, s)| [a[0], second(a), s[0], second(s)]).collect()
     }
 }

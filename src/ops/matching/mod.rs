@@ -3,6 +3,7 @@
 mod auto_threshold;
 mod blocks;
 mod contest;
+mod corners;
 mod direct;
 mod fft;
 mod fft_plan;

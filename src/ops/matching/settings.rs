@@ -202,6 +202,12 @@ impl MatchSettings {
         }
         self.angles.map_or(Ok(()), |span| span.check("angles", Span::new(-360.0, 360.0)))?;
         self.scales.map_or(Ok(()), |span| span.check("scales", Span::new(0.05, 20.0)))?;
+        if self.has_poses() && self.method != Method::CcoeffNormed {
+            return Err(Error::input(format!(
+                "angles and scales are searched by ccoeff-normed, not {}. Use that method, or leave them out.",
+                self.method
+            )));
+        }
         if self.max == Some(0) {
             return Err(Error::input("a maximum of 0 would list nothing. Give 1 or more."));
         }

@@ -1,6 +1,7 @@
 //! Exact sums of each window's samples and their squares, from running sums or integral images.
 
 use super::blocks::Block;
+use super::corners;
 use super::planes::{Levels, Planes};
 use super::problem::Problem;
 use super::template::{Piece, Template};
@@ -25,6 +26,11 @@ pub struct Sums {
 
 pub fn entry_bytes(is_wide: bool) -> u64 {
     if is_wide { 16 } else { 8 }
+}
+
+/// Under a mask, an integral image comes with its two tables of steps. Wide ones would take too much memory.
+pub fn tables(problem: &Problem, is_wide: bool) -> u32 {
+    if problem.mask.is_some() && !is_wide { 3 } else { 1 }
 }
 
 impl Sums {
@@ -56,17 +62,18 @@ impl Sums {
         Ok(lefts)
     }
 
-    pub fn integral_image(job: &mut Job, planes: &Planes, channels: u32, is_wide: bool) -> Result<Self> {
+    pub fn integral_image(job: &mut Job, planes: &Planes, channels: u32, is_wide: bool, tables: u32) -> Result<Self> {
         let [width, height] = planes.size;
         let (quads, bands) = (width / 4 + 1, height / BAND_ROWS + 1);
         let lefts = Self::lefts(job, planes, channels, is_wide)?;
         let tops = Self::new(job, [4 * quads, bands], channels, is_wide)?;
-        let table = Self::new(job, [4 * quads, height + 1], channels, is_wide)?;
+        let table = Self::new(job, [4 * quads, height + 1], tables * channels, is_wide)?;
         let work = area(planes.size) * u64::from(channels) * entry_bytes(is_wide);
         let phase = |phase: &'static str| {
             planes
                 .bind(Dispatch::new("window sums", "matching/sums/table.wgsl"), 1)
                 .define("phase", phase)
+                .define("steps", tables > 1)
                 .define("wide", is_wide)
                 .define("band", BAND_ROWS)
                 .param("height", height)
@@ -80,7 +87,7 @@ impl Sums {
 
         job.dispatch(phase("bands").cover([4 * quads, bands], [128, 1]).work(3 * work));
         job.dispatch(phase("tops").cover([4 * quads, 1], [64, 1]));
-        job.dispatch(phase("fill").cover([4 * quads, bands], [128, 1]).work(4 * work));
+        job.dispatch(phase("fill").cover([4 * quads, bands], [128, 1]).work(4 * work * u64::from(tables)));
         Ok(table)
     }
 
@@ -107,7 +114,7 @@ impl Sums {
             let differs = problem.mask.as_ref().is_some_and(|mask| mask.weights.layout().channels > 1);
             let parts = match shape.take().filter(|_| !differs) {
                 Some(parts) => parts,
-                None => upload_corners(job, problem, piece, channel)?,
+                None => upload_corners(job, problem, piece, channel, tables(problem, self.is_wide) > 1)?,
             };
             for (index, (corners, count)) in parts.iter().enumerate() {
                 let dispatch = Dispatch::new("window sums", "matching/sums/corners.wgsl")
@@ -115,12 +122,13 @@ impl Sums {
                     .param("block", size)
                     .param("plane", channel)
                     .param("table_pitch", table.pitch)
-                    .param("table_plane", table.plane)
+                    .param("table_size", table.plane)
+                    .param("tables", tables(problem, self.is_wide))
                     .param("corner_groups", *count)
                     .param("ends_piece", u32::from(index + 1 == parts.len()))
                     .bind("table", &table.buffer)
                     .bind("corners", corners)
-                    .cover(size, [32, 32])
+                    .cover(size, [32, 8])
                     .work(area(size) * u64::from(count + 1) * 4 * entry_bytes(self.is_wide));
                 job.dispatch(self.bind_as_state(levels.bind(dispatch), piece.accumulates() || index > 0));
             }
@@ -130,11 +138,16 @@ impl Sums {
     }
 }
 
-fn upload_corners(job: &Job, problem: &Problem, piece: &Piece, channel: u32) -> Result<Vec<(Buffer, u32)>> {
-    let [width, height] = piece.rect.size();
+fn upload_corners(
+    job: &Job,
+    problem: &Problem,
+    piece: &Piece,
+    channel: u32,
+    has_steps: bool,
+) -> Result<Vec<(Buffer, u32)>> {
     let mut corners = match &problem.mask {
-        Some(mask) => mask.corners(piece.rect, channel),
-        None => vec![[0, height << 16 | width, width, height << 16]],
+        Some(mask) => corners::of_mask(&mask.host, piece.rect, channel, has_steps),
+        None => corners::of_box(piece.rect.size()),
     };
     if corners.is_empty() {
         corners.push([0; 4]);

@@ -7,10 +7,11 @@ use eframe::App;
 use eframe::egui::{self, Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::Rect;
-use matchlight::internal::Options;
+use matchlight::SampleType::U8;
+use matchlight::internal::{Host, Options};
 
 use super::Window;
-use crate::support::{Folder, HOST, cat, coins, column, data, table};
+use crate::support::{Folder, HOST, cat, coins, column, data, noise, table};
 
 const AWKWARD: &str = "=1+1,\"x\" 'é' 猫.png";
 
@@ -66,6 +67,14 @@ fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
         .on_exit();
     assert!(open().best() == (80, 37, 41, 38) && open().0.ctx.theme() == egui::Theme::Light);
 
+    let options = Options {
+        state_folder: Some(folder.path("state")),
+        files: vec![folder.path("state/settings.toml")],
+        ..Options::default()
+    };
+    Window::with(&HOST, [1024, 640], options).0.state_mut().on_exit();
+    assert_eq!(open().best(), (80, 37, 41, 38), "a bad file at the start must not cost the last state");
+
     fs::rename(folder.path("coins.png"), folder.path("moved.png")).unwrap();
     let mut window = open();
     assert!(window.click("Step coins.png").shows("no such file"));
@@ -77,6 +86,22 @@ fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
         open().shows("version 9")
             && fs::read_to_string(folder.path("state/last.kept-1.toml")).unwrap() == "version = 9"
     );
+}
+
+#[test]
+fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
+    let (folder, host) = (Folder::new(), Host::open(None).unwrap());
+    let options = Options { state_folder: Some(folder.path("state")), ..Options::default() };
+    let mut window = Window::with(&host, [1024, 640], options.clone());
+    window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
+    host.limit_memory(host.memory() + (4 << 20));
+    assert!(window.drop(&[folder.save("large.npy", &noise(U8, [3000, 3000, 4], 1))]).shows("out of memory"));
+    assert_eq!(window.click("Undo").best(), (80, 37, 41, 38));
+    window.key(Modifiers::NONE, Key::ArrowRight);
+    host.lose_device();
+    window.0.step();
+    let window = Window::with(&HOST, [1024, 640], Options { follows_a_loss: true, ..options });
+    assert!(window.best() == (81, 37, 41, 38) && window.shows("stopped answering"));
 }
 
 #[test]

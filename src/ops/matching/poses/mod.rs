@@ -8,9 +8,9 @@ mod pyramid;
 mod refine;
 mod rescore;
 
+use super::MatchSettings;
 use super::heatmap;
 use super::problem::Problem;
-use super::{MatchSettings, Method};
 use crate::gpu::{GpuImage, Job};
 use crate::ops::{copy, sizes};
 use crate::pixels::Layout;
@@ -52,12 +52,6 @@ impl PoseMap {
 
 /// Scores every pose coarsely, and raises `heat`, which has the scene's size, to the best score at each centre.
 pub async fn score(job: &mut Job, problem: Problem, settings: &MatchSettings, heat: &GpuImage) -> Result<PoseMap> {
-    if settings.method != Method::CcoeffNormed {
-        return Err(Error::input(format!(
-            "angles and scales are searched by ccoeff-normed, not {}. Use that method, or leave them out.",
-            settings.method
-        )));
-    }
     let scene = problem.scene.layout();
     let bounds = Bounds::new(settings, problem.template_size(), scene.size())?;
     let model = Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), &bounds)?;

@@ -117,7 +117,7 @@ impl Level {
         (sum[1] > if self.step == 1.0 { 0.5 } else { KEPT_COVER }).then(|| sum[0] / sum[1])
     }
 
-    /// Kept cells, spread evenly and no more than about `MAX_POINTS`, with the share of all that they are.
+    /// Kept cells, spread evenly and no more than about `MAX_POINTS`, and how many there are in all.
     fn chosen(&self) -> (Vec<(usize, usize, f32)>, usize) {
         let kept = self.cells.iter().filter(|cell| cell[1] > KEPT_COVER).count();
         let (stride, mut random) = (kept.div_ceil(MAX_POINTS).max(1), fastrand::Rng::with_seed(1));
