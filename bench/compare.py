@@ -9,6 +9,9 @@ from ours import bench
 from sweep import sweep
 
 COPY = "copy-4k-f32"
+POSES = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles"]
+GROUPS = ["match", "median", "min", "math", COPY, *POSES, "orbital", "frame"]
+"""Each runs in a process of its own: a GPU that idled through a long set-up stays slow for the cases after it."""
 PIXELS = {"1080p": 1920 * 1080, "4k": 3840 * 2160, "1024": 1024 * 1024}
 
 
@@ -37,7 +40,8 @@ def main() -> None:
 
     prefixes = tuple(arguments.cases)
     kernels = [prefix for prefix in prefixes if not prefix.startswith("process")]
-    runs = bench(arguments.binary, [*kernels, COPY] if prefixes else [])
+    groups = [*kernels, COPY] if prefixes else GROUPS
+    runs = {case: run for group in groups for case, run in bench(arguments.binary, [group]).items()}
     theirs: dict[str, dict[str, float]] = defaultdict(dict)
     for case, peer, us in peers.measure(runs.__contains__):
         theirs[case][peer] = min(us, theirs[case].get(peer, us))

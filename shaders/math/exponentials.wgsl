@@ -96,7 +96,8 @@ fn log1p_{{ T }}(u: {{ T }}) -> {{ T }} {
 
 fn pow_{{ T }}(base: {{ T }}, exponent: {{ T }}) -> {{ T }} {
     let size = abs_{{ T }}(base);
-    let is_whole = floor(exponent) == exponent;
+    // A GPU may compare a subnormal as if it were zero.
+    let is_whole = floor(exponent) == exponent && (exponent_{{ T }}(exponent) >= 0 || is_nil_{{ T }}(exponent));
     let is_odd = is_whole && floor(0.5 * exponent) != 0.5 * exponent;
     // The logarithm is kept in two parts, as its rounding is magnified by the exponent.
     let parts = log_parts_{{ T }}(base);

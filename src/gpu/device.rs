@@ -43,6 +43,8 @@ impl Host {
     /// `MATCHLIGHT_BINDING_LIMIT` lowers the largest binding, in bytes, unless `binding_limit` does.
     pub fn open(binding_limit: Option<u64>) -> Result<Self> {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        // OpenGL cannot run the kernels, and merely looking at it fails when threads do so at once.
+        descriptor.backends = wgpu::Backends::PRIMARY.with_env();
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
         let instance = wgpu::Instance::new(descriptor);
         let options = wgpu::RequestAdapterOptions {

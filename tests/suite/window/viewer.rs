@@ -99,36 +99,3 @@ fn the_histogram_and_the_profile_equal_a_plain_count() {
     }
     assert!(Window::new().click("Line profile").drag([10.0, 50.0], [370.0, 50.0]).shows("Values along the line"));
 }
-
-#[test]
-#[ignore = "TEMP"]
-fn temp_latency() {
-    let (folder, mut window) = (Folder::new(), Window::new());
-    for (label, first) in [("warm", true), ("cold", false)] {
-        window.menu("Samples", "Clean, then count").click("Step filter");
-        window.0.input_mut().dropped_files = vec![std::sync::Arc::new(super::Dropped(
-            folder.save("big.npy", &noise(U8, [4000 + u32::from(first), 3000, 1], 1)),
-        )) as _];
-        let mut times = Vec::new();
-        let mut run = |window: &mut Window| {
-            let mut quiet = 0;
-            while quiet < 3 {
-                let t = std::time::Instant::now();
-                window.0.step();
-                window.0.render().unwrap();
-                times.push(t.elapsed().as_millis());
-                quiet = if window.0.state().is_busy() { 0 } else { quiet + 1 };
-            }
-            times.push(0);
-        };
-        run(&mut window);
-        window.drag([100.0, 100.0], [300.0, 300.0]);
-        window.menu("Add step", "Add a filter");
-        eprintln!("half");
-        window.0.input_mut().dropped_files = vec![std::sync::Arc::new(super::Dropped(
-            folder.save("big2.npy", &noise(U8, [4000 + u32::from(first), 3000, 1], 1)),
-        )) as _];
-        run(&mut window);
-        println!("{label} {times:?}");
-    }
-}

@@ -19,6 +19,8 @@ const CORNER_STEP: f32 = 1.3;
 /// An exhaustive search of a larger template samples it evenly.
 const MAX_TAPS: usize = 32_768;
 const TAPS_AT_ONCE: usize = 1 << 19;
+/// Fewer taps are made sooner than threads wake.
+const TAPS_FOR_THREADS: usize = 1 << 17;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -139,7 +141,12 @@ pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, ei
             // Frees the taps of the batches so far.
             job.run().await?;
         }
-        let built: Vec<_> = entries.par_iter().map(|&entry| grid.taps(model, entry, plane.pitch())).collect();
+        let build = |&entry: &Entry| grid.taps(model, entry, plane.pitch());
+        let built: Vec<_> = if entries.len() * most_taps > TAPS_FOR_THREADS {
+            entries.par_iter().map(build).collect()
+        } else {
+            entries.iter().map(build).collect()
+        };
         let (mut taps, mut poses) = (Vec::new(), Vec::new());
         for (entry, (own, count)) in entries.iter().zip(built) {
             poses.push([taps.len() as u32 / 2, count, entry.layer * height * layers.pitch(), entry.tag]);
