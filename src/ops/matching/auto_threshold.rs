@@ -10,6 +10,8 @@ use super::peaks::Peak;
 /// Correlations below this are never counted, and differences above the ceiling never split the list.
 const FLOOR: f32 = 0.25;
 const CEILING: f32 = 0.9;
+/// If nothing correlates this well the thing is not there, whatever gaps the lesser peaks have.
+const LEAST_BEST: f32 = 0.5;
 const MOST_FOR_FIRST_GAP: f32 = 0.12;
 /// A peak with this much of its box on a better match is taken for a side effect of that match.
 const ECHO_COVER: f32 = 0.25;
@@ -30,6 +32,9 @@ pub fn has_enough(method: Method, peaks: &[Peak]) -> bool {
 /// The cut may lie past the last peak only if the list `is_whole`.
 pub fn cut(method: Method, peaks: &[Peak], is_whole: bool) -> Option<f32> {
     let (best, worst) = (peaks.first()?.score, peaks.last()?.score);
+    if method == Method::CcoeffNormed && best < LEAST_BEST {
+        return Some(LEAST_BEST);
+    }
     // Only the correlation coefficient has a scale of its own.
     let (zero, one) = if method == Method::CcoeffNormed { (0.0, 1.0) } else { (worst, best) };
     if zero == one {

@@ -132,6 +132,7 @@ fn another_scale_or_a_quarter_turn_is_offered() {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }
     assert!(window.drop(&[folder.path("icon.png"), folder.path("toolbar.png")]).shows("It matches at 200%."));
+    assert_eq!(window.count(), 0);
     assert!(window.click("Search that way").count() == 3 && !window.shows("It matches"), "{}", window.count());
     let cat = crate::support::cat();
     let turned = image(U8, [50, 70, 3], |x, y, channel| cat.value(135 + y, 139 - x, channel));
