@@ -146,7 +146,10 @@ impl App {
             self.live.rerun();
         }
         self.live.engine.times_each_pass = wants_passes;
-        if self.live.update(&self.document.recipe, self.timeline.frame(), FRAME_BUDGET) {
+        // A software driver draws the window too, and on a large picture each further submission would delay that.
+        let is_heavy = self.graphics.gpu.capabilities().is_software() && self.ground_size().element_product() > 1e6;
+        let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
+        if self.live.update(&self.document.recipe, self.timeline.frame(), budget) {
             self.record_timing();
             self.graphics.keep_busy();
         }

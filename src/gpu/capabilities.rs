@@ -55,7 +55,7 @@ impl Capabilities {
     /// Simple operations that take about 30 ms on a modest adapter of this kind.
     pub fn work_per_submission(&self) -> f64 {
         match self.adapter.device_type {
-            DeviceType::Cpu => 2e8,
+            DeviceType::Cpu => 1e8,
             DeviceType::DiscreteGpu => 6e10,
             _ => 8e9,
         }

@@ -166,7 +166,7 @@ impl App {
     }
 
     /// The size of the picture in whose pixels positions are given.
-    fn ground_size(&self) -> DVec2 {
+    pub(super) fn ground_size(&self) -> DVec2 {
         let size = self
             .ground()
             .and_then(|name| self.live.output(&name))
