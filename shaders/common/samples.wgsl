@@ -1,5 +1,6 @@
 {# Macros for packed samples. They need common/floats.wgsl. #}
 #set BITS = {"u8": 8, "i8": 8, "u16": 16, "i16": 16, "u32": 32, "i32": 32, "f32": 32, "f64": 64}
+#set LUMA = "vec3f(0.299, 0.587, 0.114)"
 
 {# Sample `place` of `word`, widened to u32, i32 or f32. #}
 #macro unpack(type, word, place)

@@ -1,7 +1,7 @@
 // Changes sample type and channels. One word of the result a thread.
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
-#from "common/samples.wgsl" import reader, BITS
+#from "common/samples.wgsl" import reader, BITS, LUMA
 {{ reader("source", source_type) }}
 var<storage, read_write> result: array<u32>;
 
@@ -17,7 +17,7 @@ fn converted(row: u32, index: u32) -> f32 {
     // The weights in 15 bits, rounded as OpenCV does, so that a grey copy made there matches exactly.
     return f32((dot(vec3u(colour), vec3u(9798, 19235, 3735)) + 16384u) >> 15u) * p.gain;
         #else
-    return dot(colour, vec3f(0.299, 0.587, 0.114)) * p.gain;
+    return dot(colour, {{ LUMA }}) * p.gain;
         #endif
     #else
     return source_at(row, pixel + channel) * p.gain;

@@ -89,8 +89,7 @@ impl Document {
 
     /// Whether the user has yet to bring a picture.
     pub fn is_sample(&self) -> bool {
-        let scene = self.recipe.scene.as_ref().and_then(|scene| self.recipe.action(scene));
         self.recipe.steps.is_empty()
-            || matches!(scene, Some(Action::Sample { .. } | Action::Orbital { path: None, .. }))
+            || matches!(self.recipe.scene_action(), Some(Action::Sample { .. } | Action::Orbital { path: None, .. }))
     }
 }

@@ -6,7 +6,7 @@ use super::App;
 use super::dialogs::Purpose;
 use super::intake::Role;
 use crate::Result;
-use crate::recipe::{Action, Recipe, file};
+use crate::recipe::{Action, Recipe, file, unused_letter};
 
 pub fn short_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
@@ -67,8 +67,7 @@ impl App {
             (Purpose::Mask, Some(Action::Match(step))) => step.mask.replace(name),
             (Purpose::Footprint, Some(Action::Filter { footprint, .. })) => footprint.replace(name),
             (_, Some(Action::Math { inputs, .. })) => {
-                let letter = ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter));
-                inputs.extend(letter.map(|letter| (letter, name)));
+                inputs.extend(unused_letter(inputs).map(|letter| (letter, name)));
                 None
             }
             _ => return self.document.select(&name),

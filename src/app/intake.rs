@@ -9,6 +9,7 @@ use super::files::{open_recipe, short_name};
 use super::{App, Command, theme};
 use crate::gpu::{Promise, in_background};
 use crate::ops::orbital::Slice;
+use crate::ops::sizes::area;
 use crate::recipe::{Action, Recipe, expand};
 use crate::{Image, OrbitalSettings, Result, formats};
 
@@ -74,10 +75,6 @@ fn inspect(paths: &[PathBuf]) -> Result<Arrival> {
     Ok(Arrival::Pictures(pictures.collect(), is_sequence.then(|| first.clone())))
 }
 
-fn area([width, height]: [u32; 2]) -> u64 {
-    u64::from(width) * u64::from(height)
-}
-
 fn could_be_template(size: [u32; 2], scene: [u32; 2]) -> bool {
     size[0] <= scene[0] && size[1] <= scene[1] && 2 * area(size) < area(scene)
 }
@@ -125,14 +122,10 @@ impl App {
             self.report(|app| app.use_answer(purpose, paths));
         }
         // A role by size needs the size of the scene before it.
-        let arrived = self
-            .intake
-            .waiting
-            .front()
-            .filter(|_| self.scene_size().is_some() || self.is_up_to_date())
-            .and_then(|(_, _, arrival)| arrival.peek());
-        if let (Some(arrival), Some((role, paths, _))) =
-            (arrived.clone(), arrived.and_then(|_| self.intake.waiting.pop_front()))
+        if let Some((_, _, arrival)) = self.intake.waiting.front()
+            && (self.scene_size().is_some() || self.is_up_to_date())
+            && let Some(arrival) = arrival.peek()
+            && let Some((role, paths, _)) = self.intake.waiting.pop_front()
         {
             let folder = paths[0]
                 .parent()

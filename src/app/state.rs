@@ -114,7 +114,7 @@ impl Store {
     /// A copy of the recipe under a name of its own, for a copied command to run.
     pub fn snapshot(&self, recipe: &Recipe) -> Result<PathBuf> {
         let folder = self.folder.clone().unwrap_or_else(std::env::temp_dir).join("copied");
-        std::fs::create_dir_all(&folder).map_err(|cause| Error::from(cause).writing(&folder))?;
+        atomic::create_folder(&folder)?;
         let path = folder.join(format!("recipe-{:08x}.toml", fastrand::u32(..)));
         file::save(recipe, &path).map(|()| path)
     }
@@ -136,7 +136,7 @@ impl Store {
         };
         (self.saved, self.changed_at) = ((Some(recipe.clone()), settings.clone()), None);
         self.writing = Some(std::thread::spawn(move || {
-            std::fs::create_dir_all(&folder).map_err(|cause| Error::from(cause).writing(&folder))?;
+            atomic::create_folder(&folder)?;
             atomic::write_text(
                 &folder.join(SETTINGS_FILE),
                 &toml::to_string(&settings).map_err(|cause| Error::file(cause.to_string()))?,

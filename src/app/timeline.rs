@@ -25,7 +25,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn follow(&mut self, recipe: &Recipe) -> Result<()> {
-        let pages = match recipe.scene.as_ref().and_then(|scene| recipe.action(scene)) {
+        let pages = match recipe.scene_action() {
             Some(Action::Sample { image, .. }) => image.pages(),
             _ => 1,
         };

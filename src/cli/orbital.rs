@@ -84,7 +84,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             return Err(Error::input("points are printed for one band. Give one."));
         }
         let points = points::read(path)?;
-        return print_points(&Orbitals::build(&Gpu::new()?, arguments.file, &settings)?, &points);
+        return print_points(&Orbitals::build(&Gpu::new()?, arguments.file.as_deref(), &settings)?, &points);
     }
     let (mut recipe, output) = (Recipe::default(), arguments.output.unwrap_or_default());
     let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Status, choice, console};
+use crate::Result;
+use crate::formats::atomic;
 use crate::recipe::SampleImage;
-use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,7 +21,7 @@ pub fn run(Arguments { name, output }: &Arguments) -> Result<Status> {
     if name.pages() == 1 {
         return console::save(&name.decode(0)?, output).map(|()| Status::Success);
     }
-    std::fs::create_dir_all(output).map_err(|cause| Error::from(cause).writing(output))?;
+    atomic::create_folder(output)?;
     for page in 0..name.pages() {
         console::save(&name.decode(page)?, &output.join(format!("frame{page}.png")))?;
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, console};
-use crate::formats::{self, Output};
+use crate::formats::{self, Output, atomic};
 use crate::recipe::report::{self, Report};
 use crate::recipe::{Engine, Frame, FrameMatches, Recipe, Sequence, frames_of};
 use crate::{Error, Gpu, Image, Result, Tracking};
@@ -67,7 +67,7 @@ fn destinations(picture: Picture, out: &Path, recipe: &Recipe, frames: &[Frame])
             return Err(Error::input(format!("there are {} scenes. Name a folder.", frames.len())).writing(out));
         }
     }
-    std::fs::create_dir_all(out).map_err(|cause| Error::from(cause).writing(out))?;
+    atomic::create_folder(out)?;
     let suffix = match picture {
         Picture::Map => "map.tif",
         Picture::Annotated => "matches.png",

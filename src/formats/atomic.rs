@@ -36,6 +36,10 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write(path, |file| Ok(file.write_all(text.as_bytes())?))
 }
 
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).map_err(|cause| Error::from(cause).writing(folder))
+}
+
 /// Refuses an output that is one of the inputs, under whatever name.
 pub fn protect_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let Ok(target) = fs::canonicalize(output) else { return Ok(()) };

@@ -1,11 +1,10 @@
 //! Orbitals at any points.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::gpu::Job;
 use crate::ops::orbital::{self, OrbitalSet};
-use crate::waves::Wavefunction;
 use crate::{Gpu, OrbitalSettings, OrbitalValue, Result, formats};
 
 /// Some bands of a wavefunction, held on the GPU.
@@ -28,7 +27,7 @@ pub struct Orbitals {
 impl Orbitals {
     /// Builds the bands from an ES-HDF, WAVECAR or cube file.
     pub fn open(gpu: &Gpu, path: impl AsRef<Path>, settings: &OrbitalSettings) -> Result<Self> {
-        Self::build(gpu, Some(path.as_ref().to_owned()), settings)
+        Self::build(gpu, Some(path.as_ref()), settings)
     }
 
     /// Builds the bands of the built-in model crystal.
@@ -36,8 +35,8 @@ impl Orbitals {
         Self::build(gpu, None, settings)
     }
 
-    pub(crate) fn build(gpu: &Gpu, path: Option<PathBuf>, settings: &OrbitalSettings) -> Result<Self> {
-        let file = Arc::new(path.map_or_else(|| Ok(Wavefunction::sample()), |path| formats::waves::read(&path))?);
+    pub(crate) fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
+        let file = Arc::new(formats::waves::read_or_sample(path)?);
         Ok(Self { gpu: gpu.clone(), set: gpu.block_on(OrbitalSet::build(&mut Job::new(gpu), &file, settings))? })
     }
 

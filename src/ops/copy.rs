@@ -1,8 +1,8 @@
-//! Crops and conversions that never leave the GPU.
+//! Crops and conversions on the GPU.
 
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Rect, Result, SampleType};
+use crate::{Image, Rect, Result, SampleType};
 
 pub fn crop(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
     rect.check_inside(source.layout(), "box")?;
@@ -12,6 +12,14 @@ pub fn crop(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
     let first_byte = rect.x * source.layout().pixel_bytes();
     let kernel = Dispatch::new("crop", "copy/crop.wgsl").param("shift", first_byte % 4 * 8);
     map_words(job, &kernel, source, [first_byte / 4, rect.y], source.layout().resized(rect.size()))
+}
+
+/// Reads back no more than `rect`, and nothing if the host has the pixels.
+pub async fn download_part(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<Image> {
+    match source.host() {
+        Some(host) => host.crop(rect),
+        None => crop(job, source, rect)?.download(job).await,
+    }
 }
 
 /// Keeps the first `channels` channels, or turns colour into luma if there is no room for it, and multiplies by `gain`.

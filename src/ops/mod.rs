@@ -5,7 +5,7 @@ pub mod matching;
 pub mod math;
 pub mod orbital;
 pub mod rank;
-mod sizes;
+pub mod sizes;
 pub mod stats;
 #[cfg(feature = "gui")]
 pub mod view;

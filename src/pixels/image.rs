@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 pub const MAX_SIDE: u32 = 32_768;
 const MAX_PIXELS: u64 = 256_000_000;
+/// The shares of red, green and blue in luma. Shaders have them in `common/samples.wgsl`.
+pub const LUMA: [f64; 3] = [0.299, 0.587, 0.114];
 
 /// The size and type of an image, wherever its samples are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ mod interop;
 mod rect;
 mod sample;
 
-pub use self::image::{Image, Layout, MAX_SIDE};
+pub use self::image::{Image, LUMA, Layout, MAX_SIDE};
 pub use rect::Rect;
 pub(crate) use sample::with_sample_type;
 pub use sample::{Sample, SampleType};

@@ -4,6 +4,11 @@ use super::{Action, MatchStep, Recipe};
 use crate::pixels::Layout;
 use crate::{Error, Image, MatchSettings, Rect, Result, Threshold};
 
+/// A name for one more input of a math step. It stops short of `x` and `y`, which are built in.
+pub fn unused_letter(inputs: &[(String, String)]) -> Option<String> {
+    ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter))
+}
+
 impl Action {
     pub fn is_cleaning(&self) -> bool {
         matches!(self, Self::Filter { .. } | Self::Math { .. })
@@ -168,9 +173,7 @@ impl Recipe {
             return;
         };
         let is_cut = |step: &&super::Step| {
-            matches!(step.action, Action::Crop { .. })
-                && self.is_template(&step.name)
-                && self.source_of(&step.name).is_some_and(|source| source.name == old)
+            self.is_cut_template(step) && self.source_of(&step.name).is_some_and(|source| source.name == old)
         };
         let cut: Vec<_> = self.steps.iter().filter(is_cut).map(|step| step.name.clone()).collect();
         let new = self.insert(0, name, action);

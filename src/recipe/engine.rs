@@ -36,17 +36,14 @@ impl Engine {
     /// An engine that has run the whole recipe. Failures are reported step by step.
     pub fn evaluate(gpu: &Gpu, recipe: &Recipe) -> Self {
         let mut engine = Self::new(gpu);
-        engine.set_recipe(recipe);
+        engine.set_frame(recipe, None);
         engine.finish();
         engine
     }
 
-    /// Also notices files that changed on disk. Work that the new recipe has no use for is dropped.
-    pub fn set_recipe(&mut self, recipe: &Recipe) {
-        self.set_frame(recipe, None);
-    }
-
-    /// Like [`Self::set_recipe`], with `frame` in the scene's place.
+    /// `frame` takes the scene's place. Files that changed on disk are noticed too.
+    ///
+    /// Work that the new recipe has no use for is dropped.
     pub fn set_frame(&mut self, recipe: &Recipe, frame: Option<&Operation>) {
         self.graph = Graph::build(recipe, frame, &self.graph.nodes, self.near_misses);
         self.running = self.running.take().filter(|running| self.graph.contains(&running.node));
@@ -141,8 +138,6 @@ impl Engine {
     }
 
     pub fn download_part(&self, step: &str, rect: Rect) -> Result<Image> {
-        let mut job = Job::new(&self.gpu);
-        let part = copy::crop(&mut job, &self.output(step)?.image, rect)?;
-        self.gpu.block_on(part.download(&mut job))
+        self.gpu.block_on(copy::download_part(&mut Job::new(&self.gpu), &self.output(step)?.image, rect))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::operation::{FileStamp, Operation};
+use super::operation::Operation;
 use super::{Action, Recipe, SampleImage};
 use crate::formats::{self, IMAGE_EXTENSIONS};
 use crate::{Error, Image, Result};
@@ -30,7 +30,7 @@ impl Frame {
     pub fn operation(&self) -> Operation {
         match self.sample {
             Some(sample) => Operation::Sample(sample, self.page),
-            None => Operation::Read { path: self.path.clone(), page: self.page, stamp: FileStamp::of(&self.path) },
+            None => Operation::read(&self.path, self.page),
         }
     }
 }
@@ -85,7 +85,7 @@ pub fn frames_of(sources: &[PathBuf]) -> Result<Vec<Frame>> {
 impl Recipe {
     /// The frames that the recipe names. Without any, it is run once as it stands.
     pub fn own_frames(&self) -> Result<Vec<Frame>> {
-        match self.scene.as_ref().and_then(|scene| self.action(scene)) {
+        match self.scene_action() {
             Some(&Action::Sample { image, .. }) if self.frames.is_empty() && image.pages() > 1 => Ok((0..image
                 .pages())
                 .map(|page| Frame { path: image.to_string().into(), page, sample: Some(image) })

@@ -64,10 +64,9 @@ impl Graph {
 impl Builder<'_> {
     fn steps(&mut self, recipe: &Recipe, frame: Option<&Operation>) {
         for step in &recipe.steps {
-            let is_cut_template = matches!(step.action, Action::Crop { .. }) && recipe.is_template(&step.name);
             let node = match (frame, self.pinned.step(&step.name)) {
                 (Some(frame), _) if recipe.scene.as_ref() == Some(&step.name) => self.node(frame.clone(), Vec::new()),
-                (_, Some(pinned)) if is_cut_template => Rc::clone(pinned),
+                (_, Some(pinned)) if recipe.is_cut_template(step) => Rc::clone(pinned),
                 _ => self.step(step).unwrap_or_else(|error| self.node(Operation::Fail(error), Vec::new())),
             };
             self.graph.steps.push((step.name.clone(), node));
@@ -118,9 +117,7 @@ impl Builder<'_> {
                 .ok_or_else(|| Error::input(format!("step `{}` is switched off. Switch it on.", step.name)));
         }
         let operation = match &step.action {
-            Action::File { path, page } => {
-                Operation::Read { path: path.clone(), page: *page, stamp: FileStamp::of(path) }
-            }
+            Action::File { path, page } => Operation::read(path, *page),
             Action::Sample { image, page } => Operation::Sample(*image, *page),
             Action::Orbital { path, settings, slice } => {
                 let stamp = path.as_deref().map(FileStamp::of);

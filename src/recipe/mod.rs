@@ -16,6 +16,7 @@ mod sequence;
 mod steps;
 mod tracker;
 
+pub use edit::unused_letter;
 pub use engine::Engine;
 pub use frames::{Frame, expand, frames_of};
 pub use operation::{FileStamp, Matched, Output};

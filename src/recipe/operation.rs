@@ -98,6 +98,11 @@ impl Product {
 }
 
 impl Operation {
+    /// Of the file as it is now.
+    pub fn read(path: &Path, page: u32) -> Self {
+        Self::Read { path: path.to_owned(), page, stamp: FileStamp::of(path) }
+    }
+
     pub fn is_source(&self) -> bool {
         matches!(
             self,
@@ -116,8 +121,8 @@ impl Operation {
     pub async fn run(self, job: &mut Job, inputs: &[Product]) -> Result<Product> {
         let output = match (self, inputs) {
             (Self::ReadWavefunction { path, .. }, _) => {
-                let read = move || path.map_or_else(|| Ok(Wavefunction::sample()), |path| formats::waves::read(&path));
-                return Ok(Product::Wavefunction(in_background(move || read().map(Arc::new)).await?));
+                let read = move || formats::waves::read_or_sample(path.as_deref()).map(Arc::new);
+                return Ok(Product::Wavefunction(in_background(read).await?));
             }
             (Self::BuildOrbitals(settings), [Product::Wavefunction(file)]) => {
                 return Ok(Product::Orbitals(Rc::new(OrbitalSet::build(job, file, &settings).await?)));

@@ -98,6 +98,11 @@ impl MatchStep {
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
         Self { input, templates: vec![template], mask: None, clean_template: false, settings }
     }
+
+    /// Whether the step is one of its templates, or its mask.
+    pub fn has_part(&self, name: &str) -> bool {
+        self.templates.iter().chain(&self.mask).any(|own| own == name)
+    }
 }
 
 impl Action {
@@ -159,7 +164,7 @@ impl Recipe {
         name
     }
 
-    pub fn unused_name(&self, wanted: &str) -> String {
+    fn unused_name(&self, wanted: &str) -> String {
         let numbered = (2..=self.steps.len() + 1).map(|number| format!("{wanted} {number}"));
         std::iter::once(wanted.to_owned()).chain(numbered).find(|name| self.step(name).is_none()).unwrap_or_default()
     }
@@ -174,6 +179,10 @@ impl Recipe {
 
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.step(name).map(|step| &step.action)
+    }
+
+    pub fn scene_action(&self) -> Option<&Action> {
+        self.action(self.scene.as_ref()?)
     }
 
     pub fn action_mut(&mut self, name: &str) -> Option<&mut Action> {
@@ -197,13 +206,17 @@ impl Recipe {
     }
 
     pub fn is_template(&self, name: &str) -> bool {
-        self.steps.iter().any(|step| matches!(&step.action, Action::Match(step) if step.templates.iter().chain(&step.mask).any(|own| own == name)))
+        self.steps.iter().any(|step| matches!(&step.action, Action::Match(step) if step.has_part(name)))
+    }
+
+    pub fn is_cut_template(&self, step: &Step) -> bool {
+        matches!(step.action, Action::Crop { .. }) && self.is_template(&step.name)
     }
 
     /// The source that a step's main inputs lead back to.
     pub fn source_of(&self, name: &str) -> Option<&Step> {
-        self.steps.iter().rev().fold(self.step(name), |found, step| match found?.action.inputs().first() {
-            Some(&input) if *input == step.name => Some(step),
+        self.steps.iter().rev().fold(self.step(name), |found, step| match found?.action.main_input() {
+            Some(input) if *input == step.name => Some(step),
             _ => found,
         })
     }

@@ -133,4 +133,3 @@ def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
     eventually(lambda: None if shows_boxes() else True, "the window to go")
     desktop.start()
     eventually(shows_boxes, "the last state to come back")
-    cv2.imwrite(str(tmp_path / "desktop.png"), desktop.picture())

@@ -2,11 +2,11 @@
 //
 // Before and after, thread t holds point t + k × THREADS in v[k], so a product of spectra needs no exchange.
 // Swapping real and imaginary parts on the way in and out makes it the inverse.
+#include "common/complex.wgsl"
 #set threads = length // per_thread
 #set REVERSED = [0, 16, 8, 24, 4, 20, 12, 28, 2, 18, 10, 26, 6, 22, 14, 30, 1, 17, 9, 25, 5, 21, 13, 29, 3, 19, 11, 27, 7, 23, 15, 31]
 const THREADS = {{ threads }}u;
 const LINES = {{ lines }}u;
-const TAU = 6.283185307179586;
 
 // For each stage after the first, [input][position], rounded from f64.
 var<storage> twiddles: array<vec2f>;
@@ -19,10 +19,6 @@ var<workgroup> exchange: array<vec2f, {{ padded_length * lines }}>;
 
 fn padded(point: u32) -> u32 {
     return (point + point / {{ per_thread }}u) * {{ stride }}u;
-}
-
-fn times(a: vec2f, b: vec2f) -> vec2f {
-    return vec2f(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x));
 }
 
 {# The DFT of v[first], v[first + step], ..., in place and in bit-reversed order. #}

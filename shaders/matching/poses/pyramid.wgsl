@@ -4,7 +4,7 @@
 #if halves
 #include "matching/poses/plane.wgsl"
 #else
-#from "common/samples.wgsl" import reader
+#from "common/samples.wgsl" import reader, LUMA
 {{ reader("source", sample) }}
 #endif
 var<storage, read_write> result: array<f32>;
@@ -30,7 +30,7 @@ fn main(thread: Thread) {
     let row = u32(at.y) * p.source_pitch;
     let first = u32(at.x) * {{ channels }}u;
 #if channels > 2
-    let luma = dot(vec3f(source_at(row, first), source_at(row, first + 1u), source_at(row, first + 2u)), vec3f(0.299, 0.587, 0.114));
+    let luma = dot(vec3f(source_at(row, first), source_at(row, first + 1u), source_at(row, first + 2u)), {{ LUMA }});
 #else
     let luma = source_at(row, first);
 #endif

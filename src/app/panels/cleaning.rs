@@ -4,6 +4,7 @@ use eframe::egui::{self, DragValue, RichText, Slider, Ui};
 
 use crate::app::dialogs::Purpose;
 use crate::app::{App, Command, widgets};
+use crate::recipe::unused_letter;
 use crate::{Border, FilterOp, FilterSettings};
 
 const EXAMPLES: [(&str, &str); 5] = [
@@ -105,9 +106,8 @@ impl App {
             self.input_picker(ui, variable, name, input);
         }
         ui.horizontal_wrapped(|ui| {
-            let letter = ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter));
             if ui.button("Add an input").on_hover_text("Names one more earlier step").clicked() {
-                inputs.extend(letter.zip(inputs.first().map(|(_, step)| step.clone())));
+                inputs.extend(unused_letter(inputs).zip(inputs.first().map(|(_, step)| step.clone())));
             }
             self.command_button(ui, &Command::Ask(Purpose::AddImage));
             if inputs.len() > 1 && ui.button("Drop the last").clicked() {

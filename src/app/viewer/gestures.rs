@@ -67,10 +67,7 @@ impl App {
     /// The templates that were cut from the picture on show.
     pub(in crate::app) fn template_boxes(&self) -> Vec<(String, Rect)> {
         let (recipe, Some(step)) = (&self.document.recipe, self.document.matching()) else { return Vec::new() };
-        let is_own_frame = self
-            .timeline
-            .frame()
-            .is_none_or(|frame| recipe.scene.as_ref().and_then(|scene| recipe.action(scene)) == Some(&frame.action()));
+        let is_own_frame = self.timeline.frame().is_none_or(|frame| recipe.scene_action() == Some(&frame.action()));
         let own_box = |name: &String| match recipe.action(name)? {
             Action::Crop { input, rect } if *input == step.input && is_own_frame => Some((name.clone(), *rect)),
             _ => None,

@@ -147,12 +147,7 @@ impl App {
         let read = self.viewer.panes[index].values[depth].get(
             &self.graphics,
             (image.clone(), wanted),
-            |mut job, _| async move {
-                match image.host() {
-                    Some(host) => host.crop(wanted),
-                    None => copy::crop(&mut job, &image, wanted)?.download(&mut job).await,
-                }
-            },
+            |mut job, _| async move { copy::download_part(&mut job, &image, wanted).await },
         );
         let Some(((_, held), values)) = read else { return };
         let texts = |x: u32, y: u32, format: fn(f64) -> String| {

@@ -53,10 +53,7 @@ impl App {
     /// The step whose result is shown, after the input that it is compared with.
     pub(in crate::app) fn compared_steps(&self) -> (Option<String>, Option<String>) {
         let Some(mut step) = self.document.selected() else { return (None, None) };
-        let is_part_of_match = self
-            .document
-            .matching()
-            .is_some_and(|matching| matching.templates.iter().chain(&matching.mask).any(|part| *part == step.name));
+        let is_part_of_match = self.document.matching().is_some_and(|matching| matching.has_part(&step.name));
         if is_part_of_match && self.live.error(&step.name).is_none() {
             step = self.document.active_match().and_then(|name| self.document.recipe.step(name)).unwrap_or(step);
         }

@@ -38,6 +38,11 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
     Ok(file)
 }
 
+/// Without a path, the built-in crystal.
+pub fn read_or_sample(path: Option<&Path>) -> Result<Wavefunction> {
+    path.map_or_else(|| Ok(Wavefunction::sample()), read)
+}
+
 /// A count that a file gives as a number of any type.
 fn count(value: f64, name: &str, most: usize) -> Result<usize> {
     if value.fract() == 0.0 && (1.0..=most as f64).contains(&value) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::listing::{Listing, MAX_MATCHES, TOO_MANY};
+use super::listing::{Listing, sort_best_first};
 use super::peaks::Peak;
 use super::{Match, MatchSettings, Threshold, auto_threshold};
 
@@ -12,9 +12,8 @@ const CHANCE_POSE: f32 = 0.55;
 /// Keeps the best at each place, and then applies the threshold and the maximum.
 pub fn decide(mut entrants: Vec<Match>, settings: &MatchSettings, near_misses: usize) -> Listing {
     let method = settings.method;
-    let order = |found: &Match| (found.y, found.x, found.template);
-    entrants.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
-    let (mut matches, mut peaks) = thinned(entrants, settings.overlap);
+    sort_best_first(&mut entrants, method);
+    let (matches, mut peaks) = thinned(entrants, settings.overlap);
     let (cut, limit) = settings.cut_and_limit();
     let cut = match settings.threshold {
         Threshold::Auto if settings.has_poses() => {
@@ -25,12 +24,9 @@ pub fn decide(mut entrants: Vec<Match>, settings: &MatchSettings, near_misses: u
         Threshold::Auto => auto_threshold::cut(method, &peaks, true),
         _ => cut,
     };
-    let passing = matches.partition_point(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut)));
-    let wanted = passing.min(limit.unwrap_or(usize::MAX));
-    let mut misses = matches.split_off(wanted.min(MAX_MATCHES));
-    misses.truncate(near_misses.max(1));
-    let notes = (wanted > MAX_MATCHES).then(|| TOO_MANY.into()).into_iter().collect();
-    Listing { matches, near_misses: misses, cut, notes }
+    let mut listing = Listing::split(matches, method, cut, limit);
+    listing.near_misses.truncate(near_misses.max(1));
+    listing
 }
 
 /// Drops those that overlap a better one, and says how much of each survivor a better one covers.

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::gpu::Job;
 
 pub const MAX_MATCHES: usize = 100_000;
-pub const TOO_MANY: &str = "there are more than 100,000 matches, and only the best are listed. Tighten the threshold.";
+const TOO_MANY: &str = "there are more than 100,000 matches, and only the best are listed. Tighten the threshold.";
 /// Peaks this many past the last wanted one are also scored directly, if the map cannot tell them from it.
 const MAX_TIES: usize = 32;
 
@@ -25,7 +25,22 @@ pub struct Listing {
     pub notes: Vec<String>,
 }
 
+/// Ties go to the upper, then the left, then the earlier template.
+pub fn sort_best_first(matches: &mut [Match], method: Method) {
+    let order = |found: &Match| (found.y, found.x, found.template);
+    matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
+}
+
 impl Listing {
+    /// Splits sorted matches at the cut and the limit. All the rest are near misses.
+    pub(super) fn split(mut matches: Vec<Match>, method: Method, cut: Option<f32>, limit: Option<usize>) -> Self {
+        let passes = |found: &&Match| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut));
+        let wanted = matches.iter().take_while(passes).count().min(limit.unwrap_or(usize::MAX));
+        let near_misses = matches.split_off(wanted.min(MAX_MATCHES));
+        let notes = (wanted > MAX_MATCHES).then(|| TOO_MANY.into()).into_iter().collect();
+        Self { matches, near_misses, cut, notes }
+    }
+
     /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
     pub fn is_ambiguous(&self, method: Method) -> bool {
         let mut peaks = self.matches.iter().chain(&self.near_misses).take(200);
@@ -94,23 +109,17 @@ pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_
     let inspections = inspect(job, map, &found.kept[..candidates]).await?;
     let mut matches: Vec<_> =
         found.kept.iter().zip(inspections).map(|(peak, seen)| place(map, peak, seen.score, seen.offset)).collect();
-    matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then((a.y, a.x).cmp(&(b.y, b.x))));
-    let passing =
-        matches.iter().take_while(|found| cut.is_none_or(|cut| method.merit(found.score) >= method.merit(cut))).count();
-    let mut notes = Vec::new();
-    if passing.min(wanted) > MAX_MATCHES {
-        notes.push(TOO_MANY.into());
-    }
-    let mut misses = matches.split_off(passing.min(wanted).min(MAX_MATCHES));
+    sort_best_first(&mut matches, method);
+    let mut listing = Listing::split(matches, method, cut, limit);
     if found.kept.is_empty() {
         found = survivors(None);
         found.extend(job, |kept| !kept.is_empty()).await?;
     }
-    misses.extend(
+    listing.near_misses.extend(
         found.kept[candidates..].iter().take(near_misses.max(1)).map(|peak| place(map, peak, peak.score, [0.0; 2])),
     );
-    misses.truncate(near_misses.max(1));
-    Ok(Listing { matches, near_misses: misses, cut, notes })
+    listing.near_misses.truncate(near_misses.max(1));
+    Ok(listing)
 }
 
 fn place(map: &ScoreMap, peak: &Peak, score: f32, offset: [f64; 2]) -> Match {

@@ -3,7 +3,7 @@
 use super::fft_plan::Plan;
 use super::problem::Problem;
 use super::scene_work::SceneWork;
-use super::template::{Summary, Template};
+use super::template::{NOT_FINITE, Summary, Template};
 use super::{MatchPath, Method, direct, fft, packed};
 use crate::gpu::{Capabilities, GpuImage, Job};
 use crate::ops::stats;
@@ -133,7 +133,7 @@ impl Recorded {
     fn conclude(self, summary: &Summary, span: f32) -> Result<ScoreMap> {
         let Self { problem, route, scores, template, .. } = self;
         if summary.non_finite != 0 {
-            return Err(Error::input("the template holds NaN or infinite values. Mask them, or cut it elsewhere."));
+            return Err(Error::input(NOT_FINITE));
         }
         let mut notes = problem.notes.clone();
         let blank = blank_reason(problem.method, summary);

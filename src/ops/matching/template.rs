@@ -6,6 +6,7 @@ use crate::gpu::{Buffer, Dispatch, Job};
 use crate::ops::sizes::area;
 use crate::{Rect, Result, SampleType};
 
+pub const NOT_FINITE: &str = "the template holds NaN or infinite values. Mask them, or cut it elsewhere.";
 const MAX_GROUPS: u32 = 64;
 const PARTIAL_BYTES: u64 = 32;
 const CONSTANTS_BYTES: u64 = 128;

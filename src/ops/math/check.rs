@@ -7,11 +7,10 @@ use super::program::{Id, Instruction, Program};
 use super::promotion::{arithmetic, bitwise, common, real};
 use crate::SampleType::{self, F32, F64, I32, U8, U32};
 use crate::named::Named;
-use crate::pixels::Layout;
+use crate::pixels::{LUMA, Layout};
 use crate::{Error, Result};
 
 const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
-const LUMA: [f64; 3] = [0.299, 0.587, 0.114];
 const REAL_FUNCTIONS: [&str; 19] = [
     "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
     "cosh", "tanh", "asinh", "acosh", "atanh",

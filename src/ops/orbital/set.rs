@@ -227,7 +227,6 @@ impl OrbitalSet {
             .param("twist", vector(self.k))
             .param("mesh", [self.mesh[0], self.mesh[1], self.mesh[2], self.nodes()].map(|count| count as u32))
             .param("is_boxed", u32::from(self.file.box_corner.is_some()))
-            .param("bands", self.phases.len() as u32)
             .param("atoms", self.radii.len() as u32)
             .param("lmax", knots.lmax as u32)
             .param("knot_step", knots.step as f32)

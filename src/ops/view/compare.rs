@@ -5,6 +5,7 @@ use glam::DVec2;
 use super::ColourMap;
 use crate::gpu::{GpuImage, Job};
 use crate::ops::copy;
+use crate::pixels::LUMA;
 use crate::{Image, Match, Method, Rect, Result};
 
 pub const COMPARED_SIDE: u32 = 128;
@@ -14,7 +15,7 @@ fn luma(image: &Image, at: DVec2) -> f64 {
     if at.min_element() < 0.0 || !layout.bounds().contains(at.x as u32, at.y as u32) {
         return f64::NAN;
     }
-    let weights: &[f64] = if layout.channels > 2 { &[0.299, 0.587, 0.114] } else { &[1.0] };
+    let weights: &[f64] = if layout.channels > 2 { &LUMA } else { &[1.0] };
     (0..).zip(weights).map(|(channel, weight)| weight * image.value(at.x as u32, at.y as u32, channel)).sum::<f64>()
         / layout.sample.full_scale()
 }
@@ -37,7 +38,7 @@ pub async fn compare(
 ) -> Result<[Vec<[u8; 4]>; 3]> {
     let around = Rect::new((found.x - 1).max(0) as u32, (found.y - 1).max(0) as u32, found.width + 2, found.height + 2);
     let around = around.intersection(scene.layout().bounds()).unwrap_or(Rect::new(0, 0, 1, 1));
-    let (part, template) = (copy::crop(job, scene, around)?.download(job).await?, template.download(job).await?);
+    let (part, template) = (copy::download_part(job, scene, around).await?, template.download(job).await?);
     let size = DVec2::new(template.width().into(), template.height().into());
     let centre = DVec2::new(found.center_x + 0.5 - f64::from(around.x), found.center_y + 0.5 - f64::from(around.y));
     let turn = DVec2::from_angle(-found.angle.to_radians()) * found.scale;

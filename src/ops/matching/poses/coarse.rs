@@ -35,7 +35,6 @@ pub struct Grid {
     pub level: usize,
     /// The farthest tap from the centre, in cells.
     pub reach: u32,
-    pub layers: u32,
     entries: Vec<Entry>,
     /// The angle and scale that each layer's tags stand for.
     tagged: Vec<Vec<[f32; 2]>>,
@@ -68,7 +67,7 @@ pub fn plan(model: &Model, bounds: &Bounds, is_exhaustive: bool) -> Vec<Grid> {
         let level = if is_exhaustive { 0 } else { (1.001 * model.reduction * scale).log2() as usize };
         let radius = model.radius * scale / (1 << level) as f32;
         if grids.last().is_none_or(|grid| grid.level != level) {
-            grids.push(Grid { level, reach: 0, layers: 0, entries: Vec::new(), tagged: Vec::new() });
+            grids.push(Grid { level, reach: 0, entries: Vec::new(), tagged: Vec::new() });
             open_layers = vec![None; 9];
         }
         let Some(grid) = grids.last_mut() else { break };
@@ -85,7 +84,6 @@ pub fn plan(model: &Model, bounds: &Bounds, is_exhaustive: bool) -> Vec<Grid> {
             grid.entries.push(Entry { angle, scale, layer: layer as u32, tag: grid.tagged[layer].len() as u32 });
             grid.tagged[layer].push([angle, scale]);
         }
-        grid.layers = grid.tagged.len() as u32;
         if scale >= bounds.scales[1] {
             break;
         }
@@ -95,6 +93,10 @@ pub fn plan(model: &Model, bounds: &Bounds, is_exhaustive: bool) -> Vec<Grid> {
 }
 
 impl Grid {
+    pub fn layers(&self) -> u32 {
+        self.tagged.len() as u32
+    }
+
     /// What a peak of this grid's stack stands for, in the tile's pixels.
     pub fn pose(&self, x: u32, y: u32, score: f32, layer_height: u32) -> Option<Pose> {
         let tag = score.to_bits() as usize % (1 << TAG_BITS);
@@ -129,7 +131,7 @@ impl Grid {
 
 pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, either_polarity: bool) -> Result<Stack> {
     let [width, height] = plane.size;
-    let layout = Layout { width, height: height * grid.layers, channels: 1, sample: SampleType::F32 };
+    let layout = Layout { width, height: height * grid.layers(), channels: 1, sample: SampleType::F32 };
     let layers = GpuImage::zeroed(job, layout)?;
     let best = Plane { buffer: job.zeroed_buffer(4 * area(plane.size))?, size: plane.size, pad: 0 };
     let room = TAPS_AT_ONCE.min(job.capabilities().binding_bytes as usize / 8);

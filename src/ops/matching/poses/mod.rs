@@ -83,7 +83,7 @@ fn cut(job: &Job, scene: Layout, model: &Model, bounds: &Bounds, grids: &[Grid])
         u64::from(finest) * padded(size, 0) <= budget
             && grids.iter().all(|grid| {
                 let size = size.map(|side| side.div_ceil(1 << grid.level));
-                4 * padded(size, grid.reach).max(padded(size, 0) * u64::from(grid.layers)) <= budget
+                4 * padded(size, grid.reach).max(padded(size, 0) * u64::from(grid.layers())) <= budget
             })
     };
     let core = sizes::largest(scene.size(), [64, 64], fits);

@@ -1,8 +1,9 @@
 //! The template as a pyramid of luma, with what refinement needs at each level.
 
 use super::super::mask::Mask;
+use super::super::template::NOT_FINITE;
 use super::pose::Bounds;
-use crate::pixels::with_sample_type;
+use crate::pixels::{LUMA, with_sample_type};
 use crate::{Error, Image, Result};
 
 /// Halves an image, as `pyramid.wgsl` does.
@@ -168,7 +169,7 @@ impl Level {
 
 fn luma<T: Copy + Into<f64>>(pixel: &[T]) -> f32 {
     match *pixel {
-        [r, g, b, ..] => (0.299 * r.into() + 0.587 * g.into() + 0.114 * b.into()) as f32,
+        [r, g, b, ..] => (LUMA[0] * r.into() + LUMA[1] * g.into() + LUMA[2] * b.into()) as f32,
         _ => pixel[0].into() as f32,
     }
 }
@@ -190,7 +191,7 @@ impl Model {
     pub fn new(template: &Image, mask: Option<&Mask>, bounds: &Bounds) -> Result<Self> {
         let finest = Level::of(template, mask);
         if finest.cells.iter().any(|cell| !cell[0].is_finite()) {
-            return Err(Error::input("the template holds NaN or infinite values. Mask them, or cut it elsewhere."));
+            return Err(Error::input(NOT_FINITE));
         }
         let radius = (template.width() as f32).hypot(template.height() as f32) / 2.0;
         let is_kept = |index: &usize| finest.cells[*index][1] > 0.0;
