@@ -81,7 +81,8 @@ impl App {
             return Err(Error::input("the matches are still being found. Export them when the count is there."));
         }
         let recipe = &self.document.recipe;
-        let mut found = FrameMatches::of_step(recipe, self.document.active_match().unwrap_or_default(), self.matches());
+        let mut found =
+            FrameMatches::of_step(recipe, self.document.active_match().unwrap_or_default(), self.matches().to_vec());
         if let Some(frame) = self.timeline.frame() {
             (found.path, found.page) = (frame.path.clone(), frame.page);
         }

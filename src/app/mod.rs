@@ -189,15 +189,15 @@ impl App {
         }
     }
 
-    fn matched(&self) -> Option<Matched> {
-        self.live.output(self.document.active_match()?)?.matched.clone()
+    fn matched(&self) -> Option<&Matched> {
+        self.live.output(self.document.active_match()?)?.matched.as_ref()
     }
 
     /// The matches on show.
-    pub fn matches(&self) -> Vec<Match> {
+    pub fn matches(&self) -> &[Match] {
         match self.timeline.tracked(&self.document.recipe) {
-            Some(frame) => frame.matches.clone(),
-            None => self.matched().map(|matched| matched.listing.matches.clone()).unwrap_or_default(),
+            Some(frame) => &frame.matches,
+            None => self.matched().map_or(&[], |matched| &matched.listing.matches),
         }
     }
 

@@ -58,6 +58,7 @@ pub struct Twist {
 /// ψ(r) = Σ c·exp(2πi (g + k)·u), at cell coordinates u.
 pub type PlaneWaves = Vec<(IVec3, Complex64)>;
 
+#[derive(Clone)]
 pub enum Band {
     Waves(PlaneWaves),
     /// Real samples over the cell, the last axis fastest.

@@ -47,7 +47,7 @@ fn thumbnail(slot: u32, side: u32, found: &Match) -> Patch {
 
 impl App {
     pub(super) fn match_table(&mut self, ui: &mut Ui) {
-        let (matches, Some(step)) = (self.matches(), self.document.matching().cloned()) else { return };
+        let (matches, Some(step)) = (self.matches().to_vec(), self.document.matching().cloned()) else { return };
         let scene = self.subject(&self.live, &step.input);
         let nearest = self.matched().and_then(|matched| matched.listing.near_misses.first().copied());
         let fields = if step.settings.has_poses() { 5 } else { 3 };

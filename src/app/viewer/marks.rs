@@ -46,7 +46,7 @@ impl App {
         if let Some(step) = self.document.matching().filter(|step| step.input == subject.name) {
             let is_seen = |points: &[Pos2; 4]| Rect::from_points(points).intersects(pane);
             let misses = self.matched().filter(|_| self.timeline.tracked(&self.document.recipe).is_none());
-            let cut = misses.as_ref().and_then(|matched| matched.listing.cut);
+            let cut = misses.and_then(|matched| matched.listing.cut);
             let is_near = |miss: &&Match| {
                 step.settings.method != crate::Method::CcoeffNormed || cut.is_none_or(|cut| miss.score > cut - 0.1)
             };

@@ -56,8 +56,8 @@ impl App {
             return;
         }
         let matched = self.matched();
-        let note = matched.iter().flat_map(crate::recipe::Matched::notes).find(|note| note.contains("flat"));
-        let is_ambiguous = matched.as_ref().is_some_and(|matched| matched.listing.is_ambiguous(matched.map.method));
+        let note = matched.and_then(|matched| matched.map.blank_reason());
+        let is_ambiguous = matched.is_some_and(|matched| matched.listing.is_ambiguous(matched.map.method));
         let is_orbital = self.document.selected().is_some_and(|step| matches!(step.action, Action::Orbital { .. }));
         let text = match (note, self.viewer.tool) {
             (Some(note), _) => RichText::new(widgets::sentence(note)).color(ui.visuals().warn_fg_color),

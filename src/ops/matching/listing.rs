@@ -77,7 +77,7 @@ impl Survivors<'_> {
 
 /// Lists the matches, and up to `near_misses` peaks after them. If nothing matches there is at least one of those.
 pub async fn list(job: &mut Job, map: &ScoreMap, settings: &MatchSettings, near_misses: usize) -> Result<Listing> {
-    if map.is_blank {
+    if map.blank_reason.is_some() {
         return Ok(Listing::default());
     }
     let method = map.method();

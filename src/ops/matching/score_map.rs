@@ -17,8 +17,8 @@ pub struct ScoreMap {
     /// The path that ran, never `Auto`.
     pub path: MatchPath,
     pub notes: Vec<String>,
-    /// The template cannot be told from anything by this method, so there are no matches.
-    pub is_blank: bool,
+    /// Why the template cannot be told from anything by this method, which leaves no matches.
+    pub blank_reason: Option<&'static str>,
     pub(super) problem: Problem,
     pub(super) template: Template,
     /// How far a good score in the map may lie from its directly computed value.
@@ -149,7 +149,7 @@ impl Recorded {
             Route::Direct => MatchPath::Direct,
             Route::Fft(_) => MatchPath::Fft,
         };
-        Ok(ScoreMap { scores, path, notes, is_blank: blank.is_some(), problem, template, tolerance })
+        Ok(ScoreMap { scores, path, notes, blank_reason: blank, problem, template, tolerance })
     }
 }
 

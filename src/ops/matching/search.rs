@@ -30,6 +30,14 @@ pub struct Scores {
 }
 
 impl Scores {
+    /// The note on the first template that can match nothing.
+    pub fn blank_reason(&self) -> Option<&'static str> {
+        match &self.parts {
+            Parts::Upright(maps) => maps.iter().find_map(|map| map.blank_reason),
+            Parts::Posed(maps) => maps.iter().find_map(PoseMap::blank_reason),
+        }
+    }
+
     pub fn path_name(&self) -> &'static str {
         match self.parts {
             Parts::Upright(_) => crate::named::Named::name(self.path),

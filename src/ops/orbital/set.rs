@@ -98,8 +98,11 @@ impl Tables {
         let mesh = spline::mesh(&first_band, settings.mesh_factor);
         let nodes = mesh.iter().map(|&side| (side + 3) as f64).product::<f64>() * count as f64;
         too_large(4.0 * nodes, limit)?;
-        let mut bands: Vec<_> =
-            (first..first + count).into_par_iter().map(|band| file.band([twist, spin, band])).collect::<Result<_>>()?;
+        let mut bands: Vec<_> = (first + 1..first + count)
+            .into_par_iter()
+            .map(|band| file.band([twist, spin, band]))
+            .collect::<Result<_>>()?;
+        bands.insert(0, first_band.clone());
         let phases: Vec<_> = bands.par_iter().map(|band| real_phase(band, k)).collect();
         let is_real = !settings.complex && phases.iter().all(Option::is_some);
         let width = if is_real { 1 } else { 2 };

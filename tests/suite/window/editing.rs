@@ -105,7 +105,8 @@ fn the_table_sorts_and_zooms_to_a_match() {
         .0
         .state()
         .matches()
-        .into_iter()
+        .iter()
+        .copied()
         .enumerate()
         .min_by(|a, b| a.1.center_x.total_cmp(&b.1.center_x))
         .unwrap();

@@ -11,7 +11,7 @@ mod rescore;
 use super::MatchSettings;
 use super::heatmap;
 use super::problem::Problem;
-use crate::gpu::{GpuImage, Job};
+use crate::gpu::{Buffer, GpuImage, Job};
 use crate::ops::{copy, sizes};
 use crate::pixels::Layout;
 use crate::{Error, Rect, Result, SampleType};
@@ -38,15 +38,22 @@ struct Tile {
 pub struct PoseMap {
     problem: Problem,
     model: Model,
+    /// The model's, for every refinement.
+    points: Buffer,
+    point_ranges: Buffer,
     bounds: Bounds,
     grids: Vec<Grid>,
     tiles: Vec<Tile>,
 }
 
 impl PoseMap {
-    pub fn notes(&self) -> Vec<String> {
+    pub fn blank_reason(&self) -> Option<&'static str> {
         let flat = "the template is flat (one colour), so it has no pattern to find. Include an edge in it.";
-        self.problem.notes.iter().cloned().chain(self.grids.is_empty().then(|| flat.into())).collect()
+        self.grids.is_empty().then_some(flat)
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        self.problem.notes.iter().cloned().chain(self.blank_reason().map(String::from)).collect()
     }
 }
 
@@ -69,7 +76,8 @@ pub async fn score(job: &mut Job, problem: Problem, settings: &MatchSettings, he
         }
         tiles.push(Tile { core, rect, pixels, pyramid, stacks });
     }
-    Ok(PoseMap { problem, model, bounds, grids, tiles })
+    let (points, point_ranges) = (job.gpu().upload(&model.points)?, job.gpu().upload(&model.point_ranges)?);
+    Ok(PoseMap { problem, model, points, point_ranges, bounds, grids, tiles })
 }
 
 /// Each tile's core and whole.

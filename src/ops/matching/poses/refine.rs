@@ -26,8 +26,8 @@ pub async fn refine(job: &mut Job, map: &PoseMap, plane: &Plane, level: u32, pos
             .param("angles", if bounds.is_full_circle() { [-1e3, 1e3] } else { bounds.angles })
             .param("scales", bounds.scales)
             .param("either_polarity", u32::from(map.problem.either_polarity))
-            .bind("points", &job.gpu().upload(&model.points)?)
-            .bind("point_ranges", &job.gpu().upload(&model.point_ranges)?)
+            .bind("points", &map.points)
+            .bind("point_ranges", &map.point_ranges)
             .bind("poses", &buffer)
             .cover([poses.len() as u32, 1], [1, 1])
             .work(poses.len() as u64 * u64::from(STEPS * (points + 300)) * 150),
