@@ -1,5 +1,24 @@
-//! The shaders are embedded, so editing one must rebuild the crate.
+//! Rebuilds the crate when a shader changes, and tells the tests whether their data is there.
+
+use std::env;
+use std::path::{Path, PathBuf};
 
 fn main() {
-    println!("cargo:rerun-if-changed=shaders");
+    println!("cargo::rerun-if-changed=shaders");
+    println!("cargo::rustc-check-cfg=cfg(has_test_data)");
+    if env::var_os("CARGO_FEATURE_TESTING").is_some() {
+        find_test_data();
+    }
+}
+
+/// In CI the tests that need it always run, and so fail without it.
+fn find_test_data() {
+    println!("cargo::rerun-if-env-changed=MATCHLIGHT_TEST_DATA");
+    println!("cargo::rerun-if-env-changed=CI");
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
+    let folder = env::var_os("MATCHLIGHT_TEST_DATA").map_or_else(beside, PathBuf::from);
+    println!("cargo::rustc-env=TEST_DATA_FOLDER={}", folder.display());
+    if folder.is_dir() || env::var_os("CI").is_some() {
+        println!("cargo::rustc-cfg=has_test_data");
+    }
 }

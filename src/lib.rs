@@ -10,45 +10,53 @@
 //! # Ok::<(), matchlight::Error>(())
 //! ```
 
-// Parts of the engine serve only the window.
+// Parts of the project and the engine serve only the window.
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "gui")]
 mod app;
+mod background;
+mod choice;
+#[cfg(feature = "cli")]
 mod cli;
+mod engine;
 mod error;
 mod formats;
 mod gpu;
 mod library;
-mod named;
+mod matches;
 mod ops;
 mod pixels;
-mod recipe;
+mod project;
 mod waves;
 
+pub use engine::suggestions::Suggestion;
 pub use error::{Error, ErrorKind, Result};
-pub use gpu::Gpu;
-pub use library::{Frames, Orbitals, Search};
-pub use ops::matching::{Alpha, Match, MatchPath, MatchSettings, Method, Span, Threshold};
+pub use gpu::{Cancel, Gpu};
+pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
+pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
+pub use ops::matching::{Alpha, MatchPath, MatchSettings, Span};
 pub use ops::orbital::{OrbitalSettings, OrbitalValue, Representation};
 pub use ops::rank::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 pub use pixels::{Image, Rect, Sample, SampleType};
-pub use recipe::{FrameMatches, Tracking};
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};
 
-/// What the binary and the tests need. It is not part of the API, and changes without notice.
+/// What the binary needs. It is not part of the API, and changes without notice.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod internal {
-    #[cfg(feature = "gui")]
-    pub use crate::app::{
-        App, Options,
-        headless::{harness, settle},
-    };
     pub use crate::cli::main;
+}
+
+/// What the project's own tests and fuzzers need. No build of the product has it.
+#[cfg(feature = "testing")]
+#[doc(hidden)]
+pub mod testing {
+    #[cfg(feature = "gui")]
+    pub use crate::app::{App, Options, launch::shared_device};
     pub use crate::formats::read_every_way;
     pub use crate::gpu::Host;
-    pub use crate::named::Named;
     pub use crate::ops::math::check_expression;
     #[cfg(feature = "gui")]
     pub use crate::ops::stats::curves;

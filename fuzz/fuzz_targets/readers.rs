@@ -10,5 +10,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let path = std::env::temp_dir().join(format!("matchlight-fuzz-{}", std::process::id()));
     std::fs::write(&path, bytes).expect("the temporary folder is writable");
-    matchlight::internal::read_every_way(&path);
+    matchlight::testing::read_every_way(&path);
 });

@@ -11,8 +11,8 @@
 {%- endmacro %}
 
 {# Declares the words `name`, and `name_at(row, index)`: a sample of the row that starts at word `row`. #}
-#macro reader(name, type)
-var<storage> {{ name }}: array<u32>;
+#macro reader(binding, name, type)
+@group(0) @binding({{ binding }}) var<storage> {{ name }}: array<u32>;
 
 fn {{ name }}_at(row: u32, index: u32) -> f32 {
     #if type == "f64"

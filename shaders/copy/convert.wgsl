@@ -2,8 +2,20 @@
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #from "common/samples.wgsl" import reader, BITS, LUMA
-{{ reader("source", source_type) }}
-var<storage, read_write> result: array<u32>;
+{{ reader(1, "source", source_type) }}
+@group(0) @binding(2) var<storage, read_write> result: array<u32>;
+
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    source_start: u32,
+    source_pitch: u32,
+    result_start: u32,
+    result_pitch: u32,
+    gain: f32, // Multiplies every sample.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
 
 fn converted(row: u32, index: u32) -> f32 {
     let pixel = index / {{ result_channels }}u * {{ source_channels }}u;

@@ -1,8 +1,19 @@
 // Copies rows that start at any byte. One word a thread.
 #include "common/grid.wgsl"
 
-var<storage> source: array<u32>;
-var<storage, read_write> result: array<u32>;
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    source_start: u32,
+    source_pitch: u32,
+    result_start: u32,
+    result_pitch: u32,
+    shift: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> source: array<u32>;
+@group(0) @binding(2) var<storage, read_write> result: array<u32>;
 
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {

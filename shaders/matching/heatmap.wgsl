@@ -3,13 +3,34 @@
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #if source == "coarse"
-#include "matching/poses/plane.wgsl"
+#include "matching/pose/plane.wgsl"
 #elif source == "maps"
 #for k in range(count)
-var<storage> map{{ k }}: array<f32>;
+@group(0) @binding({{ 10 + k }}) var<storage> map{{ k }}: array<f32>;
 #endfor
 #endif
-var<storage, read_write> heat: array<f32>;
+@group(0) @binding(1) var<storage, read_write> heat: array<f32>;
+
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    heat_start: u32,
+    heat_pitch: u32,
+#if source == "coarse"
+    plane_size: vec2u,
+    plane_pitch: u32,
+    plane_start: u32,
+    shift: vec2f,
+    cell: f32, // Pixels for each cell of the level.
+#endif
+#if source == "maps"
+    map_start: u32,
+    map_pitch: u32,
+    sense: f32, // 1 if the highest is best, −1 if the lowest is.
+#endif
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
 
 #if source == "maps"
 fn better(a: f32, b: f32) -> f32 {

@@ -69,9 +69,20 @@ fn dot_{{ T }}(a: {{ T }}, b: {{ T }}, c: {{ T }}, of_a: {{ T }}, of_b: {{ T }},
     return a * of_a + b * of_b + c * of_c;
 }
 
+// Halves go to the even neighbour. On some processors Mesa's `round` does not do that for an f64.
+fn nearest_{{ T }}(a: {{ T }}) -> {{ T }} {
+    #if T == "f64"
+    let below = floor(a);
+    let is_odd = floor(below * 0.5) * 2.0 != below;
+    return select(below, below + 1.0, a > below + 0.5 || (a == below + 0.5 && is_odd));
+    #else
+    return round(a);
+    #endif
+}
+
 #for target, low, high in [("i32", "-2147483648", "2147483647"), ("u32", "0", "4294967295")]
 fn round_{{ T }}_to_{{ target }}(a: {{ T }}) -> {{ target }} {
-    let whole = select({{ target }}(round(max(a, {{ low }}.0))), {{ target }}({{ high }}), a >= {{ high }}.0);
+    let whole = select({{ target }}(nearest_{{ T }}(max(a, {{ low }}.0))), {{ target }}({{ high }}), a >= {{ high }}.0);
     return select(whole, {{ target }}(), is_nan_{{ T }}(a));
 }
 #endfor

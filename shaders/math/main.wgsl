@@ -5,7 +5,20 @@
 #from "common/samples.wgsl" import unpack, BITS
 #set kinds = types|split(" ")
 
-var<storage> literals: array<u32>;
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    top: u32,
+    row_quads: u32,
+    quads: u32,
+    starts0: vec4u, // Each image's first quad in its buffer.
+    starts1: vec4u,
+    starts2: vec4u,
+    starts3: vec4u,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> literals: array<u32>;
 
 #for type in kinds
     #set name = "result" if loop.last else "image" ~ loop.index0
@@ -15,7 +28,7 @@ var<storage> literals: array<u32>;
     #set held_as = type if BITS[type] >= 32 else "i32"
     #set per_word = 32 // BITS[type]
     #set start = "(p.starts" ~ loop.index0 // 4 ~ "[" ~ loop.index0 % 4 ~ "] + quad) * " ~ words // width ~ "u"
-var<storage{{ ", read_write" if loop.last else "" }}> {{ name }}: array<{{ "vec4u" if width == 4 else "u32" }}>;
+@group(0) @binding({{ 2 + loop.index0 }}) var<storage{{ ", read_write" if loop.last else "" }}> {{ name }}: array<{{ "vec4u" if width == 4 else "u32" }}>;
 var<private> {{ name }}_words: array<u32, {{ words }}>;
 
     #if loop.last

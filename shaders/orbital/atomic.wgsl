@@ -3,7 +3,7 @@
 // The harmonics are polynomials, built up with their gradients as (value, ∂x, ∂y, ∂z), so nothing is singular on the
 // z axis. In the core they are taken at the offset itself and the radial part is a polynomial in ρ², so nothing is
 // singular at the nucleus either.
-var<storage> radials: array<Number>;
+@group(0) @binding(28) var<storage> radials: array<Number>;
 
 fn product(a: vec4f, b: vec4f) -> vec4f {
     return vec4f(a.x * b.x, a.x * b.yzw + b.x * a.yzw);

@@ -5,7 +5,7 @@
 #include "orbital/atomic.wgsl"
 
 // Cell coordinates and the sphere's radius.
-var<storage> atoms: array<vec4f>;
+@group(0) @binding(29) var<storage> atoms: array<vec4f>;
 
 // The two forms are blended over this much of a sphere's edge, or half of a small one.
 const SHELL = 0.3;

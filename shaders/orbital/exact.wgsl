@@ -2,6 +2,16 @@
 #include "common/grid.wgsl"
 #include "common/complex.wgsl"
 
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    start: u32,
+    pitch: u32,
+    waves: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+
 struct Wave {
     at_corner: vec2f,
     step: vec2f,
@@ -9,9 +19,9 @@ struct Wave {
     turns: vec2f,
 }
 
-var<storage> waves: array<Wave>;
-var<storage, read_write> values: array<vec2f>;
-var<storage, read_write> image: array<f32>;
+@group(0) @binding(1) var<storage> waves: array<Wave>;
+@group(0) @binding(2) var<storage, read_write> values: array<vec2f>;
+@group(0) @binding(3) var<storage, read_write> image: array<f32>;
 
 @compute @workgroup_size(4, 8)
 fn main(thread: Thread) {

@@ -2,15 +2,38 @@
 #include "common/grid.wgsl"
 #include "orbital/evaluate.wgsl"
 
+struct Params {
+    first_group: vec2u,
+    lattice_a: vec4f,
+    lattice_b: vec4f,
+    lattice_c: vec4f,
+    inverse_a: vec4f,
+    inverse_b: vec4f,
+    inverse_c: vec4f,
+    twist: vec4f,
+    mesh: vec4u, // Cells along each axis, then the number of nodes.
+    is_boxed: u32,
+    atoms: u32,
+    lmax: u32,
+    knot_step: f32,
+    core_radius: f32,
+    per_atom: u32,
+    points: u32,
+    stride: u32,
+    splits: u32, // Gives real orbitals rather than complex numbers.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+
 struct Output {
     turn: vec2f,
     start: u32,
     copies: u32,
 }
 
-var<storage> places: array<vec4f>;
-var<storage> outputs: array<Output>;
-var<storage, read_write> results: array<f32>;
+@group(0) @binding(1) var<storage> places: array<vec4f>;
+@group(0) @binding(2) var<storage> outputs: array<Output>;
+@group(0) @binding(3) var<storage, read_write> results: array<f32>;
 
 @compute @workgroup_size(64)
 fn main(thread: Thread) {

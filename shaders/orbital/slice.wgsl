@@ -2,10 +2,38 @@
 #include "common/grid.wgsl"
 #include "orbital/evaluate.wgsl"
 
+struct Params {
+    first_group: vec2u,
+    lattice_a: vec4f,
+    lattice_b: vec4f,
+    lattice_c: vec4f,
+    inverse_a: vec4f,
+    inverse_b: vec4f,
+    inverse_c: vec4f,
+    twist: vec4f,
+    mesh: vec4u, // Cells along each axis, then the number of nodes.
+    is_boxed: u32,
+    atoms: u32,
+    lmax: u32,
+    knot_step: f32,
+    core_radius: f32,
+    per_atom: u32,
+    corner: vec4f,
+    across: vec4f,
+    down: vec4f,
+    turn: vec2f, // A complex factor for every value.
+    size: vec2u,
+    start: u32,
+    pitch: u32,
+    band: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+
 #if show == "error"
-var<storage, read_write> values: array<vec2f>;
+@group(0) @binding(1) var<storage, read_write> values: array<vec2f>;
 #else
-var<storage, read_write> image: array<f32>;
+@group(0) @binding(2) var<storage, read_write> image: array<f32>;
 #endif
 
 @compute @workgroup_size(16, 8)

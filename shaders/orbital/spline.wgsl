@@ -1,5 +1,5 @@
 // The tricubic B-spline at cell coordinates within the first cell. Without `derivatives`, those are left zero.
-var<storage> splines: array<Number>;
+@group(0) @binding(30) var<storage> splines: array<Number>;
 
 fn spline(band: u32, u: vec3f) -> Jet {
     let cells = vec3f(p.mesh.xyz);

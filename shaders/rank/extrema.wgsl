@@ -10,8 +10,22 @@
 #set per_word = 4 // own_words
 #set total = run * stride // per_word
 
-var<storage> source: array<{{ {1: "u32", 2: "vec2u", 4: "vec4u"}[own_words] }}>;
-var<storage, read_write> result: array<{{ "vec4u" if total % 4 == 0 else "u32" }}>;
+struct Params {
+    first_group: vec2u,
+    taps: u32,
+    columns: u32,
+    results: u32,
+    length: u32,
+    first: u32,
+    source_pitch: u32,
+    result_start: u32,
+    result_pitch: u32,
+    constant: u32, // The border's value, repeated to fill a word.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> source: array<{{ {1: "u32", 2: "vec2u", 4: "vec4u"}[own_words] }}>;
+@group(0) @binding(2) var<storage, read_write> result: array<{{ "vec4u" if total % 4 == 0 else "u32" }}>;
 
 fn keys_at(quad: u32, position: i32, channel: u32) -> vec4u {
     let row = fold(position, p.length);

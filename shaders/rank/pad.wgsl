@@ -2,7 +2,19 @@
 #include "common/grid.wgsl"
 #include "rank/source.wgsl"
 
-var<storage, read_write> result: array<u32>;
+struct Params {
+    first_group: vec2u,
+    corner: vec2i,
+    words: vec2u,
+    chunk_rows: vec2u,
+    source_size: vec2u,
+    source_pitch: u32,
+    constant: u32, // The border's value, repeated to fill a word.
+    result_pitch: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage, read_write> result: array<u32>;
 
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {

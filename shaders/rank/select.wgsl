@@ -5,13 +5,26 @@
 // each dispatch then settles two bits, and finds the candidates again from the bits before them.
 #include "common/grid.wgsl"
 
-var<storage> planes: array<u32>;
-// The footprint in the layout of the planes, [row pair][16 columns].
-var<storage> footprint: array<vec2u>;
-// The keys so far, [channel][row pair][column], in the low bits.
-var<storage, read_write> keys: array<vec2u>;
+struct Params {
+    first_group: vec2u,
+    pairs: vec2u,
+    cells: vec2u,
+    bits: u32,
+    rank: u32,
 #if words == 0
-var<storage, read_write> ranks: array<vec2u>;
+    footprint_size: vec2u,
+    known: u32, // Bits of the result that earlier passes have decided.
+#endif
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> planes: array<u32>;
+// The footprint in the layout of the planes, [row pair][16 columns].
+@group(0) @binding(2) var<storage> footprint: array<vec2u>;
+// The keys so far, [channel][row pair][column], in the low bits.
+@group(0) @binding(3) var<storage, read_write> keys: array<vec2u>;
+#if words == 0
+@group(0) @binding(4) var<storage, read_write> ranks: array<vec2u>;
 #endif
 
 fn funnel(low: u32, high: u32, shift: u32) -> vec2u {

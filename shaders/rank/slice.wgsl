@@ -3,7 +3,18 @@
 #include "common/grid.wgsl"
 #include "rank/source.wgsl"
 
-var<storage, read_write> planes: array<vec4u>;
+struct Params {
+    first_group: vec2u,
+    origin: vec2u,
+    cells: vec2u,
+    reach: vec2u,
+    source_size: vec2u,
+    source_pitch: u32,
+    constant: u32, // The border's value, repeated to fill a word.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage, read_write> planes: array<vec4u>;
 
 @compute @workgroup_size(32, 4)
 fn main(thread: Thread) {

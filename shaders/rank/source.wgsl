@@ -2,7 +2,7 @@
 #include "rank/keys.wgsl"
 #include "rank/border.wgsl"
 
-var<storage> source: array<u32>;
+@group(0) @binding(31) var<storage> source: array<u32>;
 
 // A sample in the low bits, by folded row and column.
 fn sample_at(row: u32, column: u32, channel: u32) -> u32 {

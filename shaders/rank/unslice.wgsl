@@ -2,8 +2,18 @@
 #include "common/grid.wgsl"
 #include "rank/keys.wgsl"
 
-var<storage> keys: array<vec2u>;
-var<storage, read_write> result: array<u32>;
+struct Params {
+    first_group: vec2u,
+    pairs: vec2u,
+    channels: u32,
+    block: vec2u,
+    result_start: u32,
+    result_pitch: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> keys: array<vec2u>;
+@group(0) @binding(2) var<storage, read_write> result: array<u32>;
 
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {

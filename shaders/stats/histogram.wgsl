@@ -2,9 +2,19 @@
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #from "common/samples.wgsl" import reader
-{{ reader("source", sample) }}
+{{ reader(1, "source", sample) }}
 
-var<storage, read_write> counts: array<atomic<u32>>;
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    pitch: u32,
+    channels: u32,
+    low: f32,
+    density: f32, // Bins for each unit of value.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
 var<workgroup> own: array<atomic<u32>, 256>;
 
 @compute @workgroup_size(64, 4)

@@ -2,10 +2,19 @@
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #from "common/samples.wgsl" import reader
-{{ reader("source", sample) }}
+{{ reader(1, "source", sample) }}
 
-var<storage> places: array<vec2u>;
-var<storage, read_write> values: array<f32>;
+struct Params {
+    first_group: vec2u,
+    rows: vec2u,
+    count: u32,
+    pitch: u32,
+    channels: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(2) var<storage> places: array<vec2u>;
+@group(0) @binding(3) var<storage, read_write> values: array<f32>;
 
 @compute @workgroup_size(64)
 fn main(thread: Thread) {

@@ -5,8 +5,18 @@
 #set per_load = 128 // BITS[sample]
 #set is_float = sample[0] == "f"
 
-var<storage> source: array<vec4u>;
-var<storage, read_write> range: array<atomic<u32>, 2>;
+struct Params {
+    first_group: vec2u,
+    row_samples: u32,
+    height: u32,
+    pitch: u32,
+    alpha_bits: u32,
+    alpha_place: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> source: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> range: array<atomic<u32>, 2>;
 var<workgroup> shared_range: array<atomic<u32>, 2>;
 
 @compute @workgroup_size(32, 8)

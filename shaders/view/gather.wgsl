@@ -1,9 +1,9 @@
-// Reads pixels of any type, and gathers several into one: their mean if `p.sense` is 0, and otherwise the highest (1)
-// or lowest (−1). Pixels that are not finite are left out.
+// Reads pixels of any type, and gathers several into one: their mean, or else an extreme.
+// Pixels that are not finite are left out.
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #from "common/samples.wgsl" import reader
-{{ reader("source", sample) }}
+{{ reader(32, "source", sample) }}
 
 struct Gathered {
     value: vec4f,
@@ -22,7 +22,7 @@ fn gather(so_far: Gathered, row: u32, x: u32, weight: f32) -> Gathered {
     if !counts {
         return so_far;
     }
-    if p.sense == 0.0 {
+    if p.averages != 0u {
         return Gathered(so_far.value + weight * pixel, so_far.weight + weight);
     }
     return Gathered(select(pixel, p.sense * max(p.sense * pixel, p.sense * so_far.value), so_far.weight > 0.0), 1.0);

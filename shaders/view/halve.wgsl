@@ -1,7 +1,20 @@
 // Each pixel from the four that it covers, as f32.
 #include "view/gather.wgsl"
 
-var<storage, read_write> result: array<f32>;
+struct Params {
+    first_group: vec2u,
+    size: vec2u,
+    source_start: u32,
+    source_pitch: u32,
+    result_start: u32,
+    result_pitch: u32,
+    last: vec2u, // The source's last column and row.
+    averages: u32,
+    sense: f32, // 1 if the highest is best, −1 if the lowest is.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage, read_write> result: array<f32>;
 
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {

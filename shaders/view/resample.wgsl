@@ -1,8 +1,29 @@
 // One texel of a view: the pixel under it or, if the view `reduces`, the pixels that it covers, by their share.
 #include "view/gather.wgsl"
 
-var<storage> colours: array<u32>;
-var<storage, read_write> texels: array<u32>;
+struct Params {
+    first_group: vec2u,
+    whole: vec2i, // The image position of the target's corner: whole pixels.
+    part: vec2f, // And the rest.
+    across: vec2f,
+    extent: vec2f,
+    rows: vec2u,
+    first_row: u32,
+    source_pitch: u32,
+    size: vec2u,
+    corner: vec2u,
+    pitch: u32,
+    range: vec2f,
+    opaque: f32, // The alpha of an opaque pixel.
+    shows_all: u32,
+    channel: u32,
+    averages: u32,
+    sense: f32, // 1 if the highest is best, −1 if the lowest is.
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> colours: array<u32>;
+@group(0) @binding(2) var<storage, read_write> texels: array<u32>;
 
 const NAN_COLOUR = vec3f(1.0, 0.0, 1.0);
 
@@ -16,8 +37,8 @@ fn column(x: i32) -> u32 {
 
 fn colour_of(pixel: vec4f, texel: vec2u) -> vec3f {
     let shares = saturate(select((pixel - p.range.x) / (p.range.y - p.range.x), vec4f(0.5), p.range.x == p.range.y));
-    var colour = unpack4x8unorm(colours[u32(255.0 * shares[p.channel % 4u] + 0.5)]).rgb;
-    if p.channel == 4u {
+    var colour = unpack4x8unorm(colours[u32(255.0 * shares[p.channel] + 0.5)]).rgb;
+    if p.shows_all != 0u {
 #if channels > 2
         colour = shares.rgb;
 #endif

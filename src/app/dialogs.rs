@@ -1,14 +1,18 @@
 //! Native file dialogs that do not hold up the window.
 
 use std::path::PathBuf;
-use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll, Wake};
 use std::time::{Duration, Instant};
 
 use eframe::egui;
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::path_prompt::PathPrompt;
-use crate::gpu::Promise;
+use super::{Context, Message};
+use crate::background::spawn;
 
 /// rfd answers as if cancelled when there is no dialog to show, but sooner than anyone could cancel.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
@@ -42,72 +46,97 @@ impl Purpose {
         }
     }
 
-    fn dialog(self) -> Pin<Box<dyn Future<Output = Vec<FileHandle>> + Send>> {
-        fn listed<T: IntoIterator<Item = FileHandle>>(
-            answer: impl Future<Output = T> + Send + 'static,
-        ) -> Pin<Box<dyn Future<Output = Vec<FileHandle>> + Send>> {
-            Box::pin(async { answer.await.into_iter().collect() })
+    /// No paths if it is cancelled. macOS wants the dialog made on the window's thread.
+    fn native_dialog(self) -> BoxFuture<'static, Vec<PathBuf>> {
+        fn paths(files: impl IntoIterator<Item = FileHandle>) -> Vec<PathBuf> {
+            files.into_iter().map(|file| file.path().to_owned()).collect()
         }
-        let dialog = AsyncFileDialog::new().set_title(super::Command::Ask(self).label().trim_end_matches('…'));
+        let mut dialog = AsyncFileDialog::new().set_title(super::Command::Ask(self).label().trim_end_matches('…'));
         match (self, self.saves()) {
             (_, Some((name, extensions))) => {
-                let dialog = extensions
-                    .iter()
-                    .fold(dialog, |dialog, extension| dialog.add_filter(extension.to_uppercase(), &[extension]));
-                listed(dialog.set_file_name(format!("{name}.{}", extensions[0])).save_file())
+                for extension in extensions {
+                    dialog = dialog.add_filter(extension.to_uppercase(), &[extension]);
+                }
+                dialog.set_file_name(format!("{name}.{}", extensions[0])).save_file().map(paths).boxed()
             }
-            (Self::OpenFolder, _) => listed(dialog.pick_folder()),
+            (Self::OpenFolder, _) => dialog.pick_folder().map(paths).boxed(),
             (Self::Open | Self::AddTemplates, _) => {
-                let files = dialog.pick_files();
-                listed(async { files.await.unwrap_or_default() })
+                dialog.pick_files().map(Option::unwrap_or_default).map(paths).boxed()
             }
-            _ => listed(dialog.pick_file()),
+            _ => dialog.pick_file().map(paths).boxed(),
         }
     }
 }
 
-#[derive(Default)]
+type Answer = BoxFuture<'static, Vec<PathBuf>>;
+
+struct Open {
+    purpose: Purpose,
+    since: Instant,
+    answer: Answer,
+}
+
 pub struct Dialogs {
-    /// Its answer is `None` if no dialog could be shown.
-    open: Option<(Purpose, Promise<Option<Vec<PathBuf>>>)>,
+    pub picker: Box<dyn Fn(Purpose) -> Answer>,
+    open: Option<Open>,
     prompt: Option<PathPrompt>,
-    pub prepared: Option<Vec<PathBuf>>,
+}
+
+impl Default for Dialogs {
+    fn default() -> Self {
+        Self { picker: Box::new(pick), open: None, prompt: None }
+    }
+}
+
+/// Some desktops' dialogs block whichever thread waits for them.
+fn pick(purpose: Purpose) -> Answer {
+    spawn(purpose.native_dialog().map(Ok)).map(Result::unwrap_or_default).boxed()
+}
+
+struct Repaint(egui::Context);
+
+impl Wake for Repaint {
+    fn wake(self: Arc<Self>) {
+        self.0.request_repaint();
+    }
 }
 
 impl Dialogs {
-    pub fn ask(&mut self, purpose: Purpose, context: &egui::Context) {
-        if self.open.is_some() {
-            return;
+    pub fn ask(&mut self, purpose: Purpose) {
+        if self.open.is_none() && self.prompt.is_none() {
+            self.open = Some(Open { purpose, since: Instant::now(), answer: (self.picker)(purpose) });
         }
-        let (answer, context) = (Promise::new(), context.clone());
-        self.open = Some((purpose, answer.clone()));
-        if let Some(paths) = self.prepared.take() {
-            return answer.fulfil(Some(paths));
-        }
-        // macOS wants the dialog made on this thread. Any thread may wait for it.
-        let dialog = purpose.dialog();
-        std::thread::spawn(move || {
-            let started = Instant::now();
-            let paths: Vec<_> = pollster::block_on(dialog).iter().map(|file| file.path().to_owned()).collect();
-            answer.fulfil((!paths.is_empty() || started.elapsed() > QUICKEST_CANCEL).then_some(paths));
-            context.request_repaint();
-        });
     }
 
-    /// At least one path, unless the dialog is still open or was cancelled.
-    pub fn answer(&mut self, context: &egui::Context) -> Option<(Purpose, Vec<PathBuf>)> {
-        let (purpose, answer) = self.open.as_ref().and_then(|(purpose, answer)| Some((*purpose, answer.peek()?)))?;
-        let mut paths =
-            answer.or_else(|| self.prompt.get_or_insert(PathPrompt { purpose, typed: String::new() }).show(context))?;
-        (self.open, self.prompt) = (None, None);
-        let first = paths.first_mut()?;
-        if let (Some((_, extensions)), None) = (purpose.saves(), first.extension()) {
-            // The dialog has not asked about overwriting the longer name.
-            let completed = first.with_extension(extensions[0]);
-            if !completed.exists() {
-                *first = completed;
+    pub fn show(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        let waker = Arc::new(Repaint(egui.clone())).into();
+        if let Some(Open { purpose, since, answer }) = &mut self.open
+            && let Poll::Ready(paths) = answer.poll_unpin(&mut task::Context::from_waker(&waker))
+        {
+            if paths.is_empty() && since.elapsed() < QUICKEST_CANCEL {
+                self.prompt = Some(PathPrompt { purpose: *purpose, typed: String::new() });
             }
+            send_answer(context, *purpose, paths);
+            self.open = None;
         }
-        Some((purpose, paths))
+        if let Some(prompt) = &mut self.prompt
+            && let Some(paths) = prompt.show(egui)
+        {
+            send_answer(context, prompt.purpose, paths);
+            self.prompt = None;
+        }
     }
+}
+
+fn send_answer(context: &Context<'_>, purpose: Purpose, paths: Vec<PathBuf>) {
+    let mut paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+    let Some(first) = paths.first_mut() else { return };
+    if let (Some((_, extensions)), None) = (purpose.saves(), first.extension()) {
+        // The dialog has not asked about overwriting the longer name.
+        let completed = first.with_extension(extensions[0]);
+        if !completed.exists() {
+            *first = completed;
+        }
+    }
+    context.send(Message::Answer(purpose, paths));
 }

@@ -17,6 +17,7 @@ const RESTARTED: &str = "MATCHLIGHT_RESTARTED";
 /// A restarted window that loses its device sooner than this is not started again.
 const STEADY: Duration = Duration::from_mins(1);
 
+/// Has egui draw on the device that the kernels run on.
 pub fn shared_device(host: &Host) -> WgpuSetup {
     WgpuSetup::Existing(WgpuSetupExisting {
         instance: host.instance.clone(),
@@ -54,12 +55,8 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
             winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
         }));
     }
-    let options = Options {
-        files,
-        state_folder: state_folder(),
-        follows_a_loss: std::env::var_os(RESTARTED).is_some(),
-        hides_machine: false,
-    };
+    let options =
+        Options { files, state_folder: state_folder(), follows_a_loss: std::env::var_os(RESTARTED).is_some() };
     let (started, follows_a_loss, gpu, usual_hook) =
         (Instant::now(), options.follows_a_loss, host.gpu.clone(), std::panic::take_hook());
     // egui's renderer panics on a lost device, which is reported below instead.

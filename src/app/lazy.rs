@@ -1,22 +1,28 @@
 //! Values that the GPU supplies without holding up a frame.
 
 use std::cell::Cell;
-use std::time::Instant;
 
 use eframe::egui_wgpu::RenderState;
+use futures::FutureExt;
+use futures::future::RemoteHandle;
 
-use crate::gpu::{Job, Task};
+use crate::engine::Handle;
+use crate::gpu::Job;
 use crate::{Gpu, Result};
 
 pub struct Graphics {
-    pub gpu: Gpu,
+    handle: Handle,
     pub render_state: RenderState,
     is_busy: Cell<bool>,
 }
 
 impl Graphics {
-    pub fn new(gpu: &Gpu, render_state: &RenderState) -> Self {
-        Self { gpu: gpu.clone(), render_state: render_state.clone(), is_busy: Cell::new(true) }
+    pub fn new(handle: &Handle, render_state: &RenderState) -> Self {
+        Self { handle: handle.clone(), render_state: render_state.clone(), is_busy: Cell::new(true) }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        self.handle.gpu()
     }
 
     pub fn begin_frame(&self) {
@@ -52,9 +58,9 @@ pub fn texture(
     })
 }
 
-/// The latest value for a key that may change every frame. One task runs at a time, so results keep coming.
+/// The latest value for a key that may change every frame. One errand runs at a time, so results keep coming.
 pub struct Lazy<K, V> {
-    running: Option<(K, Task<Result<V>>)>,
+    running: Option<(K, RemoteHandle<Result<V>>)>,
     done: Option<(K, Result<V>)>,
 }
 
@@ -66,7 +72,7 @@ impl<K, V> Default for Lazy<K, V> {
 
 impl<K: PartialEq, V: 'static> Lazy<K, V> {
     fn poll(&mut self) {
-        if let Some(value) = self.running.as_mut().and_then(|(_, task)| task.advance(Instant::now())) {
+        if let Some(value) = self.running.as_mut().and_then(|(_, task)| task.now_or_never()) {
             self.done = self.running.take().map(|(key, _)| (key, value));
         }
     }
@@ -80,8 +86,8 @@ impl<K: PartialEq, V: 'static> Lazy<K, V> {
     ) -> Option<(&K, &V)> {
         self.poll();
         if self.running.is_none() && self.done.as_ref().is_none_or(|(done, _)| *done != key) {
-            let future = start(Job::new(&graphics.gpu), self.latest().map(|(_, value)| value));
-            self.running = Some((key, Task::new(&graphics.gpu, future)));
+            let future = start(Job::new(graphics.gpu()), self.latest().map(|(_, value)| value));
+            self.running = Some((key, graphics.handle.spawn(future)));
             self.poll();
         }
         if self.running.is_some() {

@@ -1,42 +1,45 @@
-//! The window. It edits a recipe and shows what the engine makes of it.
+//! The window. It edits a project and shows what the engine makes of it.
 
-mod commands;
+mod actions;
+mod capture;
+mod command;
+mod context;
 mod dialogs;
-mod document;
-mod export;
-mod files;
+mod drafts;
+mod drop_hint;
 pub mod headless;
 mod intake;
 pub mod launch;
 mod lazy;
-mod live;
-mod menu;
+mod machine;
+mod message;
 mod panels;
 mod path_prompt;
-mod state;
-mod suggestion;
+mod results;
+mod settings;
+mod store;
+mod tasks;
+#[cfg(feature = "testing")]
+mod testing;
 mod theme;
-mod timeline;
-mod toasts;
+mod view_state;
 mod viewer;
+mod watch;
 mod widgets;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use eframe::egui::{self, Ui};
+use eframe::egui::{self, Ui, ViewportCommand};
 use eframe::egui_wgpu::RenderState;
 
-use crate::recipe::{Matched, Recipe, SampleRecipe};
-use crate::{Gpu, Match, Result};
-use commands::Command;
-use document::Document;
+use crate::project::recipe::Recipe;
+use crate::project::roles::Intent;
+use crate::project::{Edit, Origin, Project};
+use crate::{Error, Gpu};
+use command::Command;
+use context::Context;
 use lazy::Graphics;
-use live::Live;
-
-/// How long a frame waits for changed steps, so that quick ones show at once.
-const FRAME_BUDGET: Duration = Duration::from_millis(12);
-const NEAR_MISSES: usize = 40;
+use message::{Message, Outbox};
 
 /// How the window starts.
 #[derive(Clone, Default)]
@@ -47,198 +50,171 @@ pub struct Options {
     pub state_folder: Option<PathBuf>,
     /// The window before this one lost its device, which the user should be told.
     pub follows_a_loss: bool,
-    /// Shows constants for the times, the memory and the adapter, so that pictures of the window can be compared.
-    pub hides_machine: bool,
+}
+
+/// All that panels may read. Only messages and the engine change it.
+struct Model {
+    project: Project,
+    results: results::Results,
+    view: view_state::ViewState,
+    store: store::Store,
+    graphics: Graphics,
+    machine: machine::Machine,
+    outbox: Outbox,
 }
 
 /// The whole window.
 pub struct App {
-    graphics: Graphics,
-    hides_machine: bool,
-    document: Document,
-    live: Live,
-    runs_every_frame: bool,
-    suggester: suggestion::Suggester,
-    timeline: timeline::Timeline,
-    viewer: viewer::Viewer,
+    model: Model,
     panels: panels::Panels,
+    viewer: viewer::Viewer,
     dialogs: dialogs::Dialogs,
     intake: intake::Intake,
-    exports: export::Exports,
-    store: state::Store,
-    toasts: toasts::Toasts,
-    shows_help: bool,
-    /// Chosen this frame, and run at the start of the next part of it.
-    pending: Vec<Command>,
+    drop_hint: drop_hint::DropHint,
+    capture: capture::Capture,
+    tasks: tasks::Tasks,
+    watch: watch::Watch,
 }
 
 impl App {
-    pub(crate) fn new(context: &egui::Context, render_state: &RenderState, gpu: &Gpu, options: Options) -> Self {
-        theme::install(context);
-        let mut toasts = toasts::Toasts::default();
+    /// A window that draws and computes on one device.
+    pub fn new(egui: &egui::Context, render_state: &RenderState, gpu: &Gpu, options: Options) -> Self {
+        theme::install(egui);
+        let outbox = Outbox::default();
         if options.follows_a_loss {
-            toasts.error(&crate::Error::gpu("the GPU stopped answering, so Matchlight started again with your recipe. If it recurs, use a smaller image or update the driver."));
+            outbox.send(Error::gpu(
+                "the GPU stopped answering, so Matchlight started again with your recipe. If it recurs, use a smaller \
+                 image or update the driver.",
+            ));
         }
-        let (store, restored) = state::Store::open(options.state_folder, &mut toasts);
-
-        let mut document = Document::new(restored.unwrap_or_else(|| SampleRecipe::Count.recipe()));
-        if !options.files.is_empty() {
-            document.replace(Recipe::default(), None);
-        }
+        let (store, project) = store::Store::open(options.state_folder, &outbox);
+        let results = results::Results::new(gpu);
+        let handle = results.handle();
         let mut app = Self {
-            graphics: Graphics::new(gpu, render_state),
-            hides_machine: options.hides_machine,
-            document,
-            live: Live::new(gpu, NEAR_MISSES),
-            runs_every_frame: false,
-            suggester: suggestion::Suggester::default(),
-            timeline: timeline::Timeline::default(),
-            viewer: viewer::Viewer::default(),
+            model: Model {
+                project,
+                results,
+                view: view_state::ViewState::default(),
+                store,
+                graphics: Graphics::new(&handle, render_state),
+                machine: Box::new(gpu.clone()),
+                outbox,
+            },
             panels: panels::Panels::default(),
+            viewer: viewer::Viewer::default(),
             dialogs: dialogs::Dialogs::default(),
             intake: intake::Intake::default(),
-            exports: export::Exports::default(),
-            store,
-            toasts,
-            shows_help: false,
-            pending: Vec::new(),
+            drop_hint: drop_hint::DropHint::default(),
+            capture: capture::Capture::default(),
+            tasks: tasks::Tasks::new(&handle),
+            watch: watch::Watch::default(),
         };
-        app.open(options.files, intake::Role::SceneFirst);
+        if !options.files.is_empty() {
+            app.model.outbox.send(Edit::Start(Recipe::default(), Origin::BuiltIn));
+            app.intake.open(options.files, Intent::SceneFirst);
+        }
         app
     }
 
-    pub(crate) fn show(&mut self, ui: &mut Ui) {
-        let context = ui.ctx().clone();
-        self.graphics.begin_frame();
-        context.set_theme(self.store.settings.theme());
-        self.anticipate_drag(&context);
-        self.take_in(&context);
-        self.read_shortcuts(&context);
-        self.menu_bar(ui);
-        self.run_pending(&context);
-        self.panels(ui);
-        egui::CentralPanel::no_frame().show(ui, |ui| self.viewer(ui));
-        self.help(&context);
-        self.drop_hint(&context);
-        self.pending.extend(self.toasts.show(
-            &context,
-            self.viewer.area.unwrap_or(context.content_rect()).max,
-            !self.hides_machine,
-        ));
-        self.run_pending(&context);
-        self.finish_exports(&context);
-        let is_dragging = context.input(|input| input.pointer.any_down());
-        if !is_dragging && !context.text_edit_focused() {
-            self.document.settle();
+    fn frame(&mut self, ui: &mut Ui) {
+        let egui = ui.ctx().clone();
+        self.read_input(&egui);
+        self.apply_messages(&egui);
+        self.advance(&egui);
+        self.draw(ui);
+    }
+
+    fn read_input(&mut self, egui: &egui::Context) {
+        let context = &Context::new(&self.model);
+        context.graphics.begin_frame();
+        self.viewer.read_gestures(egui, context);
+        command::read_shortcuts(egui, context);
+        self.intake.read(egui, context);
+        self.capture.read(egui, context, self.viewer.area());
+        self.tasks.read(egui, context);
+        self.watch.read(egui, context);
+    }
+
+    fn advance(&mut self, egui: &egui::Context) {
+        let is_dragging = egui.input(|input| input.pointer.any_down());
+        let wanted = results::Wanted::of(&Context::new(&self.model), is_dragging);
+        let Model { project, results, store, machine, outbox, .. } = &mut self.model;
+        outbox.report(results.advance(project.recipe(), wanted, machine));
+        outbox.report(store.keep(project, egui));
+    }
+
+    fn draw(&mut self, ui: &mut Ui) {
+        let egui = ui.ctx().clone();
+        let context = &Context::new(&self.model);
+        let activity = self.intake.activity().or_else(|| self.tasks.activity());
+        egui.set_theme(context.settings().theme());
+        self.panels.show(ui, context, self.viewer.readout(), activity.as_deref());
+        egui::CentralPanel::no_frame().show(ui, |ui| self.viewer.show(ui, context, self.intake.activity().as_deref()));
+        self.panels.show_over(&egui, context, self.viewer.area());
+        self.dialogs.show(&egui, context);
+        self.drop_hint.show(&egui, context);
+
+        if !context.outbox.is_empty() {
+            context.graphics.keep_busy();
         }
-        self.work_in_background(&context, is_dragging);
-        if self.is_busy() || self.runs_every_frame || self.timeline.is_playing {
-            context.request_repaint();
+        if !egui.input(|input| input.pointer.any_down()) && !egui.text_edit_focused() {
+            context.send(Edit::Settle);
+        }
+        if self.is_busy() || context.view.runs_every_frame || context.view.is_playing {
+            egui.request_repaint();
         }
     }
 
-    /// Runs what changed, for as long as a frame can spare.
-    fn evaluate(&mut self) {
-        self.report(|app| app.timeline.follow(&app.document.recipe));
-        let wants_passes = self.panels.shows_timing();
-        if self.live.engine.is_idle() && (self.runs_every_frame || (wants_passes && !self.live.engine.times_each_pass))
-        {
-            self.live.rerun();
-        }
-        self.live.engine.times_each_pass = wants_passes;
-        // A software driver draws the window too, and on a large picture each further submission would delay that.
-        let is_heavy = self.graphics.gpu.capabilities().is_software() && self.ground_size().element_product() > 1e6;
-        let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
-        if self.live.update(&self.document.recipe, self.timeline.frame(), budget) {
-            self.record_timing();
-            self.graphics.keep_busy();
-        }
-    }
-
-    fn work_in_background(&mut self, context: &egui::Context, is_dragging: bool) {
-        if !is_dragging && self.is_up_to_date() {
-            self.timeline.advance(&self.graphics.gpu, &self.document.recipe);
-            self.suggester.advance(&self.graphics.gpu, &self.live, &self.document, self.timeline.frame());
-        } else if !is_dragging {
-            self.graphics.keep_busy();
-        }
-        if let Err(error) = self.store.keep(&self.document.recipe, context) {
-            self.toasts.error(&error);
-        }
-        self.live.watch_files(context, &self.document.recipe);
-    }
-
-    pub(crate) fn is_up_to_date(&self) -> bool {
-        self.live.is_current(&self.document.recipe, self.timeline.frame())
-    }
-
-    /// Whether anything is still being decoded, run or drawn.
+    /// Whether anything is still being decoded, run, drawn or saved.
     pub fn is_busy(&self) -> bool {
-        self.graphics.is_busy()
-            || !self.live.engine.is_idle()
+        self.model.graphics.is_busy()
+            || self.model.results.is_busy()
             || self.intake.is_busy()
-            || self.timeline.is_busy()
-            || self.suggester.is_busy()
-            || self.exports.is_busy()
+            || self.capture.is_busy()
+            || self.tasks.is_busy()
     }
 
-    /// Shows a failure as a toast.
-    fn report(&mut self, action: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Err(error) = action(self) {
-            self.toasts.error(&error);
+    /// Returns once every pending save is on the disk.
+    fn finish_saves(&mut self) {
+        let Model { project, results, store, outbox, .. } = &mut self.model;
+        self.tasks.finish(results, outbox);
+        for message in outbox.take() {
+            match message {
+                Message::Edit(edit) => drop(project.apply(edit)),
+                Message::Remember(path) => store.settings.remember(&path),
+                Message::Error(error) => log::error!("{error}"),
+                _ => {}
+            }
         }
-    }
-
-    fn matched(&self) -> Option<&Matched> {
-        self.live.output(self.document.active_match()?)?.matched.as_ref()
-    }
-
-    /// The matches on show.
-    pub fn matches(&self) -> &[Match] {
-        match self.timeline.tracked(&self.document.recipe) {
-            Some(frame) => &frame.matches,
-            None => self.matched().map_or(&[], |matched| &matched.listing.matches),
+        if let Err(error) = store.save(project) {
+            log::error!("{error}");
         }
-    }
-
-    /// Where an image position lies in the first pane. Pixel corners are at whole numbers.
-    pub fn screen_position(&self, x: f64, y: f64) -> egui::Pos2 {
-        self.viewer.screen_position(glam::DVec2::new(x, y))
-    }
-
-    /// Stands in for the user in the next file dialog.
-    pub fn answer_next_dialog(&mut self, paths: Vec<PathBuf>) {
-        self.dialogs.prepared = Some(paths);
-    }
-
-    /// The bytes of GPU memory in use, and how many buffers and pipelines have ever been made.
-    pub fn gpu_use(&self) -> (u64, u64) {
-        (self.graphics.gpu.memory(), self.graphics.gpu.creations())
     }
 }
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        if self.graphics.gpu.check_alive().is_err() {
+        if self.model.graphics.gpu().check_alive().is_err() {
             // Nothing can be drawn any more. The recipe is saved on the way out, and the launcher starts again.
-            self.on_exit();
-            ui.ctx().send_viewport_cmd(egui::ViewportCommand::Close);
+            self.finish_saves();
+            ui.ctx().send_viewport_cmd(ViewportCommand::Close);
             return;
         }
-        self.show(ui);
+        self.frame(ui);
     }
 
     fn on_exit(&mut self) {
-        if let Err(error) = self.store.save(&self.document.recipe) {
-            eprintln!("error: {error}");
-        }
+        self.finish_saves();
     }
 }
 
 impl Drop for App {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            eframe::App::on_exit(self);
+        // The engine may be what panicked, so only the recipe is saved.
+        if std::thread::panicking()
+            && let Err(error) = self.model.store.save(&self.model.project)
+        {
+            log::error!("{error}");
         }
     }
 }

@@ -4,10 +4,12 @@ use eframe::egui::{
     self, Color32, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, Stroke, TextStyle, Theme, Ui, Visuals,
 };
 
-use crate::recipe::report::TEMPLATE_COLOURS;
+use crate::formats::report::TEMPLATE_COLOURS;
 
 pub const GAP: f32 = 8.0;
 pub const ROW: f32 = 22.0;
+/// The opacity of whatever is out of date.
+pub const DIMMED: f32 = 0.35;
 pub const GRID: Color32 = Color32::from_rgba_premultiplied(50, 52, 56, 100);
 pub const VEIL: Color32 = Color32::from_black_alpha(150);
 /// Marks on pictures keep their colours in both themes.

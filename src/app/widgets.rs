@@ -1,14 +1,16 @@
 //! Small controls, each with a label that a screen reader can find.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use eframe::egui::{self, Button, ComboBox, Response, RichText, Ui};
+use eframe::egui::emath::Numeric;
+use eframe::egui::{self, Button, ComboBox, DragValue, Response, RichText, Slider, SliderClamping, Ui};
 use lucide_icons::Icon;
 
 use super::theme::{GAP, ROW};
-use super::{App, Command};
-use crate::named::Named;
+use super::{Command, Context};
+use crate::choice::Choice;
 
 const LABEL_WIDTH: f32 = 76.0;
 
@@ -61,8 +63,8 @@ pub fn pick<T: PartialEq>(ui: &mut Ui, label: &str, value: &mut T, options: impl
     });
 }
 
-pub fn choice<T: Named>(ui: &mut Ui, label: &str, value: &mut T) {
-    pick(ui, label, value, T::ALL.iter().map(|&option| (option, option.name().to_owned())));
+pub fn choice<T: Choice>(ui: &mut Ui, label: &str, value: &mut T) {
+    pick(ui, label, value, T::VARIANTS.iter().map(|&option| (option, option.name().to_owned())));
 }
 
 /// A check box, and controls for the value while it is ticked.
@@ -126,23 +128,40 @@ pub fn still_plot(name: &str) -> egui_plot::Plot<'_> {
         .y_axis_min_width(28.0)
 }
 
-impl App {
-    pub(super) fn command_icon(&mut self, ui: &mut Ui, icon: Icon, command: &Command) {
-        let keys = command
-            .shortcut()
-            .map(|shortcut| format!("  ({})", ui.ctx().format_shortcut(&shortcut)))
-            .unwrap_or_default();
-        let button = ui.add_enabled_ui(self.is_enabled(command), |ui| {
-            icon_button(ui, icon, command.label(), self.is_on(command) == Some(true))
-        });
-        if button.inner.on_hover_text(format!("{}{keys}", command.label())).clicked() {
-            self.pending.push(command.clone());
-        }
-    }
+/// Showing it leaves the value alone, even if that lies outside the range.
+pub fn slider<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> Slider<'_> {
+    Slider::new(value, range).clamping(SliderClamping::Edits)
+}
 
-    pub(super) fn command_button(&mut self, ui: &mut Ui, command: &Command) {
-        if ui.add_enabled(self.is_enabled(command), Button::new(command.label())).clicked() {
-            self.pending.push(command.clone());
-        }
+/// Like [`slider`], for a field to drag or type in.
+pub fn field<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> DragValue<'_> {
+    DragValue::new(value).range(range).clamp_existing_to_range(false)
+}
+
+pub fn note(ui: &mut Ui, text: impl Display) {
+    ui.label(RichText::new(sentence(text)).small().weak());
+}
+
+pub fn command_icon(ui: &mut Ui, context: &Context<'_>, icon: Icon, command: &Command) {
+    let keys = command.shortcut().map(|shortcut| format!("  ({})", ui.ctx().format_shortcut(&shortcut)));
+    let button = ui.add_enabled_ui(command.is_enabled(context), |ui| {
+        icon_button(ui, icon, command.label(), command.is_on(context))
+    });
+    if button.inner.on_hover_text(format!("{}{}", command.label(), keys.unwrap_or_default())).clicked() {
+        context.send(command.clone());
+    }
+}
+
+pub fn command_button(ui: &mut Ui, context: &Context<'_>, command: &Command) {
+    if ui.add_enabled(command.is_enabled(context), Button::new(command.label())).clicked() {
+        context.send(command.clone());
+    }
+}
+
+pub fn menu_item(ui: &mut Ui, context: &Context<'_>, command: &Command) {
+    let keys = command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+    let button = Button::new(command.label()).shortcut_text(keys).selected(command.is_on(context));
+    if ui.add_enabled(command.is_enabled(context), button).clicked() {
+        context.send(command.clone());
     }
 }

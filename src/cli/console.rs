@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::{Error, Image, Result, formats};
+use crate::formats::{self, Destination, Guard};
+use crate::{Error, Image, Result};
 
 /// Writes whole lines to stdout. Returns false once the reader has gone, which is no error.
 pub fn data(text: &str) -> Result<bool> {
@@ -24,13 +25,13 @@ pub fn error(error: &Error) {
     let _ = writeln!(io::stderr(), "error: {error}");
 }
 
-/// Refuses a bad output name before any work is done.
-pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    formats::Output::of(output)?;
-    formats::atomic::protect_inputs(output, inputs)
+/// Refuses a bad name for an image before any work is done.
+pub fn claim_image(guard: &mut Guard, path: &Path) -> Result<Destination> {
+    formats::Output::of(path)?;
+    guard.claim(path)
 }
 
-pub fn save(image: &Image, path: &Path) -> Result<()> {
-    formats::write(image, path)?.into_iter().for_each(note);
+pub fn save(image: &Image, destination: &Destination) -> Result<()> {
+    formats::write(image, destination)?.into_iter().for_each(note);
     Ok(())
 }

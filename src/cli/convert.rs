@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Status, console};
-use crate::{Result, formats};
+use crate::Result;
+use crate::formats::{self, Guard};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,7 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    console::check_output(&arguments.output, [arguments.input.as_path()])?;
-    console::save(&formats::read(&arguments.input, arguments.page)?, &arguments.output)?;
+    let destination = console::claim_image(&mut Guard::default().reading([&arguments.input]), &arguments.output)?;
+    console::save(&formats::read(&arguments.input, arguments.page)?, &destination)?;
     Ok(Status::Success)
 }

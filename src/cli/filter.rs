@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, choice, save_step};
-use crate::recipe::{Action, Recipe};
+use crate::project::recipe::{Action, Recipe};
 use crate::{Border, Error, FilterOp, FilterPath, FilterSettings, Result, Shape};
 
 #[derive(clap::Args)]
@@ -62,5 +62,5 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let input = recipe.push("image", Action::file(&arguments.input));
     let footprint = shape.is_none().then(|| recipe.push("footprint", Action::file(&arguments.shape)));
     let step = recipe.push("filter", Action::Filter { input, footprint, settings });
-    save_step(&recipe, &step, &arguments.output)
+    save_step(&recipe, &step, &arguments.output).map(|_| Status::Success)
 }

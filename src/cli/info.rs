@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Status, console};
-use crate::named::Named;
+use crate::choice::Choice;
 use crate::{FilterPath, Gpu, MatchPath, Result, formats};
 
 #[derive(clap::Args)]
@@ -24,8 +24,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn forceable<T: Named>() -> String {
-    T::ALL.iter().map(|path| path.name()).filter(|&name| name != "auto").collect::<Vec<_>>().join(", ")
+fn forceable<T: Choice>() -> String {
+    T::VARIANTS.iter().map(|path| path.name()).filter(|&name| name != "auto").collect::<Vec<_>>().join(", ")
 }
 
 fn adapter_facts(gpu: &Gpu) -> Facts {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Status, choice, scan};
-use crate::recipe::{Action, MatchStep, Recipe, expand};
-use crate::{Alpha, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
+use super::{Status, choice, console, scan};
+use crate::project::recipe::{Action, MatchStep, Recipe, Step};
+use crate::project::{expand, frames_of, roles};
+use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -12,8 +13,8 @@ pub struct Arguments {
     /// The pictures to search: files, folders, patterns or TIFF stacks; `-` reads paths from stdin
     #[arg(value_name = "SCENE", required = true)]
     scenes: Vec<PathBuf>,
-    /// The picture to look for, or a folder of them; may be repeated
-    #[arg(short, long, required_unless_present = "template_box")]
+    /// The picture to look for, or a folder of them; may be repeated [default: the smaller of the SCENEs]
+    #[arg(short, long)]
     template: Vec<PathBuf>,
     /// Cut the template from -t, or else from the first scene
     #[arg(long, value_name = "X,Y,W,H")]
@@ -82,11 +83,11 @@ impl Arguments {
         }
     }
 
-    fn recipe(&self, first_scene: &Path) -> Result<Recipe> {
+    fn recipe(&self, first_scene: &Path, files: Vec<PathBuf>) -> Recipe {
         let mut recipe = Recipe::default();
         let input = recipe.push("scene", Action::file(first_scene));
         let mut templates = Vec::new();
-        for path in if self.template.is_empty() { vec![first_scene.to_owned()] } else { expand(&self.template)? } {
+        for path in files {
             let file = recipe.push("template", Action::file(&path));
             templates.push(match self.template_box {
                 Some(rect) => recipe.push(&path.to_string_lossy(), Action::Crop { input: file, rect }),
@@ -99,11 +100,35 @@ impl Arguments {
             "match",
             Action::Match(MatchStep { input, templates, mask, clean_template: false, settings: self.settings() }),
         );
-        Ok(recipe)
+        recipe
     }
 }
 
+/// The scenes and the templates among some pictures, told apart as a drop on the window does.
+fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let no_template = || Error::input("there is no template. Name one with -t, or cut one with --template-box.");
+    if pictures.len() < 2 {
+        return Err(no_template());
+    }
+    let recipe = roles::match_by_size(pictures)?.ok_or_else(no_template)?;
+    let (templates, scenes): (Vec<_>, Vec<_>) = recipe.steps.iter().partition(|step| recipe.is_template(&step.name));
+    let files =
+        |steps: Vec<&Step>| steps.iter().filter_map(|step| step.action.path()).map(PathBuf::from).collect::<Vec<_>>();
+    let templates = files(templates);
+    let names: Vec<_> = templates.iter().map(|path| path.to_string_lossy()).collect();
+    console::note(format!("going by their sizes, looking for {}. To choose, use -t.", names.join(", ")));
+    Ok((if recipe.frames.is_empty() { files(scenes) } else { recipe.frames.clone() }, templates))
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let frames = scan::scenes(&arguments.scenes)?;
-    scan::scan(&arguments.recipe(&frames[0].path)?, &frames, &arguments.outputs)
+    let sources = scan::sources(&arguments.scenes)?;
+    let (scenes, mut templates) = match (&arguments.template[..], arguments.template_box) {
+        ([], None) => by_size(&sources)?,
+        (named, _) => (sources, expand(named)?),
+    };
+    let frames = frames_of(&scenes)?;
+    if templates.is_empty() {
+        templates.push(frames[0].path.clone());
+    }
+    scan::scan(&arguments.recipe(&frames[0].path, templates), None, &frames, &arguments.outputs)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, save_step};
-use crate::recipe::{Action, Recipe};
+use crate::project::recipe::{Action, Recipe};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -29,5 +29,5 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let inputs =
         arguments.images.iter().map(|(name, path)| (name.clone(), recipe.push("image", Action::file(path)))).collect();
     let step = recipe.push("math", Action::Math { expression: arguments.expression.clone(), inputs });
-    save_step(&recipe, &step, &arguments.output)
+    save_step(&recipe, &step, &arguments.output).map(|_| Status::Success)
 }

@@ -5,9 +5,11 @@ mod console;
 mod convert;
 mod filter;
 mod info;
+mod interrupt;
 mod matching;
 mod math;
 mod orbital;
+mod pictures;
 mod run;
 mod sample;
 mod scan;
@@ -20,9 +22,13 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::named::{self, Named};
-use crate::recipe::{Engine, Recipe};
+use crate::choice::{self, Choice};
+use crate::engine::{Engine, Graph, Value};
+use crate::project::recipe::Recipe;
 use crate::{Error, Gpu, Result};
+
+/// Looking for adapters warns of every driver that is installed and has no device.
+const USUAL_LOG: &str = "error,wgpu=warn,wgpu_hal::vulkan::instance=off";
 
 /// Finds things in images on the GPU, and shows its work.
 #[derive(Parser)]
@@ -80,8 +86,8 @@ enum Status {
 }
 
 /// Parses a choice by name, and lists the names in the help.
-fn choice<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name())).try_map(|name| named::parse(&name))
+fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|choice| choice.name())).try_map(|name| choice::parse(&name))
 }
 
 fn size(text: &str) -> Result<[u32; 2]> {
@@ -90,11 +96,16 @@ fn size(text: &str) -> Result<[u32; 2]> {
     sides.ok_or_else(|| Error::input("give a width and height, as in 800x600"))
 }
 
-/// Evaluates a recipe and saves one step's image.
-fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Status> {
-    console::check_output(output, recipe.files())?;
-    console::save(&Engine::evaluate(&Gpu::new()?, recipe).download(step)?, output)?;
-    Ok(Status::Success)
+/// Runs a recipe and saves one step's image. Returns the step's value.
+fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
+    let destination = console::claim_image(&mut recipe.guard(), output)?;
+    let mut engine = Engine::new(&Gpu::new()?);
+    let handle = engine.handle();
+    let graph = Graph::new(&handle, recipe);
+    let value = engine.block_on(graph.value(&handle, step))?;
+    graph.notes(step).into_iter().for_each(console::note);
+    console::save(&engine.block_on(handle.download(&value))?, &destination)?;
+    Ok(value)
 }
 
 fn run(arguments: Arguments) -> Result<Status> {
@@ -112,7 +123,7 @@ fn run(arguments: Arguments) -> Result<Status> {
     };
     match command {
         #[cfg(feature = "gui")]
-        Command::Screenshot(arguments) => window::screenshot(arguments),
+        Command::Screenshot(arguments) => window::screenshot(&arguments),
         Command::Match(arguments) => matching::run(&arguments),
         Command::Filter(arguments) => filter::run(&arguments),
         Command::Math(arguments) => math::run(&arguments),
@@ -132,7 +143,11 @@ fn run(arguments: Arguments) -> Result<Status> {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let status = run(Arguments::parse()).unwrap_or_else(|error| {
+    let arguments = Arguments::parse();
+    // wgpu reports through `log`.
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or("MATCHLIGHT_LOG", USUAL_LOG)).init();
+    interrupt::install();
+    let status = run(arguments).unwrap_or_else(|error| {
         console::error(&error);
         Status::Failed
     });

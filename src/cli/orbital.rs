@@ -1,12 +1,11 @@
 //! `matchlight orbital`
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::{Status, choice, console};
+use super::{Status, choice, console, save_step};
 use crate::formats::points;
 use crate::ops::orbital::{Plane, Show, Slice};
-use crate::recipe::{Action, Engine, Recipe};
+use crate::project::recipe::{Action, Recipe};
 use crate::{Error, Gpu, OrbitalSettings, Orbitals, Representation, Result};
 
 #[derive(clap::Args)]
@@ -83,34 +82,33 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if bands > 1 {
             return Err(Error::input("points are printed for one band. Give one."));
         }
+        if (offset, size, show) != (0.0, Slice::default().size, Show::default()) {
+            console::note("--offset, --size and --show are for slices, so they have no effect on points.");
+        }
         let points = points::read(path)?;
         return print_points(&Orbitals::build(&Gpu::new()?, arguments.file.as_deref(), &settings)?, &points);
     }
     let (mut recipe, output) = (Recipe::default(), arguments.output.unwrap_or_default());
     let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
     let step = recipe.push("orbital", Action::Orbital { path: arguments.file, settings, slice });
-    console::check_output(&output, recipe.files())?;
-    let engine = Engine::evaluate(&Gpu::new()?, &recipe);
-    let set = engine.orbitals(&step)?;
-    set.notes.iter().for_each(console::note);
-    if let Some([largest, rms]) = engine.output(&step)?.sliced.as_ref().and_then(|facts| facts.error) {
+    if let Some(facts) = save_step(&recipe, &step, &output)?.slice_facts()
+        && let Some([largest, rms]) = facts.error
+    {
+        let megabytes = facts.coefficient_bytes as f64 / 1e6;
         console::note(format!(
-            "the largest error is {largest:.3e} and the RMS {rms:.3e}, with {:.2} MB of coefficients.",
-            set.bytes() as f64 / 1e6
+            "the largest error is {largest:.3e} and the RMS {rms:.3e}, with {megabytes:.2} MB of coefficients."
         ));
     }
-    console::save(&engine.download(&step)?, &output)?;
     Ok(Status::Success)
 }
 
 fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
     orbitals.notes().iter().for_each(console::note);
     let mut text = String::from("x,y,z,value_re,value_im,gx_re,gx_im,gy_re,gy_im,gz_re,gz_im,lap_re,lap_im\n");
-    for ([x, y, z], at) in points.iter().zip(orbitals.evaluate(points)?) {
-        let _ = write!(text, "{x},{y},{z}");
-        for [re, im] in [at.value, at.gradient[0], at.gradient[1], at.gradient[2], at.laplacian] {
-            let _ = write!(text, ",{},{}", re + 0.0, im + 0.0);
-        }
+    for (point, at) in points.iter().zip(orbitals.evaluate(points)?) {
+        let parts = [at.value, at.gradient[0], at.gradient[1], at.gradient[2], at.laplacian];
+        let numbers = parts.as_flattened().iter().map(|part| (part + 0.0).to_string());
+        text += &point.iter().map(f64::to_string).chain(numbers).collect::<Vec<_>>().join(",");
         text.push('\n');
     }
     console::data(&text).map(|_| Status::Success)

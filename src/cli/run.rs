@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, scan};
-use crate::recipe::file;
+use crate::project::recipe::RecipeFile;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -21,7 +21,8 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
-    let recipe = file::open(&arguments.recipe)?;
+    let file = RecipeFile::open(&arguments.recipe)?;
+    let recipe = &file.recipe;
     let outputs = &mut arguments.outputs;
     if recipe.last_match().is_none()
         && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some())
@@ -29,6 +30,10 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         return Err(Error::input("the recipe has no match that is on. Save its last step's image with -o OUT alone."));
     }
     outputs.last_step = arguments.output;
-    let frames = if arguments.scenes.is_empty() { recipe.own_frames()? } else { scan::scenes(&arguments.scenes)? };
-    scan::scan(&recipe, &frames, outputs)
+    let frames = if arguments.scenes.is_empty() {
+        recipe.own_frames().map_err(|error| file.locate(error, None))?
+    } else {
+        scan::scenes(&arguments.scenes)?
+    };
+    scan::scan(recipe, Some(&file), &frames, outputs)
 }

@@ -1,11 +1,11 @@
 //! `matchlight sample`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Status, choice, console};
 use crate::Result;
-use crate::formats::atomic;
-use crate::recipe::SampleImage;
+use crate::formats::{Guard, atomic};
+use crate::project::recipe::SampleImage;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,12 +18,14 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { name, output }: &Arguments) -> Result<Status> {
+    let save =
+        |page, path: &Path| console::save(&name.decode(page)?, &console::claim_image(&mut Guard::default(), path)?);
     if name.pages() == 1 {
-        return console::save(&name.decode(0)?, output).map(|()| Status::Success);
+        return save(0, output).map(|()| Status::Success);
     }
     atomic::create_folder(output)?;
     for page in 0..name.pages() {
-        console::save(&name.decode(page)?, &output.join(format!("frame{page}.png")))?;
+        save(page, &output.join(format!("frame{page}.png")))?;
     }
     Ok(Status::Success)
 }

@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 use std::io::{BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Status, console};
-use crate::formats::{self, Output, atomic};
-use crate::recipe::report::{self, Report};
-use crate::recipe::{Engine, Frame, FrameMatches, Recipe, Sequence, frames_of};
-use crate::{Error, Gpu, Image, Result, Tracking};
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use super::pictures::{Kind, Series};
+use super::{Status, console, interrupt};
+use crate::engine::{Engine, Failure, Scan, Scanned, suggestions};
+use crate::formats::report::{Format, Report};
+use crate::project::recipe::{Recipe, RecipeFile};
+use crate::project::{Frame, frames_of};
+use crate::{Error, Gpu, Match, Result, Tracking};
 
 #[derive(clap::Args, Default)]
 pub struct Outputs {
@@ -26,20 +26,16 @@ pub struct Outputs {
     /// Print a JSON array instead of CSV
     #[arg(long)]
     pub json: bool,
+    /// If nothing matches, try other sizes and quarter turns, and say what would
+    #[arg(long)]
+    pub explain: bool,
     /// Where the last step's image goes.
     #[arg(skip)]
     pub last_step: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Picture {
-    Map,
-    Annotated,
-    LastStep,
-}
-
 /// `-` stands for the paths on stdin, one a line.
-pub fn scenes(arguments: &[PathBuf]) -> Result<Vec<Frame>> {
+pub fn sources(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
     for argument in arguments {
         if argument != Path::new("-") {
@@ -53,209 +49,181 @@ pub fn scenes(arguments: &[PathBuf]) -> Result<Vec<Frame>> {
         }
         sources.extend(lines.into_iter().filter(|line| !line.is_empty()).map(PathBuf::from));
     }
-    frames_of(&sources)
+    Ok(sources)
 }
 
-/// The file for each frame, checked before any work is done.
-fn destinations(picture: Picture, out: &Path, recipe: &Recipe, frames: &[Frame]) -> Result<Vec<PathBuf>> {
-    let inputs = || recipe.files().chain(frames.iter().map(|frame| frame.path.as_path()));
-    if !out.is_dir() && !out.to_string_lossy().ends_with(std::path::is_separator) {
-        if frames.len() <= 1 {
-            return console::check_output(out, inputs()).map(|()| vec![out.to_owned()]);
-        }
-        if Output::of(out).is_ok() {
-            return Err(Error::input(format!("there are {} scenes. Name a folder.", frames.len())).writing(out));
-        }
-    }
-    atomic::create_folder(out)?;
-    let suffix = match picture {
-        Picture::Map => "map.tif",
-        Picture::Annotated => "matches.png",
-        Picture::LastStep => "result.tif",
-    };
-    let protected: HashSet<_> = inputs().filter_map(|input| input.canonicalize().ok()).collect();
-    let (mut taken, mut paths) = (HashSet::new(), Vec::new());
-    for index in 0..frames.len().max(1) {
-        let stem = frames
-            .get(index)
-            .and_then(|frame| frame.path.file_stem())
-            .map_or("scene".into(), |stem| stem.to_string_lossy());
-        let is_page = |index: usize| frames.get(index).is_some_and(|frame| frame.page > 0);
-        let page =
-            if is_page(index) || is_page(index + 1) { format!("-{}", frames[index].page) } else { String::new() };
-        // Scenes from different folders may share a name.
-        let copies = std::iter::once(String::new()).chain((2..=frames.len()).map(|copy| format!("-{copy}")));
-        let name =
-            copies.map(|copy| format!("{stem}{page}{copy}-{suffix}")).find(|name| taken.insert(name.to_lowercase()));
-        let path = out.join(name.unwrap_or_default());
-        if path.canonicalize().is_ok_and(|path| protected.contains(&path)) {
-            return Err(Error::input("it is also an input. Choose another folder.").writing(&path));
-        }
-        paths.push(path);
-    }
-    Ok(paths)
+pub fn scenes(arguments: &[PathBuf]) -> Result<Vec<Frame>> {
+    frames_of(&sources(arguments)?)
 }
 
-struct Scan<'a> {
-    recipe: &'a Recipe,
-    pictures: Vec<(Picture, Vec<PathBuf>)>,
+/// The best candidate of the frames without a match.
+struct NearestMiss {
+    merit: f32,
+    found: Match,
+    frame: usize,
+    path: PathBuf,
+}
+
+struct Batch<'a> {
+    engine: Engine,
+    file: Option<&'a RecipeFile>,
+    frames: &'a [Frame],
+    pictures: Vec<Series>,
+    /// `None` without a match, and once nobody reads the rows.
     report: Option<Report>,
     has_started: bool,
     has_matched: bool,
     said: HashSet<String>,
-    /// The best score of the frames without a match, and its place.
-    nearest: Option<(f32, String)>,
+    nearest: Option<NearestMiss>,
 }
 
-impl Scan<'_> {
-    /// Returns false once nobody reads the rows.
-    fn emit(&mut self, index: usize, engine: &Engine, found: &FrameMatches) -> Result<bool> {
-        let mut is_read = true;
-        if let (Some(report), Some(step)) = (&mut self.report, self.recipe.last_match()) {
-            let matched = engine.matched(step)?;
-            matched.notes().filter(|&note| self.said.insert(note.clone())).for_each(console::note);
-            let start = if std::mem::replace(&mut self.has_started, true) { String::new() } else { report.start() };
-            is_read = console::data(&(start + &report.rows(found)))?;
-            self.has_matched |= !found.matches.is_empty() && found.tracking != Some(Tracking::Lost);
-            if let Some(miss) = matched.listing.near_misses.first() {
-                let merit = matched.map.method.merit(miss.score);
-                if self.nearest.as_ref().is_none_or(|(best, _)| merit > *best) {
-                    self.nearest = Some((
-                        merit,
-                        format!("{:.4}, at {},{} in {}", miss.score, miss.x, miss.y, found.path.display()),
-                    ));
-                }
+impl Batch<'_> {
+    fn print_rows(&mut self, index: usize, Scanned { found, set, .. }: &Scanned) -> Result<()> {
+        for note in &found.notes {
+            if self.said.insert(note.clone()) {
+                console::note(note);
             }
         }
-        for (picture, paths) in &self.pictures {
-            let step = self.recipe.last_match().unwrap_or_default();
-            match picture {
-                Picture::Map => save_map(&engine.download(step)?, &paths[index])?,
-                Picture::Annotated => {
-                    let scene = engine.download(self.recipe.matching(step).map_or(step, |step| &step.input))?;
-                    console::save(&report::annotate(&scene, &found.matches)?, &paths[index])?;
-                }
-                Picture::LastStep => console::save(
-                    &engine.download(self.recipe.steps.last().map_or("", |last| &last.name))?,
-                    &paths[index],
-                )?,
+        self.has_matched |= !found.matches.is_empty() && found.tracking != Some(Tracking::Lost);
+        if let Some((set, &miss)) = set.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
+            let merit = set.method.merit(miss.score);
+            if self.nearest.as_ref().is_none_or(|nearest| merit > nearest.merit) {
+                self.nearest = Some(NearestMiss { merit, found: miss, frame: index, path: found.path.clone() });
             }
         }
-        Ok(is_read)
+        let Some(report) = &mut self.report else { return Ok(()) };
+        let start = if std::mem::replace(&mut self.has_started, true) { String::new() } else { report.start() };
+        if !console::data(&(start + &report.rows(found)))? {
+            self.report = None;
+        }
+        Ok(())
     }
 
-    fn once(&mut self, gpu: &Gpu) -> Result<()> {
-        let (engine, step) = (Engine::evaluate(gpu, self.recipe), self.recipe.last_match());
-        let matches = step.map(|step| engine.matched(step)).transpose()?.map(|matched| matched.listing.matches.clone());
-        self.emit(
-            0,
-            &engine,
-            &FrameMatches::of_step(self.recipe, step.unwrap_or_default(), matches.unwrap_or_default()),
-        )
-        .map(drop)
+    /// One that fails does not cost the others.
+    fn save_pictures(&mut self, index: usize, scanned: &Scanned) -> Vec<Error> {
+        let handle = self.engine.handle();
+        let save = |series: &Series| series.save(index, &self.engine.block_on(series.image(&handle, scanned))?);
+        self.pictures.iter().map(save).filter_map(Result::err).collect()
     }
 
-    fn over(&mut self, gpu: &Gpu, frames: &[Frame]) -> Result<Status> {
-        let bar = if frames.len() > 1 && std::io::stderr().is_terminal() {
-            ProgressBar::new(frames.len() as u64)
-        } else {
-            ProgressBar::hidden()
-        };
-        bar.set_style(
-            ProgressStyle::with_template("{bar:30} {pos}/{len} frames, {eta} left")
-                .unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
-        if frames.len() > 1 {
-            // The first Ctrl-C ends the run after a whole frame, and a second one at once.
-            let _ = ctrlc::set_handler(|| {
-                if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                    std::process::exit(Status::Interrupted as i32)
-                }
-            });
+    fn run(&mut self, mut scan: Scan) -> Result<Status> {
+        let count = self.frames.len().max(1);
+        let bar = progress_bar(count);
+        if count > 1 {
+            interrupt::defer();
         }
-        let (mut sequence, mut failures) = (Sequence::new(gpu, self.recipe, frames.to_vec())?, 0);
-        for (index, frame) in frames.iter().enumerate() {
-            match sequence.next() {
-                Some(Ok(found)) if bar.suspend(|| self.emit(index, &sequence.engine, &found))? => {}
-                Some(Err(error)) if frames.len() == 1 || self.would_recur(&sequence.engine, &error) => {
-                    return Err(error);
+        let mut failures = 0;
+        for index in 0..count {
+            let Some(outcome) = self.engine.block_on(async { Ok(scan.next().await) })? else { break };
+            let mut errors = match outcome {
+                Ok(scanned) => {
+                    bar.suspend(|| self.print_rows(index, &scanned).map(|()| self.save_pictures(index, &scanned)))?
                 }
-                Some(Err(error)) => {
-                    let is_named = error.to_string().contains(&*frame.path.to_string_lossy());
-                    bar.suspend(|| console::error(&if is_named { error } else { error.about(frame.path.display()) }));
-                    failures += 1;
-                }
-                _ => break,
-            }
+                Err(failure) if count == 1 || failure.would_recur => return Err(explain(self.file, failure)),
+                Err(failure) if failure.step.is_none() => vec![failure.error],
+                Err(failure) => vec![explain(self.file, failure).about(self.frames[index].path.display())],
+            };
+            failures += usize::from(!errors.is_empty());
+            let only_error = if count == 1 { errors.pop() } else { None };
+            bar.suspend(|| errors.iter().for_each(console::error));
+            only_error.map_or(Ok(()), Err)?;
             bar.inc(1);
-            if INTERRUPTED.load(Ordering::Relaxed) {
+            if interrupt::was_pressed() {
                 bar.finish_and_clear();
-                console::note(format!("stopped after {} of {} frames.", index + 1, frames.len()));
+                console::note(format!("stopped after {} of {count} frames.", index + 1));
                 return Ok(Status::Interrupted);
+            }
+            let is_unread = self.has_started && self.report.is_none();
+            if is_unread && self.pictures.is_empty() {
+                break;
             }
         }
         bar.finish_and_clear();
         if failures > 0 {
-            return Err(Error::file(format!("{failures} of {} frames failed. The others were done.", frames.len())));
+            return Err(Error::file(format!("{failures} of {count} frames failed. The others were done.")));
         }
         Ok(Status::Success)
     }
 
-    /// Whether the fault is the device's or a template's rather than one frame's.
-    fn would_recur(&self, engine: &Engine, error: &Error) -> bool {
-        let mut templates = self.recipe.steps.iter().filter(|step| self.recipe.is_template(&step.name));
-        error.kind() == crate::ErrorKind::Gpu || templates.any(|step| matches!(engine.result(&step.name), Some(Err(_))))
+    fn advise(&mut self, recipe: &Recipe, matching: &str, runs_trials: bool) -> Result<()> {
+        let Some(NearestMiss { found, frame, path, .. }) = &self.nearest else { return Ok(()) };
+        let has_poses = recipe.matching(matching).is_some_and(|step| step.settings.has_poses());
+        let handle = self.engine.handle();
+        let trials = suggestions::suggest(&handle, recipe, matching, self.frames.get(*frame), Some(*found));
+        let suggestion = if runs_trials { self.engine.block_on(trials)? } else { None };
+        let advice = match suggestion {
+            Some(suggestion) => {
+                let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
+                let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
+                format!("{suggestion} Add {flag}.")
+            }
+            None if has_poses => "Try --threshold auto or --best.".into(),
+            None if runs_trials => {
+                "No other size or quarter turn does clearly better. Try --threshold auto or --best.".into()
+            }
+            None => "Try --threshold auto or --best. If it may be turned or another size, add --angles -180:180 or \
+                     --scales 0.5:2, or --explain to find out."
+                .into(),
+        };
+        let (score, x, y, path) = (found.score, found.x, found.y, path.display());
+        console::note(format!("no match. The best score is {score:.4}, at {x},{y} in {path}. {advice}"));
+        Ok(())
     }
 }
 
+fn explain(file: Option<&RecipeFile>, Failure { error, step, .. }: Failure) -> Error {
+    match file {
+        Some(file) => file.locate(error, step.as_deref()),
+        None => error,
+    }
+}
+
+fn progress_bar(frames: usize) -> ProgressBar {
+    if frames == 1 || !std::io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style =
+        ProgressStyle::with_template("{bar:30} {pos}/{len} frames, {eta} left").expect("the template is constant");
+    ProgressBar::new(frames as u64).with_style(style)
+}
+
 /// Without frames, the recipe is run once as it stands.
-pub fn scan(recipe: &Recipe, frames: &[Frame], outputs: &Outputs) -> Result<Status> {
-    let step = recipe.last_match().and_then(|name| recipe.matching(name));
-    step.map_or(Ok(()), |step| step.settings.check())?;
-    let wanted = [
-        (Picture::Map, &outputs.map),
-        (Picture::Annotated, &outputs.annotate),
-        (Picture::LastStep, &outputs.last_step),
-    ];
-    let pictures = wanted.into_iter().filter_map(|(picture, out)| {
-        Some(destinations(picture, out.as_ref()?, recipe, frames).map(|paths| (picture, paths)))
-    });
-    let report = step.map(|step| Report::new(recipe, step, outputs.json));
-    let mut scan = Scan {
-        recipe,
-        pictures: pictures.collect::<Result<_>>()?,
-        report,
+pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], outputs: &Outputs) -> Result<Status> {
+    let matching = recipe.last_match();
+    let step = matching.and_then(|name| recipe.matching(name));
+    if let Some(Err(error)) = step.map(|step| step.settings.check()) {
+        return Err(explain(file, Failure { error, step: matching.map(Into::into), would_recur: true }));
+    }
+    let mut guard = recipe.guard().reading(file.map(|file| &file.path)).reading(frames.iter().map(|frame| &frame.path));
+    let mut pictures = Vec::new();
+    for (kind, out) in
+        [(Kind::Map, &outputs.map), (Kind::Annotated, &outputs.annotate), (Kind::LastStep, &outputs.last_step)]
+    {
+        pictures.extend(out.as_ref().map(|out| Series::new(kind, out, recipe, frames, &mut guard)).transpose()?);
+    }
+    let engine = Engine::new(&Gpu::new()?);
+    let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
+    let scan =
+        scan.map_err(|failure| explain(file, failure))?.keeping(pictures.iter().map(|series| series.step.clone()));
+    let mut batch = Batch {
+        engine,
+        file,
+        frames,
+        pictures,
+        report: step.map(|step| recipe.report(step, if outputs.json { Format::Json } else { Format::Csv })),
         has_started: false,
         has_matched: false,
         said: HashSet::new(),
         nearest: None,
     };
-    let gpu = Gpu::new()?;
-    let status = if frames.is_empty() { scan.once(&gpu).map(|()| Status::Success) } else { scan.over(&gpu, frames) };
-    if let Some(report) = scan.report.filter(|_| scan.has_started) {
+    let status = batch.run(scan);
+    if let Some(report) = batch.report.as_ref().filter(|_| batch.has_started) {
         console::data(report.end())?;
     }
-    let (Ok(Status::Success), Some(step), false) = (&status, step, scan.has_matched) else { return status };
-    if let Some((_, nearest)) = scan.nearest {
-        let poses = if step.settings.has_poses() {
-            ""
-        } else {
-            " If it may be turned or another size, add --angles -180:180 or --scales 0.5:2."
-        };
-        console::note(format!("no match. The best score is {nearest}. Try --threshold auto or --best.{poses}"));
+    match (status, matching) {
+        (Ok(Status::Success), Some(matching)) if !batch.has_matched => {
+            batch.advise(recipe, matching, outputs.explain).map(|()| Status::NoMatch)
+        }
+        (status, _) => status,
     }
-    Ok(Status::NoMatch)
-}
-
-fn save_map(map: &Image, path: &Path) -> Result<()> {
-    if !matches!(Output::of(path)?, Output::Picture(_)) {
-        return console::save(map, path);
-    }
-    let (picture, (low, high)) = formats::colour_mapped(map)?;
-    formats::write(&picture, path)?;
-    let (name, low, high) = (path.display(), low as f32, high as f32);
-    console::note(format!(
-        "{name} is a colour-mapped picture, from {low} (dark) to {high} (light). Use .tif or .npy for the values."
-    ));
-    Ok(())
 }

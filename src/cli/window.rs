@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Status, console};
 use crate::Result;
 use crate::app::headless;
+use crate::formats::Output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,8 +23,10 @@ pub struct Arguments {
     scale: f32,
 }
 
-pub fn screenshot(arguments: Arguments) -> Result<Status> {
-    console::check_output(&arguments.output, arguments.files.iter().map(PathBuf::as_path))?;
-    console::save(&headless::screenshot(arguments.files, arguments.size, arguments.scale)?, &arguments.output)?;
+pub fn screenshot(arguments: &Arguments) -> Result<Status> {
+    Output::of(&arguments.output)?;
+    let (picture, recipe) = headless::screenshot(arguments.files.clone(), arguments.size, arguments.scale)?;
+    let destination = recipe.guard().reading(&arguments.files).claim(&arguments.output)?;
+    console::save(&picture, &destination)?;
     Ok(Status::Success)
 }

@@ -39,10 +39,15 @@ fn jpeg_is_whole(bytes: &[u8]) -> bool {
 
 fn decode(reader: impl BufRead + Seek, format: ImageFormat) -> Result<Image> {
     let name = format!("{format:?}").to_uppercase();
-    let explain = |error: ImageError| match error {
-        ImageError::Unsupported(cause) => Error::file(format!("{cause}. Save it as PNG or TIFF.")),
-        ImageError::Limits(_) => Error::limit("its header claims more than the image limits allow. Crop or reduce it."),
-        other => damaged(&name, other),
+    let explain = |error: ImageError| {
+        let explained = match &error {
+            ImageError::Unsupported(cause) => Error::file(format!("{cause}. Save it as PNG or TIFF.")),
+            ImageError::Limits(_) => {
+                Error::limit("its header claims more than the image limits allow. Crop or reduce it.")
+            }
+            other => damaged(&name, other),
+        };
+        explained.caused_by(error)
     };
     let mut reader = ImageReader::with_format(reader, format);
     let mut limits = image::Limits::default();

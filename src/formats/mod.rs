@@ -2,9 +2,12 @@
 
 pub mod atomic;
 mod common;
+mod guard;
 pub mod npy;
 mod picture;
 pub mod points;
+pub mod report;
+pub mod text;
 mod tiff_page;
 mod tiff_read;
 mod tiff_write;
@@ -15,6 +18,7 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use crate::{Error, Image, Result};
+pub use guard::{Destination, Guard, in_real_folder, resolve};
 pub use picture::colour_mapped;
 
 /// Extensions that a folder is searched for.
@@ -91,6 +95,11 @@ pub fn extension(path: &Path) -> String {
     path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).unwrap_or_default()
 }
 
+/// The last part of a path.
+pub fn short_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
 /// A format that can be written.
 #[derive(Clone, Copy)]
 pub enum Output {
@@ -113,9 +122,10 @@ impl Output {
 }
 
 /// Saves atomically. Returns a note if the format could not hold the values.
-pub fn write(image: &Image, path: &Path) -> Result<Option<String>> {
+pub fn write(image: &Image, destination: &Destination) -> Result<Option<String>> {
+    let path = destination.path();
     let output = Output::of(path)?;
-    let note = atomic::write(path, |file| match output {
+    let note = atomic::write(destination, |file| match output {
         Output::Npy => npy::write(image, file).map(|()| None),
         Output::Tiff => tiff_write::write(image, file).map(|()| None),
         Output::Picture(format) => picture::write(image, format, file),
@@ -136,6 +146,7 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
 }
 
 /// Tries a file as an image, a wavefunction, a list of points and a POSCAR, for the fuzzer.
+#[cfg(feature = "testing")]
 pub fn read_every_way(path: &Path) {
     let _ = (page_count(path), read(path, 0), read(path, 1), points::read(path));
     let _ = waves::read(path).and_then(|file| file.band([0; 3]));

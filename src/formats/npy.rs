@@ -78,7 +78,7 @@ fn read_header(reader: &mut (impl Read + Seek)) -> Result<NpyHeader> {
         return Err(Error::file("it holds records or too many axes. Save an array of shape (H, W) or (H, W, C)."));
     }
     reader.rewind()?;
-    NpyHeader::from_reader(reader).map_err(|_| damaged("NPY", "its header cannot be parsed"))
+    NpyHeader::from_reader(reader).map_err(|cause| damaged("NPY", "its header cannot be parsed").caused_by(cause))
 }
 
 /// Stores 64-bit integers in the first of i32, u32 and f64 that holds them all exactly.

@@ -22,7 +22,7 @@ pub fn write(image: &Image, format: ImageFormat, writer: &mut (impl Write + Seek
     };
     written.map(|()| note).map_err(|error| match error {
         ImageError::IoError(cause) => cause.into(),
-        other => Error::file(format!("{other}. Use .tif or .npy.")),
+        other => Error::file(format!("{other}. Use .tif or .npy.")).caused_by(other),
     })
 }
 

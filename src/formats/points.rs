@@ -1,25 +1,16 @@
 //! Lists of x, y and z, as editors and spreadsheets save them.
 
-use std::io::Read;
 use std::path::Path;
 
+use super::text::Kind;
 use crate::{Error, Result};
+
+const POINTS: Kind = Kind { name: "a list of points", most_mebibytes: 256 };
 
 /// `-` is stdin.
 pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
-    let attempt = || {
-        let mut bytes = Vec::new();
-        if path == Path::new("-") {
-            std::io::stdin().read_to_end(&mut bytes)?;
-        } else {
-            bytes = std::fs::read(path)?;
-        }
-        if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-            return Err(Error::file("it is UTF-16 text. Save it as CSV in UTF-8."));
-        }
-        parse(&String::from_utf8_lossy(&bytes))
-    };
-    attempt().map_err(|error| error.reading(path))
+    let bytes = if path == Path::new("-") { POINTS.read(std::io::stdin()) } else { POINTS.open(path) };
+    bytes.and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))).map_err(|error| error.reading(path))
 }
 
 fn fields(line: &str) -> Vec<String> {

@@ -12,10 +12,11 @@ use crate::pixels::Layout;
 use crate::{Error, Image, Result, SampleType};
 
 fn explain(error: TiffError) -> Error {
-    match error {
+    let explained = match &error {
         TiffError::UnsupportedError(cause) => unsupported(cause),
         other => damaged("TIFF", other),
-    }
+    };
+    explained.caused_by(error)
 }
 
 fn unsupported(cause: impl std::fmt::Display) -> Error {

@@ -19,7 +19,7 @@ pub fn write(image: &Image, writer: impl Write + Seek) -> Result<()> {
     };
     written.map_err(|error| match error {
         TiffError::IoError(cause) => cause.into(),
-        other => Error::file(other.to_string()),
+        other => Error::file(other.to_string()).caused_by(other),
     })
 }
 

@@ -1,7 +1,9 @@
 //! The description of one kernel launch.
 
+use wgpu::naga::ScalarKind;
+
 use super::Buffer;
-use crate::named::Named;
+use crate::SampleType;
 
 /// A value that is fixed when the shader is assembled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -25,33 +27,57 @@ macro_rules! defines {
 }
 defines!(bool => Flag, u32 => Number, Vec<u32> => Numbers, &'static str => Word, String => Code);
 
-impl<T: Named> From<T> for Define {
-    fn from(choice: T) -> Self {
-        Self::Word(choice.name())
+impl From<SampleType> for Define {
+    fn from(sample: SampleType) -> Self {
+        Self::Word(sample.into())
     }
 }
 
-/// A value that the shader reads as `p.name`.
-pub trait Param: bytemuck::Pod {
-    const WGSL: &'static str;
+/// A value for a field of the shader's `Params`: a scalar, or a vector of up to four lanes.
+#[derive(Clone, Copy)]
+pub struct Param {
+    pub(super) kind: ScalarKind,
+    pub(super) lanes: usize,
+    words: [u32; 4],
+}
+
+impl Param {
+    pub(super) fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words[..self.lanes])
+    }
 }
 
 macro_rules! params {
-    ($($rust:ty => $wgsl:literal),+) => {$(
-        impl Param for $rust {
-            const WGSL: &'static str = $wgsl;
+    ($($rust:ty => $kind:ident),+) => {$(
+        impl<const LANES: usize> From<[$rust; LANES]> for Param {
+            fn from(vector: [$rust; LANES]) -> Self {
+                let mut words = [0; 4];
+                words[..LANES].copy_from_slice(bytemuck::cast_slice(&vector));
+                Self { kind: ScalarKind::$kind, lanes: LANES, words }
+            }
+        }
+
+        impl From<$rust> for Param {
+            fn from(scalar: $rust) -> Self {
+                [scalar].into()
+            }
         }
     )+};
 }
-params!(u32 => "u32", i32 => "i32", f32 => "f32", [u32; 2] => "vec2u", [i32; 2] => "vec2i", [f32; 2] => "vec2f");
-params!([u32; 4] => "vec4u", [f32; 4] => "vec4f");
+params!(u32 => Uint, i32 => Sint, f32 => Float);
+
+/// A uniform buffer cannot hold a `bool`, so a flag is a u32.
+impl From<bool> for Param {
+    fn from(flag: bool) -> Self {
+        u32::from(flag).into()
+    }
+}
 
 /// Everything that decides a pipeline's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub shader: &'static str,
     pub defines: Vec<(&'static str, Define)>,
-    pub params: Vec<(&'static str, &'static str)>,
 }
 
 #[derive(Clone)]
@@ -59,7 +85,7 @@ pub struct Variant {
 pub struct Dispatch {
     pub(super) label: &'static str,
     pub(super) variant: Variant,
-    pub(super) uniforms: Vec<u8>,
+    pub(super) params: Vec<(&'static str, Param)>,
     pub(super) buffers: Vec<(&'static str, Buffer)>,
     pub(super) groups: [u32; 3],
     pub(super) work: f64,
@@ -68,10 +94,8 @@ pub struct Dispatch {
 impl Dispatch {
     /// `label` names the pass in timings; `shader` is a path under `shaders/`.
     pub fn new(label: &'static str, shader: &'static str) -> Self {
-        let variant = Variant { shader, defines: Vec::new(), params: Vec::new() };
-        // A long launch is cut up, so shaders add `p.first_group` to their workgroup's id.
-        Self { label, variant, uniforms: Vec::new(), buffers: Vec::new(), groups: [1; 3], work: 0.0 }
-            .param("first_group", [0_u32; 2])
+        let variant = Variant { shader, defines: Vec::new() };
+        Self { label, variant, params: Vec::new(), buffers: Vec::new(), groups: [1; 3], work: 0.0 }
     }
 
     pub fn define(mut self, name: &'static str, value: impl Into<Define>) -> Self {
@@ -79,10 +103,9 @@ impl Dispatch {
         self
     }
 
-    pub fn param<T: Param>(mut self, name: &'static str, value: T) -> Self {
-        self.variant.params.push((name, T::WGSL));
-        self.uniforms.resize(self.uniforms.len().next_multiple_of(size_of::<T>()), 0);
-        self.uniforms.extend_from_slice(bytemuck::bytes_of(&value));
+    /// Supplies the field of this name in the shader's `Params`, if this variant declares it.
+    pub fn param(mut self, name: &'static str, value: impl Into<Param>) -> Self {
+        self.params.push((name, value.into()));
         self
     }
 

@@ -60,7 +60,7 @@ impl GpuImage {
     pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
         job.gpu().check_alive()?;
         let layout = image.layout();
-        let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().0.pool.take(bytes, Usage::Storage))?;
+        let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().shared.pool.take(bytes, Usage::Storage))?;
         let pitch = Self::pitch_of(layout);
         for (index, (chunk, rows)) in resident.transfers().enumerate() {
             if index > 0 {
@@ -107,6 +107,12 @@ impl GpuImage {
 
     pub fn layout(&self) -> Layout {
         self.layout
+    }
+
+    /// What it takes on the device and on the host together.
+    pub fn bytes(&self) -> u64 {
+        let on_device: u64 = self.chunks.iter().map(|chunk| chunk.buffer.raw().size()).sum();
+        on_device + self.host.as_ref().map_or(0, |host| host.layout().bytes() as u64)
     }
 
     pub fn host(&self) -> Option<&Image> {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::pool::Usage;
-use super::submit::{Command, Launch, MAX_LAUNCHES, send, submit};
+use super::submit::{Command, Launch, MAX_LAUNCHES, TextureRows, send, submit};
 use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
 use crate::{Rect, Result};
 
@@ -89,13 +89,13 @@ impl Job {
             |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.raw().size());
         match self.held.iter().filter(fits).min_by_key(|buffer| buffer.raw().size()) {
             Some(buffer) => Ok(buffer.clone()),
-            None => self.gpu.0.pool.take(bytes, Usage::Storage),
+            None => self.gpu.shared.pool.take(bytes, Usage::Storage),
         }
     }
 
     /// A buffer whose first `bytes` are zero for the passes that follow.
     pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
-        let buffer = self.gpu.0.pool.take(bytes, Usage::Storage)?;
+        let buffer = self.gpu.shared.pool.take(bytes, Usage::Storage)?;
         let raw = self.hold(&buffer);
         // No recorded pass can be using a buffer fresh from the pool, so clearing it first splits no compute pass.
         self.commands.insert(0, Command::Clear { buffer: raw, bytes });
@@ -110,20 +110,20 @@ impl Job {
     }
 
     pub fn dispatch(&mut self, dispatch: Dispatch) {
-        let Dispatch { label, variant, uniforms, buffers, groups: [columns, rows, layers], work } = dispatch;
-        let kernel = self.gpu.0.kernels.get(variant);
+        let Dispatch { label, variant, params, buffers, groups: [columns, rows, layers], work } = dispatch;
+        let kernel = self.gpu.shared.kernels.get(variant);
         let buffers: Vec<_> = buffers.iter().map(|(name, buffer)| (*name, self.hold(buffer))).collect();
         let work_per_group = work / (f64::from(columns) * f64::from(rows));
         let affordable = (self.capabilities().work_per_submission() / work_per_group).max(4.0) as u32;
         let width = columns.min(affordable).clamp(1, MAX_GROUPS_PER_AXIS);
         let height = (affordable / width).clamp(1, MAX_GROUPS_PER_AXIS);
         for part in Rect::new(0, 0, columns, rows).tiles([width, height]) {
-            let mut uniforms = uniforms.clone();
-            uniforms[..8].copy_from_slice(bytemuck::bytes_of(&part.origin()));
+            // A long launch is cut up, so shaders add `p.first_group` to their workgroup's id.
+            let params = params.iter().copied().chain([("first_group", part.origin().into())]).collect();
             self.commands.push(Command::Launch(Launch {
                 label,
                 kernel: kernel.clone(),
-                uniforms,
+                params,
                 buffers: buffers.clone(),
                 groups: [part.width, part.height, layers],
                 work: work_per_group * part.area() as f64,
@@ -136,10 +136,21 @@ impl Job {
         self.commands.push(Command::Copy { from, from_offset, to, to_offset, bytes });
     }
 
-    /// Copies rows of RGBA pixels, `pitch` bytes apart, into `texture` from its row `first_row` on.
+    /// Copies rows of RGBA pixels, `pitch` bytes apart, into those `rows` of `texture`.
     pub fn copy_to_texture(&mut self, from: &Buffer, pitch: u32, texture: &wgpu::Texture, rows: std::ops::Range<u32>) {
         let from = self.hold(from);
-        self.commands.push(Command::CopyToTexture { from, pitch, to: texture.clone(), rows });
+        self.commands.push(Command::CopyToTexture(TextureRows { buffer: from, pitch, texture: texture.clone(), rows }));
+    }
+
+    /// The reverse of [`Self::copy_to_texture`].
+    pub fn copy_from_texture(&mut self, texture: &wgpu::Texture, rows: std::ops::Range<u32>, to: &Buffer, pitch: u32) {
+        let buffer = self.hold(to);
+        self.commands.push(Command::CopyFromTexture(TextureRows { buffer, pitch, texture: texture.clone(), rows }));
+    }
+
+    /// Waits for all that has been submitted, by anyone.
+    pub async fn finish_all(&mut self) -> Result<()> {
+        submit(&self.gpu, &[], false).await.map(drop)
     }
 
     /// Asks for bytes that no later pass changes. Returns their index in what [`Self::run`] gives.

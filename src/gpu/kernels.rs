@@ -1,13 +1,18 @@
 //! Pipelines, compiled on first use and off the calling thread.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures::FutureExt;
+use futures::future::Shared;
 use parking_lot::Mutex;
+use wgpu::naga;
 
 use super::dispatch::Variant;
-use super::source::{self, Source, Storage};
-use super::task::{Promise, in_background};
+use super::interface::Interface;
+use super::source;
+use crate::background::{Pending, in_background};
 use crate::{Error, Result};
 
 /// Typing expressions makes a pipeline a keystroke, so the least recently used ones go.
@@ -16,15 +21,16 @@ const KERNELS_KEPT: usize = 384;
 pub struct Kernel {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
-    pub storage: Vec<Storage>,
+    pub interface: Interface,
 }
 
-pub type PendingKernel = Promise<Result<Arc<Kernel>>>;
+pub type PendingKernel = Shared<Pending<Arc<Kernel>>>;
 
 #[derive(Default)]
 struct Cache {
     kernels: HashMap<Variant, (PendingKernel, u64)>,
     clock: u64,
+    #[cfg(feature = "testing")]
     creations: u64,
 }
 
@@ -51,12 +57,22 @@ impl Kernels {
             cache.kernels.retain(|_, (_, last_use)| Some(*last_use) != oldest);
         }
         let (device, wanted) = (self.device.clone(), variant.clone());
-        let kernel = in_background(move || compile(&device, &wanted).map(Arc::new));
+        let kernel = in_background(move || compile(&device, &wanted).map(Arc::new)).shared();
         cache.kernels.insert(variant, (kernel.clone(), now));
-        cache.creations += 1;
+        #[cfg(feature = "testing")]
+        {
+            cache.creations += 1;
+        }
         kernel
     }
 
+    /// Empties the cache.
+    #[cfg(test)]
+    pub fn take_variants(&self) -> Vec<Variant> {
+        self.cache.lock().kernels.drain().map(|(variant, _)| variant).collect()
+    }
+
+    #[cfg(feature = "testing")]
     pub fn creations(&self) -> u64 {
         self.cache.lock().creations
     }
@@ -69,23 +85,19 @@ fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Kernel> {
             variant.shader
         ))
     };
-    let Source { wgsl, storage } = source::assemble(variant).map_err(|cause| failed(format!("{cause:#}")))?;
-    let kinds = storage.iter().map(|variable| wgpu::BufferBindingType::Storage { read_only: variable.read_only });
-    let entries: Vec<_> = (0..)
-        .zip(std::iter::once(wgpu::BufferBindingType::Uniform).chain(kinds))
-        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
-            count: None,
-        })
-        .collect();
+    let wgsl = source::assemble(variant).map_err(|cause| failed(format!("{cause:#}")).caused_by(cause))?;
+    let module =
+        naga::front::wgsl::parse_str(&wgsl).map_err(|cause| failed(cause.emit_to_string(&wgsl)).caused_by(cause))?;
+    let interface = Interface::of(&module).map_err(failed)?;
+    let entries = interface.layout_entries();
     let label = Some(variant.shader);
     let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
     let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
     let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-    let module = device
-        .create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) });
+    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label,
+        source: wgpu::ShaderSource::Naga(Cow::Owned(module)),
+    });
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -103,7 +115,7 @@ fn compile(device: &wgpu::Device, variant: &Variant) -> Result<Kernel> {
         cache: None,
     });
     match pollster::block_on(validation.pop()).or(pollster::block_on(internal.pop())) {
-        Some(cause) => Err(failed(cause.to_string())),
-        None => Ok(Kernel { pipeline, layout, storage }),
+        Some(cause) => Err(failed(cause.to_string()).caused_by(cause)),
+        None => Ok(Kernel { pipeline, layout, interface }),
     }
 }

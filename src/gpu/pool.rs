@@ -1,6 +1,5 @@
 //! Buffers, reused by size class.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -29,15 +28,23 @@ struct Spare {
 struct Stock {
     spares: Vec<Spare>,
     bytes: u64,
-    creations: u64,
     round: u64,
+    #[cfg(feature = "testing")]
+    records: Records,
+}
+
+#[cfg(feature = "testing")]
+#[derive(Clone, Copy, Default)]
+pub struct Records {
+    pub creations: u64,
+    pub peak_bytes: u64,
+    /// Bytes in use past which an allocation fails.
+    ceiling: Option<u64>,
 }
 
 pub struct Pool {
     device: wgpu::Device,
     binding_bytes: u64,
-    /// Bytes in use past which an allocation fails.
-    pub ceiling: AtomicU64,
     stock: Mutex<Stock>,
 }
 
@@ -77,7 +84,7 @@ impl Drop for Lease {
 
 impl Pool {
     pub fn new(device: wgpu::Device, binding_bytes: u64) -> Self {
-        Self { device, binding_bytes, ceiling: u64::MAX.into(), stock: Mutex::default() }
+        Self { device, binding_bytes, stock: Mutex::default() }
     }
 
     /// Small buffers come in powers of two, large ones in eighths of an octave.
@@ -123,15 +130,13 @@ impl Pool {
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let raw =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        if pollster::block_on(scope.pop()).is_some() || self.bytes() + size > self.ceiling.load(Ordering::Relaxed) {
-            return Err(Error::limit(format!(
-                "the GPU is out of memory with {} MB in use. Use a smaller image or region, or close other programs.",
-                self.bytes() / 1_000_000
-            )));
-        }
         let mut stock = self.stock.lock();
+        if let Some(cause) = pollster::block_on(scope.pop()) {
+            return Err(stock.out_of_memory().caused_by(cause));
+        }
+        #[cfg(feature = "testing")]
+        stock.record(size)?;
         stock.bytes += size;
-        stock.creations += 1;
         Ok(raw)
     }
 
@@ -149,13 +154,37 @@ impl Pool {
     pub fn bytes(&self) -> u64 {
         self.stock.lock().bytes
     }
+}
 
-    pub fn creations(&self) -> u64 {
-        self.stock.lock().creations
+#[cfg(feature = "testing")]
+impl Pool {
+    pub fn records(&self) -> Records {
+        self.stock.lock().records
+    }
+
+    pub fn set_ceiling(&self, bytes: u64) {
+        self.stock.lock().records.ceiling = Some(bytes);
     }
 }
 
 impl Stock {
+    fn out_of_memory(&self) -> Error {
+        Error::limit(format!(
+            "the GPU is out of memory with {} MB in use. Use a smaller image or region, or close other programs.",
+            self.bytes / 1_000_000
+        ))
+    }
+
+    #[cfg(feature = "testing")]
+    fn record(&mut self, size: u64) -> Result<()> {
+        if self.records.ceiling.is_some_and(|ceiling| self.bytes + size > ceiling) {
+            return Err(self.out_of_memory());
+        }
+        self.records.creations += 1;
+        self.records.peak_bytes = self.records.peak_bytes.max(self.bytes + size);
+        Ok(())
+    }
+
     fn free(&mut self, unwanted: impl Fn(&Spare) -> bool) {
         self.bytes -= self.spares.extract_if(.., |spare| unwanted(spare)).map(|spare| spare.raw.size()).sum::<u64>();
     }

@@ -3,15 +3,14 @@
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use futures::channel::oneshot;
 
 use super::device::lost_device;
+use super::dispatch::Param;
 use super::kernels::{Kernel, PendingKernel};
 use super::pool::Usage;
-use super::task::Promise;
 use super::{Buffer, Gpu, Timing};
 use crate::{Error, Result};
 
@@ -20,17 +19,42 @@ pub const MAX_LAUNCHES: usize = 128;
 pub struct Launch {
     pub label: &'static str,
     pub kernel: PendingKernel,
-    pub uniforms: Vec<u8>,
+    pub params: Vec<(&'static str, Param)>,
     pub buffers: Vec<(&'static str, wgpu::Buffer)>,
     pub groups: [u32; 3],
     pub work: f64,
+}
+
+/// Rows of a texture, and a buffer that holds them `pitch` bytes apart.
+pub struct TextureRows {
+    pub buffer: wgpu::Buffer,
+    pub pitch: u32,
+    pub texture: wgpu::Texture,
+    pub rows: Range<u32>,
+}
+
+impl TextureRows {
+    fn in_buffer(&self) -> wgpu::TexelCopyBufferInfo<'_> {
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(self.pitch), rows_per_image: None };
+        wgpu::TexelCopyBufferInfo { buffer: &self.buffer, layout }
+    }
+
+    fn in_texture(&self) -> wgpu::TexelCopyTextureInfo<'_> {
+        let origin = wgpu::Origin3d { x: 0, y: self.rows.start, z: 0 };
+        wgpu::TexelCopyTextureInfo { origin, ..self.texture.as_image_copy() }
+    }
+
+    fn size(&self) -> wgpu::Extent3d {
+        wgpu::Extent3d { height: self.rows.len() as u32, ..self.texture.size() }
+    }
 }
 
 pub enum Command {
     Launch(Launch),
     Clear { buffer: wgpu::Buffer, bytes: u64 },
     Copy { from: wgpu::Buffer, from_offset: u64, to: wgpu::Buffer, to_offset: u64, bytes: u64 },
-    CopyToTexture { from: wgpu::Buffer, pitch: u32, to: wgpu::Texture, rows: Range<u32> },
+    CopyToTexture(TextureRows),
+    CopyFromTexture(TextureRows),
     Read { from: wgpu::Buffer, offset: u64, bytes: u64 },
 }
 
@@ -53,9 +77,10 @@ pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Res
     for launch in commands.iter().filter_map(Command::launch) {
         kernels.push(launch.kernel.clone().await?);
     }
+    gpu.check_cancelled()?;
     gpu.check_alive()?;
     let query_set = gpu.capabilities().has_timestamps.then(|| {
-        gpu.0.spare_query_sets.lock().pop().unwrap_or_else(|| {
+        gpu.shared.spare_query_sets.lock().pop().unwrap_or_else(|| {
             let count = 2 * MAX_LAUNCHES as u32;
             gpu.device().create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,
@@ -69,20 +94,17 @@ pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Res
     let encoded = encode(gpu, commands, &kernels, query_set.as_ref(), times_each_pass);
     if let Some(cause) = pollster::block_on(scope.pop()) {
         gpu.check_alive()?;
-        return Err(Error::gpu(format!("the GPU refused a pass. Please report this:\n{cause}")));
+        return Err(Error::gpu(format!("the GPU refused a pass. Please report this:\n{cause}")).caused_by(cause));
     }
-    gpu.0.spare_query_sets.lock().extend(query_set);
+    gpu.shared.spare_query_sets.lock().extend(query_set);
     encoded
 }
 
 pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Outcome> {
     let Encoded { labels, readback, parts } = send(gpu, commands, times_each_pass).await?;
     let started = Instant::now();
-    let mut reads = fetch(gpu, readback, parts)
-        .await
-        .lock()
-        .take()
-        .ok_or_else(|| lost_device("a result could not be read back"))?;
+    let reads = fetch(gpu, readback, parts).await.ok().flatten();
+    let mut reads = reads.ok_or_else(|| lost_device("a result could not be read back"))?;
     let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
     let mut timing = Timing::default();
     if !gpu.capabilities().has_timestamps {
@@ -115,12 +137,12 @@ fn encode(
     query_set: Option<&wgpu::QuerySet>,
     times_each_pass: bool,
 ) -> Result<Encoded> {
-    let pool = &gpu.0.pool;
+    let pool = &gpu.shared.pool;
     let mut uniform_bytes = Vec::new();
     let mut uniform_ranges = Vec::new();
-    for launch in commands.iter().filter_map(Command::launch) {
+    for (launch, kernel) in commands.iter().filter_map(Command::launch).zip(kernels) {
         let start = uniform_bytes.len();
-        uniform_bytes.extend_from_slice(&launch.uniforms);
+        kernel.interface.write_params(&launch.params, &mut uniform_bytes).map_err(|name| not_given(launch, name))?;
         uniform_bytes.resize(uniform_bytes.len().next_multiple_of(gpu.capabilities().uniform_alignment.max(16)), 0);
         uniform_ranges.push(start as u64..uniform_bytes.len() as u64);
     }
@@ -156,21 +178,12 @@ fn encode(
             Command::Copy { from, from_offset, to, to_offset, bytes } => {
                 encoder.copy_buffer_to_buffer(from, *from_offset, to, *to_offset, *bytes);
             }
-            Command::CopyToTexture { from, pitch, to, rows } => encoder.copy_buffer_to_texture(
-                wgpu::TexelCopyBufferInfo {
-                    buffer: from,
-                    layout: wgpu::TexelCopyBufferLayout {
-                        offset: 0,
-                        bytes_per_row: Some(*pitch),
-                        rows_per_image: None,
-                    },
-                },
-                wgpu::TexelCopyTextureInfo {
-                    origin: wgpu::Origin3d { x: 0, y: rows.start, z: 0 },
-                    ..to.as_image_copy()
-                },
-                wgpu::Extent3d { height: rows.end - rows.start, ..to.size() },
-            ),
+            Command::CopyToTexture(rows) => {
+                encoder.copy_buffer_to_texture(rows.in_buffer(), rows.in_texture(), rows.size());
+            }
+            Command::CopyFromTexture(rows) => {
+                encoder.copy_texture_to_buffer(rows.in_texture(), rows.in_buffer(), rows.size());
+            }
             Command::Read { from, offset, bytes } => reads.push((from, *offset, *bytes)),
         }
     }
@@ -193,6 +206,11 @@ fn encode(
     Ok(Encoded { labels, readback, parts })
 }
 
+fn not_given(launch: &Launch, name: &str) -> Error {
+    let label = launch.label;
+    Error::gpu(format!("the pass `{label}` was given no `{name}` of the type that it declares. Please report this."))
+}
+
 fn bind_group(
     gpu: &Gpu,
     launch: &Launch,
@@ -204,11 +222,10 @@ fn bind_group(
     let resource =
         wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms.raw(), offset: range.start, size });
     let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource }];
-    for (binding, variable) in (1..).zip(&kernel.storage) {
-        let (_, buffer) = launch.buffers.iter().find(|(name, _)| *name == variable.name).ok_or_else(|| {
-            Error::gpu(format!("the pass `{}` was given no `{}`. Please report this.", launch.label, variable.name))
-        })?;
-        entries.push(wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
+    for variable in &kernel.interface.storage {
+        let given = launch.buffers.iter().find(|(name, _)| *name == variable.name);
+        let (_, buffer) = given.ok_or_else(|| not_given(launch, &variable.name))?;
+        entries.push(wgpu::BindGroupEntry { binding: variable.binding, resource: buffer.as_entire_binding() });
     }
     Ok(gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
@@ -218,11 +235,15 @@ fn bind_group(
 }
 
 /// The callback owns the buffer, so a cancelled job cannot hand a mapped one back to the pool.
-fn fetch(gpu: &Gpu, buffer: Buffer, parts: Vec<Range<u64>>) -> Promise<Arc<Mutex<Option<Reads>>>> {
+fn fetch(gpu: &Gpu, buffer: Buffer, parts: Vec<Range<u64>>) -> oneshot::Receiver<Option<Reads>> {
     let bytes = parts.last().map_or(0, |part| part.end);
-    let arrival = Promise::new();
-    let (promise, in_flight) = (arrival.clone(), Arc::clone(&gpu.0.in_flight));
-    in_flight.fetch_add(1, Ordering::AcqRel);
+    let (sender, arrival) = oneshot::channel();
+    let in_flight = Arc::clone(&gpu.shared.in_flight);
+    {
+        let mut in_flight = in_flight.lock();
+        in_flight.count += 1;
+        in_flight.latest = Some(Instant::now());
+    }
     let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
     buffer.raw().clone().map_async(wgpu::MapMode::Read, ..bytes, move |mapped| {
         let data = mapped.ok().and_then(|()| buffer.raw().get_mapped_range(..bytes).ok());
@@ -232,8 +253,9 @@ fn fetch(gpu: &Gpu, buffer: Buffer, parts: Vec<Range<u64>>) -> Promise<Arc<Mutex
             buffer.raw().unmap();
         }
         drop(buffer);
-        in_flight.fetch_sub(1, Ordering::AcqRel);
-        promise.fulfil(Arc::new(Mutex::new(data)));
+        in_flight.lock().count -= 1;
+        // A job that was cancelled no longer listens.
+        let _ = sender.send(data);
     });
     // A failure reaches the callback too.
     drop(scope);

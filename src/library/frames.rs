@@ -1,20 +1,54 @@
 //! Matching through many files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::match_recipe;
-use crate::recipe::{Sequence, frames_of};
-use crate::{FrameMatches, Gpu, Image, MatchSettings, Result};
+use super::matching::{embedded, match_recipe};
+use crate::engine::{Engine, Failure, Scan};
+use crate::project::recipe::{Action, Recipe, RecipeFile};
+use crate::project::{Frame, frames_of};
+use crate::{ErrorKind, FrameMatches, Gpu, Image, MatchSettings, Result, Template};
 
-/// The matches of each frame in turn. A frame that fails gives an error, and the rest go on.
-pub struct Frames(Sequence);
+/// The matches of each frame in turn. A frame that fails gives an error, and the rest go on. Cancelling ends it.
+pub struct Frames {
+    engine: Engine,
+    scan: Option<Scan>,
+    file: Option<RecipeFile>,
+}
+
+impl Frames {
+    /// Without frames, the recipe is run once as it stands.
+    pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
+        let mut this = Self { engine: Engine::new(gpu), scan: None, file: file.cloned() };
+        let scan = Scan::new(&this.engine.handle(), Arc::new(recipe.clone()), recipe.last_match(), frames);
+        this.scan = Some(scan.map_err(|failure| this.explain(failure))?);
+        Ok(this)
+    }
+
+    fn explain(&self, Failure { error, step, .. }: Failure) -> crate::Error {
+        match &self.file {
+            Some(file) => file.locate(error, step.as_deref()),
+            None => error,
+        }
+    }
+}
 
 impl Iterator for Frames {
     type Item = Result<FrameMatches>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.next()
+        let scan = self.scan.as_mut().filter(|scan| !scan.is_done())?;
+        let outcome = self.engine.block_on(async { Ok(scan.next().await) });
+        let outcome = outcome.unwrap_or_else(|error| Some(Err(error.into())))?;
+        if outcome.as_ref().is_err_and(|failure| failure.error.kind() == ErrorKind::Cancelled) {
+            self.scan = None;
+        }
+        Some(outcome.map(|scanned| scanned.found).map_err(|failure| self.explain(failure)))
     }
+}
+
+pub(super) fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    paths.iter().map(|path| path.as_ref().to_owned()).collect()
 }
 
 impl Gpu {
@@ -26,8 +60,29 @@ impl Gpu {
         templates: &[&Image],
         settings: &MatchSettings,
     ) -> Result<Frames> {
-        let sources: Vec<PathBuf> = sources.iter().map(|source| source.as_ref().to_owned()).collect();
-        let recipe = match_recipe(&Image::new(1, 1, 1, &[0_u8])?, templates, None, settings);
-        Sequence::new(self, &recipe, frames_of(&sources)?).map(Frames)
+        self.scan(&owned(sources), templates.iter().copied().map(embedded).collect(), settings)
+    }
+
+    /// Like [`Self::find_in_frames`], with prepared templates, each of which has its own mask.
+    pub fn find_prepared_in_frames(
+        &self,
+        sources: &[impl AsRef<Path>],
+        templates: &[&Template],
+        settings: &MatchSettings,
+    ) -> Result<Frames> {
+        self.scan(&owned(sources), Template::actions(templates, self)?, settings)
+    }
+
+    fn scan(&self, sources: &[PathBuf], templates: Vec<Action>, settings: &MatchSettings) -> Result<Frames> {
+        // Each frame takes this scene's place.
+        let recipe = match_recipe(embedded(&Image::new(1, 1, 1, &[0_u8])?), templates, None, settings);
+        self.scan_of(&recipe, None, sources)
+    }
+
+    pub(super) fn scan_of(&self, recipe: &Recipe, file: Option<&RecipeFile>, sources: &[PathBuf]) -> Result<Frames> {
+        if sources.is_empty() {
+            return Ok(Frames { engine: Engine::new(self), scan: None, file: None });
+        }
+        Frames::new(self, recipe, file, frames_of(sources)?)
     }
 }

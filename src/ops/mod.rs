@@ -1,6 +1,8 @@
 //! Operations on the GPU: typed settings in, recorded passes out. They know no file or front end.
 
 pub mod copy;
+#[cfg(all(test, feature = "gui"))]
+mod every_shader;
 pub mod matching;
 pub mod math;
 pub mod orbital;

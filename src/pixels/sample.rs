@@ -1,28 +1,33 @@
 //! The eight sample types.
 
-use crate::named::named_enum;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-named_enum! {
-    /// How one channel of one pixel is stored.
-    pub enum SampleType {
-        /// 0 to 255.
-        U8 = "u8",
-        /// −128 to 127.
-        I8 = "i8",
-        /// 0 to 65,535.
-        U16 = "u16",
-        /// −32,768 to 32,767.
-        I16 = "i16",
-        /// Unsigned, 32 bits.
-        U32 = "u32",
-        /// Signed, 32 bits.
-        I32 = "i32",
-        /// Single precision.
-        F32 = "f32",
-        /// Double precision.
-        F64 = "f64",
-    }
+use crate::choice::read_by_name;
+
+/// How one channel of one pixel is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SampleType {
+    /// 0 to 255.
+    U8,
+    /// −128 to 127.
+    I8,
+    /// 0 to 65,535.
+    U16,
+    /// −32,768 to 32,767.
+    I16,
+    /// Unsigned, 32 bits.
+    U32,
+    /// Signed, 32 bits.
+    I32,
+    /// Single precision.
+    F32,
+    /// Double precision.
+    F64,
 }
+
+read_by_name!(SampleType);
 
 impl SampleType {
     pub(crate) fn bytes(self) -> u32 {

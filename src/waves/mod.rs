@@ -93,16 +93,17 @@ impl Wavefunction {
     }
 
     pub fn check_index(&self, [twist, spin, band]: [usize; 3]) -> Result<()> {
-        let check = |name: &str, index: usize, count: usize| match count.checked_sub(1) {
+        let check = |name: &str, key, index: usize, count: usize| match count.checked_sub(1) {
             Some(last) if index <= last => Ok(()),
             last => Err(Error::input(format!(
                 "there is no {name} {index}: the file has {count}. Give 0 to {}.",
                 last.unwrap_or(0)
-            ))),
+            ))
+            .of_key(key)),
         };
-        check("twist", twist, self.twists.len())?;
-        check("spin", spin, self.spins())?;
-        check("band", band, self.twists[twist].energies[spin].len())
+        check("twist", "settings.twist", twist, self.twists.len())?;
+        check("spin", "settings.spin", spin, self.spins())?;
+        check("band", "settings.band", band, self.twists[twist].energies[spin].len())
     }
 
     pub fn band(&self, index: [usize; 3]) -> Result<Band> {

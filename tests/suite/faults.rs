@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use matchlight::SampleType::U8;
-use matchlight::internal::Host;
+use matchlight::testing::Host;
 use matchlight::{ErrorKind, FilterSettings, Image, MatchSettings, Rect};
 
 use crate::support::{Folder, Outcome, coins, column, gpu, noise};
@@ -100,19 +100,24 @@ fn a_read_only_folder_keeps_its_file() {
     assert_eq!(fs::read_to_string(folder.path("out.tif")).unwrap(), "old");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn no_output_overwrites_an_input() {
+fn a_video_given_as_a_recipe_or_as_points_is_refused_at_once() {
     let folder = Folder::new();
-    let before = fs::read(folder.path("coins.png")).unwrap();
-    for line in [
-        "convert coins.png -o ./coins.png",
-        "filter coins.png --op min --size 3 -o coins.png",
-        "math a a=coins.png -o coins.png",
-        "match coins.png --template-box 1,1,9,9 --annotate coins.png",
-    ] {
-        folder.run(line).fails_with(&["also an input"]);
+    for (mebibytes, words) in [(2500, ["limit of 1024 MiB", "limit of 256 MiB"]), (200, ["not text"; 2])] {
+        let mut video = fs::File::create(folder.path("video.mp4")).unwrap();
+        std::io::Write::write_all(&mut video, b"\0\0\0\x18ftypmp42").unwrap();
+        video.set_len(mebibytes << 20).unwrap();
+        for (line, word) in ["run video.mp4", "orbital --points video.mp4"].into_iter().zip(words) {
+            let output = run_after(&folder, "ulimit -v 524288", line);
+            assert!(
+                output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains(word),
+                "{output:?}"
+            );
+        }
     }
-    assert_eq!(fs::read(folder.path("coins.png")).unwrap(), before);
+    fs::write(folder.path("table.csv"), "1,2,3\n".repeat(3_000_000)).unwrap();
+    folder.run("run table.csv").fails_with(&["limit of 16 MiB"]);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use matchlight::FilterPath::{Auto, BitPlanes, Extrema, Network};
 use matchlight::SampleType::{F32, F64, I8, I16, I32, U8, U16, U32};
-use matchlight::internal::Named;
 use matchlight::{Border, FilterOp, FilterPath, FilterSettings, Gpu, Image, Shape};
+use strum::VariantArray;
 
 use crate::reference::rank;
 use crate::support::{Folder, coins, gpu, image, noise, shape, small_gpu, values};
@@ -49,11 +49,6 @@ fn check(gpu: &Gpu, source: &Image, settings: &FilterSettings) {
 }
 
 #[test]
-fn the_disk_has_the_documented_cells() {
-    assert_eq!([3, 5, 7, 9].map(|size| offsets(Shape::Disk, size).len()), [9, 21, 37, 69]);
-}
-
-#[test]
 fn every_type_and_channel_count_on_every_path() {
     for (index, sample) in [U8, I8, U16, I16, U32, I32, F32].into_iter().enumerate() {
         for channels in 1..=4 {
@@ -70,7 +65,7 @@ fn every_small_shape_and_rank_by_network() {
     // Few levels make many ties, and exercise a network as all zeros and ones would.
     let dots = noise(U8, [131, 67, 1], 1);
     let sources = [image(U8, shape(&dots), |x, y, _| (dots.value(x, y, 0) / 128.0).floor()), dots];
-    for (&shape, size) in Shape::ALL.iter().flat_map(|shape| [1, 3, 5].map(|size| (shape, size))) {
+    for (&shape, size) in Shape::VARIANTS.iter().flat_map(|shape| [1, 3, 5].map(|size| (shape, size))) {
         for (source, percentile) in
             sources.iter().flat_map(|source| [0.0, 20.0, 50.0, 100.0].map(|percentile| (source, percentile)))
         {
@@ -84,7 +79,9 @@ fn every_small_shape_and_rank_by_network() {
 #[test]
 fn sizes_up_to_the_limit() {
     let source = noise(U8, [83, 61, 1], 1);
-    for (&shape, size) in Shape::ALL.iter().flat_map(|shape| [1, 3, 7, 15, 17, 31, 33, 65].map(|size| (shape, size))) {
+    for (&shape, size) in
+        Shape::VARIANTS.iter().flat_map(|shape| [1, 3, 7, 15, 17, 31, 33, 65].map(|size| (shape, size)))
+    {
         check(gpu(), &source, &settings(shape, size, 50.0, Border::Reflect, BitPlanes));
         check(gpu(), &source, &settings(shape, size, 0.0, Border::Reflect, Extrema));
     }

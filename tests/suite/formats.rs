@@ -2,15 +2,16 @@
 
 use std::fs;
 
-use matchlight::internal::Named;
 use matchlight::{ErrorKind, Image, SampleType};
+use strum::VariantArray;
 
 use crate::support::{Folder, data, image, noise, shape, table, values};
 
 #[test]
 fn tiff_and_npy_keep_every_value_of_every_type() {
     let folder = Folder::new();
-    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
+    for (&sample, channels) in
+        SampleType::VARIANTS.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
     {
         let original = noise(sample, [13, 7, channels], 1);
         let holds_png = matches!(sample, SampleType::U8 | SampleType::U16);
@@ -30,8 +31,9 @@ fn a_format_that_cannot_hold_the_values_says_what_it_did() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn real_files_give_their_listed_sizes_and_means() {
-    let Some(root) = data("images/formats") else { return };
+    let root = data("images/formats");
     let (folder, rows) = (Folder::new(), table(&fs::read_to_string(root.join("expected.csv")).unwrap()));
     assert!(rows.len() > 60);
     for row in rows {
@@ -39,8 +41,8 @@ fn real_files_give_their_listed_sizes_and_means() {
         let read = Image::open(&path).unwrap();
         let stated = ["width", "height", "channels"].map(|column| row[column].parse::<u32>().unwrap());
         assert_eq!(
-            ([read.width(), read.height(), read.channels()], read.sample_type().name()),
-            (stated, &*row["sample_type"]),
+            ([read.width(), read.height(), read.channels()], read.sample_type().to_string()),
+            (stated, row["sample_type"].clone()),
             "{name}"
         );
         let mean = |width: u32, height: u32, channel| {

@@ -1,8 +1,9 @@
 //! Pixel math against an interpreter and libm.
 
 use matchlight::SampleType::{self, F32, F64, I8, I16, I32, U8, U16, U32};
-use matchlight::internal::{Named, check_expression};
+use matchlight::testing::check_expression;
 use matchlight::{ErrorKind, Image};
+use strum::VariantArray;
 
 use crate::reference::math::Expression;
 use crate::support::{Folder, coins, gpu, image, noise, small_gpu, values};
@@ -25,7 +26,7 @@ fn random_expressions_agree_with_the_interpreter() {
         F32 | F64 => image(sample, [23, 1, [3, 1][index % 2]], |_, _, _| f64::from(random.i32(-900..900)) / 8.0),
         _ => noise(sample, [23, 1, [1, 1, 2, 1, 4, 1][index]], 1),
     };
-    let images: Vec<_> = SampleType::ALL.iter().enumerate().map(make).collect();
+    let images: Vec<_> = SampleType::VARIANTS.iter().enumerate().map(make).collect();
     let names: Vec<_> = (0..images.len()).map(|index| format!("in{index}")).collect();
     let named: Vec<_> = names.iter().map(String::as_str).zip(&images).collect();
     let typed: Vec<_> = named.iter().map(|&(name, image)| (name, image.sample_type(), image.channels())).collect();
@@ -58,7 +59,8 @@ fn random_expressions_agree_with_the_interpreter() {
 
 #[test]
 fn every_type_and_lane_count_passes_through() {
-    for (&sample, channels) in SampleType::ALL.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
+    for (&sample, channels) in
+        SampleType::VARIANTS.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
     {
         let source = noise(sample, [19, 5, channels], 1);
         assert_eq!(gpu().math("a", &[("a", &source)]).unwrap(), source);
@@ -284,4 +286,17 @@ fn the_command_line_evaluates_and_explains_mistakes() {
     folder.run("math x x=coins.png -o out.png").fails_with(&["built in", "another name"]);
     folder.run("math 'ab(a)' a=coins.png -o out.png").fails_with(&["^^", "`abs`"]);
     folder.run("math a coins.png -o out.png").fails_with(&["a=coins.png"]);
+}
+
+#[test]
+fn halves_round_to_even_from_both_kinds_of_float() {
+    let large = [-2_147_483_647.5, 2_147_483_646.5, 0.499_999_999_999_999_94, -0.500_000_000_000_000_1];
+    let numbers: Vec<_> = (-40..40).map(|quarters| f64::from(quarters) / 4.0).chain(large).collect();
+    for sample in [F32, F64] {
+        let source = row(sample, &numbers);
+        for (cast, low, high) in [("i32(a)", i32::MIN.into(), i32::MAX.into()), ("u32(a)", 0.0, u32::MAX.into())] {
+            let expected: Vec<_> = values(&source).iter().map(|value| value.round_ties_even().clamp(low, high)).collect();
+            assert_eq!(values(&gpu().math(cast, &[("a", &source)]).unwrap()), expected, "{cast} of {sample}");
+        }
+    }
 }

@@ -34,16 +34,49 @@ fn a_version_1_recipe_runs_from_any_folder_and_on_other_scenes() {
 }
 
 #[test]
-fn mistakes_in_a_recipe_are_named() {
+fn numbers_may_be_written_as_people_write_them() {
+    let usual = with_recipe(VERSION_1).run("run work/recipe.toml").succeeds().stdout;
+    let mut text = VERSION_1.to_owned();
+    for (from, to) in [
+        ("version = 1", "version = 1.0"),
+        ("threshold = \"0.4\"", "threshold = 0.4"),
+        ("size = 3,", "size = 3.0,"),
+        ("percentile = 50.0", "percentile = 50"),
+        ("width = 48", "width = 4.8e1"),
+        ("angles = \"-2:2\"", "angles = [-2, 2.0]"),
+        ("scales = \"1:1\"", "scales = 1"),
+        ("kind = \"crop\"", "kind = \"Crop\""),
+    ] {
+        assert!(text.contains(from), "{from}");
+        text = text.replacen(from, to, 1);
+    }
+    assert_eq!(with_recipe(&text).run("run work/recipe.toml").succeeds().stdout, usual);
+}
+
+#[test]
+fn each_mistake_in_a_recipe_is_given_with_its_line_step_and_key() {
     for (from, to, words) in [
-        ("version = 1", "version = 7", &["version 7", "Update Matchlight"][..]),
-        ("version = 1", "", &["not a recipe"]),
+        ("version = 1", "version = 7", &["line 1, key `version`", "version 7", "Update Matchlight"][..]),
+        ("version = 1", "", &["line 1", "not a recipe"]),
         ("version = 1", "My recipe\nversion = 1", &["line 1"]),
+        ("scene = \"photo\"", "scene = \"foto\"", &["line 2, key `scene`", "foto"]),
+        ("frames =", "frame =", &["line 3, key `frame`", "frames"]),
+        ("../coins.png", "*.gif", &["line 3, key `frames`", "no pictures"]),
         ("../coins.png", "gone.png", &["gone.png", "no such file"]),
-        ("overlap", "overlop", &["overlop", "overlap"]),
-        ("\"median\"", "\"medium\"", &["medium", "Use one of"]),
-        ("name = \"mask\"", "name = \"photo\"", &["two steps", "photo"]),
-        ("input = \"photo\"", "input = \"foto\"", &["foto", "no earlier step"]),
+        ("path = \"../coins.png\"", "path = \"gone.png\"", &["line 8, step `photo`, key `path`", "no such file"]),
+        ("path = \"../coins.png\"", "", &["line 5, step `photo`, key `path`", "missing"]),
+        ("name = \"photo\"", "", &["line 5, step 1, key `name`", "missing"]),
+        ("kind = \"filter\"", "kind = \"filtre\"", &["line 13, step `smooth`, key `kind`", "filtre", "`filter`"]),
+        ("input = \"photo\"", "input = \"foto\"", &["line 14, step `smooth`, key `input`", "no earlier step"]),
+        ("\"median\"", "\"medium\"", &["line 15, step `smooth`, key `settings.op`", "medium", "Use one of"]),
+        ("size = 3,", "size = 3.5,", &["line 15, step `smooth`, key `settings.size`", "3.5"]),
+        ("size = 3,", "size = 4,", &["line 15, step `smooth`, key `settings.size`", "odd"]),
+        ("x = 182", "x = 382", &["line 28, step `template`, key `box`", "reaches outside"]),
+        ("name = \"mask\"", "name = \"photo\"", &["line 31, step `photo`, key `name`", "two steps"]),
+        ("threshold = \"0.4\"", "threshold = auto", &["line 45, step `match`, key `threshold`"]),
+        ("overlap", "overlop", &["line 47, step `match`, key `settings.overlop`", "overlap"]),
+        ("overlap = 0.3", "overlap = 3", &["line 47, step `match`, key `settings.overlap`", "0 to 1"]),
+        ("overlap = 0.3", "overlap = nan", &["line 47, step `match`, key `settings.overlap`", "not a number"]),
     ] {
         with_recipe(&VERSION_1.replacen(from, to, 1)).run("run work/recipe.toml").fails_with(words);
     }

@@ -174,8 +174,9 @@ fn tracking_stays_with_its_object_flags_a_loss_and_recovers() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn faint_real_frames_are_followed() {
-    let (Some(frames), folder) = (data("images/frames"), Folder::new()) else { return };
+    let (frames, folder) = (data("images/frames"), Folder::new());
     let truth = fs::read_to_string(frames.join("truth.csv")).unwrap();
     let run = |flag| {
         crate::support::Outcome::of(

@@ -1,11 +1,11 @@
 //! Devices, made-up images, test data and the binary.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use matchlight::internal::Host;
+use matchlight::testing::Host;
 use matchlight::{Gpu, Image, Sample, SampleType, wgpu};
 
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host::open(None).unwrap());
@@ -87,18 +87,11 @@ pub fn coins() -> Image {
         .unwrap()
 }
 
-/// A path in the test data, which is not part of the project. CI must have it; elsewhere its tests say so and pass.
-pub fn data(path: &str) -> Option<PathBuf> {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    let root = std::env::var_os("MATCHLIGHT_TEST_DATA").map_or_else(beside, PathBuf::from);
-    if root.is_dir() {
-        return Some(root.join(path));
-    }
-    assert!(std::env::var_os("CI").is_none(), "CI needs the test data: set MATCHLIGHT_TEST_DATA");
-    // Written past the test harness's capture, so that it is seen.
-    std::io::Write::write_all(&mut std::io::stderr(), format!("not run: no test data for {path}\n").as_bytes())
-        .unwrap();
-    None
+/// A path in the test data, which is not part of the project. Without it, `build.rs` has these tests ignored.
+pub fn data(path: &str) -> PathBuf {
+    let root = std::env::var_os("MATCHLIGHT_TEST_DATA").map_or(env!("TEST_DATA_FOLDER").into(), PathBuf::from);
+    assert!(root.is_dir(), "there is no test data in {}: set MATCHLIGHT_TEST_DATA", root.display());
+    root.join(path)
 }
 
 /// The rows of a CSV text, by column name.

@@ -5,7 +5,8 @@ use egui_plot::Line;
 use glam::DVec2;
 
 use crate::app::lazy::Lazy;
-use crate::app::{App, theme, widgets};
+use crate::app::viewer::Subject;
+use crate::app::{Context, theme, widgets};
 use crate::gpu::GpuImage;
 use crate::ops::stats::{self, Curves};
 
@@ -28,34 +29,34 @@ fn draw(ui: &mut Ui, name: &str, curves: &Curves, is_filled: bool) {
         .accessible_name(name);
 }
 
-impl App {
-    fn plotted(&self) -> Option<(GpuImage, DVec2)> {
-        let subject = self.subject(&self.live, &self.compared_steps().1?);
-        Some((subject.output?.image.clone(), subject.corner))
-    }
+/// With the place of its corner. The plot is dimmed with the picture.
+fn plotted(ui: &mut Ui, context: &Context<'_>) -> Option<(GpuImage, DVec2)> {
+    let subject = Subject::new(context, context.live, context.compared_steps().1?);
+    ui.multiply_opacity(subject.opacity());
+    Some((subject.image()?.clone(), subject.corner))
+}
 
-    pub(super) fn histogram(&mut self, ui: &mut Ui) {
-        let Some((image, _)) = self.plotted() else { return };
-        if let Some((_, curves)) =
-            self.panels.plots.histogram.get(&self.graphics, image.clone(), |mut job, _| async move {
-                stats::histogram(&mut job, &image).await
-            })
-        {
+impl Plots {
+    pub fn histogram(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        let Some((image, _)) = plotted(ui, context) else { return };
+        let curves = self
+            .histogram
+            .get(context.graphics, image.clone(), |mut job, _| async move { stats::histogram(&mut job, &image).await });
+        if let Some((_, curves)) = curves {
             draw(ui, "Pixels by value", curves, true);
         }
     }
 
-    pub(super) fn profile(&mut self, ui: &mut Ui) {
-        let (Some((image, corner)), Some(line)) = (self.plotted(), self.viewer.line) else {
+    pub fn profile(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        let (Some((image, corner)), Some(line)) = (plotted(ui, context), context.view.line) else {
             ui.weak("Choose the line profile tool (L), and drag a line across the picture.");
             return;
         };
         let line = line.map(|end| end - corner);
-        if let Some((_, curves)) =
-            self.panels.plots.profile.get(&self.graphics, (image.clone(), line), |mut job, _| async move {
-                stats::profile(&mut job, &image, line).await
-            })
-        {
+        let curves = self.profile.get(context.graphics, (image.clone(), line), |mut job, _| async move {
+            stats::profile(&mut job, &image, line).await
+        });
+        if let Some((_, curves)) = curves {
             draw(ui, "Values along the line", curves, false);
         }
     }

@@ -5,12 +5,14 @@ use lucide_icons::Icon;
 
 use crate::app::dialogs::Purpose;
 use crate::app::theme::ROW;
-use crate::app::{App, Command, widgets};
-use crate::recipe::{Action, Step};
+use crate::app::view_state::ViewChange;
+use crate::app::{Command, Context, widgets};
+use crate::project::recipe::{Action, Step};
+use crate::project::{Edit, NewStep};
 
 fn icon(action: &Action) -> Icon {
     match action {
-        Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } => Icon::Image,
+        Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => Icon::Image,
         Action::Orbital { .. } => Icon::Atom,
         Action::Crop { .. } => Icon::SquareDashed,
         Action::Filter { .. } => Icon::Sparkles,
@@ -19,23 +21,35 @@ fn icon(action: &Action) -> Icon {
     }
 }
 
-impl App {
-    pub(super) fn steps(&mut self, ui: &mut Ui) {
+#[derive(Default)]
+pub struct StepList {
+    /// A step's name, and what is being typed for it.
+    renaming: Option<(String, String)>,
+}
+
+impl StepList {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
         widgets::section(ui, "Steps");
+        let selected = context.selected().map(|step| &step.name);
         egui::ScrollArea::vertical().max_height(ui.available_height() - 3.0 * ROW).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
-            self.document.recipe.steps.clone().iter().for_each(|step| self.step_row(ui, step));
+            for step in &context.recipe.steps {
+                match &self.renaming {
+                    Some((name, _)) if *name == step.name => self.name_field(ui, context),
+                    _ => self.row(ui, context, step, selected == Some(&step.name)),
+                }
+            }
         });
         ui.separator();
         ui.menu_button("Add step", |ui| {
             for command in [
-                Command::AddFilter,
-                Command::AddMath,
+                Command::Add(NewStep::Filter),
+                Command::Add(NewStep::Math),
                 Command::Ask(Purpose::AddImage),
                 Command::Ask(Purpose::AddTemplates),
-                Command::AddOrbital,
+                Command::Add(NewStep::Orbital),
             ] {
-                self.menu_item(ui, &command);
+                widgets::menu_item(ui, context, &command);
             }
         });
         ui.horizontal(|ui| {
@@ -48,59 +62,60 @@ impl App {
                 (Icon::Undo2, Command::Undo),
                 (Icon::Redo2, Command::Redo),
             ] {
-                self.command_icon(ui, icon, &command);
+                widgets::command_icon(ui, context, icon, &command);
             }
         });
     }
 
-    fn step_row(&mut self, ui: &mut Ui, step: &Step) {
-        if let Some((_, typed)) = self.panels.renaming.as_mut().filter(|(name, _)| *name == step.name) {
-            let field =
-                ui.add(egui::TextEdit::singleline(typed).desired_width(f32::INFINITY)).accessible_name("Step name");
-            if !field.lost_focus() {
-                return field.request_focus();
-            }
-            let typed = typed.trim().to_owned();
-            self.panels.renaming = None;
-            if !ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-                self.report(|app| app.document.recipe.rename(&step.name, &typed).map(|()| app.document.select(&typed)));
-            }
-            return;
+    fn name_field(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        let Some((step, typed)) = &mut self.renaming else { return };
+        let field = ui.add(egui::TextEdit::singleline(typed).desired_width(f32::INFINITY)).accessible_name("Step name");
+        if !field.lost_focus() {
+            return field.request_focus();
         }
-        let count = self
-            .live
-            .output(&step.name)
-            .and_then(|output| output.matched.as_ref())
-            .map(|matched| matched.listing.matches.len());
-        let count = count
-            .map(|count| if self.document.active_match() == Some(&step.name) { self.matches().len() } else { count });
-        let badge = match self.live.error(&step.name) {
-            _ if step.off => RichText::new("off").weak(),
-            Some(_) => RichText::new(Icon::TriangleAlert.unicode()).color(ui.visuals().error_fg_color),
-            None => RichText::new(count.map(|count| count.to_string()).unwrap_or_default()).strong(),
-        };
-        let name = if step.off { RichText::new(&step.name).weak().strikethrough() } else { RichText::new(&step.name) };
-        let is_selected = self.document.selected().is_some_and(|selected| selected.name == step.name);
+        if !ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+            context.send(Edit::Rename { step: step.clone(), to: typed.trim().into() });
+        }
+        self.renaming = None;
+    }
+
+    fn row(&mut self, ui: &mut Ui, context: &Context<'_>, step: &Step, is_selected: bool) {
+        let label = context.label(&step.name);
+        let name = if step.off { RichText::new(&label).weak().strikethrough() } else { RichText::new(&label) };
         let button = Button::selectable(
             is_selected,
             (RichText::new(icon(&step.action).unicode()), egui::AtomExt::atom_shrink(name, true)),
         )
-        .right_text(badge)
+        .right_text(badge(ui, context, step))
         .truncate()
         .min_size(egui::vec2(ui.available_width(), ROW + 2.0));
-        let response = ui.add(button).accessible_name(format!("Step {}", step.name));
+        let response = ui.add(button).accessible_name(format!("Step {label}"));
         if response.clicked() || response.secondary_clicked() {
-            self.document.select(&step.name);
+            context.send(ViewChange::Select(step.name.clone()));
         }
         let mut renames = response.double_clicked();
         response.context_menu(|ui| {
             renames |= ui.button("Rename").clicked();
             for command in [Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::Delete] {
-                self.menu_item(ui, &command);
+                widgets::menu_item(ui, context, &command);
             }
         });
         if renames {
-            self.panels.renaming = Some((step.name.clone(), step.name.clone()));
+            self.renaming = Some((step.name.clone(), step.name.clone()));
         }
+    }
+}
+
+fn badge(ui: &Ui, context: &Context<'_>, step: &Step) -> RichText {
+    if step.off {
+        return RichText::new("off").weak();
+    }
+    if context.error(&step.name).is_some() {
+        return RichText::new(Icon::TriangleAlert.unicode()).color(ui.visuals().error_fg_color);
+    }
+    match context.listed_by(&step.name) {
+        Some(listed) if listed.is_out_of_date => RichText::new("…").weak(),
+        Some(listed) => RichText::new(listed.set.matches.len().to_string()).strong(),
+        None => RichText::default(),
     }
 }

@@ -1,17 +1,17 @@
 //! The matches as a sortable table, and the chosen one beside its template.
 
-use eframe::egui::{self, Color32, ColorImage, Rect, RichText, Sense, TextureHandle, Ui, Vec2, pos2};
-use egui_extras::{Column, TableBuilder};
+use eframe::egui::{self, Color32, Painter, Rect, RichText, Sense, Ui, Vec2, pos2};
+use egui_extras::{Column, TableBuilder, TableRow};
 use glam::DVec2;
 use lucide_icons::Icon;
 
-use crate::app::lazy::Lazy;
+use super::comparison::Comparison;
+use crate::Match;
 use crate::app::theme::{self, GAP};
+use crate::app::view_state::ViewChange;
 use crate::app::viewer::{Layer, Subject, View};
-use crate::app::{App, widgets};
-use crate::gpu::GpuImage;
-use crate::ops::view::{self, COMPARED_SIDE, Patch};
-use crate::{Match, Method};
+use crate::app::{Context, Message, widgets};
+use crate::ops::view::Patch;
 
 const THUMBNAIL: f32 = 26.0;
 /// Rows that the texture of thumbnails has room for.
@@ -33,7 +33,7 @@ pub struct Table {
     /// The field, and whether its order is reversed. Field 0 keeps the list's own order, best first.
     sort: (usize, bool),
     thumbnails: Layer,
-    comparison: Lazy<(GpuImage, GpuImage, Match, Method), [TextureHandle; 3]>,
+    comparison: Comparison,
 }
 
 fn thumbnail(slot: u32, side: u32, found: &Match) -> Patch {
@@ -45,49 +45,51 @@ fn thumbnail(slot: u32, side: u32, found: &Match) -> Patch {
     Patch { target: crate::Rect::new(0, slot * side, side, side), origin, across }
 }
 
-impl App {
-    pub(super) fn match_table(&mut self, ui: &mut Ui) {
-        let (matches, Some(step)) = (self.matches().to_vec(), self.document.matching().cloned()) else { return };
-        let scene = self.subject(&self.live, &step.input);
-        let nearest = self.matched().and_then(|matched| matched.listing.near_misses.first().copied());
-        let fields = if step.settings.has_poses() { 5 } else { 3 };
+/// Where a row's thumbnail goes.
+type Cell<'a> = (Painter, Rect, &'a Match);
+
+impl Table {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        let Some((step, listed)) = context.matching().zip(context.listed()) else { return };
+        if listed.is_out_of_date {
+            ui.multiply_opacity(theme::DIMMED);
+        }
+        let set = &listed.set;
+        let fields = &FIELDS[..if step.settings.has_poses() { 5 } else { 3 }];
         let whole = ui.available_rect_before_wrap();
-        let side = (whole.height() - 2.0 * GAP - 6.0)
-            .min((whole.width() - 78.0 - 58.0 * fields as f32) / 3.0 - GAP)
-            .clamp(40.0, 160.0);
+        let widest = (whole.width() - 78.0 - 58.0 * fields.len() as f32) / 3.0 - GAP;
+        let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
         let (list, detail) = whole.split_left_right_at_x(whole.right() - 3.0 * (side + GAP));
-        if let Some(found) = matches.get(self.viewer.chosen).or(matches.first()).copied().or(nearest) {
-            let template = step.templates.get(found.template).and_then(|name| self.live.output(name));
-            if let (Some(scene), Some(template)) = (&scene.output, template) {
-                let key = (scene.image.clone(), template.image.clone(), found, step.settings.method);
-                self.comparison(
-                    &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP))),
-                    side,
-                    key,
-                );
-            }
+        if let Some(&found) = set.matches.get(context.view.chosen).or(set.best()) {
+            let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP)));
+            self.comparison.show(ui, context, found, side);
         }
         let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(list));
-        match (&matches[..], nearest) {
-            ([], Some(miss)) => drop(ui.weak(format!(
-                "Nothing reaches the threshold. The best scores {}.",
-                widgets::number(miss.score.into())
-            ))),
-            ([], None) => drop(ui.weak("No matches.")),
-            _ => self.rows(ui, &matches, &FIELDS[..fields], &scene),
+        if set.matches.is_empty() {
+            let best = set.best().map(|miss| widgets::number(miss.score.into()));
+            ui.weak(best.map_or("No matches.".into(), |best| {
+                format!("Nothing reaches the threshold. The best scores {best}.")
+            }));
+            return;
         }
+        let cells = self.rows(ui, context, &set.matches, fields);
+        self.thumbnails(context, &Subject::new(context, context.live, &step.input), cells, ui.pixels_per_point());
     }
 
-    fn rows(&mut self, ui: &mut Ui, matches: &[Match], fields: &[Field], scene: &Subject) {
-        let sort = &mut self.panels.table.sort;
+    fn rows<'a>(
+        &mut self,
+        ui: &mut Ui,
+        context: &Context<'_>,
+        matches: &'a [Match],
+        fields: &[Field],
+    ) -> Vec<Cell<'a>> {
         let mut order: Vec<_> = (0..matches.len()).collect();
-        if let Some((_, value, _)) = fields.get(sort.0).filter(|_| sort.0 > 0) {
+        if let Some((_, value, _)) = fields.get(self.sort.0).filter(|_| self.sort.0 > 0) {
             order.sort_by(|&a, &b| value(&matches[a]).total_cmp(&value(&matches[b])));
         }
-        if sort.1 {
+        if self.sort.1 {
             order.reverse();
         }
-        let mut cells = Vec::new();
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
         ui.spacing_mut().button_padding.x = 0.0;
         let table = TableBuilder::new(ui)
@@ -95,107 +97,73 @@ impl App {
             .sense(Sense::click())
             .min_scrolled_height(0.0)
             .auto_shrink(false)
-            .cell_layout(egui::Layout::left_to_right(egui::Align::Center));
-        let table = table
+            .cell_layout(egui::Layout::left_to_right(egui::Align::Center))
             .column(Column::exact(THUMBNAIL + 2.0))
             .column(Column::exact(30.0))
             .columns(Column::remainder().at_least(48.0).clip(true), fields.len())
-            .header(18.0, |mut header| {
-                (0..2).for_each(|_| drop(header.col(|_| {})));
-                for (index, (title, _, _)) in fields.iter().enumerate() {
-                    header.col(|ui| {
-                        let arrow = if sort.1 { Icon::ChevronUp } else { Icon::ChevronDown };
-                        let text =
-                            if sort.0 == index { format!("{title} {}", arrow.unicode()) } else { (*title).into() };
-                        if ui
-                            .add(egui::Button::new(RichText::new(text).small().weak()).frame(false))
-                            .accessible_name(format!("Sort by {title}"))
-                            .clicked()
-                        {
-                            *sort = (index, *sort == (index, false));
-                        }
-                    });
-                }
-            });
+            .header(18.0, |header| self.header(header, fields));
+        let mut cells = Vec::new();
         table.body(|body| {
             body.rows(THUMBNAIL, order.len(), |mut row| {
                 let index = order[row.index()];
-                let found = &matches[index];
-                row.set_selected(index == self.viewer.chosen);
+                row.set_selected(index == context.view.chosen);
                 row.col(|ui| {
                     cells.push((
                         ui.painter().clone(),
                         Rect::from_min_size(ui.max_rect().min, Vec2::splat(THUMBNAIL)),
-                        found,
+                        &matches[index],
                     ));
                 });
-                row.col(|ui| {
-                    drop(ui.colored_label(
-                        if ui.visuals().dark_mode {
-                            theme::template_colour(found.template)
-                        } else {
-                            theme::template_colour(found.template).lerp_to_gamma(Color32::BLACK, 0.45)
-                        },
-                        (index + 1).to_string(),
-                    ));
-                });
-                for (column, (_, value, decimals)) in fields.iter().enumerate() {
-                    row.col(|ui| {
-                        drop(ui.label(if column == 0 {
-                            widgets::number(value(found))
-                        } else {
-                            format!("{:.decimals$}", value(found))
-                        }));
-                    });
-                }
-                let response = row.response();
-                response
-                    .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Row, true, format!("Match {}", index + 1)));
-                if response.clicked() {
-                    self.viewer.chosen = index;
-                    self.viewer.camera.look_at(found);
-                }
+                numbers(&mut row, context, index, &matches[index], fields);
             });
         });
-        let (side, Some(output)) = ((THUMBNAIL * ui.pixels_per_point()).ceil() as u32, &scene.output) else { return };
-        let patches = (0..SLOTS).zip(&cells).map(|(slot, (_, _, found))| thumbnail(slot, side, found)).collect();
-        let view = View { image: output.image.clone(), style: scene.style, size: [side, SLOTS * side], patches };
-        let Some((texture, _)) = self.panels.table.thumbnails.update(&self.graphics, &view) else { return };
-        for (slot, (painter, rect, _)) in (0..SLOTS).zip(cells) {
-            painter.image(
-                texture,
-                rect,
-                Rect::from_min_max(pos2(0.0, slot as f32 / SLOTS as f32), pos2(1.0, (slot + 1) as f32 / SLOTS as f32)),
-                Color32::WHITE,
-            );
+        cells
+    }
+
+    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &[Field]) {
+        header.col(|_| {});
+        header.col(|_| {});
+        for (index, &(title, _, _)) in fields.iter().enumerate() {
+            let arrow = if self.sort.1 { Icon::ChevronUp } else { Icon::ChevronDown };
+            let text = if self.sort.0 == index { format!("{title} {}", arrow.unicode()) } else { title.into() };
+            let button = egui::Button::new(RichText::new(text).small().weak()).frame(false);
+            header.col(|ui| {
+                if ui.add(button).accessible_name(format!("Sort by {title}")).clicked() {
+                    self.sort = (index, self.sort == (index, false));
+                }
+            });
         }
     }
 
-    fn comparison(&mut self, ui: &mut Ui, side: f32, key: (GpuImage, GpuImage, Match, Method)) {
-        let (comparison, context) = (&mut self.panels.table.comparison, ui.ctx().clone());
-        // It reads pixels back, so it waits for a drag to end.
-        if !ui.input(|input| input.pointer.any_down()) {
-            let (scene, template, found, method) = key.clone();
-            comparison.get(&self.graphics, key, |mut job, _| async move {
-                let pictures = view::compare(&mut job, &scene, &template, &found, method).await?;
-                Ok(pictures.map(|pixels| {
-                    context.load_texture(
-                        "comparison",
-                        ColorImage::from_rgba_premultiplied([COMPARED_SIDE as usize; 2], pixels.as_flattened()),
-                        egui::TextureOptions::LINEAR,
-                    )
-                }))
-            });
+    fn thumbnails(&mut self, context: &Context<'_>, scene: &Subject<'_>, cells: Vec<Cell<'_>>, density: f32) {
+        let Some(image) = scene.image() else { return };
+        let side = (THUMBNAIL * density).ceil() as u32;
+        let patches = (0..SLOTS).zip(&cells).map(|(slot, (_, _, found))| thumbnail(slot, side, found)).collect();
+        let view = View { image: image.clone(), style: scene.style, size: [side, SLOTS * side], patches };
+        let Some((texture, _)) = self.thumbnails.update(context.graphics, &view) else { return };
+        for (slot, (painter, rect, _)) in (0..SLOTS).zip(cells) {
+            let [top, bottom] = [slot, slot + 1].map(|edge| edge as f32 / SLOTS as f32);
+            painter.image(texture, rect, Rect::from_min_max(pos2(0.0, top), pos2(1.0, bottom)), Color32::WHITE);
         }
-        let Some((_, textures)) = comparison.latest() else { return };
-        ui.horizontal_top(|ui| {
-            for (title, texture) in ["Template", "Found", "Difference"].into_iter().zip(textures) {
-                ui.vertical(|ui| {
-                    ui.set_width(side);
-                    ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());
-                    ui.add(egui::Image::new((texture.id(), Vec2::splat(side))).alt_text(format!("{title} picture")));
-                });
-            }
+    }
+}
+
+fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field]) {
+    row.col(|ui| {
+        let colour = theme::template_colour(found.template);
+        let colour = if ui.visuals().dark_mode { colour } else { colour.lerp_to_gamma(Color32::BLACK, 0.45) };
+        ui.colored_label(colour, (index + 1).to_string());
+    });
+    for (column, (_, value, decimals)) in fields.iter().enumerate() {
+        let text = if column == 0 { widgets::number(value(found)) } else { format!("{:.decimals$}", value(found)) };
+        row.col(|ui| {
+            ui.label(text);
         });
+    }
+    let response = row.response();
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Row, true, format!("Match {}", index + 1)));
+    if response.clicked() {
+        context.send(ViewChange::Choose(index));
+        context.send(Message::LookAt(*found));
     }
 }

@@ -4,12 +4,11 @@ use eframe::egui::{self, Color32, Mesh, Rect, RichText, Sense, Ui, UiBuilder, ve
 
 use super::Subject;
 use crate::app::theme::GAP;
-
 use crate::ops::view::ColourMap;
 
 const SEGMENTS: u32 = 32;
 
-pub fn title(ui: &mut Ui, strip: Rect, name: &str, subject: &Subject, range: Option<[f32; 2]>) {
+pub fn title(ui: &mut Ui, strip: Rect, name: &str, subject: &Subject<'_>, range: Option<[f32; 2]>) {
     let mut ui = ui.new_child(
         UiBuilder::new()
             .max_rect(strip.shrink2(vec2(GAP, 0.0)))
@@ -17,14 +16,17 @@ pub fn title(ui: &mut Ui, strip: Rect, name: &str, subject: &Subject, range: Opt
     );
     ui.set_clip_rect(strip);
     ui.spacing_mut().item_spacing.x = 5.0;
-    if let (Some(output), Some([first, last])) = (&subject.output, range) {
-        let is_colour = output.image.layout().channels > 2 && subject.style.channel.is_none();
+    if let (Some(output), Some([first, last]), false) = (subject.output, range, subject.is_out_of_date) {
+        let is_colour = output.layout.channels > 2 && subject.style.channel.is_none();
         let colours = if is_colour { ColourMap::Grey } else { subject.style.colours };
         if colours != ColourMap::Grey || [first, last] != [0.0, 255.0] {
             ui.label(RichText::new(brief(last)).small().weak());
             bar(&mut ui, colours, (strip.width() / 6.0).clamp(24.0, 110.0));
             ui.label(RichText::new(brief(first)).small().weak());
         }
+    }
+    if subject.is_out_of_date {
+        ui.label(RichText::new("out of date").color(ui.visuals().warn_fg_color));
     }
     ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(egui::Label::new(name).truncate()));
 }

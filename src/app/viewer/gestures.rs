@@ -1,12 +1,14 @@
 //! What the pointer and the arrow keys do in a pane.
 
-use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response, Ui};
+use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response};
 use glam::{DVec2, IVec2};
 
-use super::Tool;
-use crate::app::App;
-use crate::recipe::Action;
-use crate::{Rect, Result};
+use super::camera::Camera;
+use crate::app::Context;
+use crate::app::view_state::{Tab, Tool, ViewChange};
+use crate::project::recipe::Action;
+use crate::project::{Edit, Frame};
+use crate::{Match, Rect};
 
 /// How near an edge the pointer takes hold of it, in points.
 const GRIP: f32 = 5.0;
@@ -16,28 +18,26 @@ const SMALLEST_SIDE: u32 = 3;
 /// Which of the left, top, right and bottom edges move.
 type Edges = [bool; 4];
 
-pub enum Gesture {
+enum Gesture {
     /// A box that is still too small to be a template.
     Starting {
-        from: DVec2,
         adds: bool,
     },
-    Drawing {
-        from: DVec2,
-        step: String,
-    },
+    /// The box of the active match's last template.
+    Drawing,
     Adjusting {
-        from: DVec2,
-        step: String,
+        template: String,
         start: Rect,
         edges: Edges,
     },
-    Region {
-        from: DVec2,
-    },
-    Line {
-        from: DVec2,
-    },
+    Region,
+    Line,
+}
+
+#[derive(Default)]
+pub struct Gestures {
+    /// With the image position at which it began.
+    drag: Option<(Gesture, DVec2)>,
 }
 
 fn spanned(a: DVec2, b: DVec2, size: DVec2) -> Rect {
@@ -63,164 +63,129 @@ fn cursor(edges: Edges) -> CursorIcon {
     }
 }
 
-impl App {
-    /// The templates that were cut from the picture on show.
-    pub(in crate::app) fn template_boxes(&self) -> Vec<(String, Rect)> {
-        let (recipe, Some(step)) = (&self.document.recipe, self.document.matching()) else { return Vec::new() };
-        let is_own_frame = self.timeline.frame().is_none_or(|frame| recipe.scene_action() == Some(&frame.action()));
-        let own_box = |name: &String| match recipe.action(name)? {
-            Action::Crop { input, rect } if *input == step.input && is_own_frame => Some((name.clone(), *rect)),
-            _ => None,
-        };
-        step.templates.iter().filter_map(own_box).collect()
+fn grip<'a>(context: &Context<'a>, camera: &Camera, pane: egui::Rect, at: Pos2) -> Option<(&'a str, Rect, Edges)> {
+    let is_shown = context.matching().map(|step| step.input.as_str()) == context.canvas();
+    context.template_boxes().into_iter().rev().filter(|_| is_shown).find_map(|(step, rect)| {
+        let shown = camera.box_on_screen(pane, rect);
+        let inner = shown.shrink(GRIP.min(shown.size().min_elem() / 4.0));
+        let edges = [at.x < inner.left(), at.y < inner.top(), at.x > inner.right(), at.y > inner.bottom()];
+        shown.expand(GRIP).contains(at).then_some((step, rect, if edges == [false; 4] { [true; 4] } else { edges }))
+    })
+}
+
+impl Gestures {
+    pub fn is_active(&self) -> bool {
+        self.drag.is_some()
     }
 
-    fn grip(&self, pane: egui::Rect, at: Pos2) -> Option<(String, Rect, Edges)> {
-        let is_shown = self.document.matching().map(|step| &step.input) == self.ground().as_ref();
-        self.template_boxes().into_iter().rev().filter(|_| is_shown).find_map(|(step, rect)| {
-            let shown = self.viewer.camera.box_on_screen(pane, rect);
-            let inner = shown.shrink(GRIP.min(shown.size().min_elem() / 4.0));
-            let edges = [at.x < inner.left(), at.y < inner.top(), at.x > inner.right(), at.y > inner.bottom()];
-            shown.expand(GRIP).contains(at).then_some((step, rect, if edges == [false; 4] { [true; 4] } else { edges }))
-        })
-    }
-
-    pub(super) fn handle_gestures(&mut self, ui: &Ui, response: &Response) {
-        let (pane, tool) = (response.rect, self.viewer.tool);
-        let (scroll, pinch, shift, pressed_at) = ui.input(|input| {
-            (input.smooth_scroll_delta.y, input.zoom_delta(), input.modifiers.shift, input.pointer.press_origin())
-        });
+    pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
+        let (egui, pane, tool) = (&response.ctx, response.rect, context.view.tool);
+        let shift = egui.input(|input| input.modifiers.shift);
         if let Some(pointer) = response.hover_pos() {
-            if scroll != 0.0 || pinch != 1.0 {
-                self.viewer.camera.zoom_about(pane, pointer, f64::from(pinch * (scroll / 200.0).exp()));
+            let factor = egui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
+            if factor != 1.0 {
+                camera.zoom_about(pane, pointer, factor.into());
             }
-            let grip = self.grip(pane, pointer).filter(|_| tool == Tool::Template && !shift);
-            ui.ctx().set_cursor_icon(if tool == Tool::Pan {
-                CursorIcon::Grab
-            } else {
-                grip.map_or(CursorIcon::Crosshair, |(_, _, edges)| cursor(edges))
-            });
+            let grip = grip(context, camera, pane, pointer).filter(|_| tool == Tool::Template && !shift);
+            let plain = if tool == Tool::Pan { CursorIcon::Grab } else { CursorIcon::Crosshair };
+            egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
         if response.dragged() && (tool == Tool::Pan || !response.dragged_by(PointerButton::Primary)) {
-            return self.viewer.camera.pan(response.drag_delta());
+            return camera.pan(response.drag_delta());
         }
+        let pressed_at = egui.input(|input| input.pointer.press_origin());
         if let Some(pressed_at) = pressed_at.filter(|_| response.drag_started_by(PointerButton::Primary)) {
-            let from = self.viewer.camera.to_image(pane, pressed_at);
-            self.viewer.gesture_pane = Some(pane);
-            self.viewer.gesture = Some(match (tool, self.grip(pane, pressed_at).filter(|_| !shift)) {
-                (Tool::Region, _) => Gesture::Region { from },
-                (Tool::Profile, _) => Gesture::Line { from },
-                (_, Some((step, start, edges))) => Gesture::Adjusting { from, step, start, edges },
-                _ => Gesture::Starting { from, adds: shift },
-            });
+            let gesture = match (tool, grip(context, camera, pane, pressed_at).filter(|_| !shift)) {
+                (Tool::Region, _) => Gesture::Region,
+                (Tool::Profile, _) => Gesture::Line,
+                (_, Some((template, start, edges))) => Gesture::Adjusting { template: template.into(), start, edges },
+                _ => Gesture::Starting { adds: shift },
+            };
+            self.drag = Some((gesture, camera.to_image(pane, pressed_at)));
         }
-        let Some(to) = response.interact_pointer_pos().map(|pointer| self.viewer.camera.to_image(pane, pointer)) else {
-            return;
-        };
-        if let Some(gesture) = self.viewer.gesture.take() {
-            self.report(|app| {
-                app.drag(gesture, to).map(|gesture| app.viewer.gesture = response.dragged().then_some(gesture))
-            });
+        let Some(to) = response.interact_pointer_pos().map(|pointer| camera.to_image(pane, pointer)) else { return };
+        if let Some((gesture, from)) = &mut self.drag {
+            gesture.follow(context, *from, to);
+            self.drag.take_if(|_| !response.dragged());
         } else if response.clicked() {
-            let is_under = |found: &crate::Match| {
+            let is_under = |found: &Match| {
                 (to.x - found.center_x).abs() < f64::from(found.width) / 2.0
                     && (to.y - found.center_y).abs() < f64::from(found.height) / 2.0
             };
-            self.viewer.chosen = self.matches().iter().position(is_under).unwrap_or(0);
+            context.send(ViewChange::Choose(context.matches().iter().position(is_under).unwrap_or(0)));
         }
     }
 
-    /// Follows a drag before anything is laid out, so that the GPU works on it meanwhile.
-    pub(in crate::app) fn anticipate_drag(&mut self, context: &egui::Context) {
-        let pointer = context.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.primary_down()));
-        let Some((pane, pointer)) = self.viewer.gesture_pane.zip(pointer) else { return };
-        if let Some(gesture) = self.viewer.gesture.take() {
-            self.report(|app| {
-                app.drag(gesture, app.viewer.camera.to_image(pane, pointer))
-                    .map(|gesture| app.viewer.gesture = Some(gesture))
-            });
-            if self.live.engine.is_idle() {
-                self.live.update(&self.document.recipe, self.timeline.frame(), std::time::Duration::ZERO);
-            }
-        }
-    }
-
-    fn drag(&mut self, gesture: Gesture, to: DVec2) -> Result<Gesture> {
-        let size = self.ground_size();
-        let usable = |rect: Rect| Some(rect).filter(|rect| rect.width.min(rect.height) >= SMALLEST_SIDE);
-        match &gesture {
-            &Gesture::Starting { from, adds } => {
-                if let Some(step) = usable(spanned(from, to, size)).and_then(|rect| self.cut_template(rect, adds)) {
-                    return Ok(Gesture::Drawing { from, step });
-                }
-            }
-            Gesture::Drawing { from, step } => {
-                usable(spanned(*from, to, size)).map_or(Ok(()), |rect| self.document.recipe.move_box(step, rect))?;
-            }
-            Gesture::Adjusting { from, step, start, edges } => usable(adjusted(*start, *edges, to - *from, size))
-                .map_or(Ok(()), |rect| self.document.recipe.move_box(step, rect))?,
-            Gesture::Region { from } => self
-                .document
-                .matching_mut()
-                .into_iter()
-                .for_each(|step| step.settings.region = usable(spanned(*from, to, size))),
-            Gesture::Line { from } => {
-                self.viewer.line = Some([*from, to]);
-                self.panels.show_profile();
-            }
-        }
-        Ok(gesture)
-    }
-
-    fn cut_template(&mut self, rect: Rect, adds: bool) -> Option<String> {
-        let ground = self.ground().filter(|ground| self.live.output(ground).is_some())?;
-        let recipe = &self.document.recipe;
-        // A box on any stage of the cleaning is cut from the picture that is searched.
-        let source = |name: &str| recipe.source_of(name).map(|step| &step.name);
-        let same_scene = self.document.matching().filter(|step| {
-            source(&step.input) == source(&ground)
-                && self
-                    .live
-                    .output(&step.input)
-                    .is_some_and(|input| DVec2::from(input.image.layout().size().map(f64::from)) == self.ground_size())
-        });
-        let (matching, input) = same_scene
-            .map_or((None, ground), |step| (self.document.active_match().map(str::to_owned), step.input.clone()));
-        let recipe = &mut self.document.recipe;
-        // A template stays pinned to the frame that it was cut from.
-        if let (Some(frame), Some(scene)) = (self.timeline.frame(), recipe.scene.clone()) {
-            recipe.pin_scene(&scene, frame.action(), adds);
-        }
-        let input = matching.as_ref().and_then(|name| recipe.matching(name)).map_or(input, |step| step.input.clone());
-        let (matching, template) =
-            recipe.use_template(matching.as_deref(), "template", Action::Crop { input, rect }, adds)?;
-        self.document.select(&matching);
-        self.viewer.chosen = 0;
-        Some(template)
-    }
-
-    pub(super) fn nudge(&mut self, ui: &Ui) {
-        if ui.ctx().egui_wants_keyboard_input() {
-            return;
-        }
-        let presses = |key| ui.input(|input| if input.modifiers.command { 0 } else { input.num_presses(key) as i32 });
+    pub fn read_keys(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        // The pane that a drag began in may have gone before it ended.
+        self.drag.take_if(|_| !egui.input(|input| input.pointer.any_down()));
+        let presses = |key| egui.input(|input| if input.modifiers.command { 0 } else { input.num_presses(key) as i32 });
         let by = IVec2::new(
             presses(Key::ArrowRight) - presses(Key::ArrowLeft),
             presses(Key::ArrowDown) - presses(Key::ArrowUp),
         );
-        let selected = self.document.selected().map(|step| &step.name);
-        let Some((step, rect)) = self
-            .template_boxes()
-            .into_iter()
-            .max_by_key(|(step, _)| Some(step) == selected)
-            .filter(|_| by != IVec2::ZERO)
-        else {
+        if by == IVec2::ZERO || egui.egui_wants_keyboard_input() {
             return;
-        };
-        let moves = !ui.input(|input| input.modifiers.shift);
-        let to = adjusted(rect, [moves, moves, true, true], by.as_dvec2(), self.ground_size());
+        }
+        let selected = context.selected().map(|step| step.name.as_str());
+        let chosen = context.template_boxes().into_iter().max_by_key(|&(step, _)| Some(step) == selected);
+        let Some(((template, rect), size)) = chosen.zip(context.canvas_size()) else { return };
+        let moves = !egui.input(|input| input.modifiers.shift);
+        let to = adjusted(rect, [moves, moves, true, true], by.as_dvec2(), size);
         if to.area() > 0 {
-            self.report(|app| app.document.recipe.move_box(&step, to));
+            context.send(Edit::MoveBox { template: template.into(), to });
         }
     }
+}
+
+impl Gesture {
+    fn follow(&mut self, context: &Context<'_>, from: DVec2, to: DVec2) {
+        let Some(size) = context.canvas_size() else { return };
+        let usable = |rect: Rect| Some(rect).filter(|rect| rect.width.min(rect.height) >= SMALLEST_SIDE);
+        let drawn = usable(spanned(from, to, size));
+        let edit = match self {
+            Self::Starting { adds } => {
+                let cut = drawn.and_then(|rect| cut_template(context, rect, *adds));
+                if cut.is_some() {
+                    *self = Self::Drawing;
+                    context.send(ViewChange::Choose(0));
+                }
+                cut
+            }
+            Self::Drawing => {
+                let template = context.matching().and_then(|step| step.templates.last());
+                template.zip(drawn).map(|(template, to)| Edit::MoveBox { template: template.clone(), to })
+            }
+            Self::Adjusting { template, start, edges } => usable(adjusted(*start, *edges, to - from, size))
+                .map(|to| Edit::MoveBox { template: template.clone(), to }),
+            Self::Region => context.active_match().zip(context.matching().cloned()).map(|(name, mut step)| {
+                step.settings.region = drawn;
+                Edit::Set { step: name.into(), action: Action::Match(step) }
+            }),
+            Self::Line => {
+                context.send(ViewChange::Line([from, to]));
+                context.send(ViewChange::Tab(Tab::Profile));
+                None
+            }
+        };
+        if let Some(edit) = edit {
+            context.send(edit);
+        }
+    }
+}
+
+/// A box on any stage of the cleaning is cut from the picture that is searched.
+fn cut_template(context: &Context<'_>, rect: Rect, adds: bool) -> Option<Edit> {
+    let canvas = context.canvas()?;
+    let origin = |name: &str| {
+        (context.recipe.source_of(name).map(|step| &step.name), context.output(name).map(|output| output.layout.size()))
+    };
+    let same_scene = context.matching().filter(|step| origin(&step.input) == origin(canvas));
+    Some(Edit::CutTemplate {
+        matching: same_scene.and(context.active_match()).map(String::from),
+        input: same_scene.map_or(canvas, |step| &step.input).into(),
+        rect,
+        frame: context.live.frame().map(Frame::action),
+        adds,
+    })
 }

@@ -5,13 +5,16 @@ use glam::DVec2;
 
 use super::Subject;
 use super::camera::Camera;
-use crate::Match;
+use super::pane::Stage;
 use crate::app::theme::{self, MARK, MARK_EDGE};
-use crate::app::{App, widgets};
+use crate::app::widgets;
+use crate::matches::MatchSet;
 use crate::ops::orbital::SliceFacts;
+use crate::{Match, Method};
 
 /// More boxes than this in view would hide the picture, and slow the frame.
 const MOST_BOXES: usize = 5000;
+const MOST_NEAR_MISSES: usize = 10;
 
 /// A line with a dark edge, which shows on any picture.
 pub fn outlined(painter: &Painter, points: &[Pos2], stroke: Stroke) {
@@ -35,88 +38,72 @@ fn corners(rect: Rect) -> [Pos2; 4] {
     [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom()]
 }
 
-impl App {
-    pub(super) fn marks(&self, painter: &Painter, pane: Rect, subject: &Subject, pointer: Option<DVec2>) {
-        let (camera, Some(output)) = (&self.viewer.camera, &subject.output) else { return };
-        let outline = |found: &Match| found.corners().map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5));
-        if let Some(facts) = &output.sliced {
-            let picture = camera.box_on_screen(pane, output.image.layout().bounds()).intersect(pane);
-            crystal(&painter.with_clip_rect(picture), pane, camera, facts);
+pub fn draw(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>) {
+    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
+    if let Some(facts) = output.value.as_ref().and_then(|value| value.slice_facts()) {
+        let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
+        crystal(&painter.with_clip_rect(picture), pane, camera, facts);
+    }
+    if let Some(step) = context.matching().filter(|step| step.input == subject.name) {
+        if let Some(listed) = context.listed() {
+            found_boxes(&dimmed(painter, listed.is_out_of_date), stage, pane, &listed.set);
         }
-        if let Some(step) = self.document.matching().filter(|step| step.input == subject.name) {
-            let is_seen = |points: &[Pos2; 4]| Rect::from_points(points).intersects(pane);
-            let misses = self.matched().filter(|_| self.timeline.tracked(&self.document.recipe).is_none());
-            let cut = misses.and_then(|matched| matched.listing.cut);
-            let is_near = |miss: &&Match| {
-                step.settings.method != crate::Method::CcoeffNormed || cut.is_none_or(|cut| miss.score > cut - 0.1)
-            };
-            for miss in misses
-                .iter()
-                .flat_map(|matched| &matched.listing.near_misses)
-                .filter(is_near)
-                .take(10)
-                .map(outline)
-                .filter(is_seen)
-            {
-                painter.add(Shape::closed_line(miss.to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
-            }
-            for (index, found) in
-                self.matches().iter().enumerate().filter(|(_, found)| is_seen(&outline(found))).take(MOST_BOXES)
-            {
-                let (points, colour) = (outline(found), theme::template_colour(found.template));
-                outlined(
-                    painter,
-                    &points,
-                    Stroke::new(if index == self.viewer.chosen && index > 0 { 3.0 } else { 1.5 }, colour),
-                );
-                let around = Rect::from_points(&points);
-                if around.width() > 120.0
-                    || pointer.is_some_and(|pointer| around.contains(camera.to_screen(pane, pointer)))
-                {
-                    tag(
-                        painter,
-                        points[0] + vec2(0.0, -2.0),
-                        Align2::LEFT_BOTTOM,
-                        widgets::number(found.score.into()),
-                        theme::small(),
-                        colour,
-                    );
-                }
-            }
-            if let Some(region) = step.settings.region {
-                let points = corners(camera.box_on_screen(pane, region));
-                painter.extend(Shape::dashed_line(
-                    &[&points[..], &points[..1]].concat(),
-                    Stroke::new(1.5, MARK),
-                    6.0,
-                    4.0,
-                ));
-            }
-            for (_, rect) in self.template_boxes() {
-                let points = corners(camera.box_on_screen(pane, rect));
-                outlined(painter, &points, Stroke::new(2.0, theme::TEMPLATE_BOX));
-                for corner in points.into_iter().filter(|_| points[0].distance(points[2]) > 24.0) {
-                    painter.rect(
-                        Rect::from_center_size(corner, Vec2::splat(5.0)),
-                        0.0,
-                        theme::TEMPLATE_BOX,
-                        Stroke::new(1.0, MARK_EDGE),
-                        StrokeKind::Outside,
-                    );
-                }
-            }
-        } else if let (Some(matched), true) = (&output.matched, self.viewer.methods.is_some()) {
-            matched
-                .listing
-                .matches
-                .iter()
-                .for_each(|best| outlined(painter, &outline(best), Stroke::new(1.5, theme::template_colour(0))));
+        if let Some(region) = step.settings.region {
+            let points = corners(camera.box_on_screen(pane, region));
+            painter.extend(Shape::dashed_line(&[&points[..], &points[..1]].concat(), Stroke::new(1.5, MARK), 6.0, 4.0));
         }
-        if let Some(line) = self.viewer.line {
-            let ends = line.map(|end| camera.to_screen(pane, end));
-            outlined(painter, &ends, Stroke::new(1.5, MARK));
-            painter.circle(ends[0], 3.0, MARK, Stroke::new(1.0, MARK_EDGE));
+        for (_, rect) in context.template_boxes() {
+            template_box(painter, camera.box_on_screen(pane, rect));
         }
+    } else if let Some(set) = output.matches.as_ref().filter(|_| context.results.methods().is_some()) {
+        for best in &set.matches {
+            let stroke = Stroke::new(1.5, theme::template_colour(0));
+            outlined(&dimmed(painter, subject.is_out_of_date), &outline(camera, pane, best), stroke);
+        }
+    }
+    if let Some(line) = context.view.line {
+        let ends = line.map(|end| camera.to_screen(pane, end));
+        outlined(painter, &ends, Stroke::new(1.5, MARK));
+        painter.circle(ends[0], 3.0, MARK, Stroke::new(1.0, MARK_EDGE));
+    }
+}
+
+fn dimmed(painter: &Painter, is_out_of_date: bool) -> Painter {
+    let mut painter = painter.clone();
+    painter.multiply_opacity(if is_out_of_date { theme::DIMMED } else { 1.0 });
+    painter
+}
+
+fn outline(camera: &Camera, pane: Rect, found: &Match) -> [Pos2; 4] {
+    found.corners().map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5))
+}
+
+fn found_boxes(painter: &Painter, Stage { context, camera, pointer, .. }: &Stage<'_>, pane: Rect, set: &MatchSet) {
+    let is_seen = |points: &[Pos2; 4]| Rect::from_points(points).intersects(pane);
+    let is_near =
+        |miss: &&Match| set.method != Method::CcoeffNormed || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
+    let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
+    for points in misses.map(|miss| outline(camera, pane, miss)).filter(is_seen) {
+        painter.add(Shape::closed_line(points.to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
+    }
+    let outlines = set.matches.iter().enumerate().map(|(index, found)| (index, found, outline(camera, pane, found)));
+    for (index, found, points) in outlines.filter(|(_, _, points)| is_seen(points)).take(MOST_BOXES) {
+        let colour = theme::template_colour(found.template);
+        let width = if index == context.view.chosen && index > 0 { 3.0 } else { 1.5 };
+        outlined(painter, &points, Stroke::new(width, colour));
+        let around = Rect::from_points(&points);
+        if around.width() > 120.0 || pointer.is_some_and(|pointer| around.contains(camera.to_screen(pane, pointer))) {
+            let score = widgets::number(found.score.into());
+            tag(painter, points[0] + vec2(0.0, -2.0), Align2::LEFT_BOTTOM, score, theme::small(), colour);
+        }
+    }
+}
+
+fn template_box(painter: &Painter, rect: Rect) {
+    outlined(painter, &corners(rect), Stroke::new(2.0, theme::TEMPLATE_BOX));
+    for corner in corners(rect).into_iter().filter(|_| rect.size().length() > 24.0) {
+        let grip = Rect::from_center_size(corner, Vec2::splat(5.0));
+        painter.rect(grip, 0.0, theme::TEMPLATE_BOX, Stroke::new(1.0, MARK_EDGE), StrokeKind::Outside);
     }
 }
 

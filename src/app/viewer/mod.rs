@@ -8,79 +8,44 @@ mod marks;
 mod pane;
 mod subject;
 mod toolbar;
-
-use std::collections::HashMap;
+mod values;
 
 use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
 use glam::DVec2;
 
-use super::App;
-use super::live::Live;
-use crate::named::Named;
-use crate::ops::view::Style;
-use crate::recipe::{Action, MatchStep};
-use crate::{MatchSettings, Method, Threshold};
+use super::Context;
+use super::view_state::Compare;
+use crate::project::recipe::Action;
 use camera::Camera;
+use gestures::Gestures;
 pub use layer::{Layer, View};
-use pane::Pane;
+use pane::{Pane, Stage};
 pub use subject::Subject;
 
 const SEAM: f32 = 2.0;
 pub const TITLE_HEIGHT: f32 = 24.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Tool {
-    #[default]
-    Template,
-    Region,
-    Profile,
-    Pan,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Compare {
-    #[default]
-    SideBySide,
-    Overlay,
-    Wipe,
-    Methods,
+/// What the panes have found out while drawing, for other panels to show.
+#[derive(Default)]
+pub struct Readout {
+    /// What lies under the pointer.
+    pub probe: Vec<String>,
+    /// The range that the step in hand is shown with.
+    pub range: [f32; 2],
 }
 
 #[derive(Default)]
 pub struct Viewer {
     pub camera: Camera,
-    pub tool: Tool,
-    pub compare: Compare,
-    /// From the middle, as a share of the width.
-    wipe: f32,
-    /// By step, where the user has changed them.
-    pub styles: HashMap<String, Style>,
-    /// The range that the step in hand is shown with.
-    pub range: [f32; 2],
-    pub line: Option<[DVec2; 2]>,
-    /// The place of the chosen match in the list.
-    pub chosen: usize,
-    /// What lies under the pointer.
-    pub probe: Vec<String>,
-    pub area: Option<Rect>,
+    readout: Readout,
+    area: Option<Rect>,
     first_pane: Option<Rect>,
     /// Columns and rows of panes.
     grid: Option<[usize; 2]>,
     panes: [Pane; 6],
-    methods: Option<Live>,
-    gesture: Option<gestures::Gesture>,
-    gesture_pane: Option<Rect>,
-}
-
-impl Viewer {
-    pub fn start_over(&mut self) {
-        (self.camera.is_fitted, self.line, self.chosen) = (true, None, 0);
-        self.styles.clear();
-    }
-
-    pub fn screen_position(&self, at: DVec2) -> Pos2 {
-        self.camera.to_screen(self.first_pane.unwrap_or(Rect::ZERO), at)
-    }
+    /// The panes that took the pointer when they were last drawn.
+    active_panes: Vec<egui::Id>,
+    gestures: Gestures,
 }
 
 fn cells(area: Rect, [columns, rows]: [usize; 2]) -> Vec<Rect> {
@@ -91,113 +56,106 @@ fn cells(area: Rect, [columns, rows]: [usize; 2]) -> Vec<Rect> {
         .collect()
 }
 
-impl App {
-    pub(super) fn viewer(&mut self, ui: &mut Ui) {
-        self.toolbar(ui);
+impl Viewer {
+    pub fn screen_position(&self, at: DVec2) -> Pos2 {
+        self.camera.to_screen(self.first_pane.unwrap_or(Rect::ZERO), at)
+    }
+
+    pub fn readout(&self) -> &Readout {
+        &self.readout
+    }
+
+    pub fn area(&self) -> Option<Rect> {
+        self.area
+    }
+
+    /// It goes by the last frame's layout, so that this frame can show what a drag finds.
+    pub fn read_gestures(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        for response in self.active_panes.iter().filter_map(|&id| egui.read_response(id)) {
+            self.gestures.read(context, &mut self.camera, &response);
+        }
+        self.gestures.read_keys(egui, context);
+    }
+
+    /// `activity` is said in a pane that is still empty.
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
+        toolbar::show(ui, context, self.camera.zoom);
         let area = ui.available_rect_before_wrap();
-        self.viewer.area = Some(area);
+        self.area = Some(area);
         ui.painter().rect_filled(area.expand(1.0), 0.0, ui.visuals().widgets.noninteractive.bg_stroke.color);
-        let (input, result) = self.compared_steps();
-        let is_match = result.as_ref().is_some_and(|name| self.document.recipe.matching(name).is_some());
-        let compare = match self.viewer.compare {
-            Compare::Methods if !is_match => Compare::SideBySide,
-            compare => compare,
-        };
-        let awaits_box = self.document.matching().is_none()
-            && self.document.selected().is_some_and(|step| !matches!(step.action, Action::Orbital { .. }));
-        let size = self.ground_size();
-        // Wide pictures are larger one above the other.
-        let zoom_in = |[columns, rows]: [usize; 2]| {
-            (f64::from(area.width()) / columns as f64 / size.x)
-                .min((f64::from(area.height()) / rows as f64 - f64::from(TITLE_HEIGHT)) / size.y)
-        };
-        let grid = match compare {
-            Compare::Methods => [3, 2],
-            Compare::SideBySide if input.is_some() || awaits_box => {
-                if zoom_in([1, 2]) > 1.2 * zoom_in([2, 1]) {
-                    [1, 2]
-                } else {
-                    [2, 1]
-                }
-            }
-            _ => [1, 1],
-        };
-        // The picture must hold still under the pointer, though the drag changes what is shown.
-        let grid = self.viewer.grid.filter(|_| self.viewer.gesture.is_some()).unwrap_or(grid);
-        self.viewer.grid = Some(grid);
-        let frames = cells(area, grid);
-        let pictures: Vec<_> = frames.iter().map(|frame| frame.with_min_y(frame.top() + TITLE_HEIGHT)).collect();
-        self.viewer.first_pane = Some(pictures[0]);
-        let responses: Vec<_> = pictures
-            .iter()
-            .enumerate()
-            .map(|(index, &rect)| ui.interact(rect, ui.scope_id().with(("pane", index)), Sense::click_and_drag()))
-            .collect();
-        for (index, response) in responses.iter().enumerate() {
-            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, format!("Pane {}", index + 1)));
-            if index == 0 || input.is_some() || self.viewer.gesture.is_some() {
-                self.handle_gestures(ui, response);
-            }
-        }
-        self.nudge(ui);
-        self.evaluate();
-        self.viewer.camera.frame(self.ground_size(), pictures[0], self.is_up_to_date());
-        self.viewer.probe.clear();
-        let pointer = responses
-            .iter()
-            .find_map(|response| Some(self.viewer.camera.to_image(response.rect, response.hover_pos()?)));
-        let (input, result) = self.compared_steps();
-        let [input, result] = [input, result].map(|name| name.map(|name| self.subject(&self.live, &name)));
         let is_flipped = !ui.ctx().text_edit_focused() && ui.input(|input| input.key_down(egui::Key::I));
-        let result = input.clone().filter(|_| is_flipped).or(result);
-        if compare != Compare::Methods {
-            self.viewer.methods = None;
+        let stacks = stacks(context, is_flipped);
+        // The picture must hold still under the pointer, though the drag changes what is shown.
+        let held = self.grid.filter(|_| self.gestures.is_active());
+        let grid = held.unwrap_or_else(|| grid(area, stacks.len(), context.canvas_size().unwrap_or(DVec2::ONE)));
+        self.grid = Some(grid);
+        let frames = cells(area, grid);
+        let first_pane = frames[0].with_min_y(frames[0].top() + TITLE_HEIGHT);
+        self.first_pane = Some(first_pane);
+        if let Some(size) = context.canvas_size() {
+            self.camera.frame(size, first_pane, context.live.is_settled());
         }
-        let stacks = match (compare, input, result) {
-            (_, _, None) => vec![Vec::new()],
-            (Compare::Methods, _, _) => self.six_methods(),
-            (_, None, Some(only)) => vec![vec![only]],
-            (Compare::SideBySide, Some(input), Some(result)) => vec![vec![input], vec![result]],
-            (_, Some(input), Some(result)) => vec![vec![input, result]],
-        };
-        for (index, frame) in frames.into_iter().enumerate() {
-            self.pane(ui, index, frame, stacks.get(index).map_or(&[], Vec::as_slice), pointer);
+
+        let pointer = self.take_pointer(ui, &frames, &stacks);
+        self.readout.probe.clear();
+        let stage = Stage { context, camera: &self.camera, pointer, is_dragging: self.gestures.is_active() };
+        for (index, pane) in self.panes.iter_mut().enumerate() {
+            match (frames.get(index), stacks.get(index).filter(|stack| !stack.is_empty())) {
+                (Some(&frame), Some(stack)) => pane.show(ui, &stage, frame, stack, &mut self.readout),
+                (Some(&frame), None) => pane.show_empty(ui, frame, index == 0, activity),
+                (None, _) => pane.clear(),
+            }
         }
     }
 
-    /// The size of the picture in whose pixels positions are given.
-    pub(super) fn ground_size(&self) -> DVec2 {
-        let size = self
-            .ground()
-            .and_then(|name| self.live.output(&name))
-            .map_or([1; 2], |output| output.image.layout().size());
-        size.map(f64::from).into()
-    }
-
-    fn six_methods(&mut self) -> Vec<Vec<Subject>> {
-        let (mut recipe, Some(step)) = (self.document.recipe.clone(), self.document.matching()) else {
-            return Vec::new();
-        };
-        recipe.steps.truncate(self.document.active_match().and_then(|name| recipe.position(name)).unwrap_or(0));
-        let variant = |method| MatchStep {
-            settings: MatchSettings {
-                method,
-                threshold: Threshold::Best,
-                angles: None,
-                scales: None,
-                ..step.settings.clone()
-            },
-            ..step.clone()
-        };
-        let names: Vec<_> =
-            Method::ALL.iter().map(|&method| recipe.push(method.name(), Action::Match(variant(method)))).collect();
-        let mut live = self.viewer.methods.take().unwrap_or_else(|| Live::new(&self.graphics.gpu, 0));
-        live.follow_beside(&self.live, &recipe, self.timeline.frame(), super::FRAME_BUDGET);
-        if !live.is_current(&recipe, self.timeline.frame()) {
-            self.graphics.keep_busy();
+    /// Returns the image position under the pointer.
+    fn take_pointer(&mut self, ui: &Ui, frames: &[Rect], stacks: &[Vec<Subject<'_>>]) -> Option<DVec2> {
+        self.active_panes.clear();
+        let mut pointer = None;
+        for (index, frame) in frames.iter().enumerate() {
+            let rect = frame.with_min_y(frame.top() + TITLE_HEIGHT);
+            let response = ui.interact(rect, ui.scope_id().with(("pane", index)), Sense::click_and_drag());
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, format!("Pane {}", index + 1)));
+            if stacks.get(index).is_some_and(|stack| !stack.is_empty()) || self.gestures.is_active() {
+                self.active_panes.push(response.id);
+            }
+            pointer = pointer.or(response.hover_pos().map(|at| self.camera.to_image(rect, at)));
         }
-        let stacks = names.iter().map(|name| vec![self.subject(&live, name)]).collect();
-        self.viewer.methods = Some(live);
-        stacks
+        pointer
+    }
+}
+
+/// What each pane shows: nothing, one subject, or an input and the result that lies over it.
+fn stacks<'a>(context: &Context<'a>, is_flipped: bool) -> Vec<Vec<Subject<'a>>> {
+    let (input, result) = context.compared_steps();
+    let is_match = result.is_some_and(|name| context.recipe.matching(name).is_some());
+    if let Some((live, names)) = context.results.methods().filter(|_| is_match) {
+        return names.iter().map(|name| vec![Subject::new(context, live, name)]).collect();
+    }
+    let is_side_by_side = matches!(context.view.compare, Compare::SideBySide | Compare::Methods);
+    let awaits_box = context.matching().is_none()
+        && context.selected().is_some_and(|step| !matches!(step.action, Action::Orbital { .. }));
+    let result = input.filter(|_| is_flipped).or(result);
+    match [input, result].map(|name| name.map(|name| Subject::new(context, context.live, name))) {
+        [_, None] => vec![Vec::new()],
+        [None, Some(only)] if is_side_by_side && awaits_box => vec![vec![only], Vec::new()],
+        [None, Some(only)] => vec![vec![only]],
+        [Some(input), Some(result)] if is_side_by_side => vec![vec![input], vec![result]],
+        [Some(input), Some(result)] => vec![vec![input, result]],
+    }
+}
+
+/// Wide pictures are larger one above the other.
+fn grid(area: Rect, panes: usize, picture: DVec2) -> [usize; 2] {
+    let zoom_in = |columns: f64, rows: f64| {
+        let room =
+            DVec2::new(f64::from(area.width()) / columns, f64::from(area.height()) / rows - f64::from(TITLE_HEIGHT));
+        (room / picture).min_element()
+    };
+    match panes {
+        ..=1 => [1, 1],
+        2 if zoom_in(1.0, 2.0) > 1.2 * zoom_in(2.0, 1.0) => [1, 2],
+        2 => [2, 1],
+        _ => [3, 2],
     }
 }

@@ -1,7 +1,7 @@
 //! `median-SIZE[-rgb][-TYPE][-SHAPE][-PATH]-K`, and the same for `min`.
 
 use super::{Case, Family, image_case, layout_of, noise, resident, word};
-use crate::named::Named;
+use crate::choice::Choice;
 use crate::ops::rank;
 use crate::pixels::Layout;
 use crate::{FilterOp, FilterSettings, Gpu, Result, Shape};

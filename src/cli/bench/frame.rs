@@ -6,9 +6,10 @@ use std::time::Instant;
 use eframe::egui::{Event, Modifiers, PointerButton, Pos2};
 
 use super::{Case, Family, Run, layout_of, noise, wrong_answer};
+use crate::app::Options;
 use crate::app::headless::Offscreen;
 use crate::gpu::Host;
-use crate::recipe::{Action, Recipe};
+use crate::project::recipe::{Action, Recipe};
 use crate::{Rect, Result};
 
 const NAME: &str = "frame-drag-4k";
@@ -29,7 +30,8 @@ fn case() -> Result<Case> {
     let scene =
         recipe.embed("scene", &noise(layout_of(&["4k", "rgb"]).ok_or_else(|| wrong_answer(NAME, "no layout"))?, 1)?);
     recipe.use_template(None, "template", Action::Crop { input: scene, rect: START }, false);
-    let mut window = Offscreen::new(&Host::open(None)?, [2560, 1440], recipe);
+    let mut window = Offscreen::new(&Host::open(None)?, [2560, 1440], 1.0, Options::default())?;
+    window.app.start_on(recipe);
     (0..3).try_for_each(|_| settle(&mut window, Vec::new()))?;
     let grip = window.app.screen_position(f64::from(START.x + 32), f64::from(START.y + 32));
     let place = move |step: u32| grip + eframe::egui::vec2(20.0 + (step % 300) as f32, (step % 97) as f32);
@@ -47,7 +49,7 @@ fn case() -> Result<Case> {
         step += 1;
         let started = Instant::now();
         window.frame(vec![Event::PointerMoved(place(step))])?;
-        while !window.app.is_up_to_date() {
+        while !window.app.is_settled() {
             window.frame(Vec::new())?;
         }
         let wall = started.elapsed();

@@ -3,8 +3,7 @@
 use std::time::Instant;
 
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
-
-use crate::ops::matching;
+use crate::ops::matching::{self, Template};
 use crate::pixels::Layout;
 use crate::{Gpu, Image, MatchSettings, Rect, Result, SampleType};
 
@@ -50,8 +49,8 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, is_masked: bool, set
     Ok(Box::new(move |job| {
         gpu.block_on(async {
             let started = Instant::now();
-            let map =
-                matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), mask.as_ref(), &settings).await?;
+            let prepared: Vec<_> = templates.iter().map(|image| Template::new(image.clone(), mask.clone())).collect();
+            let map = matching::score(job, &scene, &prepared.iter().collect::<Vec<_>>(), &settings).await?;
             let mut timing = job.take_timing();
             let matches = matching::list(job, &map, &settings, 0).await?.matches;
             let wall = started.elapsed();

@@ -1,12 +1,11 @@
 //! One picture of the best score at each place, over several templates or poses.
 
-use super::Method;
-use super::poses::Plane;
+use super::pose::Plane;
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Rect, Result};
+use crate::{Method, Rect, Result};
 
-const MAP_NAMES: [&str; 6] = ["map0", "map1", "map2", "map3", "map4", "map5"];
+const MAP_NAMES: [&str; 4] = ["map0", "map1", "map2", "map3"];
 
 /// A pass over the part of `rect` in each chunk of `heat`.
 fn passes(heat: &GpuImage, rect: Rect, source: &'static str) -> impl Iterator<Item = (Dispatch, Rect)> {
@@ -32,18 +31,22 @@ pub fn raise_to_coarse(job: &mut Job, heat: &GpuImage, rect: Rect, scores: &Plan
     }
 }
 
-/// The best of `maps`, which are aligned by their middles.
-pub fn best_of(job: &mut Job, maps: &[&GpuImage], method: Method) -> Result<GpuImage> {
-    let size = [0, 1].map(|axis| maps.iter().map(|map| map.layout().size()[axis]).max().unwrap_or(1));
-    let layout = Layout::resized(maps[0].layout(), size);
+/// A heatmap that any score raises.
+pub fn empty(job: &mut Job, layout: Layout) -> Result<GpuImage> {
     let heat = GpuImage::new(job, layout)?;
     passes(&heat, layout.bounds(), "nothing").for_each(|(dispatch, _)| job.dispatch(dispatch));
+    Ok(heat)
+}
+
+/// Raises `heat` to the best of `maps`, which are aligned with it by their middles.
+pub fn raise(job: &mut Job, heat: &GpuImage, maps: &[&GpuImage], method: Method) {
+    let size = heat.layout().size();
     for alike in maps.chunk_by(|a, b| a.layout() == b.layout()).flat_map(|run| run.chunks(MAP_NAMES.len())) {
         let own = alike[0].layout();
         let (left, top) = ((size[0] - own.width) / 2, (size[1] - own.height) / 2);
         for (index, chunk) in alike[0].chunks().iter().enumerate() {
             let rect = Rect::new(left, top + chunk.rows.start, own.width, chunk.rows.len() as u32);
-            for (dispatch, part) in passes(&heat, rect, "maps") {
+            for (dispatch, part) in passes(heat, rect, "maps") {
                 let dispatch = dispatch
                     .define("count", alike.len() as u32)
                     .param("sense", method.merit(1.0))
@@ -56,5 +59,4 @@ pub fn best_of(job: &mut Job, maps: &[&GpuImage], method: Method) -> Result<GpuI
             }
         }
     }
-    Ok(heat)
 }

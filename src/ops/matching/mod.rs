@@ -1,37 +1,32 @@
-//! Template matching: [`score`] makes the map, and [`list`] turns it into matches.
+//! Template matching, in stages.
+//!
+//! | Stage | Does |
+//! |---|---|
+//! | `prepare` | Brings a template, its mask and the scene to one form |
+//! | `correlate`, `pose` | The two [`Matcher`](matcher::Matcher)s: score every place, upright or at any pose |
+//! | `select` | Fetches the best candidates, and has `matches` decide among them |
+//! | `measure` | Scores the chosen places directly, and refines their positions |
+//!
+//! [`score`] does everything that does not depend on the threshold, and [`list`] the rest.
 
-mod auto_threshold;
-mod blocks;
-mod contest;
-mod corners;
-mod direct;
-mod fft;
-mod fft_plan;
-mod found;
+mod correlate;
 mod heatmap;
-mod inputs;
-mod inspect;
-mod listing;
-mod mask;
-mod packed;
-mod peaks;
-mod planes;
-mod poses;
-mod problem;
-mod scene_work;
-mod score_map;
-mod search;
+mod matcher;
+mod measure;
+mod pose;
+mod prepare;
+#[cfg(test)]
+mod rehearsal;
+mod scores;
+mod select;
 mod settings;
 mod span;
-mod subpixel;
-mod template;
-mod thinning;
-mod transform;
-mod window_sums;
 
-pub use found::Match;
-pub use listing::Listing;
-use score_map::ScoreMap;
-pub use search::{Scores, list, score};
-pub use settings::{Alpha, MatchPath, MatchSettings, Method, Threshold};
+pub use matcher::Blank;
+pub use prepare::Template;
+#[cfg(test)]
+pub use rehearsal::rehearse;
+pub use scores::{Scores, score};
+pub use select::list;
+pub use settings::{Alpha, MatchPath, MatchSettings};
 pub use span::Span;

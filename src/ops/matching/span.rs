@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::named::serde_as_text;
+use crate::choice::serde_as_text;
 use crate::{Error, Result};
 
 /// A closed range of angles or scales. As text it is `FROM:TO`, or one number.

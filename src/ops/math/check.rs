@@ -1,12 +1,14 @@
 //! Gives each term its type and lanes, and lowers it to scalar instructions.
 
+use strum::VariantArray;
+
 use super::diagnostic::{Checked, Span, mistake, suggestion};
 use super::lexer::is_name;
 use super::parser::Term;
 use super::program::{Id, Instruction, Program};
 use super::promotion::{arithmetic, bitwise, common, real};
 use crate::SampleType::{self, F32, F64, I32, U8, U32};
-use crate::named::Named;
+use crate::choice::Choice;
 use crate::pixels::{LUMA, Layout};
 use crate::{Error, Result};
 
@@ -119,7 +121,7 @@ fn function_names() -> impl Iterator<Item = &'static str> {
     REAL_FUNCTIONS
         .into_iter()
         .chain(OTHER_FUNCTIONS.map(|(name, _)| name))
-        .chain(SampleType::ALL.iter().map(|sample| sample.name()))
+        .chain(SampleType::VARIANTS.iter().map(|sample| sample.name()))
 }
 
 /// The type that the values meet in under `rule`. A whole literal that is not negative follows a u32.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Error;
+use crate::{Error, error};
 
 /// Characters of the expression shown on each side of a mistake.
 const CONTEXT: usize = 30;
@@ -39,9 +39,14 @@ impl Mistake {
         let marked = expression[self.span].chars().count().clamp(1, CONTEXT);
         let mut line = String::from(if before.len() > CONTEXT { "…" } else { "" });
         line.extend(&before[before.len().saturating_sub(CONTEXT)..]);
-        let indent = " ".repeat(line.chars().count());
+        let start = line.chars().count();
         line.extend(rest.iter().take(marked + CONTEXT));
         line.extend((rest.len() > marked + CONTEXT).then_some('…'));
-        Error::input(format!("{}\n  {line}\n  {indent}{}\n{}", self.problem, "^".repeat(marked), self.advice))
+        Error::expression(error::Mistake {
+            problem: self.problem,
+            excerpt: line,
+            marked: start..start + marked,
+            advice: self.advice,
+        })
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::program::{Instruction, Program};
+use crate::choice::Choice;
 use crate::gpu::{Dispatch, GpuImage, Job};
-use crate::named::Named;
 use crate::ops::sizes::area;
 use crate::pixels::Layout;
 use crate::{Error, Result, SampleType};

@@ -10,7 +10,7 @@ mod promotion;
 
 use crate::gpu::{GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Error, Result, SampleType};
+use crate::{Error, Result};
 use program::Program;
 
 const MAX_EXPRESSION_BYTES: usize = 64 << 10;
@@ -25,7 +25,11 @@ fn compile(expression: &str, images: &[(&str, Layout)], has_f64: bool) -> Result
 }
 
 /// The type and channel count that an expression would yield, for images given as name, type and channel count.
-pub fn check_expression(expression: &str, images: &[(&str, SampleType, u32)]) -> Result<(SampleType, u32)> {
+#[cfg(feature = "testing")]
+pub fn check_expression(
+    expression: &str,
+    images: &[(&str, crate::SampleType, u32)],
+) -> Result<(crate::SampleType, u32)> {
     let images: Vec<_> = images
         .iter()
         .map(|&(name, sample, channels)| (name, Layout { width: 1, height: 1, channels, sample }))

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use glam::{DVec3, IVec3};
 
 use super::Slice;
-use crate::named::serde_as_text;
+use crate::choice::serde_as_text;
 use crate::waves::Wavefunction;
 use crate::{Error, Result};
 

@@ -54,7 +54,7 @@ pub async fn at_points(
             set.dispatch("orbital/points.wgsl", derivatives)
                 .param("points", batch.len() as u32)
                 .param("stride", stride)
-                .param("splits", u32::from(two_copies.is_some()))
+                .param("splits", two_copies.is_some())
                 .bind("places", &job.gpu().upload(&places)?)
                 .bind("outputs", &outputs)
                 .bind("results", &results)

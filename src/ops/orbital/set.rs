@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::radial::{self, CORE_TERMS, Knots};
 use super::{OrbitalSettings, Representation, spline};
-use crate::gpu::{Buffer, Dispatch, Job, in_background};
+use crate::background::in_background;
+use crate::gpu::{Buffer, Dispatch, Job};
 use crate::waves::{Band, PlaneWaves, Wavefunction, triples};
 use crate::{Error, Result};
 
@@ -32,7 +33,7 @@ pub struct Tables {
 }
 
 pub struct OrbitalSet {
-    tables: Arc<Tables>,
+    tables: Tables,
     splines: Buffer,
     radials: Buffer,
     atoms: Buffer,
@@ -114,7 +115,7 @@ impl Tables {
                 }
             }
         }
-        let mut notes = Vec::new();
+        let mut notes = settings.unused(matches!(first_band, Band::Samples { .. }));
         let radii = match (settings.representation, &first_band) {
             (Representation::Spline, _) | (_, Band::Samples { .. }) => Vec::new(),
             _ if file.atoms.is_empty() => {
@@ -194,21 +195,12 @@ impl Tables {
 impl OrbitalSet {
     pub async fn build(job: &mut Job, file: &Arc<Wavefunction>, settings: &OrbitalSettings) -> Result<Self> {
         let (file, settings, limit) = (Arc::clone(file), settings.clone(), job.capabilities().binding_bytes);
-        let build = move || {
-            Tables::build(file, &settings, limit)
-                .map(|(tables, splines, radials)| (Arc::new(tables), Arc::new([splines, radials])))
-        };
-        let (tables, numbers) = in_background(build).await?;
+        let (tables, splines, radials) = in_background(move || Tables::build(file, &settings, limit)).await?;
         let place = |(atom, &radius): (&crate::waves::Atom, &f64)| {
             (tables.file.cell.inverse * atom.position).extend(radius).as_vec4().to_array()
         };
         let (gpu, atoms) = (job.gpu(), tables.file.atoms.iter().zip(&tables.radii).map(place).collect::<Vec<_>>());
-        Ok(Self {
-            splines: gpu.upload(&numbers[0])?,
-            radials: gpu.upload(&numbers[1])?,
-            atoms: gpu.upload(&atoms)?,
-            tables,
-        })
+        Ok(Self { splines: gpu.upload(&splines)?, radials: gpu.upload(&radials)?, atoms: gpu.upload(&atoms)?, tables })
     }
 
     /// A dispatch of a shader that includes `orbital/evaluate.wgsl`.
@@ -229,7 +221,7 @@ impl OrbitalSet {
         dispatch
             .param("twist", vector(self.k))
             .param("mesh", [self.mesh[0], self.mesh[1], self.mesh[2], self.nodes()].map(|count| count as u32))
-            .param("is_boxed", u32::from(self.file.box_corner.is_some()))
+            .param("is_boxed", self.file.box_corner.is_some())
             .param("atoms", self.radii.len() as u32)
             .param("lmax", knots.lmax as u32)
             .param("knot_step", knots.step as f32)

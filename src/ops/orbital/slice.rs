@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::outline::Outline;
 use super::plane::Raster;
 use super::{OrbitalSet, Show, Slice, exact};
+use crate::choice::Choice;
 use crate::gpu::{GpuImage, Job};
 use crate::pixels::Layout;
 use crate::{Rect, Result, SampleType};
@@ -15,11 +16,14 @@ pub struct SliceFacts {
     pub bohr_per_pixel: f64,
     /// The largest and the RMS error, if the slice shows errors.
     pub error: Option<[f64; 2]>,
+    pub coefficient_bytes: usize,
 }
 
 pub async fn slice(job: &mut Job, set: &OrbitalSet, slice: &Slice) -> Result<(GpuImage, SliceFacts)> {
-    let layout = Layout::new(slice.size[0].into(), slice.size[1].into(), 1, SampleType::F32)?;
-    let (raster, image) = (Raster::new(&set.file, slice)?, GpuImage::new(job, layout)?);
+    let layout = Layout::new(slice.size[0].into(), slice.size[1].into(), 1, SampleType::F32)
+        .map_err(|error| error.of_key("slice.size"))?;
+    let raster = Raster::new(&set.file, slice).map_err(|error| error.of_key("slice.plane"))?;
+    let image = GpuImage::new(job, layout)?;
     let derivatives = matches!(slice.show, Show::Gradient | Show::Laplacian);
     let in_cells = |step: DVec3| (set.file.cell.inverse * step).extend(0.0).as_vec4().to_array();
     let bands = if slice.show == Show::Density { set.phases.len() } else { 1 };
@@ -38,7 +42,7 @@ pub async fn slice(job: &mut Job, set: &OrbitalSet, slice: &Slice) -> Result<(Gp
                     .bind_optional("values", values.as_ref())
             };
             let kernel = target(set.dispatch("orbital/slice.wgsl", derivatives))
-                .define("show", slice.show)
+                .define("show", slice.show.name())
                 .param("corner", set.reduced(raster.origin))
                 .param("across", in_cells(raster.across))
                 .param("down", in_cells(raster.down))
@@ -61,6 +65,11 @@ pub async fn slice(job: &mut Job, set: &OrbitalSet, slice: &Slice) -> Result<(Gp
     job.run().await?;
     Ok((
         image,
-        SliceFacts { outline: Outline::new(set, &raster, slice.size), bohr_per_pixel: raster.across.length(), error },
+        SliceFacts {
+            outline: Outline::new(set, &raster, slice.size),
+            bohr_per_pixel: raster.across.length(),
+            error,
+            coefficient_bytes: set.bytes(),
+        },
     ))
 }

@@ -21,14 +21,17 @@ pub fn filter(
     settings: &FilterSettings,
 ) -> Result<(GpuImage, FilterPath)> {
     settings.check(image.layout().sample)?;
-    let footprint = custom.map_or_else(|| Footprint::of_shape(settings.shape, settings.size), Footprint::of_image)?;
+    let footprint = match custom {
+        Some(custom) => Footprint::of_image(custom).map_err(|error| error.of_key("footprint"))?,
+        None => Footprint::of_shape(settings.shape, settings.size).map_err(|error| error.of_key("settings.size"))?,
+    };
     let highest = footprint.count() - 1;
     let first_rank = match settings.op {
         FilterOp::Median => ((f64::from(footprint.count()) * settings.percentile / 100.0) as u32).min(highest),
         FilterOp::Min | FilterOp::Open | FilterOp::TopHat | FilterOp::Gradient => 0,
         FilterOp::Max | FilterOp::Close => highest,
     };
-    let path = choose(&footprint, first_rank, settings.path)?;
+    let path = choose(&footprint, first_rank, settings.path).map_err(|error| error.of_key("settings.path"))?;
     let select = |job: &mut Job, image: &GpuImage, rank| {
         blocks::filter(job, image, footprint.reach(), settings.border, |job, block| match path {
             FilterPath::Network => {

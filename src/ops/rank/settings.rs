@@ -4,45 +4,50 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::named::{named_enum, serde_as_text};
+use crate::choice::{read_by_name, serde_as_text};
 use crate::{Error, Result, SampleType};
 
-named_enum! {
-    /// What is taken from each neighbourhood.
-    #[derive(Default)]
-    pub enum FilterOp {
-        /// The lowest sample: erosion.
-        Min = "min",
-        /// The highest sample: dilation.
-        Max = "max",
-        /// The sample at [`FilterSettings::percentile`], which is the upper middle one unless set.
-        #[default]
-        Median = "median",
-        /// Min, then max: removes small bright things.
-        Open = "open",
-        /// Max, then min: removes small dark things.
-        Close = "close",
-        /// The image less its opening: keeps only small bright things.
-        TopHat = "top-hat",
-        /// Max less min: edges.
-        Gradient = "gradient",
-    }
+/// What is taken from each neighbourhood.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FilterOp {
+    /// The lowest sample: erosion.
+    Min,
+    /// The highest sample: dilation.
+    Max,
+    /// The sample at [`FilterSettings::percentile`], which is the upper middle one unless set.
+    #[default]
+    Median,
+    /// Min, then max: removes small bright things.
+    Open,
+    /// Max, then min: removes small dark things.
+    Close,
+    /// The image less its opening: keeps only small bright things.
+    TopHat,
+    /// Max less min: edges.
+    Gradient,
 }
 
-named_enum! {
-    /// The cells that a footprint covers.
-    #[derive(Default)]
-    pub enum Shape {
-        /// All of them.
-        #[default]
-        Box = "box",
-        /// The middle row and column.
-        Cross = "cross",
-        /// Those whose centres are within half the size of the middle.
-        Disk = "disk",
-    }
+read_by_name!(FilterOp);
+
+/// The cells that a footprint covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Shape {
+    /// All of them.
+    #[default]
+    Box,
+    /// The middle row and column.
+    Cross,
+    /// Those whose centres are within half the size of the middle.
+    Disk,
 }
+
+read_by_name!(Shape);
 
 impl Shape {
     pub(crate) fn covers(self, size: u32, dx: i32, dy: i32) -> bool {
@@ -54,21 +59,24 @@ impl Shape {
     }
 }
 
-named_enum! {
-    /// Which kernels do the filtering.
-    #[derive(Default)]
-    pub enum FilterPath {
-        /// The fastest that applies.
-        #[default]
-        Auto = "auto",
-        /// Selection networks, up to size 5.
-        Network = "network",
-        /// Separable running minima and maxima.
-        Extrema = "extrema",
-        /// Selection over bit planes, for any footprint and rank.
-        BitPlanes = "bitplanes",
-    }
+/// Which kernels do the filtering.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FilterPath {
+    /// The fastest that applies.
+    #[default]
+    Auto,
+    /// Selection networks, up to size 5.
+    Network,
+    /// Separable running minima and maxima.
+    Extrema,
+    /// Selection over bit planes, for any footprint and rank.
+    #[strum(serialize = "bitplanes")]
+    BitPlanes,
 }
+
+read_by_name!(FilterPath);
 
 /// What lies beyond the edge, shown for the left of `a b c d`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -168,7 +176,8 @@ impl FilterSettings {
             ));
         }
         if !(0.0..=100.0).contains(&self.percentile) {
-            return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", self.percentile)));
+            return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", self.percentile))
+                .of_key("settings.percentile"));
         }
         let (low, high) = sample.limits();
         match self.border {
@@ -177,9 +186,23 @@ impl FilterSettings {
             {
                 Err(Error::input(format!(
                     "{sample} cannot hold the border value {value}. Give a whole number from {low} to {high}."
-                )))
+                ))
+                .of_key("settings.border"))
             }
             _ => Ok(()),
         }
+    }
+
+    /// A note for each setting that has no effect.
+    pub(crate) fn unused(&self, has_footprint: bool) -> Vec<String> {
+        let usual = Self::default();
+        let mut notes = Vec::new();
+        if self.op != FilterOp::Median && self.percentile != usual.percentile {
+            notes.push(format!("a percentile goes with the median, so it has no effect on {}.", self.op));
+        }
+        if has_footprint && (self.size, self.shape) != (usual.size, usual.shape) {
+            notes.push("the footprint brings its own size and shape, so those settings have no effect.".into());
+        }
+        notes
     }
 }

@@ -3,8 +3,10 @@
 #[cfg(feature = "gui")]
 mod plots;
 
+#[cfg(all(feature = "gui", feature = "testing"))]
+pub use plots::curves;
 #[cfg(feature = "gui")]
-pub use plots::{Curves, curves, histogram, profile, range};
+pub use plots::{Curves, histogram, profile, range};
 
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};

@@ -94,6 +94,7 @@ pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) ->
 }
 
 /// An image's histogram and its profile along a line, for tests.
+#[cfg(feature = "testing")]
 pub fn curves(gpu: &crate::Gpu, image: &crate::Image, line: [[f64; 2]; 2]) -> Result<(Curves, Curves)> {
     let job = &mut Job::new(gpu);
     gpu.block_on(async {

@@ -47,6 +47,7 @@ fn halved(job: &mut Job, source: &GpuImage, reduction: Reduction) -> Result<GpuI
                     .define("channels", from.channels)
                     .param("size", size)
                     .param("last", [from.width - 1, rows.len() as u32 - 1])
+                    .param("averages", reduction == Reduction::Mean)
                     .param("sense", reduction.sense())
                     .param("source_start", (rows.start - chunk.rows.start) * source.pitch())
                     .param("source_pitch", source.pitch())

@@ -1,14 +1,15 @@
 //! How values become colours.
 
-use crate::named::named_enum;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-named_enum! {
-    pub enum ColourMap {
-        Grey = "grey",
-        Viridis = "viridis",
-        Magma = "magma",
-        Diverging = "blue to red",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ColourMap {
+    Grey,
+    Viridis,
+    Magma,
+    #[strum(serialize = "blue to red")]
+    Diverging,
 }
 
 impl ColourMap {
@@ -35,12 +36,9 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// The factor that makes the extreme the highest value.
     pub(super) fn sense(self) -> f32 {
-        match self {
-            Self::Mean => 0.0,
-            Self::Highest => 1.0,
-            Self::Lowest => -1.0,
-        }
+        if self == Self::Lowest { -1.0 } else { 1.0 }
     }
 }
 

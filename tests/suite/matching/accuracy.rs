@@ -1,8 +1,8 @@
 //! Score maps against the f64 reference, on every path.
 
 use matchlight::SampleType::{F32, U8, U16};
-use matchlight::internal::Named;
 use matchlight::{Gpu, Image, MatchPath, Method, Rect, Threshold};
+use strum::VariantArray;
 
 use super::{PATHS, settings};
 use crate::reference::matching::score_map;
@@ -22,7 +22,7 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
     for &method in methods {
         let expected = score_map(scene, template, mask, method);
         let largest = expected.iter().map(|window| window.score.abs()).fold(f64::MIN_POSITIVE, f64::max);
-        let unit = if method.name().ends_with("normed") { 1.0 } else { largest };
+        let unit = if method.to_string().ends_with("normed") { 1.0 } else { largest };
         for path in
             PATHS.into_iter().filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted))
         {
@@ -41,6 +41,9 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
                 if window.deviation >= least_deviation || window.deviation == 0.0 {
                     worst = worst.max(error);
                 } else if method == Method::CcoeffNormed {
+                    if score.abs() - window.score.abs() > 1e-4 {
+                        println!("EXCESS {:.1e} weighted {is_weighted}", score.abs() - window.score.abs());
+                    }
                     assert!(
                         score.is_nan() || score.abs() <= window.score.abs() + 0.1,
                         "{case}: a false {score} in window {index}"
@@ -80,7 +83,7 @@ fn all_methods_types_and_channels() {
     for sample in [U8, U16, F32] {
         for channels in 1..=4 {
             let scene = noise(sample, [67, 41, channels], channels.into());
-            check(gpu(), &scene, &scene.crop(Rect::new(5, 9, 13, 11)).unwrap(), None, Method::ALL);
+            check(gpu(), &scene, &scene.crop(Rect::new(5, 9, 13, 11)).unwrap(), None, Method::VARIANTS);
         }
     }
 }
@@ -91,7 +94,7 @@ fn binary_and_weighted_masks() {
     {
         let (scene, template) = (noise(sample, [59, 43, channels], 1), noise(sample, [14, 9, channels], 2));
         for mask in [ragged_mask([14, 9, mask_channels], 3), weighted_mask([14, 9, mask_channels], 4)] {
-            check(gpu(), &scene, &template, Some(&mask), Method::ALL);
+            check(gpu(), &scene, &template, Some(&mask), Method::VARIANTS);
         }
     }
 }

@@ -182,3 +182,11 @@ fn positions_are_within_a_twentieth_of_a_pixel() {
     }
     println!("worst position error {worst:.4}");
 }
+
+#[test]
+fn the_automatic_threshold_does_not_take_a_cut_off_list_for_the_whole() {
+    let folder = crate::support::Folder::new();
+    folder.save("cat.png", &crate::support::cat());
+    let rows = folder.run("match cat.png --template-box 165,108,12,12 --threshold auto").succeeds().stdout;
+    assert!(rows.lines().count() <= 1 + 20, "{} rows", rows.lines().count() - 1);
+}

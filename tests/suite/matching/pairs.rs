@@ -7,14 +7,16 @@ use matchlight::{Image, MatchSettings, Span, Threshold};
 use crate::support::{data, gpu, table};
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn turned_and_scaled_pairs_give_their_listed_answers() {
-    let Some(folder) = data("images/pairs") else { return };
+    let folder = data("images/pairs");
     let instances = table(&read_to_string(folder.join("instances.csv")).unwrap());
     let cases: Vec<_> = table(&read_to_string(folder.join("truth.csv")).unwrap())
         .into_iter()
         .filter(|case| !case["search"].is_empty())
         .collect();
     assert_eq!(cases.len(), 5);
+    let mut bettered = 0;
     for case in cases {
         let (name, mut settings) = (&case["case"], MatchSettings::default());
         let span: Span =
@@ -41,15 +43,20 @@ fn turned_and_scaled_pairs_give_their_listed_answers() {
                 && (own.scale / scale - 1.0).abs() <= 0.02
                 && f64::from(own.score) > score - 0.02;
             // One listed clip is a side peak, 8° from a pose that scores 0.11 more.
-            let is_bettered = (own.center_x - x).hypot(own.center_y - y) <= 3.0 && f64::from(own.score) > score + 0.1;
+            let is_bettered = name == "clips-overlap"
+                && (own.center_x - x).hypot(own.center_y - y) <= 3.0
+                && f64::from(own.score) > score + 0.1;
             assert!(is_listed || is_bettered, "{name}: {own:?} for {listed:?}");
+            bettered += usize::from(!is_listed);
         }
     }
+    assert!(bettered <= 1, "{bettered}");
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn the_automatic_threshold_counts_the_plain_pairs() {
-    let Some(folder) = data("images/pairs") else { return };
+    let folder = data("images/pairs");
     let cases = table(&read_to_string(folder.join("truth.csv")).unwrap());
     let plain: Vec<_> = cases
         .iter()

@@ -32,16 +32,22 @@ struct Truth {
 }
 
 impl Truth {
-    fn new(path: &Path, twist: u32, choose: impl Fn(&Waves) -> Vec<[f64; 3]>) -> Self {
-        let bands = [0, 1, 2, 3].map(|band| Waves::read(path, twist, band));
+    /// Without a path, of the built-in crystal.
+    fn new(path: Option<&Path>, twist: u32, choose: impl Fn(&Waves) -> Vec<[f64; 3]>) -> Self {
+        let bands = [0, 1, 2, 3].map(|band| match path {
+            Some(path) => Waves::read(path, twist, band),
+            None => Waves::built_in(twist as usize, band as usize),
+        });
         let points = choose(&bands[0]);
         Self { exact: points.iter().flat_map(|&point| bands.iter().map(move |band| band.at(point))).collect(), points }
     }
 
     /// The worst errors of value, gradient and Laplacian, over each one's largest size.
-    fn errors(&self, path: &Path, mut settings: OrbitalSettings) -> [f64; 3] {
+    fn errors(&self, path: Option<&Path>, mut settings: OrbitalSettings) -> [f64; 3] {
         settings.bands = 4;
-        let orbitals = Orbitals::open(gpu(), path, &settings).unwrap();
+        let orbitals =
+            path.map_or_else(|| Orbitals::sample(gpu(), &settings), |path| Orbitals::open(gpu(), path, &settings));
+        let orbitals = orbitals.unwrap();
         let found = orbitals.evaluate(&self.points).unwrap();
         for (alone, with_derivatives) in orbitals.values(&self.points).unwrap().iter().zip(&found) {
             assert!((alone[0] - with_derivatives.value[0]).hypot(alone[1] - with_derivatives.value[1]) < 1e-5);
@@ -59,8 +65,9 @@ impl Truth {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn errors_are_within_three_times_those_of_the_method_in_f64() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     let methods = [(Spline, 0.5), (Spline, 1.0), (Hybrid, 0.5), (Hybrid, 1.0), (Spline, 2.0)];
     let table: [(_, _, &[[f64; 3]]); 3] = [
         (
@@ -77,9 +84,9 @@ fn errors_are_within_three_times_those_of_the_method_in_f64() {
     ];
     for (name, twist, rows) in table {
         let (path, mut found) = (folder.join(name), Vec::new());
-        let truth = Truth::new(&path, twist, points);
+        let truth = Truth::new(Some(&path), twist, points);
         for ((representation, factor), allowed) in methods.into_iter().zip(rows) {
-            let errors = truth.errors(&path, settings(twist, 0, representation, factor));
+            let errors = truth.errors(Some(&path), settings(twist, 0, representation, factor));
             assert!(
                 (0..3).all(|part| errors[part] <= 3.0 * allowed[part]),
                 "{name} {representation} {factor}: {errors:?}"
@@ -91,8 +98,9 @@ fn errors_are_within_three_times_those_of_the_method_in_f64() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn errors_in_the_spheres_fall_as_lmax_rises() {
-    let Some(path) = data("orbitals/diamondC_2x1x1.h5") else { return };
+    let path = data("orbitals/diamondC_2x1x1.h5");
     let shell = |waves: &Waves| {
         (0..60)
             .map(f64::from)
@@ -100,18 +108,19 @@ fn errors_in_the_spheres_fall_as_lmax_rises() {
             .map(|unit| [0, 1, 2].map(|axis| waves.atoms[1][axis] + 0.95 * unit[axis]))
             .collect()
     };
-    let truth = Truth::new(&path, 1, shell);
+    let truth = Truth::new(Some(&path), 1, shell);
     let errors = [1, 3, 5, 7, 9].map(|lmax| {
         let mut settings = settings(1, 0, Hybrid, 0.5);
         settings.lmax = lmax;
-        truth.errors(&path, settings)[0]
+        truth.errors(Some(&path), settings)[0]
     });
     assert!(errors.is_sorted_by(|a, b| a > b) && errors[4] < 1.5e-4, "{errors:?}");
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn the_published_exact_sums_hold() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     for (name, twist, band, expected) in [
         ("diamondC_1x1x1.h5", 0, 0, [-1.093_072_1, -0.154_202_6, 0.237_619_4, 0.033_521_6, 0.376_170_6, 0.053_067_4]),
         ("diamondC_1x1x1.h5", 0, 1, [0.146_863_3, -0.871_329_2, -0.009_544_2, 2.082_443_5, -0.291_112_2, 1.728_900_8]),
@@ -139,8 +148,9 @@ fn the_published_exact_sums_hold() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn the_test_values_of_qmcpack_are_reproduced() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     for (name, twist, band, representation, turn, point, value, laplacian) in [
         ("diamondC_1x1x1.h5", 0, 0, Spline, -0.925_545_96, [0.0, 1.0, 0.0], -0.888_694_9, 1.331_305),
         ("diamondC_1x1x1.h5", 0, 1, Spline, 0.798_095_81, [0.0, 1.0, 0.0], 1.419_412_4, -4.712_583),
@@ -155,6 +165,18 @@ fn the_test_values_of_qmcpack_are_reproduced() {
             (found[0] - value).abs() < 1.5e-6 && (found[4] - laplacian).abs() < 5e-4,
             "{name} {band} {representation}: {found:?}"
         );
+    }
+}
+
+#[test]
+fn the_built_in_crystal_equals_its_plane_wave_sum() {
+    for twist in 0..3 {
+        let truth = Truth::new(None, twist, points);
+        for (representation, allowed) in [(Spline, [1.0, 1.0, 1.0]), (Hybrid, [1.0, 1.0, 1.0])] {
+            let errors = truth.errors(None, settings(twist, 0, representation, 1.0));
+            println!("MEASURED {representation} {errors:?}");
+            assert!((0..3).all(|part| errors[part] <= allowed[part]), "{representation} at twist {twist}: {errors:?}");
+        }
     }
 }
 

@@ -9,8 +9,9 @@ use super::{parts, settings};
 use crate::support::{Folder, column, data, gpu};
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn a_cube_is_interpolated_through_its_samples_and_is_zero_outside() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     let benzene = Orbitals::open(gpu(), folder.join("benzene-homo.cube"), &OrbitalSettings::default()).unwrap();
     let peak =
         [(-9.021_977, 29.0), (-9.069_442, 35.0), (-6.512_782, 21.0)].map(|(origin, index)| origin + 0.333_333 * index);
@@ -44,8 +45,9 @@ fn a_cube_is_interpolated_through_its_samples_and_is_zero_outside() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn both_layouts_of_a_wavecar_give_one_orbital() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     let sizes = ["WAVECAR.H2_low_symm", "WAVECAR.H2_low_symm.gamma"].map(|name| {
         let orbitals = Orbitals::open(gpu(), folder.join(name), &OrbitalSettings::default()).unwrap();
         assert!(orbitals.notes()[0].contains("POSCAR"));
@@ -55,8 +57,9 @@ fn both_layouts_of_a_wavecar_give_one_orbital() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn untidy_text_reads_like_clean_text() {
-    let (Some(source), folder) = (data("orbitals"), Folder::new()) else { return };
+    let (source, folder) = (data("orbitals"), Folder::new());
     fs::copy(source.join("WAVECAR.Ga4"), folder.path("WAVECAR")).unwrap();
     fs::write(folder.path("p.csv"), "0.3,0.7,-1.1\n").unwrap();
     for (name, saved, opened) in
@@ -101,8 +104,9 @@ fn points_read_as_editors_and_spreadsheets_save_them() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn info_lists_the_system_and_mistakes_are_named() {
-    let (Some(source), folder) = (data("orbitals"), Folder::new()) else { return };
+    let (source, folder) = (data("orbitals"), Folder::new());
     let whole = fs::read(source.join("diamondC_2x1x1.h5")).unwrap();
     fs::write(folder.path("diamond.h5"), &whole).unwrap();
     let facts = folder.run("info diamond.h5").succeeds().stdout;

@@ -6,8 +6,9 @@ use crate::reference::orbitals::Waves;
 use crate::support::{Folder, data, shape, values};
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn every_view_follows_the_exact_sum() {
-    let (Some(path), folder) = (data("orbitals/bccH_3x3x3.h5"), Folder::new()) else { return };
+    let (path, folder) = (data("orbitals/bccH_3x3x3.h5"), Folder::new());
     std::fs::copy(&path, folder.path("h.h5")).unwrap();
     let run = |flags: &str| {
         let outcome = folder

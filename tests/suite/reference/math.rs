@@ -1,8 +1,8 @@
 //! A plain interpreter for expressions, and random ones for it to run.
 
 use matchlight::SampleType::{self, F32, F64, I8, I16, I32, U8, U16, U32};
-use matchlight::internal::Named;
 use matchlight::{Image, Sample};
+use strum::VariantArray;
 
 pub enum Expression {
     Whole(i32),
@@ -87,7 +87,7 @@ impl Expression {
                 Box::new(Self::random(random, images, depth - 1)),
                 (0..random.usize(1..4)).map(|_| random.usize(..2)).collect(),
             ),
-            7 | 8 => count(random.choice(SampleType::ALL).unwrap().name(), 1, random),
+            7 | 8 => count(random.choice(SampleType::VARIANTS).unwrap().into(), 1, random),
             9 | 10 => count(random.choice(["-", "~", "!", "abs", "floor"]).unwrap(), 1, random),
             11 | 12 => count(random.choice(["min", "max", "vec2"]).unwrap(), 2, random),
             13 => count(random.choice(["select", "clamp", "vec3"]).unwrap(), 3, random),

@@ -41,6 +41,24 @@ impl Waves {
         }
     }
 
+    /// The first four bands of the built-in crystal: Gaussian s and p functions on the two atoms of diamond.
+    pub fn built_in(twist: usize, band: usize) -> Self {
+        let lattice = [[0.0, 3.37, 3.37], [3.37, 0.0, 3.37], [3.37, 3.37, 0.0]];
+        let (bond, k) = ([1.685; 3], [[0.0; 3], [0.0, 0.0, 0.5], [0.25, 0.25, 0.125]][twist]);
+        let term = |q: Vector| {
+            let radial = (-dot(q, q) / 1.6).exp() + 0.03 * (-dot(q, q) / 11.0).exp();
+            let second_atom = Complex64::cis(-dot(q, bond));
+            let p = |direction| -Complex64::I * dot(q, direction) * (1.0 - second_atom);
+            (q, radial * [1.0 + second_atom, p([1.0; 3]), p([1.0, 1.0, -2.0]), p([1.0, -1.0, 0.0])][band])
+        };
+        let indices =
+            (0..19 * 19 * 19).map(|index| [index % 19, index / 19 % 19, index / 361].map(|part| f64::from(part - 9)));
+        let inside = indices.map(|g| wave_vector(lattice, g, k)).filter(|&q| dot(q, q) < 100.0);
+        let terms: Vec<_> = inside.map(term).collect();
+        let norm = terms.iter().map(|(_, c)| c.norm_sqr()).sum::<f64>().sqrt();
+        Self { lattice, atoms: vec![[0.0; 3], bond], terms: terms.into_iter().map(|(q, c)| (q, c / norm)).collect() }
+    }
+
     fn es_hdf(path: &Path, twist: u32, band: u32) -> Self {
         let file = hdf5_pure::File::open(path).unwrap();
         let read = |name: &str| file.dataset(name).unwrap().read_f64().unwrap();

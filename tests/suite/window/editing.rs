@@ -3,7 +3,7 @@
 use eframe::egui::{Event, Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use matchlight::SampleType::U8;
-use matchlight::internal::{Host, Options};
+use matchlight::testing::{Host, Options};
 
 use super::Window;
 use crate::support::{Folder, image, normal};
@@ -27,7 +27,8 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
 
 #[test]
 fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
-    let mut window = Window::with(&Host::open(None).unwrap(), [1024, 640], Options::default());
+    let host = Host::open(None).unwrap();
+    let mut window = Window::with(&host, [1024, 640], Options::default());
     let at = |window: &Window, step: i32| window.0.state().screen_position(206.0 + 12.0 * f64::from(step % 4), 125.0);
     window.0.hover_at(at(&window, 0));
     window.press(at(&window, 0), true);
@@ -35,7 +36,7 @@ fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
     for step in 1..=24 {
         window.0.hover_at(at(&window, step));
         assert_eq!(window.settle().best().0, 182 + 12 * (step % 4));
-        creations.push(window.0.state().gpu_use().1);
+        creations.push(host.creations());
     }
     assert_eq!(creations[15], creations[23], "{creations:?}");
 }

@@ -8,7 +8,7 @@ use eframe::egui::{self, Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::Rect;
 use matchlight::SampleType::U8;
-use matchlight::internal::{Host, Options};
+use matchlight::testing::{Host, Options};
 
 use super::Window;
 use crate::support::{Folder, HOST, cat, coins, column, data, noise, table};
@@ -78,7 +78,7 @@ fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
     fs::rename(folder.path("coins.png"), folder.path("moved.png")).unwrap();
     let mut window = open();
     assert!(window.click("Step coins.png").shows("no such file"));
-    window.0.state_mut().answer_next_dialog(vec![folder.path("moved.png")]);
+    window.0.state_mut().answer_dialogs_with(vec![folder.path("moved.png")]);
     assert_eq!(window.click("Choose the file…").best(), (80, 37, 41, 38));
 
     fs::write(folder.path("state/last.toml"), "version = 9").unwrap();
@@ -105,15 +105,6 @@ fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
 }
 
 #[test]
-fn settings_of_version_1_open_whole() {
-    let folder = Folder::new();
-    fs::write(folder.path("settings.toml"), "version = 1\nlight = true\nrecent = [\"board.png\"]\n").unwrap();
-    let mut window =
-        Window::with(&HOST, [1024, 640], Options { state_folder: Some(folder.path("")), ..Options::default() });
-    assert!(window.0.ctx.theme() == egui::Theme::Light && window.menu("File", "Recent").shows("board.png"));
-}
-
-#[test]
 fn a_new_scene_keeps_the_template_and_swap_undoes_a_wrong_guess() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
@@ -135,11 +126,7 @@ fn a_changed_file_reloads() {
     window
         .drop(&[folder.path("coins.png"), folder.save("coin.png", &coins().crop(Rect::new(80, 37, 41, 38)).unwrap())]);
     folder.save("coins.png", &coins().crop(Rect::new(30, 7, 300, 200)).unwrap());
-    let reloaded = (0..600).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        window.settle().best() == (50, 30, 41, 38)
-    });
-    assert!(reloaded);
+    window.eventually(|window| window.best() == (50, 30, 41, 38));
 }
 
 #[test]
@@ -184,8 +171,9 @@ fn the_picture_is_exported_as_shown() {
 }
 
 #[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn a_dropped_wavefunction_opens_its_slice() {
-    let Some(folder) = data("orbitals") else { return };
+    let folder = data("orbitals");
     let mut window = Window::new();
     assert!(window.drop(&[folder.join("WAVECAR.Ga4")]).shows("512×512 grey f32") && window.shows("Spin"));
     assert!(

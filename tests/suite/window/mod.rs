@@ -1,6 +1,8 @@
 //! The real window on the real kernels, driven by labels, keys and drops.
 
 mod baseline;
+mod currency;
+mod documents;
 mod editing;
 mod files;
 mod screenshots;
@@ -8,12 +10,13 @@ mod viewer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use matchlight::image::RgbaImage;
-use matchlight::internal::{App, Host, Options, harness, settle};
+use matchlight::testing::{App, Host, Options, shared_device};
 
 use crate::support::HOST;
 
@@ -39,14 +42,45 @@ impl Window {
     }
 
     fn with(host: &Host, size: [u32; 2], options: Options) -> Self {
-        let mut window = Self(harness(host, size, 1.0, Options { hides_machine: true, ..options }));
+        let builder = Harness::builder()
+            .with_size(size.map(|side| side as f32))
+            .with_render_cursor(false)
+            .with_step_dt(1.0 / 60.0)
+            .with_max_steps(1)
+            .allow_missing_glyphs()
+            .wgpu_setup(shared_device(host));
+        let mut window = Self(builder.build_eframe(|creation| {
+            let mut app =
+                App::new(&creation.egui_ctx, creation.wgpu_render_state.as_ref().unwrap(), &host.gpu, options);
+            app.hide_machine();
+            app
+        }));
         window.settle();
         window
     }
 
+    /// Draws frames until all work is done and the layout has come to rest.
     fn settle(&mut self) -> &mut Self {
-        settle(&mut self.0);
+        let mut quiet_frames = 0;
+        while quiet_frames < 4 {
+            self.0.step();
+            quiet_frames += 1;
+            if self.0.state().is_busy() {
+                quiet_frames = 0;
+                std::thread::sleep(Duration::from_millis(3));
+            }
+        }
         self
+    }
+
+    /// For what a file watcher or a timer brings about.
+    #[track_caller]
+    fn eventually(&mut self, has_happened: impl Fn(&mut Self) -> bool) {
+        let comes = (0..600).any(|_| {
+            std::thread::sleep(Duration::from_millis(100));
+            has_happened(self.settle())
+        });
+        assert!(comes);
     }
 
     fn click(&mut self, label: &str) -> &mut Self {
@@ -77,13 +111,17 @@ impl Window {
         self.settle()
     }
 
-    fn drop(&mut self, paths: &[PathBuf]) -> &mut Self {
+    fn start_drop(&mut self, paths: &[PathBuf]) {
         self.0.input_mut().dropped_files = paths.iter().map(|path| Arc::new(Dropped(path.clone())) as _).collect();
+    }
+
+    fn drop(&mut self, paths: &[PathBuf]) -> &mut Self {
+        self.start_drop(paths);
         self.settle()
     }
 
     fn save(&mut self, item: &str, path: PathBuf) -> &mut Self {
-        self.0.state_mut().answer_next_dialog(vec![path]);
+        self.0.state_mut().answer_dialogs_with(vec![path]);
         self.menu("File", item)
     }
 
@@ -126,11 +164,16 @@ impl Window {
 
     fn copied(&mut self, item: &str) -> String {
         self.click("Edit").0.get_by_label_contains(item).click();
-        self.0.step();
-        let text = self.0.output().platform_output.commands.iter().find_map(|command| {
-            if let egui::OutputCommand::CopyText(text) = command { Some(text.clone()) } else { None }
-        });
-        self.settle();
-        text.unwrap()
+        loop {
+            self.0.step();
+            for command in &self.0.output().platform_output.commands {
+                if let egui::OutputCommand::CopyText(text) = command {
+                    let text = text.clone();
+                    self.settle();
+                    return text;
+                }
+            }
+            assert!(self.0.state().is_busy(), "nothing was copied");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use eframe::egui::{Event, Key, Modifiers, vec2};
 use egui_kittest::kittest::Queryable;
 use matchlight::Rect;
-use matchlight::internal::Options;
+use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::{check, difference};

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Key, Modifiers};
 use matchlight::SampleType::{F32, U8, U16};
-use matchlight::internal::{Host, Options};
+use matchlight::testing::{Host, Options};
 use matchlight::{Image, Rect};
 
 use super::Window;
@@ -81,7 +81,7 @@ fn the_probe_gives_true_values_and_a_held_key_shows_the_input() {
 fn the_histogram_and_the_profile_equal_a_plain_count() {
     let host = Host::open(Some(1 << 20)).unwrap();
     let picture = noise(U8, [901, 703, 3], 1);
-    let (histogram, profile) = matchlight::internal::curves(&host.gpu, &picture, [[5.5, -2.5], [5.5, 900.0]]).unwrap();
+    let (histogram, profile) = matchlight::testing::curves(&host.gpu, &picture, [[5.5, -2.5], [5.5, 900.0]]).unwrap();
     for channel in 0..3 {
         let mut expected: Vec<_> = (0..256).map(|level| [f64::from(level), 0.0]).collect();
         picture

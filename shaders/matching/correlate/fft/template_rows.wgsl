@@ -1,0 +1,46 @@
+// Transforms the rows of what the scene is correlated with: the centred template, or else the weights u or m².
+#include "common/grid.wgsl"
+#include "matching/correlate/template_constants.wgsl"
+#include "matching/correlate/cells.wgsl"
+#include "matching/correlate/fft/transform.wgsl"
+
+struct Params {
+    first_group: vec2u,
+    tile: vec2u,
+    piece: vec2u,
+    cell_pitch: u32,
+    cell_plane: u32,
+    weight_plane: u32, // 0 if all channels share their weights.
+    is_centred: u32,
+    takes_mean_weights: u32,
+    takes_square_weights: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> constants: TemplateConstants;
+@group(0) @binding(2) var<storage, read_write> spectra: array<vec2f>;
+
+fn tap(channel: u32, own: ChannelConstants, at: vec2u) -> f32 {
+    let inside = min(at, p.piece - 1u);
+    let m = weight(channel, inside);
+    let u = mean_weight(m);
+    let centred = fma(m * m, (cell(channel, inside) - own.pivot) - own.shift, -u * own.tilt);
+    let value = select(select(centred, u, p.takes_mean_weights != 0u), m * m, p.takes_square_weights != 0u);
+    return select(0.0, value, all(at == inside) && m != 0.0);
+}
+
+@compute @workgroup_size(THREADS, LINES)
+fn main(thread: Thread) {
+    let t = thread.local.x;
+    let y = group_of(thread).x * LINES + thread.local.y;
+    let channel = thread.group.z;
+    let own = constants.channels[channel];
+    let unit = 1.0 / f32(p.tile.x * p.tile.y);
+    #for k in range(per_thread)
+    v[{{ k }}] = vec2f(unit * tap(channel, own, vec2u(t + {{ k }}u * THREADS, y)), 0.0);
+    #endfor
+    transform(thread.local.y, t);
+    #for k in range(per_thread)
+    spectra[(channel * p.tile.y + y) * {{ length }}u + t + {{ k }}u * THREADS] = v[{{ k }}];
+    #endfor
+}

@@ -1,0 +1,186 @@
+//! What a panel is given: everything to read, and a way to send messages.
+
+use std::rc::Rc;
+
+use glam::DVec2;
+
+use super::Model;
+use super::drafts::Draft;
+use super::lazy::Graphics;
+use super::machine::Machine;
+use super::message::{Message, Outbox};
+use super::results::Results;
+use super::settings::Settings;
+use super::store::Store;
+use super::view_state::ViewState;
+use crate::engine::{Live, Output};
+use crate::formats::short_name;
+use crate::gpu::{GpuImage, Timing};
+use crate::matches::MatchSet;
+use crate::project::Project;
+use crate::project::recipe::{Action, MatchStep, Recipe, Step};
+use crate::{Error, Match, Rect, Tracking};
+
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub recipe: &'a Recipe,
+    pub results: &'a Results,
+    pub live: &'a Live,
+    pub view: &'a ViewState,
+    pub graphics: &'a Graphics,
+    pub machine: &'a Machine,
+    pub outbox: &'a Outbox,
+    store: &'a Store,
+}
+
+/// The matches of one step, as they should be shown.
+pub struct Listed {
+    pub set: Rc<MatchSet>,
+    pub tracking: Option<Tracking>,
+    /// They are not what the recipe gives, and must be marked so.
+    pub is_out_of_date: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(model: &'a Model) -> Self {
+        let Model { project, results, view, store, graphics, machine, outbox } = model;
+        Self {
+            project,
+            recipe: project.recipe(),
+            results,
+            live: results.live(),
+            view,
+            graphics,
+            machine,
+            outbox,
+            store,
+        }
+    }
+
+    pub fn send(&self, message: impl Into<Message>) {
+        self.outbox.send(message);
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.store.settings
+    }
+
+    /// Unsaved work other than this document's, newest first.
+    pub fn drafts(&self) -> Vec<&'a Draft> {
+        self.store.drafts_but(self.project.document())
+    }
+
+    /// The last step, unless another was chosen.
+    pub fn selected(&self) -> Option<&'a Step> {
+        self.view.selected.as_ref().and_then(|name| self.recipe.step(name)).or(self.recipe.steps.last())
+    }
+
+    /// The match that the step in hand is or feeds, or else the last one.
+    pub fn active_match(&self) -> Option<&'a str> {
+        self.recipe.match_for(&self.selected()?.name)
+    }
+
+    pub fn matching(&self) -> Option<&'a MatchStep> {
+        self.recipe.matching(self.active_match()?)
+    }
+
+    /// What to call a step. While a frame stands in for the scene, that has the frame's name.
+    pub fn label(&self, step: &str) -> String {
+        match self.live.frame().filter(|frame| frame.sample.is_none() && self.is_scene(step)) {
+            Some(frame) if self.recipe.action(step).and_then(Action::path) != Some(&frame.path) => {
+                short_name(&frame.path)
+            }
+            _ => step.into(),
+        }
+    }
+
+    pub fn is_scene(&self, step: &str) -> bool {
+        self.recipe.scene.as_deref() == Some(step)
+    }
+
+    pub fn output(&self, step: &str) -> Option<&'a Output> {
+        self.live.output(step)
+    }
+
+    pub fn image(&self, step: &str) -> Option<&'a GpuImage> {
+        self.output(step)?.image()
+    }
+
+    pub fn error(&self, step: &str) -> Option<Error> {
+        let own = self.live.result(step).error.cloned();
+        own.or_else(|| self.results.tracked().filter(|_| self.is_tracked(step))?.err())
+    }
+
+    fn is_tracked(&self, step: &str) -> bool {
+        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.track);
+        tracks && self.live.frame().is_some() && self.recipe.last_match() == Some(step)
+    }
+
+    pub fn listed_by(&self, step: &str) -> Option<Listed> {
+        let set = self.output(step)?.matches.clone()?;
+        if !self.is_tracked(step) {
+            return Some(Listed { set, tracking: None, is_out_of_date: self.live.is_out_of_date(step) });
+        }
+        // Until the object has been followed up to this frame, a plain search stands in.
+        let Some(tracked) = self.results.tracked() else {
+            return Some(Listed { set, tracking: None, is_out_of_date: true });
+        };
+        let tracked = tracked.ok()?;
+        let set = Rc::new(MatchSet { matches: tracked.matches, near_misses: Vec::new(), cut: None, ..*set });
+        Some(Listed { set, tracking: tracked.tracking, is_out_of_date: false })
+    }
+
+    /// Of the active match.
+    pub fn listed(&self) -> Option<Listed> {
+        self.listed_by(self.active_match()?)
+    }
+
+    pub fn matches(&self) -> Vec<Match> {
+        self.listed().map(|listed| listed.set.matches.clone()).unwrap_or_default()
+    }
+
+    /// Of all steps together.
+    pub fn timing(&self) -> Timing {
+        self.machine.timing(self.results.timing(self.recipe))
+    }
+
+    pub fn scene_size(&self) -> Option<[u32; 2]> {
+        Some(self.output(self.recipe.scene.as_ref()?)?.layout.size())
+    }
+
+    /// The step whose result is shown, after the input that it is compared with.
+    pub fn compared_steps(&self) -> (Option<&'a str>, Option<&'a str>) {
+        let Some(mut step) = self.selected() else { return (None, None) };
+        let is_part_of_match = self.matching().is_some_and(|matching| matching.has_part(&step.name));
+        if is_part_of_match && self.error(&step.name).is_none() {
+            step = self.active_match().and_then(|name| self.recipe.step(name)).unwrap_or(step);
+        }
+        (step.action.main_input().map(String::as_str), Some(&step.name))
+    }
+
+    /// The step that boxes are drawn on and cut from.
+    pub fn canvas(&self) -> Option<&'a str> {
+        let (input, result) = self.compared_steps();
+        let is_cleaned =
+            |name: &&str| self.recipe.action(name).is_some_and(Action::is_cleaning) && self.output(name).is_some();
+        result.filter(is_cleaned).or(input).or(result)
+    }
+
+    /// The size of the picture in whose pixels positions are given.
+    pub fn canvas_size(&self) -> Option<DVec2> {
+        Some(self.output(self.canvas()?)?.layout.size().map(f64::from).into())
+    }
+
+    /// The templates that were cut from the picture on show.
+    pub fn template_boxes(&self) -> Vec<(&'a str, Rect)> {
+        let Some(step) = self.matching() else { return Vec::new() };
+        let is_own_frame = self.live.frame().is_none_or(|frame| self.recipe.scene_action() == Some(&frame.action()));
+        let own_box = |own: &'a Step| match &own.action {
+            Action::Crop { input, rect } if *input == step.input && step.templates.contains(&own.name) => {
+                Some((own.name.as_str(), *rect))
+            }
+            _ => None,
+        };
+        self.recipe.steps.iter().filter(|_| is_own_frame).filter_map(own_box).collect()
+    }
+}

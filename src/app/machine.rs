@@ -1,0 +1,37 @@
+//! The readings that differ from one computer, or one run, to the next. Tests of the window's look replace them.
+
+use std::time::Duration;
+
+use crate::Gpu;
+use crate::gpu::Timing;
+
+pub trait Readings {
+    fn adapter(&self) -> &str;
+
+    fn memory(&self) -> u64;
+
+    fn timing(&self, measured: Timing) -> Timing {
+        measured
+    }
+
+    fn history(&self, measured: Vec<Duration>) -> Vec<Duration> {
+        measured
+    }
+
+    /// In seconds. Without one, toasts stay.
+    fn toast_life(&self) -> Option<f64> {
+        Some(7.0)
+    }
+}
+
+pub type Machine = Box<dyn Readings>;
+
+impl Readings for Gpu {
+    fn adapter(&self) -> &str {
+        self.name()
+    }
+
+    fn memory(&self) -> u64 {
+        Self::memory(self)
+    }
+}

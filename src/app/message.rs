@@ -1,0 +1,73 @@
+//! How anything in the window asks for a change.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use super::Command;
+use super::dialogs::Purpose;
+use super::view_state::ViewChange;
+use crate::project::Edit;
+use crate::project::roles::Assignment;
+use crate::{Error, Image, Match, Result};
+
+pub enum Message {
+    Command(Command),
+    Edit(Edit),
+    View(ViewChange),
+    LookAt(Match),
+    /// At least one path, from a dialog.
+    Answer(Purpose, Vec<PathBuf>),
+    Arrived(Box<Assignment>),
+    /// The panes as they are shown, for a file.
+    Captured(Image, PathBuf),
+    FilesChanged,
+    Remember(PathBuf),
+    CopyText(String),
+    Say(String),
+    ClearToasts,
+    Error(Error),
+}
+
+macro_rules! messages_from {
+    ($($variant:ident($type:ty)),+) => {$(
+        impl From<$type> for Message {
+            fn from(content: $type) -> Self {
+                Self::$variant(content)
+            }
+        }
+    )+};
+}
+messages_from!(Command(Command), Edit(Edit), View(ViewChange), Error(Error));
+
+/// Messages wait here until the next frame applies them, in order.
+#[derive(Default)]
+pub struct Outbox(RefCell<Vec<Message>>);
+
+impl Outbox {
+    pub fn send(&self, message: impl Into<Message>) {
+        self.0.borrow_mut().push(message.into());
+    }
+
+    pub fn report(&self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.send(error);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
+    /// Whether the project will be the same once these messages are applied.
+    pub fn has_no_edits(&self) -> bool {
+        let may_edit = |message: &Message| match message {
+            Message::Edit(edit) => !matches!(edit, Edit::Settle),
+            other => matches!(other, Message::Command(_) | Message::Answer(..) | Message::Arrived(_)),
+        };
+        !self.0.borrow().iter().any(may_edit)
+    }
+
+    pub fn take(&self) -> Vec<Message> {
+        self.0.take()
+    }
+}

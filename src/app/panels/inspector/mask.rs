@@ -1,0 +1,131 @@
+//! The template, with a brush to leave parts of it out.
+
+use eframe::egui::{self, Color32, ColorImage, Pos2, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, pos2, vec2};
+use glam::DVec2;
+use lucide_icons::Icon;
+
+use crate::app::dialogs::Purpose;
+use crate::app::viewer::{Layer, Subject, View};
+use crate::app::{Command, Context, theme, widgets};
+use crate::ops::view::Patch;
+use crate::pixels::Layout;
+use crate::project::Edit;
+use crate::project::recipe::{Action, MatchStep};
+use crate::{Image, Result, SampleType};
+
+const CANVAS: f32 = 116.0;
+const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+
+pub struct Brush {
+    /// In points.
+    radius: f32,
+    restores: bool,
+    layer: Layer,
+    tint: Option<(Image, TextureHandle)>,
+}
+
+impl Default for Brush {
+    fn default() -> Self {
+        Self { radius: 9.0, restores: false, layer: Layer::default(), tint: None }
+    }
+}
+
+impl Brush {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep) {
+        let template = step.templates[0].clone();
+        let subject = Subject::new(context, context.live, &template);
+        let Some(image) = subject.image() else { return };
+        let size = Vec2::from(image.layout().size().map(|side| side as f32));
+        let mask = step.mask.as_ref().and_then(|mask| match context.recipe.action(mask)? {
+            Action::Embedded { pixels } => Some(pixels),
+            _ => context.image(mask)?.host(),
+        });
+        let texels = (CANVAS * ui.pixels_per_point()).ceil() as u32;
+        let patch = Patch {
+            target: crate::Rect::new(0, 0, texels, texels),
+            origin: DVec2::new((size.x - size.max_elem()).into(), (size.y - size.max_elem()).into()) / 2.0,
+            across: DVec2::X * f64::from(size.max_elem()) / f64::from(texels),
+        };
+        let view = View { image: image.clone(), style: subject.style, size: [texels; 2], patches: vec![patch] };
+        ui.horizontal_top(|ui| {
+            let (canvas, response) = ui.allocate_exact_size(Vec2::splat(CANVAS), Sense::click_and_drag());
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Template and mask"));
+            let painter = ui.painter_at(canvas);
+            let shown = Rect::from_center_size(canvas.center(), size * CANVAS / size.max_elem());
+            painter.rect_filled(canvas, 0.0, ui.visuals().extreme_bg_color);
+            if let Some((texture, _)) = self.layer.update(context.graphics, &view) {
+                painter.image(texture, canvas, WHOLE, Color32::WHITE);
+            }
+            if let Some(mask) = mask {
+                painter.image(self.tint(ui.ctx(), mask), shown, WHOLE, Color32::WHITE);
+            }
+            if let Some(pointer) = response.hover_pos() {
+                painter.circle_stroke(pointer, self.radius, Stroke::new(1.0, theme::MARK));
+            }
+            if let Some(pointer) = response.interact_pointer_pos() {
+                let scale = size.max_elem() / CANVAS;
+                let stroke = [pointer - response.drag_delta(), pointer].map(|at| (at - shown.min) * scale);
+                match painted(mask, image.layout(), stroke, self.radius * scale, self.restores) {
+                    Ok(pixels) => context.send(Edit::PaintMask { matching: name.into(), pixels }),
+                    Err(error) => context.send(error),
+                }
+            }
+            ui.vertical(|ui| self.controls(ui, context, step, image.layout()));
+        });
+    }
+
+    fn controls(&mut self, ui: &mut Ui, context: &Context<'_>, step: &mut MatchStep, template: Layout) {
+        ui.weak(format!("{}×{} pixels", template.width, template.height));
+        ui.label("Paint over what should not count.");
+        ui.spacing_mut().slider_width = ui.available_width();
+        let size = ui.add(widgets::slider(&mut self.radius, 2.0..=30.0).show_value(false));
+        size.on_hover_text("Brush size").accessible_name("Brush size");
+        let button = |ui: &mut Ui, icon, label, is_on| {
+            widgets::icon_button(ui, icon, label, is_on).on_hover_text(label).clicked()
+        };
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            for (icon, label, restores) in [(Icon::Brush, "Leave out", false), (Icon::Eraser, "Bring back", true)] {
+                if button(ui, icon, label, self.restores == restores) {
+                    self.restores = restores;
+                }
+            }
+            widgets::command_icon(ui, context, Icon::FolderOpen, &Command::Ask(Purpose::Mask));
+            if step.mask.is_some() && button(ui, Icon::X, "Remove the mask", false) {
+                step.mask = None;
+            }
+        });
+    }
+
+    fn tint(&mut self, egui: &egui::Context, mask: &Image) -> egui::TextureId {
+        self.tint.take_if(|(known, _)| known != mask);
+        let (_, texture) = self.tint.get_or_insert_with(|| {
+            let [width, height] = mask.layout().size().map(|side| side.min(256));
+            let colour = |index: u32| {
+                let is_kept =
+                    mask.value(index % width * mask.width() / width, index / width * mask.height() / height, 0) != 0.0;
+                if is_kept { Color32::TRANSPARENT } else { theme::MASKED }
+            };
+            let picture = ColorImage::new([width as usize, height as usize], (0..width * height).map(colour).collect());
+            (mask.clone(), egui.load_texture("mask", picture, egui::TextureOptions::NEAREST))
+        });
+        texture.id()
+    }
+}
+
+/// The mask after one stroke, whose ends are in template pixels.
+fn painted(
+    before: Option<&Image>,
+    template: Layout,
+    [from, to]: [Vec2; 2],
+    radius: f32,
+    restores: bool,
+) -> Result<Image> {
+    let before = before.filter(|before| before.layout().size() == template.size());
+    Image::from_fn(Layout { channels: 1, sample: SampleType::U8, ..template }, |x, y, _| {
+        let offset = vec2(x as f32 + 0.5, y as f32 + 0.5) - from;
+        let along = (offset.dot(to - from) / (to - from).length_sq().max(1e-6)).clamp(0.0, 1.0);
+        let is_under = (offset - along * (to - from)).length() <= radius.max(0.71);
+        255.0 * f64::from(if is_under { restores } else { before.is_none_or(|before| before.value(x, y, 0) != 0.0) })
+    })
+}

@@ -1,0 +1,162 @@
+//! What comes back after a restart or a crash: the recipe, the settings, and all unsaved work.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use eframe::egui;
+use strum::VariantArray;
+
+use super::Outbox;
+use super::drafts::{self, Draft, Work};
+use super::settings::Settings;
+use crate::background::{Pending, in_background, take_ready};
+use crate::formats::{self, atomic};
+use crate::project::recipe::{self, Recipe, RecipeFile, SampleRecipe};
+use crate::project::{DocumentId, Origin, Project};
+use crate::{Error, Result};
+
+const SAVE_DELAY: Duration = Duration::from_millis(700);
+const RECIPE_FILE: &str = "last.toml";
+const SETTINGS_FILE: &str = "settings.toml";
+const DRAFTS_FOLDER: &str = "recover";
+
+pub struct Store {
+    folder: Option<PathBuf>,
+    pub settings: Settings,
+    saved: (Option<Arc<Recipe>>, Settings),
+    /// Each document's file among the drafts, and what belongs in it.
+    work: HashMap<DocumentId, (PathBuf, Option<Work>)>,
+    unwritten: HashSet<DocumentId>,
+    drafts: Vec<Draft>,
+    changed_at: Option<Instant>,
+    /// Encoding pasted pictures and waiting for the disk would hold up a frame.
+    writing: Option<Pending<Vec<Draft>>>,
+}
+
+/// A file that cannot be read is moved aside, so that the next save does not lose it.
+fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Option<T> {
+    let error = match path.exists().then(|| open(path))? {
+        Ok(content) => return Some(content),
+        Err(error) => error,
+    };
+    let aside =
+        (1..1000).map(|number| path.with_extension(format!("kept-{number}.toml"))).find(|aside| !aside.exists());
+    match aside.filter(|aside| std::fs::rename(path, aside).is_ok()) {
+        Some(aside) => outbox.send(Error::file(format!("{error} It is kept as {}.", aside.display())).caused_by(error)),
+        None => outbox.send(error),
+    }
+    None
+}
+
+fn open_recipe(path: &Path) -> Result<Recipe> {
+    RecipeFile::open(path).map(RecipeFile::with_whole_paths)
+}
+
+/// The last state is a file's again if that file holds just the same.
+fn origin_of(recipe: &Recipe, settings: &Settings) -> Origin {
+    let last_file = settings.recent.iter().find(|path| formats::extension(path) == "toml");
+    match last_file.filter(|path| open_recipe(path).is_ok_and(|saved| saved == *recipe)) {
+        Some(path) => Origin::File(formats::in_real_folder(path)),
+        None if SampleRecipe::VARIANTS.iter().any(|sample| sample.recipe() == *recipe) => Origin::BuiltIn,
+        None => Origin::Unsaved,
+    }
+}
+
+impl Store {
+    /// Also gives the project that the last window had, or else a sample.
+    pub fn open(folder: Option<PathBuf>, outbox: &Outbox) -> (Self, Project) {
+        let file = |name: &str| folder.as_ref().map(|folder| folder.join(name));
+        let settings = file(SETTINGS_FILE).and_then(|path| restore(&path, Settings::open, outbox)).unwrap_or_default();
+        let restored = file(RECIPE_FILE).and_then(|path| restore(&path, open_recipe, outbox));
+        let recipe = restored.clone().unwrap_or_else(|| SampleRecipe::Count.recipe());
+        let origin = origin_of(&recipe, &settings);
+        let store = Self {
+            saved: (restored.map(Arc::new), settings.clone()),
+            settings,
+            work: HashMap::new(),
+            unwritten: HashSet::new(),
+            drafts: file(DRAFTS_FOLDER).map(|folder| drafts::list(&folder)).unwrap_or_default(),
+            changed_at: None,
+            writing: None,
+            folder,
+        };
+        (store, Project::new(recipe, origin))
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub fn drafts_but(&self, document: DocumentId) -> Vec<&Draft> {
+        let own = self.work.get(&document).map(|(path, _)| path);
+        self.drafts.iter().filter(|draft| Some(&draft.path) != own).collect()
+    }
+
+    /// Must see the project after each edit, since the next may leave this document.
+    pub fn note(&mut self, project: &Project) {
+        let Some(folder) = &self.folder else { return };
+        let new_file = || (folder.join(DRAFTS_FOLDER).join(format!("{:016x}.toml", fastrand::u64(..))), None);
+        let (_, known) = self.work.entry(project.document()).or_insert_with(new_file);
+        let work = Work::of(project);
+        if *known != work {
+            *known = work;
+            self.unwritten.insert(project.document());
+        }
+    }
+
+    /// Saves shortly after a change.
+    pub fn keep(&mut self, project: &Project, egui: &egui::Context) -> Result<()> {
+        if let Some(outcome) = take_ready(&mut self.writing) {
+            self.drafts = outcome?;
+        }
+        let is_saved = self.saved.0.as_ref() == Some(project.recipe())
+            && self.saved.1 == self.settings
+            && self.unwritten.is_empty();
+        if self.writing.is_some() {
+            egui.request_repaint_after(SAVE_DELAY / 4);
+        } else if self.folder.is_some() && !is_saved {
+            match SAVE_DELAY.checked_sub(self.changed_at.get_or_insert_with(Instant::now).elapsed()) {
+                Some(left) => egui.request_repaint_after(left),
+                None if egui.input(|input| input.pointer.any_down()) => {}
+                None => {
+                    self.start(project);
+                    egui.request_repaint_after(SAVE_DELAY / 4);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns once everything is on the disk.
+    pub fn save(&mut self, project: &Project) -> Result<()> {
+        let _ = self.writing.take().map(pollster::block_on);
+        self.note(project);
+        // An earlier write may have failed, or have relied on another window's file.
+        self.unwritten.extend(self.work.keys());
+        self.start(project);
+        self.writing.take().map(pollster::block_on).transpose().map(drop)
+    }
+
+    fn start(&mut self, project: &Project) {
+        let Some(folder) = self.folder.clone() else { return };
+        let (recipe, settings) = (Arc::clone(project.recipe()), self.settings.clone());
+        let work: Vec<_> = self.unwritten.drain().map(|document| self.work[&document].clone()).collect();
+        self.saved = (Some(Arc::clone(&recipe)), settings.clone());
+        self.changed_at = None;
+        self.writing = Some(in_background(move || {
+            atomic::create_folder(&folder)?;
+            // Work that only the last state holds must be safe before that is replaced.
+            for (path, work) in work {
+                drafts::write(&path, work.as_ref())?;
+            }
+            settings.save(&folder.join(SETTINGS_FILE))?;
+            // A start on a file that cannot be read must not cost the state before it.
+            if !recipe.steps.is_empty() {
+                recipe::save(&recipe, &folder.join(RECIPE_FILE))?;
+            }
+            Ok(drafts::list(&folder.join(DRAFTS_FOLDER)))
+        }));
+    }
+}

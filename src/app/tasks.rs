@@ -1,0 +1,177 @@
+//! Saves, exports and other work that ends with messages. The window does not close before they have.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use eframe::egui::{self, ViewportCommand};
+use futures::FutureExt;
+use futures::future::RemoteHandle;
+
+use super::results::Results;
+use super::{Context, Message, Outbox};
+use crate::background::in_background;
+use crate::engine::export::Export;
+use crate::engine::{Handle, Stamp};
+use crate::formats::{atomic, in_real_folder, short_name};
+use crate::project::recipe::{self, RecipeFile, script};
+use crate::project::{Edit, Origin, Project};
+use crate::{Error, Image, Result};
+
+struct Task {
+    activity: String,
+    outcome: RemoteHandle<Result<Vec<Message>>>,
+}
+
+pub struct Tasks {
+    handle: Handle,
+    pending: Vec<Task>,
+    /// Recipes are saved one at a time, so that an earlier one cannot land on a later one.
+    turn: Rc<futures::lock::Mutex<()>>,
+    is_closing: bool,
+}
+
+fn saving(path: &Path) -> String {
+    format!("Saving {}", short_name(path))
+}
+
+impl Tasks {
+    pub fn new(handle: &Handle) -> Self {
+        Self { handle: handle.clone(), pending: Vec::new(), turn: Rc::default(), is_closing: false }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    pub fn activity(&self) -> Option<String> {
+        let activity = &self.pending.first()?.activity;
+        Some(if self.is_closing { format!("{activity}, then closing") } else { activity.clone() })
+    }
+
+    pub fn read(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        let mut has_failed = false;
+        self.pending.retain_mut(|task| {
+            let Some(outcome) = (&mut task.outcome).now_or_never() else { return true };
+            has_failed |= outcome.is_err();
+            deliver(outcome, context.outbox);
+            false
+        });
+        if egui.input(|input| input.viewport().close_requested()) && (self.is_busy() || has_failed) {
+            egui.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.is_closing = true;
+        }
+        // The window stays open to say that a save has failed.
+        self.is_closing &= !has_failed;
+        if self.is_closing && !self.is_busy() {
+            egui.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    pub fn finish(&mut self, results: &mut Results, outbox: &Outbox) {
+        for task in self.pending.drain(..) {
+            deliver(results.block_on(task.outcome), outbox);
+        }
+    }
+
+    fn start(&mut self, activity: String, work: impl Future<Output = Result<Vec<Message>>> + 'static) {
+        self.pending.push(Task { activity, outcome: self.handle.spawn(work) });
+    }
+
+    pub fn save_recipe(&mut self, project: &Project, path: PathBuf) {
+        let (document, recipe, turn) = (project.document(), Arc::clone(project.recipe()), Rc::clone(&self.turn));
+        self.start(saving(&path), async move {
+            let _turn = turn.lock().await;
+            let saved = Arc::clone(&recipe);
+            let path = in_background(move || recipe::save(&saved, &path).map(|()| in_real_folder(&path))).await?;
+            let said = Message::Say(format!("Saved {}.", short_name(&path)));
+            Ok(vec![said, Message::Remember(path.clone()), Edit::Saved { document, recipe, path }.into()])
+        });
+    }
+
+    pub fn recover(&mut self, path: PathBuf) {
+        let reading = in_background(move || RecipeFile::open(&path).map(RecipeFile::with_whole_paths));
+        self.start("Recovering".into(), async { Ok(vec![Edit::Start(reading.await?, Origin::Unsaved).into()]) });
+    }
+
+    pub fn relocate(&mut self, project: &Project, step: String, path: PathBuf) {
+        let recipe = Arc::clone(project.recipe());
+        let looking = in_background(move || Ok(Edit::relocating(&recipe, step, path)));
+        self.start("Looking for files".into(), async { Ok(vec![looking.await?.into()]) });
+    }
+
+    fn export<F: Future<Output = Result<String>> + 'static>(
+        &mut self,
+        context: &Context<'_>,
+        path: PathBuf,
+        work: impl FnOnce(Export) -> F,
+    ) {
+        let activity = saving(&path);
+        let work = work(Export {
+            handle: self.handle.clone(),
+            recipe: Arc::clone(context.project.recipe()),
+            recipe_file: context.project.path().map(PathBuf::from),
+            frame: context.results.frame().cloned(),
+            path,
+        });
+        self.start(activity, async { Ok(vec![Message::Say(work.await?)]) });
+    }
+
+    pub fn export_picture(&mut self, context: &Context<'_>, picture: Image, path: PathBuf) {
+        self.export(context, path, |export| export.picture(picture));
+    }
+
+    pub fn export_values(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
+        self.export(context, path, |export| export.values(step));
+    }
+
+    pub fn export_matches(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
+        self.export(context, path, |export| export.matches(step));
+    }
+
+    pub fn export_all_frames(&mut self, context: &Context<'_>, path: PathBuf) {
+        self.export(context, path, |export| export.all_frames(context.results.sequence().survey().cloned()));
+    }
+
+    /// If one command cannot say it all, the line runs a copy of the recipe as it is now.
+    pub fn copy_command(&mut self, context: &Context<'_>, state_folder: Option<&Path>) {
+        if let Some(line) = context.matching().and_then(|step| script::command(context.recipe, step)) {
+            context.send(Message::CopyText(line));
+            return context.send(Message::Say("Copied the command.".into()));
+        }
+        let folder = state_folder.map_or_else(std::env::temp_dir, PathBuf::from).join("copied");
+        let path = folder.join(format!("recipe-{:08x}.toml", fastrand::u32(..)));
+        let output = if context.recipe.last_match().is_some() { "" } else { " -o result.tif" };
+        let messages = vec![
+            Message::CopyText(format!("matchlight run {}{output}", script::quoted(&path))),
+            Message::Say(format!("Copied a command that runs this recipe, kept as {}.", short_name(&path))),
+        ];
+        let (activity, recipe) = (saving(&path), Arc::clone(context.project.recipe()));
+        let saved = in_background(move || atomic::create_folder(&folder).and_then(|()| recipe::save(&recipe, &path)));
+        self.start(activity, async { saved.await.map(|()| messages) });
+    }
+}
+
+fn deliver(outcome: Result<Vec<Message>>, outbox: &Outbox) {
+    for message in outcome.unwrap_or_else(|error| vec![error.into()]) {
+        outbox.send(message);
+    }
+}
+
+pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
+    let Some((name, step)) = context.active_match().zip(context.matching()) else { return Ok(()) };
+    // The code has the cut in it, which may come from the scores.
+    let result = context.live.result(name);
+    let Some(set) = result.output.filter(|_| result.stamp == Stamp::Current).and_then(|own| own.matches.as_ref())
+    else {
+        return Err(result
+            .error
+            .cloned()
+            .unwrap_or_else(|| Error::input("the match is still running. Copy it once it has a count.")));
+    };
+    let is_grey = |name: &String| context.output(name).is_some_and(|output| output.layout.channels <= 2);
+    let is_grey = step.settings.grey || is_grey(&step.input) || step.templates.iter().any(is_grey);
+    context.send(Message::CopyText(script::opencv(context.recipe, step, set.cut, is_grey)?));
+    context.send(Message::Say("Copied the Python.".into()));
+    Ok(())
+}

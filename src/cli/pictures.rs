@@ -1,0 +1,90 @@
+//! The pictures that a batch saves for each scene, and their names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::console;
+use crate::engine::{Handle, Scanned};
+use crate::formats::{self, Destination, Guard, Output, atomic, report};
+use crate::project::Frame;
+use crate::project::recipe::Recipe;
+use crate::{Error, Image, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Map,
+    Annotated,
+    LastStep,
+}
+
+/// One kind of picture, for every frame.
+pub struct Series {
+    kind: Kind,
+    /// Whose image it is made from.
+    pub step: String,
+    destinations: Vec<Destination>,
+}
+
+impl Series {
+    /// Every file is checked before any work is done.
+    pub fn new(kind: Kind, out: &Path, recipe: &Recipe, frames: &[Frame], guard: &mut Guard) -> Result<Self> {
+        let matching = recipe.last_match().unwrap_or_default();
+        let step = match kind {
+            Kind::Map => matching,
+            Kind::Annotated => recipe.matching(matching).map_or(matching, |step| &step.input),
+            Kind::LastStep => recipe.steps.last().map_or("", |last| &last.name),
+        };
+        let paths = paths(kind, out, frames)?;
+        let destinations = paths.iter().map(|path| console::claim_image(guard, path)).collect::<Result<_>>()?;
+        Ok(Self { kind, step: step.into(), destinations })
+    }
+
+    pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
+        let image = handle.download(&scanned.graph.value(handle, &self.step).await?).await?;
+        if self.kind == Kind::Annotated { report::annotate(&image, &scanned.found.matches) } else { Ok(image) }
+    }
+
+    pub fn save(&self, frame: usize, image: &Image) -> Result<()> {
+        let destination = &self.destinations[frame];
+        if self.kind != Kind::Map || !matches!(Output::of(destination.path())?, Output::Picture(_)) {
+            return console::save(image, destination);
+        }
+        let (picture, (low, high)) = formats::colour_mapped(image)?;
+        formats::write(&picture, destination)?;
+        let (name, low, high) = (destination.path().display(), low as f32, high as f32);
+        console::note(format!(
+            "{name} is a colour-mapped picture, from {low} (dark) to {high} (light). Use .tif or .npy for the values."
+        ));
+        Ok(())
+    }
+}
+
+fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
+    if !out.is_dir() && !out.to_string_lossy().ends_with(std::path::is_separator) {
+        if frames.len() <= 1 {
+            return Ok(vec![out.to_owned()]);
+        }
+        if Output::of(out).is_ok() {
+            return Err(Error::input(format!("there are {} scenes. Name a folder.", frames.len())).writing(out));
+        }
+    }
+    atomic::create_folder(out)?;
+    let suffix = match kind {
+        Kind::Map => "map.tif",
+        Kind::Annotated => "matches.png",
+        Kind::LastStep => "result.tif",
+    };
+    let is_page = |index: usize| frames.get(index).is_some_and(|frame| frame.page > 0);
+    let mut taken = HashSet::new();
+    let path_of = |index: usize| {
+        let stem = frames.get(index).and_then(|frame| frame.path.file_stem());
+        let stem = stem.map_or("scene".into(), |stem| stem.to_string_lossy());
+        let page =
+            if is_page(index) || is_page(index + 1) { format!("-{}", frames[index].page) } else { String::new() };
+        // Scenes from different folders may share a name.
+        let copies = std::iter::once(String::new()).chain((2..=frames.len()).map(|copy| format!("-{copy}")));
+        let mut names = copies.map(|copy| format!("{stem}{page}{copy}-{suffix}"));
+        out.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
+    };
+    Ok((0..frames.len().max(1)).map(path_of).collect())
+}

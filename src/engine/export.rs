@@ -1,0 +1,132 @@
+//! Results on their way to a file.
+//!
+//! An export never takes what is on show. It asks for its own result, of the recipe as it was when the user asked and
+//! of the files as they are, and that costs nothing if the engine has it already.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::graph::{Builder, Stamps};
+use super::operation::Operation;
+use super::request::Handle;
+use super::scan::Scan;
+use super::sequence::Survey;
+use crate::background::in_background;
+use crate::formats::report::Format;
+use crate::formats::{self, Destination, atomic, short_name};
+use crate::project::recipe::Recipe;
+use crate::project::{FileStamp, Frame};
+use crate::{Error, FrameMatches, Image, Result};
+
+/// Each way to carry it out ends with what to tell the user.
+pub struct Export {
+    pub handle: Handle,
+    pub recipe: Arc<Recipe>,
+    pub recipe_file: Option<PathBuf>,
+    /// On show in the scene's place.
+    pub frame: Option<Frame>,
+    pub path: PathBuf,
+}
+
+impl Export {
+    async fn claim(&self) -> Result<Destination> {
+        let (recipe, recipe_file, path) = (Arc::clone(&self.recipe), self.recipe_file.clone(), self.path.clone());
+        in_background(move || recipe.guard().reading(recipe_file).claim(&path)).await
+    }
+
+    async fn list_frames(&self) -> Result<Vec<Frame>> {
+        let recipe = Arc::clone(&self.recipe);
+        in_background(move || recipe.own_frames()).await.map_err(|error| self.not_written(error))
+    }
+
+    fn not_written(&self, error: Error) -> Error {
+        error.without_folder().about(format!("{} was not written", short_name(&self.path)))
+    }
+
+    pub async fn picture(self, picture: Image) -> Result<String> {
+        save(picture, self.claim().await?).await
+    }
+
+    pub async fn values(self, step: String) -> Result<String> {
+        formats::Output::of(&self.path)?;
+        let destination = self.claim().await?;
+        let frame = self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame });
+        let builder =
+            Builder { handle: &self.handle, recipe: &self.recipe, stamps: &mut Stamps::default(), near_misses: 0 };
+        let graph = builder.build(frame.as_ref().map(Operation::from));
+        let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
+        save(image.await.map_err(|error| self.not_written(error))?, destination).await
+    }
+
+    /// Of the frame on show.
+    pub async fn matches(self, step: String) -> Result<String> {
+        let destination = self.claim().await?;
+        let mut frames: Vec<_> = self.frame.iter().cloned().collect();
+        if let (Some(shown), true) = (&self.frame, self.recipe.matching(&step).is_some_and(|step| step.settings.track))
+        {
+            // A tracked object's place depends on every frame before.
+            let earlier = self.list_frames().await?.into_iter().take_while(|frame| !frame.is_at(shown));
+            frames.splice(..0, earlier);
+        }
+        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(&step), frames);
+        let mut scan = scan.map_err(|failure| self.not_written(failure.error))?;
+        let mut last = None;
+        while let Some(outcome) = scan.next().await {
+            last = Some(outcome.map(|scanned| scanned.found));
+        }
+        let found = last.transpose().map_err(|failure| self.not_written(failure.error))?;
+        self.write_rows(&step, found.as_slice(), destination).await
+    }
+
+    /// `known` spares the work if it is whole and nothing has changed since.
+    pub async fn all_frames(self, known: Option<Rc<Survey>>) -> Result<String> {
+        let step =
+            self.recipe.last_match().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
+        let destination = self.claim().await?;
+        let frames = self.list_frames().await?;
+        let survey = match known.filter(|known| known.is_done() && known.is_of(&self.recipe, &frames)) {
+            Some(known) => known,
+            None => Rc::new(Survey::new(&self.recipe, frames.into())),
+        };
+        if !survey.is_done() {
+            survey.fill(&self.handle, |scan| scan).await;
+        }
+        let results = survey.results().clone();
+        let found: Vec<_> = results.iter().flatten().cloned().collect();
+        let Some(error) = results.iter().find_map(|result| result.clone().err()) else {
+            return self.write_rows(step, &found, destination).await;
+        };
+        if found.is_empty() {
+            return Err(self.not_written(error));
+        }
+        let saved = self.write_rows(step, &found, destination).await?;
+        let (failed, all) = (results.len() - found.len(), results.len());
+        Err(error.without_folder().about(format!("{saved} But {failed} of {all} frames failed and are left out")))
+    }
+
+    async fn write_rows(&self, step: &str, frames: &[FrameMatches], destination: Destination) -> Result<String> {
+        let step = self.recipe.matching(step).ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
+        let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
+        let (mut report, frames) = (self.recipe.report(step, format), frames.to_vec());
+        in_background(move || {
+            let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
+            atomic::write_text(&destination, &(rows + report.end()))?;
+            let count: usize = frames.iter().map(|frame| frame.matches.len()).sum();
+            Ok(format!(
+                "Saved {count} {} to {}.",
+                if count == 1 { "row" } else { "rows" },
+                short_name(destination.path())
+            ))
+        })
+        .await
+    }
+}
+
+async fn save(image: Image, destination: Destination) -> Result<String> {
+    in_background(move || {
+        let note = formats::write(&image, &destination)?;
+        Ok(note.unwrap_or_else(|| format!("Saved {}.", short_name(destination.path()))))
+    })
+    .await
+}

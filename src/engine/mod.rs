@@ -1,0 +1,33 @@
+//! Does all the work, for every front end.
+//!
+//! A recipe becomes a [`Graph`] of nodes. Whoever wants a node's result makes a request, and the one [`Engine`] runs
+//! what the requests need, most urgent first. Longer jobs, such as a [`Scan`] or an export, are `async` errands that
+//! make requests in their turn.
+
+mod agenda;
+mod cache;
+#[cfg(feature = "gui")]
+pub mod export;
+mod graph;
+#[cfg(feature = "gui")]
+mod live;
+mod node;
+mod operation;
+mod request;
+mod scan;
+mod scheduler;
+#[cfg(feature = "gui")]
+mod sequence;
+pub mod suggestions;
+mod tracker;
+mod value;
+
+pub use graph::Graph;
+#[cfg(feature = "gui")]
+pub use live::{Live, Output, Question, Stamp};
+pub use request::{Handle, Priority};
+pub use scan::{Failure, Scan, Scanned};
+pub use scheduler::Engine;
+#[cfg(feature = "gui")]
+pub use sequence::Sequence;
+pub use value::Value;

@@ -1,0 +1,180 @@
+//! The units of work that steps come down to, and how each is run.
+
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::value::{Facts, Value};
+use crate::background::in_background;
+use crate::choice::Choice;
+use crate::gpu::{GpuImage, Job};
+use crate::ops::matching::{self, Template};
+use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
+use crate::ops::{copy, math, rank};
+use crate::project::recipe::{Held, SampleImage};
+use crate::project::{FileStamp, Frame};
+use crate::{Error, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, formats};
+
+/// Equal operations on the same inputs give the same value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    Read {
+        path: PathBuf,
+        page: u32,
+        stamp: FileStamp,
+    },
+    Sample(SampleImage, u32),
+    Upload(Image),
+    Held(Held),
+    Crop(Rect),
+    /// Takes the image and perhaps a footprint.
+    Filter(FilterSettings),
+    Math {
+        expression: String,
+        names: Vec<String>,
+    },
+    /// Takes a template's image and perhaps a mask.
+    Prepare,
+    /// Takes the scene and the prepared templates.
+    Score(MatchSettings),
+    List {
+        settings: MatchSettings,
+        near_misses: usize,
+    },
+    ReadWavefunction(Option<(PathBuf, FileStamp)>),
+    BuildOrbitals(OrbitalSettings),
+    Slice(Slice),
+    /// A step that cannot be run as written.
+    Fail(Error),
+}
+
+/// Leaves out what is slow to hash or has floats in it.
+impl Hash for Operation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Self::Read { path, page, .. } => (path, page).hash(state),
+            Self::Upload(image) => image.layout().hash(state),
+            Self::Crop(rect) => rect.hash(state),
+            Self::Math { expression, .. } => expression.hash(state),
+            _ => {}
+        }
+    }
+}
+
+impl From<&Frame> for Operation {
+    fn from(frame: &Frame) -> Self {
+        match frame.sample {
+            Some(sample) => Self::Sample(sample, frame.page),
+            None => Self::Read { path: frame.path.clone(), page: frame.page, stamp: frame.stamp },
+        }
+    }
+}
+
+impl Operation {
+    /// Whether it only brings data in, and so is left out of timings.
+    pub fn is_source(&self) -> bool {
+        matches!(
+            self,
+            Self::Read { .. }
+                | Self::Sample(..)
+                | Self::Upload(_)
+                | Self::Held(_)
+                | Self::ReadWavefunction(_)
+                | Self::BuildOrbitals(_)
+        )
+    }
+
+    pub fn is_cleaning(&self) -> bool {
+        matches!(self, Self::Filter(_) | Self::Math { .. })
+    }
+
+    pub async fn run(self, job: &mut Job, inputs: &[Value]) -> Result<(Value, Facts)> {
+        let mut facts = Facts::default();
+        let value = self.compute(job, inputs, &mut facts).await?;
+        job.run().await?;
+        facts.timing = job.take_timing();
+        facts.layout = value.image().ok().map(GpuImage::layout);
+        Ok((value, facts))
+    }
+
+    async fn compute(self, job: &mut Job, inputs: &[Value], facts: &mut Facts) -> Result<Value> {
+        Ok(match self {
+            Self::Fail(error) => return Err(error),
+            Self::Read { path, page, .. } => {
+                let image = in_background(move || formats::read(&path, page)).await;
+                Value::Image(GpuImage::upload(job, &image.map_err(|error| error.of_key("path"))?).await?)
+            }
+            Self::Sample(sample, page) => {
+                let image = in_background(move || sample.decode(page)).await?;
+                Value::Image(GpuImage::upload(job, &image).await?)
+            }
+            Self::Upload(image) => Value::Image(GpuImage::upload(job, &image).await?),
+            Self::Held(Held::Image(image)) => Value::Image(image),
+            Self::Held(Held::Template(template)) => Value::Template(template),
+            Self::Crop(rect) => {
+                let part = copy::crop(job, inputs[0].image()?, rect).map_err(|error| error.of_key("box"))?;
+                job.launch().await?;
+                Value::Image(part)
+            }
+            Self::Filter(settings) => {
+                let footprint = match inputs.get(1) {
+                    Some(footprint) => Some(footprint.image()?.download(job).await?),
+                    None => None,
+                };
+                let (image, path) = rank::filter(job, inputs[0].image()?, footprint.as_ref(), &settings)?;
+                facts.path = Some(path.name());
+                facts.notes = settings.unused(footprint.is_some());
+                Value::Image(image)
+            }
+            Self::Math { expression, names } => {
+                let named = names.iter().zip(inputs).map(|(name, input)| Ok((name.as_str(), input.image()?)));
+                let image = math::evaluate(job, &expression, &named.collect::<Result<Vec<_>>>()?);
+                Value::Image(image.map_err(|error| error.of_key("expression"))?)
+            }
+            Self::Prepare => prepare(inputs)?,
+            Self::Score(settings) => {
+                let templates = inputs[1..].iter().map(|input| input.template().map(Arc::as_ref));
+                let templates: Vec<_> = templates.collect::<Result<_>>()?;
+                let scores = matching::score(job, inputs[0].image()?, &templates, &settings).await?;
+                facts.path = Some(scores.path_name());
+                facts.notes.clone_from(&scores.notes);
+                Value::Scores(Rc::new(scores))
+            }
+            Self::List { settings, near_misses } => {
+                let set = matching::list(job, inputs[0].scores()?, &settings, near_misses).await?;
+                facts.notes = settings.unused();
+                facts.notes.extend(set.note().map(String::from));
+                Value::Matches(Rc::new(set))
+            }
+            Self::ReadWavefunction(file) => {
+                let path = file.map(|(path, _)| path);
+                let file = in_background(move || formats::waves::read_or_sample(path.as_deref())).await;
+                Value::Wavefunction(Arc::new(file.map_err(|error| error.of_key("path"))?))
+            }
+            Self::BuildOrbitals(settings) => {
+                Value::Orbitals(Rc::new(OrbitalSet::build(job, inputs[0].wavefunction()?, &settings).await?))
+            }
+            Self::Slice(slice) => cut_slice(job, inputs[0].orbitals()?, &slice, facts).await?,
+        })
+    }
+}
+
+fn prepare(inputs: &[Value]) -> Result<Value> {
+    if let [prepared @ Value::Template(_)] = inputs {
+        return Ok(prepared.clone());
+    }
+    let mask = inputs.get(1).map(Value::image).transpose()?;
+    Ok(Value::Template(Arc::new(Template::new(inputs[0].image()?.clone(), mask.cloned()))))
+}
+
+async fn cut_slice(job: &mut Job, set: &OrbitalSet, slice: &Slice, facts: &mut Facts) -> Result<Value> {
+    let (image, slice_facts) = orbital::slice(job, set, slice).await?;
+    facts.path = Some(set.path_name());
+    facts.notes.clone_from(&set.notes);
+    if set.phases.len() > 1 && slice.show != Show::Density {
+        facts.notes.push(format!("only a density sums bands, so the {} is that of the first.", slice.show));
+    }
+    Ok(Value::Slice(image, Rc::new(slice_facts)))
+}

@@ -1,0 +1,160 @@
+//! Runs operations one at a time, and carries errands on between them.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::rc::{Rc, Weak};
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+
+use super::agenda::Agenda;
+use super::cache::Cache;
+use super::node::{Node, NodeId};
+use super::request::{Handle, Priority};
+use super::value::{Facts, Value};
+use crate::gpu::{Job, Monitor};
+use crate::{Gpu, Result};
+
+struct Running {
+    work: LocalBoxFuture<'static, Result<(Value, Facts)>>,
+    monitor: Monitor,
+}
+
+#[derive(PartialEq)]
+enum Turn {
+    /// An operation has ended, or a request was made.
+    Moved,
+    Waiting,
+    Idle,
+}
+
+pub struct Engine {
+    handle: Handle,
+    agenda: Agenda,
+    cache: Cache,
+    /// An operation that more urgent work has overtaken waits here, with its progress.
+    started: HashMap<NodeId, Running>,
+    errands: Vec<LocalBoxFuture<'static, ()>>,
+    pub times_each_pass: bool,
+}
+
+impl Engine {
+    /// It frees each value as soon as nothing needs it.
+    pub fn new(gpu: &Gpu) -> Self {
+        Self::with_budget(gpu, 0)
+    }
+
+    /// It keeps up to so many bytes of values that nothing needs just now.
+    pub fn with_budget(gpu: &Gpu, bytes: u64) -> Self {
+        Self {
+            handle: Handle::new(gpu),
+            agenda: Agenda::default(),
+            cache: Cache::new(bytes),
+            started: HashMap::new(),
+            errands: Vec::new(),
+            times_each_pass: false,
+        }
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Works until `deadline`, or until nothing is left that is as urgent as `least`. Errands move on in any case.
+    pub fn advance(&mut self, deadline: Instant, least: Priority) {
+        let gpu = self.handle.gpu().clone();
+        let work = poll_fn(|context| {
+            loop {
+                match self.turn(context, least) {
+                    Turn::Moved if Instant::now() < deadline => {}
+                    Turn::Waiting => return Poll::Pending,
+                    Turn::Moved | Turn::Idle => return Poll::Ready(()),
+                }
+            }
+        });
+        gpu.wait_until(deadline, pin!(work));
+    }
+
+    /// Works until `future`, which may make requests, is done.
+    pub fn block_on<T>(&mut self, future: impl Future<Output = Result<T>>) -> Result<T> {
+        let gpu = self.handle.gpu().clone();
+        let mut future = pin!(future);
+        gpu.block_on(poll_fn(|context| {
+            loop {
+                if let Poll::Ready(result) = future.as_mut().poll(context) {
+                    return Poll::Ready(result);
+                }
+                if self.turn(context, Priority::Background) != Turn::Moved {
+                    return Poll::Pending;
+                }
+            }
+        }))
+    }
+
+    /// Forgets every result but those of the sources, so that what is requested runs again.
+    pub fn forget(&mut self) {
+        for node in self.handle.0.nodes.borrow().all().filter(|node| !node.operation.is_source()) {
+            node.forget();
+        }
+        self.handle.0.has_changed.set(true);
+    }
+
+    /// How far the operation in hand has got, if it is long enough to tell.
+    pub fn progress(&self) -> Option<f32> {
+        let monitor = &self.started.get(&self.agenda.next()?.0.id)?.monitor;
+        (monitor.submissions_left() > 0).then(|| monitor.fraction())
+    }
+
+    fn turn(&mut self, context: &mut Context<'_>, least: Priority) -> Turn {
+        self.errands.append(&mut self.handle.0.new_errands.borrow_mut());
+        self.errands.retain_mut(|errand| errand.poll_unpin(context).is_pending());
+        if self.handle.0.has_changed.take() {
+            self.plan();
+        }
+        let Some((node, priority)) = self.agenda.next().filter(|(_, priority)| *priority <= least) else {
+            return Turn::Idle;
+        };
+        let mut running = self.started.remove(&node.id).unwrap_or_else(|| self.start(&node));
+        let Poll::Ready(result) = running.work.poll_unpin(context) else {
+            self.started.insert(node.id, running);
+            return Turn::Waiting;
+        };
+        drop(running);
+        node.finish(result);
+        self.agenda.advance();
+        self.cache.admit(&node);
+        self.cache.trim(&self.agenda);
+        if self.agenda.next().is_none_or(|(_, next)| next != priority) {
+            self.handle.gpu().end_round();
+        }
+        Turn::Moved
+    }
+
+    /// Work that no request needs any more is dropped.
+    fn plan(&mut self) {
+        let mut wishes = self.handle.0.wishes.borrow_mut();
+        wishes.retain(|wish| wish.strong_count() > 0);
+        self.agenda = Agenda::new(wishes.iter().filter_map(Weak::upgrade).collect());
+        self.started.retain(|&node, _| self.agenda.includes(node));
+        self.cache.trim(&self.agenda);
+    }
+
+    fn start(&self, node: &Rc<Node>) -> Running {
+        let input = |input: &Rc<Node>| input.result().expect("the agenda runs inputs first, and keeps their values");
+        let inputs: Result<Vec<_>> = node.inputs.iter().map(input).collect();
+        let operation = node.operation.clone();
+        let mut job = Job::new(self.handle.gpu()).timing_each_pass(self.times_each_pass);
+        let monitor = job.monitor();
+        Running { work: async move { operation.run(&mut job, &inputs?).await }.boxed_local(), monitor }
+    }
+}
+
+/// An errand that has yet to be taken up holds a handle, which holds it.
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.handle.0.new_errands.take();
+    }
+}

@@ -1,0 +1,84 @@
+//! What operations yield.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::gpu::{GpuImage, Timing};
+use crate::matches::MatchSet;
+use crate::ops::matching::{Scores, Template};
+use crate::ops::orbital::{OrbitalSet, SliceFacts};
+use crate::pixels::Layout;
+use crate::waves::Wavefunction;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub enum Value {
+    Image(GpuImage),
+    Slice(GpuImage, Rc<SliceFacts>),
+    Template(Arc<Template>),
+    Scores(Rc<Scores>),
+    Matches(Rc<MatchSet>),
+    Wavefunction(Arc<Wavefunction>),
+    Orbitals(Rc<OrbitalSet>),
+}
+
+/// What stays known of a result after its value has been evicted.
+#[derive(Default)]
+pub struct Facts {
+    pub layout: Option<Layout>,
+    pub timing: Timing,
+    /// The kernels chosen, if there was a choice.
+    pub path: Option<&'static str>,
+    pub notes: Vec<String>,
+}
+
+fn not(kind: &str) -> Error {
+    Error::input(format!("a step needs {kind} and was given something else. Give it another input."))
+}
+
+impl Value {
+    /// For scores, that is their heatmap.
+    pub fn image(&self) -> Result<&GpuImage> {
+        match self {
+            Self::Image(image) | Self::Slice(image, _) => Ok(image),
+            Self::Template(template) => Ok(template.image()),
+            Self::Scores(scores) => Ok(scores.heatmap()),
+            Self::Matches(_) | Self::Wavefunction(_) | Self::Orbitals(_) => Err(not("an image")),
+        }
+    }
+
+    pub fn template(&self) -> Result<&Arc<Template>> {
+        if let Self::Template(template) = self { Ok(template) } else { Err(not("a template")) }
+    }
+
+    pub fn scores(&self) -> Result<&Rc<Scores>> {
+        if let Self::Scores(scores) = self { Ok(scores) } else { Err(not("scores")) }
+    }
+
+    pub fn matches(&self) -> Result<&Rc<MatchSet>> {
+        if let Self::Matches(matches) = self { Ok(matches) } else { Err(not("matches")) }
+    }
+
+    pub fn wavefunction(&self) -> Result<&Arc<Wavefunction>> {
+        if let Self::Wavefunction(file) = self { Ok(file) } else { Err(not("a wavefunction")) }
+    }
+
+    pub fn orbitals(&self) -> Result<&Rc<OrbitalSet>> {
+        if let Self::Orbitals(set) = self { Ok(set) } else { Err(not("orbitals")) }
+    }
+
+    pub fn slice_facts(&self) -> Option<&SliceFacts> {
+        if let Self::Slice(_, facts) = self { Some(facts) } else { None }
+    }
+
+    /// The memory that evicting it would free. Values for which this is 0 stay as long as their node does.
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Image(image) | Self::Slice(image, _) => image.bytes(),
+            Self::Template(template) => template.image().bytes(),
+            Self::Scores(scores) => scores.bytes(),
+            Self::Orbitals(set) => set.bytes() as u64,
+            Self::Matches(_) | Self::Wavefunction(_) => 0,
+        }
+    }
+}

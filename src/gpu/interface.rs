@@ -1,0 +1,89 @@
+//! What a shader declares, as naga reads it: the fields of `Params`, and the storage variables.
+//!
+//! The shader's source is the only statement of both. The host supplies them by name, and naga decides the layout.
+
+use wgpu::naga::{AddressSpace, Module, ScalarKind, StorageAccess, StructMember, TypeInner};
+
+use super::dispatch::Param;
+
+struct Field {
+    name: String,
+    offset: usize,
+    kind: ScalarKind,
+    lanes: usize,
+}
+
+pub struct Storage {
+    pub name: String,
+    pub binding: u32,
+    is_read_only: bool,
+}
+
+pub struct Interface {
+    fields: Vec<Field>,
+    params_bytes: usize,
+    pub storage: Vec<Storage>,
+}
+
+impl Field {
+    fn of(module: &Module, member: &StructMember) -> Result<Self, String> {
+        let name = member.name.clone().unwrap_or_default();
+        let (kind, lanes) = match module.types[member.ty].inner {
+            TypeInner::Scalar(scalar) => (scalar.kind, 1),
+            TypeInner::Vector { scalar, size } => (scalar.kind, size as usize),
+            _ => return Err(format!("the parameter `{name}` is neither a scalar nor a vector")),
+        };
+        Ok(Self { name, offset: member.offset as usize, kind, lanes })
+    }
+}
+
+impl Interface {
+    pub fn of(module: &Module) -> Result<Self, String> {
+        let mut interface = Self { fields: Vec::new(), params_bytes: 0, storage: Vec::new() };
+        for (_, variable) in module.global_variables.iter() {
+            let name = variable.name.clone().unwrap_or_default();
+            let binding = variable.binding.map(|place| place.binding);
+            match (variable.space, &module.types[variable.ty].inner, binding) {
+                (AddressSpace::Uniform, TypeInner::Struct { members, span }, Some(0)) => {
+                    interface.fields =
+                        members.iter().map(|member| Field::of(module, member)).collect::<Result<_, _>>()?;
+                    interface.params_bytes = *span as usize;
+                }
+                (AddressSpace::Storage { access }, _, Some(binding @ 1..)) => {
+                    interface.storage.push(Storage { name, binding, is_read_only: access == StorageAccess::LOAD });
+                }
+                (AddressSpace::Uniform | AddressSpace::Storage { .. }, ..) => {
+                    return Err(format!("`{name}` is bound wrongly: `Params` takes binding 0, and storage the others"));
+                }
+                _ => {}
+            }
+        }
+        Ok(interface)
+    }
+
+    pub fn layout_entries(&self) -> Vec<wgpu::BindGroupLayoutEntry> {
+        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+            count: None,
+        };
+        let storage = self.storage.iter().map(|variable| {
+            entry(variable.binding, wgpu::BufferBindingType::Storage { read_only: variable.is_read_only })
+        });
+        std::iter::once(entry(0, wgpu::BufferBindingType::Uniform)).chain(storage).collect()
+    }
+
+    /// Appends the bytes of `Params`. Fails with the name of a field for which `given` has no value of its type.
+    pub fn write_params(&self, given: &[(&str, Param)], bytes: &mut Vec<u8>) -> Result<(), &str> {
+        let start = bytes.len();
+        bytes.resize(start + self.params_bytes, 0);
+        for field in &self.fields {
+            let value = given.iter().find(|(name, _)| *name == field.name).map(|(_, value)| value);
+            let value = value.filter(|value| value.kind == field.kind && value.lanes == field.lanes);
+            let value = value.ok_or(field.name.as_str())?.bytes();
+            bytes[start + field.offset..][..value.len()].copy_from_slice(value);
+        }
+        Ok(())
+    }
+}

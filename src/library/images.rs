@@ -1,0 +1,73 @@
+//! Images from and to files, and through filters and math.
+
+use std::path::Path;
+
+use super::log_notes;
+use crate::engine::{Engine, Graph};
+use crate::formats::{self, Guard};
+use crate::project::recipe::{Action, Recipe};
+use crate::{FilterSettings, Gpu, Image, Result};
+
+impl Image {
+    /// Reads a file, or the first page of a stack. The content decides the format.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        formats::read(path.as_ref(), 0)
+    }
+
+    /// Writes a file atomically. The extension picks the format: `.tif` and `.npy` keep every value.
+    ///
+    /// If the format cannot hold the values, the result says what was done to them.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<String>> {
+        formats::Output::of(path.as_ref())?;
+        formats::write(self, &Guard::default().claim(path.as_ref())?)
+    }
+}
+
+impl Gpu {
+    /// A rank filter, or a morphological operation built from two. Channels are filtered apart.
+    pub fn filter(&self, image: &Image, settings: &FilterSettings) -> Result<Image> {
+        self.evaluate_filter(image, None, settings)
+    }
+
+    /// Like [`Self::filter`], over the non-zero pixels of `footprint` instead of the settings' shape and size.
+    pub fn filter_with_footprint(&self, image: &Image, footprint: &Image, settings: &FilterSettings) -> Result<Image> {
+        self.evaluate_filter(image, Some(footprint), settings)
+    }
+
+    /// Evaluates an expression over named images of one size.
+    ///
+    /// ```
+    /// # use matchlight::{Gpu, Image};
+    /// let (a, b) = (Image::new(2, 1, 1, &[10_u8, 200])?, Image::new(2, 1, 1, &[12_u8, 100])?);
+    /// let difference = Gpu::new()?.math("u8(abs(a - b) * 4)", &[("a", &a), ("b", &b)])?;
+    /// assert_eq!(difference.samples::<u8>(), Some(&[8, 255][..]));
+    /// # Ok::<(), matchlight::Error>(())
+    /// ```
+    pub fn math(&self, expression: &str, images: &[(&str, &Image)]) -> Result<Image> {
+        let mut recipe = Recipe::default();
+        let inputs = images.iter().map(|&(name, image)| (name.to_owned(), recipe.embed("image", image))).collect();
+        let step = recipe.push("math", Action::Math { expression: expression.into(), inputs });
+        self.image_of(&recipe, &step).map_err(|(error, _)| error)
+    }
+
+    fn evaluate_filter(&self, image: &Image, footprint: Option<&Image>, settings: &FilterSettings) -> Result<Image> {
+        let mut recipe = Recipe::default();
+        let input = recipe.embed("image", image);
+        let footprint = footprint.map(|image| recipe.embed("footprint", image));
+        let step = recipe.push("filter", Action::Filter { input, footprint, settings: settings.clone() });
+        self.image_of(&recipe, &step).map_err(|(error, _)| error)
+    }
+
+    /// A failure comes with the step in which it arose.
+    pub(super) fn image_of(&self, recipe: &Recipe, step: &str) -> Result<Image, (crate::Error, Option<String>)> {
+        let mut engine = Engine::new(self);
+        let handle = engine.handle();
+        let graph = Graph::new(&handle, recipe);
+        let image = engine.block_on(async { handle.download(&graph.value(&handle, step).await?).await });
+        log_notes(&graph.notes(step));
+        image.map_err(|error| {
+            let step = graph.culprit(recipe, &error);
+            (error, step)
+        })
+    }
+}

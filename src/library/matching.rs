@@ -1,0 +1,128 @@
+//! Matching in one picture.
+
+use std::sync::Arc;
+
+use super::log_notes;
+use crate::engine::{Engine, Scan, Scanned, suggestions};
+use crate::project::recipe::{Action, MatchStep, Recipe};
+use crate::{Gpu, Image, Match, MatchPath, MatchSettings, Resident, Result, Suggestion, Template};
+
+pub(super) const MATCH: &str = "match";
+
+/// Everything that [`Gpu::search`] found out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// The matches, best first.
+    pub matches: Vec<Match>,
+    /// The f32 score of each window, by its top-left pixel. With angles or scales, the best coarse score at each centre.
+    pub scores: Image,
+    /// The kernels that ran.
+    pub path: MatchPath,
+    /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
+    pub notes: Vec<String>,
+}
+
+/// What [`Gpu::find_prepared`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Found {
+    /// The matches, best first.
+    pub matches: Vec<Match>,
+    /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
+    pub notes: Vec<String>,
+}
+
+impl Gpu {
+    /// The places where `template` occurs in `scene`, best first. Notes go to the `log` crate, as warnings.
+    pub fn find(&self, scene: &Image, template: &Image, settings: &MatchSettings) -> Result<Vec<Match>> {
+        self.find_any(scene, &[template], settings)
+    }
+
+    /// Like [`Self::find`], for several templates, which compete for each place.
+    pub fn find_any(&self, scene: &Image, templates: &[&Image], settings: &MatchSettings) -> Result<Vec<Match>> {
+        let recipe = match_recipe(embedded(scene), templates.iter().copied().map(embedded), None, settings);
+        let found = once(&mut Engine::new(self), recipe, false)?.1.found;
+        log_notes(&found.notes);
+        Ok(found.matches)
+    }
+
+    /// Like [`Self::find_any`], with a scene and templates that are on the GPU already. Each template has its own mask.
+    ///
+    /// ```
+    /// # use matchlight::{Gpu, Image, MatchSettings, Rect};
+    /// let (gpu, coins) = (Gpu::new()?, Image::open("assets/samples/coins.png")?);
+    /// let scene = gpu.keep(&coins)?;
+    /// let coin = gpu.prepare(&coins.crop(Rect::new(80, 37, 41, 38))?, None)?;
+    /// let found = gpu.find_prepared(&scene, &[&coin], &MatchSettings::default())?;
+    /// assert_eq!((found.matches[0].x, found.matches[0].y), (80, 37));
+    /// # Ok::<(), matchlight::Error>(())
+    /// ```
+    pub fn find_prepared(&self, scene: &Resident, templates: &[&Template], settings: &MatchSettings) -> Result<Found> {
+        let recipe = match_recipe(scene.action(self)?, Template::actions(templates, self)?, None, settings);
+        let found = once(&mut Engine::new(self), recipe, false)?.1.found;
+        Ok(Found { matches: found.matches, notes: found.notes })
+    }
+
+    /// Like [`Self::find`], with a mask, and with the score map read back.
+    ///
+    /// A mask has the template's size. An integer one keeps its non-zero cells, and a float one weights them.
+    pub fn search(
+        &self,
+        scene: &Image,
+        template: &Image,
+        mask: Option<&Image>,
+        settings: &MatchSettings,
+    ) -> Result<Search> {
+        let mut engine = Engine::new(self);
+        let handle = engine.handle();
+        let recipe = match_recipe(embedded(scene), [embedded(template)], mask, settings);
+        let (_scan, Scanned { found, graph, .. }) = once(&mut engine, recipe, true)?;
+        engine.block_on(async {
+            let value = graph.value(&handle, MATCH).await?;
+            let scores = handle.download(&value).await?;
+            Ok(Search { matches: found.matches, scores, path: value.scores()?.path(), notes: found.notes })
+        })
+    }
+
+    /// If `template` is not found as it is, tries it at other sizes and at quarter turns, and says what would find it.
+    pub fn suggest(&self, scene: &Image, template: &Image, settings: &MatchSettings) -> Result<Option<Suggestion>> {
+        let mut engine = Engine::new(self);
+        let handle = engine.handle();
+        let recipe = match_recipe(embedded(scene), [embedded(template)], None, settings);
+        let best = once(&mut engine, recipe.clone(), false)?.1.set.and_then(|set| set.best().copied());
+        engine.block_on(suggestions::suggest(&handle, &recipe, MATCH, None, best))
+    }
+}
+
+/// The scan holds the score map, if that is to be kept.
+fn once(engine: &mut Engine, recipe: Recipe, keeps_scores: bool) -> Result<(Scan, Scanned)> {
+    let scan =
+        Scan::new(&engine.handle(), Arc::new(recipe), Some(MATCH), Vec::new()).map_err(|failure| failure.error)?;
+    let mut scan = scan.keeping(keeps_scores.then(|| MATCH.into()));
+    let outcome = engine.block_on(async { Ok(scan.next().await.expect("a scan without frames runs once")) })?;
+    Ok((scan, outcome.map_err(|failure| failure.error)?))
+}
+
+pub(super) fn embedded(pixels: &Image) -> Action {
+    Action::Embedded { pixels: pixels.clone() }
+}
+
+pub(super) fn match_recipe(
+    scene: Action,
+    templates: impl IntoIterator<Item = Action>,
+    mask: Option<&Image>,
+    settings: &MatchSettings,
+) -> Recipe {
+    let mut recipe = Recipe::default();
+    let step = MatchStep {
+        input: recipe.push("scene", scene),
+        templates: templates.into_iter().map(|template| recipe.push("template", template)).collect(),
+        mask: mask.map(|mask| recipe.embed("mask", mask)),
+        clean_template: false,
+        settings: settings.clone(),
+    };
+    recipe.scene = Some(step.input.clone());
+    recipe.push(MATCH, Action::Match(step));
+    recipe
+}

@@ -1,0 +1,84 @@
+//! Running what was tuned in the window.
+
+use std::fmt;
+use std::path::Path;
+
+use super::frames::owned;
+use crate::project::recipe::{self, RecipeFile};
+use crate::project::roles;
+use crate::{Error, Frames, Gpu, Image, Result};
+
+/// Steps that lead from pictures to matches, as the window saves them.
+///
+/// ```
+/// # use matchlight::{Gpu, Recipe};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("count.toml");
+/// # std::fs::write(&path, r#"version = 1
+/// # step = [
+/// #     { name = "photo", kind = "sample", image = "coins" },
+/// #     { name = "coin", kind = "crop", input = "photo", box = { x = 182, y = 102, width = 48, height = 46 } },
+/// #     { name = "count", kind = "match", input = "photo", templates = ["coin"], settings = { threshold = "auto" } },
+/// # ]"#).unwrap();
+/// for frame in Gpu::new()?.run(&Recipe::open(path)?)? {
+///     assert_eq!(frame?.matches.len(), 24);
+/// }
+/// # Ok::<(), matchlight::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Recipe {
+    steps: recipe::Recipe,
+    file: Option<RecipeFile>,
+}
+
+impl Recipe {
+    /// Reads a recipe file. The pictures that it names are read when it is run.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let file = RecipeFile::open(path.as_ref())?;
+        Ok(Self { steps: file.recipe.clone(), file: Some(file) })
+    }
+
+    /// What dropping these pictures on the window gives: the largest are the frames, and the others the templates.
+    pub fn from_pictures(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        let no_template = || Error::input("there is no template. Add a picture that is smaller than the scene.");
+        Ok(Self { steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?, file: None })
+    }
+
+    fn locate(&self, error: Error, step: Option<&str>) -> Error {
+        match &self.file {
+            Some(file) => file.locate(error, step),
+            None => error,
+        }
+    }
+
+    fn check_has_match(&self) -> Result<()> {
+        let missing = || Error::input("the recipe has no match that is on. Take an image from it with `run_step`.");
+        self.steps.last_match().map(drop).ok_or_else(missing)
+    }
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Recipe").field(&self.steps.steps.iter().map(|step| &step.name).collect::<Vec<_>>()).finish()
+    }
+}
+
+impl Gpu {
+    /// The matches of the recipe's last match step, in its own scene or frames. They are those of `matchlight run`.
+    pub fn run(&self, recipe: &Recipe) -> Result<Frames> {
+        recipe.check_has_match()?;
+        let frames = recipe.steps.own_frames().map_err(|error| recipe.locate(error, None))?;
+        Frames::new(self, &recipe.steps, recipe.file.as_ref(), frames)
+    }
+
+    /// Like [`Self::run`], with files, folders, patterns or stacks in the scene's place.
+    pub fn run_on(&self, recipe: &Recipe, sources: &[impl AsRef<Path>]) -> Result<Frames> {
+        recipe.check_has_match()?;
+        self.scan_of(&recipe.steps, recipe.file.as_ref(), &owned(sources))
+    }
+
+    /// The image of the step with this name. For a match, that is its score map.
+    pub fn run_step(&self, recipe: &Recipe, step: &str) -> Result<Image> {
+        self.image_of(&recipe.steps, step).map_err(|(error, step)| recipe.locate(error, step.as_deref()))
+    }
+}

@@ -1,0 +1,55 @@
+//! The kinds of score.
+
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::choice::read_by_name;
+
+/// How a window is compared with the template. The six are OpenCV's, in its order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Method {
+    /// The sum of squared differences. Lowest is best.
+    Sqdiff,
+    /// The same over both norms, from 0 to 1. Lowest is best.
+    SqdiffNormed,
+    /// The sum of products.
+    Ccorr,
+    /// The same over both norms, which ignores gain.
+    CcorrNormed,
+    /// The sum of products about the means, which ignores brightness.
+    Ccoeff,
+    /// The correlation coefficient, from −1 to 1, which ignores brightness and contrast.
+    #[default]
+    CcoeffNormed,
+}
+
+read_by_name!(Method);
+
+impl Method {
+    pub(crate) fn lowest_is_best(self) -> bool {
+        matches!(self, Self::Sqdiff | Self::SqdiffNormed)
+    }
+
+    pub(crate) fn is_normalised(self) -> bool {
+        matches!(self, Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed)
+    }
+
+    pub(crate) fn is_centred(self) -> bool {
+        matches!(self, Self::Ccoeff | Self::CcoeffNormed)
+    }
+
+    /// Turns a score into a number where higher is better, and back.
+    pub(crate) fn merit(self, score: f32) -> f32 {
+        if self.lowest_is_best() { -score } else { score }
+    }
+
+    pub(crate) fn reaches(self, score: f32, cut: f32) -> bool {
+        self.merit(score) >= self.merit(cut)
+    }
+
+    /// The worst that `score` can look in a map whose scores are off by up to `tolerance`.
+    pub(crate) fn loosened(self, score: f32, tolerance: f32) -> f32 {
+        self.merit(self.merit(score) - tolerance - 1e-5 * score.abs())
+    }
+}

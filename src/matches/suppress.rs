@@ -1,0 +1,196 @@
+//! Non-maximum suppression: of candidates that stand for the same thing, only the best is kept.
+
+use std::collections::HashMap;
+
+use super::{Match, Method};
+
+/// Says when a candidate is the same thing as a better one.
+pub trait Rule {
+    type Item;
+
+    /// Items whose places differ by this much along either axis never affect each other.
+    fn reach(&self) -> [f64; 2];
+
+    fn place(item: &Self::Item) -> [f64; 2];
+
+    /// The item, unless its `better` neighbours suppress it.
+    fn judge<'a>(&self, item: Self::Item, better: impl Iterator<Item = &'a Self::Item>) -> Option<Self::Item>
+    where
+        Self::Item: 'a;
+}
+
+/// Takes candidates best first. Survivors are filed in a grid, so that each candidate meets only its neighbours.
+pub struct Suppressor<R: Rule> {
+    rule: R,
+    survivors: Vec<R::Item>,
+    cells: HashMap<[i32; 2], Vec<usize>>,
+}
+
+impl<R: Rule> Suppressor<R> {
+    pub fn new(rule: R) -> Self {
+        Self { rule, survivors: Vec::new(), cells: HashMap::new() }
+    }
+
+    pub fn offer(&mut self, item: R::Item) {
+        // A cell is two reaches wide, so the four nearest hold every neighbour.
+        let (place, reach) = (R::place(&item), self.rule.reach());
+        let in_cells = [0, 1].map(|axis| place[axis] / (2.0 * reach[axis]));
+        let [column, row] = in_cells.map(|at| (at - 0.5).floor() as i32);
+        let nearest = [[column, row], [column + 1, row], [column, row + 1], [column + 1, row + 1]];
+        let neighbours = nearest.iter().filter_map(|cell| self.cells.get(cell)).flatten();
+        if let Some(survivor) = self.rule.judge(item, neighbours.map(|&index| &self.survivors[index])) {
+            self.cells.entry(in_cells.map(|at| at.floor() as i32)).or_default().push(self.survivors.len());
+            self.survivors.push(survivor);
+        }
+    }
+
+    pub fn survivors(&self) -> &[R::Item] {
+        &self.survivors
+    }
+
+    pub fn into_survivors(self) -> Vec<R::Item> {
+        self.survivors
+    }
+}
+
+impl<R: Rule> Extend<R::Item> for Suppressor<R> {
+    fn extend<T: IntoIterator<Item = R::Item>>(&mut self, items: T) {
+        for item in items {
+            self.offer(item);
+        }
+    }
+}
+
+/// A match before the threshold.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub found: Match,
+    /// The largest share of its box that a better survivor covers. Suppression fills it in.
+    pub covered: f32,
+}
+
+impl From<Match> for Candidate {
+    fn from(found: Match) -> Self {
+        Self { found, covered: 0.0 }
+    }
+}
+
+/// Suppresses a match whose box overlaps a better one's by more than a limit, as intersection over union.
+pub struct Overlap {
+    limit: f64,
+    largest_box: [u32; 2],
+}
+
+/// Turned or scaled matches with centres this near are one thing, whatever overlap is allowed.
+const SAME_PLACE: f64 = 2.0;
+
+impl Overlap {
+    /// For boxes no larger than the largest of `matches`.
+    pub fn among<'a>(limit: f64, matches: impl IntoIterator<Item = &'a Match>) -> Self {
+        let widen = |[width, height]: [u32; 2], found: &Match| [width.max(found.width), height.max(found.height)];
+        Self { limit, largest_box: matches.into_iter().fold([1; 2], widen) }
+    }
+}
+
+impl Rule for Overlap {
+    type Item = Candidate;
+
+    fn reach(&self) -> [f64; 2] {
+        self.largest_box.map(f64::from)
+    }
+
+    fn place(item: &Candidate) -> [f64; 2] {
+        [item.found.x.into(), item.found.y.into()]
+    }
+
+    fn judge<'a>(&self, item: Candidate, better: impl Iterator<Item = &'a Candidate>) -> Option<Candidate> {
+        let found = item.found;
+        let mut most_shared = 0.0_f64;
+        for other in better.map(|candidate| &candidate.found) {
+            let shared = found.shared_area(other);
+            let is_same = !(found.is_upright() && other.is_upright())
+                && (found.center_x - other.center_x).hypot(found.center_y - other.center_y) < SAME_PLACE;
+            if is_same || shared / (found.area() + other.area() - shared) > self.limit {
+                return None;
+            }
+            most_shared = most_shared.max(shared);
+        }
+        Some(Candidate { found, covered: (most_shared / found.area()) as f32 })
+    }
+}
+
+/// Ties go to the upper, then the left, then the earlier template.
+pub fn sort_best_first(matches: &mut [Match], method: Method) {
+    let order = |found: &Match| (found.y, found.x, found.template);
+    matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
+}
+
+/// Lets matches in any order compete for each place. The survivors come best first.
+pub fn compete(mut matches: Vec<Match>, method: Method, overlap: f64) -> Vec<Candidate> {
+    sort_best_first(&mut matches, method);
+    let mut suppressor = Suppressor::new(Overlap::among(overlap, &matches));
+    suppressor.extend(matches.into_iter().map(Candidate::from));
+    suppressor.into_survivors()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn places(matches: Vec<Match>, overlap: f64) -> Vec<(i32, i32)> {
+        let survivors = compete(matches, Method::CcoeffNormed, overlap);
+        survivors.iter().map(|kept| (kept.found.x, kept.found.y)).collect()
+    }
+
+    #[test]
+    fn the_grid_keeps_what_a_comparison_of_all_pairs_keeps() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for overlap in [0.0, 0.1, 0.3, 0.7] {
+            let mut boxes = Vec::new();
+            for rank in 0..400 {
+                let corner = [random.u32(..150), random.u32(..90)];
+                let size = [random.u32(1..40), random.u32(1..12)];
+                boxes.push(Match::upright(corner, size, [0.0; 2], 1.0 - rank as f32 / 400.0));
+            }
+            let pixels = |found: &Match| {
+                let (columns, rows) = (found.x..found.x + found.width as i32, found.y..found.y + found.height as i32);
+                columns.flat_map(move |x| rows.clone().map(move |y| (x, y))).collect::<std::collections::HashSet<_>>()
+            };
+            let (mut kept, mut expected) = (Vec::new(), Vec::new());
+            for found in &boxes {
+                let own = pixels(found);
+                let is_apart =
+                    |other| own.intersection(other).count() as f64 / own.union(other).count() as f64 <= overlap;
+                if kept.iter().all(is_apart) {
+                    kept.push(own);
+                    expected.push((found.x, found.y));
+                }
+            }
+            random.shuffle(&mut boxes);
+            assert_eq!(places(boxes, overlap), expected, "overlap {overlap}");
+        }
+    }
+
+    #[test]
+    fn a_suppressed_match_suppresses_nothing_and_a_survivor_knows_its_cover() {
+        let chain = vec![Match::square(0, 0, 10, 0.9), Match::square(4, 0, 10, 0.8), Match::square(8, 0, 10, 0.7)];
+        let survivors = compete(chain, Method::CcoeffNormed, 0.3);
+        let seen: Vec<_> = survivors.iter().map(|kept| (kept.found.x, kept.covered)).collect();
+        assert_eq!(seen, [(0, 0.0), (8, 0.2)]);
+    }
+
+    #[test]
+    fn turned_boxes_are_judged_as_they_lie_and_one_centre_is_one_thing() {
+        let bar = |x: f64, degrees: f64, score: f32| Match::posed([60, 6], [x, 50.0], degrees, 1.0, score);
+        assert_eq!(places(vec![bar(50.0, 45.0, 0.9), bar(62.0, 45.0, 0.8)], 0.0).len(), 2);
+        assert_eq!(places(vec![bar(50.0, 45.0, 0.9), bar(51.0, -45.0, 0.8)], 1.0).len(), 1);
+    }
+
+    #[test]
+    fn ties_go_to_the_upper_then_the_left_and_differences_sort_upwards() {
+        let mut tied = [Match::square(5, 9, 2, 3.0), Match::square(7, 1, 2, 3.0), Match::square(1, 9, 2, 3.0)].to_vec();
+        tied.push(Match::square(20, 20, 2, 1.0));
+        sort_best_first(&mut tied, Method::Sqdiff);
+        assert_eq!(tied.iter().map(|found| found.x).collect::<Vec<_>>(), [20, 7, 1, 5]);
+    }
+}

@@ -1,0 +1,179 @@
+//! Takes every op through enough inputs to reach every branch of every shader, on a device that runs nothing.
+//!
+//! naga validates each variant, and each launch must supply the parameters and bindings that its variant declares.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use glam::DVec2;
+use strum::VariantArray;
+
+use super::matching::{self, Template};
+use super::orbital::{self, OrbitalSet, Show, Slice};
+use super::view::{self, ColourMap, Levels, Patch, Reduction, Style};
+use super::{copy, math, rank, stats};
+use crate::SampleType::{self, F32, F64, U8, U16};
+use crate::gpu::rehearsal::shader_branches;
+use crate::gpu::{GpuImage, Job};
+use crate::pixels::Layout;
+use crate::waves::Wavefunction;
+use crate::{
+    Alpha, Border, FilterOp, FilterPath, FilterSettings, Gpu, Image, MatchPath, MatchSettings, Method, OrbitalSettings,
+    Rect, Representation, Result, Shape, Span,
+};
+
+struct Sweep {
+    gpu: Gpu,
+    taken: BTreeSet<String>,
+}
+
+async fn picture(job: &mut Job, [width, height, channels]: [u32; 3], sample: SampleType) -> Result<GpuImage> {
+    let layout = Layout { width, height, channels, sample };
+    GpuImage::upload(job, &Image::from_fn(layout, |x, y, _| f64::from((x * 7 + y * y) % 97))?).await
+}
+
+/// No mask, a binary one and a weighted one.
+async fn masks(job: &mut Job, [width, height]: [u32; 2]) -> Result<[Option<GpuImage>; 3]> {
+    let mask = |sample| Image::from_fn(Layout { width, height, channels: 1, sample }, |x, _, _| f64::from(x.min(2)));
+    Ok([None, Some(GpuImage::upload(job, &mask(U8)?).await?), Some(GpuImage::upload(job, &mask(F32)?).await?)])
+}
+
+impl Sweep {
+    fn run(&mut self, case: impl AsyncFnOnce(&mut Job) -> Result<()>) {
+        let job = &mut Job::new(&self.gpu);
+        let outcome = self.gpu.block_on(async {
+            case(job).await?;
+            job.run().await
+        });
+        if let Err(error) = outcome {
+            panic!("{error}");
+        }
+        self.taken.extend(self.gpu.shader_branches_taken());
+    }
+
+    fn correlation(&mut self, sample: SampleType, channels: u32, size: [u32; 2]) {
+        self.run(async |job| {
+            let scene = picture(job, [size[0] + 70, size[1] + 40, channels], sample).await?;
+            let image = picture(job, [size[0], size[1], channels], sample).await?;
+            for (index, mask) in masks(job, size).await?.into_iter().enumerate() {
+                let template = Template::new(image.clone(), mask);
+                let can_pack = sample == U8 && index < 2;
+                let paths =
+                    [MatchPath::Direct, MatchPath::Fft].into_iter().chain(can_pack.then_some(MatchPath::Packed));
+                for (path, method) in paths.flat_map(|path| [(path, Method::CcoeffNormed), (path, Method::Sqdiff)]) {
+                    let settings = MatchSettings { method, path, alpha: Alpha::Channel, ..MatchSettings::default() };
+                    matching::rehearse(job, &scene, &[&template], &settings).await?;
+                    matching::rehearse(job, &scene, &[&template, &template], &settings).await?;
+                }
+            }
+            Ok(())
+        });
+    }
+
+    fn poses(&mut self, sample: SampleType, channels: u32) {
+        self.run(async |job| {
+            let scene = picture(job, [200, 150, channels], sample).await?;
+            let image = picture(job, [48, 40, channels], sample).await?;
+            let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
+            for mask in masks(job, [48, 40]).await? {
+                matching::rehearse(job, &scene, &[&Template::new(image.clone(), mask)], &settings).await?;
+            }
+            Ok(())
+        });
+    }
+
+    fn filters(&mut self, sample: SampleType, channels: u32, border: Border) {
+        self.run(async |job| {
+            let image = picture(job, [50, 40, channels], sample).await?;
+            for (op, shape, size, path) in [
+                (FilterOp::Median, Shape::Box, 3, FilterPath::Network),
+                (FilterOp::Median, Shape::Box, 5, FilterPath::Network),
+                (FilterOp::Gradient, Shape::Cross, 9, FilterPath::Extrema),
+                (FilterOp::Median, Shape::Disk, 7, FilterPath::BitPlanes),
+                (FilterOp::Median, Shape::Box, 101, FilterPath::BitPlanes),
+            ] {
+                rank::filter(job, &image, None, &FilterSettings { op, shape, size, path, border, percentile: 50.0 })?;
+            }
+            Ok(())
+        });
+    }
+
+    fn pixel_work(&mut self, sample: SampleType, channels: u32) {
+        const ALL_FUNCTIONS: &str = "sqrt(a) + exp(a) + exp2(a) + exp10(a) + log(a) + log2(a) + log10(a) + sin(a) + cos(a) \
+            + tan(a) + asin(a) + acos(a) + atan(a) + sinh(a) + cosh(a) + tanh(a) + asinh(a) + acosh(a) + atanh(a) \
+            + hypot(a, x) + atan2(a, y) + pow(a, a) + mix(a, floor(a), clamp(abs(a), 0, 1)) + a / a + a % a";
+        self.run(async |job| {
+            let image = picture(job, [50, 40, channels], sample).await?;
+            for expression in ["a", "select(min(a, 1), max(a, 2), a < 3)", ALL_FUNCTIONS] {
+                math::evaluate(job, expression, &[("a", &image)])?;
+            }
+            copy::crop(job, &image, Rect::new(1, 2, 9, 9))?;
+            for target in [U8, U16, F32] {
+                copy::convert(job, &image, 1, target, 2.0)?;
+            }
+            stats::histogram(job, &image).await?;
+            stats::profile(job, &image, [DVec2::ZERO, DVec2::splat(9.0)]).await?;
+            draw(job, &image)
+        });
+    }
+
+    fn orbitals(&mut self, representation: Representation, twist: u32) {
+        self.run(async |job| {
+            let settings =
+                OrbitalSettings { representation, twist, mesh_factor: 0.5, lmax: 2, ..OrbitalSettings::default() };
+            let set = OrbitalSet::build(job, &Arc::new(Wavefunction::sample()), &settings).await?;
+            for &show in Show::VARIANTS {
+                orbital::slice(job, &set, &Slice { show, size: [8; 2], ..Slice::default() }).await?;
+            }
+            for derivatives in [false, true] {
+                orbital::at_points(job, &set, &[[0.0; 3]], derivatives, None).await?;
+            }
+            Ok(())
+        });
+    }
+}
+
+fn draw(job: &mut Job, image: &GpuImage) -> Result<()> {
+    let texture = job.gpu().device().create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: 8, height: 8, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::COPY_DST,
+        view_formats: &[],
+    });
+    let patches =
+        [0.5, 6.0].map(|step| Patch { target: Rect::new(0, 0, 8, 8), origin: DVec2::ZERO, across: DVec2::X * step });
+    let style = Style { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean };
+    view::render(job, &mut Levels::new(image, style.reduction), &patches, &style, [0.0, 1.0], &texture)
+}
+
+#[test]
+fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
+    let mut sweep = Sweep { gpu: Gpu::rehearsing(wgpu::DeviceType::Cpu, 1 << 27), taken: BTreeSet::new() };
+    for kind in [wgpu::DeviceType::Cpu, wgpu::DeviceType::DiscreteGpu] {
+        sweep.gpu = Gpu::rehearsing(kind, 1 << 27);
+        for (sample, channels, size) in [(U8, 1, [9, 7]), (U8, 3, [16, 16]), (U16, 2, [40, 33]), (F32, 1, [300, 270])] {
+            sweep.correlation(sample, channels, size);
+        }
+        sweep.correlation(U8, 1, [300, 270]);
+        sweep.poses(U8, 3);
+        sweep.poses(F32, 1);
+        sweep.pixel_work(F32, 1);
+    }
+    for (index, &sample) in SampleType::VARIANTS.iter().enumerate() {
+        let channels = index as u32 % 4 + 1;
+        sweep.pixel_work(sample, channels);
+        if sample != F64 {
+            sweep.filters(sample, channels, Border::KINDS[index % Border::KINDS.len()]);
+        }
+    }
+    sweep.pixel_work(U8, 3);
+    for &representation in Representation::VARIANTS {
+        sweep.orbitals(representation, 0);
+        sweep.orbitals(representation, 2);
+    }
+    assert_eq!(shader_branches().difference(&sweep.taken).collect::<Vec<_>>(), [""; 0], "these were never reached");
+}

@@ -1,0 +1,103 @@
+//! The seam between a way of scoring places and everything that is done with the scores.
+
+use std::fmt;
+
+use futures::future::LocalBoxFuture;
+
+use super::prepare::{Problem, SceneWork};
+use super::{MatchPath, MatchSettings};
+use crate::gpu::{GpuImage, Job};
+use crate::{Match, Result};
+
+/// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
+/// grow with their number.
+pub const TEMPLATES_KEPT_WHOLE: usize = 4;
+
+pub trait Matcher {
+    /// Scores each template over the scene.
+    fn score<'a>(
+        &self,
+        job: &'a mut Job,
+        problems: Vec<Problem>,
+        settings: &'a MatchSettings,
+        work: &'a SceneWork,
+    ) -> LocalBoxFuture<'a, Result<Scoring>>;
+}
+
+pub struct Scoring {
+    /// The best score at each place, centred on the scene.
+    pub heatmap: GpuImage,
+    pub templates: Vec<Box<dyn Scored>>,
+    /// The kernels that ran, never `Auto`.
+    pub path: MatchPath,
+    pub path_name: &'static str,
+    /// The score that chance reaches almost anywhere, if lesser candidates are not all offered.
+    pub chance: Option<f32>,
+}
+
+/// What a list of candidates will be used for.
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    /// The score that a match needs, if it is known yet.
+    pub cut: Option<f32>,
+    /// The most matches that are wanted.
+    pub limit: Option<usize>,
+    /// The cut will be chosen from the candidates.
+    pub is_auto: bool,
+    /// Candidates below the cut will be shown.
+    pub wants_misses: bool,
+}
+
+/// One template's scores over one scene.
+pub trait Scored {
+    fn blank(&self) -> Option<Blank>;
+
+    fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_>;
+
+    /// How far a candidate's score may lie from its measured one.
+    fn tolerance(&self) -> f32 {
+        0.0
+    }
+
+    /// Gives candidates their final scores and positions.
+    fn measure<'a>(&'a self, _job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
+        Box::pin(async { Ok(found) })
+    }
+
+    /// The memory that it holds.
+    fn bytes(&self) -> u64;
+}
+
+/// A walk down one template's candidates, which may overlap.
+pub trait Candidates {
+    /// The next batch, best first. No box is larger than the first batch's largest.
+    ///
+    /// It is empty when none are left, and may be if none of those left has a merit of `needed`.
+    fn next<'a>(&'a mut self, job: &'a mut Job, needed: f32) -> LocalBoxFuture<'a, Result<Vec<Match>>>;
+}
+
+/// Why a template cannot be told from anything, which leaves no matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blank {
+    Flat,
+    FlatAtEveryPose,
+    Black,
+}
+
+impl fmt::Display for Blank {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Flat => {
+                "the template is flat (one colour), so it has no pattern to find and every score is 0. \
+                 Include an edge in it, or use the sqdiff method to find that colour."
+            }
+            Self::FlatAtEveryPose => {
+                "the template is flat (one colour), so it has no pattern to find. Include an edge in it."
+            }
+            Self::Black => {
+                "the template is flat black, so every window scores alike. \
+                 Include an edge in it, or use the sqdiff method."
+            }
+        })
+    }
+}

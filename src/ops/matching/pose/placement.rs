@@ -1,0 +1,70 @@
+//! Where a template lies, and where it may.
+
+use std::f32::consts::TAU;
+
+use crate::{Error, MatchSettings, Result};
+
+/// A template shrunk below this many pixels a side matches anything.
+const SMALLEST_SIDE: f32 = 4.0;
+
+/// The template offset (u, v) lies at `centre + scale × (u cos + v sin, v cos − u sin)`.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Pose {
+    pub centre: [f32; 2],
+    /// Radians, counter-clockwise on screen.
+    pub angle: f32,
+    pub scale: f32,
+    pub score: f32,
+    /// The pyramid level that it is refined on next.
+    pub level: u32,
+}
+
+impl Pose {
+    pub fn distance(&self, other: &Self) -> f32 {
+        (self.centre[0] - other.centre[0]).hypot(self.centre[1] - other.centre[1])
+    }
+
+    /// How far the two differ in angle and size, as a share of the template's radius.
+    pub fn twist(&self, other: &Self) -> f32 {
+        let turn = (self.angle - other.angle).rem_euclid(TAU);
+        turn.min(TAU - turn).hypot((self.scale / other.scale).ln())
+    }
+}
+
+pub struct Bounds {
+    /// Radians.
+    pub angles: [f32; 2],
+    pub scales: [f32; 2],
+}
+
+impl Bounds {
+    /// Leaves out the scales at which the template is a speck, or cannot fit the scene.
+    pub fn new(settings: &MatchSettings, template: [u32; 2], scene: [u32; 2]) -> Result<Self> {
+        let angles = settings.angles.map_or([0.0; 2], |span| [span.from, span.to].map(|a| a.to_radians() as f32));
+        let wanted = settings.scales.map_or([1.0; 2], |span| [span.from as f32, span.to as f32]);
+        let [short, long] = [template[0].min(template[1]) as f32, template[0].max(template[1]) as f32];
+        let [width, height] = scene.map(|side| side as f32);
+        let largest = 1.25 * (width.min(height) / short).min(width.hypot(height) / long);
+        let scales = [wanted[0].max(SMALLEST_SIDE / long), wanted[1].min(largest)];
+        if scales[0] > scales[1] {
+            let (fault, way_out) = if wanted[0] > largest {
+                ("larger than the scene", "Allow smaller scales, or crop the template")
+            } else {
+                ("under 4 pixels", "Allow larger scales, or use a larger template")
+            };
+            return Err(Error::input(format!("the template is {fault} at every scale searched. {way_out}."))
+                .of_key("settings.scales"));
+        }
+        Ok(Self { angles: [angles[0], angles[1].min(angles[0] + TAU)], scales })
+    }
+
+    /// Whether the angle may vary, and whether the scale may.
+    pub fn freedoms(&self) -> [bool; 2] {
+        [self.angles, self.scales].map(|[from, to]| from < to)
+    }
+
+    pub fn is_full_circle(&self) -> bool {
+        self.angles[1] - self.angles[0] > TAU - 1e-4
+    }
+}

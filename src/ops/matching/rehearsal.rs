@@ -1,0 +1,25 @@
+//! Launches every stage of a search, on a device whose results are all zero and so would end it early.
+
+use super::matcher::Aim;
+use super::prepare::{self, SceneWork};
+use super::{MatchSettings, Template, pose, score};
+use crate::gpu::{GpuImage, Job};
+use crate::{Match, Result};
+
+pub async fn rehearse(
+    job: &mut Job,
+    scene: &GpuImage,
+    templates: &[&Template],
+    settings: &MatchSettings,
+) -> Result<()> {
+    let scores = score(job, scene, templates, settings).await?;
+    let scored = &scores.scoring.templates[0];
+    let aim = Aim { cut: None, limit: None, is_auto: false, wants_misses: true };
+    scored.candidates(aim).next(job, f32::NEG_INFINITY).await?;
+    scored.measure(job, vec![Match::upright([1, 1], templates[0].image().layout().size(), [0.0; 2], 1.0)]).await?;
+    if settings.has_poses() {
+        let problem = prepare::problem(job, scene, templates[0], settings, &SceneWork::default()).await?;
+        pose::follow_one(job, problem, settings).await?;
+    }
+    Ok(())
+}

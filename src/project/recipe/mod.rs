@@ -1,0 +1,20 @@
+//! A list of named steps, and its file.
+
+mod bindings;
+mod connect;
+mod drawn;
+mod embedded;
+mod file;
+mod held;
+mod lines;
+mod samples;
+#[cfg(feature = "gui")]
+pub mod script;
+mod step;
+mod toml_text;
+
+pub use connect::unused_letter;
+pub use file::{RecipeFile, save, text_for};
+pub use held::Held;
+pub use samples::{SampleImage, SampleRecipe};
+pub use step::{Action, MatchStep, Recipe, Step};

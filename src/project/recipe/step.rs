@@ -1,0 +1,277 @@
+//! What a recipe says.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Held, SampleImage};
+use crate::formats::report::{Format, Report};
+use crate::ops::orbital::Slice;
+use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
+
+/// Named steps, each of which takes earlier ones by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recipe {
+    /// The source that `run` and the timeline replace.
+    pub scene: Option<String>,
+    /// The files, folders and patterns that replace the scene in turn.
+    pub frames: Vec<PathBuf>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub name: String,
+    /// A step that is off passes its input on.
+    pub off: bool,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Action {
+    File {
+        path: PathBuf,
+        #[serde(default, skip_serializing_if = "is_default")]
+        page: u32,
+    },
+    Sample {
+        image: SampleImage,
+        #[serde(default, skip_serializing_if = "is_default")]
+        page: u32,
+    },
+    Embedded {
+        #[serde(with = "super::embedded")]
+        pixels: Image,
+    },
+    Orbital {
+        /// Without one, the built-in crystal.
+        path: Option<PathBuf>,
+        #[serde(default)]
+        settings: OrbitalSettings,
+        #[serde(default)]
+        slice: Slice,
+    },
+    Crop {
+        input: String,
+        #[serde(rename = "box")]
+        rect: Rect,
+    },
+    Filter {
+        input: String,
+        /// An image whose non-zero pixels replace the shape and size.
+        footprint: Option<String>,
+        #[serde(default)]
+        settings: FilterSettings,
+    },
+    Math {
+        expression: String,
+        /// The step that each name in the expression stands for. The first is the main input.
+        #[serde(with = "super::bindings")]
+        inputs: Vec<(String, String)>,
+    },
+    Match(MatchStep),
+    /// Only recipes that are never saved have these.
+    #[serde(skip)]
+    Held(Held),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MatchStep {
+    pub input: String,
+    pub templates: Vec<String>,
+    pub mask: Option<String>,
+    /// Gives the templates the filters and math that lead to `input`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clean_template: bool,
+    #[serde(default)]
+    pub settings: MatchSettings,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl MatchStep {
+    pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
+        Self { input, templates: vec![template], mask: None, clean_template: false, settings }
+    }
+
+    /// Whether the step is one of its templates, or its mask.
+    pub fn has_part(&self, name: &str) -> bool {
+        self.templates.iter().chain(&self.mask).any(|own| own == name)
+    }
+}
+
+impl Action {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self::File { path: path.into(), page: 0 }
+    }
+
+    /// The names of the steps taken, the main one first.
+    pub fn inputs(&self) -> Vec<&String> {
+        match self {
+            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } | Self::Held(_) => {
+                Vec::new()
+            }
+            Self::Crop { input, .. } => vec![input],
+            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
+            Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
+            Self::Match(step) => std::iter::once(&step.input).chain(&step.templates).chain(&step.mask).collect(),
+        }
+    }
+
+    /// The key under which a recipe file names that input.
+    pub fn key_of_input(&self, index: usize) -> &'static str {
+        match self {
+            Self::Math { .. } => "inputs",
+            Self::Filter { .. } if index > 0 => "footprint",
+            Self::Match(step) if index > step.templates.len() => "mask",
+            Self::Match(_) if index > 0 => "templates",
+            _ => "input",
+        }
+    }
+
+    pub fn inputs_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } | Self::Held(_) => {
+                Vec::new()
+            }
+            Self::Crop { input, .. } => vec![input],
+            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
+            Self::Math { inputs, .. } => inputs.iter_mut().map(|(_, step)| step).collect(),
+            Self::Match(step) => {
+                std::iter::once(&mut step.input).chain(&mut step.templates).chain(&mut step.mask).collect()
+            }
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
+            _ => None,
+        }
+    }
+}
+
+impl Recipe {
+    /// Appends a step under a name like `name`, and returns the name that it got.
+    pub fn push(&mut self, name: &str, action: Action) -> String {
+        self.insert(self.steps.len(), name, action)
+    }
+
+    pub fn embed(&mut self, name: &str, pixels: &Image) -> String {
+        self.push(name, Action::Embedded { pixels: pixels.clone() })
+    }
+
+    pub fn insert(&mut self, index: usize, name: &str, action: Action) -> String {
+        let name = self.unused_name(name);
+        self.steps.insert(index, Step { name: name.clone(), off: false, action });
+        name
+    }
+
+    pub(super) fn unused_name(&self, wanted: &str) -> String {
+        let taken: HashSet<_> = self.steps.iter().map(|step| step.name.as_str()).collect();
+        let numbered = (2..=self.steps.len() + 1).map(|number| format!("{wanted} {number}"));
+        let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
+        names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.steps.iter().position(|step| step.name == name)
+    }
+
+    pub fn step(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.step(name).map(|step| &step.action)
+    }
+
+    pub fn scene_action(&self) -> Option<&Action> {
+        self.action(self.scene.as_ref()?)
+    }
+
+    pub fn action_mut(&mut self, name: &str) -> Option<&mut Action> {
+        self.steps.iter_mut().find(|step| step.name == name).map(|step| &mut step.action)
+    }
+
+    pub fn matching(&self, name: &str) -> Option<&MatchStep> {
+        if let Action::Match(step) = self.action(name)? { Some(step) } else { None }
+    }
+
+    pub fn matching_mut(&mut self, name: &str) -> Option<&mut MatchStep> {
+        if let Action::Match(step) = self.action_mut(name)? { Some(step) } else { None }
+    }
+
+    /// The name of the last match that is on: the one whose matches a run gives.
+    pub fn last_match(&self) -> Option<&str> {
+        self.steps
+            .iter()
+            .rfind(|step| !step.off && matches!(step.action, Action::Match(_)))
+            .map(|step| step.name.as_str())
+    }
+
+    /// The match that a step is or feeds, or else the last one.
+    pub fn match_for(&self, name: &str) -> Option<&str> {
+        let mut matches = self.steps.iter().filter(|step| !step.off && matches!(step.action, Action::Match(_)));
+        let own = matches.find(|step| step.name == name || step.action.inputs().iter().any(|input| *input == name));
+        own.map(|step| step.name.as_str()).or(self.last_match())
+    }
+
+    /// Whether the user has yet to bring a picture.
+    pub fn is_sample(&self) -> bool {
+        self.steps.is_empty()
+            || matches!(self.scene_action(), Some(Action::Sample { .. } | Action::Orbital { path: None, .. }))
+    }
+
+    pub fn is_template(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| matches!(&step.action, Action::Match(step) if step.has_part(name)))
+    }
+
+    pub fn is_cut_template(&self, step: &Step) -> bool {
+        matches!(step.action, Action::Crop { .. }) && self.is_template(&step.name)
+    }
+
+    /// The source that a step's main inputs lead back to.
+    pub fn source_of(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().rev().fold(self.step(name), |found, step| match found?.action.main_input() {
+            Some(input) if *input == step.name => Some(step),
+            _ => found,
+        })
+    }
+
+    /// What reports call the templates of a match: their files, where those tell them apart.
+    fn template_names(&self, step: &MatchStep) -> Vec<String> {
+        let name = |template: &String| {
+            let source = if step.templates.len() == 1 { self.source_of(template) } else { self.step(template) };
+            source
+                .and_then(|source| source.action.path())
+                .map_or(template.clone(), |path| path.to_string_lossy().into_owned())
+        };
+        step.templates.iter().map(name).collect()
+    }
+
+    /// Every file that the steps read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.steps.iter().filter_map(|step| step.action.path())
+    }
+
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.steps.iter_mut().filter_map(|step| step.action.path_mut()).chain(&mut self.frames)
+    }
+
+    pub fn report(&self, step: &MatchStep, format: Format) -> Report {
+        Report::new(format, self.template_names(step), step.settings.track)
+    }
+}

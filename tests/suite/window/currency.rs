@@ -1,0 +1,224 @@
+//! What is shown and exported is the recipe's result, or is visibly not.
+
+use std::fs;
+use std::time::Duration;
+
+use eframe::App;
+use eframe::egui::{Event, Key, Modifiers};
+use egui_kittest::kittest::Queryable;
+use matchlight::SampleType::U8;
+use matchlight::{Match, Rect};
+
+use super::Window;
+use crate::support::{Folder, cat, coins, column, noise, table};
+
+impl Window {
+    fn shift_drag(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
+        self.0.event(Event::ModifiersChanged(Modifiers::SHIFT));
+        self.drag(from, to).0.event(Event::ModifiersChanged(Modifiers::NONE));
+        self.settle()
+    }
+
+    /// Saves the recipe, and compares what is on show with the rows that a fresh process gives for that picture.
+    #[track_caller]
+    fn agrees_with_run(&mut self, folder: &Folder, story: &str) {
+        let outcome = {
+            self.save("Save the recipe as", folder.path("now.toml"));
+            folder.run("run now.toml")
+        };
+        let frame = self.0.state().frame_path();
+        let is_shown = |file: &str| frame.as_ref().is_none_or(|frame| frame.ends_with(file));
+        let rows = table(&outcome.stdout).into_iter().filter(|row| is_shown(&row["file"]));
+        let expected: Vec<_> = rows.map(|row| ["x", "y", "width", "score"].map(|name| row[name].clone())).collect();
+        let cells = |found: &Match| {
+            [found.x.to_string(), found.y.to_string(), found.width.to_string(), found.score.to_string()]
+        };
+        assert_eq!(
+            self.0.state().matches().iter().map(cells).collect::<Vec<_>>(),
+            expected,
+            "{story}: {}",
+            outcome.stderr
+        );
+        assert!(!self.0.state().marks_matches_out_of_date(), "{story}");
+    }
+}
+
+/// In frame `n`, the coin at 80 lies `10 n` further left.
+fn with_frames(count: u32) -> Folder {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("frames")).unwrap();
+    for frame in 0..count {
+        save_frame(&folder, frame, 10 * (frame % 6));
+    }
+    folder
+}
+
+fn save_frame(folder: &Folder, frame: u32, left: u32) {
+    folder.save(&format!("frames/shot{frame}.png"), &coins().crop(Rect::new(left, 0, 200, 150)).unwrap());
+}
+
+#[test]
+fn a_failed_step_exports_nothing_of_the_picture_before() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window.drop(&[folder.save("cat.png", &cat())]).drag([135.0, 85.0], [209.0, 147.0]);
+    window.menu("Add step", "Add pixel math").type_in("Expression", "a.b").key(Modifiers::NONE, Key::Escape);
+    assert!(window.count() > 0);
+    window.drop(&[folder.path("coins.png")]);
+    for (item, name) in [("Export the matches", "rows.csv"), ("Export the values", "values.tif")] {
+        assert!(window.save(item, folder.path(name)).shows(&format!("{} was not written", &name[1..])));
+        assert!(!folder.path(name).exists());
+    }
+    assert!(window.save("Export the picture", folder.path("shown.png")).shows("No picture was taken"));
+    assert_eq!(window.count(), 0);
+}
+
+#[test]
+fn an_export_reads_the_files_as_they_are_now() {
+    let (folder, mut window) = (with_frames(3), Window::new());
+    window
+        .drop(&[folder.path("frames")])
+        .drag([80.0, 37.0], [121.0, 75.0])
+        .click("Best")
+        .key(Modifiers::NONE, Key::Period);
+    save_frame(&folder, 1, 33);
+    save_frame(&folder, 3, 44);
+    window.save("Export the matches", folder.path("one.csv")).save("Export all frames", folder.path("all.csv"));
+    let places = |name| column(&fs::read_to_string(folder.path(name)).unwrap(), "x");
+    assert_eq!((places("one.csv"), places("all.csv")), (vec![47.0], vec![80.0, 47.0, 60.0, 36.0]));
+    window.eventually(|window| window.count() == 1 && window.best().0 == 47);
+
+    fs::write(folder.path("frames/shot2.png"), "damaged").unwrap();
+    assert!(window.save("Export all frames", folder.path("all.csv")).shows("1 of 4 frames failed"));
+    assert!(window.save("Export the matches", folder.path("frames/shot3.png")).shows("also an input"));
+}
+
+#[test]
+fn an_export_waits_for_its_result_and_quitting_finishes_it() {
+    let (folder, mut window) = (with_frames(12), Window::new());
+    window.drop(&[folder.path("frames")]).drag([80.0, 37.0], [121.0, 75.0]).click("Best");
+    window.0.state_mut().answer_dialogs_with(vec![folder.path("all.csv")]);
+    window.click("File");
+    window.0.key_press(Key::ArrowRight);
+    window.0.get_by_label_contains("Export all frames").click();
+    window.0.run_steps(3);
+    window.0.state_mut().on_exit();
+    let rows = fs::read_to_string(folder.path("all.csv")).unwrap();
+    assert_eq!(column(&rows, "x"), column(&folder.run("match frames --template-box 81,37,41,38 --best").stdout, "x"));
+}
+
+#[test]
+fn the_frame_on_show_goes_by_its_own_name() {
+    let (folder, mut window) = (with_frames(4), Window::new());
+    window
+        .drop(&[folder.path("frames")])
+        .click("Dismiss")
+        .key(Modifiers::NONE, Key::Period)
+        .key(Modifiers::NONE, Key::Period);
+    assert!(window.shows("Step shot2.png") && !window.shows("shot0.png"));
+    assert_eq!(window.0.query_all_by_label("shot2.png").count(), 4, "the pane, the timeline and twice the inspector");
+    window.drag([60.0, 37.0], [101.0, 75.0]).key(Modifiers::NONE, Key::Comma);
+    assert!(window.shows("Step shot1.png") && !window.shows("shot0.png") && !window.shows("shot2.png"));
+}
+
+#[test]
+fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
+    let old = window.0.state().matches();
+    window.start_drop(&[folder.save("noise.png", &noise(U8, [900, 700, 1], 1))]);
+    while !window.shows("Step noise.png") {
+        window.0.step();
+    }
+    assert_ne!(window.0.state().matches(), old);
+
+    // Sizes up to four times, at every angle, take far longer than a result may lag unmarked.
+    window.settle().key(Modifiers::COMMAND, Key::Z).click("Scales");
+    let before = window.0.state().matches();
+    window.0.get_by_label("Angles").click();
+    window.0.run_steps(2);
+    std::thread::sleep(Duration::from_millis(200));
+    window.0.step();
+    assert!(
+        window.0.state().matches() != before
+            || (window.0.state().marks_matches_out_of_date() && window.shows("out of date"))
+    );
+    assert!(!window.settle().shows("out of date"));
+}
+
+/// Opening a named pipe blocks until something writes to it, as a sleeping network drive would.
+#[cfg(unix)]
+#[test]
+fn a_file_that_will_not_open_does_not_stop_the_window() {
+    let (folder, mut window) = (with_frames(30), Window::new());
+    assert!(std::process::Command::new("mkfifo").arg(folder.path("frames/slow.png")).status().unwrap().success());
+    window.start_drop(&[folder.path("frames")]);
+    while !(window.shows("Listing the frames") && window.shows("200×150")) {
+        window.0.step();
+    }
+    let writer = fs::File::create(folder.path("frames/slow.png")).unwrap();
+    fs::remove_file(folder.path("frames/slow.png")).unwrap();
+    drop(writer);
+    assert!(window.settle().shows("Next frame"));
+}
+
+#[test]
+fn two_templates_at_auto_give_what_run_gives() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window
+        .drop(&[folder.save("cat.png", &cat())])
+        .drag([150.0, 100.0], [190.0, 140.0])
+        .shift_drag([300.0, 115.0], [340.0, 155.0]);
+    assert_eq!(window.count(), 2);
+    window.agrees_with_run(&folder, "two boxes");
+}
+
+#[test]
+fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
+    let picture = |random: &mut fastrand::Rng| {
+        let whole = if random.bool() { coins() } else { cat() };
+        whole.crop(Rect::new(random.u32(..150), random.u32(..140), 200, 150)).unwrap()
+    };
+    for seed in 1..=3 {
+        let (folder, mut window, mut random) = (with_frames(3), Window::new(), fastrand::Rng::with_seed(seed));
+        let start = if seed == 1 { "frames" } else { "frames/shot0.png" };
+        window.drop(&[folder.path(start)]).drag([80.0, 37.0], [121.0, 75.0]);
+        let mut story = format!("seed {seed}:");
+        for _ in 0..20 {
+            let corner = [random.u32(..160), random.u32(..110)].map(f64::from);
+            let opposite = corner.map(|start| start + f64::from(random.u32(8..36)));
+            let act = random.u32(..14);
+            story += &format!(" {act}");
+            match act {
+                0 => window.drag(corner, opposite),
+                1 | 2 => window.shift_drag(corner, opposite),
+                3 | 4 => window.key(Modifiers::COMMAND, Key::Z),
+                5 => window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z),
+                6 => window.menu("Add step", "Add a filter"),
+                7 => {
+                    let expression = random.choice(["u8(255 - a)", "a.b", "luma(a) * 2", "a +"]).unwrap();
+                    window
+                        .menu("Add step", "Add pixel math")
+                        .type_in("Expression", expression)
+                        .key(Modifiers::NONE, Key::Escape)
+                }
+                8 => window.key(Modifiers::NONE, random.choice([Key::E, Key::Delete, Key::ArrowDown]).unwrap()),
+                9 => window.key(Modifiers::NONE, Key::Period),
+                10 => window.drop(&[folder.save(&format!("other{}.png", random.u32(..)), &picture(&mut random))]),
+                11 if window.shows("Step match") && window.click("Step match").shows("Peak scores") => {
+                    let plot = window.0.get_by_label("Peak scores").rect();
+                    window.drag_on_screen(plot.center(), plot.lerp_inside([0.5, 0.6 * random.f32()]))
+                }
+                _ => {
+                    folder.save(&format!("frames/shot{}.png", random.u32(..3)), &picture(&mut random));
+                    window.0.event(Event::WindowFocused(true));
+                    window.settle()
+                }
+            };
+            window.agrees_with_run(&folder, &story);
+            // Undo can lead back past the first picture, and this keeps the acts on one of the test's own.
+            if !window.shows("Step match") || window.shows("Step coins") {
+                window.drop(&[folder.path(start)]).drag([80.0, 37.0], [121.0, 75.0]);
+            }
+        }
+    }
+}
