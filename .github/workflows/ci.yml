@@ -13,7 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
-      # The test pictures are not ours to publish. Without CI set, tests that need them say so and pass.
+      # The test pictures are not ours to publish. Without CI set, tests that need them are reported as ignored.
       - run: env -u CI scripts/test
 
   desktop:

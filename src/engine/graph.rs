@@ -46,6 +46,8 @@ pub struct Graph {
     steps: HashMap<String, StepNodes>,
     /// Nodes that do not depend on the frame, and feed one that does.
     constants: HashSet<NodeId>,
+    /// The steps as the recipe has them, if a frame has replaced the scene. Templates come from these.
+    pinned: Option<Box<Graph>>,
 }
 
 pub(super) struct Builder<'a> {
@@ -100,7 +102,11 @@ impl Graph {
 
     /// The first step that has this error. Later ones only pass it on.
     pub fn culprit(&self, recipe: &Recipe, error: &Error) -> Option<String> {
-        let has_it = |name: &&String| self.step(name).is_ok_and(|step| step.last().error().as_ref() == Some(error));
+        let has_it = |name: &&String| {
+            let mut steps =
+                std::iter::once(self).chain(self.pinned.as_deref()).filter_map(|graph| graph.steps.get(*name));
+            steps.any(|step| step.last().error().as_ref() == Some(error))
+        };
         recipe.steps.iter().map(|step| &step.name).find(has_it).cloned()
     }
 }
@@ -114,7 +120,10 @@ impl Builder<'_> {
             pinned.steps.insert(step.name.clone(), nodes);
         }
         match frame {
-            Some(frame) => self.on_frame(&pinned, &self.handle.node(frame, Vec::new())),
+            Some(frame) => {
+                let graph = self.on_frame(&pinned, &self.handle.node(frame, Vec::new()));
+                Graph { pinned: Some(Box::new(pinned)), ..graph }
+            }
             None => pinned,
         }
     }

@@ -12,6 +12,7 @@ mod job;
 mod kernels;
 mod pool;
 #[cfg(all(test, feature = "gui"))]
+#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 pub mod rehearsal;
 mod source;
 mod submit;

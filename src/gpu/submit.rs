@@ -105,6 +105,11 @@ pub async fn submit(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> R
     let started = Instant::now();
     let reads = fetch(gpu, readback, parts).await.ok().flatten();
     let mut reads = reads.ok_or_else(|| lost_device("a result could not be read back"))?;
+    #[cfg(test)]
+    if gpu.capabilities().adapter.backend == wgpu::Backend::Noop {
+        // No pass has run, so the buffers hold whatever they held before.
+        reads = reads.iter().map(|bytes| vec![0; bytes.len()]).collect();
+    }
     let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
     let mut timing = Timing::default();
     if !gpu.capabilities().has_timestamps {

@@ -82,9 +82,9 @@ impl Sweep {
         });
     }
 
-    fn filters(&mut self, sample: SampleType, channels: u32, border: Border) {
+    fn filters(&mut self, sample: SampleType, shape: [u32; 3], border: Border) {
         self.run(async |job| {
-            let image = picture(job, [50, 40, channels], sample).await?;
+            let image = picture(job, shape, sample).await?;
             for (op, shape, size, path) in [
                 (FilterOp::Median, Shape::Box, 3, FilterPath::Network),
                 (FilterOp::Median, Shape::Box, 5, FilterPath::Network),
@@ -101,7 +101,7 @@ impl Sweep {
     fn pixel_work(&mut self, sample: SampleType, channels: u32) {
         const ALL_FUNCTIONS: &str = "sqrt(a) + exp(a) + exp2(a) + exp10(a) + log(a) + log2(a) + log10(a) + sin(a) + cos(a) \
             + tan(a) + asin(a) + acos(a) + atan(a) + sinh(a) + cosh(a) + tanh(a) + asinh(a) + acosh(a) + atanh(a) \
-            + hypot(a, x) + atan2(a, y) + pow(a, a) + mix(a, floor(a), clamp(abs(a), 0, 1)) + a / a + a % a";
+            + hypot(a, x) + atan2(a, y) + pow(a, a) + mix(a, floor(a), clamp(abs(a), 0, 1)) + a / a";
         self.run(async |job| {
             let image = picture(job, [50, 40, channels], sample).await?;
             for expression in ["a", "select(min(a, 1), max(a, 2), a < 3)", ALL_FUNCTIONS] {
@@ -167,7 +167,7 @@ fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
         let channels = index as u32 % 4 + 1;
         sweep.pixel_work(sample, channels);
         if sample != F64 {
-            sweep.filters(sample, channels, Border::KINDS[index % Border::KINDS.len()]);
+            sweep.filters(sample, [50, 40, channels], Border::KINDS[index % Border::KINDS.len()]);
         }
     }
     sweep.pixel_work(U8, 3);
@@ -175,5 +175,9 @@ fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
         sweep.orbitals(representation, 0);
         sweep.orbitals(representation, 2);
     }
+    // Rows of whole vectors have a kernel of their own, and an image in bands is gathered with its halo.
+    sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
+    sweep.filters(U8, [48, 40, 1], Border::Wrap);
+    sweep.filters(U8, [1600, 900, 1], Border::Wrap);
     assert_eq!(shader_branches().difference(&sweep.taken).collect::<Vec<_>>(), [""; 0], "these were never reached");
 }

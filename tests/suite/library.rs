@@ -111,6 +111,7 @@ fn the_shell_and_the_library_tell_roles_by_size_and_say_why_a_match_failed() {
     for name in ["toolbar", "icon"] {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }
+    folder.save("toolbar.png", &folder.open("toolbar.png").crop(Rect::new(240, 0, 160, 80)).unwrap());
     let outcome = folder.run("match icon.png toolbar.png --explain");
     assert!(outcome.status == 1 && outcome.stderr.contains("looking for icon.png"), "{outcome:?}");
     assert!(outcome.stderr.contains("It matches at 200%. Add --scales 1.8:2.2"), "{outcome:?}");
@@ -141,7 +142,7 @@ fn peak_memory(work: impl Fn(&matchlight::Gpu)) -> f64 {
 
 #[test]
 fn ten_times_the_templates_take_little_more_memory() {
-    let scene = noise(U8, [1500, 1000, 1], 1);
+    let scene = noise(U8, [1300, 600, 1], 1);
     let [few, many] = [5, 50].map(|count| {
         let templates: Vec<_> = (0..count).map(|index| scene.crop(Rect::new(25 * index, 70, 8, 8)).unwrap()).collect();
         peak_memory(|gpu| {

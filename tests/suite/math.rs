@@ -295,7 +295,8 @@ fn halves_round_to_even_from_both_kinds_of_float() {
     for sample in [F32, F64] {
         let source = row(sample, &numbers);
         for (cast, low, high) in [("i32(a)", i32::MIN.into(), i32::MAX.into()), ("u32(a)", 0.0, u32::MAX.into())] {
-            let expected: Vec<_> = values(&source).iter().map(|value| value.round_ties_even().clamp(low, high)).collect();
+            let expected: Vec<_> =
+                values(&source).iter().map(|value| value.round_ties_even().clamp(low, high)).collect();
             assert_eq!(values(&gpu().math(cast, &[("a", &source)]).unwrap()), expected, "{cast} of {sample}");
         }
     }

@@ -11,12 +11,15 @@ use crate::support::{coins, gpu, image, noise, shape, small_gpu, values};
 const DIRECT_BOUND: f64 = 1e-5;
 const FFT_BOUND: f64 = 1e-4;
 /// With a weighted mask, on the FFT path, for windows whose deviation is at least 1/50 of the range.
-const WEIGHTED_FFT_BOUND: f64 = 5e-4;
+const WEIGHTED_FFT_BOUND: f64 = 5e-5;
+/// How far a window that is too faint for those bounds may score above its true value, without and with weights.
+const FAINT_EXCESS: [f64; 2] = [3e-3, 3e-2];
 
 /// Checks every path that can take these inputs. Unnormalised scores are judged against the largest.
 #[track_caller]
 fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, methods: &[Method]) {
     let is_weighted = mask.is_some_and(|mask| mask.sample_type() == F32);
+    let faint_excess = FAINT_EXCESS[usize::from(is_weighted)];
     let finite = || values(scene).into_iter().filter(|value| value.is_finite());
     let range = finite().fold(f64::MIN, f64::max) - finite().fold(f64::MAX, f64::min);
     for &method in methods {
@@ -41,11 +44,8 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
                 if window.deviation >= least_deviation || window.deviation == 0.0 {
                     worst = worst.max(error);
                 } else if method == Method::CcoeffNormed {
-                    if score.abs() - window.score.abs() > 1e-4 {
-                        println!("EXCESS {:.1e} weighted {is_weighted}", score.abs() - window.score.abs());
-                    }
                     assert!(
-                        score.is_nan() || score.abs() <= window.score.abs() + 0.1,
+                        score.is_nan() || score.abs() <= window.score.abs() + faint_excess,
                         "{case}: a false {score} in window {index}"
                     );
                 }

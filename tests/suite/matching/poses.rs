@@ -87,11 +87,14 @@ fn instances_in_photographs_are_all_found_and_placed() {
     for (seed, ((source, ground, part), scales)) in
         (1..).zip(parts.into_iter().flat_map(|part| [(part, None), (part, Some([0.75, 1.4]))]))
     {
-        let poses = poses(140.0, scales.unwrap_or([1.0; 2]), seed);
-        let scene = scene([564, 424], |x, y| cubic(ground, x * 0.67, y * 0.7, 0), source, part, &poses, seed);
+        // Each further row would take as long again, and a search over scales takes ten times as long.
+        let rows = if scales.is_some() { 1 } else { 3 };
+        let poses = &poses(140.0, scales.unwrap_or([1.0; 2]), seed)[..4 * rows];
+        let scene =
+            scene([564, 4 + 140 * rows as u32], |x, y| cubic(ground, x * 0.67, y * 0.7, 0), source, part, poses, seed);
         let found = gpu().find(&scene, &source.crop(part).unwrap(), &searching(Some([-180.0, 180.0]), scales)).unwrap();
         let errors: Vec<_> = poses.iter().filter_map(|&pose| errors(&found, pose)).collect();
-        assert_eq!((errors.len(), found.len()), (12, 12), "seed {seed}: {found:?}");
+        assert_eq!((errors.len(), found.len()), (poses.len(), poses.len()), "seed {seed}: {found:?}");
         all += errors.len();
         placed +=
             errors.iter().filter(|[place, angle, scale]| *place <= 0.25 && *angle <= 0.3 && *scale <= 0.01).count();

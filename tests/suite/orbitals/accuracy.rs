@@ -172,9 +172,8 @@ fn the_test_values_of_qmcpack_are_reproduced() {
 fn the_built_in_crystal_equals_its_plane_wave_sum() {
     for twist in 0..3 {
         let truth = Truth::new(None, twist, points);
-        for (representation, allowed) in [(Spline, [1.0, 1.0, 1.0]), (Hybrid, [1.0, 1.0, 1.0])] {
+        for (representation, allowed) in [(Spline, [1.5e-3, 4e-3, 7e-2]), (Hybrid, [1.5e-4, 4e-4, 5e-3])] {
             let errors = truth.errors(None, settings(twist, 0, representation, 1.0));
-            println!("MEASURED {representation} {errors:?}");
             assert!((0..3).all(|part| errors[part] <= allowed[part]), "{representation} at twist {twist}: {errors:?}");
         }
     }

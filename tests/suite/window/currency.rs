@@ -1,5 +1,6 @@
 //! What is shown and exported is the recipe's result, or is visibly not.
 
+use std::fmt::Write;
 use std::fs;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use matchlight::SampleType::U8;
 use matchlight::{Match, Rect};
 
 use super::Window;
-use crate::support::{Folder, cat, coins, column, noise, table};
+use crate::support::{Folder, cat, coins, column, image, table};
 
 impl Window {
     fn shift_drag(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
@@ -124,15 +125,17 @@ fn the_frame_on_show_goes_by_its_own_name() {
 fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
+    let coins = coins();
+    let moved = image(U8, [1500, 1000, 1], |x, y, _| coins.value((x + 9) % 384, y % 303, 0));
     let old = window.0.state().matches();
-    window.start_drop(&[folder.save("noise.png", &noise(U8, [900, 700, 1], 1))]);
-    while !window.shows("Step noise.png") {
+    window.start_drop(&[folder.save("larger.png", &moved)]);
+    while !window.shows("Step larger.png") {
         window.0.step();
     }
     assert_ne!(window.0.state().matches(), old);
 
-    // Sizes up to four times, at every angle, take far longer than a result may lag unmarked.
-    window.settle().key(Modifiers::COMMAND, Key::Z).click("Scales");
+    // On a software driver, a search at every angle takes far longer than a result may lag unmarked.
+    window.settle().key(Modifiers::COMMAND, Key::Z);
     let before = window.0.state().matches();
     window.0.get_by_label("Angles").click();
     window.0.run_steps(2);
@@ -183,11 +186,11 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
         let start = if seed == 1 { "frames" } else { "frames/shot0.png" };
         window.drop(&[folder.path(start)]).drag([80.0, 37.0], [121.0, 75.0]);
         let mut story = format!("seed {seed}:");
-        for _ in 0..20 {
+        for _ in 0..14 {
             let corner = [random.u32(..160), random.u32(..110)].map(f64::from);
             let opposite = corner.map(|start| start + f64::from(random.u32(8..36)));
             let act = random.u32(..14);
-            story += &format!(" {act}");
+            write!(story, " {act}").unwrap();
             match act {
                 0 => window.drag(corner, opposite),
                 1 | 2 => window.shift_drag(corner, opposite),

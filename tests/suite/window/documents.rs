@@ -33,7 +33,7 @@ impl Window {
 #[test]
 fn undoing_an_open_never_aims_a_save_at_the_opened_file() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.menu("Samples", "Find turned keys").save("Save the recipe as", folder.path("b.toml"));
+    window.menu("Samples", "Clean, then count").save("Save the recipe as", folder.path("b.toml"));
     let b = fs::read_to_string(folder.path("b.toml")).unwrap();
 
     let mut window = Window::new();
