@@ -55,10 +55,10 @@ impl Offscreen {
     pub fn new(host: &Host, size: [u32; 2], scale: f32, options: Options) -> Result<Self> {
         let configuration = WgpuConfiguration { wgpu_setup: shared_device(host), ..Default::default() };
         let state =
-            pollster::block_on(RenderState::create(&configuration, &host.instance, None, RendererOptions::PREDICTABLE))
+            pollster::block_on(RenderState::create(&configuration, &host.instance, None, RendererOptions::default()))
                 .map_err(|cause| {
-                    Error::gpu(format!("nothing can be drawn ({cause}). Update the driver.")).caused_by(cause)
-                })?;
+                Error::gpu(format!("nothing can be drawn ({cause}). Update the driver.")).caused_by(cause)
+            })?;
         let egui = egui::Context::default();
         let app = App::new(&egui, &state, &host.gpu, options);
         let size_in_pixels = size.map(|side| (side as f32 * scale).round() as u32);

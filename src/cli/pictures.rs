@@ -8,7 +8,7 @@ use crate::engine::{Handle, Scanned};
 use crate::formats::{self, Destination, Guard, Output, atomic, report};
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
-use crate::{Error, Image, Result};
+use crate::{Error, ErrorKind, Image, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -22,7 +22,8 @@ pub struct Series {
     kind: Kind,
     /// Whose image it is made from.
     pub step: String,
-    destinations: Vec<Destination>,
+    /// A file that cannot be replaced fails its own frame, and not the batch.
+    destinations: Vec<Result<Destination>>,
 }
 
 impl Series {
@@ -35,7 +36,13 @@ impl Series {
             Kind::LastStep => recipe.steps.last().map_or("", |last| &last.name),
         };
         let paths = paths(kind, out, frames)?;
-        let destinations = paths.iter().map(|path| console::claim_image(guard, path)).collect::<Result<_>>()?;
+        let mut destinations = Vec::new();
+        for path in &paths {
+            match console::claim_image(guard, path) {
+                Err(error) if paths.len() == 1 || error.kind() != ErrorKind::File => return Err(error),
+                claim => destinations.push(claim),
+            }
+        }
         Ok(Self { kind, step: step.into(), destinations })
     }
 
@@ -45,7 +52,7 @@ impl Series {
     }
 
     pub fn save(&self, frame: usize, image: &Image) -> Result<()> {
-        let destination = &self.destinations[frame];
+        let destination = self.destinations[frame].as_ref().map_err(Error::clone)?;
         if self.kind != Kind::Map || !matches!(Output::of(destination.path())?, Output::Picture(_)) {
             return console::save(image, destination);
         }

@@ -13,10 +13,14 @@ use crate::project::recipe::{Action, MatchStep, Recipe, Step};
 use crate::{Error, MatchSettings, Result};
 
 /// The files as they were when they were first looked at.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default)]
 pub struct Stamps(HashMap<PathBuf, FileStamp>);
 
 impl Stamps {
+    pub fn of_files(recipe: &Recipe) -> Self {
+        Self(recipe.files().map(|path| (path.to_owned(), FileStamp::of(path))).collect())
+    }
+
     fn of(&mut self, path: &Path) -> FileStamp {
         *self.0.entry(path.to_owned()).or_insert_with(|| FileStamp::of(path))
     }

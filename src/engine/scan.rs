@@ -103,10 +103,6 @@ impl Scan {
         Self { priority: Priority::Background, ..self }
     }
 
-    pub fn stamps(&self) -> &Stamps {
-        &self.stamps
-    }
-
     pub fn is_done(&self) -> bool {
         !self.is_single_run_due && self.ahead.is_empty()
     }

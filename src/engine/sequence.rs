@@ -19,13 +19,13 @@ use crate::{FrameMatches, Result};
 pub struct Survey {
     recipe: Arc<Recipe>,
     frames: Rc<[Frame]>,
-    stamps: RefCell<Stamps>,
+    stamps: Stamps,
     results: RefCell<Vec<Result<FrameMatches>>>,
 }
 
 impl Survey {
     pub fn new(recipe: &Arc<Recipe>, frames: Rc<[Frame]>) -> Self {
-        Self { recipe: Arc::clone(recipe), frames, stamps: RefCell::default(), results: RefCell::default() }
+        Self { recipe: Arc::clone(recipe), frames, stamps: Stamps::of_files(recipe), results: RefCell::default() }
     }
 
     /// By frame, as far as it has got.
@@ -39,7 +39,7 @@ impl Survey {
 
     /// It looks at the templates' files again.
     pub fn is_of(&self, recipe: &Recipe, frames: &[Frame]) -> bool {
-        *self.recipe == *recipe && *self.frames == *frames && self.stamps.borrow().are_current()
+        *self.recipe == *recipe && *self.frames == *frames && self.stamps.are_current()
     }
 
     pub async fn fill(&self, handle: &Handle, pace: fn(Scan) -> Scan) {
@@ -49,7 +49,6 @@ impl Survey {
             Err(failure) => return self.results.borrow_mut().resize(self.frames.len(), Err(failure.error)),
         };
         while let Some(outcome) = scan.next().await {
-            self.stamps.borrow_mut().clone_from(scan.stamps());
             let mut results = self.results.borrow_mut();
             match outcome {
                 Ok(scanned) => results.push(Ok(scanned.found)),
@@ -93,7 +92,7 @@ impl Sequence {
 
     /// Notices files that have come, gone or changed.
     pub fn look_at_files(&mut self, recipe: &Arc<Recipe>) {
-        self.survey.take_if(|(survey, _)| !survey.stamps.borrow().are_current());
+        self.survey.take_if(|(survey, _)| !survey.stamps.are_current());
         self.list(recipe);
     }
 

@@ -7,7 +7,7 @@ use super::request::{Handle, Priority};
 use crate::matches::USUAL_CUT;
 use crate::project::Frame;
 use crate::project::recipe::{Action, MatchStep, Recipe};
-use crate::{Match, MatchSettings, Method, Result, Span, Threshold};
+use crate::{ErrorKind, Match, MatchSettings, Method, Result, Span, Threshold};
 
 /// A template shrunk below this many pixels a side is found by chance.
 const SMALLEST_SIDE: f64 = 14.0;
@@ -35,7 +35,8 @@ impl Suggestion {
             let angle = best.angle.round();
             return Self { angles: Some(Span::new(angle, angle)), scales: None, best };
         }
-        let scales = Span::new((percent(&best) * 0.9).floor() / 100.0, (percent(&best) * 1.1).ceil() / 100.0);
+        let scales =
+            Span::new((percent(&best) * 9.0 / 10.0).floor() / 100.0, (percent(&best) * 11.0 / 10.0).ceil() / 100.0);
         Self { angles: None, scales: Some(scales), best }
     }
 }
@@ -98,9 +99,11 @@ pub async fn suggest(
     let to_beat = USUAL_CUT.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
     let mut found = Vec::new();
     for request in requests.collect::<Result<Vec<_>>>()? {
-        // A pose at which the template does not fit the scene is no answer.
-        if let Ok(value) = request.value().await {
-            found.extend(value.matches()?.matches.first().filter(|found| found.score >= to_beat).copied());
+        match request.value().await {
+            Ok(value) => found.extend(value.matches()?.matches.first().filter(|found| found.score >= to_beat).copied()),
+            // The template does not fit the scene that way.
+            Err(error) if error.kind() == ErrorKind::Input => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(found.into_iter().max_by(|a, b| a.score.total_cmp(&b.score)).map(Suggestion::new))

@@ -32,9 +32,7 @@ class Desktop:
 
     def start(self):
         self.app = subprocess.Popen([BINARY], env=self.environment)
-        found = eventually(
-            lambda: self.xdotool("search", "--onlyvisible", "--name", "Matchlight$") or None, "a window"
-        )
+        found = eventually(lambda: self.xdotool("search", "--onlyvisible", "--name", "Matchlight$") or None, "a window")
         self.window = self.server.create_resource_object("window", int(found))
         self.xdotool("windowmove", self.window.id, 0, 0, "windowfocus", self.window.id)
 

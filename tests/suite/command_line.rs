@@ -101,3 +101,11 @@ fn bench_prints_a_row_for_each_case() {
     assert!(outcome.stdout.starts_with("case,path,gpu_us,wall_us\n"));
     assert_eq!(table(&outcome.stdout).iter().map(|row| &*row["path"]).collect::<Vec<_>>(), ["packed", "fft"]);
 }
+
+#[test]
+fn what_wgpu_has_to_say_reaches_the_log() {
+    let folder = Folder::new();
+    assert!(!folder.run("info").succeeds().stderr.contains("wgpu"));
+    let outcome = Outcome::of(folder.command(["info"]).env("MATCHLIGHT_LOG", "wgpu=debug")).succeeds();
+    assert!(outcome.stderr.contains("wgpu_"), "{outcome:?}");
+}

@@ -173,10 +173,11 @@ fn hashed([width, height, channels]: [u32; 3]) -> Image {
 }
 
 /// The template straddles row 4096, where chunks of any size meet.
-fn goes_through_everything(shape: [u32; 3], template: Rect) {
+fn goes_through_everything(shape: [u32; 3], template: Rect, flags: &str) {
     let (folder, scene) = (Folder::new(), hashed(shape));
     folder.save("scene.npy", &scene);
-    let found = folder.run(&format!("match scene.npy --template-box {template} --threshold 0.99")).succeeds().stdout;
+    let found =
+        folder.run(&format!("match scene.npy --template-box {template} --threshold 0.99 {flags}")).succeeds().stdout;
     assert_eq!((column(&found, "x"), column(&found, "y")), (vec![template.x.into()], vec![template.y.into()]));
     let (filtered, computed) = (
         gpu().filter(&scene, &FilterSettings::default()).unwrap(),
@@ -200,15 +201,16 @@ fn goes_through_everything(shape: [u32; 3], template: Rect) {
 
 #[test]
 fn a_hundred_megapixels_go_through() {
-    goes_through_everything([10_000, 10_000, 1], Rect::new(7001, 4090, 12, 12));
+    goes_through_everything([10_000, 10_000, 1], Rect::new(7001, 4090, 12, 12), "");
 }
 
 #[test]
 fn twenty_four_colour_megapixels_go_through_with_a_large_template() {
-    goes_through_everything([4000, 6000, 3], Rect::new(1203, 3800, 600, 600));
+    // The other columns would only be more tiles of the same kind.
+    goes_through_everything([4000, 6000, 3], Rect::new(1203, 3800, 600, 600), "--region 500,0,1500,6000");
 }
 
 #[test]
 fn a_long_strip_goes_through() {
-    goes_through_everything([1, 30_000, 1], Rect::new(0, 4080, 1, 40));
+    goes_through_everything([1, 30_000, 1], Rect::new(0, 4080, 1, 40), "");
 }

@@ -114,7 +114,7 @@ fn the_shell_and_the_library_tell_roles_by_size_and_say_why_a_match_failed() {
     folder.save("toolbar.png", &folder.open("toolbar.png").crop(Rect::new(240, 0, 160, 80)).unwrap());
     let outcome = folder.run("match icon.png toolbar.png --explain");
     assert!(outcome.status == 1 && outcome.stderr.contains("looking for icon.png"), "{outcome:?}");
-    assert!(outcome.stderr.contains("It matches at 200%. Add --scales 1.8:2.2"), "{outcome:?}");
+    assert!(outcome.stderr.contains("It matches at 200%. Add --scales 1.8:2.2."), "{outcome:?}");
     folder.run("match coins.png coins.png").fails_with(&["no template", "-t"]);
     let suggestion = gpu().suggest(&folder.open("toolbar.png"), &folder.open("icon.png"), &MatchSettings::default());
     assert_eq!(suggestion.unwrap().unwrap().to_string(), "It matches at 200%.");

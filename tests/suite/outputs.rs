@@ -87,12 +87,12 @@ fn every_picture_is_saved_though_nobody_reads_the_rows() {
 #[test]
 fn a_failed_write_is_reported_and_the_rest_are_saved() {
     let folder = with_frames(4);
-    fs::create_dir(folder.path("out")).unwrap();
+    fs::create_dir_all(folder.path("out/2-matches.png")).unwrap();
     // The name passes the limit only with the output's suffix, so nothing is wrong until it is written.
     fs::rename(folder.path("frames/1.png"), folder.path(&format!("frames/1{}.png", "x".repeat(248)))).unwrap();
     let outcome = folder.run("run recipe.toml --annotate out");
-    outcome.fails_with(&["cannot write out/1xxx", "1 of 4 frames failed"]);
-    assert_eq!((files_in(&folder, "out"), outcome.stdout.lines().count()), (3, 5));
+    outcome.fails_with(&["cannot write out/1xxx", "2-matches.png: it is a folder", "2 of 4 frames failed"]);
+    assert!(folder.path("out/3-matches.png").is_file() && outcome.stdout.lines().count() == 5);
 }
 
 #[cfg(unix)]
