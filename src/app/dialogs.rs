@@ -68,11 +68,11 @@ impl Purpose {
     }
 }
 
-type Answer = BoxFuture<'static, Vec<PathBuf>>;
+/// `None` if no dialog could be shown.
+type Answer = BoxFuture<'static, Option<Vec<PathBuf>>>;
 
 struct Open {
     purpose: Purpose,
-    since: Instant,
     answer: Answer,
 }
 
@@ -90,7 +90,13 @@ impl Default for Dialogs {
 
 /// Some desktops' dialogs block whichever thread waits for them.
 fn pick(purpose: Purpose) -> Answer {
-    spawn(purpose.native_dialog().map(Ok)).map(Result::unwrap_or_default).boxed()
+    let dialog = purpose.native_dialog();
+    let answer = spawn(async {
+        let started = Instant::now();
+        let paths = dialog.await;
+        Ok((!paths.is_empty() || started.elapsed() > QUICKEST_CANCEL).then_some(paths))
+    });
+    answer.map(Result::unwrap_or_default).boxed()
 }
 
 struct Repaint(egui::Context);
@@ -104,19 +110,19 @@ impl Wake for Repaint {
 impl Dialogs {
     pub fn ask(&mut self, purpose: Purpose) {
         if self.open.is_none() && self.prompt.is_none() {
-            self.open = Some(Open { purpose, since: Instant::now(), answer: (self.picker)(purpose) });
+            self.open = Some(Open { purpose, answer: (self.picker)(purpose) });
         }
     }
 
     pub fn show(&mut self, egui: &egui::Context, context: &Context<'_>) {
         let waker = Arc::new(Repaint(egui.clone())).into();
-        if let Some(Open { purpose, since, answer }) = &mut self.open
+        if let Some(Open { purpose, answer }) = &mut self.open
             && let Poll::Ready(paths) = answer.poll_unpin(&mut task::Context::from_waker(&waker))
         {
-            if paths.is_empty() && since.elapsed() < QUICKEST_CANCEL {
-                self.prompt = Some(PathPrompt { purpose: *purpose, typed: String::new() });
+            match paths {
+                Some(paths) => send_answer(context, *purpose, paths),
+                None => self.prompt = Some(PathPrompt { purpose: *purpose, typed: String::new() }),
             }
-            send_answer(context, *purpose, paths);
             self.open = None;
         }
         if let Some(prompt) = &mut self.prompt

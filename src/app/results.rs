@@ -143,7 +143,7 @@ impl Results {
         self.follow_trial(recipe, matching, wanted.is_dragging);
         if self.live.is_settled() && !wanted.is_dragging {
             self.sequence.start_survey(recipe);
-            self.engine.advance(Instant::now() + BACKGROUND_BUDGET.min(wanted.budget), Priority::Background);
+            self.engine.advance(Instant::now() + BACKGROUND_BUDGET.min(wanted.budget), Priority::Speculative);
         }
         listed
     }

@@ -42,7 +42,7 @@ impl App {
 
     /// Stands in for the user in file dialogs from now on.
     pub fn answer_dialogs_with(&mut self, paths: Vec<PathBuf>) {
-        self.dialogs.picker = Box::new(move |_| Box::pin(std::future::ready(paths.clone())));
+        self.dialogs.picker = Box::new(move |_| Box::pin(std::future::ready(Some(paths.clone()))));
     }
 
     /// Whether the matches on show are marked as not the recipe's.

@@ -80,6 +80,8 @@ impl ViewState {
     /// For another scene.
     pub fn start_over(&mut self) {
         let Self { tool, compare, tab, runs_every_frame, shows_help, .. } = *self;
+        // The new recipe may have no match to give a region to.
+        let tool = if tool == Tool::Region { Tool::Template } else { tool };
         *self = Self { tool, compare, tab, runs_every_frame, shows_help, ..Self::default() };
     }
 }

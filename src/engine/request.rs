@@ -21,6 +21,8 @@ pub enum Priority {
     /// The user is waiting for it, as for an export.
     Asked,
     Background,
+    /// It is only a guess that the user will want it.
+    Speculative,
 }
 
 pub(super) struct Wish {

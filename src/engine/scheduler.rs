@@ -87,7 +87,7 @@ impl Engine {
                 if let Poll::Ready(result) = future.as_mut().poll(context) {
                     return Poll::Ready(result);
                 }
-                if self.turn(context, Priority::Background) != Turn::Moved {
+                if self.turn(context, Priority::Speculative) != Turn::Moved {
                     return Poll::Pending;
                 }
             }

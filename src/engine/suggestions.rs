@@ -85,7 +85,7 @@ pub async fn suggest(
     let Some((step, template)) = step.and_then(|step| Some((step, step.templates.first()?))) else { return Ok(None) };
     let stamps = &mut Stamps::default();
     let mut build = |recipe: &Recipe| Builder { handle, recipe, stamps, near_misses: 0 }.build(frame.map(Into::into));
-    let template = handle.request(&build(recipe).step(template)?.image, Priority::Background);
+    let template = handle.request(&build(recipe).step(template)?.image, Priority::Speculative);
     let side = template.value().await?.image()?.layout().size().into_iter().min().unwrap_or(1);
 
     let smallest = (SMALLEST_SIDE / f64::from(side)).clamp(0.3, 1.0);
@@ -94,7 +94,7 @@ pub async fn suggest(
     let trials = [scaled, turned(90.0), turned(180.0), turned(-90.0)].map(|settings| ("trial", settings));
     let (trials, names) = with_variants(recipe, matching, trials);
     let graph = build(&trials);
-    let requests = names.iter().map(|name| Ok(handle.request(graph.matches_of(name)?, Priority::Background)));
+    let requests = names.iter().map(|name| Ok(handle.request(graph.matches_of(name)?, Priority::Speculative)));
 
     let to_beat = USUAL_CUT.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
     let mut found = Vec::new();

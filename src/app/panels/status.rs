@@ -22,9 +22,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout, activity: Opt
                     RichText::new(count).strong()
                 });
             }
-            if let Some(activity) = activity.map(String::from).or_else(|| background_activity(context)) {
+            let activity = activity.map(|activity| (activity.to_owned(), None));
+            if let Some((activity, share)) = activity.or_else(|| background_activity(context)) {
                 ui.separator();
-                let progress = match context.results.progress() {
+                let progress = match share {
                     Some(share) => ui.add(egui::ProgressBar::new(share).desired_width(100.0).desired_height(6.0)),
                     None => ui.spinner(),
                 };
@@ -38,11 +39,13 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout, activity: Opt
     });
 }
 
-fn background_activity(context: &Context<'_>) -> Option<String> {
+/// With the share that is done, if that is known.
+fn background_activity(context: &Context<'_>) -> Option<(String, Option<f32>)> {
     let sequence = context.results.sequence();
-    match sequence.survey().filter(|survey| !survey.is_done()) {
-        _ if context.live.is_slow() => Some("Working".into()),
-        Some(survey) => Some(format!("{} of {} frames", survey.results().len(), sequence.frames().len())),
-        None => (sequence.is_listing() && sequence.frames().is_empty()).then(|| "Listing the frames".into()),
+    let all = sequence.frames().len();
+    match sequence.survey().map(|survey| survey.results().len()).filter(|&done| done < all) {
+        _ if context.live.is_slow() => Some(("Working".into(), context.results.progress())),
+        Some(done) => Some((format!("{done} of {all} frames"), Some(done as f32 / all as f32))),
+        None => (sequence.is_listing() && all == 0).then(|| ("Listing the frames".into(), None)),
     }
 }
