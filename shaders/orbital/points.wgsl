@@ -4,20 +4,7 @@
 
 struct Params {
     first_group: vec2u,
-    lattice_a: vec4f,
-    lattice_b: vec4f,
-    lattice_c: vec4f,
-    inverse_a: vec4f,
-    inverse_b: vec4f,
-    inverse_c: vec4f,
-    twist: vec4f,
-    mesh: vec4u, // Cells along each axis, then the number of nodes.
-    is_boxed: u32,
-    atoms: u32,
-    lmax: u32,
-    knot_step: f32,
-    core_radius: f32,
-    per_atom: u32,
+#include "orbital/set_params.wgsl"
     points: u32,
     stride: u32,
     splits: u32, // Gives real orbitals rather than complex numbers.

@@ -8,18 +8,7 @@
 #set halo = (reach + per_word - 1) // per_word
 #set words = own_words + 2 * halo
 
-struct Params {
-    first_group: vec2u,
-    origin: vec2u,
-    source_size: vec2u,
-    source_pitch: u32,
-    constant: u32, // The border's value, repeated to fill a word.
-    block: vec2u,
-    result_start: u32,
-    result_pitch: u32,
-}
-
-@group(0) @binding(0) var<uniform> p: Params;
+#include "rank/network_params.wgsl"
 @group(0) @binding(1) var<storage, read_write> result: array<u32>;
 
 alias Taps = array<vec4u, {{ side }}>;

@@ -4,18 +4,7 @@
 #include "rank/source.wgsl"
 #set reach = side // 2
 
-struct Params {
-    first_group: vec2u,
-    origin: vec2u,
-    source_size: vec2u,
-    source_pitch: u32,
-    constant: u32, // The border's value, repeated to fill a word.
-    block: vec2u,
-    result_start: u32,
-    result_pitch: u32,
-}
-
-@group(0) @binding(0) var<uniform> p: Params;
+#include "rank/network_params.wgsl"
 @group(0) @binding(1) var<storage> vectors: array<vec4u>;
 @group(0) @binding(2) var<storage, read_write> result: array<vec4u>;
 

@@ -14,7 +14,6 @@ use crate::project::{Edit, Origin, Slot};
 
 impl App {
     pub(super) fn apply_messages(&mut self, egui: &egui::Context) {
-        self.model.store.note(&self.model.project);
         while !self.model.outbox.is_empty() {
             for message in self.model.outbox.take() {
                 if let Err(error) = self.apply(message, egui) {
@@ -123,7 +122,7 @@ impl App {
     fn step_frame(&mut self, by: i32) {
         let Model { results, view, .. } = &mut self.model;
         let frames = results.sequence().frames();
-        let chosen = view.frame.as_ref().and_then(|chosen| frames.iter().position(|frame| frame.is_at(chosen)));
+        let chosen = view.frame.as_ref().and_then(|chosen| results.sequence().index_of(chosen));
         if let Some(index) = chosen.or(results.frame_index()) {
             let next = (index as i64 + i64::from(by)).rem_euclid(frames.len() as i64);
             view.frame = Some(frames[next as usize].clone());

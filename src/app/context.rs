@@ -107,8 +107,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn error(&self, step: &str) -> Option<Error> {
-        let own = self.live.result(step).error.cloned();
-        own.or_else(|| self.results.tracked().filter(|_| self.is_tracked(step))?.err())
+        match self.live.result(step).error {
+            None if self.is_tracked(step) => self.results.tracked()?.err(),
+            own => own.cloned(),
+        }
     }
 
     fn is_tracked(&self, step: &str) -> bool {

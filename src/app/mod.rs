@@ -138,8 +138,8 @@ impl App {
     fn advance(&mut self, egui: &egui::Context) {
         let is_dragging = egui.input(|input| input.pointer.any_down());
         let wanted = results::Wanted::of(&Context::new(&self.model), is_dragging);
-        let Model { project, results, store, machine, outbox, .. } = &mut self.model;
-        outbox.report(results.advance(project.recipe(), wanted, machine));
+        let Model { project, results, store, outbox, .. } = &mut self.model;
+        outbox.report(results.advance(project.recipe(), wanted));
         outbox.report(store.keep(project, egui));
     }
 

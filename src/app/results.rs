@@ -9,7 +9,6 @@ use futures::future::RemoteHandle;
 use strum::VariantArray;
 
 use super::Context;
-use super::machine::Machine;
 use super::view_state::{Compare, Tab};
 use crate::background::take_ready;
 use crate::choice::Choice;
@@ -114,10 +113,10 @@ impl Results {
     }
 
     /// Runs what has changed, for as long as a frame can spare.
-    pub fn advance(&mut self, recipe: &Arc<Recipe>, wanted: Wanted, machine: &Machine) -> Result<()> {
+    pub fn advance(&mut self, recipe: &Arc<Recipe>, wanted: Wanted) -> Result<()> {
         let listed = self.sequence.follow(recipe);
         let frames = self.sequence.frames();
-        let chosen = wanted.frame.as_ref().and_then(|wanted| frames.iter().position(|frame| frame.is_at(wanted)));
+        let chosen = wanted.frame.as_ref().and_then(|wanted| self.sequence.index_of(wanted));
         let own = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
         self.frame_index = chosen.or_else(own).or((!frames.is_empty()).then_some(0));
 
@@ -134,7 +133,7 @@ impl Results {
 
         self.engine.advance(Instant::now() + wanted.budget, Priority::Shown);
         if self.live.collect() {
-            self.history.push_back(machine.timing(self.timing(recipe)).total);
+            self.history.push_back(self.timing(recipe).total);
             self.history.drain(..self.history.len().saturating_sub(RUNS_KEPT));
         }
         if let Some((methods, _)) = &mut self.methods {

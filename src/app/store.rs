@@ -13,7 +13,7 @@ use super::drafts::{self, Draft, Work};
 use super::settings::Settings;
 use crate::background::{Pending, in_background, take_ready};
 use crate::formats::{self, atomic};
-use crate::project::recipe::{self, Recipe, RecipeFile, SampleRecipe};
+use crate::project::recipe::{self, Recipe, SampleRecipe};
 use crate::project::{DocumentId, Origin, Project};
 use crate::{Error, Result};
 
@@ -50,14 +50,10 @@ fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Opt
     None
 }
 
-fn open_recipe(path: &Path) -> Result<Recipe> {
-    RecipeFile::open(path).map(RecipeFile::with_whole_paths)
-}
-
 /// The last state is a file's again if that file holds just the same.
 fn origin_of(recipe: &Recipe, settings: &Settings) -> Origin {
     let last_file = settings.recent.iter().find(|path| formats::extension(path) == "toml");
-    match last_file.filter(|path| open_recipe(path).is_ok_and(|saved| saved == *recipe)) {
+    match last_file.filter(|path| recipe::open_whole(path).is_ok_and(|saved| saved == *recipe)) {
         Some(path) => Origin::File(formats::in_real_folder(path)),
         None if SampleRecipe::VARIANTS.iter().any(|sample| sample.recipe() == *recipe) => Origin::BuiltIn,
         None => Origin::Unsaved,
@@ -69,10 +65,10 @@ impl Store {
     pub fn open(folder: Option<PathBuf>, outbox: &Outbox) -> (Self, Project) {
         let file = |name: &str| folder.as_ref().map(|folder| folder.join(name));
         let settings = file(SETTINGS_FILE).and_then(|path| restore(&path, Settings::open, outbox)).unwrap_or_default();
-        let restored = file(RECIPE_FILE).and_then(|path| restore(&path, open_recipe, outbox));
+        let restored = file(RECIPE_FILE).and_then(|path| restore(&path, recipe::open_whole, outbox));
         let recipe = restored.clone().unwrap_or_else(|| SampleRecipe::Count.recipe());
         let origin = origin_of(&recipe, &settings);
-        let store = Self {
+        let mut store = Self {
             saved: (restored.map(Arc::new), settings.clone()),
             settings,
             work: HashMap::new(),
@@ -82,7 +78,9 @@ impl Store {
             writing: None,
             folder,
         };
-        (store, Project::new(recipe, origin))
+        let project = Project::new(recipe, origin);
+        store.note(&project);
+        (store, project)
     }
 
     pub fn folder(&self) -> Option<&Path> {

@@ -14,7 +14,7 @@ use crate::background::in_background;
 use crate::engine::export::Export;
 use crate::engine::{Handle, Stamp};
 use crate::formats::{atomic, in_real_folder, short_name};
-use crate::project::recipe::{self, RecipeFile, script};
+use crate::project::recipe::{self, script};
 use crate::project::{Edit, Origin, Project};
 use crate::{Error, Image, Result};
 
@@ -90,7 +90,7 @@ impl Tasks {
     }
 
     pub fn recover(&mut self, path: PathBuf) {
-        let reading = in_background(move || RecipeFile::open(&path).map(RecipeFile::with_whole_paths));
+        let reading = in_background(move || recipe::open_whole(&path));
         self.start("Recovering".into(), async { Ok(vec![Edit::Start(reading.await?, Origin::Unsaved).into()]) });
     }
 

@@ -101,7 +101,7 @@ fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
     let destination = console::claim_image(&mut recipe.guard(), output)?;
     let mut engine = Engine::new(&Gpu::new()?);
     let handle = engine.handle();
-    let graph = Graph::new(&handle, recipe);
+    let graph = Graph::new(&handle, recipe, None);
     let value = engine.block_on(graph.value(&handle, step))?;
     graph.notes(step).into_iter().for_each(console::note);
     console::save(&engine.block_on(handle.download(&value))?, &destination)?;

@@ -1,5 +1,6 @@
 //! What `match` and `run` share: running a recipe over scenes, with rows streaming out in order.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::io::{BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -119,9 +120,9 @@ impl Batch<'_> {
                 Ok(scanned) => {
                     bar.suspend(|| self.print_rows(index, &scanned).map(|()| self.save_pictures(index, &scanned)))?
                 }
-                Err(failure) if count == 1 || failure.would_recur => return Err(explain(self.file, failure)),
+                Err(failure) if count == 1 || failure.would_recur => return Err(failure.located_in(self.file)),
                 Err(failure) if failure.step.is_none() => vec![failure.error],
-                Err(failure) => vec![explain(self.file, failure).about(self.frames[index].path.display())],
+                Err(failure) => vec![failure.located_in(self.file).about(self.frames[index].path.display())],
             };
             failures += usize::from(!errors.is_empty());
             let only_error = if count == 1 { errors.pop() } else { None };
@@ -171,13 +172,6 @@ impl Batch<'_> {
     }
 }
 
-fn explain(file: Option<&RecipeFile>, Failure { error, step, .. }: Failure) -> Error {
-    match file {
-        Some(file) => file.locate(error, step.as_deref()),
-        None => error,
-    }
-}
-
 fn progress_bar(frames: usize) -> ProgressBar {
     if frames == 1 || !std::io::stderr().is_terminal() {
         return ProgressBar::hidden();
@@ -192,9 +186,12 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     let matching = recipe.last_match();
     let step = matching.and_then(|name| recipe.matching(name));
     if let Some(Err(error)) = step.map(|step| step.settings.check()) {
-        return Err(explain(file, Failure { error, step: matching.map(Into::into), would_recur: true }));
+        return Err(Failure { step: matching.map(Into::into), ..error.into() }.located_in(file));
     }
-    let mut guard = recipe.guard().reading(file.map(|file| &file.path)).reading(frames.iter().map(|frame| &frame.path));
+    // It resolves the path of every frame, which is wasted if only rows are printed.
+    let mut guard = LazyCell::new(|| {
+        recipe.guard().reading(file.map(|file| &file.path)).reading(frames.iter().map(|frame| &frame.path))
+    });
     let mut pictures = Vec::new();
     for (kind, out) in
         [(Kind::Map, &outputs.map), (Kind::Annotated, &outputs.annotate), (Kind::LastStep, &outputs.last_step)]
@@ -204,7 +201,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     let engine = Engine::new(&Gpu::new()?);
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan =
-        scan.map_err(|failure| explain(file, failure))?.keeping(pictures.iter().map(|series| series.step.clone()));
+        scan.map_err(|failure| failure.located_in(file))?.keeping(pictures.iter().map(|series| series.step.clone()));
     let mut batch = Batch {
         engine,
         file,

@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::graph::{Builder, Stamps};
-use super::operation::Operation;
+use super::graph::Graph;
 use super::request::Handle;
 use super::scan::Scan;
 use super::sequence::Survey;
@@ -52,9 +51,7 @@ impl Export {
         formats::Output::of(&self.path)?;
         let destination = self.claim().await?;
         let frame = self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame });
-        let builder =
-            Builder { handle: &self.handle, recipe: &self.recipe, stamps: &mut Stamps::default(), near_misses: 0 };
-        let graph = builder.build(frame.as_ref().map(Operation::from));
+        let graph = Graph::new(&self.handle, &self.recipe, frame.as_ref());
         let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
         save(image.await.map_err(|error| self.not_written(error))?, destination).await
     }

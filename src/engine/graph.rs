@@ -8,8 +8,8 @@ use super::node::{Node, NodeId};
 use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::Value;
-use crate::project::FileStamp;
 use crate::project::recipe::{Action, MatchStep, Recipe, Step};
+use crate::project::{FileStamp, Frame};
 use crate::{Error, MatchSettings, Result};
 
 /// The files as they were when they were first looked at.
@@ -63,9 +63,9 @@ pub(super) struct Builder<'a> {
 }
 
 impl Graph {
-    /// Of the recipe as it stands, with its files as they are now.
-    pub fn new(handle: &Handle, recipe: &Recipe) -> Self {
-        Builder { handle, recipe, stamps: &mut Stamps::default(), near_misses: 0 }.build(None)
+    /// With the recipe's files as they are now, and any frame in its scene's place.
+    pub fn new(handle: &Handle, recipe: &Recipe, frame: Option<&Frame>) -> Self {
+        Builder { handle, recipe, stamps: &mut Stamps::default(), near_misses: 0 }.build(frame.map(Operation::from))
     }
 
     pub(super) fn step(&self, name: &str) -> Result<&StepNodes> {

@@ -11,7 +11,7 @@ use super::tracker::Tracker;
 use crate::background::{Pending, in_background};
 use crate::matches::MatchSet;
 use crate::project::Frame;
-use crate::project::recipe::{Action, Recipe, Step};
+use crate::project::recipe::{Action, Recipe, RecipeFile, Step};
 use crate::{Error, ErrorKind, FrameMatches, Image, Result};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
@@ -38,6 +38,16 @@ pub struct Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { would_recur: matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled), error, step: None }
+    }
+}
+
+impl Failure {
+    /// The error, with its line and step if the recipe came from a file.
+    pub fn located_in(self, file: Option<&RecipeFile>) -> Error {
+        match file {
+            Some(file) => file.locate(self.error, self.step.as_deref()),
+            None => self.error,
+        }
     }
 }
 

@@ -117,6 +117,11 @@ impl Sequence {
         &self.frames
     }
 
+    /// Of the frame at the same place, whose file may have changed since.
+    pub fn index_of(&self, frame: &Frame) -> Option<usize> {
+        self.frames.iter().position(|own| own.is_at(frame))
+    }
+
     pub fn survey(&self) -> Option<&Rc<Survey>> {
         self.survey.as_ref().map(|(survey, _)| survey)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::graph::{Builder, Stamps};
+use super::graph::Graph;
 use super::request::{Handle, Priority};
 use crate::matches::USUAL_CUT;
 use crate::project::Frame;
@@ -83,9 +83,7 @@ pub async fn suggest(
 ) -> Result<Option<Suggestion>> {
     let step = recipe.matching(matching).filter(|step| is_worth_trying(&step.settings, best.as_ref()));
     let Some((step, template)) = step.and_then(|step| Some((step, step.templates.first()?))) else { return Ok(None) };
-    let stamps = &mut Stamps::default();
-    let mut build = |recipe: &Recipe| Builder { handle, recipe, stamps, near_misses: 0 }.build(frame.map(Into::into));
-    let template = handle.request(&build(recipe).step(template)?.image, Priority::Speculative);
+    let template = handle.request(&Graph::new(handle, recipe, frame).step(template)?.image, Priority::Speculative);
     let side = template.value().await?.image()?.layout().size().into_iter().min().unwrap_or(1);
 
     let smallest = (SMALLEST_SIDE / f64::from(side)).clamp(0.3, 1.0);
@@ -93,7 +91,7 @@ pub async fn suggest(
     let turned = |angle| MatchSettings { angles: Some(Span::new(angle, angle)), ..step.settings.clone() };
     let trials = [scaled, turned(90.0), turned(180.0), turned(-90.0)].map(|settings| ("trial", settings));
     let (trials, names) = with_variants(recipe, matching, trials);
-    let graph = build(&trials);
+    let graph = Graph::new(handle, &trials, frame);
     let requests = names.iter().map(|name| Ok(handle.request(graph.matches_of(name)?, Priority::Speculative)));
 
     let to_beat = USUAL_CUT.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::matching::{embedded, match_recipe};
-use crate::engine::{Engine, Failure, Scan};
+use crate::engine::{Engine, Scan};
 use crate::project::recipe::{Action, Recipe, RecipeFile};
 use crate::project::{Frame, frames_of};
 use crate::{ErrorKind, FrameMatches, Gpu, Image, MatchSettings, Result, Template};
@@ -19,17 +19,9 @@ pub struct Frames {
 impl Frames {
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
-        let mut this = Self { engine: Engine::new(gpu), scan: None, file: file.cloned() };
-        let scan = Scan::new(&this.engine.handle(), Arc::new(recipe.clone()), recipe.last_match(), frames);
-        this.scan = Some(scan.map_err(|failure| this.explain(failure))?);
-        Ok(this)
-    }
-
-    fn explain(&self, Failure { error, step, .. }: Failure) -> crate::Error {
-        match &self.file {
-            Some(file) => file.locate(error, step.as_deref()),
-            None => error,
-        }
+        let engine = Engine::new(gpu);
+        let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), recipe.last_match(), frames);
+        Ok(Self { engine, scan: Some(scan.map_err(|failure| failure.located_in(file))?), file: file.cloned() })
     }
 }
 
@@ -43,7 +35,7 @@ impl Iterator for Frames {
         if outcome.as_ref().is_err_and(|failure| failure.error.kind() == ErrorKind::Cancelled) {
             self.scan = None;
         }
-        Some(outcome.map(|scanned| scanned.found).map_err(|failure| self.explain(failure)))
+        Some(outcome.map(|scanned| scanned.found).map_err(|failure| failure.located_in(self.file.as_ref())))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::log_notes;
-use crate::engine::{Engine, Graph};
+use crate::engine::{Engine, Failure, Graph};
 use crate::formats::{self, Guard};
 use crate::project::recipe::{Action, Recipe};
 use crate::{FilterSettings, Gpu, Image, Result};
@@ -47,7 +47,7 @@ impl Gpu {
         let mut recipe = Recipe::default();
         let inputs = images.iter().map(|&(name, image)| (name.to_owned(), recipe.embed("image", image))).collect();
         let step = recipe.push("math", Action::Math { expression: expression.into(), inputs });
-        self.image_of(&recipe, &step).map_err(|(error, _)| error)
+        self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
     fn evaluate_filter(&self, image: &Image, footprint: Option<&Image>, settings: &FilterSettings) -> Result<Image> {
@@ -55,19 +55,15 @@ impl Gpu {
         let input = recipe.embed("image", image);
         let footprint = footprint.map(|image| recipe.embed("footprint", image));
         let step = recipe.push("filter", Action::Filter { input, footprint, settings: settings.clone() });
-        self.image_of(&recipe, &step).map_err(|(error, _)| error)
+        self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
-    /// A failure comes with the step in which it arose.
-    pub(super) fn image_of(&self, recipe: &Recipe, step: &str) -> Result<Image, (crate::Error, Option<String>)> {
+    pub(super) fn image_of(&self, recipe: &Recipe, step: &str) -> Result<Image, Failure> {
         let mut engine = Engine::new(self);
         let handle = engine.handle();
-        let graph = Graph::new(&handle, recipe);
+        let graph = Graph::new(&handle, recipe, None);
         let image = engine.block_on(async { handle.download(&graph.value(&handle, step).await?).await });
         log_notes(&graph.notes(step));
-        image.map_err(|error| {
-            let step = graph.culprit(recipe, &error);
-            (error, step)
-        })
+        image.map_err(|error| Failure { step: graph.culprit(recipe, &error), ..error.into() })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::frames::owned;
+use crate::engine::Failure;
 use crate::project::recipe::{self, RecipeFile};
 use crate::project::roles;
 use crate::{Error, Frames, Gpu, Image, Result};
@@ -44,13 +45,6 @@ impl Recipe {
         Ok(Self { steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?, file: None })
     }
 
-    fn locate(&self, error: Error, step: Option<&str>) -> Error {
-        match &self.file {
-            Some(file) => file.locate(error, step),
-            None => error,
-        }
-    }
-
     fn check_has_match(&self) -> Result<()> {
         let missing = || Error::input("the recipe has no match that is on. Take an image from it with `run_step`.");
         self.steps.last_match().map(drop).ok_or_else(missing)
@@ -67,7 +61,8 @@ impl Gpu {
     /// The matches of the recipe's last match step, in its own scene or frames. They are those of `matchlight run`.
     pub fn run(&self, recipe: &Recipe) -> Result<Frames> {
         recipe.check_has_match()?;
-        let frames = recipe.steps.own_frames().map_err(|error| recipe.locate(error, None))?;
+        let frames =
+            recipe.steps.own_frames().map_err(|error| Failure::from(error).located_in(recipe.file.as_ref()))?;
         Frames::new(self, &recipe.steps, recipe.file.as_ref(), frames)
     }
 
@@ -79,6 +74,6 @@ impl Gpu {
 
     /// The image of the step with this name. For a match, that is its score map.
     pub fn run_step(&self, recipe: &Recipe, step: &str) -> Result<Image> {
-        self.image_of(&recipe.steps, step).map_err(|(error, step)| recipe.locate(error, step.as_deref()))
+        self.image_of(&recipe.steps, step).map_err(|failure| failure.located_in(recipe.file.as_ref()))
     }
 }

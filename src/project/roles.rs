@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::recipe::{Action, Recipe, RecipeFile};
+use super::recipe::{Action, Recipe, open_whole};
 use super::{Edit, Origin, expand};
 use crate::formats::{self, short_name};
 use crate::ops::orbital::Slice;
@@ -70,7 +70,7 @@ pub struct Guess {
 pub fn inspect(paths: &[PathBuf]) -> Result<Arrival> {
     let first = &paths[0];
     if formats::extension(first) == "toml" {
-        let recipe = RecipeFile::open(first)?.with_whole_paths();
+        let recipe = open_whole(first)?;
         return Ok(Arrival::Recipe(recipe, formats::in_real_folder(first)));
     }
     if formats::waves::is_wavefunction(first) {

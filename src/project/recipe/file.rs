@@ -39,15 +39,6 @@ impl RecipeFile {
         Ok(Self { recipe, path: path.to_owned(), text })
     }
 
-    /// The recipe with its paths made whole, so that they read well and hold wherever it is saved next.
-    pub fn with_whole_paths(self) -> Recipe {
-        let mut recipe = self.recipe;
-        for own in recipe.paths_mut() {
-            *own = in_real_folder(own);
-        }
-        recipe
-    }
-
     /// Says where the step that failed stands in the file. Without a step, the key is one at the top.
     pub fn locate(&self, error: Error, step: Option<&str>) -> Error {
         let step = step.and_then(|name| Some((self.recipe.position(name)?, Some(name))));
@@ -57,6 +48,15 @@ impl RecipeFile {
         }
         Place { step, key }.label(&self.text, error).about(self.path.display())
     }
+}
+
+/// The recipe with its paths made whole, so that they read well and hold wherever it is saved next.
+pub fn open_whole(path: &Path) -> Result<Recipe> {
+    let mut recipe = RecipeFile::open(path)?.recipe;
+    for own in recipe.paths_mut() {
+        *own = in_real_folder(own);
+    }
+    Ok(recipe)
 }
 
 fn check_size(text: &str) -> Result<()> {

@@ -14,7 +14,7 @@ mod step;
 mod toml_text;
 
 pub use connect::unused_letter;
-pub use file::{RecipeFile, save, text_for};
+pub use file::{RecipeFile, open_whole, save, text_for};
 pub use held::Held;
 pub use samples::{SampleImage, SampleRecipe};
 pub use step::{Action, MatchStep, Recipe, Step};
