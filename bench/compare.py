@@ -10,7 +10,7 @@ from sweep import sweep
 
 COPY = "copy-4k-f32"
 POSES = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles"]
-GROUPS = ["match", "median", "min", "math", COPY, *POSES, "orbital", "frame"]
+GROUPS = ["match", "median", "min", "gaussian", "math", COPY, *POSES, "orbital", "frame"]
 """Each runs in a process of its own: a GPU that idled through a long set-up stays slow for the cases after it."""
 PIXELS = {"1080p": 1920 * 1080, "4k": 3840 * 2160, "1024": 1024 * 1024}
 
@@ -21,6 +21,7 @@ def least_bytes(case: str) -> int:
     pixels = next((PIXELS[word] for word in words if word in PIXELS), 0)
     pixel = (3 if "rgb" in words else 1) * (4 if "f32" in words else 2 if "u16" in words else 1)
     by_family = {"match": pixel + 4, "median": 2 * pixel, "min": 2 * pixel, "math": 16, "copy": 16, "orbital": 4}
+    by_family["gaussian"] = pixel + 4
     return pixels * by_family.get(family, 0)
 
 

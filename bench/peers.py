@@ -130,6 +130,21 @@ def filters(wanted: Wanted) -> Iterator[Timed]:
                     yield case, "CuPy", cupy_time(partial(rank, cupy.asarray(image), side, mode="nearest"), repeats)
 
 
+def gaussians(wanted: Wanted) -> Iterator[Timed]:
+    for kind, sample in (("", np.uint8), ("-f32", np.float32)):
+        image = noise(2160, 3840).astype(sample)
+        for sigma in (2, 10):
+            if not wanted(case := f"gaussian-4k{kind}-s{sigma}"):
+                continue
+            taps = cv2.getGaussianKernel(8 * sigma + 1, sigma)
+            blur = partial(cv2.sepFilter2D, image, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_REPLICATE)
+            yield case, "OpenCV", host_time(blur)
+            if HAS_CUDA:
+                options = {"output": cupy.empty(image.shape[:2], np.float32), "mode": "nearest"}
+                work = partial(cupyx.scipy.ndimage.gaussian_filter, cupy.asarray(image), sigma, **options)
+                yield case, "CuPy", cupy_time(work, 50)
+
+
 def orbitals(wanted: Wanted) -> Iterator[Timed]:
     if not wanted(case := "orbital-spline-1024"):
         return
@@ -174,5 +189,5 @@ def npp(wanted: Wanted) -> Iterator[Timed]:
 
 
 def measure(wanted: Wanted) -> Iterator[Timed]:
-    for family in (matching, filters, orbitals, poses, npp):
+    for family in (matching, filters, gaussians, orbitals, poses, npp):
         yield from family(wanted)

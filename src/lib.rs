@@ -35,9 +35,10 @@ pub use error::{Error, ErrorKind, Result};
 pub use gpu::{Cancel, Gpu};
 pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
 pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
+pub use ops::filter::{FilterOp, FilterPath, FilterSettings, Shape};
 pub use ops::matching::{Alpha, MatchPath, MatchSettings, Span};
+pub use ops::neighbourhood::Border;
 pub use ops::orbital::{OrbitalSettings, OrbitalValue, Representation};
-pub use ops::rank::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 pub use pixels::{Image, Rect, Sample, SampleType};
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};

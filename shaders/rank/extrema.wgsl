@@ -5,7 +5,7 @@
 // the channels interleaved down its columns.
 #include "common/grid.wgsl"
 #include "rank/keys.wgsl"
-#include "rank/border.wgsl"
+#include "neighbourhood/border.wgsl"
 #set own_words = (sample[1:]|int) // 8
 #set per_word = 4 // own_words
 #set total = run * stride // per_word

@@ -1,6 +1,6 @@
 // The image to filter, read through its border. The block's first result lies over source pixel `p.origin`.
 #include "rank/keys.wgsl"
-#include "rank/border.wgsl"
+#include "neighbourhood/border.wgsl"
 
 @group(0) @binding(31) var<storage> source: array<u32>;
 

@@ -14,11 +14,17 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// What to take from each neighbourhood
-    #[arg(long, value_parser = choice::<FilterOp>(), required_unless_present = "percentile")]
+    #[arg(long, value_parser = choice::<FilterOp>(), required_unless_present_any = ["percentile", "kernel"])]
     op: Option<FilterOp>,
-    /// The footprint's side: odd, up to 255. A footprint file brings its own
+    /// The footprint's side: up to 255, and odd except for the mean. A footprint file brings its own
     #[arg(long, value_name = "K")]
     size: Option<u32>,
+    /// For gaussian, edges and laplace: the standard deviation in pixels
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    sigma: Option<f64>,
+    /// The weights for --op kernel: rows of numbers as text, or a one-channel image
+    #[arg(long, value_name = "FILE")]
+    kernel: Option<PathBuf>,
     /// Take this percentile, 0 to 100, instead of the median
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     percentile: Option<f64>,
@@ -40,10 +46,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
         shape => shape.ok(),
     };
-    if shape.is_some() && arguments.size.is_none() {
+    let op = arguments.op.unwrap_or(if arguments.kernel.is_some() { FilterOp::Kernel } else { FilterOp::Median });
+    if op.takes_size() && shape.is_some() && arguments.size.is_none() {
         return Err(Error::input("the footprint has no size. Give an odd one, as in --size 5."));
     }
-    let op = arguments.op.unwrap_or_default();
+    if op.takes_sigma() && arguments.sigma.is_none() {
+        return Err(Error::input(format!("--op {op} has no width. Give one in pixels, as in --sigma 2.")));
+    }
+    if (op == FilterOp::Kernel) != arguments.kernel.is_some() {
+        return Err(Error::input("--op kernel and --kernel FILE go together. Give both, or neither."));
+    }
+    if op.is_linear() && shape.is_none() {
+        return Err(Error::input(format!("--op {op} takes no footprint. For weights from a file, use --kernel.")));
+    }
     if arguments.percentile.is_some() && op != FilterOp::Median {
         return Err(Error::input(format!(
             "--percentile does not go with --op {op}. Use --op median, or leave it out."
@@ -54,13 +69,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         op,
         percentile: arguments.percentile.unwrap_or(defaults.percentile),
         size: arguments.size.unwrap_or(defaults.size),
+        sigma: arguments.sigma.unwrap_or(defaults.sigma),
         shape: shape.unwrap_or_default(),
         border: arguments.border,
         path: arguments.path,
     };
     let mut recipe = Recipe::default();
     let input = recipe.push("image", Action::file(&arguments.input));
-    let footprint = shape.is_none().then(|| recipe.push("footprint", Action::file(&arguments.shape)));
+    let file = arguments.kernel.as_ref().or(shape.is_none().then_some(&arguments.shape));
+    let footprint = file.map(|file| recipe.push("footprint", Action::file(file)));
     let step = recipe.push("filter", Action::Filter { input, footprint, settings });
     save_step(&recipe, &step, &arguments.output).map(|_| Status::Success)
 }

@@ -50,7 +50,7 @@ struct Arguments {
 enum Command {
     /// Find a template in a scene, and print the matches as CSV
     Match(matching::Arguments),
-    /// Apply a rank filter: min, max, median, a percentile, or a morphological operation
+    /// Apply a filter: a median or another rank, a morphological operation, a blur, edges, or a kernel
     Filter(filter::Arguments),
     /// Evaluate an expression over named images
     Math(math::Arguments),

@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use super::value::{Facts, Value};
 use crate::background::in_background;
-use crate::choice::Choice;
 use crate::gpu::{GpuImage, Job};
 use crate::ops::matching::{self, Template};
 use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
-use crate::ops::{copy, math, rank};
+use crate::ops::{copy, filter, math};
 use crate::project::recipe::{Held, SampleImage};
 use crate::project::{FileStamp, Frame};
 use crate::{Error, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, formats};
@@ -123,8 +122,8 @@ impl Operation {
                     Some(footprint) => Some(footprint.image()?.download(job).await?),
                     None => None,
                 };
-                let (image, path) = rank::filter(job, inputs[0].image()?, footprint.as_ref(), &settings)?;
-                facts.path = Some(path.name());
+                let (image, path) = filter::record(job, inputs[0].image()?, footprint.as_ref(), &settings)?;
+                facts.path = Some(path);
                 facts.notes = settings.unused(footprint.is_some());
                 Value::Image(image)
             }

@@ -2,6 +2,7 @@
 
 pub mod atomic;
 mod common;
+mod grid;
 mod guard;
 pub mod npy;
 mod picture;
@@ -71,13 +72,30 @@ pub fn decode(mut reader: impl BufRead + Seek, page: u32) -> Result<Image> {
 }
 
 pub fn read(path: &Path, page: u32) -> Result<Image> {
-    let attempt = || decode(BufReader::new(File::open(path)?), page);
+    let attempt = || {
+        let mut reader = BufReader::new(File::open(path)?);
+        let is_text = grid::EXTENSIONS.contains(&extension(path).as_str()) && sniff(&mut reader).is_err();
+        match page {
+            0 if is_text => grid::read(path),
+            _ => decode(reader, page),
+        }
+    };
     attempt().map_err(|error| error.reading(path))
 }
 
-/// The size from the header alone, for the formats that make that quick.
+/// The size as stored, from the header alone where that is quick.
 pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
-    image::ImageReader::open(path).ok()?.with_guessed_format().ok()?.into_dimensions().ok().map(Into::into)
+    let mut reader = BufReader::new(File::open(path).ok()?);
+    match sniff(&mut reader).ok()? {
+        Container::Npy => Some(npy::read(reader).ok()?.layout().size()),
+        Container::Tiff => {
+            let page = tiff_page::Page::open(reader, 0).ok()?;
+            tiff::decoder::Decoder::new(page).ok()?.dimensions().ok().map(Into::into)
+        }
+        Container::Common(format) => {
+            image::ImageReader::with_format(reader, format).into_dimensions().ok().map(Into::into)
+        }
+    }
 }
 
 pub fn page_count(path: &Path) -> Result<u32> {
@@ -149,6 +167,7 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
 #[cfg(feature = "testing")]
 pub fn read_every_way(path: &Path) {
     let _ = (page_count(path), read(path, 0), read(path, 1), points::read(path));
+    let _ = grid::read(path);
     let _ = waves::read(path).and_then(|file| file.band([0; 3]));
     let _ = std::fs::read_to_string(path).map(|text| waves::poscar::parse(&text));
 }

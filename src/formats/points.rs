@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::text::Kind;
+use super::text::{Kind, fields, lines};
 use crate::{Error, Result};
 
 const POINTS: Kind = Kind { name: "a list of points", most_mebibytes: 256 };
@@ -13,25 +13,9 @@ pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
     bytes.and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))).map_err(|error| error.reading(path))
 }
 
-fn fields(line: &str) -> Vec<String> {
-    // Where semicolons or tabs separate the fields, a comma is a decimal point.
-    let Some(separator) =
-        [b';', b'\t', b','].into_iter().find(|&separator| line.trim().as_bytes().contains(&separator))
-    else {
-        return line.split_whitespace().map(str::to_lowercase).collect();
-    };
-    let record = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .delimiter(separator)
-        .from_reader(line.as_bytes())
-        .into_records()
-        .next();
-    record.and_then(Result::ok).iter().flatten().map(|field| field.trim().to_lowercase().replace(',', ".")).collect()
-}
-
 fn parse(text: &str) -> Result<Vec<[f64; 3]>> {
     let (mut points, mut columns) = (Vec::new(), None);
-    for (index, line) in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+    for (index, line) in lines(text).enumerate() {
         let fields = fields(line);
         let number = |column: usize| fields.get(column)?.parse().ok().filter(|value: &f64| value.is_finite());
         let filled = fields.iter().filter(|field| !field.is_empty()).count();

@@ -24,12 +24,14 @@ impl Image {
 }
 
 impl Gpu {
-    /// A rank filter, or a morphological operation built from two. Channels are filtered apart.
+    /// A rank filter, a morphological operation built from two, or a linear filter. Channels are filtered apart.
     pub fn filter(&self, image: &Image, settings: &FilterSettings) -> Result<Image> {
         self.evaluate_filter(image, None, settings)
     }
 
     /// Like [`Self::filter`], over the non-zero pixels of `footprint` instead of the settings' shape and size.
+    ///
+    /// With [`FilterOp::Kernel`](crate::FilterOp::Kernel), its values are the weights.
     pub fn filter_with_footprint(&self, image: &Image, footprint: &Image, settings: &FilterSettings) -> Result<Image> {
         self.evaluate_filter(image, Some(footprint), settings)
     }

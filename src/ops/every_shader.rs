@@ -11,7 +11,7 @@ use strum::VariantArray;
 use super::matching::{self, Template};
 use super::orbital::{self, OrbitalSet, Show, Slice};
 use super::view::{self, ColourMap, Levels, Patch, Reduction, Style};
-use super::{copy, math, rank, stats};
+use super::{copy, filter, math, stats};
 use crate::SampleType::{self, F32, F64, U8, U16};
 use crate::gpu::rehearsal::shader_branches;
 use crate::gpu::{GpuImage, Job};
@@ -92,9 +92,19 @@ impl Sweep {
                 (FilterOp::Median, Shape::Disk, 7, FilterPath::BitPlanes),
                 (FilterOp::Median, Shape::Box, 101, FilterPath::BitPlanes),
             ] {
-                rank::filter(job, &image, None, &FilterSettings { op, shape, size, path, border, percentile: 50.0 })?;
+                let settings = FilterSettings { op, shape, size, path, border, ..FilterSettings::default() };
+                filter::record(job, &image, None, &settings)?;
             }
             Ok(())
+        });
+    }
+
+    fn linear_filters(&mut self, sample: SampleType, channels: u32, border: Border) {
+        self.run(async |job| {
+            let image = picture(job, [50, 40, channels], sample).await?;
+            filter::record(job, &image, None, &FilterSettings { op: FilterOp::Edges, border, ..Default::default() })?;
+            let settings = FilterSettings { op: FilterOp::Kernel, border, ..Default::default() };
+            filter::record(job, &image, Some(&Image::new(1, 2, 1, &[1_u8, 2])?), &settings).map(drop)
         });
     }
 
@@ -166,8 +176,10 @@ fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
     for (index, &sample) in SampleType::VARIANTS.iter().enumerate() {
         let channels = index as u32 % 4 + 1;
         sweep.pixel_work(sample, channels);
+        let border = Border::KINDS[index % Border::KINDS.len()];
+        sweep.linear_filters(sample, channels, border);
         if sample != F64 {
-            sweep.filters(sample, [50, 40, channels], Border::KINDS[index % Border::KINDS.len()]);
+            sweep.filters(sample, [50, 40, channels], border);
         }
     }
     sweep.pixel_work(U8, 3);

@@ -3,10 +3,13 @@
 pub mod copy;
 #[cfg(all(test, feature = "gui"))]
 mod every_shader;
+pub mod filter;
+mod linear;
 pub mod matching;
 pub mod math;
+pub mod neighbourhood;
 pub mod orbital;
-pub mod rank;
+mod rank;
 pub mod sizes;
 pub mod stats;
 #[cfg(feature = "gui")]

@@ -1,4 +1,4 @@
-"""Rank filters against SciPy, at sizes where its borders are right."""
+"""Filters against SciPy, at sizes where its borders are right."""
 
 import numpy as np
 import pytest
@@ -51,3 +51,20 @@ def test_ranks(tmp_path, border, sample, shape, size):
 def test_morphology(tmp_path, op, function):
     image = noise("uint8")
     assert np.array_equal(filtered(tmp_path, image, "--op", op, "--size", 7), function(image, 7, mode="nearest"))
+
+
+@pytest.mark.parametrize("border", BORDERS)
+def test_linear_filters(tmp_path, border):
+    image, options = noise("uint16"), {"mode": BORDERS[border], "cval": 7}
+    exact, weights = image.astype(float), np.random.default_rng(2).normal(size=(4, 7))
+    np.savetxt(tmp_path / "weights.txt", weights)
+    for flags, expected in [
+        (["gaussian", "--sigma", 2.3], scipy.ndimage.gaussian_filter(exact, 2.3, **options)),
+        (["edges", "--sigma", 0.6], scipy.ndimage.gaussian_gradient_magnitude(exact, 0.6, **options)),
+        (["laplace", "--sigma", 5], scipy.ndimage.gaussian_laplace(exact, 5, **options)),
+        (["mean", "--size", 6], scipy.ndimage.uniform_filter(exact, 6, **options)),
+        (["kernel", "--kernel", tmp_path / "weights.txt"], scipy.ndimage.correlate(exact, weights, **options)),
+    ]:
+        found = filtered(tmp_path, image, "--border", border, "--op", *flags)
+        assert found.dtype == np.float32
+        assert np.abs(found - expected).max() <= 1e-5 * np.ptp(expected), flags

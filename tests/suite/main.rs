@@ -6,6 +6,7 @@ mod faults;
 mod filters;
 mod formats;
 mod library;
+mod linear;
 mod matching;
 mod math;
 mod orbitals;

@@ -1,8 +1,7 @@
 //! `median-SIZE[-rgb][-TYPE][-SHAPE][-PATH]-K`, and the same for `min`.
 
 use super::{Case, Family, image_case, layout_of, noise, resident, word};
-use crate::choice::Choice;
-use crate::ops::rank;
+use crate::ops::filter;
 use crate::pixels::Layout;
 use crate::{FilterOp, FilterSettings, Gpu, Result, Shape};
 
@@ -46,9 +45,5 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, settings: FilterSettings) -> Resu
         samples.sort_by(f64::total_cmp);
         samples[if op == FilterOp::Min { 0 } else { samples.len() / 2 }]
     };
-    Ok(image_case(
-        name,
-        move |job| rank::filter(job, &image, None, &settings).map(|(result, path)| (result, path.name())),
-        expected,
-    ))
+    Ok(image_case(name, move |job| filter::record(job, &image, None, &settings), expected, 0.0))
 }

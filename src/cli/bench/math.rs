@@ -25,6 +25,7 @@ fn multiply_add(gpu: &Gpu, name: &str) -> Result<Case> {
             Ok((math::evaluate(job, "a * b + c", &[("a", &images[0]), ("b", &images[1]), ("c", &images[2])])?, "fused"))
         },
         move |x, y, _| a.value(x, y, 0) * b.value(x, y, 0) + c.value(x, y, 0),
+        1e-6,
     ))
 }
 
@@ -35,5 +36,6 @@ fn copy(gpu: &Gpu, name: &str) -> Result<Case> {
         name,
         move |job| Ok((math::evaluate(job, "a", &[("a", &image)])?, "copy")),
         move |x, y, _| pixels.value(x, y, 0),
+        1e-6,
     ))
 }

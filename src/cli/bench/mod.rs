@@ -3,6 +3,7 @@
 mod filters;
 #[cfg(feature = "gui")]
 mod frame;
+mod gaussian;
 mod matching;
 mod math;
 mod orbitals;
@@ -50,6 +51,7 @@ type Case = Box<dyn FnMut(&mut Job) -> Result<Run>>;
 const FAMILIES: &[Family] = &[
     matching::FAMILY,
     filters::FAMILY,
+    gaussian::FAMILY,
     math::FAMILY,
     poses::FAMILY,
     orbitals::FAMILY,
@@ -171,6 +173,7 @@ fn image_case(
     name: &str,
     mut record: impl FnMut(&mut Job) -> Result<(GpuImage, &'static str)> + 'static,
     expected: impl Fn(u32, u32, u32) -> f64 + 'static,
+    tolerance: f64,
 ) -> Case {
     let mut unchecked = Some(name.to_owned());
     Box::new(move |job| {
@@ -184,7 +187,7 @@ fn image_case(
             let (x, y, channel) =
                 (random.u32(..image.width()), random.u32(..image.height()), random.u32(..image.channels()));
             let (found, wanted) = (image.value(x, y, channel), expected(x, y, channel));
-            if !(-1e-6..=1e-6).contains(&(found - wanted)) {
+            if !(-tolerance..=tolerance).contains(&(found - wanted)) {
                 return Err(wrong_answer(&name, format!("{found} at {x},{y}, not {wanted}")));
             }
         }

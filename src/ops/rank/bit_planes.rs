@@ -1,9 +1,9 @@
 //! Any rank under any footprint, by counting bits in sliced planes.
 
-use super::blocks::Block;
 use super::footprint::Footprint;
 use crate::Result;
 use crate::gpu::{Dispatch, Job};
+use crate::ops::neighbourhood::Block;
 use crate::ops::sizes::area;
 
 /// The pixels that one word of a plane holds.

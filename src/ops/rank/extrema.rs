@@ -1,9 +1,9 @@
 //! Minima and maxima over a union of rectangles, each as columns and then rows.
 
-use super::blocks::{ALIGNMENT, Block, bind_border};
 use super::footprint::Footprint;
 use crate::Result;
 use crate::gpu::{Dispatch, Job};
+use crate::ops::neighbourhood::{ALIGNMENT, Block, bind_border};
 use crate::ops::sizes::area;
 
 /// A thread's results in one column must stay in registers.

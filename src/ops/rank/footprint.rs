@@ -1,7 +1,6 @@
 //! The cells that a filter looks at.
 
-use super::Shape;
-use crate::{Error, Image, Result};
+use crate::{Error, Image, Result, Shape};
 
 const MAX_SIDE: u32 = 255;
 

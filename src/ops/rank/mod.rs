@@ -1,17 +1,14 @@
 //! Rank filters, and the morphology built from them. Results are always exactly those of a sort.
 
 mod bit_planes;
-mod blocks;
 mod extrema;
 mod footprint;
 mod network;
-mod settings;
 
 use crate::gpu::{GpuImage, Job};
-use crate::ops::math;
-use crate::{Error, Image, Result, SampleType};
+use crate::ops::{math, neighbourhood};
+use crate::{Error, FilterOp, FilterPath, FilterSettings, Image, Result, SampleType};
 use footprint::Footprint;
-pub use settings::{Border, FilterOp, FilterPath, FilterSettings, Shape};
 
 /// Records the filter, and says which path it takes.
 pub fn filter(
@@ -20,7 +17,8 @@ pub fn filter(
     custom: Option<&Image>,
     settings: &FilterSettings,
 ) -> Result<(GpuImage, FilterPath)> {
-    settings.check(image.layout().sample)?;
+    let sample = image.layout().sample;
+    check(settings, sample)?;
     let footprint = match custom {
         Some(custom) => Footprint::of_image(custom).map_err(|error| error.of_key("footprint"))?,
         None => Footprint::of_shape(settings.shape, settings.size).map_err(|error| error.of_key("settings.size"))?,
@@ -28,12 +26,12 @@ pub fn filter(
     let highest = footprint.count() - 1;
     let first_rank = match settings.op {
         FilterOp::Median => ((f64::from(footprint.count()) * settings.percentile / 100.0) as u32).min(highest),
-        FilterOp::Min | FilterOp::Open | FilterOp::TopHat | FilterOp::Gradient => 0,
         FilterOp::Max | FilterOp::Close => highest,
+        _ => 0,
     };
     let path = choose(&footprint, first_rank, settings.path).map_err(|error| error.of_key("settings.path"))?;
     let select = |job: &mut Job, image: &GpuImage, rank| {
-        blocks::filter(job, image, footprint.reach(), settings.border, |job, block| match path {
+        neighbourhood::filter(job, image, sample, footprint.reach(), settings.border, |job, block| match path {
             FilterPath::Network => {
                 network::record(job, block, &footprint, rank);
                 Ok(())
@@ -44,7 +42,6 @@ pub fn filter(
     };
     let first = select(job, image, first_rank)?;
     let result = match settings.op {
-        FilterOp::Median | FilterOp::Min | FilterOp::Max => first,
         FilterOp::Open => select(job, &first, highest)?,
         FilterOp::Close => select(job, &first, 0)?,
         FilterOp::TopHat => {
@@ -55,8 +52,28 @@ pub fn filter(
             let dilated = select(job, image, highest)?;
             difference(job, &dilated, &first)?
         }
+        _ => first,
     };
     Ok((result, path))
+}
+
+fn check(settings: &FilterSettings, sample: SampleType) -> Result<()> {
+    if sample == SampleType::F64 {
+        return Err(Error::input(
+            "rank filters take integer and f32 images, not f64. Convert it with the math `f32(a)`.",
+        ));
+    }
+    if !(0.0..=100.0).contains(&settings.percentile) {
+        return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", settings.percentile))
+            .of_key("settings.percentile"));
+    }
+    if !settings.border.fits(sample) {
+        let ((low, high), value) = (sample.limits(), settings.border.value());
+        let message =
+            format!("{sample} cannot hold the border value {value}. Give a whole number from {low} to {high}.");
+        return Err(Error::input(message).of_key("settings.border"));
+    }
+    Ok(())
 }
 
 fn choose(footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<FilterPath> {

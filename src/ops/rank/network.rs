@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::blocks::Block;
 use super::footprint::Footprint;
 use crate::gpu::{Dispatch, Job};
+use crate::ops::neighbourhood::Block;
 
 pub const MAX_SIDE: u32 = 5;
 

@@ -5,7 +5,7 @@ use matchlight::{Border, Image};
 use crate::support::{image, shape};
 
 /// Walks one step at a time, turning round at the edges as the border says.
-fn source_index(mut index: i64, length: i64, border: Border) -> Option<u32> {
+pub fn source_index(mut index: i64, length: i64, border: Border) -> Option<u32> {
     while !(0..length).contains(&index) {
         index = match border {
             Border::Replicate => index.clamp(0, length - 1),

@@ -20,15 +20,13 @@ pub struct Mask {
     pub corner_count: usize,
 }
 
-/// A binary mask of the most opaque pixels, or `None` if all are.
+/// A binary mask of the most opaque pixels, or `None` if all are or none is.
 pub fn most_opaque(template: &Image) -> Result<Option<Image>> {
     let layout = template.layout();
     let alphas = || template.values().skip(layout.channels as usize - 1).step_by(layout.channels as usize);
     let cut = OPAQUE_SHARE * alphas().fold(0.0, f64::max);
-    if cut <= 0.0 {
-        return Err(Error::input("the template is fully transparent. Use another, or set alpha to `ignore`."));
-    }
-    if alphas().all(|alpha| alpha >= cut) {
+    // An edge filter leaves an opaque picture with no alpha at all.
+    if cut <= 0.0 || alphas().all(|alpha| alpha >= cut) {
         return Ok(None);
     }
     let binary = Layout { channels: 1, sample: SampleType::U8, ..layout };

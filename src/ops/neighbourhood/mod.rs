@@ -1,10 +1,13 @@
 //! Runs a filter kernel over an image: whole if it fits a binding, and otherwise in blocks gathered with their border.
 
-use super::Border;
+mod border;
+
+pub use border::Border;
+
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::sizes::{area, largest};
 use crate::pixels::Layout;
-use crate::{Rect, Result, SampleType};
+use crate::{Error, Rect, Result, SampleType};
 
 /// Kernels work in runs of up to this many pixels, which is also the padding of rows.
 pub const ALIGNMENT: u32 = 16;
@@ -48,7 +51,7 @@ impl Block {
 
 /// Adds what `keys.wgsl` and `border.wgsl` read.
 pub fn bind_border(dispatch: Dispatch, sample: SampleType, border: Border) -> Dispatch {
-    let value = if let Border::Constant(value) = border { value } else { 0.0 };
+    let value = border.value();
     let repeated = match sample.bytes() {
         _ if sample.is_float() => (value as f32).to_bits(),
         1 => u32::from(value as i64 as u8) * 0x0101_0101,
@@ -65,15 +68,17 @@ fn bind_source(dispatch: Dispatch, source: &GpuImage, border: Border) -> Dispatc
         .param("source_pitch", source.pitch())
 }
 
+/// Has `record` fill each block of an image of type `result_sample`.
 pub fn filter(
     job: &mut Job,
     image: &GpuImage,
+    result_sample: SampleType,
     reach: [u32; 2],
     border: Border,
     mut record: impl FnMut(&mut Job, &Block) -> Result<()>,
 ) -> Result<GpuImage> {
     let layout = image.layout();
-    let result = GpuImage::new(job, layout)?;
+    let result = GpuImage::new(job, Layout { sample: result_sample, ..layout })?;
     let margin = [reach[0].next_multiple_of(ALIGNMENT), reach[1]];
     let budget = job.capabilities().binding_bytes;
     let size = largest(layout.size(), [ALIGNMENT, 1], |[width, height]| {
@@ -90,7 +95,7 @@ pub fn filter(
                 size: rect.size(),
                 border,
                 result: chunk.buffer.clone(),
-                result_start: (rect.y - chunk.rows.start) * result.pitch() + rect.x * layout.pixel_bytes() / 4,
+                result_start: (rect.y - chunk.rows.start) * result.pitch() + rect.x * result.layout().pixel_bytes() / 4,
                 result_pitch: result.pitch(),
             };
             record(job, &block)?;
@@ -102,6 +107,9 @@ pub fn filter(
 fn gather(job: &mut Job, image: &GpuImage, rect: Rect, margin: [u32; 2], border: Border) -> Result<GpuImage> {
     let layout = image.layout().resized([rect.width + 2 * margin[0], rect.height + 2 * margin[1]]);
     let padded = GpuImage::new(job, layout)?;
+    if padded.chunks().len() > 1 {
+        return Err(Error::limit("the filter reaches further than this adapter's buffers allow. Make it smaller."));
+    }
     let corner = [rect.x as i32 - margin[0] as i32, rect.y as i32 - margin[1] as i32];
     let words = [layout.row_bytes().div_ceil(4) as u32, layout.height];
     // Any border but wrap folds a row to one nearer than the margin.
@@ -109,7 +117,7 @@ fn gather(job: &mut Job, image: &GpuImage, rect: Rect, margin: [u32; 2], border:
     let wraps = border == Border::Wrap && (rows.start == 0 || rows.end > image.layout().height);
     for (chunk, _) in image.chunks_over(if wraps { 0..u32::MAX } else { rows }) {
         job.dispatch(
-            bind_source(Dispatch::new("gather", "rank/pad.wgsl"), image, border)
+            bind_source(Dispatch::new("gather", "neighbourhood/pad.wgsl"), image, border)
                 .param("corner", corner)
                 .param("words", words)
                 .param("chunk_rows", [chunk.rows.start, chunk.rows.end])

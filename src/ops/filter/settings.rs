@@ -1,13 +1,10 @@
 //! What a user can choose about a filter.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::choice::{read_by_name, serde_as_text};
-use crate::{Error, Result, SampleType};
+use crate::Border;
+use crate::choice::read_by_name;
 
 /// What is taken from each neighbourhood.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -29,9 +26,33 @@ pub enum FilterOp {
     TopHat,
     /// Max less min: edges.
     Gradient,
+    /// A Gaussian blur of [`FilterSettings::sigma`]. This and the operations below are linear filters, and give f32.
+    Gaussian,
+    /// The mean over a square of [`FilterSettings::size`].
+    Mean,
+    /// The magnitude of the gradient, after a Gaussian blur.
+    Edges,
+    /// The Laplacian, after a Gaussian blur. It is negative on bright spots.
+    Laplace,
+    /// Correlation with the weights given to [`Gpu::filter_with_footprint`](crate::Gpu::filter_with_footprint).
+    Kernel,
 }
 
 read_by_name!(FilterOp);
+
+impl FilterOp {
+    pub(crate) fn is_linear(self) -> bool {
+        self.takes_sigma() || matches!(self, Self::Mean | Self::Kernel)
+    }
+
+    pub(crate) fn takes_sigma(self) -> bool {
+        matches!(self, Self::Gaussian | Self::Edges | Self::Laplace)
+    }
+
+    pub(crate) fn takes_size(self) -> bool {
+        !self.takes_sigma() && self != Self::Kernel
+    }
+}
 
 /// The cells that a footprint covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -59,7 +80,7 @@ impl Shape {
     }
 }
 
-/// Which kernels do the filtering.
+/// Which kernels run a rank filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -78,64 +99,6 @@ pub enum FilterPath {
 
 read_by_name!(FilterPath);
 
-/// What lies beyond the edge, shown for the left of `a b c d`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub enum Border {
-    /// `a a a`
-    #[default]
-    Replicate,
-    /// `c b a`
-    Reflect,
-    /// `d c b`
-    Mirror,
-    /// `b c d`
-    Wrap,
-    /// This value, which the image's type must hold. As text it is `constant=V`.
-    Constant(f64),
-}
-
-impl Border {
-    pub(crate) const KINDS: [Self; 5] = [Self::Replicate, Self::Reflect, Self::Mirror, Self::Wrap, Self::Constant(0.0)];
-
-    pub(crate) fn kind(self) -> &'static str {
-        match self {
-            Self::Replicate => "replicate",
-            Self::Reflect => "reflect",
-            Self::Mirror => "mirror",
-            Self::Wrap => "wrap",
-            Self::Constant(_) => "constant",
-        }
-    }
-}
-
-impl FromStr for Border {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let lower = text.trim().to_lowercase();
-        let constant = || lower.strip_prefix("constant=")?.trim().parse().ok().filter(|value: &f64| !value.is_nan());
-        Self::KINDS
-            .into_iter()
-            .find(|border| border.kind() == lower)
-            .or_else(|| constant().map(Self::Constant))
-            .ok_or_else(|| {
-                Error::input(format!("`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."))
-            })
-    }
-}
-
-impl fmt::Display for Border {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Constant(value) => write!(f, "constant={value}"),
-            other => f.write_str(other.kind()),
-        }
-    }
-}
-
-serde_as_text!(Border);
-
 /// Everything about a filter but its image. Start from [`Default`], a 3×3 median, and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -145,8 +108,10 @@ pub struct FilterSettings {
     pub op: FilterOp,
     /// For [`FilterOp::Median`], 0 to 100: of `n` sorted samples, the one at `n × percentile / 100`, rounded down.
     pub percentile: f64,
-    /// The footprint's side: odd, up to 255.
+    /// The footprint's side: up to 255, and odd except for [`FilterOp::Mean`].
     pub size: u32,
+    /// The Gaussian's standard deviation in pixels, 0.1 to 250. It is cut at four times this.
+    pub sigma: f64,
     /// The footprint's shape.
     pub shape: Shape,
     /// What lies beyond the edge.
@@ -161,6 +126,7 @@ impl Default for FilterSettings {
             op: FilterOp::Median,
             percentile: 50.0,
             size: 3,
+            sigma: 1.0,
             shape: Shape::Box,
             border: Border::Replicate,
             path: FilterPath::Auto,
@@ -169,39 +135,37 @@ impl Default for FilterSettings {
 }
 
 impl FilterSettings {
-    pub(super) fn check(&self, sample: SampleType) -> Result<()> {
-        if sample == SampleType::F64 {
-            return Err(Error::input(
-                "filters take integer and f32 images, not f64. Convert it with the math `f32(a)`.",
-            ));
-        }
-        if !(0.0..=100.0).contains(&self.percentile) {
-            return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", self.percentile))
-                .of_key("settings.percentile"));
-        }
-        let (low, high) = sample.limits();
-        match self.border {
-            Border::Constant(value)
-                if !(low..=high).contains(&value) || !(sample.is_float() || value.fract() == 0.0) =>
-            {
-                Err(Error::input(format!(
-                    "{sample} cannot hold the border value {value}. Give a whole number from {low} to {high}."
-                ))
-                .of_key("settings.border"))
-            }
-            _ => Ok(()),
+    /// The same, with each setting that has no effect at its default.
+    pub(crate) fn in_effect(&self, has_footprint: bool) -> Self {
+        let (usual, op) = (Self::default(), self.op);
+        Self {
+            percentile: if op == FilterOp::Median { self.percentile } else { usual.percentile },
+            size: if op.takes_size() && !has_footprint { self.size } else { usual.size },
+            sigma: if op.takes_sigma() { self.sigma } else { usual.sigma },
+            shape: if op.is_linear() || has_footprint { usual.shape } else { self.shape },
+            path: if op.is_linear() { usual.path } else { self.path },
+            ..*self
         }
     }
 
     /// A note for each setting that has no effect.
     pub(crate) fn unused(&self, has_footprint: bool) -> Vec<String> {
-        let usual = Self::default();
+        let (used, op) = (self.in_effect(has_footprint), self.op);
         let mut notes = Vec::new();
-        if self.op != FilterOp::Median && self.percentile != usual.percentile {
-            notes.push(format!("a percentile goes with the median, so it has no effect on {}.", self.op));
+        if used.percentile != self.percentile {
+            notes.push(format!("a percentile goes with the median, so it has no effect on {op}."));
         }
-        if has_footprint && (self.size, self.shape) != (usual.size, usual.shape) {
+        let has_own_size = has_footprint && !op.is_linear();
+        if has_own_size && (used.size, used.shape) != (self.size, self.shape) {
             notes.push("the footprint brings its own size and shape, so those settings have no effect.".into());
+        }
+        for (name, is_unused) in [
+            ("size", used.size != self.size && !has_own_size),
+            ("shape", used.shape != self.shape && !has_own_size),
+            ("sigma", used.sigma != self.sigma),
+            ("path", used.path != self.path),
+        ] {
+            notes.extend(is_unused.then(|| format!("the {name} has no effect on {op}.")));
         }
         notes
     }

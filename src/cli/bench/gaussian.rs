@@ -1,0 +1,38 @@
+//! `gaussian-SIZE[-rgb][-TYPE]-sSIGMA`
+
+use super::{Case, Family, image_case, layout_of, noise, resident};
+use crate::ops::filter;
+use crate::pixels::Layout;
+use crate::{FilterOp, FilterSettings, Gpu, Result};
+
+pub const FAMILY: Family = Family { names, prepare };
+
+fn names() -> Vec<String> {
+    ["4k-s2", "4k-s10", "4k-f32-s2", "4k-f32-s10"].map(|kind| format!("gaussian-{kind}")).into()
+}
+
+fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
+    let words: Vec<_> = name.strip_prefix("gaussian-")?.split('-').collect();
+    let sigma = words.last()?.strip_prefix('s')?.parse().ok()?;
+    Some(case(gpu, name, layout_of(&words)?, sigma))
+}
+
+fn case(gpu: &Gpu, name: &str, layout: Layout, sigma: f64) -> Result<Case> {
+    let pixels = noise(layout, 1)?;
+    let image = resident(gpu, &pixels)?;
+    let settings = FilterSettings { op: FilterOp::Gaussian, sigma, ..FilterSettings::default() };
+    let expected = move |x: u32, y: u32, channel| {
+        let reach = (4.0 * sigma).round() as i32;
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (dx, dy) in (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy))) {
+            let weight = (-f64::from(dx * dx + dy * dy) / (2.0 * sigma * sigma)).exp();
+            let column = x.saturating_add_signed(dx).min(layout.width - 1);
+            let row = y.saturating_add_signed(dy).min(layout.height - 1);
+            sum += weight * pixels.value(column, row, channel);
+            total += weight;
+        }
+        sum / total
+    };
+    let tolerance = 1e-5 * layout.sample.full_scale();
+    Ok(image_case(name, move |job| filter::record(job, &image, None, &settings), expected, tolerance))
+}

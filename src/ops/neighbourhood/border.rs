@@ -1,0 +1,76 @@
+//! What a filter sees beyond the edge of an image.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::choice::serde_as_text;
+use crate::{Error, Result, SampleType};
+
+/// What lies beyond the edge, shown for the left of `a b c d`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Border {
+    /// `a a a`
+    #[default]
+    Replicate,
+    /// `c b a`
+    Reflect,
+    /// `d c b`
+    Mirror,
+    /// `b c d`
+    Wrap,
+    /// This value. For a rank filter, the image's type must hold it. As text it is `constant=V`.
+    Constant(f64),
+}
+
+impl Border {
+    pub(crate) const KINDS: [Self; 5] = [Self::Replicate, Self::Reflect, Self::Mirror, Self::Wrap, Self::Constant(0.0)];
+
+    /// Whether an image of this type could be padded with it.
+    pub(crate) fn fits(self, sample: SampleType) -> bool {
+        let Self::Constant(value) = self else { return true };
+        let (low, high) = sample.limits();
+        (low..=high).contains(&value) && (sample.is_float() || value.fract() == 0.0)
+    }
+
+    pub(crate) fn value(self) -> f64 {
+        if let Self::Constant(value) = self { value } else { 0.0 }
+    }
+
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Self::Replicate => "replicate",
+            Self::Reflect => "reflect",
+            Self::Mirror => "mirror",
+            Self::Wrap => "wrap",
+            Self::Constant(_) => "constant",
+        }
+    }
+}
+
+impl FromStr for Border {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.trim().to_lowercase();
+        let constant = || lower.strip_prefix("constant=")?.trim().parse().ok().filter(|value: &f64| !value.is_nan());
+        Self::KINDS
+            .into_iter()
+            .find(|border| border.kind() == lower)
+            .or_else(|| constant().map(Self::Constant))
+            .ok_or_else(|| {
+                Error::input(format!("`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."))
+            })
+    }
+}
+
+impl fmt::Display for Border {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(value) => write!(f, "constant={value}"),
+            other => f.write_str(other.kind()),
+        }
+    }
+}
+
+serde_as_text!(Border);
