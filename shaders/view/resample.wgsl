@@ -14,7 +14,7 @@ struct Params {
     corner: vec2u,
     pitch: u32,
     range: vec2f,
-    opaque: f32, // The alpha of an opaque pixel.
+    opaque: f32, // The alpha of an opaque pixel, or 0 if alpha is not shown.
     shows_all: u32,
     channel: u32,
     averages: u32,
@@ -36,7 +36,7 @@ fn column(x: i32) -> u32 {
 }
 
 fn colour_of(pixel: vec4f, texel: vec2u) -> vec3f {
-    let shares = saturate(select((pixel - p.range.x) / (p.range.y - p.range.x), vec4f(0.5), p.range.x == p.range.y));
+    let shares = saturate(select((pixel - p.range.x) / (p.range.y - p.range.x), step(vec4f(p.range.y), pixel), p.range.x == p.range.y));
     var colour = unpack4x8unorm(colours[u32(255.0 * shares[p.channel] + 0.5)]).rgb;
     if p.shows_all != 0u {
 #if channels > 2
@@ -44,7 +44,7 @@ fn colour_of(pixel: vec4f, texel: vec2u) -> vec3f {
 #endif
 #if channels % 2 == 0
         let board = select(0.4, 0.6, ((texel.x ^ texel.y) & 8u) == 0u);
-        colour = mix(vec3f(board), colour, saturate(pixel[{{ channels - 1 }}] / p.opaque));
+        colour = mix(vec3f(board), colour, select(1.0, saturate(pixel[{{ channels - 1 }}] / p.opaque), p.opaque > 0.0));
 #endif
     }
     return colour;

@@ -6,11 +6,15 @@ use std::sync::Arc;
 use eframe::egui::{self, ViewportCommand};
 
 use super::dialogs::Purpose;
+use super::results::Results;
+use super::settings::Layout;
+use super::view_state::{Compare, Picked, ViewChange};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
+use crate::formats::report::Rows;
 use crate::project::recipe::Recipe;
-use crate::project::roles::{Assignment, Intent, Role};
-use crate::project::{Edit, Origin, Slot};
+use crate::project::roles::{Assignment, Intent};
+use crate::project::{Edit, NewStep, Origin, Slot};
 
 impl App {
     pub(super) fn apply_messages(&mut self, egui: &egui::Context) {
@@ -24,29 +28,40 @@ impl App {
     }
 
     fn apply(&mut self, message: Message, egui: &egui::Context) -> Result<()> {
-        let Model { project, results, view, store, .. } = &mut self.model;
+        let Model { results, view, store, .. } = &mut self.model;
         match message {
             Message::Command(command) => self.run(command, egui)?,
             Message::Edit(edit) => self.edit(edit)?,
-            Message::View(change) => view.apply(change),
+            Message::View(change) => {
+                store.settings.layout.is_dock_folded &= !matches!(change, ViewChange::Tab(_));
+                view.apply(change);
+            }
+            Message::Layout(sizes) => {
+                let Layout { is_side_folded, is_dock_folded, .. } = store.settings.layout;
+                store.settings.layout = Layout { is_side_folded, is_dock_folded, ..sizes };
+            }
             Message::LookAt(found) => self.viewer.camera.look_at(&found),
             Message::Answer(purpose, paths) => self.use_answer(purpose, paths)?,
             Message::Arrived(assignment) => self.receive(*assignment)?,
-            Message::Captured(picture, path) => self.tasks.export_picture(&Context::new(&self.model), picture, path),
-            Message::FilesChanged => results.look_at_files(project.recipe()),
+            Message::Captured(print, Some(path)) => self.tasks.export_picture(&Context::new(&self.model), *print, path),
+            Message::Captured(print, None) => self.tasks.copy_picture(*print),
+            Message::CopyImage(picture) => egui.copy_image(picture),
+            Message::FilesChanged => results.look_at_files(),
             Message::Remember(path) => store.settings.remember(&path),
             Message::CopyText(text) => egui.copy_text(text),
             Message::Say(text) => self.panels.toasts.say(text),
-            Message::ClearToasts => self.panels.toasts.clear(),
             Message::Error(error) => return Err(error),
         }
         Ok(())
     }
 
     fn edit(&mut self, edit: Edit) -> Result<()> {
-        let Model { project, view, store, .. } = &mut self.model;
+        let Model { project, results, view, store, .. } = &mut self.model;
         let (before, document) = (Arc::clone(project.recipe()), project.document());
         let is_rearranged = matches!(edit, Edit::Rearrange(_));
+        let is_pinned = matches!(edit, Edit::Pin(Some(_)));
+        let is_removal = matches!(&edit, Edit::RemovePicture { picture, .. } | Edit::UseAsTemplate { picture, .. }
+            if results.frame().is_some_and(|shown| shown.path == picture.path));
         let in_hand = project.apply(edit)?;
         store.note(project);
 
@@ -54,79 +69,125 @@ impl App {
         if !Arc::ptr_eq(&before, recipe) {
             self.panels.toasts.withdraw_offer();
         }
-        if project.document() != document || (is_rearranged && before.scene_action() != recipe.scene_action()) {
+        if project.document() != document {
             view.start_over();
             self.viewer.camera.is_fitted = true;
         }
         if in_hand.is_some() || is_rearranged {
             view.selected = in_hand;
+            view.picked = Picked::Nothing;
+        }
+        if is_pinned && matches!(view.habits.compare, Compare::Alone | Compare::Methods) {
+            view.habits.compare = Compare::SideBySide;
+        }
+        if is_removal {
+            self.go(|results, frame| results.next_picture(frame, 1));
         }
         Ok(())
     }
 
-    fn receive(&mut self, Assignment { edit, guess }: Assignment) -> Result<()> {
+    fn receive(&mut self, Assignment { edit, show, guess }: Assignment) -> Result<()> {
         self.edit(Edit::Settle)?;
         self.edit(edit)?;
+        if let Some(frame) = show {
+            self.model.view.apply(ViewChange::Frame(frame));
+            self.model.view.search.clear();
+            self.viewer.camera.is_fitted = true;
+        }
         if let Some(guess) = guess {
-            let role = match guess.role {
-                Role::Scene => "is the scene",
-                Role::Frames => "and the rest are the frames",
-                Role::Template => "is the template",
-                Role::Templates => "are the templates",
-            };
-            self.panels.toasts.offer_swap(format!("{} {role}.", guess.subject), guess.swap);
+            self.panels.toasts.offer_swap(guess);
         }
         Ok(())
     }
 
     fn run(&mut self, command: Command, egui: &egui::Context) -> Result<()> {
         let context = &Context::new(&self.model);
-        let camera = &mut self.viewer.camera;
+        if let Some(edit) = command.edit(context) {
+            return self.edit(edit);
+        }
         match command {
             Command::New => self.edit(Edit::Start(Recipe::default(), Origin::BuiltIn))?,
             Command::Sample(sample) => self.edit(Edit::Start(sample.recipe(), Origin::BuiltIn))?,
             Command::Ask(purpose) => self.dialogs.ask(purpose),
-            Command::OpenRecent(path) => self.intake.open(vec![path], Intent::SceneFirst),
+            Command::OpenRecent(path) => self.intake.open(vec![path], Intent::Any),
             Command::Recover(path) => self.tasks.recover(path),
             Command::Paste => egui.send_viewport_cmd(ViewportCommand::RequestPaste),
             Command::Save => match context.project.path() {
                 Some(path) => self.tasks.save_recipe(context.project, path.to_owned()),
                 None => self.dialogs.ask(Purpose::SaveRecipe),
             },
-            Command::CopyPicture => self.capture.start(None),
+            Command::CopyPicture => self.take_picture(None),
             Command::CopyShellLine => self.tasks.copy_command(context, self.model.store.folder()),
             Command::CopyOpenCv => super::tasks::copy_opencv(context)?,
             Command::Quit => egui.send_viewport_cmd(ViewportCommand::Close),
-            Command::Fit => camera.is_fitted = true,
-            Command::ActualSize => camera.set_zoom(f64::from(egui.pixels_per_point()).recip()),
-            Command::ZoomIn => camera.set_zoom(camera.zoom * 2.0),
-            Command::ZoomOut => camera.set_zoom(camera.zoom / 2.0),
-            Command::Tool(tool) => self.model.view.tool = tool,
-            Command::Compare(compare) => self.model.view.compare = compare,
-            Command::Play => self.model.view.is_playing ^= true,
-            Command::StepFrame(by) => self.step_frame(by),
-            Command::RunEveryFrame => self.model.view.runs_every_frame ^= true,
-            Command::LightTheme => self.model.store.settings.light ^= true,
-            Command::Help => self.model.view.shows_help ^= true,
-            Command::Undo
-            | Command::Redo
-            | Command::Add(_)
-            | Command::ToggleStep
-            | Command::MoveUp
-            | Command::MoveDown
-            | Command::Delete => command.edit(context).map_or(Ok(()), |edit| self.edit(edit))?,
+            Command::Delete => context.send(deletion(context.view.picked)),
+            Command::StepPicture(by) => self.go(|results, frame| results.next_picture(frame, by)),
+            Command::StepFrame(by) => self.go(|results, frame| results.next_frame(frame, by)),
+            Command::GoTo(place) => {
+                self.go(|results, _| Some(results.sequence().entries()[*results.order().get(place)?].frames.start));
+            }
+            Command::StepMatch(by) => self.step_match(by),
+            Command::StopCounting => self.model.results.stop_or_resume_survey(),
+            Command::StopTrials => self.model.results.stop_or_resume_trial(),
+            other => self.change_view(&other, egui),
         }
         Ok(())
     }
 
-    fn step_frame(&mut self, by: i32) {
-        let Model { results, view, .. } = &mut self.model;
-        let frames = results.sequence().frames();
-        let chosen = view.frame.as_ref().and_then(|chosen| results.sequence().index_of(chosen));
-        if let Some(index) = chosen.or(results.frame_index()) {
-            let next = (index as i64 + i64::from(by)).rem_euclid(frames.len() as i64);
-            view.frame = Some(frames[next as usize].clone());
+    fn change_view(&mut self, command: &Command, egui: &egui::Context) {
+        let (view, settings, camera) = (&mut self.model.view, &mut self.model.store.settings, &mut self.viewer.camera);
+        match *command {
+            Command::Show(sheet) => view.sheet = Some(sheet),
+            Command::Fit => camera.is_fitted = true,
+            Command::ActualSize => camera.set_zoom(f64::from(egui.pixels_per_point()).recip()),
+            Command::ZoomIn => camera.set_zoom(camera.zoom * 2.0),
+            Command::ZoomOut => camera.set_zoom(camera.zoom / 2.0),
+            Command::Use(tool) => view.habits.tool = tool,
+            Command::View(compare) => {
+                view.habits.compare = compare;
+                view.is_flipped = false;
+            }
+            Command::Flip => {
+                view.habits.compare = Compare::Alone;
+                view.is_flipped ^= true;
+            }
+            Command::Play => view.is_playing ^= true,
+            Command::RunEveryFrame => view.habits.runs_every_frame ^= true,
+            Command::HidePanels => {
+                view.habits.hides_panels ^= true;
+                if view.habits.hides_panels {
+                    self.panels.toasts.say("Tab brings the panels back.".into());
+                }
+            }
+            Command::FoldSide => settings.layout.is_side_folded ^= true,
+            Command::FoldDock => settings.layout.is_dock_folded ^= true,
+            Command::LightTheme => settings.light ^= true,
+            _ => {}
         }
+    }
+
+    /// To the frame that `next` gives for the one that was last asked for.
+    fn go(&mut self, next: impl FnOnce(&Results, usize) -> Option<usize>) {
+        let Model { results, view, .. } = &mut self.model;
+        let chosen = view.frame.as_ref().and_then(|chosen| results.sequence().index_of(chosen));
+        if let Some(index) = chosen.or(results.frame_index()).and_then(|index| next(results, index)) {
+            view.apply(ViewChange::Frame(results.sequence().frames()[index].clone()));
+        }
+    }
+
+    fn step_match(&mut self, by: i32) {
+        let matches = Context::new(&self.model).matches();
+        let next = self.model.view.chosen.map_or(0, |chosen| chosen as i64 + i64::from(by));
+        if let Some(index) = next.checked_rem_euclid(matches.len() as i64) {
+            self.model.view.apply(ViewChange::Choose(Some(index as usize)));
+            self.viewer.camera.reveal(&matches[index as usize]);
+        }
+    }
+
+    fn take_picture(&mut self, path: Option<PathBuf>) {
+        self.model.view.is_playing = false;
+        self.model.results.look_at_files();
+        self.capture.start(path);
     }
 
     fn use_answer(&mut self, purpose: Purpose, paths: Vec<PathBuf>) -> Result<()> {
@@ -135,18 +196,34 @@ impl App {
         let selected = context.selected().map(|step| step.name.clone());
         let matching = context.active_match().map(String::from);
         match purpose {
-            Purpose::Open | Purpose::OpenFolder => self.intake.open(paths, Intent::SceneFirst),
-            Purpose::AddTemplates => self.intake.open(paths, Intent::MoreTemplates),
+            Purpose::Open | Purpose::OpenFolder => self.intake.open(paths, Intent::Any),
+            Purpose::AddTemplates => self.intake.open(paths, Intent::Templates),
             Purpose::AddImage => self.edit(Edit::Attach { step: selected, slot: Slot::Image, path })?,
-            Purpose::Mask => self.edit(Edit::Attach { step: matching, slot: Slot::Mask, path })?,
-            Purpose::Footprint => self.edit(Edit::Attach { step: selected, slot: Slot::Footprint, path })?,
+            Purpose::AddKernel => self.edit(Edit::Add { beside: selected, kind: NewStep::Kernel(path) })?,
+            Purpose::Mask(place) => {
+                let template = context.matching().and_then(|step| step.templates.get(place)).cloned();
+                self.edit(Edit::Attach { step: matching, slot: Slot::Mask(template.unwrap_or_default()), path })?;
+            }
+            Purpose::Footprint | Purpose::Kernel => {
+                self.edit(Edit::Attach { step: selected, slot: Slot::Footprint, path })?;
+            }
             Purpose::Locate => self.tasks.relocate(context.project, selected.unwrap_or_default(), path),
             Purpose::SaveRecipe => self.tasks.save_recipe(context.project, path),
             Purpose::SaveData => self.tasks.export_values(context, selected.unwrap_or_default(), path),
-            Purpose::SavePicture => self.capture.start(Some(path)),
+            Purpose::SavePicture => self.take_picture(Some(path)),
+            Purpose::SaveCounts => self.tasks.export_all_frames(context, Rows::Counts, path),
             Purpose::SaveMatches => self.tasks.export_matches(context, matching.unwrap_or_default(), path),
-            Purpose::SaveAllFrames => self.tasks.export_all_frames(context, path),
+            Purpose::SaveAllFrames => self.tasks.export_all_frames(context, Rows::Matches, path),
         }
         Ok(())
+    }
+}
+
+fn deletion(picked: Picked) -> Message {
+    match picked {
+        Picked::Step => Command::DeleteStep.into(),
+        Picked::Picture => Command::RemovePicture.into(),
+        Picked::Match => Message::Say("One match cannot be deleted. Raise the threshold to drop the weakest.".into()),
+        Picked::Nothing => Message::Say("Click the step or the picture to delete first.".into()),
     }
 }

@@ -1,19 +1,20 @@
-//! Everything that menus, shortcuts and the help sheet offer.
+//! Everything that menus, shortcuts, the palette and the help sheet offer.
 
 use std::path::PathBuf;
 
-use eframe::egui::{self, Key, KeyboardShortcut, Modifiers};
+use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::Context;
 use super::dialogs::Purpose;
-use super::view_state::{Compare, Tool};
-use crate::project::recipe::SampleRecipe;
+use super::view_state::{Compare, Sheet, Tool};
+use crate::project::recipe::{Action, Pinned, SampleRecipe};
 use crate::project::{Edit, NewStep};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     New,
     Ask(Purpose),
+    Show(Sheet),
     OpenRecent(PathBuf),
     Recover(PathBuf),
     Sample(SampleRecipe),
@@ -29,36 +30,55 @@ pub enum Command {
     ToggleStep,
     MoveUp,
     MoveDown,
+    DeleteStep,
+    /// Whatever was clicked last.
     Delete,
+    UseAsTemplate,
+    RemovePicture,
+    PinPicture,
+    PinStep,
+    Unpin,
     Fit,
     ActualSize,
     ZoomIn,
     ZoomOut,
-    Tool(Tool),
-    Compare(Compare),
+    Use(Tool),
+    View(Compare),
+    Flip,
+    StepPicture(i32),
+    /// By its place in the strip.
+    GoTo(usize),
+    StepMatch(i32),
     Play,
     StepFrame(i32),
+    StopCounting,
+    StopTrials,
     RunEveryFrame,
+    HidePanels,
+    FoldSide,
+    FoldDock,
     LightTheme,
-    Help,
 }
 
 #[allow(clippy::enum_glob_use, reason = "this file is one table of the commands")]
 use Command::*;
 
 /// Menus by name, each in groups.
-pub const MENUS: [(&str, &[&[Command]]); 4] = [
+pub const MENUS: [(&str, &[&[Command]]); 5] = [
     (
         "File",
         &[
-            &[New, Ask(Purpose::Open), Ask(Purpose::OpenFolder), Ask(Purpose::AddTemplates), Paste],
-            &[Save, Ask(Purpose::SaveRecipe)],
             &[
-                Ask(Purpose::SaveData),
-                Ask(Purpose::SavePicture),
-                Ask(Purpose::SaveMatches),
-                Ask(Purpose::SaveAllFrames),
+                New,
+                Ask(Purpose::Open),
+                Ask(Purpose::OpenFolder),
+                Ask(Purpose::AddTemplates),
+                Paste,
+                Show(Sheet::Samples),
             ],
+            &[Save, Ask(Purpose::SaveRecipe)],
+            &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveMatches), Ask(Purpose::SaveAllFrames)],
+            &[Show(Sheet::Picture), Ask(Purpose::SaveData)],
             &[Quit],
         ],
     ),
@@ -66,8 +86,9 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         "Edit",
         &[
             &[Undo, Redo],
-            &[Add(NewStep::Filter), Add(NewStep::Math), Add(NewStep::Orbital)],
-            &[ToggleStep, MoveUp, MoveDown, Delete],
+            &[Show(Sheet::Filters), ToggleStep, MoveUp, MoveDown, DeleteStep],
+            &[UseAsTemplate, RemovePicture],
+            &[PinPicture, PinStep, Unpin],
             &[CopyPicture, CopyShellLine, CopyOpenCv],
         ],
     ),
@@ -76,27 +97,61 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         &[
             &[Fit, ActualSize, ZoomIn, ZoomOut],
             &[
-                Command::Tool(Tool::Template),
-                Command::Tool(Tool::Region),
-                Command::Tool(Tool::Profile),
-                Command::Tool(Tool::Pan),
+                View(Compare::Alone),
+                View(Compare::SideBySide),
+                View(Compare::Overlay),
+                View(Compare::Wipe),
+                View(Compare::Difference),
+                View(Compare::Methods),
+                Flip,
             ],
-            &[
-                Command::Compare(Compare::SideBySide),
-                Command::Compare(Compare::Overlay),
-                Command::Compare(Compare::Wipe),
-                Command::Compare(Compare::Methods),
-            ],
-            &[Play, StepFrame(-1), StepFrame(1)],
+            &[HidePanels, FoldSide, FoldDock],
             &[RunEveryFrame, LightTheme],
         ],
     ),
-    ("Help", &[&[Help]]),
+    (
+        "Go",
+        &[
+            &[StepPicture(-1), StepPicture(1)],
+            &[StepMatch(-1), StepMatch(1)],
+            &[StepFrame(-1), StepFrame(1), Play],
+            &[StopCounting],
+        ],
+    ),
+    ("Help", &[&[Show(Sheet::Palette), Show(Sheet::Help)]]),
 ];
+
+/// These have buttons elsewhere.
+const OUTSIDE_MENUS: &[Command] = &[
+    Use(Tool::Template),
+    Use(Tool::Region),
+    Use(Tool::Profile),
+    Use(Tool::Pan),
+    Add(NewStep::Math),
+    Ask(Purpose::AddKernel),
+    Ask(Purpose::AddImage),
+    Add(NewStep::Orbital),
+];
+
+fn sample_name(sample: SampleRecipe) -> &'static str {
+    match sample {
+        SampleRecipe::Count => "Count coins",
+        SampleRecipe::Collection => "Count nuclei in two pictures",
+        SampleRecipe::Angles => "Find nuclei at any angle",
+        SampleRecipe::Sizes => "Find coins of every size",
+        SampleRecipe::Galaxies => "Count galaxies",
+        SampleRecipe::Clean => "Clean, then count",
+        SampleRecipe::Track => "Follow drift",
+        SampleRecipe::Math => "Pixel math",
+        SampleRecipe::Turned => "Find turned keys",
+        SampleRecipe::Scaled => "Find an icon at another size",
+        SampleRecipe::Orbital => "Slice a crystal's orbital",
+    }
+}
 
 impl Command {
     pub fn listed() -> impl Iterator<Item = &'static Self> {
-        MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten())
+        MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten()).chain(OUTSIDE_MENUS)
     }
 
     fn described(&self) -> (&'static str, Option<(Modifiers, Key)>) {
@@ -106,24 +161,26 @@ impl Command {
             New => ("New", control(Key::N)),
             Recover(_) => ("Recover", None),
             Ask(Purpose::Open) | OpenRecent(_) => ("Open…", control(Key::O)),
-            Ask(Purpose::OpenFolder) => ("Open a folder of frames…", shifted(Key::O)),
+            Ask(Purpose::OpenFolder) => ("Open a folder…", shifted(Key::O)),
             Ask(Purpose::AddTemplates) => ("Add templates…", control(Key::T)),
             Ask(Purpose::AddImage) => ("Add an image…", None),
-            Ask(Purpose::Mask) => ("Mask from a file…", None),
+            Ask(Purpose::AddKernel) => ("Add a kernel from a file…", None),
+            Ask(Purpose::Mask(_)) => ("Mask from a file…", None),
             Ask(Purpose::Footprint) => ("Footprint from a file…", None),
+            Ask(Purpose::Kernel) => ("Choose the kernel…", None),
             Ask(Purpose::Locate) => ("Choose the file…", None),
             Ask(Purpose::SaveRecipe) => ("Save the recipe as…", shifted(Key::S)),
             Ask(Purpose::SaveData) => ("Export the values…", None),
-            Ask(Purpose::SavePicture) => ("Export the picture…", None),
+            Ask(Purpose::SavePicture) => ("Save the picture…", None),
+            Ask(Purpose::SaveCounts) => ("Export the counts…", shifted(Key::E)),
             Ask(Purpose::SaveMatches) => ("Export the matches…", control(Key::E)),
-            Ask(Purpose::SaveAllFrames) => ("Export all frames' matches…", None),
-            Sample(SampleRecipe::Count) => ("Count coins", None),
-            Sample(SampleRecipe::Turned) => ("Find turned keys", None),
-            Sample(SampleRecipe::Scaled) => ("Find an icon at another size", None),
-            Sample(SampleRecipe::Clean) => ("Clean, then count", None),
-            Sample(SampleRecipe::Math) => ("Pixel math", None),
-            Sample(SampleRecipe::Track) => ("Follow drift", None),
-            Sample(SampleRecipe::Orbital) => ("Slice a crystal's orbital", None),
+            Ask(Purpose::SaveAllFrames) => ("Export all pictures' matches…", None),
+            Show(Sheet::Picture) => ("Export the picture…", None),
+            Show(Sheet::Samples) => ("Samples…", None),
+            Show(Sheet::Filters) => ("Add a step…", plain(Key::A)),
+            Show(Sheet::Palette) => ("Commands…", control(Key::K)),
+            Show(Sheet::Help) => ("Keys and gestures", plain(Key::F1)),
+            &Sample(sample) => (sample_name(sample), None),
             Paste => ("Paste", control(Key::V)),
             Save => ("Save the recipe", control(Key::S)),
             CopyPicture => ("Copy the picture", None),
@@ -132,31 +189,49 @@ impl Command {
             Quit => ("Quit", control(Key::Q)),
             Undo => ("Undo", control(Key::Z)),
             Redo => ("Redo", shifted(Key::Z)),
-            Add(NewStep::Filter) => ("Add a filter", None),
+            Add(NewStep::Filter(_) | NewStep::Kernel(_)) => ("Add a filter", None),
             Add(NewStep::Math) => ("Add pixel math", None),
             Add(NewStep::Orbital) => ("Add an orbital", None),
             ToggleStep => ("Switch the step on or off", plain(Key::E)),
             MoveUp => ("Move the step up", control(Key::ArrowUp)),
             MoveDown => ("Move the step down", control(Key::ArrowDown)),
-            Delete => ("Delete the step", plain(Key::Delete)),
+            DeleteStep => ("Delete the step", None),
+            Delete => ("Delete", plain(Key::Delete)),
+            UseAsTemplate => ("Use the picture as a template", plain(Key::T)),
+            RemovePicture => ("Remove the picture", None),
+            PinPicture => ("Pin the picture as reference", plain(Key::K)),
+            PinStep => ("Pin the step as reference", Some((Modifiers::SHIFT, Key::K))),
+            Unpin => ("Unpin the reference", plain(Key::U)),
             Fit => ("Fit", plain(Key::F)),
-            ActualSize => ("Actual size", plain(Key::Num1)),
+            ActualSize => ("Actual size", plain(Key::Num0)),
             ZoomIn => ("Zoom in", plain(Key::Plus)),
             ZoomOut => ("Zoom out", plain(Key::Minus)),
-            Command::Tool(Tool::Template) => ("Template box", plain(Key::B)),
-            Command::Tool(Tool::Region) => ("Search region", plain(Key::R)),
-            Command::Tool(Tool::Profile) => ("Line profile", plain(Key::L)),
-            Command::Tool(Tool::Pan) => ("Pan", plain(Key::H)),
-            Command::Compare(Compare::SideBySide) => ("Side by side", plain(Key::S)),
-            Command::Compare(Compare::Overlay) => ("Overlay", plain(Key::O)),
-            Command::Compare(Compare::Wipe) => ("Wipe", plain(Key::W)),
-            Command::Compare(Compare::Methods) => ("All six methods", plain(Key::G)),
+            Use(Tool::Template) => ("Template box", plain(Key::B)),
+            Use(Tool::Region) => ("Search region", plain(Key::R)),
+            Use(Tool::Profile) => ("Line profile", plain(Key::L)),
+            Use(Tool::Pan) => ("Pan", plain(Key::H)),
+            View(Compare::Alone) => ("Picture alone", plain(Key::V)),
+            View(Compare::SideBySide) => ("Side by side", plain(Key::S)),
+            View(Compare::Overlay) => ("Overlay", plain(Key::O)),
+            View(Compare::Wipe) => ("Wipe", plain(Key::W)),
+            View(Compare::Difference) => ("Difference", plain(Key::D)),
+            View(Compare::Methods) => ("All six methods", plain(Key::G)),
+            Flip => ("Flip between the two", plain(Key::X)),
+            StepPicture(..0) => ("Previous picture", plain(Key::ArrowLeft)),
+            StepPicture(_) => ("Next picture", plain(Key::ArrowRight)),
+            GoTo(_) => ("Go to the picture", None),
+            StepMatch(..0) => ("Previous match", plain(Key::ArrowUp)),
+            StepMatch(_) => ("Next match", plain(Key::ArrowDown)),
             Play => ("Play or pause", plain(Key::P)),
             StepFrame(..0) => ("Previous frame", plain(Key::Comma)),
             StepFrame(_) => ("Next frame", plain(Key::Period)),
+            StopCounting => ("Stop or resume counting", None),
+            StopTrials => ("Stop or resume the trials", None),
             RunEveryFrame => ("Run every frame", None),
+            HidePanels => ("Hide all panels", plain(Key::Tab)),
+            FoldSide => ("Fold the side panel", None),
+            FoldDock => ("Fold the lower panel", None),
             LightTheme => ("Light theme", None),
-            Help => ("Keys and gestures", plain(Key::F1)),
         }
     }
 
@@ -169,70 +244,72 @@ impl Command {
     }
 
     pub fn is_enabled(&self, context: &Context<'_>) -> bool {
-        let has_frames = context.results.frame().is_some();
+        let sequence = context.results.sequence();
+        let has_match = context.matching().is_some();
         match self {
             Undo => context.project.can_undo(),
             Redo => context.project.can_redo(),
-            Play | StepFrame(_) => has_frames,
-            Ask(Purpose::SaveAllFrames) => has_frames && context.matching().is_some(),
-            Ask(Purpose::SaveMatches)
-            | CopyOpenCv
-            | Command::Tool(Tool::Region)
-            | Command::Compare(Compare::Methods) => context.matching().is_some(),
+            Play | StepFrame(_) => sequence.frames().len() > 1,
+            StepPicture(_) | GoTo(_) | UseAsTemplate | RemovePicture => sequence.entries().len() > 1,
+            PinPicture => context.picture().is_some(),
+            Unpin => context.recipe.reference.is_some(),
+            StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
+            StopCounting => sequence.is_surveying() || sequence.is_stopped(),
+            Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_match,
+            Ask(Purpose::SaveMatches | Purpose::SaveCounts) | CopyOpenCv | Use(Tool::Region) => has_match,
+            &View(compare) => context.can_compare(compare),
+            Flip => context.can_compare(Compare::SideBySide),
             ToggleStep => context.selected().is_some_and(|step| step.off || step.action.main_input().is_some()),
-            Ask(Purpose::SaveData | Purpose::AddTemplates)
+            Ask(Purpose::SaveData | Purpose::AddTemplates | Purpose::AddKernel)
+            | Show(Sheet::Picture | Sheet::Filters)
+            | CopyPicture
             | CopyShellLine
-            | Add(NewStep::Filter | NewStep::Math)
+            | Add(NewStep::Filter(_) | NewStep::Math)
+            | PinStep
             | MoveUp
             | MoveDown
-            | Delete => context.selected().is_some(),
+            | DeleteStep => context.selected().is_some(),
             _ => true,
         }
     }
 
     /// False for a command that is no switch.
     pub fn is_on(&self, context: &Context<'_>) -> bool {
+        let (habits, settings) = (&context.view.habits, context.settings());
         match self {
-            Command::Tool(tool) => context.view.tool == *tool,
-            Command::Compare(compare) => context.view.compare == *compare,
-            RunEveryFrame => context.view.runs_every_frame,
-            LightTheme => context.settings().light,
+            Use(tool) => habits.tool == *tool,
+            View(compare) => context.compare() == *compare,
+            Flip => context.view.is_flipped && self.is_enabled(context),
+            RunEveryFrame => habits.runs_every_frame,
+            LightTheme => settings.light,
             _ => false,
         }
     }
 
-    /// For a command that changes the project, with the step that is now in hand.
+    /// For a command that changes the project, with the step and the picture that are now in hand.
     pub fn edit(&self, context: &Context<'_>) -> Option<Edit> {
         let step = context.selected().map(|step| step.name.clone());
         match self {
             Undo => Some(Edit::Undo),
             Redo => Some(Edit::Redo),
-            &Add(kind) => Some(Edit::Add { beside: step, kind }),
+            Add(kind) => Some(Edit::Add { beside: step, kind: kind.clone() }),
             ToggleStep => step.map(Edit::Toggle),
             MoveUp => step.map(Edit::MoveUp),
             MoveDown => step.map(Edit::MoveDown),
-            Delete => step.map(Edit::Remove),
+            DeleteStep => step.map(Edit::Remove),
+            UseAsTemplate => Some(context.as_template(context.entry()?)),
+            RemovePicture => Some(context.removal(context.entry()?)),
+            PinPicture => Some(Edit::Pin(Some(Pinned::Picture(context.picture()?.action())))),
+            PinStep => {
+                // What a match shows first is the picture that it searches.
+                let shown = match &context.selected()?.action {
+                    Action::Match(matching) => matching.input.clone(),
+                    _ => step?,
+                };
+                Some(Edit::Pin(Some(Pinned::Step(shown))))
+            }
+            Unpin => Some(Edit::Pin(None)),
             _ => None,
-        }
-    }
-}
-
-pub fn read_shortcuts(egui: &egui::Context, context: &Context<'_>) {
-    let is_typing = egui.text_edit_focused();
-    let works_now = |command: &&Command| {
-        (!is_typing || matches!(command, New | Ask(_) | Save | Quit)) && command.is_enabled(context)
-    };
-    let listed = Command::listed()
-        .filter(|command| **command != Paste)
-        .filter_map(|command| Some((command.shortcut()?, command)));
-    let others = [(Key::Questionmark, &Help), (Key::Equals, &ZoomIn)];
-    let others = others.map(|(key, command)| (KeyboardShortcut::new(Modifiers::NONE, key), command));
-    let mut usable: Vec<_> = listed.chain(others).filter(|(_, command)| works_now(command)).collect();
-    // egui lets Ctrl+Z stand for Ctrl+Shift+Z, so the longer ones are tried first.
-    usable.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
-    for (shortcut, command) in usable {
-        for _ in 0..egui.input_mut(|input| input.count_and_consume_key(shortcut.modifiers, shortcut.logical_key)) {
-            context.send(command.clone());
         }
     }
 }

@@ -41,6 +41,12 @@ pub struct Listed {
     pub is_out_of_date: bool,
 }
 
+impl Listed {
+    pub fn count_of(&self, template: usize) -> usize {
+        self.set.matches.iter().filter(|found| found.template == template).count()
+    }
+}
+
 impl<'a> Context<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let Model { project, results, view, store, graphics, machine, outbox } = model;
@@ -86,12 +92,39 @@ impl<'a> Context<'a> {
 
     /// What to call a step. While a frame stands in for the scene, that has the frame's name.
     pub fn label(&self, step: &str) -> String {
-        match self.live.frame().filter(|frame| frame.sample.is_none() && self.is_scene(step)) {
-            Some(frame) if self.recipe.action(step).and_then(Action::path) != Some(&frame.path) => {
-                short_name(&frame.path)
-            }
+        match self.live.frame().filter(|_| self.is_scene(step)) {
+            Some(frame) if self.recipe.action(step).and_then(Action::path) != Some(&frame.path) => frame.name(),
             _ => step.into(),
         }
+    }
+
+    /// What a pane calls it: with the picture that it is of, and with its part if it is the reference.
+    pub fn title(&self, step: &str) -> String {
+        let source = self.recipe.source_of(step);
+        let picture = source.map(|source| match &source.action {
+            _ if self.is_scene(&source.name) => self.label(&source.name),
+            Action::File { path, .. } => short_name(path),
+            Action::Sample { image, .. } => image.to_string(),
+            _ => source.name.clone(),
+        });
+        let title = match picture {
+            Some(picture) if source.is_some_and(|source| source.name == step) => picture,
+            Some(_) if self.recipe.matching(step).is_some() => "scores".into(),
+            Some(picture) => format!("{picture} › {step}"),
+            None => step.into(),
+        };
+        if self.recipe.reference.as_deref() == Some(step) { format!("{title} (reference)") } else { title }
+    }
+
+    /// The step that a new filter would take.
+    pub fn step_to_clean(&self) -> Option<String> {
+        self.recipe.step_to_clean(&self.selected()?.name)
+    }
+
+    /// Whether there is a picture, and nothing yet to look for in it.
+    pub fn awaits_box(&self) -> bool {
+        let is_plain = |step: &Step| step.action.inputs().is_empty() && !matches!(step.action, Action::Orbital { .. });
+        self.matching().is_none() && self.recipe.reference.is_none() && self.selected().is_some_and(is_plain)
     }
 
     pub fn is_scene(&self, step: &str) -> bool {

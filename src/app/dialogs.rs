@@ -23,13 +23,17 @@ pub enum Purpose {
     OpenFolder,
     AddTemplates,
     AddImage,
-    Mask,
+    AddKernel,
+    /// For the template at this place in the active match.
+    Mask(usize),
     Footprint,
+    Kernel,
     /// Points the step in hand at another file.
     Locate,
     SaveRecipe,
     SaveData,
     SavePicture,
+    SaveCounts,
     SaveMatches,
     SaveAllFrames,
 }
@@ -40,7 +44,8 @@ impl Purpose {
         match self {
             Self::SaveRecipe => Some(("recipe", &["toml"])),
             Self::SaveData => Some(("values", &["tif", "npy"])),
-            Self::SavePicture => Some(("picture", &["png"])),
+            Self::SavePicture => Some(("picture", &["png", "tif", "jpg"])),
+            Self::SaveCounts => Some(("counts", &["csv", "json"])),
             Self::SaveMatches | Self::SaveAllFrames => Some(("matches", &["csv", "json"])),
             _ => None,
         }

@@ -31,7 +31,8 @@ impl Work {
     /// `None` if closing the document would lose nothing. A picture that was only opened is not work.
     pub fn of(project: &Project) -> Option<Self> {
         let recipe = project.recipe();
-        let is_only_files = recipe.steps.iter().all(|step| matches!(step.action, Action::File { .. }));
+        let is_only_files = recipe.steps.iter().all(|step| matches!(step.action, Action::File { .. }))
+            && recipe.pictures.iter().all(|source| source.as_path().is_some());
         if is_only_files || !project.is_changed() {
             return None;
         }

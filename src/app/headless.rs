@@ -1,14 +1,15 @@
 //! The real window without a display.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Event, Pos2, Vec2};
-use eframe::egui_wgpu::{RenderState, RendererOptions, ScreenDescriptor, WgpuConfiguration};
+use eframe::egui_wgpu::{RenderState, RendererOptions, WgpuConfiguration};
 
 use super::launch::shared_device;
-use super::{App, Context, Options, lazy};
+use super::offscreen::Target;
+use super::{App, Context, Options};
 use crate::gpu::{Host, Job, Timing};
 use crate::project::recipe::Recipe;
 use crate::project::{Edit, Origin};
@@ -36,8 +37,21 @@ pub fn screenshot(files: Vec<PathBuf>, size: [u32; 2], scale: f32) -> Result<(Im
         }
         std::thread::sleep(Duration::from_millis(3));
     }
-    window.app.panels.toasts.first_error().map_or(Ok(()), Err)?;
+    window.app.first_error().map_or(Ok(()), Err)?;
     Ok((window.read_back()?, Arc::clone(window.app.model.project.recipe())))
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|cause| cause.to_string())
+    }
 }
 
 /// Draws frames into a texture.
@@ -46,8 +60,9 @@ pub struct Offscreen {
     gpu: Gpu,
     egui: egui::Context,
     state: RenderState,
-    target: wgpu::Texture,
-    screen: ScreenDescriptor,
+    target: Target,
+    started: Instant,
+    dropped: Vec<Arc<dyn egui::DroppedFile + Send + Sync>>,
 }
 
 impl Offscreen {
@@ -62,10 +77,13 @@ impl Offscreen {
         let egui = egui::Context::default();
         let app = App::new(&egui, &state, &host.gpu, options);
         let size_in_pixels = size.map(|side| (side as f32 * scale).round() as u32);
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let target = lazy::texture(&state.device, size_in_pixels, state.target_format, usage);
-        let screen = ScreenDescriptor { size_in_pixels, pixels_per_point: scale };
-        Ok(Self { app, gpu: host.gpu.clone(), egui, state, target, screen })
+        let target = Target::new(&host.gpu, size_in_pixels, scale, state.target_format);
+        Ok(Self { app, gpu: host.gpu.clone(), egui, state, target, started: Instant::now(), dropped: Vec::new() })
+    }
+
+    /// Drops these on the next frame.
+    pub fn drop_files(&mut self, paths: &[PathBuf]) {
+        self.dropped = paths.iter().map(|path| Arc::new(Dropped(path.clone())) as _).collect();
     }
 
     /// Returns once the GPU has finished the frame.
@@ -74,58 +92,41 @@ impl Offscreen {
         self.render(shapes)
     }
 
+    /// Draws frames until all work is done.
+    pub fn settle(&mut self, events: Vec<Event>) -> Result<()> {
+        self.frame(events)?;
+        while self.app.is_busy() {
+            self.frame(Vec::new())?;
+        }
+        Ok(())
+    }
+
     fn run(&mut self, events: Vec<Event>) -> Vec<egui::epaint::ClippedShape> {
-        let scale = self.screen.pixels_per_point;
-        let size = Vec2::from(self.screen.size_in_pixels.map(|side| side as f32 / scale));
+        let scale = self.target.screen.pixels_per_point;
+        let size = Vec2::from(self.target.screen.size_in_pixels.map(|side| side as f32 / scale));
         let mut input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, size)),
+            time: Some(self.started.elapsed().as_secs_f64()),
+            dropped_files: std::mem::take(&mut self.dropped),
             events,
             ..Default::default()
         };
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
         let mut output = self.egui.run_ui(input, |ui| self.app.frame(ui));
-
-        let RenderState { device, queue, renderer, .. } = &self.state;
-        for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
-            for delta in deltas {
-                renderer.write().update_texture(device, queue, id, &delta);
-            }
-        }
-        for id in std::mem::take(&mut output.textures_delta.free) {
-            renderer.write().free_texture(&id);
-        }
+        self.target.update_textures(&mut self.state.renderer.write(), &mut output.textures_delta);
         output.shapes
     }
 
     fn render(&self, shapes: Vec<egui::epaint::ClippedShape>) -> Result<()> {
-        let RenderState { device, queue, renderer, .. } = &self.state;
-        let meshes = self.egui.tessellate(shapes, self.screen.pixels_per_point);
-        let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        renderer.write().update_buffers(device, queue, &mut encoder, &meshes, &self.screen);
-        let attachment = wgpu::RenderPassColorAttachment {
-            view: &self.target.create_view(&wgpu::TextureViewDescriptor::default()),
-            depth_slice: None,
-            resolve_target: None,
-            ops: wgpu::Operations::default(),
-        };
-        let descriptor = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        renderer.read().render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), &meshes, &self.screen);
-        queue.submit([encoder.finish()]);
+        let meshes = self.egui.tessellate(shapes, self.target.screen.pixels_per_point);
+        self.target.paint(&mut self.state.renderer.write(), &meshes);
         self.gpu.block_on(Job::new(&self.gpu).finish_all())
     }
 
-    fn read_back(&self) -> Result<Image> {
-        let [width, height] = self.screen.size_in_pixels;
-        let pitch = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let rows_at_once = (self.gpu.capabilities().binding_bytes / u64::from(pitch)) as u32;
-        let (mut job, mut samples) = (Job::new(&self.gpu), Vec::<u8>::new());
-        for strip in crate::Rect::new(0, 0, width, height).tiles([width, rows_at_once]) {
-            let texels = job.buffer((pitch * strip.height).into())?;
-            job.copy_from_texture(&self.target, strip.rows(), &texels, pitch);
-            let padded: Vec<u8> = self.gpu.block_on(job.read(&texels, (pitch * strip.height) as usize))?;
-            samples.extend(padded.chunks(pitch as usize).flat_map(|row| &row[..4 * width as usize]));
-        }
-        Image::new(width, height, 4, &samples)
+    /// The last frame.
+    pub fn read_back(&self) -> Result<Image> {
+        let [width, height] = self.target.screen.size_in_pixels;
+        Image::new(width, height, 4, self.gpu.block_on(self.target.read())?.as_flattened())
     }
 }
 
@@ -133,6 +134,26 @@ impl Offscreen {
 impl App {
     pub(crate) fn start_on(&mut self, recipe: Recipe) {
         self.model.outbox.send(Edit::Start(recipe, Origin::BuiltIn));
+    }
+
+    /// A bad file among many is shown as such. One by itself leaves nothing to show.
+    pub(crate) fn first_error(&self) -> Option<Error> {
+        let context = Context::new(&self.model);
+        let only_picture = context.recipe.scene.as_ref().filter(|_| context.results.sequence().entries().len() == 1);
+        let is_only_a_file = context.project.path().is_none();
+        self.panels.toasts.first_error().or_else(|| context.error(only_picture.filter(|_| is_only_a_file)?))
+    }
+
+    /// The picture that the panes have drawn, if any.
+    pub fn picture_on_show(&self) -> Option<String> {
+        let context = Context::new(&self.model);
+        let scene = context.recipe.scene.as_ref()?;
+        context.output(scene).filter(|_| self.viewer.has_drawn(&context)).map(|_| context.label(scene))
+    }
+
+    /// How many frames have been counted, and of how many.
+    pub fn counted(&self) -> Option<(usize, usize)> {
+        Some(self.model.results.sequence().survey()?.progress())
     }
 
     pub(crate) fn is_settled(&self) -> bool {

@@ -8,9 +8,8 @@ use futures::FutureExt;
 
 use super::{Context, Message};
 use crate::background::{Pending, in_background};
-use crate::formats::short_name;
-use crate::project::recipe::Action;
-use crate::project::roles::{self, Arrival, Intent, Picture, Situation};
+use crate::formats::{self, short_name};
+use crate::project::roles::{self, Arrival, Intent, Situation};
 use crate::{Error, Image, Result};
 
 struct Waiting {
@@ -34,19 +33,22 @@ fn pasted_path(line: &str) -> Option<PathBuf> {
     Some(PathBuf::from(path)).filter(|path| path.exists())
 }
 
-fn inspect(paths: Vec<PathBuf>) -> Result<Option<(Arrival, Vec<PathBuf>)>> {
+fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<PathBuf>)>> {
     if paths.is_empty() {
         return Ok(None);
     }
-    let paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
-    Ok(Some((roles::inspect(&paths).map_err(Error::without_folder)?, paths)))
+    let mut paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+    // A recipe among pictures is opened first, and they then join it.
+    if let Some(recipe) = paths.iter().position(|path| formats::extension(path) == "toml") {
+        paths[..=recipe].rotate_right(1);
+    }
+    Ok(Some((roles::inspect(&paths, intent).map_err(Error::without_folder)?, paths)))
 }
 
 fn pasted_picture(picture: &ColorImage) -> Result<Arrival> {
     let size = picture.resolution().map(|side| side as u32);
     let samples: Vec<_> = picture.pixels().iter().flat_map(egui::Color32::to_srgba_unmultiplied).collect();
-    let action = Action::Embedded { pixels: Image::new(size[0], size[1], 4, &samples)? };
-    Ok(Arrival::Pictures(vec![Picture { name: "pasted".into(), action, size }], None))
+    Image::new(size[0], size[1], 4, &samples).map(Arrival::Pasted)
 }
 
 impl Intake {
@@ -60,22 +62,28 @@ impl Intake {
 
     pub fn open(&mut self, paths: Vec<PathBuf>, intent: Intent) {
         if let Some(name) = paths.first().map(|first| short_name(first)) {
-            self.waiting.push_back(Waiting { name, intent, arrival: in_background(move || inspect(paths)) });
+            self.waiting.push_back(Waiting { name, intent, arrival: in_background(move || inspect(paths, intent)) });
         }
     }
 
     pub fn read(&mut self, egui: &egui::Context, context: &Context<'_>) {
         let dropped = egui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-        self.open(dropped, Intent::BySize);
+        self.open(dropped, Intent::Any);
         let events = if egui.text_edit_focused() { Vec::new() } else { egui.input(|input| input.events.clone()) };
         for event in events {
             let arrival = match event {
-                Event::Paste(text) => in_background(move || inspect(text.lines().filter_map(pasted_path).collect())),
+                Event::Paste(text) => {
+                    in_background(move || inspect(text.lines().filter_map(pasted_path).collect(), Intent::Any))
+                }
                 Event::PasteImage(picture) => in_background(move || Ok(Some((pasted_picture(&picture)?, Vec::new())))),
                 _ => continue,
             };
-            self.waiting.push_back(Waiting { name: "the clipboard".into(), intent: Intent::BySize, arrival });
+            self.waiting.push_back(Waiting { name: "the clipboard".into(), intent: Intent::Any, arrival });
         }
+        self.advance(context);
+    }
+
+    pub fn advance(&mut self, context: &Context<'_>) {
         // A role is worked out for the project as it stands, and by size needs the size of the scene before it.
         if context.outbox.has_no_edits() && (context.scene_size().is_some() || context.live.is_settled()) {
             self.place_next(context);
@@ -91,11 +99,8 @@ impl Intake {
             Ok(None) => return context.send(Message::Say("The clipboard holds no picture or file.".into())),
             Err(error) => return context.send(error),
         };
-        if paths.len() > 1 && !matches!(arrival, Arrival::Pictures(..)) {
-            context.send(Message::Say(format!(
-                "Only {} was opened. Bring the others in after it.",
-                short_name(&paths[0])
-            )));
+        if !matches!(arrival, Arrival::Pictures(_)) {
+            self.open(paths.iter().skip(1).cloned().collect(), intent);
         }
         let situation =
             Situation { recipe: context.recipe, matching: context.active_match(), scene_size: context.scene_size() };

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use eframe::egui::{IconData, ViewportBuilder};
+use eframe::egui::{IconData, Vec2, ViewportBuilder};
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 
 use super::{App, Options};
 use crate::gpu::Host;
 use crate::{Error, Result};
 
+const SMALLEST: Vec2 = Vec2::new(1024.0, 640.0);
 /// Set for a window that is started in place of one that lost its device.
 const RESTARTED: &str = "MATCHLIGHT_RESTARTED";
 /// A restarted window that loses its device sooner than this is not started again.
@@ -39,10 +40,12 @@ fn icon() -> IconData {
 
 pub fn run(files: Vec<PathBuf>) -> Result<()> {
     let host = Host::open(None)?;
+    let layout = super::store::last_layout(state_folder().as_deref());
     let viewport = ViewportBuilder::default()
         .with_app_id("matchlight")
-        .with_inner_size([1280.0, 800.0])
-        .with_min_inner_size([1024.0, 640.0])
+        .with_inner_size(Vec2::from(layout.window).max(SMALLEST))
+        .with_maximized(layout.is_maximised)
+        .with_min_inner_size(SMALLEST)
         .with_icon(icon());
     let mut native = eframe::NativeOptions { viewport, ..Default::default() };
     native.wgpu_options.wgpu_setup = shared_device(&host);

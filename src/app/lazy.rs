@@ -25,6 +25,10 @@ impl Graphics {
         self.handle.gpu()
     }
 
+    pub fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
     pub fn begin_frame(&self) {
         self.is_busy.set(false);
     }
@@ -94,6 +98,12 @@ impl<K: PartialEq, V: 'static> Lazy<K, V> {
             graphics.keep_busy();
         }
         self.latest()
+    }
+
+    /// Gives up the errand in hand, if its key is no longer worth waiting for.
+    pub fn drop_running_if(&mut self, is_unwanted: impl FnOnce(&K) -> bool) {
+        self.poll();
+        self.running.take_if(|(key, _)| is_unwanted(key));
     }
 
     pub fn latest(&self) -> Option<(&K, &V)> {

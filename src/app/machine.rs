@@ -18,9 +18,8 @@ pub trait Readings {
         measured
     }
 
-    /// In seconds. Without one, toasts stay.
-    fn toast_life(&self) -> Option<f64> {
-        Some(7.0)
+    fn do_toasts_leave(&self) -> bool {
+        true
     }
 }
 

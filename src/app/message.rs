@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use super::Command;
 use super::dialogs::Purpose;
+use super::settings::Layout;
 use super::view_state::ViewChange;
+use super::viewer::Print;
 use crate::project::Edit;
 use crate::project::roles::Assignment;
-use crate::{Error, Image, Match, Result};
+use crate::{Error, Match, Result};
 
 pub enum Message {
     Command(Command),
@@ -18,13 +20,14 @@ pub enum Message {
     /// At least one path, from a dialog.
     Answer(Purpose, Vec<PathBuf>),
     Arrived(Box<Assignment>),
-    /// The panes as they are shown, for a file.
-    Captured(Image, PathBuf),
+    /// The panes as they are shown, for a file or else the clipboard.
+    Captured(Box<Print>, Option<PathBuf>),
+    Layout(Layout),
+    CopyImage(eframe::egui::ColorImage),
     FilesChanged,
     Remember(PathBuf),
     CopyText(String),
     Say(String),
-    ClearToasts,
     Error(Error),
 }
 

@@ -1,6 +1,7 @@
 //! The window. It edits a project and shows what the engine makes of it.
 
 mod actions;
+mod asides;
 mod capture;
 mod command;
 mod context;
@@ -13,15 +14,22 @@ pub mod launch;
 mod lazy;
 mod machine;
 mod message;
+mod offscreen;
+mod ordering;
 mod panels;
 mod path_prompt;
+mod pictures;
 mod results;
 mod settings;
+mod sheets;
+mod shortcuts;
 mod store;
 mod tasks;
 #[cfg(feature = "testing")]
 mod testing;
 mod theme;
+mod thumbnails;
+mod trial;
 mod view_state;
 mod viewer;
 mod watch;
@@ -44,7 +52,7 @@ use message::{Message, Outbox};
 /// How the window starts.
 #[derive(Clone, Default)]
 pub struct Options {
-    /// The scene and then templates, or a recipe or wavefunction.
+    /// Pictures, a scene and then its templates, or a recipe or wavefunction.
     pub files: Vec<PathBuf>,
     /// Where the last state is kept. Without it, nothing is.
     pub state_folder: Option<PathBuf>,
@@ -67,6 +75,7 @@ struct Model {
 pub struct App {
     model: Model,
     panels: panels::Panels,
+    sheets: sheets::Sheets,
     viewer: viewer::Viewer,
     dialogs: dialogs::Dialogs,
     intake: intake::Intake,
@@ -88,19 +97,21 @@ impl App {
             ));
         }
         let (store, project) = store::Store::open(options.state_folder, &outbox);
+        let view = view_state::ViewState::restored(&store.settings);
         let results = results::Results::new(gpu);
         let handle = results.handle();
         let mut app = Self {
             model: Model {
                 project,
                 results,
-                view: view_state::ViewState::default(),
+                view,
                 store,
                 graphics: Graphics::new(&handle, render_state),
                 machine: Box::new(gpu.clone()),
                 outbox,
             },
             panels: panels::Panels::default(),
+            sheets: sheets::Sheets::default(),
             viewer: viewer::Viewer::default(),
             dialogs: dialogs::Dialogs::default(),
             intake: intake::Intake::default(),
@@ -120,7 +131,8 @@ impl App {
         let egui = ui.ctx().clone();
         self.read_input(&egui);
         self.apply_messages(&egui);
-        self.advance(&egui);
+        let wanted = self.wanted(egui.input(|input| input.pointer.any_down()));
+        self.advance(&egui, wanted);
         self.draw(ui);
     }
 
@@ -128,19 +140,45 @@ impl App {
         let context = &Context::new(&self.model);
         context.graphics.begin_frame();
         self.viewer.read_gestures(egui, context);
-        command::read_shortcuts(egui, context);
+        shortcuts::read(egui, context);
         self.intake.read(egui, context);
-        self.capture.read(egui, context, self.viewer.area());
+        self.capture.read(context);
         self.tasks.read(egui, context);
         self.watch.read(egui, context);
     }
 
-    fn advance(&mut self, egui: &egui::Context) {
-        let is_dragging = egui.input(|input| input.pointer.any_down());
-        let wanted = results::Wanted::of(&Context::new(&self.model), is_dragging);
-        let Model { project, results, store, outbox, .. } = &mut self.model;
-        outbox.report(results.advance(project.recipe(), wanted));
+    fn wanted(&self, is_dragging: bool) -> results::Wanted {
+        let context = &Context::new(&self.model);
+        let in_view = context.canvas_size().map(|_| self.viewer.camera.in_view(sheets::LARGEST_PART));
+        results::Wanted::of(context, is_dragging, in_view)
+    }
+
+    fn advance(&mut self, egui: &egui::Context, wanted: results::Wanted) {
+        let Model { project, results, view, store, outbox, .. } = &mut self.model;
+        results.advance(project.recipe(), wanted);
+        if !results.sequence().is_listing() {
+            // The one that was asked for may have gone.
+            view.frame = results.frame().cloned();
+        }
+        view.note_in(&mut store.settings);
         outbox.report(store.keep(project, egui));
+    }
+
+    /// A frame without input or drawing.
+    pub fn work_unseen(&mut self, egui: &egui::Context) {
+        if self.model.graphics.gpu().check_alive().is_err() {
+            return;
+        }
+        let context = &Context::new(&self.model);
+        context.graphics.begin_frame();
+        self.intake.advance(context);
+        self.capture.read(context);
+        self.tasks.read(egui, context);
+        self.apply_messages(egui);
+        self.advance(egui, self.wanted(false).while_hidden());
+        if self.is_busy() {
+            egui.request_repaint();
+        }
     }
 
     fn draw(&mut self, ui: &mut Ui) {
@@ -148,9 +186,11 @@ impl App {
         let context = &Context::new(&self.model);
         let activity = self.intake.activity().or_else(|| self.tasks.activity());
         egui.set_theme(context.settings().theme());
-        self.panels.show(ui, context, self.viewer.readout(), activity.as_deref());
+        let (zoom, probe) = (self.viewer.camera.zoom, self.viewer.probe());
+        self.panels.show(ui, context, &panels::Readout { zoom, probe, activity: activity.as_deref() });
         egui::CentralPanel::no_frame().show(ui, |ui| self.viewer.show(ui, context, self.intake.activity().as_deref()));
-        self.panels.show_over(&egui, context, self.viewer.area());
+        self.panels.toasts.show(&egui, context, self.viewer.area().unwrap_or(egui.content_rect()).max);
+        self.sheets.show(&egui, context);
         self.dialogs.show(&egui, context);
         self.drop_hint.show(&egui, context);
 
@@ -160,7 +200,7 @@ impl App {
         if !egui.input(|input| input.pointer.any_down()) && !egui.text_edit_focused() {
             context.send(Edit::Settle);
         }
-        if self.is_busy() || context.view.runs_every_frame || context.view.is_playing {
+        if self.is_busy() || context.view.habits.runs_every_frame || context.view.is_playing {
             egui.request_repaint();
         }
     }
@@ -193,6 +233,13 @@ impl App {
 }
 
 impl eframe::App for App {
+    /// While the window is minimised or covered, this alone is called.
+    fn logic(&mut self, egui: &egui::Context, _: &mut eframe::Frame) {
+        if egui.input(|input| input.viewport().visible()) == Some(false) {
+            self.work_unseen(egui);
+        }
+    }
+
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         if self.model.graphics.gpu().check_alive().is_err() {
             // Nothing can be drawn any more. The recipe is saved on the way out, and the launcher starts again.

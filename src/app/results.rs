@@ -5,105 +5,115 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures::future::RemoteHandle;
-use strum::VariantArray;
-
 use super::Context;
-use super::view_state::{Compare, Tab};
-use crate::background::take_ready;
-use crate::choice::Choice;
-use crate::engine::{Engine, Handle, Live, Priority, Question, Sequence, suggestions};
+use super::asides::{Aside, Topic};
+use super::ordering::{self, Order};
+use super::trial::{Advice, Trial};
+use super::view_state::{Compare, Sheet, Tab};
+use crate::engine::{Engine, Handle, Live, Priority, Question, Sequence, Shelf, Stamp};
 use crate::gpu::Timing;
-use crate::matches::MatchSet;
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
-use crate::{FrameMatches, Gpu, MatchSettings, Method, Result, Suggestion};
+use crate::{FrameMatches, Gpu, Rect, Result};
 
 /// How long a frame waits for changed steps, so that quick ones show at once.
 const FRAME_BUDGET: Duration = Duration::from_millis(12);
 const BACKGROUND_BUDGET: Duration = Duration::from_millis(8);
-/// For the images of steps that are not on show.
-const CACHE_BYTES: u64 = 256 << 20;
+/// While nothing is drawn.
+const HIDDEN_BUDGET: Duration = Duration::from_millis(100);
+/// For the images of steps and pictures that are not on show, on the host and the GPU together.
+const CACHE_BYTES: u64 = 512 << 20;
+/// The pictures next to a larger one than this are not made ready.
+const LARGEST_WITH_NEIGHBOURS: usize = 80 << 20;
+const GLANCE: Duration = Duration::from_millis(400);
 const NEAR_MISSES: usize = 40;
 const RUNS_KEPT: usize = 240;
-/// Nobody asked for the trials, so on a slow adapter they are given up.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What the window needs of the engine in this frame.
-#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Wanted {
     frame: Option<Frame>,
     focus: HashSet<String>,
     matching: Option<String>,
-    all_methods: bool,
+    comparison: Option<Topic>,
+    gallery: Option<Topic>,
+    order: (Order, String),
     times_each_pass: bool,
     runs_every_frame: bool,
     is_dragging: bool,
     budget: Duration,
+    background_budget: Duration,
 }
 
 impl Wanted {
-    pub fn of(context: &Context<'_>, is_dragging: bool) -> Self {
+    /// `in_view` is the part of the picture that the gallery would show.
+    pub fn of(context: &Context<'_>, is_dragging: bool, in_view: Option<Rect>) -> Self {
+        let (view, habits) = (context.view, &context.view.habits);
         let active = context.active_match().and_then(|name| context.recipe.step(name));
         let steps = context.selected().into_iter().chain(active);
-        let focus = steps.flat_map(|step| step.action.inputs().into_iter().chain([&step.name])).cloned().collect();
+        let focus = steps.flat_map(|step| step.action.inputs().into_iter().chain([&step.name]));
         // A software driver draws the window too, and on a large picture each further submission would delay that.
         let is_large = context.canvas_size().is_some_and(|size| size.element_product() > 1e6);
         let is_heavy = is_large && context.graphics.gpu().capabilities().is_software();
+        let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
+        let gallery = context.step_to_clean().zip(in_view).filter(|_| view.sheet == Some(Sheet::Filters));
         Self {
-            frame: context.view.frame.clone(),
-            focus,
+            frame: view.frame.clone(),
+            focus: focus.chain(&context.recipe.reference).cloned().collect(),
             matching: active.map(|step| step.name.clone()),
-            all_methods: context.view.compare == Compare::Methods,
-            times_each_pass: context.view.tab == Tab::Timing,
-            runs_every_frame: context.view.runs_every_frame,
+            comparison: match context.compare() {
+                Compare::Methods => active.map(|step| Topic::Methods(step.name.clone())),
+                Compare::Difference => context.subtracted().map(Topic::Difference),
+                _ => None,
+            },
+            gallery: gallery.map(|(input, part)| Topic::Filters { input, part, size: habits.filter_size }),
+            order: (habits.order, view.search.clone()),
+            times_each_pass: habits.tab == Tab::Timing,
+            runs_every_frame: habits.runs_every_frame,
             is_dragging,
-            budget: if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET },
+            budget,
+            background_budget: budget.min(BACKGROUND_BUDGET),
         }
     }
-}
 
-/// What came of trying other sizes and turns.
-#[derive(Default)]
-pub enum Advice {
-    #[default]
-    None,
-    Try(Suggestion),
-    GivenUp,
-}
-
-struct Trial {
-    /// The result that was not good enough.
-    of: Rc<MatchSet>,
-    started: Instant,
-    running: Option<RemoteHandle<Result<Option<Suggestion>>>>,
-    advice: Advice,
+    #[must_use]
+    pub fn while_hidden(self) -> Self {
+        Self { budget: HIDDEN_BUDGET, background_budget: HIDDEN_BUDGET, runs_every_frame: false, ..self }
+    }
 }
 
 pub struct Results {
     engine: Engine,
     live: Live,
-    /// The active match by each method, and the names of those steps.
-    methods: Option<(Live, Vec<String>)>,
+    comparison: Option<Aside>,
+    gallery: Option<Aside>,
     sequence: Sequence,
-    /// Of the frame that is asked for. The results may still be another's.
+    /// Places among the sequence's entries, as the strip lists them.
+    order: Vec<usize>,
+    /// The frame that is asked for in the scene's place. The results may still be another's.
+    frame: Option<Frame>,
     frame_index: Option<usize>,
     trial: Option<Trial>,
+    is_trial_asked_for: bool,
     /// The time of each run.
     history: VecDeque<Duration>,
 }
 
 impl Results {
     pub fn new(gpu: &Gpu) -> Self {
-        let engine = Engine::with_budget(gpu, CACHE_BYTES);
-        let handle = engine.handle();
+        let mut engine = Engine::with_budget(gpu, CACHE_BYTES);
+        engine.measures_ranges = true;
+        let (handle, shelf) = (engine.handle(), Shelf::default());
         Self {
             engine,
-            live: Live::new(&handle, NEAR_MISSES),
-            methods: None,
-            sequence: Sequence::new(&handle),
+            live: Live::new(&handle, NEAR_MISSES).with_shelf(&shelf),
+            comparison: None,
+            gallery: None,
+            sequence: Sequence::new(&handle, &shelf),
+            order: Vec::new(),
+            frame: None,
             frame_index: None,
             trial: None,
+            is_trial_asked_for: false,
             history: VecDeque::new(),
         }
     }
@@ -113,13 +123,9 @@ impl Results {
     }
 
     /// Runs what has changed, for as long as a frame can spare.
-    pub fn advance(&mut self, recipe: &Arc<Recipe>, wanted: Wanted) -> Result<()> {
-        let listed = self.sequence.follow(recipe);
-        let frames = self.sequence.frames();
-        let chosen = wanted.frame.as_ref().and_then(|wanted| self.sequence.index_of(wanted));
-        let own = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
-        self.frame_index = chosen.or_else(own).or((!frames.is_empty()).then_some(0));
-
+    pub fn advance(&mut self, recipe: &Arc<Recipe>, wanted: Wanted) {
+        self.sequence.follow(recipe);
+        self.choose_frame(recipe, wanted.frame);
         if self.live.is_settled()
             && (wanted.runs_every_frame || (wanted.times_each_pass && !self.engine.times_each_pass))
         {
@@ -127,68 +133,124 @@ impl Results {
             self.live.expect_rerun();
         }
         self.engine.times_each_pass = wanted.times_each_pass;
-        let matching = wanted.matching.as_deref();
-        self.live.ask(Question { recipe: Arc::clone(recipe), frame: self.frame().cloned(), focus: wanted.focus });
-        self.ask_for_methods(recipe, matching.filter(|_| wanted.all_methods));
+        let handle = self.handle();
+        self.live.ask(Question { recipe: Arc::clone(recipe), frame: self.frame.clone(), focus: wanted.focus });
+        Aside::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
+        Aside::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
 
         self.engine.advance(Instant::now() + wanted.budget, Priority::Shown);
+        self.live.note_progress(self.engine.progress().unwrap_or(0.0));
         if self.live.collect() {
             self.history.push_back(self.timing(recipe).total);
             self.history.drain(..self.history.len().saturating_sub(RUNS_KEPT));
         }
-        if let Some((methods, _)) = &mut self.methods {
-            methods.collect();
+        for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
+            aside.live.collect();
         }
-        self.follow_trial(recipe, matching, wanted.is_dragging);
-        if self.live.is_settled() && !wanted.is_dragging {
-            self.sequence.start_survey(recipe);
-            self.engine.advance(Instant::now() + BACKGROUND_BUDGET.min(wanted.budget), Priority::Speculative);
+        let is_free = self.live.is_settled() && !wanted.is_dragging;
+        if is_free {
+            self.sequence.start_survey(self.frame_index.unwrap_or(0), NEAR_MISSES);
+            self.record_frame_on_show(recipe);
         }
-        listed
+        self.order = ordering::listed(&self.sequence, wanted.order.0, &wanted.order.1);
+        self.follow_trial(recipe, wanted.matching.as_deref(), is_free);
+        if is_free {
+            let neighbours = if wanted.runs_every_frame { Vec::new() } else { self.neighbours(recipe) };
+            self.live.look_ahead(&neighbours);
+            self.engine.advance(Instant::now() + wanted.background_budget, Priority::Speculative);
+        }
     }
 
-    fn ask_for_methods(&mut self, recipe: &Recipe, matching: Option<&str>) {
-        let Some((name, step)) = matching.and_then(|name| Some((name, recipe.matching(name)?))) else {
-            self.methods = None;
+    fn choose_frame(&mut self, recipe: &Recipe, wanted: Option<Frame>) {
+        let frames = self.sequence.frames();
+        let chosen = wanted.as_ref().and_then(|wanted| self.sequence.index_of(wanted));
+        // A picture that has just arrived need not wait until its whole folder is listed.
+        let is_early = chosen.is_none() && self.sequence.is_listing() && !recipe.pictures.is_empty();
+        if let Some(early) = wanted.filter(|frame| is_early && (frame.built_in.is_some() || frame.path.is_absolute())) {
+            self.frame = Some(early);
+            self.frame_index = None;
+            return;
+        }
+        let own = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
+        self.frame_index = chosen.or_else(own).or((!frames.is_empty()).then_some(0));
+        self.frame = self.frame_index.filter(|_| self.sequence.is_collection()).map(|index| frames[index].clone());
+    }
+
+    /// A picture that has been looked at has its count, however far the survey has got.
+    fn record_frame_on_show(&self, recipe: &Recipe) {
+        let Some(((survey, index), frame)) = self.sequence.survey().zip(self.frame_index).zip(self.frame.as_ref())
+        else {
             return;
         };
-        let by = |&method: &Method| {
-            (method.name(), MatchSettings { method, angles: None, scales: None, ..step.settings.clone() })
-        };
-        let (recipe, names) = suggestions::with_variants(recipe, name, Method::VARIANTS.iter().map(by));
-        let mut live = self.methods.take().map_or_else(|| Live::new(&self.handle(), 0), |(live, _)| live);
-        live.ask(Question {
-            recipe: Arc::new(recipe),
-            frame: self.frame().cloned(),
-            focus: names.iter().cloned().collect(),
-        });
-        self.methods = Some((live, names));
-    }
-
-    fn follow_trial(&mut self, recipe: &Arc<Recipe>, matching: Option<&str>, is_dragging: bool) {
-        let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.matches.clone());
-        self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
-        let (Some(set), Some(matching), false) = (set, matching, is_dragging) else { return };
-        let (handle, frame) = (self.handle(), self.frame().cloned());
-        let trial = self.trial.get_or_insert_with(|| {
-            let (recipe, matching, best) = (Arc::clone(recipe), matching.to_owned(), set.best().copied());
-            let trials = handle
-                .clone()
-                .spawn(async move { suggestions::suggest(&handle, &recipe, &matching, frame.as_ref(), best).await });
-            Trial { of: set, started: Instant::now(), running: Some(trials), advice: Advice::None }
-        });
-        if let Some(Ok(Some(suggestion))) = take_ready(&mut trial.running) {
-            trial.advice = Advice::Try(suggestion);
-        } else if trial.running.take_if(|_| trial.started.elapsed() > PATIENCE).is_some() {
-            trial.advice = Advice::GivenUp;
+        let result =
+            recipe.last_match().map(|step| self.live.result(step)).filter(|result| result.stamp == Stamp::Current);
+        let set = result.and_then(|result| result.output?.matches.as_ref());
+        if let Some(set) = set.filter(|_| !survey.tracks() && survey.findings()[index].is_none()) {
+            let (path, matches) = (frame.path.clone(), set.matches.clone());
+            survey
+                .record(index, Ok(FrameMatches { path, page: frame.page, matches, tracking: None, notes: Vec::new() }));
         }
     }
 
-    pub fn look_at_files(&mut self, recipe: &Arc<Recipe>) {
+    fn neighbours(&self, recipe: &Recipe) -> Vec<Frame> {
+        let scene = recipe.scene.as_ref().and_then(|scene| self.live.output(scene));
+        if self.sequence.is_stopped() || scene.is_some_and(|scene| scene.layout.bytes() > LARGEST_WITH_NEIGHBOURS) {
+            return Vec::new();
+        }
+        let mut places: Vec<_> = [1, -1].into_iter().filter_map(|by| self.next_frame(self.frame_index?, by)).collect();
+        places.dedup();
+        places.retain(|&place| Some(place) != self.frame_index);
+        places.into_iter().map(|place| self.sequence.frames()[place].clone()).collect()
+    }
+
+    /// The first frame of the picture so many further along the strip, which goes round.
+    pub fn next_picture(&self, frame: usize, by: i32) -> Option<usize> {
+        let entry = self.sequence.entry_of(frame);
+        let place = self.order.iter().position(|&own| own == entry).map_or(0, |place| place as i64 + i64::from(by));
+        let entry = self.order[place.checked_rem_euclid(self.order.len() as i64)? as usize];
+        Some(self.sequence.entries()[entry].frames.start)
+    }
+
+    /// Round a stack's own pages, or else along the strip.
+    pub fn next_frame(&self, frame: usize, by: i32) -> Option<usize> {
+        let pages = &self.sequence.entries().get(self.sequence.entry_of(frame))?.frames;
+        if pages.len() == 1 {
+            return self.next_picture(frame, by);
+        }
+        Some(pages.start + ((frame - pages.start) as i64 + i64::from(by)).rem_euclid(pages.len() as i64) as usize)
+    }
+
+    fn follow_trial(&mut self, recipe: &Arc<Recipe>, matching: Option<&str>, is_free: bool) {
+        let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.matches.clone());
+        self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
+        // Its patience would run out while it waits behind the survey.
+        let is_its_turn = is_free && !self.sequence.is_surveying();
+        if let (None, Some(set), Some(matching), true) = (&self.trial, set, matching, is_its_turn) {
+            let was_asked_for = std::mem::take(&mut self.is_trial_asked_for);
+            self.trial = Some(Trial::start(&self.handle(), recipe, matching, self.frame.clone(), set, was_asked_for));
+        }
+        self.trial.iter_mut().for_each(Trial::collect);
+    }
+
+    pub fn stop_or_resume_trial(&mut self) {
+        match &mut self.trial {
+            Some(trial) if matches!(trial.advice, Advice::Trying) => trial.stop(),
+            _ => {
+                self.trial = None;
+                self.is_trial_asked_for = true;
+            }
+        }
+    }
+
+    pub fn stop_or_resume_survey(&mut self) {
+        self.sequence.stop_or_resume();
+    }
+
+    pub fn look_at_files(&mut self) {
         self.live.look_at_files();
-        self.sequence.look_at_files(recipe);
-        if let Some((methods, _)) = &mut self.methods {
-            methods.look_at_files();
+        self.sequence.look_at_files();
+        for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
+            aside.live.look_at_files();
         }
     }
 
@@ -200,12 +262,21 @@ impl Results {
         &self.live
     }
 
-    pub fn methods(&self) -> Option<&(Live, Vec<String>)> {
-        self.methods.as_ref()
+    /// All methods, or a difference.
+    pub fn comparison(&self) -> Option<&Aside> {
+        self.comparison.as_ref()
+    }
+
+    pub fn gallery(&self) -> Option<&Aside> {
+        self.gallery.as_ref()
     }
 
     pub fn sequence(&self) -> &Sequence {
         &self.sequence
+    }
+
+    pub fn order(&self) -> &[usize] {
+        &self.order
     }
 
     pub fn frame_index(&self) -> Option<usize> {
@@ -213,18 +284,25 @@ impl Results {
     }
 
     pub fn frame(&self) -> Option<&Frame> {
-        self.sequence.frames().get(self.frame_index?)
+        self.frame.as_ref()
     }
 
-    /// What the scan of all frames found in the one on show, if it has got that far.
+    /// What the survey found in the frame on show, if it has got that far.
     pub fn tracked(&self) -> Option<Result<FrameMatches>> {
         let shown = self.live.frame()?;
         let index = self.sequence.frames().iter().position(|frame| frame == shown)?;
-        self.sequence.survey()?.results().get(index).cloned()
+        self.sequence.survey()?.findings().get(index)?.clone()
     }
 
     pub fn advice(&self) -> &Advice {
         self.trial.as_ref().map_or(&Advice::None, |trial| &trial.advice)
+    }
+
+    /// Most trials end before anyone could read about them.
+    pub fn is_trying_for_long(&self) -> bool {
+        self.trial
+            .as_ref()
+            .is_some_and(|trial| matches!(trial.advice, Advice::Trying) && trial.started.elapsed() > GLANCE)
     }
 
     pub fn timing(&self, recipe: &Recipe) -> Timing {
@@ -239,18 +317,16 @@ impl Results {
         &self.history
     }
 
-    pub fn progress(&self) -> Option<f32> {
-        self.engine.progress()
-    }
-
     /// Whether what is on show is the recipe's.
     pub fn is_settled(&self) -> bool {
-        self.live.is_settled() && self.methods.as_ref().is_none_or(|(methods, _)| methods.is_settled())
+        self.live.is_settled() && self.comparison.iter().chain(&self.gallery).all(|aside| aside.live.is_settled())
     }
 
     pub fn is_busy(&self) -> bool {
         !self.is_settled()
-            || self.sequence.is_busy()
-            || self.trial.as_ref().is_some_and(|trial| trial.running.is_some())
+            || self.sequence.is_listing()
+            || self.sequence.is_surveying()
+            || self.live.is_looking_ahead()
+            || matches!(self.advice(), Advice::Trying)
     }
 }

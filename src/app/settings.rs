@@ -1,10 +1,11 @@
-//! The theme and the recent files.
+//! The theme, the recent files and how the window was left. Any key may be missing.
 
 use std::path::{Path, PathBuf};
 
 use eframe::egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
+use super::view_state::{Compare, Tab};
 use crate::formats::text::Kind;
 use crate::formats::{Guard, atomic};
 use crate::{Error, Result};
@@ -19,11 +20,51 @@ pub struct Settings {
     version: u32,
     pub light: bool,
     pub recent: Vec<PathBuf>,
+    pub compare: Compare,
+    pub tab: Tab,
+    pub layout: Layout,
+    pub frame: Option<Place>,
+}
+
+/// In points.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub window: [f32; 2],
+    pub is_maximised: bool,
+    pub side_width: f32,
+    /// Of the lower panel, while it has the pictures.
+    pub strip_height: f32,
+    pub dock_height: f32,
+    pub is_side_folded: bool,
+    pub is_dock_folded: bool,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self {
+            window: [1280.0, 800.0],
+            is_maximised: false,
+            side_width: 260.0,
+            strip_height: 110.0,
+            dock_height: 200.0,
+            is_side_folded: false,
+            is_dock_folded: false,
+        }
+    }
+}
+
+/// Of the frame that was on show.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub path: String,
+    pub page: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { version: VERSION, light: false, recent: Vec::new() }
+        let (light, recent, compare, tab, layout, frame) = Default::default();
+        Self { version: VERSION, light, recent, compare, tab, layout, frame }
     }
 }
 
@@ -35,7 +76,11 @@ impl Settings {
             if settings.version > VERSION {
                 return Err(Error::file(format!("it is of version {}, from a newer Matchlight.", settings.version)));
             }
-            Ok(settings)
+            let Layout { window: [width, height], side_width, strip_height, dock_height, .. } = settings.layout;
+            let is_sound = [width, height, side_width, strip_height, dock_height]
+                .iter()
+                .all(|size| (1.0..=16_384.0).contains(size));
+            Ok(if is_sound { settings } else { Self { layout: Layout::default(), ..settings } })
         };
         attempt().map_err(|error| error.reading(path))
     }

@@ -1,6 +1,8 @@
 //! What comes back after a restart or a crash: the recipe, the settings, and all unsaved work.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +12,7 @@ use strum::VariantArray;
 
 use super::Outbox;
 use super::drafts::{self, Draft, Work};
-use super::settings::Settings;
+use super::settings::{Layout, Settings};
 use crate::background::{Pending, in_background, take_ready};
 use crate::formats::{self, atomic};
 use crate::project::recipe::{self, Recipe, SampleRecipe};
@@ -20,12 +22,15 @@ use crate::{Error, Result};
 const SAVE_DELAY: Duration = Duration::from_millis(700);
 const RECIPE_FILE: &str = "last.toml";
 const SETTINGS_FILE: &str = "settings.toml";
+const FILE_REMARK: &str = "# Belongs to ";
 const DRAFTS_FOLDER: &str = "recover";
 
 pub struct Store {
     folder: Option<PathBuf>,
     pub settings: Settings,
-    saved: (Option<Arc<Recipe>>, Settings),
+    /// With its own file.
+    saved_recipe: Option<(Arc<Recipe>, Option<PathBuf>)>,
+    saved_settings: Settings,
     /// Each document's file among the drafts, and what belongs in it.
     work: HashMap<DocumentId, (PathBuf, Option<Work>)>,
     unwritten: HashSet<DocumentId>,
@@ -50,14 +55,35 @@ fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Opt
     None
 }
 
-/// The last state is a file's again if that file holds just the same.
-fn origin_of(recipe: &Recipe, settings: &Settings) -> Origin {
+/// The recipe's own file is named in the last state's first line, so that two windows cannot part the two.
+fn origin_of(recipe: &Recipe, last_state: Option<&Path>, settings: &Settings) -> Origin {
+    let first_line = last_state.and_then(|path| BufReader::new(File::open(path).ok()?).lines().next()?.ok());
+    let named: Option<PathBuf> = first_line.and_then(|line| serde_json::from_str(line.strip_prefix(FILE_REMARK)?).ok());
+    if let Some((saved, path)) = named.and_then(|path| Some((recipe::open_whole(&path).ok()?, path))) {
+        return Origin::ChangedFrom(path, saved);
+    }
+    // A state without that line is a file's again if that file holds just the same.
     let last_file = settings.recent.iter().find(|path| formats::extension(path) == "toml");
     match last_file.filter(|path| recipe::open_whole(path).is_ok_and(|saved| saved == *recipe)) {
         Some(path) => Origin::File(formats::in_real_folder(path)),
         None if SampleRecipe::VARIANTS.iter().any(|sample| sample.recipe() == *recipe) => Origin::BuiltIn,
         None => Origin::Unsaved,
     }
+}
+
+fn save_last_state(recipe: &Recipe, own_file: Option<&Path>, path: &Path) -> Result<()> {
+    let remark =
+        own_file.and_then(|file| serde_json::to_string(file).ok()).map(|file| format!("{FILE_REMARK}{file}\n"));
+    atomic::write_text(&recipe.guard().claim(path)?, &(remark.unwrap_or_default() + &recipe::text_for(recipe, path)?))
+}
+
+/// For a window that is about to open. It reports any fault itself, when it reads the file again.
+pub fn last_layout(folder: Option<&Path>) -> Layout {
+    folder.and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok()).unwrap_or_default().layout
+}
+
+fn state_of(project: &Project) -> (Arc<Recipe>, Option<PathBuf>) {
+    (Arc::clone(project.recipe()), project.path().map(PathBuf::from))
 }
 
 impl Store {
@@ -67,9 +93,11 @@ impl Store {
         let settings = file(SETTINGS_FILE).and_then(|path| restore(&path, Settings::open, outbox)).unwrap_or_default();
         let restored = file(RECIPE_FILE).and_then(|path| restore(&path, recipe::open_whole, outbox));
         let recipe = restored.clone().unwrap_or_else(|| SampleRecipe::Count.recipe());
-        let origin = origin_of(&recipe, &settings);
+        let origin = origin_of(&recipe, file(RECIPE_FILE).as_deref(), &settings);
+        let project = Project::new(recipe, origin);
         let mut store = Self {
-            saved: (restored.map(Arc::new), settings.clone()),
+            saved_recipe: restored.map(|_| state_of(&project)),
+            saved_settings: settings.clone(),
             settings,
             work: HashMap::new(),
             unwritten: HashSet::new(),
@@ -78,7 +106,6 @@ impl Store {
             writing: None,
             folder,
         };
-        let project = Project::new(recipe, origin);
         store.note(&project);
         (store, project)
     }
@@ -109,8 +136,8 @@ impl Store {
         if let Some(outcome) = take_ready(&mut self.writing) {
             self.drafts = outcome?;
         }
-        let is_saved = self.saved.0.as_ref() == Some(project.recipe())
-            && self.saved.1 == self.settings
+        let is_saved = self.saved_recipe == Some(state_of(project))
+            && self.saved_settings == self.settings
             && self.unwritten.is_empty();
         if self.writing.is_some() {
             egui.request_repaint_after(SAVE_DELAY / 4);
@@ -133,15 +160,18 @@ impl Store {
         self.note(project);
         // An earlier write may have failed, or have relied on another window's file.
         self.unwritten.extend(self.work.keys());
+        self.saved_recipe = None;
         self.start(project);
         self.writing.take().map(pollster::block_on).transpose().map(drop)
     }
 
     fn start(&mut self, project: &Project) {
         let Some(folder) = self.folder.clone() else { return };
-        let (recipe, settings) = (Arc::clone(project.recipe()), self.settings.clone());
+        let (state, settings) = (state_of(project), self.settings.clone());
         let work: Vec<_> = self.unwritten.drain().map(|document| self.work[&document].clone()).collect();
-        self.saved = (Some(Arc::clone(&recipe)), settings.clone());
+        let is_new = self.saved_recipe.replace(state.clone()).as_ref() != Some(&state);
+        let (recipe, own_file) = state;
+        self.saved_settings = settings.clone();
         self.changed_at = None;
         self.writing = Some(in_background(move || {
             atomic::create_folder(&folder)?;
@@ -151,8 +181,8 @@ impl Store {
             }
             settings.save(&folder.join(SETTINGS_FILE))?;
             // A start on a file that cannot be read must not cost the state before it.
-            if !recipe.steps.is_empty() {
-                recipe::save(&recipe, &folder.join(RECIPE_FILE))?;
+            if is_new && !recipe.steps.is_empty() {
+                save_last_state(&recipe, own_file.as_deref(), &folder.join(RECIPE_FILE))?;
             }
             Ok(drafts::list(&folder.join(DRAFTS_FOLDER)))
         }));

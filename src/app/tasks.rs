@@ -9,14 +9,16 @@ use futures::FutureExt;
 use futures::future::RemoteHandle;
 
 use super::results::Results;
+use super::viewer::Print;
 use super::{Context, Message, Outbox};
 use crate::background::in_background;
 use crate::engine::export::Export;
 use crate::engine::{Handle, Stamp};
+use crate::formats::report::Rows;
 use crate::formats::{atomic, in_real_folder, short_name};
 use crate::project::recipe::{self, script};
 use crate::project::{Edit, Origin, Project};
-use crate::{Error, Image, Result};
+use crate::{Error, Result};
 
 struct Task {
     activity: String,
@@ -117,8 +119,17 @@ impl Tasks {
         self.start(activity, async { Ok(vec![Message::Say(work.await?)]) });
     }
 
-    pub fn export_picture(&mut self, context: &Context<'_>, picture: Image, path: PathBuf) {
-        self.export(context, path, |export| export.picture(picture));
+    pub fn export_picture(&mut self, context: &Context<'_>, print: Print, path: PathBuf) {
+        self.export(context, path, |export| async { export.picture(print.develop().await?).await });
+    }
+
+    pub fn copy_picture(&mut self, print: Print) {
+        self.start("Copying the picture".into(), async {
+            let picture = print.develop().await?;
+            let size = picture.layout().size().map(|side| side as usize);
+            let picture = in_background(move || Ok(egui::ColorImage::from_rgb(size, picture.bytes()))).await?;
+            Ok(vec![Message::CopyImage(picture), Message::Say("Copied the picture.".into())])
+        });
     }
 
     pub fn export_values(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
@@ -129,8 +140,8 @@ impl Tasks {
         self.export(context, path, |export| export.matches(step));
     }
 
-    pub fn export_all_frames(&mut self, context: &Context<'_>, path: PathBuf) {
-        self.export(context, path, |export| export.all_frames(context.results.sequence().survey().cloned()));
+    pub fn export_all_frames(&mut self, context: &Context<'_>, rows: Rows, path: PathBuf) {
+        self.export(context, path, |export| export.all_frames(rows, context.results.sequence().survey().cloned()));
     }
 
     /// If one command cannot say it all, the line runs a copy of the recipe as it is now.
@@ -141,7 +152,11 @@ impl Tasks {
         }
         let folder = state_folder.map_or_else(std::env::temp_dir, PathBuf::from).join("copied");
         let path = folder.join(format!("recipe-{:08x}.toml", fastrand::u32(..)));
-        let output = if context.recipe.last_match().is_some() { "" } else { " -o result.tif" };
+        let output = match context.recipe.last_match() {
+            Some(_) => "",
+            None if context.results.sequence().is_collection() => " -o results/",
+            None => " -o result.tif",
+        };
         let messages = vec![
             Message::CopyText(format!("matchlight run {}{output}", script::quoted(&path))),
             Message::Say(format!("Copied a command that runs this recipe, kept as {}.", short_name(&path))),

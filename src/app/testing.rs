@@ -29,8 +29,8 @@ impl Readings for Fixed {
         vec![RUN_TIME; 60]
     }
 
-    fn toast_life(&self) -> Option<f64> {
-        None
+    fn do_toasts_leave(&self) -> bool {
+        false
     }
 }
 
@@ -38,6 +38,17 @@ impl App {
     /// Shows constants for the times, the memory and the adapter, so that pictures of the window can be compared.
     pub fn hide_machine(&mut self) {
         self.model.machine = Box::new(Fixed);
+    }
+
+    /// Undoes [`Self::hide_machine`].
+    pub fn show_machine(&mut self) {
+        self.model.machine = Box::new(self.model.graphics.gpu().clone());
+    }
+
+    /// The share of the work on show that the progress bar has as done.
+    pub fn progress(&self) -> Option<f32> {
+        let live = self.model.results.live();
+        live.is_slow().then(|| live.progress())
     }
 
     /// Stands in for the user in file dialogs from now on.

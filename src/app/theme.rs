@@ -1,29 +1,88 @@
-//! The look: one grey ramp, one accent, and the few sizes that everything uses.
+//! The design tokens: one grey ramp, one accent, two weights of one font, and a few sizes. Widgets name only these.
 
 use eframe::egui::{
-    self, Color32, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, Stroke, TextStyle, Theme, Ui, Visuals,
+    self, Color32, FontData, FontDefinitions, FontFamily, FontId, FontTweak, Frame, Margin, Stroke, TextStyle, Theme,
+    Ui, Visuals,
 };
 
-use crate::formats::report::TEMPLATE_COLOURS;
+use crate::formats::annotate::TEMPLATE_COLOURS;
 
+pub const HALF_GAP: f32 = 4.0;
 pub const GAP: f32 = 8.0;
 pub const ROW: f32 = 22.0;
+pub const RADIUS: f32 = 4.0;
 /// The opacity of whatever is out of date.
 pub const DIMMED: f32 = 0.35;
-pub const GRID: Color32 = Color32::from_rgba_premultiplied(50, 52, 56, 100);
+pub const GRID: Color32 = Color32::from_rgba_premultiplied(26, 27, 30, 52);
 pub const VEIL: Color32 = Color32::from_black_alpha(150);
-/// Marks on pictures keep their colours in both themes.
-pub const TEMPLATE_BOX: Color32 = Color32::from_rgb(255, 202, 40);
-pub const FOUND: Color32 = Color32::from_rgb(0, 190, 100);
-pub const MARK: Color32 = Color32::WHITE;
-pub const MARK_EDGE: Color32 = Color32::from_black_alpha(170);
-pub const NEAR_MISS: Color32 = Color32::from_rgba_premultiplied(60, 60, 60, 60);
-pub const MASKED: Color32 = Color32::from_rgba_premultiplied(150, 20, 40, 170);
-pub const CHANNELS: [Color32; 3] =
-    [Color32::from_rgb(235, 87, 87), Color32::from_rgb(39, 174, 96), Color32::from_rgb(70, 140, 245)];
 
-pub fn accent(ui: &Ui) -> Color32 {
-    ui.visuals().hyperlink_color
+// Marks on pictures keep their colours in both themes.
+pub const MARK: Color32 = Color32::WHITE;
+pub const MARK_EDGE: Color32 = Color32::from_black_alpha(190);
+pub const ON_MARK: Color32 = Color32::BLACK;
+pub const NEAR_MISS: Color32 = Color32::from_rgba_premultiplied(60, 60, 60, 60);
+pub const MASKED: Color32 = Color32::from_rgba_premultiplied(142, 63, 0, 170);
+/// Red, green and blue, in shades that colour-blind people can tell apart.
+pub const CHANNELS: [Color32; 3] = [rgb(0xd5_5e00), rgb(0x00_9e73), rgb(0x3d_9be9)];
+
+const STRONG: &str = "strong";
+
+const fn rgb(hex: u32) -> Color32 {
+    Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
+}
+
+pub struct Colours {
+    pub canvas: Color32,
+    pub panel: Color32,
+    pub control: Color32,
+    pub hovered: Color32,
+    pub line: Color32,
+    pub weak: Color32,
+    pub text: Color32,
+    pub strong: Color32,
+    pub accent: Color32,
+    /// Text on the accent.
+    pub on_accent: Color32,
+    /// Behind whatever is chosen.
+    pub chosen: Color32,
+    pub warning: Color32,
+    pub error: Color32,
+}
+
+const DARK: Colours = Colours {
+    canvas: rgb(0x0d_0e11),
+    panel: rgb(0x18_1a1e),
+    control: rgb(0x27_2a30),
+    hovered: rgb(0x34_3840),
+    line: rgb(0x2a_2d33),
+    weak: rgb(0x92_98a4),
+    text: rgb(0xd3_d6dc),
+    strong: rgb(0xff_ffff),
+    accent: rgb(0x56_b4e9),
+    on_accent: rgb(0x06_1520),
+    chosen: rgb(0x1c_4059),
+    warning: rgb(0xff_c45a),
+    error: rgb(0xff_8f80),
+};
+
+const LIGHT: Colours = Colours {
+    canvas: rgb(0xe4_e6ea),
+    panel: rgb(0xfa_fbfc),
+    control: rgb(0xe9_ebef),
+    hovered: rgb(0xd9_dce2),
+    line: rgb(0xd8_dbe1),
+    weak: rgb(0x5f_6673),
+    text: rgb(0x22_252b),
+    strong: rgb(0x00_0000),
+    accent: rgb(0x00_6eb0),
+    on_accent: rgb(0xff_ffff),
+    chosen: rgb(0xcd_e6f7),
+    warning: rgb(0x8f_5600),
+    error: rgb(0xbe_2a1e),
+};
+
+pub fn colours(ui: &Ui) -> &'static Colours {
+    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
 }
 
 pub fn template_colour(index: usize) -> Color32 {
@@ -31,72 +90,128 @@ pub fn template_colour(index: usize) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
+pub fn tiny() -> FontId {
+    FontId::proportional(10.0)
+}
+
 pub fn small() -> FontId {
-    FontId::proportional(11.5)
+    FontId::proportional(11.0)
+}
+
+pub fn body() -> FontId {
+    FontId::proportional(12.0)
+}
+
+pub fn strong(like: &FontId) -> FontId {
+    FontId { family: FontFamily::Name(STRONG.into()), size: like.size }
+}
+
+pub fn heading() -> FontId {
+    strong(&FontId::proportional(15.0))
+}
+
+/// The largest text on screen.
+pub fn count() -> FontId {
+    strong(&FontId::proportional(34.0))
+}
+
+pub fn icon() -> FontId {
+    FontId::proportional(14.0)
+}
+
+pub fn large_icon() -> FontId {
+    FontId::proportional(28.0)
 }
 
 pub fn bar(ui: &Ui) -> Frame {
-    Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(GAP as i8, 4))
+    Frame::new().fill(colours(ui).panel).inner_margin(Margin::symmetric(GAP as i8, 3))
 }
 
 pub fn panel(ui: &Ui) -> Frame {
-    Frame::new().fill(ui.visuals().panel_fill).inner_margin(GAP)
+    Frame::new().fill(colours(ui).panel).inner_margin(GAP)
+}
+
+/// For what floats over a picture.
+pub fn chip(ui: &Ui) -> Frame {
+    Frame::new().fill(colours(ui).panel.gamma_multiply(0.9)).corner_radius(RADIUS).inner_margin(Margin::symmetric(6, 3))
+}
+
+pub fn sheet(egui: &egui::Context) -> Frame {
+    Frame::popup(&egui.global_style()).corner_radius(2.0 * RADIUS).inner_margin(2.0 * GAP)
 }
 
 fn visuals(theme: Theme) -> Visuals {
+    let colours = if theme == Theme::Dark { &DARK } else { &LIGHT };
     let mut visuals = theme.default_visuals();
-    let [canvas, panel, control, hovered, line, weak, text, strong, accent, chosen] = match theme {
-        Theme::Dark => [
-            0x10_1114, 0x1a_1c20, 0x2b_2e35, 0x3a_3e47, 0x30_333a, 0x92_98a4, 0xd3_d6dc, 0xff_ffff, 0x6c_b2ff,
-            0x1f_4f8a,
-        ],
-        Theme::Light => [
-            0xe6_e8ec, 0xf8_f9fa, 0xe1_e4e9, 0xd0_d4db, 0xd3_d6dc, 0x5f_6673, 0x22_252b, 0x00_0000, 0x14_62c4,
-            0xc2_dcfb,
-        ],
-    }
-    .map(|rgb: u32| Color32::from_rgb((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8));
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color, visuals.hyperlink_color) =
-        (panel, panel, canvas, accent);
-    (visuals.selection.bg_fill, visuals.selection.stroke, visuals.window_stroke) =
-        (chosen, Stroke::new(1.0, strong), Stroke::new(1.0, hovered));
-    (visuals.weak_text_color, visuals.slider_trailing_fill) = (Some(weak), true);
-    (visuals.error_fg_color, visuals.warn_fg_color) = match theme {
-        Theme::Dark => (Color32::from_rgb(255, 128, 120), Color32::from_rgb(255, 196, 90)),
-        Theme::Light => (Color32::from_rgb(190, 30, 30), Color32::from_rgb(150, 90, 0)),
-    };
+    visuals.panel_fill = colours.panel;
+    visuals.window_fill = colours.panel;
+    visuals.extreme_bg_color = colours.canvas;
+    visuals.text_edit_bg_color = Some(colours.control);
+    visuals.hyperlink_color = colours.accent;
+    visuals.selection.bg_fill = colours.chosen;
+    visuals.selection.stroke = Stroke::new(1.0, colours.strong);
+    visuals.window_stroke = Stroke::new(1.0, colours.hovered);
+    visuals.weak_text_color = Some(colours.weak);
+    visuals.error_fg_color = colours.error;
+    visuals.warn_fg_color = colours.warning;
+    visuals.slider_trailing_fill = true;
     let widgets = &mut visuals.widgets;
-    widgets.noninteractive.bg_stroke.color = line;
+    widgets.noninteractive.bg_stroke.color = colours.line;
     for (widget, fill, ink) in [
-        (&mut widgets.noninteractive, panel, text),
-        (&mut widgets.inactive, control, text),
-        (&mut widgets.hovered, hovered, strong),
-        (&mut widgets.active, hovered, strong),
-        (&mut widgets.open, hovered, strong),
+        (&mut widgets.noninteractive, colours.panel, colours.text),
+        (&mut widgets.inactive, colours.control, colours.text),
+        (&mut widgets.hovered, colours.hovered, colours.strong),
+        (&mut widgets.active, colours.hovered, colours.strong),
+        (&mut widgets.open, colours.hovered, colours.strong),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color, widget.corner_radius, widget.expansion) =
-            (fill, fill, ink, 4.into(), 0.0);
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.fg_stroke.color = ink;
+        widget.corner_radius = RADIUS.into();
+        widget.expansion = 0.0;
     }
+    widgets.inactive.bg_fill = colours.hovered;
     visuals
 }
 
-pub fn install(context: &egui::Context) {
+/// Its figures are all as wide, so that numbers line up and do not jitter. See `assets/CREDITS.md`.
+fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
-    fonts.font_data.insert("icons".into(), FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).into());
-    fonts.families.entry(FontFamily::Proportional).or_default().insert(1, "icons".into());
-    context.set_fonts(fonts);
+    // The icons stand on the baseline, and would look raised beside text.
+    let lowered = FontTweak { y_offset_factor: 0.1, ..FontTweak::default() };
+    for (name, font) in [
+        ("regular", FontData::from_static(include_bytes!("../../assets/fonts/Inter-Regular.otf"))),
+        (STRONG, FontData::from_static(include_bytes!("../../assets/fonts/Inter-SemiBold.otf"))),
+        ("icons", FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(lowered)),
+    ] {
+        fonts.font_data.insert(name.into(), font.into());
+    }
+    let fallbacks = fonts.families.remove(&FontFamily::Proportional).unwrap_or_default();
+    for (family, first) in [(FontFamily::Proportional, "regular"), (FontFamily::Name(STRONG.into()), STRONG)] {
+        fonts.families.insert(family, [&[first.into(), "icons".into()], &fallbacks[..]].concat());
+    }
+    fonts
+}
+
+pub fn install(context: &egui::Context) {
+    context.set_fonts(fonts());
     for theme in [Theme::Dark, Theme::Light] {
         context.style_mut_of(theme, |style| {
             style.visuals = visuals(theme);
             style.text_styles.extend([
                 (TextStyle::Small, small()),
-                (TextStyle::Heading, FontId::proportional(17.0)),
+                (TextStyle::Body, body()),
+                (TextStyle::Button, body()),
+                (TextStyle::Heading, heading()),
                 (TextStyle::Monospace, FontId::monospace(12.0)),
             ]);
-            (style.spacing.item_spacing, style.spacing.button_padding) = (egui::vec2(6.0, 4.0), egui::vec2(GAP, 3.0));
-            (style.spacing.interact_size.y, style.spacing.slider_width, style.spacing.combo_width) =
-                (ROW, 104.0, 166.0);
+            style.spacing.item_spacing = egui::vec2(6.0, HALF_GAP);
+            style.spacing.button_padding = egui::vec2(GAP, 3.0);
+            style.spacing.interact_size.y = ROW;
+            style.spacing.slider_width = 104.0;
+            style.spacing.slider_rail_height = HALF_GAP;
             style.interaction.selectable_labels = false;
+            style.always_scroll_the_only_direction = true;
         });
     }
 }

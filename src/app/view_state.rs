@@ -1,9 +1,12 @@
-//! What the user is looking at, and with which tool. None of it is saved or undone.
+//! What the user is looking at, and with which tool. None of it is in the recipe, or undone.
 
 use std::collections::HashMap;
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
+use super::ordering::Order;
+use super::settings::{Place, Settings};
 use crate::ops::view::Style;
 use crate::project::Frame;
 
@@ -16,72 +19,175 @@ pub enum Tool {
     Pan,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// How the picture is shown with its heatmap, its input or the reference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Compare {
     #[default]
+    Alone,
     SideBySide,
     Overlay,
     Wipe,
+    Difference,
     Methods,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantArray)]
+#[serde(rename_all = "kebab-case")]
 pub enum Tab {
     #[default]
+    Pictures,
+    Counts,
     Matches,
-    Frames,
-    Histogram,
-    Profile,
+    Motion,
+    Plots,
     Timing,
+}
+
+/// What lies over the whole window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sheet {
+    Help,
+    Palette,
+    Samples,
+    Filters,
+    Picture,
+}
+
+/// What was clicked last, and so what Delete is meant for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Picked {
+    #[default]
+    Nothing,
+    Step,
+    Picture,
+    Match,
+}
+
+/// What an exported picture has on it.
+#[derive(Clone, PartialEq)]
+pub struct Annotations {
+    pub numbers: bool,
+    pub colour_bar: bool,
+    pub scale_bar: bool,
+    pub pixel_size: f64,
+    pub unit: String,
+}
+
+impl Default for Annotations {
+    fn default() -> Self {
+        Self { numbers: true, colour_bar: false, scale_bar: false, pixel_size: 1.0, unit: "px".into() }
+    }
+}
+
+/// What outlasts a document.
+pub struct Habits {
+    pub tool: Tool,
+    pub compare: Compare,
+    pub tab: Tab,
+    pub order: Order,
+    pub runs_every_frame: bool,
+    pub hides_panels: bool,
+    /// Of the filters in the gallery.
+    pub filter_size: u32,
+    pub annotations: Annotations,
+}
+
+impl Default for Habits {
+    fn default() -> Self {
+        let (tool, compare, tab, order, annotations) = Default::default();
+        Self { tool, compare, tab, order, annotations, runs_every_frame: false, hides_panels: false, filter_size: 7 }
+    }
 }
 
 #[derive(Default)]
 pub struct ViewState {
+    pub habits: Habits,
     /// The step in hand. Without one, the last.
     pub selected: Option<String>,
-    pub tool: Tool,
-    pub compare: Compare,
-    pub tab: Tab,
     /// The place of the chosen match in the list.
-    pub chosen: usize,
+    pub chosen: Option<usize>,
+    pub picked: Picked,
     pub line: Option<[DVec2; 2]>,
     /// By step, where the user has changed them.
     pub styles: HashMap<String, Style>,
     /// Without one, the recipe's own scene.
     pub frame: Option<Frame>,
+    /// Which pictures are listed.
+    pub search: String,
+    /// From the middle, as a share of the picture's width.
+    pub wipe: f32,
+    pub is_flipped: bool,
     pub is_playing: bool,
-    pub runs_every_frame: bool,
-    pub shows_help: bool,
+    pub sheet: Option<Sheet>,
 }
 
 pub enum ViewChange {
     Select(String),
-    Choose(usize),
+    Choose(Option<usize>),
     Tab(Tab),
     Line([DVec2; 2]),
     /// `None` goes back to the step's usual look.
     Style(String, Option<Style>),
     Frame(Frame),
+    Wipe(f32),
+    Pick(Picked),
+    Order(Order),
+    Search(String),
+    FilterSize(u32),
+    Annotations(Annotations),
+    CloseSheet,
 }
 
 impl ViewState {
+    pub fn restored(settings: &Settings) -> Self {
+        let habits = Habits { compare: settings.compare, tab: settings.tab, ..Habits::default() };
+        let frame = settings.frame.as_ref().map(|place| Frame::of_file(place.path.clone().into(), place.page));
+        Self { habits, frame, ..Self::default() }
+    }
+
+    /// What comes back after a restart.
+    pub fn note_in(&self, settings: &mut Settings) {
+        settings.compare = self.habits.compare;
+        settings.tab = self.habits.tab;
+        let place = |frame: &Frame| Some(Place { path: frame.path.to_str()?.into(), page: frame.page });
+        settings.frame = self.frame.as_ref().and_then(place);
+    }
+
     pub fn apply(&mut self, change: ViewChange) {
         match change {
-            ViewChange::Select(step) => self.selected = Some(step),
-            ViewChange::Choose(index) => self.chosen = index,
-            ViewChange::Tab(tab) => self.tab = tab,
+            ViewChange::Select(step) => {
+                self.selected = Some(step);
+                self.picked = Picked::Step;
+            }
+            ViewChange::Choose(index) => {
+                self.chosen = index;
+                self.picked = if index.is_some() { Picked::Match } else { Picked::Nothing };
+            }
+            ViewChange::Tab(tab) => self.habits.tab = tab,
             ViewChange::Line(line) => self.line = Some(line),
             ViewChange::Style(step, Some(style)) => drop(self.styles.insert(step, style)),
             ViewChange::Style(step, None) => drop(self.styles.remove(&step)),
-            ViewChange::Frame(frame) => self.frame = Some(frame),
+            ViewChange::Frame(frame) => {
+                self.frame = Some(frame);
+                self.chosen = None;
+            }
+            ViewChange::Wipe(share) => self.wipe = share,
+            ViewChange::Pick(picked) => self.picked = picked,
+            ViewChange::Order(order) => self.habits.order = order,
+            ViewChange::Search(search) => self.search = search,
+            ViewChange::FilterSize(size) => self.habits.filter_size = size,
+            ViewChange::Annotations(annotations) => self.habits.annotations = annotations,
+            ViewChange::CloseSheet => self.sheet = None,
         }
     }
 
-    /// For another scene.
+    /// For another document.
     pub fn start_over(&mut self) {
-        let Self { tool, compare, tab, runs_every_frame, shows_help, .. } = *self;
+        *self = Self { habits: std::mem::take(&mut self.habits), ..Self::default() };
         // The new recipe may have no match to give a region to.
-        let tool = if tool == Tool::Region { Tool::Template } else { tool };
-        *self = Self { tool, compare, tab, runs_every_frame, shows_help, ..Self::default() };
+        if self.habits.tool == Tool::Region {
+            self.habits.tool = Tool::Template;
+        }
     }
 }

@@ -15,6 +15,7 @@ use notify_debouncer_mini::{
 use super::{Context, Message};
 use crate::background::{Pending, in_background, take_ready};
 use crate::formats::{in_real_folder, resolve};
+use crate::project::Collection;
 use crate::{Error, Result};
 
 /// A file that is still being written is left until it has rested for so long.
@@ -22,7 +23,8 @@ const REST: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
 pub struct Watch {
-    paths: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    pictures: Collection,
     starting: Option<Pending<Debouncer<RecommendedWatcher>>>,
     watcher: Option<Debouncer<RecommendedWatcher>>,
     has_news: Arc<AtomicBool>,
@@ -30,10 +32,12 @@ pub struct Watch {
 
 impl Watch {
     pub fn read(&mut self, egui: &egui::Context, context: &Context<'_>) {
-        let paths = || context.recipe.files().chain(context.recipe.frames.iter().map(PathBuf::as_path));
-        if !paths().eq(&self.paths) {
-            self.paths = paths().map(PathBuf::from).collect();
-            let (paths, has_news, egui) = (self.paths.clone(), Arc::clone(&self.has_news), egui.clone());
+        let recipe = context.recipe;
+        if !recipe.files().eq(&self.files) || recipe.pictures != self.pictures {
+            self.files = recipe.files().map(PathBuf::from).collect();
+            self.pictures = recipe.pictures.clone();
+            let paths: Vec<_> = recipe.files().chain(recipe.pictures.paths()).map(PathBuf::from).collect();
+            let (has_news, egui) = (Arc::clone(&self.has_news), egui.clone());
             let tell = move || {
                 has_news.store(true, Ordering::Relaxed);
                 egui.request_repaint();

@@ -8,15 +8,15 @@ use eframe::egui::emath::Numeric;
 use eframe::egui::{self, Button, ComboBox, DragValue, Response, RichText, Slider, SliderClamping, Ui};
 use lucide_icons::Icon;
 
-use super::theme::{GAP, ROW};
+use super::theme::{self, GAP, HALF_GAP, RADIUS, ROW};
 use super::{Command, Context};
 use crate::choice::Choice;
 
-const LABEL_WIDTH: f32 = 76.0;
+const LABEL_WIDTH: f32 = 72.0;
 
 pub fn icon_button(ui: &mut Ui, icon: Icon, label: &str, is_on: bool) -> Response {
-    let button =
-        Button::selectable(is_on, RichText::new(icon.unicode()).size(14.0)).min_size(egui::vec2(ROW + 4.0, ROW));
+    let button = Button::selectable(is_on, RichText::new(icon.unicode()).font(theme::icon()))
+        .min_size(egui::vec2(ROW + 4.0, ROW));
     ui.scope(|ui| {
         ui.spacing_mut().button_padding.x = 5.0;
         ui.add(button).accessible_name(label)
@@ -25,8 +25,93 @@ pub fn icon_button(ui: &mut Ui, icon: Icon, label: &str, is_on: bool) -> Respons
 }
 
 pub fn section(ui: &mut Ui, title: &str) {
-    ui.add_space(GAP / 2.0);
-    ui.label(RichText::new(title.to_uppercase()).small().weak());
+    ui.add_space(HALF_GAP);
+    ui.label(caption(title));
+}
+
+/// A section that opens and closes.
+pub fn fold(ui: &mut Ui, title: &str, starts_open: bool, content: impl FnOnce(&mut Ui)) {
+    let header = egui::CollapsingHeader::new(caption(title)).id_salt((title, starts_open)).default_open(starts_open);
+    name(&header.show_unindented(ui, content).header_response, egui::Role::Button, title);
+}
+
+pub fn caption(title: &str) -> RichText {
+    RichText::new(title.to_uppercase()).font(theme::strong(&theme::tiny())).extra_letter_spacing(0.6).weak()
+}
+
+/// For a control that is painted by hand.
+pub fn name(response: &Response, role: egui::Role, label: &str) {
+    response.widget_info(|| egui::WidgetInfo::labeled(role, response.enabled(), label));
+}
+
+/// What lies behind a row or tile that is chosen, or about to be.
+pub fn highlight(ui: &Ui, response: &Response, is_chosen: bool) -> Option<egui::Color32> {
+    let colours = theme::colours(ui);
+    is_chosen.then_some(colours.chosen).or((response.hovered() || response.has_focus()).then_some(colours.control))
+}
+
+/// A template's colour.
+pub fn swatch(ui: &mut Ui, template: usize) {
+    let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(GAP), egui::Sense::hover());
+    ui.painter().rect_filled(rect, RADIUS / 2.0, theme::template_colour(template));
+}
+
+/// Of a table. Numbers stand on the right.
+pub fn cell(ui: &mut Ui, text: RichText, is_number: bool) {
+    let direction = if is_number { egui::Layout::right_to_left } else { egui::Layout::left_to_right };
+    ui.with_layout(direction(egui::Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
+}
+
+/// The one thing to do next.
+pub fn main_button(ui: &Ui, text: &str) -> Button<'static> {
+    let colours = theme::colours(ui);
+    Button::new(RichText::new(text).font(theme::strong(&theme::body())).color(colours.on_accent)).fill(colours.accent)
+}
+
+pub fn progress(ui: &mut Ui, share: f32) {
+    let (rect, response) = ui.allocate_exact_size(egui::vec2(96.0, HALF_GAP), egui::Sense::hover());
+    name(&response, egui::Role::ProgressIndicator, "Progress");
+    ui.painter().rect_filled(rect, RADIUS, theme::colours(ui).hovered);
+    ui.painter().rect_filled(rect.with_max_x(rect.left() + share * rect.width()), RADIUS, theme::colours(ui).accent);
+}
+
+pub fn dashed(painter: &egui::Painter, rect: egui::Rect, stroke: egui::Stroke) {
+    // At deep zoom, nearly all of its dashes would be far out of view.
+    let rect = rect.intersect(painter.clip_rect().expand(GAP));
+    let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
+    painter.extend(egui::Shape::dashed_line(&corners, stroke, 5.0, 4.0));
+}
+
+/// One line, cut short with an ellipsis. Returns where it lies.
+pub fn line(
+    ui: &Ui,
+    room: egui::Rect,
+    anchor: egui::Align2,
+    text: &str,
+    font: egui::FontId,
+    colour: egui::Color32,
+) -> egui::Rect {
+    let mut job = egui::text::LayoutJob::simple_singleline(text.replace(char::is_control, " "), font, colour);
+    job.wrap = egui::text::TextWrapping::truncate_at_width(room.width().max(1.0));
+    let text = ui.painter().layout_job(job);
+    let place = anchor.align_size_within_rect(text.size(), room);
+    ui.painter().galley(place.min, text, colour);
+    place
+}
+
+/// A word in the middle of a panel that has nothing else to show.
+pub fn placeholder(ui: &mut Ui, text: &str) {
+    ui.centered_and_justified(|ui| ui.weak(text));
+}
+
+/// A remark that stands out by its colour.
+pub fn callout(ui: &mut Ui, colour: egui::Color32, text: impl Display, rest: impl FnOnce(&mut Ui)) {
+    egui::Frame::new().fill(colour.gamma_multiply(0.12)).corner_radius(RADIUS).inner_margin(GAP).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.colored_label(colour, sentence(text));
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = colour.gamma_multiply(0.25);
+        rest(ui);
+    });
 }
 
 /// A label, and then controls that it names.
@@ -40,6 +125,7 @@ pub fn row(ui: &mut Ui, label: &str, controls: impl FnOnce(&mut Ui) -> Response)
                 ui.label(label)
             },
         );
+        ui.spacing_mut().slider_width = (ui.available_width() - 56.0).max(48.0);
         controls(ui).labelled_by(label.inner.id)
     })
     .inner
@@ -82,6 +168,7 @@ pub fn optional<T>(
         }
         if let Some(value) = value {
             ui.add_space((start + LABEL_WIDTH + ui.spacing().item_spacing.x - ui.cursor().left()).max(0.0));
+            ui.spacing_mut().slider_width = (ui.available_width() - 56.0).max(48.0);
             controls(ui, value);
         }
     });
@@ -103,6 +190,11 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// Scores about 1 all have four decimals, so that they line up.
+pub fn score(score: f32) -> String {
+    if score.abs() < 10.0 { format!("{score:.4}") } else { number(score.into()) }
+}
+
 pub fn duration(time: Duration) -> String {
     match time.as_secs_f64() * 1e3 {
         ms @ ..1.0 => format!("{:.0} µs", ms * 1e3),
@@ -111,14 +203,15 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
-pub fn counted(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "match" } else { "matches" })
+pub fn pictures(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "picture" } else { "pictures" })
 }
 
 /// A plot that is only read.
 pub fn still_plot(name: &str) -> egui_plot::Plot<'_> {
     egui_plot::Plot::new(name)
-        .grid_color(super::theme::GRID)
+        .grid_color(theme::GRID)
+        .show_background(false)
         .allow_zoom(false)
         .allow_drag(false)
         .allow_scroll(false)
@@ -133,6 +226,17 @@ pub fn slider<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> Slider<'_>
     Slider::new(value, range).clamping(SliderClamping::Edits)
 }
 
+pub fn odd_slider(ui: &mut Ui, size: &mut u32, range: RangeInclusive<u32>) -> Response {
+    let before = *size;
+    let response = ui.add(slider(size, range).logarithmic(true).drag_value_speed(2.0));
+    if response.changed() {
+        // A key's step to an even size goes on the same way.
+        let was_stepped_down = *size + 1 == before && !ui.input(|input| input.pointer.any_down());
+        *size = if was_stepped_down { *size - 1 } else { *size } | 1;
+    }
+    response
+}
+
 /// Like [`slider`], for a field to drag or type in.
 pub fn field<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> DragValue<'_> {
     DragValue::new(value).range(range).clamp_existing_to_range(false)
@@ -142,12 +246,22 @@ pub fn note(ui: &mut Ui, text: impl Display) {
     ui.label(RichText::new(sentence(text)).small().weak());
 }
 
+pub fn keys(egui: &egui::Context, command: &Command) -> String {
+    command.shortcut().map(|shortcut| egui.format_shortcut(&shortcut)).unwrap_or_default()
+}
+
+pub fn tip(ui: &Ui, command: &Command) -> String {
+    match keys(ui.ctx(), command).as_str() {
+        "" => command.label().into(),
+        keys => format!("{}  ({keys})", command.label()),
+    }
+}
+
 pub fn command_icon(ui: &mut Ui, context: &Context<'_>, icon: Icon, command: &Command) {
-    let keys = command.shortcut().map(|shortcut| format!("  ({})", ui.ctx().format_shortcut(&shortcut)));
     let button = ui.add_enabled_ui(command.is_enabled(context), |ui| {
         icon_button(ui, icon, command.label(), command.is_on(context))
     });
-    if button.inner.on_hover_text(format!("{}{}", command.label(), keys.unwrap_or_default())).clicked() {
+    if button.inner.on_hover_text(tip(ui, command)).clicked() {
         context.send(command.clone());
     }
 }
@@ -159,7 +273,7 @@ pub fn command_button(ui: &mut Ui, context: &Context<'_>, command: &Command) {
 }
 
 pub fn menu_item(ui: &mut Ui, context: &Context<'_>, command: &Command) {
-    let keys = command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+    let keys = keys(ui.ctx(), command);
     let button = Button::new(command.label()).shortcut_text(keys).selected(command.is_on(context));
     if ui.add_enabled(command.is_enabled(context), button).clicked() {
         context.send(command.clone());

@@ -96,15 +96,12 @@ impl Arguments {
         }
         let mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
         recipe.scene = Some(input.clone());
-        recipe.push(
-            "match",
-            Action::Match(MatchStep { input, templates, mask, clean_template: false, settings: self.settings() }),
-        );
+        recipe.push("match", Action::Match(MatchStep::of_many(input, templates, mask, self.settings())));
         recipe
     }
 }
 
-/// The scenes and the templates among some pictures, told apart as a drop on the window does.
+/// The scenes and the templates among some pictures, told apart by size.
 fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     let no_template = || Error::input("there is no template. Name one with -t, or cut one with --template-box.");
     if pictures.len() < 2 {
@@ -117,7 +114,8 @@ fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     let templates = files(templates);
     let names: Vec<_> = templates.iter().map(|path| path.to_string_lossy()).collect();
     console::note(format!("going by their sizes, looking for {}. To choose, use -t.", names.join(", ")));
-    Ok((if recipe.frames.is_empty() { files(scenes) } else { recipe.frames.clone() }, templates))
+    let pictures: Vec<_> = recipe.pictures.paths().map(PathBuf::from).collect();
+    Ok((if pictures.is_empty() { files(scenes) } else { pictures }, templates))
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::engine::{Handle, Scanned};
-use crate::formats::{self, Destination, Guard, Output, atomic, report};
+use crate::formats::{self, Destination, Guard, Output, annotate, atomic};
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
 use crate::{Error, ErrorKind, Image, Result};
@@ -48,7 +48,7 @@ impl Series {
 
     pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
         let image = handle.download(&scanned.graph.value(handle, &self.step).await?).await?;
-        if self.kind == Kind::Annotated { report::annotate(&image, &scanned.found.matches) } else { Ok(image) }
+        if self.kind == Kind::Annotated { annotate::annotate(&image, &scanned.found.matches) } else { Ok(image) }
     }
 
     pub fn save(&self, frame: usize, image: &Image) -> Result<()> {

@@ -25,7 +25,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     let recipe = &file.recipe;
     let outputs = &mut arguments.outputs;
     if recipe.last_match().is_none()
-        && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some())
+        && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some() || outputs.counts)
     {
         return Err(Error::input("the recipe has no match that is on. Save its last step's image with -o OUT alone."));
     }

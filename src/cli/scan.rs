@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::pictures::{Kind, Series};
 use super::{Status, console, interrupt};
 use crate::engine::{Engine, Failure, Scan, Scanned, suggestions};
-use crate::formats::report::{Format, Report};
+use crate::formats::report::{Format, Report, Rows};
 use crate::project::recipe::{Recipe, RecipeFile};
 use crate::project::{Frame, frames_of};
 use crate::{Error, Gpu, Match, Result, Tracking};
@@ -24,6 +24,9 @@ pub struct Outputs {
     /// Save the scene with the matches drawn on it. For many scenes, a folder
     #[arg(long, value_name = "OUT")]
     pub annotate: Option<PathBuf>,
+    /// Print one row for each picture and template, with its count, instead of the matches
+    #[arg(long)]
+    pub counts: bool,
     /// Print a JSON array instead of CSV
     #[arg(long)]
     pub json: bool,
@@ -202,12 +205,14 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan =
         scan.map_err(|failure| failure.located_in(file))?.keeping(pictures.iter().map(|series| series.step.clone()));
+    let format = if outputs.json { Format::Json } else { Format::Csv };
+    let rows = if outputs.counts { Rows::Counts } else { Rows::Matches };
     let mut batch = Batch {
         engine,
         file,
         frames,
         pictures,
-        report: step.map(|step| recipe.report(step, if outputs.json { Format::Json } else { Format::Csv })),
+        report: step.map(|step| recipe.report(step, format, rows)),
         has_started: false,
         has_matched: false,
         said: HashSet::new(),

@@ -12,6 +12,7 @@ pub struct Agenda {
     planned: HashSet<NodeId>,
     /// How many requests and waiting operations need each value.
     uses: HashMap<NodeId, usize>,
+    shown: HashSet<NodeId>,
 }
 
 impl Agenda {
@@ -21,6 +22,9 @@ impl Agenda {
         for wish in wishes {
             if wish.keeps_value {
                 *agenda.uses.entry(wish.node.id).or_default() += 1;
+            }
+            if wish.priority == Priority::Shown {
+                agenda.shown.insert(wish.node.id);
             }
             if !wish.is_met() {
                 agenda.plan(&wish.node, wish.priority);
@@ -62,6 +66,10 @@ impl Agenda {
 
     pub fn includes(&self, node: NodeId) -> bool {
         self.planned.contains(&node)
+    }
+
+    pub fn shows(&self, node: &Node) -> bool {
+        self.shown.contains(&node.id)
     }
 
     pub fn needs_value_of(&self, node: &Node) -> bool {

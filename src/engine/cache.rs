@@ -21,19 +21,19 @@ impl Cache {
         let bytes = node.result().and_then(Result::ok).map_or(0, |value| value.bytes());
         self.held.retain(|(held, _)| held.as_ptr() != Rc::as_ptr(node));
         if bytes > 0 {
-            node.last_use.set(self.clock);
             self.held.push((Rc::downgrade(node), bytes));
         }
     }
 
-    /// Evicts the values that have gone unneeded for longest.
+    /// Evicts the values that were never on show, the latest first, and then those that were longest ago.
     pub fn trim(&mut self, agenda: &Agenda) {
         self.clock += 1;
         let mut spare = Vec::new();
         for (node, bytes) in self.held.iter().filter_map(|(node, bytes)| Some((node.upgrade()?, *bytes))) {
-            if agenda.needs_value_of(&node) {
+            if agenda.shows(&node) {
                 node.last_use.set(self.clock);
-            } else {
+            }
+            if !agenda.needs_value_of(&node) {
                 spare.push((node, bytes));
             }
         }

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use super::graph::Graph;
 use super::request::Handle;
-use super::scan::Scan;
-use super::sequence::Survey;
+use super::scan::{Pace, Scan};
+use super::survey::Survey;
 use crate::background::in_background;
-use crate::formats::report::Format;
+use crate::formats::report::{Format, Rows};
 use crate::formats::{self, Destination, atomic, short_name};
 use crate::project::recipe::Recipe;
 use crate::project::{FileStamp, Frame};
@@ -39,6 +39,10 @@ impl Export {
         in_background(move || recipe.own_frames()).await.map_err(|error| self.not_written(error))
     }
 
+    fn frame_as_it_is(&self) -> Option<Frame> {
+        self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame })
+    }
+
     fn not_written(&self, error: Error) -> Error {
         error.without_folder().about(format!("{} was not written", short_name(&self.path)))
     }
@@ -50,8 +54,7 @@ impl Export {
     pub async fn values(self, step: String) -> Result<String> {
         formats::Output::of(&self.path)?;
         let destination = self.claim().await?;
-        let frame = self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame });
-        let graph = Graph::new(&self.handle, &self.recipe, frame.as_ref());
+        let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
         let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
         save(image.await.map_err(|error| self.not_written(error))?, destination).await
     }
@@ -59,7 +62,7 @@ impl Export {
     /// Of the frame on show.
     pub async fn matches(self, step: String) -> Result<String> {
         let destination = self.claim().await?;
-        let mut frames: Vec<_> = self.frame.iter().cloned().collect();
+        let mut frames: Vec<_> = self.frame_as_it_is().into_iter().collect();
         if let (Some(shown), true) = (&self.frame, self.recipe.matching(&step).is_some_and(|step| step.settings.track))
         {
             // A tracked object's place depends on every frame before.
@@ -73,43 +76,45 @@ impl Export {
             last = Some(outcome.map(|scanned| scanned.found));
         }
         let found = last.transpose().map_err(|failure| self.not_written(failure.error))?;
-        self.write_rows(&step, found.as_slice(), destination).await
+        self.write_rows(&step, Rows::Matches, found.as_slice(), destination).await
     }
 
-    /// `known` spares the work if it is whole and nothing has changed since.
-    pub async fn all_frames(self, known: Option<Rc<Survey>>) -> Result<String> {
+    /// Whatever `known` has found, and still holds, is not done again.
+    pub async fn all_frames(self, rows: Rows, known: Option<Rc<Survey>>) -> Result<String> {
         let step =
             self.recipe.last_match().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
         let destination = self.claim().await?;
-        let frames = self.list_frames().await?;
-        let survey = match known.filter(|known| known.is_done() && known.is_of(&self.recipe, &frames)) {
-            Some(known) => known,
-            None => Rc::new(Survey::new(&self.recipe, frames.into())),
-        };
-        if !survey.is_done() {
-            survey.fill(&self.handle, |scan| scan).await;
-        }
-        let results = survey.results().clone();
+        let recipe = Arc::clone(&self.recipe);
+        let frames = in_background(move || Ok(recipe.frames_with_faults())).await?;
+        let survey = Survey::new(&self.handle, &self.recipe, frames.into(), known.as_deref());
+        survey.fill(&self.handle, Pace::Full, 0, None).await;
+        let results: Vec<_> = survey.findings().iter().flatten().cloned().collect();
         let found: Vec<_> = results.iter().flatten().cloned().collect();
         let Some(error) = results.iter().find_map(|result| result.clone().err()) else {
-            return self.write_rows(step, &found, destination).await;
+            return self.write_rows(step, rows, &found, destination).await;
         };
         if found.is_empty() {
             return Err(self.not_written(error));
         }
-        let saved = self.write_rows(step, &found, destination).await?;
+        let saved = self.write_rows(step, rows, &found, destination).await?;
         let (failed, all) = (results.len() - found.len(), results.len());
-        Err(error.without_folder().about(format!("{saved} But {failed} of {all} frames failed and are left out")))
+        Err(error.without_folder().about(format!("{saved} But {failed} of {all} pictures failed and are left out")))
     }
 
-    async fn write_rows(&self, step: &str, frames: &[FrameMatches], destination: Destination) -> Result<String> {
+    async fn write_rows(
+        &self,
+        step: &str,
+        rows: Rows,
+        frames: &[FrameMatches],
+        destination: Destination,
+    ) -> Result<String> {
         let step = self.recipe.matching(step).ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
         let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
-        let (mut report, frames) = (self.recipe.report(step, format), frames.to_vec());
+        let (mut report, frames) = (self.recipe.report(step, format, rows), frames.to_vec());
         in_background(move || {
             let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
             atomic::write_text(&destination, &(rows + report.end()))?;
-            let count: usize = frames.iter().map(|frame| frame.matches.len()).sum();
+            let count = report.written();
             Ok(format!(
                 "Saved {count} {} to {}.",
                 if count == 1 { "row" } else { "rows" },

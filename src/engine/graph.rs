@@ -72,6 +72,11 @@ impl Graph {
         self.steps.get(name).ok_or_else(|| Error::input(format!("there is no step `{name}`. Check its name.")))
     }
 
+    /// The last node of each step.
+    pub(super) fn ends(&self) -> impl Iterator<Item = &Rc<Node>> {
+        self.steps.values().map(StepNodes::last)
+    }
+
     pub(super) fn matches_of(&self, name: &str) -> Result<&Rc<Node>> {
         let matches = self.step(name)?.matches.as_ref();
         matches.ok_or_else(|| Error::input(format!("step `{name}` is not a match that is on. Choose one that is.")))
@@ -100,7 +105,7 @@ impl Graph {
     pub(super) fn fails_for_any_frame(&self, error: &Error) -> bool {
         let is_fixed =
             |node: &Rc<Node>| self.constants.contains(&node.id) || matches!(node.operation, Operation::Fail(_));
-        let nodes = lineage(self.steps.values().map(StepNodes::last));
+        let nodes = lineage(self.ends());
         nodes.into_iter().any(|node| is_fixed(node) && node.error().as_ref() == Some(error))
     }
 
@@ -205,14 +210,15 @@ impl Builder<'_> {
         self.handle.node(operation, inputs)
     }
 
-    /// `parts` are the templates, and then any mask.
+    /// `parts` are the templates, and then the masks.
     fn matching(&self, step: &MatchStep, scene: &Rc<Node>, parts: &[Rc<Node>], is_frame: bool) -> StepNodes {
-        let (templates, mask) = parts.split_at(step.templates.len());
-        let prepare = |template: &Rc<Node>| {
+        let by_name: HashMap<_, _> = step.parts().zip(parts).collect();
+        let prepare = |(name, template): (&String, &Rc<Node>)| {
+            let mask = step.mask_of(name).map(|mask| Rc::clone(by_name[mask]));
             let template = if step.clean_template { self.cleaned_like(scene, template) } else { Rc::clone(template) };
-            self.handle.node(Operation::Prepare, [&[template], mask].concat())
+            self.handle.node(Operation::Prepare, std::iter::once(template).chain(mask).collect())
         };
-        let inputs = std::iter::once(Rc::clone(scene)).chain(templates.iter().map(prepare)).collect();
+        let inputs = std::iter::once(Rc::clone(scene)).chain(step.templates.iter().zip(parts).map(prepare)).collect();
         // Two nodes, so that moving a threshold does not correlate again.
         let image = self.handle.node(Operation::Score(step.settings.for_scoring()), inputs);
         // Across frames it is a scan that tracks.

@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use super::graph::{Builder, Graph, Stamps, StepNodes};
 use super::node::NodeId;
 use super::operation::Operation;
+use super::preview::Preview;
 use super::request::{Handle, Priority, Request};
+use super::shading::Shading;
+use super::shelf::Shelf;
 use super::value::Value;
 use crate::Error;
 use crate::gpu::{GpuImage, Timing};
@@ -16,7 +19,7 @@ use crate::matches::MatchSet;
 use crate::ops::matching::Scores;
 use crate::pixels::Layout;
 use crate::project::Frame;
-use crate::project::recipe::Recipe;
+use crate::project::recipe::{Recipe, Step};
 
 /// A run that is younger than this may finish though its settings have changed, or a drag would show nothing. For as
 /// long, the results on show stay together, and then each step's is shown as it comes.
@@ -55,6 +58,7 @@ pub struct Output {
     pub timing: Timing,
     pub path: Option<&'static str>,
     pub notes: Vec<String>,
+    pub shading: Shading,
     /// Only for a step in focus.
     pub value: Option<Value>,
     pub matches: Option<Rc<MatchSet>>,
@@ -91,6 +95,9 @@ struct Run {
     requests: Vec<Request>,
     started: Instant,
     is_shown: bool,
+    /// The share that is done, which never falls.
+    progress: f32,
+    slow_requests: usize,
 }
 
 pub struct Live {
@@ -103,6 +110,9 @@ pub struct Live {
     earlier: Option<Run>,
     shown: HashMap<String, Shown>,
     shown_frame: Option<Frame>,
+    shelf: Option<Shelf>,
+    /// The latest question for the frames that may be asked for next.
+    ahead: Vec<Run>,
     /// Since when nothing whole has been shown, while there is work.
     behind_since: Option<Instant>,
 }
@@ -124,8 +134,16 @@ impl Live {
             earlier: None,
             shown: HashMap::new(),
             shown_frame: None,
+            shelf: None,
+            ahead: Vec::new(),
             behind_since: None,
         }
+    }
+
+    /// A frame that is left keeps its results there.
+    #[must_use]
+    pub fn with_shelf(self, shelf: &Shelf) -> Self {
+        Self { shelf: Some(shelf.clone()), ..self }
     }
 
     /// Notices files that have changed on disk, from the next question on.
@@ -133,6 +151,7 @@ impl Live {
         if !self.stamps.are_current() {
             self.stamps = Stamps::default();
             self.files_have_changed = true;
+            self.ahead.clear();
         }
     }
 
@@ -148,6 +167,21 @@ impl Live {
         if !files_have_changed && self.latest.as_ref().is_some_and(|run| run.question == question) {
             return;
         }
+        let run = self.start(question, Priority::Shown);
+        if self.latest.as_ref().is_some_and(|latest| !Arc::ptr_eq(&latest.question.recipe, &run.question.recipe)) {
+            self.carry_over(&run.question.recipe, &run.graph);
+        }
+        if let Some((shelf, left)) = self.shelf.as_ref().zip(self.latest.as_ref())
+            && let Some(frame) = left.question.frame.as_ref().filter(|_| left.question.frame != run.question.frame)
+        {
+            shelf.put(frame.path.clone(), frame.page, &left.graph);
+        }
+        let overtaken = self.latest.replace(run).filter(|run| !run.is_shown);
+        self.earlier = self.earlier.take().or(overtaken).filter(|run| run.started.elapsed() < GRACE);
+        self.behind_since.get_or_insert_with(Instant::now);
+    }
+
+    fn start(&mut self, question: Question, priority: Priority) -> Run {
         let builder = Builder {
             handle: &self.handle,
             recipe: &question.recipe,
@@ -155,14 +189,24 @@ impl Live {
             near_misses: self.near_misses,
         };
         let graph = builder.build(question.frame.as_ref().map(Operation::from));
-        let requests = self.requests(&question, &graph);
-        if self.latest.as_ref().is_some_and(|run| !Arc::ptr_eq(&run.question.recipe, &question.recipe)) {
-            self.carry_over(&question.recipe, &graph);
+        let requests = self.requests(&question, &graph, priority);
+        Run { question, graph, requests, started: Instant::now(), is_shown: false, progress: 0.0, slow_requests: 0 }
+    }
+
+    /// Has the latest question answered for these frames too, so that going to one takes no time.
+    pub fn look_ahead(&mut self, frames: &[Frame]) {
+        let Some(latest) = self.latest.as_ref().map(|run| run.question.clone()) else { return };
+        let mut before = std::mem::take(&mut self.ahead);
+        for frame in frames {
+            let question = Question { frame: Some(frame.clone()), ..latest.clone() };
+            let known = before.iter().position(|run| run.question == question).map(|index| before.swap_remove(index));
+            let run = known.unwrap_or_else(|| self.start(question, Priority::Background));
+            self.ahead.push(run);
         }
-        let run = Run { question, graph, requests, started: Instant::now(), is_shown: false };
-        let overtaken = self.latest.replace(run).filter(|run| !run.is_shown);
-        self.earlier = self.earlier.take().or(overtaken).filter(|run| run.started.elapsed() < GRACE);
-        self.behind_since.get_or_insert_with(Instant::now);
+    }
+
+    pub fn is_looking_ahead(&self) -> bool {
+        !self.ahead.iter().all(Run::is_done)
     }
 
     /// A renamed step keeps its result, and one that now works on another picture loses it at once.
@@ -183,16 +227,16 @@ impl Live {
         }
     }
 
-    fn requests(&self, question: &Question, graph: &Graph) -> Vec<Request> {
+    fn requests(&self, question: &Question, graph: &Graph, priority: Priority) -> Vec<Request> {
         let mut requests = Vec::new();
         for step in &question.recipe.steps {
             let Ok(nodes) = graph.step(&step.name) else { continue };
             if question.focus.contains(&step.name) {
                 // With its inputs at hand, a change to the step runs nothing else again.
                 let kept = nodes.image.inputs.iter().chain([&nodes.image]);
-                requests.extend(kept.map(|node| self.handle.request(node, Priority::Shown)));
+                requests.extend(kept.map(|node| self.handle.request(node, priority)));
             }
-            requests.push(self.handle.request_outcome(nodes.last(), Priority::Shown));
+            requests.push(self.handle.request_outcome(nodes.last(), priority));
         }
         requests
     }
@@ -227,7 +271,8 @@ impl Live {
             let shown = match nodes.last().outcome() {
                 None => old,
                 Some(Ok(_)) => {
-                    let output = output_of(nodes, run.question.focus.contains(&step.name));
+                    let input = step.action.main_input().and_then(|input| self.output(input));
+                    let output = output_of(step, nodes, input, run.question.focus.contains(&step.name));
                     Some(Shown { node, source, output, error: None })
                 }
                 Some(Err(error)) => {
@@ -278,6 +323,33 @@ impl Live {
         self.latest.as_ref()?.graph.step(step).ok()
     }
 
+    /// A small picture of the step as the recipe now has it.
+    pub fn preview(&self, step: &str, side: u32) -> Option<Preview> {
+        Some(Preview::new(&self.handle, &self.nodes(step)?.image, side))
+    }
+
+    /// The recipe that was last asked about.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        Some(&self.latest.as_ref()?.question.recipe)
+    }
+
+    /// Takes in how far the operation in hand has got.
+    pub fn note_progress(&mut self, of_operation: f32) {
+        let Some(run) = &mut self.latest else { return };
+        // The steps that were done already, or are quick, would make the bar leap to near its end.
+        if run.started.elapsed() < GRACE {
+            run.slow_requests = run.requests.iter().filter(|request| !request.is_met()).count();
+            return;
+        }
+        let left = run.requests.iter().filter(|request| !request.is_met()).count();
+        let all = run.slow_requests.max(left).max(1);
+        run.progress = run.progress.max((((all - left) as f32 + of_operation) / all as f32).min(1.0));
+    }
+
+    pub fn progress(&self) -> f32 {
+        self.latest.as_ref().map_or(0.0, |run| run.progress)
+    }
+
     /// The frame that the results are of.
     pub fn frame(&self) -> Option<&Frame> {
         self.shown_frame.as_ref()
@@ -293,13 +365,14 @@ impl Live {
     }
 }
 
-fn output_of(nodes: &StepNodes, is_in_focus: bool) -> Option<Output> {
+fn output_of(step: &Step, nodes: &StepNodes, input: Option<&Output>, is_in_focus: bool) -> Option<Output> {
     let facts = nodes.image.outcome()?.ok()?;
     let mut output = Output {
         layout: facts.layout?,
         timing: facts.timing.clone(),
         path: facts.path,
         notes: facts.notes.clone(),
+        shading: Shading::of(step, &facts, input.map(|input| &input.shading)),
         value: nodes.image.result().filter(|_| is_in_focus).and_then(Result::ok),
         matches: None,
     };

@@ -13,21 +13,34 @@ mod graph;
 mod live;
 mod node;
 mod operation;
+#[cfg(feature = "gui")]
+mod preview;
 mod request;
 mod scan;
 mod scheduler;
 #[cfg(feature = "gui")]
 mod sequence;
+#[cfg(feature = "gui")]
+mod shading;
+#[cfg(feature = "gui")]
+mod shelf;
 pub mod suggestions;
+#[cfg(feature = "gui")]
+mod survey;
 mod tracker;
 mod value;
 
 pub use graph::Graph;
-#[cfg(feature = "gui")]
-pub use live::{Live, Output, Question, Stamp};
 pub use request::{Handle, Priority};
 pub use scan::{Failure, Scan, Scanned};
 pub use scheduler::Engine;
-#[cfg(feature = "gui")]
-pub use sequence::Sequence;
 pub use value::Value;
+#[cfg(feature = "gui")]
+pub use {
+    live::{Live, Output, Question, Stamp},
+    node::NodeId,
+    preview::Preview,
+    sequence::{Entry, Sequence},
+    shading::Shading,
+    shelf::Shelf,
+};

@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 
 use super::operation::Operation;
 use super::value::{Facts, Value};
-use crate::{Error, Result};
+use crate::{Error, Image, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u64);
@@ -20,7 +20,10 @@ pub struct Node {
     pub source: NodeId,
     outcome: RefCell<Option<Result<Rc<Facts>>>>,
     value: RefCell<Option<Value>>,
+    /// When it was last on show.
     pub last_use: Cell<u64>,
+    /// What reading its file would give, if that has been done ahead.
+    pub decoded: RefCell<Option<Image>>,
 }
 
 impl Node {
@@ -91,8 +94,8 @@ impl Nodes {
         self.made += 1;
         let id = NodeId(self.made);
         let source = inputs.first().map_or(id, |main| main.source);
-        let (outcome, value, last_use) = Default::default();
-        let node = Rc::new(Node { id, operation, inputs, source, outcome, value, last_use });
+        let (outcome, value, last_use, decoded) = Default::default();
+        let node = Rc::new(Node { id, operation, inputs, source, outcome, value, last_use, decoded });
         alike.push(Rc::downgrade(&node));
         node
     }

@@ -10,10 +10,10 @@ use crate::background::in_background;
 use crate::gpu::{GpuImage, Job};
 use crate::ops::matching::{self, Template};
 use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
-use crate::ops::{copy, filter, math};
+use crate::ops::{copy, filter, math, stats};
 use crate::project::recipe::{Held, SampleImage};
-use crate::project::{FileStamp, Frame};
-use crate::{Error, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, formats};
+use crate::project::{BuiltIn, FileStamp, Frame};
+use crate::{Error, FilterSettings, Image, MatchSettings, Method, OrbitalSettings, Rect, Result, formats};
 
 /// Equal operations on the same inputs give the same value.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +44,9 @@ pub enum Operation {
     ReadWavefunction(Option<(PathBuf, FileStamp)>),
     BuildOrbitals(OrbitalSettings),
     Slice(Slice),
+    /// Halves an image until it has about this side, and reads it back.
+    #[cfg(feature = "gui")]
+    Reduce(u32),
     /// A step that cannot be run as written.
     Fail(Error),
 }
@@ -54,6 +57,7 @@ impl Hash for Operation {
         std::mem::discriminant(self).hash(state);
         match self {
             Self::Read { path, page, .. } => (path, page).hash(state),
+            Self::Sample(sample, page) => (sample, page).hash(state),
             Self::Upload(image) => image.layout().hash(state),
             Self::Crop(rect) => rect.hash(state),
             Self::Math { expression, .. } => expression.hash(state),
@@ -64,8 +68,9 @@ impl Hash for Operation {
 
 impl From<&Frame> for Operation {
     fn from(frame: &Frame) -> Self {
-        match frame.sample {
-            Some(sample) => Self::Sample(sample, frame.page),
+        match frame.built_in.clone() {
+            Some(BuiltIn::Sample(sample)) => Self::Sample(sample, frame.page),
+            Some(BuiltIn::Pasted(pixels)) => Self::Upload(pixels),
             None => Self::Read { path: frame.path.clone(), page: frame.page, stamp: frame.stamp },
         }
     }
@@ -89,12 +94,24 @@ impl Operation {
         matches!(self, Self::Filter(_) | Self::Math { .. })
     }
 
-    pub async fn run(self, job: &mut Job, inputs: &[Value]) -> Result<(Value, Facts)> {
+    pub async fn run(self, job: &mut Job, inputs: &[Value], measures_range: bool) -> Result<(Value, Facts)> {
+        // A crop is shown with its input's range, and a drag should not wait for its own.
+        let measures_range = measures_range && !matches!(self, Self::Crop(_));
         let mut facts = Facts::default();
         let value = self.compute(job, inputs, &mut facts).await?;
         job.run().await?;
         facts.timing = job.take_timing();
         facts.layout = value.image().ok().map(GpuImage::layout);
+        let needs_range = match &value {
+            Value::Image(_) | Value::Slice(..) => measures_range,
+            // The usual scores have a range of their own.
+            Value::Scores(scores) => measures_range && scores.method != Method::CcoeffNormed,
+            _ => false,
+        };
+        if needs_range {
+            let image = value.image()?;
+            facts.range = stats::range(job, image).await?;
+        }
         Ok((value, facts))
     }
 
@@ -131,6 +148,11 @@ impl Operation {
                 let named = names.iter().zip(inputs).map(|(name, input)| Ok((name.as_str(), input.image()?)));
                 let image = math::evaluate(job, &expression, &named.collect::<Result<Vec<_>>>()?);
                 Value::Image(image.map_err(|error| error.of_key("expression"))?)
+            }
+            #[cfg(feature = "gui")]
+            Self::Reduce(side) => {
+                let reduction = crate::ops::view::Reduction::of(inputs[0].scores().ok().map(|scores| scores.method));
+                Value::Pixels(crate::ops::view::reduced(job, inputs[0].image()?, reduction, side).await?)
             }
             Self::Prepare => prepare(inputs)?,
             Self::Score(settings) => {

@@ -20,6 +20,8 @@ pub enum Priority {
     Shown,
     /// The user is waiting for it, as for an export.
     Asked,
+    /// A small picture that the user can see is missing.
+    Preview,
     Background,
     /// It is only a guess that the user will want it.
     Speculative,

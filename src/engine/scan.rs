@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::graph::{Builder, Graph, Stamps};
+use super::node::Node;
 use super::operation::Operation;
 use super::request::{Handle, Priority, Request};
 use super::tracker::Tracker;
@@ -16,6 +17,24 @@ use crate::{Error, ErrorKind, FrameMatches, Image, Result};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
 const BYTES_AHEAD: usize = 512 << 20;
+/// Behind a window, which must share the cores and the memory.
+const BYTES_AHEAD_BEHIND: usize = 160 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Pace {
+    /// The user is waiting for it.
+    Full,
+    /// Behind what is on show, and with its nodes, so that the two share their results.
+    Behind { near_misses: usize },
+}
+
+/// A frame that is on its way.
+struct Upcoming {
+    frame: Frame,
+    node: Rc<Node>,
+    /// `None` if the engine had the image when it was looked for.
+    pixels: Option<Pending<Image>>,
+}
 
 /// One frame's results.
 pub struct Scanned {
@@ -57,13 +76,13 @@ pub struct Scan {
     /// The match whose rows are given.
     step: Option<String>,
     kept_steps: Vec<String>,
-    priority: Priority,
+    pace: Pace,
     /// Templates stay the same for the whole scan, even if their files do not.
     stamps: Stamps,
     tracker: Option<Tracker>,
     is_single_run_due: bool,
     waiting: std::vec::IntoIter<Frame>,
-    ahead: VecDeque<(Frame, Pending<Image>)>,
+    ahead: VecDeque<Upcoming>,
     room_ahead: usize,
     /// The last frame's results, and what the next frame will need again.
     held: Vec<Request>,
@@ -87,7 +106,7 @@ impl Scan {
             handle: handle.clone(),
             step: step.map(Into::into),
             kept_steps: tracker.iter().map(|tracker| tracker.scene().into()).collect(),
-            priority: Priority::Asked,
+            pace: Pace::Full,
             stamps: Stamps::default(),
             recipe,
             tracker,
@@ -109,8 +128,8 @@ impl Scan {
     }
 
     #[must_use]
-    pub fn in_background(self) -> Self {
-        Self { priority: Priority::Background, ..self }
+    pub fn at(self, pace: Pace) -> Self {
+        Self { pace, ..self }
     }
 
     pub fn is_done(&self) -> bool {
@@ -122,26 +141,46 @@ impl Scan {
             let recipe = Arc::clone(&self.recipe);
             return Some(self.look(&recipe, None).await);
         }
-        let (frame, pixels) = self.ahead.pop_front()?;
+        let Upcoming { frame, node, pixels } = self.ahead.pop_front()?;
         self.decode_ahead();
-        Some(match pixels.await {
-            Ok(pixels) => self.search(&frame, pixels).await,
-            Err(error) => Err(error.into()),
-        })
+        if let Some(pixels) = pixels {
+            match pixels.await {
+                Ok(pixels) => {
+                    self.make_room_for(&pixels);
+                    node.decoded.replace(Some(pixels));
+                }
+                Err(error) => return Some(Err(error.into())),
+            }
+        }
+        let scanned = self.search(&frame).await;
+        node.decoded.take();
+        Some(scanned)
     }
 
     fn decode_ahead(&mut self) {
         for frame in self.waiting.by_ref().take(self.room_ahead.saturating_sub(self.ahead.len())) {
-            self.ahead.push_back((frame.clone(), in_background(move || frame.decode())));
+            let node = self.handle.node(Operation::from(&frame), Vec::new());
+            let own = frame.clone();
+            let is_at_hand = node.result().is_some_and(|result| result.is_ok());
+            let pixels = (!is_at_hand).then(|| in_background(move || own.decode()));
+            self.ahead.push_back(Upcoming { frame, node, pixels });
         }
     }
 
-    async fn search(&mut self, frame: &Frame, pixels: Image) -> Result<Scanned, Failure> {
-        self.room_ahead = (BYTES_AHEAD / pixels.layout().bytes()).clamp(1, rayon::current_num_threads() + 1);
+    fn make_room_for(&mut self, pixels: &Image) {
+        let cores = rayon::current_num_threads();
+        let (bytes, most) = match self.pace {
+            Pace::Full => (BYTES_AHEAD, cores + 1),
+            Pace::Behind { .. } => (BYTES_AHEAD_BEHIND, cores.max(2) - 1),
+        };
+        self.room_ahead = (bytes / pixels.layout().bytes()).clamp(1, most);
+    }
+
+    async fn search(&mut self, frame: &Frame) -> Result<Scanned, Failure> {
         loop {
             let tracked = self.tracker.as_ref().map(|tracker| Arc::new(tracker.adjust(&self.recipe)));
             let recipe = tracked.unwrap_or_else(|| Arc::clone(&self.recipe));
-            let mut scanned = self.look(&recipe, Some(Operation::Upload(pixels.clone()))).await?;
+            let mut scanned = self.look(&recipe, Some(frame.into())).await?;
             let found = &mut scanned.found;
             found.path.clone_from(&frame.path);
             found.page = frame.page;
@@ -157,7 +196,8 @@ impl Scan {
     }
 
     async fn look(&mut self, recipe: &Recipe, frame: Option<Operation>) -> Result<Scanned, Failure> {
-        let graph = Builder { handle: &self.handle, recipe, stamps: &mut self.stamps, near_misses: 0 }.build(frame);
+        let near_misses = if let Pace::Behind { near_misses } = self.pace { near_misses } else { 0 };
+        let graph = Builder { handle: &self.handle, recipe, stamps: &mut self.stamps, near_misses }.build(frame);
         match self.run(&graph).await {
             Ok(set) => Ok(Scanned { found: self.describe(&graph, set.as_deref()), set, graph }),
             Err(error) => {
@@ -175,7 +215,8 @@ impl Scan {
         let wanted = matches.into_iter().chain(images);
         let count = wanted.clone().count();
         let constants = graph.constants_of(wanted.clone());
-        self.held = wanted.chain(constants).map(|node| self.handle.request(node, self.priority)).collect();
+        let priority = if let Pace::Full = self.pace { Priority::Asked } else { Priority::Background };
+        self.held = wanted.chain(constants).map(|node| self.handle.request(node, priority)).collect();
 
         let mut values = Vec::new();
         for request in &self.held[..count] {

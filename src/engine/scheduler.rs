@@ -13,6 +13,7 @@ use futures::future::LocalBoxFuture;
 use super::agenda::Agenda;
 use super::cache::Cache;
 use super::node::{Node, NodeId};
+use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::{Facts, Value};
 use crate::gpu::{Job, Monitor};
@@ -39,6 +40,8 @@ pub struct Engine {
     started: HashMap<NodeId, Running>,
     errands: Vec<LocalBoxFuture<'static, ()>>,
     pub times_each_pass: bool,
+    /// Whether each image's facts have its range.
+    pub measures_ranges: bool,
 }
 
 impl Engine {
@@ -56,6 +59,7 @@ impl Engine {
             started: HashMap::new(),
             errands: Vec::new(),
             times_each_pass: false,
+            measures_ranges: false,
         }
     }
 
@@ -123,6 +127,7 @@ impl Engine {
             return Turn::Waiting;
         };
         drop(running);
+        node.decoded.take();
         node.finish(result);
         self.agenda.advance();
         self.cache.admit(&node);
@@ -145,10 +150,11 @@ impl Engine {
     fn start(&self, node: &Rc<Node>) -> Running {
         let input = |input: &Rc<Node>| input.result().expect("the agenda runs inputs first, and keeps their values");
         let inputs: Result<Vec<_>> = node.inputs.iter().map(input).collect();
-        let operation = node.operation.clone();
+        let operation = node.decoded.take().map_or_else(|| node.operation.clone(), Operation::Upload);
+        let measures_range = self.measures_ranges;
         let mut job = Job::new(self.handle.gpu()).timing_each_pass(self.times_each_pass);
         let monitor = job.monitor();
-        Running { work: async move { operation.run(&mut job, &inputs?).await }.boxed_local(), monitor }
+        Running { work: async move { operation.run(&mut job, &inputs?, measures_range).await }.boxed_local(), monitor }
     }
 }
 

@@ -50,6 +50,7 @@ impl Tracker {
         if let Some(template) = &self.renewed {
             step.templates = vec![recipe.insert(0, "renewed", Action::Held(Held::Template(Arc::clone(template))))];
             step.mask = None;
+            step.masks.clear();
             step.clean_template = false;
         }
         if let Some(own) = recipe.matching_mut(&self.name) {

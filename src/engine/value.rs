@@ -9,11 +9,13 @@ use crate::ops::matching::{Scores, Template};
 use crate::ops::orbital::{OrbitalSet, SliceFacts};
 use crate::pixels::Layout;
 use crate::waves::Wavefunction;
-use crate::{Error, Result};
+use crate::{Error, Image, Result};
 
 #[derive(Clone)]
 pub enum Value {
     Image(GpuImage),
+    /// A small image in host memory.
+    Pixels(Image),
     Slice(GpuImage, Rc<SliceFacts>),
     Template(Arc<Template>),
     Scores(Rc<Scores>),
@@ -26,6 +28,8 @@ pub enum Value {
 #[derive(Default)]
 pub struct Facts {
     pub layout: Option<Layout>,
+    /// The lowest and highest finite sample, if the engine was told to measure them.
+    pub range: Option<[f32; 2]>,
     pub timing: Timing,
     /// The kernels chosen, if there was a choice.
     pub path: Option<&'static str>,
@@ -43,8 +47,12 @@ impl Value {
             Self::Image(image) | Self::Slice(image, _) => Ok(image),
             Self::Template(template) => Ok(template.image()),
             Self::Scores(scores) => Ok(scores.heatmap()),
-            Self::Matches(_) | Self::Wavefunction(_) | Self::Orbitals(_) => Err(not("an image")),
+            Self::Pixels(_) | Self::Matches(_) | Self::Wavefunction(_) | Self::Orbitals(_) => Err(not("an image")),
         }
+    }
+
+    pub fn pixels(&self) -> Result<&Image> {
+        if let Self::Pixels(pixels) = self { Ok(pixels) } else { Err(not("pixels")) }
     }
 
     pub fn template(&self) -> Result<&Arc<Template>> {
@@ -78,7 +86,7 @@ impl Value {
             Self::Template(template) => template.image().bytes(),
             Self::Scores(scores) => scores.bytes(),
             Self::Orbitals(set) => set.bytes() as u64,
-            Self::Matches(_) | Self::Wavefunction(_) => 0,
+            Self::Pixels(_) | Self::Matches(_) | Self::Wavefunction(_) => 0,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Files to images and back. Content decides what is read; the extension decides what is written.
 
+pub mod annotate;
 pub mod atomic;
 mod common;
 mod grid;

@@ -115,13 +115,10 @@ pub(super) fn match_recipe(
     settings: &MatchSettings,
 ) -> Recipe {
     let mut recipe = Recipe::default();
-    let step = MatchStep {
-        input: recipe.push("scene", scene),
-        templates: templates.into_iter().map(|template| recipe.push("template", template)).collect(),
-        mask: mask.map(|mask| recipe.embed("mask", mask)),
-        clean_template: false,
-        settings: settings.clone(),
-    };
+    let input = recipe.push("scene", scene);
+    let templates = templates.into_iter().map(|template| recipe.push("template", template)).collect();
+    let mask = mask.map(|mask| recipe.embed("mask", mask));
+    let step = MatchStep::of_many(input, templates, mask, settings.clone());
     recipe.scene = Some(step.input.clone());
     recipe.push(MATCH, Action::Match(step));
     recipe

@@ -39,7 +39,7 @@ impl Recipe {
         Ok(Self { steps: file.recipe.clone(), file: Some(file) })
     }
 
-    /// What dropping these pictures on the window gives: the largest are the frames, and the others the templates.
+    /// The largest of these pictures are searched for the others, as by `matchlight match` without `-t`.
     pub fn from_pictures(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let no_template = || Error::input("there is no template. Add a picture that is smaller than the scene.");
         Ok(Self { steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?, file: None })

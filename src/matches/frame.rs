@@ -19,3 +19,14 @@ pub struct FrameMatches {
     /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
     pub notes: Vec<String>,
 }
+
+impl FrameMatches {
+    /// For each of so many templates. An object that was lost is not counted.
+    pub(crate) fn counts(&self, templates: usize) -> Vec<usize> {
+        let mut counts = vec![0; templates];
+        for found in self.matches.iter().filter(|_| self.tracking != Some(Tracking::Lost)) {
+            counts[found.template] += 1;
+        }
+        counts
+    }
+}

@@ -10,7 +10,7 @@ use strum::VariantArray;
 
 use super::matching::{self, Template};
 use super::orbital::{self, OrbitalSet, Show, Slice};
-use super::view::{self, ColourMap, Levels, Patch, Reduction, Style};
+use super::view::{self, Levels, Patch, Style};
 use super::{copy, filter, math, stats};
 use crate::SampleType::{self, F32, F64, U8, U16};
 use crate::gpu::rehearsal::shader_branches;
@@ -92,7 +92,7 @@ impl Sweep {
                 (FilterOp::Median, Shape::Disk, 7, FilterPath::BitPlanes),
                 (FilterOp::Median, Shape::Box, 101, FilterPath::BitPlanes),
             ] {
-                let settings = FilterSettings { op, shape, size, path, border, ..FilterSettings::default() };
+                let settings = FilterSettings { op, size, shape, border, path, ..FilterSettings::default() };
                 filter::record(job, &image, None, &settings)?;
             }
             Ok(())
@@ -156,7 +156,7 @@ fn draw(job: &mut Job, image: &GpuImage) -> Result<()> {
     });
     let patches =
         [0.5, 6.0].map(|step| Patch { target: Rect::new(0, 0, 8, 8), origin: DVec2::ZERO, across: DVec2::X * step });
-    let style = Style { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean };
+    let style = Style::GREY;
     view::render(job, &mut Levels::new(image, style.reduction), &patches, &style, [0.0, 1.0], &texture)
 }
 

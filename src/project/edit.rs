@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::DocumentId;
-use super::recipe::{Action, Recipe, SampleRecipe, unused_letter};
+use super::recipe::{Action, Pinned, Recipe, SampleRecipe, Step, unused_letter};
+use super::{DocumentId, Frame, Source};
 use crate::formats::short_name;
-use crate::{Error, FilterSettings, Image, Rect, Result};
+use crate::{Error, FilterOp, FilterSettings, Image, Rect, Result};
 
 /// Where a new document's recipe comes from.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,21 +14,26 @@ pub enum Origin {
     /// It can be had again at once, as a sample can.
     BuiltIn,
     File(PathBuf),
+    /// It has changes that this file, which holds the other recipe, does not.
+    ChangedFrom(PathBuf, Recipe),
     /// It is saved nowhere that the user chose.
     Unsaved,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum NewStep {
-    Filter,
+    Filter(FilterSettings),
+    /// A filter with the weights in this file.
+    Kernel(PathBuf),
     Math,
     Orbital,
 }
 
 /// What a further picture is to the step that gets it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Slot {
-    Mask,
+    /// Of this template.
+    Mask(String),
     Footprint,
     /// One more name in an expression. Any other step just gets a neighbour.
     Image,
@@ -82,8 +87,23 @@ pub enum Edit {
     },
     PaintMask {
         matching: String,
+        template: String,
         pixels: Image,
     },
+    Pin(Option<Pinned>),
+    /// `others` are the first frames of the pictures that stay.
+    RemovePicture {
+        picture: Frame,
+        others: Vec<Frame>,
+    },
+    /// Takes a picture out of the collection, and gives it to a match, which is made if need be.
+    UseAsTemplate {
+        picture: Frame,
+        others: Vec<Frame>,
+        matching: Option<String>,
+    },
+    /// Makes one of the pictures of a step that only brings one in.
+    UseAsPicture(String),
     Attach {
         step: Option<String>,
         slot: Slot,
@@ -99,6 +119,12 @@ pub enum Edit {
 
 /// Changes the recipe, and returns the step that the user will want in hand. It may stop halfway if it fails.
 pub(super) fn change(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
+    let in_hand = carry_out(recipe, edit)?;
+    recipe.bind_reference();
+    Ok(in_hand)
+}
+
+fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
     match edit {
         Edit::Start(..) | Edit::Settle | Edit::Undo | Edit::Redo | Edit::Saved { .. } => {}
         Edit::Rearrange(other) => *recipe = other,
@@ -121,7 +147,19 @@ pub(super) fn change(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> 
             return Ok(cut_template(recipe, matching.as_deref(), input, rect, frame, adds));
         }
         Edit::MoveBox { template, to } => recipe.move_box(&template, to)?,
-        Edit::PaintMask { matching, pixels } => paint_mask(recipe, &matching, pixels)?,
+        Edit::PaintMask { matching, template, pixels } => paint_mask(recipe, &matching, &template, pixels)?,
+        Edit::Pin(pinned) => recipe.pin(pinned),
+        Edit::RemovePicture { picture, others } => remove_picture(recipe, &picture, &others)?,
+        Edit::UseAsTemplate { picture, others, matching } => {
+            remove_picture(recipe, &picture, &others)?;
+            let steps = recipe.use_template(matching.as_deref(), &picture.name(), picture.action(), true);
+            return Ok(steps.map(|(matching, _)| matching));
+        }
+        Edit::UseAsPicture(step) => {
+            let source = Source::of_step(&step, &recipe.steps[position(recipe, &step)?].action);
+            recipe.add_pictures(source.as_slice());
+            recipe.remove(&step);
+        }
         Edit::Attach { step, slot, path } => {
             return Ok(attach(recipe, step.as_deref().unwrap_or_default(), slot, &path));
         }
@@ -132,6 +170,14 @@ pub(super) fn change(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> 
 
 fn position(recipe: &Recipe, step: &str) -> Result<usize> {
     recipe.position(step).ok_or_else(|| Error::input(format!("the step `{step}` is gone. Choose another.")))
+}
+
+fn remove_picture(recipe: &mut Recipe, picture: &Frame, others: &[Frame]) -> Result<()> {
+    if others.is_empty() {
+        return Err(Error::input("that is the only picture. Add another first, or start again with File > New."));
+    }
+    recipe.remove_picture(picture, others);
+    Ok(())
 }
 
 /// A template, mask or footprint that nothing takes any more goes too.
@@ -147,24 +193,34 @@ fn set(recipe: &mut Recipe, step: &str, action: Action) -> Result<()> {
 }
 
 fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<String> {
-    // A new step cleans the step in hand or, from a match or its template, the picture that is searched.
-    let cleaned = |name: &str| match recipe.matching(name) {
-        Some(step) => Some(step.input.clone()),
-        None if recipe.is_template(name) => recipe.cleaned_scene(),
-        None => recipe.step(name).map(|step| step.name.clone()),
-    };
-    match (kind, beside.and_then(cleaned)) {
+    match (kind, beside.and_then(|step| recipe.step_to_clean(step))) {
         (NewStep::Orbital, _) => Ok(recipe.push("orbital", SampleRecipe::Orbital.recipe().steps.swap_remove(0).action)),
         (_, None) => Err(Error::input("there is no picture for that step to take. Open one first.")),
-        (NewStep::Filter, Some(input)) => {
-            let action = Action::Filter { input: input.clone(), footprint: None, settings: FilterSettings::default() };
-            Ok(recipe.splice(&input, "filter", action))
+        (NewStep::Filter(settings), Some(input)) => Ok(add_filter(recipe, &input, None, settings)),
+        (NewStep::Kernel(path), Some(input)) => {
+            let kernel = recipe.insert(position(recipe, &input)?, &short_name(&path), Action::file(path));
+            let settings = FilterSettings { op: FilterOp::Kernel, ..FilterSettings::default() };
+            Ok(add_filter(recipe, &input, Some(kernel), settings))
         }
         (NewStep::Math, Some(input)) => {
             let action = Action::Math { expression: "a".into(), inputs: vec![("a".into(), input.clone())] };
             Ok(recipe.splice(&input, "math", action))
         }
     }
+}
+
+fn add_filter(recipe: &mut Recipe, input: &str, footprint: Option<String>, settings: FilterSettings) -> String {
+    // Edges would never match a template from a file that is left as it was.
+    let is_first_cleaning = !recipe.action(input).is_some_and(Action::is_cleaning);
+    let is_from_file = |template: &String| recipe.action(template).is_some_and(|own| own.inputs().is_empty());
+    let needs_it = |step: &&Step| matches!(&step.action, Action::Match(step) if step.input == input && step.templates.iter().any(is_from_file));
+    let matches: Vec<_> = recipe.steps.iter().filter(needs_it).map(|step| step.name.clone()).collect();
+    for name in matches {
+        if let Some(step) = recipe.matching_mut(&name) {
+            step.clean_template |= is_first_cleaning;
+        }
+    }
+    recipe.splice(input, "filter", Action::Filter { input: input.into(), footprint, settings })
 }
 
 /// Returns the match, whose last template is the new one.
@@ -186,24 +242,30 @@ fn cut_template(
     Some(matching)
 }
 
-fn paint_mask(recipe: &mut Recipe, matching: &str, pixels: Image) -> Result<()> {
+fn paint_mask(recipe: &mut Recipe, matching: &str, template: &str, pixels: Image) -> Result<()> {
     let index = position(recipe, matching)?;
     let Some(mut step) = recipe.matching(matching).cloned() else { return Ok(()) };
-    if let Some(Action::Embedded { pixels: own }) = step.mask.as_ref().and_then(|mask| recipe.action_mut(mask)) {
+    let is_its_own =
+        |mask: &&String| step.templates.iter().all(|own| own == template || step.mask_of(own) != Some(mask));
+    let mask = step.mask_of(template).filter(is_its_own);
+    if let Some(Action::Embedded { pixels: own }) = mask.and_then(|mask| recipe.action_mut(mask)) {
         *own = pixels;
         return Ok(());
     }
-    step.mask = Some(recipe.insert(index, "mask", Action::Embedded { pixels }));
+    step.set_mask(template, Some(&recipe.insert(index, "mask", Action::Embedded { pixels })));
     set(recipe, matching, Action::Match(step))
 }
 
 fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<String> {
     let name = recipe.insert(recipe.position(step).unwrap_or(0), &short_name(path), Action::file(path));
     let replaced = match (slot, recipe.action_mut(step)) {
-        (Slot::Mask, Some(Action::Match(step))) => step.mask.replace(name),
+        (Slot::Mask(template), Some(Action::Match(step))) => {
+            let replaced = step.mask_of(&template).cloned();
+            step.set_mask(&template, Some(&name));
+            replaced
+        }
         (Slot::Footprint, Some(Action::Filter { footprint, settings, .. })) => {
-            let FilterSettings { size, shape, .. } = FilterSettings::default();
-            *settings = FilterSettings { size, shape, ..settings.clone() };
+            *settings = settings.in_effect(true);
             footprint.replace(name)
         }
         (Slot::Image, Some(Action::Math { inputs, .. })) => {
@@ -220,6 +282,9 @@ fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<St
 
 fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, PathBuf)]) -> Result<String> {
     let mut action = recipe.steps[position(recipe, step)?].action.clone();
+    for own in recipe.pictures.paths_mut().filter(|own| action.path() == Some(own.as_path())) {
+        own.clone_from(&path);
+    }
     match &mut action {
         Action::File { path: own, .. } => *own = path,
         Action::Orbital { path: own, .. } => *own = Some(path),
@@ -237,7 +302,7 @@ fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, P
 impl Edit {
     /// Points `step` at `path`, and looks beside that for the recipe's other missing files.
     pub fn relocating(recipe: &Recipe, step: String, path: PathBuf) -> Self {
-        let missing = recipe.files().chain(recipe.frames.iter().map(PathBuf::as_path)).filter(|own| !own.exists());
+        let missing = recipe.files().chain(recipe.pictures.paths()).filter(|own| !own.exists());
         let beside = missing.map(|own| (own.to_owned(), path.with_file_name(short_name(own))));
         let found = beside.filter(|(_, beside)| beside.exists()).collect();
         Self::Relocate { step, path, found }
@@ -272,7 +337,8 @@ mod tests {
 
     #[test]
     fn cleaning_goes_in_front_of_the_match_and_swaps_its_turn() {
-        let recipe = edited(SampleRecipe::Count.recipe(), [add(NewStep::Filter), add(NewStep::Math)]);
+        let recipe =
+            edited(SampleRecipe::Count.recipe(), [add(NewStep::Filter(FilterSettings::default())), add(NewStep::Math)]);
         assert_eq!(wiring(&recipe), "coins() filter(coins) math(filter) template(math) match(math,template)");
         let recipe = edited((*recipe).clone(), [Edit::MoveUp("math".into())]);
         assert_eq!(wiring(&recipe), "coins() math(coins) filter(math) template(filter) match(filter,template)");
@@ -304,8 +370,16 @@ mod tests {
         let recipe = edited(
             SampleRecipe::Count.recipe(),
             [
-                Edit::Attach { step: Some("match".into()), slot: Slot::Mask, path: "mask.png".into() },
-                Edit::PaintMask { matching: "match".into(), pixels: Image::new(2, 1, 1, &[0_u8, 255]).unwrap() },
+                Edit::Attach {
+                    step: Some("match".into()),
+                    slot: Slot::Mask("template".into()),
+                    path: "mask.png".into(),
+                },
+                Edit::PaintMask {
+                    matching: "match".into(),
+                    template: "template".into(),
+                    pixels: Image::new(2, 1, 1, &[0_u8, 255]).unwrap(),
+                },
                 Edit::MoveBox { template: "template".into(), to: Rect::new(0, 0, 4, 1) },
             ],
         );

@@ -41,6 +41,7 @@ impl Document {
         match origin {
             Origin::BuiltIn => Self { path: None, safe: Some(Arc::clone(recipe)) },
             Origin::File(path) => Self { path: Some(path), safe: Some(Arc::clone(recipe)) },
+            Origin::ChangedFrom(path, saved) => Self { path: Some(path), safe: Some(Arc::new(saved)) },
             Origin::Unsaved => Self { path: None, safe: None },
         }
     }

@@ -1,11 +1,13 @@
 //! All that is saved, and every way in which it changes. Nothing here runs a kernel or knows a window.
 
+mod collection;
 mod edit;
 mod frames;
 mod history;
 pub mod recipe;
 pub mod roles;
 
+pub use collection::{Collection, Source};
 pub use edit::{Edit, NewStep, Origin, Slot};
-pub use frames::{FileStamp, Frame, expand, frames_of};
+pub use frames::{BuiltIn, FileStamp, Frame, expand, frames_of};
 pub use history::{DocumentId, Project};

@@ -123,8 +123,8 @@ def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
 
     def shows_boxes():
         picture = desktop.picture().astype(int)
-        green = np.abs(picture - (118, 230, 0)).max(axis=2) < 40
-        return (frame_on_screen(picture) and green[top : top + width, left : left + width].sum() > 2000) or None
+        marks = np.abs(picture - (233, 180, 86)).max(axis=2) < 40
+        return (frame_on_screen(picture) and marks[top : top + width, left : left + width].sum() > 2000) or None
 
     eventually(shows_boxes, "the matches to be drawn")
     desktop.kill()

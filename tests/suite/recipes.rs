@@ -1,12 +1,13 @@
-//! Recipe files. `version-1.toml` stands for what users have saved, and must open in every later release.
+//! Recipe files. Those in `tests/recipes` stand for what users have saved, and must open in every later release.
 
 use std::fs;
 
 use matchlight::Rect;
 
-use crate::support::{Folder, coins, column, shape};
+use crate::support::{Folder, coins, column, shape, table};
 
 const VERSION_1: &str = include_str!("../recipes/version-1.toml");
+const VERSION_2: &str = include_str!("../recipes/version-2.toml");
 
 fn with_recipe(text: &str) -> Folder {
     let folder = Folder::new();
@@ -101,4 +102,18 @@ fn one_switch_gives_a_template_from_a_file_the_cleaning_of_the_scene() {
         folder.run("run work/recipe.toml").status
     });
     assert_eq!(statuses, [1, 0]);
+}
+
+#[test]
+fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
+    let counts = with_recipe(VERSION_2).run("run work/recipe.toml --counts").succeeds().stdout;
+    let matches = table(&with_recipe(VERSION_2).run("run work/recipe.toml").succeeds().stdout);
+    let names: Vec<_> = table(&counts).iter().map(|row| format!("{} {}", row["file"], row["template"])).collect();
+    let files = ["coins.png", "speckled", "pasted"];
+    assert_eq!(names, files.map(|file| ["large", "small"].map(|template| format!("{file} {template}"))).concat());
+    for row in table(&counts) {
+        let own = matches.iter().filter(|found| found["file"] == row["file"] && found["template"] == row["template"]);
+        assert_eq!(own.count().to_string(), row["count"], "{row:?}");
+    }
+    assert!(matches.len() > 24);
 }

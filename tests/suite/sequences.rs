@@ -197,3 +197,22 @@ fn faint_real_frames_are_followed() {
         "{tracked}"
     );
 }
+
+#[test]
+fn counts_have_a_row_for_every_picture_and_template_zeros_included() {
+    let folder = with_frames(2);
+    folder.save("frames/frame3.png", &coins().crop(Rect::new(0, 0, 110, 28)).unwrap());
+    folder.save("frames/frame4.png", &crate::support::cat());
+    folder.save("eye.png", &crate::support::cat().crop(Rect::new(135, 85, 50, 50)).unwrap());
+    let outcome = folder.run("match frames -t coin.png -t eye.png --threshold 0.99 --counts");
+    outcome.fails_with(&["frame3.png"]);
+    let rows = [(1, 1, 0), (2, 1, 0), (4, 0, 1)].map(|(frame, coins, eyes)| {
+        format!("frames/frame{frame}.png,0,coin.png,{coins}\nframes/frame{frame}.png,0,eye.png,{eyes}\n")
+    });
+    assert_eq!(outcome.stdout, format!("file,page,template,count\n{}", rows.concat()));
+
+    let none = folder.run("match frames/frame1.png -t eye.png --counts --json");
+    let rows: serde_json::Value = serde_json::from_str(&none.stdout).unwrap();
+    let expected = serde_json::json!([{ "file": "frames/frame1.png", "page": 0, "template": "eye.png", "count": 0 }]);
+    assert_eq!((none.status, rows), (1, expected));
+}

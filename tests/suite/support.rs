@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use matchlight::testing::Host;
-use matchlight::{Gpu, Image, Sample, SampleType, wgpu};
+use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
 
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host::open(None).unwrap());
 
@@ -177,4 +177,18 @@ pub fn normal(random: &mut fastrand::Rng) -> f64 {
 /// A column of a table as numbers.
 pub fn column(text: &str, name: &str) -> Vec<f64> {
     table(text).iter().map(|row| row[name].parse().unwrap()).collect()
+}
+
+/// With the folder `frames`. In frame `n` of each six, the coin at 80 lies `10 n` further left.
+pub fn with_frames(count: u32) -> Folder {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("frames")).unwrap();
+    for frame in 0..count {
+        save_frame(&folder, frame, 10 * (frame % 6));
+    }
+    folder
+}
+
+pub fn save_frame(folder: &Folder, frame: u32, left: u32) {
+    folder.save(&format!("frames/shot{frame}.png"), &coins().crop(Rect::new(left, 0, 200, 150)).unwrap());
 }

@@ -1,44 +1,103 @@
 //! The tabs under the viewer.
 
 use eframe::egui::{self, Ui};
+use lucide_icons::Icon;
 use strum::VariantArray;
 
-use super::{plots, sequence, table, timing};
-use crate::app::Context;
+use super::{counts, motion, plots, strip, table, timing};
+use crate::app::dialogs::Purpose;
+use crate::app::ordering::Order;
 use crate::app::view_state::{Tab, ViewChange};
+use crate::app::{Command, Context, thumbnails, widgets};
 
 #[derive(Default)]
 pub struct Dock {
+    strip: strip::Strip,
     table: table::Table,
     plots: plots::Plots,
 }
 
-impl Dock {
-    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        ui.take_available_space();
-        let applies = |tab: &Tab| match tab {
-            Tab::Matches => context.matching().is_some(),
-            Tab::Frames => context.matching().is_some() && context.results.frame().is_some(),
-            Tab::Histogram | Tab::Profile | Tab::Timing => true,
-        };
-        let tabs: Vec<_> = Tab::VARIANTS.iter().copied().filter(applies).collect();
-        let shown = Some(context.view.tab).filter(applies).unwrap_or(tabs[0]);
-        ui.horizontal(|ui| {
-            for tab in tabs {
-                if ui.selectable_label(tab == shown, tab.to_string()).clicked() {
-                    context.send(ViewChange::Tab(tab));
-                }
+fn offered(context: &Context<'_>) -> Vec<Tab> {
+    let (sequence, has_match) = (context.results.sequence(), context.matching().is_some());
+    let applies = |tab: &Tab| match tab {
+        Tab::Pictures => sequence.is_listing() || !sequence.entries().is_empty(),
+        Tab::Counts => has_match && !sequence.entries().is_empty(),
+        Tab::Matches => has_match,
+        Tab::Motion => has_match && sequence.frames().len() > 1,
+        Tab::Plots | Tab::Timing => true,
+    };
+    Tab::VARIANTS.iter().copied().filter(applies).collect()
+}
+
+pub fn shown_tab(context: &Context<'_>) -> Tab {
+    let offered = offered(context);
+    Some(context.view.habits.tab).filter(|tab| offered.contains(tab)).unwrap_or(offered[0])
+}
+
+pub fn tabs(ui: &mut Ui, context: &Context<'_>) {
+    let (shown, is_folded) = (shown_tab(context), context.settings().layout.is_dock_folded);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for tab in offered(context) {
+            if ui.selectable_label(tab == shown && !is_folded, <&str>::from(tab)).clicked() {
+                context.send(ViewChange::Tab(tab));
+            }
+        }
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            let icon = if is_folded { Icon::ChevronUp } else { Icon::ChevronDown };
+            widgets::command_icon(ui, context, icon, &Command::FoldDock);
+            if !is_folded {
+                controls(ui, context, shown);
             }
         });
-        // Whatever a tab holds, the dock keeps the height that the user gave it.
-        let room = ui.available_rect_before_wrap();
-        let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(room));
-        ui.shrink_clip_rect(room.expand(2.0));
-        match shown {
+    });
+}
+
+fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
+    let export = match tab {
+        Tab::Counts => Some(Command::Ask(Purpose::SaveCounts)),
+        Tab::Matches => Some(Command::Ask(Purpose::SaveMatches)),
+        _ => None,
+    };
+    if let Some(export) = export
+        && ui.button("Export…").on_hover_text(widgets::tip(ui, &export)).clicked()
+    {
+        context.send(export);
+    }
+    let all = context.results.sequence().entries().len();
+    if !matches!(tab, Tab::Pictures | Tab::Counts) || (all < 2 && context.view.search.is_empty()) {
+        return;
+    }
+    let order = context.view.habits.order;
+    let list = egui::ComboBox::from_id_salt("order").width(96.0).selected_text(<&str>::from(order)).show_ui(ui, |ui| {
+        for &option in Order::VARIANTS {
+            if ui.selectable_label(option == order, <&str>::from(option)).clicked() {
+                context.send(ViewChange::Order(option));
+            }
+        }
+    });
+    list.response.accessible_name("Order");
+    let mut search = context.view.search.clone();
+    let width = (ui.available_width() - 72.0).clamp(40.0, 120.0);
+    let field = egui::TextEdit::singleline(&mut search).hint_text("Filter").desired_width(width);
+    let field = ui.add(field.margin(egui::Margin::symmetric(6, 3))).accessible_name("Filter the pictures");
+    if field.on_hover_text("Part of a name, a count such as >10 or =0, or both").changed() {
+        context.send(ViewChange::Search(search));
+    }
+    let listed = context.results.order().len();
+    let count = if listed == all { widgets::pictures(all) } else { format!("{listed} of {all}") };
+    ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate());
+}
+
+impl Dock {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps) {
+        match shown_tab(context) {
+            Tab::Pictures => self.strip.show(ui, context, previews),
+            Tab::Counts => counts::show(ui, context),
             Tab::Matches => self.table.show(ui, context),
-            Tab::Frames => sequence::show(ui, context),
-            Tab::Histogram => self.plots.histogram(ui, context),
-            Tab::Profile => self.plots.profile(ui, context),
+            Tab::Motion => motion::show(ui, context),
+            Tab::Plots => self.plots.show(ui, context),
             Tab::Timing => timing::show(ui, context),
         }
     }

@@ -1,14 +1,24 @@
-//! The menu bar, with the document's name.
+//! The bar at the top: the menus, the document's name and the ways to view it.
 
 use std::time::Duration;
 
-use eframe::egui::{self, Button, RichText, Ui, ViewportCommand};
-use strum::VariantArray;
+use eframe::egui::{self, Align, Button, Layout, RichText, Ui, ViewportCommand};
+use lucide_icons::Icon;
 
+use super::Readout;
 use crate::app::command::MENUS;
-use crate::app::{Command, Context, widgets};
+use crate::app::view_state::{Compare, Sheet};
+use crate::app::{Command, Context, theme, widgets};
 use crate::formats::short_name;
-use crate::project::recipe::SampleRecipe;
+
+const VIEWS: [(Compare, &str); 6] = [
+    (Compare::Alone, "Picture"),
+    (Compare::SideBySide, "Side by side"),
+    (Compare::Overlay, "Overlay"),
+    (Compare::Wipe, "Wipe"),
+    (Compare::Difference, "Difference"),
+    (Compare::Methods, "Methods"),
+];
 
 #[derive(Default)]
 pub struct MenuBar {
@@ -16,35 +26,76 @@ pub struct MenuBar {
     title: String,
 }
 
-impl MenuBar {
-    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        egui::MenuBar::new().ui(ui, |ui| {
-            for (title, groups) in MENUS {
-                if title == "Help" {
-                    ui.menu_button("Samples", |ui| {
-                        for &sample in SampleRecipe::VARIANTS {
-                            widgets::menu_item(ui, context, &Command::Sample(sample));
-                        }
-                    });
-                }
-                ui.menu_button(title, |ui| menu(ui, context, groups));
-            }
-            ui.add_space(24.0);
-            self.document_name(ui, context);
-        });
-    }
+fn title(context: &Context<'_>) -> String {
+    format!("{}{}", context.project.title(), if context.project.is_changed() { " *" } else { "" })
+}
 
-    fn document_name(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let project = context.project;
-        let title = format!("{}{}", project.title(), if project.is_changed() { " *" } else { "" });
-        let place = project.path().map_or("This recipe has no file yet.".into(), |path| path.display().to_string());
-        let state = if project.is_changed() { "\nIt has changes that are not saved." } else { "" };
-        ui.add(egui::Label::new(RichText::new(&title).weak()).truncate()).on_hover_text(place + state);
+impl MenuBar {
+    pub fn name_window(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        let title = title(context);
         if title != self.title {
-            ui.ctx().send_viewport_cmd(ViewportCommand::Title(format!("{title} - Matchlight")));
+            egui.send_viewport_cmd(ViewportCommand::Title(format!("{title} - Matchlight")));
             self.title = title;
         }
     }
+}
+
+pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>) {
+    egui::MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+        for (title, groups) in MENUS {
+            ui.menu_button(title, |ui| menu(ui, context, groups));
+        }
+        if ui.button("Samples").clicked() {
+            context.send(Command::Show(Sheet::Samples));
+        }
+        ui.separator();
+        widgets::command_icon(ui, context, Icon::Undo2, &Command::Undo);
+        widgets::command_icon(ui, context, Icon::Redo2, &Command::Redo);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            widgets::command_icon(ui, context, Icon::PanelRight, &Command::FoldSide);
+            let (palette, title) = (Command::Show(Sheet::Palette), format!("{} Commands", Icon::Search.unicode()));
+            if ui.button(title).accessible_name("Commands").on_hover_text(widgets::tip(ui, &palette)).clicked() {
+                context.send(palette);
+            }
+            if !context.recipe.steps.is_empty() {
+                ui.separator();
+                views(ui, context, readout.zoom);
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| document_name(ui, context));
+        });
+    });
+}
+
+/// From the right.
+fn views(ui: &mut Ui, context: &Context<'_>, zoom: f64) {
+    let percent = 100.0 * zoom * f64::from(ui.pixels_per_point());
+    let button = Button::new(RichText::new(format!("{percent:.*}%", usize::from(percent < 10.0))).weak());
+    let button = ui.add_sized([52.0, theme::ROW], button).accessible_name("Zoom");
+    if button.on_hover_text(widgets::tip(ui, &Command::ActualSize)).clicked() {
+        context.send(Command::ActualSize);
+    }
+    for (compare, title) in VIEWS.into_iter().rev() {
+        let command = Command::View(compare);
+        let button = ui.add_enabled(command.is_enabled(context), Button::selectable(command.is_on(context), title));
+        let why_not = match compare {
+            Compare::Methods => "It needs a match.",
+            _ => "Choose a filter step, or pin a picture as the reference.",
+        };
+        let button = button.accessible_name(command.label()).on_disabled_hover_text(why_not);
+        if button.on_hover_text(widgets::tip(ui, &command)).clicked() {
+            context.send(command);
+        }
+    }
+}
+
+fn document_name(ui: &mut Ui, context: &Context<'_>) {
+    let project = context.project;
+    let place = project.path().map_or("This recipe has no file yet.".into(), |path| path.display().to_string());
+    let state = if project.is_changed() { "\nIt has changes that are not saved." } else { "" };
+    ui.add_space(theme::GAP);
+    ui.add(egui::Label::new(RichText::new(title(context)).weak()).truncate()).on_hover_text(place + state);
 }
 
 fn menu(ui: &mut Ui, context: &Context<'_>, groups: &[&[Command]]) {

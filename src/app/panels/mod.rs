@@ -1,23 +1,37 @@
 //! Everything round the viewer. A panel keeps only what its own widgets need, and changes nothing else.
 
 mod comparison;
+mod count;
+mod counts;
 mod dock;
-mod help;
 mod inspector;
 mod menu;
+mod motion;
 mod plots;
 mod scrubber;
-mod sequence;
 mod status;
 mod steps;
+mod strip;
 mod table;
 mod timing;
 mod toasts;
+mod tools;
 
-use eframe::egui::{self, Rect, Ui};
+use eframe::egui::{self, Panel, Ui};
 
-use super::viewer::Readout;
-use super::{Context, theme};
+use super::settings::Layout;
+use super::view_state::Tab;
+use super::{Context, Message, theme, thumbnails};
+
+/// The lower panel leaves the picture at least this.
+const LOWEST_PICTURE: f32 = 200.0;
+
+/// What the bars say of the viewer and of work in the background.
+pub struct Readout<'a> {
+    pub zoom: f64,
+    pub probe: &'a [String],
+    pub activity: Option<&'a str>,
+}
 
 #[derive(Default)]
 pub struct Panels {
@@ -26,43 +40,84 @@ pub struct Panels {
     inspector: inspector::Inspector,
     dock: dock::Dock,
     scrubber: scrubber::Scrubber,
+    previews: thumbnails::OfSteps,
     pub toasts: toasts::Toasts,
 }
 
 impl Panels {
-    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout, activity: Option<&str>) {
-        egui::Panel::top("menu").frame(theme::bar(ui)).show(ui, |ui| self.menu.show(ui, context));
-        let status = egui::Panel::bottom("status").frame(theme::bar(ui));
-        status.show(ui, |ui| status::show(ui, context, readout, activity));
-        egui::Panel::left("steps")
-            .frame(theme::panel(ui))
-            .resizable(true)
-            .default_size(176.0)
-            .size_range(176.0..=320.0)
-            .show(ui, |ui| self.steps.show(ui, context));
-        egui::Panel::right("settings")
-            .frame(egui::Frame::new().fill(ui.visuals().panel_fill))
-            .resizable(false)
-            .exact_size(276.0)
-            .show(ui, |ui| {
-                let area = egui::ScrollArea::vertical().auto_shrink(false);
-                area.show(ui, |ui| theme::panel(ui).show(ui, |ui| self.inspector.show(ui, context, readout)));
-            });
-        let tallest = (ui.available_height() - 220.0).max(150.0);
-        egui::Panel::bottom("dock")
-            .frame(theme::panel(ui))
-            .resizable(true)
-            .default_size((ui.available_height() * 0.3).max(176.0))
-            .size_range(150.0..=tallest)
-            .show(ui, |ui| self.dock.show(ui, context));
-        if context.results.frame().is_some() {
-            egui::Panel::bottom("timeline").frame(theme::bar(ui)).show(ui, |ui| self.scrubber.show(ui, context));
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>) {
+        let mut layout = context.settings().layout;
+        layout.is_maximised = ui.input(|input| input.viewport().maximized).unwrap_or(layout.is_maximised);
+        if !layout.is_maximised {
+            layout.window = (ui.ctx().content_rect().size() * ui.ctx().zoom_factor()).round().into();
+        }
+        self.menu.name_window(ui.ctx(), context);
+        self.scrubber.play(context);
+        if !context.view.habits.hides_panels {
+            self.surround(ui, context, readout, &mut layout);
+        }
+        if layout != context.settings().layout {
+            context.send(Message::Layout(layout));
         }
     }
 
-    /// What lies over the rest of the window.
-    pub fn show_over(&mut self, egui: &egui::Context, context: &Context<'_>, panes: Option<Rect>) {
-        help::show(egui, context);
-        self.toasts.show(egui, context, panes.unwrap_or(egui.content_rect()).max);
+    fn surround(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, layout: &mut Layout) {
+        Panel::top("menu").frame(theme::bar(ui)).show(ui, |ui| menu::show(ui, context, readout));
+        let status = Panel::bottom("status").frame(theme::bar(ui).inner_margin(egui::Margin::symmetric(8, 1)));
+        status.show(ui, |ui| status::show(ui, context, readout, &self.toasts));
+        if context.recipe.steps.is_empty() {
+            return;
+        }
+        let rail = Panel::left("tools").frame(theme::panel(ui).inner_margin(2.0)).resizable(false);
+        rail.exact_size(tools::WIDTH).show(ui, |ui| tools::show(ui, context));
+        if !layout.is_side_folded {
+            let side = Panel::right("side").frame(theme::panel(ui).inner_margin(0.0)).resizable(true);
+            let side = side.default_size(layout.side_width).size_range(Layout::default().side_width..=440.0);
+            layout.side_width = side.show(ui, |ui| self.side(ui, context)).response.rect.width().round();
+        }
+        self.lower(ui, context, layout);
+        if scrubber::applies(context) {
+            Panel::bottom("frames").frame(theme::bar(ui)).show(ui, |ui| scrubber::show(ui, context));
+        }
     }
+
+    fn side(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        let ui = &mut contained(ui);
+        theme::panel(ui).show(ui, |ui| self.steps.show(ui, context, &mut self.previews));
+        ui.add(egui::Separator::default().spacing(0.0));
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            theme::panel(ui).show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                count::show(ui, context);
+                self.inspector.show(ui, context);
+            });
+        });
+    }
+
+    /// The strip has a height of its own, since it needs less than a table.
+    fn lower(&mut self, ui: &mut Ui, context: &Context<'_>, layout: &mut Layout) {
+        if layout.is_dock_folded {
+            Panel::bottom("tabs").frame(theme::bar(ui)).show(ui, |ui| dock::tabs(ui, context));
+            return;
+        }
+        let (id, height, least) = match dock::shown_tab(context) {
+            Tab::Pictures => ("strip", &mut layout.strip_height, Layout::default().strip_height),
+            _ => ("dock", &mut layout.dock_height, 150.0),
+        };
+        let panel = Panel::bottom(id).frame(theme::bar(ui)).resizable(true).default_size(*height);
+        let shown = panel.size_range(least..=least.max(ui.available_height() - LOWEST_PICTURE)).show(ui, |ui| {
+            dock::tabs(ui, context);
+            self.dock.show(&mut contained(ui), context, &mut self.previews);
+        });
+        *height = shown.response.rect.height().round();
+    }
+}
+
+/// The rest of a panel. Whatever goes in it, the panel keeps the size that the user gave it.
+fn contained(ui: &mut Ui) -> Ui {
+    let room = ui.available_rect_before_wrap();
+    ui.expand_to_include_rect(room);
+    let mut child = ui.new_child(egui::UiBuilder::new().max_rect(room));
+    child.shrink_clip_rect(room.expand(2.0));
+    child
 }

@@ -17,7 +17,7 @@ pub struct Plots {
 }
 
 fn draw(ui: &mut Ui, name: &str, curves: &Curves, is_filled: bool) {
-    let colours = if curves.len() == 1 { [theme::accent(ui); 3] } else { theme::CHANNELS };
+    let colours = if curves.len() == 1 { [theme::colours(ui).accent; 3] } else { theme::CHANNELS };
     widgets::still_plot(name)
         .show(ui, |plot| {
             for (curve, colour) in curves.iter().zip(colours) {
@@ -31,13 +31,22 @@ fn draw(ui: &mut Ui, name: &str, curves: &Curves, is_filled: bool) {
 
 /// With the place of its corner. The plot is dimmed with the picture.
 fn plotted(ui: &mut Ui, context: &Context<'_>) -> Option<(GpuImage, DVec2)> {
-    let subject = Subject::new(context, context.live, context.compared_steps().1?);
+    let subject = Subject::new(context, context.live, context.displayed_step()?);
     ui.multiply_opacity(subject.opacity());
     Some((subject.image()?.clone(), subject.corner))
 }
 
 impl Plots {
-    pub fn histogram(&mut self, ui: &mut Ui, context: &Context<'_>) {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
+        ui.columns_const(|[left, right]| {
+            widgets::note(left, "Histogram");
+            self.histogram(left, context);
+            widgets::note(right, "Line profile");
+            self.profile(right, context);
+        });
+    }
+
+    fn histogram(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let Some((image, _)) = plotted(ui, context) else { return };
         let curves = self
             .histogram
@@ -47,10 +56,9 @@ impl Plots {
         }
     }
 
-    pub fn profile(&mut self, ui: &mut Ui, context: &Context<'_>) {
+    fn profile(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let (Some((image, corner)), Some(line)) = (plotted(ui, context), context.view.line) else {
-            ui.weak("Choose the line profile tool (L), and drag a line across the picture.");
-            return;
+            return widgets::placeholder(ui, "Choose the Profile tool, and drag a line.");
         };
         let line = line.map(|end| end - corner);
         let curves = self.profile.get(context.graphics, (image.clone(), line), |mut job, _| async move {

@@ -1,51 +1,81 @@
-//! The line at the bottom: the probe, the count, the time and the adapter.
+//! The line at the bottom: the probe or a hint, the work in hand, the time and the adapter.
 
-use eframe::egui::{self, RichText, Ui};
+use eframe::egui::{self, Align, Layout, RichText, Ui};
 
-use crate::app::viewer::Readout;
-use crate::app::{Context, widgets};
+use super::Readout;
+use super::toasts::Toasts;
+use crate::app::view_state::Tool;
+use crate::app::{Command, Context, theme, widgets};
+use crate::project::recipe::Action;
 
-pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout, activity: Option<&str>) {
+pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &Toasts) {
+    ui.style_mut().override_font_id = Some(theme::small());
+    ui.spacing_mut().interact_size.y = 20.0;
+    ui.spacing_mut().button_padding.y = 1.0;
     ui.horizontal(|ui| {
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            ui.label(RichText::new(context.machine.adapter()).weak());
-            let timing = context.timing();
-            let clock = if timing.is_wall_time { "wall time" } else { "on the GPU" };
-            ui.separator();
-            ui.label(format!("{} {clock}", widgets::duration(timing.total)));
-            if let Some(listed) = context.listed() {
-                let count = widgets::counted(listed.set.matches.len());
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            toasts.log_button(ui);
+            ui.weak(context.machine.adapter());
+            if !context.recipe.steps.is_empty() {
+                let timing = context.timing();
+                let clock = if timing.is_wall_time { "wall time" } else { "on the GPU" };
                 ui.separator();
-                ui.label(if listed.is_out_of_date {
-                    RichText::new(count + ", out of date").weak()
-                } else {
-                    RichText::new(count).strong()
-                });
+                ui.label(format!("{} {clock}", widgets::duration(timing.total)));
             }
-            let activity = activity.map(|activity| (activity.to_owned(), None));
-            if let Some((activity, share)) = activity.or_else(|| background_activity(context)) {
+            if let Some(listed) = context.listed().filter(|_| context.settings().layout.is_side_folded) {
+                let word = if listed.is_out_of_date { "out of date" } else { "found" };
                 ui.separator();
-                let progress = match share {
-                    Some(share) => ui.add(egui::ProgressBar::new(share).desired_width(100.0).desired_height(6.0)),
-                    None => ui.spinner(),
-                };
-                progress.accessible_name("Progress");
-                ui.label(activity);
+                ui.strong(format!("{} {word}", listed.set.matches.len()));
             }
-            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                ui.add(egui::Label::new(readout.probe.join("     ")).truncate())
-            });
+            work(ui, context, readout.activity);
+            let text = match readout.probe {
+                [] => RichText::new(hint(context)).weak(),
+                probe => RichText::new(probe.join("     ")),
+            };
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
         });
     });
 }
 
-/// With the share that is done, if that is known.
-fn background_activity(context: &Context<'_>) -> Option<(String, Option<f32>)> {
+/// The picture on show is spoken of in the viewer too, while that has nothing else.
+fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
     let sequence = context.results.sequence();
-    let all = sequence.frames().len();
-    match sequence.survey().map(|survey| survey.results().len()).filter(|&done| done < all) {
-        _ if context.live.is_slow() => Some(("Working".into(), context.results.progress())),
-        Some(done) => Some((format!("{done} of {all} frames"), Some(done as f32 / all as f32))),
-        None => (sequence.is_listing() && all == 0).then(|| ("Listing the frames".into(), None)),
+    let survey = sequence.survey().map(|survey| survey.progress()).filter(|(done, all)| done < all && *all > 1);
+    let (text, share, button) = match (activity, survey) {
+        _ if context.live.is_slow() => ("Working".into(), Some(context.live.progress()), None),
+        (_, Some((done, all))) => {
+            let (text, button) = if sequence.is_stopped() { ("Stopped at", "Resume") } else { ("Counted", "Stop") };
+            let also = activity.map(|activity| format!("{activity}. ")).unwrap_or_default();
+            (
+                format!("{also}{text} {done} of {all}"),
+                Some(done as f32 / all as f32),
+                Some((button, Command::StopCounting)),
+            )
+        }
+        (Some(activity), None) => (format!("{activity}…"), None, None),
+        _ if context.results.is_trying_for_long() => {
+            ("Trying other sizes and angles…".into(), None, Some(("Stop", Command::StopTrials)))
+        }
+        _ => return,
+    };
+    ui.separator();
+    if let Some((_, command)) = button.filter(|(title, _)| ui.button(*title).clicked()) {
+        context.send(command);
+    }
+    if let Some(share) = share {
+        widgets::progress(ui, share);
+    }
+    ui.label(text);
+}
+
+fn hint(context: &Context<'_>) -> &'static str {
+    let Some(step) = context.selected() else { return "" };
+    match context.view.habits.tool {
+        Tool::Region => "Drag round the part to search.",
+        Tool::Profile => "Drag a line to plot the values along it.",
+        Tool::Pan => "Drag to pan, and scroll to zoom.",
+        _ if context.matching().is_some() => "Drag the box to move it, or drag a new one. Shift+drag adds a template.",
+        _ if matches!(step.action, Action::Orbital { .. }) => "Sweep the plane, or show the error and change the mesh.",
+        Tool::Template => "Drag a box round one thing, and the others light up.",
     }
 }

@@ -1,75 +1,53 @@
-//! The list of steps.
+//! The list of steps, each with its thumbnail, main setting and time.
 
-use eframe::egui::{self, Button, RichText, Ui};
+use eframe::egui::{self, Align2, Rect, Sense, Ui, Vec2, vec2};
 use lucide_icons::Icon;
 
-use crate::app::dialogs::Purpose;
-use crate::app::theme::ROW;
-use crate::app::view_state::ViewChange;
-use crate::app::{Command, Context, widgets};
+use crate::app::theme::{self, GAP, HALF_GAP, RADIUS};
+use crate::app::view_state::{Sheet, ViewChange};
+use crate::app::{Command, Context, thumbnails, widgets};
+use crate::project::Edit;
 use crate::project::recipe::{Action, Step};
-use crate::project::{Edit, NewStep};
+use crate::{FilterOp, Threshold};
 
-fn icon(action: &Action) -> Icon {
-    match action {
-        Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => Icon::Image,
-        Action::Orbital { .. } => Icon::Atom,
-        Action::Crop { .. } => Icon::SquareDashed,
-        Action::Filter { .. } => Icon::Sparkles,
-        Action::Math { .. } => Icon::SquareFunction,
-        Action::Match(_) => Icon::ScanSearch,
-    }
-}
+const ROW_HEIGHT: f32 = 36.0;
+const THUMBNAIL: Vec2 = vec2(42.0, 30.0);
+/// Of the side panel's height.
+const LARGEST_SHARE: f32 = 0.36;
 
 #[derive(Default)]
 pub struct StepList {
     /// A step's name, and what is being typed for it.
     renaming: Option<(String, String)>,
+    /// The one that was last scrolled into view.
+    revealed: Option<String>,
+    height: Option<f32>,
 }
 
 impl StepList {
-    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        widgets::section(ui, "Steps");
-        let selected = context.selected().map(|step| &step.name);
-        egui::ScrollArea::vertical().max_height(ui.available_height() - 3.0 * ROW).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps) {
+        let tallest = LARGEST_SHARE * ui.available_height();
+        header(ui, context);
+        // A first stroke of the brush adds a step, which must not move the canvas from under the pointer.
+        let held = self.height.filter(|_| ui.input(|input| input.pointer.any_down()));
+        let list = egui::ScrollArea::vertical().max_height(held.unwrap_or(tallest)).auto_shrink(held.is_none());
+        let top = ui.cursor().top();
+        list.min_scrolled_height(0.0).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
             for step in &context.recipe.steps {
                 match &self.renaming {
                     Some((name, _)) if *name == step.name => self.name_field(ui, context),
-                    _ => self.row(ui, context, step, selected == Some(&step.name)),
+                    _ => self.row(ui, context, previews, step),
                 }
             }
         });
-        ui.separator();
-        ui.menu_button("Add step", |ui| {
-            for command in [
-                Command::Add(NewStep::Filter),
-                Command::Add(NewStep::Math),
-                Command::Ask(Purpose::AddImage),
-                Command::Ask(Purpose::AddTemplates),
-                Command::Add(NewStep::Orbital),
-            ] {
-                widgets::menu_item(ui, context, &command);
-            }
-        });
-        ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 0.0;
-            for (icon, command) in [
-                (Icon::ArrowUp, Command::MoveUp),
-                (Icon::ArrowDown, Command::MoveDown),
-                (Icon::EyeOff, Command::ToggleStep),
-                (Icon::Trash2, Command::Delete),
-                (Icon::Undo2, Command::Undo),
-                (Icon::Redo2, Command::Redo),
-            ] {
-                widgets::command_icon(ui, context, icon, &command);
-            }
-        });
+        self.height = Some(ui.min_rect().bottom() - top);
     }
 
     fn name_field(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let Some((step, typed)) = &mut self.renaming else { return };
-        let field = ui.add(egui::TextEdit::singleline(typed).desired_width(f32::INFINITY)).accessible_name("Step name");
+        let field = egui::TextEdit::singleline(typed);
+        let field = ui.add_sized([ui.available_width(), ROW_HEIGHT], field).accessible_name("Step name");
         if !field.lost_focus() {
             return field.request_focus();
         }
@@ -79,24 +57,37 @@ impl StepList {
         self.renaming = None;
     }
 
-    fn row(&mut self, ui: &mut Ui, context: &Context<'_>, step: &Step, is_selected: bool) {
+    fn row(&mut self, ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, step: &Step) {
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
         let label = context.label(&step.name);
-        let name = if step.off { RichText::new(&label).weak().strikethrough() } else { RichText::new(&label) };
-        let button = Button::selectable(
-            is_selected,
-            (RichText::new(icon(&step.action).unicode()), egui::AtomExt::atom_shrink(name, true)),
-        )
-        .right_text(badge(ui, context, step))
-        .truncate()
-        .min_size(egui::vec2(ui.available_width(), ROW + 2.0));
-        let response = ui.add(button).accessible_name(format!("Step {label}"));
+        widgets::name(&response, egui::Role::Button, &format!("Step {label}"));
+        let is_selected = context.selected().is_some_and(|selected| selected.name == step.name);
+        if is_selected && self.revealed.replace(step.name.clone()).as_ref() != Some(&step.name) {
+            ui.scroll_to_rect_animation(rect, None, egui::style::ScrollAnimation::none());
+        }
+        if let Some(fill) = widgets::highlight(ui, &response, is_selected) {
+            ui.painter().rect_filled(rect, RADIUS, fill);
+        }
+        if ui.is_rect_visible(rect) {
+            let thumbnail = Align2::LEFT_CENTER.align_size_within_rect(THUMBNAIL, rect.shrink(3.0));
+            previews.paint(ui, context, &step.name, thumbnail);
+            describe(
+                ui,
+                context,
+                step,
+                &label,
+                rect.with_min_x(thumbnail.right() + HALF_GAP).shrink2(vec2(HALF_GAP, 3.0)),
+            );
+        }
         if response.clicked() || response.secondary_clicked() {
             context.send(ViewChange::Select(step.name.clone()));
         }
         let mut renames = response.double_clicked();
         response.context_menu(|ui| {
             renames |= ui.button("Rename").clicked();
-            for command in [Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::Delete] {
+            for command in
+                [Command::PinStep, Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::DeleteStep]
+            {
                 widgets::menu_item(ui, context, &command);
             }
         });
@@ -106,16 +97,68 @@ impl StepList {
     }
 }
 
-fn badge(ui: &Ui, context: &Context<'_>, step: &Step) -> RichText {
-    if step.off {
-        return RichText::new("off").weak();
-    }
-    if context.error(&step.name).is_some() {
-        return RichText::new(Icon::TriangleAlert.unicode()).color(ui.visuals().error_fg_color);
-    }
-    match context.listed_by(&step.name) {
-        Some(listed) if listed.is_out_of_date => RichText::new("…").weak(),
-        Some(listed) => RichText::new(listed.set.matches.len().to_string()).strong(),
-        None => RichText::default(),
+fn header(ui: &mut Ui, context: &Context<'_>) {
+    ui.horizontal(|ui| {
+        ui.label(widgets::caption("Steps"));
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            let add = Command::Show(Sheet::Filters);
+            if ui.button("Add step").on_hover_text(widgets::tip(ui, &add)).clicked() {
+                context.send(add);
+            }
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for (icon, command) in [
+                (Icon::Trash2, Command::DeleteStep),
+                (Icon::EyeOff, Command::ToggleStep),
+                (Icon::ArrowDown, Command::MoveDown),
+                (Icon::ArrowUp, Command::MoveUp),
+            ] {
+                widgets::command_icon(ui, context, icon, &command);
+            }
+        });
+    });
+}
+
+/// Two lines: the name and the state, and then the setting and the time.
+fn describe(ui: &Ui, context: &Context<'_>, step: &Step, label: &str, room: Rect) {
+    let colours = theme::colours(ui);
+    let (state, ink) = match context.listed_by(&step.name) {
+        _ if step.off => ("off".into(), colours.weak),
+        _ if context.error(&step.name).is_some() => (Icon::TriangleAlert.unicode().into(), colours.error),
+        Some(listed) if listed.is_out_of_date => ("…".into(), colours.weak),
+        Some(listed) => (listed.set.matches.len().to_string(), colours.strong),
+        None if context.recipe.reference.as_ref() == Some(&step.name) => (Icon::Pin.unicode().into(), colours.accent),
+        None => (String::new(), colours.weak),
+    };
+    let state = widgets::line(ui, room, Align2::RIGHT_TOP, &state, theme::strong(&theme::body()), ink);
+    let ink = if step.off { colours.weak } else { colours.text };
+    widgets::line(ui, room.with_max_x(state.left() - GAP), Align2::LEFT_TOP, label, theme::body(), ink);
+
+    let is_timed = !step.off && !context.live.is_out_of_date(&step.name);
+    let output = context.output(&step.name).filter(|output| is_timed && !output.timing.total.is_zero());
+    let time = output.map(|output| widgets::duration(context.machine.timing(output.timing.clone()).total));
+    let time = widgets::line(ui, room, Align2::RIGHT_BOTTOM, &time.unwrap_or_default(), theme::small(), colours.weak);
+    let (room, setting) = (room.with_max_x(time.left() - GAP), main_setting(context, step));
+    widgets::line(ui, room, Align2::LEFT_BOTTOM, &setting, theme::small(), colours.weak);
+}
+
+fn main_setting(context: &Context<'_>, step: &Step) -> String {
+    match &step.action {
+        Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => {
+            context.output(&step.name).map(|output| output.layout.to_string()).unwrap_or_default()
+        }
+        Action::Orbital { settings, slice, .. } => format!("band {}, {}", settings.band, slice.show),
+        Action::Crop { rect, .. } => format!("{}×{} at {}, {}", rect.width, rect.height, rect.x, rect.y),
+        Action::Filter { footprint: Some(footprint), settings, .. } => format!("{}, {footprint}", settings.op),
+        Action::Filter { settings, .. } => match settings.op {
+            FilterOp::Kernel => settings.op.to_string(),
+            op if op.takes_sigma() => format!("{op}, sigma {}", settings.sigma),
+            op => format!("{op}, size {}", settings.size),
+        },
+        Action::Math { expression, .. } => expression.clone(),
+        Action::Match(matching) => match matching.settings.threshold {
+            Threshold::Score(score) => format!("threshold {score}"),
+            Threshold::Auto => "automatic threshold".into(),
+            _ => "the best one".into(),
+        },
     }
 }

@@ -20,18 +20,23 @@ const SLOTS: u32 = 48;
 /// A title, a value to sort by, and its decimals.
 type Field = (&'static str, fn(&Match) -> f64, usize);
 
-const FIELDS: [Field; 5] = [
-    ("Score", |found| found.score.into(), 4),
-    ("x", |found| found.center_x, 2),
-    ("y", |found| found.center_y, 2),
-    ("Angle", |found| found.angle, 1),
-    ("Scale", |found| found.scale, 3),
+/// Named as in the file that is exported. The last two are for a search over angles or scales.
+const FIELDS: [Field; 7] = [
+    ("score", |found| found.score.into(), 4),
+    ("center_x", |found| found.center_x, 2),
+    ("center_y", |found| found.center_y, 2),
+    ("x", |found| found.x.into(), 0),
+    ("y", |found| found.y.into(), 0),
+    ("angle", |found| found.angle, 1),
+    ("scale", |found| found.scale, 3),
 ];
 
 #[derive(Default)]
 pub struct Table {
     /// The field, and whether its order is reversed. Field 0 keeps the list's own order, best first.
     sort: (usize, bool),
+    /// The match that was last scrolled into view.
+    revealed: Option<usize>,
     thumbnails: Layer,
     comparison: Comparison,
 }
@@ -50,26 +55,38 @@ type Cell<'a> = (Painter, Rect, &'a Match);
 
 impl Table {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let Some((step, listed)) = context.matching().zip(context.listed()) else { return };
+        let Some((step, listed)) = context.matching().zip(context.listed()) else {
+            let is_working = !context.live.is_settled();
+            return widgets::placeholder(
+                ui,
+                if is_working { "Searching…" } else { "There is no result. The side panel says why." },
+            );
+        };
+        if listed.set.matches.is_empty() && listed.is_out_of_date {
+            return widgets::placeholder(ui, "Searching…");
+        }
         if listed.is_out_of_date {
             ui.multiply_opacity(theme::DIMMED);
         }
         let set = &listed.set;
-        let fields = &FIELDS[..if step.settings.has_poses() { 5 } else { 3 }];
+        let fields = &FIELDS[..if step.settings.has_poses() { 7 } else { 5 }];
         let whole = ui.available_rect_before_wrap();
-        let widest = (whole.width() - 78.0 - 58.0 * fields.len() as f32) / 3.0 - GAP;
+        let widest = (whole.width() - 96.0 - 62.0 * fields.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
         let (list, detail) = whole.split_left_right_at_x(whole.right() - 3.0 * (side + GAP));
-        if let Some(&found) = set.matches.get(context.view.chosen).or(set.best()) {
+        if let Some(&found) = context.view.chosen.and_then(|chosen| set.matches.get(chosen)).or(set.best()) {
             let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP)));
             self.comparison.show(ui, context, found, side);
         }
         let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(list));
         if set.matches.is_empty() {
-            let best = set.best().map(|miss| widgets::number(miss.score.into()));
-            ui.weak(best.map_or("No matches.".into(), |best| {
-                format!("Nothing reaches the threshold. The best scores {best}.")
-            }));
+            let best = set.best().map(|miss| widgets::score(miss.score));
+            widgets::placeholder(
+                ui,
+                &best.map_or("No matches.".into(), |best| {
+                    format!("Nothing reaches the threshold. The best scores {best}.")
+                }),
+            );
             return;
         }
         let cells = self.rows(ui, context, &set.matches, fields);
@@ -92,21 +109,29 @@ impl Table {
         }
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
         ui.spacing_mut().button_padding.x = 0.0;
-        let table = TableBuilder::new(ui)
+        let mut table = TableBuilder::new(ui)
             .id_salt(fields.len())
             .sense(Sense::click())
             .min_scrolled_height(0.0)
             .auto_shrink(false)
             .cell_layout(egui::Layout::left_to_right(egui::Align::Center))
             .column(Column::exact(THUMBNAIL + 2.0))
-            .column(Column::exact(30.0))
-            .columns(Column::remainder().at_least(48.0).clip(true), fields.len())
-            .header(18.0, |header| self.header(header, fields));
+            .column(Column::exact(48.0))
+            .columns(Column::remainder().at_least(40.0).clip(true), fields.len())
+            .column(Column::exact(GAP))
+            .animate_scrolling(false);
+        let chosen = context.view.chosen;
+        if std::mem::replace(&mut self.revealed, chosen) != chosen
+            && let Some(row) = order.iter().position(|&index| Some(index) == chosen)
+        {
+            table = table.scroll_to_row(row, None);
+        }
+        let table = table.header(18.0, |header| self.header(header, fields));
         let mut cells = Vec::new();
         table.body(|body| {
             body.rows(THUMBNAIL, order.len(), |mut row| {
                 let index = order[row.index()];
-                row.set_selected(index == context.view.chosen);
+                row.set_selected(Some(index) == chosen);
                 row.col(|ui| {
                     cells.push((
                         ui.painter().clone(),
@@ -125,10 +150,12 @@ impl Table {
         header.col(|_| {});
         for (index, &(title, _, _)) in fields.iter().enumerate() {
             let arrow = if self.sort.1 { Icon::ChevronUp } else { Icon::ChevronDown };
-            let text = if self.sort.0 == index { format!("{title} {}", arrow.unicode()) } else { title.into() };
+            let text = if self.sort.0 == index { format!("{} {title}", arrow.unicode()) } else { title.into() };
             let button = egui::Button::new(RichText::new(text).small().weak()).frame(false);
             header.col(|ui| {
-                if ui.add(button).accessible_name(format!("Sort by {title}")).clicked() {
+                let button =
+                    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.add(button)).inner;
+                if button.accessible_name(format!("Sort by {title}")).clicked() {
                     self.sort = (index, self.sort == (index, false));
                 }
             });
@@ -150,20 +177,18 @@ impl Table {
 
 fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field]) {
     row.col(|ui| {
-        let colour = theme::template_colour(found.template);
-        let colour = if ui.visuals().dark_mode { colour } else { colour.lerp_to_gamma(Color32::BLACK, 0.45) };
-        ui.colored_label(colour, (index + 1).to_string());
+        widgets::swatch(ui, found.template);
+        widgets::cell(ui, RichText::new((index + 1).to_string()).strong(), true);
     });
     for (column, (_, value, decimals)) in fields.iter().enumerate() {
-        let text = if column == 0 { widgets::number(value(found)) } else { format!("{:.decimals$}", value(found)) };
-        row.col(|ui| {
-            ui.label(text);
-        });
+        let text = if column == 0 { widgets::score(found.score) } else { format!("{:.decimals$}", value(found)) };
+        row.col(|ui| widgets::cell(ui, RichText::new(text), true));
     }
+    row.col(|_| {});
     let response = row.response();
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Row, true, format!("Match {}", index + 1)));
+    widgets::name(&response, egui::Role::Row, &format!("Match {}", index + 1));
     if response.clicked() {
-        context.send(ViewChange::Choose(index));
+        context.send(ViewChange::Choose(Some(index)));
         context.send(Message::LookAt(*found));
     }
 }

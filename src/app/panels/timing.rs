@@ -27,7 +27,7 @@ fn passes(ui: &mut Ui, timing: &Timing) {
             ui.painter().rect_filled(
                 row.with_max_x(row.left() + row.width() * share),
                 2.0,
-                theme::accent(ui).gamma_multiply(0.25),
+                theme::colours(ui).accent.gamma_multiply(0.25),
             );
             for (text, anchor) in
                 [(label.to_owned(), Align2::LEFT_CENTER), (widgets::duration(time), Align2::RIGHT_CENTER)]
@@ -48,7 +48,7 @@ fn summary(ui: &mut Ui, context: &Context<'_>, timing: &Timing) {
     let megabytes = context.machine.memory() as f64 / 1e6;
     ui.add(egui::Label::new(format!("{rate:.0} megapixels a second, {megabytes:.1} MB")).truncate());
     ui.horizontal(|ui| {
-        if ui.checkbox(&mut { context.view.runs_every_frame }, "Run every frame").changed() {
+        if ui.checkbox(&mut { context.view.habits.runs_every_frame }, "Run every frame").changed() {
             context.send(Command::RunEveryFrame);
         }
         ui.add(egui::Label::new(RichText::new(paths.join(", ")).weak()).truncate());
@@ -59,7 +59,7 @@ fn history(ui: &mut Ui, context: &Context<'_>) {
     let times = context.machine.history(context.results.history().iter().copied().collect());
     let runs: Vec<_> = times.iter().enumerate().map(|(run, time)| [run as f64, time.as_secs_f64() * 1e3]).collect();
     let highest = runs.iter().map(|run| run[1]).fold(0.0, f64::max);
-    let line = Line::new("", runs).color(theme::accent(ui)).fill(0.0).fill_alpha(0.15);
+    let line = Line::new("", runs).color(theme::colours(ui).accent).fill(0.0).fill_alpha(0.15);
     widgets::still_plot("history")
         .include_y(0.0)
         .include_y(1.2 * highest)

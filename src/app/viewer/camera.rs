@@ -6,7 +6,7 @@ use glam::DVec2;
 use crate::Match;
 
 const ZOOMS: [f64; 2] = [1e-3, 256.0];
-const MARGIN: f32 = 12.0;
+const MARGIN: f32 = 16.0;
 
 pub struct Camera {
     /// The image position in the middle of each pane.
@@ -30,9 +30,24 @@ fn widened(vector: Vec2) -> DVec2 {
 }
 
 impl Camera {
-    pub fn frame(&mut self, picture: DVec2, pane: Rect, is_settled: bool) {
-        if is_settled && self.picture != picture {
-            (self.is_fitted, self.picture) = (true, picture);
+    /// On the middle of a picture.
+    pub fn showing(picture: DVec2, zoom: f64) -> Self {
+        Self { centre: picture / 2.0, zoom, is_fitted: false, picture, room: picture * zoom }
+    }
+
+    /// The middle of what is in view, with the shape of `most` and no larger.
+    pub fn in_view(&self, most: DVec2) -> crate::Rect {
+        let seen = (self.room / self.zoom).min(self.picture);
+        let size = (most * (seen / most).min_element().min(1.0)).round().max(DVec2::ONE);
+        let corner = (self.centre - size / 2.0).round().min(self.picture - size).max(DVec2::ZERO).as_uvec2();
+        crate::Rect::new(corner.x, corner.y, size.x as u32, size.y as u32)
+    }
+
+    /// Another picture keeps the zoom and the pan, as far as it reaches.
+    pub fn frame(&mut self, picture: DVec2, pane: Rect) {
+        if self.picture != picture {
+            self.picture = picture;
+            self.centre = self.centre.min(picture);
         }
         self.room = widened(pane.size() - Vec2::splat(MARGIN)).max(DVec2::ONE);
         if self.is_fitted {
@@ -67,6 +82,14 @@ impl Camera {
     pub fn pan(&mut self, by: Vec2) {
         (self.centre, self.is_fitted) =
             ((self.centre - widened(by) / self.zoom).clamp(DVec2::ZERO, self.picture), false);
+    }
+
+    /// Pans only if the match is out of view.
+    pub fn reveal(&mut self, found: &Match) {
+        let centre = DVec2::new(found.center_x, found.center_y) + 0.5;
+        if ((centre - self.centre).abs() * self.zoom).cmpgt(self.room / 2.0).any() {
+            self.centre = centre;
+        }
     }
 
     pub fn look_at(&mut self, found: &Match) {

@@ -73,13 +73,24 @@ fn grip<'a>(context: &Context<'a>, camera: &Camera, pane: egui::Rect, at: Pos2) 
     })
 }
 
+/// The place in the list of the nearest match that covers an image position. A dot covers what is near it on screen.
+pub fn match_at(matches: &[Match], camera: &Camera, at: DVec2) -> Option<usize> {
+    let offset = |found: &Match| at - 0.5 - DVec2::new(found.center_x, found.center_y);
+    let covers = |found: &Match| {
+        let reach = DVec2::new(found.width.into(), found.height.into()) / 2.0;
+        offset(found).abs().cmplt(reach.max(DVec2::splat(f64::from(GRIP) / camera.zoom))).all()
+    };
+    let covering = matches.iter().enumerate().filter(|(_, found)| covers(found));
+    covering.min_by(|(_, a), (_, b)| offset(a).length().total_cmp(&offset(b).length())).map(|(index, _)| index)
+}
+
 impl Gestures {
     pub fn is_active(&self) -> bool {
         self.drag.is_some()
     }
 
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
-        let (egui, pane, tool) = (&response.ctx, response.rect, context.view.tool);
+        let (egui, pane, tool) = (&response.ctx, response.rect, context.view.habits.tool);
         let shift = egui.input(|input| input.modifiers.shift);
         if let Some(pointer) = response.hover_pos() {
             let factor = egui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
@@ -108,29 +119,29 @@ impl Gestures {
             gesture.follow(context, *from, to);
             self.drag.take_if(|_| !response.dragged());
         } else if response.clicked() {
-            let is_under = |found: &Match| {
-                (to.x - found.center_x).abs() < f64::from(found.width) / 2.0
-                    && (to.y - found.center_y).abs() < f64::from(found.height) / 2.0
-            };
-            context.send(ViewChange::Choose(context.matches().iter().position(is_under).unwrap_or(0)));
+            context.send(ViewChange::Choose(match_at(&context.matches(), camera, to)));
         }
     }
 
     pub fn read_keys(&mut self, egui: &egui::Context, context: &Context<'_>) {
         // The pane that a drag began in may have gone before it ended.
         self.drag.take_if(|_| !egui.input(|input| input.pointer.any_down()));
-        let presses = |key| egui.input(|input| if input.modifiers.command { 0 } else { input.num_presses(key) as i32 });
+        let modifiers = egui.input(|input| input.modifiers);
+        if !(modifiers.alt || modifiers.shift) || egui.egui_wants_keyboard_input() || context.view.sheet.is_some() {
+            return;
+        }
+        let presses = |key| egui.input_mut(|input| input.count_and_consume_key(egui::Modifiers::NONE, key) as i32);
         let by = IVec2::new(
             presses(Key::ArrowRight) - presses(Key::ArrowLeft),
             presses(Key::ArrowDown) - presses(Key::ArrowUp),
         );
-        if by == IVec2::ZERO || egui.egui_wants_keyboard_input() {
+        if by == IVec2::ZERO {
             return;
         }
         let selected = context.selected().map(|step| step.name.as_str());
         let chosen = context.template_boxes().into_iter().max_by_key(|&(step, _)| Some(step) == selected);
         let Some(((template, rect), size)) = chosen.zip(context.canvas_size()) else { return };
-        let moves = !egui.input(|input| input.modifiers.shift);
+        let moves = !modifiers.shift;
         let to = adjusted(rect, [moves, moves, true, true], by.as_dvec2(), size);
         if to.area() > 0 {
             context.send(Edit::MoveBox { template: template.into(), to });
@@ -148,7 +159,7 @@ impl Gesture {
                 let cut = drawn.and_then(|rect| cut_template(context, rect, *adds));
                 if cut.is_some() {
                     *self = Self::Drawing;
-                    context.send(ViewChange::Choose(0));
+                    context.send(ViewChange::Choose(None));
                 }
                 cut
             }
@@ -164,7 +175,7 @@ impl Gesture {
             }),
             Self::Line => {
                 context.send(ViewChange::Line([from, to]));
-                context.send(ViewChange::Tab(Tab::Profile));
+                context.send(ViewChange::Tab(Tab::Plots));
                 None
             }
         };

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use eframe::egui::TextureId;
+use eframe::egui::{TextureId, Vec2};
 use eframe::egui_wgpu::RenderState;
+use glam::DVec2;
 
 use crate::app::lazy::{self, Graphics, Lazy};
 use crate::gpu::GpuImage;
-use crate::ops::stats;
 use crate::ops::view::{self, Levels, Patch, Style};
 
 /// Everything that decides the texture's content.
@@ -18,6 +18,18 @@ pub struct View {
     pub style: Style,
     pub size: [u32; 2],
     pub patches: Vec<Patch>,
+}
+
+impl View {
+    /// The whole image, in the middle of so many pixels.
+    pub fn fitting(image: &GpuImage, style: Style, pixels: Vec2) -> Self {
+        let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
+        let [own, room] = [image.layout().size(), size].map(|size| DVec2::from(size.map(f64::from)));
+        let step = (own / room).max_element();
+        let target = crate::Rect::new(0, 0, size[0], size[1]);
+        let patch = Patch { target, origin: (own - room * step) / 2.0, across: DVec2::X * step };
+        Self { image: image.clone(), style, size, patches: vec![patch] }
+    }
 }
 
 struct Registered {
@@ -34,16 +46,9 @@ impl Drop for Registered {
 
 type Content = (View, Rc<Registered>);
 
-struct Drawn {
-    levels: Levels,
-    /// The image's own range, once it has been needed.
-    own_range: Option<[f32; 2]>,
-    range: [f32; 2],
-}
-
 #[derive(Default)]
 pub struct Layer {
-    drawn: Lazy<View, Drawn>,
+    drawn: Lazy<View, Levels>,
     /// What the texture holds, or will before egui next draws.
     content: Rc<RefCell<Option<Content>>>,
     /// Outlives the frame that last showed it.
@@ -54,18 +59,16 @@ impl Layer {
     /// The texture and the view that it holds, which may be an earlier one.
     pub fn update(&mut self, graphics: &Graphics, wanted: &View) -> Option<(TextureId, View)> {
         let content = Rc::clone(&self.content);
+        // Once it is submitted, a view need not be waited for, and another picture should not lag a frame behind it.
+        if content.borrow().as_ref().is_some_and(|(held, _)| held.image != wanted.image) {
+            self.drawn.drop_running_if(|running| content.borrow().as_ref().is_some_and(|(held, _)| held == running));
+        }
         self.drawn.get(graphics, wanted.clone(), |mut job, before| {
             let (view, state) = (wanted.clone(), graphics.render_state.clone());
-            let before = before.filter(|before| before.levels.is_of(&view.image, view.style.reduction));
-            let (mut levels, mut own_range) = before.map_or_else(
-                || (Levels::new(&view.image, view.style.reduction), None),
-                |before| (before.levels.clone(), before.own_range),
-            );
+            let before = before.filter(|levels| levels.is_of(&view.image, view.style.reduction));
+            let mut levels = before.cloned().unwrap_or_else(|| Levels::new(&view.image, view.style.reduction));
             async move {
-                if view.style.range.or(own_range).is_none() {
-                    own_range = stats::range(&mut job, &view.image).await?;
-                }
-                let range = view.style.range.unwrap_or_else(|| view.style.fitted(own_range));
+                let range = view.style.range.unwrap_or([0.0, 1.0]);
                 let same_size = content
                     .borrow()
                     .as_ref()
@@ -76,7 +79,7 @@ impl Layer {
                 job.compiled().await?;
                 content.replace(Some((view, target)));
                 job.run().await?;
-                Ok(Drawn { levels, own_range, range })
+                Ok(levels)
             }
         });
         let (view, target) = self.content.borrow().clone()?;
@@ -84,9 +87,8 @@ impl Layer {
         Some((target.id, view))
     }
 
-    /// The values at the two ends of the colours.
-    pub fn range(&self) -> Option<[f32; 2]> {
-        self.drawn.latest().map(|(_, drawn)| drawn.range)
+    pub fn holds(&self, image: &GpuImage) -> bool {
+        self.content.borrow().as_ref().is_some_and(|(view, _)| view.image == *image)
     }
 
     pub fn error(&self) -> Option<&crate::Error> {

@@ -1,20 +1,33 @@
 //! What is drawn over the pictures: boxes, lines, and a slice's cell and atoms.
 
-use eframe::egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
+use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
 
-use super::Subject;
 use super::camera::Camera;
 use super::pane::Stage;
+use super::{Subject, legend};
 use crate::app::theme::{self, MARK, MARK_EDGE};
+use crate::app::view_state::Compare;
 use crate::app::widgets;
 use crate::matches::MatchSet;
 use crate::ops::orbital::SliceFacts;
 use crate::{Match, Method};
 
-/// More boxes than this in view would hide the picture, and slow the frame.
-const MOST_BOXES: usize = 5000;
+/// Boxes that are smaller on screen would hide what they mark, and become dots.
+const SMALLEST_BOX: f32 = 12.0;
+/// So do all boxes, when more than this are in view.
+const MOST_BOXES: usize = 1500;
+const SMALLEST_NUMBERED: f32 = 26.0;
+const MOST_NUMBERED: usize = 400;
 const MOST_NEAR_MISSES: usize = 10;
+
+/// Which marks carry their row's number.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Numbers {
+    None,
+    WhereTheyFit,
+    All,
+}
 
 /// A line with a dark edge, which shows on any picture.
 pub fn outlined(painter: &Painter, points: &[Pos2], stroke: Stroke) {
@@ -38,7 +51,8 @@ fn corners(rect: Rect) -> [Pos2; 4] {
     [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom()]
 }
 
-pub fn draw(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>) {
+/// What was found, which an export has too.
+pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>, numbers: Numbers) {
     let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
     if let Some(facts) = output.value.as_ref().and_then(|value| value.slice_facts()) {
         let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
@@ -46,20 +60,31 @@ pub fn draw(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<
     }
     if let Some(step) = context.matching().filter(|step| step.input == subject.name) {
         if let Some(listed) = context.listed() {
-            found_boxes(&dimmed(painter, listed.is_out_of_date), stage, pane, &listed.set);
+            found(&dimmed(painter, listed.is_out_of_date), camera, pane, &listed.set.matches, numbers);
         }
         if let Some(region) = step.settings.region {
-            let points = corners(camera.box_on_screen(pane, region));
-            painter.extend(Shape::dashed_line(&[&points[..], &points[..1]].concat(), Stroke::new(1.5, MARK), 6.0, 4.0));
+            widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
         }
+    } else if let Some(set) = output.matches.as_ref().filter(|_| context.compare() == Compare::Methods) {
+        found(&dimmed(painter, subject.is_out_of_date), camera, pane, &set.matches, Numbers::None);
+    }
+}
+
+/// What is there only to work with.
+pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>) {
+    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
+    if context.matching().is_some_and(|step| step.input == subject.name) {
         for (_, rect) in context.template_boxes() {
             template_box(painter, camera.box_on_screen(pane, rect));
         }
-    } else if let Some(set) = output.matches.as_ref().filter(|_| context.results.methods().is_some()) {
-        for best in &set.matches {
-            let stroke = Stroke::new(1.5, theme::template_colour(0));
-            outlined(&dimmed(painter, subject.is_out_of_date), &outline(camera, pane, best), stroke);
+        if let Some(listed) = context.listed().filter(|listed| !listed.is_out_of_date) {
+            near_misses(painter, camera, pane, &listed.set);
+            singled_out(painter, stage, pane, &listed.set.matches);
         }
+    }
+    if let Some((length, unit)) = subject.pixel_size() {
+        let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
+        legend::scale_bar(painter, picture, camera.zoom / length, unit, 1.0);
     }
     if let Some(line) = context.view.line {
         let ends = line.map(|end| camera.to_screen(pane, end));
@@ -78,32 +103,82 @@ fn outline(camera: &Camera, pane: Rect, found: &Match) -> [Pos2; 4] {
     found.corners().map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5))
 }
 
-fn found_boxes(painter: &Painter, Stage { context, camera, pointer, .. }: &Stage<'_>, pane: Rect, set: &MatchSet) {
-    let is_seen = |points: &[Pos2; 4]| Rect::from_points(points).intersects(pane);
-    let is_near =
-        |miss: &&Match| set.method != Method::CcoeffNormed || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
-    let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
-    for points in misses.map(|miss| outline(camera, pane, miss)).filter(is_seen) {
-        painter.add(Shape::closed_line(points.to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
+fn side_on_screen(camera: &Camera, found: &Match) -> f32 {
+    (f64::from(found.width.min(found.height)) * camera.zoom) as f32
+}
+
+/// Dark text on the mark's own colour, at its highest corner.
+fn number(painter: &Painter, pane: Rect, points: &[Pos2; 4], text: String, colour: Color32) {
+    let corner =
+        points.iter().copied().min_by(|a, b| (a.y + 0.5 * a.x).total_cmp(&(b.y + 0.5 * b.x))).unwrap_or_default();
+    // The darkest of the templates' colours needs light text.
+    let ink = if colour.intensity() < 0.4 { MARK } else { theme::ON_MARK };
+    let text = painter.layout_no_wrap(text, theme::strong(&theme::tiny()), ink);
+    let rect = Align2::LEFT_BOTTOM.anchor_size(corner + vec2(-0.75, 0.0), text.size() + vec2(5.0, 0.0));
+    let rect = rect.translate(vec2(0.0, (pane.top() - rect.top()).clamp(0.0, rect.height())));
+    painter.rect(rect, 2.0, colour, Stroke::new(0.75, MARK_EDGE), StrokeKind::Outside);
+    painter.galley(rect.min + vec2(2.5, 0.0), text, ink);
+}
+
+fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numbers: Numbers) {
+    let outlines = matches.iter().enumerate().map(|(index, found)| (index, found, outline(camera, pane, found)));
+    let seen: Vec<_> = outlines.filter(|(_, _, points)| Rect::from_points(points).intersects(pane)).collect();
+    let is_crowded = seen.len() > MOST_BOXES && numbers == Numbers::WhereTheyFit;
+    let mut dots = Mesh::default();
+    for (_, found, points) in &seen {
+        let (colour, side) = (theme::template_colour(found.template), side_on_screen(camera, found));
+        if is_crowded || side < SMALLEST_BOX {
+            let dot = Rect::from_center_size(
+                points[0].lerp(points[2], 0.5).round(),
+                Vec2::splat(if is_crowded { 3.0 } else { 4.0 }),
+            );
+            dots.add_colored_rect(dot.expand(1.0), MARK_EDGE);
+            dots.add_colored_rect(dot, colour);
+        } else {
+            outlined(painter, points, Stroke::new(if side < SMALLEST_NUMBERED { 1.0 } else { 1.5 }, colour));
+        }
     }
-    let outlines = set.matches.iter().enumerate().map(|(index, found)| (index, found, outline(camera, pane, found)));
-    for (index, found, points) in outlines.filter(|(_, _, points)| is_seen(points)).take(MOST_BOXES) {
-        let colour = theme::template_colour(found.template);
-        let width = if index == context.view.chosen && index > 0 { 3.0 } else { 1.5 };
-        outlined(painter, &points, Stroke::new(width, colour));
-        let around = Rect::from_points(&points);
-        if around.width() > 120.0 || pointer.is_some_and(|pointer| around.contains(camera.to_screen(pane, pointer))) {
-            let score = widgets::number(found.score.into());
-            tag(painter, points[0] + vec2(0.0, -2.0), Align2::LEFT_BOTTOM, score, theme::small(), colour);
+    painter.add(dots);
+    // The best go last, so that their numbers lie on top.
+    for (index, found, points) in seen.iter().rev() {
+        let fits = seen.len() <= MOST_NUMBERED && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
+        if numbers == Numbers::All || (numbers == Numbers::WhereTheyFit && fits) {
+            number(painter, pane, points, (index + 1).to_string(), theme::template_colour(found.template));
         }
     }
 }
 
+fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet) {
+    let is_near =
+        |miss: &&Match| set.method != Method::CcoeffNormed || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
+    let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
+    for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {
+        painter.add(Shape::closed_line(outline(camera, pane, miss).to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
+    }
+}
+
+/// The chosen match and the one under the pointer always have their boxes, numbers and scores.
+fn singled_out(
+    painter: &Painter,
+    Stage { context, camera, pointer, is_dragging }: &Stage<'_>,
+    pane: Rect,
+    matches: &[Match],
+) {
+    let hovered =
+        pointer.filter(|_| !is_dragging).and_then(|pointer| super::gestures::match_at(matches, camera, pointer));
+    for (index, width) in [(hovered, 1.5), (context.view.chosen, 3.0)] {
+        let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else { continue };
+        let points = outline(camera, pane, found);
+        outlined(painter, &points, Stroke::new(width, MARK));
+        number(painter, pane, &points, format!("{}  ·  {}", index + 1, widgets::score(found.score)), MARK);
+    }
+}
+
 fn template_box(painter: &Painter, rect: Rect) {
-    outlined(painter, &corners(rect), Stroke::new(2.0, theme::TEMPLATE_BOX));
+    outlined(painter, &corners(rect), Stroke::new(2.0, MARK));
     for corner in corners(rect).into_iter().filter(|_| rect.size().length() > 24.0) {
         let grip = Rect::from_center_size(corner, Vec2::splat(5.0));
-        painter.rect(grip, 0.0, theme::TEMPLATE_BOX, Stroke::new(1.0, MARK_EDGE), StrokeKind::Outside);
+        painter.rect(grip, 0.0, MARK, Stroke::new(1.0, MARK_EDGE), StrokeKind::Outside);
     }
 }
 
@@ -127,14 +202,4 @@ fn crystal(painter: &Painter, pane: Rect, camera: &Camera, facts: &SliceFacts) {
             MARK,
         );
     }
-    let points_per_bohr = camera.zoom / facts.bohr_per_pixel;
-    let decade = 10_f64.powf((120.0 / points_per_bohr).log10().floor());
-    let bohr = [5.0, 2.0, 1.0]
-        .map(|digit| digit * decade)
-        .into_iter()
-        .find(|bohr| bohr * points_per_bohr <= 120.0)
-        .unwrap_or(decade);
-    let start = painter.clip_rect().left_bottom() + vec2(12.0, -12.0);
-    outlined(painter, &[start, start + vec2((bohr * points_per_bohr) as f32, 0.0)], Stroke::new(3.0, MARK));
-    tag(painter, start + vec2(0.0, -5.0), Align2::LEFT_BOTTOM, format!("{} bohr", bohr as f32), theme::small(), MARK);
 }

@@ -1,75 +1,97 @@
 //! One step as a pane shows it, and how it looks unless the user says otherwise.
 
+use eframe::egui::Color32;
 use glam::DVec2;
 
 use crate::app::{Context, theme};
-use crate::engine::{Live, Output};
+use crate::engine::{Live, Output, Shading};
 use crate::gpu::GpuImage;
 use crate::ops::orbital::Show;
 use crate::ops::view::{ColourMap, Reduction, Style};
+use crate::pixels::Layout;
 use crate::project::recipe::Action;
-use crate::{Error, Method, SampleType};
+use crate::{Error, Method};
 
 pub struct Subject<'a> {
     pub name: &'a str,
+    pub title: String,
     pub output: Option<&'a Output>,
     pub error: Option<&'a Error>,
     pub is_out_of_date: bool,
     pub style: Style,
     /// Where its top-left corner lies. A heatmap is shifted, so that a peak lies on its object.
     pub corner: DVec2,
+    /// For a heatmap, the step whose rectangle it fills.
+    searched: Option<&'a str>,
 }
 
-fn usual_style(output: &Output, action: Option<&Action>) -> Style {
-    let plain = Style {
-        colours: ColourMap::Grey,
-        range: (output.layout.sample == SampleType::U8).then_some([0.0, 255.0]),
-        channel: None,
-        reduction: Reduction::Mean,
-    };
-    match (output.scores(), action) {
-        (Some(scores), _) => Style {
-            colours: ColourMap::Magma,
-            range: (scores.method == Method::CcoeffNormed).then_some([0.0, 1.0]),
-            reduction: if scores.method.lowest_is_best() { Reduction::Lowest } else { Reduction::Highest },
-            ..plain
-        },
-        (_, Some(Action::Orbital { slice, .. })) => Style {
-            colours: if matches!(slice.show, Show::Value | Show::Laplacian | Show::Phase) {
-                ColourMap::Diverging
-            } else {
-                ColourMap::Viridis
-            },
-            ..plain
-        },
-        // A comparison gives 0 and 1, which the full scale would show as black.
-        (_, Some(Action::Math { .. })) => Style { range: None, ..plain },
-        _ => plain,
+pub fn plain_style(shading: &Shading) -> Style {
+    let colours = if shading.is_signed { ColourMap::Diverging } else { ColourMap::Grey };
+    Style { colours, range: Some(shading.range), opaque: shading.opaque, ..Style::GREY }
+}
+
+fn usual_style(output: &Output, action: Option<&Action>, is_off: bool) -> Style {
+    match action {
+        Some(Action::Match(step)) if !is_off => {
+            let method = output.scores().map_or(step.settings.method, |scores| scores.method);
+            let range = (method == Method::CcoeffNormed).then_some([0.0, 1.0]);
+            Style { colours: ColourMap::Magma, range, reduction: Reduction::of(Some(method)), ..Style::GREY }
+        }
+        Some(Action::Orbital { slice, .. }) => {
+            let is_signed = matches!(slice.show, Show::Value | Show::Laplacian | Show::Phase);
+            let style =
+                Style { colours: if is_signed { ColourMap::Diverging } else { ColourMap::Viridis }, ..Style::GREY };
+            Style { range: Some(style.fitted(output.shading.values)), ..style }
+        }
+        _ => plain_style(&output.shading),
     }
 }
 
 impl<'a> Subject<'a> {
     pub fn new(context: &Context<'_>, live: &'a Live, name: &'a str) -> Self {
-        let (result, action) = (live.result(name), context.recipe.action(name));
-        let fallback = Style { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean };
-        let usual = result.output.map_or(fallback, |output| usual_style(output, action));
+        let (result, step) = (live.result(name), live.recipe().and_then(|recipe| recipe.step(name)));
+        let (action, is_off) = (step.map(|step| &step.action), step.is_some_and(|step| step.off));
+        let usual = result.output.map_or(Style::GREY, |output| usual_style(output, action, is_off));
         let lies_on_its_input =
             || context.canvas().is_some_and(|canvas| canvas != name) && !context.recipe.is_template(name);
-        let corner = match (result.output.and_then(Output::scores), action) {
+        let scores = result.output.and_then(Output::scores);
+        let corner = match (scores, action) {
             (Some(scores), _) => scores.centre.into(),
             (_, Some(Action::Crop { rect, .. })) if lies_on_its_input() => rect.origin().map(f64::from).into(),
             _ => DVec2::ZERO,
         };
-        let style =
-            context.view.styles.get(name).map_or(usual, |&chosen| Style { reduction: usual.reduction, ..chosen });
+        // A result that keeps its input's range follows what the user has made of that, too.
+        let styles = &context.view.styles;
+        let inherited =
+            result.output.and_then(|output| styles.get(&output.shading.origin)).filter(|_| scores.is_none());
+        let usual = Style { range: inherited.and_then(|style| style.range).or(usual.range), ..usual };
+        let chosen = |own: &Style| Style {
+            range: own.range.or(usual.range),
+            reduction: usual.reduction,
+            opaque: usual.opaque,
+            ..*own
+        };
         Self {
             name,
+            title: context.title(name),
             output: result.output,
             error: result.error,
             is_out_of_date: live.is_out_of_date(name),
-            style,
+            style: styles.get(name).map_or(usual, chosen),
             corner,
+            searched: scores.and(action).and_then(Action::main_input).map(String::as_str),
         }
+    }
+
+    #[must_use]
+    pub fn into_difference(self, context: &Context<'_>, [(first, _), (second, _)]: &[(String, Layout); 2]) -> Self {
+        let values = self.output.and_then(|output| output.shading.values);
+        let is_colour = self.output.is_some_and(|output| output.layout.channels > 1);
+        let reach = values.map(|[low, high]| high.max(-low)).filter(|&reach| reach > 0.0).unwrap_or(1.0);
+        let range = Some([if is_colour { 0.0 } else { -reach }, reach]);
+        let remark = if values == Some([0.0; 2]) { ": no difference" } else { "" };
+        let title = format!("{} − {}{remark}", context.title(first), context.title(second));
+        Self { title, style: Style { colours: ColourMap::Diverging, range, ..Style::GREY }, ..self }
     }
 
     pub fn image(&self) -> Option<&'a GpuImage> {
@@ -78,5 +100,35 @@ impl<'a> Subject<'a> {
 
     pub fn opacity(&self) -> f32 {
         if self.is_out_of_date { theme::DIMMED } else { 1.0 }
+    }
+
+    /// The far corner of all that it covers.
+    pub fn extent(&self, context: &Context<'_>) -> Option<DVec2> {
+        match self.searched.and_then(|searched| context.output(searched)) {
+            Some(searched) => Some(searched.layout.size().map(f64::from).into()),
+            None => Some(self.corner + DVec2::from(self.output?.layout.size().map(f64::from))),
+        }
+    }
+
+    /// A heatmap has no scores where the template would cross the edge. That margin has the colour of the worst.
+    pub fn margin_colour(&self) -> Option<Color32> {
+        let [r, g, b] = self.style.colours.colour(0.0);
+        self.searched.map(|_| Color32::from_rgb(r, g, b))
+    }
+
+    /// For a colour bar. A colour picture's is grey.
+    pub fn colours(&self) -> ColourMap {
+        let is_colour = self.output.is_some_and(|output| output.layout.channels > 2) && self.style.channel.is_none();
+        if is_colour { ColourMap::Grey } else { self.style.colours }
+    }
+
+    /// With its unit, if the data say.
+    pub fn pixel_size(&self) -> Option<(f64, &'static str)> {
+        Some((self.output?.value.as_ref()?.slice_facts()?.bohr_per_pixel, "bohr"))
+    }
+
+    /// The values at the two ends of the colours.
+    pub fn range(&self) -> Option<[f32; 2]> {
+        self.style.range.or_else(|| Some(self.style.fitted(Some(self.output?.shading.values?))))
     }
 }

@@ -16,15 +16,6 @@ const NAME: &str = "frame-drag-4k";
 pub const FAMILY: Family = Family { names: || vec![NAME.into()], prepare: |_, name| (name == NAME).then(case) };
 const START: Rect = Rect::new(1000, 800, 64, 64);
 
-fn settle(window: &mut Offscreen, mut events: Vec<Event>) -> Result<()> {
-    loop {
-        window.frame(std::mem::take(&mut events))?;
-        if !window.app.is_busy() {
-            return Ok(());
-        }
-    }
-}
-
 fn case() -> Result<Case> {
     let mut recipe = Recipe::default();
     let scene =
@@ -32,7 +23,7 @@ fn case() -> Result<Case> {
     recipe.use_template(None, "template", Action::Crop { input: scene, rect: START }, false);
     let mut window = Offscreen::new(&Host::open(None)?, [2560, 1440], 1.0, Options::default())?;
     window.app.start_on(recipe);
-    (0..3).try_for_each(|_| settle(&mut window, Vec::new()))?;
+    (0..3).try_for_each(|_| window.settle(Vec::new()))?;
     let grip = window.app.screen_position(f64::from(START.x + 32), f64::from(START.y + 32));
     let place = move |step: u32| grip + eframe::egui::vec2(20.0 + (step % 300) as f32, (step % 97) as f32);
     let press = |pos: Pos2| Event::PointerButton {
@@ -43,7 +34,7 @@ fn case() -> Result<Case> {
     };
     [Event::PointerMoved(grip), press(grip), Event::PointerMoved(place(0))]
         .into_iter()
-        .try_for_each(|event| settle(&mut window, vec![event]))?;
+        .try_for_each(|event| window.settle(vec![event]))?;
     let mut step = 0;
     Ok(Box::new(move |_| {
         step += 1;

@@ -1,5 +1,7 @@
 //! `matchlight bench`: medians over repeated runs, with inputs resident and nothing else kept between runs.
 
+#[cfg(feature = "gui")]
+mod collection;
 mod filters;
 #[cfg(feature = "gui")]
 mod frame;
@@ -57,6 +59,9 @@ const FAMILIES: &[Family] = &[
     orbitals::FAMILY,
     #[cfg(feature = "gui")]
     frame::FAMILY,
+    // It runs once, and has several rows.
+    #[cfg(feature = "gui")]
+    Family { names: || vec![collection::NAME.into()], prepare: |_, _| None },
 ];
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -72,6 +77,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     console::data("case,path,gpu_us,wall_us\n")?;
     for name in names {
         gpu.free_spare_buffers();
+        #[cfg(feature = "gui")]
+        if let Some(files) = collection::files_in(&name) {
+            collection::run(&name, files)?;
+            continue;
+        }
         let mut case = FAMILIES.iter().find_map(|family| (family.prepare)(&gpu, &name)).unwrap_or_else(|| {
             Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
         })?;

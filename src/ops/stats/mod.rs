@@ -6,10 +6,16 @@ mod plots;
 #[cfg(all(feature = "gui", feature = "testing"))]
 pub use plots::curves;
 #[cfg(feature = "gui")]
-pub use plots::{Curves, histogram, profile, range};
+pub use plots::{Curves, histogram, profile};
 
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
+
+/// The lowest and highest finite sample, alpha aside.
+pub async fn range(job: &mut Job, image: &GpuImage) -> Result<Option<[f32; 2]>> {
+    let keys = record_range(job, image, true)?;
+    Ok(decode_range(job.read(&keys, 1).await?[0]))
+}
 
 /// Finds the lowest and highest finite sample, and leaves them on the GPU for [`decode_range`] or a shader.
 pub fn record_range(job: &mut Job, image: &GpuImage, skips_alpha: bool) -> Result<Buffer> {

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::{decode_range, record_range};
+use super::range;
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::{Result, SampleType};
 
@@ -11,12 +11,6 @@ const ROWS_PER_THREAD: u32 = 16;
 
 /// `[x, y]` points for each channel.
 pub type Curves = Vec<Vec<[f64; 2]>>;
-
-/// The lowest and highest finite sample, alpha aside.
-pub async fn range(job: &mut Job, image: &GpuImage) -> Result<Option<[f32; 2]>> {
-    let keys = record_range(job, image, true)?;
-    Ok(decode_range(job.read(&keys, 1).await?[0]))
-}
 
 /// The count of samples by the value at the middle of their bin.
 pub async fn histogram(job: &mut Job, image: &GpuImage) -> Result<Curves> {

@@ -1,11 +1,13 @@
 //! Images as colours on a screen. Nothing here changes the data.
 
 mod compare;
+mod host;
 mod reduce;
 mod style;
 
 pub use compare::{COMPARED_SIDE, compare};
-pub use reduce::Levels;
+pub use host::{coloured, shrunk};
+pub use reduce::{Levels, reduced};
 pub use style::{ColourMap, Reduction, Style};
 
 use glam::DVec2;
@@ -81,7 +83,7 @@ pub fn render(
                         .param("corner", [part.x, part.y - strip.y])
                         .param("pitch", pitch)
                         .param("range", range)
-                        .param("opaque", whole.sample.full_scale() as f32)
+                        .param("opaque", style.opaque)
                         .param("shows_all", style.channel.is_none())
                         .param("channel", style.channel.unwrap_or(0).min(whole.channels - 1))
                         .param("averages", style.reduction == Reduction::Mean)

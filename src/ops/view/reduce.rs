@@ -3,7 +3,7 @@
 use super::Reduction;
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Result, SampleType};
+use crate::{Image, Result, SampleType};
 
 #[derive(Clone)]
 pub struct Levels {
@@ -32,6 +32,13 @@ impl Levels {
         }
         Ok((self.images[level].clone(), f64::from(1 << level)))
     }
+}
+
+/// The image in host memory, halved until its longer side is at most twice `side`.
+pub async fn reduced(job: &mut Job, image: &GpuImage, reduction: Reduction, side: u32) -> Result<Image> {
+    let longest = image.layout().width.max(image.layout().height);
+    let (level, _) = Levels::new(image, reduction).for_step(job, f64::from(longest) / f64::from(side))?;
+    level.download(job).await
 }
 
 fn halved(job: &mut Job, source: &GpuImage, reduction: Reduction) -> Result<GpuImage> {

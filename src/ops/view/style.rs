@@ -2,6 +2,8 @@
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
+use crate::Method;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum ColourMap {
@@ -36,6 +38,11 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// For scores by that method, or else for a picture.
+    pub fn of(method: Option<Method>) -> Self {
+        method.map_or(Self::Mean, |method| if method.lowest_is_best() { Self::Lowest } else { Self::Highest })
+    }
+
     /// The factor that makes the extreme the highest value.
     pub(super) fn sense(self) -> f32 {
         if self == Self::Lowest { -1.0 } else { 1.0 }
@@ -50,9 +57,14 @@ pub struct Style {
     pub range: Option<[f32; 2]>,
     pub channel: Option<u32>,
     pub reduction: Reduction,
+    /// The alpha of an opaque pixel, or 0 if alpha is not shown.
+    pub opaque: f32,
 }
 
 impl Style {
+    pub const GREY: Self =
+        Self { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean, opaque: 0.0 };
+
     /// The range to show for an image whose finite values span `own`.
     pub fn fitted(&self, own: Option<[f32; 2]>) -> [f32; 2] {
         let [low, high] = own.unwrap_or([0.0, 1.0]);
@@ -60,6 +72,7 @@ impl Style {
             // The best score is always the brightest.
             Reduction::Lowest => [high, low],
             _ if self.colours == ColourMap::Diverging => [-high.max(-low), high.max(-low)],
+            _ if low == high => [low.min(0.0), high.max(f32::from(low == 0.0))],
             _ => [low, high],
         }
     }

@@ -1,4 +1,4 @@
-//! A math step's inputs, as a table that keeps its order.
+//! Pairs of names, such as a math step's inputs, as a table that keeps its order.
 
 use serde::{Deserialize, Deserializer, Serializer, de};
 

@@ -3,6 +3,7 @@
 use super::{Action, MatchStep, Recipe};
 use crate::formats::short_name;
 use crate::pixels::Layout;
+use crate::project::Collection;
 use crate::{Error, Image, MatchSettings, Rect, Result, Threshold};
 
 /// A name for one more input of a math step. It stops short of `x` and `y`, which are built in.
@@ -40,6 +41,7 @@ impl Recipe {
             .iter_mut()
             .map(|step| &mut step.name)
             .chain(&mut self.scene)
+            .chain(&mut self.reference)
             .filter(|name| *name == old)
             .for_each(|name| *name = new.into());
     }
@@ -54,10 +56,7 @@ impl Recipe {
             .filter(|_| removed.action.is_cleaning() || matches!(removed.action, Action::Crop { .. }));
         for step in &mut self.steps {
             match &mut step.action {
-                Action::Match(step) if !removed.action.is_cleaning() => {
-                    step.templates.retain(|template| template != name);
-                    step.mask.take_if(|mask| mask == name);
-                }
+                Action::Match(step) if !removed.action.is_cleaning() => step.remove_part(name),
                 Action::Filter { footprint, .. } => drop(footprint.take_if(|footprint| footprint == name)),
                 _ => {}
             }
@@ -72,8 +71,9 @@ impl Recipe {
         while let Some(orphan) = self.steps.iter().find(|step| is_orphan(&step.action)).map(|step| step.name.clone()) {
             self.remove(&orphan);
         }
+        self.reference.take_if(|reference| reference == name);
         if self.scene.take_if(|scene| scene == name).is_some() {
-            self.frames.clear();
+            self.pictures = Collection::default();
         }
     }
 
@@ -127,6 +127,15 @@ impl Recipe {
         )
     }
 
+    /// A new step cleans the step in hand or, from a match or its template, the picture that is searched.
+    pub fn step_to_clean(&self, in_hand: &str) -> Option<String> {
+        match self.matching(in_hand) {
+            Some(step) => Some(step.input.clone()),
+            None if self.is_template(in_hand) => self.cleaned_scene(),
+            None => self.step(in_hand).map(|step| step.name.clone()),
+        }
+    }
+
     /// Gives a match, which is made if need be, one more template or this one alone. Returns the two steps' names.
     pub fn use_template(
         &mut self,
@@ -146,10 +155,13 @@ impl Recipe {
             );
             return Some((self.push("match", Action::Match(MatchStep { clean_template, ..step })), template));
         };
+        let step = self.matching_mut(matching)?;
+        // A mask is made for one template, so the new one must not get it.
+        step.set_mask("", None);
         if !keeps_others {
-            let step = self.matching_mut(matching)?;
-            let old: Vec<_> = step.templates.drain(..).chain(step.mask.take()).collect();
+            let old: Vec<_> = step.parts().cloned().collect();
             for name in &old {
+                self.matching_mut(matching)?.remove_part(name);
                 self.remove_if_unused(name);
             }
         }
@@ -159,7 +171,7 @@ impl Recipe {
     }
 
     pub fn remove_if_unused(&mut self, name: &str) {
-        let is_used = self.scene.as_deref() == Some(name)
+        let is_used = [&self.scene, &self.reference].iter().any(|own| own.as_deref() == Some(name))
             || self.steps.iter().any(|step| step.action.inputs().iter().any(|input| *input == name));
         if let Some(index) = self.position(name).filter(|&index| !is_used && !self.steps[index].action.is_cleaning()) {
             self.steps.remove(index).action.inputs().into_iter().for_each(|input| self.remove_if_unused(input));
@@ -168,7 +180,6 @@ impl Recipe {
 
     /// Templates that were cut from the old scene stay cut from it.
     pub fn replace_scene(&mut self, name: &str, action: Action) {
-        self.frames.clear();
         let Some(old) = self.scene.clone().filter(|scene| self.step(scene).is_some()) else {
             self.scene = Some(self.insert(0, name, action));
             return;
@@ -183,14 +194,14 @@ impl Recipe {
         for step in &mut self.steps {
             match &mut step.action {
                 Action::Crop { input, .. } if cut.contains(&step.name) => input.clone_from(&old),
-                Action::Match(step) => {
-                    step.settings.region = None;
-                    step.clean_template |= is_cleaned && !cut.is_empty();
-                }
+                Action::Match(step) => step.clean_template |= is_cleaned && !cut.is_empty(),
                 _ => {}
             }
         }
         self.scene = Some(new.clone());
+        if self.reference.as_ref() == Some(&old) {
+            self.reference = Some(new.clone());
+        }
         self.remove_if_unused(&old);
         if self.step(name).is_none() {
             self.set_name(&new, name);
@@ -201,9 +212,7 @@ impl Recipe {
     pub fn pin_scene(&mut self, frame: Action, keeps_templates: bool) {
         let Some(scene) = self.scene.clone().filter(|_| self.scene_action() != Some(&frame)) else { return };
         if keeps_templates {
-            let frames = std::mem::take(&mut self.frames);
             self.replace_scene(&frame.path().map_or("frame".into(), short_name), frame);
-            self.frames = frames;
         } else {
             self.repoint(&scene, frame);
         }
@@ -230,7 +239,11 @@ impl Recipe {
             *rect = to;
         }
         let mask_of_template = |step: &super::Step| match &step.action {
-            Action::Match(step) if step.templates == [template] => step.mask.clone(),
+            Action::Match(step) if step.has_part(template) => {
+                let mask = step.mask_of(template);
+                let is_shared = step.templates.iter().any(|other| other != template && step.mask_of(other) == mask);
+                mask.filter(|_| !is_shared).cloned()
+            }
             _ => None,
         };
         for mask in self.steps.iter().filter_map(mask_of_template).collect::<Vec<_>>() {

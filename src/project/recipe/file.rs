@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::lines::Place;
-use super::{Recipe, toml_text};
+use super::{Recipe, migrate, toml_text};
 use crate::formats::text::Kind;
 use crate::formats::{atomic, in_real_folder};
 use crate::{Error, Result};
@@ -19,6 +19,7 @@ pub struct RecipeFile {
     pub recipe: Recipe,
     pub path: PathBuf,
     text: Arc<str>,
+    version: i64,
 }
 
 impl RecipeFile {
@@ -31,18 +32,18 @@ impl RecipeFile {
             let text: Arc<str> = text.trim_start_matches('\u{feff}').into();
             Ok((toml_text::parse(&text)?, text))
         };
-        let (mut recipe, text) = attempt().map_err(|error| error.reading(path))?;
+        let ((mut recipe, version), text) = attempt().map_err(|error| error.reading(path))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         for own in recipe.paths_mut() {
             *own = folder.join(&own);
         }
-        Ok(Self { recipe, path: path.to_owned(), text })
+        Ok(Self { recipe, path: path.to_owned(), text, version })
     }
 
     /// Says where the step that failed stands in the file. Without a step, the key is one at the top.
     pub fn locate(&self, error: Error, step: Option<&str>) -> Error {
         let step = step.and_then(|name| Some((self.recipe.position(name)?, Some(name))));
-        let key = error.key().unwrap_or_default();
+        let key = migrate::key_in(self.version, error.key().unwrap_or_default());
         if step.is_none() && key.is_empty() {
             return error;
         }

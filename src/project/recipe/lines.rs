@@ -39,7 +39,8 @@ impl Place<'_> {
             (value, offset) = (step.get_ref(), step.span().start);
         }
         for part in self.key.split(['.', '[']) {
-            let Some(inner) = value.get(part) else { break };
+            let index = part.strip_suffix(']').and_then(|index| index.parse::<usize>().ok());
+            let Some(inner) = index.map_or_else(|| value.get(part), |index| value.get(index)) else { break };
             (value, offset) = (inner.get_ref(), inner.span().start);
         }
         Some(offset)

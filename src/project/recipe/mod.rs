@@ -3,10 +3,12 @@
 mod bindings;
 mod connect;
 mod drawn;
-mod embedded;
+pub(super) mod embedded;
 mod file;
 mod held;
 mod lines;
+mod migrate;
+mod reference;
 mod samples;
 #[cfg(feature = "gui")]
 pub mod script;
@@ -16,5 +18,6 @@ mod toml_text;
 pub use connect::unused_letter;
 pub use file::{RecipeFile, open_whole, save, text_for};
 pub use held::Held;
+pub use reference::{Pinned, REFERENCE_NAME};
 pub use samples::{SampleImage, SampleRecipe};
 pub use step::{Action, MatchStep, Recipe, Step};

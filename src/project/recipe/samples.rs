@@ -7,7 +7,8 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use super::{Action, MatchStep, Recipe, drawn};
 use crate::choice::read_by_name;
 use crate::ops::orbital::Slice;
-use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, Span, Threshold, formats};
+use crate::project::Source;
+use crate::{FilterOp, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, Span, Threshold, formats};
 
 /// Credits are in `assets/CREDITS.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -20,6 +21,10 @@ pub enum SampleImage {
     Toolbar,
     Icon,
     Drift,
+    Nuclei,
+    SparseNuclei,
+    OvalNuclei,
+    Galaxies,
 }
 
 read_by_name!(SampleImage);
@@ -34,6 +39,10 @@ impl SampleImage {
         match self {
             Self::Coins => stored(include_bytes!("../../../assets/samples/coins.png")),
             Self::Cat => stored(include_bytes!("../../../assets/samples/chelsea.png")),
+            Self::Nuclei => stored(include_bytes!("../../../assets/samples/nuclei.png")),
+            Self::SparseNuclei => stored(include_bytes!("../../../assets/samples/sparse-nuclei.png")),
+            Self::OvalNuclei => stored(include_bytes!("../../../assets/samples/oval-nuclei.png")),
+            Self::Galaxies => stored(include_bytes!("../../../assets/samples/galaxies.jpg")),
             Self::Speckled => drawn::speckled(&Self::Coins.decode(0)?),
             Self::Keys => drawn::keys(),
             Self::Toolbar => drawn::toolbar(),
@@ -48,59 +57,93 @@ impl SampleImage {
 #[strum(serialize_all = "kebab-case")]
 pub enum SampleRecipe {
     Count,
+    Collection,
+    Angles,
+    Sizes,
+    Galaxies,
+    Clean,
+    Track,
+    Math,
     Turned,
     Scaled,
-    Clean,
-    Math,
-    Track,
     Orbital,
 }
 
 impl SampleRecipe {
-    pub fn recipe(self) -> Recipe {
-        let mut recipe = Recipe::default();
-        let image = match self {
-            Self::Count => SampleImage::Coins,
+    /// An orbital has none.
+    pub fn image(self) -> Option<SampleImage> {
+        Some(match self {
+            Self::Count | Self::Sizes => SampleImage::Coins,
+            Self::Collection => SampleImage::Nuclei,
+            Self::Angles => SampleImage::OvalNuclei,
+            Self::Galaxies => SampleImage::Galaxies,
             Self::Turned => SampleImage::Keys,
             Self::Scaled => SampleImage::Toolbar,
             Self::Clean => SampleImage::Speckled,
             Self::Math => SampleImage::Cat,
             Self::Track => SampleImage::Drift,
-            Self::Orbital => {
-                let action =
-                    Action::Orbital { path: None, settings: OrbitalSettings::default(), slice: Slice::default() };
-                recipe.scene = Some(recipe.push("crystal", action));
-                return recipe;
-            }
+            Self::Orbital => return None,
+        })
+    }
+
+    pub fn recipe(self) -> Recipe {
+        let mut recipe = Recipe::default();
+        let Some(image) = self.image() else {
+            let action = Action::Orbital { path: None, settings: OrbitalSettings::default(), slice: Slice::default() };
+            recipe.scene = Some(recipe.push("crystal", action));
+            return recipe;
         };
         let mut input = recipe.push(&image.to_string(), Action::Sample { image, page: 0 });
         recipe.scene = Some(input.clone());
-        let mut settings = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
-        let mut rect = Rect::new(182, 102, 48, 46);
-        match self {
-            Self::Math => {
-                recipe.push(
-                    "math",
-                    Action::Math { expression: "f32(a.r) - luma(a)".into(), inputs: vec![("a".into(), input)] },
-                );
-                return recipe;
-            }
-            Self::Clean => {
-                let settings = FilterSettings { size: 5, ..FilterSettings::default() };
-                input = recipe.push("filter", Action::Filter { input, footprint: None, settings });
-            }
-            Self::Turned => (rect, settings.angles) = (Rect::new(36, 46, 110, 49), Some(Span::new(-180.0, 180.0))),
-            Self::Scaled => settings.scales = Some(Span::new(1.0, 3.0)),
-            Self::Track => (rect, settings.track) = (Rect::new(158, 90, 48, 46), true),
-            Self::Count | Self::Orbital => {}
+        if self == Self::Math {
+            let inputs = vec![("a".into(), input)];
+            recipe.push("math", Action::Math { expression: "(a.r - luma(a)) * 5".into(), inputs });
+            return recipe;
         }
-        let template = if self == Self::Scaled {
-            Action::Sample { image: SampleImage::Icon, page: 0 }
-        } else {
-            Action::Crop { input: input.clone(), rect }
-        };
-        let template = recipe.push("template", template);
-        recipe.push("match", Action::Match(MatchStep::new(input, template, settings)));
+        if self == Self::Collection {
+            recipe.pictures =
+                [image, SampleImage::SparseNuclei].map(|sample| Source::Sample { sample }).into_iter().collect();
+        }
+        if let Some(settings) = self.filter() {
+            input = recipe.push("filter", Action::Filter { input, footprint: None, settings });
+        }
+        let template = recipe.push("template", self.template(input.clone()));
+        recipe.push("match", Action::Match(MatchStep::new(input, template, self.settings())));
         recipe
+    }
+
+    fn filter(self) -> Option<FilterSettings> {
+        match self {
+            Self::Clean => Some(FilterSettings { size: 5, ..FilterSettings::default() }),
+            Self::Galaxies => Some(FilterSettings { op: FilterOp::Gaussian, ..FilterSettings::default() }),
+            _ => None,
+        }
+    }
+
+    fn template(self, input: String) -> Action {
+        let rect = match self {
+            Self::Scaled => return Action::Sample { image: SampleImage::Icon, page: 0 },
+            Self::Collection => Rect::new(108, 199, 20, 22),
+            Self::Angles => Rect::new(271, 149, 80, 44),
+            Self::Galaxies => Rect::new(601, 267, 15, 15),
+            Self::Turned => Rect::new(36, 46, 110, 49),
+            Self::Track => Rect::new(158, 90, 48, 46),
+            _ => Rect::new(182, 102, 48, 46),
+        };
+        Action::Crop { input, rect }
+    }
+
+    fn settings(self) -> MatchSettings {
+        let auto = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
+        let from = |score| MatchSettings { threshold: Threshold::Score(score), ..MatchSettings::default() };
+        match self {
+            Self::Collection | Self::Galaxies => from(0.6),
+            Self::Angles => MatchSettings { angles: Some(Span::new(-90.0, 90.0)), overlap: 0.2, ..from(0.65) },
+            Self::Sizes => MatchSettings { scales: Some(Span::new(0.8, 1.7)), ..from(0.6) },
+            Self::Turned => MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..auto },
+            Self::Scaled => MatchSettings { scales: Some(Span::new(1.0, 3.0)), ..auto },
+            Self::Track => MatchSettings { track: true, ..auto },
+            _ => auto,
+        }
     }
 }

@@ -4,7 +4,11 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::{Action, MatchStep, Recipe};
+use crate::project::Source;
 use crate::{Alpha, Error, MatchSettings, Method, Rect, Result, Threshold};
+
+/// With more, the line would be too long to read or to run.
+const MOST_SCENES: usize = 50;
 
 /// A match whose pictures come straight from files.
 struct Plain<'a> {
@@ -24,11 +28,15 @@ impl<'a> Plain<'a> {
             (Action::Crop { input, rect }, 1) => (vec![file(input)?], Some(*rect)),
             _ => (step.templates.iter().map(file).collect::<Option<_>>()?, None),
         };
+        let mask = step.mask_of(&step.templates[0]);
+        if step.templates.iter().any(|template| step.mask_of(template) != mask) {
+            return None;
+        }
         Some(Self {
             scene: file(&step.input)?,
             templates,
             template_box,
-            mask: step.mask.as_ref().map_or(Some(None), |mask| file(mask).map(Some))?,
+            mask: mask.map_or(Some(None), |mask| file(mask).map(Some))?,
         })
     }
 }
@@ -43,8 +51,11 @@ pub fn quoted(path: &Path) -> String {
 /// `None` if the recipe does more than one command can say.
 pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
     let (plain, settings, usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
-    let scenes =
-        if recipe.frames.is_empty() { vec![plain.scene] } else { recipe.frames.iter().map(Path::new).collect() };
+    let pictures: Vec<_> = recipe.pictures.iter().map(Source::as_path).collect::<Option<_>>()?;
+    let scenes = if pictures.is_empty() { vec![plain.scene] } else { pictures };
+    if scenes.len() > MOST_SCENES {
+        return None;
+    }
     let mut words = vec!["matchlight match".to_owned()];
     words.extend(scenes.iter().map(|scene| quoted(scene)));
     if plain.template_box.is_none() || plain.templates != scenes {

@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Held, SampleImage};
-use crate::formats::report::{Format, Report};
+use crate::formats::report::{Format, Report, Rows};
 use crate::ops::orbital::Slice;
+use crate::project::Collection;
 use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
 
 /// Named steps, each of which takes earlier ones by name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
-    /// The source that `run` and the timeline replace.
+    /// The source that each picture replaces in turn. Templates are cut from it as it stands.
     pub scene: Option<String>,
-    /// The files, folders and patterns that replace the scene in turn.
-    pub frames: Vec<PathBuf>,
+    /// Without any, the scene is the only one.
+    pub pictures: Collection,
+    /// The step that others are compared with.
+    pub reference: Option<String>,
     pub steps: Vec<Step>,
 }
 
@@ -60,7 +63,7 @@ pub enum Action {
     },
     Filter {
         input: String,
-        /// An image whose non-zero pixels replace the shape and size.
+        /// An image whose non-zero pixels replace the shape and size, or a kernel's weights.
         footprint: Option<String>,
         #[serde(default)]
         settings: FilterSettings,
@@ -82,7 +85,11 @@ pub enum Action {
 pub struct MatchStep {
     pub input: String,
     pub templates: Vec<String>,
+    /// For each template that has none of its own.
     pub mask: Option<String>,
+    /// Templates, each with its own mask.
+    #[serde(default, with = "super::bindings", skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<(String, String)>,
     /// Gives the templates the filters and math that lead to `input`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clean_template: bool,
@@ -96,12 +103,38 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl MatchStep {
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
-        Self { input, templates: vec![template], mask: None, clean_template: false, settings }
+        Self::of_many(input, vec![template], None, settings)
     }
 
-    /// Whether the step is one of its templates, or its mask.
+    pub fn of_many(input: String, templates: Vec<String>, mask: Option<String>, settings: MatchSettings) -> Self {
+        Self { input, templates, mask, masks: Vec::new(), clean_template: false, settings }
+    }
+
+    /// Whether the step is one of its templates or masks.
     pub fn has_part(&self, name: &str) -> bool {
-        self.templates.iter().chain(&self.mask).any(|own| own == name)
+        self.parts().any(|own| own == name)
+    }
+
+    /// The templates, and then the masks.
+    pub fn parts(&self) -> impl Iterator<Item = &String> {
+        self.templates.iter().chain(&self.mask).chain(self.masks.iter().map(|(_, mask)| mask))
+    }
+
+    pub fn mask_of(&self, template: &str) -> Option<&String> {
+        self.masks.iter().find(|(own, _)| own == template).map(|(_, mask)| mask).or(self.mask.as_ref())
+    }
+
+    /// The other templates keep theirs.
+    pub fn set_mask(&mut self, template: &str, mask: Option<&str>) {
+        let mask_of = |own: &String| if own == template { mask.map(String::from) } else { self.mask_of(own).cloned() };
+        self.masks = self.templates.iter().filter_map(|own| Some((own.clone(), mask_of(own)?))).collect();
+        self.mask = None;
+    }
+
+    pub fn remove_part(&mut self, name: &str) {
+        self.templates.retain(|template| template != name);
+        self.mask.take_if(|mask| mask == name);
+        self.masks.retain(|(template, mask)| template != name && mask != name);
     }
 }
 
@@ -119,7 +152,7 @@ impl Action {
             Self::Crop { input, .. } => vec![input],
             Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
             Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
-            Self::Match(step) => std::iter::once(&step.input).chain(&step.templates).chain(&step.mask).collect(),
+            Self::Match(step) => std::iter::once(&step.input).chain(step.parts()).collect(),
         }
     }
 
@@ -128,7 +161,8 @@ impl Action {
         match self {
             Self::Math { .. } => "inputs",
             Self::Filter { .. } if index > 0 => "footprint",
-            Self::Match(step) if index > step.templates.len() => "mask",
+            Self::Match(step) if index == step.templates.len() + 1 && step.mask.is_some() => "mask",
+            Self::Match(step) if index > step.templates.len() => "masks",
             Self::Match(_) if index > 0 => "templates",
             _ => "input",
         }
@@ -143,7 +177,12 @@ impl Action {
             Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
             Self::Math { inputs, .. } => inputs.iter_mut().map(|(_, step)| step).collect(),
             Self::Match(step) => {
-                std::iter::once(&mut step.input).chain(&mut step.templates).chain(&mut step.mask).collect()
+                let own_masks = step.masks.iter_mut().flat_map(|(template, mask)| [template, mask]);
+                std::iter::once(&mut step.input)
+                    .chain(&mut step.templates)
+                    .chain(&mut step.mask)
+                    .chain(own_masks)
+                    .collect()
             }
         }
     }
@@ -252,7 +291,7 @@ impl Recipe {
     }
 
     /// What reports call the templates of a match: their files, where those tell them apart.
-    fn template_names(&self, step: &MatchStep) -> Vec<String> {
+    pub fn template_names(&self, step: &MatchStep) -> Vec<String> {
         let name = |template: &String| {
             let source = if step.templates.len() == 1 { self.source_of(template) } else { self.step(template) };
             source
@@ -268,10 +307,10 @@ impl Recipe {
     }
 
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.steps.iter_mut().filter_map(|step| step.action.path_mut()).chain(&mut self.frames)
+        self.steps.iter_mut().filter_map(|step| step.action.path_mut()).chain(self.pictures.paths_mut())
     }
 
-    pub fn report(&self, step: &MatchStep, format: Format) -> Report {
-        Report::new(format, self.template_names(step), step.settings.track)
+    pub fn report(&self, step: &MatchStep, format: Format, rows: Rows) -> Report {
+        Report::new(format, rows, self.template_names(step), step.settings.track)
     }
 }

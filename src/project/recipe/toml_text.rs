@@ -1,28 +1,30 @@
 //! A recipe as TOML, and back.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use super::lines::{self, Place};
-use super::{Recipe, Step};
+use super::migrate::Version1;
+use super::{Action, Recipe, Step};
+use crate::project::Source;
 use crate::{Error, Result};
 
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 /// These settings are saved as text, since they may be words or ranges. People write them as numbers too.
 const NUMBERS_AS_TEXT: [&str; 3] = ["threshold", "angles", "scales"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Outline {
-    scene: Option<String>,
+pub(super) struct Outline {
+    pub scene: Option<String>,
+    pub reference: Option<String>,
     #[serde(default)]
-    frames: Vec<PathBuf>,
+    pub pictures: Vec<Source>,
     #[serde(default)]
-    step: Vec<Table>,
+    pub step: Vec<Table>,
 }
 
 /// What every step has.
@@ -37,11 +39,13 @@ struct Heading {
 /// A key, and what is wrong with it.
 type Fault = (String, Error);
 
-pub fn parse(text: &str) -> Result<Recipe> {
+/// Also gives the version that the text has.
+pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let mut table: Table = text.parse().map_err(|cause| not_toml(text, cause))?;
     let at_top = |(key, error): Fault| Place { step: None, key: &key }.label(text, error);
-    check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
-    let Outline { scene, frames, step: tables } = read(table, 0).map_err(at_top)?;
+    let version = check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
+    let outline = if version == 1 { read::<Version1>(table, 0).map(Outline::from) } else { read(table, 0) };
+    let Outline { scene, reference, pictures, step: tables } = outline.map_err(at_top)?;
 
     let mut steps = Vec::new();
     let mut names = HashSet::new();
@@ -56,10 +60,12 @@ pub fn parse(text: &str) -> Result<Recipe> {
         }
         steps.push(step);
     }
-    if let Some(scene) = scene.as_ref().filter(|scene| !names.contains(*scene)) {
-        return Err(at_top(("scene".into(), Error::file(format!("the scene `{scene}` is not a step. Name one.")))));
+    for (key, name) in [("scene", &scene), ("reference", &reference)] {
+        if let Some(name) = name.as_ref().filter(|name| !names.contains(*name)) {
+            return Err(at_top((key.into(), Error::file(format!("the {key} `{name}` is not a step. Name one.")))));
+        }
     }
-    Ok(Recipe { scene, frames, steps })
+    Ok((Recipe { scene, pictures: pictures.into_iter().collect(), reference, steps }, version))
 }
 
 fn not_toml(text: &str, cause: toml::de::Error) -> Error {
@@ -67,12 +73,12 @@ fn not_toml(text: &str, cause: toml::de::Error) -> Error {
     Error::file(format!("{}. Correct the recipe there.", cause.message())).caused_by(cause).about(label)
 }
 
-fn check_version(mut version: Option<Value>) -> Result<()> {
+fn check_version(mut version: Option<Value>) -> Result<i64> {
     if let Some(version) = &mut version {
         loosen("version", version);
     }
     match version.and_then(|version| version.as_integer()) {
-        Some(VERSION) => Ok(()),
+        Some(known @ 1..=VERSION) => Ok(known),
         Some(newer) if newer > VERSION => Err(Error::file(format!(
             "it is a version {newer} recipe, and this Matchlight reads up to version {VERSION}. Update Matchlight."
         ))),
@@ -90,7 +96,13 @@ fn read_step(mut table: Table) -> Result<Step, Fault> {
     let heading = ["name", "off", "kind"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
     let Heading { name, off, kind } = read(heading, 0)?;
     let tagged = Table::from_iter([(kind.to_lowercase(), table.into())]);
-    Ok(Step { name, off, action: read(tagged, 1)? })
+    let action = read(tagged, 1)?;
+    if let Action::Match(step) = &action
+        && let Some((stray, _)) = step.masks.iter().find(|(template, _)| !step.templates.contains(template))
+    {
+        return Err(("masks".into(), Error::file(format!("`{stray}` is not one of the templates. Name one."))));
+    }
+    Ok(Step { name, off, action })
 }
 
 /// The first `tags` levels of the table are not the file's own: they hold a step's kind.
@@ -136,8 +148,9 @@ fn key_of_nan(key: &str, value: &Value) -> Option<String> {
 pub fn print(recipe: &Recipe) -> Result<String, toml::ser::Error> {
     let mut table = Table::from_iter([("version".into(), VERSION.into())]);
     table.extend(recipe.scene.as_deref().map(|scene| ("scene".into(), scene.into())));
-    if !recipe.frames.is_empty() {
-        table.insert("frames".into(), Value::try_from(&recipe.frames)?);
+    table.extend(recipe.reference.as_deref().map(|step| ("reference".into(), step.into())));
+    if !recipe.pictures.is_empty() {
+        table.insert("pictures".into(), Value::try_from(&*recipe.pictures)?);
     }
     let steps: Vec<_> = recipe.steps.iter().map(step_table).collect::<Result<_, _>>()?;
     table.insert("step".into(), steps.into());
@@ -165,10 +178,14 @@ mod tests {
 
     #[test]
     fn what_is_printed_reads_back_the_same() {
-        let every_kind = parse(include_str!("../../../tests/recipes/version-1.toml")).unwrap();
+        let texts = [
+            include_str!("../../../tests/recipes/version-1.toml"),
+            include_str!("../../../tests/recipes/version-2.toml"),
+        ];
+        let every_kind = texts.map(|text| parse(text).unwrap().0);
         let samples = SampleRecipe::VARIANTS.iter().map(|sample| sample.recipe());
-        for recipe in samples.chain([every_kind, Recipe::default()]) {
-            assert_eq!(parse(&print(&recipe).unwrap()).unwrap(), recipe);
+        for recipe in samples.chain(every_kind).chain([Recipe::default()]) {
+            assert_eq!(parse(&print(&recipe).unwrap()).unwrap(), (recipe, VERSION));
         }
     }
 }

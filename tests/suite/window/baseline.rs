@@ -1,7 +1,10 @@
 //! Compares pictures of the window with those in `screenshots/`. `scripts/screenshots` updates them.
 
+use std::fs::File;
+use std::io::BufWriter;
 use std::path::Path;
 
+use matchlight::image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use matchlight::image::{self, Rgba, RgbaImage};
 
 /// Drivers round edges and colours a little differently.
@@ -31,7 +34,9 @@ pub fn check(name: &str, found: &RgbaImage) {
         return;
     }
     let is_updating = std::env::var_os("MATCHLIGHT_UPDATE_SCREENSHOTS").is_some();
-    image::DynamicImage::from(found.clone()).into_rgb8().save(path(if is_updating { "" } else { ".new" })).unwrap();
+    let file = BufWriter::new(File::create(path(if is_updating { "" } else { ".new" })).unwrap());
+    let encoder = PngEncoder::new_with_quality(file, CompressionType::Best, FilterType::Adaptive);
+    image::DynamicImage::from(found.clone()).into_rgb8().write_with_encoder(encoder).unwrap();
     if !is_updating {
         differing.unwrap().unwrap().save(path(".diff")).unwrap();
         panic!("{name} has changed: see {}. If that is meant, run scripts/screenshots.", path(".diff").display());

@@ -4,22 +4,15 @@ use std::fmt::Write;
 use std::fs;
 use std::time::Duration;
 
-use eframe::App;
 use eframe::egui::{Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::SampleType::U8;
 use matchlight::{Match, Rect};
 
 use super::Window;
-use crate::support::{Folder, cat, coins, column, image, table};
+use crate::support::{Folder, cat, coins, column, image, save_frame, table, with_frames};
 
 impl Window {
-    fn shift_drag(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
-        self.0.event(Event::ModifiersChanged(Modifiers::SHIFT));
-        self.drag(from, to).0.event(Event::ModifiersChanged(Modifiers::NONE));
-        self.settle()
-    }
-
     /// Saves the recipe, and compares what is on show with the rows that a fresh process gives for that picture.
     #[track_caller]
     fn agrees_with_run(&mut self, folder: &Folder, story: &str) {
@@ -44,32 +37,18 @@ impl Window {
     }
 }
 
-/// In frame `n`, the coin at 80 lies `10 n` further left.
-fn with_frames(count: u32) -> Folder {
-    let folder = Folder::new();
-    fs::create_dir(folder.path("frames")).unwrap();
-    for frame in 0..count {
-        save_frame(&folder, frame, 10 * (frame % 6));
-    }
-    folder
-}
-
-fn save_frame(folder: &Folder, frame: u32, left: u32) {
-    folder.save(&format!("frames/shot{frame}.png"), &coins().crop(Rect::new(left, 0, 200, 150)).unwrap());
-}
-
 #[test]
 fn a_failed_step_exports_nothing_of_the_picture_before() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&[folder.save("cat.png", &cat())]).drag([135.0, 85.0], [209.0, 147.0]);
-    window.menu("Add step", "Add pixel math").type_in("Expression", "a.b").key(Modifiers::NONE, Key::Escape);
+    window.add_step("Pixel math").type_in("Expression", "a.b").key(Modifiers::NONE, Key::Escape);
     assert!(window.count() > 0);
     window.drop(&[folder.path("coins.png")]);
     for (item, name) in [("Export the matches", "rows.csv"), ("Export the values", "values.tif")] {
         assert!(window.save(item, folder.path(name)).shows(&format!("{} was not written", &name[1..])));
         assert!(!folder.path(name).exists());
     }
-    assert!(window.save("Export the picture", folder.path("shown.png")).shows("No picture was taken"));
+    assert!(window.save_picture(folder.path("shown.png"), &[]).shows("No picture was taken"));
     assert_eq!(window.count(), 0);
 }
 
@@ -83,13 +62,13 @@ fn an_export_reads_the_files_as_they_are_now() {
         .key(Modifiers::NONE, Key::Period);
     save_frame(&folder, 1, 33);
     save_frame(&folder, 3, 44);
-    window.save("Export the matches", folder.path("one.csv")).save("Export all frames", folder.path("all.csv"));
+    window.save("Export the matches", folder.path("one.csv")).save("Export all pictures", folder.path("all.csv"));
     let places = |name| column(&fs::read_to_string(folder.path(name)).unwrap(), "x");
     assert_eq!((places("one.csv"), places("all.csv")), (vec![47.0], vec![80.0, 47.0, 60.0, 36.0]));
     window.eventually(|window| window.count() == 1 && window.best().0 == 47);
 
     fs::write(folder.path("frames/shot2.png"), "damaged").unwrap();
-    assert!(window.save("Export all frames", folder.path("all.csv")).shows("1 of 4 frames failed"));
+    assert!(window.save("Export all pictures", folder.path("all.csv")).shows("1 of 4 pictures failed"));
     assert!(window.save("Export the matches", folder.path("frames/shot3.png")).shows("also an input"));
 }
 
@@ -99,10 +78,10 @@ fn an_export_waits_for_its_result_and_quitting_finishes_it() {
     window.drop(&[folder.path("frames")]).drag([80.0, 37.0], [121.0, 75.0]).click("Best");
     window.0.state_mut().answer_dialogs_with(vec![folder.path("all.csv")]);
     window.click("File");
-    window.0.key_press(Key::ArrowRight);
-    window.0.get_by_label_contains("Export all frames").click();
+    window.0.key_press_modifiers(Modifiers::ALT, Key::ArrowRight);
+    window.0.get_by_label_contains("Export all pictures").click();
     window.0.run_steps(3);
-    window.0.state_mut().on_exit();
+    window.quit();
     let rows = fs::read_to_string(folder.path("all.csv")).unwrap();
     assert_eq!(column(&rows, "x"), column(&folder.run("match frames --template-box 81,37,41,38 --best").stdout, "x"));
 }
@@ -110,15 +89,11 @@ fn an_export_waits_for_its_result_and_quitting_finishes_it() {
 #[test]
 fn the_frame_on_show_goes_by_its_own_name() {
     let (folder, mut window) = (with_frames(4), Window::new());
-    window
-        .drop(&[folder.path("frames")])
-        .click("Dismiss")
-        .key(Modifiers::NONE, Key::Period)
-        .key(Modifiers::NONE, Key::Period);
-    assert!(window.shows("Step shot2.png") && !window.shows("shot0.png"));
-    assert_eq!(window.0.query_all_by_label("shot2.png").count(), 4, "the pane, the timeline and twice the inspector");
+    window.drop(&[folder.path("frames")]).key(Modifiers::NONE, Key::Period).key(Modifiers::NONE, Key::Period);
+    assert!(window.shows("Step shot2.png") && window.0.query_by_label("shot0.png").is_none());
+    assert_eq!(window.0.query_all_by_label("shot2.png").count(), 3, "the pane and twice the inspector");
     window.drag([60.0, 37.0], [101.0, 75.0]).key(Modifiers::NONE, Key::Comma);
-    assert!(window.shows("Step shot1.png") && !window.shows("shot0.png") && !window.shows("shot2.png"));
+    assert!(window.shows("Step shot1.png") && !window.shows("Step shot0.png") && !window.shows("Step shot2.png"));
 }
 
 #[test]
@@ -155,13 +130,13 @@ fn a_file_that_will_not_open_does_not_stop_the_window() {
     let (folder, mut window) = (with_frames(30), Window::new());
     assert!(std::process::Command::new("mkfifo").arg(folder.path("frames/slow.png")).status().unwrap().success());
     window.start_drop(&[folder.path("frames")]);
-    while !(window.shows("Listing the frames") && window.shows("200×150")) {
+    while !(window.shows("Listing the pictures") && window.shows("200×150")) {
         window.0.step();
     }
     let writer = fs::File::create(folder.path("frames/slow.png")).unwrap();
     fs::remove_file(folder.path("frames/slow.png")).unwrap();
     drop(writer);
-    assert!(window.settle().shows("Next frame"));
+    assert!(window.settle().shows("Picture shot1.png"));
 }
 
 #[test]
@@ -196,13 +171,10 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
                 1 | 2 => window.shift_drag(corner, opposite),
                 3 | 4 => window.key(Modifiers::COMMAND, Key::Z),
                 5 => window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z),
-                6 => window.menu("Add step", "Add a filter"),
+                6 => window.add_step("Median"),
                 7 => {
                     let expression = random.choice(["u8(255 - a)", "a.b", "luma(a) * 2", "a +"]).unwrap();
-                    window
-                        .menu("Add step", "Add pixel math")
-                        .type_in("Expression", expression)
-                        .key(Modifiers::NONE, Key::Escape)
+                    window.add_step("Pixel math").type_in("Expression", expression).key(Modifiers::NONE, Key::Escape)
                 }
                 8 => window.key(Modifiers::NONE, random.choice([Key::E, Key::Delete, Key::ArrowDown]).unwrap()),
                 9 => window.key(Modifiers::NONE, Key::Period),

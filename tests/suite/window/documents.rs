@@ -2,18 +2,11 @@
 
 use std::fs;
 
-use eframe::App;
 use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
-use matchlight::testing::Options;
 
 use super::Window;
-use crate::support::{Folder, HOST, cat, column};
-
-fn with_state(folder: &Folder, files: &[&str]) -> Window {
-    let files = files.iter().map(|name| folder.path(name)).collect();
-    Window::with(&HOST, [1024, 640], Options { files, state_folder: Some(folder.path("state")), ..Options::default() })
-}
+use crate::support::{Folder, cat, column};
 
 impl Window {
     fn is_titled(&self, title: &str) -> bool {
@@ -24,16 +17,12 @@ impl Window {
         self.menu("File", "Recover").0.get_all_by_label_contains(&format!("{title} just now")).next().unwrap().click();
         self.settle()
     }
-
-    fn quit(&mut self) {
-        self.0.state_mut().on_exit();
-    }
 }
 
 #[test]
 fn undoing_an_open_never_aims_a_save_at_the_opened_file() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.menu("Samples", "Clean, then count").save("Save the recipe as", folder.path("b.toml"));
+    window.sample("Clean, then count").save("Save the recipe as", folder.path("b.toml"));
     let b = fs::read_to_string(folder.path("b.toml")).unwrap();
 
     let mut window = Window::new();
@@ -46,15 +35,15 @@ fn undoing_an_open_never_aims_a_save_at_the_opened_file() {
 #[test]
 fn the_name_and_the_changed_mark_follow_edits_saves_and_restarts() {
     let folder = Folder::new();
-    let mut window = with_state(&folder, &[]);
-    assert!(window.is_titled("Untitled") && window.key(Modifiers::NONE, Key::ArrowLeft).is_titled("Untitled *"));
+    let mut window = Window::with_state(&folder, &[]);
+    assert!(window.is_titled("Untitled") && window.key(Modifiers::ALT, Key::ArrowLeft).is_titled("Untitled *"));
     assert!(window.save("Save the recipe as", folder.path("count.toml")).is_titled("count.toml"));
-    assert!(window.key(Modifiers::NONE, Key::ArrowLeft).is_titled("count.toml *"));
+    assert!(window.key(Modifiers::ALT, Key::ArrowLeft).is_titled("count.toml *"));
     assert!(window.key(Modifiers::COMMAND, Key::Z).is_titled("count.toml"));
     window.quit();
     assert_eq!(fs::read_dir(folder.path("state/recover")).map_or(0, Iterator::count), 0);
 
-    let mut window = with_state(&folder, &[]);
+    let mut window = Window::with_state(&folder, &[]);
     assert!(window.is_titled("count.toml"));
     assert!(window.menu("File", "New").is_titled("Untitled") && !window.shows("Step match"));
     assert!(window.key(Modifiers::COMMAND, Key::Z).is_titled("count.toml") && window.count() == 24);
@@ -64,15 +53,15 @@ fn the_name_and_the_changed_mark_follow_edits_saves_and_restarts() {
 fn unsaved_work_outlives_another_file_a_sample_and_a_second_window() {
     let folder = Folder::new();
     folder.save("cat.png", &cat());
-    let mut first = with_state(&folder, &["coins.png"]);
+    let mut first = Window::with_state(&folder, &["coins.png"]);
     first.drag([80.0, 37.0], [121.0, 75.0]);
-    let mut second = with_state(&folder, &["cat.png"]);
-    second.drag([135.0, 85.0], [209.0, 147.0]).menu("Samples", "Pixel math");
+    let mut second = Window::with_state(&folder, &["cat.png"]);
+    second.drag([135.0, 85.0], [209.0, 147.0]).sample("Pixel math");
     first.quit();
     second.quit();
 
-    with_state(&folder, &["cat.png"]).quit();
-    let mut window = with_state(&folder, &[]);
+    Window::with_state(&folder, &["cat.png"]).quit();
+    let mut window = Window::with_state(&folder, &[]);
     assert_eq!(window.recover("coins.png").best(), (80, 37, 41, 38));
     assert_eq!(window.recover("cat.png").best(), (135, 85, 74, 62));
     window.quit();
@@ -86,15 +75,17 @@ fn what_a_version_1_window_saved_opens_whole_and_can_be_recovered() {
     fs::create_dir(folder.path("state")).unwrap();
     fs::write(folder.path("state/last.toml"), recipe).unwrap();
     fs::write(folder.path("state/settings.toml"), include_str!("../../saved/version-1/settings.toml")).unwrap();
-    let mut window = with_state(&folder, &["coins.png"]);
+    let mut window = Window::with_state(&folder, &["coins.png"]);
     assert!(window.0.ctx.theme() == egui::Theme::Light && window.menu("File", "Recent").shows("every-step.toml"));
     window.quit();
 
-    let mut window = with_state(&folder, &[]);
+    let mut window = Window::with_state(&folder, &[]);
     assert_eq!(window.recover("photo").count(), 20);
     window.save("Save the recipe as", folder.path("state/again.toml"));
     let again: toml::Table = fs::read_to_string(folder.path("state/again.toml")).unwrap().parse().unwrap();
-    assert_eq!(again, recipe.parse().unwrap());
+    let migrated = recipe.replace("version = 1", "version = 2").replace("frames =", "pictures =");
+    let migrated = migrated.replace("size = 3,", "size = 3, sigma = 1.0,");
+    assert_eq!(again, migrated.parse().unwrap());
 }
 
 #[test]

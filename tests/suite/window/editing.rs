@@ -1,12 +1,12 @@
 //! Boxes, thresholds and steps.
 
-use eframe::egui::{Event, Key, Modifiers, Role, vec2};
+use eframe::egui::{Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use matchlight::SampleType::U8;
 use matchlight::testing::{Host, Options};
 
 use super::Window;
-use crate::support::{Folder, image, normal};
+use crate::support::{Folder, HOST, column, image, normal};
 
 #[test]
 fn a_box_is_drawn_moved_resized_nudged_and_undone() {
@@ -15,7 +15,7 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
     assert_eq!(window.drag([100.0, 55.0], [155.0, 52.0]).best(), (135, 34, 41, 38));
     assert_eq!(window.drag([176.0, 72.0], [190.0, 80.0]).best(), (135, 34, 55, 46));
     assert_eq!(
-        window.key(Modifiers::NONE, Key::ArrowLeft).key(Modifiers::SHIFT, Key::ArrowDown).best(),
+        window.key(Modifiers::ALT, Key::ArrowLeft).key(Modifiers::SHIFT, Key::ArrowDown).best(),
         (134, 34, 55, 47)
     );
     for _ in 0..3 {
@@ -66,13 +66,12 @@ fn the_cut_is_dragged_and_the_search_is_limited() {
 #[test]
 fn a_second_template_competes_and_can_be_removed() {
     let mut window = Window::new();
-    window.0.event(Event::ModifiersChanged(Modifiers::SHIFT));
-    let [from, to] = [(313.0, 152.0), (381.0, 220.0)].map(|(x, y)| window.0.state().screen_position(x, y));
-    window.drag_on_screen(from, to).0.event(Event::ModifiersChanged(Modifiers::NONE));
+    window.shift_drag([313.0, 152.0], [381.0, 220.0]);
     assert!(
         window.settle().0.state().matches().iter().any(|found| (found.template, found.x, found.width) == (1, 313, 68))
     );
-    assert!(window.click("Remove template 2").count() == 24 && !window.shows("Step template 2"));
+    window.0.hover_at(window.0.get_by_label("Template template 2").rect().center());
+    assert!(window.settle().click("Remove the template").count() == 24 && !window.shows("Step template 2"));
 }
 
 #[test]
@@ -85,9 +84,11 @@ fn steps_are_added_reordered_renamed_switched_off_and_deleted() {
     let near: Vec<_> = (0..9).map(|k| crate::support::coins().value(99 + k % 3, 49 + k / 3, 0)).collect();
     let (lowest, highest) = (near.iter().copied().fold(255.0, f64::min), near.iter().copied().fold(0.0, f64::max));
     window
-        .menu("Add step", "Add a filter")
-        .choose("Take", "min")
-        .menu("Add step", "Add pixel math")
+        .click("Add step")
+        .set("Filter size", "3")
+        .click("Median")
+        .choose("Filter", "min")
+        .add_step("Pixel math")
         .type_in("Expression", "u8(255 - a)");
     assert_eq!(corner(&mut window, "Step math"), 255.0 - lowest);
     assert_eq!(corner(window.click("Move the step up"), "Step filter"), 255.0 - highest);
@@ -112,7 +113,7 @@ fn the_table_sorts_and_zooms_to_a_match() {
         .enumerate()
         .min_by(|a, b| a.1.center_x.total_cmp(&b.1.center_x))
         .unwrap();
-    window.click("Sort by x").click(&format!("Match {}", leftmost.0 + 1));
+    window.click("Matches").click("Sort by center_x").click(&format!("Match {}", leftmost.0 + 1));
     let centre = window.0.state().screen_position(leftmost.1.center_x + 0.5, leftmost.1.center_y + 0.5);
     assert!(centre.distance(window.0.get_by_label("Pane 1").rect().center()) < 0.1);
 }
@@ -149,8 +150,8 @@ fn another_scale_or_a_quarter_turn_is_offered() {
 #[test]
 fn every_control_has_a_label() {
     let mut window = Window::new();
-    for sample in ["Count coins", "Pixel math", "Slice a crystal"] {
-        window.menu("Samples", sample);
+    for sample in ["Count coins", "Pixel math", "Slice a crystal's orbital"] {
+        window.sample(sample);
         for role in [Role::Button, Role::CheckBox, Role::ComboBox, Role::Slider, Role::MultilineTextInput] {
             assert!(
                 window.0.query_all_by_role(role).all(|node| node
@@ -161,4 +162,53 @@ fn every_control_has_a_label() {
             );
         }
     }
+}
+
+#[test]
+fn each_of_two_templates_has_its_own_mask() {
+    let (folder, mut window) = (Folder::new(), Window::with(&HOST, [1280, 1000], Options::default()));
+    window.shift_drag([313.0, 152.0], [381.0, 220.0]).click("Mask template 2");
+    let canvas = window.0.get_by_label("Template and mask").rect();
+    window.drag_on_screen(canvas.center(), canvas.center() + vec2(20.0, 18.0));
+    window.save("Save the recipe as", folder.path("two.toml"));
+    let recipe: toml::Table = std::fs::read_to_string(folder.path("two.toml")).unwrap().parse().unwrap();
+    let step = recipe["step"].as_array().unwrap().last().unwrap();
+    assert_eq!(step["masks"].as_table().unwrap().keys().collect::<Vec<_>>(), ["template 2"]);
+    assert!(step.get("mask").is_none());
+    let scores: Vec<_> = window.0.state().matches().iter().map(|found| found.score).collect();
+    let run = column(&folder.run("run two.toml").succeeds().stdout, "score");
+    assert_eq!(run.into_iter().map(|score| score as f32).collect::<Vec<_>>(), scores);
+}
+
+#[test]
+fn delete_is_for_what_was_clicked_last_and_never_for_the_step_of_a_chosen_match() {
+    let mut window = Window::new();
+    window.click("Step match").click("Matches").click("Match 2").key(Modifiers::NONE, Key::Delete);
+    assert!(window.count() == 24 && window.shows("One match cannot be deleted"));
+    assert!(!window.click("Step match").key(Modifiers::NONE, Key::Delete).shows("Step match"));
+}
+
+#[test]
+fn a_mark_that_is_clicked_comes_into_the_table() {
+    let mut window = Window::new();
+    assert!(!window.click("Matches").shows("Match 23"));
+    let weak = window.0.state().matches()[22];
+    let at = window.0.state().screen_position(weak.center_x, weak.center_y);
+    assert!(window.drag_on_screen(at, at).shows("Match 23"));
+}
+
+#[test]
+fn the_palette_runs_a_command_a_filter_or_a_sample_by_a_few_letters() {
+    let mut window = Window::new();
+    let run = |window: &mut Window, letters: &str| {
+        window.key(Modifiers::COMMAND, Key::K).type_in("Command", letters).key(Modifiers::NONE, Key::Enter);
+    };
+    run(&mut window, "SIDE by");
+    assert!(window.shows("Pane 2"));
+    run(&mut window, "gauss filter");
+    assert!(window.shows("Step filter") && window.count() == 24);
+    run(&mut window, "sample math");
+    assert!(window.shows("Step math"));
+    run(&mut window, "xyzzy");
+    assert!(window.shows("Nothing has that name"));
 }

@@ -3,7 +3,6 @@
 use std::fs;
 use std::sync::Arc;
 
-use eframe::App;
 use eframe::egui::{self, Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::Rect;
@@ -11,7 +10,7 @@ use matchlight::SampleType::U8;
 use matchlight::testing::{Host, Options};
 
 use super::Window;
-use crate::support::{Folder, HOST, cat, coins, column, data, noise, table};
+use crate::support::{Folder, HOST, cat, coins, column, data, noise, table, with_frames};
 
 const AWKWARD: &str = "=1+1,\"x\" 'é' 猫.png";
 
@@ -29,7 +28,7 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
     let json: serde_json::Value = serde_json::from_str(&fs::read_to_string(folder.path("rows.json")).unwrap()).unwrap();
     assert_eq!(json[23]["score"].as_f64().unwrap(), column(&rows, "score")[23]);
     let recipe: toml::Table = fs::read_to_string(folder.path("recipe.toml")).unwrap().parse().unwrap();
-    assert_eq!((recipe["version"].as_integer(), recipe["step"][0]["path"].as_str()), (Some(1), Some(AWKWARD)));
+    assert_eq!((recipe["version"].as_integer(), recipe["step"][0]["path"].as_str()), (Some(2), Some(AWKWARD)));
     assert_eq!(column(&folder.run("run recipe.toml").succeeds().stdout, "center_x"), column(&rows, "center_x"));
     let command = window.copied("Copy as command");
     assert_eq!(folder.run(command.strip_prefix("matchlight ").unwrap()).succeeds().stdout, rows);
@@ -42,7 +41,7 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
     assert!((cut.parse::<f64>().unwrap() - 0.4).abs() < 0.01);
     assert_eq!(code.replace(cut, "0.4"), include_str!("../../python/copied.txt"));
 
-    window.menu("Add step", "Add a filter").save("Export the matches", folder.path("rows.csv"));
+    window.add_step("Median").save("Export the matches", folder.path("rows.csv"));
     let command = window.copied("Copy as command");
     let expected = column(&fs::read_to_string(folder.path("rows.csv")).unwrap(), "score");
     assert!(
@@ -55,24 +54,12 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
 #[test]
 fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
     let folder = Folder::new();
-    let open =
-        || Window::with(&HOST, [1024, 640], Options { state_folder: Some(folder.path("state")), ..Options::default() });
+    let open = || Window::with_state(&folder, &[]);
     let mut window = open();
-    window
-        .drop(&[folder.path("coins.png")])
-        .drag([80.0, 37.0], [121.0, 75.0])
-        .menu("View", "Light theme")
-        .0
-        .state_mut()
-        .on_exit();
+    window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]).menu("View", "Light theme").quit();
     assert!(open().best() == (80, 37, 41, 38) && open().0.ctx.theme() == egui::Theme::Light);
 
-    let options = Options {
-        state_folder: Some(folder.path("state")),
-        files: vec![folder.path("state/settings.toml")],
-        ..Options::default()
-    };
-    Window::with(&HOST, [1024, 640], options).0.state_mut().on_exit();
+    Window::with_state(&folder, &["state/settings.toml"]).quit();
     assert_eq!(open().best(), (80, 37, 41, 38), "a bad file at the start must not cost the last state");
 
     fs::rename(folder.path("coins.png"), folder.path("moved.png")).unwrap();
@@ -97,7 +84,7 @@ fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
     host.limit_memory(host.memory() + (4 << 20));
     assert!(window.drop(&[folder.save("large.npy", &noise(U8, [3000, 3000, 4], 1))]).shows("out of memory"));
     assert_eq!(window.click("Undo").best(), (80, 37, 41, 38));
-    window.key(Modifiers::NONE, Key::ArrowRight);
+    window.key(Modifiers::ALT, Key::ArrowRight);
     host.lose_device();
     window.0.step();
     let window = Window::with(&HOST, [1024, 640], Options { follows_a_loss: true, ..options });
@@ -112,12 +99,12 @@ fn a_new_scene_keeps_the_template_and_swap_undoes_a_wrong_guess() {
         window.drop(&[folder.save("next.png", &coins().crop(Rect::new(10, 5, 370, 290)).unwrap())]).best(),
         (70, 32, 41, 38)
     );
-    let part = folder.save("part.png", &coins().crop(Rect::new(60, 20, 150, 120)).unwrap());
+    let part = folder.save("part.png", &coins().crop(Rect::new(70, 30, 80, 60)).unwrap());
     window.0.input_mut().hovered_files = vec![egui::HoveredFile { path: Some(part.clone()), mime: String::new() }];
-    assert!(window.settle().shows("Drop to look for it"));
+    assert!(window.settle().shows("Drop to add the picture"));
     window.0.input_mut().hovered_files.clear();
-    assert_eq!(window.drop(&[part]).best(), (50, 15, 150, 120));
-    assert_eq!(window.click("Swap").best(), (20, 17, 41, 38));
+    assert!(window.drop(&[part]).shows("Template part.png") && window.shows("Template template"));
+    assert_eq!(window.click("Search it instead").best(), (10, 7, 41, 38));
 }
 
 #[test]
@@ -143,31 +130,46 @@ fn pictures_and_paths_are_pasted() {
 
 #[test]
 fn a_folder_becomes_frames_and_a_template_stays_with_its_own() {
-    let (folder, mut window) = (Folder::new(), Window::new());
-    fs::create_dir(folder.path("frames")).unwrap();
-    (0..4).for_each(|frame| {
-        drop(folder.save(&format!("frames/{frame}.png"), &coins().crop(Rect::new(10 * frame, 0, 200, 150)).unwrap()));
-    });
+    let (folder, mut window) = (with_frames(4), Window::new());
     window
         .drop(&[folder.path("frames")])
         .key(Modifiers::NONE, Key::Period)
         .drag([70.0, 37.0], [111.0, 75.0])
         .click("Best");
-    assert_eq!(window.click("Next frame").best(), (60, 37, 41, 38));
-    window.save("Export all frames", folder.path("all.csv"));
+    assert_eq!(window.key(Modifiers::NONE, Key::ArrowRight).best(), (60, 37, 41, 38));
+    window.save("Export all pictures", folder.path("all.csv"));
     assert_eq!(column(&fs::read_to_string(folder.path("all.csv")).unwrap(), "x"), [80.0, 70.0, 60.0, 50.0]);
 }
 
+#[cfg(unix)]
 #[test]
-fn the_picture_is_exported_as_shown() {
-    let (folder, mut window) = (Folder::new(), Window::new());
-    let (shown, pane) = (window.picture(), window.0.get_by_label("Pane 1").rect());
-    window.save("Export the picture", folder.path("shown.png"));
-    let (saved, top) = (folder.open("shown.png"), pane.top() as u32 - 24);
-    assert!(
-        (30..saved.height())
-            .all(|y| saved.value(y, y, 1) == f64::from(shown.get_pixel(pane.left() as u32 + y, top + y)[1]))
-    );
+fn the_command_copied_for_a_folder_runs_with_a_filter_alone_and_with_a_match() {
+    let (folder, mut window) = (with_frames(3), Window::new());
+    let command = window.drop(&[folder.path("frames")]).add_step("Gaussian").copied("Copy as command");
+    folder.run(command.strip_prefix("matchlight ").unwrap()).succeeds();
+    assert_eq!(fs::read_dir(folder.path("results")).unwrap().count(), 3);
+    let command = window.drag([80.0, 37.0], [121.0, 75.0]).click("Best").copied("Copy as command");
+    let rows = folder.run(command.strip_prefix("matchlight ").unwrap()).succeeds().stdout;
+    assert_eq!(column(&rows, "x"), [80.0, 70.0, 60.0]);
+}
+
+#[test]
+fn the_layout_the_view_and_the_picture_on_show_return_after_a_restart() {
+    let folder = with_frames(3);
+    let mut window = Window::with_state(&folder, &["frames"]);
+    window.drag([80.0, 37.0], [121.0, 75.0]).key(Modifiers::NONE, Key::Num3).click("Side by side").click("Counts");
+    let before = window.0.get_by_label("Pane 2").rect();
+    let edge = egui::pos2(before.right() + 1.0, 300.0);
+    window.drag_on_screen(edge, edge - egui::vec2(60.0, 0.0)).save("Save the recipe as", folder.path("count.toml"));
+    let resized = window.0.get_by_label("Pane 2").rect();
+    assert!((before.right() - resized.right() - 60.0).abs() < 3.0, "{before} {resized}");
+    window.quit();
+
+    let window = Window::with_state(&folder, &[]);
+    assert_eq!((window.on_show().as_str(), window.0.get_by_label("Pane 2").rect()), ("shot2.png", resized));
+    assert!(window.shows("count.toml") && window.shows("Count by picture"));
+    let settings: toml::Table = fs::read_to_string(folder.path("state/settings.toml")).unwrap().parse().unwrap();
+    assert_eq!(settings["layout"]["window"], toml::Value::from(vec![1024.0, 640.0]));
 }
 
 #[test]

@@ -1,24 +1,30 @@
 //! The real window on the real kernels, driven by labels, keys and drops.
 
 mod baseline;
+mod collection;
+mod comparing;
 mod currency;
 mod documents;
 mod editing;
 mod files;
+mod looks;
+mod prints;
 mod screenshots;
+mod tour;
 mod viewer;
+mod working;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2};
-use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use egui_kittest::{Harness, HarnessBuilder};
 use matchlight::image::RgbaImage;
 use matchlight::testing::{App, Host, Options, shared_device};
 
-use crate::support::HOST;
+use crate::support::{Folder, HOST};
 
 #[derive(Debug)]
 struct Dropped(PathBuf);
@@ -41,10 +47,18 @@ impl Window {
         Self::with(&HOST, [1024, 640], Options::default())
     }
 
+    fn with_state(folder: &Folder, files: &[&str]) -> Self {
+        let (files, state_folder) = (files.iter().map(|name| folder.path(name)).collect(), Some(folder.path("state")));
+        Self::with(&HOST, [1024, 640], Options { files, state_folder, ..Options::default() })
+    }
+
     fn with(host: &Host, size: [u32; 2], options: Options) -> Self {
-        let builder = Harness::builder()
+        Self::built(Harness::builder().with_render_cursor(false), host, size, options)
+    }
+
+    fn built(builder: HarnessBuilder<App>, host: &Host, size: [u32; 2], options: Options) -> Self {
+        let builder = builder
             .with_size(size.map(|side| side as f32))
-            .with_render_cursor(false)
             .with_step_dt(1.0 / 60.0)
             .with_max_steps(1)
             .allow_missing_glyphs()
@@ -94,6 +108,23 @@ impl Window {
         self.settle()
     }
 
+    fn sample(&mut self, name: &str) -> &mut Self {
+        self.click("Samples").click(name)
+    }
+
+    fn add_step(&mut self, tile: &str) -> &mut Self {
+        self.click("Add step").click(tile)
+    }
+
+    /// A tile of the strip, whatever its count.
+    fn tile(&self, name: &str) -> egui::Rect {
+        self.0.get_by_label_contains(&format!("Picture {name}")).rect()
+    }
+
+    fn on_show(&self) -> String {
+        self.0.state().picture_on_show().unwrap()
+    }
+
     fn choose(&mut self, list: &str, option: &str) -> &mut Self {
         self.0.get_by_role_and_label(egui::Role::ComboBox, list).click();
         self.settle().click(option)
@@ -111,6 +142,18 @@ impl Window {
         self.settle()
     }
 
+    /// Types a number into a field.
+    fn set(&mut self, label: &str, number: &str) -> &mut Self {
+        self.type_in(label, number).key(Modifiers::NONE, Key::Enter)
+    }
+
+    /// Moves the window to a screen with more pixels to the point.
+    fn densify(&mut self, pixels_per_point: f32) {
+        let input = self.0.input_mut();
+        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
+        self.settle();
+    }
+
     fn start_drop(&mut self, paths: &[PathBuf]) {
         self.0.input_mut().dropped_files = paths.iter().map(|path| Arc::new(Dropped(path.clone())) as _).collect();
     }
@@ -123,6 +166,14 @@ impl Window {
     fn save(&mut self, item: &str, path: PathBuf) -> &mut Self {
         self.0.state_mut().answer_dialogs_with(vec![path]);
         self.menu("File", item)
+    }
+
+    fn save_picture(&mut self, path: PathBuf, switches: &[&str]) -> &mut Self {
+        self.save("Export the picture", path);
+        for switch in switches {
+            self.click(switch);
+        }
+        self.click("Save…")
     }
 
     fn press(&mut self, pos: Pos2, pressed: bool) {
@@ -143,6 +194,12 @@ impl Window {
         self.drag_on_screen(from, to)
     }
 
+    fn shift_drag(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
+        self.0.event(Event::ModifiersChanged(Modifiers::SHIFT));
+        self.drag(from, to).0.event(Event::ModifiersChanged(Modifiers::NONE));
+        self.settle()
+    }
+
     fn shows(&self, text: &str) -> bool {
         self.0.query_all_by_label_contains(text).next().is_some()
     }
@@ -160,6 +217,19 @@ impl Window {
         self.0.remove_cursor();
         self.0.run_steps(30);
         self.settle().0.render().unwrap()
+    }
+
+    /// The colour on screen at each of these positions in the picture.
+    fn colours<const N: usize>(&mut self, places: [[f64; 2]; N]) -> [[u8; 3]; N] {
+        let shown = self.picture();
+        places.map(|[x, y]| {
+            let at = self.0.state().screen_position(x, y);
+            shown.get_pixel(at.x as u32, at.y as u32).0[..3].try_into().unwrap()
+        })
+    }
+
+    fn quit(&mut self) {
+        eframe::App::on_exit(self.0.state_mut());
     }
 
     fn copied(&mut self, item: &str) -> String {

@@ -18,8 +18,8 @@ fn first_run() {
 
 #[test]
 fn a_wrong_colour_map_and_a_one_pixel_shift_are_both_caught() {
-    let mut window = Window::new();
-    window.key(Modifiers::NONE, Key::H);
+    let mut window = Window::with(&HOST, [1024, 900], Options::default());
+    window.key(Modifiers::NONE, Key::H).click("Side by side").click("Display");
     let before = window.picture();
     assert!(difference(&before, &window.picture()).is_none());
     assert!(difference(&before, &window.choose("Colours", "viridis").picture()).is_some());
@@ -34,10 +34,10 @@ fn a_wrong_colour_map_and_a_one_pixel_shift_are_both_caught() {
 fn dropped_scene_and_template() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&[folder.save("cat.png", &cat())]);
-    assert!(window.shows("cat.png is the scene") && window.count() == 0);
+    assert!(window.shows("Picture cat.png") && window.count() == 0);
     window.drop(&[folder.save("eye.png", &cat().crop(Rect::new(135, 85, 74, 62)).unwrap())]);
-    assert_eq!((window.best(), window.shows("eye.png is the template")), ((135, 85, 74, 62), true));
-    check("match", &window.picture());
+    assert_eq!((window.best(), window.shows("eye.png is small, so it is a template")), ((135, 85, 74, 62), true));
+    check("match", &window.click("Side by side").picture());
 }
 
 #[test]
@@ -58,19 +58,14 @@ fn six_methods() {
 fn filter_wipe() {
     check(
         "filter-wipe",
-        &Window::new()
-            .menu("Samples", "Clean, then count")
-            .click("Step filter")
-            .click("Wipe")
-            .click("Histogram")
-            .picture(),
+        &Window::new().sample("Clean, then count").click("Step filter").click("Wipe").click("Plots").picture(),
     );
 }
 
 #[test]
 fn math_error_keeps_the_last_picture() {
     let mut window = Window::new();
-    window.menu("Samples", "Pixel math").type_in("Expression", "lumma(a) > 128");
+    window.sample("Pixel math").type_in("Expression", "lumma(a) > 128");
     assert!(window.shows("Did you mean `luma`?") && window.shows("451×300 grey f32"));
     check("math-error", &window.key(Modifiers::NONE, Key::Escape).picture());
 }
@@ -89,23 +84,14 @@ fn deep_zoom() {
 #[test]
 fn timing_panel() {
     let mut window = Window::new();
-    window.menu("Samples", "Clean, then count").click("More").choose("Path", "fft").click("More").click("Timing");
+    window.sample("Clean, then count").click("Timing");
     check("timing", &window.picture());
-}
-
-#[test]
-fn bad_file() {
-    let (folder, mut window) = (Folder::new(), Window::new());
-    std::fs::write(folder.path("notes.png"), "not a picture").unwrap();
-    window.drop(&[folder.path("notes.png")]);
-    assert!(window.shows("not an image that Matchlight knows") && window.count() == 24);
-    check("bad-file", &window.picture());
 }
 
 #[test]
 fn light_theme_with_turned_matches() {
     let mut window = Window::new();
-    window.menu("Samples", "Find turned keys").menu("View", "Light theme");
+    window.sample("Find turned keys").menu("View", "Light theme");
     assert_eq!(window.count(), 9);
     check("light-theme", &window.picture());
 }
@@ -113,7 +99,7 @@ fn light_theme_with_turned_matches() {
 #[test]
 fn timeline() {
     let mut window = Window::new();
-    window.menu("Samples", "Follow drift").click("Frames");
+    window.sample("Follow drift").click("Motion");
     (0..20).for_each(|_| window.0.key_press(Key::Period));
     assert!((window.settle().0.state().matches()[0].center_x - (181.5 + 5.0)).abs() < 0.1);
     check("timeline", &window.picture());
@@ -122,7 +108,7 @@ fn timeline() {
 #[test]
 fn orbital_and_its_error() {
     let mut window = Window::new();
-    window.menu("Samples", "Slice a crystal").choose("Band", "1");
+    window.sample("Slice a crystal's orbital").choose("Band", "1");
     check("orbital", &window.picture());
     window.choose("Pixels", "256×256").choose("Show", "error");
     assert!(window.shows("Largest error"));

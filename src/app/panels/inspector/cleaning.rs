@@ -3,34 +3,44 @@
 use eframe::egui::{self, DragValue, RichText, Ui};
 
 use super::input_picker;
+use crate::app::asides::sized;
 use crate::app::dialogs::Purpose;
 use crate::app::{Command, Context, widgets};
-use crate::project::recipe::unused_letter;
+use crate::project::recipe::{REFERENCE_NAME, unused_letter};
 use crate::{Border, Error, FilterOp, FilterSettings};
 
 /// So many characters of an expression fit in the panel before its mistake.
 const SHOWN_BEFORE_MISTAKE: usize = 16;
-const EXAMPLES: [(&str, &str); 5] = [
+const EXAMPLES: [(&str, &str); 6] = [
     ("luma(a)", "Grey from colour"),
     ("u8(255 - a)", "Invert"),
     ("a > 128", "Threshold"),
     ("u8(pow(a / 255.0, 0.5) * 255)", "Lift the shadows"),
     ("u8(abs(a - b) * 4)", "Difference from b"),
+    ("a - ref", "Less the pinned reference"),
 ];
 
 pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>, settings: &mut FilterSettings) {
     let op = settings.op;
-    widgets::choice(ui, "Take", &mut settings.op);
+    widgets::choice(ui, "Filter", &mut settings.op);
     if settings.op != op {
-        settings.percentile = FilterSettings::default().percentile;
+        *settings = switched(settings, op);
+        // A footprint is no kernel, and a kernel no footprint.
+        footprint.take_if(|_| op.is_linear() || settings.op.is_linear());
     }
     if settings.op == FilterOp::Median {
         widgets::row(ui, "Percentile", |ui| {
             ui.add(widgets::slider(&mut settings.percentile, 0.0..=100.0).max_decimals(0))
         });
     }
-    if footprint.is_none() {
-        odd_size(ui, &mut settings.size);
+    if settings.op.takes_sigma() {
+        let sigma = widgets::slider(&mut settings.sigma, 0.3..=50.0).logarithmic(true).max_decimals(2);
+        widgets::row(ui, "Sigma", |ui| ui.add(sigma));
+    }
+    if settings.op.takes_size() && footprint.is_none() {
+        widgets::row(ui, "Size", |ui| widgets::odd_slider(ui, &mut settings.size, 1..=255));
+    }
+    if !settings.op.is_linear() && footprint.is_none() {
         widgets::choice(ui, "Shape", &mut settings.shape);
     }
     let own = settings.border;
@@ -40,21 +50,20 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
     if let Border::Constant(value) = &mut settings.border {
         widgets::row(ui, "Value", |ui| ui.add(DragValue::new(value).speed(1.0)));
     }
-    if footprint.is_none() {
-        widgets::command_button(ui, context, &Command::Ask(Purpose::Footprint));
-    } else if ui.button("Use a shape instead").clicked() {
-        *footprint = None;
+    match (settings.op, &footprint) {
+        (FilterOp::Kernel, _) => widgets::command_button(ui, context, &Command::Ask(Purpose::Kernel)),
+        (op, _) if op.is_linear() => {}
+        (_, None) => widgets::command_button(ui, context, &Command::Ask(Purpose::Footprint)),
+        (_, Some(_)) => drop(footprint.take_if(|_| ui.button("Use a shape instead").clicked())),
     }
 }
 
-fn odd_size(ui: &mut Ui, size: &mut u32) {
-    let before = *size;
-    let slider = widgets::slider(size, 1..=255).logarithmic(true).drag_value_speed(2.0);
-    if widgets::row(ui, "Size", |ui| ui.add(slider)).changed() {
-        // A key's step to an even size goes on the same way.
-        let was_stepped_down = *size + 1 == before && !ui.input(|input| input.pointer.any_down());
-        *size = if was_stepped_down { *size - 1 } else { *size } | 1;
-    }
+/// Another filter starts with about the reach of the one before.
+fn switched(settings: &FilterSettings, before: FilterOp) -> FilterSettings {
+    let size =
+        if before.takes_sigma() { ((settings.sigma * 12_f64.sqrt()) as u32 | 1).min(255) } else { settings.size };
+    let sigma = if before.takes_sigma() { settings.sigma } else { sized(FilterOp::Gaussian, size).sigma };
+    FilterSettings { size, sigma, ..settings.clone() }.in_effect(false)
 }
 
 pub fn math(
@@ -71,7 +80,8 @@ pub fn math(
     }
     widgets::section(ui, "Images");
     for (variable, input) in &mut *inputs {
-        input_picker(ui, context, variable, name, input);
+        let is_pinned = variable == REFERENCE_NAME && context.recipe.reference.as_ref() == Some(input);
+        ui.add_enabled_ui(!is_pinned, |ui| input_picker(ui, context, variable, name, input));
     }
     ui.horizontal_wrapped(|ui| {
         if ui.button("Add an input").on_hover_text("Names one more earlier step").clicked() {

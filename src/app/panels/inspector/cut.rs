@@ -28,9 +28,10 @@ pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
     let [low, high] =
         if listing.method == Method::CcoeffNormed || own[0] >= own[1] { [0.0, 1.0] } else { held.unwrap_or(own) };
     ui.data_mut(|data| data.insert_temp(id, [low, high]));
-    let (accent, weak, margin) = (theme::accent(ui), ui.visuals().weak_text_color(), 0.06 * (high - low));
+    let (accent, weak, margin) = (theme::colours(ui).accent, ui.visuals().weak_text_color(), 0.06 * (high - low));
+    let ink = theme::colours(ui).strong;
     let plot = widgets::still_plot("peaks")
-        .height(112.0)
+        .height(96.0)
         .sense(Sense::click_and_drag())
         .show_x(false)
         .show_y(false)
@@ -43,9 +44,9 @@ pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
                 [1.02 * all as f64 + 1.0, high + margin],
             ));
             plot.points(Points::new("", missed).color(weak).radius(1.5));
-            plot.points(Points::new("", kept).color(theme::FOUND).radius(2.0));
+            plot.points(Points::new("", kept).color(accent).radius(2.0));
             if let Some(cut) = listing.cut {
-                plot.hline(HLine::new("", cut).color(accent).width(1.5));
+                plot.hline(HLine::new("", cut).color(ink).width(1.0));
             }
         });
     let response =

@@ -5,15 +5,18 @@ use eframe::egui::{DragValue, Ui};
 use crate::app::view_state::ViewChange;
 use crate::app::viewer::Subject;
 use crate::app::{Context, widgets};
+use crate::ops::view::Style;
 
-/// `shown` is the range that the picture has now.
-pub fn show(ui: &mut Ui, context: &Context<'_>, shown: [f32; 2]) {
-    let Some(subject) = context.compared_steps().1.map(|name| Subject::new(context, context.live, name)) else {
-        return;
-    };
-    let Some(layout) = subject.output.map(|output| output.layout) else { return };
-    let mut style = subject.style;
-    widgets::section(ui, "Display");
+pub fn show(ui: &mut Ui, context: &Context<'_>, starts_folded: bool) {
+    let Some(subject) = context.displayed_step().map(|name| Subject::new(context, context.live, name)) else { return };
+    widgets::fold(ui, "Display", !starts_folded, |ui| settings(ui, context, &subject));
+}
+
+fn settings(ui: &mut Ui, context: &Context<'_>, subject: &Subject<'_>) {
+    let Some((layout, shown)) = subject.output.map(|output| output.layout).zip(subject.range()) else { return };
+    // The box is ticked only for a range of the user's own.
+    let before = Style { range: context.view.styles.get(subject.name).and_then(|own| own.range), ..subject.style };
+    let mut style = before;
     if layout.channels > 1 {
         let names: &[&str] = if layout.channels == 2 { &["grey", "alpha"] } else { &["red", "green", "blue", "alpha"] };
         let single = (0..layout.channels).map(|channel| (Some(channel), names[channel as usize].to_owned()));
@@ -29,7 +32,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, shown: [f32; 2]) {
                 .accessible_name(label);
         }
     });
-    if style != subject.style {
+    if style != before {
         context.send(ViewChange::Style(subject.name.into(), Some(style)));
     }
 }

@@ -1,22 +1,22 @@
 //! The template, with a brush to leave parts of it out.
 
-use eframe::egui::{self, Color32, ColorImage, Pos2, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, pos2, vec2};
-use glam::DVec2;
+use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
 
 use crate::app::dialogs::Purpose;
+use crate::app::thumbnails::WHOLE;
 use crate::app::viewer::{Layer, Subject, View};
 use crate::app::{Command, Context, theme, widgets};
-use crate::ops::view::Patch;
 use crate::pixels::Layout;
 use crate::project::Edit;
 use crate::project::recipe::{Action, MatchStep};
 use crate::{Image, Result, SampleType};
 
-const CANVAS: f32 = 116.0;
-const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+const CANVAS: f32 = 104.0;
 
 pub struct Brush {
+    /// By its place in the match.
+    pub template: usize,
     /// In points.
     radius: f32,
     restores: bool,
@@ -26,27 +26,21 @@ pub struct Brush {
 
 impl Default for Brush {
     fn default() -> Self {
-        Self { radius: 9.0, restores: false, layer: Layer::default(), tint: None }
+        Self { template: 0, radius: 9.0, restores: false, layer: Layer::default(), tint: None }
     }
 }
 
 impl Brush {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep) {
-        let template = step.templates[0].clone();
+        let template = step.templates[self.template].clone();
         let subject = Subject::new(context, context.live, &template);
         let Some(image) = subject.image() else { return };
         let size = Vec2::from(image.layout().size().map(|side| side as f32));
-        let mask = step.mask.as_ref().and_then(|mask| match context.recipe.action(mask)? {
+        let mask = step.mask_of(&template).and_then(|mask| match context.recipe.action(mask)? {
             Action::Embedded { pixels } => Some(pixels),
             _ => context.image(mask)?.host(),
         });
-        let texels = (CANVAS * ui.pixels_per_point()).ceil() as u32;
-        let patch = Patch {
-            target: crate::Rect::new(0, 0, texels, texels),
-            origin: DVec2::new((size.x - size.max_elem()).into(), (size.y - size.max_elem()).into()) / 2.0,
-            across: DVec2::X * f64::from(size.max_elem()) / f64::from(texels),
-        };
-        let view = View { image: image.clone(), style: subject.style, size: [texels; 2], patches: vec![patch] };
+        let view = View::fitting(image, subject.style, Vec2::splat(CANVAS * ui.pixels_per_point()));
         ui.horizontal_top(|ui| {
             let (canvas, response) = ui.allocate_exact_size(Vec2::splat(CANVAS), Sense::click_and_drag());
             response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Template and mask"));
@@ -66,7 +60,9 @@ impl Brush {
                 let scale = size.max_elem() / CANVAS;
                 let stroke = [pointer - response.drag_delta(), pointer].map(|at| (at - shown.min) * scale);
                 match painted(mask, image.layout(), stroke, self.radius * scale, self.restores) {
-                    Ok(pixels) => context.send(Edit::PaintMask { matching: name.into(), pixels }),
+                    Ok(pixels) => {
+                        context.send(Edit::PaintMask { matching: name.into(), template: template.clone(), pixels });
+                    }
                     Err(error) => context.send(error),
                 }
             }
@@ -90,9 +86,10 @@ impl Brush {
                     self.restores = restores;
                 }
             }
-            widgets::command_icon(ui, context, Icon::FolderOpen, &Command::Ask(Purpose::Mask));
-            if step.mask.is_some() && button(ui, Icon::X, "Remove the mask", false) {
-                step.mask = None;
+            widgets::command_icon(ui, context, Icon::FolderOpen, &Command::Ask(Purpose::Mask(self.template)));
+            let template = step.templates[self.template].clone();
+            if step.mask_of(&template).is_some() && button(ui, Icon::X, "Remove the mask", false) {
+                step.set_mask(&template, None);
             }
         });
     }

@@ -1,17 +1,16 @@
 //! The settings of a match.
 
-use eframe::egui::{self, RichText, Ui};
+use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 
 use super::mask::Brush;
 use super::{cut, input_picker};
 use crate::app::view_state::Tool;
-use crate::app::{Command, Context, theme, widgets};
+use crate::app::{Command, Context, widgets};
 use crate::project::recipe::{Action, MatchStep};
 use crate::{MatchSettings, Method, Span, Threshold};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
-    count(ui, context, name);
     if let Some(set) = context.output(name).and_then(|output| output.matches.as_ref()) {
         cut::plot(ui, set, &mut step.settings.threshold);
         cut::fields(ui, set, &mut step.settings.threshold);
@@ -23,39 +22,24 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
             ui.label(format!("Only in {}×{} at {}, {}", region.width, region.height, region.x, region.y));
             if widgets::icon_button(ui, Icon::X, "Search everywhere", false).clicked() {
                 step.settings.region = None;
-                context.send(Command::Tool(Tool::Template));
+                context.send(Command::Use(Tool::Template));
             }
         });
     }
     widgets::section(ui, if step.templates.len() == 1 { "Template" } else { "Templates" });
-    if step.templates.len() == 1 {
-        brush.show(ui, context, name, step);
-    } else {
-        template_list(ui, context, name, step);
+    brush.template = brush.template.min(step.templates.len() - 1);
+    brush.show(ui, context, name, step);
+    if step.templates.len() > 1 {
+        template_list(ui, context, name, step, &mut brush.template);
     }
     let is_uncleaned =
         |template: &String| context.recipe.action(template).and_then(Action::main_input) != Some(&step.input);
     if context.recipe.action(&step.input).is_some_and(Action::is_cleaning) && step.templates.iter().any(is_uncleaned) {
         ui.checkbox(&mut step.clean_template, "Clean it like the scene");
     }
-    egui::CollapsingHeader::new("More").show_unindented(ui, |ui| {
+    widgets::fold(ui, "More", false, |ui| {
         input_picker(ui, context, "Scene", name, &mut step.input);
         rare_settings(ui, &mut step.settings);
-    });
-}
-
-fn count(ui: &mut Ui, context: &Context<'_>, name: &str) {
-    let listed = context.listed_by(name);
-    let count =
-        RichText::new(listed.as_ref().map_or("–".into(), |listed| listed.set.matches.len().to_string())).size(28.0);
-    ui.horizontal(|ui| {
-        if listed.is_some_and(|listed| listed.is_out_of_date) {
-            ui.label(count.weak());
-            ui.colored_label(ui.visuals().warn_fg_color, "out of date");
-        } else {
-            ui.label(count.strong());
-            ui.label(RichText::new("found").weak());
-        }
     });
 }
 
@@ -78,7 +62,7 @@ fn poses(ui: &mut Ui, context: &Context<'_>, settings: &mut MatchSettings) {
         widgets::optional(ui, "Scales", &mut settings.scales, Span::new(0.5, 2.0), |ui, span| {
             span_fields(ui, "Scales", span, [0.05, 20.0], "×");
         });
-        if context.results.frame().is_some() || settings.track {
+        if context.results.sequence().frames().len() > 1 || settings.track {
             ui.checkbox(&mut settings.track, "Track one object");
         }
     });
@@ -104,27 +88,22 @@ fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
     ui.add_enabled(can_choose, egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"));
 }
 
-fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep) {
+/// The one that is chosen has the brush.
+fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, chosen: &mut usize) {
     let listed = context.listed_by(name).filter(|listed| !listed.is_out_of_date);
-    let mut removed = None;
-    for (index, template) in step.templates.iter().enumerate() {
-        let count =
-            listed.as_ref().map(|listed| listed.set.matches.iter().filter(|found| found.template == index).count());
+    for (index, template) in step.templates.clone().iter().enumerate() {
+        let count = listed.as_ref().map_or("–".into(), |listed| listed.count_of(index).to_string());
         ui.horizontal(|ui| {
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                if widgets::icon_button(ui, Icon::X, &format!("Remove {template}"), false).clicked() {
-                    removed = Some(index);
-                }
-                ui.strong(count.map_or("–".into(), |count| count.to_string()));
-                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                    let swatch = ui.allocate_exact_size(egui::Vec2::splat(10.0), egui::Sense::hover()).0;
-                    ui.painter().rect_filled(swatch, 2.0, theme::template_colour(index));
-                    ui.add(egui::Label::new(template).truncate());
-                });
-            });
+            widgets::swatch(ui, index);
+            let button =
+                egui::Button::selectable(index == *chosen, egui::AtomExt::atom_shrink(template.as_str(), true));
+            let button = button.right_text(count).truncate().min_size(egui::vec2(ui.available_width() - 34.0, 0.0));
+            if ui.add(button).accessible_name(format!("Mask {template}")).clicked() {
+                *chosen = index;
+            }
+            if widgets::icon_button(ui, Icon::X, &format!("Remove {template}"), false).clicked() {
+                step.remove_part(template);
+            }
         });
-    }
-    if let Some(index) = removed {
-        step.templates.remove(index);
     }
 }

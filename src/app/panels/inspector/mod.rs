@@ -14,7 +14,6 @@ use eframe::egui::{self, RichText, Ui};
 use crate::Rect;
 use crate::app::dialogs::Purpose;
 use crate::app::view_state::ViewChange;
-use crate::app::viewer::Readout;
 use crate::app::{Command, Context, widgets};
 use crate::formats::short_name;
 use crate::project::Edit;
@@ -26,7 +25,7 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout) {
+    pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let Some(step) = context.selected() else { return };
         let (name, mut action) = (step.name.as_str(), step.action.clone());
         ui.set_width(ui.available_width());
@@ -35,6 +34,9 @@ impl Inspector {
             if let Some(output) = context.output(name) {
                 ui.label(RichText::new(output.layout.to_string()).weak());
             }
+        }
+        if let Some(error) = context.error(name).filter(|_| !matches!(action, Action::Math { .. })) {
+            widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
         match &mut action {
             Action::File { path, .. } => file_settings(ui, context, name, path),
@@ -51,16 +53,13 @@ impl Inspector {
         for note in context.output(name).filter(|_| !step.off).iter().flat_map(|output| &output.notes) {
             widgets::note(ui, note);
         }
-        if let Some(error) = context.error(name).filter(|_| !matches!(action, Action::Math { .. })) {
-            ui.colored_label(ui.visuals().error_fg_color, widgets::sentence(error.on_one_line()));
-        }
         if changes_meaning(&step.action, &action) {
             context.send(ViewChange::Style(name.into(), None));
         }
         if action != step.action {
             context.send(Edit::Set { step: name.into(), action });
         }
-        display::show(ui, context, readout.range);
+        display::show(ui, context, matches!(step.action, Action::Match(_)));
     }
 }
 

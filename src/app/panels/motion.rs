@@ -1,24 +1,25 @@
-//! Plots over all frames.
+//! The best match from frame to frame.
 
 use eframe::egui::{self, RichText, Ui};
 use egui_plot::{Line, VLine};
 
+use crate::FrameMatches;
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, theme, widgets};
-use crate::{FrameMatches, Result};
 
 type Series = Vec<[f64; 2]>;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    let results = context.results.sequence().survey().map(|survey| survey.results());
-    let results: &[Result<FrameMatches>] = results.as_ref().map_or(&[], |results| results);
-    let mut errors = results.iter().filter_map(|result| result.as_ref().err());
+    let findings = context.results.sequence().survey().map(|survey| survey.findings());
+    let findings = findings.as_ref().map_or(&[][..], |findings| findings);
+    let mut errors = findings.iter().flatten().filter_map(|result| result.as_ref().err());
     if let Some(first) = errors.next() {
         let text =
             format!("{} of the frames failed: {}", errors.count() + 1, first.clone().without_folder().on_one_line());
         ui.add(egui::Label::new(RichText::new(text).color(ui.visuals().error_fg_color)).truncate());
     }
-    let frames = || results.iter().enumerate().filter_map(|(index, found)| Some((index as f64, found.as_ref().ok()?)));
+    let frames =
+        || (0..).zip(findings).filter_map(|(index, found)| Some((f64::from(index), found.as_ref()?.as_ref().ok()?)));
     let series = |value: &dyn Fn(&FrameMatches) -> Option<f64>| {
         frames().filter_map(|(index, found)| Some([index, value(found)?])).collect::<Series>()
     };
@@ -26,22 +27,22 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let start = frames().find_map(|(_, found)| centre(found)).unwrap_or_default();
     let drift = |axis: usize| series(&|found| Some(centre(found)?[axis] - start[axis]));
     let plots = [
-        ("Count", vec![series(&|found| Some(found.matches.len() as f64))]),
-        ("Best score", vec![series(&|found| Some(found.matches.first()?.score.into()))]),
-        ("Drift in x (red) and y (green)", vec![drift(0), drift(1)]),
+        ("Best score", series(&|found| Some(found.matches.first()?.score.into()))),
+        ("Drift in x", drift(0)),
+        ("Drift in y", drift(1)),
     ];
     ui.columns(3, |columns| {
-        for (ui, (title, lines)) in columns.iter_mut().zip(plots) {
-            plot(ui, context, title, lines);
+        for (ui, (title, line)) in columns.iter_mut().zip(plots) {
+            plot(ui, context, title, line);
         }
     });
 }
 
-fn plot(ui: &mut Ui, context: &Context<'_>, title: &str, lines: Vec<Series>) {
+fn plot(ui: &mut Ui, context: &Context<'_>, title: &str, line: Series) {
     let frames = context.results.sequence().frames();
     let marker =
         VLine::new("", context.results.frame_index().unwrap_or(0) as f64).color(ui.visuals().weak_text_color());
-    let colours = if lines.len() == 1 { [theme::accent(ui); 3] } else { theme::CHANNELS };
+    let line = Line::new("", line).color(theme::colours(ui).accent).width(1.5);
     ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());
     let plot = widgets::still_plot(title)
         .show_axes([false, true])
@@ -50,9 +51,7 @@ fn plot(ui: &mut Ui, context: &Context<'_>, title: &str, lines: Vec<Series>) {
         .include_y(0.0)
         .include_y(1.0)
         .show(ui, |plot| {
-            for (line, colour) in lines.into_iter().zip(colours) {
-                plot.line(Line::new("", line).color(colour));
-            }
+            plot.line(line);
             plot.vline(marker);
         });
     if let Some(pointer) = plot.response.accessible_name(format!("{title} by frame")).interact_pointer_pos() {

@@ -1,0 +1,92 @@
+//! The count, and whatever there is to say about it.
+
+use eframe::egui::{self, Align2, Sense, Ui, vec2};
+
+use crate::app::context::Listed;
+use crate::app::theme::{self, GAP};
+use crate::app::trial::Advice;
+use crate::app::{Command, Context, widgets};
+use crate::project::Edit;
+use crate::project::recipe::Action;
+
+pub fn show(ui: &mut Ui, context: &Context<'_>) {
+    let Some(name) = context.active_match() else { return };
+    let listed = context.listed();
+    figure(ui, context, listed.as_ref(), context.error(name).is_some());
+    if let Some(listed) = listed.filter(|listed| !listed.is_out_of_date) {
+        remarks(ui, context, name, &listed);
+    }
+    if context.selected().is_some_and(|step| step.name != name) {
+        ui.separator();
+    } else {
+        ui.add_space(theme::HALF_GAP);
+    }
+}
+
+fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_failed: bool) {
+    let colours = theme::colours(ui);
+    let is_off = context.active_match().and_then(|name| context.recipe.step(name)).is_some_and(|step| step.off);
+    let (ink, word, word_ink) = match listed {
+        Some(listed) if listed.is_out_of_date => (colours.weak, "out of date", colours.warning),
+        Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
+        Some(_) => (colours.strong, "found", colours.text),
+        None if has_failed => (colours.weak, "no count", colours.error),
+        None if is_off => (colours.weak, "switched off", colours.weak),
+        None => (colours.weak, "working…", colours.weak),
+    };
+    let number = listed.map_or("–".into(), |listed| listed.set.matches.len().to_string());
+    let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::hover());
+    let number_rect = widgets::line(ui, row, Align2::LEFT_CENTER, &number, theme::count(), ink);
+    let (rest, total) = (row.with_min_x(number_rect.right() + GAP).shrink2(vec2(0.0, 4.0)), total(context));
+    let anchor = if total.is_empty() { Align2::LEFT_BOTTOM } else { Align2::LEFT_TOP };
+    widgets::line(ui, rest, anchor, word, theme::body(), word_ink);
+    widgets::line(ui, rest, Align2::LEFT_BOTTOM, &total, theme::small(), colours.weak);
+    widgets::name(&response, egui::Role::Label, format!("{number} {word} {total}").trim_end());
+}
+
+/// Of all the pictures that have a count.
+fn total(context: &Context<'_>) -> String {
+    let (sequence, is_counted) = (context.results.sequence(), context.active_match() == context.recipe.last_match());
+    let all = sequence.frames().len();
+    if all < 2 || !is_counted {
+        return String::new();
+    }
+    let Some(survey) = sequence.survey() else { return "…".into() };
+    let counts = (0..all).filter_map(|frame| Some(survey.counts(frame)?.iter().sum::<usize>()));
+    let (sum, done) = counts.fold((0, 0), |(sum, done), count| (sum + count, done + 1));
+    let kind = if all == sequence.entries().len() { "pictures" } else { "frames" };
+    if done == all { format!("{sum} in {all} {kind}") } else { format!("{sum} in {done} of {all} {kind}") }
+}
+
+fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
+    // They would come and go under the pointer, and move the controls with them.
+    let id = ui.scope_id().with("remarks");
+    let (top, is_held) = (ui.cursor().top(), ui.input(|input| input.pointer.is_decidedly_dragging()));
+    if is_held {
+        return ui.add_space(ui.data(|data| data.get_temp(id)).unwrap_or(0.0));
+    }
+    let colours = theme::colours(ui);
+    match (context.output(name).and_then(|output| output.scores()?.blank()), context.results.advice()) {
+        (Some(blank), _) => widgets::callout(ui, colours.warning, blank, |_| {}),
+        _ if listed.set.is_ambiguous() => {
+            let text = "The template is ambiguous: it fits as well when shifted. Include a corner.";
+            widgets::callout(ui, colours.warning, text, |_| {});
+        }
+        (_, Advice::Try(suggestion)) => widgets::callout(ui, colours.accent, suggestion, |ui| {
+            if let Some(mut step) = context.matching().cloned().filter(|_| ui.button("Search that way").clicked()) {
+                (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
+                context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+            }
+        }),
+        (_, Advice::Stopped) => {
+            widgets::callout(ui, colours.warning, "Other sizes and angles have not all been tried.", |ui| {
+                if ui.button("Keep trying").clicked() {
+                    context.send(Command::StopTrials);
+                }
+            });
+        }
+        (_, Advice::None | Advice::Trying) => {}
+    }
+    let height = ui.cursor().top() - top;
+    ui.data_mut(|data| data.insert_temp(id, height));
+}

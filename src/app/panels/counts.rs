@@ -1,0 +1,137 @@
+//! The count for each picture and template, as a table and as bars.
+
+use eframe::egui::{self, RichText, Sense, Ui, UiBuilder};
+use egui_extras::{Column, TableBuilder, TableRow};
+use egui_plot::{Bar, BarChart, GridMark, VLine};
+
+use crate::app::pictures::Tally;
+use crate::app::theme::{self, GAP};
+use crate::app::view_state::ViewChange;
+use crate::app::{Context, widgets};
+use crate::project::Frame;
+
+/// As in the file that is exported.
+const TITLES: [&str; 4] = ["file", "page", "template", "count"];
+
+struct Row<'a> {
+    index: usize,
+    name: &'a str,
+    frame: &'a Frame,
+    tally: Tally,
+}
+
+pub fn show(ui: &mut Ui, context: &Context<'_>) {
+    let (sequence, recipe) = (context.results.sequence(), context.recipe);
+    let Some(step) = recipe.last_match().and_then(|name| recipe.matching(name)) else {
+        return widgets::placeholder(ui, "The match is switched off.");
+    };
+    let entries = context.results.order().iter().map(|&entry| &sequence.entries()[entry]);
+    let frames = entries.flat_map(|entry| entry.frames.clone().map(|index| (index, entry.name.as_str())));
+    let row = |(index, name)| Row { index, name, frame: &sequence.frames()[index], tally: context.tally(index) };
+    let rows: Vec<_> = frames.map(row).collect();
+    if rows.is_empty() {
+        return widgets::placeholder(ui, "No picture passes the filter.");
+    }
+    let (left, right) = ui.max_rect().split_left_right_at_fraction(0.5);
+    let templates = recipe.template_names(step);
+    table(&mut ui.new_child(UiBuilder::new().max_rect(left)), context, &rows, &templates);
+    let right = right.with_min_x(right.left() + GAP);
+    bars(&mut ui.new_child(UiBuilder::new().max_rect(right)), context, &rows, templates.len());
+}
+
+fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[String]) {
+    let width = ui.available_width() - 100.0 - 3.0 * GAP;
+    ui.spacing_mut().item_spacing = egui::vec2(GAP, 0.0);
+    let mut table = TableBuilder::new(ui)
+        .sense(Sense::click())
+        .min_scrolled_height(0.0)
+        .auto_shrink(false)
+        .cell_layout(egui::Layout::left_to_right(egui::Align::Center));
+    for width in [0.55 * width, 36.0, 0.45 * width, 56.0] {
+        table = table.column(Column::exact(width).clip(true));
+    }
+    let table = table.header(theme::ROW, |mut header| {
+        for (column, title) in TITLES.into_iter().enumerate() {
+            header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column == 3));
+        }
+    });
+    table.body(|body| {
+        body.rows(theme::ROW, rows.len() * templates.len(), |mut line| {
+            let (row, template) = (&rows[line.index() / templates.len()], line.index() % templates.len());
+            line.set_selected(context.results.frame_index() == Some(row.index));
+            cells(&mut line, row, template, &templates[template]);
+            if line.response().clicked() {
+                context.send(ViewChange::Frame(row.frame.clone()));
+            }
+        });
+    });
+}
+
+fn cells(line: &mut TableRow<'_, '_>, row: &Row<'_>, template: usize, template_name: &str) {
+    line.col(|ui| widgets::cell(ui, RichText::new(row.name), false));
+    line.col(|ui| widgets::cell(ui, RichText::new(row.frame.page.to_string()).weak(), false));
+    line.col(|ui| {
+        widgets::swatch(ui, template);
+        widgets::cell(ui, RichText::new(template_name), false);
+    });
+    let count = match &row.tally {
+        Tally::Counts(counts) => counts.get(template).map_or("…".into(), usize::to_string),
+        Tally::Failed(_) => "failed".into(),
+        Tally::None | Tally::Waiting => "…".into(),
+    };
+    line.col(|ui| {
+        let colours = theme::colours(ui);
+        let ink = if matches!(row.tally, Tally::Failed(_)) { colours.error } else { colours.strong };
+        widgets::cell(ui, RichText::new(&count).color(ink), true);
+    });
+    let label = format!("{},{},{template_name},{count}", row.name, row.frame.page);
+    widgets::name(&line.response(), egui::Role::Row, &label);
+    if let Tally::Failed(error) = &row.tally {
+        line.response().on_hover_text(widgets::sentence(error.on_one_line()));
+    }
+}
+
+fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) {
+    let chart = |template: usize| {
+        let colour = theme::template_colour(template);
+        let bar = |(place, row): (usize, &Row<'_>)| {
+            let Tally::Counts(counts) = &row.tally else { return None };
+            let below = counts.iter().take(template).sum::<usize>() as f64;
+            let bar = Bar::new(place as f64, *counts.get(template)? as f64).base_offset(below);
+            Some(bar.width(if rows.len() > 100 { 1.0 } else { 0.7 }).fill(colour).stroke(egui::Stroke::NONE))
+        };
+        BarChart::new("", rows.iter().enumerate().filter_map(bar).collect()).allow_hover(false)
+    };
+    let marker =
+        rows.iter().position(|row| context.results.frame_index() == Some(row.index)).filter(|_| rows.len() > 1);
+    let ink = theme::colours(ui).text;
+    let whole =
+        |mark: GridMark, _: &_| if mark.value.fract() == 0.0 { format!("{}", mark.value) } else { String::new() };
+    let plot = widgets::still_plot("counts")
+        .show_axes([false, true])
+        .show_grid([false, true])
+        .show_x(false)
+        .show_y(false)
+        .y_axis_formatter(whole)
+        .include_x(-0.5)
+        .include_x(rows.len().max(4) as f64 - 0.5)
+        .include_y(0.0)
+        .include_y(1.0)
+        .show(ui, |plot| {
+            (0..templates).for_each(|template| plot.bar_chart(chart(template)));
+            if let Some(place) = marker {
+                plot.vline(VLine::new("", place as f64).color(ink).style(egui_plot::LineStyle::dotted_dense()));
+            }
+        });
+    let response = plot.response.accessible_name("Count by picture");
+    let pointer = response.interact_pointer_pos().or(response.hover_pos());
+    let Some(row) = pointer.and_then(|at| rows.get(plot.transform.value_from_position(at).x.round() as usize)) else {
+        return;
+    };
+    if response.interact_pointer_pos().is_some() {
+        context.send(ViewChange::Frame(row.frame.clone()));
+    }
+    if let Tally::Counts(counts) = &row.tally {
+        response.on_hover_text_at_pointer(format!("{}: {}", row.name, counts.iter().sum::<usize>()));
+    }
+}

@@ -1,0 +1,72 @@
+//! The pictures of the collection, as panels and commands need them.
+
+use super::Context;
+use crate::Error;
+use crate::project::{Edit, Frame};
+
+/// How far a picture has got.
+pub enum Tally {
+    /// There is no match to count.
+    None,
+    Waiting,
+    /// For each template.
+    Counts(Vec<usize>),
+    Failed(Error),
+}
+
+impl<'a> Context<'a> {
+    /// The one that is asked for, even if it is only the scene.
+    pub fn picture(&self) -> Option<&'a Frame> {
+        self.results.frame().or_else(|| self.results.sequence().frames().get(self.results.frame_index()?))
+    }
+
+    /// That picture's place among the entries.
+    pub fn entry(&self) -> Option<usize> {
+        Some(self.results.sequence().entry_of(self.results.frame_index()?))
+    }
+
+    /// An entry's first frame, and those of all others.
+    fn split_off(&self, entry: usize) -> (Frame, Vec<Frame>) {
+        let sequence = self.results.sequence();
+        let mut firsts: Vec<_> =
+            sequence.entries().iter().map(|own| sequence.frames()[own.frames.start].clone()).collect();
+        (firsts.remove(entry), firsts)
+    }
+
+    pub fn removal(&self, entry: usize) -> Edit {
+        let (picture, others) = self.split_off(entry);
+        Edit::RemovePicture { picture, others }
+    }
+
+    pub fn as_template(&self, entry: usize) -> Edit {
+        let (picture, others) = self.split_off(entry);
+        Edit::UseAsTemplate { picture, others, matching: self.active_match().map(String::from) }
+    }
+
+    /// Of the last match, which is the one that a run counts. It is never of earlier settings for longer than the
+    /// marks are.
+    pub fn tally(&self, frame: usize) -> Tally {
+        let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
+        let last = self.recipe.last_match();
+        let own_step = last.or(self.recipe.scene.as_deref()).filter(|_| is_on_show);
+        if let Some(error) = own_step.and_then(|step| self.error(step)) {
+            return Tally::Failed(error);
+        }
+        let Some((name, step)) = last.and_then(|name| Some((name, self.recipe.matching(name)?))) else {
+            return Tally::None;
+        };
+        let survey = self.results.sequence().survey();
+        if let Some(counts) = survey.and_then(|survey| survey.counts(frame)) {
+            return Tally::Counts(counts.to_vec());
+        }
+        if let Some(error) = survey.and_then(|survey| survey.findings().get(frame)?.clone()?.err()) {
+            return Tally::Failed(error);
+        }
+        match self.listed_by(name).filter(|listed| is_on_show && !listed.is_out_of_date) {
+            Some(listed) => {
+                Tally::Counts((0..step.templates.len()).map(|template| listed.count_of(template)).collect())
+            }
+            None => Tally::Waiting,
+        }
+    }
+}

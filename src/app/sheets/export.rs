@@ -1,0 +1,43 @@
+//! What an exported picture has on it.
+
+use eframe::egui::{self, Ui};
+
+use super::{close_with, heading};
+use crate::app::dialogs::Purpose;
+use crate::app::view_state::ViewChange;
+use crate::app::viewer::{Print, Subject};
+use crate::app::{Command, Context, theme, widgets};
+
+pub fn show(ui: &mut Ui, context: &Context<'_>) {
+    heading(ui, context, 300.0, "Export the picture", |_| {});
+    let [width, height] = Print::size(context);
+    ui.weak(format!("The whole of this view, at {width}×{height} pixels."));
+    ui.add_space(theme::HALF_GAP);
+    let mut wanted = context.view.habits.annotations.clone();
+    ui.add_enabled(context.matching().is_some(), egui::Checkbox::new(&mut wanted.numbers, "Number the marks"));
+    ui.checkbox(&mut wanted.colour_bar, "Colour bar");
+    ui.checkbox(&mut wanted.scale_bar, "Scale bar");
+    let own_size = context.displayed_step().and_then(|step| Subject::new(context, context.live, step).pixel_size());
+    ui.add_enabled_ui(wanted.scale_bar && own_size.is_none(), |ui| {
+        widgets::row(ui, "One pixel is", |ui| {
+            let length = ui.add(widgets::field(&mut wanted.pixel_size, 1e-12..=1e12).speed(0.01).max_decimals(12));
+            ui.add(egui::TextEdit::singleline(&mut wanted.unit).desired_width(56.0).char_limit(12))
+                .accessible_name("Unit");
+            length
+        });
+    });
+    if wanted != context.view.habits.annotations {
+        context.send(ViewChange::Annotations(wanted));
+    }
+    ui.add_space(theme::GAP);
+    ui.horizontal(|ui| {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            if ui.add(widgets::main_button(ui, "Save…")).clicked() {
+                close_with(context, Command::Ask(Purpose::SavePicture));
+            }
+            if ui.button("Copy").clicked() {
+                close_with(context, Command::CopyPicture);
+            }
+        });
+    });
+}

@@ -1,0 +1,71 @@
+//! Tries other sizes and turns while the match on show is poor.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::future::RemoteHandle;
+
+use crate::background::take_ready;
+use crate::engine::{Handle, suggestions};
+use crate::matches::MatchSet;
+use crate::project::Frame;
+use crate::project::recipe::Recipe;
+use crate::{Result, Suggestion, Threshold};
+
+/// Nobody asked for the trials, so on a slow adapter they stop, until somebody does.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub enum Advice {
+    None,
+    Trying,
+    Try(Suggestion),
+    Stopped,
+}
+
+pub struct Trial {
+    /// The result that may not be good enough.
+    pub of: Rc<MatchSet>,
+    pub advice: Advice,
+    pub started: Instant,
+    was_asked_for: bool,
+    running: Option<RemoteHandle<Result<Option<Suggestion>>>>,
+}
+
+impl Trial {
+    pub fn start(
+        handle: &Handle,
+        recipe: &Arc<Recipe>,
+        matching: &str,
+        frame: Option<Frame>,
+        of: Rc<MatchSet>,
+        was_asked_for: bool,
+    ) -> Self {
+        // Whoever has set a threshold and has matches by it needs no advice.
+        let is_chosen =
+            recipe.matching(matching).is_some_and(|step| matches!(step.settings.threshold, Threshold::Score(_)));
+        if is_chosen && !of.matches.is_empty() {
+            return Self { of, advice: Advice::None, started: Instant::now(), was_asked_for, running: None };
+        }
+        let (own, recipe, matching, best) =
+            (handle.clone(), Arc::clone(recipe), matching.to_owned(), of.best().copied());
+        let trials =
+            handle.spawn(async move { suggestions::suggest(&own, &recipe, &matching, frame.as_ref(), best).await });
+        Self { of, advice: Advice::Trying, started: Instant::now(), was_asked_for, running: Some(trials) }
+    }
+
+    pub fn collect(&mut self) {
+        match take_ready(&mut self.running) {
+            Some(Ok(Some(suggestion))) => self.advice = Advice::Try(suggestion),
+            Some(Ok(None)) => self.advice = Advice::None,
+            Some(Err(_)) => self.stop(),
+            None if self.running.is_some() && !self.was_asked_for && self.started.elapsed() > PATIENCE => self.stop(),
+            None => {}
+        }
+    }
+
+    pub fn stop(&mut self) {
+        self.running = None;
+        self.advice = Advice::Stopped;
+    }
+}

@@ -1,0 +1,138 @@
+//! The matches of every frame, as far as they are known.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::graph::{Builder, Stamps};
+use super::node::Node;
+use super::operation::Operation;
+use super::request::Handle;
+use super::scan::{Pace, Scan};
+use super::shelf::Shelf;
+use crate::project::Frame;
+use crate::project::recipe::{MatchStep, Recipe};
+use crate::{FrameMatches, Image, Result};
+
+pub type Finding = Option<Result<FrameMatches>>;
+
+pub struct Survey {
+    pub(super) recipe: Arc<Recipe>,
+    /// Without any, the recipe is run once as it stands.
+    frames: Rc<[Frame]>,
+    pub(super) stamps: Stamps,
+    /// The last match on a stand-in frame. Recipes that share this node find the same in any frame.
+    method: Option<Rc<Node>>,
+    findings: RefCell<Vec<Finding>>,
+    /// By frame and template. They are empty until the frame has matches.
+    counts: RefCell<Vec<Vec<usize>>>,
+    done: Cell<usize>,
+}
+
+impl Survey {
+    /// It starts with whatever `earlier` found that still holds.
+    pub fn new(handle: &Handle, recipe: &Arc<Recipe>, frames: Rc<[Frame]>, earlier: Option<&Self>) -> Self {
+        let mut stamps = Stamps::of_files(recipe);
+        let stand_in = Image::new(1, 1, 1, &[0_u8]).ok().filter(|_| !frames.is_empty()).map(Operation::Upload);
+        let graph = Builder { handle, recipe, stamps: &mut stamps, near_misses: 0 }.build(stand_in);
+        let method = recipe.last_match().and_then(|step| graph.matches_of(step).ok()).cloned();
+        let findings = RefCell::new(vec![None; frames.len().max(1)]);
+        let counts = RefCell::new(vec![Vec::new(); frames.len().max(1)]);
+        let survey = Self { recipe: Arc::clone(recipe), frames, stamps, method, findings, counts, done: Cell::new(0) };
+        if let Some(earlier) = earlier {
+            survey.inherit(earlier);
+        }
+        survey
+    }
+
+    fn inherit(&self, earlier: &Self) {
+        let id = |survey: &Self| survey.method.as_ref().map(|node| node.id);
+        // A tracked object's place depends on every frame before.
+        let is_same_track = self.tracks() == earlier.tracks() && (!self.tracks() || self.frames == earlier.frames);
+        if id(self) != id(earlier) || !is_same_track {
+            return;
+        }
+        let findings = earlier.findings();
+        let known: HashMap<_, _> = earlier
+            .frames
+            .iter()
+            .zip(&*findings)
+            .map(|(frame, found)| ((&frame.path, frame.page), (frame, found)))
+            .collect();
+        for (index, frame) in self.frames.iter().enumerate() {
+            if let Some((_, Some(found))) = known.get(&(&frame.path, frame.page)).filter(|(own, _)| *own == frame) {
+                self.record(index, found.clone());
+            }
+        }
+    }
+
+    fn step(&self) -> Option<&MatchStep> {
+        self.recipe.matching(self.recipe.last_match()?)
+    }
+
+    pub fn tracks(&self) -> bool {
+        !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.track)
+    }
+
+    /// By frame.
+    pub fn findings(&self) -> Ref<'_, Vec<Finding>> {
+        self.findings.borrow()
+    }
+
+    /// For each template, once the frame has been searched.
+    pub fn counts(&self, frame: usize) -> Option<Ref<'_, [usize]>> {
+        Ref::filter_map(self.counts.borrow(), |all| all.get(frame).map(Vec::as_slice).filter(|own| !own.is_empty()))
+            .ok()
+    }
+
+    pub fn record(&self, index: usize, found: Result<FrameMatches>) {
+        let templates = self.step().map_or(0, |step| step.templates.len());
+        self.counts.borrow_mut()[index] = found.as_ref().map(|found| found.counts(templates)).unwrap_or_default();
+        let was_unknown = self.findings.borrow_mut()[index].replace(found).is_none();
+        self.done.set(self.done.get() + usize::from(was_unknown));
+    }
+
+    /// How many frames are done, and of how many.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.done.get(), self.findings().len())
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.done.get() == self.findings().len()
+    }
+
+    /// Does the frames that are still unknown, from `first` on and then those before it.
+    pub async fn fill(&self, handle: &Handle, pace: Pace, first: usize, shelf: Option<Shelf>) {
+        if self.is_done() {
+            return;
+        }
+        let count = self.findings().len();
+        let order: Vec<_> = if self.tracks() {
+            (0..count).collect()
+        } else {
+            (first..count).chain(0..first).filter(|&index| self.findings()[index].is_none()).collect()
+        };
+        let fail_from = |position: usize, error: &crate::Error| {
+            order[position..].iter().for_each(|&index| self.record(index, Err(error.clone())));
+        };
+        let frames = order.iter().filter_map(|&index| self.frames.get(index).cloned()).collect();
+        let mut scan = match Scan::new(handle, Arc::clone(&self.recipe), self.recipe.last_match(), frames) {
+            Ok(scan) => scan.at(pace),
+            Err(failure) => return fail_from(0, &failure.error),
+        };
+        for (position, &index) in order.iter().enumerate() {
+            match scan.next().await {
+                Some(Ok(scanned)) => {
+                    if let Some(shelf) = shelf.as_ref().filter(|_| !self.tracks()) {
+                        shelf.put(scanned.found.path.clone(), scanned.found.page, &scanned.graph);
+                    }
+                    self.record(index, Ok(scanned.found));
+                }
+                Some(Err(failure)) if failure.would_recur => return fail_from(position, &failure.error),
+                Some(Err(failure)) => self.record(index, Err(failure.error)),
+                None => return,
+            }
+        }
+    }
+}
