@@ -36,6 +36,7 @@ mod watch;
 mod widgets;
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Ui, ViewportCommand};
 use eframe::egui_wgpu::RenderState;
@@ -48,6 +49,9 @@ use command::Command;
 use context::Context;
 use lazy::Graphics;
 use message::{Message, Outbox};
+
+/// After this long without input, the user is waiting rather than acting.
+const PAUSE: Duration = Duration::from_millis(500);
 
 /// How the window starts.
 #[derive(Clone, Default)]
@@ -83,6 +87,7 @@ pub struct App {
     capture: capture::Capture,
     tasks: tasks::Tasks,
     watch: watch::Watch,
+    touched_at: Instant,
 }
 
 impl App {
@@ -119,6 +124,7 @@ impl App {
             capture: capture::Capture::default(),
             tasks: tasks::Tasks::new(&handle),
             watch: watch::Watch::default(),
+            touched_at: Instant::now(),
         };
         if !options.files.is_empty() {
             app.model.outbox.send(Edit::Start(Recipe::default(), Origin::BuiltIn));
@@ -132,11 +138,16 @@ impl App {
         self.read_input(&egui);
         self.apply_messages(&egui);
         let wanted = self.wanted(egui.input(|input| input.pointer.any_down()));
-        self.advance(&egui, wanted);
+        let is_left_alone = self.touched_at.elapsed() > PAUSE && !self.model.view.is_playing;
+        let shares_cores = self.model.graphics.gpu().capabilities().is_software();
+        self.advance(&egui, if is_left_alone && shares_cores { wanted.in_long_slices() } else { wanted });
         self.draw(ui);
     }
 
     fn read_input(&mut self, egui: &egui::Context) {
+        if egui.input(|input| !input.events.is_empty() || !input.raw.dropped_files.is_empty()) {
+            self.touched_at = Instant::now();
+        }
         let context = &Context::new(&self.model);
         context.graphics.begin_frame();
         self.viewer.read_gestures(egui, context);

@@ -19,8 +19,8 @@ use crate::{FrameMatches, Gpu, Rect, Result};
 /// How long a frame waits for changed steps, so that quick ones show at once.
 const FRAME_BUDGET: Duration = Duration::from_millis(12);
 const BACKGROUND_BUDGET: Duration = Duration::from_millis(8);
-/// While nothing is drawn.
-const HIDDEN_BUDGET: Duration = Duration::from_millis(100);
+/// While nothing is drawn, or drawing would take the work's own cores and nobody is at the controls.
+const LONG_BUDGET: Duration = Duration::from_millis(200);
 /// For the images of steps and pictures that are not on show, on the host and the GPU together.
 const CACHE_BYTES: u64 = 512 << 20;
 /// The pictures next to a larger one than this are not made ready.
@@ -76,8 +76,13 @@ impl Wanted {
     }
 
     #[must_use]
+    pub fn in_long_slices(self) -> Self {
+        Self { budget: LONG_BUDGET, background_budget: LONG_BUDGET, ..self }
+    }
+
+    #[must_use]
     pub fn while_hidden(self) -> Self {
-        Self { budget: HIDDEN_BUDGET, background_budget: HIDDEN_BUDGET, runs_every_frame: false, ..self }
+        Self { runs_every_frame: false, ..self.in_long_slices() }
     }
 }
 

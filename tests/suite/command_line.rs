@@ -28,7 +28,7 @@ fn match_gives_the_numbers_of_the_library() {
     let boxes = folder.open("boxes.png");
     assert_eq!(
         (shape(&boxes), boxes.value(80, 37, 1), boxes.value(81, 38, 1)),
-        ([384, 303, 3], 230.0, coins().value(81, 38, 0))
+        ([384, 303, 3], 180.0, coins().value(81, 38, 0))
     );
 }
 

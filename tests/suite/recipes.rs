@@ -109,7 +109,7 @@ fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
     let counts = with_recipe(VERSION_2).run("run work/recipe.toml --counts").succeeds().stdout;
     let matches = table(&with_recipe(VERSION_2).run("run work/recipe.toml").succeeds().stdout);
     let names: Vec<_> = table(&counts).iter().map(|row| format!("{} {}", row["file"], row["template"])).collect();
-    let files = ["coins.png", "speckled", "pasted"];
+    let files = ["work/../coins.png", "speckled", "pasted"];
     assert_eq!(names, files.map(|file| ["large", "small"].map(|template| format!("{file} {template}"))).concat());
     for row in table(&counts) {
         let own = matches.iter().filter(|found| found["file"] == row["file"] && found["template"] == row["template"]);

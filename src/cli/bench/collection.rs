@@ -22,7 +22,7 @@ const COPY: [u32; 2] = [1000, 1000];
 const BOX: [[f64; 2]; 2] = [[400.0, 300.0], [528.0, 428.0]];
 const COPIES: usize = 12;
 /// A slow adapter is judged by the pictures that it counts in this time.
-const LONGEST_SURVEY: Duration = Duration::from_secs(90);
+const LONGEST_SURVEY: Duration = Duration::from_mins(3);
 /// The arrow key is pressed this often, so that pictures are shown and left while others are counted.
 const BROWSING_PACE: Duration = Duration::from_millis(500);
 
