@@ -58,6 +58,7 @@ pub mod testing {
     pub use crate::app::{App, Options, launch::shared_device};
     pub use crate::formats::read_every_way;
     pub use crate::gpu::Host;
+    pub use crate::ops::matching::learn::background_covariance;
     pub use crate::ops::math::check_expression;
     #[cfg(feature = "gui")]
     pub use crate::ops::stats::curves;

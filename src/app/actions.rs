@@ -8,7 +8,7 @@ use eframe::egui::{self, ViewportCommand};
 use super::dialogs::Purpose;
 use super::results::Results;
 use super::settings::Layout;
-use super::view_state::{Compare, Picked, ViewChange};
+use super::view_state::{Compare, Picked, Tab, ViewChange};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
 use crate::formats::report::Rows;
@@ -41,6 +41,10 @@ impl App {
                 store.settings.layout = Layout { is_side_folded, is_dock_folded, ..sizes };
             }
             Message::LookAt(found) => self.viewer.camera.look_at(&found),
+            Message::LookAround(found) => {
+                view.follows_review = false;
+                self.viewer.camera.look_around(&found);
+            }
             Message::Answer(purpose, paths) => self.use_answer(purpose, paths)?,
             Message::Arrived(assignment) => self.receive(*assignment)?,
             Message::Captured(print, Some(path)) => self.tasks.export_picture(&Context::new(&self.model), *print, path),
@@ -59,6 +63,8 @@ impl App {
         let Model { project, results, view, store, .. } = &mut self.model;
         let (before, document) = (Arc::clone(project.recipe()), project.document());
         let is_rearranged = matches!(edit, Edit::Rearrange(_));
+        let is_correction = matches!(edit, Edit::Correct { .. });
+        self.is_just_corrected |= is_correction;
         let is_pinned = matches!(edit, Edit::Pin(Some(_)));
         let is_removal = matches!(&edit, Edit::RemovePicture { picture, .. } | Edit::UseAsTemplate { picture, .. }
             if results.frame().is_some_and(|shown| shown.path == picture.path));
@@ -76,6 +82,11 @@ impl App {
         if in_hand.is_some() || is_rearranged {
             view.selected = in_hand;
             view.picked = Picked::Nothing;
+        }
+        if is_correction {
+            // The list is about to be numbered anew.
+            view.apply(ViewChange::Choose(None));
+            view.in_review = 0;
         }
         if is_pinned && matches!(view.habits.compare, Compare::Alone | Compare::Methods) {
             view.habits.compare = Compare::SideBySide;
@@ -103,6 +114,7 @@ impl App {
     fn run(&mut self, command: Command, egui: &egui::Context) -> Result<()> {
         let context = &Context::new(&self.model);
         if let Some(edit) = command.edit(context) {
+            self.model.view.follows_review |= matches!(command, Command::Judge(_));
             return self.edit(edit);
         }
         match command {
@@ -120,7 +132,8 @@ impl App {
             Command::CopyShellLine => self.tasks.copy_command(context, self.model.store.folder()),
             Command::CopyOpenCv => super::tasks::copy_opencv(context)?,
             Command::Quit => egui.send_viewport_cmd(ViewportCommand::Close),
-            Command::Delete => context.send(deletion(context.view.picked)),
+            Command::Delete => context.send(deletion(context)),
+            Command::Review => context.send(ViewChange::Tab(Tab::Review)),
             Command::StepPicture(by) => self.go(|results, frame| results.next_picture(frame, by)),
             Command::StepFrame(by) => self.go(|results, frame| results.next_frame(frame, by)),
             Command::GoTo(place) => {
@@ -212,6 +225,8 @@ impl App {
             Purpose::SaveData => self.tasks.export_values(context, selected.unwrap_or_default(), path),
             Purpose::SavePicture => self.take_picture(Some(path)),
             Purpose::SaveCounts => self.tasks.export_all_frames(context, Rows::Counts, path),
+            Purpose::SaveRanges => self.tasks.export_all_frames(context, Rows::CountsAndRanges, path),
+            Purpose::SaveRejected => self.tasks.export_all_frames(context, Rows::MatchesAndRejected, path),
             Purpose::SaveMatches => self.tasks.export_matches(context, matching.unwrap_or_default(), path),
             Purpose::SaveAllFrames => self.tasks.export_all_frames(context, Rows::Matches, path),
         }
@@ -219,11 +234,12 @@ impl App {
     }
 }
 
-fn deletion(picked: Picked) -> Message {
-    match picked {
+fn deletion(context: &Context<'_>) -> Message {
+    match context.view.picked {
         Picked::Step => Command::DeleteStep.into(),
         Picked::Picture => Command::RemovePicture.into(),
-        Picked::Match => Message::Say("One match cannot be deleted. Raise the threshold to drop the weakest.".into()),
-        Picked::Nothing => Message::Say("Click the step or the picture to delete first.".into()),
+        Picked::Match if context.can_correct() => Command::Judge(false).into(),
+        Picked::Match => Message::Say("This match cannot be corrected.".into()),
+        Picked::Nothing => Message::Say("Click the step, picture or match to delete first.".into()),
     }
 }

@@ -49,7 +49,10 @@ impl Topic {
             Self::Methods(name) => {
                 let settings = recipe.matching(name).map(|step| step.settings.clone()).unwrap_or_default();
                 let by = |&method: &Method| {
-                    (method.name(), MatchSettings { method, angles: None, scales: None, ..settings.clone() })
+                    (
+                        method.name(),
+                        MatchSettings { method, learn: false, angles: None, scales: None, ..settings.clone() },
+                    )
                 };
                 suggestions::with_variants(recipe, name, Method::VARIANTS.iter().map(by))
             }

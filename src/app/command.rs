@@ -8,7 +8,7 @@ use super::Context;
 use super::dialogs::Purpose;
 use super::view_state::{Compare, Sheet, Tool};
 use crate::project::recipe::{Action, Pinned, SampleRecipe};
-use crate::project::{Edit, NewStep};
+use crate::project::{Change, Edit, NewStep};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -35,6 +35,11 @@ pub enum Command {
     Delete,
     UseAsTemplate,
     RemovePicture,
+    Learn,
+    Review,
+    /// Whether the chosen match, or the one in review, is one of the things.
+    Judge(bool),
+    ClearCorrections,
     PinPicture,
     PinStep,
     Unpin,
@@ -77,7 +82,8 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
                 Show(Sheet::Samples),
             ],
             &[Save, Ask(Purpose::SaveRecipe)],
-            &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveMatches), Ask(Purpose::SaveAllFrames)],
+            &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveRanges)],
+            &[Ask(Purpose::SaveMatches), Ask(Purpose::SaveAllFrames), Ask(Purpose::SaveRejected)],
             &[Show(Sheet::Picture), Ask(Purpose::SaveData)],
             &[Quit],
         ],
@@ -87,6 +93,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
         &[
             &[Undo, Redo],
             &[Show(Sheet::Filters), ToggleStep, MoveUp, MoveDown, DeleteStep],
+            &[Learn, Review, Judge(true), Judge(false), ClearCorrections],
             &[UseAsTemplate, RemovePicture],
             &[PinPicture, PinStep, Unpin],
             &[CopyPicture, CopyShellLine, CopyOpenCv],
@@ -124,6 +131,8 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
 /// These have buttons elsewhere.
 const OUTSIDE_MENUS: &[Command] = &[
     Use(Tool::Template),
+    Use(Tool::Correct),
+    Use(Tool::LeaveOut),
     Use(Tool::Region),
     Use(Tool::Profile),
     Use(Tool::Pan),
@@ -136,6 +145,7 @@ const OUTSIDE_MENUS: &[Command] = &[
 fn sample_name(sample: SampleRecipe) -> &'static str {
     match sample {
         SampleRecipe::Count => "Count coins",
+        SampleRecipe::Learn => "Learn from three boxes",
         SampleRecipe::Collection => "Count nuclei in two pictures",
         SampleRecipe::Angles => "Find nuclei at any angle",
         SampleRecipe::Sizes => "Find coins of every size",
@@ -175,6 +185,8 @@ impl Command {
             Ask(Purpose::SaveCounts) => ("Export the counts…", shifted(Key::E)),
             Ask(Purpose::SaveMatches) => ("Export the matches…", control(Key::E)),
             Ask(Purpose::SaveAllFrames) => ("Export all pictures' matches…", None),
+            Ask(Purpose::SaveRanges) => ("Export the counts with their ranges…", None),
+            Ask(Purpose::SaveRejected) => ("Export all matches with the rejected…", None),
             Show(Sheet::Picture) => ("Export the picture…", None),
             Show(Sheet::Samples) => ("Samples…", None),
             Show(Sheet::Filters) => ("Add a step…", plain(Key::A)),
@@ -199,6 +211,11 @@ impl Command {
             Delete => ("Delete", plain(Key::Delete)),
             UseAsTemplate => ("Use the picture as a template", plain(Key::T)),
             RemovePicture => ("Remove the picture", None),
+            Learn => ("Learn from the examples", None),
+            Review => ("Review the doubtful", plain(Key::Q)),
+            Judge(true) => ("Accept the match", plain(Key::Y)),
+            Judge(false) => ("Reject the match", plain(Key::N)),
+            ClearCorrections => ("Clear this picture's corrections", None),
             PinPicture => ("Pin the picture as reference", plain(Key::K)),
             PinStep => ("Pin the step as reference", Some((Modifiers::SHIFT, Key::K))),
             Unpin => ("Unpin the reference", plain(Key::U)),
@@ -207,6 +224,8 @@ impl Command {
             ZoomIn => ("Zoom in", plain(Key::Plus)),
             ZoomOut => ("Zoom out", plain(Key::Minus)),
             Use(Tool::Template) => ("Template box", plain(Key::B)),
+            Use(Tool::Correct) => ("Add or reject by a click", plain(Key::C)),
+            Use(Tool::LeaveOut) => ("Leave an area out", plain(Key::M)),
             Use(Tool::Region) => ("Search region", plain(Key::R)),
             Use(Tool::Profile) => ("Line profile", plain(Key::L)),
             Use(Tool::Pan) => ("Pan", plain(Key::H)),
@@ -256,7 +275,13 @@ impl Command {
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
             StopCounting => sequence.is_surveying() || sequence.is_stopped(),
             Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_match,
-            Ask(Purpose::SaveMatches | Purpose::SaveCounts) | CopyOpenCv | Use(Tool::Region) => has_match,
+            Ask(Purpose::SaveMatches | Purpose::SaveCounts | Purpose::SaveRanges | Purpose::SaveRejected)
+            | CopyOpenCv
+            | Use(Tool::Region)
+            | Learn => has_match,
+            Use(Tool::Correct | Tool::LeaveOut) | Review => context.can_correct(),
+            Judge(_) => context.can_correct() && context.in_question().is_some(),
+            ClearCorrections => !context.corrections().is_empty(),
             &View(compare) => context.can_compare(compare),
             Flip => context.can_compare(Compare::SideBySide),
             ToggleStep => context.selected().is_some_and(|step| step.off || step.action.main_input().is_some()),
@@ -280,6 +305,7 @@ impl Command {
             Use(tool) => habits.tool == *tool,
             View(compare) => context.compare() == *compare,
             Flip => context.view.is_flipped && self.is_enabled(context),
+            Learn => context.matching().is_some_and(|step| step.settings.learn),
             RunEveryFrame => habits.runs_every_frame,
             LightTheme => settings.light,
             _ => false,
@@ -299,7 +325,7 @@ impl Command {
             DeleteStep => step.map(Edit::Remove),
             UseAsTemplate => Some(context.as_template(context.entry()?)),
             RemovePicture => Some(context.removal(context.entry()?)),
-            PinPicture => Some(Edit::Pin(Some(Pinned::Picture(context.picture()?.action())))),
+            PinPicture => Some(Edit::Pin(Some(Pinned::Picture(context.picture()?.action().into())))),
             PinStep => {
                 // What a match shows first is the picture that it searches.
                 let shown = match &context.selected()?.action {
@@ -308,6 +334,13 @@ impl Command {
                 };
                 Some(Edit::Pin(Some(Pinned::Step(shown))))
             }
+            Learn => {
+                let mut step = context.matching()?.clone();
+                step.settings = step.settings.learning(!step.settings.learn);
+                Some(Edit::Set { step: context.active_match()?.into(), action: Action::Match(step) })
+            }
+            &Judge(is_one) => context.correction(context.verdict_on(context.in_question()?, is_one)),
+            ClearCorrections => context.correction(Change::Clear),
             Unpin => Some(Edit::Pin(None)),
             _ => None,
         }

@@ -41,12 +41,6 @@ pub struct Listed {
     pub is_out_of_date: bool,
 }
 
-impl Listed {
-    pub fn count_of(&self, template: usize) -> usize {
-        self.set.matches.iter().filter(|found| found.template == template).count()
-    }
-}
-
 impl<'a> Context<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
         let Model { project, results, view, store, graphics, machine, outbox } = model;
@@ -161,7 +155,7 @@ impl<'a> Context<'a> {
             return Some(Listed { set, tracking: None, is_out_of_date: true });
         };
         let tracked = tracked.ok()?;
-        let set = Rc::new(MatchSet { matches: tracked.matches, near_misses: Vec::new(), cut: None, ..*set });
+        let set = Rc::new(MatchSet { matches: tracked.matches, method: set.method, ..MatchSet::default() });
         Some(Listed { set, tracking: tracked.tracking, is_out_of_date: false })
     }
 

@@ -34,7 +34,9 @@ pub enum Purpose {
     SaveData,
     SavePicture,
     SaveCounts,
+    SaveRanges,
     SaveMatches,
+    SaveRejected,
     SaveAllFrames,
 }
 
@@ -45,8 +47,8 @@ impl Purpose {
             Self::SaveRecipe => Some(("recipe", &["toml"])),
             Self::SaveData => Some(("values", &["tif", "npy"])),
             Self::SavePicture => Some(("picture", &["png", "tif", "jpg"])),
-            Self::SaveCounts => Some(("counts", &["csv", "json"])),
-            Self::SaveMatches | Self::SaveAllFrames => Some(("matches", &["csv", "json"])),
+            Self::SaveCounts | Self::SaveRanges => Some(("counts", &["csv", "json"])),
+            Self::SaveMatches | Self::SaveAllFrames | Self::SaveRejected => Some(("matches", &["csv", "json"])),
             _ => None,
         }
     }

@@ -12,11 +12,14 @@ use crate::project::Edit;
 use crate::project::roles::Assignment;
 use crate::{Error, Match, Result};
 
+#[expect(clippy::large_enum_variant, reason = "a frame has a handful")]
 pub enum Message {
     Command(Command),
     Edit(Edit),
     View(ViewChange),
     LookAt(Match),
+    /// From further off, for a review.
+    LookAround(Match),
     /// At least one path, from a dialog.
     Answer(Purpose, Vec<PathBuf>),
     Arrived(Box<Assignment>),

@@ -5,6 +5,7 @@ mod asides;
 mod capture;
 mod command;
 mod context;
+mod correcting;
 mod dialogs;
 mod drafts;
 mod drop_hint;
@@ -88,6 +89,8 @@ pub struct App {
     tasks: tasks::Tasks,
     watch: watch::Watch,
     touched_at: Instant,
+    /// A correction was made in this frame.
+    is_just_corrected: bool,
 }
 
 impl App {
@@ -125,6 +128,7 @@ impl App {
             tasks: tasks::Tasks::new(&handle),
             watch: watch::Watch::default(),
             touched_at: Instant::now(),
+            is_just_corrected: false,
         };
         if !options.files.is_empty() {
             app.model.outbox.send(Edit::Start(Recipe::default(), Origin::BuiltIn));
@@ -139,8 +143,13 @@ impl App {
         self.apply_messages(&egui);
         let wanted = self.wanted(egui.input(|input| input.pointer.any_down()));
         let is_left_alone = self.touched_at.elapsed() > PAUSE && !self.model.view.is_playing;
-        let shares_cores = self.model.graphics.gpu().capabilities().is_software();
-        self.advance(&egui, if is_left_alone && shares_cores { wanted.in_long_slices() } else { wanted });
+        let is_just_corrected = std::mem::take(&mut self.is_just_corrected);
+        let wanted = match self.model.graphics.gpu().capabilities().is_software() {
+            true if is_just_corrected => wanted.waiting_for_the_count(),
+            true if is_left_alone => wanted.in_long_slices(),
+            _ => wanted,
+        };
+        self.advance(&egui, wanted);
         self.draw(ui);
     }
 

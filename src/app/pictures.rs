@@ -2,15 +2,16 @@
 
 use super::Context;
 use crate::Error;
+use crate::matches::Tally;
 use crate::project::{Edit, Frame};
 
 /// How far a picture has got.
-pub enum Tally {
+pub enum Standing {
     /// There is no match to count.
     None,
     Waiting,
-    /// For each template.
-    Counts(Vec<usize>),
+    /// For each kind.
+    Counts(Vec<Tally>),
     Failed(Error),
 }
 
@@ -45,28 +46,26 @@ impl<'a> Context<'a> {
 
     /// Of the last match, which is the one that a run counts. It is never of earlier settings for longer than the
     /// marks are.
-    pub fn tally(&self, frame: usize) -> Tally {
+    pub fn standing(&self, frame: usize) -> Standing {
         let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
         let last = self.recipe.last_match();
         let own_step = last.or(self.recipe.scene.as_deref()).filter(|_| is_on_show);
         if let Some(error) = own_step.and_then(|step| self.error(step)) {
-            return Tally::Failed(error);
+            return Standing::Failed(error);
         }
         let Some((name, step)) = last.and_then(|name| Some((name, self.recipe.matching(name)?))) else {
-            return Tally::None;
+            return Standing::None;
         };
         let survey = self.results.sequence().survey();
-        if let Some(counts) = survey.and_then(|survey| survey.counts(frame)) {
-            return Tally::Counts(counts.to_vec());
+        if let Some(counts) = survey.and_then(|survey| survey.tallies(frame)) {
+            return Standing::Counts(counts.to_vec());
         }
         if let Some(error) = survey.and_then(|survey| survey.findings().get(frame)?.clone()?.err()) {
-            return Tally::Failed(error);
+            return Standing::Failed(error);
         }
         match self.listed_by(name).filter(|listed| is_on_show && !listed.is_out_of_date) {
-            Some(listed) => {
-                Tally::Counts((0..step.templates.len()).map(|template| listed.count_of(template)).collect())
-            }
-            None => Tally::Waiting,
+            Some(listed) => Standing::Counts(listed.set.tallies(self.recipe.kinds(step).names.len())),
+            None => Standing::Waiting,
         }
     }
 }

@@ -21,6 +21,8 @@ const FRAME_BUDGET: Duration = Duration::from_millis(12);
 const BACKGROUND_BUDGET: Duration = Duration::from_millis(8);
 /// While nothing is drawn, or drawing would take the work's own cores and nobody is at the controls.
 const LONG_BUDGET: Duration = Duration::from_millis(200);
+/// For the count after a correction, where drawing a frame takes about as long as the work.
+const COUNT_BUDGET: Duration = Duration::from_millis(700);
 /// For the images of steps and pictures that are not on show, on the host and the GPU together.
 const CACHE_BYTES: u64 = 512 << 20;
 /// The pictures next to a larger one than this are not made ready.
@@ -78,6 +80,11 @@ impl Wanted {
     #[must_use]
     pub fn in_long_slices(self) -> Self {
         Self { budget: LONG_BUDGET, background_budget: LONG_BUDGET, ..self }
+    }
+
+    #[must_use]
+    pub fn waiting_for_the_count(self) -> Self {
+        Self { budget: COUNT_BUDGET, ..self }
     }
 
     #[must_use]
@@ -191,9 +198,11 @@ impl Results {
             recipe.last_match().map(|step| self.live.result(step)).filter(|result| result.stamp == Stamp::Current);
         let set = result.and_then(|result| result.output?.matches.as_ref());
         if let Some(set) = set.filter(|_| !survey.tracks() && survey.findings()[index].is_none()) {
-            let (path, matches) = (frame.path.clone(), set.matches.clone());
-            survey
-                .record(index, Ok(FrameMatches { path, page: frame.page, matches, tracking: None, notes: Vec::new() }));
+            let kinds = recipe
+                .last_match()
+                .and_then(|step| recipe.matching(step))
+                .map_or(0, |step| recipe.kinds(step).names.len());
+            survey.record(index, Ok(FrameMatches::new(frame.path.clone(), frame.page, set, kinds)));
         }
     }
 

@@ -13,12 +13,12 @@ use super::viewer::Print;
 use super::{Context, Message, Outbox};
 use crate::background::in_background;
 use crate::engine::export::Export;
-use crate::engine::{Handle, Stamp};
+use crate::engine::{Handle, Stamp, with_models};
 use crate::formats::report::Rows;
 use crate::formats::{atomic, in_real_folder, short_name};
 use crate::project::recipe::{self, script};
 use crate::project::{Edit, Origin, Project};
-use crate::{Error, Result};
+use crate::{Error, Result, Threshold};
 
 struct Task {
     activity: String,
@@ -82,9 +82,10 @@ impl Tasks {
 
     pub fn save_recipe(&mut self, project: &Project, path: PathBuf) {
         let (document, recipe, turn) = (project.document(), Arc::clone(project.recipe()), Rc::clone(&self.turn));
+        let handle = self.handle.clone();
         self.start(saving(&path), async move {
             let _turn = turn.lock().await;
-            let saved = Arc::clone(&recipe);
+            let saved = with_models(&handle, &recipe).await;
             let path = in_background(move || recipe::save(&saved, &path).map(|()| in_real_folder(&path))).await?;
             let said = Message::Say(format!("Saved {}.", short_name(&path)));
             Ok(vec![said, Message::Remember(path.clone()), Edit::Saved { document, recipe, path }.into()])
@@ -186,7 +187,10 @@ pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
     };
     let is_grey = |name: &String| context.output(name).is_some_and(|output| output.layout.channels <= 2);
     let is_grey = step.settings.grey || is_grey(&step.input) || step.templates.iter().any(is_grey);
-    context.send(Message::CopyText(script::opencv(context.recipe, step, set.cut, is_grey)?));
+    // OpenCV drops no echoes, so an automatic cut is moved up close to the weakest match.
+    let weakest = set.matches.last().filter(|_| step.settings.threshold == Threshold::Auto);
+    let cut = set.cut.map(|cut| weakest.map_or(cut, |weakest| weakest.score + (cut - weakest.score) / 20.0));
+    context.send(Message::CopyText(script::opencv(context.recipe, step, cut, is_grey)?));
     context.send(Message::Say("Copied the Python.".into()));
     Ok(())
 }

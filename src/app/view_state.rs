@@ -14,6 +14,8 @@ use crate::project::Frame;
 pub enum Tool {
     #[default]
     Template,
+    Correct,
+    LeaveOut,
     Region,
     Profile,
     Pan,
@@ -39,6 +41,7 @@ pub enum Tab {
     Pictures,
     Counts,
     Matches,
+    Review,
     Motion,
     Plots,
     Timing,
@@ -107,6 +110,12 @@ pub struct ViewState {
     pub selected: Option<String>,
     /// The place of the chosen match in the list.
     pub chosen: Option<usize>,
+    /// The kind that a click adds.
+    pub kind: usize,
+    /// The place among the doubts of the one that is asked about.
+    pub in_review: usize,
+    /// The view has yet to go to it.
+    pub follows_review: bool,
     pub picked: Picked,
     pub line: Option<[DVec2; 2]>,
     /// By step, where the user has changed them.
@@ -125,6 +134,8 @@ pub struct ViewState {
 pub enum ViewChange {
     Select(String),
     Choose(Option<usize>),
+    Kind(usize),
+    Review(usize),
     Tab(Tab),
     Line([DVec2; 2]),
     /// `None` goes back to the step's usual look.
@@ -164,13 +175,23 @@ impl ViewState {
                 self.chosen = index;
                 self.picked = if index.is_some() { Picked::Match } else { Picked::Nothing };
             }
-            ViewChange::Tab(tab) => self.habits.tab = tab,
+            ViewChange::Kind(kind) => self.kind = kind,
+            ViewChange::Review(place) => {
+                (self.in_review, self.follows_review) = (place, true);
+                self.apply(ViewChange::Choose(None));
+            }
+            ViewChange::Tab(tab) => {
+                self.habits.tab = tab;
+                if tab == Tab::Review {
+                    self.apply(ViewChange::Review(0));
+                }
+            }
             ViewChange::Line(line) => self.line = Some(line),
             ViewChange::Style(step, Some(style)) => drop(self.styles.insert(step, style)),
             ViewChange::Style(step, None) => drop(self.styles.remove(&step)),
             ViewChange::Frame(frame) => {
                 self.frame = Some(frame);
-                self.chosen = None;
+                (self.chosen, self.in_review) = (None, 0);
             }
             ViewChange::Wipe(share) => self.wipe = share,
             ViewChange::Pick(picked) => self.picked = picked,
@@ -185,8 +206,8 @@ impl ViewState {
     /// For another document.
     pub fn start_over(&mut self) {
         *self = Self { habits: std::mem::take(&mut self.habits), ..Self::default() };
-        // The new recipe may have no match to give a region to.
-        if self.habits.tool == Tool::Region {
+        // The new recipe may have no match to give a region or a correction to.
+        if matches!(self.habits.tool, Tool::Region | Tool::Correct | Tool::LeaveOut) {
             self.habits.tool = Tool::Template;
         }
     }

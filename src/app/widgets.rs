@@ -203,6 +203,12 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
+/// One that is named after a file goes without its folder.
+pub fn kind_name(name: &str) -> String {
+    let path = std::path::Path::new(name);
+    if path.is_absolute() { crate::formats::short_name(path) } else { name.into() }
+}
+
 pub fn pictures(count: usize) -> String {
     format!("{count} {}", if count == 1 { "picture" } else { "pictures" })
 }

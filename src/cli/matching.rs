@@ -1,10 +1,12 @@
 //! `matchlight match`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::corrections::{self, OfKind};
 use super::{Status, choice, console, scan};
+use crate::ops::matching::MeanLimit;
 use crate::project::recipe::{Action, MatchStep, Recipe, Step};
-use crate::project::{expand, frames_of, roles};
+use crate::project::{Frame, Source, expand, frames_of, roles};
 use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
@@ -16,9 +18,12 @@ pub struct Arguments {
     /// The picture to look for, or a folder of them; may be repeated [default: the smaller of the SCENEs]
     #[arg(short, long)]
     template: Vec<PathBuf>,
-    /// Cut the template from -t, or else from the first scene
-    #[arg(long, value_name = "X,Y,W,H")]
-    template_box: Option<Rect>,
+    /// Cut the template from -t, or else from the first scene; repeat it for more examples, and name it for more kinds
+    #[arg(long, value_name = "[KIND=]X,Y,W,H")]
+    template_box: Vec<OfKind<Rect>>,
+    /// Learn each kind from its examples and the corrections, and list each object once
+    #[arg(long)]
+    learn: bool,
     /// How windows are scored
     #[arg(long, value_parser = choice::<Method>(), default_value_t)]
     method: Method,
@@ -61,6 +66,17 @@ pub struct Arguments {
     /// Follow one object through the frames, and add a `status` column
     #[arg(long)]
     track: bool,
+    /// Add the mean of each channel in each match's box, as columns
+    #[arg(long)]
+    means: bool,
+    /// Count only matches whose mean lies in this range, as in 0=80:255; may be repeated
+    #[arg(long, value_name = "CHANNEL=FROM:TO")]
+    keep_mean: Vec<MeanLimit>,
+    /// Save all this as a recipe, with what was learned
+    #[arg(long, value_name = "FILE")]
+    save_recipe: Option<PathBuf>,
+    #[command(flatten)]
+    corrections: corrections::Arguments,
     #[command(flatten)]
     outputs: scan::Outputs,
 }
@@ -80,24 +96,35 @@ impl Arguments {
             scales: self.scales,
             exhaustive: self.exhaustive,
             track: self.track,
+            learn: self.learn,
+            means: self.means,
         }
     }
 
-    fn recipe(&self, first_scene: &Path, files: Vec<PathBuf>) -> Recipe {
+    fn recipe(&self, first_scene: &Frame, files: Vec<PathBuf>) -> Result<Recipe> {
         let mut recipe = Recipe::default();
-        let input = recipe.push("scene", Action::file(first_scene));
-        let mut templates = Vec::new();
+        let input = recipe.push("scene", Action::file(&first_scene.path));
+        let mut step = MatchStep::of_many(input, Vec::new(), None, self.settings());
         for path in files {
-            let file = recipe.push("template", Action::file(&path));
-            templates.push(match self.template_box {
-                Some(rect) => recipe.push(&path.to_string_lossy(), Action::Crop { input: file, rect }),
-                None => file,
-            });
+            let (file, name) = (recipe.push("template", Action::file(&path)), path.to_string_lossy());
+            step.templates.extend(self.template_box.is_empty().then(|| file.clone()));
+            for OfKind { kind, value: rect } in &self.template_box {
+                let template = recipe.push(&name, Action::Crop { input: file.clone(), rect: *rect });
+                let of_its_file = (self.template_box.len() > 1 && !self.learn).then_some(&*name);
+                step.set_kind(&template, kind.as_deref().or(of_its_file).unwrap_or_default());
+                step.templates.push(template);
+            }
         }
-        let mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
-        recipe.scene = Some(input.clone());
-        recipe.push("match", Action::Match(MatchStep::of_many(input, templates, mask, self.settings())));
-        recipe
+        step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
+        step.limits.clone_from(&self.keep_mean);
+        step.set_corrections(
+            &first_scene.name(),
+            &first_scene.action(),
+            self.corrections.all(&step, &recipe.kinds(&step))?,
+        );
+        recipe.scene = Some(step.input.clone());
+        recipe.push("match", Action::Match(step));
+        Ok(recipe)
     }
 }
 
@@ -118,15 +145,20 @@ fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     Ok((if pictures.is_empty() { files(scenes) } else { pictures }, templates))
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
     let sources = scan::sources(&arguments.scenes)?;
-    let (scenes, mut templates) = match (&arguments.template[..], arguments.template_box) {
-        ([], None) => by_size(&sources)?,
+    let (scenes, mut templates) = match (&arguments.template[..], &arguments.template_box[..]) {
+        ([], []) => by_size(&sources)?,
         (named, _) => (sources, expand(named)?),
     };
     let frames = frames_of(&scenes)?;
     if templates.is_empty() {
         templates.push(frames[0].path.clone());
     }
-    scan::scan(&arguments.recipe(&frames[0].path, templates), None, &frames, &arguments.outputs)
+    let mut recipe = arguments.recipe(&frames[0], templates)?;
+    if arguments.save_recipe.is_some() && frames.len() > 1 {
+        recipe.pictures = scenes.into_iter().map(Source::path).collect();
+    }
+    arguments.outputs.recipe = arguments.save_recipe;
+    scan::scan(&recipe, None, &frames, &arguments.outputs)
 }

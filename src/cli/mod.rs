@@ -3,6 +3,7 @@
 mod bench;
 mod console;
 mod convert;
+mod corrections;
 mod filter;
 mod info;
 mod interrupt;
@@ -49,7 +50,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Find a template in a scene, and print the matches as CSV
-    Match(matching::Arguments),
+    Match(Box<matching::Arguments>),
     /// Apply a filter: a median or another rank, a morphological operation, a blur, edges, or a kernel
     Filter(filter::Arguments),
     /// Evaluate an expression over named images
@@ -124,7 +125,7 @@ fn run(arguments: Arguments) -> Result<Status> {
     match command {
         #[cfg(feature = "gui")]
         Command::Screenshot(arguments) => window::screenshot(&arguments),
-        Command::Match(arguments) => matching::run(&arguments),
+        Command::Match(arguments) => matching::run(*arguments),
         Command::Filter(arguments) => filter::run(&arguments),
         Command::Math(arguments) => math::run(&arguments),
         Command::Orbital(arguments) => orbital::run(arguments),

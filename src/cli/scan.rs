@@ -3,20 +3,24 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::io::{BufRead, IsTerminal};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::pictures::{Kind, Series};
 use super::{Status, console, interrupt};
-use crate::engine::{Engine, Failure, Scan, Scanned, suggestions};
+use crate::engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
+use crate::formats::atomic;
 use crate::formats::report::{Format, Report, Rows};
-use crate::project::recipe::{Recipe, RecipeFile};
+use crate::project::recipe::{Recipe, RecipeFile, text_for};
 use crate::project::{Frame, frames_of};
-use crate::{Error, Gpu, Match, Result, Tracking};
+use crate::{Error, Gpu, Match, Result, Threshold, Tracking};
 
 #[derive(clap::Args, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Outputs {
     /// Save the score map: .npy and .tif as values, .png as a coloured picture. For many scenes, a folder
     #[arg(long, value_name = "OUT")]
@@ -27,6 +31,12 @@ pub struct Outputs {
     /// Print one row for each picture and template, with its count, instead of the matches
     #[arg(long)]
     pub counts: bool,
+    /// With --counts, add the range in which an uncertain count lies
+    #[arg(long, requires = "counts")]
+    pub ranges: bool,
+    /// Also list the matches that corrections rejected
+    #[arg(long, conflicts_with = "counts")]
+    pub rejected: bool,
     /// Print a JSON array instead of CSV
     #[arg(long)]
     pub json: bool,
@@ -36,6 +46,20 @@ pub struct Outputs {
     /// Where the last step's image goes.
     #[arg(skip)]
     pub last_step: Option<PathBuf>,
+    /// Where the recipe goes.
+    #[arg(skip)]
+    pub recipe: Option<PathBuf>,
+}
+
+impl Outputs {
+    fn rows(&self) -> Rows {
+        match (self.counts, self.ranges, self.rejected) {
+            (true, true, _) => Rows::CountsAndRanges,
+            (true, false, _) => Rows::Counts,
+            (false, _, true) => Rows::MatchesAndRejected,
+            (false, _, false) => Rows::Matches,
+        }
+    }
 }
 
 /// `-` stands for the paths on stdin, one a line.
@@ -79,6 +103,8 @@ struct Batch<'a> {
     has_matched: bool,
     said: HashSet<String>,
     nearest: Option<NearestMiss>,
+    /// Of the counts that are uncertain.
+    ranges: Vec<RangeInclusive<usize>>,
 }
 
 impl Batch<'_> {
@@ -88,6 +114,7 @@ impl Batch<'_> {
                 console::note(note);
             }
         }
+        self.ranges.extend(found.uncertain_count());
         self.has_matched |= !found.matches.is_empty() && found.tracking != Some(Tracking::Lost);
         if let Some((set, &miss)) = set.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
             let merit = set.method.merit(miss.score);
@@ -143,15 +170,33 @@ impl Batch<'_> {
             }
         }
         bar.finish_and_clear();
+        self.tell_uncertainty(count);
         if failures > 0 {
             return Err(Error::file(format!("{failures} of {count} frames failed. The others were done.")));
         }
         Ok(Status::Success)
     }
 
+    fn tell_uncertainty(&self, frames: usize) {
+        match &self.ranges[..] {
+            [] => {}
+            [range] if frames == 1 => console::note(format!(
+                "no cut is clear, so the count is uncertain: from {} to {}. Check it with --annotate.",
+                range.start(),
+                range.end()
+            )),
+            ranges => console::note(format!(
+                "no cut is clear, so the count is uncertain in {} of {frames} frames. --counts --ranges says by how much.",
+                ranges.len()
+            )),
+        }
+    }
+
     fn advise(&mut self, recipe: &Recipe, matching: &str, runs_trials: bool) -> Result<()> {
         let Some(NearestMiss { found, frame, path, .. }) = &self.nearest else { return Ok(()) };
-        let has_poses = recipe.matching(matching).is_some_and(|step| step.settings.has_poses());
+        let Some(settings) = recipe.matching(matching).map(|step| &step.settings) else { return Ok(()) };
+        let looser =
+            if settings.selection().threshold == Threshold::Auto { "a lower --threshold" } else { "--threshold auto" };
         let handle = self.engine.handle();
         let trials = suggestions::suggest(&handle, recipe, matching, self.frames.get(*frame), Some(*found));
         let suggestion = if runs_trials { self.engine.block_on(trials)? } else { None };
@@ -161,13 +206,14 @@ impl Batch<'_> {
                 let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
                 format!("{suggestion} Add {flag}.")
             }
-            None if has_poses => "Try --threshold auto or --best.".into(),
+            None if settings.has_poses() || settings.learn => format!("Try {looser} or --best."),
             None if runs_trials => {
-                "No other size or quarter turn does clearly better. Try --threshold auto or --best.".into()
+                format!("No other size or quarter turn does clearly better. Try {looser} or --best.")
             }
-            None => "Try --threshold auto or --best. If it may be turned or another size, add --angles -180:180 or \
+            None => format!(
+                "Try {looser} or --best. If it may be turned or another size, add --angles -180:180 or \
                      --scales 0.5:2, or --explain to find out."
-                .into(),
+            ),
         };
         let (score, x, y, path) = (found.score, found.x, found.y, path.display());
         console::note(format!("no match. The best score is {score:.4}, at {x},{y} in {path}. {advice}"));
@@ -201,22 +247,28 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     {
         pictures.extend(out.as_ref().map(|out| Series::new(kind, out, recipe, frames, &mut guard)).transpose()?);
     }
-    let engine = Engine::new(&Gpu::new()?);
+    let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
+    let mut engine = Engine::new(&Gpu::new()?);
+    if let Some(destination) = saved {
+        let handle = engine.handle();
+        let whole = engine.block_on(with_models(&handle, recipe).map(Ok))?;
+        atomic::write_text(&destination, &text_for(&whole, destination.path())?)?;
+    }
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan =
         scan.map_err(|failure| failure.located_in(file))?.keeping(pictures.iter().map(|series| series.step.clone()));
     let format = if outputs.json { Format::Json } else { Format::Csv };
-    let rows = if outputs.counts { Rows::Counts } else { Rows::Matches };
     let mut batch = Batch {
         engine,
         file,
         frames,
         pictures,
-        report: step.map(|step| recipe.report(step, format, rows)),
+        report: step.map(|step| recipe.report(step, format, outputs.rows())),
         has_started: false,
         has_matched: false,
         said: HashSet::new(),
         nearest: None,
+        ranges: Vec::new(),
     };
     let status = batch.run(scan);
     if let Some(report) = batch.report.as_ref().filter(|_| batch.has_started) {

@@ -376,10 +376,12 @@ fn output_of(step: &Step, nodes: &StepNodes, input: Option<&Output>, is_in_focus
         value: nodes.image.result().filter(|_| is_in_focus).and_then(Result::ok),
         matches: None,
     };
-    if let Some(list) = &nodes.matches {
+    for list in nodes.lists() {
         let facts = list.outcome()?.ok()?;
         output.timing.add(&facts.timing);
         output.notes.extend_from_slice(&facts.notes);
+    }
+    if let Some(list) = &nodes.matches {
         output.matches = list.result()?.ok()?.matches().ok().cloned();
     }
     Some(output)

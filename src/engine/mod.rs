@@ -11,6 +11,7 @@ pub mod export;
 mod graph;
 #[cfg(feature = "gui")]
 mod live;
+mod models;
 mod node;
 mod operation;
 #[cfg(feature = "gui")]
@@ -31,6 +32,7 @@ mod tracker;
 mod value;
 
 pub use graph::Graph;
+pub use models::with_models;
 pub use request::{Handle, Priority};
 pub use scan::{Failure, Scan, Scanned};
 pub use scheduler::Engine;

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use super::value::{Facts, Value};
 use crate::background::in_background;
 use crate::gpu::{GpuImage, Job};
-use crate::ops::matching::{self, Template};
+use crate::matches::Corrections;
+use crate::ops::matching::learn::{self, Model, Place, Syllabus};
+use crate::ops::matching::{self, Example, Listing, MeanLimit, Scores, Template};
 use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
 use crate::ops::{copy, filter, math, stats};
 use crate::project::recipe::{Held, SampleImage};
@@ -37,10 +39,33 @@ pub enum Operation {
     Prepare,
     /// Takes the scene and the prepared templates.
     Score(MatchSettings),
-    List {
-        settings: MatchSettings,
-        near_misses: usize,
+    /// Takes the picture whose background is learned, and then each example's.
+    Study {
+        places: Vec<Place>,
+        is_grey: bool,
     },
+    /// Takes a study and a picture.
+    Lesson(Syllabus),
+    /// Takes a study and its lessons.
+    Teach,
+    SavedModel(Arc<Model>),
+    /// Takes the scene and the models.
+    Apply {
+        settings: MatchSettings,
+        notes: Vec<String>,
+    },
+    /// Takes scores, and perhaps a standard.
+    List(Listing),
+    /// Takes the first picture's list, whose automatic cut serves the others. If that has failed, it takes nothing.
+    Standard,
+    /// Takes a list and its scores.
+    Correct {
+        corrections: Corrections,
+        examples: Vec<Example>,
+        is_taught: bool,
+    },
+    /// Takes a list and the picture to measure.
+    Means(Vec<MeanLimit>),
     ReadWavefunction(Option<(PathBuf, FileStamp)>),
     BuildOrbitals(OrbitalSettings),
     Slice(Slice),
@@ -158,17 +183,40 @@ impl Operation {
             Self::Score(settings) => {
                 let templates = inputs[1..].iter().map(|input| input.template().map(Arc::as_ref));
                 let templates: Vec<_> = templates.collect::<Result<_>>()?;
-                let scores = matching::score(job, inputs[0].image()?, &templates, &settings).await?;
-                facts.path = Some(scores.path_name());
-                facts.notes.clone_from(&scores.notes);
-                Value::Scores(Rc::new(scores))
+                scored(matching::score(job, inputs[0].image()?, &templates, &settings).await?, facts)
             }
-            Self::List { settings, near_misses } => {
-                let set = matching::list(job, inputs[0].scores()?, &settings, near_misses).await?;
-                facts.notes = settings.unused();
-                facts.notes.extend(set.note().map(String::from));
+            Self::Study { places, is_grey } => {
+                let examples = inputs[1..].iter().zip(places).map(|(picture, place)| Ok((picture.image()?, place)));
+                let study =
+                    learn::study(job, inputs[0].image()?, &examples.collect::<Result<Vec<_>>>()?, is_grey).await?;
+                Value::Study(Rc::new(study))
+            }
+            Self::Lesson(syllabus) => {
+                Value::Lesson(Rc::new(learn::lesson(job, inputs[0].study()?, inputs[1].image()?, &syllabus).await?))
+            }
+            Self::Teach => {
+                let lessons: Vec<_> = inputs[1..].iter().map(Value::lesson).collect::<Result<_>>()?;
+                Value::Model(Arc::new(learn::teach(inputs[0].study()?, &lessons)?))
+            }
+            Self::SavedModel(model) => Value::Model(model),
+            Self::Apply { settings, notes } => {
+                let models: Vec<_> =
+                    inputs[1..].iter().map(|input| input.model().map(Arc::as_ref)).collect::<Result<_>>()?;
+                let mut scores = learn::apply(job, inputs[0].image()?, &models, &settings).await?;
+                scores.notes.extend(notes);
+                scored(scores, facts)
+            }
+            Self::List(listing) => list(job, inputs, &listing, facts).await?,
+            Self::Standard => Value::Standard(inputs.first().and_then(|list| list.matches().ok()?.standard)),
+            Self::Correct { corrections, examples, is_taught } => {
+                let (set, scores) = (inputs[0].matches()?, inputs[1].scores()?);
+                let (set, notes) = matching::correct(job, set, scores, &corrections, &examples, is_taught).await?;
+                facts.notes = notes;
                 Value::Matches(Rc::new(set))
             }
+            Self::Means(limits) => Value::Matches(Rc::new(
+                matching::measure_means(job, inputs[0].matches()?, inputs[1].image()?, &limits).await?,
+            )),
             Self::ReadWavefunction(file) => {
                 let path = file.map(|(path, _)| path);
                 let file = in_background(move || formats::waves::read_or_sample(path.as_deref())).await;
@@ -188,6 +236,25 @@ fn prepare(inputs: &[Value]) -> Result<Value> {
     }
     let mask = inputs.get(1).map(Value::image).transpose()?;
     Ok(Value::Template(Arc::new(Template::new(inputs[0].image()?.clone(), mask.cloned()))))
+}
+
+fn scored(scores: Scores, facts: &mut Facts) -> Value {
+    facts.path = Some(scores.path_name());
+    facts.notes.clone_from(&scores.notes);
+    Value::Scores(Rc::new(scores))
+}
+
+async fn list(job: &mut Job, inputs: &[Value], listing: &Listing, facts: &mut Facts) -> Result<Value> {
+    let offered = if let Some(&Value::Standard(standard)) = inputs.get(1) { Some(standard) } else { None };
+    let set = matching::list(job, inputs[0].scores()?, listing, offered.flatten()).await?;
+    facts.notes = listing.settings.unused();
+    facts.notes.extend(set.note().map(String::from));
+    if offered == Some(None) && set.standard.is_some() {
+        let note = "the first picture does not show the template, so each picture has a cut of its own. \
+                    For one cut, give a threshold, or put a picture first that shows it.";
+        facts.notes.push(note.into());
+    }
+    Ok(Value::Matches(Rc::new(set)))
 }
 
 async fn cut_slice(job: &mut Job, set: &OrbitalSet, slice: &Slice, facts: &mut Facts) -> Result<Value> {

@@ -187,9 +187,8 @@ impl Scan {
             let Some(tracker) = &mut self.tracker else { return Ok(scanned) };
             let best = found.matches.first().copied();
             if let Some((status, place)) = tracker.observe(&self.handle, &scanned.graph, best).await? {
-                found.tracking = Some(status);
-                found.matches = place.into_iter().collect();
-                found.notes.extend(tracker.note());
+                found.follow(status, place);
+                found.notes.extend(tracker.notes());
                 return Ok(scanned);
             }
         }
@@ -232,18 +231,13 @@ impl Scan {
             Some(Step { action: Action::File { path, page }, .. }) => (path.clone(), *page),
             source => (source.map_or(step, |source| &source.name).into(), 0),
         };
+        let kinds = self.recipe.matching(step).map_or(0, |step| self.recipe.kinds(step).names.len());
         let mut notes = Vec::new();
         for note in self.step.iter().chain(&self.kept_steps).flat_map(|step| graph.notes(step)) {
             if !notes.contains(&note) {
                 notes.push(note);
             }
         }
-        FrameMatches {
-            path,
-            page,
-            matches: set.map(|set| set.matches.clone()).unwrap_or_default(),
-            tracking: None,
-            notes,
-        }
+        FrameMatches { notes, ..FrameMatches::new(path, page, set.unwrap_or(&MatchSet::default()), kinds) }
     }
 }

@@ -17,7 +17,7 @@ use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::{Facts, Value};
 use crate::gpu::{Job, Monitor};
-use crate::{Gpu, Result};
+use crate::{Error, ErrorKind, Gpu, Result};
 
 struct Running {
     work: LocalBoxFuture<'static, Result<(Value, Facts)>>,
@@ -150,6 +150,11 @@ impl Engine {
     fn start(&self, node: &Rc<Node>) -> Running {
         let input = |input: &Rc<Node>| input.result().expect("the agenda runs inputs first, and keeps their values");
         let inputs: Result<Vec<_>> = node.inputs.iter().map(input).collect();
+        // One bad picture must not fail all that would have followed its standard.
+        let can_go_on = |error: &Error| {
+            node.operation == Operation::Standard && !matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled)
+        };
+        let inputs = inputs.or_else(|error| if can_go_on(&error) { Ok(Vec::new()) } else { Err(error) });
         let operation = node.decoded.take().map_or_else(|| node.operation.clone(), Operation::Upload);
         let measures_range = self.measures_ranges;
         let mut job = Job::new(self.handle.gpu()).timing_each_pass(self.times_each_pass);

@@ -52,7 +52,8 @@ impl fmt::Display for Suggestion {
 
 /// Whether trials could do better than a search with these settings, whose best candidate was `best`.
 pub fn is_worth_trying(settings: &MatchSettings, best: Option<&Match>) -> bool {
-    let is_plain = !settings.has_poses() && !settings.track && settings.method == Method::CcoeffNormed;
+    let is_plain =
+        !settings.has_poses() && !settings.track && !settings.learn && settings.method == Method::CcoeffNormed;
     is_plain && best.is_none_or(|best| best.score < USUAL_CUT)
 }
 
@@ -67,7 +68,10 @@ pub fn with_variants(
     recipe.steps.truncate(recipe.position(matching).unwrap_or(0));
     let add = |(name, settings)| {
         let settings = MatchSettings { threshold: Threshold::Best, max: None, ..settings };
-        recipe.push(name, Action::Match(MatchStep { settings, ..step.clone() }))
+        recipe.push(
+            name,
+            Action::Match(MatchStep { settings, corrections: Vec::new(), limits: Vec::new(), ..step.clone() }),
+        )
     };
     let names = variants.into_iter().map(add).collect();
     (recipe, names)

@@ -11,6 +11,7 @@ use super::operation::Operation;
 use super::request::Handle;
 use super::scan::{Pace, Scan};
 use super::shelf::Shelf;
+use crate::matches::Tally;
 use crate::project::Frame;
 use crate::project::recipe::{MatchStep, Recipe};
 use crate::{FrameMatches, Image, Result};
@@ -25,8 +26,6 @@ pub struct Survey {
     /// The last match on a stand-in frame. Recipes that share this node find the same in any frame.
     method: Option<Rc<Node>>,
     findings: RefCell<Vec<Finding>>,
-    /// By frame and template. They are empty until the frame has matches.
-    counts: RefCell<Vec<Vec<usize>>>,
     done: Cell<usize>,
 }
 
@@ -38,8 +37,7 @@ impl Survey {
         let graph = Builder { handle, recipe, stamps: &mut stamps, near_misses: 0 }.build(stand_in);
         let method = recipe.last_match().and_then(|step| graph.matches_of(step).ok()).cloned();
         let findings = RefCell::new(vec![None; frames.len().max(1)]);
-        let counts = RefCell::new(vec![Vec::new(); frames.len().max(1)]);
-        let survey = Self { recipe: Arc::clone(recipe), frames, stamps, method, findings, counts, done: Cell::new(0) };
+        let survey = Self { recipe: Arc::clone(recipe), frames, stamps, method, findings, done: Cell::new(0) };
         if let Some(earlier) = earlier {
             survey.inherit(earlier);
         }
@@ -61,7 +59,9 @@ impl Survey {
             .map(|(frame, found)| ((&frame.path, frame.page), (frame, found)))
             .collect();
         for (index, frame) in self.frames.iter().enumerate() {
-            if let Some((_, Some(found))) = known.get(&(&frame.path, frame.page)).filter(|(own, _)| *own == frame) {
+            let corrections = |survey: &Self| survey.step().map(|step| step.corrections_in(&frame.action()));
+            let still_holds = |own: &Frame| own == frame && corrections(self) == corrections(earlier);
+            if let Some((_, Some(found))) = known.get(&(&frame.path, frame.page)).filter(|(own, _)| still_holds(own)) {
                 self.record(index, found.clone());
             }
         }
@@ -80,15 +80,20 @@ impl Survey {
         self.findings.borrow()
     }
 
-    /// For each template, once the frame has been searched.
-    pub fn counts(&self, frame: usize) -> Option<Ref<'_, [usize]>> {
-        Ref::filter_map(self.counts.borrow(), |all| all.get(frame).map(Vec::as_slice).filter(|own| !own.is_empty()))
-            .ok()
+    /// For each kind, once the frame has been searched.
+    pub fn tallies(&self, frame: usize) -> Option<Ref<'_, [Tally]>> {
+        Ref::filter_map(self.findings(), |all| {
+            Some(all.get(frame)?.as_ref()?.as_ref().ok()?.tallies.as_slice()).filter(|own| !own.is_empty())
+        })
+        .ok()
+    }
+
+    /// Of all kinds together.
+    pub fn count(&self, frame: usize) -> Option<usize> {
+        Some(self.tallies(frame)?.iter().map(Tally::count).sum())
     }
 
     pub fn record(&self, index: usize, found: Result<FrameMatches>) {
-        let templates = self.step().map_or(0, |step| step.templates.len());
-        self.counts.borrow_mut()[index] = found.as_ref().map(|found| found.counts(templates)).unwrap_or_default();
         let was_unknown = self.findings.borrow_mut()[index].replace(found).is_none();
         self.done.set(self.done.get() + usize::from(was_unknown));
     }

@@ -34,10 +34,18 @@ impl Tracker {
         }))
     }
 
-    /// For a setting that has no effect on a track.
-    pub fn note(&self) -> Option<String> {
+    /// For settings that have no effect on a track.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
         let has_maximum = self.step.settings.max.is_some_and(|max| max > 1);
-        has_maximum.then(|| "tracking follows one object, so the maximum has no effect.".into())
+        let unused = [
+            (has_maximum, "the maximum has"),
+            (!self.step.corrections.is_empty(), "corrections have"),
+            (!self.step.limits.is_empty(), "limits have"),
+        ];
+        unused
+            .into_iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, setting)| format!("tracking follows one object, so {setting} no effect."))
     }
 
     /// The recipe for the next look.
@@ -46,11 +54,14 @@ impl Tracker {
         let mut step = self.step.clone();
         step.settings.threshold = Threshold::Best;
         step.settings.max = None;
+        step.settings.means = step.has_means();
+        step.limits.clear();
         step.settings.region = self.track.near().or(step.settings.region);
         if let Some(template) = &self.renewed {
             step.templates = vec![recipe.insert(0, "renewed", Action::Held(Held::Template(Arc::clone(template))))];
             step.mask = None;
             step.masks.clear();
+            step.kinds.clear();
             step.clean_template = false;
         }
         if let Some(own) = recipe.matching_mut(&self.name) {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use crate::gpu::{GpuImage, Timing};
 use crate::matches::MatchSet;
+use crate::matches::auto_cut::Standard;
+use crate::ops::matching::learn::{Lesson, Model, Study};
 use crate::ops::matching::{Scores, Template};
 use crate::ops::orbital::{OrbitalSet, SliceFacts};
 use crate::pixels::Layout;
@@ -20,6 +22,11 @@ pub enum Value {
     Template(Arc<Template>),
     Scores(Rc<Scores>),
     Matches(Rc<MatchSet>),
+    /// `None` if the picture that was to set it does not show the thing.
+    Standard(Option<Standard>),
+    Study(Rc<Study>),
+    Lesson(Rc<Lesson>),
+    Model(Arc<Model>),
     Wavefunction(Arc<Wavefunction>),
     Orbitals(Rc<OrbitalSet>),
 }
@@ -47,7 +54,7 @@ impl Value {
             Self::Image(image) | Self::Slice(image, _) => Ok(image),
             Self::Template(template) => Ok(template.image()),
             Self::Scores(scores) => Ok(scores.heatmap()),
-            Self::Pixels(_) | Self::Matches(_) | Self::Wavefunction(_) | Self::Orbitals(_) => Err(not("an image")),
+            _ => Err(not("an image")),
         }
     }
 
@@ -65,6 +72,18 @@ impl Value {
 
     pub fn matches(&self) -> Result<&Rc<MatchSet>> {
         if let Self::Matches(matches) = self { Ok(matches) } else { Err(not("matches")) }
+    }
+
+    pub fn study(&self) -> Result<&Study> {
+        if let Self::Study(study) = self { Ok(study) } else { Err(not("a study")) }
+    }
+
+    pub fn lesson(&self) -> Result<&Lesson> {
+        if let Self::Lesson(lesson) = self { Ok(lesson) } else { Err(not("a lesson")) }
+    }
+
+    pub fn model(&self) -> Result<&Arc<Model>> {
+        if let Self::Model(model) = self { Ok(model) } else { Err(not("a model")) }
     }
 
     pub fn wavefunction(&self) -> Result<&Arc<Wavefunction>> {
@@ -86,7 +105,13 @@ impl Value {
             Self::Template(template) => template.image().bytes(),
             Self::Scores(scores) => scores.bytes(),
             Self::Orbitals(set) => set.bytes() as u64,
-            Self::Pixels(_) | Self::Matches(_) | Self::Wavefunction(_) => 0,
+            Self::Pixels(_)
+            | Self::Matches(_)
+            | Self::Standard(_)
+            | Self::Study(_)
+            | Self::Lesson(_)
+            | Self::Model(_)
+            | Self::Wavefunction(_) => 0,
         }
     }
 }

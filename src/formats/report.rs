@@ -1,14 +1,13 @@
 //! Matches and their counts, as CSV and as JSON.
 
-use serde::Serialize;
+use serde_json::Value;
 
-use crate::{FrameMatches, Match, Tracking};
+use crate::matches::Tally;
+use crate::{FrameMatches, Match};
 
-const COLUMNS: [&str; 13] = [
-    "file", "page", "template", "x", "y", "width", "height", "score", "center_x", "center_y", "angle", "scale",
-    "status",
-];
-const COUNT_COLUMNS: [&str; 4] = ["file", "page", "template", "count"];
+const NAME_COLUMNS: [&str; 3] = ["file", "page", "template"];
+const MATCH_COLUMNS: [&str; 9] = ["x", "y", "width", "height", "score", "center_x", "center_y", "angle", "scale"];
+pub const MEAN_COLUMNS: [&str; 4] = ["mean_0", "mean_1", "mean_2", "mean_3"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -20,59 +19,120 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rows {
     Matches,
-    /// One for each frame and template, even if it has no match.
+    /// After each frame's matches come those that were rejected.
+    MatchesAndRejected,
+    /// One for each frame and kind, even if it has no match.
     Counts,
+    CountsAndRanges,
+}
+
+/// The columns that a match's settings add.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub status: bool,
+    pub origins: bool,
+    pub means: bool,
 }
 
 /// Writes the rows of one frame after another, whole.
 pub struct Report {
     format: Format,
     kind: Rows,
-    columns: &'static [&'static str],
-    templates: Vec<String>,
+    extras: Extras,
+    columns: Vec<&'static str>,
+    names: Vec<String>,
     written: usize,
 }
 
 impl Report {
-    pub fn new(format: Format, kind: Rows, templates: Vec<String>, is_tracking: bool) -> Self {
-        let columns = match kind {
-            Rows::Counts => &COUNT_COLUMNS[..],
-            Rows::Matches if is_tracking => &COLUMNS,
-            Rows::Matches => &COLUMNS[..COLUMNS.len() - 1],
+    /// `names` are the kinds'.
+    pub fn new(format: Format, kind: Rows, names: Vec<String>, extras: Extras) -> Self {
+        let extras = Extras { origins: extras.origins || kind == Rows::MatchesAndRejected, ..extras };
+        let groups: [(bool, &[&str]); _] = match kind {
+            Rows::Matches | Rows::MatchesAndRejected => [
+                (true, &MATCH_COLUMNS),
+                (extras.status, &["status"]),
+                (extras.origins, &["origin"]),
+                (extras.means, &MEAN_COLUMNS),
+            ],
+            Rows::Counts | Rows::CountsAndRanges => [
+                (true, &["count"]),
+                (extras.origins, &["found", "added", "rejected"]),
+                (kind == Rows::CountsAndRanges, &["at_least", "at_most"]),
+                (false, &[]),
+            ],
         };
-        Self { format, kind, columns, templates, written: 0 }
+        let columns = groups.into_iter().filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, columns)| columns);
+        Self { format, kind, extras, columns: NAME_COLUMNS.iter().chain(columns).copied().collect(), names, written: 0 }
     }
 
     pub fn start(&self) -> String {
         match self.format {
-            Format::Csv => self.csv([self.columns.iter().map(ToString::to_string).collect()]),
+            Format::Csv => csv([self.columns.iter().map(ToString::to_string).collect()]),
             Format::Json => "[\n".into(),
         }
     }
 
     pub fn rows(&mut self, frame: &FrameMatches) -> String {
-        let file = &frame.path.to_string_lossy();
-        let templates = std::mem::take(&mut self.templates);
-        let text = match self.kind {
-            Rows::Matches => {
-                self.write(frame.matches.iter().map(|found| Row::new(file, frame, &templates[found.template], found)))
+        let of_match = |found: &Match, origin| (found.template, self.match_cells(frame, found, origin));
+        let listed =
+            frame.matches.iter().map(|found| of_match(found, if found.is_added() { "added" } else { "found" }));
+        let rows: Vec<_> = match self.kind {
+            Rows::Matches => listed.collect(),
+            Rows::MatchesAndRejected => {
+                listed.chain(frame.rejected.iter().map(|found| of_match(found, "rejected"))).collect()
             }
-            Rows::Counts => {
-                let counts = templates.iter().zip(frame.counts(templates.len()));
-                self.write(counts.map(|(template, count)| Tally { file, page: frame.page, template, count }))
+            Rows::Counts | Rows::CountsAndRanges => {
+                frame.tallies.iter().map(|tally| self.count_cells(tally)).enumerate().collect()
             }
         };
-        self.templates = templates;
-        text
-    }
-
-    fn write(&mut self, rows: impl ExactSizeIterator<Item = impl Record>) -> String {
         let first = self.written;
         self.written += rows.len();
+        let file = frame.path.to_string_lossy();
+        let whole = |(kind, cells): (usize, Vec<Cell>)| {
+            [Cell::Name(file.to_string()), frame.page.into(), Cell::Name(self.names[kind].clone())]
+                .into_iter()
+                .chain(cells)
+        };
         match self.format {
-            Format::Csv => self.csv(rows.map(|row| row.cells())),
-            Format::Json => rows.zip(first..).map(|(row, index)| row.json_line(index == 0)).collect(),
+            Format::Csv => csv(rows.into_iter().map(|row| whole(row).map(Cell::into_text).collect())),
+            Format::Json => {
+                rows.into_iter().zip(first..).map(|(row, index)| self.json_line(whole(row), index == 0)).collect()
+            }
         }
+    }
+
+    fn match_cells(&self, frame: &FrameMatches, found: &Match, origin: &'static str) -> Vec<Cell> {
+        let rounded = |value: f64| Cell::Real((value * 1e4).round() / 1e4 + 0.0);
+        let mut cells = vec![
+            Cell::Whole(found.x.into()),
+            Cell::Whole(found.y.into()),
+            found.width.into(),
+            found.height.into(),
+            found.score.into(),
+        ];
+        cells.extend([found.center_x, found.center_y, found.angle, found.scale].map(rounded));
+        cells.extend(
+            self.extras.status.then(|| frame.tracking.map_or(Cell::Absent, |status| Cell::Word(status.into()))),
+        );
+        cells.extend(self.extras.origins.then_some(Cell::Word(origin)));
+        cells
+            .extend(found.means.iter().filter(|_| self.extras.means).map(|mean| mean.map_or(Cell::Absent, Cell::from)));
+        cells
+    }
+
+    fn count_cells(&self, tally: &Tally) -> Vec<Cell> {
+        let origins = self.extras.origins.then_some([tally.found, tally.added, tally.rejected]);
+        let range = (self.kind == Rows::CountsAndRanges).then(|| [tally.at_least(), tally.at_most()]);
+        let counts =
+            [tally.count()].into_iter().chain(origins.into_iter().flatten()).chain(range.into_iter().flatten());
+        counts.map(|count| Cell::Whole(count as i64)).collect()
+    }
+
+    /// The comma leads, so that output that is cut short still ends with a whole row.
+    fn json_line(&self, cells: impl Iterator<Item = Cell>, is_first: bool) -> String {
+        let fields = self.columns.iter().zip(cells).filter_map(|(&column, cell)| Some((column, cell.into_json()?)));
+        format!("{} {}\n", if is_first { ' ' } else { ',' }, fields.collect::<Value>())
     }
 
     pub fn written(&self) -> usize {
@@ -85,89 +145,58 @@ impl Report {
             Format::Json => "]\n",
         }
     }
+}
 
-    fn csv(&self, records: impl IntoIterator<Item = Vec<String>>) -> String {
-        // Some spreadsheets split at semicolons too. Naming one as the comment character has it quoted.
-        let mut writer = csv::WriterBuilder::new().comment(Some(b';')).from_writer(Vec::new());
-        for record in records {
-            writer.write_record(&record[..self.columns.len()]).expect("rows of one length fit in memory");
-        }
-        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+fn csv(records: impl IntoIterator<Item = Vec<String>>) -> String {
+    // Some spreadsheets split at semicolons too. Naming one as the comment character has it quoted.
+    let mut writer = csv::WriterBuilder::new().comment(Some(b';')).from_writer(Vec::new());
+    for record in records {
+        writer.write_record(record).expect("rows of one length fit in memory");
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+enum Cell {
+    /// The user's own text.
+    Name(String),
+    Word(&'static str),
+    Whole(i64),
+    Real(f64),
+    Absent,
+}
+
+impl From<u32> for Cell {
+    fn from(number: u32) -> Self {
+        Self::Whole(number.into())
     }
 }
 
-trait Record: Serialize {
-    fn cells(&self) -> Vec<String>;
-
-    /// The comma leads, so that output that is cut short still ends with a whole row.
-    fn json_line(&self, is_first: bool) -> String {
-        let object = serde_json::to_string(self).expect("a row holds only text and numbers");
-        format!("{} {object}\n", if is_first { ' ' } else { ',' })
+/// Through its text, so that it gains no digits.
+impl From<f32> for Cell {
+    fn from(number: f32) -> Self {
+        Self::Real(number.to_string().parse().unwrap_or(f64::NAN))
     }
 }
 
-#[derive(Serialize)]
-struct Tally<'a> {
-    file: &'a str,
-    page: u32,
-    template: &'a str,
-    count: usize,
-}
-
-impl Record for Tally<'_> {
-    fn cells(&self) -> Vec<String> {
-        vec![harmless(self.file), self.page.to_string(), harmless(self.template), self.count.to_string()]
-    }
-}
-
-#[derive(Serialize)]
-struct Row<'a> {
-    file: &'a str,
-    page: u32,
-    template: &'a str,
-    x: i32,
-    y: i32,
-    width: u32,
-    height: u32,
-    score: f64,
-    center_x: f64,
-    center_y: f64,
-    angle: f64,
-    scale: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<Tracking>,
-}
-
-impl<'a> Row<'a> {
-    fn new(file: &'a str, frame: &FrameMatches, template: &'a str, found: &Match) -> Self {
-        let rounded = |value: f64| (value * 1e4).round() / 1e4 + 0.0;
-        Self {
-            file,
-            page: frame.page,
-            template,
-            x: found.x,
-            y: found.y,
-            width: found.width,
-            height: found.height,
-            // Through its text, so that it gains no digits.
-            score: found.score.to_string().parse().unwrap_or(f64::NAN),
-            center_x: rounded(found.center_x),
-            center_y: rounded(found.center_y),
-            angle: rounded(found.angle),
-            scale: rounded(found.scale),
-            status: frame.tracking,
+impl Cell {
+    fn into_text(self) -> String {
+        match self {
+            Self::Name(name) => harmless(&name),
+            Self::Word(word) => word.into(),
+            Self::Whole(number) => number.to_string(),
+            Self::Real(number) => number.to_string(),
+            Self::Absent => String::new(),
         }
     }
-}
 
-impl Record for Row<'_> {
-    fn cells(&self) -> Vec<String> {
-        let Self { page, x, y, width, height, score, center_x, center_y, angle, scale, .. } = self;
-        let (file, template) = (harmless(self.file), harmless(self.template));
-        let status: &str = self.status.map_or("", Into::into);
-        let cells: [&dyn ToString; _] =
-            [&file, page, &template, x, y, width, height, score, center_x, center_y, angle, scale, &status];
-        cells.map(ToString::to_string).into()
+    fn into_json(self) -> Option<Value> {
+        match self {
+            Self::Name(name) => Some(name.into()),
+            Self::Word(word) => Some(word.into()),
+            Self::Whole(number) => Some(number.into()),
+            Self::Real(number) => Some(number.into()),
+            Self::Absent => None,
+        }
     }
 }
 

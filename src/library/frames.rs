@@ -17,6 +17,10 @@ pub struct Frames {
 }
 
 impl Frames {
+    fn none(gpu: &Gpu) -> Self {
+        Self { engine: Engine::new(gpu), scan: None, file: None }
+    }
+
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
         let engine = Engine::new(gpu);
@@ -66,14 +70,14 @@ impl Gpu {
     }
 
     fn scan(&self, sources: &[PathBuf], templates: Vec<Action>, settings: &MatchSettings) -> Result<Frames> {
-        // Each frame takes this scene's place.
-        let recipe = match_recipe(embedded(&Image::new(1, 1, 1, &[0_u8])?), templates, None, settings);
-        self.scan_of(&recipe, None, sources)
+        let frames = frames_of(sources)?;
+        let Some(first) = frames.first() else { return Ok(Frames::none(self)) };
+        Frames::new(self, &match_recipe(first.action(), templates, None, settings), None, frames)
     }
 
     pub(super) fn scan_of(&self, recipe: &Recipe, file: Option<&RecipeFile>, sources: &[PathBuf]) -> Result<Frames> {
         if sources.is_empty() {
-            return Ok(Frames { engine: Engine::new(self), scan: None, file: None });
+            return Ok(Frames::none(self));
         }
         Frames::new(self, recipe, file, frames_of(sources)?)
     }

@@ -7,6 +7,7 @@ use crate::engine::{Engine, Scan, Scanned, suggestions};
 use crate::project::recipe::{Action, MatchStep, Recipe};
 use crate::{Gpu, Image, Match, MatchPath, MatchSettings, Resident, Result, Suggestion, Template};
 
+pub(super) const SCENE: &str = "scene";
 pub(super) const MATCH: &str = "match";
 
 /// Everything that [`Gpu::search`] found out.
@@ -115,7 +116,7 @@ pub(super) fn match_recipe(
     settings: &MatchSettings,
 ) -> Recipe {
     let mut recipe = Recipe::default();
-    let input = recipe.push("scene", scene);
+    let input = recipe.push(SCENE, scene);
     let templates = templates.into_iter().map(|template| recipe.push("template", template)).collect();
     let mask = mask.map(|mask| recipe.embed("mask", mask));
     let step = MatchStep::of_many(input, templates, mask, settings.clone());

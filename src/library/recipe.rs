@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::Path;
 
 use super::frames::owned;
+use super::matching::{MATCH, SCENE, embedded, match_recipe};
 use crate::engine::Failure;
-use crate::project::recipe::{self, RecipeFile};
+use crate::project::recipe::{self, Action, RecipeFile};
 use crate::project::roles;
-use crate::{Error, Frames, Gpu, Image, Result};
+use crate::{Error, Frames, Gpu, Image, MatchSettings, Rect, Result};
 
 /// Steps that lead from pictures to matches, as the window saves them.
 ///
@@ -43,6 +44,29 @@ impl Recipe {
     pub fn from_pictures(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let no_template = || Error::input("there is no template. Add a picture that is smaller than the scene.");
         Ok(Self { steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?, file: None })
+    }
+
+    /// Searches `scene` for what these boxes in it show, which are examples of one kind. With
+    /// [`MatchSettings::learn`], they are learned together with their surroundings.
+    ///
+    /// ```
+    /// # use matchlight::{Gpu, Image, MatchSettings, Recipe, Rect};
+    /// let mut settings = MatchSettings::default();
+    /// settings.learn = true;
+    /// let boxes = [Rect::new(182, 102, 48, 46), Rect::new(80, 37, 41, 38)];
+    /// let recipe = Recipe::from_boxes(&Image::open("assets/samples/coins.png")?, &boxes, &settings);
+    /// for frame in Gpu::new()?.run(&recipe)? {
+    ///     assert_eq!(frame?.matches.len(), 24);
+    /// }
+    /// # Ok::<(), matchlight::Error>(())
+    /// ```
+    pub fn from_boxes(scene: &Image, boxes: &[Rect], settings: &MatchSettings) -> Self {
+        let cuts = boxes.iter().map(|&rect| Action::Crop { input: SCENE.into(), rect });
+        let mut steps = match_recipe(embedded(scene), cuts, None, settings);
+        if let Some(step) = steps.matching_mut(MATCH) {
+            step.kinds = step.templates.iter().map(|template| (template.clone(), "template".into())).collect();
+        }
+        Self { steps, file: None }
     }
 
     fn check_has_match(&self) -> Result<()> {

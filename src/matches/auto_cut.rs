@@ -1,143 +1,183 @@
-//! Chooses a threshold from the sorted candidates.
-//!
-//! The cut goes at the widest gap, with two corrections. The first gap counts for little, because a template cut from
-//! the scene scores 1 on itself. And things rarely overlap, so where the list turns from separate boxes to ones that
-//! lie on better matches, the real things have run out, even if the scores hardly show it.
+//! Chooses a threshold from the sorted candidates. `docs/counting.md` gives the rule and its reasons.
 
 use super::Method;
+use super::gap::{self, Ending, Gap, SIDE_PEAKS_CHECKED};
 use super::suppress::Candidate;
 
-/// Correlations below this are never counted, and differences above the ceiling never split the list.
-const FLOOR: f32 = 0.25;
-const CEILING: f32 = 0.9;
-/// If nothing correlates this well the thing is not there, whatever gaps the lesser peaks have.
+/// What a template scores on the place that it was cut from.
+pub const OWN_SCORE: f32 = 0.999;
+/// The typical score is the median of so many of the best.
+const FEW: usize = 10;
+/// If nothing correlates this well the thing is not there.
 const LEAST_BEST: f32 = 0.5;
-const MOST_FOR_FIRST_GAP: f32 = 0.12;
-/// A candidate with this much of its box on a better match is taken for a side peak of that match.
-const SIDE_PEAK_COVER: f32 = 0.25;
-const SIDE_PEAK_BONUS: f32 = 0.15;
-const SIDE_PEAKS_CHECKED: usize = 5;
-/// A short list can turn to side peaks by chance.
-const COUNT_FOR_FULL_BONUS: f32 = 16.0;
-const USUAL_COUNT: usize = 500;
+/// If something correlates this well it is, whatever chance gives.
+const SURE_BEST: f32 = 0.92;
+/// Between the two, the best must be so many times chance, after Fisher's transform.
+const ABOVE_CHANCE: f32 = 1.3;
+const CLEAR_GAP: f32 = 0.13;
+/// These are shares of the typical score.
+const AS_GOOD: f32 = 0.9;
+const STRONG: f32 = 0.75;
+const ECHO_SCORE: f32 = 0.7;
+const PLAUSIBLE: f32 = 0.45;
+const LOWEST_CUT: f32 = 0.35;
+/// An echo has so much of its box on a better match.
+const ECHO_COVER: f32 = 0.3;
+/// A window is nearly flat with this share of the best match's contrast.
+const FAINT: f32 = 0.4;
+/// The most that are counted for each strong match.
+const SWELL: f32 = 3.0;
+/// One thing is sought among its relatives, such as a key on a keypad, if it leads them by so much and they score so
+/// many times chance.
+const LONE_LEAD: f32 = 0.15;
+const FAMILY: f32 = 2.5;
+const FAINTEST_FETCHED: f32 = 0.15;
+const USUAL_FETCH: usize = 500;
+/// Scores this near a cut make the count uncertain.
+const CLEAR_MARGIN: f32 = 0.04;
+const UNCLEAR_MARGIN: f32 = 0.1;
 
-/// What follows the last candidate of a list.
+/// What was settled in one picture, and serves for others.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ending {
-    /// Nothing.
-    Whole,
-    /// More candidates, which were not fetched. The end of the list is then no gap.
-    CutOff,
-    /// Scores up to this one, which chance gives anywhere.
-    Chance(f32),
+pub struct Standard {
+    pub cut: f32,
+    pub margin: f32,
+    /// What a good match scored, if the scores are upright correlations.
+    typical: Option<f32>,
+    drops_echoes: bool,
+}
+
+impl Standard {
+    /// A model is scaled so that its own cut is this.
+    pub const LEARNED: Self = Self { cut: 0.5, margin: UNCLEAR_MARGIN, typical: None, drops_echoes: false };
+
+    fn at(gap: Gap, typical: Option<f32>) -> Self {
+        let margin = if gap.clarity >= CLEAR_GAP { CLEAR_MARGIN } else { UNCLEAR_MARGIN };
+        Self { cut: gap.cut, margin: margin * gap.scale, typical, drops_echoes: false }
+    }
+
+    pub fn is_close(&self, score: f32) -> bool {
+        (score - self.cut).abs() < self.margin
+    }
+}
+
+/// What else is known of upright correlations.
+pub struct Background {
+    /// The best score of the template's negative, which is in no picture.
+    pub chance: f32,
+    /// The standard deviation of each candidate's window.
+    pub contrasts: Vec<f32>,
+}
+
+pub struct Decision {
+    /// `None` if the thing is not there.
+    pub standard: Option<Standard>,
+    /// Those that may be counted, or shown as near misses.
+    pub candidates: Vec<Candidate>,
 }
 
 /// Whether later candidates no longer matter.
 pub fn has_enough(method: Method, candidates: &[Candidate]) -> bool {
-    let is_long = candidates.len() >= USUAL_COUNT;
+    let is_long = candidates.len() >= USUAL_FETCH;
     match candidates.len().checked_sub(SIDE_PEAKS_CHECKED).map(|index| candidates[index].found.score) {
-        Some(score) if method == Method::CcoeffNormed => score < FLOOR || (is_long && score < LEAST_BEST),
+        Some(score) if method == Method::CcoeffNormed => {
+            let has_passed_any_cut = || candidates.len() > 4 * most_counted(candidates, typical(candidates));
+            score < FAINTEST_FETCHED || (is_long && score < LEAST_BEST && has_passed_any_cut())
+        }
         _ => is_long,
     }
 }
 
-/// The score that a match needs. `None` if there are no candidates.
-pub fn choose(method: Method, candidates: &[Candidate], ending: Ending) -> Option<f32> {
-    let mut peaks: Vec<_> =
-        candidates.iter().map(|own| Peak { score: own.found.score, covered: own.covered }).collect();
-    match ending {
-        Ending::Whole => widest_gap(method, &peaks, peaks.len()),
-        Ending::CutOff => widest_gap(method, &peaks, peaks.len().saturating_sub(SIDE_PEAKS_CHECKED).max(1)),
-        Ending::Chance(chance) => {
-            peaks.retain(|peak| peak.score > chance);
-            peaks.push(Peak { score: chance, covered: 0.0 });
-            widest_gap(method, &peaks, peaks.len() - 1).map(|cut| cut.max(chance))
-        }
-    }
-}
-
-struct Peak {
-    score: f32,
-    covered: f32,
-}
-
-/// The cut that keeps at most `most` peaks.
-fn widest_gap(method: Method, peaks: &[Peak], most: usize) -> Option<f32> {
-    let (best, worst) = (peaks.first()?.score, peaks.last()?.score);
-    if method == Method::CcoeffNormed && best < LEAST_BEST {
-        return Some(LEAST_BEST);
-    }
-    // Only the correlation coefficient has a scale of its own.
-    let (zero, one) = if method == Method::CcoeffNormed { (0.0, 1.0) } else { (worst, best) };
-    if zero == one {
-        return Some(best);
-    }
-    let likeness = |index: usize| peaks.get(index).map_or(0.0, |peak| ((peak.score - zero) / (one - zero)).max(0.0));
-    let is_side_peak = |index: usize| peaks.get(index).is_none_or(|peak| peak.covered > SIDE_PEAK_COVER);
-    let first_side_peak = (0..peaks.len()).find(|&index| is_side_peak(index)).unwrap_or(peaks.len());
-    let clarity = |count: usize| {
-        let gap = match count {
-            1 => (likeness(0) - likeness(1)).min(MOST_FOR_FIRST_GAP),
-            _ => likeness(count - 1).min(CEILING) - likeness(count).min(CEILING),
-        };
-        // A gap among the side peaks says less than one before them.
-        let gap = if count > first_side_peak { gap / 2.0 } else { gap };
-        let following = count..count + SIDE_PEAKS_CHECKED;
-        let side_peaks = following.filter(|&index| count == first_side_peak && is_side_peak(index)).count();
-        let trust = (count as f32 / COUNT_FOR_FULL_BONUS).min(1.0);
-        gap + SIDE_PEAK_BONUS * side_peaks as f32 / SIDE_PEAKS_CHECKED as f32 * trust
+/// `given` is another picture's standard, which this one follows.
+pub fn decide(
+    method: Method,
+    candidates: Vec<Candidate>,
+    ending: Ending,
+    background: Option<&Background>,
+    given: Option<Standard>,
+) -> Decision {
+    let Some(background) = background else {
+        let own = || gap::widest(method, &candidates, ending).map(|gap| Standard::at(gap, None));
+        return Decision { standard: given.or_else(own), candidates };
     };
-    let counts = (1..=most).take_while(|&count| likeness(count - 1) >= FLOOR);
-    let clearest = counts.map(|count| (count, clarity(count))).max_by(|a, b| a.1.total_cmp(&b.1));
-    let share = clearest.map_or(FLOOR, |(count, _)| likeness(count - 1).midpoint(likeness(count)));
-    Some(zero + share * (one - zero))
+    let given_typical = given.and_then(|given| given.typical);
+    if !candidates.first().is_some_and(|best| stands_out(best.found.score, background.chance, given_typical)) {
+        return Decision { standard: None, candidates };
+    }
+    let typical = given_typical.unwrap_or_else(|| typical(&candidates));
+    let things = without_echoes(&candidates, background, typical, 0.0);
+    let standard = given.or_else(|| choose(&candidates, &things, ending, typical, background.chance));
+    let candidates = match standard.filter(|own| own.drops_echoes) {
+        None => candidates,
+        Some(own) if own.margin == CLEAR_MARGIN => things,
+        // Things may fade out gradually, so the faint ones below the cut belong in the range and in a review.
+        Some(own) => without_echoes(&candidates, background, typical, own.cut),
+    };
+    Decision { standard, candidates }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Match;
+fn reaching(candidates: &[Candidate], score: f32) -> usize {
+    candidates.partition_point(|candidate| candidate.found.score >= score)
+}
 
-    fn apart(scores: impl IntoIterator<Item = f32>) -> Vec<Candidate> {
-        scores.into_iter().map(|score| Match::square(0, 0, 4, score).into()).collect()
-    }
+fn typical(candidates: &[Candidate]) -> f32 {
+    let others = &candidates[reaching(candidates, OWN_SCORE)..];
+    let best = &others[..others.len().min(FEW)];
+    let Some(last) = best.len().checked_sub(1) else { return 1.0 };
+    best[last / 2].found.score.midpoint(best[best.len() / 2].found.score)
+}
 
-    fn count(candidates: &[Candidate], ending: Ending) -> usize {
-        let cut = choose(Method::CcoeffNormed, candidates, ending).unwrap();
-        candidates.iter().filter(|candidate| candidate.found.score >= cut).count()
-    }
+fn stands_out(best: f32, chance: f32, typical_elsewhere: Option<f32>) -> bool {
+    let is_as_good_as_elsewhere = typical_elsewhere.is_some_and(|typical| best >= AS_GOOD * typical);
+    best >= LEAST_BEST
+        && (best >= SURE_BEST || is_as_good_as_elsewhere || best.atanh() >= ABOVE_CHANCE * chance.atanh())
+}
 
-    #[test]
-    fn the_cut_goes_in_the_widest_gap_but_not_after_the_template_itself() {
-        assert_eq!(count(&apart([1.0, 0.7, 0.68, 0.65, 0.4, 0.35, 0.3, 0.2]), Ending::Whole), 4);
-        assert_eq!(count(&apart([0.45, 0.1, 0.05]), Ending::Whole), 0);
-        assert_eq!(choose(Method::CcoeffNormed, &[], Ending::Whole), None);
-    }
+/// An echo is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and that
+/// scores at least `faint_from`.
+fn without_echoes(candidates: &[Candidate], background: &Background, typical: f32, faint_from: f32) -> Vec<Candidate> {
+    let Background { chance, contrasts } = background;
+    let is_echo = |candidate: &Candidate, contrast: f32| {
+        let score = candidate.found.score;
+        (candidate.covered > ECHO_COVER && score < ECHO_SCORE * typical)
+            || (contrast < FAINT * contrasts[0]
+                && (faint_from..(ABOVE_CHANCE * chance).min(SURE_BEST)).contains(&score))
+    };
+    let judged = candidates.iter().zip(contrasts);
+    judged.filter(|&(candidate, &contrast)| !is_echo(candidate, contrast)).map(|(thing, _)| *thing).collect()
+}
 
-    #[test]
-    fn the_end_of_a_list_is_a_gap_only_if_the_list_is_whole() {
-        let background = (0..497).map(|rank| 0.75 - rank as f32 * 0.0006);
-        let candidates = apart([1.0, 0.9, 0.88].into_iter().chain(background));
-        assert!(has_enough(Method::CcoeffNormed, &candidates));
-        assert_eq!((count(&candidates, Ending::CutOff), count(&candidates, Ending::Whole)), (3, 500));
-    }
+/// A list that swells far beyond its strong matches has reached the background.
+fn most_counted(candidates: &[Candidate], typical: f32) -> usize {
+    (SWELL * reaching(candidates, STRONG * typical) as f32) as usize
+}
 
-    #[test]
-    fn a_turn_to_side_peaks_ends_the_count_without_a_gap() {
-        let mut candidates = apart((0..40).map(|rank| 0.9 - rank as f32 * 0.02));
-        candidates[20..].iter_mut().for_each(|candidate| candidate.covered = 0.4);
-        assert_eq!(count(&candidates, Ending::Whole), 20);
-    }
+/// Raises a cut over the echoes in its gap, if there is room, so that the same number typed in gives the same list.
+fn above_echoes(cut: f32, all: &[Candidate], things: &[Candidate]) -> f32 {
+    let weakest = things[..reaching(things, cut)].last().map_or(cut, |thing| thing.found.score);
+    let next = all.get(reaching(all, weakest)).map_or(0.0, |next| next.found.score);
+    if weakest - next > 2.0 * CLEAR_MARGIN { weakest.midpoint(next).max(cut) } else { cut }
+}
 
-    #[test]
-    fn nothing_that_chance_gives_is_counted() {
-        assert_eq!(count(&apart([0.95, 0.9, 0.54, 0.53, 0.1]), Ending::Chance(0.55)), 2);
-        assert_eq!(count(&apart([0.54, 0.1]), Ending::Chance(0.55)), 0);
+fn choose(all: &[Candidate], things: &[Candidate], ending: Ending, typical: f32, chance: f32) -> Option<Standard> {
+    let widest = |candidates| gap::widest(Method::CcoeffNormed, candidates, ending);
+    if reaching(things, PLAUSIBLE * typical) <= FEW {
+        return widest(all).map(|gap| Standard::at(gap, Some(typical)));
     }
-
-    #[test]
-    fn differences_are_cut_from_below() {
-        let cut = choose(Method::Sqdiff, &apart([0.0, 40.0, 50.0, 900.0, 950.0, 1000.0]), Ending::Whole).unwrap();
-        assert!((50.0..900.0).contains(&cut), "{cut}");
+    let apart: Vec<_> = things.iter().map(|thing| Candidate::from(thing.found)).collect();
+    let gap = widest(&apart)?;
+    let at = |cut, margin| Some(Standard { cut, margin, typical: Some(typical), drops_echoes: true });
+    if gap.clarity >= CLEAR_GAP {
+        return at(above_echoes(gap.cut, all, things), CLEAR_MARGIN);
     }
+    let [best, second] = [0, 1].map(|rank| things[rank].found.score);
+    if best - second > LONE_LEAD && typical > FAMILY * chance {
+        return at(best.midpoint(second), CLEAR_MARGIN);
+    }
+    if typical < LEAST_BEST.min(chance) {
+        return widest(all).map(|gap| Standard::at(gap, Some(typical)));
+    }
+    let most = most_counted(things, typical);
+    let background = things.get(most).map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));
+    at(background.max(LOWEST_CUT * typical), UNCLEAR_MARGIN)
 }

@@ -1,7 +1,7 @@
 //! A match, and the geometry of its box.
 
 /// One place where a template was found.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Match {
     /// The leftmost column of the whole-pixel upright box. With `y`, this is OpenCV's location for a plain match.
@@ -22,14 +22,61 @@ pub struct Match {
     pub angle: f64,
     /// The size in the scene over the size of the template.
     pub scale: f64,
-    /// Which of the templates it is, from 0.
+    /// Which of the templates it is, from 0. Templates that are examples of one kind share a number.
     pub template: usize,
     pub(crate) template_size: [u32; 2],
+    /// The template or model that scored it.
+    pub(crate) example: u32,
+    pub(crate) origin: Origin,
+    pub(crate) means: [Option<f32>; 4],
 }
 
-type Point = [f64; 2];
+/// Callers cannot see or set `example`, so it must not make two matches differ.
+impl PartialEq for Match {
+    fn eq(&self, other: &Self) -> bool {
+        let seen = |&Self {
+                        x,
+                        y,
+                        width,
+                        height,
+                        score,
+                        center_x,
+                        center_y,
+                        angle,
+                        scale,
+                        template,
+                        template_size,
+                        example: _,
+                        origin,
+                        means,
+                    }| {
+            ([x, y], [width, height], score, [center_x, center_y, angle, scale], template, template_size, origin, means)
+        };
+        seen(self) == seen(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Found,
+    /// It was found, and the user agreed.
+    Confirmed,
+    Added,
+}
+
+pub type Point = [f64; 2];
 
 impl Match {
+    /// Whether a correction put it there.
+    pub fn is_added(&self) -> bool {
+        self.origin == Origin::Added
+    }
+
+    /// The mean of the finite samples in its box, before any filter. It needs [`crate::MatchSettings::means`].
+    pub fn mean(&self, channel: u32) -> Option<f32> {
+        *self.means.get(channel as usize)?
+    }
+
     /// An upright match with nothing but a place and a score.
     #[cfg(test)]
     pub(crate) fn square(x: u32, y: u32, side: u32, score: f32) -> Self {
@@ -49,6 +96,9 @@ impl Match {
             scale: 1.0,
             template: 0,
             template_size: [width, height],
+            example: 0,
+            origin: Origin::Found,
+            means: [None; 4],
         }
     }
 
@@ -80,6 +130,27 @@ impl Match {
         f64::from(self.template_size[0]) * f64::from(self.template_size[1]) * self.scale * self.scale
     }
 
+    /// The side of a square of its area.
+    pub(crate) fn size(&self) -> f64 {
+        self.area().sqrt()
+    }
+
+    pub(crate) fn centre(&self) -> Point {
+        [self.center_x, self.center_y]
+    }
+
+    pub(crate) fn distance_to(&self, [x, y]: Point) -> f64 {
+        (self.center_x - x).hypot(self.center_y - y)
+    }
+
+    /// The point along the box's own axes, on which its sides lie at −1 and 1.
+    pub(crate) fn in_own_axes(&self, [x, y]: Point) -> Point {
+        let (sin, cos) = self.angle.to_radians().sin_cos();
+        let [across, down] = self.template_size.map(|side| f64::from(side) * self.scale / 2.0);
+        let (x, y) = (x - self.center_x, y - self.center_y);
+        [(x * cos - y * sin) / across, (x * sin + y * cos) / down]
+    }
+
     /// The area that the two turned boxes share, by clipping one to each edge of the other.
     pub(crate) fn shared_area(&self, other: &Self) -> f64 {
         let shared = |start: i32, side: u32, other_start: i32, other_side: u32| {
@@ -109,6 +180,6 @@ impl Match {
     }
 }
 
-fn edges(polygon: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+pub(super) fn edges(polygon: &[Point]) -> impl Iterator<Item = (Point, Point)> {
     polygon.iter().copied().zip(polygon.iter().copied().cycle().skip(1))
 }

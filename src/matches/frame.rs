@@ -1,8 +1,9 @@
 //! The matches of one picture, with its name.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::{Match, Tracking};
+use super::{Match, MatchSet, Tally, Tracking};
 
 /// What was found in one frame.
 #[derive(Clone, Debug)]
@@ -18,15 +19,29 @@ pub struct FrameMatches {
     pub tracking: Option<Tracking>,
     /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
     pub notes: Vec<String>,
+    /// What the recipe's corrections took off the list.
+    pub rejected: Vec<Match>,
+    /// For each kind.
+    pub(crate) tallies: Vec<Tally>,
 }
 
 impl FrameMatches {
-    /// For each of so many templates. An object that was lost is not counted.
-    pub(crate) fn counts(&self, templates: usize) -> Vec<usize> {
-        let mut counts = vec![0; templates];
-        for found in self.matches.iter().filter(|_| self.tracking != Some(Tracking::Lost)) {
-            counts[found.template] += 1;
-        }
-        counts
+    /// With a count for each of so many kinds.
+    pub(crate) fn new(path: PathBuf, page: u32, set: &MatchSet, kinds: usize) -> Self {
+        let (matches, rejected, tallies) = (set.matches.clone(), set.rejected.clone(), set.tallies(kinds));
+        Self { path, page, matches, tracking: None, notes: Vec::new(), rejected, tallies }
+    }
+
+    /// If an automatic threshold had no clear place, the counts that a somewhat stricter and a looser one give.
+    pub fn uncertain_count(&self) -> Option<RangeInclusive<usize>> {
+        self.tallies.iter().sum::<Tally>().range()
+    }
+
+    /// Leaves only the tracked object. One that was lost is not counted.
+    pub(crate) fn follow(&mut self, status: Tracking, place: Option<Match>) {
+        self.tracking = Some(status);
+        self.matches = place.into_iter().collect();
+        self.tallies =
+            vec![Tally { found: usize::from(place.is_some() && status != Tracking::Lost), ..Tally::default() }];
     }
 }

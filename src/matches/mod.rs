@@ -1,17 +1,22 @@
 //! Lists of matches, and every decision about them. Nothing here knows a GPU, a file or a thread.
 
 pub mod auto_cut;
+mod corrections;
 mod found;
 mod frame;
+pub mod gap;
 mod method;
 mod set;
 pub mod suppress;
+mod tally;
 mod threshold;
 mod tracks;
 
-pub use found::Match;
+pub use corrections::{Corrections, Mark, Outline, Verdict};
+pub use found::{Match, Origin, Point};
 pub use frame::FrameMatches;
 pub use method::Method;
 pub use set::{MAX_MATCHES, MatchSet};
+pub use tally::Tally;
 pub use threshold::{Selection, Threshold, USUAL_CUT};
 pub use tracks::{Look, Track, Tracking};

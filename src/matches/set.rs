@@ -1,10 +1,13 @@
 //! The matches of one search, as a value.
 
+use super::auto_cut::{OWN_SCORE, Standard};
 use super::{Match, Method, Selection};
 
 pub const MAX_MATCHES: usize = 100_000;
+/// Things of one kind that vary as much as tree crowns still correlate this well.
+const LIKENESS: f32 = 0.35;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct MatchSet {
     /// Best first.
     pub matches: Vec<Match>,
@@ -15,6 +18,16 @@ pub struct MatchSet {
     pub cut: Option<f32>,
     /// More than [`MAX_MATCHES`] reached the cut, and only the best are here.
     pub is_cut_off: bool,
+    /// What an automatic threshold settled on.
+    pub standard: Option<Standard>,
+    /// An automatic threshold found nothing that stands out from chance.
+    pub is_absent: bool,
+    /// What corrections took off the list.
+    pub rejected: Vec<Match>,
+    /// How many lay in areas that are left out.
+    pub left_out: usize,
+    /// How many had a mean outside the limits.
+    pub filtered: usize,
 }
 
 impl MatchSet {
@@ -24,7 +37,7 @@ impl MatchSet {
         let reaching = matches.partition_point(|found| cut.is_none_or(|cut| method.reaches(found.score, cut)));
         let wanted = reaching.min(selection.limit().unwrap_or(usize::MAX));
         let near_misses = matches.split_off(wanted.min(MAX_MATCHES));
-        Self { matches, near_misses, method, cut, is_cut_off: wanted > MAX_MATCHES }
+        Self { matches, near_misses, method, cut, is_cut_off: wanted > MAX_MATCHES, ..Self::default() }
     }
 
     /// The best candidate, whether or not it is a match.
@@ -33,8 +46,27 @@ impl MatchSet {
     }
 
     pub fn note(&self) -> Option<&'static str> {
+        if self.is_absent {
+            return Some("where no score stands out from chance, the automatic threshold counts nothing.");
+        }
+        if self.is_only_a_copy() {
+            return Some(
+                "only an exact copy is counted. If there are more, they vary too much: learn from three boxes.",
+            );
+        }
         self.is_cut_off
             .then_some("there are more than 100,000 matches, and only the best are listed. Tighten the threshold.")
+    }
+
+    /// A box always finds itself, so the gap below it says nothing of whether it is the only one.
+    fn is_only_a_copy(&self) -> bool {
+        let ([only], Some(next), Some(standard)) = (&self.matches[..], self.near_misses.first(), self.standard) else {
+            return false;
+        };
+        self.method == Method::CcoeffNormed
+            && standard != Standard::LEARNED
+            && only.score >= OWN_SCORE
+            && (LIKENESS..standard.cut).contains(&next.score)
     }
 
     /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
@@ -53,7 +85,7 @@ mod tests {
     use crate::Threshold;
 
     fn selected(scores: &[f32], method: Method, threshold: Threshold, max: Option<u32>) -> MatchSet {
-        let selection = Selection { method, threshold, max, overlap: 0.3 };
+        let selection = Selection { threshold, max, ..Selection::of(method, 0.3) };
         let matches = scores.iter().map(|&score| Match::square(0, 0, 4, score)).collect();
         MatchSet::select(matches, &selection, selection.fixed_cut())
     }

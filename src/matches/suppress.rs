@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Match, Method};
+use super::{Match, Method, Selection};
 
 /// Says when a candidate is the same thing as a better one.
 pub trait Rule {
@@ -78,17 +78,41 @@ impl From<Match> for Candidate {
 /// Suppresses a match whose box overlaps a better one's by more than a limit, as intersection over union.
 pub struct Overlap {
     limit: f64,
+    /// A learned object's box does not show how it is turned, so it is judged by distance: this share of its size.
+    clearance: Option<f64>,
     largest_box: [u32; 2],
 }
 
 /// Turned or scaled matches with centres this near are one thing, whatever overlap is allowed.
 const SAME_PLACE: f64 = 2.0;
+/// Two examples of one kind have found one thing if so much of the smaller box lies in the larger.
+const SAME_THING: f64 = 0.5;
+/// The clearance when no overlap is allowed. It is 0.6 at the usual one.
+const WIDEST_CLEARANCE: f64 = 1.115;
+/// A long object has side peaks along it. So a peak with under this share of its score must clear its length.
+const ECHO: f32 = 0.65;
+const ECHO_REACH: f64 = 1.15;
 
 impl Overlap {
     /// For boxes no larger than the largest of `matches`.
-    pub fn among<'a>(limit: f64, matches: impl IntoIterator<Item = &'a Match>) -> Self {
+    pub fn among<'a>(selection: &Selection, matches: impl IntoIterator<Item = &'a Match>) -> Self {
         let widen = |[width, height]: [u32; 2], found: &Match| [width.max(found.width), height.max(found.height)];
-        Self { limit, largest_box: matches.into_iter().fold([1; 2], widen) }
+        let limit = selection.overlap;
+        let clearance = selection.is_learned.then(|| WIDEST_CLEARANCE * (1.0 - limit) / (1.0 + limit));
+        Self { limit, clearance, largest_box: matches.into_iter().fold([1; 2], widen) }
+    }
+
+    fn is_same(&self, found: &Match, other: &Match, shared: f64) -> bool {
+        let distance = || found.distance_to(other.centre());
+        if let Some(clearance) = self.clearance {
+            let is_echo = found.score < ECHO * other.score;
+            let length = ECHO_REACH * f64::from(other.width.max(other.height));
+            return distance() < clearance * if is_echo { length } else { found.size().midpoint(other.size()) };
+        }
+        let is_other_example = found.template == other.template && found.example != other.example;
+        shared / (found.area() + other.area() - shared) > self.limit
+            || (is_other_example && shared > SAME_THING * found.area().min(other.area()))
+            || (!(found.is_upright() && other.is_upright()) && distance() < SAME_PLACE)
     }
 }
 
@@ -96,7 +120,8 @@ impl Rule for Overlap {
     type Item = Candidate;
 
     fn reach(&self) -> [f64; 2] {
-        self.largest_box.map(f64::from)
+        let [width, height] = self.largest_box.map(f64::from);
+        self.clearance.map_or([width, height], |_| [2.0 * width.max(height); 2])
     }
 
     fn place(item: &Candidate) -> [f64; 2] {
@@ -108,9 +133,7 @@ impl Rule for Overlap {
         let mut most_shared = 0.0_f64;
         for other in better.map(|candidate| &candidate.found) {
             let shared = found.shared_area(other);
-            let is_same = !(found.is_upright() && other.is_upright())
-                && (found.center_x - other.center_x).hypot(found.center_y - other.center_y) < SAME_PLACE;
-            if is_same || shared / (found.area() + other.area() - shared) > self.limit {
+            if self.is_same(&found, other, shared) {
                 return None;
             }
             most_shared = most_shared.max(shared);
@@ -121,14 +144,14 @@ impl Rule for Overlap {
 
 /// Ties go to the upper, then the left, then the earlier template.
 pub fn sort_best_first(matches: &mut [Match], method: Method) {
-    let order = |found: &Match| (found.y, found.x, found.template);
+    let order = |found: &Match| (found.y, found.x, found.example);
     matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
 }
 
 /// Lets matches in any order compete for each place. The survivors come best first.
-pub fn compete(mut matches: Vec<Match>, method: Method, overlap: f64) -> Vec<Candidate> {
-    sort_best_first(&mut matches, method);
-    let mut suppressor = Suppressor::new(Overlap::among(overlap, &matches));
+pub fn compete(mut matches: Vec<Match>, selection: &Selection) -> Vec<Candidate> {
+    sort_best_first(&mut matches, selection.method);
+    let mut suppressor = Suppressor::new(Overlap::among(selection, &matches));
     suppressor.extend(matches.into_iter().map(Candidate::from));
     suppressor.into_survivors()
 }
@@ -138,7 +161,7 @@ mod tests {
     use super::*;
 
     fn places(matches: Vec<Match>, overlap: f64) -> Vec<(i32, i32)> {
-        let survivors = compete(matches, Method::CcoeffNormed, overlap);
+        let survivors = compete(matches, &Selection::of(Method::CcoeffNormed, overlap));
         survivors.iter().map(|kept| (kept.found.x, kept.found.y)).collect()
     }
 
@@ -174,7 +197,7 @@ mod tests {
     #[test]
     fn a_suppressed_match_suppresses_nothing_and_a_survivor_knows_its_cover() {
         let chain = vec![Match::square(0, 0, 10, 0.9), Match::square(4, 0, 10, 0.8), Match::square(8, 0, 10, 0.7)];
-        let survivors = compete(chain, Method::CcoeffNormed, 0.3);
+        let survivors = compete(chain, &Selection::of(Method::CcoeffNormed, 0.3));
         let seen: Vec<_> = survivors.iter().map(|kept| (kept.found.x, kept.covered)).collect();
         assert_eq!(seen, [(0, 0.0), (8, 0.2)]);
     }
@@ -184,6 +207,13 @@ mod tests {
         let bar = |x: f64, degrees: f64, score: f32| Match::posed([60, 6], [x, 50.0], degrees, 1.0, score);
         assert_eq!(places(vec![bar(50.0, 45.0, 0.9), bar(62.0, 45.0, 0.8)], 0.0).len(), 2);
         assert_eq!(places(vec![bar(50.0, 45.0, 0.9), bar(51.0, -45.0, 0.8)], 1.0).len(), 1);
+    }
+
+    #[test]
+    fn examples_of_one_kind_list_a_thing_once_whatever_their_sizes() {
+        let small = |template| Match { template, example: 1, ..Match::square(10, 10, 10, 0.8) };
+        assert_eq!(places(vec![Match::square(0, 0, 30, 0.9), small(0)], 0.3).len(), 1);
+        assert_eq!(places(vec![Match::square(0, 0, 30, 0.9), small(1)], 0.3).len(), 2);
     }
 
     #[test]

@@ -17,7 +17,8 @@ pub enum Threshold {
     /// 0.8 for [`Method::CcoeffNormed`]. The other methods list their best peak, or their best few if given a maximum.
     #[default]
     Default,
-    /// A cut at the clearest gap in the sorted peak scores.
+    /// A cut at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score. Through
+    /// several frames, the first one's cut serves all.
     Auto,
     /// The single best peak, whatever its score.
     Best,
@@ -60,9 +61,16 @@ pub struct Selection {
     pub threshold: Threshold,
     pub max: Option<u32>,
     pub overlap: f64,
+    /// The scores are a learned model's.
+    pub is_learned: bool,
 }
 
 impl Selection {
+    #[cfg(test)]
+    pub fn of(method: Method, overlap: f64) -> Self {
+        Self { method, threshold: Threshold::Default, max: None, overlap, is_learned: false }
+    }
+
     /// The score that a match needs, if it is known before anything is scored.
     pub fn fixed_cut(&self) -> Option<f32> {
         match self.threshold {

@@ -123,6 +123,7 @@ impl Sweep {
             }
             stats::histogram(job, &image).await?;
             stats::profile(job, &image, [DVec2::ZERO, DVec2::splat(9.0)]).await?;
+            matching::learn::rehearse(job, &image).await?;
             draw(job, &image)
         });
     }

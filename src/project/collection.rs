@@ -151,6 +151,11 @@ impl Recipe {
         } else {
             others.iter().map(Frame::source).collect()
         };
+        for step in &mut self.steps {
+            if let Action::Match(step) = &mut step.action {
+                step.corrections.retain(|corrected| corrected.picture != source);
+            }
+        }
         let Some(scene) = self.scene.clone().filter(|_| self.scene_action() == Some(&removed.action())) else { return };
         let is_cut_from = self.steps.iter().any(|step| {
             self.is_cut_template(step) && self.source_of(&step.name).is_some_and(|source| source.name == scene)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::recipe::{Action, Pinned, Recipe, SampleRecipe, Step, unused_letter};
-use super::{DocumentId, Frame, Source};
+use super::{Change, DocumentId, Frame, Source};
 use crate::formats::short_name;
 use crate::{Error, FilterOp, FilterSettings, Image, Rect, Result};
 
@@ -90,6 +90,13 @@ pub enum Edit {
         template: String,
         pixels: Image,
     },
+    /// In the picture that `source` brings in, which is called `name`.
+    Correct {
+        step: String,
+        name: String,
+        source: Action,
+        change: Change,
+    },
     Pin(Option<Pinned>),
     /// `others` are the first frames of the pictures that stay.
     RemovePicture {
@@ -148,6 +155,11 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
         }
         Edit::MoveBox { template, to } => recipe.move_box(&template, to)?,
         Edit::PaintMask { matching, template, pixels } => paint_mask(recipe, &matching, &template, pixels)?,
+        Edit::Correct { step, name, source, change } => {
+            if let Some(step) = recipe.matching_mut(&step) {
+                step.set_corrections(&name, &source, change.apply(step.corrections_in(&source)));
+            }
+        }
         Edit::Pin(pinned) => recipe.pin(pinned),
         Edit::RemovePicture { picture, others } => remove_picture(recipe, &picture, &others)?,
         Edit::UseAsTemplate { picture, others, matching } => {
@@ -282,7 +294,7 @@ fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<St
 
 fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, PathBuf)]) -> Result<String> {
     let mut action = recipe.steps[position(recipe, step)?].action.clone();
-    for own in recipe.pictures.paths_mut().filter(|own| action.path() == Some(own.as_path())) {
+    for own in recipe.paths_mut().filter(|own| action.path() == Some(own.as_path())) {
         own.clone_from(&path);
     }
     match &mut action {

@@ -192,6 +192,6 @@ impl Recipe {
     /// Protects every file that the recipe reads, its frames included.
     pub fn guard(&self) -> Guard {
         let frames = self.pictures.paths().filter_map(|source| files_of(source).ok()).flatten();
-        Guard::default().reading(self.files()).reading(frames)
+        Guard::default().reading(self.files()).reading(self.corrected_files()).reading(frames)
     }
 }

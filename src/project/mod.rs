@@ -1,6 +1,7 @@
 //! All that is saved, and every way in which it changes. Nothing here runs a kernel or knows a window.
 
 mod collection;
+mod corrections;
 mod edit;
 mod frames;
 mod history;
@@ -8,6 +9,7 @@ pub mod recipe;
 pub mod roles;
 
 pub use collection::{Collection, Source};
+pub use corrections::{Change, CorrectedPicture};
 pub use edit::{Edit, NewStep, Origin, Slot};
 pub use frames::{BuiltIn, FileStamp, Frame, expand, frames_of};
 pub use history::{DocumentId, Project};

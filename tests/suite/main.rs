@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 
 mod command_line;
+mod counting;
 mod faults;
 mod filters;
 mod formats;

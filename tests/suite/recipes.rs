@@ -117,3 +117,13 @@ fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
     }
     assert!(matches.len() > 24);
 }
+
+#[test]
+fn a_recipe_keeps_its_corrections_and_its_model() {
+    let folder = with_recipe(include_str!("../recipes/learned.toml"));
+    let counts = folder.run("run work/recipe.toml --counts").succeeds().stdout;
+    assert_eq!(counts, "file,page,template,count,found,added,rejected\nwork/../coins.png,0,coin,23,22,1,1\n");
+    folder.save("row.png", &coins().crop(Rect::new(0, 88, 384, 69)).unwrap());
+    fs::remove_file(folder.path("coins.png")).unwrap();
+    assert_eq!(column(&folder.run("run work/recipe.toml row.png --counts").succeeds().stdout, "count"), [6.0]);
+}

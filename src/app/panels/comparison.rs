@@ -16,11 +16,18 @@ pub struct Comparison {
 impl Comparison {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, found: Match, side: f32) {
         let Some(step) = context.matching() else { return };
-        let template = step.templates.get(found.template).and_then(|name| context.image(name));
+        let example = if step.settings.learn {
+            context.kinds().templates_of(found.template).next()
+        } else {
+            Some(found.example as usize)
+        };
+        let template = example.and_then(|index| context.image(step.templates.get(index)?));
         let Some((scene, template)) = context.image(&step.input).cloned().zip(template.cloned()) else { return };
+        // A model's box is not that of any one example.
+        let found = Match { template_size: template.layout().size(), ..found };
         // It reads pixels back, so it waits for a drag to end.
         if !ui.input(|input| input.pointer.any_down()) {
-            let (method, egui) = (step.settings.method, ui.ctx().clone());
+            let (method, egui) = (step.settings.scoring_method(), ui.ctx().clone());
             let load = move |pixels: Vec<[u8; 4]>| {
                 let picture = ColorImage::from_rgba_premultiplied([COMPARED_SIDE as usize; 2], pixels.as_flattened());
                 egui.load_texture("comparison", picture, TextureOptions::LINEAR)

@@ -2,10 +2,13 @@
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
 
+use crate::Match;
 use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
 use crate::app::trial::Advice;
+use crate::app::view_state::{Tool, ViewChange};
 use crate::app::{Command, Context, widgets};
+use crate::matches::{MatchSet, Tally};
 use crate::project::Edit;
 use crate::project::recipe::Action;
 
@@ -14,6 +17,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let listed = context.listed();
     figure(ui, context, listed.as_ref(), context.error(name).is_some());
     if let Some(listed) = listed.filter(|listed| !listed.is_out_of_date) {
+        kinds(ui, context, &listed);
         remarks(ui, context, name, &listed);
     }
     if context.selected().is_some_and(|step| step.name != name) {
@@ -29,6 +33,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
     let (ink, word, word_ink) = match listed {
         Some(listed) if listed.is_out_of_date => (colours.weak, "out of date", colours.warning),
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
+        Some(listed) if listed.set.matches.iter().any(Match::is_added) => (colours.strong, "counted", colours.text),
         Some(_) => (colours.strong, "found", colours.text),
         None if has_failed => (colours.weak, "no count", colours.error),
         None if is_off => (colours.weak, "switched off", colours.weak),
@@ -52,10 +57,71 @@ fn total(context: &Context<'_>) -> String {
         return String::new();
     }
     let Some(survey) = sequence.survey() else { return "…".into() };
-    let counts = (0..all).filter_map(|frame| Some(survey.counts(frame)?.iter().sum::<usize>()));
+    let counts = (0..all).filter_map(|frame| survey.count(frame));
     let (sum, done) = counts.fold((0, 0), |(sum, done), count| (sum + count, done + 1));
     let kind = if all == sequence.entries().len() { "pictures" } else { "frames" };
     if done == all { format!("{sum} in {all} {kind}") } else { format!("{sum} in {done} of {all} {kind}") }
+}
+
+/// The one that is chosen is what a click adds.
+fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
+    let (names, is_named) = (context.kinds().names, context.matching().is_some_and(|step| !step.kinds.is_empty()));
+    let is_correcting = context.view.habits.tool == Tool::Correct;
+    if names.len() < 2 || !(is_named || is_correcting) {
+        return;
+    }
+    for (kind, (name, tally)) in names.iter().zip(listed.set.tallies(names.len())).enumerate() {
+        ui.horizontal(|ui| {
+            widgets::swatch(ui, kind);
+            let (name, is_chosen) =
+                (widgets::kind_name(name), is_correcting && context.view.kind.min(names.len() - 1) == kind);
+            let button = egui::Button::selectable(is_chosen, egui::AtomExt::atom_shrink(name.as_str(), true));
+            let button = button
+                .right_text(egui::RichText::new(tally.count().to_string()).strong())
+                .truncate()
+                .min_size(vec2(ui.available_width(), 0.0));
+            if ui
+                .add(button)
+                .accessible_name(format!("{name}: {}", tally.count()))
+                .on_hover_text("Add this kind by a click")
+                .clicked()
+            {
+                context.send(ViewChange::Kind(kind));
+                context.send(Command::Use(Tool::Correct));
+            }
+        });
+    }
+}
+
+/// How the count came about, if not all of it was simply found.
+fn breakdown(ui: &mut Ui, set: &MatchSet, tally: &Tally) {
+    let others = [
+        (tally.added, "added"),
+        (tally.rejected, "rejected"),
+        (set.left_out, "left out"),
+        (set.filtered, "outside the limits"),
+    ];
+    let others: Vec<_> =
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if !others.is_empty() {
+        ui.label(egui::RichText::new(format!("{} found, {}", tally.found, others.join(", "))).small());
+    }
+}
+
+fn uncertainty(ui: &mut Ui, context: &Context<'_>, tally: &Tally) {
+    ui.horizontal(|ui| {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            if context.can_correct() && ui.small_button("Review").accessible_name("Review the doubtful").clicked() {
+                context.send(Command::Review);
+            }
+            let text = egui::RichText::new(format!("Uncertain: {} to {}", tally.at_least(), tally.at_most()));
+            widgets::cell(ui, text.color(theme::colours(ui).warning), false);
+        });
+    })
+    .response
+    .on_hover_text(
+        "No gap in the scores shows where to cut. These are the counts at a stricter and a looser threshold.",
+    );
 }
 
 fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
@@ -65,10 +131,14 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
     if is_held {
         return ui.add_space(ui.data(|data| data.get_temp(id)).unwrap_or(0.0));
     }
-    let colours = theme::colours(ui);
+    let (colours, tally) = (theme::colours(ui), listed.set.tallies(0).iter().sum::<Tally>());
+    breakdown(ui, &listed.set, &tally);
+    if tally.range().is_some() {
+        uncertainty(ui, context, &tally);
+    }
     match (context.output(name).and_then(|output| output.scores()?.blank()), context.results.advice()) {
         (Some(blank), _) => widgets::callout(ui, colours.warning, blank, |_| {}),
-        _ if listed.set.is_ambiguous() => {
+        _ if !Command::Learn.is_on(context) && listed.set.is_ambiguous() => {
             let text = "The template is ambiguous: it fits as well when shifted. Include a corner.";
             widgets::callout(ui, colours.warning, text, |_| {});
         }

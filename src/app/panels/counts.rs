@@ -1,23 +1,32 @@
-//! The count for each picture and template, as a table and as bars.
+//! The count for each picture and kind, as a table and as bars.
 
 use eframe::egui::{self, RichText, Sense, Ui, UiBuilder};
 use egui_extras::{Column, TableBuilder, TableRow};
 use egui_plot::{Bar, BarChart, GridMark, VLine};
 
-use crate::app::pictures::Tally;
+use crate::app::pictures::Standing;
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, widgets};
+use crate::matches::Tally;
 use crate::project::Frame;
 
 /// As in the file that is exported.
-const TITLES: [&str; 4] = ["file", "page", "template", "count"];
+const TITLES: [&str; 3] = ["file", "page", "template"];
+const NUMBER_WIDTH: f32 = 52.0;
+
+type Number = (&'static str, fn(&Tally) -> usize);
+
+const COUNT: Number = ("count", Tally::count);
+const ORIGINS: [Number; 3] =
+    [("found", |tally| tally.found), ("added", |tally| tally.added), ("rejected", |tally| tally.rejected)];
+const RANGE: [Number; 2] = [("at_least", Tally::at_least), ("at_most", Tally::at_most)];
 
 struct Row<'a> {
     index: usize,
     name: &'a str,
     frame: &'a Frame,
-    tally: Tally,
+    standing: Standing,
 }
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
@@ -27,39 +36,44 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     };
     let entries = context.results.order().iter().map(|&entry| &sequence.entries()[entry]);
     let frames = entries.flat_map(|entry| entry.frames.clone().map(|index| (index, entry.name.as_str())));
-    let row = |(index, name)| Row { index, name, frame: &sequence.frames()[index], tally: context.tally(index) };
+    let row = |(index, name)| Row { index, name, frame: &sequence.frames()[index], standing: context.standing(index) };
     let rows: Vec<_> = frames.map(row).collect();
     if rows.is_empty() {
         return widgets::placeholder(ui, "No picture passes the filter.");
     }
-    let (left, right) = ui.max_rect().split_left_right_at_fraction(0.5);
-    let templates = recipe.template_names(step);
-    table(&mut ui.new_child(UiBuilder::new().max_rect(left)), context, &rows, &templates);
+    let is_uncertain =
+        |row: &Row<'_>| matches!(&row.standing, Standing::Counts(all) if all.iter().any(|own| own.range().is_some()));
+    let mut numbers = vec![COUNT];
+    numbers.extend(ORIGINS.into_iter().filter(|_| !step.corrections.is_empty()));
+    numbers.extend(rows.iter().any(is_uncertain).then_some(RANGE).into_iter().flatten());
+    let (left, right) = ui.max_rect().split_left_right_at_fraction(0.435 + 0.065 * numbers.len() as f32);
+    let templates: Vec<_> = recipe.kinds(step).names.iter().map(|name| widgets::kind_name(name)).collect();
+    table(&mut ui.new_child(UiBuilder::new().max_rect(left)), context, &rows, &templates, &numbers);
     let right = right.with_min_x(right.left() + GAP);
     bars(&mut ui.new_child(UiBuilder::new().max_rect(right)), context, &rows, templates.len());
 }
 
-fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[String]) {
-    let width = ui.available_width() - 100.0 - 3.0 * GAP;
+fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[String], numbers: &[Number]) {
+    let width = ui.available_width() - 48.0 - 2.0 * GAP - (NUMBER_WIDTH + GAP) * numbers.len() as f32;
     ui.spacing_mut().item_spacing = egui::vec2(GAP, 0.0);
     let mut table = TableBuilder::new(ui)
         .sense(Sense::click())
         .min_scrolled_height(0.0)
         .auto_shrink(false)
         .cell_layout(egui::Layout::left_to_right(egui::Align::Center));
-    for width in [0.55 * width, 36.0, 0.45 * width, 56.0] {
+    for width in [0.55 * width, 36.0, 0.45 * width].into_iter().chain(numbers.iter().map(|_| NUMBER_WIDTH)) {
         table = table.column(Column::exact(width).clip(true));
     }
     let table = table.header(theme::ROW, |mut header| {
-        for (column, title) in TITLES.into_iter().enumerate() {
-            header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column == 3));
+        for (column, title) in TITLES.into_iter().chain(numbers.iter().map(|(title, _)| *title)).enumerate() {
+            header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column >= TITLES.len()));
         }
     });
     table.body(|body| {
         body.rows(theme::ROW, rows.len() * templates.len(), |mut line| {
             let (row, template) = (&rows[line.index() / templates.len()], line.index() % templates.len());
             line.set_selected(context.results.frame_index() == Some(row.index));
-            cells(&mut line, row, template, &templates[template]);
+            cells(&mut line, row, template, &templates[template], numbers);
             if line.response().clicked() {
                 context.send(ViewChange::Frame(row.frame.clone()));
             }
@@ -67,26 +81,32 @@ fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[Stri
     });
 }
 
-fn cells(line: &mut TableRow<'_, '_>, row: &Row<'_>, template: usize, template_name: &str) {
+fn cells(line: &mut TableRow<'_, '_>, row: &Row<'_>, template: usize, template_name: &str, numbers: &[Number]) {
     line.col(|ui| widgets::cell(ui, RichText::new(row.name), false));
     line.col(|ui| widgets::cell(ui, RichText::new(row.frame.page.to_string()).weak(), false));
     line.col(|ui| {
         widgets::swatch(ui, template);
         widgets::cell(ui, RichText::new(template_name), false);
     });
-    let count = match &row.tally {
-        Tally::Counts(counts) => counts.get(template).map_or("…".into(), usize::to_string),
-        Tally::Failed(_) => "failed".into(),
-        Tally::None | Tally::Waiting => "…".into(),
+    let tally = if let Standing::Counts(all) = &row.standing { all.get(template) } else { None };
+    let count = match &row.standing {
+        Standing::Counts(_) => tally.map_or("…".into(), |tally| tally.count().to_string()),
+        Standing::Failed(_) => "failed".into(),
+        Standing::None | Standing::Waiting => "…".into(),
     };
     line.col(|ui| {
         let colours = theme::colours(ui);
-        let ink = if matches!(row.tally, Tally::Failed(_)) { colours.error } else { colours.strong };
+        let ink = if matches!(row.standing, Standing::Failed(_)) { colours.error } else { colours.strong };
         widgets::cell(ui, RichText::new(&count).color(ink), true);
     });
+    for (_, number) in &numbers[1..] {
+        line.col(|ui| {
+            widgets::cell(ui, RichText::new(tally.map(|tally| number(tally).to_string()).unwrap_or_default()), true);
+        });
+    }
     let label = format!("{},{},{template_name},{count}", row.name, row.frame.page);
     widgets::name(&line.response(), egui::Role::Row, &label);
-    if let Tally::Failed(error) = &row.tally {
+    if let Standing::Failed(error) = &row.standing {
         line.response().on_hover_text(widgets::sentence(error.on_one_line()));
     }
 }
@@ -95,9 +115,9 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
     let chart = |template: usize| {
         let colour = theme::template_colour(template);
         let bar = |(place, row): (usize, &Row<'_>)| {
-            let Tally::Counts(counts) = &row.tally else { return None };
-            let below = counts.iter().take(template).sum::<usize>() as f64;
-            let bar = Bar::new(place as f64, *counts.get(template)? as f64).base_offset(below);
+            let Standing::Counts(counts) = &row.standing else { return None };
+            let below = counts.iter().take(template).map(Tally::count).sum::<usize>() as f64;
+            let bar = Bar::new(place as f64, counts.get(template)?.count() as f64).base_offset(below);
             Some(bar.width(if rows.len() > 100 { 1.0 } else { 0.7 }).fill(colour).stroke(egui::Stroke::NONE))
         };
         BarChart::new("", rows.iter().enumerate().filter_map(bar).collect()).allow_hover(false)
@@ -131,7 +151,7 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
     if response.interact_pointer_pos().is_some() {
         context.send(ViewChange::Frame(row.frame.clone()));
     }
-    if let Tally::Counts(counts) = &row.tally {
-        response.on_hover_text_at_pointer(format!("{}: {}", row.name, counts.iter().sum::<usize>()));
+    if let Standing::Counts(counts) = &row.standing {
+        response.on_hover_text_at_pointer(format!("{}: {}", row.name, counts.iter().sum::<Tally>().count()));
     }
 }

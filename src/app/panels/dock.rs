@@ -4,7 +4,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 use strum::VariantArray;
 
-use super::{counts, motion, plots, strip, table, timing};
+use super::{counts, means, motion, plots, review, strip, table, timing};
 use crate::app::dialogs::Purpose;
 use crate::app::ordering::Order;
 use crate::app::view_state::{Tab, ViewChange};
@@ -14,6 +14,7 @@ use crate::app::{Command, Context, thumbnails, widgets};
 pub struct Dock {
     strip: strip::Strip,
     table: table::Table,
+    review: review::Review,
     plots: plots::Plots,
 }
 
@@ -23,6 +24,7 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
         Tab::Pictures => sequence.is_listing() || !sequence.entries().is_empty(),
         Tab::Counts => has_match && !sequence.entries().is_empty(),
         Tab::Matches => has_match,
+        Tab::Review => context.can_correct(),
         Tab::Motion => has_match && sequence.frames().len() > 1,
         Tab::Plots | Tab::Timing => true,
     };
@@ -65,6 +67,9 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     {
         context.send(export);
     }
+    if tab == Tab::Matches {
+        means::menu(ui, context);
+    }
     let all = context.results.sequence().entries().len();
     if !matches!(tab, Tab::Pictures | Tab::Counts) || (all < 2 && context.view.search.is_empty()) {
         return;
@@ -79,15 +84,19 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     });
     list.response.accessible_name("Order");
     let mut search = context.view.search.clone();
-    let width = (ui.available_width() - 72.0).clamp(40.0, 120.0);
+    let listed = context.results.order().len();
+    // In a narrow window the number of pictures gives way, unless some are hidden.
+    let has_count = listed < all || ui.available_width() > 160.0;
+    let width = (ui.available_width() - if has_count { 72.0 } else { 20.0 }).clamp(40.0, 120.0);
     let field = egui::TextEdit::singleline(&mut search).hint_text("Filter").desired_width(width);
     let field = ui.add(field.margin(egui::Margin::symmetric(6, 3))).accessible_name("Filter the pictures");
     if field.on_hover_text("Part of a name, a count such as >10 or =0, or both").changed() {
         context.send(ViewChange::Search(search));
     }
-    let listed = context.results.order().len();
     let count = if listed == all { widgets::pictures(all) } else { format!("{listed} of {all}") };
-    ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate());
+    if has_count {
+        ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate());
+    }
 }
 
 impl Dock {
@@ -96,6 +105,7 @@ impl Dock {
             Tab::Pictures => self.strip.show(ui, context, previews),
             Tab::Counts => counts::show(ui, context),
             Tab::Matches => self.table.show(ui, context),
+            Tab::Review => self.review.show(ui, context),
             Tab::Motion => motion::show(ui, context),
             Tab::Plots => self.plots.show(ui, context),
             Tab::Timing => timing::show(ui, context),

@@ -3,11 +3,14 @@
 mod comparison;
 mod count;
 mod counts;
+mod cutouts;
 mod dock;
 mod inspector;
+mod means;
 mod menu;
 mod motion;
 mod plots;
+mod review;
 mod scrubber;
 mod status;
 mod steps;

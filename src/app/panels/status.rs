@@ -71,6 +71,8 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
 fn hint(context: &Context<'_>) -> &'static str {
     let Some(step) = context.selected() else { return "" };
     match context.view.habits.tool {
+        Tool::Correct => "Click a missed one to add it, a wrong one to reject it, or a correction to take it back.",
+        Tool::LeaveOut => "Draw round an area to leave it out. Click it to take it back.",
         Tool::Region => "Drag round the part to search.",
         Tool::Profile => "Drag a line to plot the values along it.",
         Tool::Pan => "Drag to pan, and scroll to zoom.",

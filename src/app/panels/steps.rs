@@ -155,7 +155,8 @@ fn main_setting(context: &Context<'_>, step: &Step) -> String {
             op => format!("{op}, size {}", settings.size),
         },
         Action::Math { expression, .. } => expression.clone(),
-        Action::Match(matching) => match matching.settings.threshold {
+        Action::Match(matching) => match matching.settings.selection().threshold {
+            Threshold::Auto if matching.settings.learn => "learned".into(),
             Threshold::Score(score) => format!("threshold {score}"),
             Threshold::Auto => "automatic threshold".into(),
             _ => "the best one".into(),

@@ -1,35 +1,43 @@
 //! The matches as a sortable table, and the chosen one beside its template.
 
-use eframe::egui::{self, Color32, Painter, Rect, RichText, Sense, Ui, Vec2, pos2};
+use eframe::egui::{self, Rect, RichText, Sense, Ui, Vec2};
 use egui_extras::{Column, TableBuilder, TableRow};
-use glam::DVec2;
 use lucide_icons::Icon;
 
 use super::comparison::Comparison;
+use super::cutouts::{Cell, Cutouts};
 use crate::Match;
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
-use crate::app::viewer::{Layer, Subject, View};
 use crate::app::{Context, Message, widgets};
-use crate::ops::view::Patch;
+use crate::formats::report::MEAN_COLUMNS;
 
 const THUMBNAIL: f32 = 26.0;
-/// Rows that the texture of thumbnails has room for.
-const SLOTS: u32 = 48;
 
-/// A title, a value to sort by, and its decimals.
-type Field = (&'static str, fn(&Match) -> f64, usize);
+/// A title, a value to sort by, and its decimals unless its size decides.
+type Field = (&'static str, fn(&Match) -> f64, Option<usize>);
 
 /// Named as in the file that is exported. The last two are for a search over angles or scales.
 const FIELDS: [Field; 7] = [
-    ("score", |found| found.score.into(), 4),
-    ("center_x", |found| found.center_x, 2),
-    ("center_y", |found| found.center_y, 2),
-    ("x", |found| found.x.into(), 0),
-    ("y", |found| found.y.into(), 0),
-    ("angle", |found| found.angle, 1),
-    ("scale", |found| found.scale, 3),
+    ("score", |found| found.score.into(), Some(4)),
+    ("center_x", |found| found.center_x, Some(2)),
+    ("center_y", |found| found.center_y, Some(2)),
+    ("x", |found| found.x.into(), Some(0)),
+    ("y", |found| found.y.into(), Some(0)),
+    ("angle", |found| found.angle, Some(1)),
+    ("scale", |found| found.scale, Some(3)),
 ];
+
+const MEANS: [Field; 4] = [
+    (MEAN_COLUMNS[0], mean::<0>, None),
+    (MEAN_COLUMNS[1], mean::<1>, None),
+    (MEAN_COLUMNS[2], mean::<2>, None),
+    (MEAN_COLUMNS[3], mean::<3>, None),
+];
+
+fn mean<const CHANNEL: u32>(found: &Match) -> f64 {
+    found.mean(CHANNEL).map_or(f64::NAN, f64::from)
+}
 
 #[derive(Default)]
 pub struct Table {
@@ -37,21 +45,9 @@ pub struct Table {
     sort: (usize, bool),
     /// The match that was last scrolled into view.
     revealed: Option<usize>,
-    thumbnails: Layer,
+    thumbnails: Cutouts,
     comparison: Comparison,
 }
-
-fn thumbnail(slot: u32, side: u32, found: &Match) -> Patch {
-    let across = DVec2::from_angle(-found.angle.to_radians())
-        * f64::from(found.template_size[0].max(found.template_size[1]))
-        * found.scale
-        / f64::from(side);
-    let origin = DVec2::new(found.center_x, found.center_y) + 0.5 - (across + across.perp()) * f64::from(side) / 2.0;
-    Patch { target: crate::Rect::new(0, slot * side, side, side), origin, across }
-}
-
-/// Where a row's thumbnail goes.
-type Cell<'a> = (Painter, Rect, &'a Match);
 
 impl Table {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
@@ -69,7 +65,15 @@ impl Table {
             ui.multiply_opacity(theme::DIMMED);
         }
         let set = &listed.set;
-        let fields = &FIELDS[..if step.settings.has_poses() { 7 } else { 5 }];
+        let channels = context.mean_channels() as usize;
+        // The corner gives way to the means.
+        let is_shown = |(index, _): &(usize, Field)| match index {
+            3 | 4 => channels == 0,
+            5 | 6 => step.settings.has_poses(),
+            _ => true,
+        };
+        let fields = FIELDS.into_iter().enumerate().filter(is_shown).map(|(_, field)| field);
+        let fields: &Vec<_> = &fields.chain(MEANS.into_iter().take(channels)).collect();
         let whole = ui.available_rect_before_wrap();
         let widest = (whole.width() - 96.0 - 62.0 * fields.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
@@ -90,16 +94,10 @@ impl Table {
             return;
         }
         let cells = self.rows(ui, context, &set.matches, fields);
-        self.thumbnails(context, &Subject::new(context, context.live, &step.input), cells, ui.pixels_per_point());
+        self.thumbnails.paint(context, &cells, 1.0);
     }
 
-    fn rows<'a>(
-        &mut self,
-        ui: &mut Ui,
-        context: &Context<'_>,
-        matches: &'a [Match],
-        fields: &[Field],
-    ) -> Vec<Cell<'a>> {
+    fn rows(&mut self, ui: &mut Ui, context: &Context<'_>, matches: &[Match], fields: &[Field]) -> Vec<Cell> {
         let mut order: Vec<_> = (0..matches.len()).collect();
         if let Some((_, value, _)) = fields.get(self.sort.0).filter(|_| self.sort.0 > 0) {
             order.sort_by(|&a, &b| value(&matches[a]).total_cmp(&value(&matches[b])));
@@ -136,7 +134,7 @@ impl Table {
                     cells.push((
                         ui.painter().clone(),
                         Rect::from_min_size(ui.max_rect().min, Vec2::splat(THUMBNAIL)),
-                        &matches[index],
+                        matches[index],
                     ));
                 });
                 numbers(&mut row, context, index, &matches[index], fields);
@@ -161,18 +159,6 @@ impl Table {
             });
         }
     }
-
-    fn thumbnails(&mut self, context: &Context<'_>, scene: &Subject<'_>, cells: Vec<Cell<'_>>, density: f32) {
-        let Some(image) = scene.image() else { return };
-        let side = (THUMBNAIL * density).ceil() as u32;
-        let patches = (0..SLOTS).zip(&cells).map(|(slot, (_, _, found))| thumbnail(slot, side, found)).collect();
-        let view = View { image: image.clone(), style: scene.style, size: [side, SLOTS * side], patches };
-        let Some((texture, _)) = self.thumbnails.update(context.graphics, &view) else { return };
-        for (slot, (painter, rect, _)) in (0..SLOTS).zip(cells) {
-            let [top, bottom] = [slot, slot + 1].map(|edge| edge as f32 / SLOTS as f32);
-            painter.image(texture, rect, Rect::from_min_max(pos2(0.0, top), pos2(1.0, bottom)), Color32::WHITE);
-        }
-    }
 }
 
 fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field]) {
@@ -181,7 +167,12 @@ fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, foun
         widgets::cell(ui, RichText::new((index + 1).to_string()).strong(), true);
     });
     for (column, (_, value, decimals)) in fields.iter().enumerate() {
-        let text = if column == 0 { widgets::score(found.score) } else { format!("{:.decimals$}", value(found)) };
+        let text = match decimals {
+            _ if column == 0 && found.is_added() => "added".into(),
+            _ if column == 0 => widgets::score(found.score),
+            Some(decimals) => format!("{:.decimals$}", value(found)),
+            None => widgets::number(value(found)),
+        };
         row.col(|ui| widgets::cell(ui, RichText::new(text), true));
     }
     row.col(|_| {});

@@ -13,6 +13,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.spacing_mut().item_spacing.y = 2.0;
     ui.add_space(2.0);
     button(ui, context, Icon::SquareDashed, "Box", Command::Use(Tool::Template));
+    button(ui, context, Icon::MousePointerClick, "Correct", Command::Use(Tool::Correct));
+    button(ui, context, Icon::Lasso, "Exclude", Command::Use(Tool::LeaveOut));
     button(ui, context, Icon::Crop, "Region", Command::Use(Tool::Region));
     button(ui, context, Icon::Ruler, "Profile", Command::Use(Tool::Profile));
     button(ui, context, Icon::Hand, "Pan", Command::Use(Tool::Pan));

@@ -7,9 +7,11 @@ use crate::app::theme::{self, GAP};
 use crate::app::{Command, Context, widgets};
 
 const WIDTH: f32 = 920.0;
-const GESTURES: [(&str, &str); 12] = [
+const GESTURES: [(&str, &str); 14] = [
     ("Cut a template", "Drag"),
     ("Cut one more template", "Shift+drag"),
+    ("Take a correction back", "Click it again"),
+    ("Leave out, with that tool", "Draw round it"),
     ("Move or resize its box", "Drag the box or an edge"),
     ("Nudge the box", "Alt+arrows"),
     ("Resize it by a pixel", "Shift+arrows"),

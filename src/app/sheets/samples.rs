@@ -16,6 +16,7 @@ pub struct Gallery([Lazy<(), TextureHandle>; SampleRecipe::VARIANTS.len()]);
 fn remark(sample: SampleRecipe) -> &'static str {
     match sample {
         SampleRecipe::Count => "Photograph, one box",
+        SampleRecipe::Learn => "Microscope, with learning",
         SampleRecipe::Collection => "Microscope, one recipe for all",
         SampleRecipe::Angles => "Microscope, with angles",
         SampleRecipe::Sizes => "Photograph, with scales",

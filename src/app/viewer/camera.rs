@@ -93,7 +93,16 @@ impl Camera {
     }
 
     pub fn look_at(&mut self, found: &Match) {
+        self.show_with(found, 2.5);
+    }
+
+    pub fn look_around(&mut self, found: &Match) {
+        self.show_with(found, 5.0);
+    }
+
+    /// So many of its boxes fit the view.
+    fn show_with(&mut self, found: &Match, boxes: f64) {
         self.centre = DVec2::new(found.center_x, found.center_y) + 0.5;
-        self.set_zoom((self.room / DVec2::new(found.width.into(), found.height.into())).min_element() / 2.5);
+        self.set_zoom((self.room / DVec2::new(found.width.into(), found.height.into())).min_element() / boxes);
     }
 }

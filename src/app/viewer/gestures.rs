@@ -6,8 +6,9 @@ use glam::{DVec2, IVec2};
 use super::camera::Camera;
 use crate::app::Context;
 use crate::app::view_state::{Tab, Tool, ViewChange};
+use crate::matches::Outline;
 use crate::project::recipe::Action;
-use crate::project::{Edit, Frame};
+use crate::project::{Change, Edit, Frame};
 use crate::{Match, Rect};
 
 /// How near an edge the pointer takes hold of it, in points.
@@ -32,6 +33,7 @@ enum Gesture {
     },
     Region,
     Line,
+    Lasso(Outline),
 }
 
 #[derive(Default)]
@@ -89,6 +91,11 @@ impl Gestures {
         self.drag.is_some()
     }
 
+    /// The area that is being drawn.
+    pub fn lasso(&self) -> Option<&Outline> {
+        if let Some((Gesture::Lasso(area), _)) = &self.drag { Some(area) } else { None }
+    }
+
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
         let (egui, pane, tool) = (&response.ctx, response.rect, context.view.habits.tool);
         let shift = egui.input(|input| input.modifiers.shift);
@@ -101,13 +108,16 @@ impl Gestures {
             let plain = if tool == Tool::Pan { CursorIcon::Grab } else { CursorIcon::Crosshair };
             egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
-        if response.dragged() && (tool == Tool::Pan || !response.dragged_by(PointerButton::Primary)) {
+        if response.dragged()
+            && (matches!(tool, Tool::Pan | Tool::Correct) || !response.dragged_by(PointerButton::Primary))
+        {
             return camera.pan(response.drag_delta());
         }
         let pressed_at = egui.input(|input| input.pointer.press_origin());
         if let Some(pressed_at) = pressed_at.filter(|_| response.drag_started_by(PointerButton::Primary)) {
             let gesture = match (tool, grip(context, camera, pane, pressed_at).filter(|_| !shift)) {
                 (Tool::Region, _) => Gesture::Region,
+                (Tool::LeaveOut, _) => Gesture::Lasso(Outline(vec![place(camera.to_image(pane, pressed_at))])),
                 (Tool::Profile, _) => Gesture::Line,
                 (_, Some((template, start, edges))) => Gesture::Adjusting { template: template.into(), start, edges },
                 _ => Gesture::Starting { adds: shift },
@@ -116,10 +126,12 @@ impl Gestures {
         }
         let Some(to) = response.interact_pointer_pos().map(|pointer| camera.to_image(pane, pointer)) else { return };
         if let Some((gesture, from)) = &mut self.drag {
-            gesture.follow(context, *from, to);
-            self.drag.take_if(|_| !response.dragged());
+            gesture.follow(context, camera, *from, to);
+            if let Some((Gesture::Lasso(area), _)) = self.drag.take_if(|_| !response.dragged()) {
+                correct(context, (area.0.len() > 2).then_some(Change::LeaveOut(area)));
+            }
         } else if response.clicked() {
-            context.send(ViewChange::Choose(match_at(&context.matches(), camera, to)));
+            click(context, camera, to);
         }
     }
 
@@ -150,7 +162,7 @@ impl Gestures {
 }
 
 impl Gesture {
-    fn follow(&mut self, context: &Context<'_>, from: DVec2, to: DVec2) {
+    fn follow(&mut self, context: &Context<'_>, camera: &Camera, from: DVec2, to: DVec2) {
         let Some(size) = context.canvas_size() else { return };
         let usable = |rect: Rect| Some(rect).filter(|rect| rect.width.min(rect.height) >= SMALLEST_SIDE);
         let drawn = usable(spanned(from, to, size));
@@ -173,6 +185,12 @@ impl Gesture {
                 step.settings.region = drawn;
                 Edit::Set { step: name.into(), action: Action::Match(step) }
             }),
+            Self::Lasso(Outline(corners)) => {
+                let is_new =
+                    corners.last().is_none_or(|&last| DVec2::from(last).distance(to - 0.5) * camera.zoom > GRIP.into());
+                corners.extend(is_new.then(|| place(to)));
+                None
+            }
             Self::Line => {
                 context.send(ViewChange::Line([from, to]));
                 context.send(ViewChange::Tab(Tab::Plots));
@@ -182,6 +200,29 @@ impl Gesture {
         if let Some(edit) = edit {
             context.send(edit);
         }
+    }
+}
+
+/// An image position as matches give it, with no more digits than a hand can mean.
+fn place(at: DVec2) -> [f64; 2] {
+    (((at - 0.5) * 10.0).round() / 10.0).into()
+}
+
+fn correct(context: &Context<'_>, change: Option<Change>) {
+    if let Some(edit) = change.and_then(|change| context.correction(change)) {
+        context.send(edit);
+    }
+}
+
+fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
+    let is_on_picture = context.canvas_size().is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
+    match context.view.habits.tool {
+        Tool::Correct if is_on_picture => correct(context, context.click_at(place(at), f64::from(GRIP) / camera.zoom)),
+        Tool::LeaveOut => {
+            let area = context.corrections().leave_out.iter().rposition(|area| area.contains(place(at)));
+            correct(context, area.map(Change::Readmit));
+        }
+        _ => context.send(ViewChange::Choose(match_at(&context.matches(), camera, at))),
     }
 }
 

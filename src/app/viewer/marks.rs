@@ -5,7 +5,7 @@ use glam::DVec2;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, legend};
+use super::{Subject, corrections, legend};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
@@ -59,8 +59,11 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         crystal(&painter.with_clip_rect(picture), pane, camera, facts);
     }
     if let Some(step) = context.matching().filter(|step| step.input == subject.name) {
+        context.corrections().leave_out.iter().for_each(|area| corrections::left_out(painter, camera, pane, area));
         if let Some(listed) = context.listed() {
-            found(&dimmed(painter, listed.is_out_of_date), camera, pane, &listed.set.matches, numbers);
+            let painter = &dimmed(painter, listed.is_out_of_date);
+            found(painter, camera, pane, &listed.set.matches, numbers);
+            corrections::verdicts(painter, camera, pane, &listed.set);
         }
         if let Some(region) = step.settings.region {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
@@ -79,7 +82,13 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         }
         if let Some(listed) = context.listed().filter(|listed| !listed.is_out_of_date) {
             near_misses(painter, camera, pane, &listed.set);
+            corrections::idle(painter, camera, pane, &listed.set, &context.corrections());
             singled_out(painter, stage, pane, &listed.set.matches);
+            if let Some(doubt) = context.in_question().filter(|_| context.view.chosen.is_none()) {
+                let points = outline(camera, pane, &doubt.found);
+                outlined(painter, &points, Stroke::new(3.0, MARK));
+                number(painter, pane, &points, "Is this one?".into(), MARK);
+            }
         }
     }
     if let Some((length, unit)) = subject.pixel_size() {

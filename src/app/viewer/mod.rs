@@ -1,10 +1,11 @@
 //! The panes in the middle of the window. They share one zoom and pan.
 
 mod camera;
+mod corrections;
 mod gestures;
 mod layer;
 mod legend;
-mod marks;
+pub mod marks;
 mod pane;
 mod print;
 mod stacks;
@@ -107,6 +108,9 @@ impl Viewer {
         let stage = Stage { context, camera: &self.camera, pointer, is_dragging: self.gestures.is_active() };
         for ((pane, frame), stack) in self.panes.iter_mut().zip(frames).zip(&stacks) {
             pane.show(ui, &stage, frame, stack, &mut self.probe);
+            if let Some(area) = self.gestures.lasso() {
+                corrections::left_out(&ui.painter_at(frame), &self.camera, frame, area);
+            }
         }
         if !self.gestures.is_active() {
             states::prompt(ui, context, area);

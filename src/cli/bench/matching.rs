@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
-use crate::ops::matching::{self, Template};
+use crate::ops::matching::{self, Listing, Template};
 use crate::pixels::Layout;
 use crate::{Gpu, Image, MatchSettings, Rect, Result, SampleType};
 
@@ -52,7 +52,7 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, is_masked: bool, set
             let prepared: Vec<_> = templates.iter().map(|image| Template::new(image.clone(), mask.clone())).collect();
             let map = matching::score(job, &scene, &prepared.iter().collect::<Vec<_>>(), &settings).await?;
             let mut timing = job.take_timing();
-            let matches = matching::list(job, &map, &settings, 0).await?.matches;
+            let matches = matching::list(job, &map, &Listing::plain(&settings, &map), None).await?.matches;
             let wall = started.elapsed();
             // The passes after the map show in a profile, but not in its time.
             timing.passes.extend(job.take_timing().passes);

@@ -6,6 +6,8 @@ mod filters;
 #[cfg(feature = "gui")]
 mod frame;
 mod gaussian;
+#[cfg(feature = "gui")]
+mod learning;
 mod matching;
 mod math;
 mod orbitals;
@@ -59,6 +61,8 @@ const FAMILIES: &[Family] = &[
     orbitals::FAMILY,
     #[cfg(feature = "gui")]
     frame::FAMILY,
+    #[cfg(feature = "gui")]
+    learning::FAMILY,
     // It runs once, and has several rows.
     #[cfg(feature = "gui")]
     Family { names: || vec![collection::NAME.into()], prepare: |_, _| None },

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::{Case, Family, Run, noise, resident, wrong_answer};
-use crate::ops::matching::{self, Template};
+use crate::ops::matching::{self, Listing, Template};
 use crate::pixels::Layout;
 use crate::{Gpu, Image, MatchSettings, Result, SampleType, Span};
 
@@ -64,7 +64,7 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
         gpu.block_on(async {
             let started = Instant::now();
             let scores = matching::score(job, &scene, &[&Template::new(template.clone(), None)], &settings).await?;
-            let matches = matching::list(job, &scores, &settings, 0).await?.matches;
+            let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None).await?.matches;
             let run = Run { path: scores.path_name(), wall: started.elapsed(), timing: job.take_timing() };
             let is_found = |&[x, y, angle, _]: &[f64; 4]| {
                 matches.iter().any(|found| {

@@ -4,14 +4,19 @@
 //! |---|---|
 //! | `prepare` | Brings a template, its mask and the scene to one form |
 //! | `correlate`, `pose` | The two [`Matcher`](matcher::Matcher)s: score every place, upright or at any pose |
+//! | `learn` | Trains models from examples, and scores every place with those instead |
 //! | `select` | Fetches the best candidates, and has `matches` decide among them |
 //! | `measure` | Scores the chosen places directly, and refines their positions |
+//! | `correct`, `means` | Apply the user's corrections to the list, and measure what is in each box |
 //!
 //! [`score`] does everything that does not depend on the threshold, and [`list`] the rest.
 
+mod correct;
 mod correlate;
 mod heatmap;
+pub mod learn;
 mod matcher;
+mod means;
 mod measure;
 mod pose;
 mod prepare;
@@ -22,11 +27,13 @@ mod select;
 mod settings;
 mod span;
 
+pub use correct::{Example, correct};
 pub use matcher::Blank;
+pub use means::{MeanLimit, measure_means};
 pub use prepare::Template;
 #[cfg(test)]
 pub use rehearsal::rehearse;
 pub use scores::{Scores, score};
-pub use select::list;
+pub use select::{Listing, list};
 pub use settings::{Alpha, MatchPath, MatchSettings};
 pub use span::Span;

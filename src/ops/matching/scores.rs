@@ -12,6 +12,9 @@ use crate::{Error, Method, Result};
 
 pub struct Scores {
     pub(super) scoring: Scoring,
+    pub(super) scene: GpuImage,
+    /// Of each template or model.
+    pub(super) sizes: Vec<[u32; 2]>,
     /// The place in the scene that the heatmap's first pixel stands for: the centre of its window.
     pub centre: [f64; 2],
     pub method: Method,
@@ -74,5 +77,6 @@ pub async fn score(
     let region = settings.region.unwrap_or(scene.layout().bounds());
     let margin = |axis: usize| f64::from(region.size()[axis] - scoring.heatmap.layout().size()[axis]) / 2.0;
     let centre = [0, 1].map(|axis| f64::from(region.origin()[axis]) + margin(axis));
-    Ok(Scores { scoring, centre, method: settings.method, notes })
+    let sizes = templates.iter().map(|template| template.image().layout().size()).collect();
+    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes })
 }

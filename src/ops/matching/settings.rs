@@ -46,6 +46,7 @@ read_by_name!(Alpha);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "each is a setting")]
 pub struct MatchSettings {
     /// How windows are scored.
     pub method: Method,
@@ -71,6 +72,11 @@ pub struct MatchSettings {
     pub exhaustive: bool,
     /// Through a sequence of frames, follows the best match instead of listing all.
     pub track: bool,
+    /// Takes the templates as examples of one kind of thing, learns it, and lists each object once, at any angle. The
+    /// threshold is then automatic unless one is given.
+    pub learn: bool,
+    /// Gives each match its [means](crate::Match::mean).
+    pub means: bool,
 }
 
 impl Default for MatchSettings {
@@ -88,23 +94,44 @@ impl Default for MatchSettings {
             scales: None,
             exhaustive: false,
             track: false,
+            learn: false,
+            means: false,
         }
     }
 }
 
 impl MatchSettings {
     pub(crate) fn has_poses(&self) -> bool {
-        self.angles.is_some() || self.scales.is_some()
+        !self.learn && (self.angles.is_some() || self.scales.is_some())
     }
 
     pub(crate) fn selection(&self) -> Selection {
-        Selection { method: self.method, threshold: self.threshold, max: self.max, overlap: self.overlap }
+        let threshold =
+            if self.learn && self.threshold == Threshold::Default { Threshold::Auto } else { self.threshold };
+        Selection {
+            method: self.scoring_method(),
+            threshold,
+            max: self.max,
+            overlap: self.overlap,
+            is_learned: self.learn,
+        }
+    }
+
+    /// No threshold carries over between a model and a template, and a model has no use for a method or poses.
+    pub(crate) fn learning(&self, learn: bool) -> Self {
+        let Self { max, overlap, grey, region, means, .. } = *self;
+        Self { threshold: Threshold::Auto, max, overlap, grey, region, learn, means, ..Self::default() }
+    }
+
+    /// A model's scores read like a correlation's.
+    pub(crate) fn scoring_method(&self) -> Method {
+        if self.learn { Method::CcoeffNormed } else { self.method }
     }
 
     /// These settings with everything reset that does not change the score map.
     pub(crate) fn for_scoring(&self) -> Self {
-        let Self { threshold, max, overlap, track, .. } = Self::default();
-        Self { threshold, max, overlap, track, ..self.clone() }
+        let Self { threshold, max, overlap, track, means, .. } = Self::default();
+        Self { threshold, max, overlap, track, means, ..self.clone() }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -128,6 +155,9 @@ impl MatchSettings {
             );
             return refuse("settings.method", &message);
         }
+        if self.learn && self.track {
+            return refuse("settings.track", "tracking follows one template, and learning counts many. Choose one.");
+        }
         if self.max == Some(0) {
             return refuse("settings.max", "a maximum of 0 would list nothing. Give 1 or more.");
         }
@@ -140,6 +170,15 @@ impl MatchSettings {
     /// A note for each setting that has no effect on one picture's search.
     pub(crate) fn unused(&self) -> Vec<String> {
         let mut notes = Vec::new();
+        let usual = Self::default();
+        if self.learn && (self.angles, self.scales) != (None, None) {
+            notes.push(
+                "a learned model finds any angle at the examples' size, so angles and scales have no effect.".into(),
+            );
+        }
+        if self.learn && (self.method, self.path, self.alpha) != (usual.method, usual.path, usual.alpha) {
+            notes.push("a learned model has scores of its own, so the method, path and alpha have no effect.".into());
+        }
         if self.exhaustive && !self.has_poses() {
             notes.push("`exhaustive` has no effect without angles or scales.".into());
         }

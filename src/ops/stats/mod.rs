@@ -1,12 +1,14 @@
-//! Summaries of a whole image.
+//! Summaries of an image.
 
 #[cfg(feature = "gui")]
 mod plots;
+mod windows;
 
 #[cfg(all(feature = "gui", feature = "testing"))]
 pub use plots::curves;
 #[cfg(feature = "gui")]
 pub use plots::{Curves, histogram, profile};
+pub use windows::{Moments, Sampling, moments};
 
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};

@@ -158,6 +158,7 @@ impl Recipe {
         let step = self.matching_mut(matching)?;
         // A mask is made for one template, so the new one must not get it.
         step.set_mask("", None);
+        let kind = step.templates.last().and_then(|last| step.kind_of(last)).cloned().unwrap_or_default();
         if !keeps_others {
             let old: Vec<_> = step.parts().cloned().collect();
             for name in &old {
@@ -166,7 +167,9 @@ impl Recipe {
             }
         }
         let template = self.insert(self.position(matching)?, name, template);
-        self.matching_mut(matching)?.templates.push(template.clone());
+        let step = self.matching_mut(matching)?;
+        step.templates.push(template.clone());
+        step.set_kind(&template, &kind);
         Some((matching.into(), template))
     }
 

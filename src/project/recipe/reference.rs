@@ -9,7 +9,7 @@ const PINNED_PICTURE: &str = "reference";
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pinned {
     /// It stays the same whichever picture is on show.
-    Picture(Action),
+    Picture(Box<Action>),
     /// It is of the picture on show.
     Step(String),
 }
@@ -18,7 +18,7 @@ impl Recipe {
     pub fn pin(&mut self, pinned: Option<Pinned>) {
         let before = self.reference.take();
         self.reference = pinned.map(|pinned| match pinned {
-            Pinned::Picture(action) => self.insert(0, PINNED_PICTURE, action),
+            Pinned::Picture(action) => self.insert(0, PINNED_PICTURE, *action),
             Pinned::Step(name) => name,
         });
         self.bind_reference();

@@ -57,6 +57,7 @@ impl SampleImage {
 #[strum(serialize_all = "kebab-case")]
 pub enum SampleRecipe {
     Count,
+    Learn,
     Collection,
     Angles,
     Sizes,
@@ -74,7 +75,7 @@ impl SampleRecipe {
     pub fn image(self) -> Option<SampleImage> {
         Some(match self {
             Self::Count | Self::Sizes => SampleImage::Coins,
-            Self::Collection => SampleImage::Nuclei,
+            Self::Learn | Self::Collection => SampleImage::Nuclei,
             Self::Angles => SampleImage::OvalNuclei,
             Self::Galaxies => SampleImage::Galaxies,
             Self::Turned => SampleImage::Keys,
@@ -107,8 +108,8 @@ impl SampleRecipe {
         if let Some(settings) = self.filter() {
             input = recipe.push("filter", Action::Filter { input, footprint: None, settings });
         }
-        let template = recipe.push("template", self.template(input.clone()));
-        recipe.push("match", Action::Match(MatchStep::new(input, template, self.settings())));
+        let templates = self.templates(&input).into_iter().map(|template| recipe.push("template", template)).collect();
+        recipe.push("match", Action::Match(MatchStep::of_many(input, templates, None, self.settings())));
         recipe
     }
 
@@ -120,9 +121,15 @@ impl SampleRecipe {
         }
     }
 
-    fn template(self, input: String) -> Action {
+    fn templates(self, input: &str) -> Vec<Action> {
+        let cut = |rect| Action::Crop { input: input.into(), rect };
         let rect = match self {
-            Self::Scaled => return Action::Sample { image: SampleImage::Icon, page: 0 },
+            Self::Scaled => return vec![Action::Sample { image: SampleImage::Icon, page: 0 }],
+            Self::Learn => {
+                return [Rect::new(121, 145, 20, 19), Rect::new(108, 199, 20, 22), Rect::new(216, 151, 19, 22)]
+                    .map(cut)
+                    .into();
+            }
             Self::Collection => Rect::new(108, 199, 20, 22),
             Self::Angles => Rect::new(271, 149, 80, 44),
             Self::Galaxies => Rect::new(601, 267, 15, 15),
@@ -130,7 +137,7 @@ impl SampleRecipe {
             Self::Track => Rect::new(158, 90, 48, 46),
             _ => Rect::new(182, 102, 48, 46),
         };
-        Action::Crop { input, rect }
+        vec![cut(rect)]
     }
 
     fn settings(self) -> MatchSettings {
@@ -142,6 +149,7 @@ impl SampleRecipe {
             Self::Sizes => MatchSettings { scales: Some(Span::new(0.8, 1.7)), ..from(0.6) },
             Self::Turned => MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..auto },
             Self::Scaled => MatchSettings { scales: Some(Span::new(1.0, 3.0)), ..auto },
+            Self::Learn => MatchSettings { learn: true, ..auto },
             Self::Track => MatchSettings { track: true, ..auto },
             _ => auto,
         }

@@ -14,20 +14,35 @@ const MOST_SCENES: usize = 50;
 struct Plain<'a> {
     scene: &'a Path,
     templates: Vec<&'a Path>,
-    template_box: Option<Rect>,
+    /// With their kinds.
+    boxes: Vec<(Option<&'a String>, Rect)>,
     mask: Option<&'a Path>,
 }
 
 impl<'a> Plain<'a> {
-    fn of(recipe: &'a Recipe, step: &MatchStep) -> Option<Self> {
+    fn of(recipe: &'a Recipe, step: &'a MatchStep) -> Option<Self> {
         let file = |name: &String| match recipe.action(name)? {
             Action::File { path, page: 0 } if !recipe.step(name)?.off => Some(path.as_path()),
             _ => None,
         };
-        let (templates, template_box) = match (recipe.action(step.templates.first()?)?, step.templates.len()) {
-            (Action::Crop { input, rect }, 1) => (vec![file(input)?], Some(*rect)),
-            _ => (step.templates.iter().map(file).collect::<Option<_>>()?, None),
+        let cut = |template: &String| match recipe.action(template)? {
+            Action::Crop { input, rect } => Some((file(input)?, (step.kind_of(template), *rect))),
+            _ => None,
         };
+        // To the command, boxes without a name are one kind.
+        let are_kinds_alike =
+            step.templates.len() == 1 || step.settings.learn || step.kinds.len() == step.templates.len();
+        let (mut templates, boxes): (Vec<_>, Vec<_>) = match step.templates.iter().map(cut).collect::<Option<_>>() {
+            Some(cuts) if are_kinds_alike => cuts,
+            _ if step.kinds.is_empty() => (step.templates.iter().map(file).collect::<Option<_>>()?, Vec::new()),
+            _ => return None,
+        };
+        if !boxes.is_empty() {
+            templates.dedup();
+        }
+        if (templates.len() > 1 && !boxes.is_empty()) || !step.corrections.is_empty() {
+            return None;
+        }
         let mask = step.mask_of(&step.templates[0]);
         if step.templates.iter().any(|template| step.mask_of(template) != mask) {
             return None;
@@ -35,7 +50,7 @@ impl<'a> Plain<'a> {
         Some(Self {
             scene: file(&step.input)?,
             templates,
-            template_box,
+            boxes,
             mask: mask.map_or(Some(None), |mask| file(mask).map(Some))?,
         })
     }
@@ -58,13 +73,18 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
     }
     let mut words = vec!["matchlight match".to_owned()];
     words.extend(scenes.iter().map(|scene| quoted(scene)));
-    if plain.template_box.is_none() || plain.templates != scenes {
+    if plain.boxes.is_empty() || plain.templates != scenes {
         words.extend(plain.templates.iter().map(|template| format!("-t {}", quoted(template))));
     }
+    for (kind, rect) in &plain.boxes {
+        let word = kind
+            .map_or(rect.to_string(), |kind| shlex::try_quote(&format!("{kind}={rect}")).unwrap_or_default().into());
+        words.push(format!("--template-box{}{word}", if kind.is_some() { '=' } else { ' ' }));
+    }
+    words.extend(step.limits.iter().map(|limit| format!("--keep-mean {}={}:{}", limit.channel, limit.from, limit.to)));
     let when = |is_set: bool, word: String| is_set.then_some(word);
     words.extend(
         [
-            plain.template_box.map(|rect| format!("--template-box {rect}")),
             plain.mask.map(|mask| format!("--mask {}", quoted(mask))),
             when(settings.method != usual.method, format!("--method {}", settings.method)),
             when(settings.threshold != usual.threshold, format!("--threshold {}", settings.threshold)),
@@ -78,6 +98,8 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
             settings.scales.map(|scales| format!("--scales {scales}")),
             when(settings.exhaustive, "--exhaustive".into()),
             when(settings.track, "--track".into()),
+            when(settings.learn, "--learn".into()),
+            when(settings.means, "--means".into()),
         ]
         .into_iter()
         .flatten(),
@@ -88,9 +110,10 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
 /// `cut` is the score that was required, and `is_grey` says whether luma was compared.
 pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool) -> Result<String> {
     let settings = &step.settings;
-    let plain = Plain::of(recipe, step).filter(|plain| plain.templates.len() == 1 && !settings.has_poses() && !settings.track).ok_or_else(|| {
-        Error::input("OpenCV code is given for one upright template, with its pictures straight from files. Use “Copy as command”.")
+    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.has_poses() && !settings.track && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
+        Error::input("OpenCV code is given for one upright template, with its pictures straight from files and no learning, corrections or limits. Use “Copy as command”.")
     })?;
+    let template_box = plain.boxes.first().map(|&(_, rect)| rect);
     // A JSON string is a Python one too.
     let text = |path: &Path| serde_json::Value::from(path.to_string_lossy()).to_string();
     let part = |rect: Option<Rect>| {
@@ -103,14 +126,14 @@ pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool
     };
     let mut code = String::from("import cv2\nimport numpy as np\n\n");
     let _ = writeln!(code, "scene = cv2.imread({}, {flags}){}", text(plain.scene), part(settings.region));
-    let _ = writeln!(code, "template = cv2.imread({}, {flags}){}", text(plain.templates[0]), part(plain.template_box));
+    let _ = writeln!(code, "template = cv2.imread({}, {flags}){}", text(plain.templates[0]), part(template_box));
     let _ = match plain.mask {
         Some(mask) => writeln!(code, "mask = cv2.imread({}, cv2.IMREAD_GRAYSCALE)", text(mask)),
         None if settings.alpha == Alpha::Mask && !is_grey => writeln!(
             code,
             "alpha = np.atleast_3d(cv2.imread({}, cv2.IMREAD_UNCHANGED)){}[:, :, 3:]\nmask = np.uint8(alpha >= 0.95 * alpha.max()) if alpha.size else None",
             text(plain.templates[0]),
-            part(plain.template_box)
+            part(template_box)
         ),
         None => writeln!(code, "mask = None"),
     };
@@ -124,6 +147,9 @@ pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool
         cut.map_or("-np.inf".into(), |cut| Method::merit(settings.method, cut).to_string()),
         settings.region.unwrap_or_default().origin(),
     );
+    if settings.threshold == Threshold::Auto {
+        code += "# The automatic threshold may also have dropped weak side peaks, which its cut alone lets through.\n";
+    }
     let _ = write!(
         code,
         "scores = cv2.matchTemplate(scene, template, cv2.TM_{method}, mask=mask)

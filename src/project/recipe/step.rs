@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Held, SampleImage};
-use crate::formats::report::{Format, Report, Rows};
+use crate::formats::report::{Extras, Format, Report, Rows};
+use crate::ops::matching::MeanLimit;
+use crate::ops::matching::learn::Model;
 use crate::ops::orbital::Slice;
-use crate::project::Collection;
+use crate::project::{Collection, CorrectedPicture};
 use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
 
 /// Named steps, each of which takes earlier ones by name.
@@ -80,7 +83,7 @@ pub enum Action {
     Held(Held),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MatchStep {
     pub input: String,
@@ -93,8 +96,19 @@ pub struct MatchStep {
     /// Gives the templates the filters and math that lead to `input`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clean_template: bool,
+    /// Templates, each with the name of what it shows.
+    #[serde(default, with = "super::bindings", skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<(String, String)>,
     #[serde(default)]
     pub settings: MatchSettings,
+    /// A match is counted only if its means lie within all of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<MeanLimit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<CorrectedPicture>,
+    /// For each kind, what had been learned when the recipe was saved. It serves when a picture to learn from is missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<Arc<Model>>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -107,7 +121,11 @@ impl MatchStep {
     }
 
     pub fn of_many(input: String, templates: Vec<String>, mask: Option<String>, settings: MatchSettings) -> Self {
-        Self { input, templates, mask, masks: Vec::new(), clean_template: false, settings }
+        Self { input, templates, mask, settings, ..Self::default() }
+    }
+
+    pub fn has_means(&self) -> bool {
+        self.settings.means || !self.limits.is_empty()
     }
 
     /// Whether the step is one of its templates or masks.
@@ -132,7 +150,9 @@ impl MatchStep {
     }
 
     pub fn remove_part(&mut self, name: &str) {
+        self.bequeath_marks(name);
         self.templates.retain(|template| template != name);
+        self.set_kind(name, "");
         self.mask.take_if(|mask| mask == name);
         self.masks.retain(|(template, mask)| template != name && mask != name);
     }
@@ -182,6 +202,8 @@ impl Action {
                     .chain(&mut step.templates)
                     .chain(&mut step.mask)
                     .chain(own_masks)
+                    .chain(step.kinds.iter_mut().map(|(template, _)| template))
+                    .chain(step.corrections.iter_mut().flat_map(CorrectedPicture::templates_mut))
                     .collect()
             }
         }
@@ -194,10 +216,11 @@ impl Action {
         }
     }
 
-    pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
+    fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
         match self {
-            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
-            _ => None,
+            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => vec![path],
+            Self::Match(step) => step.corrections.iter_mut().filter_map(CorrectedPicture::path_mut).collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -290,27 +313,23 @@ impl Recipe {
         })
     }
 
-    /// What reports call the templates of a match: their files, where those tell them apart.
-    pub fn template_names(&self, step: &MatchStep) -> Vec<String> {
-        let name = |template: &String| {
-            let source = if step.templates.len() == 1 { self.source_of(template) } else { self.step(template) };
-            source
-                .and_then(|source| source.action.path())
-                .map_or(template.clone(), |path| path.to_string_lossy().into_owned())
-        };
-        step.templates.iter().map(name).collect()
-    }
-
     /// Every file that the steps read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.steps.iter().filter_map(|step| step.action.path())
     }
 
+    pub fn corrected_files(&self) -> impl Iterator<Item = &Path> {
+        let matches = self.steps.iter().filter_map(|step| self.matching(&step.name));
+        matches.flat_map(|step| &step.corrections).filter_map(|corrected| corrected.picture.as_path())
+    }
+
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.steps.iter_mut().filter_map(|step| step.action.path_mut()).chain(self.pictures.paths_mut())
+        self.steps.iter_mut().flat_map(|step| step.action.paths_mut()).chain(self.pictures.paths_mut())
     }
 
     pub fn report(&self, step: &MatchStep, format: Format, rows: Rows) -> Report {
-        Report::new(format, rows, self.template_names(step), step.settings.track)
+        let extras =
+            Extras { status: step.settings.track, origins: !step.corrections.is_empty(), means: step.has_means() };
+        Report::new(format, rows, self.kinds(step).names, extras)
     }
 }

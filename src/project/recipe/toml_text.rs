@@ -8,7 +8,7 @@ use toml::{Table, Value};
 
 use super::lines::{self, Place};
 use super::migrate::Version1;
-use super::{Action, Recipe, Step};
+use super::{Action, MatchStep, Recipe, Step};
 use crate::project::Source;
 use crate::{Error, Result};
 
@@ -97,12 +97,19 @@ fn read_step(mut table: Table) -> Result<Step, Fault> {
     let Heading { name, off, kind } = read(heading, 0)?;
     let tagged = Table::from_iter([(kind.to_lowercase(), table.into())]);
     let action = read(tagged, 1)?;
-    if let Action::Match(step) = &action
-        && let Some((stray, _)) = step.masks.iter().find(|(template, _)| !step.templates.contains(template))
-    {
-        return Err(("masks".into(), Error::file(format!("`{stray}` is not one of the templates. Name one."))));
+    if let Action::Match(step) = &action {
+        check_match(step)?;
     }
     Ok(Step { name, off, action })
+}
+
+fn check_match(step: &MatchStep) -> Result<(), Fault> {
+    for (key, pairs) in [("masks", &step.masks), ("kinds", &step.kinds)] {
+        if let Some((stray, _)) = pairs.iter().find(|(template, _)| !step.templates.contains(template)) {
+            return Err((key.into(), Error::file(format!("`{stray}` is not one of the templates. Name one."))));
+        }
+    }
+    step.models.iter().try_for_each(|model| model.check()).map_err(|error| ("models".into(), error))
 }
 
 /// The first `tags` levels of the table are not the file's own: they hold a step's kind.
@@ -138,6 +145,7 @@ fn loosen(key: &str, value: &mut Value) {
 fn key_of_nan(key: &str, value: &Value) -> Option<String> {
     match value {
         Value::Float(number) if number.is_nan() => Some(key.into()),
+        Value::Array(items) => items.iter().find_map(|item| key_of_nan(key, item)),
         Value::Table(table) => {
             table.iter().find_map(|(inner, value)| key_of_nan(inner, value)).map(|inner| format!("{key}.{inner}"))
         }

@@ -141,6 +141,7 @@ fn the_automatic_threshold_counts_the_coins_from_nine_boxes_in_ten() {
             gpu().find(&scene, &scene.crop(cut).unwrap(), &settings).unwrap().len()
         });
         println!("margin {margin}: {counts:?}");
+        assert!(margin > 4 || counts.iter().filter(|&&count| count == 24).count() >= 22, "margin {margin}: {counts:?}");
         assert!(counts.iter().filter(|count| (23..=25).contains(*count)).count() >= 22, "margin {margin}: {counts:?}");
     }
 }
@@ -187,11 +188,9 @@ fn positions_are_within_a_twentieth_of_a_pixel() {
 fn the_automatic_threshold_does_not_take_a_cut_off_list_for_the_whole() {
     let folder = crate::support::Folder::new();
     folder.save("cat.png", &crate::support::cat());
-    let rows = folder.run("match cat.png --template-box 165,108,12,12 --threshold auto").succeeds().stdout;
-    // Peaks above the floor run to well past 500, with no gap among them below the first few dozen.
-    assert!(
-        crate::support::column(&rows, "score").iter().all(|&score| score > 0.6),
-        "{} rows",
-        rows.lines().count() - 1
-    );
+    let outcome =
+        folder.run("match cat.png --template-box 165,108,12,12 --threshold auto --counts --ranges").succeeds();
+    // Peaks run to well past the 500 that are fetched at first, with no gap among them.
+    assert!(crate::support::column(&outcome.stdout, "at_most")[0] < 450.0, "{outcome:?}");
+    assert!(outcome.stderr.contains("uncertain"), "{outcome:?}");
 }

@@ -1,5 +1,6 @@
 //! Plain f64 versions of the kernels, written from the definitions and sharing nothing with them.
 
+pub mod learning;
 pub mod linear;
 pub mod matching;
 pub mod math;

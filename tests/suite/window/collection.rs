@@ -116,7 +116,7 @@ fn the_strip_is_sorted_and_filtered_by_name_and_count() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&mixed(&folder)).box_a_coin();
     assert_eq!(window.choose("Order", "By name").names(), ["cat", "coins", "one row", "Two rows"]);
-    assert_eq!(window.choose("Order", "Fewest first").names()[..2], ["one row", "Two rows"]);
+    assert_eq!(window.choose("Order", "Fewest first").names(), ["cat", "one row", "Two rows", "coins"]);
     assert_eq!(window.choose("Order", "Most first").names()[0], "coins");
     assert_eq!(window.type_in("Filter the pictures", "ROW").names(), ["Two rows", "one row"]);
     assert_eq!(window.type_in("Filter the pictures", "row <10").names(), ["one row"]);
@@ -128,7 +128,7 @@ fn the_strip_is_sorted_and_filtered_by_name_and_count() {
 fn the_summary_its_export_and_the_command_line_have_the_same_counts() {
     let (folder, mut window) = (Folder::new(), Window::new());
     window.drop(&mixed(&folder)[..2]).box_a_coin().shift_drag([313.0, 152.0], [381.0, 220.0]).click("Counts");
-    window.save("Export the counts", folder.path("counts.csv")).save("Save the recipe as", folder.path("all.toml"));
+    window.save("Export the counts…", folder.path("counts.csv")).save("Save the recipe as", folder.path("all.toml"));
     let exported = fs::read_to_string(folder.path("counts.csv")).unwrap();
     assert!(exported.starts_with("file,page,template,count\n"));
     assert_eq!(table(&exported).len(), 4);

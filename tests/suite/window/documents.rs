@@ -85,6 +85,7 @@ fn what_a_version_1_window_saved_opens_whole_and_can_be_recovered() {
     let again: toml::Table = fs::read_to_string(folder.path("state/again.toml")).unwrap().parse().unwrap();
     let migrated = recipe.replace("version = 1", "version = 2").replace("frames =", "pictures =");
     let migrated = migrated.replace("\nsize = 3\n", "\nsize = 3\nsigma = 1.0\n");
+    let migrated = migrated.replace("track = false\n", "track = false\nlearn = false\nmeans = false\n");
     assert_eq!(again, migrated.parse().unwrap());
 }
 

@@ -184,7 +184,7 @@ fn each_of_two_templates_has_its_own_mask() {
 fn delete_is_for_what_was_clicked_last_and_never_for_the_step_of_a_chosen_match() {
     let mut window = Window::new();
     window.click("Step match").click("Matches").click("Match 2").key(Modifiers::NONE, Key::Delete);
-    assert!(window.count() == 24 && window.shows("One match cannot be deleted"));
+    assert!(window.count() == 23 && window.shows("1 rejected"));
     assert!(!window.click("Step match").key(Modifiers::NONE, Key::Delete).shows("Step match"));
 }
 

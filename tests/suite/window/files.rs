@@ -38,7 +38,8 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
         .copied("Copy as OpenCV")
         .replace(&serde_json::Value::from(folder.path(AWKWARD).to_str()).to_string(), "PATH");
     let cut = code.split("merit >= ").nth(1).unwrap().split(')').next().unwrap();
-    assert!((cut.parse::<f64>().unwrap() - 0.4).abs() < 0.01);
+    let at_that_cut = folder.run(&format!("match coins.png --template-box 182,102,48,46 --threshold {cut}"));
+    assert_eq!(column(&at_that_cut.succeeds().stdout, "score"), column(&rows, "score"));
     assert_eq!(code.replace(cut, "0.4"), include_str!("../../python/copied.txt"));
 
     window.add_step("Median").save("Export the matches", folder.path("rows.csv"));

@@ -102,3 +102,34 @@ fn three_thousand_marks() {
         assert_eq!(window.count(), 3000);
     });
 }
+
+#[test]
+fn corrections() {
+    each_look("corrections", |window, _| {
+        window.sample("Learn from three boxes").plain_key(Key::M);
+        window
+            .lasso(&[[-4.0, 2.0], [90.0, 2.0], [84.0, 30.0], [60.0, 58.0], [24.0, 70.0], [-4.0, 66.0]])
+            .plain_key(Key::C);
+        let weakest = *window.0.state().matches().last().unwrap();
+        window.click_picture([weakest.center_x, weakest.center_y]).click_picture([175.0, 90.0]).click("Counts");
+    });
+}
+
+#[test]
+fn review() {
+    each_look("review", |window, _| {
+        window.sample("Learn from three boxes").plain_key(Key::Q);
+    });
+}
+
+#[test]
+fn kinds_and_means() {
+    each_look("kinds", |window, folder| {
+        window
+            .two_kinds_of_berry(folder)
+            .click("Matches")
+            .click("Means…")
+            .click("Measure each channel's mean")
+            .click("mean_1");
+    });
+}

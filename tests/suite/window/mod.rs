@@ -3,6 +3,7 @@
 mod baseline;
 mod collection;
 mod comparing;
+mod correcting;
 mod currency;
 mod documents;
 mod editing;

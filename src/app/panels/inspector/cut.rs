@@ -25,8 +25,11 @@ pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
     // The axis must hold still under the pointer while the list changes.
     let id = ui.scope_id().with("peak axis");
     let held = ui.data(|data| data.get_temp(id)).filter(|_| ui.input(|input| input.pointer.any_down()));
-    let [low, high] =
-        if listing.method == Method::CcoeffNormed || own[0] >= own[1] { [0.0, 1.0] } else { held.unwrap_or(own) };
+    let [low, high] = if listing.method == Method::CcoeffNormed || own[0] >= own[1] {
+        held.unwrap_or([0.0, own[1].max(1.0)])
+    } else {
+        held.unwrap_or(own)
+    };
     ui.data_mut(|data| data.insert_temp(id, [low, high]));
     let (accent, weak, margin) = (theme::colours(ui).accent, ui.visuals().weak_text_color(), 0.06 * (high - low));
     let ink = theme::colours(ui).strong;

@@ -15,8 +15,18 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
         cut::plot(ui, set, &mut step.settings.threshold);
         cut::fields(ui, set, &mut step.settings.threshold);
     }
-    method(ui, &mut step.settings);
-    poses(ui, context, &mut step.settings);
+    let mut learns = step.settings.learn;
+    let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";
+    if ui.checkbox(&mut learns, Command::Learn.label()).on_hover_text(tip).changed() {
+        step.settings = step.settings.learning(learns);
+    }
+    if !learns {
+        method(ui, &mut step.settings);
+    }
+    widgets::row(ui, "Overlap", |ui| ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2)));
+    if !learns {
+        poses(ui, context, &mut step.settings);
+    }
     if let Some(region) = step.settings.region {
         ui.horizontal(|ui| {
             ui.label(format!("Only in {}×{} at {}, {}", region.width, region.height, region.x, region.y));
@@ -26,11 +36,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
             }
         });
     }
-    widgets::section(ui, if step.templates.len() == 1 { "Template" } else { "Templates" });
-    brush.template = brush.template.min(step.templates.len() - 1);
-    brush.show(ui, context, name, step);
-    if step.templates.len() > 1 {
-        template_list(ui, context, name, step, &mut brush.template);
+    if !step.templates.is_empty() {
+        templates(ui, context, name, step, brush);
     }
     let is_uncleaned =
         |template: &String| context.recipe.action(template).and_then(Action::main_input) != Some(&step.input);
@@ -51,7 +58,6 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
         *settings =
             MatchSettings { threshold: Threshold::Auto, angles: None, scales: None, track: false, ..settings.clone() };
     }
-    widgets::row(ui, "Overlap", |ui| ui.add(widgets::slider(&mut settings.overlap, 0.0..=1.0).max_decimals(2)));
 }
 
 fn poses(ui: &mut Ui, context: &Context<'_>, settings: &mut MatchSettings) {
@@ -78,8 +84,10 @@ fn span_fields(ui: &mut Ui, name: &str, span: &mut Span, [least, most]: [f64; 2]
 }
 
 fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
-    widgets::choice(ui, "Alpha", &mut settings.alpha);
-    widgets::choice(ui, "Path", &mut settings.path);
+    if !settings.learn {
+        widgets::choice(ui, "Alpha", &mut settings.alpha);
+        widgets::choice(ui, "Path", &mut settings.path);
+    }
     widgets::optional(ui, "At most", &mut settings.max, 10, |ui, max| {
         ui.add(widgets::field(max, 1..=100_000)).accessible_name("Most matches");
     });
@@ -88,13 +96,51 @@ fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
     ui.add_enabled(can_choose, egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"));
 }
 
-/// The one that is chosen has the brush.
+fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
+    let (learns, count) = (step.settings.learn, step.templates.len());
+    widgets::section(
+        ui,
+        &format!("{}{}", if learns { "Example" } else { "Template" }, if count == 1 { "" } else { "s" }),
+    );
+    // A new template is the one to name or to mask.
+    let id = ui.scope_id().with(("templates", name));
+    let before = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, count), count));
+    brush.template = if count > before { count - 1 } else { brush.template.min(count - 1) };
+    if !learns {
+        brush.show(ui, context, name, step);
+    }
+    let chosen = step.templates[brush.template].clone();
+    let mut kind = step.kind_of(&chosen).cloned().unwrap_or_default();
+    let field = egui::TextEdit::singleline(&mut kind).hint_text("Name what it shows").desired_width(f32::INFINITY);
+    if widgets::row(ui, "Kind", |ui| ui.add(field))
+        .on_hover_text("Templates with the same name are counted together")
+        .changed()
+    {
+        step.set_kind(&chosen, kind.trim_start());
+    }
+    if count > 1 {
+        template_list(ui, context, name, step, &mut brush.template);
+    }
+    if learns && count < 3 {
+        widgets::note(ui, "Shift+drag boxes round a few more, as unlike as you can find.");
+    }
+}
+
+/// The one that is chosen has the brush and the name field.
 fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, chosen: &mut usize) {
     let listed = context.listed_by(name).filter(|listed| !listed.is_out_of_date);
+    let kinds = context.recipe.kinds(step).of_template;
     for (index, template) in step.templates.clone().iter().enumerate() {
-        let count = listed.as_ref().map_or("–".into(), |listed| listed.count_of(index).to_string());
+        let count = match (step.kind_of(template), &listed) {
+            (Some(kind), _) => kind.clone(),
+            _ if step.settings.learn => String::new(),
+            (None, Some(listed)) => {
+                listed.set.matches.iter().filter(|found| found.template == kinds[index]).count().to_string()
+            }
+            (None, None) => "–".into(),
+        };
         ui.horizontal(|ui| {
-            widgets::swatch(ui, index);
+            widgets::swatch(ui, kinds[index]);
             let button =
                 egui::Button::selectable(index == *chosen, egui::AtomExt::atom_shrink(template.as_str(), true));
             let button = button.right_text(count).truncate().min_size(egui::vec2(ui.available_width() - 34.0, 0.0));

@@ -4,10 +4,11 @@ use eframe::egui::{self, Align2, Rect, Sense, Stroke, StrokeKind, Ui, Vec2, vec2
 use lucide_icons::Icon;
 
 use super::{Dragged, NAME_HEIGHT, PICTURE_HEIGHT, badge, choose, titled};
-use crate::app::pictures::Tally;
+use crate::app::pictures::Standing;
 use crate::app::theme::{self, GAP, RADIUS};
 use crate::app::view_state::{Picked, ViewChange};
 use crate::app::{Context, thumbnails, widgets};
+use crate::matches::Tally;
 use crate::project::Edit;
 use crate::project::recipe::Pinned;
 
@@ -77,11 +78,11 @@ impl Pictures {
         let picture = titled(ui, rect, name, if on_show.is_some() { colours.strong } else { colours.weak });
         let thumbnail = self.thumbnails.get(context, &sequence.frames()[pages.start]);
         thumbnails::paint(ui, picture, thumbnail.as_ref().and_then(|texture| texture.as_ref().ok()), 1.0);
-        let tally = match (context.tally(index), thumbnail) {
-            (Tally::None | Tally::Waiting, Some(Err(error))) => Tally::Failed(error),
-            (tally, _) => tally,
+        let standing = match (context.standing(index), thumbnail) {
+            (Standing::None | Standing::Waiting, Some(Err(error))) => Standing::Failed(error),
+            (standing, _) => standing,
         };
-        let state = mark_state(ui, context, picture, &tally);
+        let state = mark_state(ui, context, picture, &standing);
         if pages.len() > 1 {
             let text = format!("{} {}", Icon::Layers.unicode(), pages.len());
             badge(ui, picture, Align2::LEFT_BOTTOM, text, theme::MARK_EDGE, theme::MARK);
@@ -102,7 +103,7 @@ impl Pictures {
             response.dnd_set_drag_payload(Dragged::Picture(entry));
         }
         match choose(ui, &response, if has_others { &CHOICES } else { &CHOICES[..1] }) {
-            Some(0) => context.send(Edit::Pin(Some(Pinned::Picture(frame.action())))),
+            Some(0) => context.send(Edit::Pin(Some(Pinned::Picture(frame.action().into())))),
             Some(1) => context.send(context.as_template(entry)),
             Some(_) => context.send(context.removal(entry)),
             None => {}
@@ -115,19 +116,19 @@ impl Pictures {
 }
 
 /// Returns the same in words, to follow the picture's name.
-fn mark_state(ui: &Ui, context: &Context<'_>, picture: Rect, tally: &Tally) -> String {
+fn mark_state(ui: &Ui, context: &Context<'_>, picture: Rect, standing: &Standing) -> String {
     let colours = theme::colours(ui);
-    let (mark, fill, ink, words) = match tally {
-        Tally::None => return String::new(),
-        Tally::Waiting if context.results.sequence().is_stopped() => {
+    let (mark, fill, ink, words) = match standing {
+        Standing::None => return String::new(),
+        Standing::Waiting if context.results.sequence().is_stopped() => {
             (Icon::Pause.unicode().into(), theme::MARK_EDGE, theme::MARK, "not counted".into())
         }
-        Tally::Waiting => ("…".into(), theme::MARK_EDGE, theme::MARK, "waiting".into()),
-        Tally::Counts(counts) => {
-            let count = counts.iter().sum::<usize>();
+        Standing::Waiting => ("…".into(), theme::MARK_EDGE, theme::MARK, "waiting".into()),
+        Standing::Counts(counts) => {
+            let count = counts.iter().sum::<Tally>().count();
             (count.to_string(), theme::MARK, theme::ON_MARK, format!("{count} found"))
         }
-        Tally::Failed(error) => {
+        Standing::Failed(error) => {
             let words = format!("failed. {}", widgets::sentence(error.clone().without_folder().on_one_line()));
             (Icon::TriangleAlert.unicode().into(), colours.error, colours.panel, words)
         }

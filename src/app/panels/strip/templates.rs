@@ -20,24 +20,27 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSte
     egui::ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
         ui.horizontal_top(|ui| {
             ui.spacing_mut().item_spacing.x = GAP;
-            for (index, name) in context.matching().iter().flat_map(|step| &step.templates).enumerate() {
-                tile(ui, context, previews, index, name);
+            for (name, kind) in
+                context.matching().iter().flat_map(|step| &step.templates).zip(context.kinds().of_template)
+            {
+                tile(ui, context, previews, kind, name);
             }
             adder(ui, context);
         });
     });
 }
 
-fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, index: usize, name: &str) {
+fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, kind: usize, name: &str) {
     let (rect, response) = ui.allocate_exact_size(TILE, Sense::click_and_drag());
     widgets::name(&response, egui::Role::Button, &format!("Template {name}"));
     if !ui.is_rect_visible(rect) {
         return;
     }
     let (colours, error) = (theme::colours(ui), context.error(name));
-    let picture = titled(ui, rect, name, if error.is_some() { colours.error } else { colours.weak });
+    let title = context.matching().and_then(|step| step.kind_of(name)).map_or(name, String::as_str);
+    let picture = titled(ui, rect, title, if error.is_some() { colours.error } else { colours.weak });
     previews.paint(ui, context, name, picture);
-    ui.painter().rect_stroke(picture, RADIUS, Stroke::new(2.0, theme::template_colour(index)), StrokeKind::Inside);
+    ui.painter().rect_stroke(picture, RADIUS, Stroke::new(2.0, theme::template_colour(kind)), StrokeKind::Inside);
 
     let is_a_picture = context.recipe.action(name).and_then(|action| Source::of_step(name, action)).is_some();
     if is_a_picture {

@@ -14,6 +14,7 @@ mod transform;
 mod window_sums;
 
 pub use pieces::{Piece, Pieces};
+pub use score_map::score_all;
 
 use std::rc::Rc;
 
@@ -49,7 +50,7 @@ async fn score(job: &mut Job, problems: Vec<Problem>, settings: &MatchSettings, 
     let turn = Rc::default();
     let mut templates = Vec::new();
     for group in problems.chunks(TEMPLATES_KEPT_WHOLE) {
-        let scored = score_map::score_all(job, group.to_vec(), settings.path, work).await?;
+        let scored = score_all(job, group.to_vec(), settings.path, work).await?;
         let maps: Vec<_> = scored.iter().map(|(_, map)| map).collect();
         match &joint {
             Some(joint) => heatmap::raise(job, joint, &maps, settings.method),

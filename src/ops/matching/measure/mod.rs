@@ -83,7 +83,7 @@ fn conclude(problem: &Problem, channels: &[ChannelSums], found: &Match) -> Match
     };
     let offset = subpixel::solve(&channels.iter().map(|channel| &channel.shifts));
     let measured = Match::upright([found.x as u32, found.y as u32], problem.template_size(), offset, score as f32);
-    Match { template: found.template, ..measured }
+    Match { template: found.template, example: found.example, ..measured }
 }
 
 /// `matches` are upright, and lie at whole pixels.

@@ -1,8 +1,10 @@
 //! One template's candidates that survive suppression among themselves, fetched as they are needed.
 
 use crate::gpu::Job;
+use crate::matches::auto_cut::{self, Standard};
 use crate::matches::suppress::{Candidate, Overlap, Suppressor};
-use crate::matches::{MAX_MATCHES, Selection, auto_cut};
+use crate::matches::{MAX_MATCHES, Selection};
+use crate::ops::matching::Example;
 use crate::ops::matching::matcher::{Aim, Candidates, Scored};
 use crate::{Match, Method, Result};
 
@@ -16,7 +18,7 @@ const IF_CHEAP: f32 = f32::INFINITY;
 pub struct Shortlist<'a> {
     job: Job,
     scored: &'a dyn Scored,
-    template: usize,
+    example: Example,
     selection: Selection,
     source: Box<dyn Candidates + 'a>,
     waiting: std::vec::IntoIter<Match>,
@@ -32,10 +34,10 @@ pub struct Offer {
 }
 
 impl<'a> Shortlist<'a> {
-    pub fn new(job: Job, scored: &'a dyn Scored, template: usize, selection: Selection, aim: Aim) -> Self {
+    pub fn new(job: Job, scored: &'a dyn Scored, example: Example, selection: Selection, aim: Aim) -> Self {
         let source = scored.candidates(aim);
         let waiting = Vec::new().into_iter();
-        Self { job, scored, template, selection, source, waiting, suppressor: None, has_run_out: false }
+        Self { job, scored, example, selection, source, waiting, suppressor: None, has_run_out: false }
     }
 
     pub fn into_job(self) -> Job {
@@ -58,21 +60,36 @@ impl<'a> Shortlist<'a> {
             if self.waiting.len() == 0 {
                 self.waiting = self.source.next(&mut self.job, needed).await?.into_iter();
             }
-            let rule = || Overlap::among(self.selection.overlap, self.waiting.as_slice());
+            let rule = || Overlap::among(&self.selection, self.waiting.as_slice());
             let suppressor = self.suppressor.get_or_insert_with(|| Suppressor::new(rule()));
             let Some(found) = self.waiting.next() else {
                 self.has_run_out = true;
                 break;
             };
-            suppressor.offer(Match { template: self.template, ..found }.into());
+            suppressor.offer(Match { template: self.example.kind, example: self.example.index as u32, ..found }.into());
         }
         Ok(())
     }
 
-    pub async fn fetch_for_auto(&mut self) -> Result<()> {
+    /// As far as it takes to choose a standard, or to follow the `given` one.
+    pub async fn fetch_for_auto(&mut self, given: Option<Standard>, near_misses: usize) -> Result<()> {
         let method = self.selection.method;
-        let needed = if method == Method::CcoeffNormed { FAINTEST_FOR_AUTO } else { f32::NEG_INFINITY };
-        self.fetch(needed, |survivors| survivors.len() > MAX_MATCHES || auto_cut::has_enough(method, survivors)).await
+        let Some(Standard { cut, margin, .. }) = given else {
+            let needed = if method == Method::CcoeffNormed { FAINTEST_FOR_AUTO } else { f32::NEG_INFINITY };
+            let is_enough = |all: &[Candidate]| all.len() > MAX_MATCHES || auto_cut::has_enough(method, all);
+            return self.fetch(needed, is_enough).await;
+        };
+        let needed = method.merit(method.loosened(cut, self.scored.tolerance())) - margin;
+        let has_passed = |all: &[Candidate]| all.last().is_some_and(|last| method.merit(last.found.score) < needed);
+        self.fetch(needed, |all| all.len() > MAX_MATCHES || has_passed(all)).await?;
+        let wanted = self.survivors().len() + near_misses;
+        self.fetch(IF_CHEAP, |all| all.len() >= wanted).await
+    }
+
+    /// Those of the matches that are this template's, with their final scores.
+    pub async fn measure_own(&mut self, all: &[Match]) -> Result<Vec<Match>> {
+        let own = all.iter().filter(|found| found.example as usize == self.example.index).copied();
+        self.scored.measure(&mut self.job, own.collect()).await
     }
 
     pub async fn offer(&mut self, aim: Aim, near_misses: usize) -> Result<Offer> {

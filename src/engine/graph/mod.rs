@@ -1,16 +1,21 @@
 //! Turns a recipe into nodes. One that is there already is used again, with its result.
 
+mod learning;
+mod matching;
+
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::node::{Node, NodeId};
 use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::Value;
-use crate::project::recipe::{Action, MatchStep, Recipe, Step};
+use crate::ops::matching::learn::Model;
+use crate::project::recipe::{Action, Recipe, Step};
 use crate::project::{FileStamp, Frame};
-use crate::{Error, MatchSettings, Result};
+use crate::{Error, Result};
 
 /// The files as they were when they were first looked at.
 #[derive(Default)]
@@ -42,6 +47,16 @@ impl StepNodes {
     /// The node that has run once the whole step has.
     pub fn last(&self) -> &Rc<Node> {
         self.matches.as_ref().unwrap_or(&self.image)
+    }
+
+    /// The nodes that yield matches, from the last back to the list.
+    pub fn lists(&self) -> impl Iterator<Item = &Rc<Node>> {
+        std::iter::successors(self.matches.as_ref(), |node| node.inputs.first())
+            .take_while(|node| node.id != self.image.id)
+    }
+
+    fn list(&self) -> Option<&Rc<Node>> {
+        self.lists().last()
     }
 }
 
@@ -82,6 +97,15 @@ impl Graph {
         matches.ok_or_else(|| Error::input(format!("step `{name}` is not a match that is on. Choose one that is.")))
     }
 
+    /// What a match that learns has learned, for each kind.
+    pub async fn models(&self, handle: &Handle, step: &str) -> Result<Vec<Arc<Model>>> {
+        let mut models = Vec::new();
+        for node in self.step(step)?.image.inputs.iter().skip(1) {
+            models.push(Arc::clone(handle.request(node, Priority::Asked).value().await?.model()?));
+        }
+        Ok(models)
+    }
+
     /// The step's image, or whatever stands for it.
     pub async fn value(&self, handle: &Handle, step: &str) -> Result<Value> {
         handle.request(&self.step(step)?.image, Priority::Asked).value().await
@@ -89,7 +113,9 @@ impl Graph {
 
     /// Of the step and of all that leads to it, as far as those have run.
     pub fn notes(&self, step: &str) -> Vec<String> {
-        let nodes = lineage(self.steps.get(step).map(StepNodes::last));
+        // A standard comes from another picture, whose notes are its own.
+        let nodes =
+            lineage_through(self.steps.get(step).map(StepNodes::last), |node| node.operation != Operation::Standard);
         let facts = nodes.into_iter().rev().filter_map(|node| node.outcome()?.ok());
         facts.flat_map(|facts| facts.notes.clone()).collect()
     }
@@ -137,10 +163,11 @@ impl Builder<'_> {
         }
     }
 
+    /// As many steps as `pinned` has so far.
     fn on_frame(&mut self, pinned: &Graph, frame: &Rc<Node>) -> Graph {
         let mut graph = Graph::default();
         let mut varying = HashSet::new();
-        for step in &self.recipe.steps {
+        for step in self.recipe.steps.iter().take_while(|step| pinned.steps.contains_key(&step.name)) {
             let inputs = step.action.inputs();
             let nodes = if self.recipe.scene.as_ref() == Some(&step.name) {
                 StepNodes { image: Rc::clone(frame), matches: None }
@@ -173,7 +200,7 @@ impl Builder<'_> {
                     Some(pinned) => self::inputs(step, pinned)?.split_off(1),
                     None => inputs[1..].to_vec(),
                 };
-                Ok(self.matching(matching, &inputs[0], &parts, pinned.is_some()))
+                self.matching(matching, &inputs[0], &parts, earlier, pinned.map(|pinned| &pinned.steps[&step.name]))
             }
             action => Ok(StepNodes { image: self.picture(action, inputs), matches: None }),
         });
@@ -209,59 +236,22 @@ impl Builder<'_> {
         };
         self.handle.node(operation, inputs)
     }
-
-    /// `parts` are the templates, and then the masks.
-    fn matching(&self, step: &MatchStep, scene: &Rc<Node>, parts: &[Rc<Node>], is_frame: bool) -> StepNodes {
-        let by_name: HashMap<_, _> = step.parts().zip(parts).collect();
-        let prepare = |(name, template): (&String, &Rc<Node>)| {
-            let mask = step.mask_of(name).map(|mask| Rc::clone(by_name[mask]));
-            let template = if step.clean_template { self.cleaned_like(scene, template) } else { Rc::clone(template) };
-            self.handle.node(Operation::Prepare, std::iter::once(template).chain(mask).collect())
-        };
-        let inputs = std::iter::once(Rc::clone(scene)).chain(step.templates.iter().zip(parts).map(prepare)).collect();
-        // Two nodes, so that moving a threshold does not correlate again.
-        let image = self.handle.node(Operation::Score(step.settings.for_scoring()), inputs);
-        // Across frames it is a scan that tracks.
-        let settings = MatchSettings { track: step.settings.track && !is_frame, ..step.settings.clone() };
-        let list = Operation::List { settings, near_misses: self.near_misses };
-        StepNodes { matches: Some(self.handle.node(list, vec![Rc::clone(&image)])), image }
-    }
-
-    /// The template after the filters and math that lead to `scene`.
-    fn cleaned_like(&self, scene: &Rc<Node>, template: &Rc<Node>) -> Rc<Node> {
-        let was_cut_after_cleaning = template.inputs.first().is_some_and(|from| from.operation.is_cleaning());
-        if was_cut_after_cleaning {
-            return Rc::clone(template);
-        }
-        let mut raw = scene;
-        while let Some(earlier) = raw.inputs.first().filter(|_| raw.operation.is_cleaning()) {
-            raw = earlier;
-        }
-        let mut replayed: HashMap<NodeId, Rc<Node>> = HashMap::from([(raw.id, Rc::clone(template))]);
-        let mut waiting = vec![scene];
-        while let Some(&node) = waiting.last() {
-            let is_due = |input: &&Rc<Node>| input.operation.is_cleaning() && !replayed.contains_key(&input.id);
-            if let Some(input) = node.inputs.iter().find(is_due).filter(|_| is_due(&node)) {
-                waiting.push(input);
-                continue;
-            }
-            if is_due(&node) {
-                let inputs = node.inputs.iter().map(|input| Rc::clone(replayed.get(&input.id).unwrap_or(input)));
-                replayed.insert(node.id, self.handle.node(node.operation.clone(), inputs.collect()));
-            }
-            waiting.pop();
-        }
-        Rc::clone(&replayed[&scene.id])
-    }
 }
 
 /// The nodes and all that they are made from.
 fn lineage<'a>(nodes: impl IntoIterator<Item = &'a Rc<Node>>) -> Vec<&'a Rc<Node>> {
+    lineage_through(nodes, |_| true)
+}
+
+fn lineage_through<'a>(
+    nodes: impl IntoIterator<Item = &'a Rc<Node>>,
+    is_open: impl Fn(&Node) -> bool,
+) -> Vec<&'a Rc<Node>> {
     let mut seen = HashSet::new();
     let mut found: Vec<_> = nodes.into_iter().filter(|node| seen.insert(node.id)).collect();
     let mut next = 0;
     while let Some(&node) = found.get(next) {
-        found.extend(node.inputs.iter().filter(|input| seen.insert(input.id)));
+        found.extend(node.inputs.iter().filter(|input| is_open(node) && seen.insert(input.id)));
         next += 1;
     }
     found

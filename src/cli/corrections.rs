@@ -1,0 +1,71 @@
+//! The flags that correct the first scene's matches.
+
+use std::str::FromStr;
+
+use crate::matches::{Corrections, Mark, Point, Verdict};
+use crate::project::recipe::{Kinds, MatchStep};
+use crate::{Error, Rect, Result};
+
+#[derive(clap::Args)]
+#[group(id = "corrections")]
+pub struct Arguments {
+    /// There is one here in the first scene; may be repeated, and adds an `origin` column
+    #[arg(long, value_name = "[KIND=]X,Y")]
+    add: Vec<OfKind<Place>>,
+    /// The one found here in the first scene is not one; may be repeated
+    #[arg(long, value_name = "X,Y")]
+    remove: Vec<Place>,
+    /// Count nothing in this part of the first scene; may be repeated
+    #[arg(long, value_name = "X,Y,W,H")]
+    exclude: Vec<Rect>,
+}
+
+impl Arguments {
+    pub fn all(&self, step: &MatchStep, kinds: &Kinds) -> Result<Corrections> {
+        let example_of = |name: &String| {
+            let first = kinds.position(name).and_then(|kind| kinds.templates_of(kind).next());
+            let unknown = || {
+                Error::input(format!("no template is of the kind `{name}`. Give one of: {}.", kinds.names.join(", ")))
+            };
+            first.map(|index| step.templates[index].clone()).ok_or_else(unknown)
+        };
+        let mut marks: Vec<_> =
+            self.remove.iter().map(|place| Mark { verdict: Verdict::Remove, at: place.0, template: None }).collect();
+        // Of two marks at one place the later holds, and what is added must always be listed.
+        for OfKind { kind, value: Place(at) } in &self.add {
+            marks.push(Mark { verdict: Verdict::Add, at: *at, template: kind.as_ref().map(example_of).transpose()? });
+        }
+        Ok(Corrections { marks, leave_out: self.exclude.iter().map(|&rect| rect.into()).collect() })
+    }
+}
+
+/// A value that may have `KIND=` in front.
+#[derive(Clone)]
+pub struct OfKind<T> {
+    pub kind: Option<String>,
+    pub value: T,
+}
+
+impl<T: FromStr<Err = Error>> FromStr for OfKind<T> {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (kind, value) = text.rsplit_once('=').unwrap_or(("", text));
+        Ok(Self { kind: Some(kind.trim().to_owned()).filter(|kind| !kind.is_empty()), value: value.parse()? })
+    }
+}
+
+#[derive(Clone)]
+struct Place(Point);
+
+impl FromStr for Place {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
+        match numbers.as_deref() {
+            Ok(&[x, y]) if x.is_finite() && y.is_finite() => Ok(Self([x, y])),
+            _ => Err(Error::input(format!("`{text}` is not a place. Write two numbers, as in 120,85."))),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Lists matches under an automatic threshold.
+
+use futures::future::{try_join, try_join_all};
+
+use super::shortlist::Shortlist;
+use super::{AT_ONCE, Listing, decide};
+use crate::gpu::Job;
+use crate::matches::auto_cut::{self, Background, Decision, Standard};
+use crate::matches::gap::Ending;
+use crate::matches::suppress::{self, Candidate};
+use crate::matches::{MAX_MATCHES, MatchSet, Selection};
+use crate::ops::matching::Scores;
+use crate::ops::stats::{self, Moments, Sampling};
+use crate::{Match, Method, Result};
+
+pub async fn list(
+    job: &mut Job,
+    scores: &Scores,
+    lists: &mut [Shortlist<'_>],
+    listing: &Listing,
+    given: Option<Standard>,
+) -> Result<MatchSet> {
+    let selection = listing.settings.selection();
+    let method = selection.method;
+    let given = if selection.is_learned { Some(Standard::LEARNED) } else { given };
+    let is_upright_correlation =
+        method == Method::CcoeffNormed && !selection.is_learned && scores.scoring.chance.is_none();
+    let fetch = async {
+        for some in lists.chunks_mut(AT_ONCE) {
+            try_join_all(some.iter_mut().map(|list| list.fetch_for_auto(given, listing.near_misses))).await?;
+        }
+        Ok(())
+    };
+    let range = async { if is_upright_correlation { stats::range(job, scores.heatmap()).await } else { Ok(None) } };
+    let (range, ()) = try_join(range, fetch).await?;
+
+    let (candidates, ending) = known(lists, &selection, scores.scoring.chance);
+    let background = match range {
+        Some([lowest, _]) => Some(Background {
+            chance: (-lowest).clamp(0.0, 1.0),
+            contrasts: contrasts(job, scores, &candidates).await?,
+        }),
+        None => None,
+    };
+    let Decision { standard, candidates } = auto_cut::decide(method, candidates, ending, background.as_ref(), given);
+    let mut all: Vec<_> = candidates.into_iter().map(|candidate| candidate.found).collect();
+    let Some(standard) = standard else {
+        all.truncate(listing.near_misses.max(1));
+        return Ok(MatchSet { is_absent: !all.is_empty(), near_misses: all, method, ..MatchSet::default() });
+    };
+
+    let tolerance = scores.scoring.templates.iter().map(|scored| scored.tolerance()).fold(0.0, f32::max);
+    let contenders = all.partition_point(|found| method.reaches(found.score, method.loosened(standard.cut, tolerance)));
+    let mut lesser = all.split_off(contenders.min(MAX_MATCHES + 1));
+    let close = lesser.partition_point(|miss| standard.is_close(miss.score));
+    lesser.truncate(close + listing.near_misses.max(1));
+    let mut measured = Vec::new();
+    for some in lists.chunks_mut(AT_ONCE) {
+        measured.extend(try_join_all(some.iter_mut().map(|list| list.measure_own(&all))).await?.concat());
+    }
+    let mut set = decide(measured, lesser, &selection, Some(standard.cut));
+    // The close ones make the count's range, so they stay whether or not they will be shown.
+    let is_needed = |miss: &Match| method.reaches(miss.score, standard.cut) || standard.is_close(miss.score);
+    set.near_misses.truncate(set.near_misses.partition_point(is_needed).max(listing.near_misses).max(1));
+    Ok(MatchSet { standard: Some(standard), ..set })
+}
+
+fn known(lists: &[Shortlist<'_>], selection: &Selection, chance: Option<f32>) -> (Vec<Candidate>, Ending) {
+    // Below the point at which any template's list was cut off, the joint list would have holes.
+    let horizon = lists.iter().filter_map(Shortlist::horizon).reduce(f32::max);
+    let known = lists.iter().flat_map(Shortlist::survivors).map(|candidate| candidate.found);
+    let known = known.filter(|found| horizon.is_none_or(|horizon| selection.method.merit(found.score) >= horizon));
+    let ending = match (chance, horizon) {
+        (Some(chance), _) => Ending::Chance(chance),
+        (None, Some(_)) => Ending::CutOff,
+        (None, None) => Ending::Whole,
+    };
+    (suppress::compete(known.collect(), selection), ending)
+}
+
+async fn contrasts(job: &mut Job, scores: &Scores, candidates: &[Candidate]) -> Result<Vec<f32>> {
+    let windows: Vec<_> = candidates.iter().map(|candidate| candidate.found).collect();
+    let colours = scores.scene.layout().colour_channels() as usize;
+    let deviation =
+        |channels: [Moments; 4]| channels[..colours].iter().map(Moments::variance).sum::<f64>().sqrt() as f32;
+    Ok(stats::moments(job, &scores.scene, &windows, Sampling::Sparse).await?.into_iter().map(deviation).collect())
+}
