@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::text::{Kind, fields, lines};
+use super::text::{Kind, fields, lines, without_comment};
 use crate::{Error, Image, Result};
 
 pub const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "dat", "kernel", ""];
@@ -23,7 +23,7 @@ fn parse(text: &str) -> Result<Image> {
     let mut rows: Vec<Vec<f64>> = Vec::new();
     for (index, line) in lines(text).enumerate() {
         // Brackets are as NumPy prints an array.
-        let bare = line.split('#').next().unwrap_or_default().replace(['[', ']'], "");
+        let bare = without_comment(line).replace(['[', ']'], "");
         let cells = fields(bare.trim_end().trim_end_matches([',', ';']));
         let start = cells.iter().position(|cell| !cell.is_empty()).unwrap_or(cells.len());
         let cells = &cells[start..];
@@ -67,9 +67,13 @@ mod tests {
         ] {
             assert_eq!(parse(text).unwrap(), expected, "{text}");
         }
-        for (text, cause) in
-            [("1 2\n3", "line 2"), ("1 2 x\n3 4 5", "line 1"), ("1,,2\n1,2,3", "line 1"), ("a", "rows")]
-        {
+        for (text, cause) in [
+            ("1 2\n3", "line 2"),
+            ("1 2 x\n3 4 5", "line 1"),
+            ("1,,2\n1,2,3", "line 1"),
+            ("#DIV/0!,2,1\n1,2,3", "line 1"),
+            ("a", "rows"),
+        ] {
             assert!(parse(text).unwrap_err().to_string().contains(cause), "{text}");
         }
     }

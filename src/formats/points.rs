@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::text::{Kind, fields, lines};
+use super::text::{Kind, fields, lines, without_comment};
 use crate::{Error, Result};
 
 const POINTS: Kind = Kind { name: "a list of points", most_mebibytes: 256 };
@@ -24,7 +24,7 @@ fn parse(text: &str) -> Result<Vec<[f64; 3]>> {
             ([Some(x), Some(y), Some(z)], _) if columns.is_some() || filled == 3 => points.push([x, y, z]),
             (_, [Some(x), Some(y), Some(z)]) if points.is_empty() => columns = Some([x, y, z]),
             ([None, None, None], _)
-                if filled == 0 || line.starts_with('#') || (points.is_empty() && columns.is_none()) => {}
+                if filled == 0 || without_comment(line).is_empty() || (points.is_empty() && columns.is_none()) => {}
             _ => {
                 return Err(Error::file(format!(
                     "line {} (`{line:.60}`) is not three numbers. Give x,y,z on each line, or name those columns in a header.",

@@ -52,6 +52,14 @@ impl Kind {
     }
 }
 
+const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+/// A formula that failed is saved as a word that starts like a comment, and is none.
+pub fn without_comment(line: &str) -> &str {
+    let is_comment = |&start: &usize| !SPREADSHEET_ERRORS.iter().any(|error| line[start..].starts_with(error));
+    &line[..line.match_indices('#').map(|(start, _)| start).find(is_comment).unwrap_or(line.len())]
+}
+
 /// The lines of a text, whichever system saved it.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
