@@ -1,4 +1,4 @@
-//! Rebuilds the crate when a shader changes, and tells the tests whether their data is there.
+//! Rebuilds the crate when a shader changes, fits the programs to Windows, and tells the tests whether their data is there.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,14 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(has_test_data)");
     if env::var_os("CARGO_FEATURE_TESTING").is_some() {
         find_test_data();
+    }
+    if env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|target| target == "msvc") {
+        // The main thread would have an eighth of the stack that it has elsewhere.
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+        #[cfg(feature = "launcher")]
+        if let Err(cause) = winresource::WindowsResource::new().set_icon("assets/matchlight.ico").compile() {
+            println!("cargo::warning=the programs get no icon: {cause}");
+        }
     }
 }
 

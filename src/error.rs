@@ -55,6 +55,17 @@ enum Fault {
     /// Only a recipe file shows the key, since the other front ends have their own names for a setting.
     #[error("{source}")]
     OfKey { key: &'static str, source: Error },
+    #[error("{source}")]
+    After { setback: Setback, source: Error },
+}
+
+/// A failure that the work may get past if it is started again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setback {
+    /// In smaller bands.
+    Memory,
+    /// On the next path.
+    Path,
 }
 
 /// A mistake in an expression.
@@ -80,6 +91,10 @@ fn explain(error: &io::Error) -> String {
     use io::ErrorKind::{IsADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem, StorageFull, UnexpectedEof};
     match error.kind() {
         NotFound => "no such file or folder. Check the path.".into(),
+        // Windows refuses to replace a file that is open, as a table often is in a spreadsheet.
+        _ if cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32)) => {
+            "it is open in another program, or protected. Close it there, or choose another place.".into()
+        }
         PermissionDenied | ReadOnlyFilesystem => {
             "permission denied. Change the permissions or choose another place.".into()
         }
@@ -101,6 +116,7 @@ impl Error {
             Fault::Reading { source, .. }
             | Fault::Writing { source, .. }
             | Fault::About { source, .. }
+            | Fault::After { source, .. }
             | Fault::OfKey { source, .. } => source.kind(),
         }
     }
@@ -162,12 +178,21 @@ impl Error {
         Self::new(Fault::OfKey { key, source: self })
     }
 
+    pub(crate) fn after(self, setback: Setback) -> Self {
+        Self::new(Fault::After { setback, source: self })
+    }
+
+    pub(crate) fn setback(&self) -> Option<Setback> {
+        self.faults().find_map(|fault| if let Fault::After { setback, .. } = fault { Some(*setback) } else { None })
+    }
+
     /// This error's fault and those that it wraps, from the outside in.
     fn faults(&self) -> impl Iterator<Item = &Fault> {
         std::iter::successors(Some(&*self.0), |fault| match fault {
             Fault::Reading { source, .. }
             | Fault::Writing { source, .. }
             | Fault::About { source, .. }
+            | Fault::After { source, .. }
             | Fault::OfKey { source, .. } => Some(&*source.0),
             _ => None,
         })

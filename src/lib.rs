@@ -28,6 +28,8 @@ mod matches;
 mod ops;
 mod pixels;
 mod project;
+#[cfg(feature = "cli")]
+mod selftest;
 mod waves;
 
 pub use engine::suggestions::Suggestion;
@@ -57,7 +59,7 @@ pub mod testing {
     #[cfg(feature = "gui")]
     pub use crate::app::{App, Options, launch::shared_device};
     pub use crate::formats::read_every_way;
-    pub use crate::gpu::Host;
+    pub use crate::gpu::{Disguise, Host, Omission, Setup};
     pub use crate::ops::matching::learn::background_covariance;
     pub use crate::ops::math::check_expression;
     #[cfg(feature = "gui")]

@@ -27,7 +27,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
-      - run: env -u CI cargo test --locked -- --skip window::screenshots
+      - run: cargo run --locked -- selftest
+      - name: All tests but those that compare pictures
+        run: >
+          env -u CI cargo test --locked -- --skip window::screenshots --skip window::looks
+          --skip numbers_a_colour_bar --skip the_smallest_window --skip the_selftest_names
 
   licences:
     runs-on: ubuntu-latest

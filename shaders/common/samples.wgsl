@@ -17,6 +17,10 @@
 fn {{ name }}_at(row: u32, index: u32) -> f32 {
     #if type == "f64"
     return bitcast<f32>(narrow_f64({{ name }}[row + 2u * index], {{ name }}[row + 2u * index + 1u]));
+    #elif type == "u32"
+    // Some drivers round twice above 2³¹. The halves are exact, and their sum rounds once.
+    let word = {{ name }}[row + index];
+    return f32(word >> 16u) * 65536.0 + f32(word & 0xffffu);
     #else
     const PER_WORD = {{ 32 // BITS[type] }}u;
     return f32({{ unpack(type, name ~ "[row + index / PER_WORD]", "index % PER_WORD") }});

@@ -74,6 +74,7 @@ impl App {
         let recipe = project.recipe();
         if !Arc::ptr_eq(&before, recipe) {
             self.panels.toasts.withdraw_offer();
+            results.forget_shortages();
         }
         if project.document() != document {
             view.start_over();
@@ -175,6 +176,10 @@ impl App {
             Command::FoldSide => settings.layout.is_side_folded ^= true,
             Command::FoldDock => settings.layout.is_dock_folded ^= true,
             Command::LightTheme => settings.light ^= true,
+            Command::UseAdapter(ref label) => {
+                settings.adapter.clone_from(label);
+                self.panels.toasts.say("That adapter is used from the next start on.".into());
+            }
             _ => {}
         }
     }

@@ -63,6 +63,8 @@ pub enum Command {
     FoldSide,
     FoldDock,
     LightTheme,
+    /// From the next start on. Without a label, the best.
+    UseAdapter(Option<String>),
 }
 
 #[allow(clippy::enum_glob_use, reason = "this file is one table of the commands")]
@@ -125,7 +127,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
             &[StopCounting],
         ],
     ),
-    ("Help", &[&[Show(Sheet::Palette), Show(Sheet::Help)]]),
+    ("Help", &[&[Show(Sheet::Palette), Show(Sheet::Help)], &[Show(Sheet::Selftest)]]),
 ];
 
 /// These have buttons elsewhere.
@@ -192,6 +194,8 @@ impl Command {
             Show(Sheet::Filters) => ("Add a step…", plain(Key::A)),
             Show(Sheet::Palette) => ("Commands…", control(Key::K)),
             Show(Sheet::Help) => ("Keys and gestures", plain(Key::F1)),
+            Show(Sheet::Selftest) => ("Self-test…", None),
+            UseAdapter(_) => ("Adapter", None),
             &Sample(sample) => (sample_name(sample), None),
             Paste => ("Paste", control(Key::V)),
             Save => ("Save the recipe", control(Key::S)),
@@ -308,6 +312,7 @@ impl Command {
             Learn => context.matching().is_some_and(|step| step.settings.learn),
             RunEveryFrame => habits.runs_every_frame,
             LightTheme => settings.light,
+            UseAdapter(label) => settings.adapter == *label,
             _ => false,
         }
     }

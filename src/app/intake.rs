@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, ColorImage, Event};
 use futures::FutureExt;
+use url::Url;
 
 use super::{Context, Message};
 use crate::background::{Pending, in_background};
@@ -24,13 +25,16 @@ pub struct Intake {
     waiting: VecDeque<Waiting>,
 }
 
-/// A path, or a `file:` address as file managers copy it.
+/// A path, perhaps in the quotes that Explorer adds, or a `file:` address as other file managers copy it.
 fn pasted_path(line: &str) -> Option<PathBuf> {
-    let path = match line.trim().strip_prefix("file://") {
-        Some(address) => percent_encoding::percent_decode_str(address).decode_utf8_lossy().into_owned(),
-        None => line.trim().to_owned(),
-    };
-    Some(PathBuf::from(path)).filter(|path| path.exists())
+    let addressed = Url::parse(line)
+        .ok()
+        .filter(|address| address.scheme() == "file")
+        .and_then(|address| address.to_file_path().ok());
+    addressed
+        .into_iter()
+        .chain([line.trim(), line.trim().trim_matches('"')].map(PathBuf::from))
+        .find(|path| path.exists())
 }
 
 fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<PathBuf>)>> {

@@ -1,5 +1,6 @@
 //! Opens the native window, on the kernels' own device.
 
+use std::io::IsTerminal;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::Command;
@@ -8,11 +9,13 @@ use std::time::{Duration, Instant};
 use eframe::egui::{IconData, Vec2, ViewportBuilder};
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 
-use super::{App, Options};
-use crate::gpu::Host;
+use super::settings::Settings;
+use super::{App, Options, store, widgets};
+use crate::gpu::{Host, Setup};
 use crate::{Error, Result};
 
-const SMALLEST: Vec2 = Vec2::new(1024.0, 640.0);
+/// It fits a laptop's 1366×768 at a scale of 125%, above the task bar.
+const SMALLEST: Vec2 = Vec2::new(960.0, 540.0);
 /// Set for a window that is started in place of one that lost its device.
 const RESTARTED: &str = "MATCHLIGHT_RESTARTED";
 /// A restarted window that loses its device sooner than this is not started again.
@@ -38,9 +41,51 @@ fn icon() -> IconData {
     IconData { width: icon.width(), height: icon.height(), rgba: icon.into_raw() }
 }
 
+/// A saved choice gives way if its adapter has gone, so that the window can always be opened.
+fn open_host(saved_adapter: Option<String>, warnings: &mut Vec<Error>) -> Result<Host> {
+    let usual = Setup::usual()?;
+    if let Some(label) = saved_adapter.filter(|_| usual.adapter.is_none()) {
+        match Host::open_as(&Setup { adapter: Some(label.clone()), ..usual.clone() }) {
+            Ok(host) => return Ok(host),
+            Err(cause) => {
+                let message = format!("{label} cannot be used, so the fastest adapter is. Choose another under View.");
+                warnings.push(Error::gpu(message).caused_by(cause));
+            }
+        }
+    }
+    Host::open_as(&usual)
+}
+
+/// winit takes no file drops on Wayland itself, but does through `XWayland`.
+#[cfg(target_os = "linux")]
+fn prefer_x11(native: &mut eframe::NativeOptions, warnings: &mut Vec<Error>) {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if is_set("DISPLAY") && !is_set("MATCHLIGHT_WAYLAND") {
+        native.event_loop_builder = Some(Box::new(|builder| {
+            winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
+        }));
+    } else if !is_set("MATCHLIGHT_WAYLAND") {
+        warnings
+            .push(Error::input("without XWayland, files cannot be dropped here. Open or paste them, or install it."));
+    }
+}
+
 pub fn run(files: Vec<PathBuf>) -> Result<()> {
-    let host = Host::open(None)?;
-    let layout = super::store::last_layout(state_folder().as_deref());
+    // Someone who clicked an icon has no terminal to read the reason in.
+    let is_unseen = cfg!(any(windows, target_os = "macos")) && !std::io::stderr().is_terminal();
+    open_window(files).inspect_err(|error| {
+        if is_unseen {
+            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("Matchlight");
+            dialog.set_description(widgets::sentence(error)).show();
+        }
+    })
+}
+
+fn open_window(files: Vec<PathBuf>) -> Result<()> {
+    let Settings { layout, adapter, .. } = store::last_settings(state_folder().as_deref());
+    let follows_a_loss = std::env::var_os(RESTARTED).is_some();
+    let mut warnings = Vec::new();
+    let host = open_host(adapter, &mut warnings)?;
     let viewport = ViewportBuilder::default()
         .with_app_id("matchlight")
         .with_inner_size(Vec2::from(layout.window).max(SMALLEST))
@@ -49,19 +94,11 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
         .with_icon(icon());
     let mut native = eframe::NativeOptions { viewport, ..Default::default() };
     native.wgpu_options.wgpu_setup = shared_device(&host);
-    // winit takes no file drops on Wayland itself, but does through XWayland.
     #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
-        && std::env::var_os("MATCHLIGHT_WAYLAND").is_none()
-    {
-        native.event_loop_builder = Some(Box::new(|builder| {
-            winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
-        }));
-    }
+    prefer_x11(&mut native, &mut warnings);
     let options =
-        Options { files, state_folder: state_folder(), follows_a_loss: std::env::var_os(RESTARTED).is_some() };
-    let (started, follows_a_loss, gpu, usual_hook) =
-        (Instant::now(), options.follows_a_loss, host.gpu.clone(), std::panic::take_hook());
+        Options { files, state_folder: state_folder(), follows_a_loss, adapters: host.labels.clone(), warnings };
+    let (started, gpu, usual_hook) = (Instant::now(), host.gpu.clone(), std::panic::take_hook());
     // egui's renderer panics on a lost device, which is reported below instead.
     std::panic::set_hook(Box::new(move |panic| {
         if gpu.check_alive().is_ok() {
@@ -81,7 +118,8 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
     let outcome = catch_unwind(AssertUnwindSafe(window));
     if let Err(error) = host.gpu.check_alive() {
         if !follows_a_loss || started.elapsed() > STEADY {
-            let _ = std::env::current_exe().and_then(|own| Command::new(own).env(RESTARTED, "1").spawn());
+            let named = Setup::usual()?.adapter.map(|name| format!("--adapter={name}"));
+            let _ = std::env::current_exe().and_then(|own| Command::new(own).args(named).env(RESTARTED, "1").spawn());
         }
         return Err(error.about("the recipe is kept"));
     }

@@ -13,12 +13,14 @@ use crate::{Gpu, Result};
 pub struct Graphics {
     handle: Handle,
     pub render_state: RenderState,
+    /// The labels of all the machine's adapters.
+    pub adapters: Vec<String>,
     is_busy: Cell<bool>,
 }
 
 impl Graphics {
-    pub fn new(handle: &Handle, render_state: &RenderState) -> Self {
-        Self { handle: handle.clone(), render_state: render_state.clone(), is_busy: Cell::new(true) }
+    pub fn new(handle: &Handle, render_state: &RenderState, adapters: Vec<String>) -> Self {
+        Self { handle: handle.clone(), render_state: render_state.clone(), adapters, is_busy: Cell::new(true) }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -41,25 +43,6 @@ impl Graphics {
     pub fn is_busy(&self) -> bool {
         self.is_busy.get()
     }
-}
-
-pub fn texture(
-    device: &wgpu::Device,
-    [width, height]: [u32; 2],
-    format: wgpu::TextureFormat,
-    usage: wgpu::TextureUsages,
-) -> wgpu::Texture {
-    let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-    device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size,
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-    })
 }
 
 /// The latest value for a key that may change every frame. One errand runs at a time, so results keep coming.

@@ -18,6 +18,11 @@ pub trait Readings {
         measured
     }
 
+    /// What the self-test says of a path.
+    fn finding<'a>(&self, measured: &'a str) -> &'a str {
+        measured
+    }
+
     fn do_toasts_leave(&self) -> bool {
         true
     }

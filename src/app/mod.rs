@@ -53,6 +53,8 @@ use message::{Message, Outbox};
 
 /// After this long without input, the user is waiting rather than acting.
 const PAUSE: Duration = Duration::from_millis(500);
+/// A title bar and a task bar, in points.
+const BARS: f32 = 70.0;
 
 /// How the window starts.
 #[derive(Clone, Default)]
@@ -63,6 +65,10 @@ pub struct Options {
     pub state_folder: Option<PathBuf>,
     /// The window before this one lost its device, which the user should be told.
     pub follows_a_loss: bool,
+    /// The labels of the adapters that the user can choose among.
+    pub adapters: Vec<String>,
+    /// What else the user should be told of how it was started.
+    pub warnings: Vec<Error>,
 }
 
 /// All that panels may read. Only messages and the engine change it.
@@ -91,6 +97,7 @@ pub struct App {
     touched_at: Instant,
     /// A correction was made in this frame.
     is_just_corrected: bool,
+    has_seen_the_screen: bool,
 }
 
 impl App {
@@ -100,10 +107,11 @@ impl App {
         let outbox = Outbox::default();
         if options.follows_a_loss {
             outbox.send(Error::gpu(
-                "the GPU stopped answering, so Matchlight started again with your recipe. If it recurs, use a smaller \
-                 image or update the driver.",
+                "the GPU stopped answering, so Matchlight started again with your recipe. If it recurs, update the \
+                 driver or choose another adapter under View.",
             ));
         }
+        options.warnings.into_iter().for_each(|warning| outbox.send(warning));
         let (store, project) = store::Store::open(options.state_folder, &outbox);
         let view = view_state::ViewState::restored(&store.settings);
         let results = results::Results::new(gpu);
@@ -114,7 +122,7 @@ impl App {
                 results,
                 view,
                 store,
-                graphics: Graphics::new(&handle, render_state),
+                graphics: Graphics::new(&handle, render_state, options.adapters),
                 machine: Box::new(gpu.clone()),
                 outbox,
             },
@@ -129,6 +137,7 @@ impl App {
             watch: watch::Watch::default(),
             touched_at: Instant::now(),
             is_just_corrected: false,
+            has_seen_the_screen: false,
         };
         if !options.files.is_empty() {
             app.model.outbox.send(Edit::Start(Recipe::default(), Origin::BuiltIn));
@@ -182,6 +191,14 @@ impl App {
         }
         view.note_in(&mut store.settings);
         outbox.report(store.keep(project, egui));
+    }
+
+    /// A window that opens as tall as the screen would have its foot under the task bar.
+    fn fit_the_screen(&mut self, egui: &egui::Context) {
+        let Some(screen) = egui.input(|input| input.viewport().monitor_size) else { return };
+        if !std::mem::replace(&mut self.has_seen_the_screen, true) && egui.viewport_rect().height() + BARS > screen.y {
+            egui.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
     }
 
     /// A frame without input or drawing.
@@ -267,6 +284,7 @@ impl eframe::App for App {
             ui.ctx().send_viewport_cmd(ViewportCommand::Close);
             return;
         }
+        self.fit_the_screen(ui.ctx());
         self.frame(ui);
     }
 

@@ -3,8 +3,8 @@
 use eframe::egui::{self, ClippedPrimitive};
 use eframe::egui_wgpu::{Renderer, ScreenDescriptor};
 
-use super::lazy;
 use crate::gpu::Job;
+use crate::ops::view;
 use crate::{Gpu, Rect, Result};
 
 pub struct Target {
@@ -16,7 +16,7 @@ pub struct Target {
 impl Target {
     pub fn new(gpu: &Gpu, size_in_pixels: [u32; 2], pixels_per_point: f32, format: wgpu::TextureFormat) -> Self {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let texture = lazy::texture(gpu.device(), size_in_pixels, format, usage);
+        let texture = view::texture(gpu.device(), size_in_pixels, format, usage);
         Self { gpu: gpu.clone(), texture, screen: ScreenDescriptor { size_in_pixels, pixels_per_point } }
     }
 

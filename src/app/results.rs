@@ -260,6 +260,10 @@ impl Results {
         self.sequence.stop_or_resume();
     }
 
+    pub fn forget_shortages(&mut self) {
+        self.engine.forget_shortages();
+    }
+
     pub fn look_at_files(&mut self) {
         self.live.look_at_files();
         self.sequence.look_at_files();

@@ -1,4 +1,4 @@
-//! The theme, the recent files and how the window was left. Any key may be missing.
+//! The theme, the adapter, the recent files and how the window was left. Any key may be missing.
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +19,8 @@ const SETTINGS: Kind = Kind { name: "a settings file", most_mebibytes: 1 };
 pub struct Settings {
     version: u32,
     pub light: bool,
+    /// Its label. Without one, the best.
+    pub adapter: Option<String>,
     pub recent: Vec<PathBuf>,
     pub compare: Compare,
     pub tab: Tab,
@@ -63,8 +65,8 @@ pub struct Place {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (light, recent, compare, tab, layout, frame) = Default::default();
-        Self { version: VERSION, light, recent, compare, tab, layout, frame }
+        let (light, adapter, recent, compare, tab, layout, frame) = Default::default();
+        Self { version: VERSION, light, adapter, recent, compare, tab, layout, frame }
     }
 }
 

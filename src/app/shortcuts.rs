@@ -23,7 +23,13 @@ pub fn read(egui: &egui::Context, context: &Context<'_>) {
     };
     let listed = Command::listed().chain([&Command::Delete]);
     let listed = listed.filter_map(|command| Some((command.shortcut()?, command.clone())));
-    let others = [(Key::Questionmark, Command::Show(Sheet::Help)), (Key::Equals, Command::ZoomIn)];
+    // A Mac's delete key is Backspace, and Windows redoes with Ctrl+Y.
+    let others = [
+        (Key::Questionmark, Command::Show(Sheet::Help)),
+        (Key::Equals, Command::ZoomIn),
+        (Key::Backspace, Command::Delete),
+    ];
+    let listed = listed.chain([(KeyboardShortcut::new(Modifiers::COMMAND, Key::Y), Command::Redo)]);
     let digits = DIGITS.into_iter().zip((0..).map(Command::GoTo));
     let others = others.into_iter().chain(digits);
     let others = others.map(|(key, command)| (KeyboardShortcut::new(Modifiers::NONE, key), command));

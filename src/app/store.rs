@@ -12,7 +12,7 @@ use strum::VariantArray;
 
 use super::Outbox;
 use super::drafts::{self, Draft, Work};
-use super::settings::{Layout, Settings};
+use super::settings::Settings;
 use crate::background::{Pending, in_background, take_ready};
 use crate::formats::{self, atomic};
 use crate::project::recipe::{self, Recipe, SampleRecipe};
@@ -78,8 +78,8 @@ fn save_last_state(recipe: &Recipe, own_file: Option<&Path>, path: &Path) -> Res
 }
 
 /// For a window that is about to open. It reports any fault itself, when it reads the file again.
-pub fn last_layout(folder: Option<&Path>) -> Layout {
-    folder.and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok()).unwrap_or_default().layout
+pub fn last_settings(folder: Option<&Path>) -> Settings {
+    folder.and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok()).unwrap_or_default()
 }
 
 fn state_of(project: &Project) -> (Arc<Recipe>, Option<PathBuf>) {

@@ -29,6 +29,10 @@ impl Readings for Fixed {
         vec![RUN_TIME; 60]
     }
 
+    fn finding<'a>(&self, _: &'a str) -> &'a str {
+        "(error and bound)"
+    }
+
     fn do_toasts_leave(&self) -> bool {
         false
     }

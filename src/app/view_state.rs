@@ -51,6 +51,7 @@ pub enum Tab {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sheet {
     Help,
+    Selftest,
     Palette,
     Samples,
     Filters,

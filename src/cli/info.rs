@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Status, console};
 use crate::choice::Choice;
-use crate::{FilterPath, Gpu, MatchPath, Result, formats};
+use crate::gpu::Host;
+use crate::{FilterPath, MatchPath, Result, formats};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,7 +19,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let facts = match &arguments.file {
         Some(path) if formats::waves::is_wavefunction(path) => wavefunction_facts(path)?,
         Some(path) => image_facts(path)?,
-        None => adapter_facts(&Gpu::new()?),
+        None => adapter_facts(&Host::open(None)?),
     };
     console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
     Ok(Status::Success)
@@ -28,24 +29,11 @@ fn forceable<T: Choice>() -> String {
     T::VARIANTS.iter().map(|path| path.name()).filter(|&name| name != "auto").collect::<Vec<_>>().join(", ")
 }
 
-fn adapter_facts(gpu: &Gpu) -> Facts {
-    let capabilities = gpu.capabilities();
-    let adapter = &capabilities.adapter;
-    let yes_or_no = |has: bool| if has { "yes" } else { "no" }.to_owned();
-    vec![
-        ("adapter", adapter.name.clone()),
-        (
-            "kind",
-            if capabilities.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) },
-        ),
-        ("driver", format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend)),
-        ("largest binding", format!("{} MiB", capabilities.binding_bytes >> 20)),
-        ("workgroup memory", format!("{} KiB", capabilities.workgroup_bytes >> 10)),
-        ("f64", yes_or_no(capabilities.has_f64)),
-        ("timestamps", yes_or_no(capabilities.has_timestamps)),
-        ("match paths", forceable::<MatchPath>()),
-        ("filter paths", forceable::<FilterPath>()),
-    ]
+fn adapter_facts(host: &Host) -> Facts {
+    let mut facts = host.gpu.capabilities().facts();
+    facts.extend([("match paths", forceable::<MatchPath>()), ("filter paths", forceable::<FilterPath>())]);
+    facts.extend(host.labels.iter().map(|label| ("available", label.clone())));
+    facts
 }
 
 fn image_facts(path: &Path) -> Result<Facts> {

@@ -14,6 +14,7 @@ mod pictures;
 mod run;
 mod sample;
 mod scan;
+mod selftest;
 #[cfg(feature = "gui")]
 mod window;
 
@@ -25,6 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::choice::{self, Choice};
 use crate::engine::{Engine, Graph, Value};
+use crate::gpu::Setup;
 use crate::project::recipe::Recipe;
 use crate::{Error, Gpu, Result};
 
@@ -36,7 +38,7 @@ const USUAL_LOG: &str = "error,wgpu=warn,wgpu_hal::vulkan::instance=off";
 #[command(
     name = "matchlight",
     version,
-    args_conflicts_with_subcommands = true,
+    override_usage = "matchlight [--adapter NAME] [FILE]...\n       matchlight <COMMAND>",
     after_help = "Exit status: 0 success, 1 no match, 2 error."
 )]
 struct Arguments {
@@ -45,6 +47,9 @@ struct Arguments {
     /// Open these in the window: the scene and then templates, or a recipe or wavefunction
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Run on the GPU whose name has these words; `matchlight info` lists them
+    #[arg(long, global = true, value_name = "NAME", display_order = 900)]
+    adapter: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -65,6 +70,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Describe the adapter, or what a file holds
     Info(info::Arguments),
+    /// Check every path of every op on this machine, and print a report
+    Selftest,
     /// Time the kernels, and print CSV
     Bench(bench::Arguments),
     /// Draw the window without a display
@@ -110,6 +117,9 @@ fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
 }
 
 fn run(arguments: Arguments) -> Result<Status> {
+    if let Some(name) = arguments.adapter {
+        Setup::name_adapter(name);
+    }
     let Some(command) = arguments.command else {
         if let Some(missing) = arguments.files.first().filter(|file| !file.exists()) {
             return Err(Error::input(format!(
@@ -138,6 +148,7 @@ fn run(arguments: Arguments) -> Result<Status> {
         }
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
+        Command::Selftest => selftest::run(),
         Command::Bench(arguments) => bench::run(&arguments),
     }
 }

@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use strum::VariantArray;
+
 use super::value::{Facts, Value};
 use crate::background::in_background;
+use crate::choice::Choice;
 use crate::gpu::{GpuImage, Job};
 use crate::matches::Corrections;
 use crate::ops::matching::learn::{self, Model, Place, Syllabus};
@@ -15,7 +18,9 @@ use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
 use crate::ops::{copy, filter, math, stats};
 use crate::project::recipe::{Held, SampleImage};
 use crate::project::{BuiltIn, FileStamp, Frame};
-use crate::{Error, FilterSettings, Image, MatchSettings, Method, OrbitalSettings, Rect, Result, formats};
+use crate::{
+    Error, FilterPath, FilterSettings, Image, MatchPath, MatchSettings, Method, OrbitalSettings, Rect, Result, formats,
+};
 
 /// Equal operations on the same inputs give the same value.
 #[derive(Clone, Debug, PartialEq)]
@@ -119,11 +124,24 @@ impl Operation {
         matches!(self, Self::Filter(_) | Self::Math { .. })
     }
 
+    /// The names of those that it chooses among.
+    fn paths(&self) -> Vec<&'static str> {
+        match self {
+            Self::Filter(settings) if !settings.op.is_linear() => {
+                FilterPath::VARIANTS.iter().map(|path| path.name()).collect()
+            }
+            Self::Score(_) | Self::Apply { .. } => MatchPath::VARIANTS.iter().map(|path| path.name()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub async fn run(self, job: &mut Job, inputs: &[Value], measures_range: bool) -> Result<(Value, Facts)> {
         // A crop is shown with its input's range, and a drag should not wait for its own.
         let measures_range = measures_range && !matches!(self, Self::Crop(_));
         let mut facts = Facts::default();
+        let paths = self.paths();
         let value = self.compute(job, inputs, &mut facts).await?;
+        facts.notes.extend(job.gpu().paths().notes(paths));
         job.run().await?;
         facts.timing = job.take_timing();
         facts.layout = value.image().ok().map(GpuImage::layout);
@@ -164,15 +182,13 @@ impl Operation {
                     Some(footprint) => Some(footprint.image()?.download(job).await?),
                     None => None,
                 };
-                let (image, path) = filter::record(job, inputs[0].image()?, footprint.as_ref(), &settings)?;
+                let (image, path) = filter::record(job, inputs[0].image()?, footprint.as_ref(), &settings).await?;
                 facts.path = Some(path);
                 facts.notes = settings.unused(footprint.is_some());
                 Value::Image(image)
             }
             Self::Math { expression, names } => {
-                let named = names.iter().zip(inputs).map(|(name, input)| Ok((name.as_str(), input.image()?)));
-                let image = math::evaluate(job, &expression, &named.collect::<Result<Vec<_>>>()?);
-                Value::Image(image.map_err(|error| error.of_key("expression"))?)
+                evaluate(job, &expression, &names, inputs, facts).await.map_err(|error| error.of_key("expression"))?
             }
             #[cfg(feature = "gui")]
             Self::Reduce(side) => {
@@ -228,6 +244,23 @@ impl Operation {
             Self::Slice(slice) => cut_slice(job, inputs[0].orbitals()?, &slice, facts).await?,
         })
     }
+}
+
+async fn evaluate(
+    job: &mut Job,
+    expression: &str,
+    names: &[String],
+    inputs: &[Value],
+    facts: &mut Facts,
+) -> Result<Value> {
+    let mut images = Vec::new();
+    for (name, input) in names.iter().zip(inputs) {
+        let (image, note) = math::readable(job, name, input.image()?).await?;
+        facts.notes.extend(note);
+        images.push(image);
+    }
+    let named: Vec<_> = names.iter().map(String::as_str).zip(&images).collect();
+    math::evaluate(job, expression, &named).map(Value::Image)
 }
 
 fn prepare(inputs: &[Value]) -> Result<Value> {

@@ -16,6 +16,7 @@ use super::node::{Node, NodeId};
 use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::{Facts, Value};
+use crate::error::Setback;
 use crate::gpu::{Job, Monitor};
 use crate::{Error, ErrorKind, Gpu, Result};
 
@@ -106,10 +107,18 @@ impl Engine {
         self.handle.0.has_changed.set(true);
     }
 
+    /// Gives whatever has failed for want of memory another try, since other programs may have given some back.
+    pub fn forget_shortages(&mut self) {
+        let was_short = |node: &Rc<Node>| node.error().is_some_and(|error| error.setback() == Some(Setback::Memory));
+        for node in self.handle.0.nodes.borrow().all().filter(was_short) {
+            node.forget();
+            self.handle.0.has_changed.set(true);
+        }
+    }
+
     /// How far the operation in hand has got, if it is long enough to tell.
     pub fn progress(&self) -> Option<f32> {
-        let monitor = &self.started.get(&self.agenda.next()?.0.id)?.monitor;
-        (monitor.submissions_left() > 0).then(|| monitor.fraction())
+        self.started.get(&self.agenda.next()?.0.id)?.monitor.fraction()
     }
 
     fn turn(&mut self, context: &mut Context<'_>, least: Priority) -> Turn {
@@ -127,6 +136,9 @@ impl Engine {
             return Turn::Waiting;
         };
         drop(running);
+        if result.as_ref().err().and_then(Error::setback).is_some_and(|setback| self.gets_past(setback)) {
+            return Turn::Moved;
+        }
         node.decoded.take();
         node.finish(result);
         self.agenda.advance();
@@ -136,6 +148,24 @@ impl Engine {
             self.handle.gpu().end_round();
         }
         Turn::Moved
+    }
+
+    /// Prepares another attempt at the operation in hand, unless it would end the same way.
+    fn gets_past(&mut self, setback: Setback) -> bool {
+        if setback == Setback::Path {
+            return true;
+        }
+        if !self.handle.gpu().narrow_bands() {
+            return false;
+        }
+        // The images so far are held in the larger bands.
+        self.started.clear();
+        let nodes: Vec<_> = self.handle.0.nodes.borrow().all().collect();
+        for node in nodes.iter().filter(|node| matches!(node.result(), Some(Ok(value)) if value.bytes() > 0)) {
+            node.evict();
+        }
+        self.handle.0.has_changed.set(true);
+        true
     }
 
     /// Work that no request needs any more is dropped.

@@ -44,7 +44,7 @@ impl Guard {
     pub fn claim(&mut self, path: &Path) -> Result<Destination> {
         let target = resolve(path);
         self.check(&target).map_err(|error| error.writing(path))?;
-        self.outputs.insert(target.clone());
+        self.outputs.insert(folded(&target));
         Ok(Destination { path: path.to_owned(), target })
     }
 
@@ -52,7 +52,7 @@ impl Guard {
         if self.inputs.contains(target) {
             return Err(Error::input("it is also an input. Choose another name."));
         }
-        if self.outputs.contains(target) {
+        if self.outputs.contains(&folded(target)) {
             return Err(Error::input("another output goes there too. Give each a name of its own."));
         }
         match target.metadata() {
@@ -65,6 +65,11 @@ impl Guard {
     }
 }
 
+/// On Windows and macOS, two new names that differ only in case would be one file.
+fn folded(path: &Path) -> PathBuf {
+    if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path.to_owned() }
+}
+
 /// The one name of the file that `path` leads to, whether or not that exists yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
@@ -74,13 +79,13 @@ pub fn resolve(path: &Path) -> PathBuf {
             Err(_) => break,
         }
     }
-    path.canonicalize().unwrap_or_else(|_| in_real_folder(&path))
+    dunce::canonicalize(&path).unwrap_or_else(|_| in_real_folder(&path))
 }
 
 /// `path` with the links among its folders followed, so that `..` leads where it seems to.
 pub fn in_real_folder(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    match (path.parent().map(Path::canonicalize), path.file_name()) {
+    match (path.parent().map(dunce::canonicalize), path.file_name()) {
         (Some(Ok(folder)), Some(name)) => folder.join(name),
         _ => path,
     }

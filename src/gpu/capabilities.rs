@@ -20,6 +20,9 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
+    /// Every op can work in bands of this size.
+    pub const SMALLEST_BINDING: u64 = 1 << 20;
+
     /// Asks for everything that the kernels can use.
     pub fn request(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         wgpu::DeviceDescriptor {
@@ -52,12 +55,21 @@ impl Capabilities {
         self.adapter.device_type == DeviceType::Cpu
     }
 
-    /// Simple operations that take about 30 ms on a modest adapter of this kind.
-    pub fn work_per_submission(&self) -> f64 {
-        match self.adapter.device_type {
-            DeviceType::Cpu => 1e8,
-            DeviceType::DiscreteGpu => 6e10,
-            _ => 8e9,
-        }
+    pub fn label(&self) -> String {
+        super::adapter::label(&self.adapter)
+    }
+
+    /// What a report of a fault should say of the adapter.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let (adapter, yes_or_no) = (&self.adapter, |has: bool| if has { "yes" } else { "no" }.to_owned());
+        vec![
+            ("adapter", adapter.name.clone()),
+            ("kind", if self.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) }),
+            ("driver", format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend)),
+            ("largest binding", format!("{} MiB", self.binding_bytes >> 20)),
+            ("workgroup memory", format!("{} KiB", self.workgroup_bytes >> 10)),
+            ("f64", yes_or_no(self.has_f64)),
+            ("timestamps", yes_or_no(self.has_timestamps)),
+        ]
     }
 }

@@ -1,16 +1,23 @@
-//! Opening a device.
+//! A device, and all that its jobs share.
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::kernels::Kernels;
-use super::pool::{Buffer, Pool, Usage};
-use super::{Cancel, Capabilities};
+use super::dispatch::Variant;
+use super::encode::STAMP_SHADER;
+use super::kernels::{Kernels, PendingKernel};
+use super::pace::Pace;
+use super::pool::{Buffer, Pool};
+use super::{Cancel, Capabilities, Host, Paths, paging};
 use crate::{Error, Result};
+
+/// Where memory is short, a binding takes no more than the first of these shares of it, and no less than the second.
+const BANDS_IN_MEMORY: [u64; 2] = [8, 64];
 
 /// A device with its compiled kernels and spare buffers. Opening one is slow, so keep it; clones share everything.
 #[derive(Clone)]
@@ -27,8 +34,20 @@ pub(super) struct Shared {
     pub kernels: Kernels,
     pub spare_query_sets: Mutex<Vec<wgpu::QuerySet>>,
     pub in_flight: Arc<Mutex<InFlight>>,
+    pub lost: Arc<Mutex<Option<String>>>,
+    pub pace: Pace,
+    /// Counts the uses of buffers. Whoever holds it decides which are on the device.
+    pub use_clock: Mutex<u64>,
+    /// As new jobs see them. Bindings only ever shrink, so no job meets an image in smaller chunks than its own.
+    pub for_jobs: Mutex<Arc<Capabilities>>,
+    paths: Paths,
+    stamp_kernel: OnceLock<PendingKernel>,
+    submissions: AtomicU32,
     tables: Mutex<HashMap<(&'static str, u64), Buffer>>,
-    lost: Arc<Mutex<Option<String>>>,
+    #[cfg(feature = "testing")]
+    pub disguise: Mutex<super::Disguise>,
+    #[cfg(feature = "testing")]
+    pub omission: Mutex<Option<(super::Omission, u32)>>,
 }
 
 /// The submissions whose results have yet to be read.
@@ -38,88 +57,8 @@ pub(super) struct InFlight {
     pub latest: Option<Instant>,
 }
 
-/// A device that Matchlight opened itself, with what a window needs to draw on it.
-#[derive(Clone)]
-pub struct Host {
-    /// For making a surface.
-    pub instance: wgpu::Instance,
-    /// The adapter that was opened.
-    pub adapter: wgpu::Adapter,
-    /// The device.
-    pub gpu: Gpu,
-}
-
-impl Host {
-    /// `MATCHLIGHT_BINDING_LIMIT` lowers the largest binding, in bytes, unless `binding_limit` does.
-    pub fn open(binding_limit: Option<u64>) -> Result<Self> {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        // OpenGL cannot run the kernels, and merely looking at it fails when threads do so at once.
-        descriptor.backends = wgpu::Backends::PRIMARY.with_env();
-        descriptor.flags = wgpu::InstanceFlags::empty().with_env();
-        let instance = wgpu::Instance::new(descriptor);
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|cause| {
-            Error::gpu(
-                "no graphics adapter was found. Install your GPU's Vulkan driver or, without a GPU, Mesa's software \
-                 one (on Debian: apt install mesa-vulkan-drivers libvulkan1).",
-            )
-            .caused_by(cause)
-        })?;
-        let mut request = Capabilities::request(&adapter);
-        let from_environment = || std::env::var("MATCHLIGHT_BINDING_LIMIT").ok()?.parse().ok();
-        if let Some(limit) = binding_limit.or_else(from_environment) {
-            let largest = &mut request.required_limits.max_storage_buffer_binding_size;
-            *largest = limit.max(1 << 20).min(*largest) & !255;
-        }
-        let (device, queue) = pollster::block_on(adapter.request_device(&request)).map_err(|cause| {
-            Error::gpu(format!("{} could not be opened ({cause}). Update its driver.", adapter.get_info().name))
-                .caused_by(cause)
-        })?;
-        log::info!("opened {:?}", adapter.get_info());
-        let gpu = Gpu::from_device(device, queue);
-        let lost = Arc::clone(&gpu.shared.lost);
-        gpu.shared
-            .device
-            .set_device_lost_callback(move |reason, cause| *lost.lock() = Some(format!("{reason:?} {cause}")));
-        Ok(Self { instance, adapter, gpu })
-    }
-}
-
-/// For tests of what happens when the device lets us down.
-#[cfg(feature = "testing")]
-impl Host {
-    /// Bytes in buffers.
-    pub fn memory(&self) -> u64 {
-        self.gpu.memory()
-    }
-
-    /// The most bytes that have been in buffers at once.
-    pub fn peak_memory(&self) -> u64 {
-        self.gpu.shared.pool.records().peak_bytes
-    }
-
-    /// How many buffers and pipelines have ever been made. It stands still in a steady state.
-    pub fn creations(&self) -> u64 {
-        self.gpu.shared.pool.records().creations + self.gpu.shared.kernels.creations()
-    }
-
-    /// Makes allocations fail once this many bytes are in use.
-    pub fn limit_memory(&self, bytes: u64) {
-        self.gpu.shared.pool.set_ceiling(bytes);
-    }
-
-    /// Ends the device as a driver's reset would.
-    pub fn lose_device(&self) {
-        self.gpu.device().destroy();
-        let _ = self.gpu.device().poll(wgpu::PollType::Poll);
-    }
-}
-
 impl Gpu {
-    /// Opens the fastest adapter, which may be a software driver.
+    /// Opens the fastest adapter, which may be a software driver, or the one that `MATCHLIGHT_ADAPTER` names.
     pub fn new() -> Result<Self> {
         Host::open(None).map(|host| host.gpu)
     }
@@ -138,11 +77,22 @@ impl Gpu {
             kernels: Kernels::new(device.clone()),
             device,
             queue,
+            for_jobs: Mutex::new(Arc::new(capabilities.clone())),
             capabilities,
             spare_query_sets: Mutex::default(),
             in_flight: Arc::default(),
             tables: Mutex::default(),
             lost: Arc::default(),
+            pace: Pace::default(),
+            use_clock: Mutex::default(),
+            paths: Paths::default(),
+            stamp_kernel: OnceLock::new(),
+            // Small numbers might be found in a buffer by chance.
+            submissions: AtomicU32::new(0x5eed_0000),
+            #[cfg(feature = "testing")]
+            disguise: Mutex::default(),
+            #[cfg(feature = "testing")]
+            omission: Mutex::default(),
         };
         Self { shared: Arc::new(shared), cancel: None }
     }
@@ -180,6 +130,51 @@ impl Gpu {
         &self.shared.capabilities
     }
 
+    pub(crate) fn paths(&self) -> &Paths {
+        &self.shared.paths
+    }
+
+    /// False for the device that only rehearses.
+    pub(super) fn runs_passes(&self) -> bool {
+        self.capabilities().adapter.backend != wgpu::Backend::Noop
+    }
+
+    pub(super) fn stamp_kernel(&self) -> PendingKernel {
+        let compile = || self.shared.kernels.get(Variant { shader: STAMP_SHADER, defines: Vec::new() });
+        self.shared.stamp_kernel.get_or_init(compile).clone()
+    }
+
+    pub(super) fn next_submission_number(&self) -> u32 {
+        self.shared.submissions.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub(super) fn listen_for_loss(&self) {
+        let lost = Arc::clone(&self.shared.lost);
+        self.device().set_device_lost_callback(move |reason, cause| *lost.lock() = Some(format!("{reason:?} {cause}")));
+    }
+
+    pub(super) fn keep_within(&self, bytes: u64) {
+        self.shared.pool.set_ceiling(bytes);
+        self.shared.pool.set_room(bytes);
+        self.limit_bands(bytes / BANDS_IN_MEMORY[0]);
+    }
+
+    /// Has later jobs work in smaller bands. False if they are too small already to be what memory is short for.
+    pub(crate) fn narrow_bands(&self) -> bool {
+        let present = self.shared.for_jobs.lock().binding_bytes;
+        let [most, least] = BANDS_IN_MEMORY.map(|share| self.shared.pool.room().unwrap_or(present) / share);
+        present / 2 >= least && self.limit_bands(most.min(present / 2))
+    }
+
+    fn limit_bands(&self, bytes: u64) -> bool {
+        let (mut for_jobs, bytes) = (self.shared.for_jobs.lock(), bytes.max(Capabilities::SMALLEST_BINDING) & !255);
+        let is_less = bytes < for_jobs.binding_bytes;
+        if is_less {
+            Arc::make_mut(&mut for_jobs).binding_bytes = bytes;
+        }
+        is_less
+    }
+
     /// Bytes in buffers, spare ones included.
     pub(crate) fn memory(&self) -> u64 {
         self.shared.pool.bytes()
@@ -215,8 +210,10 @@ impl Gpu {
 
     /// A buffer that holds `data` for every pass submitted from now on.
     pub(crate) fn upload<T: bytemuck::Pod>(&self, data: &[T]) -> Result<Buffer> {
-        let buffer = self.shared.pool.take(size_of_val(data) as u64, Usage::Storage)?;
-        self.shared.queue.write_buffer(buffer.raw(), 0, bytemuck::cast_slice(data));
+        let buffer = self.shared.pool.take(size_of_val(data) as u64)?;
+        let on_device = paging::bring(self, &[buffer.slot()])?;
+        self.shared.queue.write_buffer(&buffer.slot().raw(), 0, bytemuck::cast_slice(data));
+        drop(on_device);
         Ok(buffer)
     }
 

@@ -3,13 +3,10 @@
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use super::pool::Usage;
+use super::paging::{self, TRANSFER_BYTES};
 use super::{Buffer, Job};
 use crate::pixels::Layout;
 use crate::{Error, Image, Result};
-
-/// Transfers go in parts of this size, since a staging buffer that does not fit loses the device.
-const TRANSFER_BYTES: u64 = 32 << 20;
 
 /// Whole rows of an image in one buffer.
 #[derive(Clone)]
@@ -60,7 +57,7 @@ impl GpuImage {
     pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
         job.gpu().check_alive()?;
         let layout = image.layout();
-        let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().shared.pool.take(bytes, Usage::Storage))?;
+        let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().shared.pool.take(bytes))?;
         let pitch = Self::pitch_of(layout);
         for (index, (chunk, rows)) in resident.transfers().enumerate() {
             if index > 0 {
@@ -69,7 +66,8 @@ impl GpuImage {
             }
             let offset = u64::from(rows.start - chunk.rows.start) * pitch;
             let size = NonZeroU64::new(rows.len() as u64 * pitch).unwrap_or(NonZeroU64::MIN);
-            let staging = job.gpu().queue().write_buffer_with(chunk.buffer.raw(), offset, size);
+            let _on_device = paging::bring(job.gpu(), &[chunk.buffer.slot()])?;
+            let staging = job.gpu().queue().write_buffer_with(&chunk.buffer.slot().raw(), offset, size);
             job.gpu().check_alive()?;
             let mut staging = staging.ok_or_else(|| Error::gpu("the GPU refused an upload. Use a smaller image."))?;
             for (start, y) in (0..).step_by(pitch as usize).zip(rows) {
@@ -111,7 +109,7 @@ impl GpuImage {
 
     /// What it takes on the device and on the host together.
     pub fn bytes(&self) -> u64 {
-        let on_device: u64 = self.chunks.iter().map(|chunk| chunk.buffer.raw().size()).sum();
+        let on_device: u64 = self.chunks.iter().map(|chunk| chunk.buffer.bytes()).sum();
         on_device + self.host.as_ref().map_or(0, |host| host.layout().bytes() as u64)
     }
 

@@ -21,7 +21,7 @@ pub struct Storage {
 
 pub struct Interface {
     fields: Vec<Field>,
-    params_bytes: usize,
+    pub params_bytes: usize,
     pub storage: Vec<Storage>,
 }
 

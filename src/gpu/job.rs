@@ -2,32 +2,29 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::pool::Usage;
-use super::submit::{Command, Launch, MAX_LAUNCHES, TextureRows, send, submit};
+use super::batches::Batches;
+use super::command::{Command, Launch, TextureRows};
+use super::slot::Slot;
+use super::submit::send;
 use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
 use crate::{Rect, Result};
 
-const MAX_GROUPS_PER_AXIS: u32 = 65_535;
-
 /// How far a job has got, for whoever is advancing it.
 #[derive(Clone, Default)]
-pub struct Monitor(Rc<Cell<(usize, usize)>>);
+pub struct Monitor(Rc<Cell<Option<f32>>>);
 
 impl Monitor {
-    pub fn submissions_left(&self) -> usize {
-        let (done, all) = self.0.get();
-        all - done
-    }
-
-    pub fn fraction(&self) -> f32 {
-        let (done, all) = self.0.get();
-        done as f32 / all.max(1) as f32
+    /// The share that is done of the passes now running, if any are.
+    pub fn fraction(&self) -> Option<f32> {
+        self.0.get()
     }
 }
 
 pub struct Job {
     gpu: Gpu,
+    capabilities: Arc<Capabilities>,
     commands: Vec<Command>,
     /// Keeps other jobs from taking a buffer that a recorded pass uses.
     held: Vec<Buffer>,
@@ -41,6 +38,7 @@ impl Job {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             gpu: gpu.clone(),
+            capabilities: Arc::clone(&gpu.shared.for_jobs.lock()),
             commands: Vec::new(),
             held: Vec::new(),
             reads: 0,
@@ -59,7 +57,8 @@ impl Job {
 
     /// A job that can wait for the GPU at the same time as this one. [`Self::absorb`] takes it back.
     pub fn sibling(&self) -> Self {
-        Self::new(&self.gpu).timing_each_pass(self.times_each_pass)
+        Self { capabilities: Arc::clone(&self.capabilities), ..Self::new(&self.gpu) }
+            .timing_each_pass(self.times_each_pass)
     }
 
     pub fn absorb(&mut self, mut sibling: Self) {
@@ -71,11 +70,15 @@ impl Job {
     }
 
     pub fn capabilities(&self) -> &Capabilities {
-        self.gpu.capabilities()
+        &self.capabilities
     }
 
     pub fn monitor(&self) -> Monitor {
         self.monitor.clone()
+    }
+
+    pub fn time_so_far(&self) -> std::time::Duration {
+        self.timing.total
     }
 
     /// The time of everything run since the last call.
@@ -85,50 +88,50 @@ impl Job {
 
     /// A buffer for passes to fill. Passes run in order, so one that earlier passes are done with serves again.
     pub fn buffer(&mut self, bytes: u64) -> Result<Buffer> {
-        let fits =
-            |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.raw().size());
-        match self.held.iter().filter(fits).min_by_key(|buffer| buffer.raw().size()) {
+        let fits = |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.bytes());
+        match self.held.iter().filter(fits).min_by_key(|buffer| buffer.bytes()) {
             Some(buffer) => Ok(buffer.clone()),
-            None => self.gpu.shared.pool.take(bytes, Usage::Storage),
+            None => self.gpu.shared.pool.take(bytes),
         }
     }
 
     /// A buffer whose first `bytes` are zero for the passes that follow.
     pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
-        let buffer = self.gpu.shared.pool.take(bytes, Usage::Storage)?;
-        let raw = self.hold(&buffer);
+        let buffer = self.gpu.shared.pool.take(bytes)?;
+        let slot = self.hold(&buffer);
         // No recorded pass can be using a buffer fresh from the pool, so clearing it first splits no compute pass.
-        self.commands.insert(0, Command::Clear { buffer: raw, bytes });
+        self.commands.insert(0, Command::Clear { buffer: slot, bytes });
         Ok(buffer)
     }
 
-    fn hold(&mut self, buffer: &Buffer) -> wgpu::Buffer {
+    fn hold(&mut self, buffer: &Buffer) -> Arc<Slot> {
         if !self.held.iter().any(|held| held.is(buffer)) {
             self.held.push(buffer.clone());
         }
-        buffer.raw().clone()
+        Arc::clone(buffer.slot())
+    }
+
+    /// The work of this shader that fills a submission, as far as is known yet.
+    pub fn affordable_work(&self, shader: &str) -> f64 {
+        self.gpu.shared.pace.affordable(shader)
     }
 
     pub fn dispatch(&mut self, dispatch: Dispatch) {
         let Dispatch { label, variant, params, buffers, groups: [columns, rows, layers], work } = dispatch;
-        let kernel = self.gpu.shared.kernels.get(variant);
-        let buffers: Vec<_> = buffers.iter().map(|(name, buffer)| (*name, self.hold(buffer))).collect();
-        let work_per_group = work / (f64::from(columns) * f64::from(rows));
-        let affordable = (self.capabilities().work_per_submission() / work_per_group).max(4.0) as u32;
-        let width = columns.min(affordable).clamp(1, MAX_GROUPS_PER_AXIS);
-        let height = (affordable / width).clamp(1, MAX_GROUPS_PER_AXIS);
-        for part in Rect::new(0, 0, columns, rows).tiles([width, height]) {
-            // A long launch is cut up, so shaders add `p.first_group` to their workgroup's id.
-            let params = params.iter().copied().chain([("first_group", part.origin().into())]).collect();
-            self.commands.push(Command::Launch(Launch {
-                label,
-                kernel: kernel.clone(),
-                params,
-                buffers: buffers.clone(),
-                groups: [part.width, part.height, layers],
-                work: work_per_group * part.area() as f64,
-            }));
+        #[cfg(feature = "testing")]
+        let variant = match self.gpu.shared.disguise.lock().shader_for(variant.shader) {
+            Some(shader) => super::dispatch::Variant { shader, ..variant },
+            None => return,
+        };
+        let (shader, groups) = (variant.shader, Rect::new(0, 0, columns, rows));
+        if groups.area() == 0 {
+            return;
         }
+        let kernel = self.gpu.shared.kernels.get(variant);
+        let buffers = buffers.iter().map(|(name, buffer)| (*name, self.hold(buffer))).collect();
+        let work_per_group = work / groups.area() as f64;
+        let launch = Launch { label, shader, kernel, params, buffers, groups, layers, work_per_group };
+        self.commands.push(Command::Launch(launch));
     }
 
     pub fn copy(&mut self, from: &Buffer, from_offset: u64, to: &Buffer, to_offset: u64, bytes: u64) {
@@ -150,7 +153,7 @@ impl Job {
 
     /// Waits for all that has been submitted, by anyone.
     pub async fn finish_all(&mut self) -> Result<()> {
-        submit(&self.gpu, &[], false).await.map(drop)
+        send(&self.gpu, &[], false).await?.outcome(&self.gpu).await.map(drop)
     }
 
     /// Asks for bytes that no later pass changes. Returns their index in what [`Self::run`] gives.
@@ -179,46 +182,30 @@ impl Job {
 
     /// Runs everything recorded, and returns the requested bytes.
     pub async fn run(&mut self) -> Result<Vec<Vec<u8>>> {
-        let batches = self.take_batches();
-        let mut reads = Vec::new();
-        for (done, batch) in batches.iter().enumerate() {
-            self.monitor.0.set((done, batches.len()));
-            let outcome = submit(&self.gpu, batch, self.times_each_pass).await?;
-            self.timing.add(&outcome.timing);
-            reads.extend(outcome.reads);
-        }
-        self.monitor.0.set((0, 0));
-        self.held.clear();
-        Ok(reads)
+        self.submit(true).await
     }
 
-    /// Submits everything recorded, and spares the wait for it. Later jobs still run after it. It is not timed.
+    /// Like [`Self::run`], but spares the wait for the last submission, which is not timed. Later jobs run after it.
     pub async fn launch(&mut self) -> Result<()> {
-        for batch in self.take_batches() {
-            send(&self.gpu, &batch, false).await?;
-        }
-        self.held.clear();
-        Ok(())
+        self.submit(false).await.map(drop)
     }
 
-    fn take_batches(&mut self) -> Vec<Vec<Command>> {
-        let budget = 1.25 * self.capabilities().work_per_submission();
-        let mut batches: Vec<Vec<Command>> = Vec::new();
-        let mut spent = 0.0;
+    async fn submit(&mut self, waits_for_the_last: bool) -> Result<Vec<Vec<u8>>> {
+        let (mut batches, mut reads) = (Batches::new(std::mem::take(&mut self.commands)), Vec::new());
         self.reads = 0;
-        // Nothing changes a buffer while a read of it is pending, so reads go last, where they split no compute pass.
-        self.commands.sort_by_key(|command| matches!(command, Command::Read { .. }));
-        for command in self.commands.drain(..) {
-            let work = if let Command::Launch(launch) = &command { launch.work } else { 0.0 };
-            spent += work;
-            match batches.last_mut() {
-                Some(batch) if (spent <= budget || work == 0.0) && batch.len() < MAX_LAUNCHES => batch.push(command),
-                _ => {
-                    batches.push(vec![command]);
-                    spent = work;
-                }
+        while !batches.is_empty() {
+            self.monitor.0.set(Some(batches.share_taken()));
+            let batch = batches.next(&self.gpu);
+            let sent = send(&self.gpu, &batch.commands, self.times_each_pass).await?;
+            if waits_for_the_last || !batches.is_empty() {
+                let outcome = sent.outcome(&self.gpu).await?;
+                self.gpu.shared.pace.learn(&batch.load, outcome.timing.total);
+                self.timing.add(&outcome.timing);
+                reads.extend(outcome.reads);
             }
         }
-        batches
+        self.monitor.0.set(None);
+        self.held.clear();
+        Ok(reads)
     }
 }

@@ -2,28 +2,46 @@
 //!
 //! Ops only describe passes on a [`Job`]. Allocation, compilation, pacing and timing happen here.
 
+mod adapter;
+mod batches;
 mod cancel;
 mod capabilities;
+mod command;
 mod device;
+#[cfg(feature = "testing")]
+mod disguise;
 mod dispatch;
+mod encode;
+mod host;
 mod image;
 mod interface;
 mod job;
 mod kernels;
+mod pace;
+mod paging;
+mod paths;
 mod pool;
 #[cfg(all(test, feature = "gui"))]
 #[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 pub mod rehearsal;
+mod slot;
 mod source;
 mod submit;
 mod timing;
+#[cfg(all(test, feature = "gui", target_os = "linux"))]
+#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
+pub mod translation;
 mod wait;
 
 pub use self::image::GpuImage;
 pub use cancel::Cancel;
 pub use capabilities::Capabilities;
-pub use device::{Gpu, Host};
+pub use device::Gpu;
+#[cfg(feature = "testing")]
+pub use disguise::{Disguise, Omission};
 pub use dispatch::Dispatch;
+pub use host::{Host, Setup};
 pub use job::{Job, Monitor};
+pub use paths::{Audition, Paths};
 pub use pool::Buffer;
 pub use timing::Timing;

@@ -1,21 +1,26 @@
-//! Buffers, reused by size class.
+//! Buffers, reused by size class. One that finds no room is lent all the same, and `paging` makes room when it is used.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages as Usages;
 
+use super::slot::{Place, Slot};
+use crate::error::Setback;
 use crate::{Error, Result};
 
 /// A spare buffer is freed after this many rounds of work without use.
 const ROUNDS_KEPT: u64 = 8;
 
+/// Only `Storage` counts as the GPU's memory. Readbacks lie in the host's, and the others are tiny.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
     Storage,
     Uniform,
     Readback,
     Timestamps,
+    Stamps,
 }
 
 struct Spare {
@@ -27,7 +32,13 @@ struct Spare {
 #[derive(Default)]
 struct Stock {
     spares: Vec<Spare>,
+    /// The storage buffers that are lent, by address.
+    lent: HashMap<usize, Weak<Lease>>,
     bytes: u64,
+    /// What buffers should stay within, once memory has been short.
+    room: Option<u64>,
+    /// Bytes past which an allocation fails, as if the driver had refused it.
+    ceiling: Option<u64>,
     round: u64,
     #[cfg(feature = "testing")]
     records: Records,
@@ -38,8 +49,6 @@ struct Stock {
 pub struct Records {
     pub creations: u64,
     pub peak_bytes: u64,
-    /// Bytes in use past which an allocation fails.
-    ceiling: Option<u64>,
 }
 
 pub struct Pool {
@@ -49,7 +58,7 @@ pub struct Pool {
 }
 
 struct Lease {
-    raw: wgpu::Buffer,
+    slot: Arc<Slot>,
     usage: Usage,
     pool: Weak<Pool>,
 }
@@ -59,8 +68,12 @@ struct Lease {
 pub struct Buffer(Arc<Lease>);
 
 impl Buffer {
-    pub fn raw(&self) -> &wgpu::Buffer {
-        &self.0.raw
+    pub fn bytes(&self) -> u64 {
+        self.0.slot.bytes
+    }
+
+    pub(super) fn slot(&self) -> &Arc<Slot> {
+        &self.0.slot
     }
 
     pub(super) fn is_shared(&self) -> bool {
@@ -70,14 +83,29 @@ impl Buffer {
     pub(super) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
+
+    /// Gives up its memory on the device.
+    pub(super) fn move_to(&self, place: Place) {
+        self.0.move_to(place);
+    }
+}
+
+impl Lease {
+    fn move_to(&self, place: Place) {
+        let left = std::mem::replace(&mut *self.slot.place.lock(), place);
+        if let (Place::Device(raw), Some(pool)) = (left, self.pool.upgrade()) {
+            let mut stock = pool.stock.lock();
+            let spare = Spare { raw, usage: self.usage, round: stock.round };
+            stock.spares.push(spare);
+        }
+    }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        self.move_to(Place::Nowhere);
         if let Some(pool) = self.pool.upgrade() {
-            let mut stock = pool.stock.lock();
-            let spare = Spare { raw: self.raw.clone(), usage: self.usage, round: stock.round };
-            stock.spares.push(spare);
+            pool.stock.lock().lent.remove(&Arc::as_ptr(&self.slot).addr());
         }
     }
 }
@@ -94,50 +122,89 @@ impl Pool {
         class.min(self.binding_bytes).max(bytes)
     }
 
-    pub fn take(self: &Arc<Self>, bytes: u64, usage: Usage) -> Result<Buffer> {
-        // A readback holds a whole binding and a little more, and is never bound itself.
-        if bytes > self.binding_bytes && usage != Usage::Readback {
+    pub fn take(self: &Arc<Self>, bytes: u64) -> Result<Buffer> {
+        if bytes > self.binding_bytes {
             return Err(Error::limit(format!(
                 "this needs {bytes} bytes in one buffer, and the adapter allows {}. Use a smaller image.",
                 self.binding_bytes
             )));
         }
         let size = self.size_class(bytes);
-        let spare = {
-            let mut stock = self.stock.lock();
-            let fits = |spare: &Spare| spare.usage == usage && (size..=size + size / 2).contains(&spare.raw.size());
-            let candidates = stock.spares.iter().enumerate().rev().filter(|(_, spare)| fits(spare));
-            let tightest = candidates.min_by_key(|(_, spare)| spare.raw.size()).map(|(index, _)| index);
-            tightest.map(|index| stock.spares.remove(index).raw)
+        let slot = match self.obtain(size, Usage::Storage, self.room()) {
+            Some(raw) => Slot::new(raw.size(), Place::Device(raw)),
+            None => Slot::new(size, Place::Nowhere),
         };
-        let raw = match spare {
-            Some(raw) => raw,
-            None => self.create(size, usage).or_else(|_| {
-                self.free_spares();
-                self.create(size, usage)
-            })?,
-        };
-        Ok(Buffer(Arc::new(Lease { raw, usage, pool: Arc::downgrade(self) })))
+        let buffer = self.lend(slot, Usage::Storage);
+        self.stock.lock().lent.insert(Arc::as_ptr(buffer.slot()).addr(), Arc::downgrade(&buffer.0));
+        Ok(buffer)
     }
 
-    fn create(&self, size: u64, usage: Usage) -> Result<wgpu::Buffer> {
+    /// A buffer that is on the device and stays there.
+    pub fn take_fixed(self: &Arc<Self>, bytes: u64, usage: Usage) -> Result<Buffer> {
+        self.take_within(bytes, usage, None).ok_or_else(|| {
+            let message = format!(
+                "the GPU is out of memory with {} MB in use, even in small bands. Close other programs, or use another \
+                 adapter.",
+                self.bytes() / 1_000_000
+            );
+            Error::limit(message).after(Setback::Memory)
+        })
+    }
+
+    /// Like [`Self::take_fixed`], if that leaves all buffers within `limit`.
+    pub fn take_within(self: &Arc<Self>, bytes: u64, usage: Usage, limit: Option<u64>) -> Option<Buffer> {
+        let raw = self.obtain(self.size_class(bytes), usage, limit)?;
+        Some(self.lend(Slot::new(raw.size(), Place::Device(raw)), usage))
+    }
+
+    fn lend(self: &Arc<Self>, slot: Slot, usage: Usage) -> Buffer {
+        Buffer(Arc::new(Lease { slot: Arc::new(slot), usage, pool: Arc::downgrade(self) }))
+    }
+
+    fn obtain(&self, size: u64, usage: Usage, limit: Option<u64>) -> Option<wgpu::Buffer> {
+        let mut stock = self.stock.lock();
+        let fits = |spare: &Spare| spare.usage == usage && (size..=size + size / 2).contains(&spare.raw.size());
+        let candidates = stock.spares.iter().enumerate().rev().filter(|(_, spare)| fits(spare));
+        if let Some((tightest, _)) = candidates.min_by_key(|(_, spare)| spare.raw.size()) {
+            return Some(stock.spares.remove(tightest).raw);
+        }
+        let counted = if usage == Usage::Storage { size } else { 0 };
+        let is_within = |stock: &Stock, limit: Option<u64>| limit.is_none_or(|limit| stock.bytes + counted <= limit);
+        let attempt = |stock: &Stock| {
+            (is_within(stock, limit) && is_within(stock, stock.ceiling)).then(|| self.create(size, usage)).flatten()
+        };
+        let raw = attempt(&stock).or_else(|| {
+            stock.free(|spare| spare.usage == Usage::Storage);
+            attempt(&stock)
+        });
+        if raw.is_some() {
+            stock.count(counted);
+        } else if is_within(&stock, limit) {
+            // So much is too much. An eighth less leaves something for the window's textures.
+            stock.lower_room(size);
+        }
+        raw
+    }
+
+    fn create(&self, size: u64, usage: Usage) -> Option<wgpu::Buffer> {
         let usage = match usage {
-            Usage::Storage => Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
-            Usage::Uniform => Usages::UNIFORM | Usages::COPY_DST,
+            Usage::Storage | Usage::Stamps => Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
+            Usage::Uniform => Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST,
             Usage::Readback => Usages::MAP_READ | Usages::COPY_DST,
             Usage::Timestamps => Usages::QUERY_RESOLVE | Usages::COPY_SRC,
         };
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let raw =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let mut stock = self.stock.lock();
-        if let Some(cause) = pollster::block_on(scope.pop()) {
-            return Err(stock.out_of_memory().caused_by(cause));
-        }
-        #[cfg(feature = "testing")]
-        stock.record(size)?;
-        stock.bytes += size;
-        Ok(raw)
+        pollster::block_on(scope.pop()).is_none().then_some(raw)
+    }
+
+    /// The buffer on the device that has gone unused for longest, if it was last used before `now`.
+    pub fn stalest(&self, now: u64) -> Option<Buffer> {
+        // Dropping a buffer takes the lock.
+        let lent: Vec<_> = self.stock.lock().lent.values().cloned().collect();
+        let movable = |lease: &Arc<Lease>| lease.slot.last_use() < now && lease.slot.is_on_device();
+        lent.iter().filter_map(Weak::upgrade).filter(movable).min_by_key(|lease| lease.slot.last_use()).map(Buffer)
     }
 
     pub fn end_round(&self) {
@@ -154,38 +221,42 @@ impl Pool {
     pub fn bytes(&self) -> u64 {
         self.stock.lock().bytes
     }
-}
 
-#[cfg(feature = "testing")]
-impl Pool {
-    pub fn records(&self) -> Records {
-        self.stock.lock().records
+    /// `None` while memory has not been short.
+    pub fn room(&self) -> Option<u64> {
+        self.stock.lock().room
+    }
+
+    pub fn set_room(&self, bytes: u64) {
+        self.stock.lock().room = Some(bytes);
     }
 
     pub fn set_ceiling(&self, bytes: u64) {
-        self.stock.lock().records.ceiling = Some(bytes);
+        self.stock.lock().ceiling = Some(bytes);
+    }
+
+    #[cfg(feature = "testing")]
+    pub fn records(&self) -> Records {
+        self.stock.lock().records
     }
 }
 
 impl Stock {
-    fn out_of_memory(&self) -> Error {
-        Error::limit(format!(
-            "the GPU is out of memory with {} MB in use. Use a smaller image or region, or close other programs.",
-            self.bytes / 1_000_000
-        ))
+    fn count(&mut self, bytes: u64) {
+        self.bytes += bytes;
+        #[cfg(feature = "testing")]
+        {
+            self.records.creations += 1;
+            self.records.peak_bytes = self.records.peak_bytes.max(self.bytes);
+        }
     }
 
-    #[cfg(feature = "testing")]
-    fn record(&mut self, size: u64) -> Result<()> {
-        if self.records.ceiling.is_some_and(|ceiling| self.bytes + size > ceiling) {
-            return Err(self.out_of_memory());
-        }
-        self.records.creations += 1;
-        self.records.peak_bytes = self.records.peak_bytes.max(self.bytes + size);
-        Ok(())
+    fn lower_room(&mut self, refused: u64) {
+        self.room = Some(((self.bytes + refused) / 8 * 7).min(self.room.unwrap_or(u64::MAX)));
     }
 
     fn free(&mut self, unwanted: impl Fn(&Spare) -> bool) {
-        self.bytes -= self.spares.extract_if(.., |spare| unwanted(spare)).map(|spare| spare.raw.size()).sum::<u64>();
+        let freed = self.spares.extract_if(.., |spare| unwanted(spare));
+        self.bytes -= freed.filter(|spare| spare.usage == Usage::Storage).map(|spare| spare.raw.size()).sum::<u64>();
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use include_dir::Dir;
 
-use super::source::{SHADERS, environment};
+use super::dispatch::Variant;
+use super::source::{SHADERS, assemble, environment};
 use super::{Capabilities, Gpu};
 
 impl Gpu {
@@ -17,16 +18,23 @@ impl Gpu {
         Self::with_capabilities(device, queue, capabilities)
     }
 
-    /// Since the last call.
-    pub(crate) fn shader_branches_taken(&self) -> BTreeSet<String> {
+    /// Notes the variants that were asked for since the last call.
+    pub(crate) fn note_variants(&self, seen: &mut Seen) {
         let templates = environment(|path| Some(marked(path, SHADERS.get_file(path)?.contents_utf8()?)));
-        let mut taken = BTreeSet::new();
         for variant in self.shared.kernels.take_variants() {
-            let defines: BTreeMap<_, _> = variant.defines.into_iter().collect();
-            taken.extend(marks(&templates.get_template(variant.shader).unwrap().render(defines).unwrap()));
+            if seen.sources.insert(assemble(&variant).unwrap(), variant.clone()).is_none() {
+                let defines: BTreeMap<_, _> = variant.defines.into_iter().collect();
+                seen.branches.extend(marks(&templates.get_template(variant.shader).unwrap().render(defines).unwrap()));
+            }
         }
-        taken
     }
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub branches: BTreeSet<String>,
+    /// Each WGSL text, with a variant that gives it.
+    pub sources: BTreeMap<String, Variant>,
 }
 
 /// Each `#if`, `#elif` and `#else` of each shader, and each entry point, as `file:line`.

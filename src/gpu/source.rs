@@ -27,5 +27,24 @@ pub fn environment(source_of: fn(&str) -> Option<String>) -> Environment<'static
 
 pub fn assemble(variant: &Variant) -> Result<String, minijinja::Error> {
     let defines: BTreeMap<_, _> = variant.defines.iter().map(|(name, value)| (name, value)).collect();
-    TEMPLATES.get_template(variant.shader)?.render(defines)
+    TEMPLATES.get_template(variant.shader)?.render(defines).map(without_aliases)
+}
+
+/// naga takes an alias for another type, but gives the HLSL helpers of both one name, which DX12's compilers refuse.
+fn without_aliases(mut wgsl: String) -> String {
+    let is_boundary = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    while let Some((before, rest)) = wgsl.split_once("\nalias ") {
+        let Some(((name, meaning), after)) =
+            rest.split_once(';').and_then(|(own, after)| Some((own.split_once(" = ")?, after)))
+        else {
+            break;
+        };
+        let pieces = [before, after].into_iter().flat_map(|text| text.split_inclusive(is_boundary));
+        let spelled_out = |piece| match str::strip_prefix(piece, name).filter(|end| end.starts_with(is_boundary)) {
+            Some(end) => [meaning, end],
+            None => [piece, ""],
+        };
+        wgsl = pieces.flat_map(spelled_out).collect();
+    }
+    wgsl
 }

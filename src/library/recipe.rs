@@ -53,7 +53,7 @@ impl Recipe {
     /// # use matchlight::{Gpu, Image, MatchSettings, Recipe, Rect};
     /// let mut settings = MatchSettings::default();
     /// settings.learn = true;
-    /// let boxes = [Rect::new(182, 102, 48, 46), Rect::new(80, 37, 41, 38)];
+    /// let boxes = [Rect::new(182, 102, 48, 46), Rect::new(76, 35, 49, 44), Rect::new(271, 235, 60, 58)];
     /// let recipe = Recipe::from_boxes(&Image::open("assets/samples/coins.png")?, &boxes, &settings);
     /// for frame in Gpu::new()?.run(&recipe)? {
     ///     assert_eq!(frame?.matches.len(), 24);

@@ -2,8 +2,7 @@
 //!
 //! naga validates each variant, and each launch must supply the parameters and bindings that its variant declares.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use glam::DVec2;
 use strum::VariantArray;
@@ -13,7 +12,7 @@ use super::orbital::{self, OrbitalSet, Show, Slice};
 use super::view::{self, Levels, Patch, Style};
 use super::{copy, filter, math, stats};
 use crate::SampleType::{self, F32, F64, U8, U16};
-use crate::gpu::rehearsal::shader_branches;
+use crate::gpu::rehearsal::{Seen, shader_branches};
 use crate::gpu::{GpuImage, Job};
 use crate::pixels::Layout;
 use crate::waves::Wavefunction;
@@ -24,7 +23,7 @@ use crate::{
 
 struct Sweep {
     gpu: Gpu,
-    taken: BTreeSet<String>,
+    seen: Seen,
 }
 
 async fn picture(job: &mut Job, [width, height, channels]: [u32; 3], sample: SampleType) -> Result<GpuImage> {
@@ -48,7 +47,7 @@ impl Sweep {
         if let Err(error) = outcome {
             panic!("{error}");
         }
-        self.taken.extend(self.gpu.shader_branches_taken());
+        self.gpu.note_variants(&mut self.seen);
     }
 
     fn correlation(&mut self, sample: SampleType, channels: u32, size: [u32; 2]) {
@@ -70,11 +69,25 @@ impl Sweep {
         });
     }
 
+    /// A scene that one tile covers, so that each side gets another length of FFT.
+    fn transforms(&mut self, side: u32) {
+        self.run(async |job| {
+            let (scene, image) =
+                (picture(job, [side, side, 1], U8).await?, picture(job, [side / 2, side / 2, 1], U8).await?);
+            let settings = MatchSettings { path: MatchPath::Fft, ..MatchSettings::default() };
+            matching::rehearse(job, &scene, &[&Template::new(image, None)], &settings).await
+        });
+    }
+
     fn poses(&mut self, sample: SampleType, channels: u32) {
         self.run(async |job| {
             let scene = picture(job, [200, 150, channels], sample).await?;
             let image = picture(job, [48, 40, channels], sample).await?;
-            let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
+            let settings = MatchSettings {
+                angles: Some(Span::new(-10.0, 10.0)),
+                alpha: Alpha::Channel,
+                ..MatchSettings::default()
+            };
             for mask in masks(job, [48, 40]).await? {
                 matching::rehearse(job, &scene, &[&Template::new(image.clone(), mask)], &settings).await?;
             }
@@ -90,10 +103,11 @@ impl Sweep {
                 (FilterOp::Median, Shape::Box, 5, FilterPath::Network),
                 (FilterOp::Gradient, Shape::Cross, 9, FilterPath::Extrema),
                 (FilterOp::Median, Shape::Disk, 7, FilterPath::BitPlanes),
+                (FilterOp::Median, Shape::Box, 31, FilterPath::BitPlanes),
                 (FilterOp::Median, Shape::Box, 101, FilterPath::BitPlanes),
             ] {
                 let settings = FilterSettings { op, size, shape, border, path, ..FilterSettings::default() };
-                filter::record(job, &image, None, &settings)?;
+                filter::record(job, &image, None, &settings).await?;
             }
             Ok(())
         });
@@ -102,9 +116,10 @@ impl Sweep {
     fn linear_filters(&mut self, sample: SampleType, channels: u32, border: Border) {
         self.run(async |job| {
             let image = picture(job, [50, 40, channels], sample).await?;
-            filter::record(job, &image, None, &FilterSettings { op: FilterOp::Edges, border, ..Default::default() })?;
+            filter::record(job, &image, None, &FilterSettings { op: FilterOp::Edges, border, ..Default::default() })
+                .await?;
             let settings = FilterSettings { op: FilterOp::Kernel, border, ..Default::default() };
-            filter::record(job, &image, Some(&Image::new(1, 2, 1, &[1_u8, 2])?), &settings).map(drop)
+            filter::record(job, &image, Some(&Image::new(1, 2, 1, &[1_u8, 2])?), &settings).await.map(drop)
         });
     }
 
@@ -145,52 +160,67 @@ impl Sweep {
 }
 
 fn draw(job: &mut Job, image: &GpuImage) -> Result<()> {
-    let texture = job.gpu().device().create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: 8, height: 8, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
-    });
+    let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
+    let texture = view::texture(job.gpu().device(), [8, 8], format, usage);
     let patches =
         [0.5, 6.0].map(|step| Patch { target: Rect::new(0, 0, 8, 8), origin: DVec2::ZERO, across: DVec2::X * step });
     let style = Style::GREY;
     view::render(job, &mut Levels::new(image, style.reduction), &patches, &style, [0.0, 1.0], &texture)
 }
 
-#[test]
-fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
-    let mut sweep = Sweep { gpu: Gpu::rehearsing(wgpu::DeviceType::Cpu, 1 << 27), taken: BTreeSet::new() };
+static SEEN: LazyLock<Seen> = LazyLock::new(sweep);
+
+fn with_channels(samples: &[SampleType]) -> impl Iterator<Item = (SampleType, u32)> {
+    samples.iter().flat_map(|&sample| (1..=4).map(move |channels| (sample, channels)))
+}
+
+fn sweep() -> Seen {
+    let mut sweep = Sweep { gpu: Gpu::rehearsing(wgpu::DeviceType::Cpu, 1 << 27), seen: Seen::default() };
     for kind in [wgpu::DeviceType::Cpu, wgpu::DeviceType::DiscreteGpu] {
         sweep.gpu = Gpu::rehearsing(kind, 1 << 27);
-        for (sample, channels, size) in [(U8, 1, [9, 7]), (U8, 3, [16, 16]), (U16, 2, [40, 33]), (F32, 1, [300, 270])] {
-            sweep.correlation(sample, channels, size);
+        for (sample, channels) in with_channels(&[U8, U16, F32]) {
+            sweep.correlation(sample, channels, [9, 3]);
+            sweep.correlation(sample, channels, [40, 33]);
+            sweep.poses(sample, channels);
         }
+        sweep.correlation(F32, 1, [300, 270]);
         sweep.correlation(U8, 1, [300, 270]);
-        sweep.poses(U8, 3);
-        sweep.poses(F32, 1);
-        sweep.pixel_work(F32, 1);
-    }
-    for (index, &sample) in SampleType::VARIANTS.iter().enumerate() {
-        let channels = index as u32 % 4 + 1;
-        sweep.pixel_work(sample, channels);
-        let border = Border::KINDS[index % Border::KINDS.len()];
-        sweep.linear_filters(sample, channels, border);
-        if sample != F64 {
-            sweep.filters(sample, [50, 40, channels], border);
+        for ((sample, channels), border) in with_channels(SampleType::VARIANTS).zip(Border::KINDS.into_iter().cycle()) {
+            sweep.pixel_work(sample, channels);
+            sweep.linear_filters(sample, channels, border);
+            if sample != F64 {
+                sweep.filters(sample, [48, 40, channels], border);
+            }
+        }
+        for side in [30, 90, 200, 400, 900, 1800] {
+            sweep.transforms(side);
         }
     }
-    sweep.pixel_work(U8, 3);
     for &representation in Representation::VARIANTS {
         sweep.orbitals(representation, 0);
         sweep.orbitals(representation, 2);
     }
-    // Rows of whole vectors have a kernel of their own, and an image in bands is gathered with its halo.
+    // An image in bands is gathered with its halo.
     sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
-    sweep.filters(U8, [48, 40, 1], Border::Wrap);
+    sweep.filters(U8, [50, 40, 1], Border::Wrap);
     sweep.filters(U8, [1600, 900, 1], Border::Wrap);
-    assert_eq!(shader_branches().difference(&sweep.taken).collect::<Vec<_>>(), [""; 0], "these were never reached");
+    sweep.seen
+}
+
+#[test]
+fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
+    assert_eq!(shader_branches().difference(&SEEN.branches).collect::<Vec<_>>(), [""; 0], "these were never reached");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn every_variant_compiles_for_vulkan_dx12_and_metal() {
+    use rayon::prelude::*;
+    let complaints = SEEN.sources.par_iter().flat_map_iter(|(wgsl, variant)| {
+        let all = crate::gpu::translation::complaints(wgsl).into_iter();
+        all.map(move |(language, said)| format!("{language:?} of {variant:?}:\n{said}"))
+    });
+    let complaints: Vec<_> = complaints.collect();
+    println!("{} variants", SEEN.sources.len());
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }

@@ -10,6 +10,7 @@ pub mod math;
 pub mod neighbourhood;
 pub mod orbital;
 mod rank;
+pub mod reference;
 pub mod sizes;
 pub mod stats;
 #[cfg(feature = "gui")]

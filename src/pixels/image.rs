@@ -204,6 +204,12 @@ impl Image {
         })
     }
 
+    /// The column, row and channel of each of those.
+    pub(crate) fn places(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
+        let Layout { width, height, channels, .. } = self.layout;
+        (0..height).flat_map(move |y| (0..width * channels).map(move |index| [index / channels, y, index % channels]))
+    }
+
     /// The lowest and highest finite sample, if there is one.
     pub(crate) fn range(&self) -> Option<(f64, f64)> {
         let finite = self.values().filter(|value| value.is_finite());

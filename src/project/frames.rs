@@ -13,7 +13,7 @@ use crate::{Error, Image, Result};
 pub struct FileStamp {
     bytes: Option<u64>,
     modified: Option<SystemTime>,
-    /// A copy can keep its original's size and time, but not these.
+    /// A copy can keep its original's size and time, but not these. Windows has only a time of creation.
     inode_and_change: (u64, i64, i64),
 }
 
@@ -25,7 +25,9 @@ impl FileStamp {
             use std::os::unix::fs::MetadataExt;
             (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
         };
-        #[cfg(not(unix))]
+        #[cfg(windows)]
+        let inode_and_change = (std::os::windows::fs::MetadataExt::creation_time(&metadata), 0, 0);
+        #[cfg(not(any(unix, windows)))]
         let inode_and_change = Default::default();
         Self { bytes: Some(metadata.len()), modified: metadata.modified().ok(), inode_and_change }
     }
@@ -114,10 +116,14 @@ pub(super) fn is_picture(path: &Path) -> bool {
 
 fn files_of(source: &Path) -> Result<Vec<PathBuf>> {
     let text = source.to_string_lossy();
+    // On Windows no shell expands a pattern, and `*.jpg` must find a camera's IMG.JPG.
+    let patterns = glob::MatchOptions { case_sensitive: !cfg!(windows), ..glob::MatchOptions::new() };
     let mut files: Vec<_> = if source.is_dir() {
         let entries = source.read_dir().map_err(|cause| Error::from(cause).reading(source))?;
         entries.filter_map(|entry| Some(entry.ok()?.path())).filter(|path| is_picture(path)).collect()
-    } else if let (false, true, Ok(found)) = (source.exists(), text.contains(['*', '?', '[']), glob::glob(&text)) {
+    } else if let (false, true, Ok(found)) =
+        (source.exists(), text.contains(['*', '?', '[']), glob::glob_with(&text, patterns))
+    {
         found.flatten().filter(|path| !path.is_dir()).collect()
     } else {
         return Ok(vec![source.to_owned()]);

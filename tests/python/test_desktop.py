@@ -1,15 +1,17 @@
-"""The real binary on a real X server: a file is dropped by the XDND protocol, and a box dragged with xdotool."""
+"""The real binary on an X server and under Weston: a file is dropped by the XDND protocol, and a box dragged."""
 
 import os
+import re
 import subprocess
 import time
 import tomllib
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from conftest import BINARY, ROOT, matchlight
-from Xlib import X, display
+from Xlib import X, display, protocol
 from Xlib.protocol import event
 
 
@@ -23,6 +25,8 @@ def eventually(look, what):
 
 class Desktop:
     def __init__(self, name, folder):
+        # Xlib would carry one server's event numbers over to the next.
+        protocol.display.Display.event_classes = event.event_class.copy()
         self.folder, self.server = folder, display.Display(name)
         self.environment = os.environ | {"DISPLAY": name, "MATCHLIGHT_STATE_DIR": str(folder / "state")}
         self.app = None
@@ -76,9 +80,18 @@ class Desktop:
         send("XdndPosition", 0, 400 << 16 | 300, X.CurrentTime, atom("XdndActionCopy"))
         eventually(is_finished, "the drop to be taken")
 
-    def saved_box(self):
+    def saved_steps(self):
         path = self.folder / "state/last.toml"
-        steps = tomllib.loads(path.read_text())["step"] if path.exists() else []
+        return tomllib.loads(path.read_text())["step"] if path.exists() else []
+
+    def nanoseconds_run(self):
+        """By the thread that draws, and by all threads."""
+        threads = Path(f"/proc/{self.app.pid}/task").iterdir()
+        times = {int(thread.name): int((thread / "schedstat").read_text().split()[0]) for thread in threads}
+        return np.array([times[self.app.pid], sum(times.values())])
+
+    def saved_box(self):
+        steps = self.saved_steps()
         return next((step["box"] for step in steps if "box" in step and steps[0]["kind"] == "file"), None)
 
 
@@ -86,6 +99,23 @@ class Desktop:
 def desktop(tmp_path):
     server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE)
     desktop = Desktop(f":{int(server.stdout.readline())}", tmp_path)
+    yield desktop
+    desktop.kill()
+    desktop.server.close()
+    server.terminate()
+    server.wait()
+
+
+@pytest.fixture
+def wayland(tmp_path):
+    """Its desktop has both displays, as a user's has."""
+    log, runtime = tmp_path / "weston.log", {"XDG_RUNTIME_DIR": str(tmp_path)}
+    Path("/tmp/.X11-unix").mkdir(exist_ok=True)
+    flags = ["--backend=headless-backend.so", "--xwayland", "--use-pixman", "--socket=wayland", f"--log={log}"]
+    server = subprocess.Popen(["weston", *flags], env=os.environ | runtime)
+    listening = eventually(lambda: re.search(r"on display (:\d+)", log.read_text()) if log.exists() else None, "Weston")
+    desktop = Desktop(listening[1], tmp_path)
+    desktop.environment |= runtime | {"WAYLAND_DISPLAY": "wayland"}
     yield desktop
     desktop.kill()
     desktop.server.close()
@@ -131,3 +161,32 @@ def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
     eventually(lambda: None if shows_boxes() else True, "the window to go")
     desktop.start()
     eventually(shows_boxes, "the last state to come back")
+
+
+def test_a_drop_is_taken_on_a_wayland_desktop(wayland):
+    wayland.start()
+    wayland.drop(ROOT / "assets/samples/chelsea.png")
+    eventually(lambda: "chelsea.png" in str(wayland.saved_steps()) or None, "the dropped picture")
+
+
+def test_the_window_opens_on_wayland_alone_though_its_saved_adapter_has_gone(wayland, tmp_path):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state/settings.toml").write_text('version = 1\nadapter = "Unplugged on vulkan"\n')
+    wayland.app = subprocess.Popen([BINARY], env=wayland.environment | {"DISPLAY": ""})
+    eventually(lambda: wayland.saved_steps() or None, "the sample to be kept")
+    assert wayland.app.poll() is None
+
+
+def test_an_idle_window_draws_nothing(desktop):
+    desktop.start()
+    desktop.drop(ROOT / "assets/samples/chelsea.png")
+    eventually(lambda: "chelsea.png" in str(desktop.saved_steps()) or None, "the dropped picture")
+
+    def sleeps_for_three_seconds():
+        before = desktop.nanoseconds_run()
+        time.sleep(3)
+        drawing, in_all = desktop.nanoseconds_run() - before
+        # The accessibility library has a thread that wakes twice a second.
+        return drawing == 0 and in_all < 10_000_000
+
+    assert any(sleeps_for_three_seconds() for _ in range(20))

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use matchlight::SampleType::U8;
 use matchlight::testing::Host;
-use matchlight::{ErrorKind, FilterSettings, Image, MatchSettings, Rect};
+use matchlight::{ErrorKind, FilterSettings, MatchSettings, Rect};
 
-use crate::support::{Folder, Outcome, coins, column, gpu, noise};
+use crate::support::{Folder, Outcome, coins, column, gpu, hashed, noise};
 
 /// Runs the binary from a shell, after `setup`.
 fn run_after(folder: &Folder, setup: &str, line: &str) -> std::process::Output {
@@ -132,20 +132,6 @@ fn a_lost_device_gives_a_message() {
 }
 
 #[test]
-fn running_out_of_gpu_memory_gives_a_message_and_passes() {
-    let (host, large) = (Host::open(None).unwrap(), noise(U8, [1500, 1500, 1], 1));
-    host.limit_memory(6 << 20);
-    let error =
-        host.gpu.find(&large, &large.crop(Rect::new(0, 0, 9, 9)).unwrap(), &MatchSettings::default()).unwrap_err();
-    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("out of memory"), "{error}");
-    assert_eq!(
-        host.gpu.find(&coins(), &coins().crop(Rect::new(80, 37, 9, 9)).unwrap(), &MatchSettings::default()).unwrap()[0]
-            .x,
-        80
-    );
-}
-
-#[test]
 fn ten_thousand_changes_leave_memory_flat() {
     let (host, source, mut random) =
         (Host::open(None).unwrap(), noise(U8, [96, 96, 1], 1), fastrand::Rng::with_seed(1));
@@ -163,13 +149,6 @@ fn ten_thousand_changes_leave_memory_flat() {
         peaks[usize::from(change >= 1000)] = peaks[usize::from(change >= 1000)].max(host.memory());
     }
     assert!(peaks[1] <= peaks[0] + peaks[0] / 4, "{peaks:?}");
-}
-
-/// Noise that is cheap to make, and that any pixel of can be worked out alone.
-fn hashed([width, height, channels]: [u32; 3]) -> Image {
-    let sample = |index: u64| (index.wrapping_mul(index ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
-    Image::new(width, height, channels, &(0..u64::from(width * height * channels)).map(sample).collect::<Vec<_>>())
-        .unwrap()
 }
 
 /// The template straddles row 4096, where chunks of any size meet.

@@ -1,5 +1,6 @@
 //! All integration tests, in one binary because linking is slow.
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
+#![cfg_attr(not(unix), allow(unused, reason = "tests that need links, signals or a shell are left out"))]
 
 mod command_line;
 mod counting;
@@ -8,6 +9,7 @@ mod filters;
 mod formats;
 mod library;
 mod linear;
+mod machines;
 mod matching;
 mod math;
 mod orbitals;

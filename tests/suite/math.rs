@@ -6,10 +6,15 @@ use matchlight::{ErrorKind, Image};
 use strum::VariantArray;
 
 use crate::reference::math::Expression;
-use crate::support::{Folder, coins, gpu, image, noise, small_gpu, values};
+use crate::support::{Folder, HOST, coins, gpu, image, noise, small_gpu, values};
 
 fn row(sample: SampleType, values: &[f64]) -> Image {
     image(sample, [values.len() as u32, 1, 1], |x, _, _| values[x as usize])
+}
+
+/// Those that this adapter computes in. `machines.rs` tests what becomes of f64 elsewhere.
+fn floats() -> &'static [SampleType] {
+    if HOST.has_f64() { &[F32, F64] } else { &[F32] }
 }
 
 fn is_close(found: f64, expected: f64, relative: f64, absolute: f64) -> bool {
@@ -40,9 +45,13 @@ fn random_expressions_agree_with_the_interpreter() {
             "{text}"
         );
         refused += u32::from(expected.is_none());
-        if expected.is_some() && run < 200 {
+        let reads_f64 = named.iter().any(|(name, image)| image.sample_type() == F64 && text.contains(name));
+        if expected.is_some() && run < 200 && (HOST.has_f64() || !reads_f64) {
+            let found = match gpu().math(&text, &named) {
+                Err(error) if !HOST.has_f64() && error.to_string().contains("needs f64") => continue,
+                found => found.unwrap(),
+            };
             run += 1;
-            let found = gpu().math(&text, &named).unwrap();
             let expected = (0..23).flat_map(|x| expression.evaluate(&images, x).unwrap().lanes);
             let relative = match found.sample_type() {
                 F32 => 1e-6,
@@ -63,7 +72,9 @@ fn every_type_and_lane_count_passes_through() {
         SampleType::VARIANTS.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
     {
         let source = noise(sample, [19, 5, channels], 1);
-        assert_eq!(gpu().math("a", &[("a", &source)]).unwrap(), source);
+        let kept = if sample == F64 && !HOST.has_f64() { F32 } else { sample };
+        let expected = image(kept, [19, 5, channels], |x, y, channel| source.value(x, y, channel));
+        assert_eq!(gpu().math("a", &[("a", &source)]).unwrap(), expected);
     }
 }
 
@@ -97,7 +108,8 @@ fn the_documented_cases_hold() {
         ("mix(a, 20, 0.25)", U8, &[100.0], F32, &[80.0]),
         ("vec3(pow(a, 2), hypot(a, 4), sqrt(a * a))", U8, &[3.0], F32, &[9.0, 5.0, 3.0]),
     ];
-    for &(expression, from, inputs, to, expected) in cases {
+    let is_possible = |case: &&Case<'_>| HOST.has_f64() || (case.1 != F64 && case.3 != F64);
+    for &(expression, from, inputs, to, expected) in cases.iter().filter(is_possible) {
         let found = gpu().math(expression, &[("a", &row(from, inputs))]).unwrap();
         assert_eq!((found.sample_type(), &values(&found)[..]), (to, expected), "{expression}");
     }
@@ -186,7 +198,7 @@ fn functions_of_one_argument_follow_libm() {
         ("acosh", libm::acosh),
         ("atanh", libm::atanh),
     ];
-    for sample in [F32, F64] {
+    for &sample in floats() {
         let a = row(sample, &arguments(sample));
         for (name, function) in functions {
             let found = gpu().math(&format!("{name}(a)"), &[("a", &a)]).unwrap();
@@ -200,7 +212,7 @@ fn functions_of_one_argument_follow_libm() {
 
 #[test]
 fn functions_of_two_arguments_follow_libm() {
-    for sample in [F32, F64] {
+    for &sample in floats() {
         let list = arguments(sample);
         let [a, b] = [0, 1].map(|axis| image(sample, [400, 400, 1], |x, y, _| list[[x, y][axis] as usize]));
         let (first, second) = (values(&a), values(&b));
@@ -292,7 +304,7 @@ fn the_command_line_evaluates_and_explains_mistakes() {
 fn halves_round_to_even_from_both_kinds_of_float() {
     let large = [-2_147_483_647.5, 2_147_483_646.5, 0.499_999_999_999_999_94, -0.500_000_000_000_000_1];
     let numbers: Vec<_> = (-40..40).map(|quarters| f64::from(quarters) / 4.0).chain(large).collect();
-    for sample in [F32, F64] {
+    for &sample in floats() {
         let source = row(sample, &numbers);
         for (cast, low, high) in [("i32(a)", i32::MIN.into(), i32::MAX.into()), ("u32(a)", 0.0, u32::MAX.into())] {
             let expected: Vec<_> =

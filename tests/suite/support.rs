@@ -5,13 +5,18 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use matchlight::testing::Host;
+use matchlight::testing::{Host, Setup};
 use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
 
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host::open(None).unwrap());
 
 pub fn gpu() -> &'static Gpu {
     &HOST.gpu
+}
+
+/// A device of its own. `gpu/disguise.rs` has the words.
+pub fn disguised(words: &str) -> Host {
+    Host::open_as(&Setup { disguise: words.parse().unwrap(), ..Setup::usual().unwrap() }).unwrap()
 }
 
 /// A caller's device with no optional features, WebGPU's default limits and 1 MiB bindings, so that small images
@@ -191,4 +196,11 @@ pub fn with_frames(count: u32) -> Folder {
 
 pub fn save_frame(folder: &Folder, frame: u32, left: u32) {
     folder.save(&format!("frames/shot{frame}.png"), &coins().crop(Rect::new(left, 0, 200, 150)).unwrap());
+}
+
+/// Noise that is cheap to make, and that any pixel of can be worked out alone.
+pub fn hashed([width, height, channels]: [u32; 3]) -> Image {
+    let sample = |index: u64| (index.wrapping_mul(index ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
+    Image::new(width, height, channels, &(0..u64::from(width * height * channels)).map(sample).collect::<Vec<_>>())
+        .unwrap()
 }

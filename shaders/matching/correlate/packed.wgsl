@@ -1,5 +1,6 @@
 // Exact u8 matching by packed dot products. A thread keeps 4 × `rows` windows in registers.
 // When `fused`, it finishes their scores; otherwise it adds one piece's sums to 64-bit totals.
+#include "common/bytes.wgsl"
 #include "common/grid.wgsl"
 
 struct Params {
@@ -40,7 +41,7 @@ struct Params {
 const ONES = 0x01010101u;
 
 fn dots(a: vec4u, b: vec4u) -> vec4u {
-    return vec4u(dot4U8Packed(a.x, b.x), dot4U8Packed(a.y, b.y), dot4U8Packed(a.z, b.z), dot4U8Packed(a.w, b.w));
+    return vec4u(dot_bytes(a.x, b.x), dot_bytes(a.y, b.y), dot_bytes(a.z, b.z), dot_bytes(a.w, b.w));
 }
 
 // ΣI and ΣI² of four neighbouring windows.
@@ -58,11 +59,11 @@ fn row_sums(start: u32) -> Sums {
     let entering = (last >> spare_bits) | ((planes[start + whole + 1u] << 1u) << (31u - spare_bits));
     let leaving = planes[start];
     let rest = last & ((1u << spare_bits) - 1u);
-    var first = vec2u(dot4U8Packed(rest, ONES), dot4U8Packed(rest, rest));
+    var first = vec2u(dot_bytes(rest, ONES), dot_bytes(rest, rest));
     for (var word = 0u; word < whole; word += 4u) {
         #for k in range(4)
         let word{{ k }} = select(0u, planes[start + word + {{ k }}u], word + {{ k }}u < whole);
-        first += vec2u(dot4U8Packed(word{{ k }}, ONES), dot4U8Packed(word{{ k }}, word{{ k }}));
+        first += vec2u(dot_bytes(word{{ k }}, ONES), dot_bytes(word{{ k }}, word{{ k }}));
         #endfor
     }
     const STEPS = vec4u(0u, 0xffu, 0xffffu, 0xffffffu);

@@ -110,7 +110,24 @@ fn menu(ui: &mut Ui, context: &Context<'_>, groups: &[&[Command]]) {
             recent_files(ui, context);
             recoverable_work(ui, context);
         }
+        if group.contains(&Command::LightTheme) {
+            adapters(ui, context);
+        }
     }
+}
+
+fn adapters(ui: &mut Ui, context: &Context<'_>) {
+    ui.menu_button("Adapter", |ui| {
+        for label in [None].into_iter().chain(context.graphics.adapters.iter().cloned().map(Some)) {
+            let (text, command) = (label.clone().unwrap_or("The fastest".into()), Command::UseAdapter(label));
+            if ui
+                .add(Button::new(text).selected(command.is_on(context)).wrap_mode(egui::TextWrapMode::Extend))
+                .clicked()
+            {
+                context.send(command);
+            }
+        }
+    });
 }
 
 fn recent_files(ui: &mut Ui, context: &Context<'_>) {

@@ -16,8 +16,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             toasts.log_button(ui);
             ui.weak(context.machine.adapter());
-            if !context.recipe.steps.is_empty() {
-                let timing = context.timing();
+            let timing = context.timing();
+            if !context.recipe.steps.is_empty() && !timing.total.is_zero() {
                 let clock = if timing.is_wall_time { "wall time" } else { "on the GPU" };
                 ui.separator();
                 ui.label(format!("{} {clock}", widgets::duration(timing.total)));

@@ -135,7 +135,8 @@ fn describe(ui: &Ui, context: &Context<'_>, step: &Step, label: &str, room: Rect
 
     let is_timed = !step.off && !context.live.is_out_of_date(&step.name);
     let output = context.output(&step.name).filter(|output| is_timed && !output.timing.total.is_zero());
-    let time = output.map(|output| widgets::duration(context.machine.timing(output.timing.clone()).total));
+    let timing = output.map(|output| context.machine.timing(output.timing.clone()));
+    let time = timing.map(|timing| widgets::duration(timing.total) + if timing.is_wall_time { " wall" } else { "" });
     let time = widgets::line(ui, room, Align2::RIGHT_BOTTOM, &time.unwrap_or_default(), theme::small(), colours.weak);
     let (room, setting) = (room.with_max_x(time.left() - GAP), main_setting(context, step));
     widgets::line(ui, room, Align2::LEFT_BOTTOM, &setting, theme::small(), colours.weak);

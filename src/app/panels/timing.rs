@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 }
 
 fn passes(ui: &mut Ui, timing: &Timing) {
-    let title = if timing.is_wall_time { "Wall time: this adapter has no timestamps" } else { "GPU time by pass" };
+    let title = if timing.is_wall_time { "Wall time: this adapter gave no timestamps" } else { "GPU time by pass" };
     ui.label(RichText::new(title).small().weak());
     let slowest = timing.passes.iter().map(|(_, time)| *time).max().unwrap_or_default();
     egui::ScrollArea::vertical().min_scrolled_height(0.0).auto_shrink(false).show(ui, |ui| {

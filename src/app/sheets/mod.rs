@@ -5,6 +5,7 @@ mod filters;
 mod help;
 mod palette;
 mod samples;
+mod selftest;
 mod tile;
 
 use eframe::egui::{self, Align, Align2, Layout, RichText, Ui};
@@ -21,12 +22,13 @@ pub struct Sheets {
     palette: palette::Palette,
     samples: samples::Gallery,
     filters: filters::Gallery,
+    selftest: selftest::Selftest,
 }
 
 impl Sheets {
     pub fn show(&mut self, egui: &egui::Context, context: &Context<'_>) {
         let Some(sheet) = context.view.sheet else {
-            (self.palette, self.filters) = Default::default();
+            (self.palette, self.filters, self.selftest) = Default::default();
             return;
         };
         let id = egui::Id::unique(("sheet", sheet as u8));
@@ -37,6 +39,7 @@ impl Sheets {
         let modal = egui::Modal::new(id).area(area).frame(theme::sheet(egui)).backdrop_color(theme::VEIL);
         let shown = modal.show(egui, |ui| match sheet {
             Sheet::Help => help::show(ui, context),
+            Sheet::Selftest => self.selftest.show(ui, context),
             Sheet::Palette => self.palette.show(ui, context),
             Sheet::Samples => self.samples.show(ui, context),
             Sheet::Filters => self.filters.show(ui, context),

@@ -7,7 +7,7 @@ use eframe::egui::{TextureId, Vec2};
 use eframe::egui_wgpu::RenderState;
 use glam::DVec2;
 
-use crate::app::lazy::{self, Graphics, Lazy};
+use crate::app::lazy::{Graphics, Lazy};
 use crate::gpu::GpuImage;
 use crate::ops::view::{self, Levels, Patch, Style};
 
@@ -97,7 +97,7 @@ impl Layer {
 }
 
 fn register(state: RenderState, size: [u32; 2]) -> Registered {
-    let texture = lazy::texture(
+    let texture = view::texture(
         &state.device,
         size,
         wgpu::TextureFormat::Rgba8Unorm,

@@ -1,9 +1,9 @@
 //! `median-SIZE[-rgb][-TYPE][-SHAPE][-PATH]-K`, and the same for `min`.
 
 use super::{Case, Family, image_case, layout_of, noise, resident, word};
-use crate::ops::filter;
+use crate::ops::{filter, reference};
 use crate::pixels::Layout;
-use crate::{FilterOp, FilterSettings, Gpu, Result, Shape};
+use crate::{FilterOp, FilterSettings, Gpu, Result};
 
 pub const FAMILY: Family = Family { names, prepare };
 
@@ -31,19 +31,13 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, settings: FilterSettings) -> Resu
     let pixels = noise(layout, 1)?;
     let image = resident(gpu, &pixels)?;
     let FilterSettings { op, size, shape, .. } = settings;
-    let expected = move |x: u32, y: u32, channel| {
-        let reach = size as i32 / 2;
-        let offsets = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy)));
-        let sample = |(dx, dy)| {
-            pixels.value(
-                x.saturating_add_signed(dx).min(layout.width - 1),
-                y.saturating_add_signed(dy).min(layout.height - 1),
-                channel,
-            )
-        };
-        let mut samples: Vec<_> = offsets.filter(|&(dx, dy)| Shape::covers(shape, size, dx, dy)).map(sample).collect();
-        samples.sort_by(f64::total_cmp);
-        samples[if op == FilterOp::Min { 0 } else { samples.len() / 2 }]
-    };
-    Ok(image_case(name, move |job| filter::record(job, &image, None, &settings), expected, 0.0))
+    let offsets: Vec<_> = reference::offsets([size / 2; 2]).filter(|&[dx, dy]| shape.covers(size, dx, dy)).collect();
+    let rank = if op == FilterOp::Min { 0 } else { offsets.len() / 2 };
+    let expected = move |x, y, channel| reference::ranked(reference::around(&pixels, &offsets, [x, y, channel]), rank);
+    Ok(image_case(
+        name,
+        move |job| job.gpu().clone().block_on(filter::record(job, &image, None, &settings)),
+        expected,
+        0.0,
+    ))
 }

@@ -34,5 +34,10 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, sigma: f64) -> Result<Case> {
         sum / total
     };
     let tolerance = 1e-5 * layout.sample.full_scale();
-    Ok(image_case(name, move |job| filter::record(job, &image, None, &settings), expected, tolerance))
+    Ok(image_case(
+        name,
+        move |job| job.gpu().clone().block_on(filter::record(job, &image, None, &settings)),
+        expected,
+        tolerance,
+    ))
 }

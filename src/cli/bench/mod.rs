@@ -97,8 +97,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             median_us(runs.iter().map(|run| run.timing.total)),
             percentile_us(runs.iter().map(|run| run.wall), if is_drag { 99 } else { 50 }),
         );
-        if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[0].path))? {
+        if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[runs.len() - 1].path))? {
             break;
+        }
+        if runs.iter().any(|run| run.timing.is_wall_time) {
+            console::note("the adapter gave no timestamps, so that gpu_us is the wall time of its submissions.");
         }
         if arguments.profile {
             profile(&gpu, &mut case)?;
@@ -211,6 +214,6 @@ fn image_case(
 
 fn wrong_answer(name: &str, detail: impl std::fmt::Display) -> Error {
     Error::gpu(format!(
-        "{name} gave a wrong answer ({detail}). Please report this with the output of `matchlight info`."
+        "{name} gave a wrong answer ({detail}). Please report this with the output of `matchlight selftest`."
     ))
 }

@@ -10,7 +10,7 @@ use crate::gpu::{GpuImage, Job};
 use crate::{Image, Result};
 
 /// Records the filter, and says which path it takes. `footprint` is a rank filter's cells, or a kernel's weights.
-pub fn record(
+pub async fn record(
     job: &mut Job,
     image: &GpuImage,
     footprint: Option<&Image>,
@@ -19,5 +19,5 @@ pub fn record(
     if settings.op.is_linear() {
         return linear::filter(job, image, footprint, settings);
     }
-    rank::filter(job, image, footprint, settings).map(|(result, path)| (result, path.name()))
+    rank::filter(job, image, footprint, settings).await.map(|(result, path)| (result, path.name()))
 }

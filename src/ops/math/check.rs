@@ -109,7 +109,7 @@ pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: boo
             return mistake(
                 span,
                 "this needs f64, which this adapter lacks",
-                "Use f32 images and `f32(...)`, or a Vulkan adapter.",
+                "Use `f32(...)`, or an adapter that has it.",
             );
         }
     }

@@ -8,9 +8,10 @@ mod parser;
 mod program;
 mod promotion;
 
+use crate::background::in_background;
 use crate::gpu::{GpuImage, Job};
 use crate::pixels::Layout;
-use crate::{Error, Result};
+use crate::{Error, Image, Result, SampleType};
 use program::Program;
 
 const MAX_EXPRESSION_BYTES: usize = 64 << 10;
@@ -26,15 +27,23 @@ fn compile(expression: &str, images: &[(&str, Layout)], has_f64: bool) -> Result
 
 /// The type and channel count that an expression would yield, for images given as name, type and channel count.
 #[cfg(feature = "testing")]
-pub fn check_expression(
-    expression: &str,
-    images: &[(&str, crate::SampleType, u32)],
-) -> Result<(crate::SampleType, u32)> {
+pub fn check_expression(expression: &str, images: &[(&str, SampleType, u32)]) -> Result<(SampleType, u32)> {
     let images: Vec<_> = images
         .iter()
         .map(|&(name, sample, channels)| (name, Layout { width: 1, height: 1, channels, sample }))
         .collect();
     compile(expression, &images, true).map(|program| (program.result_type(), program.result.len() as u32))
+}
+
+/// The image as an expression can read it on this adapter, with a note if that changes it.
+pub async fn readable(job: &mut Job, name: &str, image: &GpuImage) -> Result<(GpuImage, Option<String>)> {
+    if image.layout().sample != SampleType::F64 || job.capabilities().has_f64 {
+        return Ok((image.clone(), None));
+    }
+    let (wide, layout) = (image.download(job).await?, Layout { sample: SampleType::F32, ..image.layout() });
+    let narrow = in_background(move || Image::from_fn(layout, |x, y, channel| wide.value(x, y, channel))).await?;
+    let note = format!("this adapter has no f64, so `{name}` is rounded to f32 first.");
+    Ok((GpuImage::upload(job, &narrow).await?, Some(note)))
 }
 
 pub fn evaluate(job: &mut Job, expression: &str, images: &[(&str, &GpuImage)]) -> Result<GpuImage> {

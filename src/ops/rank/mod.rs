@@ -4,14 +4,16 @@ mod bit_planes;
 mod extrema;
 mod footprint;
 mod network;
+mod spot_check;
 
-use crate::gpu::{GpuImage, Job};
+use crate::choice::Choice;
+use crate::gpu::{Audition, GpuImage, Job, Paths};
 use crate::ops::{math, neighbourhood};
 use crate::{Error, FilterOp, FilterPath, FilterSettings, Image, Result, SampleType};
 use footprint::Footprint;
 
 /// Records the filter, and says which path it takes.
-pub fn filter(
+pub async fn filter(
     job: &mut Job,
     image: &GpuImage,
     custom: Option<&Image>,
@@ -29,27 +31,36 @@ pub fn filter(
         FilterOp::Max | FilterOp::Close => highest,
         _ => 0,
     };
-    let path = choose(&footprint, first_rank, settings.path).map_err(|error| error.of_key("settings.path"))?;
-    let select = |job: &mut Job, image: &GpuImage, rank| {
-        neighbourhood::filter(job, image, sample, footprint.reach(), settings.border, |job, block| match path {
-            FilterPath::Network => {
-                network::record(job, block, &footprint, rank);
-                Ok(())
-            }
-            FilterPath::Extrema => extrema::record(job, block, &footprint, rank == 0),
-            _ => bit_planes::record(job, block, &footprint, rank),
-        })
+    let path = choose(job.gpu().paths(), &footprint, first_rank, settings.path)?;
+    let select = async |job: &mut Job, image: &GpuImage, rank| {
+        let result =
+            neighbourhood::filter(job, image, sample, footprint.reach(), settings.border, |job, block| match path {
+                FilterPath::Network => {
+                    network::record(job, block, &footprint, rank);
+                    Ok(())
+                }
+                FilterPath::Extrema => extrema::record(job, block, &footprint, rank == 0),
+                _ => bit_planes::record(job, block, &footprint, rank),
+            })?;
+        let layout = image.layout();
+        let kind = (sample, layout.channels, layout.width.is_multiple_of(16), footprint.count(), rank);
+        if let Some(audition) = Audition::begin(job, path.name(), kind).await? {
+            job.run().await?;
+            let mismatch = spot_check::mismatch(&mut job.sibling(), [image, &result], &footprint, rank).await?;
+            audition.end(job, mismatch)?;
+        }
+        Ok::<_, Error>(result)
     };
-    let first = select(job, image, first_rank)?;
+    let first = select(job, image, first_rank).await?;
     let result = match settings.op {
-        FilterOp::Open => select(job, &first, highest)?,
-        FilterOp::Close => select(job, &first, 0)?,
+        FilterOp::Open => select(job, &first, highest).await?,
+        FilterOp::Close => select(job, &first, 0).await?,
         FilterOp::TopHat => {
-            let opened = select(job, &first, highest)?;
+            let opened = select(job, &first, highest).await?;
             difference(job, image, &opened)?
         }
         FilterOp::Gradient => {
-            let dilated = select(job, image, highest)?;
+            let dilated = select(job, image, highest).await?;
             difference(job, &dilated, &first)?
         }
         _ => first,
@@ -76,19 +87,25 @@ fn check(settings: &FilterSettings, sample: SampleType) -> Result<()> {
     Ok(())
 }
 
-fn choose(footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<FilterPath> {
+fn choose(paths: &Paths, footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<FilterPath> {
     let is_small = footprint.side() <= network::MAX_SIDE;
     let is_separable = (rank == 0 || rank == footprint.count() - 1) && footprint.rectangles().is_some();
-    match wanted {
-        FilterPath::Auto if is_small => Ok(FilterPath::Network),
-        FilterPath::Auto if is_separable => Ok(FilterPath::Extrema),
-        FilterPath::Auto => Ok(FilterPath::BitPlanes),
-        FilterPath::Network if !is_small => Err(Error::input("the network path stops at size 5. Use the `auto` path.")),
+    let refused = |message: &str| Err(Error::input(format!("{message} Use the `auto` path.")).of_key("settings.path"));
+    let fastest_first = match wanted {
+        FilterPath::Auto => [
+            is_small.then_some(FilterPath::Network),
+            is_separable.then_some(FilterPath::Extrema),
+            Some(FilterPath::BitPlanes),
+        ],
+        FilterPath::Network if !is_small => return refused("the network path stops at size 5."),
         FilterPath::Extrema if !is_separable => {
-            Err(Error::input("the extrema path needs a min or max over a box, cross or disk. Use the `auto` path."))
+            return refused("the extrema path needs a min or max over a box, cross or disk.");
         }
-        forced => Ok(forced),
-    }
+        forced => [Some(forced), None, None],
+    };
+    let possible = || fastest_first.into_iter().flatten();
+    let refusal = || paths.refusal(&possible().map(Choice::name).collect::<Vec<_>>());
+    possible().find(|path| paths.is_sound(path.name())).ok_or_else(refusal)
 }
 
 /// `a − b`, saturated to their type.

@@ -75,7 +75,7 @@ pub fn text_for(recipe: &Recipe, path: &Path) -> Result<String> {
         if own.as_os_str().is_empty() {
             *own = ".".into();
         }
-        if let Some(text) = own.to_str().filter(|_| cfg!(windows)) {
+        if let Some(text) = own.to_str().filter(|_| cfg!(windows) && own.is_relative()) {
             *own = text.replace('\\', "/").into();
         }
     }

@@ -60,7 +60,12 @@ impl<'a> Plain<'a> {
 pub fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
     let text = if text.starts_with(['-', '=']) { format!("./{text}") } else { text.into_owned() };
-    shlex::try_quote(&text).map_or_else(|_| "''".into(), Into::into)
+    word(&text)
+}
+
+/// Both of Windows' shells take double quotes, which its file names cannot hold, and no escapes.
+fn word(text: &str) -> String {
+    if cfg!(windows) { format!("\"{text}\"") } else { shlex::try_quote(text).map_or_else(|_| "''".into(), Into::into) }
 }
 
 /// `None` if the recipe does more than one command can say.
@@ -77,9 +82,8 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
         words.extend(plain.templates.iter().map(|template| format!("-t {}", quoted(template))));
     }
     for (kind, rect) in &plain.boxes {
-        let word = kind
-            .map_or(rect.to_string(), |kind| shlex::try_quote(&format!("{kind}={rect}")).unwrap_or_default().into());
-        words.push(format!("--template-box{}{word}", if kind.is_some() { '=' } else { ' ' }));
+        let value = kind.map_or(rect.to_string(), |kind| word(&format!("{kind}={rect}")));
+        words.push(format!("--template-box{}{value}", if kind.is_some() { '=' } else { ' ' }));
     }
     words.extend(step.limits.iter().map(|limit| format!("--keep-mean {}={}:{}", limit.channel, limit.from, limit.to)));
     let when = |is_set: bool, word: String| is_set.then_some(word);

@@ -82,8 +82,9 @@ fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
     let options = Options { state_folder: Some(folder.path("state")), ..Options::default() };
     let mut window = Window::with(&host, [1024, 640], options.clone());
     window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
-    host.limit_memory(host.memory() + (4 << 20));
+    host.limit_memory(0);
     assert!(window.drop(&[folder.save("large.npy", &noise(U8, [3000, 3000, 4], 1))]).shows("out of memory"));
+    host.limit_memory(u64::MAX);
     assert_eq!(window.click("Undo").best(), (80, 37, 41, 38));
     window.key(Modifiers::ALT, Key::ArrowRight);
     host.lose_device();

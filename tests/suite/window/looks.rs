@@ -1,4 +1,4 @@
-//! Views in both themes, at the smallest window, on a plain screen and on one of twice the density.
+//! Views in both themes, in a small window, on a plain screen and on one of twice the density.
 
 use std::fs;
 
@@ -79,6 +79,13 @@ fn sample_gallery() {
 fn palette() {
     each_look("palette", |window, _| {
         window.menu("File", "New").click("Commands").type_in("Command", "count");
+    });
+}
+
+#[test]
+fn selftest() {
+    each_look("selftest", |window, _| {
+        window.menu("Help", "Self-test");
     });
 }
 

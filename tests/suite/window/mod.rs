@@ -9,6 +9,7 @@ mod documents;
 mod editing;
 mod files;
 mod looks;
+mod machines;
 mod prints;
 mod screenshots;
 mod tour;
@@ -43,7 +44,7 @@ impl egui::DroppedFile for Dropped {
 struct Window(Harness<'static, App>);
 
 impl Window {
-    /// At the smallest size that the window allows.
+    /// At a size that leaves little room to spare.
     fn new() -> Self {
         Self::with(&HOST, [1024, 640], Options::default())
     }

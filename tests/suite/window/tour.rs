@@ -53,7 +53,7 @@ impl Tour {
 #[ignore = "it makes the README's pictures"]
 fn animation() {
     let (folder, mut tour) = (Folder::new(), Tour::new());
-    let names = ["coins", "speckled", "nuclei", "sparse-nuclei", "galaxies", "cat"];
+    let names = ["coins", "speckled", "nuclei", "sparse-nuclei", "toolbar", "cat"];
     for name in names {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }

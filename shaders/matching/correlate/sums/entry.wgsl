@@ -1,4 +1,5 @@
 // A pair of exact sums, ΣI and ΣI², which may wrap: only differences are used, and those fit.
+#include "common/bytes.wgsl"
 #if wide
 alias Entry = vec4u;
 

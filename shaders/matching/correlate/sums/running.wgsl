@@ -50,6 +50,6 @@ fn row_sums(plane: u32, quad: u32, wanted_row: u32) -> Quad {
 #if not wide
 
 fn byte_sums(word: u32, kept: u32) -> Entry {
-    return Entry(dot4U8Packed(word, kept & 0x01010101u), dot4U8Packed(word, word & kept));
+    return Entry(dot_bytes(word, kept & 0x01010101u), dot_bytes(word, word & kept));
 }
 #endif

@@ -136,7 +136,7 @@ fn main(thread: Thread) {
             let within = add(add(entry_of(before.x), entry_of(before.y)), entry_of(before.z));
             #else
             let before = loaded{{ k }} & ((1u << (at.x % 4u * 8u)) - 1u);
-            let within = Entry(dot4U8Packed(before, 0x01010101u), dot4U8Packed(before, before));
+            let within = Entry(dot_bytes(before, 0x01010101u), dot_bytes(before, before));
             #endif
             let row = add(left{{ k }}, within);
             #if phase == "fill"

@@ -8,8 +8,10 @@ mod fft_plan;
 mod packed;
 mod pieces;
 mod planes;
+mod route;
 mod score_map;
 mod scored;
+mod spot_check;
 mod transform;
 mod window_sums;
 

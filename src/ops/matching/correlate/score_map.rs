@@ -1,16 +1,19 @@
-//! Picks a path and computes the score of every window.
+//! Computes the score of every window.
 
-use super::fft_plan::Plan;
 use super::pieces::{Pieces, Summary};
-use super::{direct, fft, packed};
-use crate::gpu::{Capabilities, GpuImage, Job};
+use super::route::{self, Route};
+use super::{direct, fft, packed, spot_check};
+use crate::choice::Choice;
+use crate::gpu::{Audition, GpuImage, Job};
 use crate::ops::matching::prepare::{NOT_FINITE, Problem, SceneWork};
 use crate::ops::matching::{Blank, MatchPath};
 use crate::ops::stats;
-use crate::{Error, Method, Result, SampleType};
+use crate::{Error, Method, Result};
 
 /// Below this share of the scene's range, a template's own likeness is lost in an FFT's rounding.
 const FAINTEST_FOR_FFT: f32 = 1e-4;
+/// An FFT promises little for windows fainter than this share.
+const FAINTEST_CHECKED: f64 = 0.02;
 
 /// All that is known of one template's map, but the map.
 pub struct Facts {
@@ -25,48 +28,15 @@ pub struct Facts {
 impl Facts {
     /// The path that ran, never `Auto`.
     pub fn path(&self) -> MatchPath {
-        match self.route {
-            Route::Packed => MatchPath::Packed,
-            Route::Direct => MatchPath::Direct,
-            Route::Fft(_) => MatchPath::Fft,
-        }
+        self.route.path()
     }
 
     /// The map again, bit for bit, as one of several templates got it.
     pub async fn score_again(&self, job: &mut Job) -> Result<GpuImage> {
-        let recorded = Recorded::new(job, self.problem.clone(), self.route, &SceneWork::for_templates(2))?;
+        let recorded = Recorded::new(job, self.problem.clone(), self.route, &SceneWork::for_templates(2)).await?;
         job.run().await?;
         Ok(recorded.scores)
     }
-}
-
-#[derive(Clone, Copy)]
-enum Route {
-    Packed,
-    Direct,
-    Fft(Plan),
-}
-
-fn choose(problem: &Problem, wanted: MatchPath, capabilities: &Capabilities) -> Result<Route> {
-    let (scores, size) = (problem.map_layout().pixels(), problem.template_size());
-    // Too few threads leave most of a GPU idle while each walks the whole template.
-    let scores = if capabilities.is_software() { scores } else { scores.max(500_000) };
-    let can_pack = problem.sample() == SampleType::U8 && !problem.is_weighted();
-    let packed =
-        can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
-    let direct = Some((Route::Direct, scores.saturating_mul(direct::work_per_score(problem, size))));
-    let fft = || Plan::best(problem, capabilities).map(|(plan, work)| (Route::Fft(plan), work));
-    let chosen = match wanted {
-        MatchPath::Auto => [packed.or(direct), fft()].into_iter().flatten().min_by_key(|&(_, work)| work),
-        MatchPath::Packed => packed,
-        MatchPath::Direct => direct,
-        MatchPath::Fft => fft(),
-    };
-    let refusal = || match wanted {
-        MatchPath::Packed => Error::input("the packed path needs u8 images and no weighted mask. Use the `auto` path."),
-        _ => Error::limit("this adapter's limits leave no room for an FFT. Use the `auto` path."),
-    };
-    chosen.map(|(route, _)| route).ok_or_else(|| refusal().of_key("settings.path"))
 }
 
 /// A map whose passes are recorded, with the indices of its readbacks.
@@ -77,6 +47,7 @@ struct Recorded {
     template: Pieces,
     summary: usize,
     range: Option<usize>,
+    audition: Option<Audition>,
 }
 
 /// Scores all templates in one go.
@@ -88,18 +59,29 @@ pub async fn score_all(
 ) -> Result<Vec<(Facts, GpuImage)>> {
     let mut all = Vec::new();
     for problem in problems {
-        let route = choose(&problem, wanted, job.capabilities())?;
-        all.push(Recorded::new(job, problem, route, work)?);
+        let route = route::choose(job, &problem, wanted)?;
+        all.push(Recorded::new(job, problem, route, work).await?);
     }
+    let before = job.time_so_far();
     let reads = job.run().await?;
+    // A first run may include the driver's compiling.
+    if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
+        job.gpu().paths().note_time(route.case(problem), job.time_so_far().saturating_sub(before));
+    }
     let mut maps = Vec::new();
     for mut recorded in all {
         let (summary, span) = recorded.read(&reads);
         let deviation = (summary.spread / summary.weight).sqrt();
         if wanted == MatchPath::Auto && deviation > 0.0 && deviation < FAINTEST_FOR_FFT * span {
-            let route = choose(&recorded.problem, MatchPath::Packed, job.capabilities()).unwrap_or(Route::Direct);
-            recorded = Recorded::new(job, recorded.problem, route, work)?;
+            let route = route::exact(job, &recorded.problem)?;
+            recorded = Recorded::new(job, recorded.problem, route, work).await?;
             job.run().await?;
+        }
+        if let Some(audition) = recorded.audition.take() {
+            let faintest = FAINTEST_CHECKED * f64::from(span);
+            let mismatch =
+                spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
+            audition.end(job, mismatch)?;
         }
         maps.push(recorded.conclude(&summary, span)?);
     }
@@ -107,7 +89,7 @@ pub async fn score_all(
 }
 
 impl Recorded {
-    fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
+    async fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
         let scores = GpuImage::new(job, problem.map_layout())?;
         let piece_size = match route {
             Route::Packed => packed::piece_size(&problem, job.capabilities()),
@@ -122,7 +104,8 @@ impl Recorded {
         }?;
         let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
         let range = range.map(|range| job.request(&range, 0, 8));
-        Ok(Self { problem, route, scores, template, summary, range })
+        let audition = Audition::begin(job, route.path().name(), route.kind(&problem)).await?;
+        Ok(Self { problem, route, scores, template, summary, range, audition })
     }
 
     /// The template's summary, and the extent of the scene's values if the route needed it.

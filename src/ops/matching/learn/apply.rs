@@ -6,6 +6,7 @@ use super::features::{COLOUR, Features, Grid};
 use super::gather::Squares;
 use super::model::{Filters, Model, cell_for};
 use super::patch::{REACH, SIDE};
+use crate::choice::Choice;
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::ops::matching::correlate::score_all;
 use crate::ops::matching::matcher::{Aim, Blank, Candidates, Scored, Scoring};
@@ -60,7 +61,8 @@ pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, 
         }
     }
     // `Auto` would take small weights for a faint template, and score them again directly.
-    let maps = score_all(job, problems, MatchPath::Fft, &work).await?;
+    let path = if job.gpu().paths().is_sound(MatchPath::Fft.name()) { MatchPath::Fft } else { MatchPath::Direct };
+    let maps = score_all(job, problems, path, &work).await?;
     let scores = GpuImage::new(job, maps[0].1.layout())?;
     for (index, chunk) in scores.chunks().iter().enumerate() {
         let size = [scores.layout().width, chunk.rows.len() as u32];

@@ -13,6 +13,7 @@ use crate::pixels::Layout;
 use crate::{Result, SampleType};
 
 /// A score's low bits say which of its layer's poses gave it.
+const SHADER: &str = "matching/pose/coarse.wgsl";
 const TAG_BITS: u32 = 12;
 /// A step of the grid moves the template's corners by this many cells.
 const CORNER_STEP: f32 = 1.3;
@@ -137,7 +138,7 @@ pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, ei
     let room = TAPS_AT_ONCE.min(job.capabilities().binding_bytes as usize / 8);
     let most_taps = (4 * (grid.reach as usize).pow(2)).min(2 * MAX_TAPS);
     // One workgroup row of every pose in a batch should stay a short submission.
-    let affordable = (job.capabilities().work_per_submission() / (4096.0 * most_taps as f64)) as usize;
+    let affordable = (job.affordable_work(SHADER) / (4096.0 * most_taps as f64)) as usize;
     for (index, entries) in grid.entries.chunks((room / most_taps).min(affordable).max(1)).enumerate() {
         if index % 32 == 31 {
             // Frees the taps of the batches so far.
@@ -156,7 +157,7 @@ pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, ei
         }
         job.dispatch(
             plane
-                .bind(Dispatch::new("coarse poses", "matching/pose/coarse.wgsl"))
+                .bind(Dispatch::new("coarse poses", SHADER))
                 .define("tag_bits", TAG_BITS)
                 .param("either_polarity", either_polarity)
                 .param("layer_pitch", layers.pitch())

@@ -29,7 +29,7 @@ impl Tile {
     pub fn bytes(&self) -> u64 {
         let planes = self.pyramid.levels.iter().chain(self.stacks.iter().map(|stack| &stack.best));
         let layers = self.stacks.iter().map(|stack| stack.layers.bytes());
-        planes.map(|plane| plane.buffer.raw().size()).chain(layers).sum()
+        planes.map(|plane| plane.buffer.bytes()).chain(layers).sum()
     }
 }
 
