@@ -111,7 +111,16 @@ def wayland(tmp_path):
     """Its desktop has both displays, as a user's has."""
     log, runtime = tmp_path / "weston.log", {"XDG_RUNTIME_DIR": str(tmp_path)}
     Path("/tmp/.X11-unix").mkdir(exist_ok=True)
-    flags = ["--backend=headless-backend.so", "--xwayland", "--use-pixman", "--socket=wayland", f"--log={log}"]
+    # On a small screen the window maximises itself, and then this Weston can go down.
+    flags = [
+        "--backend=headless-backend.so",
+        "--xwayland",
+        "--use-pixman",
+        "--socket=wayland",
+        f"--log={log}",
+        "--width=1920",
+        "--height=1080",
+    ]
     server = subprocess.Popen(["weston", *flags], env=os.environ | runtime)
     listening = eventually(lambda: re.search(r"on display (:\d+)", log.read_text()) if log.exists() else None, "Weston")
     desktop = Desktop(listening[1], tmp_path)
