@@ -37,6 +37,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use gpu::{Cancel, Gpu};
 pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
 pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
+pub use ops::align::{Alignment, Fit};
 pub use ops::filter::{FilterOp, FilterPath, FilterSettings, Shape};
 pub use ops::matching::{Alpha, MatchPath, MatchSettings, Span};
 pub use ops::neighbourhood::Border;

@@ -31,6 +31,8 @@ fn converted(row: u32, index: u32) -> f32 {
         #else
     return dot(colour, {{ LUMA }}) * p.gain;
         #endif
+    #elif averages
+    return (source_at(row, pixel) + source_at(row, pixel + 1u)) / 2.0 * p.gain;
     #else
     return source_at(row, pixel + channel) * p.gain;
     #endif

@@ -41,8 +41,10 @@ fn colour_of(pixel: vec4f, texel: vec2u) -> vec3f {
     if p.shows_all != 0u {
 #if channels > 2
         colour = shares.rgb;
+#elif channels == 2 and not has_alpha
+        colour = shares.yxy;
 #endif
-#if channels % 2 == 0
+#if has_alpha
         let board = select(0.4, 0.6, ((texel.x ^ texel.y) & 8u) == 0u);
         colour = mix(vec3f(board), colour, select(1.0, saturate(pixel[{{ channels - 1 }}] / p.opaque), p.opaque > 0.0));
 #endif

@@ -12,7 +12,7 @@ use super::view_state::{Compare, Picked, Tab, ViewChange};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
 use crate::formats::report::Rows;
-use crate::project::recipe::Recipe;
+use crate::project::recipe::{Reading, Recipe};
 use crate::project::roles::{Assignment, Intent};
 use crate::project::{Edit, NewStep, Origin, Slot};
 
@@ -101,6 +101,9 @@ impl App {
     fn receive(&mut self, Assignment { edit, show, guess }: Assignment) -> Result<()> {
         self.edit(Edit::Settle)?;
         self.edit(edit)?;
+        if let Some(reading) = self.first_reading.take().filter(|reading| *reading != Reading::default()) {
+            self.edit(Edit::Read(self.model.project.recipe().reading.clone().overridden_by(reading)))?;
+        }
         if let Some(frame) = show {
             self.model.view.apply(ViewChange::Frame(frame));
             self.model.view.search.clear();
@@ -228,6 +231,7 @@ impl App {
             Purpose::Locate => self.tasks.relocate(context.project, selected.unwrap_or_default(), path),
             Purpose::SaveRecipe => self.tasks.save_recipe(context.project, path),
             Purpose::SaveData => self.tasks.export_values(context, selected.unwrap_or_default(), path),
+            Purpose::SaveStack => self.tasks.export_stack(context, selected.unwrap_or_default(), path),
             Purpose::SavePicture => self.take_picture(Some(path)),
             Purpose::SaveCounts => self.tasks.export_all_frames(context, Rows::Counts, path),
             Purpose::SaveRanges => self.tasks.export_all_frames(context, Rows::CountsAndRanges, path),

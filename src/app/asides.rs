@@ -79,6 +79,7 @@ fn difference(mut recipe: Recipe, pair: &[(String, Layout); 2]) -> (Recipe, Vec<
     let shared = Rect::new(0, 0, first.width.min(second.width), first.height.min(second.height));
     let grey = |name: &str, layout: &Layout| match layout.channels {
         1 => format!("f32({name})"),
+        2 if layout.is_pair() => format!("(f32({name}.r) + f32({name}.g)) / 2"),
         2 => format!("f32({name}.r)"),
         _ => format!("luma({name})"),
     };

@@ -27,6 +27,7 @@ pub enum Command {
     Undo,
     Redo,
     Add(NewStep),
+    Align,
     ToggleStep,
     MoveUp,
     MoveDown,
@@ -86,7 +87,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
             &[Save, Ask(Purpose::SaveRecipe)],
             &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveRanges)],
             &[Ask(Purpose::SaveMatches), Ask(Purpose::SaveAllFrames), Ask(Purpose::SaveRejected)],
-            &[Show(Sheet::Picture), Ask(Purpose::SaveData)],
+            &[Show(Sheet::Picture), Ask(Purpose::SaveData), Ask(Purpose::SaveStack)],
             &[Quit],
         ],
     ),
@@ -139,6 +140,8 @@ const OUTSIDE_MENUS: &[Command] = &[
     Use(Tool::Profile),
     Use(Tool::Pan),
     Add(NewStep::Math),
+    Align,
+    Add(NewStep::Background),
     Ask(Purpose::AddKernel),
     Ask(Purpose::AddImage),
     Add(NewStep::Orbital),
@@ -183,6 +186,7 @@ impl Command {
             Ask(Purpose::Locate) => ("Choose the file…", None),
             Ask(Purpose::SaveRecipe) => ("Save the recipe as…", shifted(Key::S)),
             Ask(Purpose::SaveData) => ("Export the values…", None),
+            Ask(Purpose::SaveStack) => ("Export all frames' values…", None),
             Ask(Purpose::SavePicture) => ("Save the picture…", None),
             Ask(Purpose::SaveCounts) => ("Export the counts…", shifted(Key::E)),
             Ask(Purpose::SaveMatches) => ("Export the matches…", control(Key::E)),
@@ -207,6 +211,8 @@ impl Command {
             Redo => ("Redo", shifted(Key::Z)),
             Add(NewStep::Filter(_) | NewStep::Kernel(_)) => ("Add a filter", None),
             Add(NewStep::Math) => ("Add pixel math", None),
+            Align | Add(NewStep::Align(_)) => ("Align the frames", None),
+            Add(NewStep::Background) => ("Subtract the background", None),
             Add(NewStep::Orbital) => ("Add an orbital", None),
             ToggleStep => ("Switch the step on or off", plain(Key::E)),
             MoveUp => ("Move the step up", control(Key::ArrowUp)),
@@ -272,7 +278,8 @@ impl Command {
         match self {
             Undo => context.project.can_undo(),
             Redo => context.project.can_redo(),
-            Play | StepFrame(_) => sequence.frames().len() > 1,
+            Play | StepFrame(_) | Add(NewStep::Background) | Ask(Purpose::SaveStack) => sequence.frames().len() > 1,
+            Align => sequence.frames().len() > 1 || (context.recipe.reference.is_some() && context.picture().is_some()),
             StepPicture(_) | GoTo(_) | UseAsTemplate | RemovePicture => sequence.entries().len() > 1,
             PinPicture => context.picture().is_some(),
             Unpin => context.recipe.reference.is_some(),
@@ -324,6 +331,10 @@ impl Command {
             Undo => Some(Edit::Undo),
             Redo => Some(Edit::Redo),
             Add(kind) => Some(Edit::Add { beside: step, kind: kind.clone() }),
+            Align => {
+                let first = context.results.sequence().frames().first()?.action();
+                Some(Edit::Add { beside: step, kind: NewStep::Align(first.into()) })
+            }
             ToggleStep => step.map(Edit::Toggle),
             MoveUp => step.map(Edit::MoveUp),
             MoveDown => step.map(Edit::MoveDown),

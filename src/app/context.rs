@@ -14,9 +14,10 @@ use super::settings::Settings;
 use super::store::Store;
 use super::view_state::ViewState;
 use crate::engine::{Live, Output};
-use crate::formats::short_name;
+use crate::formats::{About, short_name};
 use crate::gpu::{GpuImage, Timing};
 use crate::matches::MatchSet;
+use crate::pixels::PixelSize;
 use crate::project::Project;
 use crate::project::recipe::{Action, MatchStep, Recipe, Step};
 use crate::{Error, Match, Rect, Tracking};
@@ -39,6 +40,13 @@ pub struct Listed {
     pub tracking: Option<Tracking>,
     /// They are not what the recipe gives, and must be marked so.
     pub is_out_of_date: bool,
+}
+
+impl Listed {
+    /// Objects that are lost are listed, but not counted.
+    pub fn count(&self) -> usize {
+        self.set.matches.iter().filter(|found| !found.is_lost()).count()
+    }
 }
 
 impl<'a> Context<'a> {
@@ -141,7 +149,7 @@ impl<'a> Context<'a> {
     }
 
     fn is_tracked(&self, step: &str) -> bool {
-        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.track);
+        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.tracks());
         tracks && self.live.frame().is_some() && self.recipe.last_match() == Some(step)
     }
 
@@ -171,6 +179,15 @@ impl<'a> Context<'a> {
     /// Of all steps together.
     pub fn timing(&self) -> Timing {
         self.machine.timing(self.results.timing(self.recipe))
+    }
+
+    /// Of the picture that boxes are drawn on.
+    pub fn about(&self) -> Option<&'a About> {
+        self.output(self.canvas()?)?.about.as_ref()
+    }
+
+    pub fn pixel_size(&self) -> Option<&'a PixelSize> {
+        self.recipe.reading.pixel_size_of(self.about())
     }
 
     pub fn scene_size(&self) -> Option<[u32; 2]> {

@@ -44,11 +44,11 @@ impl Context<'_> {
     }
 
     pub fn can_correct(&self) -> bool {
-        self.matching().is_some_and(|step| !step.settings.track) && self.searched().is_some()
+        self.matching().is_some_and(|step| !step.settings.tracks()) && self.searched().is_some()
     }
 
     pub fn corrections(&self) -> Corrections {
-        let step = self.matching().filter(|step| !step.corrections.is_empty() && !step.settings.track);
+        let step = self.matching().filter(|step| !step.corrections.is_empty() && !step.settings.tracks());
         step.and_then(|step| Some(step.corrections_in(&self.searched()?.1))).unwrap_or_default()
     }
 

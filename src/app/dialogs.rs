@@ -32,6 +32,7 @@ pub enum Purpose {
     Locate,
     SaveRecipe,
     SaveData,
+    SaveStack,
     SavePicture,
     SaveCounts,
     SaveRanges,
@@ -45,7 +46,7 @@ impl Purpose {
     pub fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
             Self::SaveRecipe => Some(("recipe", &["toml"])),
-            Self::SaveData => Some(("values", &["tif", "npy"])),
+            Self::SaveData | Self::SaveStack => Some(("values", &["tif", "npy"])),
             Self::SavePicture => Some(("picture", &["png", "tif", "jpg"])),
             Self::SaveCounts | Self::SaveRanges => Some(("counts", &["csv", "json"])),
             Self::SaveMatches | Self::SaveAllFrames | Self::SaveRejected => Some(("matches", &["csv", "json"])),

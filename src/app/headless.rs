@@ -11,7 +11,7 @@ use super::launch::shared_device;
 use super::offscreen::Target;
 use super::{App, Context, Options};
 use crate::gpu::{Host, Job, Timing};
-use crate::project::recipe::Recipe;
+use crate::project::recipe::{Reading, Recipe};
 use crate::project::{Edit, Origin};
 use crate::{Error, Gpu, Image, Match, Result};
 
@@ -19,7 +19,7 @@ use crate::{Error, Gpu, Image, Match, Result};
 const QUIET_FRAMES: u32 = 4;
 
 /// Also gives the recipe that the files came to.
-pub fn screenshot(files: Vec<PathBuf>, size: [u32; 2], scale: f32) -> Result<(Image, Arc<Recipe>)> {
+pub fn screenshot(files: Vec<PathBuf>, reading: Reading, size: [u32; 2], scale: f32) -> Result<(Image, Arc<Recipe>)> {
     let host = Host::open(None)?;
     let largest = host.gpu.device().limits().max_texture_dimension_2d.min(8192);
     if !(0.5..=4.0).contains(&scale) || size.iter().any(|&side| side < 480 || side as f32 * scale > largest as f32) {
@@ -27,7 +27,7 @@ pub fn screenshot(files: Vec<PathBuf>, size: [u32; 2], scale: f32) -> Result<(Im
             "the picture can be 480 to {largest} pixels a side, at a scale of 0.5 to 4. Choose within those."
         )));
     }
-    let mut window = Offscreen::new(&host, size, scale, Options { files, ..Options::default() })?;
+    let mut window = Offscreen::new(&host, size, scale, Options { files, reading, ..Options::default() })?;
     let mut quiet_frames = 0;
     while quiet_frames < QUIET_FRAMES {
         let output = window.run(Vec::new());

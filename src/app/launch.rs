@@ -12,6 +12,7 @@ use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 use super::settings::Settings;
 use super::{App, Options, store, widgets};
 use crate::gpu::{Host, Setup};
+use crate::project::recipe::Reading;
 use crate::{Error, Result};
 
 /// It fits a laptop's 1366×768 at a scale of 125%, above the task bar.
@@ -70,10 +71,10 @@ fn prefer_x11(native: &mut eframe::NativeOptions, warnings: &mut Vec<Error>) {
     }
 }
 
-pub fn run(files: Vec<PathBuf>) -> Result<()> {
+pub fn run(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     // Someone who clicked an icon has no terminal to read the reason in.
     let is_unseen = cfg!(any(windows, target_os = "macos")) && !std::io::stderr().is_terminal();
-    open_window(files).inspect_err(|error| {
+    open_window(files, reading).inspect_err(|error| {
         if is_unseen {
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("Matchlight");
             dialog.set_description(widgets::sentence(error)).show();
@@ -81,7 +82,7 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
     })
 }
 
-fn open_window(files: Vec<PathBuf>) -> Result<()> {
+fn open_window(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     let Settings { layout, adapter, .. } = store::last_settings(state_folder().as_deref());
     let follows_a_loss = std::env::var_os(RESTARTED).is_some();
     let mut warnings = Vec::new();
@@ -96,8 +97,14 @@ fn open_window(files: Vec<PathBuf>) -> Result<()> {
     native.wgpu_options.wgpu_setup = shared_device(&host);
     #[cfg(target_os = "linux")]
     prefer_x11(&mut native, &mut warnings);
-    let options =
-        Options { files, state_folder: state_folder(), follows_a_loss, adapters: host.labels.clone(), warnings };
+    let options = Options {
+        files,
+        reading,
+        state_folder: state_folder(),
+        follows_a_loss,
+        adapters: host.labels.clone(),
+        warnings,
+    };
     let (started, gpu, usual_hook) = (Instant::now(), host.gpu.clone(), std::panic::take_hook());
     // egui's renderer panics on a lost device, which is reported below instead.
     std::panic::set_hook(Box::new(move |panic| {

@@ -42,7 +42,7 @@ use std::time::{Duration, Instant};
 use eframe::egui::{self, Ui, ViewportCommand};
 use eframe::egui_wgpu::RenderState;
 
-use crate::project::recipe::Recipe;
+use crate::project::recipe::{Reading, Recipe};
 use crate::project::roles::Intent;
 use crate::project::{Edit, Origin, Project};
 use crate::{Error, Gpu};
@@ -61,6 +61,8 @@ const BARS: f32 = 70.0;
 pub struct Options {
     /// Pictures, a scene and then its templates, or a recipe or wavefunction.
     pub files: Vec<PathBuf>,
+    /// How those are read.
+    pub reading: Reading,
     /// Where the last state is kept. Without it, nothing is.
     pub state_folder: Option<PathBuf>,
     /// The window before this one lost its device, which the user should be told.
@@ -98,6 +100,8 @@ pub struct App {
     /// A correction was made in this frame.
     is_just_corrected: bool,
     has_seen_the_screen: bool,
+    /// For the files that the window was started with, until they have arrived.
+    first_reading: Option<Reading>,
 }
 
 impl App {
@@ -138,6 +142,7 @@ impl App {
             touched_at: Instant::now(),
             is_just_corrected: false,
             has_seen_the_screen: false,
+            first_reading: Some(options.reading),
         };
         if !options.files.is_empty() {
             app.model.outbox.send(Edit::Start(Recipe::default(), Origin::BuiltIn));

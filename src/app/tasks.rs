@@ -137,6 +137,10 @@ impl Tasks {
         self.export(context, path, |export| export.values(step));
     }
 
+    pub fn export_stack(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
+        self.export(context, path, |export| export.stack(step));
+    }
+
     pub fn export_matches(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
         self.export(context, path, |export| export.matches(step));
     }

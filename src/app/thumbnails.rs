@@ -11,6 +11,7 @@ use super::viewer::{Subject, plain_style};
 use super::{Context, theme};
 use crate::background::{Pending, in_background};
 use crate::engine::{NodeId, Shading};
+use crate::formats::Wanted;
 use crate::ops::view::{Style, coloured, shrunk};
 use crate::project::Frame;
 use crate::{Image, Result};
@@ -55,10 +56,12 @@ pub fn paint_cropped(ui: &Ui, room: Rect, texture: Option<&TextureHandle>) {
 }
 
 fn decoded(frame: &Frame) -> Result<ColorImage> {
-    let whole = frame.decode()?;
+    let whole = frame.read(&Wanted::Usual)?.image;
     let small = shrunk(&whole, SIDE)?;
     let values = small.range().map(|(low, high)| [low as f32, high as f32]);
-    Ok(colour_image(&small, &plain_style(&Shading::of_picture("", whole.layout().sample, values))))
+    let shading = Shading::of_picture("", whole.layout().sample, values);
+    let opaque = if whole.uses_alpha() { shading.opaque } else { 0.0 };
+    Ok(colour_image(&small, &plain_style(&Shading { opaque, ..shading })))
 }
 
 struct Known {

@@ -74,13 +74,11 @@ pub struct Annotations {
     pub numbers: bool,
     pub colour_bar: bool,
     pub scale_bar: bool,
-    pub pixel_size: f64,
-    pub unit: String,
 }
 
 impl Default for Annotations {
     fn default() -> Self {
-        Self { numbers: true, colour_bar: false, scale_bar: false, pixel_size: 1.0, unit: "px".into() }
+        Self { numbers: true, colour_bar: false, scale_bar: false }
     }
 }
 

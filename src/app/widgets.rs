@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 use std::time::Duration;
 
 use eframe::egui::emath::Numeric;
@@ -11,6 +12,8 @@ use lucide_icons::Icon;
 use super::theme::{self, GAP, HALF_GAP, RADIUS, ROW};
 use super::{Command, Context};
 use crate::choice::Choice;
+use crate::pixels::PixelSize;
+use crate::{Error, Match};
 
 const LABEL_WIDTH: f32 = 72.0;
 
@@ -153,6 +156,32 @@ pub fn choice<T: Choice>(ui: &mut Ui, label: &str, value: &mut T) {
     pick(ui, label, value, T::VARIANTS.iter().map(|&option| (option, option.name().to_owned())));
 }
 
+/// A field for a value that is taken once it has been typed to the end. An empty one means none.
+pub fn typed<T: Display + FromStr<Err = Error>>(
+    ui: &mut Ui,
+    label: &str,
+    hint: &str,
+    tip: &str,
+    value: &mut Option<T>,
+) {
+    let (id, held) = (ui.scope_id().with(label), value.as_ref().map(T::to_string).unwrap_or_default());
+    // A draft holds only for the value that it was begun on.
+    let draft = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|(of, _)| *of == held);
+    let mut text = draft.map_or(held.clone(), |(_, text)| text);
+    let field = egui::TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY);
+    let field = row(ui, label, |ui| ui.add(field)).on_hover_text(tip);
+    match Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose() {
+        Ok(parsed) if field.lost_focus() => *value = parsed,
+        Err(error) if !field.has_focus() => drop(ui.colored_label(ui.visuals().error_fg_color, sentence(error))),
+        _ => {}
+    }
+    let is_taken = !field.has_focus() && (text.trim().is_empty() || text.parse::<T>().is_ok());
+    ui.data_mut(|data| data.remove::<(String, String)>(id));
+    if !is_taken {
+        ui.data_mut(|data| data.insert_temp(id, (held, text)));
+    }
+}
+
 /// A check box, and controls for the value while it is ticked.
 pub fn optional<T>(
     ui: &mut Ui,
@@ -193,6 +222,22 @@ pub fn number(value: f64) -> String {
 /// Scores about 1 all have four decimals, so that they line up.
 pub fn score(score: f32) -> String {
     if score.abs() < 10.0 { format!("{score:.4}") } else { number(score.into()) }
+}
+
+/// To about a hundredth of a pixel.
+pub fn length(value: f64, pixel: &PixelSize) -> String {
+    let decimals = (2.0 - pixel.sides[0].log10().round()).clamp(0.0, 12.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+/// A tracked object keeps its number from frame to frame.
+pub fn row_number(index: usize, found: &Match) -> usize {
+    found.track().map_or(index + 1, |track| track as usize)
+}
+
+/// A frame's time.
+pub fn seconds(time: f64) -> String {
+    format!("{time:.*} s", if time < 1.0 { 3 } else { 2 })
 }
 
 pub fn duration(time: Duration) -> String {

@@ -1,9 +1,11 @@
 //! Writing to a terminal or a pipe without panicking when it closes.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::Status;
 use crate::formats::{self, Destination, Guard};
 use crate::{Error, Image, Result};
 
@@ -19,6 +21,33 @@ pub fn data(text: &str) -> Result<bool> {
 
 pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "note: {text}");
+}
+
+/// Says each note once.
+#[derive(Default)]
+pub struct Notes(HashSet<String>);
+
+impl Notes {
+    pub fn say(&mut self, text: &str) {
+        if self.0.insert(text.into()) {
+            note(text);
+        }
+    }
+
+    /// A mistake in the settings is the same for every page of a stack.
+    pub fn complain(&mut self, fault: &Error) {
+        if self.0.insert(fault.to_string()) {
+            error(fault);
+        }
+    }
+}
+
+pub fn unless_any_failed(failures: usize, frames: usize) -> Result<Status> {
+    match failures {
+        0 => Ok(Status::Success),
+        _ if failures == frames => Err(Error::file(format!("{failures} of {frames} frames failed."))),
+        _ => Err(Error::file(format!("{failures} of {frames} frames failed. The others were done."))),
+    }
 }
 
 pub fn error(error: &Error) {

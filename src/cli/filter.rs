@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::{Status, choice, save_step};
-use crate::project::recipe::{Action, Recipe};
+use super::{Status, choice, scan};
+use crate::project::recipe::{Action, Reading, Recipe};
 use crate::{Border, Error, FilterOp, FilterPath, FilterSettings, Result, Shape};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The image to filter
+    /// The image to filter, or a stack, video, folder or pattern
     input: PathBuf,
-    /// The file to write: .tif and .npy keep every value
+    /// The file to write: .tif and .npy keep every value. For many frames, one of those or a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// What to take from each neighbourhood
@@ -39,7 +39,7 @@ pub struct Arguments {
     path: FilterPath,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let shape = match arguments.shape.to_string_lossy().parse::<Shape>() {
         Err(error) if !arguments.shape.exists() => {
             return Err(Error::input(format!("{error} Or name a footprint file.")));
@@ -74,10 +74,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         border: arguments.border,
         path: arguments.path,
     };
-    let mut recipe = Recipe::default();
-    let input = recipe.push("image", Action::file(&arguments.input));
+    let frames = scan::scenes(std::slice::from_ref(&arguments.input), &reading)?;
+    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let input = recipe.push("image", frames[0].action());
+    recipe.scene = Some(input.clone());
     let file = arguments.kernel.as_ref().or(shape.is_none().then_some(&arguments.shape));
     let footprint = file.map(|file| recipe.push("footprint", Action::file(file)));
-    let step = recipe.push("filter", Action::Filter { input, footprint, settings });
-    save_step(&recipe, &step, &arguments.output).map(|_| Status::Success)
+    recipe.push("filter", Action::Filter { input, footprint, settings });
+    scan::transform(&recipe, frames, arguments.output.clone(), scan::Outputs::default())
 }

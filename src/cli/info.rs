@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Status, console};
 use crate::choice::Choice;
+use crate::formats::Page;
 use crate::gpu::Host;
+use crate::project::recipe::Reading;
 use crate::{FilterPath, MatchPath, Result, formats};
 
 #[derive(clap::Args)]
@@ -15,13 +17,17 @@ pub struct Arguments {
 
 type Facts = Vec<(&'static str, String)>;
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(arguments: &Arguments, reading: &Reading) -> Result<Status> {
     let facts = match &arguments.file {
         Some(path) if formats::waves::is_wavefunction(path) => wavefunction_facts(path)?,
-        Some(path) => image_facts(path)?,
+        Some(path) => image_facts(path, reading)?,
         None => adapter_facts(&Host::open(None)?),
     };
     console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
+    let outline = arguments.file.as_ref().and_then(|path| Some((path, formats::outline(path).ok()?)));
+    if let Some((path, outline)) = outline.filter(|(_, outline)| outline.is_cut_off) {
+        formats::read(path, outline.pages - 1, &reading.wanted())?;
+    }
     Ok(Status::Success)
 }
 
@@ -36,8 +42,9 @@ fn adapter_facts(host: &Host) -> Facts {
     facts
 }
 
-fn image_facts(path: &Path) -> Result<Facts> {
-    let image = formats::read(path, 0)?;
+fn image_facts(path: &Path, reading: &Reading) -> Result<Facts> {
+    let Page { image, about } = formats::read(path, reading.depth.unwrap_or(0), &reading.wanted())?;
+    about.notes.iter().for_each(console::note);
     let layout = image.layout();
     let mut sums = vec![(0.0, 0_u64); layout.channels as usize];
     for (channel, value) in (0..sums.len()).cycle().zip(image.values()).filter(|(_, value)| value.is_finite()) {
@@ -45,15 +52,25 @@ fn image_facts(path: &Path) -> Result<Facts> {
     }
     let means: Vec<_> = sums.iter().map(|&(sum, count)| ((sum / count as f64) as f32).to_string()).collect();
     let finite: u64 = sums.iter().map(|&(_, count)| count).sum();
-    Ok(vec![
+    let mut facts = vec![
         ("size", format!("{}x{}", layout.width, layout.height)),
         ("channels", layout.channels.to_string()),
         ("type", layout.sample.to_string()),
-        ("pages", formats::page_count(path)?.to_string()),
+        ("pages", (about.file.pages - u32::from(about.file.is_cut_off)).to_string()),
         ("range", image.range().map_or("none".into(), |(low, high)| format!("{low} to {high}"))),
         ("mean", means.join(" ")),
         ("not finite", (layout.pixels() * u64::from(layout.channels) - finite).to_string()),
-    ])
+    ];
+    let file = &about.file;
+    facts.extend(
+        layout.channels.is_multiple_of(2).then(|| ("alpha", if layout.has_alpha() { "yes" } else { "no" }.into())),
+    );
+    facts.extend((about.channels != layout.channels).then(|| ("channels in the file", about.channels.to_string())));
+    facts.extend((file.lanes() > 1).then(|| ("times", file.times().to_string())));
+    facts.extend((file.depths > 1).then(|| ("depths", file.depths.to_string())));
+    facts.extend(reading.pixel_size_of(Some(&about)).map(|size| ("pixel size", size.to_string())));
+    facts.extend(file.interval.map(|seconds| ("interval (s)", (seconds as f32).to_string())));
+    Ok(facts)
 }
 
 fn wavefunction_facts(path: &Path) -> Result<Facts> {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use super::corrections::{self, OfKind};
 use super::{Status, choice, console, scan};
 use crate::ops::matching::MeanLimit;
-use crate::project::recipe::{Action, MatchStep, Recipe, Step};
-use crate::project::{Frame, Source, expand, frames_of, roles};
+use crate::project::files::{files_of, files_of_all};
+use crate::project::recipe::{Action, MatchStep, Reading, Recipe, Step};
+use crate::project::{Frame, Source, frames_of, roles};
 use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Arguments {
-    /// The pictures to search: files, folders, patterns or TIFF stacks; `-` reads paths from stdin
+    /// The pictures to search: files, folders, patterns, stacks or videos; `-` reads paths from stdin
     #[arg(value_name = "SCENE", required = true)]
     scenes: Vec<PathBuf>,
     /// The picture to look for, or a folder of them; may be repeated [default: the smaller of the SCENEs]
@@ -66,6 +67,9 @@ pub struct Arguments {
     /// Follow one object through the frames, and add a `status` column
     #[arg(long)]
     track: bool,
+    /// Follow every match of the first frame, and add `status` and `track` columns
+    #[arg(long, conflicts_with = "track")]
+    track_all: bool,
     /// Add the mean of each channel in each match's box, as columns
     #[arg(long)]
     means: bool,
@@ -96,17 +100,19 @@ impl Arguments {
             scales: self.scales,
             exhaustive: self.exhaustive,
             track: self.track,
+            track_all: self.track_all,
             learn: self.learn,
             means: self.means,
         }
     }
 
-    fn recipe(&self, first_scene: &Frame, files: Vec<PathBuf>) -> Result<Recipe> {
-        let mut recipe = Recipe::default();
-        let input = recipe.push("scene", Action::file(&first_scene.path));
+    fn recipe(&self, first_scene: &Frame, files: Vec<PathBuf>, reading: Reading) -> Result<Recipe> {
+        let mut recipe = Recipe { reading, ..Recipe::default() };
+        let input = recipe.push("scene", first_scene.action());
         let mut step = MatchStep::of_many(input, Vec::new(), None, self.settings());
         for path in files {
-            let (file, name) = (recipe.push("template", Action::file(&path)), path.to_string_lossy());
+            let source = if path == first_scene.path { first_scene.action() } else { Action::file(&path) };
+            let (file, name) = (recipe.push("template", source), path.to_string_lossy());
             step.templates.extend(self.template_box.is_empty().then(|| file.clone()));
             for OfKind { kind, value: rect } in &self.template_box {
                 let template = recipe.push(&name, Action::Crop { input: file.clone(), rect: *rect });
@@ -145,17 +151,21 @@ fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     Ok((if pictures.is_empty() { files(scenes) } else { pictures }, templates))
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     let sources = scan::sources(&arguments.scenes)?;
     let (scenes, mut templates) = match (&arguments.template[..], &arguments.template_box[..]) {
         ([], []) => by_size(&sources)?,
-        (named, _) => (sources, expand(named)?),
+        (named, _) => {
+            let all = files_of_all(named, files_of)?;
+            all.iter().filter_map(|files| files.note.as_ref()).for_each(console::note);
+            (sources, all.into_iter().flat_map(|files| files.taken).collect())
+        }
     };
-    let frames = frames_of(&scenes)?;
+    let frames = frames_of(&scenes, reading.depth)?;
     if templates.is_empty() {
         templates.push(frames[0].path.clone());
     }
-    let mut recipe = arguments.recipe(&frames[0], templates)?;
+    let mut recipe = arguments.recipe(&frames[0], templates, reading)?;
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = scenes.into_iter().map(Source::path).collect();
     }

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Status, save_step};
-use crate::project::recipe::{Action, Recipe};
+use super::{Status, scan};
+use crate::project::frames_of;
+use crate::project::recipe::{Action, Reading, Recipe};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -11,10 +12,10 @@ pub struct Arguments {
     /// For example 'u8(abs(a - b) * 4)'
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     expression: String,
-    /// The images, as in a=before.png b=after.png
+    /// The images, as in a=before.png b=after.png. Stacks, videos and folders are gone through together
     #[arg(value_name = "NAME=FILE", required = true, value_parser = named_file)]
     images: Vec<(String, PathBuf)>,
-    /// The file to write: .tif and .npy keep every value
+    /// The file to write: .tif and .npy keep every value. For many frames, one of those or a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
@@ -24,10 +25,33 @@ fn named_file(text: &str) -> Result<(String, PathBuf)> {
     Ok((name.into(), path.into()))
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let mut recipe = Recipe::default();
-    let inputs =
-        arguments.images.iter().map(|(name, path)| (name.clone(), recipe.push("image", Action::file(path)))).collect();
-    let step = recipe.push("math", Action::Math { expression: arguments.expression.clone(), inputs });
-    save_step(&recipe, &step, &arguments.output).map(|_| Status::Success)
+pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
+    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let (mut inputs, mut sequences) = (Vec::new(), Vec::new());
+    for (name, path) in &arguments.images {
+        // A background that was projected from one depth has no depths of its own.
+        let all = frames_of(std::slice::from_ref(path), None)?;
+        let frames = if all.len() > 1 { frames_of(std::slice::from_ref(path), recipe.reading.depth)? } else { all };
+        let step = recipe.push("image", frames[0].action());
+        inputs.push((name.clone(), step.clone()));
+        sequences.push((name, step, frames));
+    }
+    sequences.sort_by_key(|(_, _, frames)| std::cmp::Reverse(frames.len()));
+    let (longest, scene, frames) = sequences.remove(0);
+    let mut outputs = scan::Outputs::default();
+    let depths = frames.iter().map(|frame| frame.lane as usize + 1).max().unwrap_or(1);
+    for (name, step, own) in sequences.into_iter().filter(|(_, _, own)| own.len() > 1) {
+        let beside = match own.len() {
+            count if count == frames.len() => own,
+            count if count == depths => frames.iter().map(|frame| own[frame.lane as usize].clone()).collect(),
+            count => {
+                let message = format!("`{longest}` has {} frames but `{name}` has {count}.", frames.len());
+                return Err(Error::input(message + " Give stacks of one length, or single pictures."));
+            }
+        };
+        outputs.companions.push((step, beside));
+    }
+    recipe.scene = Some(scene);
+    recipe.push("math", Action::Math { expression: arguments.expression.clone(), inputs });
+    scan::transform(&recipe, frames, arguments.output.clone(), outputs)
 }

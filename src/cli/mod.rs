@@ -1,5 +1,6 @@
 //! The command line. Data goes to stdout; notes and errors go to stderr.
 
+mod align;
 mod bench;
 mod console;
 mod convert;
@@ -11,6 +12,8 @@ mod matching;
 mod math;
 mod orbital;
 mod pictures;
+mod project;
+mod reading;
 mod run;
 mod sample;
 mod scan;
@@ -18,17 +21,16 @@ mod selftest;
 #[cfg(feature = "gui")]
 mod window;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::choice::{self, Choice};
-use crate::engine::{Engine, Graph, Value};
 use crate::gpu::Setup;
-use crate::project::recipe::Recipe;
-use crate::{Error, Gpu, Result};
+use crate::project::recipe::Reading;
+use crate::{Error, Result};
 
 /// Looking for adapters warns of every driver that is installed and has no device.
 const USUAL_LOG: &str = "error,wgpu=warn,wgpu_hal::vulkan::instance=off";
@@ -50,6 +52,8 @@ struct Arguments {
     /// Run on the GPU whose name has these words; `matchlight info` lists them
     #[arg(long, global = true, value_name = "NAME", display_order = 900)]
     adapter: Option<String>,
+    #[command(flatten)]
+    reading: reading::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -60,6 +64,10 @@ enum Command {
     Filter(filter::Arguments),
     /// Evaluate an expression over named images
     Math(math::Arguments),
+    /// Bring each frame or picture onto a reference, and print how far it had moved
+    Align(align::Arguments),
+    /// Make one picture of many frames: their mean, median, minimum or maximum
+    Project(project::Arguments),
     /// Evaluate an orbital of a wavefunction file, at points or on a plane
     Orbital(orbital::Arguments),
     /// Run a saved recipe, on its own scene or on others
@@ -104,22 +112,11 @@ fn size(text: &str) -> Result<[u32; 2]> {
     sides.ok_or_else(|| Error::input("give a width and height, as in 800x600"))
 }
 
-/// Runs a recipe and saves one step's image. Returns the step's value.
-fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
-    let destination = console::claim_image(&mut recipe.guard(), output)?;
-    let mut engine = Engine::new(&Gpu::new()?);
-    let handle = engine.handle();
-    let graph = Graph::new(&handle, recipe, None);
-    let value = engine.block_on(graph.value(&handle, step))?;
-    graph.notes(step).into_iter().for_each(console::note);
-    console::save(&engine.block_on(handle.download(&value))?, &destination)?;
-    Ok(value)
-}
-
 fn run(arguments: Arguments) -> Result<Status> {
     if let Some(name) = arguments.adapter {
         Setup::name_adapter(name);
     }
+    let reading = Reading::from(arguments.reading);
     let Some(command) = arguments.command else {
         if let Some(missing) = arguments.files.first().filter(|file| !file.exists()) {
             return Err(Error::input(format!(
@@ -128,26 +125,28 @@ fn run(arguments: Arguments) -> Result<Status> {
             )));
         }
         #[cfg(feature = "gui")]
-        return crate::app::launch::run(arguments.files).map(|()| Status::Success);
+        return crate::app::launch::run(arguments.files, reading).map(|()| Status::Success);
         #[cfg(not(feature = "gui"))]
         return Err(Error::input("this build has no window. Give a command: see --help."));
     };
     match command {
         #[cfg(feature = "gui")]
-        Command::Screenshot(arguments) => window::screenshot(&arguments),
-        Command::Match(arguments) => matching::run(*arguments),
-        Command::Filter(arguments) => filter::run(&arguments),
-        Command::Math(arguments) => math::run(&arguments),
+        Command::Screenshot(arguments) => window::screenshot(&arguments, reading),
+        Command::Match(arguments) => matching::run(*arguments, reading),
+        Command::Filter(arguments) => filter::run(&arguments, reading),
+        Command::Math(arguments) => math::run(&arguments, reading),
+        Command::Align(arguments) => align::run(arguments, reading),
+        Command::Project(arguments) => project::run(&arguments, reading),
         Command::Orbital(arguments) => orbital::run(arguments),
-        Command::Run(arguments) => run::run(arguments),
+        Command::Run(arguments) => run::run(arguments, reading),
         Command::Sample(arguments) => sample::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "matchlight", &mut script);
             console::data(&String::from_utf8_lossy(&script)).map(|_| Status::Success)
         }
-        Command::Convert(arguments) => convert::run(&arguments),
-        Command::Info(arguments) => info::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments, reading),
+        Command::Info(arguments) => info::run(&arguments, &reading),
         Command::Selftest => selftest::run(),
         Command::Bench(arguments) => bench::run(&arguments),
     }

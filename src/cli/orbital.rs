@@ -1,8 +1,9 @@
 //! `matchlight orbital`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Status, choice, console, save_step};
+use super::{Status, choice, console};
+use crate::engine::{Engine, Graph, Value};
 use crate::formats::points;
 use crate::ops::orbital::{Plane, Show, Slice};
 use crate::project::recipe::{Action, Recipe};
@@ -112,4 +113,16 @@ fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
         text.push('\n');
     }
     console::data(&text).map(|_| Status::Success)
+}
+
+/// Runs a recipe and saves one step's image. Returns the step's value.
+fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
+    let destination = console::claim_image(&mut recipe.guard(), output)?;
+    let mut engine = Engine::new(&Gpu::new()?);
+    let handle = engine.handle();
+    let graph = Graph::new(&handle, recipe, None);
+    let value = engine.block_on(graph.value(&handle, step))?;
+    graph.notes(step).into_iter().for_each(console::note);
+    console::save(&engine.block_on(handle.download(&value))?, &destination)?;
+    Ok(value)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::engine::{Handle, Scanned};
-use crate::formats::{self, Destination, Guard, Output, annotate, atomic};
+use crate::formats::{self, Destination, Guard, Output, StackWriter, annotate, atomic};
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
 use crate::{Error, ErrorKind, Image, Result};
@@ -24,6 +24,9 @@ pub struct Series {
     pub step: String,
     /// A file that cannot be replaced fails its own frame, and not the batch.
     destinations: Vec<Result<Destination>>,
+    /// Instead of those, if all go to one file.
+    stack: Option<StackWriter>,
+    recipe: Recipe,
 }
 
 impl Series {
@@ -35,15 +38,24 @@ impl Series {
             Kind::Annotated => recipe.matching(matching).map_or(matching, |step| &step.input),
             Kind::LastStep => recipe.steps.last().map_or("", |last| &last.name),
         };
+        let mut series =
+            Self { kind, step: step.into(), destinations: Vec::new(), stack: None, recipe: recipe.clone() };
+        if kind == Kind::LastStep
+            && frames.len() > 1
+            && !is_folder(out)
+            && Output::of(out).is_ok_and(Output::holds_stacks)
+        {
+            series.stack = Some(StackWriter::new(guard.claim(out)?, recipe.outline_of(frames)));
+            return Ok(series);
+        }
         let paths = paths(kind, out, frames)?;
-        let mut destinations = Vec::new();
         for path in &paths {
             match console::claim_image(guard, path) {
                 Err(error) if paths.len() == 1 || error.kind() != ErrorKind::File => return Err(error),
-                claim => destinations.push(claim),
+                claim => series.destinations.push(claim),
             }
         }
-        Ok(Self { kind, step: step.into(), destinations })
+        Ok(series)
     }
 
     pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
@@ -51,8 +63,25 @@ impl Series {
         if self.kind == Kind::Annotated { annotate::annotate(&image, &scanned.found.matches) } else { Ok(image) }
     }
 
-    pub fn save(&self, frame: usize, image: &Image) -> Result<()> {
-        let destination = self.destinations[frame].as_ref().map_err(Error::clone)?;
+    pub fn is_stack(&self) -> bool {
+        self.stack.is_some()
+    }
+
+    /// Without this, a stack leaves no file.
+    pub fn finish(self) -> Result<()> {
+        self.stack.map_or(Ok(()), |stack| pollster::block_on(stack.finish()))
+    }
+
+    pub fn save(&mut self, index: usize, frame: Option<&Frame>, image: &Image) -> Result<()> {
+        if let Some(stack) = &mut self.stack {
+            return pollster::block_on(stack.add(image.clone()));
+        }
+        let destination = self.destinations[index].as_ref().map_err(Error::clone)?;
+        if self.kind == Kind::LastStep {
+            let like = self.recipe.outline_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
+            formats::write_like(image, &like, destination)?.into_iter().for_each(console::note);
+            return Ok(());
+        }
         if self.kind != Kind::Map || !matches!(Output::of(destination.path())?, Output::Picture(_)) {
             return console::save(image, destination);
         }
@@ -66,13 +95,18 @@ impl Series {
     }
 }
 
+pub fn is_folder(out: &Path) -> bool {
+    out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator)
+}
+
 fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
-    if !out.is_dir() && !out.to_string_lossy().ends_with(std::path::is_separator) {
+    if !is_folder(out) {
         if frames.len() <= 1 {
             return Ok(vec![out.to_owned()]);
         }
         if Output::of(out).is_ok() {
-            return Err(Error::input(format!("there are {} scenes. Name a folder.", frames.len())).writing(out));
+            let ways = if kind == Kind::LastStep { "a .tif, a .npy or a folder" } else { "a folder" };
+            return Err(Error::input(format!("there are {} scenes. Name {ways}.", frames.len())).writing(out));
         }
     }
     atomic::create_folder(out)?;

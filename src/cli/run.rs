@@ -3,26 +3,30 @@
 use std::path::PathBuf;
 
 use super::{Status, scan};
-use crate::project::recipe::RecipeFile;
+use crate::project::frames_of;
+use crate::project::recipe::{Reading, RecipeFile};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A recipe saved from the window
     recipe: PathBuf,
-    /// Files, folders or patterns to put in the scene's place; `-` reads paths from stdin
+    /// Files, folders, patterns, stacks or videos to put in the scene's place; `-` reads paths from stdin
     #[arg(value_name = "SCENE")]
     scenes: Vec<PathBuf>,
-    /// Save the last step's image. For many scenes, a folder
+    /// Save the last step's image. For many frames, a .tif, a .npy or a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
     outputs: scan::Outputs,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     let file = RecipeFile::open(&arguments.recipe)?;
-    let recipe = &file.recipe;
+    let sources = scan::sources(&arguments.scenes)?;
+    let mut recipe = if sources.is_empty() { file.recipe.clone() } else { file.recipe.for_sources(&sources) };
+    recipe.reading = recipe.reading.overridden_by(reading);
+    let recipe = &recipe;
     let outputs = &mut arguments.outputs;
     if recipe.last_match().is_none()
         && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some() || outputs.counts)
@@ -33,7 +37,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     let frames = if arguments.scenes.is_empty() {
         recipe.own_frames().map_err(|error| file.locate(error, None))?
     } else {
-        scan::scenes(&arguments.scenes)?
+        frames_of(&sources, recipe.reading.depth)?
     };
     scan::scan(recipe, Some(&file), &frames, outputs)
 }

@@ -1,7 +1,6 @@
 //! What `match` and `run` share: running a recipe over scenes, with rows streaming out in order.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 use std::io::{BufRead, IsTerminal};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -10,12 +9,12 @@ use std::sync::Arc;
 use futures::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::pictures::{Kind, Series};
-use super::{Status, console, interrupt};
+use super::pictures::{Kind, Series, is_folder};
+use super::{Status, align, console, interrupt};
 use crate::engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
-use crate::formats::atomic;
-use crate::formats::report::{Format, Report, Rows};
-use crate::project::recipe::{Recipe, RecipeFile, text_for};
+use crate::formats::report::{Format, Measures, Report, Rows};
+use crate::formats::{self, Output, atomic};
+use crate::project::recipe::{Reading, Recipe, RecipeFile, text_for};
 use crate::project::{Frame, frames_of};
 use crate::{Error, Gpu, Match, Result, Threshold, Tracking};
 
@@ -37,6 +36,9 @@ pub struct Outputs {
     /// Also list the matches that corrections rejected
     #[arg(long, conflicts_with = "counts")]
     pub rejected: bool,
+    /// Add each frame's time in seconds, as a column
+    #[arg(long)]
+    pub times: bool,
     /// Print a JSON array instead of CSV
     #[arg(long)]
     pub json: bool,
@@ -49,6 +51,12 @@ pub struct Outputs {
     /// Where the recipe goes.
     #[arg(skip)]
     pub recipe: Option<PathBuf>,
+    /// The alignment whose fits are printed.
+    #[arg(skip)]
+    pub fits: Option<String>,
+    /// Steps that have a frame for each of the scene's.
+    #[arg(skip)]
+    pub companions: Vec<(String, Vec<Frame>)>,
 }
 
 impl Outputs {
@@ -80,8 +88,22 @@ pub fn sources(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(sources)
 }
 
-pub fn scenes(arguments: &[PathBuf]) -> Result<Vec<Frame>> {
-    frames_of(&sources(arguments)?)
+pub fn scenes(arguments: &[PathBuf], reading: &Reading) -> Result<Vec<Frame>> {
+    frames_of(&sources(arguments)?, reading.depth)
+}
+
+/// Saves the last step's image of each frame.
+pub fn transform(recipe: &Recipe, mut frames: Vec<Frame>, out: PathBuf, outputs: Outputs) -> Result<Status> {
+    let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
+    if !is_folder(&out) && (frames.len() == 1 || !formats::extension(&out).is_empty()) {
+        let holds_stacks = Output::of(&out)?.holds_stacks();
+        if !holds_stacks && is_one_file && frames.len() > 1 {
+            let (name, count) = (out.display(), frames.len());
+            console::note(format!("{name} holds only the first of {count} frames. Name a .tif, a .npy or a folder."));
+            frames.truncate(1);
+        }
+    }
+    scan(recipe, None, &frames, &Outputs { last_step: Some(out), ..outputs })
 }
 
 /// The best candidate of the frames without a match.
@@ -92,6 +114,7 @@ struct NearestMiss {
     path: PathBuf,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are unrelated")]
 struct Batch<'a> {
     engine: Engine,
     file: Option<&'a RecipeFile>,
@@ -101,21 +124,33 @@ struct Batch<'a> {
     report: Option<Report>,
     has_started: bool,
     has_matched: bool,
-    said: HashSet<String>,
+    said: console::Notes,
+    outputs: &'a Outputs,
+    wants_units: bool,
+    has_unaligned: bool,
     nearest: Option<NearestMiss>,
     /// Of the counts that are uncertain.
     ranges: Vec<RangeInclusive<usize>>,
 }
 
 impl Batch<'_> {
-    fn print_rows(&mut self, index: usize, Scanned { found, set, .. }: &Scanned) -> Result<()> {
-        for note in &found.notes {
-            if self.said.insert(note.clone()) {
-                console::note(note);
-            }
+    fn print_rows(&mut self, index: usize, Scanned { found, set, graph }: &Scanned) -> Result<()> {
+        found.notes.iter().for_each(|note| self.said.say(note));
+        if self.wants_units && found.pixel_size().is_none() {
+            self.said.say(
+                "a file does not state its pixel size, so its rows have none. Give one, as in --pixel-size 0.65um.",
+            );
+        }
+        if self.outputs.times && found.time.is_none() {
+            self.said.say("a file does not state its frames' times, so its rows have none.");
+        }
+        if let Some(fit) = self.outputs.fits.as_ref().and_then(|step| graph.fit(step)) {
+            self.has_unaligned |= fit.status == Tracking::Lost;
+            let header = if std::mem::replace(&mut self.has_started, true) { "" } else { align::HEADER };
+            console::data(&(header.to_owned() + &align::row(found, fit)))?;
         }
         self.ranges.extend(found.uncertain_count());
-        self.has_matched |= !found.matches.is_empty() && found.tracking != Some(Tracking::Lost);
+        self.has_matched |= found.matches.iter().any(|found| !found.is_lost());
         if let Some((set, &miss)) = set.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
             let merit = set.method.merit(miss.score);
             if self.nearest.as_ref().is_none_or(|nearest| merit > nearest.merit) {
@@ -130,11 +165,17 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// One that fails does not cost the others.
-    fn save_pictures(&mut self, index: usize, scanned: &Scanned) -> Vec<Error> {
-        let handle = self.engine.handle();
-        let save = |series: &Series| series.save(index, &self.engine.block_on(series.image(&handle, scanned))?);
-        self.pictures.iter().map(save).filter_map(Result::err).collect()
+    /// A file that fails does not cost the others, unless it is the stack that all frames go to.
+    fn save_pictures(&mut self, index: usize, scanned: &Scanned) -> Result<Vec<Error>> {
+        let (handle, mut errors) = (self.engine.handle(), Vec::new());
+        for series in &mut self.pictures {
+            let image = self.engine.block_on(series.image(&handle, scanned));
+            match image.and_then(|image| series.save(index, self.frames.get(index), &image)) {
+                Err(error) if series.is_stack() => return Err(error),
+                saved => errors.extend(saved.err()),
+            }
+        }
+        Ok(errors)
     }
 
     fn run(&mut self, mut scan: Scan) -> Result<Status> {
@@ -148,7 +189,7 @@ impl Batch<'_> {
             let Some(outcome) = self.engine.block_on(async { Ok(scan.next().await) })? else { break };
             let mut errors = match outcome {
                 Ok(scanned) => {
-                    bar.suspend(|| self.print_rows(index, &scanned).map(|()| self.save_pictures(index, &scanned)))?
+                    bar.suspend(|| self.print_rows(index, &scanned).and_then(|()| self.save_pictures(index, &scanned)))?
                 }
                 Err(failure) if count == 1 || failure.would_recur => return Err(failure.located_in(self.file)),
                 Err(failure) if failure.step.is_none() => vec![failure.error],
@@ -156,7 +197,7 @@ impl Batch<'_> {
             };
             failures += usize::from(!errors.is_empty());
             let only_error = if count == 1 { errors.pop() } else { None };
-            bar.suspend(|| errors.iter().for_each(console::error));
+            bar.suspend(|| errors.iter().for_each(|error| self.said.complain(error)));
             only_error.map_or(Ok(()), Err)?;
             bar.inc(1);
             if interrupt::was_pressed() {
@@ -171,10 +212,9 @@ impl Batch<'_> {
         }
         bar.finish_and_clear();
         self.tell_uncertainty(count);
-        if failures > 0 {
-            return Err(Error::file(format!("{failures} of {count} frames failed. The others were done.")));
-        }
-        Ok(Status::Success)
+        self.pictures.drain(..).try_for_each(Series::finish)?;
+        let status = console::unless_any_failed(failures, count)?;
+        Ok(if self.has_unaligned { Status::NoMatch } else { status })
     }
 
     fn tell_uncertainty(&self, frames: usize) {
@@ -239,7 +279,10 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     }
     // It resolves the path of every frame, which is wasted if only rows are printed.
     let mut guard = LazyCell::new(|| {
-        recipe.guard().reading(file.map(|file| &file.path)).reading(frames.iter().map(|frame| &frame.path))
+        recipe
+            .guard()
+            .reading(file.map(|file| &file.path))
+            .reading(frames.iter().chain(outputs.companions.iter().flat_map(|(_, own)| own)).map(|frame| &frame.path))
     });
     let mut pictures = Vec::new();
     for (kind, out) in
@@ -255,18 +298,24 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         atomic::write_text(&destination, &text_for(&whole, destination.path())?)?;
     }
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
-    let scan =
-        scan.map_err(|failure| failure.located_in(file))?.keeping(pictures.iter().map(|series| series.step.clone()));
+    let scan = scan
+        .map_err(|failure| failure.located_in(file))?
+        .keeping(pictures.iter().map(|series| series.step.clone()))
+        .beside(outputs.companions.clone());
     let format = if outputs.json { Format::Json } else { Format::Csv };
     let mut batch = Batch {
         engine,
         file,
         frames,
         pictures,
-        report: step.map(|step| recipe.report(step, format, outputs.rows())),
+        report: step
+            .map(|step| recipe.report(step, format, outputs.rows(), Measures { units: false, times: outputs.times })),
         has_started: false,
         has_matched: false,
-        said: HashSet::new(),
+        said: console::Notes::default(),
+        outputs,
+        wants_units: step.is_some() && recipe.reading.pixel_size.is_some(),
+        has_unaligned: false,
         nearest: None,
         ranges: Vec::new(),
     };

@@ -6,6 +6,7 @@ use super::{Status, console};
 use crate::Result;
 use crate::app::headless;
 use crate::formats::Output;
+use crate::project::recipe::Reading;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,9 +24,9 @@ pub struct Arguments {
     scale: f32,
 }
 
-pub fn screenshot(arguments: &Arguments) -> Result<Status> {
+pub fn screenshot(arguments: &Arguments, reading: Reading) -> Result<Status> {
     Output::of(&arguments.output)?;
-    let (picture, recipe) = headless::screenshot(arguments.files.clone(), arguments.size, arguments.scale)?;
+    let (picture, recipe) = headless::screenshot(arguments.files.clone(), reading, arguments.size, arguments.scale)?;
     let destination = recipe.guard().reading(&arguments.files).claim(&arguments.output)?;
     console::save(&picture, &destination)?;
     Ok(Status::Success)

@@ -12,10 +12,10 @@ use super::request::Handle;
 use super::scan::{Pace, Scan};
 use super::survey::Survey;
 use crate::background::in_background;
-use crate::formats::report::{Format, Rows};
-use crate::formats::{self, Destination, atomic, short_name};
+use crate::formats::report::{Format, Measures, Rows};
+use crate::formats::{self, Destination, FileStamp, StackWriter, atomic, short_name};
+use crate::project::Frame;
 use crate::project::recipe::Recipe;
-use crate::project::{FileStamp, Frame};
 use crate::{Error, FrameMatches, Image, Result};
 
 /// Each way to carry it out ends with what to tell the user.
@@ -48,7 +48,7 @@ impl Export {
     }
 
     pub async fn picture(self, picture: Image) -> Result<String> {
-        save(picture, self.claim().await?).await
+        save(picture, Vec::new(), Arc::default(), self.claim().await?).await
     }
 
     pub async fn values(self, step: String) -> Result<String> {
@@ -56,27 +56,59 @@ impl Export {
         let destination = self.claim().await?;
         let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
         let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
-        save(image.await.map_err(|error| self.not_written(error))?, destination).await
+        let frames = self.frame.clone().or_else(|| self.recipe.scene_frame()).into_iter().collect();
+        save(image.await.map_err(|error| self.not_written(error))?, frames, Arc::clone(&self.recipe), destination).await
+    }
+
+    /// The step's values in every frame, as one file.
+    pub async fn stack(self, step: String) -> Result<String> {
+        if !formats::Output::of(&self.path)?.holds_stacks() {
+            return Err(self.not_written(Error::input("only .tif and .npy hold many frames. Use one of those.")));
+        }
+        let (destination, frames) = (self.claim().await?, self.list_frames().await?);
+        let (recipe, own) = (Arc::clone(&self.recipe), frames.clone());
+        let mut stack = StackWriter::new(destination, in_background(move || Ok(recipe.outline_of(&own))).await?);
+        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), None, frames);
+        let mut scan = scan.map_err(|failure| self.not_written(failure.error))?.keeping([step.clone()]);
+        let mut errors = Vec::new();
+        while let Some(outcome) = scan.next().await {
+            match outcome {
+                Ok(scanned) => {
+                    stack.add(self.handle.download(&scanned.graph.value(&self.handle, &step).await?).await?).await?;
+                }
+                Err(failure) if failure.would_recur => return Err(self.not_written(failure.error)),
+                Err(failure) => errors.push(failure.error),
+            }
+        }
+        let saved = format!("Saved {} frames to {}.", stack.written, short_name(&self.path));
+        let (written, failed) = (stack.written, errors.len());
+        stack.finish().await?;
+        match errors.into_iter().next() {
+            None => Ok(saved),
+            Some(error) if written == 0 => Err(self.not_written(error)),
+            Some(error) => Err(error.without_folder().about(format!("{saved} But {failed} failed and are left out"))),
+        }
     }
 
     /// Of the frame on show.
     pub async fn matches(self, step: String) -> Result<String> {
         let destination = self.claim().await?;
-        let mut frames: Vec<_> = self.frame_as_it_is().into_iter().collect();
-        if let (Some(shown), true) = (&self.frame, self.recipe.matching(&step).is_some_and(|step| step.settings.track))
-        {
-            // A tracked object's place depends on every frame before.
-            let earlier = self.list_frames().await?.into_iter().take_while(|frame| !frame.is_at(shown));
-            frames.splice(..0, earlier);
-        }
+        let shown = self.frame_as_it_is();
+        let tracks = self.recipe.matching(&step).is_some_and(|step| step.settings.tracks());
+        // A tracked object's place depends on the other frames.
+        let frames =
+            if tracks && shown.is_some() { self.list_frames().await? } else { shown.iter().cloned().collect() };
+        let before =
+            frames.iter().position(|frame| shown.as_ref().is_some_and(|shown| frame.is_at(shown))).unwrap_or(0);
         let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(&step), frames);
         let mut scan = scan.map_err(|failure| self.not_written(failure.error))?;
-        let mut last = None;
-        while let Some(outcome) = scan.next().await {
-            last = Some(outcome.map(|scanned| scanned.found));
+        let mut earlier = Vec::new();
+        for _ in 0..before {
+            earlier.extend(scan.next().await.and_then(Result::ok).map(|scanned| scanned.found));
         }
-        let found = last.transpose().map_err(|failure| self.not_written(failure.error))?;
-        self.write_rows(&step, Rows::Matches, found.as_slice(), destination).await
+        let found = scan.next().await.transpose().map_err(|failure| self.not_written(failure.error))?;
+        let found = found.map(|scanned| scanned.found);
+        self.write_rows(&step, Rows::Matches, &earlier, found.as_slice(), destination).await
     }
 
     /// Whatever `known` has found, and still holds, is not done again.
@@ -91,12 +123,12 @@ impl Export {
         let results: Vec<_> = survey.findings().iter().flatten().cloned().collect();
         let found: Vec<_> = results.iter().flatten().cloned().collect();
         let Some(error) = results.iter().find_map(|result| result.clone().err()) else {
-            return self.write_rows(step, rows, &found, destination).await;
+            return self.write_rows(step, rows, &[], &found, destination).await;
         };
         if found.is_empty() {
             return Err(self.not_written(error));
         }
-        let saved = self.write_rows(step, rows, &found, destination).await?;
+        let saved = self.write_rows(step, rows, &[], &found, destination).await?;
         let (failed, all) = (results.len() - found.len(), results.len());
         Err(error.without_folder().about(format!("{saved} But {failed} of {all} pictures failed and are left out")))
     }
@@ -105,12 +137,20 @@ impl Export {
         &self,
         step: &str,
         rows: Rows,
+        earlier: &[FrameMatches],
         frames: &[FrameMatches],
         destination: Destination,
     ) -> Result<String> {
         let step = self.recipe.matching(step).ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
         let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
-        let (mut report, frames) = (self.recipe.report(step, format, rows), frames.to_vec());
+        let measures = Measures {
+            units: frames.iter().any(|frame| frame.pixel_size.is_some()),
+            times: frames.iter().any(|frame| frame.time.is_some()),
+        };
+        let (mut report, frames) = (self.recipe.report(step, format, rows, measures), frames.to_vec());
+        for frame in earlier {
+            report.note_starts(frame);
+        }
         in_background(move || {
             let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
             atomic::write_text(&destination, &(rows + report.end()))?;
@@ -125,9 +165,10 @@ impl Export {
     }
 }
 
-async fn save(image: Image, destination: Destination) -> Result<String> {
+/// `frames` are what it was made from.
+async fn save(image: Image, frames: Vec<Frame>, recipe: Arc<Recipe>, destination: Destination) -> Result<String> {
     in_background(move || {
-        let note = formats::write(&image, &destination)?;
+        let note = formats::write_like(&image, &recipe.outline_of(&frames), &destination)?;
         Ok(note.unwrap_or_else(|| format!("Saved {}.", short_name(destination.path()))))
     })
     .await

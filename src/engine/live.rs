@@ -13,13 +13,14 @@ use super::request::{Handle, Priority, Request};
 use super::shading::Shading;
 use super::shelf::Shelf;
 use super::value::Value;
-use crate::Error;
+use crate::formats::About;
 use crate::gpu::{GpuImage, Timing};
 use crate::matches::MatchSet;
 use crate::ops::matching::Scores;
 use crate::pixels::Layout;
 use crate::project::Frame;
 use crate::project::recipe::{Recipe, Step};
+use crate::{Error, Fit};
 
 /// A run that is younger than this may finish though its settings have changed, or a drag would show nothing. For as
 /// long, the results on show stay together, and then each step's is shown as it comes.
@@ -59,6 +60,9 @@ pub struct Output {
     pub path: Option<&'static str>,
     pub notes: Vec<String>,
     pub shading: Shading,
+    /// Of the picture that it is made from.
+    pub about: Option<About>,
+    pub fit: Option<Fit>,
     /// Only for a step in focus.
     pub value: Option<Value>,
     pub matches: Option<Rc<MatchSet>>,
@@ -188,7 +192,8 @@ impl Live {
             stamps: &mut self.stamps,
             near_misses: self.near_misses,
         };
-        let graph = builder.build(question.frame.as_ref().map(Operation::from));
+        let graph =
+            builder.build(question.frame.as_ref().map(|frame| Operation::reading(frame, &question.recipe.reading)));
         let requests = self.requests(&question, &graph, priority);
         Run { question, graph, requests, started: Instant::now(), is_shown: false, progress: 0.0, slow_requests: 0 }
     }
@@ -375,6 +380,8 @@ fn output_of(step: &Step, nodes: &StepNodes, input: Option<&Output>, is_in_focus
         shading: Shading::of(step, &facts, input.map(|input| &input.shading)),
         value: nodes.image.result().filter(|_| is_in_focus).and_then(Result::ok),
         matches: None,
+        about: facts.about.clone().or_else(|| input?.about.clone()),
+        fit: facts.fit,
     };
     for list in nodes.lists() {
         let facts = list.outcome()?.ok()?;

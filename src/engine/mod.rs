@@ -16,6 +16,7 @@ mod node;
 mod operation;
 #[cfg(feature = "gui")]
 mod preview;
+pub mod projection;
 mod request;
 mod scan;
 mod scheduler;

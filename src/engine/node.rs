@@ -7,7 +7,8 @@ use std::rc::{Rc, Weak};
 
 use super::operation::Operation;
 use super::value::{Facts, Value};
-use crate::{Error, Image, Result};
+use crate::formats::Page;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u64);
@@ -23,7 +24,7 @@ pub struct Node {
     /// When it was last on show.
     pub last_use: Cell<u64>,
     /// What reading its file would give, if that has been done ahead.
-    pub decoded: RefCell<Option<Image>>,
+    pub decoded: RefCell<Option<Page>>,
 }
 
 impl Node {

@@ -10,14 +10,17 @@ use strum::VariantArray;
 use super::value::{Facts, Value};
 use crate::background::in_background;
 use crate::choice::Choice;
+use crate::formats::{FileStamp, Page, Wanted};
 use crate::gpu::{GpuImage, Job};
 use crate::matches::Corrections;
+use crate::ops::align::{Alignment, Anchor};
 use crate::ops::matching::learn::{self, Model, Place, Syllabus};
 use crate::ops::matching::{self, Example, Listing, MeanLimit, Scores, Template};
 use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
+use crate::ops::projection::Projection;
 use crate::ops::{copy, filter, math, stats};
-use crate::project::recipe::{Held, SampleImage};
-use crate::project::{BuiltIn, FileStamp, Frame};
+use crate::project::recipe::{Held, Reading, Recipe, SampleImage};
+use crate::project::{BuiltIn, Frame};
 use crate::{
     Error, FilterPath, FilterSettings, Image, MatchPath, MatchSettings, Method, OrbitalSettings, Rect, Result, formats,
 };
@@ -29,11 +32,24 @@ pub enum Operation {
         path: PathBuf,
         page: u32,
         stamp: FileStamp,
+        channels: Wanted,
+    },
+    /// What a read or a sample gives, when that was decoded ahead.
+    Decoded(Page),
+    /// `pictures` has no steps, and the stamps are those of its files.
+    Project {
+        pictures: Arc<Recipe>,
+        stamps: Vec<FileStamp>,
+        op: Projection,
     },
     Sample(SampleImage, u32),
     Upload(Image),
     Held(Held),
     Crop(Rect),
+    /// Takes a reference.
+    Anchor(Alignment),
+    /// Takes the image and an anchor.
+    Align,
     /// Takes the image and perhaps a footprint.
     Filter(FilterSettings),
     Math {
@@ -96,17 +112,17 @@ impl Hash for Operation {
     }
 }
 
-impl From<&Frame> for Operation {
-    fn from(frame: &Frame) -> Self {
+impl Operation {
+    pub fn reading(frame: &Frame, how: &Reading) -> Self {
         match frame.built_in.clone() {
             Some(BuiltIn::Sample(sample)) => Self::Sample(sample, frame.page),
             Some(BuiltIn::Pasted(pixels)) => Self::Upload(pixels),
-            None => Self::Read { path: frame.path.clone(), page: frame.page, stamp: frame.stamp },
+            None => {
+                Self::Read { path: frame.path.clone(), page: frame.page, stamp: frame.stamp, channels: how.wanted() }
+            }
         }
     }
-}
 
-impl Operation {
     /// Whether it only brings data in, and so is left out of timings.
     pub fn is_source(&self) -> bool {
         matches!(
@@ -114,6 +130,7 @@ impl Operation {
             Self::Read { .. }
                 | Self::Sample(..)
                 | Self::Upload(_)
+                | Self::Project { .. }
                 | Self::Held(_)
                 | Self::ReadWavefunction(_)
                 | Self::BuildOrbitals(_)
@@ -161,15 +178,23 @@ impl Operation {
     async fn compute(self, job: &mut Job, inputs: &[Value], facts: &mut Facts) -> Result<Value> {
         Ok(match self {
             Self::Fail(error) => return Err(error),
-            Self::Read { path, page, .. } => {
-                let image = in_background(move || formats::read(&path, page)).await;
-                Value::Image(GpuImage::upload(job, &image.map_err(|error| error.of_key("path"))?).await?)
+            Self::Read { path, page, channels, .. } => {
+                let page = in_background(move || formats::read(&path, page, &channels)).await;
+                bring_in(job, page.map_err(|error| error.of_key("path"))?, facts).await?
             }
             Self::Sample(sample, page) => {
-                let image = in_background(move || sample.decode(page)).await?;
-                Value::Image(GpuImage::upload(job, &image).await?)
+                bring_in(job, in_background(move || sample.decode(page)).await?.into(), facts).await?
             }
-            Self::Upload(image) => Value::Image(GpuImage::upload(job, &image).await?),
+            Self::Decoded(page) => bring_in(job, page, facts).await?,
+            Self::Upload(image) => bring_in(job, image.into(), facts).await?,
+            Self::Project { pictures, op, .. } => bring_in(job, project(pictures, op).await?, facts).await?,
+            Self::Anchor(model) => Value::Anchor(Rc::new(Anchor::new(job, inputs[0].image()?, model).await?)),
+            Self::Align => {
+                let (image, fit) = inputs[1].anchor()?.align(job, inputs[0].image()?).await?;
+                facts.notes.extend(fit.note().map(String::from));
+                facts.fit = Some(fit);
+                Value::Image(image)
+            }
             Self::Held(Held::Image(image)) => Value::Image(image),
             Self::Held(Held::Template(template)) => Value::Template(template),
             Self::Crop(rect) => {
@@ -244,6 +269,22 @@ impl Operation {
             Self::Slice(slice) => cut_slice(job, inputs[0].orbitals()?, &slice, facts).await?,
         })
     }
+}
+
+async fn bring_in(job: &mut Job, Page { image, about }: Page, facts: &mut Facts) -> Result<Value> {
+    facts.has_idle_alpha = image.has_alpha() && !image.uses_alpha();
+    facts.notes.clone_from(&about.notes);
+    facts.about = Some(about);
+    Ok(Value::Image(GpuImage::upload(job, &image).await?))
+}
+
+async fn project(pictures: Arc<Recipe>, op: Projection) -> Result<Page> {
+    let wanted = pictures.reading.wanted();
+    let frames = in_background(move || pictures.own_frames()).await?;
+    let (mut page, errors) = super::projection::project(&frames, &wanted, op).await?;
+    let note = |first| format!("{} of {} frames are left out of the {op}: {first}", errors.len(), frames.len());
+    page.about.notes.extend(errors.first().map(note));
+    Ok(page)
 }
 
 async fn evaluate(

@@ -1,6 +1,7 @@
 //! Runs a recipe over frames, which are decoded ahead on all cores. Without frames it is run once, as it stands.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,12 +9,13 @@ use super::graph::{Builder, Graph, Stamps};
 use super::node::Node;
 use super::operation::Operation;
 use super::request::{Handle, Priority, Request};
-use super::tracker::Tracker;
+use super::tracker::{self, Tracker};
 use crate::background::{Pending, in_background};
+use crate::formats::{Page, short_name};
 use crate::matches::MatchSet;
 use crate::project::Frame;
-use crate::project::recipe::{Action, Recipe, RecipeFile, Step};
-use crate::{Error, ErrorKind, FrameMatches, Image, Result};
+use crate::project::recipe::{Action, MatchStep, Recipe, RecipeFile, Step};
+use crate::{Error, ErrorKind, FrameMatches, Image, Match, Result};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
 const BYTES_AHEAD: usize = 512 << 20;
@@ -33,13 +35,13 @@ struct Upcoming {
     frame: Frame,
     node: Rc<Node>,
     /// `None` if the engine had the image when it was looked for.
-    pixels: Option<Pending<Image>>,
+    pixels: Option<Pending<Page>>,
 }
 
 /// One frame's results.
 pub struct Scanned {
     pub found: FrameMatches,
-    /// Before tracking. There is none without a match step.
+    /// There is none without a match step, or where objects are followed instead of listed.
     pub set: Option<Rc<MatchSet>>,
     /// Gives the images that the scan was asked to keep.
     pub graph: Graph,
@@ -79,7 +81,13 @@ pub struct Scan {
     pace: Pace,
     /// Templates stay the same for the whole scan, even if their files do not.
     stamps: Stamps,
-    tracker: Option<Tracker>,
+    /// By lane, if the match follows objects.
+    trackers: Option<HashMap<u32, Tracker>>,
+    /// From the frame in which the object's box was drawn back to the first, until those have been done.
+    lead_in: Vec<Frame>,
+    followed_back: HashMap<(PathBuf, u32), Vec<Match>>,
+    /// Steps that get a frame of their own beside each of the scene's.
+    companions: Vec<(String, std::vec::IntoIter<Frame>)>,
     is_single_run_due: bool,
     waiting: std::vec::IntoIter<Frame>,
     ahead: VecDeque<Upcoming>,
@@ -98,18 +106,20 @@ impl Scan {
         if let Some(matching) = step.and_then(|step| recipe.matching(step)) {
             matching.settings.check().map_err(in_step)?;
         }
-        let tracker = match step {
-            Some(step) if !frames.is_empty() => Tracker::new(&recipe, step).map_err(in_step)?,
-            _ => None,
-        };
+        let tracked =
+            step.and_then(|step| recipe.matching(step)).filter(|step| step.settings.tracks() && !frames.is_empty());
+        tracked.map(tracker::check).transpose().map_err(in_step)?;
         let mut scan = Self {
             handle: handle.clone(),
             step: step.map(Into::into),
-            kept_steps: tracker.iter().map(|tracker| tracker.scene().into()).collect(),
+            kept_steps: Vec::new(),
             pace: Pace::Full,
             stamps: Stamps::default(),
+            trackers: tracked.map(|_| HashMap::new()),
+            lead_in: tracked.and_then(|step| lead_in(&recipe, step, &frames)).unwrap_or_default(),
+            followed_back: HashMap::new(),
+            companions: Vec::new(),
             recipe,
-            tracker,
             is_single_run_due: frames.is_empty(),
             waiting: frames.into_iter(),
             ahead: VecDeque::new(),
@@ -127,6 +137,12 @@ impl Scan {
         self
     }
 
+    /// Each of these steps has a frame for each of the scan's.
+    #[must_use]
+    pub fn beside(self, companions: Vec<(String, Vec<Frame>)>) -> Self {
+        Self { companions: companions.into_iter().map(|(step, frames)| (step, frames.into_iter())).collect(), ..self }
+    }
+
     #[must_use]
     pub fn at(self, pace: Pace) -> Self {
         Self { pace, ..self }
@@ -139,14 +155,22 @@ impl Scan {
     pub async fn next(&mut self) -> Option<Result<Scanned, Failure>> {
         if std::mem::take(&mut self.is_single_run_due) {
             let recipe = Arc::clone(&self.recipe);
-            return Some(self.look(&recipe, None).await);
+            return Some(self.look(&recipe, None, true).await);
+        }
+        if !self.lead_in.is_empty() {
+            self.follow_back().await;
         }
         let Upcoming { frame, node, pixels } = self.ahead.pop_front()?;
+        for (step, frames) in &mut self.companions {
+            if let Some((own, frame)) = Arc::make_mut(&mut self.recipe).action_mut(step).zip(frames.next()) {
+                *own = frame.action();
+            }
+        }
         self.decode_ahead();
         if let Some(pixels) = pixels {
             match pixels.await {
                 Ok(pixels) => {
-                    self.make_room_for(&pixels);
+                    self.make_room_for(&pixels.image);
                     node.decoded.replace(Some(pixels));
                 }
                 Err(error) => return Some(Err(error.into())),
@@ -159,10 +183,10 @@ impl Scan {
 
     fn decode_ahead(&mut self) {
         for frame in self.waiting.by_ref().take(self.room_ahead.saturating_sub(self.ahead.len())) {
-            let node = self.handle.node(Operation::from(&frame), Vec::new());
-            let own = frame.clone();
+            let node = self.handle.node(Operation::reading(&frame, &self.recipe.reading), Vec::new());
+            let (own, wanted) = (frame.clone(), self.recipe.reading.wanted());
             let is_at_hand = node.result().is_some_and(|result| result.is_ok());
-            let pixels = (!is_at_hand).then(|| in_background(move || own.decode()));
+            let pixels = (!is_at_hand).then(|| in_background(move || own.read(&wanted)));
             self.ahead.push_back(Upcoming { frame, node, pixels });
         }
     }
@@ -176,29 +200,66 @@ impl Scan {
         self.room_ahead = (bytes / pixels.layout().bytes()).clamp(1, most);
     }
 
-    async fn search(&mut self, frame: &Frame) -> Result<Scanned, Failure> {
-        loop {
-            let tracked = self.tracker.as_ref().map(|tracker| Arc::new(tracker.adjust(&self.recipe)));
-            let recipe = tracked.unwrap_or_else(|| Arc::clone(&self.recipe));
-            let mut scanned = self.look(&recipe, Some(frame.into())).await?;
-            let found = &mut scanned.found;
-            found.path.clone_from(&frame.path);
-            found.page = frame.page;
-            let Some(tracker) = &mut self.tracker else { return Ok(scanned) };
-            let best = found.matches.first().copied();
-            if let Some((status, place)) = tracker.observe(&self.handle, &scanned.graph, best).await? {
-                found.follow(status, place);
-                found.notes.extend(tracker.notes());
-                return Ok(scanned);
+    async fn follow_back(&mut self) {
+        let frames = std::mem::take(&mut self.lead_in);
+        let Ok(scan) = Self::new(&self.handle, Arc::clone(&self.recipe), self.step.as_deref(), frames.clone()) else {
+            return;
+        };
+        let mut scan = scan.at(self.pace);
+        for (index, frame) in frames.into_iter().enumerate() {
+            // A frame that fails does so again in its turn.
+            let objects = Box::pin(scan.next()).await.and_then(Result::ok).map(|scanned| scanned.found.matches);
+            if index > 0 {
+                self.followed_back.insert((frame.path, frame.page), objects.unwrap_or_default());
             }
         }
     }
 
-    async fn look(&mut self, recipe: &Recipe, frame: Option<Operation>) -> Result<Scanned, Failure> {
+    fn priority(&self) -> Priority {
+        if let Pace::Full = self.pace { Priority::Asked } else { Priority::Background }
+    }
+
+    async fn search(&mut self, frame: &Frame) -> Result<Scanned, Failure> {
+        let (recipe, name) = (Arc::clone(&self.recipe), self.step.clone().unwrap_or_default());
+        let mut scanned = match recipe.matching(&name).zip(self.trackers.take()) {
+            Some((step, mut trackers)) => {
+                let numbered: usize = trackers.values().map(Tracker::objects).sum();
+                let tracker = trackers.entry(frame.lane).or_insert_with(|| Tracker::new(&recipe, &name, step));
+                tracker.number_from(numbered as u32 + 1);
+                let scanned = self.follow(frame, step, tracker).await;
+                self.trackers = Some(trackers);
+                scanned?
+            }
+            None => self.look(&recipe, Some(frame), true).await?,
+        };
+        scanned.found.path.clone_from(&frame.path);
+        scanned.found.page = frame.page;
+        scanned.found.notes.extend(frame.note.as_deref().map(String::from));
+        Ok(scanned)
+    }
+
+    async fn follow(&mut self, frame: &Frame, step: &MatchStep, tracker: &mut Tracker) -> Result<Scanned, Failure> {
+        let recipe = tracker.adjust(&self.recipe).map_or_else(|| Arc::clone(&self.recipe), Arc::new);
+        let mut scanned = self.look(&recipe, Some(frame), tracker.needs_list()).await?;
+        let objects = if let Some(objects) = self.followed_back.remove(&(frame.path.clone(), frame.page)) {
+            objects
+        } else {
+            let (graph, list) = (&scanned.graph, scanned.set.as_deref());
+            tracker.follow(tracker::Frame { handle: &self.handle, graph, priority: self.priority(), list }).await?
+        };
+        scanned.found.follow(objects, step.settings.track);
+        scanned.found.notes.extend(tracker::notes(step));
+        Ok(scanned)
+    }
+
+    /// Unless it `lists` the matches, it stops at their scores.
+    async fn look(&mut self, recipe: &Recipe, frame: Option<&Frame>, lists: bool) -> Result<Scanned, Failure> {
+        let has_frame = frame.is_some();
+        let frame = frame.map(|frame| Operation::reading(frame, &recipe.reading));
         let near_misses = if let Pace::Behind { near_misses } = self.pace { near_misses } else { 0 };
         let graph = Builder { handle: &self.handle, recipe, stamps: &mut self.stamps, near_misses }.build(frame);
-        match self.run(&graph).await {
-            Ok(set) => Ok(Scanned { found: self.describe(&graph, set.as_deref()), set, graph }),
+        match self.run(&graph, lists).await {
+            Ok(set) => Ok(Scanned { found: self.describe(&graph, set.as_deref(), has_frame), set, graph }),
             Err(error) => {
                 let is_constant = graph.fails_for_any_frame(&error);
                 let step = graph.culprit(recipe, &error);
@@ -208,13 +269,20 @@ impl Scan {
         }
     }
 
-    async fn run(&mut self, graph: &Graph) -> Result<Option<Rc<MatchSet>>> {
+    async fn run(&mut self, graph: &Graph, lists: bool) -> Result<Option<Rc<MatchSet>>> {
         let matches = self.step.as_ref().map(|step| graph.matches_of(step)).transpose()?;
+        // A tracker takes the scores, what they were made from, and the picture that means are taken of.
+        let tracked =
+            self.step.iter().filter(|step| has_tracks(&self.recipe, step)).filter_map(|step| graph.step(step).ok());
+        let measured = matches.filter(|node| matches!(node.operation, Operation::Means(_))).map(|node| &node.inputs[1]);
+        let for_tracker =
+            tracked.flat_map(|nodes| [&nodes.image].into_iter().chain(&nodes.image.inputs).chain(measured));
+        let matches = matches.filter(|_| lists);
         let images = self.kept_steps.iter().map(|step| Ok(&graph.step(step)?.image)).collect::<Result<Vec<_>>>()?;
-        let wanted = matches.into_iter().chain(images);
+        let wanted = matches.into_iter().chain(images).chain(for_tracker);
         let count = wanted.clone().count();
         let constants = graph.constants_of(wanted.clone());
-        let priority = if let Pace::Full = self.pace { Priority::Asked } else { Priority::Background };
+        let priority = self.priority();
         self.held = wanted.chain(constants).map(|node| self.handle.request(node, priority)).collect();
 
         let mut values = Vec::new();
@@ -225,7 +293,7 @@ impl Scan {
     }
 
     /// Under the name of the file that the recipe itself searches.
-    fn describe(&self, graph: &Graph, set: Option<&MatchSet>) -> FrameMatches {
+    fn describe(&self, graph: &Graph, set: Option<&MatchSet>, has_frame: bool) -> FrameMatches {
         let step = self.step.as_deref().unwrap_or_default();
         let (path, page) = match self.recipe.source_of(step) {
             Some(Step { action: Action::File { path, page }, .. }) => (path.clone(), *page),
@@ -238,6 +306,37 @@ impl Scan {
                 notes.push(note);
             }
         }
-        FrameMatches { notes, ..FrameMatches::new(path, page, set.unwrap_or(&MatchSet::default()), kinds) }
+        notes.extend(self.recipe.steps.iter().filter_map(|step| self.note_on_other_pages(graph, step, has_frame)));
+        let about = graph.about(step);
+        FrameMatches {
+            notes,
+            time: about.as_ref().and_then(|about| about.time),
+            pixel_size: self.recipe.reading.pixel_size_of(about.as_ref()).cloned(),
+            ..FrameMatches::new(path, page, set.unwrap_or(&MatchSet::default()), kinds)
+        }
     }
+
+    fn note_on_other_pages(&self, graph: &Graph, step: &Step, has_frame: bool) -> Option<String> {
+        let Action::File { path, page } = &step.action else { return None };
+        let is_scene = has_frame && self.recipe.scene_action().and_then(Action::path) == Some(path);
+        let is_gone_through = is_scene || self.companions.iter().any(|(name, _)| *name == step.name);
+        let pages = graph.about(&step.name)?.file.pages;
+        (pages > 1 && !is_gone_through)
+            .then(|| format!("{} has {pages} pages, and only page {page} is used.", short_name(path)))
+    }
+}
+
+fn has_tracks(recipe: &Recipe, step: &str) -> bool {
+    recipe.matching(step).is_some_and(|step| step.settings.tracks())
+}
+
+/// A lone object is the one in the box, so from a later frame it is followed backwards too.
+fn lead_in(recipe: &Recipe, step: &MatchStep, frames: &[Frame]) -> Option<Vec<Frame>> {
+    let template =
+        recipe.step(step.templates.first()?).filter(|own| step.settings.track && recipe.is_cut_template(own))?;
+    let home = &recipe.source_of(&template.name)?.action;
+    let index = frames.iter().position(|frame| frame.action() == *home)?;
+    let earlier: Vec<_> =
+        frames[..=index].iter().rev().filter(|frame| frame.lane == frames[index].lane).cloned().collect();
+    (earlier.len() > 1).then_some(earlier)
 }

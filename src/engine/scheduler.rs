@@ -185,7 +185,7 @@ impl Engine {
             node.operation == Operation::Standard && !matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled)
         };
         let inputs = inputs.or_else(|error| if can_go_on(&error) { Ok(Vec::new()) } else { Err(error) });
-        let operation = node.decoded.take().map_or_else(|| node.operation.clone(), Operation::Upload);
+        let operation = node.decoded.take().map_or_else(|| node.operation.clone(), Operation::Decoded);
         let measures_range = self.measures_ranges;
         let mut job = Job::new(self.handle.gpu()).timing_each_pass(self.times_each_pass);
         let monitor = job.monitor();

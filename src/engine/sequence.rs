@@ -38,7 +38,7 @@ impl Listing {
             frames.extend(recipe.scene_frame());
         }
         let mut entries: Vec<Entry> = Vec::new();
-        for pages in frames.chunk_by(|a, b| b.page == a.page + 1) {
+        for pages in frames.chunk_by(|a, b| b.page > a.page && b.path == a.path) {
             let start = entries.last().map_or(0, |last| last.frames.end);
             entries.push(Entry { name: pages[0].name(), frames: start..start + pages.len(), rank: 0 });
         }
@@ -85,7 +85,8 @@ impl Sequence {
             let before = std::mem::replace(&mut self.recipe, Arc::clone(recipe));
             self.drop_survey();
             let is_same_scene = before.scene_action() == recipe.scene_action();
-            if before.pictures != recipe.pictures || (recipe.pictures.is_empty() && !is_same_scene) {
+            let is_same_list = before.pictures == recipe.pictures && before.reading.depth == recipe.reading.depth;
+            if !is_same_list || (recipe.pictures.is_empty() && !is_same_scene) {
                 // While pictures only come or go, the strip does not blink.
                 if !is_same_scene || recipe.pictures.is_empty() {
                     self.listing = Listing::default();
@@ -97,9 +98,9 @@ impl Sequence {
         let Some(listing) = take_ready(&mut self.pending).and_then(Result::ok) else { return };
         if (&listing.frames, listing.is_only_the_scene) != (&self.listing.frames, self.listing.is_only_the_scene) {
             self.shelf.keep_only(&listing.frames);
-            self.listing = listing;
             self.drop_survey();
         }
+        self.listing = listing;
     }
 
     fn drop_survey(&mut self) {

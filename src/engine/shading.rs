@@ -22,13 +22,14 @@ impl Shading {
     pub fn of(step: &Step, facts: &Facts, input: Option<&Self>) -> Self {
         let sample = facts.layout.map_or(SampleType::F32, |layout| layout.sample);
         let own = Self::of_picture(&step.name, sample, facts.range);
+        let own = Self { opaque: if facts.has_idle_alpha { 0.0 } else { own.opaque }, ..own };
         let Some(input) = input else { return own };
         let kept = Self { values: facts.range.or(input.values), ..input.clone() };
         let stretched = Self { range: spanning(facts.range), ..own };
         let difference = Self { opaque: 0.0, ..stretched.clone() };
         match &step.action {
             _ if step.off => kept,
-            Action::Crop { .. } => kept,
+            Action::Crop { .. } | Action::Align { .. } => kept,
             Action::Filter { settings, .. } => match settings.op {
                 FilterOp::TopHat | FilterOp::Gradient | FilterOp::Edges => {
                     Self { range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)], ..difference }

@@ -47,8 +47,8 @@ impl Survey {
     fn inherit(&self, earlier: &Self) {
         let id = |survey: &Self| survey.method.as_ref().map(|node| node.id);
         // A tracked object's place depends on every frame before.
-        let is_same_track = self.tracks() == earlier.tracks() && (!self.tracks() || self.frames == earlier.frames);
-        if id(self) != id(earlier) || !is_same_track {
+        let course = |survey: &Self| survey.tracks().then(|| (Rc::clone(&survey.frames), survey.step().cloned()));
+        if id(self) != id(earlier) || course(self) != course(earlier) || self.recipe.reading != earlier.recipe.reading {
             return;
         }
         let findings = earlier.findings();
@@ -72,7 +72,7 @@ impl Survey {
     }
 
     pub fn tracks(&self) -> bool {
-        !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.track)
+        !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.tracks())
     }
 
     /// By frame.

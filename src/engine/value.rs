@@ -3,9 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::formats::About;
 use crate::gpu::{GpuImage, Timing};
 use crate::matches::MatchSet;
 use crate::matches::auto_cut::Standard;
+use crate::ops::align::{Anchor, Fit};
 use crate::ops::matching::learn::{Lesson, Model, Study};
 use crate::ops::matching::{Scores, Template};
 use crate::ops::orbital::{OrbitalSet, SliceFacts};
@@ -24,6 +26,7 @@ pub enum Value {
     Matches(Rc<MatchSet>),
     /// `None` if the picture that was to set it does not show the thing.
     Standard(Option<Standard>),
+    Anchor(Rc<Anchor>),
     Study(Rc<Study>),
     Lesson(Rc<Lesson>),
     Model(Arc<Model>),
@@ -41,6 +44,10 @@ pub struct Facts {
     /// The kernels chosen, if there was a choice.
     pub path: Option<&'static str>,
     pub notes: Vec<String>,
+    /// Of a picture that was brought in.
+    pub about: Option<About>,
+    pub has_idle_alpha: bool,
+    pub fit: Option<Fit>,
 }
 
 fn not(kind: &str) -> Error {
@@ -74,6 +81,10 @@ impl Value {
         if let Self::Matches(matches) = self { Ok(matches) } else { Err(not("matches")) }
     }
 
+    pub fn anchor(&self) -> Result<&Anchor> {
+        if let Self::Anchor(anchor) = self { Ok(anchor) } else { Err(not("a reference")) }
+    }
+
     pub fn study(&self) -> Result<&Study> {
         if let Self::Study(study) = self { Ok(study) } else { Err(not("a study")) }
     }
@@ -104,6 +115,7 @@ impl Value {
             Self::Image(image) | Self::Slice(image, _) => image.bytes(),
             Self::Template(template) => template.image().bytes(),
             Self::Scores(scores) => scores.bytes(),
+            Self::Anchor(anchor) => anchor.bytes(),
             Self::Orbitals(set) => set.bytes() as u64,
             Self::Pixels(_)
             | Self::Matches(_)

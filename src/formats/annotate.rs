@@ -12,7 +12,7 @@ pub fn annotate(scene: &Image, matches: &[Match]) -> Result<Image> {
     let layout = scene.layout();
     let (low, high) = if layout.sample == SampleType::U8 { None } else { scene.range() }.unwrap_or((0.0, 255.0));
     let mut picture = Image::from_fn(Layout { channels: 3, sample: SampleType::U8, ..layout }, |x, y, channel| {
-        (scene.value(x, y, channel % layout.colour_channels()) - low) * 255.0 / (high - low)
+        (scene.value(x, y, layout.shown_as_rgb()[channel as usize]) - low) * 255.0 / (high - low)
     })?;
     let pixels: &mut [[u8; 3]] = bytemuck::cast_slice_mut(picture.bytes_mut());
     let thickness = (layout.width.max(layout.height) / 700 + 1) as i32;

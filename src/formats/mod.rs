@@ -2,54 +2,35 @@
 
 pub mod annotate;
 pub mod atomic;
-mod common;
+mod channels;
 mod grid;
 mod guard;
-pub mod npy;
+mod npy_write;
+mod page;
 mod picture;
 pub mod points;
 pub mod report;
+mod sources;
+mod stack;
+mod stamp;
 pub mod text;
-mod tiff_page;
-mod tiff_read;
-mod tiff_write;
+mod tiff;
 pub mod waves;
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::Cursor;
+use std::iter::once;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::{Error, Image, Result};
+pub use channels::{Channels, Wanted};
 pub use guard::{Destination, Guard, in_real_folder, resolve};
+pub use page::{About, Outline, Page};
 pub use picture::colour_mapped;
-
-/// Extensions that a folder is searched for.
-pub const IMAGE_EXTENSIONS: &[&str] =
-    &["png", "jpg", "jpeg", "bmp", "tif", "tiff", "npy", "webp", "gif", "pbm", "pgm", "ppm", "pnm", "pam", "exr"];
-
-enum Container {
-    Npy,
-    Tiff,
-    Common(image::ImageFormat),
-}
-
-fn sniff(reader: &mut (impl Read + Seek)) -> Result<Container> {
-    let mut head = Vec::new();
-    reader.take(32).read_to_end(&mut head)?;
-    reader.rewind()?;
-    match head.as_slice() {
-        [] => Err(Error::file("the file is empty. Copy or export it again.")),
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Container::Npy),
-        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Container::Tiff),
-        _ => match image::guess_format(&head) {
-            Ok(format) if format.reading_enabled() => Ok(Container::Common(format)),
-            _ => Err(Error::file(
-                "it is not an image that Matchlight knows. Save it as PNG, JPEG, TIFF, BMP, WebP, GIF, PNM, \
-                 OpenEXR or NPY.",
-            )),
-        },
-    }
-}
+pub use sources::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS};
+pub use stack::StackWriter;
+pub use stamp::FileStamp;
 
 fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string();
@@ -57,57 +38,49 @@ fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
     Error::file(format!("the {format} data is damaged or cut off ({cause}). Copy or export it again."))
 }
 
-fn no_such_page(page: u32, pages: usize) -> Error {
-    Error::input(format!("there is no page {page}: the file has {pages}, counted from 0."))
+/// Some decoders assert what only a sound file guarantees.
+fn guarded<T>(attempt: impl FnOnce() -> Result<T>) -> Result<T> {
+    let gave_up = |_| Err(Error::file("the decoder gave up on it. Export it again, or in another format."));
+    catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(gave_up)
 }
 
-pub fn decode(mut reader: impl BufRead + Seek, page: u32) -> Result<Image> {
-    let attempt = std::panic::AssertUnwindSafe(|| match sniff(&mut reader)? {
-        Container::Tiff => tiff_read::read(reader, page),
-        _ if page > 0 => Err(no_such_page(page, 1)),
-        Container::Npy => npy::read(reader),
-        Container::Common(format) => common::read(reader, format),
-    });
-    // Some decoders assert what only a sound file guarantees.
-    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(damaged("image", "the decoder gave up")))
+/// A picture that is built in, or embedded in a recipe.
+pub fn decode(bytes: &[u8]) -> Result<Image> {
+    guarded(|| match image::guess_format(bytes) {
+        Ok(format) => Ok(sources::still::read(Cursor::new(bytes), format, &Wanted::Usual)?.image),
+        Err(_) => sources::npy::decode(bytes),
+    })
 }
 
-pub fn read(path: &Path, page: u32) -> Result<Image> {
+pub fn outline(path: &Path) -> Result<Arc<Outline>> {
+    guarded(|| sources::open(path)).map(|opened| opened.outline).map_err(|error| error.reading(path))
+}
+
+pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
     let attempt = || {
-        let mut reader = BufReader::new(File::open(path)?);
-        let is_text = grid::EXTENSIONS.contains(&extension(path).as_str()) && sniff(&mut reader).is_err();
-        match page {
-            0 if is_text => grid::read(path),
-            _ => decode(reader, page),
+        let sources::Opened { outline, source } = sources::open(path)?;
+        if page >= outline.pages {
+            let pages = outline.pages;
+            return Err(Error::input(format!("there is no page {page}: the file has {pages}, counted from 0.")));
         }
+        let stored = source.page(page, wanted)?;
+        let ends_in_alpha = wanted.among(stored.channels)?.last() == stored.alpha.as_ref();
+        let steps = f64::from(page / outline.depths);
+        let about = About {
+            time: stored.time.or(outline.interval.map(|interval| interval * steps)),
+            notes: outline.notes.iter().cloned().chain(stored.note).chain(wanted.note(stored.channels)).collect(),
+            channels: stored.channels,
+            file: outline,
+        };
+        Ok(Page { image: stored.image.with_alpha(ends_in_alpha), about })
     };
-    attempt().map_err(|error| error.reading(path))
+    guarded(attempt).map_err(|error| error.reading(path))
 }
 
-/// The size as stored, from the header alone where that is quick.
+/// Of the first page, from the header alone where that is easy.
 pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
-    let mut reader = BufReader::new(File::open(path).ok()?);
-    match sniff(&mut reader).ok()? {
-        Container::Npy => Some(npy::read(reader).ok()?.layout().size()),
-        Container::Tiff => {
-            let page = tiff_page::Page::open(reader, 0).ok()?;
-            tiff::decoder::Decoder::new(page).ok()?.dimensions().ok().map(Into::into)
-        }
-        Container::Common(format) => {
-            image::ImageReader::with_format(reader, format).into_dimensions().ok().map(Into::into)
-        }
-    }
-}
-
-pub fn page_count(path: &Path) -> Result<u32> {
-    let attempt = || -> Result<u32> {
-        let mut reader = BufReader::new(File::open(path)?);
-        match sniff(&mut reader)? {
-            Container::Tiff => tiff_page::count(&mut reader),
-            _ => Ok(1),
-        }
-    };
-    attempt().map_err(|error| error.reading(path))
+    let stated = sources::stated_size(path).or_else(|| outline(path).ok()?.size);
+    stated.or_else(|| Some(read(path, 0, &Wanted::Usual).ok()?.image.layout().size()))
 }
 
 pub fn extension(path: &Path) -> String {
@@ -138,15 +111,24 @@ impl Output {
             _ => Err(Error::input("the extension picks the format. Use .png, .tif, .npy, .bmp or .jpg.").writing(path)),
         }
     }
+
+    pub fn holds_stacks(self) -> bool {
+        matches!(self, Self::Npy | Self::Tiff)
+    }
 }
 
 /// Saves atomically. Returns a note if the format could not hold the values.
 pub fn write(image: &Image, destination: &Destination) -> Result<Option<String>> {
-    let path = destination.path();
+    write_like(image, &Outline::default(), destination)
+}
+
+/// A TIFF also gets the outline's pixel size, and its way to store channels.
+pub fn write_like(image: &Image, like: &Outline, destination: &Destination) -> Result<Option<String>> {
+    let (path, layout, frames) = (destination.path(), image.layout(), once(Ok(image.clone())));
     let output = Output::of(path)?;
     let note = atomic::write(destination, |file| match output {
-        Output::Npy => npy::write(image, file).map(|()| None),
-        Output::Tiff => tiff_write::write(image, file).map(|()| None),
+        Output::Npy => npy_write::write(layout, frames, false, file).map(|()| None),
+        Output::Tiff => tiff::write::write(layout, frames, &Outline { pages: 1, ..like.clone() }, file).map(|()| None),
         Output::Picture(format) => picture::write(image, format, file),
     })?;
     Ok(note.map(|note| format!("{} {note}. Use .tif or .npy to keep every value.", path.display())))
@@ -154,12 +136,12 @@ pub fn write(image: &Image, destination: &Destination) -> Result<Option<String>>
 
 /// The smallest of PNG and NPY that keeps every value and the type.
 pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
-    let mut bytes = std::io::Cursor::new(Vec::new());
+    let mut bytes = Cursor::new(Vec::new());
     match image.sample_type() {
         crate::SampleType::U8 | crate::SampleType::U16 => {
             drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?);
         }
-        _ => npy::write(image, &mut bytes)?,
+        _ => npy_write::write(image.layout(), once(Ok(image.clone())), false, &mut bytes)?,
     }
     Ok(bytes.into_inner())
 }
@@ -167,7 +149,7 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
 /// Tries a file as an image, a wavefunction, a list of points and a POSCAR, for the fuzzer.
 #[cfg(feature = "testing")]
 pub fn read_every_way(path: &Path) {
-    let _ = (page_count(path), read(path, 0), read(path, 1), points::read(path));
+    let _ = (read(path, 0, &Wanted::Usual), read(path, 1, &Wanted::Usual), points::read(path));
     let _ = grid::read(path);
     let _ = waves::read(path).and_then(|file| file.band([0; 3]));
     let _ = std::fs::read_to_string(path).map(|text| waves::poscar::parse(&text));

@@ -11,7 +11,17 @@ use crate::{Error, Image, Result, SampleType};
 const NAN_COLOUR: [u8; 3] = [255, 0, 255];
 
 pub fn write(image: &Image, format: ImageFormat, writer: &mut (impl Write + Seek)) -> Result<Option<String>> {
-    let (fitted, mut note) = fit(image, format == ImageFormat::Png)?;
+    let layout = image.layout();
+    // These formats would take a second or fourth channel for alpha.
+    let (colours, changed) = match (layout.is_all_data, layout.channels) {
+        (true, 2) => {
+            (image.of_channels(&layout.shown_as_rgb())?, Some("holds the two channels as green and magenta".into()))
+        }
+        (true, 4) => (image.of_channels(&[0, 1, 2])?, Some("holds only the first three channels".into())),
+        _ => (image.clone(), None),
+    };
+    let (fitted, rescaled) = fit(&colours, format == ImageFormat::Png)?;
+    let mut note = [changed, rescaled].into_iter().flatten().reduce(|first: String, second| first + ", " + &second);
     let picture = DynamicImage::try_from(&fitted)?;
     let written = if format == ImageFormat::Jpeg {
         let alpha = if fitted.layout().has_alpha() { " and has no alpha" } else { "" };

@@ -1,5 +1,7 @@
 //! Matches and their counts, as CSV and as JSON.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::matches::Tally;
@@ -26,10 +28,21 @@ pub enum Rows {
     CountsAndRanges,
 }
 
+/// Whether rows get their positions in the pixel size's unit, and their frame's time.
+#[derive(Clone, Copy)]
+pub struct Measures {
+    pub units: bool,
+    pub times: bool,
+}
+
 /// The columns that a match's settings add.
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a group of columns")]
 pub struct Extras {
     pub status: bool,
+    pub tracks: bool,
+    pub units: bool,
+    pub times: bool,
     pub origins: bool,
     pub means: bool,
 }
@@ -42,28 +55,42 @@ pub struct Report {
     columns: Vec<&'static str>,
     names: Vec<String>,
     written: usize,
+    /// Where each track began, by its number.
+    starts: HashMap<u32, [f64; 2]>,
 }
 
 impl Report {
     /// `names` are the kinds'.
     pub fn new(format: Format, kind: Rows, names: Vec<String>, extras: Extras) -> Self {
         let extras = Extras { origins: extras.origins || kind == Rows::MatchesAndRejected, ..extras };
-        let groups: [(bool, &[&str]); _] = match kind {
-            Rows::Matches | Rows::MatchesAndRejected => [
+        let groups: Vec<(bool, &[&str])> = match kind {
+            Rows::Matches | Rows::MatchesAndRejected => vec![
                 (true, &MATCH_COLUMNS),
                 (extras.status, &["status"]),
                 (extras.origins, &["origin"]),
                 (extras.means, &MEAN_COLUMNS),
+                (extras.tracks, &["track"]),
+                (extras.units, &["position_x", "position_y"]),
+                (extras.units && extras.status, &["distance"]),
+                (extras.units, &["unit"]),
             ],
-            Rows::Counts | Rows::CountsAndRanges => [
+            Rows::Counts | Rows::CountsAndRanges => vec![
                 (true, &["count"]),
                 (extras.origins, &["found", "added", "rejected"]),
                 (kind == Rows::CountsAndRanges, &["at_least", "at_most"]),
-                (false, &[]),
             ],
         };
-        let columns = groups.into_iter().filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, columns)| columns);
-        Self { format, kind, extras, columns: NAME_COLUMNS.iter().chain(columns).copied().collect(), names, written: 0 }
+        let groups = groups.into_iter().chain([(extras.times, &["time"][..])]);
+        let columns = groups.filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, columns)| columns);
+        Self {
+            format,
+            kind,
+            extras,
+            columns: NAME_COLUMNS.iter().chain(columns).copied().collect(),
+            names,
+            written: 0,
+            starts: HashMap::new(),
+        }
     }
 
     pub fn start(&self) -> String {
@@ -73,7 +100,15 @@ impl Report {
         }
     }
 
+    /// Distances are from where each track was first seen, even in a frame that gets no rows.
+    pub fn note_starts(&mut self, frame: &FrameMatches) {
+        for found in frame.matches.iter().filter(|found| !found.is_lost()) {
+            found.track().map(|track| self.starts.entry(track).or_insert(found.centre()));
+        }
+    }
+
     pub fn rows(&mut self, frame: &FrameMatches) -> String {
+        self.note_starts(frame);
         let of_match = |found: &Match, origin| (found.template, self.match_cells(frame, found, origin));
         let listed =
             frame.matches.iter().map(|found| of_match(found, if found.is_added() { "added" } else { "found" }));
@@ -93,6 +128,7 @@ impl Report {
             [Cell::Name(file.to_string()), frame.page.into(), Cell::Name(self.names[kind].clone())]
                 .into_iter()
                 .chain(cells)
+                .chain(self.extras.times.then(|| frame.time.map_or(Cell::Absent, Cell::brief)))
         };
         match self.format {
             Format::Csv => csv(rows.into_iter().map(|row| whole(row).map(Cell::into_text).collect())),
@@ -113,11 +149,22 @@ impl Report {
         ];
         cells.extend([found.center_x, found.center_y, found.angle, found.scale].map(rounded));
         cells.extend(
-            self.extras.status.then(|| frame.tracking.map_or(Cell::Absent, |status| Cell::Word(status.into()))),
+            self.extras.status.then(|| found.tracking().map_or(Cell::Absent, |status| Cell::Word(status.into()))),
         );
         cells.extend(self.extras.origins.then_some(Cell::Word(origin)));
         cells
             .extend(found.means.iter().filter(|_| self.extras.means).map(|mean| mean.map_or(Cell::Absent, Cell::from)));
+        cells.extend(self.extras.tracks.then(|| found.track().map_or(Cell::Absent, Cell::from)));
+        if self.extras.units {
+            let size = frame.pixel_size.as_ref();
+            let start = found.track().and_then(|track| self.starts.get(&track));
+            let distance =
+                size.zip(start).map(|(size, [x, y])| size.length_of([found.center_x - x, found.center_y - y]));
+            let position = [0, 1].map(|axis| size.map(|size| size.measure(found.centre())[axis]));
+            let lengths = position.into_iter().chain(self.extras.status.then_some(distance));
+            cells.extend(lengths.map(|length| length.map_or(Cell::Absent, Cell::brief)));
+            cells.push(size.map_or(Cell::Absent, |size| Cell::Name(size.unit.clone())));
+        }
         cells
     }
 
@@ -147,7 +194,7 @@ impl Report {
     }
 }
 
-fn csv(records: impl IntoIterator<Item = Vec<String>>) -> String {
+pub fn csv(records: impl IntoIterator<Item = Vec<String>>) -> String {
     // Some spreadsheets split at semicolons too. Naming one as the comment character has it quoted.
     let mut writer = csv::WriterBuilder::new().comment(Some(b';')).from_writer(Vec::new());
     for record in records {
@@ -179,6 +226,11 @@ impl From<f32> for Cell {
 }
 
 impl Cell {
+    /// In any unit, seven digits are more than was measured.
+    fn brief(number: f64) -> Self {
+        Self::Real(format!("{number:.6e}").parse().unwrap_or(number))
+    }
+
     fn into_text(self) -> String {
         match self {
             Self::Name(name) => harmless(&name),
@@ -201,6 +253,6 @@ impl Cell {
 }
 
 /// Keeps a spreadsheet from taking a name for a formula. With `./` in front it is still the same path.
-fn harmless(name: &str) -> String {
+pub fn harmless(name: &str) -> String {
     if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("./{name}") } else { name.into() }
 }

@@ -48,8 +48,8 @@ pub(super) fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
 }
 
 impl Gpu {
-    /// Searches files, folders, patterns and the pages of TIFF stacks, in natural order. Decoding runs ahead on all
-    /// cores. With [`MatchSettings::track`], one object is followed.
+    /// Searches files, folders, patterns and the pages of stacks and videos, in natural order. Decoding runs ahead on all
+    /// cores. With [`MatchSettings::track`], one object is followed, and with [`MatchSettings::track_all`] every one.
     pub fn find_in_frames(
         &self,
         sources: &[impl AsRef<Path>],
@@ -70,7 +70,7 @@ impl Gpu {
     }
 
     fn scan(&self, sources: &[PathBuf], templates: Vec<Action>, settings: &MatchSettings) -> Result<Frames> {
-        let frames = frames_of(sources)?;
+        let frames = frames_of(sources, None)?;
         let Some(first) = frames.first() else { return Ok(Frames::none(self)) };
         Frames::new(self, &match_recipe(first.action(), templates, None, settings), None, frames)
     }
@@ -79,6 +79,6 @@ impl Gpu {
         if sources.is_empty() {
             return Ok(Frames::none(self));
         }
-        Frames::new(self, recipe, file, frames_of(sources)?)
+        Frames::new(self, &recipe.for_sources(sources), file, frames_of(sources, recipe.reading.depth)?)
     }
 }

@@ -4,14 +4,21 @@ use std::path::Path;
 
 use super::log_notes;
 use crate::engine::{Engine, Failure, Graph};
-use crate::formats::{self, Guard};
+use crate::formats::{self, Guard, Page, Wanted};
 use crate::project::recipe::{Action, Recipe};
 use crate::{FilterSettings, Gpu, Image, Result};
 
 impl Image {
-    /// Reads a file, or the first page of a stack. The content decides the format.
+    /// Reads a file, or the first page of a stack or video. The content decides the format.
+    ///
+    /// What is left out, such as further pages or channels, goes to the `log` crate as warnings.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        formats::read(path.as_ref(), 0)
+        let Page { image, about } = formats::read(path.as_ref(), 0, &Wanted::Usual)?;
+        log_notes(&about.notes);
+        if about.file.pages > 1 {
+            log::warn!("{} has {} pages, and only the first is read.", path.as_ref().display(), about.file.pages);
+        }
+        Ok(image)
     }
 
     /// Writes a file atomically. The extension picks the format: `.tif` and `.npy` keep every value.

@@ -1,5 +1,6 @@
 //! The library's entry points. Like the other front ends, each builds a small recipe.
 
+mod align;
 mod frames;
 mod images;
 mod matching;

@@ -1,5 +1,7 @@
 //! A match, and the geometry of its box.
 
+use super::Tracking;
+
 /// One place where a template was found.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -29,9 +31,10 @@ pub struct Match {
     pub(crate) example: u32,
     pub(crate) origin: Origin,
     pub(crate) means: [Option<f32>; 4],
+    pub(crate) track: Option<(u32, Tracking)>,
 }
 
-/// Callers cannot see or set `example`, so it must not make two matches differ.
+/// Which example scored it, and on which track it lies, do not make it another match.
 impl PartialEq for Match {
     fn eq(&self, other: &Self) -> bool {
         let seen = |&Self {
@@ -49,6 +52,7 @@ impl PartialEq for Match {
                         example: _,
                         origin,
                         means,
+                        track: _,
                     }| {
             ([x, y], [width, height], score, [center_x, center_y, angle, scale], template, template_size, origin, means)
         };
@@ -77,6 +81,24 @@ impl Match {
         *self.means.get(channel as usize)?
     }
 
+    /// The number of the object that it is, from 1, when objects are followed through frames.
+    pub fn track(&self) -> Option<u32> {
+        Some(self.track?.0)
+    }
+
+    /// How that object fared in this frame.
+    pub fn tracking(&self) -> Option<Tracking> {
+        Some(self.track?.1)
+    }
+
+    pub(crate) fn tracked_as(self, status: Tracking) -> Self {
+        Self { track: self.track().map(|number| (number, status)), ..self }
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        self.tracking() == Some(Tracking::Lost)
+    }
+
     /// An upright match with nothing but a place and a score.
     #[cfg(test)]
     pub(crate) fn square(x: u32, y: u32, side: u32, score: f32) -> Self {
@@ -99,6 +121,7 @@ impl Match {
             example: 0,
             origin: Origin::Found,
             means: [None; 4],
+            track: None,
         }
     }
 

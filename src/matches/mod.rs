@@ -10,7 +10,7 @@ mod set;
 pub mod suppress;
 mod tally;
 mod threshold;
-mod tracks;
+pub mod tracks;
 
 pub use corrections::{Corrections, Mark, Outline, Verdict};
 pub use found::{Match, Origin, Point};
@@ -19,4 +19,4 @@ pub use method::Method;
 pub use set::{MAX_MATCHES, MatchSet};
 pub use tally::Tally;
 pub use threshold::{Selection, Threshold, USUAL_CUT};
-pub use tracks::{Look, Track, Tracking};
+pub use tracks::Tracking;

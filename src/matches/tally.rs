@@ -53,7 +53,7 @@ impl MatchSet {
         let all = self.matches.iter().chain(&self.near_misses).chain(&self.rejected);
         let mut tallies = vec![Tally::default(); all.map(|found| found.template + 1).fold(kinds, usize::max)];
         let is_close = |found: &Match| self.standard.is_some_and(|standard| standard.is_close(found.score));
-        for found in &self.matches {
+        for found in self.matches.iter().filter(|found| !found.is_lost()) {
             let tally = &mut tallies[found.template];
             *(if found.is_added() { &mut tally.added } else { &mut tally.found }) += 1;
             tally.may_go += usize::from(found.origin == Origin::Found && is_close(found));

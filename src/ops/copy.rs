@@ -36,6 +36,7 @@ pub fn convert(job: &mut Job, source: &GpuImage, channels: u32, sample: SampleTy
         .define("result_type", sample)
         .define("result_channels", channels)
         .define("luma", from.channels > 2 && channels <= 2)
+        .define("averages", from.is_pair() && channels == 1)
         .param("gain", gain as f32);
     map_words(job, &kernel, source, [0, 0], to)
 }

@@ -14,6 +14,8 @@ use super::{copy, filter, math, stats};
 use crate::SampleType::{self, F32, F64, U8, U16};
 use crate::gpu::rehearsal::{Seen, shader_branches};
 use crate::gpu::{GpuImage, Job};
+use crate::ops::align;
+use crate::ops::warp::{Outside, Transform, warp};
 use crate::pixels::Layout;
 use crate::waves::Wavefunction;
 use crate::{
@@ -27,13 +29,13 @@ struct Sweep {
 }
 
 async fn picture(job: &mut Job, [width, height, channels]: [u32; 3], sample: SampleType) -> Result<GpuImage> {
-    let layout = Layout { width, height, channels, sample };
+    let layout = Layout::of([width, height], channels, sample);
     GpuImage::upload(job, &Image::from_fn(layout, |x, y, _| f64::from((x * 7 + y * y) % 97))?).await
 }
 
 /// No mask, a binary one and a weighted one.
 async fn masks(job: &mut Job, [width, height]: [u32; 2]) -> Result<[Option<GpuImage>; 3]> {
-    let mask = |sample| Image::from_fn(Layout { width, height, channels: 1, sample }, |x, _, _| f64::from(x.min(2)));
+    let mask = |sample| Image::from_fn(Layout::of([width, height], 1, sample), |x, _, _| f64::from(x.min(2)));
     Ok([None, Some(GpuImage::upload(job, &mask(U8)?).await?), Some(GpuImage::upload(job, &mask(F32)?).await?)])
 }
 
@@ -139,7 +141,22 @@ impl Sweep {
             stats::histogram(job, &image).await?;
             stats::profile(job, &image, [DVec2::ZERO, DVec2::splat(9.0)]).await?;
             matching::learn::rehearse(job, &image).await?;
+            warp(job, &image, Transform::IDENTITY, [9, 9], Outside::Zero)?;
             draw(job, &image)
+        });
+    }
+
+    /// Two channels, of which neither is alpha.
+    fn pairs(&mut self) {
+        self.run(async |job| {
+            let pair = picture(job, [200, 150, 2], U8).await?.download(job).await?.with_alpha(false);
+            let scene = GpuImage::upload(job, &pair).await?;
+            let template = Template::new(copy::crop(job, &scene, Rect::new(0, 0, 48, 40))?, None);
+            let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
+            matching::rehearse(job, &scene, &[&template], &settings).await?;
+            matching::learn::rehearse(job, &scene).await?;
+            align::rehearse(job, &scene).await?;
+            draw(job, &scene)
         });
     }
 
@@ -200,6 +217,7 @@ fn sweep() -> Seen {
         sweep.orbitals(representation, 0);
         sweep.orbitals(representation, 2);
     }
+    sweep.pairs();
     // An image in bands is gathered with its halo.
     sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);

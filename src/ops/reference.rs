@@ -1,6 +1,10 @@
 //! Plain f64 definitions, against which kernels are checked on the user's own machine.
 
-use crate::{Image, Method};
+use glam::DVec2;
+
+use super::warp::Transform;
+use crate::pixels::Layout;
+use crate::{Image, Method, Result, SampleType};
 
 pub struct Window {
     pub score: f64,
@@ -74,4 +78,32 @@ pub fn ranked(mut samples: Vec<f64>, rank: usize) -> f64 {
 pub fn offsets([across, down]: [u32; 2]) -> impl Iterator<Item = [i32; 2]> {
     let span = |reach: u32| -(reach as i32)..=reach as i32;
     span(down).flat_map(move |dy| span(across).map(move |dx| [dx, dy]))
+}
+
+/// A Gaussian's weights at each of the [`offsets`] within four sigmas, and that reach.
+pub fn bell(sigma: f64) -> (Vec<f64>, [u32; 2]) {
+    let reach = [(4.0 * sigma).round() as u32; 2];
+    let height = |[dx, dy]: [i32; 2]| (-f64::from(dx * dx + dy * dy) / (2.0 * sigma * sigma)).exp();
+    let total: f64 = offsets(reach).map(height).sum();
+    (offsets(reach).map(|offset| height(offset) / total).collect(), reach)
+}
+
+pub fn weighted_sum(image: &Image, weights: &[f64], reach: [u32; 2], place: [u32; 3]) -> f64 {
+    let samples = around(image, &offsets(reach).collect::<Vec<_>>(), place);
+    samples.iter().zip(weights).map(|(sample, weight)| sample * weight).sum()
+}
+
+/// Seeded and uniform over the type's full scale.
+pub fn noise(layout: Layout, seed: u64) -> Result<Image> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    Image::from_fn(layout, |_, _, _| random.f64() * layout.sample.full_scale())
+}
+
+/// Waves of many lengths and directions, as u8. Each pixel shows the place that `view` takes it to.
+pub fn ripples(size: [u32; 2], view: Transform) -> Result<Image> {
+    let waves: Vec<_> = (0..16).map(|k| DVec2::from_angle(2.4 * f64::from(k)) * 0.8 * 0.78_f64.powi(k)).collect();
+    Image::from_fn(Layout::of(size, 1, SampleType::U8), |x, y, _| {
+        let at = view.apply(DVec2::new(x.into(), y.into()));
+        128.0 + 7.9 * (0..).zip(&waves).map(|(k, wave)| (wave.dot(at) + f64::from(k * k)).sin()).sum::<f64>()
+    })
 }

@@ -18,6 +18,8 @@ pub struct Layout {
     pub height: u32,
     pub channels: u32,
     pub sample: SampleType,
+    /// Even the last of two or four channels is data, and not alpha.
+    pub is_all_data: bool,
 }
 
 impl Layout {
@@ -35,7 +37,12 @@ impl Layout {
         if !(1..=4).contains(&channels) {
             return Err(Error::limit(format!("the image has {channels} channels. Save it with 1 to 4.")));
         }
-        Ok(Self { width: width as u32, height: height as u32, channels: channels as u32, sample })
+        Ok(Self { width: width as u32, height: height as u32, channels: channels as u32, sample, is_all_data: false })
+    }
+
+    /// For sizes that are known to be within the limits.
+    pub const fn of([width, height]: [u32; 2], channels: u32, sample: SampleType) -> Self {
+        Self { width, height, channels, sample, is_all_data: false }
     }
 
     pub fn size(self) -> [u32; 2] {
@@ -66,9 +73,23 @@ impl Layout {
         self.row_bytes() * self.height as usize
     }
 
-    /// The last of two or four channels is alpha.
+    /// Only the last of two or four channels can be alpha.
     pub fn has_alpha(self) -> bool {
-        self.channels.is_multiple_of(2)
+        self.channels.is_multiple_of(2) && !self.is_all_data
+    }
+
+    /// Two channels of data, such as two stains, whose mean stands for their luma.
+    pub fn is_pair(self) -> bool {
+        self.channels == 2 && self.is_all_data
+    }
+
+    /// The channels that give red, green and blue. A pair is green and magenta.
+    pub fn shown_as_rgb(self) -> [u32; 3] {
+        match self.colour_channels() {
+            1 => [0, 0, 0],
+            2 => [1, 0, 1],
+            _ => [0, 1, 2],
+        }
     }
 
     pub fn colour_channels(self) -> u32 {
@@ -78,7 +99,12 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let channels = ["grey", "grey+alpha", "RGB", "RGBA"][self.channels as usize - 1];
+        let names = if self.is_all_data {
+            ["grey", "2-channel", "RGB", "4-channel"]
+        } else {
+            ["grey", "grey+alpha", "RGB", "RGBA"]
+        };
+        let channels = names[self.channels as usize - 1];
         write!(f, "{}×{} {channels} {}", self.width, self.height, self.sample)
     }
 }
@@ -98,7 +124,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// Copies `width × height × channels` samples into a new image of 1 to 4 channels.
+    /// Copies `width × height × channels` samples into a new image of 1 to 4 channels. The last of two or four is alpha.
     pub fn new<T: Sample>(width: u32, height: u32, channels: u32, samples: &[T]) -> Result<Self> {
         let layout = Layout::new(width.into(), height.into(), channels.into(), T::TYPE)?;
         if size_of_val(samples) != layout.bytes() {
@@ -148,6 +174,22 @@ impl Image {
         self.layout.channels
     }
 
+    /// Whether the last of two or four channels is alpha. It is, unless the image is from a file that does not say so.
+    pub fn has_alpha(&self) -> bool {
+        self.layout.has_alpha()
+    }
+
+    pub(crate) fn with_alpha(mut self, has_alpha: bool) -> Self {
+        self.layout.is_all_data = !has_alpha && self.layout.channels.is_multiple_of(2);
+        self
+    }
+
+    /// Whether it has alpha that is not zero everywhere. Screenshots often leave it so, and mean nothing by it.
+    pub(crate) fn uses_alpha(&self) -> bool {
+        let channels = self.layout.channels as usize;
+        self.has_alpha() && self.values().skip(channels - 1).step_by(channels).any(|alpha| alpha != 0.0)
+    }
+
     /// How the samples are stored.
     pub fn sample_type(&self) -> SampleType {
         self.layout.sample
@@ -163,7 +205,7 @@ impl Image {
     /// # Panics
     /// If the pixel or the channel is outside the image.
     pub fn value(&self, x: u32, y: u32, channel: u32) -> f64 {
-        let Layout { width, height, channels, sample } = self.layout;
+        let Layout { width, height, channels, sample, .. } = self.layout;
         assert!(x < width && y < height && channel < channels, "({x}, {y}, {channel}) is outside {}", self.layout);
         let index = (y as usize * width as usize + x as usize) * channels as usize + channel as usize;
         with_sample_type!(sample, T => widen(bytemuck::cast_slice::<_, T>(&self.words)[index]))
@@ -221,10 +263,11 @@ fn widen(sample: impl Sample) -> f64 {
     sample.into()
 }
 
-/// Images are equal when their layouts and all their bits are.
+/// Images are equal when their sizes, channels, types and all their bits are.
 impl PartialEq for Image {
     fn eq(&self, other: &Self) -> bool {
-        self.layout == other.layout && (Arc::ptr_eq(&self.words, &other.words) || self.bytes() == other.bytes())
+        Layout { is_all_data: other.layout.is_all_data, ..self.layout } == other.layout
+            && (Arc::ptr_eq(&self.words, &other.words) || self.bytes() == other.bytes())
     }
 }
 

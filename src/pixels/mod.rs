@@ -2,10 +2,13 @@
 
 mod image;
 mod interop;
+mod pixel_size;
+mod rearrange;
 mod rect;
 mod sample;
 
 pub use self::image::{Image, LUMA, Layout, MAX_SIDE};
+pub use pixel_size::PixelSize;
 pub use rect::Rect;
 pub(crate) use sample::with_sample_type;
 pub use sample::{Sample, SampleType};

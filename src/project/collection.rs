@@ -8,7 +8,7 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 
 use super::Frame;
-use super::frames::is_picture;
+use super::files::is_picture;
 use super::recipe::{Action, Recipe, SampleImage, embedded};
 use crate::Image;
 
@@ -124,11 +124,21 @@ impl Collection {
 
 impl Recipe {
     /// Without a collection, the scene is the one picture.
-    fn sources(&self) -> Vec<Source> {
+    pub fn sources(&self) -> Vec<Source> {
         if !self.pictures.is_empty() {
             return self.pictures.to_vec();
         }
         self.scene.as_ref().and_then(|scene| Source::of_step(scene, self.action(scene)?)).into_iter().collect()
+    }
+
+    /// The recipe for other pictures than its own, which its projections are then of.
+    #[must_use]
+    pub fn for_sources(&self, sources: &[PathBuf]) -> Self {
+        let mut recipe = self.clone();
+        if self.steps.iter().any(|step| matches!(step.action, Action::Projection { .. })) {
+            recipe.pictures = sources.iter().map(Source::path).collect();
+        }
+        recipe
     }
 
     /// No picture is listed twice.

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::recipe::{Action, Pinned, Recipe, SampleRecipe, Step, unused_letter};
+use super::recipe::{Action, Pinned, Reading, Recipe, SampleRecipe, Step, unused_letter};
 use super::{Change, DocumentId, Frame, Source};
 use crate::formats::short_name;
-use crate::{Error, FilterOp, FilterSettings, Image, Rect, Result};
+use crate::ops::projection::Projection;
+use crate::{Alignment, Error, FilterOp, FilterSettings, Image, Rect, Result};
 
 /// Where a new document's recipe comes from.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,10 @@ pub enum NewStep {
     /// A filter with the weights in this file.
     Kernel(PathBuf),
     Math,
+    /// Onto the pinned reference, or else onto this picture.
+    Align(Box<Action>),
+    /// Subtracts the median of all the pictures.
+    Background,
     Orbital,
 }
 
@@ -98,6 +103,7 @@ pub enum Edit {
         change: Change,
     },
     Pin(Option<Pinned>),
+    Read(Reading),
     /// `others` are the first frames of the pictures that stay.
     RemovePicture {
         picture: Frame,
@@ -160,6 +166,7 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
                 step.set_corrections(&name, &source, change.apply(step.corrections_in(&source)));
             }
         }
+        Edit::Read(reading) => recipe.reading = reading,
         Edit::Pin(pinned) => recipe.pin(pinned),
         Edit::RemovePicture { picture, others } => remove_picture(recipe, &picture, &others)?,
         Edit::UseAsTemplate { picture, others, matching } => {
@@ -213,6 +220,24 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
             let kernel = recipe.insert(position(recipe, &input)?, &short_name(&path), Action::file(path));
             let settings = FilterSettings { op: FilterOp::Kernel, ..FilterSettings::default() };
             Ok(add_filter(recipe, &input, Some(kernel), settings))
+        }
+        (NewStep::Align(first), Some(input)) => {
+            // Filters then see the aligned picture, as templates that are cleaned like it do.
+            let input = recipe.source_of(&input).map_or(input.clone(), |source| source.name.clone());
+            let is_picture = |name: &String| *name != input && recipe.position(name) < recipe.position(&input);
+            let pinned = recipe.reference.clone().filter(is_picture);
+            let reference = pinned.unwrap_or_else(|| recipe.insert(0, "first", *first));
+            Ok(recipe.splice(
+                &input,
+                "align",
+                Action::Align { input: input.clone(), reference, model: Alignment::default() },
+            ))
+        }
+        (NewStep::Background, Some(input)) => {
+            let input = recipe.source_of(&input).map_or(input.clone(), |source| source.name.clone());
+            let background = recipe.insert(0, "background", Action::Projection { op: Projection::default() });
+            let inputs = vec![("a".into(), input.clone()), ("b".into(), background)];
+            Ok(recipe.splice(&input, "subtract", Action::Math { expression: "f32(a) - f32(b)".into(), inputs }))
         }
         (NewStep::Math, Some(input)) => {
             let action = Action::Math { expression: "a".into(), inputs: vec![("a".into(), input.clone())] };
@@ -375,6 +400,25 @@ mod tests {
             "2.png() 1.png() template(1.png) template 2(2.png) match(2.png,template,template 2)"
         );
         assert_eq!(recipe.files().collect::<Vec<_>>(), ["2.png", "1.png"].map(Path::new));
+    }
+
+    #[test]
+    fn a_box_on_an_aligned_frame_stays_on_that_frame_as_it_was_aligned() {
+        let mut recipe = Recipe::default();
+        recipe.replace_scene("1", Action::file("1"));
+        let cut = |matching: Option<&str>, frame: &str| Edit::CutTemplate {
+            matching: matching.map(Into::into),
+            input: "align".into(),
+            rect: Rect::new(1, 1, 5, 5),
+            frame: Some(Action::file(frame)),
+            adds: matching.is_some(),
+        };
+        let align = Edit::Add { beside: Some("1".into()), kind: NewStep::Align(Action::file("0").into()) };
+        assert_eq!(
+            wiring(&edited(recipe, [align, cut(None, "1"), cut(Some("match"), "2")])),
+            "2() first() 1() align of 1(1,first) align(2,first) template(align of 1) template 2(align) \
+             match(align,template,template 2)"
+        );
     }
 
     #[test]

@@ -1,37 +1,13 @@
 //! Turns files, folders, patterns and stacks into frames, in natural order.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 
 use super::Source;
-use super::recipe::{Action, Recipe, SampleImage};
-use crate::formats::{self, Guard, IMAGE_EXTENSIONS};
+use super::files::{Files, files_of, files_of_all};
+use super::recipe::{Action, Calibration, Recipe, SampleImage};
+use crate::formats::{self, FileStamp, Guard, Outline, Page, Wanted};
 use crate::{Error, Image, Result};
-
-/// Changes when a file does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FileStamp {
-    bytes: Option<u64>,
-    modified: Option<SystemTime>,
-    /// A copy can keep its original's size and time, but not these. Windows has only a time of creation.
-    inode_and_change: (u64, i64, i64),
-}
-
-impl FileStamp {
-    pub fn of(path: &Path) -> Self {
-        let Ok(metadata) = path.metadata() else { return Self::default() };
-        #[cfg(unix)]
-        let inode_and_change = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(windows)]
-        let inode_and_change = (std::os::windows::fs::MetadataExt::creation_time(&metadata), 0, 0);
-        #[cfg(not(any(unix, windows)))]
-        let inode_and_change = Default::default();
-        Self { bytes: Some(metadata.len()), modified: metadata.modified().ok(), inode_and_change }
-    }
-}
 
 /// A picture that is no file.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,27 +17,41 @@ pub enum BuiltIn {
 }
 
 /// One picture of a sequence, as it was when it was listed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Frame {
     /// Of one that is built in, its name.
     pub path: PathBuf,
     pub page: u32,
     pub stamp: FileStamp,
     pub built_in: Option<BuiltIn>,
+    /// Which of its file's sequences through time it belongs to: its depth, in a stack that has both.
+    pub lane: u32,
+    /// What was skipped beside it.
+    pub note: Option<Arc<str>>,
+}
+
+/// A file that is saved beside a frame does not make it another.
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_at(other) && self.stamp == other.stamp && self.built_in == other.built_in
+    }
 }
 
 impl Frame {
     pub fn of_file(path: PathBuf, page: u32) -> Self {
-        Self { stamp: FileStamp::of(&path), path, page, built_in: None }
+        Self { stamp: FileStamp::of(&path), path, page, built_in: None, lane: 0, note: None }
     }
 
     pub fn pasted(name: &str, pixels: Image) -> Self {
-        Self { path: name.into(), page: 0, stamp: FileStamp::default(), built_in: Some(BuiltIn::Pasted(pixels)) }
+        Self::of_built_in(name, 0, BuiltIn::Pasted(pixels))
     }
 
     fn of_sample(sample: SampleImage, page: u32) -> Self {
-        let built_in = Some(BuiltIn::Sample(sample));
-        Self { path: sample.to_string().into(), page, stamp: FileStamp::default(), built_in }
+        Self::of_built_in(&sample.to_string(), page, BuiltIn::Sample(sample))
+    }
+
+    fn of_built_in(name: &str, page: u32, picture: BuiltIn) -> Self {
+        Self { path: name.into(), page, stamp: FileStamp::default(), built_in: Some(picture), lane: 0, note: None }
     }
 
     /// Of a step that only brings a picture in.
@@ -78,11 +68,11 @@ impl Frame {
         formats::short_name(&self.path)
     }
 
-    pub fn decode(&self) -> Result<Image> {
+    pub fn read(&self, wanted: &Wanted) -> Result<Page> {
         match &self.built_in {
-            Some(BuiltIn::Sample(sample)) => sample.decode(self.page),
-            Some(BuiltIn::Pasted(pixels)) => Ok(pixels.clone()),
-            None => formats::read(&self.path, self.page),
+            Some(BuiltIn::Sample(sample)) => sample.decode(self.page).map(Page::from),
+            Some(BuiltIn::Pasted(pixels)) => Ok(pixels.clone().into()),
+            None => formats::read(&self.path, self.page, wanted),
         }
     }
 
@@ -105,72 +95,60 @@ impl Frame {
     }
 }
 
-fn sort_naturally(paths: &mut [PathBuf]) {
-    paths.sort_by(|a, b| natord::compare_ignore_case(&a.to_string_lossy(), &b.to_string_lossy()).then(a.cmp(b)));
-}
-
-pub(super) fn is_picture(path: &Path) -> bool {
-    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !is_hidden && IMAGE_EXTENSIONS.contains(&formats::extension(path).as_str()) && !path.is_dir()
-}
-
-fn files_of(source: &Path) -> Result<Vec<PathBuf>> {
-    let text = source.to_string_lossy();
-    // On Windows no shell expands a pattern, and `*.jpg` must find a camera's IMG.JPG.
-    let patterns = glob::MatchOptions { case_sensitive: !cfg!(windows), ..glob::MatchOptions::new() };
-    let mut files: Vec<_> = if source.is_dir() {
-        let entries = source.read_dir().map_err(|cause| Error::from(cause).reading(source))?;
-        entries.filter_map(|entry| Some(entry.ok()?.path())).filter(|path| is_picture(path)).collect()
-    } else if let (false, true, Ok(found)) =
-        (source.exists(), text.contains(['*', '?', '[']), glob::glob_with(&text, patterns))
-    {
-        found.flatten().filter(|path| !path.is_dir()).collect()
-    } else {
-        return Ok(vec![source.to_owned()]);
-    };
-    if files.is_empty() {
-        return Err(Error::file("no pictures are there. Check the folder or pattern.").reading(source));
-    }
-    sort_naturally(&mut files);
-    Ok(files)
-}
-
-/// A shell puts frame10 before frame2, so neighbours that differ only in their numbers are put in order.
-fn in_order(sources: &[PathBuf]) -> Vec<PathBuf> {
-    let without_numbers = |path: &PathBuf| path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
-    let mut sources = sources.to_vec();
-    sources.chunk_by_mut(|a, b| without_numbers(a) == without_numbers(b)).for_each(sort_naturally);
-    sources
-}
-
-/// The files that `sources` stand for.
-pub fn expand(sources: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(in_order(sources).iter().map(|source| files_of(source)).collect::<Result<Vec<_>>>()?.concat())
-}
-
 /// Opens the file, to count its pages. One that cannot be read is one frame, which fails in its turn.
-fn pages_of(path: PathBuf) -> impl Iterator<Item = Frame> {
-    let first = Frame::of_file(path, 0);
-    let count = formats::page_count(&first.path).unwrap_or(1).max(1);
-    (0..count).map(move |page| Frame { page, ..first.clone() })
+fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
+    let Ok(outline) = formats::outline(&first.path) else { return Ok(vec![first.clone()]) };
+    if let Some(depth) = depth.filter(|&depth| depth >= outline.depths) {
+        let message = format!("there is no depth {depth}: the file has {}, counted from 0.", outline.depths);
+        return Err(Error::input(message).reading(&first.path).of_key("depth"));
+    }
+    // The last page may be the one that says where the file is cut off.
+    let is_cut_off = |page: u32| page + 1 == outline.pages && outline.is_cut_off;
+    let is_wanted = |&page: &u32| depth.is_none_or(|depth| page % outline.depths == depth) || is_cut_off(page);
+    let lanes = if depth.is_some() { 1 } else { outline.lanes() };
+    let note = (lanes > 1).then(|| {
+        let layout = format!("{} has {} times at {lanes} depths", first.name(), outline.times());
+        format!("{layout}, so a page is {lanes} × time + depth. Choose one depth with --depth.")
+    });
+    let notes = first.note.as_deref().into_iter().chain(note.as_deref()).collect::<Vec<_>>().join(" Also, ");
+    let note = (!notes.is_empty()).then(|| Arc::from(notes));
+    let frame = |page| Frame { page, lane: page % lanes, note: note.clone(), ..first.clone() };
+    Ok((0..outline.pages).filter(is_wanted).map(frame).collect())
 }
 
-pub fn frames_of(sources: &[PathBuf]) -> Result<Vec<Frame>> {
-    Ok(expand(sources)?.into_iter().flat_map(pages_of).collect())
+fn frames_in(all: Vec<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
+    let mut frames = Vec::new();
+    for Files { taken, note } in all {
+        let note = note.map(Arc::from);
+        for path in taken {
+            frames.extend(pages_of(&Frame { note: note.clone(), ..Frame::of_file(path, 0) }, depth)?);
+        }
+    }
+    Ok(frames)
+}
+
+/// With a `depth`, only a stack's pages at that one.
+pub fn frames_of(sources: &[PathBuf], depth: Option<u32>) -> Result<Vec<Frame>> {
+    frames_in(files_of_all(sources, files_of)?, depth)
 }
 
 impl Recipe {
     /// The frames that the recipe names. Without any, it is run once as it stands.
     pub fn own_frames(&self) -> Result<Vec<Frame>> {
-        self.list(files_of).map_err(|error| error.of_key("pictures"))
+        let of_key = |error: Error| if error.key().is_some() { error } else { error.of_key("pictures") };
+        self.list(files_of, self.reading.depth).map_err(of_key)
     }
 
     /// Like [`Self::own_frames`], but a folder or pattern without pictures is a frame too, which fails in its turn.
     pub fn frames_with_faults(&self) -> Vec<Frame> {
-        self.list(|source| Ok(files_of(source).unwrap_or_else(|_| vec![source.to_owned()]))).unwrap_or_default()
+        let files_of = |source: &Path| {
+            Ok(files_of(source).unwrap_or_else(|_| Files { taken: vec![source.to_owned()], note: None }))
+        };
+        // A depth that some picture lacks cannot be taken back while no picture is on show.
+        self.list(files_of, self.reading.depth).or_else(|_| self.list(files_of, None)).unwrap_or_default()
     }
 
-    fn list(&self, files_of: impl Fn(&Path) -> Result<Vec<PathBuf>>) -> Result<Vec<Frame>> {
+    fn list(&self, files_of: impl Fn(&Path) -> Result<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
         let pages = |sample: SampleImage| (0..sample.pages()).map(move |page| Frame::of_sample(sample, page));
         let mut frames = Vec::new();
         if let (Some(&Action::Sample { image, .. }), []) = (self.scene_action(), &*self.pictures) {
@@ -182,9 +160,7 @@ impl Recipe {
                 [Source::Pasted { name, pixels }] => frames.push(Frame::pasted(name, pixels.clone())),
                 paths => {
                     let paths: Vec<_> = paths.iter().filter_map(Source::as_path).map(PathBuf::from).collect();
-                    for path in in_order(&paths) {
-                        frames.extend(files_of(&path)?.into_iter().flat_map(pages_of));
-                    }
+                    frames.extend(frames_in(files_of_all(&paths, &files_of)?, depth)?);
                 }
             }
         }
@@ -195,9 +171,27 @@ impl Recipe {
         Frame::of_step(self.scene.as_ref()?, self.scene_action()?)
     }
 
+    /// What a file that is made from these frames should say of itself.
+    pub fn outline_of(&self, frames: &[Frame]) -> Outline {
+        let file = frames.first().filter(|first| first.built_in.is_none());
+        let own = file.and_then(|first| formats::outline(&first.path).ok()).unwrap_or_default();
+        let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
+        Outline {
+            pages: frames.len().max(1) as u32,
+            depths: if is_one_file && self.reading.depth.is_none() { own.depths } else { 1 },
+            interval: own.interval.filter(|_| is_one_file),
+            pixel_size: match &self.reading.pixel_size {
+                Some(Calibration::Given(size)) => Some(size.clone()),
+                _ => own.pixel_size.clone(),
+            },
+            has_channel_planes: own.has_channel_planes,
+            ..Outline::default()
+        }
+    }
+
     /// Protects every file that the recipe reads, its frames included.
     pub fn guard(&self) -> Guard {
-        let frames = self.pictures.paths().filter_map(|source| files_of(source).ok()).flatten();
+        let frames = self.pictures.paths().filter_map(|source| files_of(source).ok()).flat_map(|files| files.taken);
         Guard::default().reading(self.files()).reading(self.corrected_files()).reading(frames)
     }
 }

@@ -3,6 +3,7 @@
 mod collection;
 mod corrections;
 mod edit;
+pub mod files;
 mod frames;
 mod history;
 pub mod recipe;
@@ -11,5 +12,6 @@ pub mod roles;
 pub use collection::{Collection, Source};
 pub use corrections::{Change, CorrectedPicture};
 pub use edit::{Edit, NewStep, Origin, Slot};
-pub use frames::{BuiltIn, FileStamp, Frame, expand, frames_of};
+pub use files::expand;
+pub use frames::{BuiltIn, Frame, frames_of};
 pub use history::{DocumentId, Project};

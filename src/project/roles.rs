@@ -70,7 +70,8 @@ impl Picture {
     fn at(path: &Path, is_opened: bool) -> Result<Self> {
         let first = expand(&[path.to_owned()])?.swap_remove(0);
         let size = is_opened.then(|| formats::peek_size(&first)).flatten();
-        let is_single = size.is_some() && first == path && formats::page_count(path).is_ok_and(|pages| pages == 1);
+        let is_single =
+            size.is_some() && first == path && formats::outline(path).is_ok_and(|outline| outline.pages == 1);
         Ok(Self { source: Source::path(path), first: Frame::of_file(first, 0), size, is_single })
     }
 
@@ -135,8 +136,8 @@ pub fn assign(arrival: Arrival, intent: Intent, situation: Situation<'_>) -> Ass
 pub fn match_by_size(paths: &[PathBuf]) -> Result<Option<Recipe>> {
     let mut sized = Vec::new();
     for path in paths {
-        let first = frames_of(&expand(std::slice::from_ref(path))?[..1])?.swap_remove(0);
-        sized.push((first.decode()?.layout().size(), Picture::at(path, true)?));
+        let first = frames_of(&expand(std::slice::from_ref(path))?[..1], None)?.swap_remove(0);
+        sized.push((first.read(&formats::Wanted::Usual)?.image.layout().size(), Picture::at(path, true)?));
     }
     sized.sort_by_key(|(size, _)| Reverse(area(*size)));
     let Some(&(largest, _)) = sized.first() else { return Ok(None) };

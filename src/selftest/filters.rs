@@ -33,20 +33,15 @@ pub async fn ranks(job: &mut Job, path: FilterPath) -> Result<f64> {
 
 /// As a share of the range.
 fn error_of_sums(found: &Image, image: &Image, reach: [u32; 2], weights: &[f64]) -> f64 {
-    let offsets: Vec<_> = reference::offsets(reach).collect();
-    let sum = |place| {
-        reference::around(image, &offsets, place).iter().zip(weights).map(|(sample, weight)| sample * weight).sum()
-    };
-    largest_error(found, sum) / image.sample_type().full_scale()
+    largest_error(found, |place| reference::weighted_sum(image, weights, reach, place))
+        / image.sample_type().full_scale()
 }
 
 pub async fn gaussian(job: &mut Job) -> Result<f64> {
     let (image, settings) =
         (noise([45, 31, 3], U8, 1)?, FilterSettings { op: FilterOp::Gaussian, sigma: 1.0, ..Default::default() });
-    let bell: Vec<_> = reference::offsets([4; 2]).map(|[dx, dy]| (-f64::from(dx * dx + dy * dy) / 2.0).exp()).collect();
-    let total: f64 = bell.iter().sum();
-    let weights: Vec<_> = bell.iter().map(|weight| weight / total).collect();
-    Ok(error_of_sums(&filtered(job, &image, None, &settings).await?, &image, [4; 2], &weights))
+    let (weights, reach) = reference::bell(settings.sigma);
+    Ok(error_of_sums(&filtered(job, &image, None, &settings).await?, &image, reach, &weights))
 }
 
 pub async fn kernel(job: &mut Job) -> Result<f64> {

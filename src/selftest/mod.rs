@@ -1,5 +1,6 @@
 //! Runs each path of each op on small seeded inputs, and compares it with plain sums on the host.
 
+mod alignment;
 mod filters;
 mod finding;
 mod orbitals;
@@ -50,6 +51,7 @@ fn all_checks() -> Vec<Check> {
         "math" "f64" 1e-12 job => pixels::floats(job, SampleType::F64),
         "orbital" "spline" 1e-3 job => orbitals::values(job, Representation::Spline),
         "orbital" "hybrid" 1e-4 job => orbitals::values(job, Representation::Hybrid),
+        "align" "shift" 0.02 job => alignment::drift(job),
         "copy" "convert" 1e-6 job => pixels::conversion(job),
     ];
     #[cfg(feature = "gui")]
@@ -141,10 +143,8 @@ impl fmt::Display for Report {
     }
 }
 
-/// Over the type's full scale.
 fn noise([width, height, channels]: [u32; 3], sample: SampleType, seed: u64) -> Result<Image> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    Image::from_fn(Layout { width, height, channels, sample }, |_, _, _| random.f64() * sample.full_scale())
+    crate::ops::reference::noise(Layout::of([width, height], channels, sample), seed)
 }
 
 /// NaN counts as infinite.

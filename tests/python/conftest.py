@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent.parent
@@ -22,3 +23,18 @@ def data():
     if not folder.is_dir():
         (pytest.fail if "CI" in os.environ else pytest.skip)("there is no test data: set MATCHLIGHT_TEST_DATA")
     return folder
+
+
+def run(*arguments, **options):
+    return subprocess.run([BINARY, *map(str, arguments)], text=True, capture_output=True, **options)
+
+
+def read(path, *flags):
+    """Every page of a file as Matchlight reads it."""
+    result = run("convert", path, "--all-pages", "-o", f"{path}.out.npy", *flags)
+    assert result.returncode == 0, result.stderr
+    return np.load(f"{path}.out.npy")
+
+
+def facts(path, *flags):
+    return dict(line.split(": ", 1) for line in run("info", path, *flags).stdout.splitlines())

@@ -6,7 +6,13 @@ import scipy.ndimage
 from conftest import matchlight
 
 BORDERS = {"replicate": "nearest", "reflect": "reflect", "mirror": "mirror", "wrap": "wrap", "constant=7": "constant"}
-CASES = [("uint8", "box", 3), ("int16", "disk", 9), ("float32", "cross", 5), ("uint16", "box", 15)]
+CASES = [
+    ("uint8", "box", 3),
+    ("int16", "disk", 9),
+    ("float32", "cross", 5),
+    ("uint16", "box", 15),
+    ("float64", "disk", 7),
+]
 
 
 def filtered(folder, image, *flags):
@@ -48,8 +54,9 @@ def test_ranks(tmp_path, border, sample, shape, size):
         ("gradient", scipy.ndimage.morphological_gradient),
     ],
 )
-def test_morphology(tmp_path, op, function):
-    image = noise("uint8")
+@pytest.mark.parametrize("sample", ["uint8", "float64"])
+def test_morphology(tmp_path, op, function, sample):
+    image = noise(sample)
     assert np.array_equal(filtered(tmp_path, image, "--op", op, "--size", 7), function(image, 7, mode="nearest"))
 
 

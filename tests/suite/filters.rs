@@ -50,7 +50,7 @@ fn check(gpu: &Gpu, source: &Image, settings: &FilterSettings) {
 
 #[test]
 fn every_type_and_channel_count_on_every_path() {
-    for (index, sample) in [U8, I8, U16, I16, U32, I32, F32].into_iter().enumerate() {
+    for (index, sample) in [U8, I8, U16, I16, U32, I32, F32, F64].into_iter().enumerate() {
         for channels in 1..=4 {
             let (source, border) = (noise(sample, [37, 21, channels], 1), BORDERS[(index + channels as usize) % 5]);
             check(gpu(), &source, &settings(Shape::Box, 3, 50.0, border, Network));
@@ -195,7 +195,6 @@ fn the_command_line_filters_and_explains_mistakes() {
     assert_eq!(folder.open("out.png").value(100, 50, 0), coins().value(101, 50, 0));
 
     folder.save("empty.png", &Image::new(1, 1, 1, &[0_u8]).unwrap());
-    folder.save("double.npy", &noise(F64, [3, 3, 1], 1));
     for (arguments, words) in [
         ("coins.png --op min --size 4", ["no middle", "5×5"]),
         ("coins.png --op min --size 257", ["limit of 255", "smaller"]),
@@ -205,7 +204,6 @@ fn the_command_line_filters_and_explains_mistakes() {
         ("coins.png --op min --size 3 --border constant=300", ["cannot hold", "0 to 255"]),
         ("coins.png --size 3 --percentile 101", ["no percentile", "0 to 100"]),
         ("coins.png --op median --size 9 --path network", ["stops at size 5", "auto"]),
-        ("double.npy --op median --size 3", ["not f64", "f32(a)"]),
     ] {
         folder.run(&format!("filter {arguments} -o out.png")).fails_with(&words);
     }

@@ -2,9 +2,11 @@
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 #![cfg_attr(not(unix), allow(unused, reason = "tests that need links, signals or a shell are left out"))]
 
+mod alignment;
 mod command_line;
 mod counting;
 mod faults;
+mod field;
 mod filters;
 mod formats;
 mod library;
@@ -17,6 +19,8 @@ mod outputs;
 mod recipes;
 mod reference;
 mod sequences;
+mod stacks;
 mod support;
+mod tracking;
 #[cfg(feature = "gui")]
 mod window;

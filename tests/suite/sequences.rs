@@ -1,14 +1,13 @@
-//! Many frames, and one object through them.
+//! Many frames.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
 use matchlight::SampleType::U8;
-use matchlight::{MatchSettings, Rect, Tracking};
+use matchlight::{MatchSettings, Rect};
 
-use crate::reference::warp::cubic;
-use crate::support::{Folder, cat, coins, column, data, gpu, image, normal, table};
+use crate::support::{Folder, coins, column, gpu, image, table};
 
 /// Frames 1 to `count`, in each of which the coin lies that many pixels further left.
 fn with_frames(count: u32) -> Folder {
@@ -109,95 +108,6 @@ fn an_interruption_and_a_closed_pipe_leave_whole_rows() {
     assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("error"));
 }
 
-/// Tracks 201 noisy frames that drift by 0.05 px each while `fading` of the picture turns into another.
-/// Returns the drift found, and the number of renewals.
-fn track_drift(fading: f64) -> ([f64; 2], usize) {
-    let (folder, cat, coins, mut random) = (Folder::new(), cat(), coins(), fastrand::Rng::with_seed(1));
-    fs::create_dir(folder.path("frames")).unwrap();
-    for frame in 0..=200 {
-        let (drift, change) = (0.05 * f64::from(frame), fading * f64::from(frame) / 200.0);
-        let value = |x: u32, y: u32| {
-            (1.0 - change) * cubic(&cat, f64::from(x) + 110.0 - drift, f64::from(y) + 60.0, 1)
-                + change * cubic(&coins, f64::from(x) + 110.0 - drift, f64::from(y) + 70.0, 0)
-        };
-        folder.save(
-            &format!("frames/{frame}.png"),
-            &image(U8, [140, 120, 1], |x, y, _| value(x, y) + 3.0 * normal(&mut random)),
-        );
-    }
-    let rows = folder.run("match frames --template-box 30,25,64,64 --track").succeeds().stdout;
-    let drift = ["center_x", "center_y"].map(|name| column(&rows, name)).map(|places| places[200] - places[0]);
-    (drift, table(&rows).iter().filter(|row| row["status"] == "renewed").count())
-}
-
-#[test]
-fn a_slow_drift_sums_truly() {
-    let ([across, down], renewals) = track_drift(0.0);
-    assert!((across - 10.0).hypot(down) < 0.05 && renewals == 0, "{across} {down} {renewals}");
-}
-
-#[test]
-fn an_object_that_turns_into_another_is_renewed_and_kept_within_a_pixel() {
-    let ([across, down], renewals) = track_drift(0.6);
-    assert!((across - 10.0).hypot(down) < 1.0 && (1..=3).contains(&renewals), "{across} {down} {renewals}");
-}
-
-#[test]
-fn tracking_stays_with_its_object_flags_a_loss_and_recovers() {
-    let (folder, cat) = (Folder::new(), cat());
-    let eye = cat.crop(Rect::new(148, 94, 48, 40)).unwrap();
-    let places: [&[u32]; 5] = [&[20], &[24, 220], &[], &[180], &[183]];
-    for (frame, lefts) in places.into_iter().enumerate() {
-        let value = |x: u32, y: u32, channel| {
-            lefts.iter().find(|&&left| (left..left + 48).contains(&x) && (30..70).contains(&y)).map_or(100.0, |left| {
-                eye.value(x - left, y - 30, channel) + if *left == 24 { f64::from((x * 7 + y * 3) % 11) } else { 0.0 }
-            })
-        };
-        folder.save(&format!("f{frame}.png"), &image(U8, [300, 100, 3], value));
-    }
-    let mut settings = MatchSettings::default();
-    settings.track = true;
-    let frames = gpu()
-        .find_in_frames(&[folder.path("f*.png")], &[&eye], &settings)
-        .unwrap()
-        .map(|frame| frame.map(|frame| (frame.tracking.unwrap(), frame.matches[0].x)).unwrap());
-    assert_eq!(
-        frames.collect::<Vec<_>>(),
-        [
-            (Tracking::Found, 20),
-            (Tracking::Found, 24),
-            (Tracking::Lost, 24),
-            (Tracking::Found, 180),
-            (Tracking::Found, 183)
-        ]
-    );
-}
-
-#[test]
-#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
-fn faint_real_frames_are_followed() {
-    let (frames, folder) = (data("images/frames"), Folder::new());
-    let truth = fs::read_to_string(frames.join("truth.csv")).unwrap();
-    let run = |flag| {
-        crate::support::Outcome::of(
-            folder.command(["match", "--template-box", "192,84,256,256", "--grey", flag]).arg(&frames),
-        )
-        .succeeds()
-        .stdout
-    };
-    let (plain, tracked) = (run("--best"), run("--track"));
-    assert_eq!((column(&plain, "x"), column(&plain, "y")), (column(&truth, "x"), column(&truth, "y")));
-    assert!(table(&tracked).iter().all(|row| row["status"] != "lost"));
-    assert!(
-        column(&tracked, "center_x").iter().zip(column(&truth, "dx_subpixel")).all(|(centre, shift)| (centre
-            - 319.5
-            - shift)
-            .abs()
-            < 0.5),
-        "{tracked}"
-    );
-}
-
 #[test]
 fn counts_have_a_row_for_every_picture_and_template_zeros_included() {
     let folder = with_frames(2);
@@ -215,4 +125,31 @@ fn counts_have_a_row_for_every_picture_and_template_zeros_included() {
     let rows: serde_json::Value = serde_json::from_str(&none.stdout).unwrap();
     let expected = serde_json::json!([{ "file": "frames/frame1.png", "page": 0, "template": "eye.png", "count": 0 }]);
     assert_eq!((none.status, rows), (1, expected));
+}
+
+#[test]
+fn folders_and_patterns_take_any_case_and_count_what_they_skip() {
+    let folder = with_frames(1);
+    let picture = fs::read(folder.path("frames/frame1.png")).unwrap();
+    for name in ["UP.PNG", "web.jfif"] {
+        fs::write(folder.path("frames").join(name), &picture).unwrap();
+    }
+    fs::write(folder.path("frames/._frame1.png"), b"\0\x05\x16\x07").unwrap();
+    fs::write(folder.path("frames/notes.txt"), "not a picture").unwrap();
+    #[cfg(target_os = "linux")]
+    fs::write(
+        folder.path("frames").join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.png")),
+        &picture,
+    )
+    .unwrap();
+    let odd_names = usize::from(cfg!(target_os = "linux"));
+    for (scenes, rows, note) in [
+        ("frames", 3 + odd_names, "2 files are skipped: ._frame1.png, notes.txt"),
+        ("'frames/*.png'", 2 + odd_names, "1 file is skipped: ._frame1.png"),
+        ("'**/f*1.PNG'", 1, ""),
+        ("frames/._frame1.png frames/frame1.png", 1, "1 file is skipped"),
+    ] {
+        let outcome = folder.run(&format!("match {scenes} -t coin.png --best")).succeeds();
+        assert!(table(&outcome.stdout).len() == rows && outcome.stderr.contains(note), "{scenes}: {outcome:?}");
+    }
 }

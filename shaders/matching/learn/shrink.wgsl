@@ -31,6 +31,10 @@ fn colour_at(pixel: vec2i) -> vec3f {
     let rgb = vec3f(source_at(row, first), source_at(row, first + 1u), source_at(row, first + 2u));
     let is_known = is_finite(rgb.r) && is_finite(rgb.g) && is_finite(rgb.b);
     let colour = vec3f((rgb.r + rgb.g + rgb.b) / 3.0, (rgb.r - rgb.g) / 2.0, (rgb.r + rgb.g) / 4.0 - rgb.b / 2.0);
+#elif is_pair
+    let pair = vec2f(source_at(row, first), source_at(row, first + 1u));
+    let is_known = is_finite(pair.x) && is_finite(pair.y);
+    let colour = vec3f(pair.x + pair.y, pair.x - pair.y, 0.0) / 2.0;
 #else
     let colour = vec3f(source_at(row, first), 0.0, 0.0);
     let is_known = is_finite(colour.x);

@@ -47,6 +47,8 @@ fn main(thread: Thread) {
     let first = u32(at.x) * {{ channels }}u;
 #if channels > 2
     let luma = dot(vec3f(source_at(row, first), source_at(row, first + 1u), source_at(row, first + 2u)), {{ LUMA }});
+#elif is_pair
+    let luma = (source_at(row, first) + source_at(row, first + 1u)) / 2.0;
 #else
     let luma = source_at(row, first);
 #endif

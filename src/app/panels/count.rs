@@ -2,7 +2,6 @@
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
 
-use crate::Match;
 use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
 use crate::app::trial::Advice;
@@ -11,6 +10,7 @@ use crate::app::{Command, Context, widgets};
 use crate::matches::{MatchSet, Tally};
 use crate::project::Edit;
 use crate::project::recipe::Action;
+use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let Some(name) = context.active_match() else { return };
@@ -39,7 +39,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
         None if is_off => (colours.weak, "switched off", colours.weak),
         None => (colours.weak, "working…", colours.weak),
     };
-    let number = listed.map_or("–".into(), |listed| listed.set.matches.len().to_string());
+    let number = listed.map_or("–".into(), |listed| listed.count().to_string());
     let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::hover());
     let number_rect = widgets::line(ui, row, Align2::LEFT_CENTER, &number, theme::count(), ink);
     let (rest, total) = (row.with_min_x(number_rect.right() + GAP).shrink2(vec2(0.0, 4.0)), total(context));
@@ -95,9 +95,12 @@ fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
 
 /// How the count came about, if not all of it was simply found.
 fn breakdown(ui: &mut Ui, set: &MatchSet, tally: &Tally) {
+    let tracked_as = |status| set.matches.iter().filter(|found| found.tracking() == Some(status)).count();
     let others = [
         (tally.added, "added"),
         (tally.rejected, "rejected"),
+        (tracked_as(Tracking::Doubtful), "of them doubtful"),
+        (tracked_as(Tracking::Lost), "lost"),
         (set.left_out, "left out"),
         (set.filtered, "outside the limits"),
     ];

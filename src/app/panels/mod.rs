@@ -5,7 +5,7 @@ mod count;
 mod counts;
 mod cutouts;
 mod dock;
-mod inspector;
+pub mod inspector;
 mod means;
 mod menu;
 mod motion;

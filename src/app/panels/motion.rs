@@ -1,61 +1,160 @@
-//! The best match from frame to frame.
+//! One object from frame to frame: the chosen track, or else each frame's best match.
 
 use eframe::egui::{self, RichText, Ui};
-use egui_plot::{Line, VLine};
+use egui_plot::{Line, Points, VLine};
 
-use crate::FrameMatches;
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, theme, widgets};
+use crate::pixels::PixelSize;
+use crate::{Match, Tracking};
 
-type Series = Vec<[f64; 2]>;
+/// The object in one frame.
+struct Sample {
+    frame: usize,
+    time: Option<f64>,
+    found: Match,
+}
 
-pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    let findings = context.results.sequence().survey().map(|survey| survey.findings());
-    let findings = findings.as_ref().map_or(&[][..], |findings| findings);
+struct Curve<'a> {
+    title: String,
+    value: &'a dyn Fn(&Match) -> f64,
+    text: &'a dyn Fn(&Match) -> String,
+    /// The axis has these, whatever the values.
+    least_range: [f64; 2],
+}
+
+/// The same rows that the table shows for each frame.
+fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
+    let Some(findings) = context.results.sequence().survey().map(|survey| survey.findings()) else { return Vec::new() };
+    let frames = findings.iter().enumerate().filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
+    let sample = |(frame, found): (usize, &crate::FrameMatches)| {
+        Some(Sample { frame, time: found.time, found: *found.matches.iter().find(|own| own.track() == track)? })
+    };
+    frames.filter_map(sample).collect()
+}
+
+fn failures(ui: &mut Ui, context: &Context<'_>) {
+    let Some(findings) = context.results.sequence().survey().map(|survey| survey.findings()) else { return };
     let mut errors = findings.iter().flatten().filter_map(|result| result.as_ref().err());
     if let Some(first) = errors.next() {
         let text =
             format!("{} of the frames failed: {}", errors.count() + 1, first.clone().without_folder().on_one_line());
         ui.add(egui::Label::new(RichText::new(text).color(ui.visuals().error_fg_color)).truncate());
     }
-    let frames =
-        || (0..).zip(findings).filter_map(|(index, found)| Some((f64::from(index), found.as_ref()?.as_ref().ok()?)));
-    let series = |value: &dyn Fn(&FrameMatches) -> Option<f64>| {
-        frames().filter_map(|(index, found)| Some([index, value(found)?])).collect::<Series>()
+}
+
+pub fn show(ui: &mut Ui, context: &Context<'_>) {
+    if context.active_match() != context.recipe.last_match() {
+        return widgets::placeholder(ui, "Only the last match is followed through the frames. Choose that step.");
+    }
+    failures(ui, context);
+    let (matches, follows_all) = (context.matches(), context.matching().is_some_and(|step| step.settings.track_all));
+    let in_hand = context.view.chosen.and_then(|chosen| matches.get(chosen)).or(matches.first());
+    let tracks = context.matching().is_some_and(|step| step.settings.tracks());
+    let track = tracks.then(|| in_hand.and_then(Match::track).unwrap_or(1));
+    let samples = samples(context, track);
+    let start = samples.iter().find(|sample| !sample.found.is_lost()).map_or([0.0; 2], |first| first.found.centre());
+    let pixel = context.pixel_size().cloned().unwrap_or(PixelSize { sides: [1.0; 2], unit: "px".into() });
+    let drift = |found: &Match, axis: usize| (found.centre()[axis] - start[axis]) * pixel.sides[axis];
+    let length = |found: &Match, axis: usize| widgets::length(drift(found, axis), &pixel);
+    let score = match track {
+        Some(track) if follows_all => format!("Score of track {track}"),
+        Some(_) => "Score".into(),
+        None => "Best score".into(),
     };
-    let centre = |found: &FrameMatches| found.matches.first().map(|best| [best.center_x, best.center_y]);
-    let start = frames().find_map(|(_, found)| centre(found)).unwrap_or_default();
-    let drift = |axis: usize| series(&|found| Some(centre(found)?[axis] - start[axis]));
-    let plots = [
-        ("Best score", series(&|found| Some(found.matches.first()?.score.into()))),
-        ("Drift in x", drift(0)),
-        ("Drift in y", drift(1)),
+    let curves = [
+        Curve {
+            title: score,
+            value: &|found| found.score.into(),
+            text: &|found| widgets::score(found.score),
+            least_range: [0.0, 1.0],
+        },
+        Curve {
+            title: format!("Drift in x ({})", pixel.unit),
+            value: &|found| drift(found, 0),
+            text: &|found| length(found, 0),
+            least_range: [0.0, pixel.sides[0]],
+        },
+        Curve {
+            title: format!("Drift in y ({})", pixel.unit),
+            value: &|found| drift(found, 1),
+            text: &|found| length(found, 1),
+            least_range: [0.0, pixel.sides[1]],
+        },
     ];
     ui.columns(3, |columns| {
-        for (ui, (title, line)) in columns.iter_mut().zip(plots) {
-            plot(ui, context, title, line);
+        for (ui, curve) in columns.iter_mut().zip(&curves) {
+            plot(ui, context, curve, &samples);
         }
     });
 }
 
-fn plot(ui: &mut Ui, context: &Context<'_>, title: &str, line: Series) {
-    let frames = context.results.sequence().frames();
-    let marker =
-        VLine::new("", context.results.frame_index().unwrap_or(0) as f64).color(ui.visuals().weak_text_color());
-    let line = Line::new("", line).color(theme::colours(ui).accent).width(1.5);
-    ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());
-    let plot = widgets::still_plot(title)
-        .show_axes([false, true])
+fn describe(sample: &Sample, curve: &Curve<'_>) -> String {
+    let time = sample.time.map(|time| format!(", {}", widgets::seconds(time))).unwrap_or_default();
+    let status = sample.found.tracking().filter(|&status| status != Tracking::Found);
+    let status = status.map(|status| format!(", {status}")).unwrap_or_default();
+    format!("Frame {}{time}: {}{status}", sample.frame, (curve.text)(&sample.found))
+}
+
+/// About four round values. The plot's own go by powers of ten, which leaves a low plot with only its zero.
+fn round_marks((low, high): (f64, f64)) -> Vec<egui_plot::GridMark> {
+    let decade = 10_f64.powf(((high - low) / 4.0).log10().floor());
+    let fits = |step: &f64| (high - low) / step <= 4.5;
+    let step_size = [1.0, 2.0, 5.0].map(|digit| digit * decade).into_iter().find(fits).unwrap_or(10.0 * decade);
+    let mark = |index: i64| egui_plot::GridMark { value: index as f64 * step_size, step_size };
+    ((low / step_size).ceil() as i64..=(high / step_size).floor() as i64).take(8).map(mark).collect()
+}
+
+fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample]) {
+    let (frames, shown) = (context.results.sequence().frames(), context.results.frame_index().unwrap_or(0));
+    let at_frame = |frame: usize| samples.iter().find(|sample| sample.frame == frame);
+    let now = at_frame(shown).map(|sample| format!(": {}", (curve.text)(&sample.found))).unwrap_or_default();
+    ui.add(egui::Label::new(RichText::new(format!("{}{now}", curve.title)).small().weak()).truncate());
+    let colours = theme::colours(ui);
+    let point = |sample: &Sample| [sample.frame as f64, (curve.value)(&sample.found)];
+    let whole_numbers = |mark: egui_plot::GridMark, _: &_| {
+        if mark.value.fract() == 0.0 && (0.0..frames.len() as f64).contains(&mark.value) {
+            mark.value.to_string()
+        } else {
+            String::new()
+        }
+    };
+    let frame_axis = egui_plot::AxisHints::new_x()
+        .label(RichText::new("frame").small())
+        .formatter(whole_numbers)
+        .label_spacing(20.0..=30.0);
+    let plot = widgets::still_plot(&curve.title)
+        .custom_x_axes(vec![frame_axis])
+        .custom_y_axes(vec![
+            egui_plot::AxisHints::new_y()
+                .formatter(|mark, _| (mark.value as f32).to_string())
+                .min_thickness(28.0)
+                .label_spacing(10.0..=14.0),
+        ])
+        .y_grid_spacer(|input| round_marks(input.bounds))
+        .show_x(false)
+        .show_y(false)
         .include_x(0.0)
         .include_x(frames.len() as f64 - 1.0)
-        .include_y(0.0)
-        .include_y(1.0)
+        .include_y(curve.least_range[0])
+        .include_y(curve.least_range[1])
         .show(ui, |plot| {
-            plot.line(line);
-            plot.vline(marker);
+            // The line breaks where the object is lost.
+            for run in samples.split(|sample| sample.found.is_lost()) {
+                plot.line(Line::new("", run.iter().map(point).collect::<Vec<_>>()).color(colours.accent).width(1.5));
+            }
+            for (status, colour) in [(Tracking::Doubtful, colours.warning), (Tracking::Lost, colours.error)] {
+                let marked = samples.iter().filter(|sample| sample.found.tracking() == Some(status));
+                plot.points(Points::new("", marked.map(point).collect::<Vec<_>>()).color(colour).radius(2.5));
+            }
+            plot.vline(VLine::new("", shown as f64).color(colours.weak));
         });
-    if let Some(pointer) = plot.response.accessible_name(format!("{title} by frame")).interact_pointer_pos() {
-        let index = plot.transform.value_from_position(pointer).x.round() as usize;
-        context.send(ViewChange::Frame(frames[index.min(frames.len() - 1)].clone()));
+    let frame_at = |pointer| (plot.transform.value_from_position(pointer).x.round() as usize).min(frames.len() - 1);
+    let response = plot.response.accessible_name(format!("{} by frame", curve.title));
+    if let Some(pointer) = response.interact_pointer_pos() {
+        context.send(ViewChange::Frame(frames[frame_at(pointer)].clone()));
+    }
+    if let Some(sample) = response.hover_pos().and_then(|pointer| at_frame(frame_at(pointer))) {
+        response.on_hover_text_at_pointer(describe(sample, curve));
     }
 }

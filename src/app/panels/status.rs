@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
             if let Some(listed) = context.listed().filter(|_| context.settings().layout.is_side_folded) {
                 let word = if listed.is_out_of_date { "out of date" } else { "found" };
                 ui.separator();
-                ui.strong(format!("{} {word}", listed.set.matches.len()));
+                ui.strong(format!("{} {word}", listed.count()));
             }
             work(ui, context, readout.activity);
             let text = match readout.probe {

@@ -8,7 +8,7 @@ use crate::app::view_state::{Sheet, ViewChange};
 use crate::app::{Command, Context, thumbnails, widgets};
 use crate::project::Edit;
 use crate::project::recipe::{Action, Step};
-use crate::{FilterOp, Threshold};
+use crate::{FilterOp, Threshold, Tracking};
 
 const ROW_HEIGHT: f32 = 36.0;
 const THUMBNAIL: Vec2 = vec2(42.0, 30.0);
@@ -125,7 +125,7 @@ fn describe(ui: &Ui, context: &Context<'_>, step: &Step, label: &str, room: Rect
         _ if step.off => ("off".into(), colours.weak),
         _ if context.error(&step.name).is_some() => (Icon::TriangleAlert.unicode().into(), colours.error),
         Some(listed) if listed.is_out_of_date => ("…".into(), colours.weak),
-        Some(listed) => (listed.set.matches.len().to_string(), colours.strong),
+        Some(listed) => (listed.count().to_string(), colours.strong),
         None if context.recipe.reference.as_ref() == Some(&step.name) => (Icon::Pin.unicode().into(), colours.accent),
         None => (String::new(), colours.weak),
     };
@@ -147,6 +147,12 @@ fn main_setting(context: &Context<'_>, step: &Step) -> String {
         Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => {
             context.output(&step.name).map(|output| output.layout.to_string()).unwrap_or_default()
         }
+        Action::Projection { op } => format!("{op} of all frames"),
+        Action::Align { model, .. } => match context.output(&step.name).and_then(|output| output.fit) {
+            Some(fit) if fit.status == Tracking::Lost => "not aligned".into(),
+            Some(fit) => format!("{model}, {:+.2}, {:+.2}", fit.shift[0], fit.shift[1]),
+            None => model.to_string(),
+        },
         Action::Orbital { settings, slice, .. } => format!("band {}, {}", settings.band, slice.show),
         Action::Crop { rect, .. } => format!("{}×{} at {}, {}", rect.width, rect.height, rect.x, rect.y),
         Action::Filter { footprint: Some(footprint), settings, .. } => format!("{}, {footprint}", settings.op),

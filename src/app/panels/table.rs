@@ -11,32 +11,56 @@ use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, Message, widgets};
 use crate::formats::report::MEAN_COLUMNS;
+use crate::project::recipe::MatchStep;
 
 const THUMBNAIL: f32 = 26.0;
 
-/// A title, a value to sort by, and its decimals unless its size decides.
-type Field = (&'static str, fn(&Match) -> f64, Option<usize>);
+/// A column, named as in the file that is exported.
+struct Field<'a> {
+    title: String,
+    /// To sort by.
+    value: Box<dyn Fn(&Match) -> f64 + 'a>,
+    text: Box<dyn Fn(&Match) -> String + 'a>,
+}
 
-/// Named as in the file that is exported. The last two are for a search over angles or scales.
-const FIELDS: [Field; 7] = [
-    ("score", |found| found.score.into(), Some(4)),
-    ("center_x", |found| found.center_x, Some(2)),
-    ("center_y", |found| found.center_y, Some(2)),
-    ("x", |found| found.x.into(), Some(0)),
-    ("y", |found| found.y.into(), Some(0)),
-    ("angle", |found| found.angle, Some(1)),
-    ("scale", |found| found.scale, Some(3)),
-];
+impl<'a> Field<'a> {
+    fn new(title: &str, value: impl Fn(&Match) -> f64 + Copy + 'a, text: impl Fn(f64) -> String + 'a) -> Self {
+        Self { title: title.into(), value: Box::new(value), text: Box::new(move |found| text(value(found))) }
+    }
+}
 
-const MEANS: [Field; 4] = [
-    (MEAN_COLUMNS[0], mean::<0>, None),
-    (MEAN_COLUMNS[1], mean::<1>, None),
-    (MEAN_COLUMNS[2], mean::<2>, None),
-    (MEAN_COLUMNS[3], mean::<3>, None),
-];
-
-fn mean<const CHANNEL: u32>(found: &Match) -> f64 {
-    found.mean(CHANNEL).map_or(f64::NAN, f64::from)
+fn fields<'a>(context: &Context<'a>, step: &MatchStep, is_tracked: bool) -> Vec<Field<'a>> {
+    let fixed = |decimals: usize| move |value: f64| format!("{value:.decimals$}");
+    let score = |found: &Match| if found.is_added() { "added".into() } else { widgets::score(found.score) };
+    let mut fields = vec![
+        Field { text: Box::new(score), ..Field::new("score", |found| found.score.into(), fixed(4)) },
+        Field::new("center_x", |found| found.center_x, fixed(2)),
+        Field::new("center_y", |found| found.center_y, fixed(2)),
+    ];
+    let channels = context.mean_channels();
+    // The corner gives way to the means, and to positions in units.
+    if let Some(size) = context.pixel_size() {
+        for (axis, name) in ["x", "y"].into_iter().enumerate() {
+            let position = move |found: &Match| size.measure(found.centre())[axis];
+            fields.push(Field::new(&format!("{name} ({})", size.unit), position, |value| widgets::length(value, size)));
+        }
+    } else if channels == 0 {
+        fields.push(Field::new("x", |found| found.x.into(), fixed(0)));
+        fields.push(Field::new("y", |found| found.y.into(), fixed(0)));
+    }
+    if step.settings.has_poses() {
+        fields.push(Field::new("angle", |found| found.angle, fixed(1)));
+        fields.push(Field::new("scale", |found| found.scale, fixed(3)));
+    }
+    for (channel, title) in (0..channels).zip(MEAN_COLUMNS) {
+        fields.push(Field::new(title, move |found| found.mean(channel).map_or(f64::NAN, f64::from), widgets::number));
+    }
+    fields.extend(is_tracked.then(|| Field {
+        title: "status".into(),
+        value: Box::new(|found| found.tracking().map_or(0.0, |status| f64::from(status as u8))),
+        text: Box::new(|found| found.tracking().map(|status| status.to_string()).unwrap_or_default()),
+    }));
+    fields
 }
 
 #[derive(Default)]
@@ -65,15 +89,7 @@ impl Table {
             ui.multiply_opacity(theme::DIMMED);
         }
         let set = &listed.set;
-        let channels = context.mean_channels() as usize;
-        // The corner gives way to the means.
-        let is_shown = |(index, _): &(usize, Field)| match index {
-            3 | 4 => channels == 0,
-            5 | 6 => step.settings.has_poses(),
-            _ => true,
-        };
-        let fields = FIELDS.into_iter().enumerate().filter(is_shown).map(|(_, field)| field);
-        let fields: &Vec<_> = &fields.chain(MEANS.into_iter().take(channels)).collect();
+        let fields = &fields(context, step, set.matches.first().is_some_and(|found| found.track().is_some()));
         let whole = ui.available_rect_before_wrap();
         let widest = (whole.width() - 96.0 - 62.0 * fields.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
@@ -97,9 +113,9 @@ impl Table {
         self.thumbnails.paint(context, &cells, 1.0);
     }
 
-    fn rows(&mut self, ui: &mut Ui, context: &Context<'_>, matches: &[Match], fields: &[Field]) -> Vec<Cell> {
+    fn rows(&mut self, ui: &mut Ui, context: &Context<'_>, matches: &[Match], fields: &[Field<'_>]) -> Vec<Cell> {
         let mut order: Vec<_> = (0..matches.len()).collect();
-        if let Some((_, value, _)) = fields.get(self.sort.0).filter(|_| self.sort.0 > 0) {
+        if let Some(Field { value, .. }) = fields.get(self.sort.0).filter(|_| self.sort.0 > 0) {
             order.sort_by(|&a, &b| value(&matches[a]).total_cmp(&value(&matches[b])));
         }
         if self.sort.1 {
@@ -143,12 +159,12 @@ impl Table {
         cells
     }
 
-    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &[Field]) {
+    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &[Field<'_>]) {
         header.col(|_| {});
         header.col(|_| {});
-        for (index, &(title, _, _)) in fields.iter().enumerate() {
+        for (index, Field { title, .. }) in fields.iter().enumerate() {
             let arrow = if self.sort.1 { Icon::ChevronUp } else { Icon::ChevronDown };
-            let text = if self.sort.0 == index { format!("{} {title}", arrow.unicode()) } else { title.into() };
+            let text = if self.sort.0 == index { format!("{} {title}", arrow.unicode()) } else { title.clone() };
             let button = egui::Button::new(RichText::new(text).small().weak()).frame(false);
             header.col(|ui| {
                 let button =
@@ -161,19 +177,13 @@ impl Table {
     }
 }
 
-fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field]) {
+fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field<'_>]) {
     row.col(|ui| {
         widgets::swatch(ui, found.template);
-        widgets::cell(ui, RichText::new((index + 1).to_string()).strong(), true);
+        widgets::cell(ui, RichText::new(widgets::row_number(index, found).to_string()).strong(), true);
     });
-    for (column, (_, value, decimals)) in fields.iter().enumerate() {
-        let text = match decimals {
-            _ if column == 0 && found.is_added() => "added".into(),
-            _ if column == 0 => widgets::score(found.score),
-            Some(decimals) => format!("{:.decimals$}", value(found)),
-            None => widgets::number(value(found)),
-        };
-        row.col(|ui| widgets::cell(ui, RichText::new(text), true));
+    for field in fields {
+        row.col(|ui| widgets::cell(ui, RichText::new((field.text)(found)), true));
     }
     row.col(|_| {});
     let response = row.response();

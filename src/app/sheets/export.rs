@@ -4,8 +4,9 @@ use eframe::egui::{self, Ui};
 
 use super::{close_with, heading};
 use crate::app::dialogs::Purpose;
+use crate::app::panels::inspector::reading;
 use crate::app::view_state::ViewChange;
-use crate::app::viewer::{Print, Subject};
+use crate::app::viewer::Print;
 use crate::app::{Command, Context, theme, widgets};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
@@ -17,15 +18,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.add_enabled(context.matching().is_some(), egui::Checkbox::new(&mut wanted.numbers, "Number the marks"));
     ui.checkbox(&mut wanted.colour_bar, "Colour bar");
     ui.checkbox(&mut wanted.scale_bar, "Scale bar");
-    let own_size = context.displayed_step().and_then(|step| Subject::new(context, context.live, step).pixel_size());
-    ui.add_enabled_ui(wanted.scale_bar && own_size.is_none(), |ui| {
-        widgets::row(ui, "One pixel is", |ui| {
-            let length = ui.add(widgets::field(&mut wanted.pixel_size, 1e-12..=1e12).speed(0.01).max_decimals(12));
-            ui.add(egui::TextEdit::singleline(&mut wanted.unit).desired_width(56.0).char_limit(12))
-                .accessible_name("Unit");
-            length
-        });
-    });
+    let is_of_a_picture = context.about().is_some();
+    ui.add_enabled_ui(wanted.scale_bar && is_of_a_picture, |ui| reading::pixel_size(ui, context));
     if wanted != context.view.habits.annotations {
         context.send(ViewChange::Annotations(wanted));
     }

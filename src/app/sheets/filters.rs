@@ -14,9 +14,11 @@ use crate::project::NewStep;
 /// In pixels. In a larger part, a small filter would seem to do nothing.
 pub const LARGEST_PART: DVec2 = DVec2::new(2.0 * tile::PICTURE.x as f64, 2.0 * tile::PICTURE.y as f64);
 
-const OTHERS: [(&str, Command); 5] = [
+const OTHERS: [(&str, Command); 7] = [
     ("Pixel math", Command::Add(NewStep::Math)),
-    ("Kernel from a file…", Command::Ask(Purpose::AddKernel)),
+    ("Align", Command::Align),
+    ("Subtract background", Command::Add(NewStep::Background)),
+    ("Kernel…", Command::Ask(Purpose::AddKernel)),
     ("Image…", Command::Ask(Purpose::AddImage)),
     ("Templates…", Command::Ask(Purpose::AddTemplates)),
     ("Orbital", Command::Add(NewStep::Orbital)),

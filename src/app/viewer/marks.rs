@@ -5,13 +5,13 @@ use glam::DVec2;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, corrections, legend};
+use super::{Subject, corrections, legend, trails};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
 use crate::matches::MatchSet;
 use crate::ops::orbital::SliceFacts;
-use crate::{Match, Method};
+use crate::{Match, Method, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.
 const SMALLEST_BOX: f32 = 12.0;
@@ -62,6 +62,9 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         context.corrections().leave_out.iter().for_each(|area| corrections::left_out(painter, camera, pane, area));
         if let Some(listed) = context.listed() {
             let painter = &dimmed(painter, listed.is_out_of_date);
+            if listed.set.matches.first().is_some_and(|found| found.track().is_some()) {
+                trails::draw(painter, stage, pane, listed.set.matches.len());
+            }
             found(painter, camera, pane, &listed.set.matches, numbers);
             corrections::verdicts(painter, camera, pane, &listed.set);
         }
@@ -99,6 +102,13 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         let ends = line.map(|end| camera.to_screen(pane, end));
         outlined(painter, &ends, Stroke::new(1.5, MARK));
         painter.circle(ends[0], 3.0, MARK, Stroke::new(1.0, MARK_EDGE));
+        let step = line[1] - line[0];
+        let in_units = subject
+            .pixel
+            .as_ref()
+            .map(|size| format!(", {} {}", widgets::length(size.length_of(step.into()), size), size.unit));
+        let text = format!("{:.1} px{}", step.length(), in_units.unwrap_or_default());
+        tag(painter, ends[1] + vec2(6.0, -6.0), Align2::LEFT_BOTTOM, text, theme::small(), MARK);
     }
 }
 
@@ -129,6 +139,15 @@ fn number(painter: &Painter, pane: Rect, points: &[Pos2; 4], text: String, colou
     painter.galley(rect.min + vec2(2.5, 0.0), text, ink);
 }
 
+fn label(index: usize, found: &Match) -> String {
+    let number = widgets::row_number(index, found);
+    match found.tracking() {
+        Some(Tracking::Lost) => format!("{number} lost"),
+        Some(Tracking::Doubtful) => format!("{number}?"),
+        _ => number.to_string(),
+    }
+}
+
 fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numbers: Numbers) {
     let outlines = matches.iter().enumerate().map(|(index, found)| (index, found, outline(camera, pane, found)));
     let seen: Vec<_> = outlines.filter(|(_, _, points)| Rect::from_points(points).intersects(pane)).collect();
@@ -136,7 +155,14 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
     let mut dots = Mesh::default();
     for (_, found, points) in &seen {
         let (colour, side) = (theme::template_colour(found.template), side_on_screen(camera, found));
-        if is_crowded || side < SMALLEST_BOX {
+        if found.is_lost() {
+            painter.extend(Shape::dashed_line(
+                &[&points[..], &points[..1]].concat(),
+                Stroke::new(1.0, theme::NEAR_MISS),
+                3.0,
+                3.0,
+            ));
+        } else if is_crowded || side < SMALLEST_BOX {
             let dot = Rect::from_center_size(
                 points[0].lerp(points[2], 0.5).round(),
                 Vec2::splat(if is_crowded { 3.0 } else { 4.0 }),
@@ -152,7 +178,9 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
     for (index, found, points) in seen.iter().rev() {
         let fits = seen.len() <= MOST_NUMBERED && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
         if numbers == Numbers::All || (numbers == Numbers::WhereTheyFit && fits) {
-            number(painter, pane, points, (index + 1).to_string(), theme::template_colour(found.template));
+            let colour =
+                if found.is_lost() { theme::NEAR_MISS.to_opaque() } else { theme::template_colour(found.template) };
+            number(painter, pane, points, label(*index, found), colour);
         }
     }
 }
@@ -179,7 +207,7 @@ fn singled_out(
         let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else { continue };
         let points = outline(camera, pane, found);
         outlined(painter, &points, Stroke::new(width, MARK));
-        number(painter, pane, &points, format!("{}  ·  {}", index + 1, widgets::score(found.score)), MARK);
+        number(painter, pane, &points, format!("{}  ·  {}", label(index, found), widgets::score(found.score)), MARK);
     }
 }
 

@@ -11,6 +11,7 @@ mod print;
 mod stacks;
 mod states;
 mod subject;
+mod trails;
 mod values;
 
 use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};

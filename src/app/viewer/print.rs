@@ -235,7 +235,7 @@ fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: R
         legend::colour_bar(&painter, band.right_top() + vec2(-GAP, 1.5 * GAP) * size, top.colours(), range, size);
     }
     if wanted.scale_bar {
-        let (length, unit) = stack[0].pixel_size().unwrap_or((wanted.pixel_size, &wanted.unit));
+        let (length, unit) = stack[0].pixel_size().unwrap_or((1.0, "px"));
         legend::scale_bar(&painter, band, camera.zoom / length, unit, size);
     }
 }

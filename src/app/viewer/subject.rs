@@ -8,7 +8,7 @@ use crate::engine::{Live, Output, Shading};
 use crate::gpu::GpuImage;
 use crate::ops::orbital::Show;
 use crate::ops::view::{ColourMap, Reduction, Style};
-use crate::pixels::Layout;
+use crate::pixels::{Layout, PixelSize};
 use crate::project::recipe::Action;
 use crate::{Error, Method};
 
@@ -21,6 +21,7 @@ pub struct Subject<'a> {
     pub style: Style,
     /// Where its top-left corner lies. A heatmap is shifted, so that a peak lies on its object.
     pub corner: DVec2,
+    pub pixel: Option<PixelSize>,
     /// For a heatmap, the step whose rectangle it fills.
     searched: Option<&'a str>,
 }
@@ -79,6 +80,11 @@ impl<'a> Subject<'a> {
             is_out_of_date: live.is_out_of_date(name),
             style: styles.get(name).map_or(usual, chosen),
             corner,
+            pixel: context
+                .recipe
+                .reading
+                .pixel_size_of(result.output.and_then(|output| output.about.as_ref()))
+                .cloned(),
             searched: scores.and(action).and_then(Action::main_input).map(String::as_str),
         }
     }
@@ -118,13 +124,15 @@ impl<'a> Subject<'a> {
 
     /// For a colour bar. A colour picture's is grey.
     pub fn colours(&self) -> ColourMap {
-        let is_colour = self.output.is_some_and(|output| output.layout.channels > 2) && self.style.channel.is_none();
+        let is_colour =
+            self.output.is_some_and(|output| output.layout.colour_channels() > 1) && self.style.channel.is_none();
         if is_colour { ColourMap::Grey } else { self.style.colours }
     }
 
-    /// With its unit, if the data say.
-    pub fn pixel_size(&self) -> Option<(f64, &'static str)> {
-        Some((self.output?.value.as_ref()?.slice_facts()?.bohr_per_pixel, "bohr"))
+    /// Across, with its unit, if that is known.
+    pub fn pixel_size(&self) -> Option<(f64, &str)> {
+        let of_slice = || Some((self.output?.value.as_ref()?.slice_facts()?.bohr_per_pixel, "bohr"));
+        of_slice().or_else(|| self.pixel.as_ref().map(|size| (size.sides[0], size.unit.as_str())))
     }
 
     /// The values at the two ends of the colours.

@@ -53,7 +53,12 @@ impl Values {
         let probed = probed.map(|at| if painter.is_some() { at } else { held.origin().into() });
         if let Some((at, pointer)) = probed.filter(|at| held.contains(at.x, at.y)).zip(pointer) {
             if probe.is_empty() {
-                probe.push(format!("x {}  y {}", pointer.x.floor(), pointer.y.floor()));
+                let at = pointer.floor();
+                let in_units = subject.pixel.as_ref().map(|size| {
+                    let [x, y] = size.measure(at.into()).map(|length| widgets::length(length, size));
+                    format!("  ({x}, {y} {})", size.unit)
+                });
+                probe.push(format!("x {}  y {}{}", at.x, at.y, in_units.unwrap_or_default()));
             }
             let exact = |value: f64| {
                 if values.sample_type() == SampleType::F32 { (value as f32).to_string() } else { value.to_string() }

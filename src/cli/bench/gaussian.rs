@@ -1,7 +1,7 @@
 //! `gaussian-SIZE[-rgb][-TYPE]-sSIGMA`
 
 use super::{Case, Family, image_case, layout_of, noise, resident};
-use crate::ops::filter;
+use crate::ops::{filter, reference};
 use crate::pixels::Layout;
 use crate::{FilterOp, FilterSettings, Gpu, Result};
 
@@ -21,18 +21,8 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, sigma: f64) -> Result<Case> {
     let pixels = noise(layout, 1)?;
     let image = resident(gpu, &pixels)?;
     let settings = FilterSettings { op: FilterOp::Gaussian, sigma, ..FilterSettings::default() };
-    let expected = move |x: u32, y: u32, channel| {
-        let reach = (4.0 * sigma).round() as i32;
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (dx, dy) in (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| (dx, dy))) {
-            let weight = (-f64::from(dx * dx + dy * dy) / (2.0 * sigma * sigma)).exp();
-            let column = x.saturating_add_signed(dx).min(layout.width - 1);
-            let row = y.saturating_add_signed(dy).min(layout.height - 1);
-            sum += weight * pixels.value(column, row, channel);
-            total += weight;
-        }
-        sum / total
-    };
+    let (weights, reach) = reference::bell(sigma);
+    let expected = move |x, y, channel| reference::weighted_sum(&pixels, &weights, reach, [x, y, channel]);
     let tolerance = 1e-5 * layout.sample.full_scale();
     Ok(image_case(
         name,

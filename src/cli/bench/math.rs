@@ -6,7 +6,7 @@ use crate::pixels::Layout;
 use crate::{Gpu, Result, SampleType};
 
 pub const FAMILY: Family = Family { names: || vec!["math-4k-f32".into(), "copy-4k-f32".into()], prepare };
-const IMAGE: Layout = Layout { width: 3840, height: 2160, channels: 1, sample: SampleType::F32 };
+const IMAGE: Layout = Layout::of([3840, 2160], 1, SampleType::F32);
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
     match name {

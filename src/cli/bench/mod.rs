@@ -1,5 +1,6 @@
 //! `matchlight bench`: medians over repeated runs, with inputs resident and nothing else kept between runs.
 
+mod alignment;
 #[cfg(feature = "gui")]
 mod collection;
 mod filters;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use super::{Status, console};
 use crate::gpu::{GpuImage, Job, Timing};
+use crate::ops::reference::noise;
 use crate::pixels::Layout;
 use crate::{Error, Gpu, Image, Result, SampleType};
 
@@ -58,6 +60,7 @@ const FAMILIES: &[Family] = &[
     gaussian::FAMILY,
     math::FAMILY,
     poses::FAMILY,
+    alignment::FAMILY,
     orbitals::FAMILY,
     #[cfg(feature = "gui")]
     frame::FAMILY,
@@ -157,12 +160,6 @@ fn percentile_us(times: impl Iterator<Item = Duration>, percentile: usize) -> f6
     let mut times: Vec<_> = times.collect();
     times.sort_unstable();
     times[times.len() * percentile / 100].as_secs_f64() * 1e6
-}
-
-/// Seeded uniform noise over the type's full scale.
-fn noise(layout: Layout, seed: u64) -> Result<Image> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    Image::from_fn(layout, |_, _, _| random.f64() * layout.sample.full_scale())
 }
 
 fn resident(gpu: &Gpu, image: &Image) -> Result<GpuImage> {

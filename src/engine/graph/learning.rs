@@ -6,10 +6,10 @@ use super::matching::{cleaned_like, source_of};
 use super::{Builder, Graph, lineage};
 use crate::engine::node::Node;
 use crate::engine::operation::Operation;
+use crate::formats::FileStamp;
 use crate::formats::short_name;
 use crate::matches::{Corrections, Mark};
 use crate::ops::matching::learn::{Place, Role, Syllabus};
-use crate::project::FileStamp;
 use crate::project::recipe::{Kinds, MatchStep};
 
 /// A picture, and a place in it.
@@ -62,7 +62,7 @@ impl Builder<'_> {
         for corrected in &step.corrections {
             let is_corrected = |picture: &Rc<Node>| source_of(picture).is_some_and(|source| corrected.is_of(&source));
             let picture = Some(Rc::clone(scene)).filter(is_corrected).or_else(|| {
-                let frame = self.picture(&corrected.action(), Vec::new());
+                let frame = self.picture(&corrected.action(), Vec::new(), self.recipe.reading.wanted());
                 let graph = self.on_frame(earlier, &frame);
                 graph.steps.get(&step.input).map(|nodes| Rc::clone(&nodes.image)).filter(is_corrected)
             });

@@ -69,7 +69,12 @@ impl Builder<'_> {
         let kinds = self.recipe.kinds(step);
         let listing = Listing {
             // Across frames it is a scan that tracks.
-            settings: MatchSettings { track: settings.track && pinned.is_none(), means: false, ..settings.clone() },
+            settings: MatchSettings {
+                track: settings.track && pinned.is_none(),
+                track_all: settings.track_all && pinned.is_none(),
+                means: false,
+                ..settings.clone()
+            },
             kinds: if settings.learn { (0..kinds.names.len()).collect() } else { kinds.of_template },
             near_misses: self.near_misses,
         };

@@ -12,26 +12,43 @@ use super::node::{Node, NodeId};
 use super::operation::Operation;
 use super::request::{Handle, Priority};
 use super::value::Value;
+use crate::formats::{About, FileStamp, Wanted};
+use crate::ops::align::Fit;
 use crate::ops::matching::learn::Model;
-use crate::project::recipe::{Action, Recipe, Step};
-use crate::project::{FileStamp, Frame};
+use crate::project::Frame;
+use crate::project::files::files_of;
+use crate::project::recipe::{Action, Reading, Recipe, Step};
 use crate::{Error, Result};
 
 /// The files as they were when they were first looked at.
 #[derive(Default)]
-pub struct Stamps(HashMap<PathBuf, FileStamp>);
+pub struct Stamps {
+    files: HashMap<PathBuf, FileStamp>,
+    /// Of the files that each folder or pattern stands for.
+    listed: HashMap<PathBuf, Vec<FileStamp>>,
+}
 
 impl Stamps {
     pub fn of_files(recipe: &Recipe) -> Self {
-        Self(recipe.files().map(|path| (path.to_owned(), FileStamp::of(path))).collect())
+        let files = recipe.files().map(|path| (path.to_owned(), FileStamp::of(path))).collect();
+        Self { files, listed: HashMap::new() }
     }
 
     fn of(&mut self, path: &Path) -> FileStamp {
-        *self.0.entry(path.to_owned()).or_insert_with(|| FileStamp::of(path))
+        *self.files.entry(path.to_owned()).or_insert_with(|| FileStamp::of(path))
+    }
+
+    fn of_all_in(&mut self, source: &Path) -> &[FileStamp] {
+        self.listed.entry(source.to_owned()).or_insert_with(|| Self::list(source))
+    }
+
+    fn list(source: &Path) -> Vec<FileStamp> {
+        files_of(source).unwrap_or_default().taken.iter().map(|file| FileStamp::of(file)).collect()
     }
 
     pub fn are_current(&self) -> bool {
-        self.0.iter().all(|(path, stamp)| FileStamp::of(path) == *stamp)
+        self.files.iter().all(|(path, stamp)| FileStamp::of(path) == *stamp)
+            && self.listed.iter().all(|(source, stamps)| Self::list(source) == *stamps)
     }
 }
 
@@ -80,7 +97,8 @@ pub(super) struct Builder<'a> {
 impl Graph {
     /// With the recipe's files as they are now, and any frame in its scene's place.
     pub fn new(handle: &Handle, recipe: &Recipe, frame: Option<&Frame>) -> Self {
-        Builder { handle, recipe, stamps: &mut Stamps::default(), near_misses: 0 }.build(frame.map(Operation::from))
+        let frame = frame.map(|frame| Operation::reading(frame, &recipe.reading));
+        Builder { handle, recipe, stamps: &mut Stamps::default(), near_misses: 0 }.build(frame)
     }
 
     pub(super) fn step(&self, name: &str) -> Result<&StepNodes> {
@@ -109,6 +127,17 @@ impl Graph {
     /// The step's image, or whatever stands for it.
     pub async fn value(&self, handle: &Handle, step: &str) -> Result<Value> {
         handle.request(&self.step(step)?.image, Priority::Asked).value().await
+    }
+
+    /// Of the picture that the step's main inputs lead back to, once that has been read.
+    pub fn about(&self, step: &str) -> Option<About> {
+        let source = std::iter::successors(Some(&self.steps.get(step)?.image), |node| node.inputs.first()).last()?;
+        source.outcome()?.ok()?.about.clone()
+    }
+
+    /// Of an alignment that has run.
+    pub fn fit(&self, step: &str) -> Option<Fit> {
+        self.steps.get(step)?.image.outcome()?.ok()?.fit
     }
 
     /// Of the step and of all that leads to it, as far as those have run.
@@ -177,7 +206,8 @@ impl Builder<'_> {
                 graph.steps.insert(step.name.clone(), pinned.steps[&step.name].clone());
                 continue;
             };
-            if nodes.matches.is_some() {
+            let has_fixed_anchor = nodes.image.operation == Operation::Align && !varying.contains(inputs[1]);
+            if nodes.matches.is_some() || has_fixed_anchor {
                 graph.constants.extend(nodes.image.inputs.iter().skip(1).map(|template| template.id));
             } else {
                 let fixed = inputs.into_iter().filter(|input| !varying.contains(input));
@@ -202,7 +232,7 @@ impl Builder<'_> {
                 };
                 self.matching(matching, &inputs[0], &parts, earlier, pinned.map(|pinned| &pinned.steps[&step.name]))
             }
-            action => Ok(StepNodes { image: self.picture(action, inputs), matches: None }),
+            action => Ok(StepNodes { image: self.picture(action, inputs, self.recipe.wanted_by(step)), matches: None }),
         });
         nodes.unwrap_or_else(|error| {
             let image = self.handle.node(Operation::Fail(error), Vec::new());
@@ -211,10 +241,27 @@ impl Builder<'_> {
         })
     }
 
-    fn picture(&mut self, action: &Action, mut inputs: Vec<Rc<Node>>) -> Rc<Node> {
+    fn picture(&mut self, action: &Action, mut inputs: Vec<Rc<Node>>, channels: Wanted) -> Rc<Node> {
         let operation = match action {
             Action::File { path, page } => {
-                Operation::Read { path: path.clone(), page: *page, stamp: self.stamps.of(path) }
+                Operation::Read { path: path.clone(), page: *page, stamp: self.stamps.of(path), channels }
+            }
+            &Action::Projection { op } => {
+                let pictures = match &*self.recipe.pictures {
+                    [] => self.recipe.sources().into_iter().collect(),
+                    _ => self.recipe.pictures.clone(),
+                };
+                let stamps = pictures.paths().flat_map(|source| self.stamps.of_all_in(source).to_vec()).collect();
+                let pictures = Recipe {
+                    pictures,
+                    reading: Reading { pixel_size: None, ..self.recipe.reading.clone() },
+                    ..Recipe::default()
+                };
+                Operation::Project { pictures: Arc::new(pictures), stamps, op }
+            }
+            &Action::Align { model, .. } => {
+                inputs[1] = self.handle.node(Operation::Anchor(model), vec![Rc::clone(&inputs[1])]);
+                Operation::Align
             }
             Action::Sample { image, page } => Operation::Sample(*image, *page),
             Action::Embedded { pixels } => Operation::Upload(pixels.clone()),

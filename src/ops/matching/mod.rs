@@ -34,6 +34,6 @@ pub use prepare::Template;
 #[cfg(test)]
 pub use rehearsal::rehearse;
 pub use scores::{Scores, score};
-pub use select::{Listing, list};
+pub use select::{Listing, list, measured, peaks};
 pub use settings::{Alpha, MatchPath, MatchSettings};
 pub use span::Span;

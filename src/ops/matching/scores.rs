@@ -27,6 +27,10 @@ impl Scores {
         &self.scoring.heatmap
     }
 
+    pub fn scene(&self) -> &GpuImage {
+        &self.scene
+    }
+
     pub fn path(&self) -> MatchPath {
         self.scoring.path
     }

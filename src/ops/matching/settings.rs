@@ -26,7 +26,7 @@ pub enum MatchPath {
 
 read_by_name!(MatchPath);
 
-/// What the last of two or four channels means.
+/// What is done with alpha, in images that [have it](crate::Image::has_alpha).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -72,6 +72,9 @@ pub struct MatchSettings {
     pub exhaustive: bool,
     /// Through a sequence of frames, follows the best match instead of listing all.
     pub track: bool,
+    /// Through a sequence of frames, follows every match of the first. See [`Match::track`](crate::Match::track).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub track_all: bool,
     /// Takes the templates as examples of one kind of thing, learns it, and lists each object once, at any angle. The
     /// threshold is then automatic unless one is given.
     pub learn: bool,
@@ -94,6 +97,7 @@ impl Default for MatchSettings {
             scales: None,
             exhaustive: false,
             track: false,
+            track_all: false,
             learn: false,
             means: false,
         }
@@ -103,6 +107,10 @@ impl Default for MatchSettings {
 impl MatchSettings {
     pub(crate) fn has_poses(&self) -> bool {
         !self.learn && (self.angles.is_some() || self.scales.is_some())
+    }
+
+    pub(crate) fn tracks(&self) -> bool {
+        self.track || self.track_all
     }
 
     pub(crate) fn selection(&self) -> Selection {
@@ -119,8 +127,8 @@ impl MatchSettings {
 
     /// No threshold carries over between a model and a template, and a model has no use for a method or poses.
     pub(crate) fn learning(&self, learn: bool) -> Self {
-        let Self { max, overlap, grey, region, means, .. } = *self;
-        Self { threshold: Threshold::Auto, max, overlap, grey, region, learn, means, ..Self::default() }
+        let Self { max, overlap, grey, region, means, track_all, .. } = *self;
+        Self { threshold: Threshold::Auto, max, overlap, grey, region, learn, means, track_all, ..Self::default() }
     }
 
     /// A model's scores read like a correlation's.
@@ -130,8 +138,8 @@ impl MatchSettings {
 
     /// These settings with everything reset that does not change the score map.
     pub(crate) fn for_scoring(&self) -> Self {
-        let Self { threshold, max, overlap, track, means, .. } = Self::default();
-        Self { threshold, max, overlap, track, means, ..self.clone() }
+        let Self { threshold, max, overlap, track, track_all, means, .. } = Self::default();
+        Self { threshold, max, overlap, track, track_all, means, ..self.clone() }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -157,6 +165,9 @@ impl MatchSettings {
         }
         if self.learn && self.track {
             return refuse("settings.track", "tracking follows one template, and learning counts many. Choose one.");
+        }
+        if self.track && self.track_all {
+            return refuse("settings.track_all", "either one object is followed, or all of them. Choose one.");
         }
         if self.max == Some(0) {
             return refuse("settings.max", "a maximum of 0 would list nothing. Give 1 or more.");
@@ -188,7 +199,7 @@ impl MatchSettings {
         if self.threshold == Threshold::Best && self.max.is_some_and(|max| max > 1) {
             notes.push("only the best match is asked for, so the maximum has no effect.".into());
         }
-        if self.track {
+        if self.tracks() {
             notes.push("tracking needs several frames, so this picture is searched as usual.".into());
         }
         notes

@@ -135,10 +135,9 @@ pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, he
             "one expression can use {most_images} images here. Split it into several steps."
         )));
     }
-    let result = GpuImage::new(
-        job,
-        Layout { width, height, channels: program.result.len() as u32, sample: program.result_type() },
-    )?;
+    let layout = Layout::of([width, height], program.result.len() as u32, program.result_type());
+    let is_like = |image: &&GpuImage| image.layout().is_all_data && image.layout().channels == layout.channels;
+    let result = GpuImage::new(job, Layout { is_all_data: images.iter().any(is_like), ..layout })?;
     let (code, literals) = body(program);
     let all = || images.iter().copied().chain([&result]);
     let work = work_per_pixel(program);

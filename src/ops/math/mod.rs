@@ -28,10 +28,8 @@ fn compile(expression: &str, images: &[(&str, Layout)], has_f64: bool) -> Result
 /// The type and channel count that an expression would yield, for images given as name, type and channel count.
 #[cfg(feature = "testing")]
 pub fn check_expression(expression: &str, images: &[(&str, SampleType, u32)]) -> Result<(SampleType, u32)> {
-    let images: Vec<_> = images
-        .iter()
-        .map(|&(name, sample, channels)| (name, Layout { width: 1, height: 1, channels, sample }))
-        .collect();
+    let images: Vec<_> =
+        images.iter().map(|&(name, sample, channels)| (name, Layout::of([1, 1], channels, sample))).collect();
     compile(expression, &images, true).map(|program| (program.result_type(), program.result.len() as u32))
 }
 

@@ -37,9 +37,10 @@ impl Footprint {
     /// The pixels that are neither black nor transparent. It is not mirrored.
     pub fn of_image(image: &Image) -> Result<Self> {
         let layout = image.layout();
+        let uses_alpha = image.uses_alpha();
         Self::new(layout.size(), |x, y| {
             let is_set = |channel| image.value(x, y, channel) != 0.0;
-            (0..layout.colour_channels()).any(is_set) && (layout.colour_channels()..layout.channels).all(is_set)
+            (0..layout.colour_channels()).any(is_set) && (!uses_alpha || is_set(layout.channels - 1))
         })
     }
 

@@ -5,6 +5,7 @@ mod extrema;
 mod footprint;
 mod network;
 mod spot_check;
+mod wide;
 
 use crate::choice::Choice;
 use crate::gpu::{Audition, GpuImage, Job, Paths};
@@ -19,8 +20,15 @@ pub async fn filter(
     custom: Option<&Image>,
     settings: &FilterSettings,
 ) -> Result<(GpuImage, FilterPath)> {
-    let sample = image.layout().sample;
-    check(settings, sample)?;
+    check(settings, image.layout().sample)?;
+    let (values, image, border) = match image.layout().sample {
+        SampleType::F64 => {
+            let (values, places, border) = wide::Values::of(job, image, settings.border).await?;
+            (Some(values), places, border)
+        }
+        _ => (None, image.clone(), settings.border),
+    };
+    let (image, sample) = (&image, image.layout().sample);
     let footprint = match custom {
         Some(custom) => Footprint::of_image(custom).map_err(|error| error.of_key("footprint"))?,
         None => Footprint::of_shape(settings.shape, settings.size).map_err(|error| error.of_key("settings.size"))?,
@@ -33,15 +41,14 @@ pub async fn filter(
     };
     let path = choose(job.gpu().paths(), &footprint, first_rank, settings.path)?;
     let select = async |job: &mut Job, image: &GpuImage, rank| {
-        let result =
-            neighbourhood::filter(job, image, sample, footprint.reach(), settings.border, |job, block| match path {
-                FilterPath::Network => {
-                    network::record(job, block, &footprint, rank);
-                    Ok(())
-                }
-                FilterPath::Extrema => extrema::record(job, block, &footprint, rank == 0),
-                _ => bit_planes::record(job, block, &footprint, rank),
-            })?;
+        let result = neighbourhood::filter(job, image, sample, footprint.reach(), border, |job, block| match path {
+            FilterPath::Network => {
+                network::record(job, block, &footprint, rank);
+                Ok(())
+            }
+            FilterPath::Extrema => extrema::record(job, block, &footprint, rank == 0),
+            _ => bit_planes::record(job, block, &footprint, rank),
+        })?;
         let layout = image.layout();
         let kind = (sample, layout.channels, layout.width.is_multiple_of(16), footprint.count(), rank);
         if let Some(audition) = Audition::begin(job, path.name(), kind).await? {
@@ -52,28 +59,22 @@ pub async fn filter(
         Ok::<_, Error>(result)
     };
     let first = select(job, image, first_rank).await?;
-    let result = match settings.op {
-        FilterOp::Open => select(job, &first, highest).await?,
-        FilterOp::Close => select(job, &first, 0).await?,
-        FilterOp::TopHat => {
-            let opened = select(job, &first, highest).await?;
-            difference(job, image, &opened)?
-        }
-        FilterOp::Gradient => {
-            let dilated = select(job, image, highest).await?;
-            difference(job, &dilated, &first)?
-        }
-        _ => first,
+    let (result, subtracted) = match settings.op {
+        FilterOp::Open => (select(job, &first, highest).await?, None),
+        FilterOp::Close => (select(job, &first, 0).await?, None),
+        FilterOp::TopHat => (image.clone(), Some(select(job, &first, highest).await?)),
+        FilterOp::Gradient => (select(job, image, highest).await?, Some(first)),
+        _ => (first, None),
+    };
+    let result = match (values, subtracted) {
+        (Some(values), subtracted) => values.restore(job, &result, subtracted.as_ref()).await?,
+        (None, Some(subtracted)) => difference(job, &result, &subtracted)?,
+        (None, None) => result,
     };
     Ok((result, path))
 }
 
 fn check(settings: &FilterSettings, sample: SampleType) -> Result<()> {
-    if sample == SampleType::F64 {
-        return Err(Error::input(
-            "rank filters take integer and f32 images, not f64. Convert it with the math `f32(a)`.",
-        ));
-    }
     if !(0.0..=100.0).contains(&settings.percentile) {
         return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", settings.percentile))
             .of_key("settings.percentile"));

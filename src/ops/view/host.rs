@@ -43,7 +43,10 @@ pub fn coloured(image: &Image, style: &Style) -> Vec<[u8; 4]> {
             return NAN_COLOUR;
         }
         let [r, g, b, _] = match style.channel {
-            None if layout.channels > 2 => pixel.map(level),
+            None if layout.colour_channels() > 1 => {
+                let [r, g, b] = layout.shown_as_rgb().map(|channel| level(pixel[channel as usize]));
+                [r, g, b, 255]
+            }
             channel => table[usize::from(level(pixel[channel.unwrap_or(0).min(3) as usize]))],
         };
         if !shows_alpha {

@@ -90,6 +90,7 @@ pub fn render(
                     Dispatch::new("view", "view/resample.wgsl")
                         .define("sample", image.layout().sample)
                         .define("channels", whole.channels)
+                        .define("has_alpha", whole.has_alpha())
                         .define("reduces", across.length() > 1.0)
                         .param("whole", origin.floor().as_ivec2().to_array())
                         .param("part", (origin - origin.floor()).as_vec2().to_array())

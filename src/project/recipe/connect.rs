@@ -1,6 +1,6 @@
 //! Changes to a recipe that keep its steps connected.
 
-use super::{Action, MatchStep, Recipe};
+use super::{Action, MatchStep, Recipe, Step};
 use crate::formats::short_name;
 use crate::pixels::Layout;
 use crate::project::Collection;
@@ -13,7 +13,7 @@ pub fn unused_letter(inputs: &[(String, String)]) -> Option<String> {
 
 impl Action {
     pub fn is_cleaning(&self) -> bool {
-        matches!(self, Self::Filter { .. } | Self::Math { .. })
+        matches!(self, Self::Filter { .. } | Self::Math { .. } | Self::Align { .. })
     }
 
     pub fn main_input(&self) -> Option<&String> {
@@ -187,16 +187,17 @@ impl Recipe {
             self.scene = Some(self.insert(0, name, action));
             return;
         };
-        let is_cut = |step: &&super::Step| {
+        let is_cut = |step: &&Step| {
             self.is_cut_template(step) && self.source_of(&step.name).is_some_and(|source| source.name == old)
         };
         let cut: Vec<_> = self.steps.iter().filter(is_cut).map(|step| step.name.clone()).collect();
         let new = self.insert(0, name, action);
         self.redirect(&old, &new, 0);
+        let old_as_shown = if cut.is_empty() { old.clone() } else { self.cleaned_as_a_whole(&new, &old) };
         let is_cleaned = self.steps.iter().any(|step| step.action.is_cleaning());
         for step in &mut self.steps {
             match &mut step.action {
-                Action::Crop { input, .. } if cut.contains(&step.name) => input.clone_from(&old),
+                Action::Crop { input, .. } if cut.contains(&step.name) => input.clone_from(&old_as_shown),
                 Action::Match(step) => step.clean_template |= is_cleaned && !cut.is_empty(),
                 _ => {}
             }
@@ -209,6 +210,36 @@ impl Recipe {
         if self.step(name).is_none() {
             self.set_name(&new, name);
         }
+    }
+
+    /// An alignment or a second picture cannot be applied to a template once it is cut. The old scene then gets its
+    /// own copies of the steps that clean `scene`. Returns the step to cut from.
+    fn cleaned_as_a_whole(&mut self, scene: &str, old: &str) -> String {
+        let mut chain: Vec<Step> = Vec::new();
+        for step in self.steps.iter().filter(|step| step.action.is_cleaning()) {
+            if step.action.main_input().map(String::as_str) == Some(chain.last().map_or(scene, |last| &last.name)) {
+                chain.push(step.clone());
+            }
+        }
+        let needs_the_whole = |step: &Step| {
+            let is_other_picture = |name: &&String| self.source_of(name).is_some_and(|source| source.name != scene);
+            !step.off
+                && !matches!(step.action, Action::Filter { .. })
+                && step.action.inputs().iter().any(is_other_picture)
+        };
+        if !chain.iter().any(needs_the_whole) {
+            return old.into();
+        }
+        let mut copies = vec![(scene.to_owned(), old.to_owned())];
+        for Step { name, off, mut action } in chain {
+            for input in action.inputs_mut() {
+                copies.iter().find(|(own, _)| own == input).inspect(|(_, copy)| input.clone_from(copy));
+            }
+            let index = self.position(&name).unwrap_or(self.steps.len());
+            copies.push((name.clone(), self.insert(index, &format!("{name} of {old}"), action)));
+            self.steps[index].off = off;
+        }
+        copies.pop().map_or(old.into(), |(_, last)| last)
     }
 
     /// Makes `frame` the scene that new templates are cut from. Earlier ones keep theirs, if they are to stay.
@@ -241,7 +272,7 @@ impl Recipe {
         if let Some(Action::Crop { rect, .. }) = self.action_mut(template) {
             *rect = to;
         }
-        let mask_of_template = |step: &super::Step| match &step.action {
+        let mask_of_template = |step: &Step| match &step.action {
             Action::Match(step) if step.has_part(template) => {
                 let mask = step.mask_of(template);
                 let is_shared = step.templates.iter().any(|other| other != template && step.mask_of(other) == mask);

@@ -1,7 +1,5 @@
 //! Pixels kept in a recipe, as base64: a PNG where that holds them, and an NPY otherwise.
 
-use std::io::Cursor;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serializer, de, ser};
 
@@ -13,5 +11,5 @@ pub fn serialize<S: Serializer>(image: &Image, serializer: S) -> Result<S::Ok, S
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Image, D::Error> {
     let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
-    formats::decode(Cursor::new(bytes), 0).map_err(de::Error::custom)
+    formats::decode(&bytes).map_err(de::Error::custom)
 }

@@ -21,7 +21,7 @@ pub struct Version1 {
 
 impl From<Version1> for Outline {
     fn from(Version1 { scene, frames, step }: Version1) -> Self {
-        Self { scene, reference: None, pictures: frames.into_iter().map(Source::path).collect(), step }
+        Self { scene, pictures: frames.into_iter().map(Source::path).collect(), step, ..Self::default() }
     }
 }
 

@@ -9,6 +9,7 @@ mod held;
 mod kinds;
 mod lines;
 mod migrate;
+mod reading;
 mod reference;
 mod samples;
 #[cfg(feature = "gui")]
@@ -20,6 +21,7 @@ pub use connect::unused_letter;
 pub use file::{RecipeFile, open_whole, save, text_for};
 pub use held::Held;
 pub use kinds::Kinds;
+pub use reading::{Calibration, Reading};
 pub use reference::{Pinned, REFERENCE_NAME};
 pub use samples::{SampleImage, SampleRecipe};
 pub use step::{Action, MatchStep, Recipe, Step};

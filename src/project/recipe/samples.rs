@@ -1,7 +1,5 @@
 //! The pictures and recipes that are built in.
 
-use std::io::Cursor;
-
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Action, MatchStep, Recipe, drawn};
@@ -35,7 +33,7 @@ impl SampleImage {
     }
 
     pub fn decode(self, page: u32) -> Result<Image> {
-        let stored = |bytes: &[u8]| formats::decode(Cursor::new(bytes), 0);
+        let stored = formats::decode;
         match self {
             Self::Coins => stored(include_bytes!("../../../assets/samples/coins.png")),
             Self::Cat => stored(include_bytes!("../../../assets/samples/chelsea.png")),

@@ -40,7 +40,10 @@ impl<'a> Plain<'a> {
         if !boxes.is_empty() {
             templates.dedup();
         }
-        if (templates.len() > 1 && !boxes.is_empty()) || !step.corrections.is_empty() {
+        if (templates.len() > 1 && !boxes.is_empty())
+            || (recipe.reading.depth.is_some_and(|depth| depth > 0) && !boxes.is_empty())
+            || !step.corrections.is_empty()
+        {
             return None;
         }
         let mask = step.mask_of(&step.templates[0]);
@@ -102,6 +105,10 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
             settings.scales.map(|scales| format!("--scales {scales}")),
             when(settings.exhaustive, "--exhaustive".into()),
             when(settings.track, "--track".into()),
+            when(settings.track_all, "--track-all".into()),
+            recipe.reading.channels.as_ref().map(|channels| format!("--channels {channels}")),
+            recipe.reading.depth.map(|depth| format!("--depth {depth}")),
+            recipe.reading.pixel_size.as_ref().map(|size| format!("--pixel-size {}", word(&size.to_string()))),
             when(settings.learn, "--learn".into()),
             when(settings.means, "--means".into()),
         ]
@@ -114,7 +121,7 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
 /// `cut` is the score that was required, and `is_grey` says whether luma was compared.
 pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool) -> Result<String> {
     let settings = &step.settings;
-    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.has_poses() && !settings.track && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
+    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.has_poses() && !settings.tracks() && recipe.reading.channels.is_none() && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
         Error::input("OpenCV code is given for one upright template, with its pictures straight from files and no learning, corrections or limits. Use “Copy as command”.")
     })?;
     let template_box = plain.boxes.first().map(|&(_, rect)| rect);

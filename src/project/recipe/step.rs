@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Held, SampleImage};
-use crate::formats::report::{Extras, Format, Report, Rows};
+use super::{Held, Reading, SampleImage};
+use crate::formats::report::{Extras, Format, Measures, Report, Rows};
 use crate::ops::matching::MeanLimit;
 use crate::ops::matching::learn::Model;
 use crate::ops::orbital::Slice;
+use crate::ops::projection::Projection;
 use crate::project::{Collection, CorrectedPicture};
-use crate::{FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
+use crate::{Alignment, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
 
 /// Named steps, each of which takes earlier ones by name.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +24,7 @@ pub struct Recipe {
     pub pictures: Collection,
     /// The step that others are compared with.
     pub reference: Option<String>,
+    pub reading: Reading,
     pub steps: Vec<Step>,
 }
 
@@ -58,6 +60,17 @@ pub enum Action {
         settings: OrbitalSettings,
         #[serde(default)]
         slice: Slice,
+    },
+    /// Of all the recipe's pictures, as they are read.
+    Projection {
+        #[serde(default)]
+        op: Projection,
+    },
+    Align {
+        input: String,
+        reference: String,
+        #[serde(default)]
+        model: Alignment,
     },
     Crop {
         input: String,
@@ -166,10 +179,14 @@ impl Action {
     /// The names of the steps taken, the main one first.
     pub fn inputs(&self) -> Vec<&String> {
         match self {
-            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } | Self::Held(_) => {
-                Vec::new()
-            }
+            Self::File { .. }
+            | Self::Sample { .. }
+            | Self::Embedded { .. }
+            | Self::Orbital { .. }
+            | Self::Projection { .. }
+            | Self::Held(_) => Vec::new(),
             Self::Crop { input, .. } => vec![input],
+            Self::Align { input, reference, .. } => vec![input, reference],
             Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
             Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
             Self::Match(step) => std::iter::once(&step.input).chain(step.parts()).collect(),
@@ -180,6 +197,7 @@ impl Action {
     pub fn key_of_input(&self, index: usize) -> &'static str {
         match self {
             Self::Math { .. } => "inputs",
+            Self::Align { .. } if index > 0 => "reference",
             Self::Filter { .. } if index > 0 => "footprint",
             Self::Match(step) if index == step.templates.len() + 1 && step.mask.is_some() => "mask",
             Self::Match(step) if index > step.templates.len() => "masks",
@@ -190,10 +208,14 @@ impl Action {
 
     pub fn inputs_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::File { .. } | Self::Sample { .. } | Self::Embedded { .. } | Self::Orbital { .. } | Self::Held(_) => {
-                Vec::new()
-            }
+            Self::File { .. }
+            | Self::Sample { .. }
+            | Self::Embedded { .. }
+            | Self::Orbital { .. }
+            | Self::Projection { .. }
+            | Self::Held(_) => Vec::new(),
             Self::Crop { input, .. } => vec![input],
+            Self::Align { input, reference, .. } => vec![input, reference],
             Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
             Self::Math { inputs, .. } => inputs.iter_mut().map(|(_, step)| step).collect(),
             Self::Match(step) => {
@@ -327,9 +349,15 @@ impl Recipe {
         self.steps.iter_mut().flat_map(|step| step.action.paths_mut()).chain(self.pictures.paths_mut())
     }
 
-    pub fn report(&self, step: &MatchStep, format: Format, rows: Rows) -> Report {
-        let extras =
-            Extras { status: step.settings.track, origins: !step.corrections.is_empty(), means: step.has_means() };
+    pub fn report(&self, step: &MatchStep, format: Format, rows: Rows, Measures { units, times }: Measures) -> Report {
+        let extras = Extras {
+            status: step.settings.tracks(),
+            tracks: step.settings.track_all,
+            origins: !step.corrections.is_empty(),
+            means: step.has_means(),
+            units: units || self.reading.pixel_size.is_some(),
+            times,
+        };
         Report::new(format, rows, self.kinds(step).names, extras)
     }
 }

@@ -8,7 +8,8 @@ use toml::{Table, Value};
 
 use super::lines::{self, Place};
 use super::migrate::Version1;
-use super::{Action, MatchStep, Recipe, Step};
+use super::{Action, Calibration, MatchStep, Reading, Recipe, Step};
+use crate::formats::Channels;
 use crate::project::Source;
 use crate::{Error, Result};
 
@@ -16,11 +17,14 @@ const VERSION: i64 = 2;
 /// These settings are saved as text, since they may be words or ranges. People write them as numbers too.
 const NUMBERS_AS_TEXT: [&str; 3] = ["threshold", "angles", "scales"];
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Outline {
     pub scene: Option<String>,
     pub reference: Option<String>,
+    pub channels: Option<Channels>,
+    pub depth: Option<u32>,
+    pub pixel_size: Option<Calibration>,
     #[serde(default)]
     pub pictures: Vec<Source>,
     #[serde(default)]
@@ -45,7 +49,7 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let at_top = |(key, error): Fault| Place { step: None, key: &key }.label(text, error);
     let version = check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
     let outline = if version == 1 { read::<Version1>(table, 0).map(Outline::from) } else { read(table, 0) };
-    let Outline { scene, reference, pictures, step: tables } = outline.map_err(at_top)?;
+    let Outline { scene, reference, channels, depth, pixel_size, pictures, step: tables } = outline.map_err(at_top)?;
 
     let mut steps = Vec::new();
     let mut names = HashSet::new();
@@ -65,7 +69,8 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
             return Err(at_top((key.into(), Error::file(format!("the {key} `{name}` is not a step. Name one.")))));
         }
     }
-    Ok((Recipe { scene, pictures: pictures.into_iter().collect(), reference, steps }, version))
+    let reading = Reading { channels, depth, pixel_size };
+    Ok((Recipe { scene, pictures: pictures.into_iter().collect(), reference, reading, steps }, version))
 }
 
 fn not_toml(text: &str, cause: toml::de::Error) -> Error {
@@ -157,6 +162,10 @@ pub fn print(recipe: &Recipe) -> Result<String, toml::ser::Error> {
     let mut table = Table::from_iter([("version".into(), VERSION.into())]);
     table.extend(recipe.scene.as_deref().map(|scene| ("scene".into(), scene.into())));
     table.extend(recipe.reference.as_deref().map(|step| ("reference".into(), step.into())));
+    let Reading { channels, depth, pixel_size } = &recipe.reading;
+    table.extend(channels.as_ref().map(|channels| ("channels".into(), channels.list().to_vec().into())));
+    table.extend(depth.map(|depth| ("depth".into(), depth.into())));
+    table.extend(pixel_size.as_ref().map(|size| ("pixel_size".into(), size.to_string().into())));
     if !recipe.pictures.is_empty() {
         table.insert("pictures".into(), Value::try_from(&*recipe.pictures)?);
     }

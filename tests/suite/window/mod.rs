@@ -8,6 +8,7 @@ mod currency;
 mod documents;
 mod editing;
 mod files;
+mod frames;
 mod looks;
 mod machines;
 mod prints;

@@ -18,11 +18,15 @@ fn settings(ui: &mut Ui, context: &Context<'_>, subject: &Subject<'_>) {
     let before = Style { range: context.view.styles.get(subject.name).and_then(|own| own.range), ..subject.style };
     let mut style = before;
     if layout.channels > 1 {
-        let names: &[&str] = if layout.channels == 2 { &["grey", "alpha"] } else { &["red", "green", "blue", "alpha"] };
+        let names: &[&str] = match (layout.channels, layout.has_alpha()) {
+            (2, true) => &["grey", "alpha"],
+            (2 | 4, false) => &["first", "second", "third", "fourth"],
+            _ => &["red", "green", "blue", "alpha"],
+        };
         let single = (0..layout.channels).map(|channel| (Some(channel), names[channel as usize].to_owned()));
         widgets::pick(ui, "Channel", &mut style.channel, std::iter::once((None, "all".into())).chain(single));
     }
-    if layout.channels <= 2 || style.channel.is_some() {
+    if layout.colour_channels() == 1 || style.channel.is_some() {
         widgets::choice(ui, "Colours", &mut style.colours);
     }
     widgets::optional(ui, "Range", &mut style.range, shown, |ui, [first, last]| {

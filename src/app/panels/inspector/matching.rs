@@ -25,7 +25,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     widgets::row(ui, "Overlap", |ui| ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2)));
     if !learns {
-        poses(ui, context, &mut step.settings);
+        poses(ui, &mut step.settings);
+    }
+    if context.results.sequence().frames().len() > 1 || step.settings.tracks() {
+        tracking(ui, &mut step.settings);
     }
     if let Some(region) = step.settings.region {
         ui.horizontal(|ui| {
@@ -55,12 +58,18 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
     widgets::choice(ui, "Method", &mut settings.method);
     if settings.method != before {
         // No threshold carries over, and only one method searches poses.
-        *settings =
-            MatchSettings { threshold: Threshold::Auto, angles: None, scales: None, track: false, ..settings.clone() };
+        *settings = MatchSettings {
+            threshold: Threshold::Auto,
+            angles: None,
+            scales: None,
+            track: false,
+            track_all: false,
+            ..settings.clone()
+        };
     }
 }
 
-fn poses(ui: &mut Ui, context: &Context<'_>, settings: &mut MatchSettings) {
+fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
     ui.add_enabled_ui(settings.method == Method::CcoeffNormed, |ui| {
         widgets::optional(ui, "Angles", &mut settings.angles, Span::new(-180.0, 180.0), |ui, span| {
             span_fields(ui, "Angles", span, [-360.0, 360.0], "°");
@@ -68,8 +77,17 @@ fn poses(ui: &mut Ui, context: &Context<'_>, settings: &mut MatchSettings) {
         widgets::optional(ui, "Scales", &mut settings.scales, Span::new(0.5, 2.0), |ui, span| {
             span_fields(ui, "Scales", span, [0.05, 20.0], "×");
         });
-        if context.results.sequence().frames().len() > 1 || settings.track {
-            ui.checkbox(&mut settings.track, "Track one object");
+    });
+}
+
+fn tracking(ui: &mut Ui, settings: &mut MatchSettings) {
+    ui.add_enabled_ui(settings.scoring_method() == Method::CcoeffNormed, |ui| {
+        if !settings.learn && ui.checkbox(&mut settings.track, "Track one object").changed() {
+            settings.track_all = false;
+        }
+        let tip = "Follows every match of the first frame";
+        if ui.checkbox(&mut settings.track_all, "Track them all").on_hover_text(tip).changed() {
+            settings.track = false;
         }
     });
 }

@@ -6,18 +6,19 @@ mod display;
 mod mask;
 mod matching;
 mod orbital;
+pub mod reading;
 
 use std::path::Path;
 
 use eframe::egui::{self, RichText, Ui};
 
-use crate::Rect;
 use crate::app::dialogs::Purpose;
 use crate::app::view_state::ViewChange;
 use crate::app::{Command, Context, widgets};
 use crate::formats::short_name;
 use crate::project::Edit;
 use crate::project::recipe::Action;
+use crate::{Fit, Rect};
 
 #[derive(Default)]
 pub struct Inspector {
@@ -39,9 +40,16 @@ impl Inspector {
             widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
         match &mut action {
-            Action::File { path, .. } => file_settings(ui, context, name, path),
+            Action::File { path, page } => file_settings(ui, context, name, path, page),
             Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => {}
             Action::Orbital { settings, slice, .. } => orbital::show(ui, context, name, settings, slice),
+            Action::Projection { op } => widgets::choice(ui, "Take the", op),
+            Action::Align { input, reference, model } => {
+                input_picker(ui, context, "Input", name, input);
+                input_picker(ui, context, "Onto", name, reference);
+                widgets::choice(ui, "By", model);
+                context.output(name).and_then(|output| output.fit).inspect(|fit| describe_fit(ui, context, fit));
+            }
             Action::Crop { rect, .. } => box_settings(ui, context, name, *rect),
             Action::Filter { input, footprint, settings } => {
                 input_picker(ui, context, "Input", name, input);
@@ -49,6 +57,9 @@ impl Inspector {
             }
             Action::Math { expression, inputs } => cleaning::math(ui, context, name, expression, inputs),
             Action::Match(matching) => matching::show(ui, context, name, matching, &mut self.brush),
+        }
+        if context.is_scene(name) && !matches!(action, Action::Orbital { .. }) {
+            reading::show(ui, context, name);
         }
         for note in context.output(name).filter(|_| !step.off).iter().flat_map(|output| &output.notes) {
             widgets::note(ui, note);
@@ -78,11 +89,31 @@ fn changes_meaning(before: &Action, after: &Action) -> bool {
     }
 }
 
-fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, own: &Path) {
+fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, own: &Path, page: &mut u32) {
     let frame = context.live.frame().filter(|_| context.is_scene(name));
     let path = frame.map_or(own, |frame| &frame.path);
     ui.add(egui::Label::new(RichText::new(short_name(path)).weak()).truncate()).on_hover_text(path.to_string_lossy());
+    let pages = context.output(name).and_then(|output| output.about.as_ref()).map_or(1, |about| about.file.pages);
+    if pages > 1 && !(context.is_scene(name) && context.results.sequence().is_collection()) {
+        widgets::row(ui, "Page", |ui| ui.add(widgets::field(page, 0..=pages - 1)));
+    }
     widgets::command_button(ui, context, &Command::Ask(Purpose::Locate));
+}
+
+fn describe_fit(ui: &mut Ui, context: &Context<'_>, fit: &Fit) {
+    let mut lines = vec![("Moved", format!("{:+.2}, {:+.2} px", fit.shift[0], fit.shift[1]))];
+    lines.extend(
+        context
+            .pixel_size()
+            .map(|size| ("Distance", format!("{} {}", widgets::length(size.length_of(fit.shift), size), size.unit))),
+    );
+    if (fit.angle, fit.scale) != (0.0, 1.0) {
+        lines.push(("Turned", format!("{:+.2}°, at {:.4}×", fit.angle, fit.scale)));
+    }
+    lines.push(("Score", widgets::score(fit.score as f32)));
+    for (label, text) in lines {
+        widgets::row(ui, label, |ui| ui.weak(text));
+    }
 }
 
 fn box_settings(ui: &mut Ui, context: &Context<'_>, name: &str, rect: Rect) {

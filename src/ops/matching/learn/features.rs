@@ -147,7 +147,7 @@ impl Scaling {
     fn shrink(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_ground: bool) -> Result<GpuImage> {
         let from = picture.layout();
         let [width, height] = grid.size.map(|side| 2 * side + 4);
-        let fine = GpuImage::new(job, Layout { width, height, channels: 3, sample: SampleType::F32 })?;
+        let fine = GpuImage::new(job, Layout::of([width, height], 3, SampleType::F32))?;
         let step = grid.cell / 2.0;
         let middle = |axis: usize, index: u32| grid.first[axis] + 0.5 + (f64::from(index) - 2.5) * step;
         let rows_at_once = match picture.chunks() {
@@ -164,6 +164,7 @@ impl Scaling {
                     Dispatch::new("shrink", "matching/learn/shrink.wgsl")
                         .define("sample", from.sample)
                         .define("channels", from.channels)
+                        .define("is_pair", from.is_pair())
                         .param("size", part.size())
                         .param("origin", [middle(0, 0) as f32, middle(1, part.y) as f32])
                         .param("source_size", from.size().map(|side| side as i32))
@@ -191,7 +192,7 @@ impl Scaling {
 
     fn cells(&self, job: &mut Job, fine: &GpuImage, grid: Grid) -> Result<Features> {
         let [width, height] = grid.size;
-        let mut plane = |channels| GpuImage::new(job, Layout { width, height, channels, sample: SampleType::F32 });
+        let mut plane = |channels| GpuImage::new(job, Layout::of([width, height], channels, SampleType::F32));
         let (shape, colour) = (plane(4)?, plane(2)?);
         let rows_at_once = match fine.chunks() {
             [_] => height,

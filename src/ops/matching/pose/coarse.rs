@@ -132,7 +132,7 @@ impl Grid {
 
 pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, either_polarity: bool) -> Result<Stack> {
     let [width, height] = plane.size;
-    let layout = Layout { width, height: height * grid.layers(), channels: 1, sample: SampleType::F32 };
+    let layout = Layout::of([width, height * grid.layers()], 1, SampleType::F32);
     let layers = GpuImage::zeroed(job, layout)?;
     let best = Plane { buffer: job.zeroed_buffer(4 * area(plane.size))?, size: plane.size, pad: 0 };
     let room = TAPS_AT_ONCE.min(job.capabilities().binding_bytes as usize / 8);

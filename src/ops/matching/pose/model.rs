@@ -60,7 +60,7 @@ impl Level {
         let size = layout.size().map(|side| side as usize);
         let mut cells: Vec<[f32; 2]> = with_sample_type!(layout.sample, T => {
             let pixels = bytemuck::cast_slice::<_, T>(template.bytes()).chunks_exact(layout.channels as usize);
-            pixels.map(|pixel| [luma(pixel), 1.0]).collect()
+            pixels.map(|pixel| [luma(pixel, layout.is_pair()), 1.0]).collect()
         });
         if let Some(mask) = mask {
             let (weights, planes) = (mask.host.samples::<f32>().unwrap_or_default(), mask.host.channels() as usize);
@@ -171,9 +171,10 @@ impl Level {
     }
 }
 
-fn luma<T: Copy + Into<f64>>(pixel: &[T]) -> f32 {
+fn luma<T: Copy + Into<f64>>(pixel: &[T], is_pair: bool) -> f32 {
     match *pixel {
         [r, g, b, ..] => (LUMA[0] * r.into() + LUMA[1] * g.into() + LUMA[2] * b.into()) as f32,
+        [first, second] if is_pair => first.into().midpoint(second.into()) as f32,
         _ => pixel[0].into() as f32,
     }
 }

@@ -55,6 +55,7 @@ impl Pyramid {
                 None => dispatch
                     .define("sample", layout.sample)
                     .define("channels", layout.channels)
+                    .define("is_pair", layout.is_pair())
                     .param("source_pitch", pixels.pitch())
                     .bind("source", &pixels.chunks()[0].buffer)
                     .work(30 * area(padded)),

@@ -52,6 +52,7 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
     // A mask painted in an editor is often grey stored as RGB or RGBA, where transparent means left out.
     let alpha = (layout.has_alpha() && layout.channels != template.channels).then_some(layout.channels - 1);
     let planes = layout.channels - u32::from(alpha.is_some());
+    let alpha = alpha.filter(|_| mask.uses_alpha());
     let cells = || (0..layout.height).flat_map(|y| (0..layout.width).map(move |x| (x, y)));
     let is_grey = (1..planes).all(|channel| cells().all(|(x, y)| weight(x, y, channel) == weight(x, y, 0)));
     if !is_grey && planes != template.channels {

@@ -59,7 +59,7 @@ impl Problem {
     pub fn map_layout(&self) -> Layout {
         let (scene, template) = (self.scene.layout(), self.template.layout());
         let (width, height) = (scene.width - template.width + 1, scene.height - template.height + 1);
-        Layout { width, height, channels: 1, sample: SampleType::F32 }
+        Layout::of([width, height], 1, SampleType::F32)
     }
 
     pub fn is_weighted(&self) -> bool {

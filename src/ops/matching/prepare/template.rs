@@ -55,6 +55,11 @@ impl Template {
         self.mask.as_ref()
     }
 
+    /// Of its mask and its alpha together, as it was last searched for.
+    pub fn weights(&self) -> Option<Image> {
+        Some(self.fitted.lock().as_ref()?.1.mask.as_ref()?.host.clone())
+    }
+
     pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &MatchSettings) -> Result<Arc<Fitted>> {
         let occasion = Occasion {
             scene: scene.resized([1, 1]),
@@ -116,10 +121,24 @@ fn common_form(occasion: Occasion, template: Layout, is_shape: bool, notes: &mut
     if alpha == Alpha::Channel && scene.has_alpha() != template.has_alpha() {
         notes.push("only one of the images has alpha, so it is left out.".into());
     }
-    let colours = if grey { 1 } else { scene.colour_channels().min(template.colour_channels()) };
-    if scene.colour_channels() != template.colour_channels() && !grey && !is_shape {
-        notes.push("one image is grey and the other colour, so their luma is compared.".into());
-    }
+    let counts = [scene.colour_channels(), template.colour_channels()];
+    let colours = match counts {
+        _ if grey => 1,
+        [3, 4] | [4, 3] => {
+            notes.push("only one of the images has a fourth channel, so it is left out.".into());
+            3
+        }
+        [own, other] if own == other => own,
+        _ if is_shape => 1,
+        [1, 3] | [3, 1] => {
+            notes.push("one image is grey and the other colour, so their luma is compared.".into());
+            1
+        }
+        [own, other] => {
+            notes.push(format!("the scene has {own} channels and the template {other}, so they are compared in grey."));
+            1
+        }
+    };
     let sample = common_type(scene.sample, template.sample);
     let is_rescaled = scene.sample != template.sample;
     if is_rescaled {

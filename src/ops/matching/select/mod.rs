@@ -1,9 +1,11 @@
 //! From scores to a list of matches. The decisions are those of [`crate::matches`]; this fetches what they need.
 
 mod auto;
+mod loose;
 mod peaks;
 mod shortlist;
 
+pub use loose::{measured, peaks};
 pub use peaks::{Peak, Peaks};
 
 use futures::future::try_join_all;

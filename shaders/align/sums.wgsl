@@ -1,0 +1,83 @@
+// The sums from which a least-squares step aligns a picture with its reference. Each workgroup leaves its own.
+#include "common/grid.wgsl"
+#include "common/floats.wgsl"
+
+struct Params {
+    first_group: vec2u,
+    corner: vec2u, // Of the pixels to sum.
+    size: vec2u,
+    centre: vec2f,
+    reference_scaling: vec2f, // An offset and a gain.
+    picture_scaling: vec2f,
+    model: vec4f, // The picture as the last step explained it by 1, u, v and the reference.
+    strictness: f32, // A pixel that misses that by 1 / strictness counts half.
+    per_pixel: f32, // u and v grow by this.
+    first_row: u32,
+    pitch: u32,
+    groups_across: u32,
+}
+
+@group(0) @binding(0) var<uniform> p: Params;
+@group(0) @binding(1) var<storage> reference: array<f32>;
+@group(0) @binding(2) var<storage> picture: array<f32>;
+@group(0) @binding(3) var<storage, read_write> sums: array<f32>;
+
+#set TERMS = ["1.0", "place.x", "place.y", "own.z", "own.x", "own.y", "outwards", "around", "seen.z"]
+const SUMS = 48u;
+const ROWS = {{ rows }}u;
+var<workgroup> parts: array<f32, 64u * SUMS>;
+
+#for name in ["reference", "picture"]
+// The two slopes, and the value.
+fn {{ name }}_at(index: u32) -> vec3f {
+    let slopes = vec2f({{ name }}[index + 1u] - {{ name }}[index - 1u], {{ name }}[index + p.pitch] - {{ name }}[index - p.pitch]);
+    return vec3f(slopes / 2.0, {{ name }}[index] - p.{{ name }}_scaling.x) * p.{{ name }}_scaling.y;
+}
+
+fn has_{{ name }}(index: u32) -> bool {
+    return is_finite({{ name }}[index + 1u]) && is_finite({{ name }}[index - 1u])
+        && is_finite({{ name }}[index + p.pitch]) && is_finite({{ name }}[index - p.pitch]) && is_finite({{ name }}[index]);
+}
+#endfor
+
+@compute @workgroup_size(64)
+fn main(thread: Thread) {
+    let start = position(thread, vec2u(64, 1)) * vec2u(1, ROWS);
+#for k in range(48)
+    var sum{{ k }} = 0.0;
+#endfor
+    for (var y = start.y; y < min(start.y + ROWS, p.size.y) && start.x < p.size.x; y++) {
+        let at = p.corner + vec2u(start.x, y);
+        let index = (at.y - p.first_row) * p.pitch + at.x;
+        if !has_reference(index) || !has_picture(index) {
+            continue;
+        }
+        let own = reference_at(index);
+        let seen = picture_at(index);
+        let place = (vec2f(at) - p.centre) * p.per_pixel;
+        let outwards = dot(own.xy, place);
+        let around = own.y * place.x - own.x * place.y;
+        let miss = (seen.z - dot(p.model, vec4f(1.0, place, own.z))) * p.strictness;
+        let weight = 1.0 / (1.0 + miss * miss);
+#for i in range(9)
+#for j in range(i + 1)
+        sum{{ i * (i + 1) // 2 + j }} += weight * {{ TERMS[i] }} * {{ TERMS[j] }};
+#endfor
+#endfor
+        sum45 += dot(own.xy, seen.xy);
+        sum46 += dot(own.xy, own.xy);
+        sum47 += dot(seen.xy, seen.xy);
+    }
+#for k in range(48)
+    parts[{{ k }}u * 64u + thread.index] = sum{{ k }};
+#endfor
+    workgroupBarrier();
+    if thread.index < SUMS {
+        var total = 0.0;
+        for (var part = 0u; part < 64u; part++) {
+            total += parts[thread.index * 64u + part];
+        }
+        let group = group_of(thread);
+        sums[(group.y * p.groups_across + group.x) * SUMS + thread.index] = total;
+    }
+}

@@ -1,0 +1,55 @@
+//! `matchlight align`
+
+use std::path::PathBuf;
+
+use super::{Status, choice, scan};
+use crate::formats::report::{csv, harmless};
+use crate::project::Frame;
+use crate::project::recipe::{Action, Reading, Recipe};
+use crate::{Alignment, Fit, FrameMatches, Result};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The pictures to align: files, folders, patterns, stacks or videos
+    #[arg(value_name = "STACK", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The file to write. For many frames, a .tif, a .npy or a folder
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The picture to align them with [default: the first frame]
+    #[arg(long, value_name = "FILE")]
+    reference: Option<PathBuf>,
+    /// How each may be moved: `similarity` also turns and scales it
+    #[arg(long, value_parser = choice::<Alignment>(), default_value_t)]
+    model: Alignment,
+}
+
+pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
+    let frames = scan::scenes(&arguments.inputs, &reading)?;
+    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let reference = recipe.push("reference", arguments.reference.as_ref().map_or(frames[0].action(), Action::file));
+    let input = recipe.push("picture", frames[0].action());
+    recipe.scene = Some(input.clone());
+    let step = recipe.push("align", Action::Align { input, reference: reference.clone(), model: arguments.model });
+    let mut outputs = scan::Outputs { fits: Some(step), ..scan::Outputs::default() };
+    if arguments.reference.is_none() && frames.iter().any(|frame| frame.lane > 0) {
+        // Each depth is aligned with its own first time.
+        let first_like = |frame: &Frame| frames.iter().find(|own| own.lane == frame.lane).unwrap_or(frame).clone();
+        outputs.companions.push((reference, frames.iter().map(first_like).collect()));
+    }
+    scan::transform(&recipe, frames, arguments.output, outputs)
+}
+
+pub const HEADER: &str = "file,page,shift_x,shift_y,angle,scale,score,status\n";
+
+pub fn row(frame: &FrameMatches, fit: Fit) -> String {
+    let rounded = |value: f64, decimals| {
+        let unit = 10_f64.powi(decimals);
+        ((value * unit).round() / unit + 0.0).to_string()
+    };
+    let numbers = [(fit.shift[0], 4), (fit.shift[1], 4), (fit.angle, 4), (fit.scale, 6), (fit.score, 4)];
+    let mut cells = vec![harmless(&frame.path.to_string_lossy()), frame.page.to_string()];
+    cells.extend(numbers.map(|(value, decimals)| rounded(value, decimals)));
+    cells.push(fit.status.to_string());
+    csv([cells])
+}

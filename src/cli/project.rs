@@ -1,0 +1,90 @@
+//! `matchlight project`
+
+use std::path::PathBuf;
+
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use super::{Status, choice, console, scan};
+use crate::engine::projection::project;
+use crate::formats::{self, Guard, Outline, Output, StackWriter};
+use crate::ops::projection::Projection;
+use crate::project::Frame;
+use crate::project::recipe::{Reading, Recipe};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+enum Over {
+    All,
+    Time,
+    Depth,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The frames: files, folders, patterns, stacks or videos
+    #[arg(value_name = "STACK", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The file to write: .tif and .npy keep every value
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to take of each pixel's values
+    #[arg(long, value_parser = choice::<Projection>())]
+    op: Projection,
+    /// Of a stack with times and depths, the axis to take away. The other one stays
+    #[arg(long, value_parser = choice::<Over>())]
+    over: Option<Over>,
+}
+
+/// The frames of each picture to be made, and what their file should say.
+fn groups(frames: Vec<Frame>, over: Option<Over>, like: Outline) -> Result<(Vec<Vec<Frame>>, Outline)> {
+    let depths = frames.iter().map(|frame| frame.lane + 1).max().unwrap_or(1);
+    let groups: Vec<Vec<_>> = match over {
+        _ if depths == 1 => vec![frames],
+        Some(Over::All) => vec![frames],
+        Some(Over::Time) => {
+            (0..depths).map(|lane| frames.iter().filter(|own| own.lane == lane).cloned().collect()).collect()
+        }
+        Some(Over::Depth) => frames.chunk_by(|a, b| a.lane < b.lane).map(<[Frame]>::to_vec).collect(),
+        None => {
+            return Err(Error::input(
+                "the stack has both times and depths. Choose --over time, depth or all, or one --depth.",
+            ));
+        }
+    };
+    let (pages, keeps_depths) = (groups.len() as u32, over == Some(Over::Time));
+    let interval = like.interval.filter(|_| !keeps_depths);
+    Ok((groups, Outline { pages, depths: if keeps_depths { pages } else { 1 }, interval, ..like }))
+}
+
+pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
+    let frames = scan::scenes(&arguments.inputs, &reading)?;
+    let mut guard = Guard::default().reading(frames.iter().map(|frame| &frame.path));
+    let destination = console::claim_image(&mut guard, &arguments.output)?;
+    let (wanted, count, mut notes) = (reading.wanted(), frames.len(), console::Notes::default());
+    frames.iter().filter_map(|frame| frame.note.as_deref()).for_each(|note| notes.say(note));
+    let like = Recipe { reading, ..Recipe::default() }.outline_of(&frames);
+    let (groups, outline) = groups(frames, arguments.over, like)?;
+    if groups.len() > 1 && !Output::of(&arguments.output)?.holds_stacks() {
+        return Err(
+            Error::input(format!("there are {} frames. Use .tif or .npy.", groups.len())).writing(&arguments.output)
+        );
+    }
+    let (mut stack, mut failures) = (StackWriter::new(destination.clone(), outline.clone()), 0);
+    for (index, group) in groups.iter().enumerate() {
+        let (page, errors) = match pollster::block_on(project(group, &wanted, arguments.op)) {
+            Err(error) if index > 0 && error.kind() == crate::ErrorKind::File => (None, vec![error]),
+            outcome => outcome.map(|(page, errors)| (Some(page), errors))?,
+        };
+        errors.iter().for_each(console::error);
+        failures += errors.len();
+        let Some(page) = page else { continue };
+        page.about.notes.iter().for_each(|note| notes.say(note));
+        match groups.len() {
+            1 => formats::write_like(&page.image, &outline, &destination)?.into_iter().for_each(console::note),
+            _ => pollster::block_on(stack.add(page.image))?,
+        }
+    }
+    pollster::block_on(stack.finish())?;
+    console::unless_any_failed(failures, count)
+}

@@ -1,0 +1,72 @@
+//! One picture of a file, and what the file says about it.
+
+use std::sync::Arc;
+
+use crate::Image;
+use crate::pixels::PixelSize;
+
+/// What is known of a file before any of its pixels are read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
+    pub pages: u32,
+    /// The last page then only says so.
+    pub is_cut_off: bool,
+    /// Of the first page, where the header gives it.
+    pub size: Option<[u32; 2]>,
+    /// Pages run through so many depths, and then on to the next time.
+    pub depths: u32,
+    /// Each channel is stored as a plane of its own, as microscopes do.
+    pub has_channel_planes: bool,
+    pub pixel_size: Option<PixelSize>,
+    /// The usual seconds from one time to the next.
+    pub interval: Option<f64>,
+    pub notes: Vec<String>,
+}
+
+impl Default for Outline {
+    fn default() -> Self {
+        Self {
+            pages: 1,
+            is_cut_off: false,
+            size: None,
+            depths: 1,
+            has_channel_planes: false,
+            pixel_size: None,
+            interval: None,
+            notes: Vec::new(),
+        }
+    }
+}
+
+impl Outline {
+    /// How many sequences through time are interleaved in it. Depths alone are one sequence.
+    pub fn lanes(&self) -> u32 {
+        if self.pages > self.depths { self.depths } else { 1 }
+    }
+
+    pub fn times(&self) -> u32 {
+        self.pages.div_ceil(self.depths)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct About {
+    pub file: Arc<Outline>,
+    /// How many the file has, of which the picture may have fewer.
+    pub channels: u32,
+    /// Seconds since the first page.
+    pub time: Option<f64>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Page {
+    pub image: Image,
+    pub about: About,
+}
+
+impl From<Image> for Page {
+    fn from(image: Image) -> Self {
+        Self { about: About { channels: image.channels(), ..About::default() }, image }
+    }
+}

@@ -1,0 +1,163 @@
+//! Which planes are the channels, depths and times of a stack, as its description tells.
+
+use std::collections::HashMap;
+
+use tiff_reader::Ifd;
+
+use super::directories::{Chain, File, Plane};
+use super::{blocks, ome};
+use crate::Result;
+use crate::formats::Outline;
+use crate::formats::sources::cut_off;
+use crate::pixels::PixelSize;
+
+const DESCRIPTION: u16 = 270;
+const RESOLUTIONS: [u16; 2] = [282, 283];
+
+#[derive(Default)]
+pub struct Plan {
+    /// Each whole page's planes.
+    pub pages: Vec<Vec<Plane>>,
+    pub promised: Option<u32>,
+    pub is_cut_off: bool,
+    pub is_from_microscopy: bool,
+    pub outline: Outline,
+}
+
+/// Letters and lengths, from the axis that changes fastest. Any but C and Z counts as time.
+pub struct Axes(pub Vec<(char, usize)>);
+
+impl Axes {
+    pub fn planes(&self) -> usize {
+        self.0.iter().fold(1, |planes, &(_, length)| length.saturating_mul(planes))
+    }
+
+    pub fn length(&self, letter: char) -> usize {
+        self.0.iter().filter(|(own, _)| *own == letter).map(|(_, length)| length).product()
+    }
+
+    /// A plane's page, and its channel.
+    pub fn place_of(&self, mut plane: usize) -> (usize, usize) {
+        let (mut places, mut strides) = ([0; 3], [1; 3]);
+        for &(letter, length) in &self.0 {
+            let role = "CZ".find(letter).unwrap_or(2);
+            places[role] += plane % length * strides[role];
+            strides[role] *= length;
+            plane /= length;
+        }
+        let [channel, depth, time] = places;
+        (time * strides[1] + depth, channel)
+    }
+}
+
+/// Of the planes that are there, the pages before the first that lacks one.
+fn pages_of(planes: &[Plane], axes: &Axes) -> Vec<Vec<Plane>> {
+    let mut placed: Vec<_> = planes.iter().enumerate().map(|(index, plane)| (axes.place_of(index), *plane)).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    let pages = placed.chunk_by(|a, b| a.0.0 == b.0.0).enumerate();
+    let whole = pages.take_while(|(page, planes)| planes[0].0.0 == *page && planes.len() == axes.length('C'));
+    whole.map(|(_, planes)| planes.iter().map(|(_, plane)| *plane).collect()).collect()
+}
+
+pub fn plan(file: &File) -> Result<Plan> {
+    let chain = file.chain()?;
+    let first = file.directory(*chain.whole.first().ok_or_else(|| cut_off(0, None))?)?;
+    let planes: Vec<_> = chain.whole.iter().map(|&directory| Plane { directory, shift: 0 }).collect();
+    let description = first.tag(DESCRIPTION).and_then(|tag| tag.value.as_str()).unwrap_or_default();
+    if let Some(plan) = ome::plan(description, &planes, chain.is_broken) {
+        return Ok(plan);
+    }
+    let mut plan = Plan {
+        pages: planes.iter().map(|&plane| vec![plane]).collect(),
+        is_cut_off: chain.is_broken,
+        is_from_microscopy: description.starts_with("ImageJ="),
+        ..Plan::default()
+    };
+    let axes = if plan.is_from_microscopy {
+        Some(imagej(description, &first, &mut plan.outline))
+    } else {
+        shaped(description, &first)
+    };
+    let Some(axes) = axes.filter(|axes| (2..1 << 24).contains(&axes.planes())) else { return Ok(plan) };
+    let promised = axes.planes();
+    let planes =
+        if planes.len() < promised { in_one_run(file, &first, &chain, promised).unwrap_or(planes) } else { planes };
+    let is_short = planes.len() < promised && (chain.is_broken || planes.len() > chain.whole.len());
+    if planes.len() != promised && !is_short {
+        // A program that takes pages out of a stack, or adds some, may leave its description as it was.
+        let found = planes.len();
+        let note = format!("the file describes {promised} planes but has {found}, so each is read as a page.");
+        plan.outline.notes.extend(plan.is_from_microscopy.then_some(note));
+        return Ok(plan);
+    }
+    plan.pages = pages_of(&planes, &axes);
+    plan.promised = Some((promised / axes.length('C')) as u32);
+    plan.is_cut_off = is_short;
+    plan.outline.depths = axes.length('Z') as u32;
+    Ok(plan)
+}
+
+/// The planes of an uncompressed stack, which follow each other whether or not they have directories.
+fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Option<Vec<Plane>> {
+    let extent = blocks::extent(first).filter(|extent| first.compression() == 1 && !extent.is_empty())?;
+    let plane_bytes = extent.end - extent.start;
+    let end = if first.offset() > extent.start { first.offset() } else { file.bytes() };
+    let is_run = match chain.whole[..] {
+        [_] => true,
+        [_, second, ..] => chain.is_broken && blocks::extent(&file.directory(second).ok()?)?.start == extent.end,
+        [] => false,
+    };
+    let count = (end.checked_sub(extent.start)? / plane_bytes).min(promised as u64);
+    is_run.then(|| (0..count).map(|index| Plane { directory: first.offset(), shift: index * plane_bytes }).collect())
+}
+
+fn imagej(description: &str, first: &Ifd, outline: &mut Outline) -> Axes {
+    let keys: HashMap<_, _> = description.lines().filter_map(|line| line.trim().split_once('=')).collect();
+    let count = |key| keys.get(key).and_then(|value| value.parse().ok()).unwrap_or(1_usize);
+    let resolutions = RESOLUTIONS.map(|tag| first.tag(tag).and_then(|tag| tag.value.as_f64_vec()?.pop()));
+    if let (Some(unit), [Some(across), down]) = (keys.get("unit"), resolutions) {
+        // A micro sign in Latin-1 is not UTF-8.
+        let unit = unit.replace("\\u00B5", "µ").replace("\\u00C5", "Å").replace("\u{fffd}m", "µm");
+        outline.pixel_size =
+            PixelSize::new([across, down.unwrap_or(across)].map(f64::recip), &unit).map(PixelSize::tidied);
+    }
+    let interval = keys.get("finterval").and_then(|interval| interval.parse().ok());
+    outline.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
+    let axes = Axes(vec![('C', count("channels")), ('Z', count("slices")), ('T', count("frames"))]);
+    if keys.contains_key("images") && axes.planes() != count("images") {
+        Axes(vec![('T', count("images"))])
+    } else {
+        axes
+    }
+}
+
+pub fn seconds(amount: f64, unit: &str) -> Option<f64> {
+    let factor = match unit {
+        "s" | "sec" | "second" | "seconds" => 1.0,
+        "ms" | "msec" => 1e-3,
+        "µs" | "us" => 1e-6,
+        "min" | "minute" | "minutes" => 60.0,
+        "h" | "hr" | "hour" | "hours" => 3600.0,
+        _ => return None,
+    };
+    Some(amount * factor).filter(|seconds| seconds.is_normal() && *seconds > 0.0)
+}
+
+/// tifffile notes the shape of the array that it was given, and any names of its axes.
+fn shaped(description: &str, first: &Ifd) -> Option<Axes> {
+    #[derive(serde::Deserialize)]
+    struct Shaped {
+        shape: Vec<usize>,
+        #[serde(default)]
+        axes: String,
+    }
+    let Shaped { mut shape, axes } = serde_json::from_str(description).ok()?;
+    let mut in_plane = u64::from(first.width()) * u64::from(first.height()) * u64::from(first.samples_per_pixel());
+    while in_plane > 1 {
+        in_plane = in_plane.checked_div(shape.pop()? as u64)?;
+    }
+    let letters = axes.chars().chain(std::iter::repeat('T'));
+    let mut axes: Vec<_> = letters.zip(shape).collect();
+    axes.reverse();
+    Some(Axes(axes))
+}

@@ -1,0 +1,133 @@
+//! Writes images as an uncompressed TIFF. ImageJ's description keeps a stack's axes, pixel size and interval.
+
+use std::fmt::Write as _;
+use std::io::{Seek, Write};
+
+use tiff::encoder::{DirectoryEncoder, Rational, TiffEncoder, TiffKind};
+use tiff::tags::Tag;
+use tiff::{TiffError, TiffResult};
+
+use crate::formats::Outline;
+use crate::pixels::Layout;
+use crate::{Error, Image, Result};
+
+const STRIP_BYTES: usize = 1 << 20;
+const CLASSIC_TIFF_BYTES: u64 = 4_000_000_000;
+/// More than a directory takes.
+const DIRECTORY_BYTES: u64 = 512;
+
+impl From<TiffError> for Error {
+    fn from(error: TiffError) -> Self {
+        match error {
+            TiffError::IoError(cause) => cause.into(),
+            other => Self::file(other.to_string()).caused_by(other),
+        }
+    }
+}
+
+/// All frames have the layout `first`. There are no more than the outline's pages, and at least one.
+pub fn write(
+    first: Layout,
+    frames: impl Iterator<Item = Result<Image>>,
+    outline: &Outline,
+    writer: impl Write + Seek,
+) -> Result<()> {
+    if u64::from(outline.pages) * (first.bytes() as u64 + 4 * DIRECTORY_BYTES) < CLASSIC_TIFF_BYTES {
+        write_all(first, frames, outline, TiffEncoder::new(writer)?)
+    } else {
+        write_all(first, frames, outline, TiffEncoder::new_big(writer)?)
+    }
+}
+
+/// ImageJ expects all the pixels in one run, so the directories follow them.
+fn write_all<K: TiffKind>(
+    layout: Layout,
+    frames: impl Iterator<Item = Result<Image>>,
+    outline: &Outline,
+    mut encoder: TiffEncoder<impl Write + Seek, K>,
+) -> Result<()> {
+    let is_split = outline.has_channel_planes && !layout.has_alpha();
+    let (planes, stored) = if is_split { (layout.channels, Layout { channels: 1, ..layout }) } else { (1, layout) };
+    let mut first = encoder.image_directory()?;
+    let mut starts = Vec::new();
+    for frame in frames {
+        let frame = frame?;
+        for plane in 0..planes {
+            let plane = if is_split { frame.of_channels(&[plane])? } else { frame.clone() };
+            starts.push(first.write_data(plane.bytes())?);
+        }
+    }
+    if starts.len() * stored.bytes() % 2 == 1 {
+        first.write_data(0_u8)?;
+    }
+    if let Some(description) = description(outline, starts.len() as u32 / planes, planes) {
+        first.write_tag(Tag::ImageDescription, description.as_str())?;
+    }
+    describe(first, stored, starts[0], outline)?;
+    for &start in &starts[1..] {
+        describe(encoder.image_directory()?, stored, start, outline)?;
+    }
+    Ok(())
+}
+
+fn description(outline: &Outline, pages: u32, channels: u32) -> Option<String> {
+    let slices = if pages.is_multiple_of(outline.depths) { outline.depths } else { 1 };
+    let mut text = format!("ImageJ=1.11a\nimages={}\n", pages * channels);
+    for (key, count) in [("channels", channels), ("slices", slices), ("frames", pages / slices)] {
+        if count > 1 {
+            let _ = writeln!(text, "{key}={count}");
+        }
+    }
+    if channels > 1 {
+        text += "hyperstack=true\nmode=composite\n";
+    }
+    if let Some(interval) = outline.interval.filter(|_| pages > 1) {
+        let _ = writeln!(text, "finterval={interval}");
+    }
+    if let Some(size) = &outline.pixel_size {
+        let escaped = |c: char| if c.is_ascii_graphic() { c.to_string() } else { format!("\\u{:04X}", c as u32) };
+        let _ = writeln!(text, "unit={}", size.unit.replace("µm", "micron").chars().map(escaped).collect::<String>());
+    }
+    (pages * channels > 1 || outline.pixel_size.is_some()).then_some(text)
+}
+
+/// Tags are written one by one because the crate's typed writer lacks most pairs of type and channel count.
+fn describe<K: TiffKind>(
+    mut page: DirectoryEncoder<'_, impl Write + Seek, K>,
+    layout: Layout,
+    start: u64,
+    outline: &Outline,
+) -> TiffResult<()> {
+    let strip_rows = (STRIP_BYTES / layout.row_bytes()).max(1);
+    let strip_bytes = strip_rows * layout.row_bytes();
+    let strips = || (0..layout.bytes()).step_by(strip_bytes);
+    let offsets = strips().map(|offset| K::convert_offset(start + offset as u64)).collect::<TiffResult<Vec<_>>>()?;
+    let lengths: Vec<_> = strips().map(|offset| strip_bytes.min(layout.bytes() - offset) as u32).collect();
+    let format = match layout.sample {
+        sample if sample.is_float() => 3,
+        sample if sample.limits().0 < 0.0 => 2,
+        _ => 1,
+    };
+    let for_each_channel = |value: u16| vec![value; layout.channels as usize];
+    page.write_tag(Tag::ImageWidth, layout.width)?;
+    page.write_tag(Tag::ImageLength, layout.height)?;
+    page.write_tag(Tag::BitsPerSample, &for_each_channel(8 * layout.sample.bytes() as u16)[..])?;
+    page.write_tag(Tag::SampleFormat, &for_each_channel(format)[..])?;
+    page.write_tag(Tag::SamplesPerPixel, layout.channels as u16)?;
+    page.write_tag(Tag::Compression, 1_u16)?;
+    page.write_tag(Tag::PhotometricInterpretation, if layout.channels < 3 { 1_u16 } else { 2 })?;
+    if layout.channels.is_multiple_of(2) {
+        page.write_tag(Tag::ExtraSamples, if layout.has_alpha() { 2_u16 } else { 0 })?;
+    }
+    if let Some(size) = &outline.pixel_size {
+        for (tag, side) in [Tag::XResolution, Tag::YResolution].into_iter().zip(size.sides) {
+            let n = 4e9 / side.max(1.0);
+            page.write_tag(tag, Rational { n: n as u32, d: (n.floor() * side).round() as u32 })?;
+        }
+        page.write_tag(Tag::ResolutionUnit, 1_u16)?;
+    }
+    page.write_tag(Tag::RowsPerStrip, strip_rows as u32)?;
+    page.write_tag(Tag::StripOffsets, K::convert_slice(&offsets))?;
+    page.write_tag(Tag::StripByteCounts, &lengths[..])?;
+    page.finish()
+}

@@ -1,0 +1,101 @@
+//! One object: how it moves and scores, and so what a peak would cost it.
+
+use glam::DVec2;
+
+use super::motion::Motion;
+use crate::Match;
+
+/// Only the frame that a template was cut from scores this well, which says nothing about the others.
+const OWN_FRAME: f32 = 0.9999;
+/// Shares of its usual score: below the first a peak is doubtful, and below the second it is something else.
+const WEAK: f32 = 0.7;
+pub const IMPLAUSIBLE: f32 = 0.55;
+/// A weak peak counts only within so many spreads of the expected place.
+const WEAK_REACH: f64 = 3.0;
+/// Costs are like negative log-likelihoods. A score that differs by this much from the usual costs 1.
+const SCORE_SPREAD: f32 = 0.05;
+/// For having been missed, so that an object in view keeps its own peak.
+const COST_OF_RETURNING: f64 = 3.0;
+const COST_OF_STOPPING: f64 = 2.0;
+const SCORE_GAIN: f32 = 0.3;
+
+#[derive(Clone)]
+pub struct Track {
+    /// A look-alike has none. It is followed only so that it is not mistaken for an object.
+    pub number: Option<u32>,
+    pub last: Match,
+    pub motion: Motion,
+    pub usual: Option<f32>,
+    /// The highest usual score that it has had.
+    pub best: f32,
+    pub first_frame: u32,
+    pub last_frame: u32,
+    /// For so many more frames it is doubtful.
+    pub doubts: u32,
+    /// It is where this object was before that was picked up elsewhere.
+    pub former: Option<u32>,
+}
+
+pub fn place(found: &Match) -> DVec2 {
+    found.centre().into()
+}
+
+impl Track {
+    pub fn new(number: Option<u32>, found: Match, frame: u32) -> Self {
+        let usual = Some(found.score).filter(|&score| score < OWN_FRAME || number.is_none());
+        Self {
+            number,
+            last: found,
+            motion: Motion::at(place(&found), found.size()),
+            usual,
+            best: usual.unwrap_or(0.0),
+            first_frame: frame,
+            last_frame: frame,
+            doubts: 0,
+            former: None,
+        }
+    }
+
+    pub fn is_weak(&self, score: f32) -> bool {
+        self.usual.is_some_and(|usual| score < WEAK * usual)
+    }
+
+    /// `None` if the peak cannot be it. `shift` is how far the whole picture has jumped.
+    pub fn cost(&self, peak: &Match, frame: u32, shift: DVec2) -> Option<f64> {
+        let (frames, at) = (frame - self.last_frame, place(peak) - shift);
+        let (expected, spread) = (at.distance(self.motion.expected(frames)), self.motion.spread(frames));
+        let from_path = if frames > 1 { self.motion.distance_from_path(at, frames) } else { expected };
+        let reach =
+            if self.is_weak(peak.score) { WEAK_REACH * self.motion.spread(1) } else { self.motion.reach(frames) };
+        if from_path > reach || self.usual.is_some_and(|usual| peak.score < IMPLAUSIBLE * usual) {
+            return None;
+        }
+        // Heavy tails, since objects do swerve.
+        let of_distance = |distance: f64| 1.5 * (distance / spread).powi(2).ln_1p();
+        let of_place = of_distance(expected).min(of_distance(from_path) + COST_OF_STOPPING);
+        let of_score = match self.usual {
+            Some(usual) => (usual - peak.score).max((peak.score - usual) / 2.0) / SCORE_SPREAD,
+            None => (1.0 - peak.score) / (2.0 * SCORE_SPREAD),
+        };
+        Some(of_place + f64::from(of_score) + if frames > 1 { COST_OF_RETURNING } else { 0.0 })
+    }
+
+    /// A peak that it shares with another object lies between the two, and must not change its course.
+    pub fn see(&mut self, peak: Match, frame: u32, is_shared: bool) {
+        let frames = frame - self.last_frame;
+        if is_shared {
+            self.motion.place = self.motion.expected(frames).midpoint(place(&peak));
+        } else {
+            self.motion.see(place(&peak), frames);
+        }
+        self.last = Match { template: self.last.template, ..peak };
+        self.last_frame = frame;
+    }
+
+    pub fn learn_score(&mut self, score: f32) {
+        if score < OWN_FRAME || self.usual.is_some() {
+            let usual = self.usual.map_or(score, |usual| usual + SCORE_GAIN * (score - usual));
+            (self.usual, self.best) = (Some(usual), self.best.max(usual));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Stacks and video in the window: tracks, units, channels, alignment and backgrounds.
+
+use std::fs;
+use std::process::Command;
+
+use eframe::egui::{Key, Modifiers};
+use egui_kittest::kittest::Queryable;
+use matchlight::SampleType::{U8, U16};
+use matchlight::Tracking;
+use matchlight::testing::Options;
+
+use super::Window;
+use super::baseline::check;
+use crate::support::{Folder, HOST, coins, column, hashed, image, table};
+
+/// Thirty frames of nine spots on a fixed ground, each on a curve of its own. The last one goes out at frame 12.
+fn with_spots() -> Folder {
+    let (folder, ground) = (Folder::new(), hashed([320, 200, 1]));
+    fs::create_dir(folder.path("frames")).unwrap();
+    for frame in 0..30 {
+        let t = f64::from(frame);
+        let place = |spot: u32| {
+            let turn = 0.11 * t + f64::from(spot);
+            [
+                50.0 + 90.0 * f64::from(spot % 3) + 1.2 * t,
+                40.0 + 58.0 * f64::from(spot / 3) + 12.0 * (turn.sin() - f64::from(spot).sin()),
+            ]
+        };
+        let places: Vec<_> = (0..if frame < 12 { 9 } else { 8 }).map(place).collect();
+        let value = |x: u32, y: u32, _| {
+            let squares = places.iter().map(|at| (f64::from(x) - at[0]).powi(2) + (f64::from(y) - at[1]).powi(2));
+            30.0 + ground.value(x, y, 0) / 12.0 + squares.map(|square| 190.0 * (-square / 20.0).exp()).sum::<f64>()
+        };
+        folder.save(&format!("frames/{frame}.png"), &image(U8, [320, 200, 1], value));
+    }
+    folder.run("convert frames --all-pages -o spots.tif --pixel-size 0.25um").succeeds();
+    folder
+}
+
+fn step(window: &mut Window, frames: usize) {
+    (0..frames).for_each(|_| window.0.key_press(Key::Period));
+    window.settle();
+}
+
+#[test]
+fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
+    let (folder, mut window) = (with_spots(), Window::with(&HOST, [1280, 800], Options::default()));
+    window.drop(&[folder.path("spots.tif")]).drag([40.0, 30.0], [61.0, 51.0]).click("Track them all").click("Motion");
+    step(&mut window, 22);
+    let matches = window.0.state().matches();
+    assert_eq!(matches.iter().filter(|found| found.tracking() == Some(Tracking::Lost)).count(), 1);
+    assert!(matches.len() == 9 && window.shows("8 found, 1 lost") && window.shows("Drift in x (µm): 6.6"));
+    check("tracks", &window.picture());
+
+    window.key(Modifiers::NONE, Key::ArrowDown).key(Modifiers::NONE, Key::ArrowDown);
+    let score = format!("{:.4}", matches[1].score);
+    assert!(window.shows(&format!("Score of track 2: {score}")));
+    window.0.get_by_label("Score of track 2 by frame").hover();
+    window.eventually(|window| window.shows("Frame 14: 0.9") || window.shows("Frame 15: 0.9"));
+    assert!(window.click("Matches").shows(&score) && window.shows("Sort by x (µm)"));
+
+    window.save("Export all pictures' matches", folder.path("tracks.csv"));
+    let line = window.copied("Copy as command");
+    let printed =
+        folder.run(&format!("{} --pixel-size file", line.trim_start_matches("matchlight "))).succeeds().stdout;
+    let exported = fs::read_to_string(folder.path("tracks.csv")).unwrap();
+    for name in ["track", "center_x", "distance"] {
+        assert_eq!(column(&exported, name), column(&printed, name), "{name}");
+    }
+    window.save("Export the matches", folder.path("one.csv"));
+    assert_eq!(table(&fs::read_to_string(folder.path("one.csv")).unwrap()), table(&exported)[22 * 9..23 * 9]);
+}
+
+#[test]
+fn a_video_is_one_entry_that_plays_and_seeks_with_its_times() {
+    let (folder, mut window) = (with_spots(), Window::new());
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-v", "error", "-r", "20", "-i", "frames/%d.png", "-pix_fmt", "yuv420p", "clip.mp4"]);
+    assert!(ffmpeg.current_dir(folder.path("")).status().expect("the tests need ffmpeg").success());
+    window.drop(&[folder.path("clip.mp4")]).drag([40.0, 30.0], [61.0, 51.0]).click("Track one object");
+    step(&mut window, 25);
+    assert!(window.shows("30 frames, 1.25 s, found") && window.best().0 == 70);
+    window.0.key_press(Key::P);
+    while window.0.state().matches().first().is_none_or(|found| found.x > 50) {
+        window.0.step();
+    }
+}
+
+#[test]
+fn an_align_step_stills_a_drift_and_its_frames_are_exported() {
+    let (folder, mut window) = (Folder::new(), Window::new());
+    window.sample("Follow drift").add_step("Align");
+    step(&mut window, 40);
+    assert!(window.shows("+10.00, "));
+    check("align", &window.click("Motion").picture());
+    assert!((window.0.state().matches()[0].center_x - 181.5).abs() < 0.05);
+    window.save("Export all frames' values", folder.path("still.tif"));
+    let rows = folder.run("match still.tif --template-box 158,90,48,46 --best").succeeds().stdout;
+    assert!(table(&rows).len() == 60 && column(&rows, "center_x").iter().all(|x| (x - 181.5).abs() < 0.05), "{rows}");
+}
+
+#[test]
+fn the_background_is_subtracted_and_follows_the_files() {
+    let (folder, mut window) = (with_spots(), Window::new());
+    window
+        .drop(&[folder.path("frames")])
+        .add_step("Subtract background")
+        .save("Export the values", folder.path("a.npy"));
+    assert_eq!(folder.open("a.npy").value(300, 190, 0), 0.0);
+    for frame in 1..30 {
+        folder.save(&format!("frames/{frame}.png"), &image(U8, [320, 200, 1], |_, _, _| 5.0));
+    }
+    window.save("Export the values", folder.path("b.npy"));
+    assert_eq!(folder.open("b.npy").value(300, 190, 0), folder.open("frames/0.png").value(300, 190, 0) - 5.0);
+}
+
+#[test]
+fn channels_and_a_pixel_size_are_typed_and_saved() {
+    let (folder, mut window, coins) = (Folder::new(), Window::new(), coins());
+    let stains = |x, y, channel| 16.0 * coins.value(if channel == 0 { x } else { 383 - x }, y, 0);
+    folder.save("stains.npy", &image(U16, [384, 303, 2], stains));
+    window.drop(&[folder.path("stains.npy")]).set("Pixel size", "2");
+    assert!(window.shows("is not a pixel size"));
+    check("two-stains", &window.set("Pixel size", "0,4 mm").picture());
+    assert!(window.set("Channels", "5").shows("no channel 5"));
+    window.set("Channels", "1").drag([154.0, 102.0], [202.0, 148.0]).save("Save the recipe as", folder.path("r.toml"));
+    assert_eq!(window.count(), 24);
+    let rows = folder.run("run r.toml").succeeds().stdout;
+    assert_eq!((table(&rows).len(), column(&rows, "position_x")[0]), (24, 71.0));
+}
