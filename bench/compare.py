@@ -10,7 +10,20 @@ from sweep import sweep
 
 COPY = "copy-4k-f32"
 POSES = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles"]
-GROUPS = ["match", "median", "min", "gaussian", "math", COPY, *POSES, "orbital", "frame", "collection"]
+GROUPS = [
+    "match",
+    "median",
+    "min",
+    "gaussian",
+    "math",
+    COPY,
+    *POSES,
+    "shape",
+    "align",
+    "orbital",
+    "frame",
+    "collection",
+]
 """Each runs in a process of its own: a GPU that idled through a long set-up stays slow for the cases after it."""
 PIXELS = {"1080p": 1920 * 1080, "4k": 3840 * 2160, "1024": 1024 * 1024}
 

@@ -39,7 +39,7 @@ pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
 pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
 pub use ops::align::{Alignment, Fit};
 pub use ops::filter::{FilterOp, FilterPath, FilterSettings, Shape};
-pub use ops::matching::{Alpha, MatchPath, MatchSettings, Span};
+pub use ops::matching::{Alpha, MatchPath, MatchSettings, Polarity, Span};
 pub use ops::neighbourhood::Border;
 pub use ops::orbital::{OrbitalSettings, OrbitalValue, Representation};
 pub use pixels::{Image, Rect, Sample, SampleType};
@@ -62,6 +62,7 @@ pub mod testing {
     pub use crate::formats::read_every_way;
     pub use crate::gpu::{Disguise, Host, Omission, Setup};
     pub use crate::ops::matching::learn::background_covariance;
+    pub use crate::ops::matching::outline_points;
     pub use crate::ops::math::check_expression;
     #[cfg(feature = "gui")]
     pub use crate::ops::stats::curves;

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use strum::VariantArray;
-
 use crate::choice::Choice;
 use crate::engine::{Handle, Live, Question, suggestions};
 use crate::pixels::Layout;
@@ -51,10 +49,10 @@ impl Topic {
                 let by = |&method: &Method| {
                     (
                         method.name(),
-                        MatchSettings { method, learn: false, angles: None, scales: None, ..settings.clone() },
+                        MatchSettings { learn: false, angles: None, scales: None, ..settings.by_method(method) },
                     )
                 };
-                suggestions::with_variants(recipe, name, Method::VARIANTS.iter().map(by))
+                suggestions::with_variants(recipe, name, Method::OF_OPENCV.iter().map(by))
             }
             Self::Difference(pair) => difference(recipe.clone(), pair),
             Self::Filters { input, part, size } => {

@@ -22,6 +22,8 @@ pub const MARK_EDGE: Color32 = Color32::from_black_alpha(190);
 pub const ON_MARK: Color32 = Color32::BLACK;
 pub const NEAR_MISS: Color32 = Color32::from_rgba_premultiplied(60, 60, 60, 60);
 pub const REJECTED: Color32 = rgb(0xff_6e3a);
+pub const EDGE_FOUND: Color32 = rgb(0x1f_e0c0);
+pub const EDGE_MISSING: Color32 = REJECTED;
 pub const LEFT_OUT: Color32 = Color32::from_rgba_premultiplied(30, 10, 4, 130);
 pub const MASKED: Color32 = Color32::from_rgba_premultiplied(142, 63, 0, 170);
 /// Red, green and blue, in shades that colour-blind people can tell apart.

@@ -1,4 +1,4 @@
-//! Tries other sizes and turns while the match on show is poor.
+//! Tries other sizes and turns, and the shape method, while the match on show is poor.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures::future::RemoteHandle;
 
 use crate::background::take_ready;
+use crate::engine::by_outline::{ByOutline, try_outline};
 use crate::engine::{Handle, suggestions};
 use crate::matches::MatchSet;
 use crate::project::Frame;
@@ -20,6 +21,7 @@ pub enum Advice {
     None,
     Trying,
     Try(Suggestion),
+    TryOutline(ByOutline),
     Stopped,
 }
 
@@ -29,7 +31,7 @@ pub struct Trial {
     pub advice: Advice,
     pub started: Instant,
     was_asked_for: bool,
-    running: Option<RemoteHandle<Result<Option<Suggestion>>>>,
+    running: Option<RemoteHandle<Result<Advice>>>,
 }
 
 impl Trial {
@@ -49,15 +51,22 @@ impl Trial {
         }
         let (own, recipe, matching, best) =
             (handle.clone(), Arc::clone(recipe), matching.to_owned(), of.best().copied());
-        let trials =
-            handle.spawn(async move { suggestions::suggest(&own, &recipe, &matching, frame.as_ref(), best).await });
+        let found = of.matches.len();
+        let trials = handle.spawn(async move {
+            let suggestion = suggestions::suggest(&own, &recipe, &matching, frame.as_ref(), best).await?;
+            if !suggestion.as_ref().is_some_and(Suggestion::is_conclusive)
+                && let Some(by_outline) = try_outline(&own, &recipe, &matching, frame.as_ref(), found).await?
+            {
+                return Ok(Advice::TryOutline(by_outline));
+            }
+            Ok(suggestion.map_or(Advice::None, Advice::Try))
+        });
         Self { of, advice: Advice::Trying, started: Instant::now(), was_asked_for, running: Some(trials) }
     }
 
     pub fn collect(&mut self) {
         match take_ready(&mut self.running) {
-            Some(Ok(Some(suggestion))) => self.advice = Advice::Try(suggestion),
-            Some(Ok(None)) => self.advice = Advice::None,
+            Some(Ok(advice)) => self.advice = advice,
             Some(Err(_)) => self.stop(),
             None if self.running.is_some() && !self.was_asked_for && self.started.elapsed() > PATIENCE => self.stop(),
             None => {}

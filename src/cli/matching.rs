@@ -8,7 +8,7 @@ use crate::ops::matching::MeanLimit;
 use crate::project::files::{files_of, files_of_all};
 use crate::project::recipe::{Action, MatchStep, Reading, Recipe, Step};
 use crate::project::{Frame, Source, frames_of, roles};
-use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
+use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Polarity, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -25,10 +25,10 @@ pub struct Arguments {
     /// Learn each kind from its examples and the corrections, and list each object once
     #[arg(long)]
     learn: bool,
-    /// How windows are scored
+    /// How windows are scored; `shape` goes by the outline, for parts that are covered or differently lit
     #[arg(long, value_parser = choice::<Method>(), default_value_t)]
     method: Method,
-    /// The worst score that counts, or `auto` [default: 0.8 for ccoeff-normed; other methods list their best]
+    /// The worst score that counts, or `auto` [default: 0.8 for ccoeff-normed, 0.5 for shape; other methods list their best]
     #[arg(long, value_name = "X|auto", allow_hyphen_values = true, conflicts_with = "best")]
     threshold: Option<Threshold>,
     /// List at most this many
@@ -61,7 +61,16 @@ pub struct Arguments {
     /// Resize the template by these factors, as in 0.5:2
     #[arg(long, value_name = "FROM:TO", allow_hyphen_values = true)]
     scales: Option<Span>,
-    /// Score every angle and scale at full resolution, which is slow
+    /// Also look for the template flipped left to right, and add a `mirrored` column
+    #[arg(long)]
+    mirror: bool,
+    /// For the shape method, whether light and dark may swap along the outline
+    #[arg(long, value_parser = choice::<Polarity>(), default_value_t)]
+    polarity: Polarity,
+    /// For the shape method, keep the template's edges down to this share of its strongest [default: automatic]
+    #[arg(long, value_name = "SHARE", allow_hyphen_values = true)]
+    contrast: Option<f32>,
+    /// Score every angle and scale at full resolution, and prune nothing that could match, which is slow
     #[arg(long)]
     exhaustive: bool,
     /// Follow one object through the frames, and add a `status` column
@@ -98,6 +107,9 @@ impl Arguments {
             region: self.region,
             angles: self.angles,
             scales: self.scales,
+            mirror: self.mirror,
+            polarity: self.polarity,
+            contrast: self.contrast,
             exhaustive: self.exhaustive,
             track: self.track,
             track_all: self.track_all,

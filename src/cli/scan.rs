@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::pictures::{Kind, Series, is_folder};
 use super::{Status, align, console, interrupt};
+use crate::engine::by_outline::try_outline;
 use crate::engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
 use crate::formats::report::{Format, Measures, Report, Rows};
 use crate::formats::{self, Output, atomic};
@@ -240,13 +241,17 @@ impl Batch<'_> {
         let handle = self.engine.handle();
         let trials = suggestions::suggest(&handle, recipe, matching, self.frames.get(*frame), Some(*found));
         let suggestion = if runs_trials { self.engine.block_on(trials)? } else { None };
+        let trial = try_outline(&handle, recipe, matching, self.frames.get(*frame), 0);
+        let is_settled = suggestion.as_ref().is_some_and(suggestions::Suggestion::is_conclusive);
+        let by_outline = if runs_trials && !is_settled { self.engine.block_on(trial)? } else { None };
         let advice = match suggestion {
+            _ if let Some(by_outline) = by_outline => format!("{by_outline} Use {}.", by_outline.flags()),
             Some(suggestion) => {
                 let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
                 let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
                 format!("{suggestion} Add {flag}.")
             }
-            None if settings.has_poses() || settings.learn => format!("Try {looser} or --best."),
+            None if settings.uses_pose_search() || settings.learn => format!("Try {looser} or --best."),
             None if runs_trials => {
                 format!("No other size or quarter turn does clearly better. Try {looser} or --best.")
             }

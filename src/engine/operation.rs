@@ -22,7 +22,7 @@ use crate::ops::{copy, filter, math, stats};
 use crate::project::recipe::{Held, Reading, Recipe, SampleImage};
 use crate::project::{BuiltIn, Frame};
 use crate::{
-    Error, FilterPath, FilterSettings, Image, MatchPath, MatchSettings, Method, OrbitalSettings, Rect, Result, formats,
+    Error, FilterPath, FilterSettings, Image, MatchPath, MatchSettings, OrbitalSettings, Rect, Result, formats,
 };
 
 /// Equal operations on the same inputs give the same value.
@@ -165,7 +165,7 @@ impl Operation {
         let needs_range = match &value {
             Value::Image(_) | Value::Slice(..) => measures_range,
             // The usual scores have a range of their own.
-            Value::Scores(scores) => measures_range && scores.method != Method::CcoeffNormed,
+            Value::Scores(scores) => measures_range && !scores.method.has_own_scale(),
             _ => false,
         };
         if needs_range {

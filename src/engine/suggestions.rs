@@ -12,6 +12,7 @@ use crate::{ErrorKind, Match, MatchSettings, Method, Result, Span, Threshold};
 /// A template shrunk below this many pixels a side is found by chance.
 const SMALLEST_SIDE: f64 = 14.0;
 const CLEAR_GAIN: f32 = 0.1;
+const CONCLUSIVE: f32 = 0.93;
 
 /// Settings under which a template is found that was not found as it is. It displays as a sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +31,11 @@ fn percent(found: &Match) -> f64 {
 }
 
 impl Suggestion {
+    /// A lesser likeness may be chance, where the outline would find the things themselves.
+    pub(crate) fn is_conclusive(&self) -> bool {
+        self.best.score >= CONCLUSIVE
+    }
+
     fn new(best: Match) -> Self {
         if best.angle != 0.0 {
             let angle = best.angle.round();

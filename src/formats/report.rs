@@ -41,6 +41,7 @@ pub struct Measures {
 pub struct Extras {
     pub status: bool,
     pub tracks: bool,
+    pub mirrored: bool,
     pub units: bool,
     pub times: bool,
     pub origins: bool,
@@ -70,6 +71,7 @@ impl Report {
                 (extras.origins, &["origin"]),
                 (extras.means, &MEAN_COLUMNS),
                 (extras.tracks, &["track"]),
+                (extras.mirrored, &["mirrored"]),
                 (extras.units, &["position_x", "position_y"]),
                 (extras.units && extras.status, &["distance"]),
                 (extras.units, &["unit"]),
@@ -155,6 +157,7 @@ impl Report {
         cells
             .extend(found.means.iter().filter(|_| self.extras.means).map(|mean| mean.map_or(Cell::Absent, Cell::from)));
         cells.extend(self.extras.tracks.then(|| found.track().map_or(Cell::Absent, Cell::from)));
+        cells.extend(self.extras.mirrored.then_some(Cell::Flag(found.mirrored)));
         if self.extras.units {
             let size = frame.pixel_size.as_ref();
             let start = found.track().and_then(|track| self.starts.get(&track));
@@ -207,6 +210,7 @@ enum Cell {
     /// The user's own text.
     Name(String),
     Word(&'static str),
+    Flag(bool),
     Whole(i64),
     Real(f64),
     Absent,
@@ -235,6 +239,7 @@ impl Cell {
         match self {
             Self::Name(name) => harmless(&name),
             Self::Word(word) => word.into(),
+            Self::Flag(flag) => flag.to_string(),
             Self::Whole(number) => number.to_string(),
             Self::Real(number) => number.to_string(),
             Self::Absent => String::new(),
@@ -245,6 +250,7 @@ impl Cell {
         match self {
             Self::Name(name) => Some(name.into()),
             Self::Word(word) => Some(word.into()),
+            Self::Flag(flag) => Some(flag.into()),
             Self::Whole(number) => Some(number.into()),
             Self::Real(number) => Some(number.into()),
             Self::Absent => None,

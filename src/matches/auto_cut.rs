@@ -97,7 +97,12 @@ pub fn decide(
     given: Option<Standard>,
 ) -> Decision {
     let Some(background) = background else {
-        let own = || gap::widest(method, &candidates, ending).map(|gap| Standard::at(gap, None));
+        // Things may be covered to any degree, so among shapes a slight gap means nothing.
+        let usual = |gap: Gap| match method.usual_cut() {
+            Some(cut) if method == Method::Shape && gap.clarity < CLEAR_GAP => Gap { cut, ..gap },
+            _ => gap,
+        };
+        let own = || gap::widest(method, &candidates, ending).map(|gap| Standard::at(usual(gap), None));
         return Decision { standard: given.or_else(own), candidates };
     };
     let given_typical = given.and_then(|given| given.typical);

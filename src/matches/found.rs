@@ -1,6 +1,7 @@
 //! A match, and the geometry of its box.
 
 use super::Tracking;
+use super::outline::Support;
 
 /// One place where a template was found.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +15,7 @@ pub struct Match {
     pub width: u32,
     /// The height of the box.
     pub height: u32,
-    /// The score, computed directly from the pixels whichever path found it.
+    /// The score, computed directly from the pixels whichever path found it. For a shape, the share of its outline.
     pub score: f32,
     /// The sub-pixel centre, with pixel centres at whole numbers.
     pub center_x: f64,
@@ -26,12 +27,15 @@ pub struct Match {
     pub scale: f64,
     /// Which of the templates it is, from 0. Templates that are examples of one kind share a number.
     pub template: usize,
+    /// Whether the template is flipped left to right before it is turned. See [`crate::MatchSettings::mirror`].
+    pub mirrored: bool,
     pub(crate) template_size: [u32; 2],
     /// The template or model that scored it.
     pub(crate) example: u32,
     pub(crate) origin: Origin,
     pub(crate) means: [Option<f32>; 4],
     pub(crate) track: Option<(u32, Tracking)>,
+    pub(crate) support: Option<Support>,
 }
 
 /// Which example scored it, and on which track it lies, do not make it another match.
@@ -48,13 +52,24 @@ impl PartialEq for Match {
                         angle,
                         scale,
                         template,
+                        mirrored,
                         template_size,
                         example: _,
                         origin,
                         means,
                         track: _,
+                        support: _,
                     }| {
-            ([x, y], [width, height], score, [center_x, center_y, angle, scale], template, template_size, origin, means)
+            (
+                [x, y],
+                [width, height],
+                score,
+                [center_x, center_y, angle, scale],
+                (template, mirrored),
+                template_size,
+                origin,
+                means,
+            )
         };
         seen(self) == seen(other)
     }
@@ -117,11 +132,13 @@ impl Match {
             angle: 0.0,
             scale: 1.0,
             template: 0,
+            mirrored: false,
             template_size: [width, height],
             example: 0,
             origin: Origin::Found,
             means: [None; 4],
             track: None,
+            support: None,
         }
     }
 
@@ -174,13 +191,20 @@ impl Match {
         [(x * cos - y * sin) / across, (x * sin + y * cos) / down]
     }
 
-    /// The area that the two turned boxes share, by clipping one to each edge of the other.
-    pub(crate) fn shared_area(&self, other: &Self) -> f64 {
+    pub(crate) fn shares_upright_box(&self, other: &Self) -> bool {
+        self.shared_upright_area(other) > 0.0
+    }
+
+    fn shared_upright_area(&self, other: &Self) -> f64 {
         let shared = |start: i32, side: u32, other_start: i32, other_side: u32| {
             f64::from(((start + side as i32).min(other_start + other_side as i32) - start.max(other_start)).max(0))
         };
-        let upright =
-            shared(self.x, self.width, other.x, other.width) * shared(self.y, self.height, other.y, other.height);
+        shared(self.x, self.width, other.x, other.width) * shared(self.y, self.height, other.y, other.height)
+    }
+
+    /// The area that the two turned boxes share, by clipping one to each edge of the other.
+    pub(crate) fn shared_area(&self, other: &Self) -> f64 {
+        let upright = self.shared_upright_area(other);
         if upright == 0.0 || (self.is_upright() && other.is_upright()) {
             return upright;
         }

@@ -62,8 +62,7 @@ struct Peak {
 /// The gap after at most `most` peaks.
 fn widest_gap(method: Method, peaks: &[Peak], most: usize) -> Option<Gap> {
     let (best, worst) = (peaks.first()?.score, peaks.last()?.score);
-    // Only the correlation coefficient has a scale of its own.
-    let (zero, one) = if method == Method::CcoeffNormed { (0.0, 1.0) } else { (worst, best) };
+    let (zero, one) = if method.has_own_scale() { (0.0, 1.0) } else { (worst, best) };
     if zero == one {
         return Some(Gap { cut: best, clarity: 1.0, scale: 0.0 });
     }

@@ -4,7 +4,10 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::choice::read_by_name;
 
-/// How a window is compared with the template. The six are OpenCV's, in its order.
+/// The correlation coefficient that a match needs unless the user says otherwise.
+pub const USUAL_CUT: f32 = 0.8;
+
+/// How a window is compared with the template. The first six are OpenCV's, in its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -22,21 +25,42 @@ pub enum Method {
     /// The correlation coefficient, from −1 to 1, which ignores brightness and contrast.
     #[default]
     CcoeffNormed,
+    /// The share of the template's outline that lies on edges of the scene, from 0 to 1. It finds parts that are partly
+    /// covered or differently lit.
+    Shape,
 }
 
 read_by_name!(Method);
 
 impl Method {
+    /// Those that compare whole windows.
+    pub(crate) const OF_OPENCV: [Self; 6] =
+        [Self::Sqdiff, Self::SqdiffNormed, Self::Ccorr, Self::CcorrNormed, Self::Ccoeff, Self::CcoeffNormed];
+
+    /// The score that a match needs unless the user says otherwise.
+    pub(crate) fn usual_cut(self) -> Option<f32> {
+        match self {
+            Self::CcoeffNormed => Some(USUAL_CUT),
+            Self::Shape => Some(0.5),
+            _ => None,
+        }
+    }
+
+    /// Whether 0 means unlike and 1 alike, on any picture. Poses and tracks are judged only by such scores.
+    pub(crate) fn has_own_scale(self) -> bool {
+        self.usual_cut().is_some()
+    }
+
     pub(crate) fn lowest_is_best(self) -> bool {
         matches!(self, Self::Sqdiff | Self::SqdiffNormed)
     }
 
     pub(crate) fn is_normalised(self) -> bool {
-        matches!(self, Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed)
+        matches!(self, Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed | Self::Shape)
     }
 
     pub(crate) fn is_centred(self) -> bool {
-        matches!(self, Self::Ccoeff | Self::CcoeffNormed)
+        matches!(self, Self::Ccoeff | Self::CcoeffNormed | Self::Shape)
     }
 
     /// Turns a score into a number where higher is better, and back.

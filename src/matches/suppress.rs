@@ -1,7 +1,8 @@
 //! Non-maximum suppression: of candidates that stand for the same thing, only the best is kept.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
+use super::outline::{Outlines, Traced};
 use super::{Match, Method, Selection};
 
 /// Says when a candidate is the same thing as a better one.
@@ -23,12 +24,12 @@ pub trait Rule {
 pub struct Suppressor<R: Rule> {
     rule: R,
     survivors: Vec<R::Item>,
-    cells: HashMap<[i32; 2], Vec<usize>>,
+    cells: FxHashMap<[i32; 2], Vec<usize>>,
 }
 
 impl<R: Rule> Suppressor<R> {
     pub fn new(rule: R) -> Self {
-        Self { rule, survivors: Vec::new(), cells: HashMap::new() }
+        Self { rule, survivors: Vec::new(), cells: FxHashMap::default() }
     }
 
     pub fn offer(&mut self, item: R::Item) {
@@ -75,8 +76,10 @@ impl From<Match> for Candidate {
     }
 }
 
-/// Suppresses a match whose box overlaps a better one's by more than a limit, as intersection over union.
-pub struct Overlap {
+/// Suppresses a match that overlaps a better one by more than a limit, as intersection over union: of their boxes or,
+/// for shapes, of the edges that they have found.
+pub struct Overlap<'a> {
+    outlines: Option<&'a Outlines>,
     limit: f64,
     /// A learned object's box does not show how it is turned, so it is judged by distance: this share of its size.
     clearance: Option<f64>,
@@ -87,19 +90,53 @@ pub struct Overlap {
 const SAME_PLACE: f64 = 2.0;
 /// Two examples of one kind have found one thing if so much of the smaller box lies in the larger.
 const SAME_THING: f64 = 0.5;
+/// A shape that has so much of its edges from one better match is only a likeness in that.
+const BORROWED_EDGES: f32 = 0.7;
+/// The same holds for several together, if it has under this share of their scores. The cells of a grid do not.
+const FAR_POORER: f32 = 0.8;
 /// The clearance when no overlap is allowed. It is 0.6 at the usual one.
 const WIDEST_CLEARANCE: f64 = 1.115;
 /// A long object has side peaks along it. So a peak with under this share of its score must clear its length.
 const ECHO: f32 = 0.65;
 const ECHO_REACH: f64 = 1.15;
 
-impl Overlap {
+impl<'a> Overlap<'a> {
     /// For boxes no larger than the largest of `matches`.
-    pub fn among<'a>(selection: &Selection, matches: impl IntoIterator<Item = &'a Match>) -> Self {
+    pub fn among<'m>(selection: &Selection, matches: impl IntoIterator<Item = &'m Match>) -> Self {
         let widen = |[width, height]: [u32; 2], found: &Match| [width.max(found.width), height.max(found.height)];
         let limit = selection.overlap;
         let clearance = selection.is_learned.then(|| WIDEST_CLEARANCE * (1.0 - limit) / (1.0 + limit));
-        Self { limit, clearance, largest_box: matches.into_iter().fold([1; 2], widen) }
+        Self { outlines: None, limit, clearance, largest_box: matches.into_iter().fold([1; 2], widen) }
+    }
+
+    pub fn with(self, outlines: &'a Outlines) -> Self {
+        Self { outlines: Some(outlines), ..self }
+    }
+
+    fn traced(&self, found: &Match) -> Option<Traced<'a>> {
+        self.outlines?.of(found)
+    }
+
+    fn shares_edges<'m>(&self, found: &Match, own: &Traced<'_>, better: impl Iterator<Item = &'m Match>) -> bool {
+        let mut far_better = Vec::new();
+        for other in better.filter(|other| found.shares_upright_box(other)) {
+            let Some(traced) = self.traced(other) else { continue };
+            let (share, length) = (own.share_on(std::slice::from_ref(&traced)), found.score * own.length());
+            let union = other.score * traced.length() + (1.0 - share) * length;
+            if share > BORROWED_EDGES || f64::from(share * length / union) > self.limit {
+                return true;
+            }
+            far_better.extend((share > 0.0 && found.score < FAR_POORER * other.score).then_some(traced));
+        }
+        far_better.len() > 1 && own.share_on(&far_better) > BORROWED_EDGES
+    }
+
+    /// Lets matches in any order compete for each place. The survivors come best first.
+    pub fn compete(self, mut matches: Vec<Match>, method: Method) -> Vec<Candidate> {
+        sort_best_first(&mut matches, method);
+        let mut suppressor = Suppressor::new(self);
+        suppressor.extend(matches.into_iter().map(Candidate::from));
+        suppressor.into_survivors()
     }
 
     fn is_same(&self, found: &Match, other: &Match, shared: f64) -> bool {
@@ -116,7 +153,7 @@ impl Overlap {
     }
 }
 
-impl Rule for Overlap {
+impl Rule for Overlap<'_> {
     type Item = Candidate;
 
     fn reach(&self) -> [f64; 2] {
@@ -130,6 +167,9 @@ impl Rule for Overlap {
 
     fn judge<'a>(&self, item: Candidate, better: impl Iterator<Item = &'a Candidate>) -> Option<Candidate> {
         let found = item.found;
+        if let Some(own) = self.traced(&found) {
+            return (!self.shares_edges(&found, &own, better.map(|other| &other.found))).then_some(item);
+        }
         let mut most_shared = 0.0_f64;
         for other in better.map(|candidate| &candidate.found) {
             let shared = found.shared_area(other);
@@ -142,18 +182,15 @@ impl Rule for Overlap {
     }
 }
 
-/// Ties go to the upper, then the left, then the earlier template.
+/// Ties go to the unmirrored, then the upper, then the left, then the earlier template.
 pub fn sort_best_first(matches: &mut [Match], method: Method) {
-    let order = |found: &Match| (found.y, found.x, found.example);
+    let order = |found: &Match| (found.mirrored, found.y, found.x, found.example);
     matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
 }
 
-/// Lets matches in any order compete for each place. The survivors come best first.
-pub fn compete(mut matches: Vec<Match>, selection: &Selection) -> Vec<Candidate> {
-    sort_best_first(&mut matches, selection.method);
-    let mut suppressor = Suppressor::new(Overlap::among(selection, &matches));
-    suppressor.extend(matches.into_iter().map(Candidate::from));
-    suppressor.into_survivors()
+/// By their boxes.
+pub fn compete(matches: Vec<Match>, selection: &Selection) -> Vec<Candidate> {
+    Overlap::among(selection, &matches).compete(matches, selection.method)
 }
 
 #[cfg(test)]

@@ -7,14 +7,12 @@ use super::Method;
 use crate::choice::serde_as_text;
 use crate::{Error, Result};
 
-/// The correlation coefficient that a match needs unless the user says otherwise.
-pub const USUAL_CUT: f32 = 0.8;
-
 /// Which peaks count as matches. As text it is `default`, `auto`, `best` or a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Threshold {
-    /// 0.8 for [`Method::CcoeffNormed`]. The other methods list their best peak, or their best few if given a maximum.
+    /// 0.8 for [`Method::CcoeffNormed`] and 0.5 for [`Method::Shape`]. The other methods list their best peak, or their
+    /// best few if given a maximum.
     #[default]
     Default,
     /// A cut at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score. Through
@@ -75,8 +73,8 @@ impl Selection {
     pub fn fixed_cut(&self) -> Option<f32> {
         match self.threshold {
             Threshold::Score(score) => Some(score),
-            Threshold::Default if self.method == Method::CcoeffNormed => Some(USUAL_CUT),
-            Threshold::Default | Threshold::Best | Threshold::Auto => None,
+            Threshold::Default => self.method.usual_cut(),
+            Threshold::Best | Threshold::Auto => None,
         }
     }
 
@@ -85,7 +83,7 @@ impl Selection {
         let max = self.max.map(|max| max as usize);
         match self.threshold {
             Threshold::Best => Some(1),
-            Threshold::Default if self.method != Method::CcoeffNormed => max.or(Some(1)),
+            Threshold::Default if !self.method.has_own_scale() => max.or(Some(1)),
             Threshold::Default | Threshold::Auto | Threshold::Score(_) => max,
         }
     }

@@ -91,7 +91,11 @@ impl Sweep {
                 ..MatchSettings::default()
             };
             for mask in masks(job, [48, 40]).await? {
-                matching::rehearse(job, &scene, &[&Template::new(image.clone(), mask)], &settings).await?;
+                for method in [Method::CcoeffNormed, Method::Shape] {
+                    let (template, settings) =
+                        (Template::new(image.clone(), mask.clone()), MatchSettings { method, ..settings.clone() });
+                    matching::rehearse(job, &scene, &[&template], &settings).await?;
+                }
             }
             Ok(())
         });
@@ -151,7 +155,7 @@ impl Sweep {
         self.run(async |job| {
             let pair = picture(job, [200, 150, 2], U8).await?.download(job).await?.with_alpha(false);
             let scene = GpuImage::upload(job, &pair).await?;
-            let template = Template::new(copy::crop(job, &scene, Rect::new(0, 0, 48, 40))?, None);
+            let template = Template::new(GpuImage::upload(job, &pair.crop(Rect::new(0, 0, 48, 40))?).await?, None);
             let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
             matching::rehearse(job, &scene, &[&template], &settings).await?;
             matching::learn::rehearse(job, &scene).await?;

@@ -33,6 +33,11 @@ impl Image {
         Self::gathered(first, &planes.iter().map(|plane| (plane, 0)).collect::<Vec<_>>())
     }
 
+    /// Flipped left to right.
+    pub(crate) fn mirrored(self) -> Result<Self> {
+        self.oriented(2)
+    }
+
     /// Upright, for one of the eight orientations of TIFF and EXIF.
     pub(crate) fn oriented(self, code: u8) -> Result<Self> {
         if code == 1 {

@@ -9,7 +9,7 @@ use crate::ops::matching::learn::{self, Place};
 use crate::ops::matching::{self, Listing, Scores, Template};
 use crate::ops::reference;
 use crate::pixels::Layout;
-use crate::{Image, Match, MatchPath, MatchSettings, Rect, Result, Span, Threshold};
+use crate::{Image, Match, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 async fn score(
     job: &mut Job,
@@ -61,7 +61,7 @@ fn distance(found: &[Match], planted: &[DVec2]) -> f64 {
     if found.len() == planted.len() { largest(planted.iter().map(nearest)) } else { f64::INFINITY }
 }
 
-pub async fn poses(job: &mut Job) -> Result<f64> {
+pub async fn poses(job: &mut Job, method: Method) -> Result<f64> {
     const SPOTS: [(DVec2, f64); 4] = [
         (DVec2::new(-8.0, -7.0), 110.0),
         (DVec2::new(7.0, -6.0), -90.0),
@@ -76,8 +76,12 @@ pub async fn poses(job: &mut Job) -> Result<f64> {
     let template = Image::from_fn(Layout::new(33, 33, 1, U8)?, |x, y, _| look(pixel(x, y) - 16.0))?;
     let turn = DVec2::from_angle(angle.to_radians());
     let scene = Image::from_fn(Layout::new(96, 80, 1, U8)?, |x, y, _| look(turn.rotate(pixel(x, y) - centre)))?;
-    let settings =
-        MatchSettings { angles: Some(Span::new(-40.0, 40.0)), threshold: Threshold::Best, ..MatchSettings::default() };
+    let settings = MatchSettings {
+        method,
+        angles: Some(Span::new(-40.0, 40.0)),
+        threshold: Threshold::Best,
+        ..MatchSettings::default()
+    };
     let scores = score(job, &scene, &template, None, &settings).await?;
     let found = list(job, &scores, &settings).await?;
     let at_the_edge = found.iter().map(|own| 16.0 * (own.angle - angle).to_radians());

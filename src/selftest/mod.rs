@@ -33,13 +33,14 @@ macro_rules! checks {
 }
 
 fn all_checks() -> Vec<Check> {
-    use crate::{FilterPath, MatchPath, Representation};
+    use crate::{FilterPath, MatchPath, Method, Representation};
     #[cfg_attr(not(feature = "gui"), expect(unused_mut))]
     let mut checks = checks![
         "match" "packed" 1e-5 job => finding::maps(job, MatchPath::Packed),
         "match" "direct" 1e-5 job => finding::maps(job, MatchPath::Direct),
         "match" "fft" 1e-4 job => finding::maps(job, MatchPath::Fft),
-        "match" "pyramid" 0.25 job => finding::poses(job),
+        "match" "pyramid" 0.25 job => finding::poses(job, Method::CcoeffNormed),
+        "match" "edges" 0.25 job => finding::poses(job, Method::Shape),
         "match" "learned" 2.0 job => finding::learning(job),
         "filter" "network" 0.0 job => filters::ranks(job, FilterPath::Network),
         "filter" "extrema" 0.0 job => filters::ranks(job, FilterPath::Extrema),

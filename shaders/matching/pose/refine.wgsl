@@ -50,6 +50,7 @@ fn main(thread: Thread) {
     let range = point_ranges[min(u32(max(round(f32(p.level) - log2(kept.scale)), 0.0)), p.template_levels - 1u)];
     let pivot = plane_between((kept.centre + 0.5) / cell - 0.5);
     var step = vec4f();
+    var haste = 1.0;
     for (var taken = 0u; taken < {{ steps }}u; taken++) {
         var trial = moved(kept, step);
         let warp = turn_of(trial.angle) * (trial.scale / cell);
@@ -100,11 +101,15 @@ fn main(thread: Thread) {
         // Interpolation makes the score a little rough, so only a clear loss counts as an overshoot.
         if trial.score < kept.score - 0.002 {
             step /= 2.0;
+            haste = 1.0;
         } else {
             kept = trial;
             let gain = spreads.z / spreads.y;
             let residual = totals[2] - gain * totals[3] - (means.x - gain * means.y) * totals[4];
-            step = select(vec4f(), residual * sign(gain) * sqrt(spreads.y / spreads.x), is_sound);
+            let next = select(vec4f(), residual * sign(gain) * sqrt(spreads.y / spreads.x), is_sound);
+            // Where the scene's slopes are not the template's, steps fall short. So they grow while they agree.
+            haste = select(1.0, haste * 1.5, dot(next, step) > 0.7 * length(next) * length(step));
+            step = haste * next;
             step /= max(length(step) * kept.scale / cell, 1.0);
         }
     }

@@ -9,7 +9,7 @@ use crate::app::view_state::{Tool, ViewChange};
 use crate::app::{Command, Context, widgets};
 use crate::matches::{MatchSet, Tally};
 use crate::project::Edit;
-use crate::project::recipe::Action;
+use crate::project::recipe::{Action, MatchStep};
 use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
@@ -148,6 +148,12 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
         (_, Advice::Try(suggestion)) => widgets::callout(ui, colours.accent, suggestion, |ui| {
             if let Some(mut step) = context.matching().cloned().filter(|_| ui.button("Search that way").clicked()) {
                 (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
+                context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+            }
+        }),
+        (_, Advice::TryOutline(advice)) => widgets::callout(ui, colours.accent, advice, |ui| {
+            if let Some(step) = context.matching().filter(|_| ui.button("Search by shape").clicked()) {
+                let step = MatchStep { settings: advice.settings.clone(), ..step.clone() };
                 context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
             }
         }),

@@ -52,6 +52,9 @@ fn fields<'a>(context: &Context<'a>, step: &MatchStep, is_tracked: bool) -> Vec<
         fields.push(Field::new("angle", |found| found.angle, fixed(1)));
         fields.push(Field::new("scale", |found| found.scale, fixed(3)));
     }
+    fields.extend(step.settings.mirrors().then(|| {
+        Field::new("mirrored", |found| found.mirrored.into(), |value| if value == 0.0 { "no" } else { "yes" }.into())
+    }));
     for (channel, title) in (0..channels).zip(MEAN_COLUMNS) {
         fields.push(Field::new(title, move |found| found.mean(channel).map_or(f64::NAN, f64::from), widgets::number));
     }

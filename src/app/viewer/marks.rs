@@ -5,13 +5,13 @@ use glam::DVec2;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, corrections, legend, trails};
+use super::{Subject, corrections, legend, outlines, trails};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
 use crate::matches::MatchSet;
 use crate::ops::orbital::SliceFacts;
-use crate::{Match, Method, Tracking};
+use crate::{Match, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.
 const SMALLEST_BOX: f32 = 12.0;
@@ -64,6 +64,14 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             let painter = &dimmed(painter, listed.is_out_of_date);
             if listed.set.matches.first().is_some_and(|found| found.track().is_some()) {
                 trails::draw(painter, stage, pane, listed.set.matches.len());
+            }
+            if let Some(scores) = context.active_match().and_then(|name| context.output(name)?.scores()) {
+                let shows = |found: &&Match| {
+                    let is_in_view = Rect::from_points(&outline(camera, pane, found)).intersects(pane);
+                    is_in_view && !found.is_lost() && side_on_screen(camera, found) >= SMALLEST_NUMBERED
+                };
+                let shapes = listed.set.matches.iter().filter(|found| found.support.is_some()).filter(shows);
+                outlines::on_matches(painter, camera, pane, &scores.outlines, shapes);
             }
             found(painter, camera, pane, &listed.set.matches, numbers);
             corrections::verdicts(painter, camera, pane, &listed.set);
@@ -169,6 +177,9 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
             );
             dots.add_colored_rect(dot.expand(1.0), MARK_EDGE);
             dots.add_colored_rect(dot, colour);
+        } else if found.support.is_some() && side >= SMALLEST_NUMBERED {
+            // Its outline is the mark, and boxes that cross would hide that.
+            painter.add(Shape::closed_line(points.to_vec(), Stroke::new(1.0, colour.gamma_multiply(0.6))));
         } else {
             outlined(painter, points, Stroke::new(if side < SMALLEST_NUMBERED { 1.0 } else { 1.5 }, colour));
         }
@@ -186,8 +197,7 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
 }
 
 fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet) {
-    let is_near =
-        |miss: &&Match| set.method != Method::CcoeffNormed || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
+    let is_near = |miss: &&Match| !set.method.has_own_scale() || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
     let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
     for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {
         painter.add(Shape::closed_line(outline(camera, pane, miss).to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));

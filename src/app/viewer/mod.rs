@@ -6,6 +6,7 @@ mod gestures;
 mod layer;
 mod legend;
 pub mod marks;
+pub mod outlines;
 mod pane;
 mod print;
 mod stacks;

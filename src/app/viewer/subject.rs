@@ -3,6 +3,7 @@
 use eframe::egui::Color32;
 use glam::DVec2;
 
+use crate::Error;
 use crate::app::{Context, theme};
 use crate::engine::{Live, Output, Shading};
 use crate::gpu::GpuImage;
@@ -10,7 +11,6 @@ use crate::ops::orbital::Show;
 use crate::ops::view::{ColourMap, Reduction, Style};
 use crate::pixels::{Layout, PixelSize};
 use crate::project::recipe::Action;
-use crate::{Error, Method};
 
 pub struct Subject<'a> {
     pub name: &'a str,
@@ -35,7 +35,7 @@ fn usual_style(output: &Output, action: Option<&Action>, is_off: bool) -> Style 
     match action {
         Some(Action::Match(step)) if !is_off => {
             let method = output.scores().map_or(step.settings.method, |scores| scores.method);
-            let range = (method == Method::CcoeffNormed).then_some([0.0, 1.0]);
+            let range = method.has_own_scale().then_some([0.0, 1.0]);
             Style { colours: ColourMap::Magma, range, reduction: Reduction::of(Some(method)), ..Style::GREY }
         }
         Some(Action::Orbital { slice, .. }) => {

@@ -1,13 +1,14 @@
-//! `poses-1080p-angles`, `poses-1080p-angles-scales` and `poses-12mp-angles`: from the call to the list of matches.
+//! `poses-1080p-angles`, `poses-1080p-angles-scales`, `poses-12mp-angles` and `shape-1080p-angles`: from the call
+//! to the list of matches.
 
 use std::time::Instant;
 
 use super::{Case, Family, Run, noise, resident, wrong_answer};
 use crate::ops::matching::{self, Listing, Template};
 use crate::pixels::Layout;
-use crate::{Gpu, Image, MatchSettings, Result, SampleType, Span};
+use crate::{Gpu, Image, MatchSettings, Method, Result, SampleType, Span};
 
-const NAMES: [&str; 3] = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles"];
+const NAMES: [&str; 4] = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles", "shape-1080p-angles"];
 pub const FAMILY: Family = Family {
     names: || NAMES.map(String::from).into(),
     prepare: |gpu, name| NAMES.contains(&name).then(|| case(gpu, name.to_owned())),
@@ -32,6 +33,13 @@ fn texture(seed: u64, largest: f64) -> Result<impl Fn(f64, f64) -> f64> {
     })
 }
 
+/// How much of a pixel lies on a plate with five uneven lobes and a hole.
+fn plate(u: f64, v: f64) -> f64 {
+    let turn = v.atan2(u);
+    let rim = 33.0 + 6.0 * (5.0 * turn).sin() + 4.0 * (2.0 * turn + 1.0).sin();
+    (0.5 + (rim - u.hypot(v)).min((u - 9.0).hypot(v + 5.0) - 8.0) / 1.5).clamp(0.0, 1.0)
+}
+
 fn case(gpu: &Gpu, name: String) -> Result<Case> {
     let (size, template, [columns, rows]) =
         if name.contains("12mp") { ([4024, 3036], [762, 521], [3, 2]) } else { ([1920, 1080], [96, 96], [5, 2]) };
@@ -49,17 +57,24 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
     };
     let poses: Vec<_> = (0..columns * rows).map(pose).collect();
     let (object, ground) = (texture(1, half[1] / 1.5)?, texture(2, half[1] / 1.5)?);
+    let method = if name.starts_with("shape") { Method::Shape } else { Method::CcoeffNormed };
+    let look = |u: f64, v: f64, behind: f64| match method {
+        Method::Shape => behind + plate(u, v) * (250.0 - behind),
+        _ => object(u, v),
+    };
     let grey = |[width, height]: [u32; 2]| Layout::new(width.into(), height.into(), 1, SampleType::U8);
     let scene = Image::from_fn(grey(size)?, |x, y, _| {
         let [centre_x, centre_y, angle, scale] = poses[(y * rows / size[1] * columns + x * columns / size[0]) as usize];
         let ((sin, cos), right, down) =
             (angle.to_radians().sin_cos(), (f64::from(x) - centre_x) / scale, (f64::from(y) - centre_y) / scale);
         let (u, v) = (right * cos - down * sin, right * sin + down * cos);
-        if u.abs() <= half[0] + 0.5 && v.abs() <= half[1] + 0.5 { object(u, v) } else { ground(x.into(), y.into()) }
+        let behind = ground(x.into(), y.into());
+        if u.abs() <= half[0] + 0.5 && v.abs() <= half[1] + 0.5 { look(u, v, behind) } else { behind }
     })?;
-    let template = Image::from_fn(grey(template)?, |x, y, _| object(f64::from(x) - half[0], f64::from(y) - half[1]))?;
+    let template =
+        Image::from_fn(grey(template)?, |x, y, _| look(f64::from(x) - half[0], f64::from(y) - half[1], 128.0))?;
     let (scene, template, gpu) = (resident(gpu, &scene)?, resident(gpu, &template)?, gpu.clone());
-    let settings = MatchSettings { angles: Some(Span::new(-180.0, 180.0)), scales, ..MatchSettings::default() };
+    let settings = MatchSettings { method, angles: Some(Span::new(-180.0, 180.0)), scales, ..MatchSettings::default() };
     Ok(Box::new(move |job| {
         gpu.block_on(async {
             let started = Instant::now();

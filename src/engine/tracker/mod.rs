@@ -53,12 +53,12 @@ struct Renewed {
 
 pub fn check(step: &MatchStep) -> Result<()> {
     let settings = &step.settings;
-    if settings.track && (step.templates.len() != 1 || settings.method != Method::CcoeffNormed) {
-        let message = "tracking follows one template by ccoeff-normed. Give one, and use that method.";
+    if settings.track && (step.templates.len() != 1 || !settings.method.has_own_scale()) {
+        let message = "tracking follows one template by ccoeff-normed or shape. Give one, and use one of those.";
         return Err(Error::input(message).of_key("settings.track"));
     }
-    if settings.track_all && settings.scoring_method() != Method::CcoeffNormed {
-        let message = "tracking goes by ccoeff-normed. Use that method.";
+    if settings.track_all && !settings.scoring_method().has_own_scale() {
+        let message = "tracking goes by ccoeff-normed or shape. Use one of those.";
         return Err(Error::input(message).of_key("settings.track_all"));
     }
     Ok(())
@@ -126,7 +126,8 @@ impl Tracker {
         let scores = value(&nodes.image).await?;
         let scores = scores.scores()?;
         let objects = frame.list.map_or(self.objects(), |list| list.matches.len());
-        let most = if self.step.settings.has_poses() { MOST_POSED_LOOK_ALIKES + 2 * objects } else { MAX_MATCHES };
+        let most =
+            if self.step.settings.uses_pose_search() { MOST_POSED_LOOK_ALIKES + 2 * objects } else { MAX_MATCHES };
         let lowest = self.tracks.as_ref().map_or(self.cut(frame.list), Tracks::lowest_score);
         let mut peaks = matching::peaks(job, scores, &self.kinds, lowest, most).await?;
         for peak in &mut peaks {
@@ -144,8 +145,9 @@ impl Tracker {
             *found = Match { track: found.track, template: found.template, ..exact };
             self.recentre(found);
         }
-        // A turned or learned match has no plain window to compare, or to cut.
-        if self.tracks.is_some() && !self.step.settings.has_poses() && !self.step.settings.learn {
+        // Other matches have no plain window to compare, or to cut.
+        let settings = &self.step.settings;
+        if self.tracks.is_some() && !(settings.uses_pose_search() || settings.mirror || settings.learn) {
             let template = value(&nodes.image.inputs[1]).await?;
             self.review(job, &mut rows, scores.scene(), template.template()?).await?;
         }

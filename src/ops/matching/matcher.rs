@@ -1,12 +1,14 @@
 //! The seam between a way of scoring places and everything that is done with the scores.
 
 use std::fmt;
+use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 
 use super::prepare::{Problem, SceneWork};
 use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
+use crate::matches::outline::Outline;
 use crate::{Match, Result};
 
 /// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
@@ -54,6 +56,11 @@ pub trait Scored {
 
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_>;
 
+    /// On each level, if the template is found by its outline.
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
+        None
+    }
+
     /// How far a candidate's score may lie from its measured one.
     fn tolerance(&self) -> f32 {
         0.0
@@ -82,6 +89,7 @@ pub enum Blank {
     Flat,
     FlatAtEveryPose,
     Black,
+    NoEdges,
 }
 
 impl fmt::Display for Blank {
@@ -93,6 +101,9 @@ impl fmt::Display for Blank {
             }
             Self::FlatAtEveryPose => {
                 "the template is flat (one colour), so it has no pattern to find. Include an edge in it."
+            }
+            Self::NoEdges => {
+                "the template has no edges to find it by. Include an outline, with a little room round it."
             }
             Self::Black => {
                 "the template is flat black, so every window scores alike. \

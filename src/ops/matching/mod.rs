@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `prepare` | Brings a template, its mask and the scene to one form |
 //! | `correlate`, `pose` | The two [`Matcher`](matcher::Matcher)s: score every place, upright or at any pose |
+//! | `shape` | Gives `pose` a second way to score: by the template's outline |
 //! | `learn` | Trains models from examples, and scores every place with those instead |
 //! | `select` | Fetches the best candidates, and has `matches` decide among them |
 //! | `measure` | Scores the chosen places directly, and refines their positions |
@@ -25,6 +26,7 @@ mod rehearsal;
 mod scores;
 mod select;
 mod settings;
+mod shape;
 mod span;
 
 pub use correct::{Example, correct};
@@ -35,5 +37,7 @@ pub use prepare::Template;
 pub use rehearsal::rehearse;
 pub use scores::{Scores, score};
 pub use select::{Listing, list, measured, peaks};
-pub use settings::{Alpha, MatchPath, MatchSettings};
+pub use settings::{Alpha, MatchPath, MatchSettings, Polarity};
+#[cfg(feature = "testing")]
+pub use shape::outline_points;
 pub use span::Span;

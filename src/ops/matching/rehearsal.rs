@@ -2,9 +2,10 @@
 
 use super::matcher::Aim;
 use super::prepare::{self, SceneWork};
+use super::shape::ByShape;
 use super::{MatchSettings, Template, pose, score};
 use crate::gpu::{GpuImage, Job};
-use crate::{Match, Result};
+use crate::{Match, Method, Result};
 
 pub async fn rehearse(
     job: &mut Job,
@@ -17,9 +18,13 @@ pub async fn rehearse(
     let aim = Aim { cut: None, limit: None, is_auto: false, wants_misses: true };
     scored.candidates(aim).next(job, f32::NEG_INFINITY).await?;
     scored.measure(job, vec![Match::upright([1, 1], templates[0].image().layout().size(), [0.0; 2], 1.0)]).await?;
-    if settings.has_poses() {
+    if settings.uses_pose_search() {
         let problem = prepare::problem(job, scene, templates[0], settings, &SceneWork::default()).await?;
-        pose::follow_one(job, problem, settings).await?;
+        if settings.method == Method::Shape {
+            pose::follow_one::<ByShape>(job, problem, settings).await?;
+        } else {
+            pose::follow_one::<pose::ByCorrelation>(job, problem, settings).await?;
+        }
     }
     Ok(())
 }

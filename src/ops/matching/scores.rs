@@ -1,14 +1,17 @@
 //! A search up to its threshold: any number of templates, by whichever matcher the settings call for.
 
 use std::collections::HashSet;
+use std::marker::PhantomData;
 
 use super::correlate::Correlation;
-use super::matcher::{Blank, Matcher, Scoring};
-use super::pose::PoseSearch;
+use super::matcher::{Blank, Matcher, Scored, Scoring};
+use super::pose::{ByCorrelation, PoseSearch};
 use super::prepare::{self, SceneWork, Template};
+use super::shape::ByShape;
 use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
-use crate::{Error, Method, Result};
+use crate::matches::outline::Outlines;
+use crate::{Error, Match, Method, Result};
 
 pub struct Scores {
     pub(super) scoring: Scoring,
@@ -20,9 +23,45 @@ pub struct Scores {
     pub method: Method,
     /// How the inputs were reconciled, and why there may be no matches.
     pub notes: Vec<String>,
+    pub outlines: Outlines,
+}
+
+/// One of the templates, or its mirror image.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub scored: &'a dyn Scored,
+    pub example: usize,
+    pub mirrored: bool,
+}
+
+impl Side<'_> {
+    pub fn claim(&self, found: Match, kinds: &[usize]) -> Match {
+        Match { template: kinds[self.example], example: self.example as u32, mirrored: self.mirrored, ..found }
+    }
+
+    /// Gives its candidates their final scores and positions.
+    pub async fn measure(&self, job: &mut Job, found: Vec<Match>) -> Result<Vec<Match>> {
+        let measured = self.scored.measure(job, found).await?;
+        Ok(measured.into_iter().map(|found| Match { mirrored: self.mirrored, ..found }).collect())
+    }
+
+    pub fn owns(&self, found: &Match) -> bool {
+        (found.example as usize, found.mirrored) == (self.example, self.mirrored)
+    }
+}
+
+/// The mirror images, if there are any, follow all `count` templates.
+fn sides(scoring: &Scoring, count: usize) -> impl Iterator<Item = Side<'_>> {
+    let each = scoring.templates.iter().enumerate();
+    each.map(move |(index, scored)| Side { scored: scored.as_ref(), example: index % count, mirrored: index >= count })
 }
 
 impl Scores {
+    /// Those that can match something.
+    pub(super) fn sides(&self) -> impl Iterator<Item = Side<'_>> {
+        sides(&self.scoring, self.sizes.len()).filter(|side| side.scored.blank().is_none())
+    }
+
     pub fn heatmap(&self) -> &GpuImage {
         &self.scoring.heatmap
     }
@@ -50,7 +89,11 @@ impl Scores {
 }
 
 fn matcher_for(settings: &MatchSettings) -> &'static dyn Matcher {
-    if settings.has_poses() { &PoseSearch } else { &Correlation }
+    match settings.method {
+        Method::Shape => &PoseSearch::<ByShape>(PhantomData),
+        _ if settings.has_poses() => &PoseSearch::<ByCorrelation>(PhantomData),
+        _ => &Correlation,
+    }
 }
 
 pub async fn score(
@@ -63,13 +106,17 @@ pub async fn score(
     if templates.is_empty() {
         return Err(Error::input("there is no template. Give at least one.").of_key("templates"));
     }
-    let work = SceneWork::for_templates(templates.len());
+    let work = SceneWork::for_templates(templates.len() << u8::from(settings.mirror));
     let mut problems = Vec::new();
     for (index, template) in templates.iter().enumerate() {
         let problem = prepare::problem(job, scene, template, settings, &work).await;
         let name =
             |error: Error| if templates.len() > 1 { error.about(format!("template {}", index + 1)) } else { error };
         problems.push(problem.map_err(name)?);
+    }
+    for template in templates.iter().filter(|_| settings.mirror) {
+        let mirrored = template.mirrored(job).await?;
+        problems.push(prepare::problem(job, scene, &mirrored, settings, &work).await?);
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
     let scoring = matcher_for(settings).score(job, problems, settings, &work).await?;
@@ -82,5 +129,8 @@ pub async fn score(
     let margin = |axis: usize| f64::from(region.size()[axis] - scoring.heatmap.layout().size()[axis]) / 2.0;
     let centre = [0, 1].map(|axis| f64::from(region.origin()[axis]) + margin(axis));
     let sizes = templates.iter().map(|template| template.image().layout().size()).collect();
-    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes })
+    let outlines = sides(&scoring, templates.len())
+        .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
+    let outlines = Outlines(outlines.collect());
+    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes, outlines })
 }

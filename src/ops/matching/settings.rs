@@ -42,6 +42,24 @@ pub enum Alpha {
 
 read_by_name!(Alpha);
 
+/// Whether light and dark may swap along an outline, for [`Method::Shape`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Polarity {
+    /// Each edge is lighter on the same side as in the template.
+    #[default]
+    Same,
+    /// Each may be lighter on either side.
+    Any,
+}
+
+read_by_name!(Polarity);
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// Everything about a match but its images. Start from [`Default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,7 +72,8 @@ pub struct MatchSettings {
     pub threshold: Threshold,
     /// The most matches to list.
     pub max: Option<u32>,
-    /// A match is dropped if its box overlaps a better one's by more than this (intersection over union).
+    /// A match is dropped if it overlaps a better one by more than this, as intersection over union: of their boxes or,
+    /// for [`Method::Shape`], of the edges that they have found.
     pub overlap: f64,
     /// Compares luma, even if both images have colour.
     pub grey: bool,
@@ -68,12 +87,22 @@ pub struct MatchSettings {
     pub angles: Option<Span>,
     /// Resizes the template by these factors.
     pub scales: Option<Span>,
-    /// Scores every angle and scale at full resolution. It is slow, and the yardstick for the pyramid.
+    /// Also looks for the template flipped left to right, as a part that lies face down is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mirror: bool,
+    /// For [`Method::Shape`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub polarity: Polarity,
+    /// For [`Method::Shape`], the share of its strongest edges' contrast that an edge of the template needs, up to 1.
+    /// `None` chooses it from the template.
+    pub contrast: Option<f32>,
+    /// Scores every angle and scale at full resolution, and follows every peak that could reach the threshold. It is
+    /// slow, and the yardstick for the pyramid.
     pub exhaustive: bool,
     /// Through a sequence of frames, follows the best match instead of listing all.
     pub track: bool,
     /// Through a sequence of frames, follows every match of the first. See [`Match::track`](crate::Match::track).
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "is_default")]
     pub track_all: bool,
     /// Takes the templates as examples of one kind of thing, learns it, and lists each object once, at any angle. The
     /// threshold is then automatic unless one is given.
@@ -95,6 +124,9 @@ impl Default for MatchSettings {
             region: None,
             angles: None,
             scales: None,
+            mirror: false,
+            polarity: Polarity::default(),
+            contrast: None,
             exhaustive: false,
             track: false,
             track_all: false,
@@ -107,6 +139,18 @@ impl Default for MatchSettings {
 impl MatchSettings {
     pub(crate) fn has_poses(&self) -> bool {
         !self.learn && (self.angles.is_some() || self.scales.is_some())
+    }
+
+    pub(crate) fn is_by_shape(&self) -> bool {
+        self.scoring_method() == Method::Shape
+    }
+
+    pub(crate) fn uses_pose_search(&self) -> bool {
+        self.has_poses() || self.is_by_shape()
+    }
+
+    pub(crate) fn mirrors(&self) -> bool {
+        self.mirror && !self.learn
     }
 
     pub(crate) fn tracks(&self) -> bool {
@@ -129,6 +173,18 @@ impl MatchSettings {
     pub(crate) fn learning(&self, learn: bool) -> Self {
         let Self { max, overlap, grey, region, means, track_all, .. } = *self;
         Self { threshold: Threshold::Auto, max, overlap, grey, region, learn, means, track_all, ..Self::default() }
+    }
+
+    /// No threshold carries over to another method, and what that cannot use is dropped.
+    pub(crate) fn by_method(&self, method: Method) -> Self {
+        let mut settings = Self { method, threshold: Threshold::Auto, ..self.clone() };
+        if !method.has_own_scale() {
+            settings = Self { angles: None, scales: None, track: false, track_all: false, ..settings };
+        }
+        if method != Method::Shape {
+            settings = Self { polarity: Polarity::default(), contrast: None, ..settings };
+        }
+        settings
     }
 
     /// A model's scores read like a correlation's.
@@ -156,12 +212,16 @@ impl MatchSettings {
         if let Some(scales) = self.scales {
             scales.check("scales", Span::new(0.05, 20.0)).map_err(|error| error.of_key("settings.scales"))?;
         }
-        if self.has_poses() && self.method != Method::CcoeffNormed {
+        if self.has_poses() && !self.method.has_own_scale() {
             let message = format!(
-                "angles and scales are searched by ccoeff-normed, not {}. Use that method, or leave them out.",
+                "angles and scales are searched by ccoeff-normed or shape, not {}. Use one of those, or leave them out.",
                 self.method
             );
             return refuse("settings.method", &message);
+        }
+        if let Some(contrast) = self.contrast.filter(|contrast| !(0.01..=1.0).contains(contrast)) {
+            let message = format!("a contrast of {contrast} is not possible. Give a share from 0.01 to 1.");
+            return refuse("settings.contrast", &message);
         }
         if self.learn && self.track {
             return refuse("settings.track", "tracking follows one template, and learning counts many. Choose one.");
@@ -190,11 +250,18 @@ impl MatchSettings {
         if self.learn && (self.method, self.path, self.alpha) != (usual.method, usual.path, usual.alpha) {
             notes.push("a learned model has scores of its own, so the method, path and alpha have no effect.".into());
         }
-        if self.exhaustive && !self.has_poses() {
+        if self.learn && self.mirror {
+            notes.push("a learned model is not mirrored, so `mirror` has no effect.".into());
+        }
+        if !self.is_by_shape() && (self.polarity, self.contrast) != (usual.polarity, usual.contrast) {
+            notes.push("polarity and contrast have no effect without the shape method.".into());
+        }
+        if self.exhaustive && !self.uses_pose_search() {
             notes.push("`exhaustive` has no effect without angles or scales.".into());
         }
-        if self.path != MatchPath::Auto && self.has_poses() {
-            notes.push(format!("angles and scales have kernels of their own, so the {} path is not used.", self.path));
+        if self.path != MatchPath::Auto && self.uses_pose_search() {
+            let search = if self.is_by_shape() { "shapes" } else { "angles and scales" };
+            notes.push(format!("{search} have kernels of their own, so the {} path is not used.", self.path));
         }
         if self.threshold == Threshold::Best && self.max.is_some_and(|max| max > 1) {
             notes.push("only the best match is asked for, so the maximum has no effect.".into());

@@ -42,6 +42,7 @@ pub async fn compare(
     let size = DVec2::new(template.width().into(), template.height().into());
     let centre = DVec2::new(found.center_x + 0.5 - f64::from(around.x), found.center_y + 0.5 - f64::from(around.y));
     let turn = DVec2::from_angle(-found.angle.to_radians()) * found.scale;
+    let flip = DVec2::new(if found.mirrored { -1.0 } else { 1.0 }, 1.0);
     let offset = |index: u32| {
         ((DVec2::new((index % COMPARED_SIDE).into(), (index / COMPARED_SIDE).into()) + 0.5) / f64::from(COMPARED_SIDE)
             - 0.5)
@@ -53,7 +54,7 @@ pub async fn compare(
         .zip(&wanted)
         .map(
             |(cell, wanted)| {
-                if wanted.is_nan() { f64::NAN } else { luma(&part, centre + turn.rotate(cell - size / 2.0)) }
+                if wanted.is_nan() { f64::NAN } else { luma(&part, centre + turn.rotate(flip * (cell - size / 2.0))) }
             },
         )
         .collect();

@@ -103,6 +103,9 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
             when(settings.path != usual.path, format!("--path {}", settings.path)),
             settings.angles.map(|angles| format!("--angles {angles}")),
             settings.scales.map(|scales| format!("--scales {scales}")),
+            when(settings.mirror, "--mirror".into()),
+            when(settings.polarity != usual.polarity, format!("--polarity {}", settings.polarity)),
+            settings.contrast.map(|contrast| format!("--contrast {contrast}")),
             when(settings.exhaustive, "--exhaustive".into()),
             when(settings.track, "--track".into()),
             when(settings.track_all, "--track-all".into()),
@@ -121,8 +124,8 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
 /// `cut` is the score that was required, and `is_grey` says whether luma was compared.
 pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool) -> Result<String> {
     let settings = &step.settings;
-    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.has_poses() && !settings.tracks() && recipe.reading.channels.is_none() && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
-        Error::input("OpenCV code is given for one upright template, with its pictures straight from files and no learning, corrections or limits. Use “Copy as command”.")
+    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.uses_pose_search() && !settings.mirror && !settings.tracks() && recipe.reading.channels.is_none() && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
+        Error::input("OpenCV code is given for one upright template, with its pictures straight from files and no shapes, learning, corrections or limits. Use “Copy as command”.")
     })?;
     let template_box = plain.boxes.first().map(|&(_, rect)| rect);
     // A JSON string is a Python one too.

@@ -352,6 +352,7 @@ impl Recipe {
     pub fn report(&self, step: &MatchStep, format: Format, rows: Rows, Measures { units, times }: Measures) -> Report {
         let extras = Extras {
             status: step.settings.tracks(),
+            mirrored: step.settings.mirrors(),
             tracks: step.settings.track_all,
             origins: !step.corrections.is_empty(),
             means: step.has_means(),

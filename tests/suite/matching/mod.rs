@@ -5,6 +5,8 @@ mod inputs;
 mod listing;
 mod pairs;
 mod poses;
+mod recall;
+pub mod shapes;
 mod templates;
 
 use matchlight::{Alpha, MatchPath, MatchSettings, Method, Threshold};

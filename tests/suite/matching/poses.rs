@@ -6,14 +6,14 @@ use matchlight::{Gpu, Image, Match, MatchSettings, Method, Rect, Span};
 use crate::reference::warp::{Pose, cubic};
 use crate::support::{cat, coins, gpu, image, normal, small_gpu};
 
-fn searching(angles: Option<[f64; 2]>, scales: Option<[f64; 2]>) -> MatchSettings {
+pub fn searching(angles: Option<[f64; 2]>, scales: Option<[f64; 2]>) -> MatchSettings {
     let mut settings = MatchSettings::default();
     [settings.angles, settings.scales] = [angles, scales].map(|span| span.map(|[from, to]| Span::new(from, to)));
     settings
 }
 
 /// `part` of `source` at each pose over `ground`, each with its own brightness and contrast, under noise.
-fn scene(
+pub fn scene(
     size: [u32; 2],
     ground: impl Fn(f64, f64) -> f64,
     source: &Image,
@@ -59,7 +59,7 @@ fn poses(pitch: f64, [smallest, largest]: [f64; 2], seed: u64) -> Vec<Pose> {
 }
 
 /// The errors in position, angle and scale of the match at a pose's place.
-fn errors(matches: &[Match], Pose([x, y], angle, scale): Pose) -> Option<[f64; 3]> {
+pub fn errors(matches: &[Match], Pose([x, y], angle, scale): Pose) -> Option<[f64; 3]> {
     let found = matches.iter().find(|found| (found.center_x - x).hypot(found.center_y - y) < 3.0)?;
     Some([
         (found.center_x - x).hypot(found.center_y - y),
@@ -68,7 +68,7 @@ fn errors(matches: &[Match], Pose([x, y], angle, scale): Pose) -> Option<[f64; 3
     ])
 }
 
-fn grey_cat() -> Image {
+pub fn grey_cat() -> Image {
     let cat = cat();
     image(U8, [cat.width(), cat.height(), 1], |x, y, _| cat.value(x, y, 1))
 }

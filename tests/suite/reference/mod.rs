@@ -6,4 +6,5 @@ pub mod matching;
 pub mod math;
 pub mod orbitals;
 pub mod rank;
+pub mod shapes;
 pub mod warp;

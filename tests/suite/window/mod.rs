@@ -13,6 +13,7 @@ mod looks;
 mod machines;
 mod prints;
 mod screenshots;
+mod shapes;
 mod tour;
 mod viewer;
 mod working;

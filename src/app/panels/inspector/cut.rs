@@ -3,9 +3,9 @@
 use eframe::egui::{DragValue, Sense, Ui};
 use egui_plot::{HLine, Points};
 
+use crate::Threshold;
 use crate::app::{theme, widgets};
 use crate::matches::MatchSet;
-use crate::{Method, Threshold};
 
 const MOST_POINTS: usize = 400;
 
@@ -25,7 +25,7 @@ pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
     // The axis must hold still under the pointer while the list changes.
     let id = ui.scope_id().with("peak axis");
     let held = ui.data(|data| data.get_temp(id)).filter(|_| ui.input(|input| input.pointer.any_down()));
-    let [low, high] = if listing.method == Method::CcoeffNormed || own[0] >= own[1] {
+    let [low, high] = if listing.method.has_own_scale() || own[0] >= own[1] {
         held.unwrap_or([0.0, own[1].max(1.0)])
     } else {
         held.unwrap_or(own)

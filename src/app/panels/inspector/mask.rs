@@ -5,14 +5,17 @@ use lucide_icons::Icon;
 
 use crate::app::dialogs::Purpose;
 use crate::app::thumbnails::WHOLE;
-use crate::app::viewer::{Layer, Subject, View};
+use crate::app::viewer::{Layer, Subject, View, outlines};
 use crate::app::{Command, Context, theme, widgets};
+use crate::matches::outline::Outline;
 use crate::pixels::Layout;
 use crate::project::Edit;
 use crate::project::recipe::{Action, MatchStep};
 use crate::{Image, Result, SampleType};
 
 const CANVAS: f32 = 104.0;
+/// Single edges must be large enough to erase.
+const OUTLINE_CANVAS: f32 = 150.0;
 
 pub struct Brush {
     /// By its place in the match.
@@ -40,12 +43,16 @@ impl Brush {
             Action::Embedded { pixels } => Some(pixels),
             _ => context.image(mask)?.host(),
         });
-        let view = View::fitting(image, subject.style, Vec2::splat(CANVAS * ui.pixels_per_point()));
+        let side = if step.settings.is_by_shape() { OUTLINE_CANVAS } else { CANVAS };
+        let scores = context.output(name).and_then(|output| output.scores());
+        let outline = scores.and_then(|scores| scores.outlines.finest(self.template));
+        let is_current = context.listed_by(name).is_some_and(|listed| !listed.is_out_of_date);
+        let view = View::fitting(image, subject.style, Vec2::splat(side * ui.pixels_per_point()));
         ui.horizontal_top(|ui| {
-            let (canvas, response) = ui.allocate_exact_size(Vec2::splat(CANVAS), Sense::click_and_drag());
+            let (canvas, response) = ui.allocate_exact_size(Vec2::splat(side), Sense::click_and_drag());
             response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Template and mask"));
             let painter = ui.painter_at(canvas);
-            let shown = Rect::from_center_size(canvas.center(), size * CANVAS / size.max_elem());
+            let shown = Rect::from_center_size(canvas.center(), size * side / size.max_elem());
             painter.rect_filled(canvas, 0.0, ui.visuals().extreme_bg_color);
             if let Some((texture, _)) = self.layer.update(context.graphics, &view) {
                 painter.image(texture, canvas, WHOLE, Color32::WHITE);
@@ -53,11 +60,16 @@ impl Brush {
             if let Some(mask) = mask {
                 painter.image(self.tint(ui.ctx(), mask), shown, WHOLE, Color32::WHITE);
             }
+            if let Some(outline) = outline {
+                let mut painter = painter.clone();
+                painter.multiply_opacity(if is_current { 1.0 } else { theme::DIMMED });
+                outlines::on_template(&painter, shown, side / size.max_elem(), outline);
+            }
             if let Some(pointer) = response.hover_pos() {
                 painter.circle_stroke(pointer, self.radius, Stroke::new(1.0, theme::MARK));
             }
             if let Some(pointer) = response.interact_pointer_pos() {
-                let scale = size.max_elem() / CANVAS;
+                let scale = size.max_elem() / side;
                 let stroke = [pointer - response.drag_delta(), pointer].map(|at| (at - shown.min) * scale);
                 match painted(mask, image.layout(), stroke, self.radius * scale, self.restores) {
                     Ok(pixels) => {
@@ -68,20 +80,29 @@ impl Brush {
             }
             ui.vertical(|ui| self.controls(ui, context, step, image.layout()));
         });
+        if step.settings.is_by_shape() {
+            contrast(ui, &mut step.settings.contrast, outline);
+        }
     }
 
     fn controls(&mut self, ui: &mut Ui, context: &Context<'_>, step: &mut MatchStep, template: Layout) {
         ui.weak(format!("{}×{} pixels", template.width, template.height));
-        ui.label("Paint over what should not count.");
+        let is_by_shape = step.settings.is_by_shape();
+        ui.label(if is_by_shape { "Erase any stray edges." } else { "Paint over what should not count." });
         ui.spacing_mut().slider_width = ui.available_width();
         let size = ui.add(widgets::slider(&mut self.radius, 2.0..=30.0).show_value(false));
         size.on_hover_text("Brush size").accessible_name("Brush size");
         let button = |ui: &mut Ui, icon, label, is_on| {
             widgets::icon_button(ui, icon, label, is_on).on_hover_text(label).clicked()
         };
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
-            for (icon, label, restores) in [(Icon::Brush, "Leave out", false), (Icon::Eraser, "Bring back", true)] {
+            let tools = if is_by_shape {
+                [(Icon::Eraser, "Erase edges", false), (Icon::Brush, "Bring back", true)]
+            } else {
+                [(Icon::Brush, "Leave out", false), (Icon::Eraser, "Bring back", true)]
+            };
+            for (icon, label, restores) in tools {
                 if button(ui, icon, label, self.restores == restores) {
                     self.restores = restores;
                 }
@@ -108,6 +129,18 @@ impl Brush {
         });
         texture.id()
     }
+}
+
+fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&Outline>) {
+    let mut share = setting.or(outline.map(|outline| outline.contrast)).unwrap_or(0.0);
+    widgets::row(ui, "Contrast", |ui| {
+        let slider = ui.add(widgets::slider(&mut share, 0.02..=1.0).max_decimals(2).show_value(false));
+        if slider.changed() {
+            *setting = Some(share);
+        }
+        ui.selectable_value(setting, None, "Auto").accessible_name("Automatic contrast");
+        slider.on_hover_text(format!("Edges with {:.0}% of the strongest ones' contrast count", 100.0 * share))
+    });
 }
 
 /// The mask after one stroke, whose ends are in template pixels.

@@ -8,7 +8,7 @@ use super::{cut, input_picker};
 use crate::app::view_state::Tool;
 use crate::app::{Command, Context, widgets};
 use crate::project::recipe::{Action, MatchStep};
-use crate::{MatchSettings, Method, Span, Threshold};
+use crate::{MatchSettings, Polarity, Span};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
     if let Some(set) = context.output(name).and_then(|output| output.matches.as_ref()) {
@@ -57,20 +57,20 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
     let before = settings.method;
     widgets::choice(ui, "Method", &mut settings.method);
     if settings.method != before {
-        // No threshold carries over, and only one method searches poses.
-        *settings = MatchSettings {
-            threshold: Threshold::Auto,
-            angles: None,
-            scales: None,
-            track: false,
-            track_all: false,
-            ..settings.clone()
-        };
+        *settings = settings.by_method(settings.method);
+    }
+    if settings.is_by_shape() {
+        widgets::row(ui, "Polarity", |ui| {
+            let same = ui.selectable_value(&mut settings.polarity, Polarity::Same, "Same");
+            let any = ui.selectable_value(&mut settings.polarity, Polarity::Any, "Any");
+            any.on_hover_text("Light and dark may swap along the outline").accessible_name("Any polarity");
+            same.on_hover_text("Each edge is lighter on the same side as in the template")
+        });
     }
 }
 
 fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
-    ui.add_enabled_ui(settings.method == Method::CcoeffNormed, |ui| {
+    ui.add_enabled_ui(settings.method.has_own_scale(), |ui| {
         widgets::optional(ui, "Angles", &mut settings.angles, Span::new(-180.0, 180.0), |ui, span| {
             span_fields(ui, "Angles", span, [-360.0, 360.0], "°");
         });
@@ -81,7 +81,7 @@ fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
 }
 
 fn tracking(ui: &mut Ui, settings: &mut MatchSettings) {
-    ui.add_enabled_ui(settings.scoring_method() == Method::CcoeffNormed, |ui| {
+    ui.add_enabled_ui(settings.scoring_method().has_own_scale(), |ui| {
         if !settings.learn && ui.checkbox(&mut settings.track, "Track one object").changed() {
             settings.track_all = false;
         }
@@ -105,12 +105,13 @@ fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
     if !settings.learn {
         widgets::choice(ui, "Alpha", &mut settings.alpha);
         widgets::choice(ui, "Path", &mut settings.path);
+        ui.checkbox(&mut settings.mirror, "Mirror images too").on_hover_text("For parts that lie face down");
     }
     widgets::optional(ui, "At most", &mut settings.max, 10, |ui, max| {
         ui.add(widgets::field(max, 1..=100_000)).accessible_name("Most matches");
     });
     ui.checkbox(&mut settings.grey, "Compare in grey");
-    let can_choose = settings.has_poses() || settings.exhaustive;
+    let can_choose = settings.uses_pose_search() || settings.exhaustive;
     ui.add_enabled(can_choose, egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"));
 }
 

@@ -8,6 +8,7 @@ use super::model::{Filters, Model, cell_for};
 use super::patch::{REACH, SIDE};
 use crate::choice::Choice;
 use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::matches::outline::Outlines;
 use crate::ops::matching::correlate::score_all;
 use crate::ops::matching::matcher::{Aim, Blank, Candidates, Scored, Scoring};
 use crate::ops::matching::prepare::{self, SceneWork};
@@ -36,6 +37,7 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], settings:
     }
     job.run().await?;
     Ok(Scores {
+        outlines: Outlines::default(),
         scoring: Scoring { heatmap, templates, path: MatchPath::Fft, path_name: "learned", chance: None },
         scene: scene.clone(),
         sizes: models.iter().map(|model| model.size).collect(),

@@ -1,22 +1,19 @@
-//! Takes the coarse peaks in batches, best first, and follows each batch down the pyramid.
+//! Takes the grid's peaks in batches, best first, and follows each batch down the pyramid.
 
+use super::distinct::{closest, distinct};
 use super::map::{PoseMap, Tile};
-use super::placement::Pose;
-use super::{refine, rescore};
+use super::{Criterion, Judged, Pose, Profile};
 use crate::gpu::Job;
 use crate::matches::MAX_MATCHES;
-use crate::matches::suppress::{Rule, Suppressor};
 use crate::ops::matching::select::Peaks;
 use crate::{Match, Result};
 
-const FIRST_BATCH: usize = 1024;
 const LARGEST_BATCH: usize = 16_384;
-/// Blur and a coarse grid can make a match score this much less than it does in the end.
-const COARSE_SLACK: f32 = 0.35;
-const REFINED_SLACK: f32 = 0.2;
-const LOWEST_SCORE: f32 = 0.1;
-/// A near-symmetric template keeps this many poses at one place, until finer levels tell them apart.
-const POSES_PER_PLACE: usize = 4;
+/// In pixels.
+const SAME_POSE: f32 = 2.0;
+/// Peaks that cannot reach the cut are fetched down to this, to tell how near the best came.
+const FAINTEST_MISS: f32 = 0.3;
+const FAINTEST_PEAK: f32 = 0.02;
 
 /// Which poses are worth following.
 #[derive(Clone, Copy)]
@@ -28,127 +25,144 @@ pub struct Effort {
 }
 
 /// The matches may overlap.
-pub async fn find(job: &mut Job, map: &PoseMap, tiles: &[Tile], effort: Effort) -> Result<Vec<Match>> {
-    let mut matches = Vec::new();
+pub async fn find<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &[Tile], effort: Effort) -> Result<Vec<Match>> {
+    let (problem, mut matches) = (&map.problem, Vec::new());
+    let is_whole = |found: &Match| {
+        let starts = [found.x - problem.origin[0] as i32, found.y - problem.origin[1] as i32];
+        let room = |axis: usize| problem.scene.layout().size()[axis] as i32 - problem.template_size()[axis] as i32;
+        (0..2).all(|axis| (0..=room(axis)).contains(&starts[axis]))
+    };
     for tile in tiles {
-        let [left, top] = [0, 1].map(|axis| f64::from(map.problem.origin[axis] + tile.rect.origin()[axis]));
-        matches.extend(search(job, map, tile, effort).await?.iter().map(|pose| {
+        let [left, top] = [0, 1].map(|axis| f64::from(problem.origin[axis] + tile.rect.origin()[axis]));
+        let listed = |Judged { pose, support, .. }| {
             let centre = [left + f64::from(pose.centre[0]), top + f64::from(pose.centre[1])];
             let angle = f64::from(pose.angle).to_degrees();
-            Match::posed(map.problem.template_size(), centre, angle, pose.scale.into(), pose.score)
-        }));
+            Match { support, ..Match::posed(problem.template_size(), centre, angle, pose.scale.into(), pose.score) }
+        };
+        let found = Funnel { map, tile }.run(job, effort).await?;
+        matches.extend(found.into_iter().map(listed).filter(|found| map.may_overhang || is_whole(found)));
     }
     Ok(matches)
 }
 
-async fn search(job: &mut Job, map: &PoseMap, tile: &Tile, effort: Effort) -> Result<Vec<Pose>> {
-    let worst = (effort.cut - COARSE_SLACK).clamp(LOWEST_SCORE, 0.4);
-    let mut walkers: Vec<_> = tile.stacks.iter().map(|_| Peaks::new(false, Some(worst))).collect();
-    let (mut found, mut wanted) = (Vec::<Pose>::new(), FIRST_BATCH);
-    let mut waiting: Vec<Vec<Pose>> = vec![Vec::new(); walkers.len()];
-    loop {
-        let mut batch = Vec::new();
-        for (((walker, waiting), grid), stack) in walkers.iter_mut().zip(&mut waiting).zip(&map.grids).zip(&tile.stacks)
-        {
-            while waiting.len() < wanted {
-                let peaks = walker.next(job, &stack.layers, wanted).await?;
-                if peaks.is_empty() {
-                    break;
+struct Funnel<'a, C> {
+    map: &'a PoseMap<C>,
+    tile: &'a Tile,
+}
+
+impl<C: Criterion> Funnel<'_, C> {
+    async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        // A match may show up first beside itself, or as one of its twins, and score less there.
+        let as_twin = if criterion.profile().twins.is_empty() { 1.0 } else { pruning.twin_likeness };
+        let hopeful = (effort.cut * as_twin).min(effort.cut - pruning.retry_below_cut).max(C::CHANCE).min(effort.cut);
+        let mut found = self.follow_peaks(job, Effort { cut: hopeful, ..effort }, effort.cut).await?;
+        let starts = self.second_starts(&found, hopeful);
+        found.extend(self.follow(job, starts, Effort { others: effort.others.min(4), ..effort }).await?);
+        Ok(closest(&found, criterion.profile().radius, SAME_POSE))
+    }
+
+    /// The twins of the best pose at each place, and the poses all round those that are spoilt.
+    fn second_starts(&self, found: &[Judged], hopeful: f32) -> Vec<Pose> {
+        let PoseMap { criterion, bounds, pruning, .. } = self.map;
+        let Profile { radius, twins, .. } = criterion.profile();
+        let coarsest = |pose: &Pose| criterion.profile().coarse_level(pose.scale).min(self.tile.planes.len() - 1);
+        let mut places = distinct(found.iter().map(|judged| judged.pose).collect(), *radius, SAME_POSE, 1);
+        places.truncate(places.partition_point(|pose| pose.score >= hopeful).max(1));
+
+        let spoilt = places.iter().filter(|pose| pose.score < pruning.unspoilt).take(pruning.most_retried);
+        let all_round = spoilt.flat_map(|pose| {
+            let start = Pose { level: coarsest(pose).saturating_sub(1) as u32, ..*pose };
+            start.all_round(pruning.retry_distance * (1 << coarsest(pose)) as f32, *radius, bounds.freedoms())
+        });
+        let starts = places.iter().flat_map(|pose| twins.of_pose(*pose, coarsest(pose))).chain(all_round);
+        starts.filter_map(|start| bounds.admit(start, (2 << start.level) as f32 / (radius * start.scale))).collect()
+    }
+
+    fn needed_on_grid(&self, cut: f32, level: usize, scale: f32) -> f32 {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        let kept = criterion.profile().kept_on_grid[criterion.profile().own_level(level, scale)];
+        kept * criterion.needed(cut, level, scale) - pruning.margin
+    }
+
+    /// It goes on for as long as peaks lead to matches that reach `cut`.
+    async fn follow_peaks(&self, job: &mut Job, effort: Effort, cut: f32) -> Result<Vec<Judged>> {
+        let PoseMap { grids, pruning, .. } = self.map;
+        let mut queues = Vec::new();
+        for grid in grids {
+            let needs = grid.entries.iter().map(|entry| self.needed_on_grid(effort.cut, grid.level, entry.scale));
+            let lowest = needs.fold(FAINTEST_MISS, f32::min).max(FAINTEST_PEAK);
+            queues.push((Peaks::new(false, Some(lowest)), Vec::<Pose>::new()));
+        }
+        let (mut found, mut wanted, mut others) = (Vec::new(), pruning.first_batch, effort.others);
+        loop {
+            let (mut batch, mut leaders, mut has_more) = (Vec::new(), Vec::new(), false);
+            for (((walker, waiting), grid), stack) in queues.iter_mut().zip(grids).zip(&self.tile.stacks) {
+                while waiting.len() < wanted {
+                    let peaks = walker.next(job, &stack.layers, wanted).await?;
+                    if peaks.is_empty() {
+                        break;
+                    }
+                    let height = stack.best.size[1];
+                    let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
+                    waiting.extend(poses.filter(|pose| self.is_near_core(pose)));
                 }
-                let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, stack.best.size[1]));
-                waiting.extend(poses.filter(|pose| is_near_core(tile, pose)));
+                let own: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
+                let may_match = |pose: &Pose| pose.score >= self.needed_on_grid(effort.cut, grid.level, pose.scale);
+                has_more |= own.len() == wanted && own[wanted / 2..].iter().any(may_match);
+                leaders.extend(own.iter().take(wanted / 8).copied());
+                let worthy = own.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
+                batch.extend(worthy.map(|(_, pose)| *pose));
             }
-            batch.extend(waiting.drain(..wanted.min(waiting.len())));
+            let followed = self.follow(job, batch, Effort { others, ..effort }).await?;
+            let goes_on = has_more && (!pruning.gives_up || self.has_late_match(&followed, &leaders, &found, cut));
+            found.extend(followed);
+            if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.cut).count() > 2 * MAX_MATCHES {
+                return Ok(found);
+            }
+            (wanted, others) = ((2 * wanted).min(LARGEST_BATCH), 0);
         }
-        let is_last = batch.len() < wanted;
-        let effort = Effort { others: if wanted == FIRST_BATCH { effort.others } else { 0 }, ..effort };
-        let late = batch.get(wanted / 8).map_or(0.0, |pose| pose.score);
-        let starts = batch.clone();
-        let followed = follow(job, map, tile, batch, effort).await?;
-        // If only the very best candidates led to matches, worse ones than these will not.
-        let is_late = |pose: &Pose| {
-            let reach = 0.25 * map.model.radius * pose.scale;
-            pose.score >= effort.cut
-                && !starts.iter().take_while(|start| start.score > late).any(|start| start.distance(pose) < reach)
-                && !found.iter().any(|known| known.score >= effort.cut && known.distance(pose) < reach)
-        };
-        let goes_on = !is_last && followed.iter().any(is_late);
-        found.extend(followed);
-        if !goes_on || found.len() > MAX_MATCHES {
-            return Ok(found);
+    }
+
+    /// If only a batch's `leaders` led to new matches, worse peaks than all of it will not.
+    fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], cut: f32) -> bool {
+        fn reaching(all: &[Judged], cut: f32) -> impl Iterator<Item = &Pose> {
+            all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= cut)
         }
-        wanted = (2 * wanted).min(LARGEST_BATCH);
+        reaching(followed, cut).any(|pose| {
+            let reach = 0.25 * self.map.criterion.profile().radius * pose.scale;
+            leaders.iter().chain(reaching(known, cut)).all(|other| other.distance(pose) >= reach)
+        })
     }
-}
 
-fn is_near_core(tile: &Tile, pose: &Pose) -> bool {
-    let slack = (2 << pose.level) as f32;
-    (0..2).all(|axis| {
-        let start = (tile.core.origin()[axis] - tile.rect.origin()[axis]) as f32;
-        (start - slack..start + tile.core.size()[axis] as f32 + slack).contains(&pose.centre[axis])
-    })
-}
+    fn is_near_core(&self, pose: &Pose) -> bool {
+        let (Tile { core, rect, .. }, slack) = (self.tile, (2 << pose.level) as f32);
+        (0..2).all(|axis| {
+            let start = (core.origin()[axis] - rect.origin()[axis]) as f32;
+            (start - slack..start + core.size()[axis] as f32 + slack).contains(&pose.centre[axis])
+        })
+    }
 
-async fn follow(
-    job: &mut Job,
-    map: &PoseMap,
-    tile: &Tile,
-    mut waiting: Vec<Pose>,
-    effort: Effort,
-) -> Result<Vec<Pose>> {
-    let mut poses = Vec::new();
-    for (level, plane) in tile.pyramid.levels.iter().enumerate().rev() {
-        poses.extend(waiting.extract_if(.., |pose| pose.level == level as u32));
-        let cell = (1 << level) as f32;
-        poses = distinct(poses, map.model.radius, 1.5 * cell, usize::MAX);
-        if poses.is_empty() {
-            continue;
+    async fn follow(&self, job: &mut Job, mut waiting: Vec<Pose>, effort: Effort) -> Result<Vec<Judged>> {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        let (radius, mut poses) = (criterion.profile().radius, Vec::new());
+        for (level, plane) in self.tile.planes.iter().enumerate().rev() {
+            poses.extend(waiting.extract_if(.., |pose| pose.level == level as u32));
+            let reach = 1.5 * (1 << level) as f32;
+            poses = distinct(poses, radius, reach, usize::MAX);
+            if poses.is_empty() {
+                continue;
+            }
+            let refined = criterion.refine(job, plane, level, &poses).await?;
+            let is_final = level == 0 && pruning.gives_up && !C::LISTS_CROSSING;
+            let ranked = distinct(refined, radius, reach, if is_final { 1 } else { pruning.poses_per_place });
+            let may_match =
+                |pose: &Pose| pose.score >= criterion.needed(effort.cut, level, pose.scale) - pruning.margin;
+            // Blur flatters wrong poses, so coarse levels keep more of the others.
+            let others = effort.others << level.min(2);
+            poses =
+                (0..).zip(ranked).filter(|(rank, pose)| *rank < others || may_match(pose)).map(|own| own.1).collect();
         }
-        let refined = refine::refine(job, map, plane, level as u32, &poses).await?;
-        poses = distinct(refined, map.model.radius, 1.5 * cell, if level == 0 { 1 } else { POSES_PER_PLACE });
-        // Blur flatters wrong poses, so coarse levels keep more of them.
-        let hopeful = poses
-            .partition_point(|pose| pose.score >= effort.cut - REFINED_SLACK)
-            .min((128 << level.min(3)) + effort.others);
-        let sure = poses.partition_point(|pose| pose.score >= effort.cut - 0.05);
-        poses.truncate(sure.max(hopeful).max(effort.others << level.min(2)));
-    }
-    if !poses.is_empty() {
-        rescore::rescore(job, map, tile, &mut poses).await?;
-    }
-    poses.retain(|pose| pose.score.is_finite());
-    Ok(poses)
-}
-
-/// Best first, without poses within `reach` of a better one, and with at most `per_place` at one centre.
-fn distinct(mut poses: Vec<Pose>, radius: f32, reach: f32, per_place: usize) -> Vec<Pose> {
-    poses.retain(|pose| pose.score > 0.0);
-    poses.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut suppressor = Suppressor::new(SamePose { radius, reach, per_place });
-    suppressor.extend(poses);
-    suppressor.into_survivors()
-}
-
-struct SamePose {
-    radius: f32,
-    reach: f32,
-    per_place: usize,
-}
-
-impl Rule for SamePose {
-    type Item = Pose;
-
-    fn reach(&self) -> [f64; 2] {
-        [self.reach.into(); 2]
-    }
-
-    fn place(pose: &Pose) -> [f64; 2] {
-        pose.centre.map(f64::from)
-    }
-
-    fn judge<'a>(&self, pose: Pose, better: impl Iterator<Item = &'a Pose>) -> Option<Pose> {
-        let is_other_pose = |other: &Pose| other.twist(&pose) * self.radius * pose.scale > 1.3 * self.reach;
-        let mut at_its_place = better.filter(|other| other.distance(&pose) < self.reach).enumerate();
-        at_its_place.all(|(index, other)| index + 1 < self.per_place && is_other_pose(other)).then_some(pose)
+        if poses.is_empty() { Ok(Vec::new()) } else { criterion.judge(job, self.tile, poses).await }
     }
 }

@@ -1,18 +1,33 @@
 //! Matching at any angle and size: a coarse search of every pose, then continuous refinement of the best.
 
 mod candidates;
-mod coarse;
+mod correlation;
+mod criterion;
+mod distinct;
+mod grid;
+mod kept;
+pub mod levels;
 mod map;
-mod model;
 mod placement;
-mod pyramid;
-mod refine;
-mod rescore;
+mod profile;
+mod pruning;
+pub mod pyramid;
+mod twins;
 
-pub use model::KeptModel;
+pub use correlation::ByCorrelation;
+pub use criterion::{Criterion, Judged};
+pub use grid::{Entry, Grid, Stack, TAG_BITS};
+pub use kept::{KeptModel, ModelKey};
+pub use map::Tile;
+pub use placement::{Bounds, Pose};
+pub use profile::{Profile, worst_misfits};
+pub use pruning::Pruning;
 pub use pyramid::Plane;
+pub use twins::Twins;
 
+use std::marker::PhantomData;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
@@ -21,20 +36,25 @@ use super::matcher::{Aim, Blank, Candidates, Matcher, Scored, Scoring, TEMPLATES
 use super::prepare::{Problem, SceneWork};
 use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
-use crate::matches::{USUAL_CUT, suppress};
+use crate::matches::outline::Outline;
+use crate::matches::suppress;
 use crate::pixels::Layout;
 use crate::{Match, Result, SampleType};
 use candidates::Effort;
-use map::{PoseMap, Tile};
+use map::PoseMap;
 
-/// Some pose scores this much almost anywhere, and lesser ones are not all followed.
-const CHANCE: f32 = 0.55;
+/// Candidates below the cut, for a choice of threshold or of the best few, and for show.
+const MOST_OTHERS: usize = 96;
+const FEWEST_OTHERS: usize = 16;
+
+pub struct PoseSearch<C>(pub PhantomData<C>);
+
 /// For a threshold that is not known beforehand.
-const USUAL_EFFORT: Effort = Effort { cut: USUAL_CUT, others: 96 };
+fn full_effort<C: Criterion>() -> Effort {
+    Effort { cut: C::CHANCE, others: MOST_OTHERS }
+}
 
-pub struct PoseSearch;
-
-impl Matcher for PoseSearch {
+impl<C: Criterion> Matcher for PoseSearch<C> {
     fn score<'a>(
         &self,
         job: &'a mut Job,
@@ -49,40 +69,38 @@ impl Matcher for PoseSearch {
             let turn = Rc::default();
             let mut templates: Vec<Box<dyn Scored>> = Vec::new();
             for problem in problems {
-                let map = PoseMap::new(job, problem, settings).await?;
+                let map = PoseMap::<C>::new(job, problem, settings).await?;
                 let tiles = map.score(job, Some(&heatmap)).await?;
                 let kept = if keeps_tiles {
                     Kept::Tiles(tiles)
                 } else {
-                    Kept::Best(candidates::find(job, &map, &tiles, USUAL_EFFORT).await?)
+                    Kept::Best(candidates::find(job, &map, &tiles, full_effort::<C>()).await?)
                 };
                 templates.push(Box::new(Posed { map, kept, turn: Rc::clone(&turn) }));
             }
-            Ok(Scoring { heatmap, templates, path: MatchPath::Direct, path_name: "pyramid", chance: Some(CHANCE) })
+            Ok(Scoring { heatmap, templates, path: MatchPath::Direct, path_name: C::PATH, chance: Some(C::CHANCE) })
         })
     }
 }
 
 enum Kept {
     Tiles(Vec<Tile>),
-    /// What the usual effort found.
+    /// What the full effort found.
     Best(Vec<Match>),
 }
 
-struct Posed {
-    map: PoseMap,
+struct Posed<C> {
+    map: PoseMap<C>,
     kept: Kept,
     /// Templates that must be scored again take turns, so that only one holds its tiles.
     turn: Rc<Mutex<()>>,
 }
 
-impl Posed {
+impl<C: Criterion> Posed<C> {
     async fn find(&self, job: &mut Job, effort: Effort) -> Result<Vec<Match>> {
         match &self.kept {
             Kept::Tiles(tiles) => candidates::find(job, &self.map, tiles, effort).await,
-            Kept::Best(found) if effort.cut >= USUAL_EFFORT.cut && effort.others <= USUAL_EFFORT.others => {
-                Ok(found.clone())
-            }
+            Kept::Best(found) if effort.cut >= C::CHANCE => Ok(found.clone()),
             Kept::Best(_) => {
                 let _turn = self.turn.lock().await;
                 let tiles = self.map.score(job, None).await?;
@@ -92,14 +110,19 @@ impl Posed {
     }
 }
 
-impl Scored for Posed {
+impl<C: Criterion> Scored for Posed<C> {
     fn blank(&self) -> Option<Blank> {
-        self.map.grids.is_empty().then_some(Blank::FlatAtEveryPose)
+        self.map.grids.is_empty().then_some(C::BLANK)
+    }
+
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
+        self.map.criterion.outlines()
     }
 
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
-        let others = aim.limit.unwrap_or(0).min(USUAL_EFFORT.others) + 16;
-        let effort = if aim.is_auto { USUAL_EFFORT } else { Effort { cut: aim.cut.unwrap_or(USUAL_CUT), others } };
+        let others = aim.limit.unwrap_or(0).min(MOST_OTHERS) + FEWEST_OTHERS;
+        let cut = aim.cut.or(self.map.problem.method.usual_cut()).unwrap_or(C::CHANCE);
+        let effort = if aim.is_auto { full_effort::<C>() } else { Effort { cut, others } };
         Box::new(OneBatch { posed: self, effort: Some(effort) })
     }
 
@@ -111,13 +134,13 @@ impl Scored for Posed {
     }
 }
 
-struct OneBatch<'a> {
-    posed: &'a Posed,
+struct OneBatch<'a, C> {
+    posed: &'a Posed<C>,
     /// `None` once the batch has been given.
     effort: Option<Effort>,
 }
 
-impl Candidates for OneBatch<'_> {
+impl<C: Criterion> Candidates for OneBatch<'_, C> {
     fn next<'a>(&'a mut self, job: &'a mut Job, _needed: f32) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async move {
             let Some(effort) = self.effort.take() else { return Ok(Vec::new()) };
@@ -130,10 +153,10 @@ impl Candidates for OneBatch<'_> {
 
 /// Launches the stages after the coarse search, whatever that has found.
 #[cfg(test)]
-pub async fn follow_one(job: &mut Job, problem: Problem, settings: &MatchSettings) -> Result<()> {
-    let map = PoseMap::new(job, problem, settings).await?;
+pub async fn follow_one<C: Criterion>(job: &mut Job, problem: Problem, settings: &MatchSettings) -> Result<()> {
+    let map = PoseMap::<C>::new(job, problem, settings).await?;
     let tile = &map.score(job, None).await?[0];
-    let mut poses = [placement::Pose { centre: [50.0; 2], angle: 0.0, scale: 1.0, score: 1.0, level: 0 }];
-    refine::refine(job, &map, &tile.pyramid.levels[0], 0, &poses).await?;
-    rescore::rescore(job, &map, tile, &mut poses).await
+    let poses = vec![Pose { centre: [50.0; 2], angle: 0.0, scale: 1.0, score: 1.0, level: 0 }];
+    map.criterion.refine(job, &tile.planes[0], 0, &poses).await?;
+    map.criterion.judge(job, tile, poses).await.map(drop)
 }

@@ -2,6 +2,8 @@
 
 use std::f32::consts::TAU;
 
+use glam::Vec2;
+
 use crate::{Error, MatchSettings, Result};
 
 /// A template shrunk below this many pixels a side matches anything.
@@ -21,17 +23,38 @@ pub struct Pose {
 }
 
 impl Pose {
+    pub fn place(&self, offset: Vec2) -> Vec2 {
+        Vec2::from(self.centre) + self.scale * Vec2::from_angle(-self.angle).rotate(offset)
+    }
+
+    /// The poses that move a rim of this radius by `distance`, each way along all that is free.
+    pub fn all_round(self, distance: f32, radius: f32, [turns, grows]: [bool; 2]) -> impl Iterator<Item = Self> {
+        let ([x, y], twist) = (self.centre, 1.5 * distance / (radius * self.scale));
+        [-1.0, 1.0].into_iter().flat_map(move |way: f32| {
+            let shifted = [[x + way * distance, y], [x, y + way * distance]].map(|centre| Self { centre, ..self });
+            let turned = turns.then_some(Self { angle: self.angle + way * twist, ..self });
+            let grown = grows.then_some(Self { scale: self.scale * (way * twist).exp(), ..self });
+            shifted.into_iter().chain(turned).chain(grown)
+        })
+    }
+
     pub fn distance(&self, other: &Self) -> f32 {
-        (self.centre[0] - other.centre[0]).hypot(self.centre[1] - other.centre[1])
+        Vec2::from(self.centre).distance(other.centre.into())
+    }
+
+    /// The difference of their sizes, as a share of the mean.
+    pub fn growth(&self, other: &Self) -> f32 {
+        (self.scale - other.scale).abs() / self.scale.midpoint(other.scale)
     }
 
     /// How far the two differ in angle and size, as a share of the template's radius.
     pub fn twist(&self, other: &Self) -> f32 {
         let turn = (self.angle - other.angle).rem_euclid(TAU);
-        turn.min(TAU - turn).hypot((self.scale / other.scale).ln())
+        Vec2::new(turn.min(TAU - turn), self.growth(other)).length()
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Bounds {
     /// Radians.
     pub angles: [f32; 2],
@@ -62,6 +85,19 @@ impl Bounds {
     /// Whether the angle may vary, and whether the scale may.
     pub fn freedoms(&self) -> [bool; 2] {
         [self.angles, self.scales].map(|[from, to]| from < to)
+    }
+
+    /// What refinement keeps an angle within.
+    pub fn angle_limits(&self) -> [f32; 2] {
+        if self.is_full_circle() { [-1e3, 1e3] } else { self.angles }
+    }
+
+    /// The pose within the bounds, if its angle is within `slack` of them by whole turns.
+    pub fn admit(&self, pose: Pose, slack: f32) -> Option<Pose> {
+        let ([from, to], [least, most]) = (self.angles, self.angle_limits());
+        let scale = pose.scale.clamp(self.scales[0], self.scales[1]);
+        let angle = from - slack + (pose.angle - from + slack).rem_euclid(TAU);
+        (angle <= to + slack).then_some(Pose { angle: angle.clamp(least, most), scale, ..pose })
     }
 
     pub fn is_full_circle(&self) -> bool {

@@ -1,11 +1,10 @@
 //! The scene's luma at halving resolutions.
 
-use super::coarse::Grid;
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::sizes::area;
 
-/// f32 values with their edge repeated `pad` times, so that the coarse search checks no bounds.
+/// Four bytes a cell, with the edge repeated `pad` times, so that a search checks no bounds.
 pub struct Plane {
     pub buffer: Buffer,
     pub size: [u32; 2],
@@ -31,37 +30,30 @@ impl Plane {
     }
 }
 
-pub struct Pyramid {
-    pub levels: Vec<Plane>,
-}
-
-impl Pyramid {
-    /// `pixels` is one chunk.
-    pub fn build(job: &mut Job, pixels: &GpuImage, grids: &[Grid]) -> Result<Self> {
-        let layout = pixels.layout();
-        let mut levels: Vec<Plane> = Vec::new();
-        for level in 0..=grids.iter().map(|grid| grid.level).max().unwrap_or(0) {
-            let pad = grids.iter().find(|grid| grid.level == level).map_or(0, |grid| grid.reach + 4);
-            let plane = Plane::new(job, layout.size().map(|side| side.div_ceil(1 << level)), pad)?;
-            let padded = plane.size.map(|side| side + 2 * pad);
-            let dispatch = Dispatch::new("pyramid", "matching/pose/pyramid.wgsl")
-                .define("halves", level > 0)
-                .param("size", plane.size)
-                .param("pad", pad)
-                .bind("result", &plane.buffer)
-                .cover(padded, [32, 8]);
-            job.dispatch(match levels.last() {
-                Some(finer) => finer.bind(dispatch).work(200 * area(padded)),
-                None => dispatch
-                    .define("sample", layout.sample)
-                    .define("channels", layout.channels)
-                    .define("is_pair", layout.is_pair())
-                    .param("source_pitch", pixels.pitch())
-                    .bind("source", &pixels.chunks()[0].buffer)
-                    .work(30 * area(padded)),
-            });
-            levels.push(plane);
-        }
-        Ok(Self { levels })
+/// A level for each of `pads`. `pixels` is one chunk.
+pub fn build(job: &mut Job, pixels: &GpuImage, pads: impl Iterator<Item = u32>) -> Result<Vec<Plane>> {
+    let layout = pixels.layout();
+    let mut levels: Vec<Plane> = Vec::new();
+    for (level, pad) in pads.enumerate() {
+        let plane = Plane::new(job, layout.size().map(|side| side.div_ceil(1 << level)), pad)?;
+        let padded = plane.size.map(|side| side + 2 * pad);
+        let dispatch = Dispatch::new("pyramid", "matching/pose/pyramid.wgsl")
+            .define("halves", level > 0)
+            .param("size", plane.size)
+            .param("pad", pad)
+            .bind("result", &plane.buffer)
+            .cover(padded, [32, 8]);
+        job.dispatch(match levels.last() {
+            Some(finer) => finer.bind(dispatch).work(200 * area(padded)),
+            None => dispatch
+                .define("sample", layout.sample)
+                .define("channels", layout.channels)
+                .define("is_pair", layout.is_pair())
+                .param("source_pitch", pixels.pitch())
+                .bind("source", &pixels.chunks()[0].buffer)
+                .work(30 * area(padded)),
+        });
+        levels.push(plane);
     }
+    Ok(levels)
 }

@@ -10,7 +10,7 @@ use crate::gpu::{GpuImage, Job};
 use crate::ops::matching::pose::KeptModel;
 use crate::ops::matching::{Alpha, MatchSettings};
 use crate::pixels::Layout;
-use crate::{Image, Result, SampleType};
+use crate::{Image, Method, Result, SampleType};
 
 pub const NOT_FINITE: &str = "the template holds NaN or infinite values. Mask them, or cut it elsewhere.";
 
@@ -19,6 +19,7 @@ pub struct Template {
     mask: Option<GpuImage>,
     /// For the kind of scene that it met last.
     fitted: Mutex<Option<(Occasion, Arc<Fitted>)>>,
+    mirrored: Mutex<Option<Arc<Self>>>,
 }
 
 /// All that a template's preparation depends on.
@@ -29,6 +30,7 @@ struct Occasion {
     alpha: Alpha,
     grey: bool,
     is_centred: bool,
+    is_by_outline: bool,
 }
 
 /// A template in the form in which it is compared with one kind of scene.
@@ -44,7 +46,7 @@ pub struct Fitted {
 
 impl Template {
     pub fn new(image: GpuImage, mask: Option<GpuImage>) -> Self {
-        Self { image, mask, fitted: Mutex::default() }
+        Self { image, mask, fitted: Mutex::default(), mirrored: Mutex::default() }
     }
 
     pub fn image(&self) -> &GpuImage {
@@ -60,12 +62,30 @@ impl Template {
         Some(self.fitted.lock().as_ref()?.1.mask.as_ref()?.host.clone())
     }
 
+    /// Flipped left to right.
+    pub async fn mirrored(&self, job: &mut Job) -> Result<Arc<Self>> {
+        if let Some(known) = self.mirrored.lock().clone() {
+            return Ok(known);
+        }
+        let mut flipped = async |image: &GpuImage| {
+            let pixels = image.download(job).await?.mirrored()?;
+            GpuImage::upload(job, &pixels).await
+        };
+        let image = flipped(&self.image).await?;
+        let mask = match &self.mask {
+            Some(mask) => Some(flipped(mask).await?),
+            None => None,
+        };
+        Ok(Arc::clone(self.mirrored.lock().insert(Arc::new(Self::new(image, mask)))))
+    }
+
     pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &MatchSettings) -> Result<Arc<Fitted>> {
         let occasion = Occasion {
             scene: scene.resized([1, 1]),
             alpha: settings.alpha,
             grey: settings.grey,
             is_centred: settings.method.is_centred(),
+            is_by_outline: settings.method == Method::Shape,
         };
         let known = self.fitted.lock().clone().filter(|(earlier, _)| *earlier == occasion);
         if let Some((_, fitted)) = known {
@@ -89,12 +109,19 @@ impl Template {
         if original.has_alpha() && occasion.alpha == Alpha::Mask {
             let pixels = template.download(job).await?;
             opaque = mask::most_opaque(&pixels)?;
-            if occasion.is_centred && opaque.as_ref().is_some_and(|opaque| is_one_colour(&pixels, opaque)) {
+            let plainness = match &opaque {
+                Some(opaque) if occasion.is_centred && is_one_colour(&pixels, opaque) => Some("is one colour"),
+                Some(opaque) if occasion.is_by_outline && has_few_edges(&pixels, opaque) => {
+                    Some("has few edges inside")
+                }
+                _ => None,
+            };
+            if let Some(plainness) = plainness {
                 let alpha = |x, y, _| pixels.value(x, y, original.channels - 1);
                 template = GpuImage::upload(job, &Image::from_fn(Layout { channels: 1, ..original }, alpha)?).await?;
                 opaque = None;
                 either_polarity = true;
-                notes.push("the template is one colour, so the shape in its alpha is matched, light or dark.".into());
+                notes.push(format!("the template {plainness}, so the shape in its alpha is matched, light or dark."));
             } else if opaque.is_some() {
                 notes.push("the template's alpha is its mask: only its most opaque pixels count.".into());
             }
@@ -157,6 +184,24 @@ fn common_type(a: SampleType, b: SampleType) -> SampleType {
         (U8 | U16, U8 | U16) => U16,
         _ => F32,
     }
+}
+
+/// Whether a cut-out's opaque part has less than a quarter as much clear edge as its silhouette.
+fn has_few_edges(template: &Image, opaque: &Image) -> bool {
+    let layout = template.layout();
+    let clear = layout.sample.full_scale() / 8.0;
+    let (mut inner, mut outer) = (0, 0);
+    for (x, y) in (2..layout.height).flat_map(|y| (2..layout.width).map(move |x| (x, y))) {
+        for (left, top) in [(x - 1, y), (x - 2, y), (x, y - 1), (x, y - 2)] {
+            let step = |channel| (template.value(x, y, channel) - template.value(left, top, channel)).abs();
+            match opaque.value(x, y, 0) + opaque.value(left, top, 0) {
+                1.0 => outer += 1,
+                2.0 if (0..layout.colour_channels()).any(|channel| step(channel) > clear) => inner += 1,
+                _ => {}
+            }
+        }
+    }
+    4 * inner < outer
 }
 
 /// Allows two 8-bit levels, which is what undoing premultiplied alpha leaves behind.

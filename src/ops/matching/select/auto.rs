@@ -7,7 +7,7 @@ use super::{AT_ONCE, Listing, decide};
 use crate::gpu::Job;
 use crate::matches::auto_cut::{self, Background, Decision, Standard};
 use crate::matches::gap::Ending;
-use crate::matches::suppress::{self, Candidate};
+use crate::matches::suppress::{Candidate, Overlap};
 use crate::matches::{MAX_MATCHES, MatchSet, Selection};
 use crate::ops::matching::Scores;
 use crate::ops::stats::{self, Moments, Sampling};
@@ -34,7 +34,7 @@ pub async fn list(
     let range = async { if is_upright_correlation { stats::range(job, scores.heatmap()).await } else { Ok(None) } };
     let (range, ()) = try_join(range, fetch).await?;
 
-    let (candidates, ending) = known(lists, &selection, scores.scoring.chance);
+    let (candidates, ending) = known(scores, lists, &selection);
     let background = match range {
         Some([lowest, _]) => Some(Background {
             chance: (-lowest).clamp(0.0, 1.0),
@@ -58,24 +58,25 @@ pub async fn list(
     for some in lists.chunks_mut(AT_ONCE) {
         measured.extend(try_join_all(some.iter_mut().map(|list| list.measure_own(&all))).await?.concat());
     }
-    let mut set = decide(measured, lesser, &selection, Some(standard.cut));
+    let mut set = decide(scores, measured, lesser, &selection, Some(standard.cut));
     // The close ones make the count's range, so they stay whether or not they will be shown.
     let is_needed = |miss: &Match| method.reaches(miss.score, standard.cut) || standard.is_close(miss.score);
     set.near_misses.truncate(set.near_misses.partition_point(is_needed).max(listing.near_misses).max(1));
     Ok(MatchSet { standard: Some(standard), ..set })
 }
 
-fn known(lists: &[Shortlist<'_>], selection: &Selection, chance: Option<f32>) -> (Vec<Candidate>, Ending) {
+fn known(scores: &Scores, lists: &[Shortlist<'_>], selection: &Selection) -> (Vec<Candidate>, Ending) {
     // Below the point at which any template's list was cut off, the joint list would have holes.
     let horizon = lists.iter().filter_map(Shortlist::horizon).reduce(f32::max);
     let known = lists.iter().flat_map(Shortlist::survivors).map(|candidate| candidate.found);
     let known = known.filter(|found| horizon.is_none_or(|horizon| selection.method.merit(found.score) >= horizon));
-    let ending = match (chance, horizon) {
+    let ending = match (scores.scoring.chance, horizon) {
         (Some(chance), _) => Ending::Chance(chance),
         (None, Some(_)) => Ending::CutOff,
         (None, None) => Ending::Whole,
     };
-    (suppress::compete(known.collect(), selection), ending)
+    let known: Vec<_> = known.collect();
+    (Overlap::among(selection, &known).with(&scores.outlines).compete(known, selection.method), ending)
 }
 
 async fn contrasts(job: &mut Job, scores: &Scores, candidates: &[Candidate]) -> Result<Vec<f32>> {

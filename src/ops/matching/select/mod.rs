@@ -11,7 +11,7 @@ pub use peaks::{Peak, Peaks};
 use futures::future::try_join_all;
 
 use super::matcher::Aim;
-use super::{Example, MatchSettings, Scores};
+use super::{MatchSettings, Scores};
 use crate::gpu::Job;
 use crate::matches::auto_cut::Standard;
 use crate::matches::suppress::{self, Candidate, Overlap, Suppressor};
@@ -53,19 +53,13 @@ pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Opti
         is_auto: selection.threshold == Threshold::Auto,
         wants_misses: *near_misses > 0,
     };
-    let mut lists: Vec<_> = templates
-        .iter()
-        .enumerate()
-        .filter(|(_, scored)| scored.blank().is_none())
-        .map(|(index, scored)| {
-            Shortlist::new(job.sibling(), scored.as_ref(), Example { kind: kinds[index], index }, selection, aim)
-        })
-        .collect();
+    let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, aim);
+    let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
     let set = if aim.is_auto {
         auto::list(job, scores, &mut lists, listing, given).await?
     } else {
-        list_by_score(&mut lists, &selection, aim, *near_misses).await?
+        list_by_score(scores, &mut lists, &selection, aim, *near_misses).await?
     };
     for list in lists {
         job.absorb(list.into_job());
@@ -74,6 +68,7 @@ pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Opti
 }
 
 async fn list_by_score(
+    scores: &Scores,
     lists: &mut [Shortlist<'_>],
     selection: &Selection,
     aim: Aim,
@@ -86,15 +81,22 @@ async fn list_by_score(
             lesser.extend(offer.lesser);
         }
     }
-    let mut set = decide(measured, lesser, selection, aim.cut);
+    let mut set = decide(scores, measured, lesser, selection, aim.cut);
     set.near_misses.truncate(near_misses.max(1));
     Ok(set)
 }
 
-fn decide(mut measured: Vec<Match>, mut lesser: Vec<Match>, selection: &Selection, cut: Option<f32>) -> MatchSet {
+fn decide(
+    scores: &Scores,
+    mut measured: Vec<Match>,
+    mut lesser: Vec<Match>,
+    selection: &Selection,
+    cut: Option<f32>,
+) -> MatchSet {
     suppress::sort_best_first(&mut measured, selection.method);
     suppress::sort_best_first(&mut lesser, selection.method);
-    let mut suppressor = Suppressor::new(Overlap::among(selection, measured.iter().chain(&lesser)));
+    let mut suppressor =
+        Suppressor::new(Overlap::among(selection, measured.iter().chain(&lesser)).with(&scores.outlines));
     suppressor.extend(measured.into_iter().map(Candidate::from));
     let contenders = suppressor.survivors().len();
     suppressor.extend(lesser.into_iter().map(Candidate::from));

@@ -2,10 +2,11 @@
 
 use crate::gpu::Job;
 use crate::matches::auto_cut::{self, Standard};
+use crate::matches::outline::Outlines;
 use crate::matches::suppress::{Candidate, Overlap, Suppressor};
 use crate::matches::{MAX_MATCHES, Selection};
-use crate::ops::matching::Example;
-use crate::ops::matching::matcher::{Aim, Candidates, Scored};
+use crate::ops::matching::matcher::{Aim, Candidates};
+use crate::ops::matching::scores::Side;
 use crate::{Match, Method, Result};
 
 /// This many past the last wanted one are also measured, if their scores cannot be told from its.
@@ -17,13 +18,14 @@ const IF_CHEAP: f32 = f32::INFINITY;
 
 pub struct Shortlist<'a> {
     job: Job,
-    scored: &'a dyn Scored,
-    example: Example,
+    side: Side<'a>,
+    kinds: &'a [usize],
+    outlines: &'a Outlines,
     selection: Selection,
     source: Box<dyn Candidates + 'a>,
     waiting: std::vec::IntoIter<Match>,
     /// Made with the first batch, which tells the size of the boxes.
-    suppressor: Option<Suppressor<Overlap>>,
+    suppressor: Option<Suppressor<Overlap<'a>>>,
     has_run_out: bool,
 }
 
@@ -34,10 +36,17 @@ pub struct Offer {
 }
 
 impl<'a> Shortlist<'a> {
-    pub fn new(job: Job, scored: &'a dyn Scored, example: Example, selection: Selection, aim: Aim) -> Self {
-        let source = scored.candidates(aim);
+    pub fn new(
+        job: Job,
+        side: Side<'a>,
+        kinds: &'a [usize],
+        outlines: &'a Outlines,
+        selection: Selection,
+        aim: Aim,
+    ) -> Self {
+        let source = side.scored.candidates(aim);
         let waiting = Vec::new().into_iter();
-        Self { job, scored, example, selection, source, waiting, suppressor: None, has_run_out: false }
+        Self { job, side, kinds, outlines, selection, source, waiting, suppressor: None, has_run_out: false }
     }
 
     pub fn into_job(self) -> Job {
@@ -60,13 +69,13 @@ impl<'a> Shortlist<'a> {
             if self.waiting.len() == 0 {
                 self.waiting = self.source.next(&mut self.job, needed).await?.into_iter();
             }
-            let rule = || Overlap::among(&self.selection, self.waiting.as_slice());
+            let rule = || Overlap::among(&self.selection, self.waiting.as_slice()).with(self.outlines);
             let suppressor = self.suppressor.get_or_insert_with(|| Suppressor::new(rule()));
             let Some(found) = self.waiting.next() else {
                 self.has_run_out = true;
                 break;
             };
-            suppressor.offer(Match { template: self.example.kind, example: self.example.index as u32, ..found }.into());
+            suppressor.offer(self.side.claim(found, self.kinds).into());
         }
         Ok(())
     }
@@ -79,7 +88,7 @@ impl<'a> Shortlist<'a> {
             let is_enough = |all: &[Candidate]| all.len() > MAX_MATCHES || auto_cut::has_enough(method, all);
             return self.fetch(needed, is_enough).await;
         };
-        let needed = method.merit(method.loosened(cut, self.scored.tolerance())) - margin;
+        let needed = method.merit(method.loosened(cut, self.side.scored.tolerance())) - margin;
         let has_passed = |all: &[Candidate]| all.last().is_some_and(|last| method.merit(last.found.score) < needed);
         self.fetch(needed, |all| all.len() > MAX_MATCHES || has_passed(all)).await?;
         let wanted = self.survivors().len() + near_misses;
@@ -88,12 +97,12 @@ impl<'a> Shortlist<'a> {
 
     /// Those of the matches that are this template's, with their final scores.
     pub async fn measure_own(&mut self, all: &[Match]) -> Result<Vec<Match>> {
-        let own = all.iter().filter(|found| found.example as usize == self.example.index).copied();
-        self.scored.measure(&mut self.job, own.collect()).await
+        let own = all.iter().filter(|found| self.side.owns(found)).copied();
+        self.side.measure(&mut self.job, own.collect()).await
     }
 
     pub async fn offer(&mut self, aim: Aim, near_misses: usize) -> Result<Offer> {
-        let (method, tolerance) = (self.selection.method, self.scored.tolerance());
+        let (method, tolerance) = (self.selection.method, self.side.scored.tolerance());
         let loosened = |score: f32| method.merit(method.loosened(score, tolerance));
         let needed = aim.cut.map_or(f32::NEG_INFINITY, loosened);
         let wanted = aim.limit.unwrap_or(usize::MAX).min(MAX_MATCHES + 1);
@@ -107,13 +116,13 @@ impl<'a> Shortlist<'a> {
 
         if self.survivors().is_empty() {
             // Nothing reached the cut, and the user will want to know how near the best came.
-            self.source = self.scored.candidates(Aim { wants_misses: true, ..aim });
+            self.source = self.side.scored.candidates(Aim { wants_misses: true, ..aim });
             self.suppressor = None;
         }
         self.fetch(IF_CHEAP, |survivors| survivors.len() >= (count + near_misses).max(1)).await?;
         let mut found = self.survivors().iter().map(|candidate| candidate.found);
         let contenders = found.by_ref().take(count).collect();
         let lesser = found.take(near_misses.max(1)).collect();
-        Ok(Offer { measured: self.scored.measure(&mut self.job, contenders).await?, lesser })
+        Ok(Offer { measured: self.side.measure(&mut self.job, contenders).await?, lesser })
     }
 }

@@ -1,8 +1,8 @@
 //! A pose's true score: over every scene pixel under the turned template, and every channel.
 
-use super::map::{PoseMap, Tile};
-use super::placement::Pose;
+use super::ByCorrelation;
 use crate::gpu::{Dispatch, Job};
+use crate::ops::matching::pose::{Pose, Tile};
 use crate::{Error, Result};
 
 /// A template that overhangs the scene is scored by its part inside, if that is at least this share.
@@ -14,14 +14,14 @@ const MAX_GROUPS: u32 = 4096;
 type Sums = [f32; 8];
 
 /// Poses that overhang too far, or cover a NaN, get NaN.
-pub async fn rescore(job: &mut Job, map: &PoseMap, tile: &Tile, poses: &mut [Pose]) -> Result<()> {
-    let problem = &map.problem;
+pub async fn rescore(job: &mut Job, by: &ByCorrelation, tile: &Tile, poses: &mut [Pose]) -> Result<()> {
+    let problem = &by.problem;
     let weights = problem.mask.as_ref().map(|mask| &mask.weights);
     if std::iter::once(&problem.template).chain(weights).any(|image| image.chunks().len() > 1) {
         return Err(Error::limit("the turned template is too large for this adapter. Crop it."));
     }
     let scale = poses.iter().map(|pose| pose.scale).fold(0.0, f32::max);
-    let pixels = (2.0 * map.model.radius * scale.max(1.0)).powi(2);
+    let pixels = (2.0 * by.model.profile.radius * scale.max(1.0)).powi(2);
     let (groups, channels) = (((pixels / PIXELS_PER_GROUP).ceil() as u32).min(MAX_GROUPS), problem.channels());
     let each = (groups * channels) as usize;
     for poses in poses.chunks_mut((job.capabilities().binding_bytes as usize / size_of::<Sums>() / each).max(1)) {
@@ -38,7 +38,7 @@ pub async fn rescore(job: &mut Job, map: &PoseMap, tile: &Tile, poses: &mut [Pos
                 .param("template_pitch", problem.template.pitch())
                 .param("weight_pitch", weights.map_or(0, crate::gpu::GpuImage::pitch))
                 .param("weight_channels", weights.map_or(1, |weights| weights.layout().channels))
-                .param("anchor", map.model.anchor)
+                .param("anchor", by.model.anchor)
                 .bind("scene", &tile.pixels.chunks()[0].buffer)
                 .bind("cells", &problem.template.chunks()[0].buffer)
                 .bind_optional("weights", weights.map(|weights| &weights.chunks()[0].buffer))

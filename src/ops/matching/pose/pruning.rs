@@ -1,0 +1,71 @@
+//! Every number by which the search saves work. How far a score may sink on the way comes from the template instead,
+//! in its [`Profile`](super::Profile). `docs/accuracy.md` gives what these cost in recall.
+
+#[derive(Clone, Copy)]
+pub struct Pruning {
+    /// Otherwise the grid lies on the scene's own pixels.
+    pub uses_pyramid: bool,
+    /// The grid's level sees the template at least this many cells across,
+    pub coarse_side: f32,
+    /// with at least so many cells,
+    pub fewest_cells: usize,
+    /// and this share of its contrast.
+    pub least_contrast: f32,
+    /// If less of a shape's outline shows on it, as with thin lines or texture, the level needs twice the side.
+    pub least_outline: f32,
+    /// A step of the grid moves the template's rim by so many cells, or by one where there is no blur to forgive it.
+    pub rim_step: f32,
+    /// Allowed on top of the template's own losses, for noise and sampling.
+    pub margin: f32,
+    /// Peaks are followed in batches, from this size up, until one finds nothing new past its best eighth.
+    pub first_batch: usize,
+    /// Otherwise every peak that could reach the cut is followed.
+    pub gives_up: bool,
+    /// So many poses are kept at one place and size, until finer levels tell them apart.
+    pub poses_per_place: usize,
+    /// A turn that leaves the template this much like itself is tried on every match.
+    pub twin_likeness: f32,
+    /// What spoils a match can also draw it aside on a coarse level. So one that ends within this of the cut, or above
+    /// it, starts again from all sides,
+    pub retry_below_cut: f32,
+    /// so many of the grid's cells away,
+    pub retry_distance: f32,
+    /// unless it scores this well,
+    pub unspoilt: f32,
+    /// or so many better ones have done so.
+    pub most_retried: usize,
+}
+
+impl Pruning {
+    pub const USUAL: Self = Self {
+        uses_pyramid: true,
+        coarse_side: 12.0,
+        fewest_cells: 24,
+        least_contrast: 0.25,
+        least_outline: 0.8,
+        rim_step: 1.3,
+        margin: 0.05,
+        first_batch: 1024,
+        gives_up: true,
+        poses_per_place: 4,
+        twin_likeness: 0.8,
+        retry_below_cut: 0.15,
+        retry_distance: 1.5,
+        unspoilt: 0.95,
+        most_retried: 96,
+    };
+
+    pub const EXHAUSTIVE: Self = Self {
+        uses_pyramid: false,
+        margin: 0.1,
+        gives_up: false,
+        poses_per_place: usize::MAX,
+        retry_below_cut: 0.0,
+        most_retried: 0,
+        ..Self::USUAL
+    };
+
+    pub fn rim_step_on(&self, level: usize) -> f32 {
+        if level == 0 { 1.0 } else { self.rim_step }
+    }
+}
