@@ -1,5 +1,5 @@
-// network.wgsl for one channel of bytes in rows of whole vectors. A thread takes 16 samples across with one load a
-// row, and folds its two neighbouring columns once, so nothing branches at the edges.
+// network.wgsl for one channel of bytes. A thread takes 16 samples across with one load a row, and folds its
+// neighbouring columns once, so only a row's last vector can branch.
 #include "common/grid.wgsl"
 #include "rank/source.wgsl"
 #set reach = side // 2
@@ -25,13 +25,29 @@ fn main(thread: Thread) {
 #for r in range(rows + side - 1)
     let row{{ r }} = fold(i32(p.origin.y + at.y) + {{ r - reach }}, p.source_size.y);
     let start{{ r }} = (select(row{{ r }}, 0u, is_outside(row{{ r }})) * p.source_pitch + first / 4u) / 4u;
-    let words{{ r }} = select(vectors[start{{ r }}], vec4u(p.constant), is_outside(row{{ r }}));
-#for tap in range(16 + 2 * reach)
-#if tap < reach or tap >= 16 + reach
+    var words{{ r }} = select(vectors[start{{ r }}], vec4u(p.constant), is_outside(row{{ r }}));
+#for tap in range(16 + 2 * reach) if tap < reach or tap >= 16 + reach
     let key{{ r }}_{{ tap }} = key_in(sample_at(row{{ r }}, column{{ tap }}, 0u), 0u);
-#else
-    let key{{ r }}_{{ tap }} = key_in(words{{ r }}[{{ (tap - reach) // 4 }}], {{ (tap - reach) % 4 }}u);
+#endfor
+#endfor
+#if is_ragged
+    // The border goes into the padding of the row's last vector.
+    if first + 16u > p.source_size.x {
+#for beyond in range(reach)
+        {
+            let place = p.source_size.x - first + {{ beyond }}u;
+            let column = fold(i32(first + place), p.source_size.x);
+            let mask = select(vec4u(), vec4u(0xffu << (place % 4u * 8u)), vec4u(0, 1, 2, 3) == vec4u(place / 4u));
+#for r in range(rows + side - 1)
+            words{{ r }} = (words{{ r }} & ~mask) | (vec4u(sample_at(row{{ r }}, column, 0u) * 0x01010101u) & mask);
+#endfor
+        }
+#endfor
+    }
 #endif
+#for r in range(rows + side - 1)
+#for tap in range(16)
+    let key{{ r }}_{{ tap + reach }} = key_in(words{{ r }}[{{ tap // 4 }}], {{ tap % 4 }}u);
 #endfor
 #endfor
     // Columns are sorted first, since the run is wider than it is tall. The networks are made for that order.

@@ -15,7 +15,7 @@ use crate::gpu::{GpuImage, Job};
 use crate::matches::Corrections;
 use crate::ops::align::{Alignment, Anchor};
 use crate::ops::matching::learn::{self, Model, Place, Syllabus};
-use crate::ops::matching::{self, Example, Listing, MeanLimit, Scores, Template};
+use crate::ops::matching::{self, Aim, Example, Listing, MeanLimit, Outlook, Scores, Template};
 use crate::ops::orbital::{self, OrbitalSet, Show, Slice};
 use crate::ops::projection::Projection;
 use crate::ops::{copy, filter, math, stats};
@@ -58,8 +58,8 @@ pub enum Operation {
     },
     /// Takes a template's image and perhaps a mask.
     Prepare,
-    /// Takes the scene and the prepared templates.
-    Score(MatchSettings),
+    /// Takes the scene, the prepared templates, and perhaps the scores that it replaces.
+    Score(MatchSettings, Hint),
     /// Takes the picture whose background is learned, and then each example's.
     Study {
         places: Vec<Place>,
@@ -95,6 +95,16 @@ pub enum Operation {
     Reduce(u32),
     /// A step that cannot be run as written.
     Fail(Error),
+}
+
+/// What scores will first be listed for. It changes no result, so it tells no two operations apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Hint(pub Option<Aim>);
+
+impl PartialEq for Hint {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// Leaves out what is slow to hash or has floats in it.
@@ -147,7 +157,7 @@ impl Operation {
             Self::Filter(settings) if !settings.op.is_linear() => {
                 FilterPath::VARIANTS.iter().map(|path| path.name()).collect()
             }
-            Self::Score(_) | Self::Apply { .. } => MatchPath::VARIANTS.iter().map(|path| path.name()).collect(),
+            Self::Score(..) | Self::Apply { .. } => MatchPath::VARIANTS.iter().map(|path| path.name()).collect(),
             _ => Vec::new(),
         }
     }
@@ -221,11 +231,7 @@ impl Operation {
                 Value::Pixels(crate::ops::view::reduced(job, inputs[0].image()?, reduction, side).await?)
             }
             Self::Prepare => prepare(inputs)?,
-            Self::Score(settings) => {
-                let templates = inputs[1..].iter().map(|input| input.template().map(Arc::as_ref));
-                let templates: Vec<_> = templates.collect::<Result<_>>()?;
-                scored(matching::score(job, inputs[0].image()?, &templates, &settings).await?, facts)
-            }
+            Self::Score(settings, Hint(aim)) => scored(score(job, inputs, &settings, aim).await?, facts),
             Self::Study { places, is_grey } => {
                 let examples = inputs[1..].iter().zip(places).map(|(picture, place)| Ok((picture.image()?, place)));
                 let study =
@@ -310,6 +316,15 @@ fn prepare(inputs: &[Value]) -> Result<Value> {
     }
     let mask = inputs.get(1).map(Value::image).transpose()?;
     Ok(Value::Template(Arc::new(Template::new(inputs[0].image()?.clone(), mask.cloned()))))
+}
+
+async fn score(job: &mut Job, inputs: &[Value], settings: &MatchSettings, aim: Option<Aim>) -> Result<Scores> {
+    let (earlier, inputs) = match inputs {
+        [inputs @ .., Value::Scores(earlier)] => (Some(earlier.as_ref()), inputs),
+        _ => (None, inputs),
+    };
+    let templates: Vec<_> = inputs[1..].iter().map(|input| input.template().map(Arc::as_ref)).collect::<Result<_>>()?;
+    matching::score(job, inputs[0].image()?, &templates, settings, Outlook { earlier, aim }).await
 }
 
 fn scored(scores: Scores, facts: &mut Facts) -> Value {

@@ -18,6 +18,7 @@ use super::request::{Handle, Priority};
 use super::value::{Facts, Value};
 use crate::error::Setback;
 use crate::gpu::{Job, Monitor};
+use crate::ops::matching::Scores;
 use crate::{Error, ErrorKind, Gpu, Result};
 
 struct Running {
@@ -40,6 +41,8 @@ pub struct Engine {
     /// An operation that more urgent work has overtaken waits here, with its progress.
     started: HashMap<NodeId, Running>,
     errands: Vec<LocalBoxFuture<'static, ()>>,
+    /// The scores that went on show last. The next on the same scene take over their work on it.
+    shown_scores: Weak<Scores>,
     pub times_each_pass: bool,
     /// Whether each image's facts have its range.
     pub measures_ranges: bool,
@@ -59,6 +62,7 @@ impl Engine {
             cache: Cache::new(bytes),
             started: HashMap::new(),
             errands: Vec::new(),
+            shown_scores: Weak::new(),
             times_each_pass: false,
             measures_ranges: false,
         }
@@ -101,6 +105,7 @@ impl Engine {
 
     /// Forgets every result but those of the sources, so that what is requested runs again.
     pub fn forget(&mut self) {
+        self.shown_scores = Weak::new();
         for node in self.handle.0.nodes.borrow().all().filter(|node| !node.operation.is_source()) {
             node.forget();
         }
@@ -130,7 +135,7 @@ impl Engine {
         let Some((node, priority)) = self.agenda.next().filter(|(_, priority)| *priority <= least) else {
             return Turn::Idle;
         };
-        let mut running = self.started.remove(&node.id).unwrap_or_else(|| self.start(&node));
+        let mut running = self.started.remove(&node.id).unwrap_or_else(|| self.start(&node, priority));
         let Poll::Ready(result) = running.work.poll_unpin(context) else {
             self.started.insert(node.id, running);
             return Turn::Waiting;
@@ -138,6 +143,9 @@ impl Engine {
         drop(running);
         if result.as_ref().err().and_then(Error::setback).is_some_and(|setback| self.gets_past(setback)) {
             return Turn::Moved;
+        }
+        if let (Ok((Value::Scores(scores), _)), Priority::Shown) = (&result, priority) {
+            self.shown_scores = Rc::downgrade(scores);
         }
         node.decoded.take();
         node.finish(result);
@@ -160,6 +168,7 @@ impl Engine {
         }
         // The images so far are held in the larger bands.
         self.started.clear();
+        self.shown_scores = Weak::new();
         let nodes: Vec<_> = self.handle.0.nodes.borrow().all().collect();
         for node in nodes.iter().filter(|node| matches!(node.result(), Some(Ok(value)) if value.bytes() > 0)) {
             node.evict();
@@ -177,9 +186,11 @@ impl Engine {
         self.cache.trim(&self.agenda);
     }
 
-    fn start(&self, node: &Rc<Node>) -> Running {
+    fn start(&self, node: &Rc<Node>, priority: Priority) -> Running {
         let input = |input: &Rc<Node>| input.result().expect("the agenda runs inputs first, and keeps their values");
-        let inputs: Result<Vec<_>> = node.inputs.iter().map(input).collect();
+        let replaces = priority == Priority::Shown && matches!(node.operation, Operation::Score(..));
+        let earlier = self.shown_scores.upgrade().filter(|_| replaces).map(|scores| Ok(Value::Scores(scores)));
+        let inputs: Result<Vec<_>> = node.inputs.iter().map(input).chain(earlier).collect();
         // One bad picture must not fail all that would have followed its standard.
         let can_go_on = |error: &Error| {
             node.operation == Operation::Standard && !matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled)

@@ -3,7 +3,6 @@
 //! Metal reports a failed command buffer as finished, and wgpu gives each compute pass, and what lies between two, a
 //! command buffer of its own. So each such run of commands ends by stamping the submission's number.
 
-use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -32,13 +31,13 @@ struct Uniforms {
 }
 
 impl Uniforms {
-    fn add(&mut self, launch: &Launch, kernel: &Kernel) -> Result<Range<u64>> {
+    /// Returns where they start.
+    fn add(&mut self, launch: &Launch, kernel: &Kernel) -> Result<u32> {
         self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
-        let start = self.bytes.len() as u64;
+        let start = self.bytes.len() as u32;
         let params = [&launch.params[..], &[("first_group", launch.groups.origin().into())]].concat();
         kernel.interface.write_params(&params, &mut self.bytes).map_err(|name| not_given(launch, name))?;
-        self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
-        Ok(start..self.bytes.len() as u64)
+        Ok(start)
     }
 }
 
@@ -101,9 +100,9 @@ pub fn encode(
         let stamp = stamp(gpu, &stamps, place, number);
         let launches = run.iter().filter_map(Command::launch).zip(&mut own_kernels);
         for (launch, kernel) in launches.chain([(&stamp, stamp_kernel)]) {
-            let params = uniforms.add(launch, kernel)?;
+            let offset = uniforms.add(launch, kernel)?;
             pass.set_pipeline(&kernel.pipeline);
-            pass.set_bind_group(0, &bind_group(gpu, launch, kernel, &uniform_raw, params)?, &[]);
+            pass.set_bind_group(0, &bind_group(gpu, launch, kernel, &uniform_raw)?, &[offset]);
             pass.dispatch_workgroups(launch.groups.width, launch.groups.height, launch.layers);
         }
     }
@@ -182,25 +181,11 @@ fn not_given(launch: &Launch, name: &str) -> Error {
     Error::gpu(format!("the pass `{label}` was given no `{name}` of the type that it declares. Please report this."))
 }
 
-fn bind_group(
-    gpu: &Gpu,
-    launch: &Launch,
-    kernel: &Kernel,
-    uniforms: &wgpu::Buffer,
-    range: Range<u64>,
-) -> Result<wgpu::BindGroup> {
-    let mut storage = Vec::new();
+fn bind_group(gpu: &Gpu, launch: &Launch, kernel: &Kernel, uniforms: &wgpu::Buffer) -> Result<wgpu::BindGroup> {
+    let mut buffers = vec![uniforms.clone()];
     for variable in &kernel.interface.storage {
         let given = launch.buffers.iter().find(|(name, _)| *name == variable.name);
-        storage.push((variable.binding, given.ok_or_else(|| not_given(launch, &variable.name))?.1.raw()));
+        buffers.push(given.ok_or_else(|| not_given(launch, &variable.name))?.1.raw());
     }
-    let size = NonZeroU64::new(range.end - range.start);
-    let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms, offset: range.start, size });
-    let resources = storage.iter().map(|(binding, raw)| (*binding, raw.as_entire_binding())).chain([(0, params)]);
-    let entries: Vec<_> = resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-    Ok(gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout: &kernel.layout,
-        entries: &entries,
-    }))
+    Ok(gpu.shared.pool.bind_group(kernel, buffers))
 }

@@ -54,13 +54,23 @@ impl GpuImage {
         Self::allocate(job, layout, Job::zeroed_buffer)
     }
 
-    pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
+    /// An image for [`Self::write`] to fill.
+    pub fn blank(job: &mut Job, layout: Layout) -> Result<Self> {
         job.gpu().check_alive()?;
-        let layout = image.layout();
-        let mut resident = Self::allocate(job, layout, |job, bytes| job.gpu().shared.pool.take(bytes))?;
-        let pitch = Self::pitch_of(layout);
-        for (index, (chunk, rows)) in resident.transfers().enumerate() {
-            if index > 0 {
+        Self::allocate(job, layout, |job, bytes| job.gpu().shared.pool.take(bytes))
+    }
+
+    pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
+        let resident = Self::blank(job, image.layout())?;
+        resident.write(job, 0, image).await?;
+        Ok(Self { host: Some(image.clone()), ..resident })
+    }
+
+    /// Fills the rows from `top` down with those of `image`.
+    pub async fn write(&self, job: &mut Job, top: u32, image: &Image) -> Result<()> {
+        let (layout, pitch) = (self.layout, Self::pitch_of(self.layout));
+        for (chunk, rows) in self.transfers(top..top + image.height()) {
+            if rows.start > 0 {
                 // Waits for the previous part, which frees its staging buffer.
                 job.read::<u32>(&chunk.buffer, 1).await?;
             }
@@ -71,11 +81,10 @@ impl GpuImage {
             job.gpu().check_alive()?;
             let mut staging = staging.ok_or_else(|| Error::gpu("the GPU refused an upload. Use a smaller image."))?;
             for (start, y) in (0..).step_by(pitch as usize).zip(rows) {
-                staging.slice(start..start + layout.row_bytes()).copy_from_slice(image.row(y));
+                staging.slice(start..start + layout.row_bytes()).copy_from_slice(image.row(y - top));
             }
         }
-        resident.host = Some(image.clone());
-        Ok(resident)
+        Ok(())
     }
 
     pub async fn download(&self, job: &mut Job) -> Result<Image> {
@@ -84,7 +93,7 @@ impl GpuImage {
         }
         let mut image = Image::zeroed(self.layout)?;
         let (pitch, row_bytes) = (Self::pitch_of(self.layout), self.layout.row_bytes());
-        for (chunk, rows) in self.transfers() {
+        for (chunk, rows) in self.transfers(0..self.layout.height) {
             let offset = u64::from(rows.start - chunk.rows.start) * pitch;
             let index = job.request(&chunk.buffer, offset, rows.len() as u64 * pitch);
             let padded = job.run().await?.swap_remove(index);
@@ -96,10 +105,10 @@ impl GpuImage {
         Ok(image)
     }
 
-    fn transfers(&self) -> impl Iterator<Item = (&Band, Range<u32>)> {
+    fn transfers(&self, rows: Range<u32>) -> impl Iterator<Item = (&Band, Range<u32>)> {
         let step = (TRANSFER_BYTES / Self::pitch_of(self.layout)).max(1) as u32;
-        self.chunks.iter().flat_map(move |chunk| {
-            chunk.rows.clone().step_by(step as usize).map(move |y| (chunk, y..chunk.rows.end.min(y + step)))
+        self.chunks_over(rows).flat_map(move |(chunk, part)| {
+            part.clone().step_by(step as usize).map(move |y| (chunk, y..part.end.min(y + step)))
         })
     }
 

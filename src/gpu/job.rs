@@ -81,6 +81,12 @@ impl Job {
         self.timing.total
     }
 
+    /// For work that the host does in the device's place.
+    pub fn count_time(&mut self, label: &'static str, time: std::time::Duration) {
+        self.timing.add_pass(label, time);
+        self.timing.total += time;
+    }
+
     /// The time of everything run since the last call.
     pub fn take_timing(&mut self) -> Timing {
         std::mem::take(&mut self.timing)

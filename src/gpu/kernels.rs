@@ -1,12 +1,13 @@
 //! Pipelines, compiled on first use and off the calling thread.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::Shared;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use wgpu::naga;
 
 use super::dispatch::Variant;
@@ -24,11 +25,23 @@ pub struct Kernel {
     pub interface: Interface,
 }
 
+impl Kernel {
+    /// `buffers` are that of the parameters, and then the storage in the interface's order.
+    pub fn bind(&self, device: &wgpu::Device, buffers: &[wgpu::Buffer]) -> wgpu::BindGroup {
+        let size = NonZeroU64::new(self.interface.params_bytes.max(1).next_multiple_of(16) as u64);
+        let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffers[0], offset: 0, size });
+        let storage = self.interface.storage.iter().zip(&buffers[1..]);
+        let resources = storage.map(|(variable, raw)| (variable.binding, raw.as_entire_binding())).chain([(0, params)]);
+        let entries: Vec<_> = resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries })
+    }
+}
+
 pub type PendingKernel = Shared<Pending<Arc<Kernel>>>;
 
 #[derive(Default)]
 struct Cache {
-    kernels: HashMap<Variant, (PendingKernel, u64)>,
+    kernels: FxHashMap<Variant, (PendingKernel, u64)>,
     clock: u64,
     #[cfg(feature = "testing")]
     creations: u64,

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -17,6 +18,7 @@ pub struct Paths {
     faults: Mutex<HashMap<&'static str, &'static str>>,
     checked: Mutex<HashSet<u64>>,
     times: Mutex<HashMap<u64, Duration>>,
+    places: AtomicU32,
 }
 
 fn key(of: impl Hash) -> u64 {
@@ -53,6 +55,15 @@ impl Paths {
     /// The least time that this case has taken.
     pub fn time(&self, case: impl Hash) -> Option<Duration> {
         self.times.lock().get(&key(case)).copied()
+    }
+
+    /// How many of its best peaks the last match needed to have measured.
+    pub fn expected_places(&self) -> u32 {
+        self.places.load(Ordering::Relaxed)
+    }
+
+    pub fn note_places(&self, count: u32) {
+        self.places.store(count, Ordering::Relaxed);
     }
 
     pub fn note_time(&self, case: impl Hash, time: Duration) {

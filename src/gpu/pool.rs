@@ -1,17 +1,19 @@
 //! Buffers, reused by size class. One that finds no room is lent all the same, and `paging` makes room when it is used.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usages;
 
+use super::kernels::Kernel;
 use super::slot::{Place, Slot};
 use crate::error::Setback;
 use crate::{Error, Result};
 
 /// A spare buffer is freed after this many rounds of work without use.
 const ROUNDS_KEPT: u64 = 8;
+const BIND_GROUPS_KEPT: usize = 1024;
 
 /// Only `Storage` counts as the GPU's memory. Readbacks lie in the host's, and the others are tiny.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +35,9 @@ struct Spare {
 struct Stock {
     spares: Vec<Spare>,
     /// The storage buffers that are lent, by address.
-    lent: HashMap<usize, Weak<Lease>>,
+    lent: FxHashMap<usize, Weak<Lease>>,
+    /// They keep their buffers alive, so they go whenever any buffer does.
+    bind_groups: FxHashMap<(wgpu::BindGroupLayout, Vec<wgpu::Buffer>), wgpu::BindGroup>,
     bytes: u64,
     /// What buffers should stay within, once memory has been short.
     room: Option<u64>,
@@ -164,8 +168,9 @@ impl Pool {
     fn obtain(&self, size: u64, usage: Usage, limit: Option<u64>) -> Option<wgpu::Buffer> {
         let mut stock = self.stock.lock();
         let fits = |spare: &Spare| spare.usage == usage && (size..=size + size / 2).contains(&spare.raw.size());
-        let candidates = stock.spares.iter().enumerate().rev().filter(|(_, spare)| fits(spare));
-        if let Some((tightest, _)) = candidates.min_by_key(|(_, spare)| spare.raw.size()) {
+        let candidates = stock.spares.iter().enumerate().filter(|(_, spare)| fits(spare));
+        // A fixed order gives repeated work the same buffers, and so the same bind groups.
+        if let Some((tightest, _)) = candidates.min_by_key(|&(_, spare)| (spare.raw.size(), &spare.raw)) {
             return Some(stock.spares.remove(tightest).raw);
         }
         let counted = if usage == Usage::Storage { size } else { 0 };
@@ -197,6 +202,17 @@ impl Pool {
         let raw =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         pollster::block_on(scope.pop()).is_none().then_some(raw)
+    }
+
+    /// What [`Kernel::bind`] gives, or has given before.
+    #[expect(clippy::mutable_key_type, reason = "wgpu hashes its handles by identity")]
+    pub fn bind_group(&self, kernel: &Kernel, buffers: Vec<wgpu::Buffer>) -> wgpu::BindGroup {
+        let known = &mut self.stock.lock().bind_groups;
+        if known.len() == BIND_GROUPS_KEPT {
+            known.clear();
+        }
+        let group = known.entry((kernel.layout.clone(), buffers));
+        group.or_insert_with_key(|(_, buffers)| kernel.bind(&self.device, buffers)).clone()
     }
 
     /// The buffer on the device that has gone unused for longest, if it was last used before `now`.
@@ -256,6 +272,9 @@ impl Stock {
     }
 
     fn free(&mut self, unwanted: impl Fn(&Spare) -> bool) {
+        if self.spares.iter().any(&unwanted) {
+            self.bind_groups.clear();
+        }
         let freed = self.spares.extract_if(.., |spare| unwanted(spare));
         self.bytes -= freed.filter(|spare| spare.usage == Usage::Storage).map(|spare| spare.raw.size()).sum::<u64>();
     }

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use super::Gpu;
 use crate::Result;
 
-/// A sleep overruns by some 60 µs, so on a real GPU submissions as short as this are waited for awake.
-const SPIN: Duration = Duration::from_micros(400);
+/// A sleep overruns by some 60 µs, so on a real GPU a submission as short as a whole 4K match is waited for awake.
+const SPIN: Duration = Duration::from_millis(1);
 const LONGEST_NAP: Duration = Duration::from_micros(500);
 /// How soon a blocking call notices that it was cancelled.
 const SLICE: Duration = Duration::from_millis(20);
@@ -85,7 +85,7 @@ mod tests {
                 age += nap(age, is_software) + asking;
                 awake += asking;
             }
-            assert!(awake < submission / 50, "{awake:?}");
+            assert!(awake < SPIN + submission / 150, "{awake:?}");
         }
     }
 }

@@ -81,6 +81,14 @@ impl Sweep {
         });
     }
 
+    /// A map so large that the floor for its peaks is estimated from a sample.
+    fn large_map(&mut self) {
+        self.run(async |job| {
+            let (scene, image) = (picture(job, [1200, 1000, 1], U8).await?, picture(job, [9, 3, 1], U8).await?);
+            matching::rehearse(job, &scene, &[&Template::new(image, None)], &MatchSettings::default()).await
+        });
+    }
+
     fn poses(&mut self, sample: SampleType, channels: u32) {
         self.run(async |job| {
             let scene = picture(job, [200, 150, channels], sample).await?;
@@ -222,6 +230,7 @@ fn sweep() -> Seen {
         sweep.orbitals(representation, 2);
     }
     sweep.pairs();
+    sweep.large_map();
     // An image in bands is gathered with its halo.
     sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);

@@ -16,7 +16,8 @@ pub async fn ranks(job: &mut Job, path: FilterPath) -> Result<f64> {
         // Rows of whole vectors have a kernel of their own.
         FilterPath::Network => (FilterOp::Median, [(U8, [48, 21, 1], 3), (U16, [37, 21, 3], 3)]),
         FilterPath::Extrema => (FilterOp::Min, [(U8, [45, 31, 3], 9), (F32, [37, 21, 1], 7)]),
-        // So have footprints that outgrow a thread's registers.
+        FilterPath::Histogram => (FilterOp::Median, [(U8, [45, 31, 3], 7), (U8, [23, 17, 1], 35)]),
+        // Footprints that outgrow a thread's registers have a kernel of their own.
         _ => (FilterOp::Median, [(U8, [45, 31, 1], 7), (U16, [23, 17, 1], 35)]),
     };
     let mut errors = Vec::new();

@@ -1,6 +1,6 @@
 //! Rank filters against a plain sort, on every path.
 
-use matchlight::FilterPath::{Auto, BitPlanes, Extrema, Network};
+use matchlight::FilterPath::{Auto, BitPlanes, Extrema, Histogram, Network};
 use matchlight::SampleType::{F32, F64, I8, I16, I32, U8, U16, U32};
 use matchlight::{Border, FilterOp, FilterPath, FilterSettings, Gpu, Image, Shape};
 use strum::VariantArray;
@@ -61,6 +61,28 @@ fn every_type_and_channel_count_on_every_path() {
 }
 
 #[test]
+fn histograms_of_every_channel_count_rank_and_border() {
+    for (channels, percentile) in (1..=4).zip([0.0, 30.0, 50.0, 100.0]) {
+        for border in BORDERS {
+            check(gpu(), &noise(U8, [37, 21, channels], 1), &settings(Shape::Disk, 7, percentile, border, Histogram));
+        }
+    }
+    // This takes two bands.
+    check(gpu(), &noise(U8, [600, 1300, 1], 2), &settings(Shape::Box, 255, 41.0, Border::Mirror, Histogram));
+    let deep = gpu().filter(&noise(U16, [9, 9, 1], 1), &settings(Shape::Box, 7, 50.0, Border::Wrap, Histogram));
+    assert!(deep.unwrap_err().to_string().contains("needs a u8 image"));
+}
+
+#[test]
+fn a_row_of_bytes_may_end_anywhere_in_a_vector() {
+    for (width, border) in (1..=33).zip(BORDERS.into_iter().cycle()) {
+        let source = noise(U8, [width, 7, 1], 1);
+        check(gpu(), &source, &settings(Shape::Box, 3, 50.0, border, Network));
+        check(gpu(), &source, &settings(Shape::Box, 5, f64::from(width % 2 * 100), border, Network));
+    }
+}
+
+#[test]
 fn every_small_shape_and_rank_by_network() {
     // Few levels make many ties, and exercise a network as all zeros and ones would.
     let dots = noise(U8, [131, 67, 1], 1);
@@ -83,10 +105,11 @@ fn sizes_up_to_the_limit() {
         Shape::VARIANTS.iter().flat_map(|shape| [1, 3, 7, 15, 17, 31, 33, 65].map(|size| (shape, size)))
     {
         check(gpu(), &source, &settings(shape, size, 50.0, Border::Reflect, BitPlanes));
+        check(gpu(), &source, &settings(shape, size, 50.0, Border::Reflect, Histogram));
         check(gpu(), &source, &settings(shape, size, 0.0, Border::Reflect, Extrema));
     }
     for source in [noise(U8, [19, 7, 1], 2), noise(F32, [7, 5, 2], 2)] {
-        check(gpu(), &source, &settings(Shape::Box, 255, 41.0, Border::Wrap, Auto));
+        check(gpu(), &source, &settings(Shape::Box, 255, 41.0, Border::Wrap, BitPlanes));
     }
     check(gpu(), &noise(U16, [300, 280, 1], 3), &settings(Shape::Disk, 255, 100.0, Border::Mirror, Auto));
 }
@@ -97,9 +120,13 @@ fn footprints_wider_than_the_image_fold_under_every_border() {
         BORDERS.into_iter().flat_map(|border| [[1, 1], [1, 4], [2, 3], [5, 2], [16, 1]].map(|size| (border, size)))
     {
         let source = noise(U8, [width, height, 1], 1);
-        for (size, percentile, path) in
-            [(5, 50.0, Network), (11, 0.0, Extrema), (11, 50.0, BitPlanes), (41, 70.0, BitPlanes)]
-        {
+        for (size, percentile, path) in [
+            (5, 50.0, Network),
+            (11, 0.0, Extrema),
+            (11, 50.0, BitPlanes),
+            (41, 70.0, BitPlanes),
+            (41, 70.0, Histogram),
+        ] {
             check(gpu(), &source, &settings(Shape::Box, size, percentile, border, path));
         }
     }
@@ -117,7 +144,8 @@ fn floats_keep_their_total_order() {
 
 #[test]
 fn custom_footprints_are_not_mirrored() {
-    let (source, mut random) = (noise(I16, [50, 40, 2], 1), fastrand::Rng::with_seed(2));
+    let (deep, bytes) = (noise(I16, [50, 40, 2], 1), noise(U8, [50, 40, 2], 1));
+    let mut random = fastrand::Rng::with_seed(2);
     for [width, height] in [[3, 1], [5, 3], [1, 9], [21, 7], [45, 35]] {
         let footprint = image(U8, [width, height, 1], |x, y, _| {
             f64::from((x, y) == (0, 0) || ((x, y) != (width / 2, height / 2) && random.bool()))
@@ -127,11 +155,13 @@ fn custom_footprints_are_not_mirrored() {
             .filter(|&(x, y)| footprint.value(x, y, 0) != 0.0);
         let offsets: Vec<_> =
             cells.map(|(x, y)| (i64::from(x) - i64::from(width / 2), i64::from(y) - i64::from(height / 2))).collect();
-        for percentile in [0.0, 50.0] {
-            let settings = settings(Shape::Box, 3, percentile, Border::Constant(-7.0), Auto);
+        for (source, percentile, beyond, path) in
+            [(&deep, 0.0, -7.0, Auto), (&deep, 50.0, -7.0, Auto), (&bytes, 50.0, 7.0, Histogram)]
+        {
+            let settings = settings(Shape::Box, 3, percentile, Border::Constant(beyond), path);
             assert_sorted(
-                &gpu().filter_with_footprint(&source, &footprint, &settings).unwrap(),
-                &source,
+                &gpu().filter_with_footprint(source, &footprint, &settings).unwrap(),
+                source,
                 &offsets,
                 &settings,
             );

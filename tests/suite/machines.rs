@@ -20,11 +20,12 @@ fn device(words: &str) -> (&str, &str) {
 fn a_submission_that_did_not_run_is_never_taken_for_a_result() {
     let (coins, settings) = (coins(), MatchSettings::default());
     // The conversion of this one is sent without a wait.
-    let template = gpu().math("f32(a) / 255", &[("a", &coins.crop(Rect::new(80, 37, 9, 9)).unwrap())]).unwrap();
-    let scene = gpu().math("u16(a * 257)", &[("a", &coins.crop(Rect::new(60, 20, 50, 40)).unwrap())]).unwrap();
-    for omission in [Omission::Everything, Omission::Passes] {
+    let template = gpu().math("u16(a * 257)", &[("a", &coins.crop(Rect::new(80, 37, 9, 9)).unwrap())]).unwrap();
+    let scene = gpu().math("f32(a) / 255", &[("a", &coins.crop(Rect::new(60, 20, 50, 40)).unwrap())]).unwrap();
+    let omissions = [Omission::Everything, Omission::Passes];
+    for (kind, omission) in ["", "hardware"].into_iter().flat_map(|kind| omissions.map(|omission| (kind, omission))) {
         let is_refused = |spared: &u32| {
-            let host = disguised("");
+            let host = disguised(kind);
             let search =
                 || host.gpu.find(&template, &template, &settings).and(host.gpu.find(&scene, &template, &settings));
             // This leaves the right answer in the pool's buffers.
@@ -38,7 +39,9 @@ fn a_submission_that_did_not_run_is_never_taken_for_a_result() {
             assert!((0..99).any(|_| search().is_err()));
             false
         };
-        assert!((0..99).take_while(is_refused).count() >= 6, "{omission:?}");
+        // There is one for the conversion, and at least one for each search.
+        let refused = (0..99).take_while(is_refused).count();
+        assert!(refused >= 3, "{kind} {omission:?}: {refused}");
     }
 }
 
@@ -53,7 +56,8 @@ fn a_path_that_fails_gives_way_to_the_next_with_a_note() {
         ("idle=fft/columns.wgsl,broken=packed.wgsl", COIN, "the fft path gave a wrong result"),
         ("broken=fft/", "match coins.png --template-box 182,102,48,46 --learn", "the fft path did not compile"),
     ] {
-        let (usual, other) = (folder.run(line).succeeds(), run_on(&folder, device(fault), line).succeeds());
+        let (usual, other) =
+            (folder.run(line).succeeds(), run_on(&folder, device(&format!("hardware,{fault}")), line).succeeds());
         assert!(other.stderr.contains(words) && !usual.stderr.contains("path"), "{fault}: {other:?}");
         assert_eq!(column(&other.stdout, "x"), column(&usual.stdout, "x"), "{fault}");
     }
@@ -69,7 +73,7 @@ fn a_path_that_fails_gives_way_to_the_next_with_a_note() {
 fn a_path_that_fails_with_no_other_left_is_an_error() {
     let folder = Folder::new();
     run_on(&folder, device("idle=packed.wgsl"), &format!("{COIN} --path packed")).fails_with(&["packed", "selftest"]);
-    run_on(&folder, device("idle=rank/select"), "filter coins.png --op median --size 9 -o out.png")
+    run_on(&folder, device("hardware,idle=rank/select"), "filter coins.png --op median --size 9 -o out.png")
         .fails_with(&["bitplanes"]);
 }
 
@@ -87,7 +91,7 @@ fn the_selftest_has_a_row_for_each_path_and_fails_for_any() {
     let faulty = run_on(&folder, device("broken=direct.wgsl,idle=pose/refine,idle=extrema"), "selftest");
     assert_eq!((faulty.status, rows(&faulty, "FAIL")), (2, ["direct", "pyramid", "extrema"].map(String::from).into()));
     let dead = run_on(&folder, device("minimal,idle=.wgsl"), "selftest");
-    assert_eq!((dead.status, rows(&dead, "pass")), (2, Vec::new()));
+    assert_eq!((dead.status, rows(&dead, "pass")), (2, vec!["histogram".to_owned()]));
 }
 
 #[test]

@@ -47,10 +47,6 @@ struct Params {
 #else
 #include "matching/correlate/levels.wgsl"
 #endif
-#if weighted
-// With v = I − centre: Σm²v² over all channels, then Σuv and Σm²v for each.
-@group(0) @binding(4) var<storage> moments: array<f32>;
-#endif
 
 alias Windows = array<Entry, {{ channels }}>;
 
@@ -107,10 +103,6 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     // What the means add to Σm²IT, Σm²I² and Σm²(I − T)².
     var of_means = vec3f();
     var is_missing = false;
-    #if weighted
-    let moment = at.y * p.sums_pitch + at.x;
-    var weighted_spread = moments[moment];
-    #endif
     #for channel in range(channels)
     {
         let window = windows[{{ channel }}];
@@ -121,16 +113,8 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
         let per_cell = p.per_cell[{{ channel }}];
         let centred = centre(window, p.counts[{{ channel }}], per_cell);
         spread += centred.spread;
-        var whole = f32(centred.mean);
-        var part = f32(centred.residual) * per_cell;
-        #if weighted
-        let mean = moments[{{ 1 + 2 * channel }}u * p.sums_plane + moment] / max(own.mean_weight, 1e-30);
-        weighted_spread -= mean * (2.0 * moments[{{ 2 + 2 * channel }}u * p.sums_plane + moment] - mean * own.square_weight);
-        if centred.spread > 0.0 {
-            whole = levels.centre;
-            part = mean;
-        }
-        #endif
+        let whole = f32(centred.mean);
+        let part = f32(centred.residual) * per_cell;
         if !is_centred() {
             let a = levels.zero + (whole + part) * levels.step;
             let gap = fma(whole, levels.step, levels.zero - own.pivot) + fma(part, levels.step, -own.shift);
@@ -139,9 +123,6 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     }
     #endfor
     let is_flat = spread <= 0.0;
-    #if weighted
-    spread = max(weighted_spread, 0.0);
-    #endif
     spread = select(spread * levels.step * levels.step, 0.0, is_flat);
     let correlation = select(correlated * levels.step, 0.0, is_flat);
 
@@ -151,11 +132,11 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     var numerator = correlation + of_means.x;
     if is_squared_difference() {
         numerator = spread + constants.spread - 2.0 * correlation + of_means.z;
-        let noise = 2e-7 * sqrt(loudest) * sqrt(constants.spread) + 2e-6 * constants.spread {{ "+ 4e-7 * loudest" if weighted else "" }};
+        let noise = 2e-7 * sqrt(loudest) * sqrt(constants.spread) + 2e-6 * constants.spread;
         numerator = select(numerator, 0.0, numerator <= noise && !is_flat);
     }
     // A floor on the energy fades windows too faint to resolve towards zero, where noise could pass for a match.
-    let floor = select({{ "1e-6" if weighted else "1e-10" }} * loudest, 0.0, is_flat);
+    let floor = select(1e-10 * loudest, 0.0, is_flat);
     let energy = max(spread + of_means.y, floor);
     #if factors
     let result = select(0.0, numerator * inverseSqrt(energy), energy > 0.0);

@@ -11,6 +11,7 @@
 #include "matching/correlate/cells.wgsl"
 #from "common/samples.wgsl" import reader
 {{ reader(1, "scene", sample) }}
+// How many there are, and then the places.
 @group(0) @binding(2) var<storage> places: array<vec2i>;
 @group(0) @binding(3) var<storage, read_write> results: array<vec4f>;
 
@@ -68,6 +69,9 @@ fn load_tap(channel: u32, at: vec2u) -> vec4f {
 fn main(thread: Thread) {
     let tile = group_of(thread).x;
     let listed = group_of(thread).y;
+    if listed >= u32(places[0].x) {
+        return;
+    }
     let channel = thread.group.z;
     let origin = vec2u(tile % p.tiles.x, tile / p.tiles.x) * TILE;
     let cells_in_use = min(TILE.y, p.piece.y - origin.y) * TILE.x;
@@ -77,7 +81,7 @@ fn main(thread: Thread) {
     workgroupBarrier();
     for (var index = thread.index; index < PATCH.x * PATCH.y; index += 256u) {
         let offset = vec2u(index % PATCH.x, index / PATCH.x);
-        let at = vec2u(clamp(places[listed] + vec2i(origin + offset) - 2, vec2i(), vec2i(p.scene_size) - 1));
+        let at = vec2u(clamp(places[1u + listed] + vec2i(origin + offset) - 2, vec2i(), vec2i(p.scene_size) - 1));
         samples[offset.y * PATCH_PITCH + offset.x] = scene_at(at.y * p.scene_pitch, at.x * p.channels + channel);
     }
     for (var index = thread.index; index < CELLS; index += 256u) {

@@ -23,6 +23,9 @@ struct Params {
 // The number of peaks, then the bins.
 @group(0) @binding(2) var<storage, read_write> tally: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read_write> peaks: array<vec2u>;
+#if floored
+@group(0) @binding(4) var<storage> floor: u32;
+#endif
 
 // Higher is better, and NaN is lowest of all.
 fn keys_of(quad: u32, y: u32) -> vec4u {
@@ -52,8 +55,8 @@ fn row_at(quad: u32, y: u32) -> Row {
     return row;
 }
 
-fn keep(rank: vec2u) {
-    if less64(rank, p.lowest) || less64(p.highest, rank) {
+fn keep(rank: vec2u, lowest_key: u32) {
+    if rank.y < lowest_key || less64(rank, p.lowest) || less64(p.highest, rank) {
         return;
     }
     let slot = atomicAdd(&tally[0], 1u);
@@ -72,9 +75,10 @@ fn main(thread: Thread) {
     if 4u * at.x >= p.size.x || at.y >= p.rows.y {
         return;
     }
+    let lowest_key = {{ "max(p.lowest.y, floor)" if floored else "p.lowest.y" }};
     var promising = 0u;
     #for r in range(4)
-    promising |= u32(any(keys_of(at.x, min(at.y + {{ r }}u, p.rows.y - 1u)) >= vec4u(p.lowest.y))) << {{ r }}u;
+    promising |= u32(any(keys_of(at.x, min(at.y + {{ r }}u, p.rows.y - 1u)) >= vec4u(lowest_key))) << {{ r }}u;
     #endfor
     for (; promising != 0u; promising &= promising - 1u) {
         let y = at.y + firstTrailingBit(promising);
@@ -88,7 +92,7 @@ fn main(thread: Thread) {
         let later = max(max(below.left, below.middle), max(below.right, here.right));
         #for k in range(4)
         if here.middle[{{ k }}] > earlier[{{ k }}] && here.middle[{{ k }}] >= later[{{ k }}] {
-            keep(vec2u(~(y * p.size.x + 4u * at.x + {{ k }}u), here.middle[{{ k }}]));
+            keep(vec2u(~(y * p.size.x + 4u * at.x + {{ k }}u), here.middle[{{ k }}]), lowest_key);
         }
         #endfor
     }

@@ -1,21 +1,33 @@
-//! `match-SIZE[-rgb]-tW[xH][-TYPE][-mask][-xTEMPLATES][-PATH]`: the correlation coefficient of noise with a piece of itself.
+//! `match-SIZE[-rgb]-tW[xH][-TYPE][-mask][-xTEMPLATES][-mMATCHES][-autocut][-drag][-upload][-PATH]`: the correlation
+//! coefficient of noise with a piece of itself. In a drag, each run has the same scene and a new box. With `upload`,
+//! the wall time starts from pictures in host memory.
 
 use std::time::Instant;
 
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
-use crate::ops::matching::{self, Listing, Template};
+use crate::gpu::{GpuImage, Job, Timing};
+use crate::ops::matching::{self, Listing, Outlook, Scores, Template};
 use crate::pixels::Layout;
-use crate::{Gpu, Image, MatchSettings, Rect, Result, SampleType};
+use crate::{Gpu, Image, MatchSettings, Rect, Result, SampleType, Threshold};
 
 pub const FAMILY: Family = Family { names, prepare };
 const PLACE: (u32, u32) = (200, 100);
+const BOXES_IN_A_DRAG: u32 = 8;
 
 fn names() -> Vec<String> {
     let sizes = ["1080p", "4k", "4k-rgb"].into_iter();
     let plain = sizes.flat_map(|size| [16, 32, 64, 256].map(|side| format!("match-{size}-t{side}")));
     let variants =
         [64, 256].into_iter().flat_map(|side| ["mask", "u16", "f32"].map(|kind| format!("match-4k-t{side}-{kind}")));
-    plain.chain(variants).chain(["match-4k-t64-x16".into()]).collect()
+    let others = [
+        "1080p-t64-autocut",
+        "1080p-t64-drag",
+        "4k-rgb-t64-drag",
+        "4k-t64-x16",
+        "1080p-t64-m100-upload",
+        "4k-rgb-t64-m100-upload",
+    ];
+    plain.chain(variants).chain(others.map(|words| format!("match-{words}"))).collect()
 }
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
@@ -23,12 +35,22 @@ fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
     let sides = words.iter().find_map(|word| word.strip_prefix('t'))?;
     let (width, height) = sides.split_once('x').unwrap_or((sides, sides));
     let cut = Rect::new(PLACE.0, PLACE.1, width.parse().ok()?, height.parse().ok()?);
-    let settings = MatchSettings {
-        path: word(&words).unwrap_or_default(),
-        threshold: crate::Threshold::Score(0.99),
-        ..MatchSettings::default()
-    };
-    Some(case(gpu, name.to_owned(), layout_of(&words)?, cut, words.contains(&"mask"), settings))
+    Some(case(gpu, name.to_owned(), layout_of(&words)?, cut, &words))
+}
+
+/// With the box repeated to its right and below it, so that it is there `count` times.
+fn with_copies(pixels: Image, cut: Rect, count: u32) -> Result<Image> {
+    if count == 1 {
+        return Ok(pixels);
+    }
+    let (pitch, across) = ([cut.width + 16, cut.height + 16], count.isqrt());
+    Image::from_fn(pixels.layout(), |x, y, channel| {
+        let from_first = [x.wrapping_sub(cut.x), y.wrapping_sub(cut.y)];
+        let ([column, row], [right, down]) =
+            ([0, 1].map(|axis| from_first[axis] / pitch[axis]), [0, 1].map(|axis| from_first[axis] % pitch[axis]));
+        let is_copy = column < across && row < count / across && right < cut.width && down < cut.height;
+        if is_copy { pixels.value(cut.x + right, cut.y + down, channel) } else { pixels.value(x, y, channel) }
+    })
 }
 
 fn disk(cut: Rect) -> Result<Image> {
@@ -38,30 +60,64 @@ fn disk(cut: Rect) -> Result<Image> {
     })
 }
 
-fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, is_masked: bool, settings: MatchSettings) -> Result<Case> {
-    let pixels = noise(layout, 1)?;
-    let scene = resident(gpu, &pixels)?;
-    let count = name.split('-').find_map(|word| word.strip_prefix('x')?.parse().ok()).unwrap_or(1);
+fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> Result<Case> {
+    let number = |letter| words.iter().find_map(|word| word.strip_prefix(letter)?.parse().ok()).unwrap_or(1);
+    let (count, copies, is_drag) = (number('x'), number('m'), words.contains(&"drag"));
+    let threshold = if words.contains(&"autocut") { Threshold::Auto } else { Threshold::Default };
+    let settings = MatchSettings { path: word(words).unwrap_or_default(), threshold, ..MatchSettings::default() };
+    let pixels = with_copies(noise(layout, 1)?, cut, copies)?;
     let template = |index: u32| resident(gpu, &pixels.crop(Rect { x: cut.x + index * cut.width, ..cut })?);
-    let templates: Vec<_> = (0..count).map(template).collect::<Result<_>>()?;
-    let mask = is_masked.then(|| resident(gpu, &disk(cut)?)).transpose()?;
-    let gpu = gpu.clone();
+    let templates: Vec<_> = (0..if is_drag { BOXES_IN_A_DRAG } else { count }).map(template).collect::<Result<_>>()?;
+    let mask = words.contains(&"mask").then(|| resident(gpu, &disk(cut)?)).transpose()?;
+    let search = Search { scene: resident(gpu, &pixels)?, mask, settings, uploads: words.contains(&"upload") };
+    let (gpu, mut earlier, mut first) = (gpu.clone(), None, 0);
     Ok(Box::new(move |job| {
         gpu.block_on(async {
-            let started = Instant::now();
-            let prepared: Vec<_> = templates.iter().map(|image| Template::new(image.clone(), mask.clone())).collect();
-            let map = matching::score(job, &scene, &prepared.iter().collect::<Vec<_>>(), &settings).await?;
-            let mut timing = job.take_timing();
-            let matches = matching::list(job, &map, &Listing::plain(&settings, &map), None).await?.matches;
+            first = if is_drag { (first + 1) % BOXES_IN_A_DRAG } else { 0 };
+            let templates = &templates[first as usize..][..count as usize];
+            // The list's passes share the map's submission, so the map is also made alone, for its own time.
+            let alone = Outlook { earlier: earlier.as_ref(), aim: None };
+            search.score(job, templates, alone).await?;
+            let (timing, started) = (job.take_timing(), Instant::now());
+            let outlook = Outlook { earlier: alone.earlier, ..Outlook::before_list(&search.settings, templates.len()) };
+            let scores = search.score(job, templates, outlook).await?;
+            let matches = matching::list(job, &scores, &Listing::plain(&search.settings, &scores), None).await?.matches;
             let wall = started.elapsed();
-            // The passes after the map show in a profile, but not in its time.
-            timing.passes.extend(job.take_timing().passes);
-            match matches.iter().find(|found| found.template == 0 && matches.len() == templates.len()) {
-                Some(best) if (best.x as u32, best.y as u32) == PLACE && best.score > 0.9999 => {
-                    Ok(Run { path: map.path_name(), timing, wall })
-                }
-                other => Err(wrong_answer(&name, format!("{other:?}"))),
+            let run =
+                Run { path: scores.path_name(), timing: Timing { total: timing.total, ..job.take_timing() }, wall };
+            earlier = is_drag.then_some(scores);
+            let place = (cut.x + first * cut.width, cut.y);
+            let own = matches.iter().find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
+            if matches.len() as u32 == count * copies && own.is_some_and(|own| own.score > 0.9999) {
+                Ok(run)
+            } else {
+                Err(wrong_answer(&name, format!("{} matches, and {own:?}", matches.len())))
             }
         })
     }))
+}
+
+struct Search {
+    scene: GpuImage,
+    mask: Option<GpuImage>,
+    settings: MatchSettings,
+    uploads: bool,
+}
+
+impl Search {
+    async fn score(&self, job: &mut Job, images: &[GpuImage], outlook: Outlook<'_>) -> Result<Scores> {
+        let mut templates = Vec::new();
+        for image in images {
+            templates.push(Template::new(self.bring(job, image).await?, self.mask.clone()));
+        }
+        let scene = self.bring(job, &self.scene).await?;
+        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &self.settings, outlook).await
+    }
+
+    async fn bring(&self, job: &mut Job, image: &GpuImage) -> Result<GpuImage> {
+        match image.host().filter(|_| self.uploads) {
+            Some(pixels) => GpuImage::upload(job, pixels).await,
+            None => Ok(image.clone()),
+        }
+    }
 }

@@ -78,7 +78,8 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
     Ok(Box::new(move |job| {
         gpu.block_on(async {
             let started = Instant::now();
-            let scores = matching::score(job, &scene, &[&Template::new(template.clone(), None)], &settings).await?;
+            let template = Template::new(template.clone(), None);
+            let scores = matching::score(job, &scene, &[&template], &settings, matching::Outlook::default()).await?;
             let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None).await?.matches;
             let run = Run { path: scores.path_name(), wall: started.elapsed(), timing: job.take_timing() };
             let is_found = |&[x, y, angle, _]: &[f64; 4]| {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::{Builder, Graph, StepNodes};
 use crate::engine::node::{Node, NodeId};
-use crate::engine::operation::Operation;
+use crate::engine::operation::{Hint, Operation};
 use crate::engine::request::Handle;
 use crate::matches::Mark;
-use crate::ops::matching::{Example, Listing};
+use crate::ops::matching::{Aim, Example, Listing};
 use crate::project::recipe::{Action, MatchStep};
 use crate::{Error, MatchSettings, Result, Threshold};
 
@@ -61,7 +61,9 @@ impl Builder<'_> {
             self.handle.node(Operation::Prepare, std::iter::once(template).chain(mask).collect())
         };
         let inputs = std::iter::once(Rc::clone(scene)).chain(step.templates.iter().zip(parts).map(prepare)).collect();
-        self.handle.node(Operation::Score(step.settings.for_scoring()), inputs)
+        // A tracker takes the scores themselves.
+        let aim = (!step.settings.tracks()).then(|| Aim::of(&step.settings, step.templates.len(), self.near_misses));
+        self.handle.node(Operation::Score(step.settings.for_scoring(), Hint(aim)), inputs)
     }
 
     fn list(&self, step: &MatchStep, scores: &Rc<Node>, pinned: Option<&StepNodes>) -> Rc<Node> {

@@ -1,13 +1,13 @@
 //! Tells an object that has faded from the background that it has faded into.
 
 use super::window_of;
+use crate::matches::tracks::OWN_FRAME;
 use crate::ops::reference;
 use crate::{Image, Match, Method, Result, Tracking};
 
 /// Below these shares of its best score, a match that is so much more like the first frame there is doubtful, or lost.
 const VERDICTS: [(f32, f32, Tracking); 2] = [(0.85, 0.1, Tracking::Lost), (0.92, 0.05, Tracking::Doubtful)];
 const OWN_SHARE: f32 = 0.1;
-const OWN_FRAME: f32 = 0.9999;
 
 pub struct Scenery {
     first_frame: Image,

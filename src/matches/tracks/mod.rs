@@ -21,6 +21,8 @@ use track::{IMPLAUSIBLE, Track, place};
 
 /// Below this score an object is lost, unless a threshold is given.
 pub const LOST_BELOW: f32 = 0.4;
+/// Only the frame that a template was cut from scores this well, which says nothing about the others.
+pub const OWN_FRAME: f32 = 0.9999;
 /// Below this, a score must stand out from the frame's other peaks to be trusted.
 const CLEAR_SCORE: f32 = 0.6;
 const STANDS_OUT: f32 = 0.8;

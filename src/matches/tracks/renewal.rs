@@ -3,12 +3,11 @@
 //! Each new cut adds its own error, and one that is mostly background would be found for ever. So a cut is made only
 //! when the score has faded, and whatever it finds must still resemble the first template.
 
-use super::Tracking;
+use super::{OWN_FRAME, Tracking};
 
 /// The template is renewed below this share of the best score that it has had.
 const FADED: f32 = 0.8;
 const LEAST_SCORE: f32 = 0.55;
-const OWN_FRAME: f32 = 0.9999;
 /// Correlations with the first template: to be cut, to be trusted, and to be the object at all.
 const LIKE_ENOUGH: [f32; 3] = [0.5, 0.35, 0.2];
 

@@ -2,11 +2,10 @@
 
 use glam::DVec2;
 
+use super::OWN_FRAME;
 use super::motion::Motion;
 use crate::Match;
 
-/// Only the frame that a template was cut from scores this well, which says nothing about the others.
-const OWN_FRAME: f32 = 0.9999;
 /// Shares of its usual score: below the first a peak is doubtful, and below the second it is something else.
 const WEAK: f32 = 0.7;
 pub const IMPLAUSIBLE: f32 = 0.55;

@@ -95,11 +95,12 @@ impl Anchor {
             (settings.angles, settings.scales) = (Some(Span::new(-180.0, 180.0)), Some(SCALES));
         }
         let template = Template::new(copy::crop(job, &self.levels[level].image, part)?, None);
-        let scores = match matching::score(job, &picture.image, &[&template], &settings).await {
-            // The part does not fit in the picture, or has gaps.
-            Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
-            scores => scores?,
-        };
+        let scores =
+            match matching::score(job, &picture.image, &[&template], &settings, matching::Outlook::default()).await {
+                // The part does not fit in the picture, or has gaps.
+                Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
+                scores => scores?,
+            };
         let peaks = matching::peaks(job, &scores, &[0], LEAST as f32, 16).await?;
         let centre = DVec2::from(part.origin().map(f64::from)) + (DVec2::from(part.size().map(f64::from)) - 1.0) / 2.0;
         let ties = peaks.iter().take_while(|peak| f64::from(peaks[0].score - peak.score) <= TIE);

@@ -95,6 +95,8 @@ pub enum FilterPath {
     /// Selection over bit planes, for any footprint and rank.
     #[strum(serialize = "bitplanes")]
     BitPlanes,
+    /// A sliding histogram of u8 on the processor, which `Auto` takes in place of a software driver's bit planes.
+    Histogram,
 }
 
 read_by_name!(FilterPath);

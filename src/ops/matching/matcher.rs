@@ -8,21 +8,23 @@ use futures::future::LocalBoxFuture;
 use super::prepare::{Problem, SceneWork};
 use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
+use crate::matches::Selection;
 use crate::matches::outline::Outline;
-use crate::{Match, Result};
+use crate::{Match, Result, Threshold};
 
 /// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
 /// grow with their number.
 pub const TEMPLATES_KEPT_WHOLE: usize = 4;
 
 pub trait Matcher {
-    /// Scores each template over the scene.
+    /// Scores each template over the scene. It may fetch at once what a list with this `aim` will need.
     fn score<'a>(
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
         settings: &'a MatchSettings,
         work: &'a SceneWork,
+        aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>>;
 }
 
@@ -35,6 +37,8 @@ pub struct Scoring {
     pub path_name: &'static str,
     /// The score that chance reaches almost anywhere, if lesser candidates are not all offered.
     pub chance: Option<f32>,
+    /// The heatmap's lowest and highest score, if they have been fetched with it.
+    pub range: Option<[f32; 2]>,
 }
 
 /// What a list of candidates will be used for.
@@ -50,9 +54,29 @@ pub struct Aim {
     pub wants_misses: bool,
 }
 
+impl Aim {
+    /// Of each among so many `templates`. Some of its best may lose their place to another's, so it offers more than
+    /// its share.
+    pub fn of(settings: &MatchSettings, templates: usize, near_misses: usize) -> Self {
+        let selection = settings.selection();
+        let own = Selection { max: selection.max.map(|max| max.saturating_mul(templates as u32)), ..selection };
+        Self {
+            cut: selection.fixed_cut(),
+            limit: own.limit(),
+            is_auto: selection.threshold == Threshold::Auto,
+            wants_misses: near_misses > 0,
+        }
+    }
+}
+
 /// One template's scores over one scene.
 pub trait Scored {
     fn blank(&self) -> Option<Blank>;
+
+    /// What was done otherwise than asked.
+    fn note(&self) -> Option<String> {
+        None
+    }
 
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_>;
 

@@ -30,12 +30,12 @@ mod shape;
 mod span;
 
 pub use correct::{Example, correct};
-pub use matcher::Blank;
+pub use matcher::{Aim, Blank};
 pub use means::{MeanLimit, measure_means};
 pub use prepare::Template;
 #[cfg(test)]
 pub use rehearsal::rehearse;
-pub use scores::{Scores, score};
+pub use scores::{Outlook, Scores, score};
 pub use select::{Listing, list, measured, peaks};
 pub use settings::{Alpha, MatchPath, MatchSettings, Polarity};
 #[cfg(feature = "testing")]

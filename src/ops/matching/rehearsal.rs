@@ -3,7 +3,7 @@
 use super::matcher::Aim;
 use super::prepare::{self, SceneWork};
 use super::shape::ByShape;
-use super::{MatchSettings, Template, pose, score};
+use super::{MatchSettings, Outlook, Template, pose, score};
 use crate::gpu::{GpuImage, Job};
 use crate::{Match, Method, Result};
 
@@ -13,9 +13,9 @@ pub async fn rehearse(
     templates: &[&Template],
     settings: &MatchSettings,
 ) -> Result<()> {
-    let scores = score(job, scene, templates, settings).await?;
-    let scored = &scores.scoring.templates[0];
     let aim = Aim { cut: None, limit: None, is_auto: false, wants_misses: true };
+    let scores = score(job, scene, templates, settings, Outlook { earlier: None, aim: Some(aim) }).await?;
+    let scored = &scores.scoring.templates[0];
     scored.candidates(aim).next(job, f32::NEG_INFINITY).await?;
     scored.measure(job, vec![Match::upright([1, 1], templates[0].image().layout().size(), [0.0; 2], 1.0)]).await?;
     if settings.uses_pose_search() {

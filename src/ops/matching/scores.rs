@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::marker::PhantomData;
 
 use super::correlate::Correlation;
-use super::matcher::{Blank, Matcher, Scored, Scoring};
+use super::matcher::{Aim, Blank, Matcher, Scored, Scoring};
 use super::pose::{ByCorrelation, PoseSearch};
 use super::prepare::{self, SceneWork, Template};
 use super::shape::ByShape;
 use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
 use crate::matches::outline::Outlines;
-use crate::{Error, Match, Method, Result};
+use crate::{Error, Match, Method, Rect, Result};
 
 pub struct Scores {
     pub(super) scoring: Scoring,
@@ -24,6 +24,24 @@ pub struct Scores {
     /// How the inputs were reconciled, and why there may be no matches.
     pub notes: Vec<String>,
     pub outlines: Outlines,
+    /// What the next search of this region need not do again.
+    pub(super) legacy: Option<(Rect, SceneWork)>,
+}
+
+/// What is known of the calls before and after a search. It saves work, and changes no list.
+#[derive(Clone, Copy, Default)]
+pub struct Outlook<'a> {
+    /// The search that this one replaces, as in a drag.
+    pub earlier: Option<&'a Scores>,
+    /// What the scores will be listed for.
+    pub aim: Option<Aim>,
+}
+
+impl Outlook<'_> {
+    /// For so many `templates`, whose list follows at once and has no near misses.
+    pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
+        Self { earlier: None, aim: Some(Aim::of(settings, templates, 0)) }
+    }
 }
 
 /// One of the templates, or its mirror image.
@@ -84,7 +102,8 @@ impl Scores {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.heatmap().bytes() + self.scoring.templates.iter().map(|scored| scored.bytes()).sum::<u64>()
+        let legacy = self.legacy.as_ref().map_or(0, |(_, work)| work.bytes());
+        legacy + self.heatmap().bytes() + self.scoring.templates.iter().map(|scored| scored.bytes()).sum::<u64>()
     }
 }
 
@@ -101,12 +120,20 @@ pub async fn score(
     scene: &GpuImage,
     templates: &[&Template],
     settings: &MatchSettings,
+    outlook: Outlook<'_>,
 ) -> Result<Scores> {
     settings.check()?;
     if templates.is_empty() {
         return Err(Error::input("there is no template. Give at least one.").of_key("templates"));
     }
-    let work = SceneWork::for_templates(templates.len() << u8::from(settings.mirror));
+    let region = settings.region.unwrap_or(scene.layout().bounds());
+    // A scene that is searched a second time will probably be searched a third.
+    let earlier = outlook.earlier.filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
+    let work = match earlier.map(|earlier| &earlier.legacy) {
+        Some(Some((searched, work))) if *searched == region => work.successor(),
+        Some(_) => SceneWork::default().successor(),
+        None => SceneWork::for_templates(templates.len() << u8::from(settings.mirror)),
+    };
     let mut problems = Vec::new();
     for (index, template) in templates.iter().enumerate() {
         let problem = prepare::problem(job, scene, template, settings, &work).await;
@@ -119,18 +146,19 @@ pub async fn score(
         problems.push(prepare::problem(job, scene, &mirrored, settings, &work).await?);
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
-    let scoring = matcher_for(settings).score(job, problems, settings, &work).await?;
+    let scoring = matcher_for(settings).score(job, problems, settings, &work, outlook.aim).await?;
     job.run().await?;
 
+    notes.extend(scoring.templates.iter().filter_map(|scored| scored.note()));
     notes.extend(scoring.templates.iter().filter_map(|scored| scored.blank()).map(|blank| blank.to_string()));
     let mut seen = HashSet::new();
     notes.retain(|note| seen.insert(note.clone()));
-    let region = settings.region.unwrap_or(scene.layout().bounds());
     let margin = |axis: usize| f64::from(region.size()[axis] - scoring.heatmap.layout().size()[axis]) / 2.0;
     let centre = [0, 1].map(|axis| f64::from(region.origin()[axis]) + margin(axis));
     let sizes = templates.iter().map(|template| template.image().layout().size()).collect();
     let outlines = sides(&scoring, templates.len())
         .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
     let outlines = Outlines(outlines.collect());
-    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes, outlines })
+    let legacy = earlier.map(|_| (region, work.finished()));
+    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes, outlines, legacy })
 }

@@ -22,6 +22,8 @@ pub enum MatchPath {
     Direct,
     /// Fourier transforms, with exact window sums.
     Fft,
+    /// Fourier transforms in f64 on the processor, which `Auto` takes in place of a software driver.
+    Cpu,
 }
 
 read_by_name!(MatchPath);

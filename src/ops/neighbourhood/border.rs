@@ -37,6 +37,23 @@ impl Border {
         if let Self::Constant(value) = self { value } else { 0.0 }
     }
 
+    /// Where an index comes from, as in `border.wgsl`. `None` stands for the constant.
+    pub(crate) fn source(self, index: i32, length: u32) -> Option<u32> {
+        let length = length as i32;
+        let fold = |period: i32, repeated: i32| {
+            let place = index.rem_euclid(period.max(1));
+            if place < length { place } else { period - place - repeated }
+        };
+        let source = match self {
+            Self::Replicate => index.clamp(0, length - 1),
+            Self::Reflect => fold(2 * length, 1),
+            Self::Mirror => fold(2 * length - 2, 0),
+            Self::Wrap => fold(length, 0),
+            Self::Constant(_) => index,
+        };
+        (0..length).contains(&source).then_some(source as u32)
+    }
+
     pub(crate) fn kind(self) -> &'static str {
         match self {
             Self::Replicate => "replicate",

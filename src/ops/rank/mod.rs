@@ -3,12 +3,13 @@
 mod bit_planes;
 mod extrema;
 mod footprint;
+mod histogram;
 mod network;
 mod spot_check;
 mod wide;
 
 use crate::choice::Choice;
-use crate::gpu::{Audition, GpuImage, Job, Paths};
+use crate::gpu::{Audition, GpuImage, Job};
 use crate::ops::{math, neighbourhood};
 use crate::{Error, FilterOp, FilterPath, FilterSettings, Image, Result, SampleType};
 use footprint::Footprint;
@@ -39,8 +40,11 @@ pub async fn filter(
         FilterOp::Max | FilterOp::Close => highest,
         _ => 0,
     };
-    let path = choose(job.gpu().paths(), &footprint, first_rank, settings.path)?;
+    let path = choose(job, &footprint, first_rank, sample, settings.path)?;
     let select = async |job: &mut Job, image: &GpuImage, rank| {
+        if path == FilterPath::Histogram {
+            return histogram::filter(job, image, &footprint, rank, border).await;
+        }
         let result = neighbourhood::filter(job, image, sample, footprint.reach(), border, |job, block| match path {
             FilterPath::Network => {
                 network::record(job, block, &footprint, rank);
@@ -88,7 +92,8 @@ fn check(settings: &FilterSettings, sample: SampleType) -> Result<()> {
     Ok(())
 }
 
-fn choose(paths: &Paths, footprint: &Footprint, rank: u32, wanted: FilterPath) -> Result<FilterPath> {
+fn choose(job: &Job, footprint: &Footprint, rank: u32, sample: SampleType, wanted: FilterPath) -> Result<FilterPath> {
+    let (paths, is_bytes) = (job.gpu().paths(), sample == SampleType::U8);
     let is_small = footprint.side() <= network::MAX_SIDE;
     let is_separable = (rank == 0 || rank == footprint.count() - 1) && footprint.rectangles().is_some();
     let refused = |message: &str| Err(Error::input(format!("{message} Use the `auto` path.")).of_key("settings.path"));
@@ -96,12 +101,17 @@ fn choose(paths: &Paths, footprint: &Footprint, rank: u32, wanted: FilterPath) -
         FilterPath::Auto => [
             is_small.then_some(FilterPath::Network),
             is_separable.then_some(FilterPath::Extrema),
-            Some(FilterPath::BitPlanes),
+            Some(if is_bytes && job.capabilities().is_software() {
+                FilterPath::Histogram
+            } else {
+                FilterPath::BitPlanes
+            }),
         ],
         FilterPath::Network if !is_small => return refused("the network path stops at size 5."),
         FilterPath::Extrema if !is_separable => {
             return refused("the extrema path needs a min or max over a box, cross or disk.");
         }
+        FilterPath::Histogram if !is_bytes => return refused("the histogram path needs a u8 image."),
         forced => [Some(forced), None, None],
     };
     let possible = || fastest_first.into_iter().flatten();

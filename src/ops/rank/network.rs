@@ -146,7 +146,7 @@ fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
 pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
     let layout = block.layout();
     let is_light = footprint.side() == 3 || rank == 0 || rank == footprint.count() - 1;
-    let is_wide = is_light && layout.pixel_bytes() == 1 && layout.width.is_multiple_of(16);
+    let is_wide = is_light && layout.pixel_bytes() == 1;
     // More rows share more sorts, but take more registers and longer to compile.
     let rows = if job.capabilities().is_software() {
         2
@@ -162,6 +162,7 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
             .bind_result(block.bind_source(Dispatch::new("network", shader)))
             .define("side", footprint.side())
             .define("rows", rows)
+            .define("is_ragged", is_wide && !block.source.layout().width.is_multiple_of(16))
             .define("networks", networks(footprint, rank as usize, is_wide))
             .bind("vectors", &block.source.chunks()[0].buffer)
             .cover([layout.width * layout.channels, layout.height], per_group)

@@ -1,7 +1,7 @@
 //! Score maps against the f64 reference, on every path.
 
 use matchlight::SampleType::{F32, U8, U16};
-use matchlight::{Gpu, Image, MatchPath, Method, Rect, Threshold};
+use matchlight::{Gpu, Image, Match, MatchPath, Method, Rect, Threshold};
 use strum::VariantArray;
 
 use super::{PATHS, settings};
@@ -10,18 +10,16 @@ use crate::support::{coins, gpu, image, noise, shape, small_gpu, values};
 
 const DIRECT_BOUND: f64 = 1e-5;
 const FFT_BOUND: f64 = 1e-4;
-/// With a weighted mask, on the FFT path, for windows whose deviation is at least 1/50 of the range.
-const WEIGHTED_FFT_BOUND: f64 = 5e-5;
-/// How far a window that is too faint for those bounds may score above its true value, without and with weights.
-const FAINT_EXCESS: [f64; 2] = [3e-3, 3e-2];
+/// How far a window that is too faint for that bound may score above its true value.
+const FAINT_EXCESS: f64 = 3e-3;
 
 /// Checks every path that can take these inputs. Unnormalised scores are judged against the largest.
 #[track_caller]
 fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, methods: &[Method]) {
     let is_weighted = mask.is_some_and(|mask| mask.sample_type() == F32);
-    let faint_excess = FAINT_EXCESS[usize::from(is_weighted)];
     let finite = || values(scene).into_iter().filter(|value| value.is_finite());
     let range = finite().fold(f64::MIN, f64::max) - finite().fold(f64::MAX, f64::min);
+    let is_faint = score_map(template, template, mask, Method::CcoeffNormed)[0].deviation < range / 5000.0;
     for &method in methods {
         let expected = score_map(scene, template, mask, method);
         let largest = expected.iter().map(|window| window.score.abs()).fold(f64::MIN_POSITIVE, f64::max);
@@ -31,10 +29,13 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
         {
             let case = format!("{method} on {path}: {scene:?}, {template:?}, mask {mask:?}");
             let found = gpu.search(scene, template, mask, &settings(method, path)).unwrap();
+            let says = |cause| found.notes.iter().any(|note| note.contains(cause));
+            let gives_way = (is_weighted && path == MatchPath::Fft) || (is_faint && says("so faint"));
+            let path = if gives_way { MatchPath::Direct } else { path };
             assert_eq!((found.path, values(&found.scores).len()), (path, expected.len()), "{case}");
             let (bound, least_deviation) = match path {
-                MatchPath::Fft if is_weighted => (WEIGHTED_FFT_BOUND, range / 50.0),
                 MatchPath::Fft => (FFT_BOUND, range / 500.0),
+                MatchPath::Cpu => (DIRECT_BOUND, range * 1e-5),
                 _ => (DIRECT_BOUND, 0.0),
             };
             let mut worst = 0.0_f64;
@@ -45,7 +46,7 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
                     worst = worst.max(error);
                 } else if method == Method::CcoeffNormed {
                     assert!(
-                        score.is_nan() || score.abs() <= window.score.abs() + faint_excess,
+                        score.is_nan() || score.abs() <= window.score.abs() + FAINT_EXCESS,
                         "{case}: a false {score} in window {index}"
                     );
                 }
@@ -266,6 +267,85 @@ fn one_huge_outlier_does_not_hide_a_match() {
     let clean = noise(F32, [300, 200, 1], 1);
     let scene = image(F32, shape(&clean), |x, y, _| if (x, y) == (5, 5) { -1e9 } else { clean.value(x, y, 0) });
     let template = scene.crop(Rect::new(150, 100, 64, 64)).unwrap();
-    let found = gpu().find(&scene, &template, &matchlight::MatchSettings::default()).unwrap();
-    assert_eq!(found.iter().map(|found| (found.x, found.y)).collect::<Vec<_>>(), [(150, 100)]);
+    for path in [MatchPath::Auto, MatchPath::Fft, MatchPath::Cpu] {
+        let found = gpu().search(&scene, &template, None, &settings(Method::CcoeffNormed, path)).unwrap();
+        assert_eq!(found.matches.iter().map(|found| (found.x, found.y)).collect::<Vec<_>>(), [(150, 100)]);
+        assert_eq!(found.notes.iter().any(|note| note.contains("so faint")), path != MatchPath::Auto, "{path}");
+    }
+}
+
+/// Part of a photograph with a flat area and, where the type has room for them, hot pixels.
+fn spoilt_photograph(sample: matchlight::SampleType, channels: u32, random: &mut fastrand::Rng) -> Image {
+    let (photograph, [left, top]) = (coins(), [random.u32(..250), random.u32(..190)]);
+    let flat = Rect::new(random.u32(60..90), random.u32(..60), 40, 40);
+    let hot: Vec<_> = (0..random.u32(..3)).map(|_| [random.u32(60..120), random.u32(..100)]).collect();
+    let heat = match sample {
+        U8 => 255.0,
+        U16 => 65_535.0,
+        _ => 10_f64.powi(random.i32(3..8)),
+    };
+    image(sample, [120, 100, channels], |x, y, channel| match photograph.value(left + x + channel, top + y, 0) {
+        _ if hot.contains(&[x, y]) => heat,
+        _ if (flat.x..flat.x + flat.width).contains(&x) && (flat.y..flat.y + flat.height).contains(&y) => 77.0,
+        value => value,
+    })
+}
+
+#[test]
+fn all_paths_agree_over_masks_types_hot_pixels_and_flat_areas() {
+    let mut random = fastrand::Rng::with_seed(17);
+    for case in 0..36_u64 {
+        let (sample, channels) = ([U8, U16, F32][case as usize % 3], [1, 3][random.usize(..2)]);
+        let scene = spoilt_photograph(sample, channels, &mut random);
+        let cut = Rect::new(random.u32(..30), random.u32(..60), random.u32(12..30), random.u32(12..40));
+        let (template, size) = (scene.crop(cut).unwrap(), [cut.width, cut.height, 1]);
+        let masks = [None, Some(disk_mask(size)), Some(ragged_mask(size, case)), Some(weighted_mask(size, case))];
+        let mask = masks[case as usize / 3 % 4].as_ref();
+        check(gpu(), &scene, &template, mask, &[Method::CcoeffNormed]);
+
+        let listed = |path| {
+            let mut settings = settings(Method::CcoeffNormed, path);
+            settings.threshold = Threshold::Score(0.7);
+            gpu().search(&scene, &template, mask, &settings).unwrap().matches
+        };
+        let direct = listed(MatchPath::Direct);
+        assert_eq!((direct[0].x as u32, direct[0].y as u32), (cut.x, cut.y), "case {case}");
+        for path in [MatchPath::Auto, MatchPath::Fft, MatchPath::Cpu] {
+            let own = listed(path);
+            let is_same = |(a, b): (&Match, &Match)| {
+                let apart = (a.center_x - b.center_x).hypot(a.center_y - b.center_y);
+                (a.x, a.y) == (b.x, b.y) && f64::from(a.score - b.score).abs() <= DIRECT_BOUND && apart < 1e-3
+            };
+            assert!(own.len() == direct.len() && own.iter().zip(&direct).all(is_same), "case {case}, {path}: {own:?}");
+        }
+    }
+}
+
+#[test]
+fn a_weighted_mask_leaves_the_fft_path_and_says_so() {
+    let scene = coins();
+    let (template, mask) = (scene.crop(Rect::new(20, 20, 40, 40)).unwrap(), weighted_mask([40, 40, 1], 1));
+    let found = gpu().search(&scene, &template, Some(&mask), &settings(Method::CcoeffNormed, MatchPath::Fft)).unwrap();
+    assert_eq!(found.path, MatchPath::Direct);
+    assert!(found.notes.iter().any(|note| note.contains("weighted mask")), "{:?}", found.notes);
+}
+
+/// The scores come in two bands, each over several chunks.
+#[test]
+fn the_cpu_paths_bands_leave_no_seams() {
+    let scene = noise(U8, [2301, 2203, 1], 1);
+    let template = scene.crop(Rect::new(301, 2100, 5, 9)).unwrap();
+    let [exact, own] = [MatchPath::Packed, MatchPath::Cpu]
+        .map(|path| small_gpu().search(&scene, &template, None, &settings(Method::CcoeffNormed, path)).unwrap());
+    let errors = values(&exact.scores).into_iter().zip(values(&own.scores)).map(|(exact, own)| (exact - own).abs());
+    assert_eq!(errors.filter(|&error| error <= DIRECT_BOUND).count(), 2297 * 2195);
+}
+
+#[test]
+fn a_template_too_large_for_the_cpu_path_takes_another() {
+    let scene = noise(U8, [1031, 1026, 1], 1);
+    let template = scene.crop(Rect::new(3, 1, 1025, 1024)).unwrap();
+    let find = |path| gpu().find(&scene, &template, &settings(Method::CcoeffNormed, path));
+    assert!(find(MatchPath::Cpu).unwrap_err().to_string().contains("Use the `auto` path"));
+    assert_eq!(find(MatchPath::Auto).unwrap().iter().map(|own| (own.x, own.y)).collect::<Vec<_>>(), [(3, 1)]);
 }

@@ -11,7 +11,7 @@ mod templates;
 
 use matchlight::{Alpha, MatchPath, MatchSettings, Method, Threshold};
 
-pub const PATHS: [MatchPath; 3] = [MatchPath::Packed, MatchPath::Direct, MatchPath::Fft];
+pub const PATHS: [MatchPath; 4] = [MatchPath::Packed, MatchPath::Direct, MatchPath::Fft, MatchPath::Cpu];
 
 /// Scores every channel, and lists the best place.
 pub fn settings(method: Method, path: MatchPath) -> MatchSettings {

@@ -8,7 +8,6 @@ struct Params {
     tile: vec2u,
     rows: u32,
 #if role != "forward"
-    first_plane: u32,
     planes: u32,
     pairs: u32,
 #endif
@@ -53,7 +52,7 @@ fn main(thread: Thread) {
         transform(thread.local.x, t);
         #endif
         #for k in range(per_thread)
-        sum[{{ k }}] {{ "+=" if role == "planes" else "=" }} times(v[{{ k }}].yx, taps[(p.first_plane + plane) * area + top + {{ k }}u * step]);
+        sum[{{ k }}] {{ "+=" if role == "planes" else "=" }} times(v[{{ k }}].yx, taps[plane * area + top + {{ k }}u * step]);
         #endfor
     }
     v = sum;

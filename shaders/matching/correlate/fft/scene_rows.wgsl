@@ -13,7 +13,6 @@ struct Params {
     size: vec2u,
     plane_pitch: u32,
     plane_size: u32,
-    first_plane: u32,
     pairs: u32,
     level_bits: u32, // 0 for integer samples.
 }
@@ -31,7 +30,7 @@ fn main(thread: Thread) {
     #for part in range(2)
     {
         let at = tile_origin(2u * pair + {{ part }}u) + vec2u(t, y);
-        let row = (p.first_plane + thread.group.z) * p.plane_size + min(at.y, p.size.y - 1u) * p.plane_pitch;
+        let row = thread.group.z * p.plane_size + min(at.y, p.size.y - 1u) * p.plane_pitch;
         let width = select(0u, p.size.x, at.y < p.size.y);
         #for k in range(per_thread)
         {
@@ -41,8 +40,7 @@ fn main(thread: Thread) {
             #else
             let level = extractBits(planes[row + x / 4u], x % 4u * 8u, 8u);
             #endif
-            let value = select(0.0, f32(level) - centre, x < width && level != NO_LEVEL);
-            v[{{ k }}][{{ part }}] = {{ "value * value" if squared else "value" }};
+            v[{{ k }}][{{ part }}] = select(0.0, f32(level) - centre, x < width && level != NO_LEVEL);
         }
         #endfor
     }

@@ -1,4 +1,4 @@
-// Transforms the rows of what the scene is correlated with: the centred template, or else the weights u or m².
+// Transforms the rows of the centred template.
 #include "common/grid.wgsl"
 #include "matching/correlate/template_constants.wgsl"
 #include "matching/correlate/cells.wgsl"
@@ -12,8 +12,6 @@ struct Params {
     cell_plane: u32,
     weight_plane: u32, // 0 if all channels share their weights.
     is_centred: u32,
-    takes_mean_weights: u32,
-    takes_square_weights: u32,
 }
 
 @group(0) @binding(0) var<uniform> p: Params;
@@ -22,11 +20,8 @@ struct Params {
 
 fn tap(channel: u32, own: ChannelConstants, at: vec2u) -> f32 {
     let inside = min(at, p.piece - 1u);
-    let m = weight(channel, inside);
-    let u = mean_weight(m);
-    let centred = fma(m * m, (cell(channel, inside) - own.pivot) - own.shift, -u * own.tilt);
-    let value = select(select(centred, u, p.takes_mean_weights != 0u), m * m, p.takes_square_weights != 0u);
-    return select(0.0, value, all(at == inside) && m != 0.0);
+    let centred = (cell(channel, inside) - own.pivot) - own.shift;
+    return select(0.0, centred, all(at == inside) && weight(channel, inside) != 0.0);
 }
 
 @compute @workgroup_size(THREADS, LINES)

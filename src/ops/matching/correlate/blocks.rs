@@ -3,6 +3,7 @@
 use super::planes::Planes;
 use crate::Rect;
 use crate::gpu::{Buffer, Dispatch, GpuImage};
+use crate::ops::matching::prepare::Product;
 
 /// A rectangle of scores within one chunk of the map.
 #[derive(Clone)]
@@ -12,6 +13,12 @@ pub struct Block {
     /// The index of its first score, and the step to the next row.
     pub start: u32,
     pub pitch: u32,
+}
+
+impl Product for Block {
+    fn bytes(&self) -> u64 {
+        self.scores.bytes()
+    }
 }
 
 impl Block {

@@ -1,7 +1,5 @@
 //! The FFT path: overlap-save correlation in floats, with exact window sums.
 
-use std::ops::Range;
-
 use super::blocks::{self, Block};
 use super::fft_plan::Plan;
 use super::pieces::{Piece, Pieces};
@@ -13,23 +11,6 @@ use crate::ops::matching::prepare::{PlanesKey, Problem, SceneWork, Shared};
 use crate::ops::sizes::area;
 use crate::ops::stats;
 use crate::{Result, SampleType};
-
-/// What the scene is correlated with.
-#[derive(Clone, Copy, PartialEq)]
-enum Taps {
-    CentredTemplate,
-    MeanWeights,
-    SquareWeights,
-}
-
-/// Where a correlation goes.
-struct Target<'a> {
-    /// With these it goes there as a correlation coefficient.
-    factors: Option<&'a Block>,
-    buffer: &'a Buffer,
-    start: u32,
-    pitch: u32,
-}
 
 /// One piece of the template over one block of scores.
 struct Correlator<'a> {
@@ -66,8 +47,6 @@ pub fn record(
     let format = if plan.is_wide { Format::Levels(&levels) } else { Format::Bytes };
     for block in blocks::blocks(map, plan.block_size(problem)) {
         let size = block.rect.size();
-        let moments =
-            problem.is_weighted().then(|| job.buffer(4 * area(size) * u64::from(1 + 2 * channels))).transpose()?;
         let mut sums = None;
         for piece in &template.all {
             let part = block.scene_under(piece.rect);
@@ -98,13 +77,7 @@ pub fn record(
                 })
             };
             let factors = (is_whole && problem.method == Method::CcoeffNormed).then(factors).transpose()?;
-            let scores =
-                Target { factors: factors.as_ref(), buffer: &block.scores, start: block.start, pitch: block.pitch };
-            let spectrum = correlator.spectrum(job, Taps::CentredTemplate)?;
-            correlator.correlate(job, &spectrum, 0..channels, false, &scores)?;
-            if let Some(moments) = &moments {
-                correlator.weighted_moments(job, moments)?;
-            }
+            correlator.correlate(job, factors.as_ref())?;
             if is_whole && factors.is_none() {
                 running(job)?.score(job, problem, template, &block, &levels);
             } else if !is_whole {
@@ -119,7 +92,7 @@ pub fn record(
         }
         if let Some(sums) = sums {
             let dispatch = levels.bind(window_sums::scoring(problem, template, &block, &sums));
-            job.dispatch(dispatch.define("correlation", "fft").bind_optional("moments", moments.as_ref()));
+            job.dispatch(dispatch.define("correlation", "fft"));
         }
     }
     Ok(levels.range)
@@ -138,7 +111,7 @@ impl Correlator<'_> {
         Ok(dispatch.define("role", role).param("tile", self.plan.tile).param("rows", rows).bind("spectra", spectra))
     }
 
-    fn spectrum(&self, job: &mut Job, taps: Taps) -> Result<Buffer> {
+    fn template_spectrum(&self, job: &mut Job) -> Result<Buffer> {
         let (plan, channels, height) = (self.plan, self.problem.channels(), self.piece.rect.height);
         let points = area(plan.tile) * u64::from(channels);
         let spectrum = job.buffer(8 * points)?;
@@ -147,8 +120,6 @@ impl Correlator<'_> {
             self.piece
                 .bind(self.problem.centring(rows))
                 .param("tile", plan.tile)
-                .param("takes_mean_weights", taps == Taps::MeanWeights)
-                .param("takes_square_weights", taps == Taps::SquareWeights)
                 .bind("constants", &self.template.constants)
                 .bind("spectra", &spectrum)
                 .cover([height, 1], [plan.rows.lines, 1])
@@ -175,9 +146,9 @@ impl Correlator<'_> {
     }
 
     /// Transforms the rows of the scene's tiles, and their columns too if other templates will use the result.
-    fn scene_spectra(&self, job: &mut Job, planes: &Range<u32>, squared: bool) -> Result<Buffer> {
+    fn scene_spectra(&self, job: &mut Job) -> Result<Buffer> {
         let plan = self.plan;
-        let (pairs, count) = (plan.pairs(self.block.rect.size()), planes.len() as u32);
+        let (pairs, count) = (plan.pairs(self.block.rect.size()), self.problem.channels());
         let points = area(plan.tile) * u64::from(pairs * count);
         let spectra = job.buffer(8 * points)?;
         let forward =
@@ -186,9 +157,7 @@ impl Correlator<'_> {
             self.planes
                 .bind(forward, if plan.is_wide { 4 } else { 1 })
                 .define("wide", plan.is_wide)
-                .define("squared", squared)
                 .param("size", self.planes.size)
-                .param("first_plane", planes.start)
                 .param("pairs", pairs)
                 .cover([plan.tile[1], pairs], [plan.rows.lines, 1])
                 .layers(count)
@@ -204,67 +173,41 @@ impl Correlator<'_> {
         Ok(spectra)
     }
 
-    /// Correlates some planes, or their squares, each with its plane of `taps`, and sums them into `target`.
-    fn correlate(
-        &self,
-        job: &mut Job,
-        taps: &Buffer,
-        planes: Range<u32>,
-        squared: bool,
-        target: &Target<'_>,
-    ) -> Result<()> {
+    /// Sums the channels' correlations into the block. With `factors` they go there as correlation coefficients.
+    fn correlate(&self, job: &mut Job, factors: Option<&Block>) -> Result<()> {
         let (plan, block) = (self.plan, self.block.rect.size());
-        let (pairs, count, step) = (plan.pairs(block), planes.len() as u32, plan.step());
+        let (pairs, count, step) = (plan.pairs(block), self.problem.channels(), plan.step());
         let points = area(plan.tile) * u64::from(pairs);
-        let key = Shared::Spectra { planes: self.key, tile: plan.tile, step, block, channels: planes.clone(), squared };
-        let scene = self.work.share(key, || self.scene_spectra(job, &planes, squared))?;
+        let taps = self.template_spectrum(job)?;
+        let key = Shared::Spectra { planes: self.key, tile: plan.tile, step, tiles: plan.tiles(block) };
+        let scene = self.work.share(key, || self.scene_spectra(job))?;
         let spectra = if self.work.is_shared() { job.buffer(8 * points)? } else { scene.clone() };
         let kept_rows = step[1].min(block[1]);
         job.dispatch(
             self.columns(job, "fft columns", if count > 1 { "planes" } else { "plane" }, &spectra, kept_rows)?
                 .define("shared", self.work.is_shared())
-                .param("first_plane", planes.start)
                 .param("planes", count)
                 .param("pairs", pairs)
                 .bind("scene", &scene)
-                .bind("taps", taps)
+                .bind("taps", &taps)
                 .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
                 .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
         );
         job.dispatch(
             self.rows(job, "fft rows back", "matching/correlate/fft/result_rows.wgsl", &spectra)?
                 .define("accumulates", self.piece.accumulates())
-                .define("normalises", target.factors.is_some())
+                .define("normalises", factors.is_some())
                 .param("either_polarity", self.problem.either_polarity)
-                .param("factor_pitch", target.factors.map_or(0, |factors| factors.pitch))
-                .bind_optional("factors", target.factors.map(|factors| &factors.scores))
+                .param("factor_pitch", factors.map_or(0, |factors| factors.pitch))
+                .bind_optional("factors", factors.map(|factors| &factors.scores))
                 .bind("constants", &self.template.constants)
                 .param("block", block)
-                .param("result_start", target.start)
-                .param("result_pitch", target.pitch)
-                .bind("result", target.buffer)
+                .param("result_start", self.block.start)
+                .param("result_pitch", self.block.pitch)
+                .bind("result", &self.block.scores)
                 .cover([kept_rows, pairs], [plan.rows.lines, 1])
                 .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
         );
-        Ok(())
-    }
-
-    /// Weights rule out integral images, so a window's mean and energy are correlations too.
-    fn weighted_moments(&self, job: &mut Job, moments: &Buffer) -> Result<()> {
-        let rect = self.block.rect;
-        let plane = |index: u32| Target {
-            factors: None,
-            buffer: moments,
-            start: index * rect.area() as u32,
-            pitch: rect.width,
-        };
-        let (mean_weights, square_weights) =
-            (self.spectrum(job, Taps::MeanWeights)?, self.spectrum(job, Taps::SquareWeights)?);
-        self.correlate(job, &square_weights, 0..self.problem.channels(), true, &plane(0))?;
-        for channel in 0..self.problem.channels() {
-            self.correlate(job, &mean_weights, channel..channel + 1, false, &plane(1 + 2 * channel))?;
-            self.correlate(job, &square_weights, channel..channel + 1, false, &plane(2 + 2 * channel))?;
-        }
         Ok(())
     }
 }

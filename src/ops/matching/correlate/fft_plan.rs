@@ -72,8 +72,7 @@ impl Plan {
     }
 
     pub fn block_size(&self, problem: &Problem) -> [u32; 2] {
-        let per_sample = (entry_bytes(self.is_wide) * u64::from(tables(problem, self.is_wide)))
-            .max(if problem.is_weighted() { 16 } else { 0 });
+        let per_sample = entry_bytes(self.is_wide) * u64::from(tables(problem, self.is_wide));
         largest(problem.map_layout().size(), self.step(), |block| {
             8 * area(self.tile) * u64::from(self.pairs(block)) <= self.budget
                 && per_sample * staged_area(block, self.piece) <= self.budget
@@ -96,7 +95,6 @@ impl Plan {
             .mask
             .as_ref()
             .map_or(0, |mask| mask.corner_count as u64 / if tables(problem, self.is_wide) > 1 { 2 } else { 1 });
-        pieces * (correlation * if problem.is_weighted() { 5 } else { 1 } + table + launches)
-            + corners * entry_bytes(self.is_wide) * channels * area(map)
+        pieces * (correlation + table + launches) + corners * entry_bytes(self.is_wide) * channels * area(map)
     }
 }

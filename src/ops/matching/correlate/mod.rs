@@ -1,10 +1,12 @@
-//! Upright matching: the score of every window, by one of three paths.
+//! Upright matching: the score of every window, by one of four paths.
 
 mod blocks;
 pub mod corners;
+mod cpu;
 mod direct;
 mod fft;
 mod fft_plan;
+mod foresight;
 mod packed;
 mod pieces;
 mod planes;
@@ -20,14 +22,15 @@ pub use score_map::score_all;
 
 use std::rc::Rc;
 
-use futures::future::{LocalBoxFuture, try_join_all};
+use futures::future::LocalBoxFuture;
 
-use super::matcher::{Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{Aim, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{MatchSettings, heatmap};
 use crate::Result;
 use crate::choice::Choice;
 use crate::gpu::Job;
+use foresight::Wish;
 use scored::Correlated;
 
 pub struct Correlation;
@@ -39,36 +42,42 @@ impl Matcher for Correlation {
         problems: Vec<Problem>,
         settings: &'a MatchSettings,
         work: &'a SceneWork,
+        aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
-        Box::pin(score(job, problems, settings, work))
+        Box::pin(score(job, problems, settings, work, aim))
     }
 }
 
-async fn score(job: &mut Job, problems: Vec<Problem>, settings: &MatchSettings, work: &SceneWork) -> Result<Scoring> {
+async fn score(
+    job: &mut Job,
+    problems: Vec<Problem>,
+    settings: &MatchSettings,
+    work: &SceneWork,
+    aim: Option<Aim>,
+) -> Result<Scoring> {
     let widest = |axis: usize| problems.iter().map(|problem| problem.map_layout().size()[axis]).max().unwrap_or(1);
     let layout = problems[0].map_layout().resized([widest(0), widest(1)]);
     let joint = if problems.len() > 1 { Some(heatmap::empty(job, layout)?) } else { None };
-    let mut only_map = None;
+    let keeps_map = problems.len() <= TEMPLATES_KEPT_WHOLE;
+    let wish = (aim.is_some() || !keeps_map).then_some(Wish { aim, keeps_map });
+    let (mut only_map, mut range) = (None, None);
     let turn = Rc::default();
     let mut templates = Vec::new();
     for group in problems.chunks(TEMPLATES_KEPT_WHOLE) {
-        let scored = score_all(job, group.to_vec(), settings.path, work).await?;
+        let scored = score_all(job, group.to_vec(), settings.path, work, wish).await?;
         let maps: Vec<_> = scored.iter().map(|(_, map)| map).collect();
         match &joint {
             Some(joint) => heatmap::raise(job, joint, &maps, settings.method),
-            None => only_map = Some(maps[0].clone()),
+            None => {
+                (only_map, range) = (Some(maps[0].clone()), scored[0].0.foreseen.as_ref().and_then(|own| own.range));
+            }
         }
-        if problems.len() <= TEMPLATES_KEPT_WHOLE {
-            templates.extend(scored.into_iter().map(|(facts, map)| Correlated::whole(facts, map)));
-            continue;
-        }
-        let mut jobs: Vec<_> = group.iter().map(|_| job.sibling()).collect();
-        let reduced =
-            jobs.iter_mut().zip(scored).map(|(job, (facts, map))| Correlated::reduced(job, facts, map, &turn));
-        // The heatmap's passes hold the maps until they have run.
-        templates.extend(futures::future::try_join(job.run(), try_join_all(reduced)).await?.1);
-        for sibling in jobs {
-            job.absorb(sibling);
+        for (facts, map) in scored {
+            templates.push(if keeps_map {
+                Correlated::whole(facts, map)
+            } else {
+                Correlated::reduced(job, facts, map, &turn).await?
+            });
         }
     }
     let path = templates[0].path();
@@ -78,5 +87,6 @@ async fn score(job: &mut Job, problems: Vec<Problem>, settings: &MatchSettings, 
         path,
         path_name: path.name(),
         chance: None,
+        range,
     })
 }

@@ -3,10 +3,11 @@
 use super::planes::{Format, Planes};
 use crate::gpu::{Buffer, Dispatch, Job};
 use crate::ops::matching::prepare::Problem;
-use crate::ops::sizes::area;
-use crate::{Rect, Result, SampleType};
+use crate::ops::sizes::{area, largest};
+use crate::{Rect, Result};
 
 const MAX_GROUPS: u32 = 64;
+const MOST_CELLS: u64 = 1 << 17;
 const PARTIAL_BYTES: u64 = 32;
 const CONSTANTS_BYTES: u64 = 128;
 
@@ -68,6 +69,12 @@ impl Pieces {
         Ok(Self { all: pieces, constants })
     }
 
+    /// For a route that has no use for the pieces itself.
+    pub fn largest_size(job: &Job, problem: &Problem) -> [u32; 2] {
+        let most = (job.capabilities().binding_bytes / 4) / u64::from(problem.channels());
+        largest(problem.template_size(), [1, 1], |piece| Planes::padded_area(piece) <= (most / 2).min(MOST_CELLS))
+    }
+
     /// The size of the largest piece.
     pub fn piece_size(&self) -> [u32; 2] {
         self.all[0].rect.size()
@@ -84,7 +91,7 @@ fn record_constants(job: &mut Job, problem: &Problem, pieces: &[Piece]) -> Resul
             .centring(Dispatch::new("template", "matching/correlate/template_sums.wgsl"))
             .define("sweep", sweep)
             .param("groups", groups)
-            .param("is_exact", problem.sample() == SampleType::U8 && !problem.is_weighted())
+            .param("is_exact", problem.has_exact_products())
             .bind("rough", &rough)
             .bind("centred", &centred)
     };

@@ -1,6 +1,7 @@
 //! Stages a part of an image as one plane a channel, whatever its chunks.
 
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
+use crate::ops::matching::prepare::Product;
 use crate::{Rect, Result};
 
 /// Rows that kernels may read past the end and then ignore.
@@ -34,6 +35,12 @@ pub struct Planes {
     /// Groups of four pixels from one row to the next, and from one plane to the next.
     pub quad_pitch: u32,
     pub quad_plane: u32,
+}
+
+impl Product for Planes {
+    fn bytes(&self) -> u64 {
+        self.buffer.bytes()
+    }
 }
 
 impl Planes {

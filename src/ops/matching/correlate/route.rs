@@ -4,13 +4,13 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::fft_plan::Plan;
-use super::{direct, packed};
+use super::{cpu, direct, packed};
 use crate::choice::Choice;
 use crate::gpu::{Job, Paths};
 use crate::ops::matching::MatchPath;
 use crate::ops::matching::prepare::Problem;
 use crate::ops::sizes::area;
-use crate::{Error, Result, SampleType};
+use crate::{Error, Result};
 
 /// A map that comes sooner is not worth compiling another path for.
 const WORTH_A_TRIAL: Duration = Duration::from_millis(8);
@@ -23,6 +23,8 @@ pub enum Route {
     Packed,
     Direct,
     Fft(Plan),
+    /// With the size of its tiles.
+    Cpu([u32; 2]),
 }
 
 impl Route {
@@ -31,6 +33,7 @@ impl Route {
             Self::Packed => MatchPath::Packed,
             Self::Direct => MatchPath::Direct,
             Self::Fft(_) => MatchPath::Fft,
+            Self::Cpu(_) => MatchPath::Cpu,
         }
     }
 
@@ -52,12 +55,12 @@ fn form(problem: &Problem) -> impl Hash + use<> {
     (problem.sample(), problem.channels(), problem.mask.is_some(), problem.is_weighted())
 }
 
-/// The routes that can score the problem, each with its work.
+/// The routes on the device that can score the problem, each with its work.
 fn possible(job: &Job, problem: &Problem, wanted: impl Fn(MatchPath) -> bool) -> Vec<(Route, u64)> {
     let (capabilities, size) = (job.capabilities(), problem.template_size());
     // Too few threads leave most of a GPU idle while each walks the whole template.
     let scores = problem.map_layout().pixels().max(if capabilities.is_software() { 0 } else { 500_000 });
-    let can_pack = problem.sample() == SampleType::U8 && !problem.is_weighted();
+    let can_pack = problem.has_exact_products();
     let packed =
         can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
     let is_packed = can_pack && wanted(MatchPath::Packed) && job.gpu().paths().is_sound(MatchPath::Packed.name());
@@ -78,6 +81,22 @@ fn least_work_first(paths: &Paths, routes: Vec<(Route, u64)>) -> Result<Vec<(Rou
 }
 
 pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
+    let suits_cpu = job.capabilities().is_software() && job.gpu().paths().is_sound(MatchPath::Cpu.name());
+    if wanted == MatchPath::Cpu || (wanted == MatchPath::Auto && suits_cpu) {
+        match cpu::tile(problem) {
+            Some(tile) => return Ok(Route::Cpu(tile)),
+            None if wanted == MatchPath::Cpu => {
+                let most = cpu::LARGEST_TEMPLATE;
+                let message = format!("the cpu path takes templates of up to {most} pixels. Use the `auto` path.");
+                return Err(Error::limit(message).of_key("settings.path"));
+            }
+            None => {}
+        }
+    }
+    // Weights rule out exact window sums, and sums by FFT lose faint windows in their rounding.
+    if problem.is_weighted() && wanted != MatchPath::Packed {
+        return exact(job, problem);
+    }
     let (paths, routes) =
         (job.gpu().paths(), possible(job, problem, |path| wanted == MatchPath::Auto || path == wanted));
     if routes.is_empty() {
@@ -91,7 +110,7 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
     }
     let routes = least_work_first(paths, routes)?;
     // Deeper samples can have windows too faint for an FFT, so their path must not depend on the clock.
-    let may_race = problem.sample() == SampleType::U8 && !problem.is_weighted() && !job.capabilities().is_software();
+    let may_race = problem.has_exact_products() && !job.capabilities().is_software();
     let timed = |(route, work): (Route, u64)| (work, paths.time(route.case(problem)));
     Ok(match routes[..] {
         [favourite, rival] if may_race && is_rivals_turn(timed(favourite), timed(rival)) => rival.0,

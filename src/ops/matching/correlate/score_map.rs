@@ -1,8 +1,9 @@
 //! Computes the score of every window.
 
+use super::foresight::{Foreseen, Foresight, Wish};
 use super::pieces::{Pieces, Summary};
 use super::route::{self, Route};
-use super::{direct, fft, packed, spot_check};
+use super::{cpu, direct, fft, packed, spot_check};
 use crate::choice::Choice;
 use crate::gpu::{Audition, GpuImage, Job};
 use crate::ops::matching::prepare::{NOT_FINITE, Problem, SceneWork};
@@ -12,6 +13,7 @@ use crate::{Error, Method, Result};
 
 /// Below this share of the scene's range, a template's own likeness is lost in an FFT's rounding.
 const FAINTEST_FOR_FFT: f32 = 1e-4;
+const FAINTEST_FOR_CPU: f32 = 1e-5;
 /// An FFT promises little for windows fainter than this share.
 const FAINTEST_CHECKED: f64 = 0.02;
 
@@ -22,6 +24,8 @@ pub struct Facts {
     pub blank: Option<Blank>,
     /// How far a good score in the map may lie from its directly computed value.
     pub tolerance: f32,
+    pub foreseen: Option<Foreseen>,
+    pub wanted: MatchPath,
     route: Route,
 }
 
@@ -39,6 +43,14 @@ impl Facts {
     }
 }
 
+/// The extent of the scene's values, where the route's rounding depends on it.
+#[derive(Clone, Copy)]
+enum Span {
+    Known(f32),
+    /// The index of their range among the readbacks.
+    Requested(usize),
+}
+
 /// A map whose passes are recorded, with the indices of its readbacks.
 struct Recorded {
     problem: Problem,
@@ -46,8 +58,9 @@ struct Recorded {
     scores: GpuImage,
     template: Pieces,
     summary: usize,
-    range: Option<usize>,
+    span: Span,
     audition: Option<Audition>,
+    foresight: Option<Foresight>,
 }
 
 /// Scores all templates in one go.
@@ -56,14 +69,18 @@ pub async fn score_all(
     problems: Vec<Problem>,
     wanted: MatchPath,
     work: &SceneWork,
+    wish: Option<Wish>,
 ) -> Result<Vec<(Facts, GpuImage)>> {
+    let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
+    if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
+        job.run().await?;
+    }
     let mut all = Vec::new();
-    for problem in problems {
-        let route = route::choose(job, &problem, wanted)?;
-        all.push(Recorded::new(job, problem, route, work).await?);
+    for (problem, route) in problems.into_iter().zip(routes) {
+        all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
     }
     let before = job.time_so_far();
-    let reads = job.run().await?;
+    let mut reads = job.run().await?;
     // A first run may include the driver's compiling.
     if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
         job.gpu().paths().note_time(route.case(problem), job.time_so_far().saturating_sub(before));
@@ -72,7 +89,10 @@ pub async fn score_all(
     for mut recorded in all {
         let (summary, span) = recorded.read(&reads);
         let deviation = (summary.spread / summary.weight).sqrt();
-        if wanted == MatchPath::Auto && deviation > 0.0 && deviation < FAINTEST_FOR_FFT * span {
+        let faintest = if let Route::Cpu(_) = recorded.route { FAINTEST_FOR_CPU } else { FAINTEST_FOR_FFT };
+        // A plain product's rounding shrinks with its template, so a forced path may keep it.
+        let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
+        if may_leave && deviation > 0.0 && deviation < faintest * span {
             let route = route::exact(job, &recorded.problem)?;
             recorded = Recorded::new(job, recorded.problem, route, work).await?;
             job.run().await?;
@@ -83,50 +103,86 @@ pub async fn score_all(
                 spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
             audition.end(job, mismatch)?;
         }
-        maps.push(recorded.conclude(&summary, span)?);
+        let foreseen = recorded.foresight.take().and_then(|foresight| foresight.receive(&mut reads));
+        maps.push(recorded.conclude(&summary, span, foreseen, wanted)?);
     }
     Ok(maps)
 }
 
 impl Recorded {
     async fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
-        let scores = GpuImage::new(job, problem.map_layout())?;
         let piece_size = match route {
             Route::Packed => packed::piece_size(&problem, job.capabilities()),
             Route::Direct => direct::piece_size(&problem),
             Route::Fft(plan) => plan.piece,
+            Route::Cpu(_) => Pieces::largest_size(job, &problem),
         };
         let template = Pieces::stage(job, &problem, piece_size)?;
-        let range = match route {
-            Route::Packed => packed::record(job, &problem, &template, &scores).map(|()| None),
-            Route::Direct => direct::record(job, &problem, &template, &scores).map(|()| None),
-            Route::Fft(plan) => fft::record(job, &problem, &plan, &template, &scores, work).map(Some),
-        }?;
+        let (scores, mut span) = match route {
+            Route::Cpu(tile) => cpu::score(job, &problem, tile).await.map(|(map, span)| (map, Span::Known(span)))?,
+            _ => (GpuImage::new(job, problem.map_layout())?, Span::Known(0.0)),
+        };
+        match route {
+            Route::Packed => packed::record(job, &problem, &template, &scores)?,
+            Route::Direct => direct::record(job, &problem, &template, &scores)?,
+            Route::Fft(plan) => {
+                let range = fft::record(job, &problem, &plan, &template, &scores, work)?;
+                span = Span::Requested(job.request(&range, 0, 8));
+            }
+            Route::Cpu(_) => {}
+        }
         let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
-        let range = range.map(|range| job.request(&range, 0, 8));
         let audition = Audition::begin(job, route.path().name(), route.kind(&problem)).await?;
-        Ok(Self { problem, route, scores, template, summary, range, audition })
+        Ok(Self { problem, route, scores, template, summary, span, audition, foresight: None })
     }
 
-    /// The template's summary, and the extent of the scene's values if the route needed it.
+    fn foreseeing(mut self, job: &mut Job, wish: Option<Wish>) -> Result<Self> {
+        // The other methods' tolerances depend on sums that have yet to come.
+        let is_foreseeable = |wish: &Wish| {
+            self.problem.method.is_normalised() || !wish.keeps_map || wish.aim.is_some_and(|aim| aim.cut.is_none())
+        };
+        if let Some(wish) = wish.filter(is_foreseeable) {
+            let tolerance = self.normalised_tolerance();
+            let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
+            self.foresight = Some(Foresight::record(job, &self.problem, template, &self.scores, wish, tolerance)?);
+        }
+        Ok(self)
+    }
+
+    fn normalised_tolerance(&self) -> f32 {
+        if let Route::Fft(_) = self.route { 2e-3 } else { 2e-5 }
+    }
+
     fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
-        let range = self.range.and_then(|range| stats::decode_range(bytemuck::pod_read_unaligned(&reads[range])));
-        (bytemuck::pod_read_unaligned(&reads[self.summary]), range.map_or(0.0, |[low, high]| high - low))
+        let span = match self.span {
+            Span::Known(span) => span,
+            Span::Requested(index) => {
+                stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])).map_or(0.0, |[low, high]| high - low)
+            }
+        };
+        (bytemuck::pod_read_unaligned(&reads[self.summary]), span)
     }
 
-    fn conclude(self, summary: &Summary, span: f32) -> Result<(Facts, GpuImage)> {
+    fn conclude(
+        self,
+        summary: &Summary,
+        span: f32,
+        foreseen: Option<Foreseen>,
+        wanted: MatchPath,
+    ) -> Result<(Facts, GpuImage)> {
+        let if_normalised = self.normalised_tolerance();
         let Self { problem, route, scores, template, .. } = self;
         if summary.non_finite != 0 {
             return Err(Error::input(NOT_FINITE).of_key("templates"));
         }
         let blank = blank(problem.method, summary);
         let tolerance = match route {
-            Route::Fft(_) if problem.method.is_normalised() => 2e-3,
+            _ if problem.method.is_normalised() => if_normalised,
             Route::Fft(_) => 1e-5 * span * span * summary.weight,
-            _ if problem.method.is_normalised() => 2e-5,
+            Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
             _ => 1e-5 * summary.spread,
         };
-        Ok((Facts { problem, template, blank, tolerance, route }, scores))
+        Ok((Facts { problem, template, blank, tolerance, foreseen, wanted, route }, scores))
     }
 }
 

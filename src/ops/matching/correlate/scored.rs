@@ -5,16 +5,14 @@ use std::rc::Rc;
 use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 
+use super::foresight::{FIRST_BATCH, Foreseen, Wish};
 use super::score_map::Facts;
 use crate::gpu::{GpuImage, Job};
 use crate::ops::matching::matcher::{Aim, Blank, Candidates, Scored};
 use crate::ops::matching::select::{Peak, Peaks};
 use crate::ops::matching::{MatchPath, measure};
-use crate::{Match, Method, Result};
+use crate::{Match, Result};
 
-const FIRST_BATCH: usize = 1024;
-/// A correlation below this is rarely asked for, and a search with a floor takes fewer trips to the GPU.
-const FAINTEST_KEPT: f32 = 0.1;
 /// A map that had to be computed again gives this many times the peaks so far, so that it seldom has to be.
 const GROWTH: usize = 32;
 
@@ -40,9 +38,14 @@ impl Correlated {
     }
 
     pub async fn reduced(job: &mut Job, facts: Facts, map: GpuImage, turn: &Rc<Mutex<()>>) -> Result<Self> {
-        let method = facts.problem.method;
-        let mut rest = Peaks::new(method.lowest_is_best(), (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT));
-        let mut best = rest.next(job, &map, 4 * FIRST_BATCH).await?;
+        let (mut rest, wanted) = Wish { aim: None, keeps_map: false }.walk(facts.problem.method, facts.tolerance);
+        let mut best = match &facts.foreseen {
+            Some(foreseen) => {
+                rest = foreseen.walk[1].clone();
+                foreseen.peaks.clone()
+            }
+            None => rest.next(job, &map, wanted).await?,
+        };
         rest.go_to_the_end();
         if best.is_empty() {
             best = rest.next(job, &map, FIRST_BATCH).await?;
@@ -60,12 +63,26 @@ impl Scored for Correlated {
         self.facts.blank
     }
 
+    fn note(&self) -> Option<String> {
+        let (wanted, taken) = (self.facts.wanted, self.path());
+        let cause = if wanted == MatchPath::Fft && self.facts.problem.is_weighted() {
+            "under a weighted mask"
+        } else {
+            "for a template so faint beside the picture's extremes"
+        };
+        let is_detour = wanted != MatchPath::Auto && wanted != taken;
+        is_detour.then(|| format!("the {wanted} path is not exact {cause}, so the {taken} path is used."))
+    }
+
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
         let method = self.facts.problem.method;
         let (peaks, waiting) = match &self.kept {
             Kept::Map(_) => {
-                let worst = aim.cut.filter(|_| !aim.wants_misses).map(|cut| method.loosened(cut, self.tolerance()));
-                (Peaks::new(method.lowest_is_best(), worst), Vec::new())
+                let (start, _) = Wish { aim: Some(aim), keeps_map: true }.walk(method, self.tolerance());
+                match self.facts.foreseen.as_ref().filter(|foreseen| foreseen.walk[0] == start) {
+                    Some(foreseen) => (foreseen.walk[1].clone(), foreseen.peaks.clone()),
+                    None => (start, Vec::new()),
+                }
             }
             Kept::Peaks { best, rest, .. } => (rest.clone(), best.clone()),
         };
@@ -77,14 +94,34 @@ impl Scored for Correlated {
     }
 
     fn measure<'a>(&'a self, job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
-        Box::pin(async move { measure::measure(job, &self.facts.problem, &self.facts.template, &found).await })
+        Box::pin(async move {
+            let Facts { problem, template, foreseen, .. } = &self.facts;
+            if self.path() == MatchPath::Cpu {
+                return measure::measure_on_cpu(job, problem, &found).await;
+            }
+            let Some(foreseen) = foreseen else { return measure::measure(job, problem, template, &found).await };
+            let ranks: Option<Vec<_>> = found.iter().map(|found| foreseen.rank(problem, found)).collect();
+            job.gpu().paths().note_places(ranks.iter().flatten().max().map_or(0, |&last| last as u32 + 1));
+            let known = ranks.and_then(|ranks| {
+                ranks
+                    .into_iter()
+                    .zip(&found)
+                    .map(|(rank, found)| foreseen.measured(problem, template, rank, found))
+                    .collect()
+            });
+            match known {
+                Some(measured) => Ok(measured),
+                None => measure::measure(job, problem, template, &found).await,
+            }
+        })
     }
 
     fn bytes(&self) -> u64 {
-        match &self.kept {
+        let kept = match &self.kept {
             Kept::Map(map) => map.bytes(),
             Kept::Peaks { best, .. } => size_of_val(best.as_slice()) as u64,
-        }
+        };
+        kept + self.facts.foreseen.as_ref().map_or(0, Foreseen::bytes)
     }
 }
 

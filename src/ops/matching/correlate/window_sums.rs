@@ -5,7 +5,7 @@ use super::corners;
 use super::pieces::{Piece, Pieces};
 use super::planes::{Levels, Planes};
 use crate::gpu::{Buffer, Dispatch, Job};
-use crate::ops::matching::prepare::Problem;
+use crate::ops::matching::prepare::{Problem, Product};
 use crate::ops::sizes::area;
 use crate::{Rect, Result};
 
@@ -31,6 +31,12 @@ pub fn entry_bytes(is_wide: bool) -> u64 {
 /// Under a mask, an integral image comes with its two tables of steps. Wide ones would take too much memory.
 pub fn tables(problem: &Problem, is_wide: bool) -> u32 {
     if problem.mask.is_some() && !is_wide { 3 } else { 1 }
+}
+
+impl Product for Sums {
+    fn bytes(&self) -> u64 {
+        self.buffer.bytes()
+    }
 }
 
 impl Sums {
@@ -166,7 +172,6 @@ fn scoring_pass(problem: &Problem, template: &Pieces, block: &Block, sums: &Sums
         .define("channels", problem.channels())
         .define("wide", sums.is_wide)
         .define("running", is_running)
-        .define("weighted", problem.is_weighted())
         .param("piece", template.piece_size())
         .param("counts", problem.counts())
         .param("per_cell", problem.counts().map(|count| 1.0 / count.max(1) as f32))
@@ -185,6 +190,12 @@ pub struct Running {
     planes: Planes,
     lefts: Sums,
     bands: Sums,
+}
+
+impl Product for Running {
+    fn bytes(&self) -> u64 {
+        self.lefts.bytes() + self.bands.bytes()
+    }
 }
 
 impl Running {

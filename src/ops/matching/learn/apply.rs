@@ -38,12 +38,13 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], settings:
     job.run().await?;
     Ok(Scores {
         outlines: Outlines::default(),
-        scoring: Scoring { heatmap, templates, path: MatchPath::Fft, path_name: "learned", chance: None },
+        scoring: Scoring { heatmap, templates, path: MatchPath::Fft, path_name: "learned", chance: None, range: None },
         scene: scene.clone(),
         sizes: models.iter().map(|model| model.size).collect(),
         centre: region.origin().map(f64::from),
         method: Method::CcoeffNormed,
         notes: Vec::new(),
+        legacy: None,
     })
 }
 
@@ -63,8 +64,9 @@ pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, 
         }
     }
     // `Auto` would take small weights for a faint template, and score them again directly.
-    let path = if job.gpu().paths().is_sound(MatchPath::Fft.name()) { MatchPath::Fft } else { MatchPath::Direct };
-    let maps = score_all(job, problems, path, &work).await?;
+    let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
+    let path = if job.gpu().paths().is_sound(fastest.name()) { fastest } else { MatchPath::Direct };
+    let maps = score_all(job, problems, path, &work, None).await?;
     let scores = GpuImage::new(job, maps[0].1.layout())?;
     for (index, chunk) in scores.chunks().iter().enumerate() {
         let size = [scores.layout().width, chunk.rows.len() as u32];

@@ -1,12 +1,15 @@
 //! Scores listed matches directly, and refines their positions.
 
+mod cpu;
 mod subpixel;
+
+pub use cpu::measure_on_cpu;
 
 use std::collections::BTreeMap;
 
 use super::correlate::{Piece, Pieces};
 use super::prepare::Problem;
-use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::copy;
 use crate::ops::sizes::{area, largest};
 use crate::{Match, Method, Rect, Result};
@@ -86,6 +89,44 @@ fn conclude(problem: &Problem, channels: &[ChannelSums], found: &Match) -> Match
     Match { template: found.template, example: found.example, ..measured }
 }
 
+fn tiles(piece: &Piece) -> [u32; 2] {
+    [0, 1].map(|axis| piece.rect.size()[axis].div_ceil(TILE[axis]))
+}
+
+/// Of one place's sums over one piece.
+fn bytes_each(problem: &Problem, piece: &Piece) -> u64 {
+    area(tiles(piece)) * u64::from(problem.channels()) * size_of::<TileSums>() as u64
+}
+
+fn add_tiles(channels: &mut [ChannelSums], bytes: &[u8]) {
+    for (tiles, sums) in bytes.chunks_exact(bytes.len() / channels.len()).zip(channels) {
+        for tile in tiles.chunks_exact(size_of::<TileSums>()) {
+            sums.add(&bytemuck::pod_read_unaligned(tile));
+        }
+    }
+}
+
+/// How many places [`request`] can take.
+pub fn most_at_once(job: &Job, problem: &Problem, template: &Pieces) -> u32 {
+    match (&template.all[..], problem.scene.chunks()) {
+        ([piece], [_]) => (MAX_BATCH_BYTES.min(job.capabilities().binding_bytes) / bytes_each(problem, piece)) as u32,
+        _ => 0,
+    }
+}
+
+/// Records the sums at up to `most` places that only the GPU knows yet. Returns their index in what the job gives.
+pub fn request(job: &mut Job, problem: &Problem, template: &Pieces, places: &Buffer, most: u32) -> Result<usize> {
+    sum_tiles(job, problem, &template.all[0], &problem.scene, places, most)
+}
+
+/// The match at the place of this `index`, from the sums that [`request`] has brought.
+pub fn from_sums(problem: &Problem, template: &Pieces, sums: &[u8], index: usize, found: &Match) -> Match {
+    let each = bytes_each(problem, &template.all[0]) as usize;
+    let mut channels = vec![ChannelSums::default(); problem.channels() as usize];
+    add_tiles(&mut channels, &sums[index * each..][..each]);
+    conclude(problem, &channels, found)
+}
+
 /// `matches` are upright, and lie at whole pixels.
 pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matches: &[Match]) -> Result<Vec<Match>> {
     let channels = problem.channels() as usize;
@@ -95,8 +136,7 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
         let peaks: Vec<_> = matches.iter().map(in_map).collect();
         let mut sums = vec![ChannelSums::default(); peaks.len() * channels];
         for piece in &template.all {
-            let tiles = [0, 1].map(|axis| piece.rect.size()[axis].div_ceil(TILE[axis]));
-            let bytes_each = area(tiles) * (channels * size_of::<TileSums>()) as u64;
+            let bytes_each = bytes_each(problem, piece);
             let batch_size = (MAX_BATCH_BYTES.min(job.capabilities().binding_bytes) / bytes_each).max(1) as usize;
             for (part, members) in neighbourhoods(job, &problem.scene, piece.rect, &peaks) {
                 let scene = copy::crop(job, &problem.scene, part)?;
@@ -104,13 +144,13 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
                     let corner = |&index: &usize| {
                         [peaks[index][0] + piece.rect.x - part.x, peaks[index][1] + piece.rect.y - part.y]
                     };
-                    let corners: Vec<_> = batch.iter().map(corner).collect();
-                    let results = sum_tiles(job, problem, piece, &scene, &corners, tiles).await?;
-                    let targets = batch.iter().flat_map(|&index| index * channels..(index + 1) * channels);
-                    for (target, tiles) in targets.zip(results.chunks_exact(area(tiles) as usize)) {
-                        for tile in tiles {
-                            sums[target].add(tile);
-                        }
+                    let places: Vec<_> =
+                        [[batch.len() as u32, 0]].into_iter().chain(batch.iter().map(corner)).collect();
+                    let places = job.gpu().upload(&places)?;
+                    let request = sum_tiles(job, problem, piece, &scene, &places, batch.len() as u32)?;
+                    let reads = job.run().await?;
+                    for (&index, bytes) in batch.iter().zip(reads[request].chunks_exact(bytes_each as usize)) {
+                        add_tiles(&mut sums[index * channels..][..channels], bytes);
                     }
                 }
             }
@@ -141,16 +181,17 @@ fn neighbourhoods(job: &Job, scene: &GpuImage, piece: Rect, peaks: &[[u32; 2]]) 
     groups.into_iter().map(|(cell, members)| (part(cell), members)).collect()
 }
 
-async fn sum_tiles(
+/// Returns the index of the sums in what the job gives.
+fn sum_tiles(
     job: &mut Job,
     problem: &Problem,
     piece: &Piece,
     scene: &GpuImage,
-    corners: &[[u32; 2]],
-    tiles: [u32; 2],
-) -> Result<Vec<TileSums>> {
-    let count = corners.len() * area(tiles) as usize * problem.channels() as usize;
-    let results = job.buffer((count * size_of::<TileSums>()) as u64)?;
+    places: &Buffer,
+    most: u32,
+) -> Result<usize> {
+    let (tiles, bytes) = (tiles(piece), u64::from(most) * bytes_each(problem, piece));
+    let results = job.buffer(bytes)?;
     job.dispatch(
         piece
             .bind(problem.centring(Dispatch::new("refine", "matching/measure/sums.wgsl")))
@@ -160,11 +201,11 @@ async fn sum_tiles(
             .param("scene_size", scene.layout().size())
             .param("scene_pitch", scene.pitch())
             .bind("scene", &scene.chunks()[0].buffer)
-            .bind("places", &job.gpu().upload(corners)?)
+            .bind("places", places)
             .bind("results", &results)
-            .cover([tiles[0] * tiles[1], corners.len() as u32], [1, 1])
+            .cover([tiles[0] * tiles[1], most], [1, 1])
             .layers(problem.channels())
-            .work(count as u64 * 600_000),
+            .work(bytes / size_of::<TileSums>() as u64 * 600_000),
     );
-    job.read(&results, count).await
+    Ok(job.request(&results, 0, bytes))
 }

@@ -8,12 +8,8 @@ use crate::matches::MAX_MATCHES;
 use crate::ops::matching::select::Peaks;
 use crate::{Match, Result};
 
-const LARGEST_BATCH: usize = 16_384;
-/// In pixels.
+/// Final poses within so many pixels are listed once.
 const SAME_POSE: f32 = 2.0;
-/// Peaks that cannot reach the cut are fetched down to this, to tell how near the best came.
-const FAINTEST_MISS: f32 = 0.3;
-const FAINTEST_PEAK: f32 = 0.02;
 
 /// Which poses are worth following.
 #[derive(Clone, Copy)]
@@ -91,10 +87,10 @@ impl<C: Criterion> Funnel<'_, C> {
         let mut queues = Vec::new();
         for grid in grids {
             let needs = grid.entries.iter().map(|entry| self.needed_on_grid(effort.cut, grid.level, entry.scale));
-            let lowest = needs.fold(FAINTEST_MISS, f32::min).max(FAINTEST_PEAK);
+            let lowest = needs.fold(pruning.faintest_peaks[1], f32::min).max(pruning.faintest_peaks[0]);
             queues.push((Peaks::new(false, Some(lowest)), Vec::<Pose>::new()));
         }
-        let (mut found, mut wanted, mut others) = (Vec::new(), pruning.first_batch, effort.others);
+        let (mut found, mut wanted, mut others) = (Vec::new(), pruning.batches[0], effort.others);
         loop {
             let (mut batch, mut leaders, mut has_more) = (Vec::new(), Vec::new(), false);
             for (((walker, waiting), grid), stack) in queues.iter_mut().zip(grids).zip(&self.tile.stacks) {
@@ -110,7 +106,7 @@ impl<C: Criterion> Funnel<'_, C> {
                 let own: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
                 let may_match = |pose: &Pose| pose.score >= self.needed_on_grid(effort.cut, grid.level, pose.scale);
                 has_more |= own.len() == wanted && own[wanted / 2..].iter().any(may_match);
-                leaders.extend(own.iter().take(wanted / 8).copied());
+                leaders.extend(own.iter().take((pruning.leading_share * wanted as f32) as usize).copied());
                 let worthy = own.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
                 batch.extend(worthy.map(|(_, pose)| *pose));
             }
@@ -120,7 +116,7 @@ impl<C: Criterion> Funnel<'_, C> {
             if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.cut).count() > 2 * MAX_MATCHES {
                 return Ok(found);
             }
-            (wanted, others) = ((2 * wanted).min(LARGEST_BATCH), 0);
+            (wanted, others) = ((2 * wanted).min(pruning.batches[1]), 0);
         }
     }
 
@@ -130,7 +126,7 @@ impl<C: Criterion> Funnel<'_, C> {
             all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= cut)
         }
         reaching(followed, cut).any(|pose| {
-            let reach = 0.25 * self.map.criterion.profile().radius * pose.scale;
+            let reach = self.map.pruning.new_place * self.map.criterion.profile().radius * pose.scale;
             leaders.iter().chain(reaching(known, cut)).all(|other| other.distance(pose) >= reach)
         })
     }
@@ -148,7 +144,7 @@ impl<C: Criterion> Funnel<'_, C> {
         let (radius, mut poses) = (criterion.profile().radius, Vec::new());
         for (level, plane) in self.tile.planes.iter().enumerate().rev() {
             poses.extend(waiting.extract_if(.., |pose| pose.level == level as u32));
-            let reach = 1.5 * (1 << level) as f32;
+            let reach = pruning.same_pose * (1 << level) as f32;
             poses = distinct(poses, radius, reach, usize::MAX);
             if poses.is_empty() {
                 continue;

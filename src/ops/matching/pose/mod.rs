@@ -43,15 +43,11 @@ use crate::{Match, Result, SampleType};
 use candidates::Effort;
 use map::PoseMap;
 
-/// Candidates below the cut, for a choice of threshold or of the best few, and for show.
-const MOST_OTHERS: usize = 96;
-const FEWEST_OTHERS: usize = 16;
-
 pub struct PoseSearch<C>(pub PhantomData<C>);
 
 /// For a threshold that is not known beforehand.
 fn full_effort<C: Criterion>() -> Effort {
-    Effort { cut: C::CHANCE, others: MOST_OTHERS }
+    Effort { cut: C::CHANCE, others: Pruning::USUAL.others[1] }
 }
 
 impl<C: Criterion> Matcher for PoseSearch<C> {
@@ -61,6 +57,7 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         problems: Vec<Problem>,
         settings: &'a MatchSettings,
         _work: &'a SceneWork,
+        _aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
         Box::pin(async move {
             let layout = Layout { channels: 1, sample: SampleType::F32, ..problems[0].scene.layout() };
@@ -78,7 +75,14 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
                 };
                 templates.push(Box::new(Posed { map, kept, turn: Rc::clone(&turn) }));
             }
-            Ok(Scoring { heatmap, templates, path: MatchPath::Direct, path_name: C::PATH, chance: Some(C::CHANCE) })
+            Ok(Scoring {
+                heatmap,
+                templates,
+                path: MatchPath::Direct,
+                path_name: C::PATH,
+                chance: Some(C::CHANCE),
+                range: None,
+            })
         })
     }
 }
@@ -120,7 +124,8 @@ impl<C: Criterion> Scored for Posed<C> {
     }
 
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
-        let others = aim.limit.unwrap_or(0).min(MOST_OTHERS) + FEWEST_OTHERS;
+        let [fewest, most] = self.map.pruning.others;
+        let others = aim.limit.unwrap_or(0).min(most) + fewest;
         let cut = aim.cut.or(self.map.problem.method.usual_cut()).unwrap_or(C::CHANCE);
         let effort = if aim.is_auto { full_effort::<C>() } else { Effort { cut, others } };
         Box::new(OneBatch { posed: self, effort: Some(effort) })

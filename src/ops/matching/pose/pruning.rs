@@ -17,10 +17,20 @@ pub struct Pruning {
     pub rim_step: f32,
     /// Allowed on top of the template's own losses, for noise and sampling.
     pub margin: f32,
-    /// Peaks are followed in batches, from this size up, until one finds nothing new past its best eighth.
-    pub first_batch: usize,
+    /// No peak below the first is fetched. Those down to the second always are, to tell how near the best came.
+    pub faintest_peaks: [f32; 2],
+    /// So many poses below the cut are followed too, for a choice of threshold or of the best few: at least, and at most.
+    pub others: [usize; 2],
+    /// Peaks are followed in batches, which double from the first size to the second,
+    pub batches: [usize; 2],
+    /// until one finds nothing new past this share of its best,
+    pub leading_share: f32,
+    /// where a match is new at this share of the template's radius from the others.
+    pub new_place: f32,
     /// Otherwise every peak that could reach the cut is followed.
     pub gives_up: bool,
+    /// Poses within so many of their level's cells are one.
+    pub same_pose: f32,
     /// So many poses are kept at one place and size, until finer levels tell them apart.
     pub poses_per_place: usize,
     /// A turn that leaves the template this much like itself is tried on every match.
@@ -45,8 +55,13 @@ impl Pruning {
         least_outline: 0.8,
         rim_step: 1.3,
         margin: 0.05,
-        first_batch: 1024,
+        faintest_peaks: [0.02, 0.3],
+        others: [16, 96],
+        batches: [1024, 16_384],
+        leading_share: 0.125,
+        new_place: 0.25,
         gives_up: true,
+        same_pose: 1.5,
         poses_per_place: 4,
         twin_likeness: 0.8,
         retry_below_cut: 0.15,

@@ -7,7 +7,7 @@ mod template;
 
 pub use mask::Mask;
 pub use problem::{Form, Problem};
-pub use scene_work::{PlanesKey, SceneWork, Shared};
+pub use scene_work::{PlanesKey, Product, SceneWork, Shared};
 pub use template::{NOT_FINITE, Template};
 
 use super::MatchSettings;

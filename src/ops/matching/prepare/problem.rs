@@ -66,6 +66,11 @@ impl Problem {
         self.mask.as_ref().is_some_and(|mask| !mask.is_binary)
     }
 
+    /// Whether its products are of whole bytes.
+    pub fn has_exact_products(&self) -> bool {
+        self.sample() == SampleType::U8 && !self.is_weighted()
+    }
+
     /// The cells that count, by channel.
     pub fn counts(&self) -> [u32; 4] {
         self.mask.as_ref().map_or([self.template.layout().pixels() as u32; 4], |mask| mask.counts)

@@ -31,7 +31,12 @@ pub async fn list(
         }
         Ok(())
     };
-    let range = async { if is_upright_correlation { stats::range(job, scores.heatmap()).await } else { Ok(None) } };
+    let range = async {
+        match scores.scoring.range {
+            None if is_upright_correlation => stats::range(job, scores.heatmap()).await,
+            known => Ok(known.filter(|_| is_upright_correlation)),
+        }
+    };
     let (range, ()) = try_join(range, fetch).await?;
 
     let (candidates, ending) = known(scores, lists, &selection);

@@ -6,7 +6,7 @@ mod peaks;
 mod shortlist;
 
 pub use loose::{measured, peaks};
-pub use peaks::{Peak, Peaks};
+pub use peaks::{Peak, Peaks, Requested};
 
 use futures::future::try_join_all;
 
@@ -16,7 +16,7 @@ use crate::gpu::Job;
 use crate::matches::auto_cut::Standard;
 use crate::matches::suppress::{self, Candidate, Overlap, Suppressor};
 use crate::matches::{MatchSet, Selection};
-use crate::{Match, Result, Threshold};
+use crate::{Match, Result};
 use shortlist::Shortlist;
 
 /// So many templates wait for the GPU at the same time. Each holds a few megabytes meanwhile.
@@ -43,16 +43,7 @@ pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Opti
     let Listing { settings, kinds, near_misses } = listing;
     settings.check()?;
     let selection = settings.selection();
-    let templates = &scores.scoring.templates;
-    // Some of a template's best may lose their place to another's, so each offers more than its share.
-    let own_selection =
-        Selection { max: selection.max.map(|max| max.saturating_mul(templates.len() as u32)), ..selection };
-    let aim = Aim {
-        cut: selection.fixed_cut(),
-        limit: own_selection.limit(),
-        is_auto: selection.threshold == Threshold::Auto,
-        wants_misses: *near_misses > 0,
-    };
+    let aim = Aim::of(settings, scores.scoring.templates.len(), *near_misses);
     let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, aim);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 

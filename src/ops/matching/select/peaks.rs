@@ -5,11 +5,13 @@ use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::ops::stats::{from_order_key, order_key};
 
 const CAPACITY: usize = 65_536;
-/// Comes back with the count, which spares most searches a second trip.
-const FIRST_READ: usize = 2048;
+/// Twice as many as are wanted come back with the count, which spares most searches a second trip.
+const FEWEST_WANTED: usize = 1024;
 const BINS: usize = 2048;
 const SAMPLED_PIXELS: u64 = 1 << 20;
 const SAMPLE_STRIDE: u32 = 32;
+/// A large map may have so many peaks above this that counting them all is slow.
+const CROWDED_BELOW: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Peak {
@@ -19,12 +21,42 @@ pub struct Peak {
 }
 
 /// Walks down the 64-bit ranks of `peaks.wgsl`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Peaks {
     flip: u32,
     lowest: u64,
     /// `None` once everything has been fetched.
     highest: Option<u64>,
+}
+
+/// A batch whose passes are recorded, with the indices of its readbacks.
+pub struct Requested {
+    tally: Buffer,
+    found: Buffer,
+    width: u32,
+    /// How many peaks come back.
+    room: usize,
+    count: usize,
+    ranks: usize,
+    floor: Option<usize>,
+}
+
+/// One pass over a map.
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    ranks: [u64; 2],
+    bin_shift: u32,
+    /// Of every so many bands of rows, one is looked at.
+    stride: u32,
+    /// Holds a key below which no peak counts.
+    floor: Option<&'a Buffer>,
+}
+
+impl Scan<'_> {
+    fn of(lowest: u64, highest: u64) -> Self {
+        let bin_shift = (u64::BITS - (highest - lowest).leading_zeros()).saturating_sub(BINS.ilog2());
+        Self { ranks: [lowest, highest], bin_shift, stride: 1, floor: None }
+    }
 }
 
 impl Peaks {
@@ -50,46 +82,98 @@ impl Peaks {
         self.highest.map(|rank| from_order_key((rank >> 32) as u32 ^ self.flip))
     }
 
-    /// The next peaks in order, about `wanted` or more if there are so many. Empty when none are left.
-    pub async fn next(&mut self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Vec<Peak>> {
-        let Some(mut highest) = self.highest else { return Ok(Vec::new()) };
-        let mut lowest = self.lowest;
-        // With no threshold, a large map has so many peaks that counting them all is slow.
-        if highest == u64::MAX && lowest >> 32 == 1 && self.flip == 0 && map.layout().pixels() > SAMPLED_PIXELS {
-            lowest = self.estimate_lowest(job, map, wanted).await?.unwrap_or(lowest);
-        }
-        loop {
-            let bin_shift = (u64::BITS - (highest - lowest).leading_zeros()).saturating_sub(BINS.ilog2());
-            let (tally, found) = self.scan(job, map, [lowest, highest], bin_shift, 1)?;
-            let requests =
-                [job.request(&tally, 0, 4 * (1 + BINS as u64)), job.request(&found, 0, 8 * FIRST_READ as u64)];
-            let reads = job.run().await?;
-            let tally: Vec<u32> = bytemuck::pod_collect_to_vec(&reads[requests[0]]);
-            let count = tally[0] as usize;
-            if count <= CAPACITY.min(4 * wanted.max(FIRST_READ)) {
-                let ranks = if count <= FIRST_READ {
-                    bytemuck::pod_collect_to_vec(&reads[requests[1]][..8 * count])
-                } else {
-                    job.read(&found, count).await?
-                };
-                self.highest = (lowest > self.lowest).then(|| lowest - 1);
-                return Ok(self.decode(ranks, map.layout().width));
-            }
-            let bins = best_bins(&tally[1..], wanted);
-            highest = highest.min((lowest + ((*bins.end() as u64) << bin_shift)).saturating_add((1 << bin_shift) - 1));
-            lowest += (*bins.start() as u64) << bin_shift;
-        }
+    /// Records the search for the next peaks. [`Self::receive`] takes them once the job has run.
+    pub fn request(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Requested> {
+        let is_crowded = self.highest == Some(u64::MAX)
+            && self.flip == 0
+            && self.lowest >> 32 < order_key(CROWDED_BELOW).into()
+            && map.layout().pixels() > SAMPLED_PIXELS;
+        let floor = is_crowded.then(|| self.estimate_floor(job, map, wanted)).transpose()?;
+        let scan = Scan { floor: floor.as_ref(), ..Scan::of(self.lowest, self.highest.unwrap_or(self.lowest)) };
+        let (tally, found) = self.scan(job, map, scan)?;
+        let room = CAPACITY.min(2 * wanted.max(FEWEST_WANTED));
+        let (count, ranks) = (job.request(&tally, 0, 4), job.request(&found, 0, 8 * room as u64));
+        let floor = floor.map(|floor| job.request(&floor, 0, 4));
+        Ok(Requested { tally, found, width: map.layout().width, room, count, ranks, floor })
     }
 
-    /// The rank that about `wanted` peaks reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
-    async fn estimate_lowest(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Option<u64>> {
+    /// The peaks in order, which may be none although lower ones are left. `None` if there were too many.
+    pub fn receive(&mut self, requested: &Requested, reads: &[Vec<u8>]) -> Option<Vec<Peak>> {
+        let count = bytemuck::pod_read_unaligned::<u32>(&reads[requested.count]) as usize;
+        let ranks = reads[requested.ranks].get(..8 * count)?;
+        self.pass(self.lowest_of(requested, reads));
+        Some(self.decode(bytemuck::pod_collect_to_vec(ranks), requested.width))
+    }
+
+    fn lowest_of(&self, requested: &Requested, reads: &[Vec<u8>]) -> u64 {
+        let floor = requested.floor.map_or(0, |index| bytemuck::pod_read_unaligned::<u32>(&reads[index]));
+        self.lowest.max(u64::from(floor) << 32)
+    }
+
+    /// Everything from this rank up has been fetched.
+    fn pass(&mut self, rank: u64) {
+        self.highest = (rank > self.lowest).then(|| rank - 1);
+    }
+
+    /// The next peaks in order, about `wanted` or more if there are so many. Empty when none are left.
+    pub async fn next(&mut self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Vec<Peak>> {
+        let Some(highest) = self.highest else { return Ok(Vec::new()) };
+        let requested = self.request(job, map, wanted)?;
+        let first_tally = job.request(&requested.tally, 0, 4 * (1 + BINS as u64));
+        let reads = job.run().await?;
+        if let Some(peaks) = self.receive(&requested, &reads) {
+            return Ok(peaks);
+        }
+        let (mut scan, mut floor) = (Scan::of(self.lowest, highest), self.lowest_of(&requested, &reads));
+        let (mut tally, mut found) = (bytemuck::pod_collect_to_vec::<_, u32>(&reads[first_tally]), requested.found);
+        let most = CAPACITY.min(4 * wanted.max(2 * FEWEST_WANTED));
+        while tally[0] as usize > most {
+            let (bins, [lowest, highest]) = (best_bins(&tally[1..], wanted, most), scan.ranks);
+            let start_of = |bin: usize| lowest + ((bin as u64) << scan.bin_shift);
+            floor = floor.max(start_of(*bins.start()));
+            scan = Scan::of(floor, highest.min(start_of(*bins.end()).saturating_add((1 << scan.bin_shift) - 1)));
+            let counts;
+            (counts, found) = self.scan(job, map, scan)?;
+            tally = job.read(&counts, 1 + BINS).await?;
+        }
+        let ranks = job.read(&found, tally[0] as usize).await?;
+        self.pass(floor);
+        Ok(self.decode(ranks, requested.width))
+    }
+
+    /// A key that `wanted` peaks should reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
+    fn estimate_floor(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Buffer> {
         let [lowest, highest] = [1.0 / 256.0, 1.0].map(|score| u64::from(order_key(score)) << 32);
-        let bin_shift = (highest - lowest).ilog2() - BINS.ilog2();
-        let (tally, _) = self.scan(job, map, [lowest, highest - 1], bin_shift, SAMPLE_STRIDE)?;
-        let counts: Vec<_> =
-            job.read::<u32>(&tally, 1 + BINS).await?.iter().map(|count| count * SAMPLE_STRIDE).collect();
-        Ok((counts[0] as usize > wanted)
-            .then(|| lowest + ((*best_bins(&counts[1..], wanted).start() as u64) << bin_shift)))
+        let scan = Scan { stride: SAMPLE_STRIDE, ..Scan::of(lowest, highest - 1) };
+        let (tally, floor) = (self.scan(job, map, scan)?.0, job.buffer(4)?);
+        // Midway between too few, which takes another trip, and more than come back.
+        let aim = wanted as u32 * 3 / 2;
+        job.dispatch(
+            Dispatch::new("peaks", "matching/select/floor.wgsl")
+                .param("wanted", aim.div_ceil(SAMPLE_STRIDE))
+                .param("lowest", (lowest >> 32) as u32)
+                .param("bin_shift", scan.bin_shift - 32)
+                .bind("tally", &tally)
+                .bind("floor", &floor),
+        );
+        Ok(floor)
+    }
+
+    /// The places of the batch's best peaks, as `measure` takes them: no more than `most`, and none below `worst`.
+    pub fn best_places(&self, job: &mut Job, requested: &Requested, worst: Option<f32>, most: u32) -> Result<Buffer> {
+        let places = job.buffer(8 * u64::from(1 + most))?;
+        job.dispatch(
+            Dispatch::new("peaks", "matching/select/best.wgsl")
+                .param("room", requested.room as u32)
+                .param("most", most)
+                .param("lowest", (Self::new(self.flip != 0, worst).lowest >> 32) as u32)
+                .param("width", requested.width)
+                .bind("tally", &requested.tally)
+                .bind("peaks", &requested.found)
+                .bind("places", &places)
+                .cover([requested.room as u32, 1], [1, 1]),
+        );
+        Ok(places)
     }
 
     fn decode(&self, mut ranks: Vec<u64>, width: u32) -> Vec<Peak> {
@@ -101,14 +185,8 @@ impl Peaks {
         ranks.into_iter().map(peak).collect()
     }
 
-    fn scan(
-        &self,
-        job: &mut Job,
-        map: &GpuImage,
-        [lowest, highest]: [u64; 2],
-        bin_shift: u32,
-        stride: u32,
-    ) -> Result<(Buffer, Buffer)> {
+    fn scan(&self, job: &mut Job, map: &GpuImage, scan: Scan<'_>) -> Result<(Buffer, Buffer)> {
+        let Scan { ranks: [lowest, highest], bin_shift, stride, floor } = scan;
         let layout = map.layout();
         let (tally, found) = (job.zeroed_buffer(4 * (1 + BINS as u64))?, job.buffer(8 * CAPACITY as u64)?);
         let band_rows = match map.chunks() {
@@ -119,6 +197,8 @@ impl Peaks {
             let band = map.band(job, part.y.saturating_sub(1)..(part.bottom() + 1).min(layout.height))?;
             job.dispatch(
                 Dispatch::new("peaks", "matching/select/peaks.wgsl")
+                    .define("floored", floor.is_some())
+                    .bind_optional("floor", floor)
                     .param("size", layout.size())
                     .param("rows", [part.y, part.bottom()])
                     .param("first_row", band.rows.start)
@@ -133,7 +213,7 @@ impl Peaks {
                     .bind("peaks", &found)
                     .param("stride", stride)
                     .cover(part.size(), [128, 16 * stride])
-                    .work(30 * part.area()),
+                    .work(30 * part.area() / u64::from(stride)),
             );
         }
         Ok((tally, found))
@@ -141,9 +221,8 @@ impl Peaks {
 }
 
 /// The highest bins that together hold about `wanted` peaks, or the highest alone if it is crowded.
-fn best_bins(bins: &[u32], wanted: usize) -> std::ops::RangeInclusive<usize> {
+fn best_bins(bins: &[u32], wanted: usize, room: usize) -> std::ops::RangeInclusive<usize> {
     let top = bins.iter().rposition(|&count| count > 0).unwrap_or(0);
-    let room = CAPACITY.min(4 * wanted.max(FIRST_READ));
     let (mut bottom, mut total) = (top, bins[top] as usize);
     while bottom > 0 && total < wanted && total + bins[bottom - 1] as usize <= room {
         bottom -= 1;

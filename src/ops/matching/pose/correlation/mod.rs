@@ -1,9 +1,11 @@
 //! Poses scored by the correlation coefficient: on luma on the way, and on every channel in the end.
 
 mod coarse;
+mod coarse_cpu;
 mod model;
 mod refine;
 mod rescore;
+mod taps;
 
 use std::sync::Arc;
 
@@ -58,7 +60,11 @@ impl Criterion for ByCorrelation {
     }
 
     async fn search(&self, job: &mut Job, grid: &Grid, plane: &Plane) -> Result<Stack> {
-        coarse::search(job, grid, &self.model, plane, self.problem.either_polarity).await
+        if job.capabilities().is_software() {
+            coarse_cpu::search(job, grid, &self.model, plane, self.problem.either_polarity).await
+        } else {
+            coarse::search(job, grid, &self.model, plane, self.problem.either_polarity).await
+        }
     }
 
     async fn refine(&self, job: &mut Job, plane: &Plane, level: usize, poses: &[Pose]) -> Result<Vec<Pose>> {

@@ -1,0 +1,116 @@
+//! A map's first peaks and their sums, fetched in the same submission as the map.
+//!
+//! A trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another trip.
+
+use super::pieces::Pieces;
+use crate::gpu::{GpuImage, Job};
+use crate::ops::matching::matcher::Aim;
+use crate::ops::matching::measure;
+use crate::ops::matching::prepare::Problem;
+use crate::ops::matching::select::{Peak, Peaks, Requested};
+use crate::ops::stats;
+use crate::{Match, Method, Result};
+
+pub const FIRST_BATCH: usize = 1024;
+/// A correlation below this is rarely asked for.
+const FAINTEST_KEPT: f32 = 0.1;
+const SPARE_PLACES: u32 = 4;
+
+/// What will be asked of a map.
+#[derive(Clone, Copy)]
+pub struct Wish {
+    pub aim: Option<Aim>,
+    /// Otherwise its best peaks must serve for any list.
+    pub keeps_map: bool,
+}
+
+impl Wish {
+    /// The walk to start with, and how many peaks to ask it for.
+    pub fn walk(self, method: Method, tolerance: f32) -> (Peaks, usize) {
+        if self.keeps_map {
+            let cut = self.aim.and_then(|aim| aim.cut.filter(|_| !aim.wants_misses));
+            (Peaks::new(method.lowest_is_best(), cut.map(|cut| method.loosened(cut, tolerance))), FIRST_BATCH)
+        } else {
+            let worst = (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT);
+            (Peaks::new(method.lowest_is_best(), worst), 4 * FIRST_BATCH)
+        }
+    }
+}
+
+/// The passes are recorded, and these are the indices of their readbacks.
+pub struct Foresight {
+    start: Peaks,
+    peaks: Requested,
+    /// Of the number of places, and of their sums.
+    sums: Option<[usize; 2]>,
+    range: Option<usize>,
+}
+
+pub struct Foreseen {
+    /// The walk before and after the peaks.
+    pub walk: [Peaks; 2],
+    pub peaks: Vec<Peak>,
+    pub range: Option<[f32; 2]>,
+    /// So many of the first peaks have sums.
+    measured: usize,
+    sums: Vec<u8>,
+}
+
+impl Foresight {
+    /// It fetches sums only with a `template`.
+    pub fn record(
+        job: &mut Job,
+        problem: &Problem,
+        template: Option<&Pieces>,
+        map: &GpuImage,
+        wish: Wish,
+        tolerance: f32,
+    ) -> Result<Self> {
+        let (start, wanted) = wish.walk(problem.method, tolerance);
+        let mut foresight = Self { peaks: start.request(job, map, wanted)?, start, sums: None, range: None };
+        let Some(aim) = wish.aim else { return Ok(foresight) };
+        // In a drag or a folder, one search needs about as many as the last.
+        let expected = job.gpu().paths().expected_places();
+        let room = template.map_or(0, |template| measure::most_at_once(job, problem, template));
+        let most = (expected + expected / 8 + SPARE_PLACES).min(room);
+        if let Some(template) = template.filter(|_| most > 0) {
+            let worst = aim.cut.map(|cut| problem.method.loosened(cut, tolerance));
+            let places = foresight.start.best_places(job, &foresight.peaks, worst, most)?;
+            let sums = measure::request(job, problem, template, &places, most)?;
+            foresight.sums = Some([job.request(&places, 0, 4), sums]);
+        }
+        if aim.is_auto && wish.keeps_map {
+            let range = stats::record_range(job, map, false)?;
+            foresight.range = Some(job.request(&range, 0, 8));
+        }
+        Ok(foresight)
+    }
+
+    /// `None` if there were more peaks than had been allowed for.
+    pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Foreseen> {
+        let mut rest = self.start.clone();
+        let peaks = rest.receive(&self.peaks, reads)?;
+        let range = self.range.and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
+        let (measured, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
+            (bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize, std::mem::take(&mut reads[sums]))
+        });
+        Some(Foreseen { walk: [self.start, rest], peaks, range, measured, sums })
+    }
+}
+
+impl Foreseen {
+    /// Where the match comes among the peaks.
+    pub fn rank(&self, problem: &Problem, found: &Match) -> Option<usize> {
+        let place = [found.x as u32 - problem.origin[0], found.y as u32 - problem.origin[1]];
+        self.peaks.iter().position(|peak| [peak.x, peak.y] == place)
+    }
+
+    /// The peak of this rank with its final score and position, if its sums are here.
+    pub fn measured(&self, problem: &Problem, template: &Pieces, rank: usize, found: &Match) -> Option<Match> {
+        (rank < self.measured).then(|| measure::from_sums(problem, template, &self.sums, rank, found))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(self.peaks.as_slice()) + self.sums.len()) as u64
+    }
+}

@@ -1,0 +1,44 @@
+//! The template at one pose, on the cells of a grid's plane.
+
+use glam::Vec2;
+
+use super::model::Model;
+use crate::ops::matching::pose::{Entry, Grid};
+
+/// An exhaustive search of a larger template samples it evenly.
+const MAX_TAPS: usize = 32_768;
+
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Tap {
+    /// From the centre's place in the plane.
+    pub offset: i32,
+    pub weight: f32,
+}
+
+/// No pose of the grid has more.
+pub fn most_taps(grid: &Grid) -> usize {
+    (4 * (grid.reach as usize).pow(2)).min(2 * MAX_TAPS)
+}
+
+/// The weights have no mean and a norm of one.
+pub fn taps(grid: &Grid, model: &Model, entry: Entry, pitch: u32) -> Vec<Tap> {
+    let level = &model.levels[model.profile.own_level(grid.level, entry.scale)];
+    let cell = (1 << grid.level) as f32 / entry.scale;
+    let turn = Vec2::from_angle(entry.angle) * cell;
+    let reach = (model.profile.radius / cell).ceil() as i32;
+    let stride = ((2 * reach as usize).pow(2) / (2 * MAX_TAPS)).isqrt() + 1;
+    let mut taps = Vec::new();
+    for dy in (-reach..=reach).step_by(stride) {
+        for dx in (-reach..=reach).step_by(stride) {
+            let value = level.at(turn.rotate(Vec2::new(dx as f32, dy as f32) - grid.phase));
+            taps.extend(value.map(|weight| Tap { offset: dy * pitch as i32 + dx, weight }));
+        }
+    }
+    let mean = taps.iter().map(|tap| tap.weight).sum::<f32>() / taps.len() as f32;
+    let norm = taps.iter().map(|tap| (tap.weight - mean).powi(2)).sum::<f32>().sqrt().max(1e-30);
+    for tap in &mut taps {
+        tap.weight = (tap.weight - mean) / norm;
+    }
+    taps
+}
