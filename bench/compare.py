@@ -61,19 +61,23 @@ def main() -> None:
         theirs[case][peer] = min(us, theirs[case].get(peer, us))
     bytes_a_microsecond = least_bytes(COPY) / runs[COPY].gpu_us
 
-    print("| Case | Path | GPU µs | Wall µs | Best peer, µs | Ratio | Bare cuFFT, µs | Share of floor |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Case | Path | GPU µs | Best peer, µs | Ratio | Bare cuFFT, µs | Share of floor | Wall µs | Peers' wall, µs |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     for case, run in runs.items():
         bare = theirs[case].pop(peers.BARE_CORRELATION, None)
-        cells = [case, run.path, shown(run.gpu_us), shown(run.wall_us), "", "", shown(bare) if bare else "", ""]
+        listing = [peer for peer in theirs[case] if peer.endswith(peers.TO_THE_LIST)]
+        walls = "; ".join(f"{peer.removesuffix(peers.TO_THE_LIST)} {shown(theirs[case].pop(peer))}" for peer in listing)
+        cells = [case, run.path, shown(run.gpu_us), "", "", shown(bare) if bare else "", "", shown(run.wall_us), walls]
         if theirs[case]:
             peer, us = min(theirs[case].items(), key=lambda timed: timed[1])
-            cells[4:6] = f"{peer} {shown(us)}", shown(us / (run.wall_us if case.startswith("poses") else run.gpu_us))
+            cells[3:5] = f"{peer} {shown(us)}", shown(us / run.gpu_us)
         if least_bytes(case):
-            cells[7] = f"{least_bytes(case) / bytes_a_microsecond / run.gpu_us:.0%}"
+            cells[6] = f"{least_bytes(case) / bytes_a_microsecond / run.gpu_us:.0%}"
         print(f"| {' | '.join(cells)} |", flush=True)
     for case, us, opencv in processes.measure(arguments.binary, lambda case: case.startswith(prefixes or "")):
-        print(f"| {case} |  |  | {shown(us)} | OpenCV {shown(opencv)} | {shown(opencv / us)} |  |  |")
+        print(f"| {case} |  |  |  |  |  |  | {shown(us)} | OpenCV {shown(opencv)} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What a user would run instead: OpenCV and SciPy on all cores and, where CUDA is present, cuFFT, CuPy and NPP.
 
-Inputs are resident, and every figure is a median in microseconds.
+Inputs are resident unless the case says `upload`, and every figure is a median in microseconds.
 """
 
 import csv
@@ -16,15 +16,14 @@ from typing import Any
 
 import cv2
 import numpy as np
-import scipy.fft
 import scipy.ndimage
 
 try:
+    import cufft
     import cupy
     import cupyx.scipy.ndimage
-    import torch
 
-    HAS_CUDA = bool(torch.cuda.is_available())
+    HAS_CUDA = bool(cupy.is_available())
 except ImportError:
     HAS_CUDA = False
 
@@ -33,8 +32,11 @@ Timed = tuple[str, str, float]
 Wanted = Callable[[str], bool]
 
 SCENES = {"1080p": (1080, 1920, 1), "4k": (2160, 3840, 1), "4k-rgb": (2160, 3840, 3)}
+THRESHOLD, OVERLAP = 0.8, 0.3
 BARE_CORRELATION = "bare cuFFT"
 """A yardstick rather than an answer."""
+TO_THE_LIST = ", to the list"
+"""Ends the name of a peer whose time is wall time, up to the list of matches."""
 
 
 def noise(*shape: int) -> Any:
@@ -59,59 +61,59 @@ def cupy_time(work: Callable[[], object], repeats: int) -> float:
     return host_time(batch) / repeats
 
 
-def graph_time(work: Callable[[], object]) -> float:
-    """Replayed as a CUDA graph, so that no gaps between launches count."""
-    work()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        work()
-    times = []
-    for _ in range(9):
-        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        start.record()
-        for _ in range(10):
-            graph.replay()
-        end.record()
-        end.synchronize()
-        times.append(1000.0 * float(start.elapsed_time(end)) / 10)
-    return statistics.median(times)
+def suppress(places: Any, scores: Any, side: int) -> Any:
+    boxes: Any = np.column_stack([places, np.full_like(places, side)]).astype(np.int32)
+    return places[cv2.dnn.NMSBoxes(boxes, scores.copy(), THRESHOLD, OVERLAP)]
 
 
-def cufft(case: str, scene: Any, template: Any) -> Iterator[Timed]:
-    pixels, cells = (torch.from_numpy(image).cuda().permute(2, 0, 1).contiguous() for image in (scene, template))
-    side, (rows, columns) = template.shape[0], scene.shape[:2]
-    padded = [scipy.fft.next_fast_len(length, real=True) for length in (rows, columns)]
-    centred = cells.float() - cells.float().mean((1, 2), keepdim=True)
+def opencv_list(scene: Any, template: Any) -> Any:
+    scores = cv2.matchTemplate(scene, template, cv2.TM_CCOEFF_NORMED)
+    places = cv2.findNonZero((scores >= THRESHOLD).view(np.uint8)).reshape(-1, 2)
+    return suppress(places, scores[places[:, 1], places[:, 0]], len(template))
 
-    def correlation(floats: Any) -> Any:
-        spectrum = (torch.fft.rfft2(floats, padded) * torch.fft.rfft2(centred, padded).conj()).sum(0)
-        return torch.fft.irfft2(spectrum, padded)[: rows - side + 1, : columns - side + 1]
 
-    def windows(values: Any) -> Any:
-        table = torch.nn.functional.pad(values.cumsum(2).cumsum(1), (1, 0, 1, 0))
-        return table[:, side:, side:] + table[:, :-side, :-side] - table[:, :-side, side:] - table[:, side:, :-side]
+def planted(shape: tuple[int, int, int], side: int, across: int) -> tuple[Any, Any, set[tuple[int, ...]]]:
+    """Noise with a grid of copies of one piece, that piece, and their corners."""
+    scene = noise(*shape)
+    template = scene[100 : 100 + side, 200 : 200 + side].copy()
+    corners: set[tuple[int, ...]] = set()
+    for row, column in np.ndindex(across, across):
+        x, y = 200 + column * (side + 16), 100 + row * (side + 16)
+        scene[y : y + side, x : x + side] = template
+        corners.add((x, y))
+    return scene, template, corners
 
-    def score() -> Any:
-        exact = pixels.double()
-        spread = (windows(exact * exact) - windows(exact) ** 2 / side**2).sum(0).float()
-        return correlation(pixels.float()) * torch.rsqrt(spread * (centred * centred).sum())
 
-    if abs(float(score()[100, 200]) - 1) > 1e-3:
-        raise RuntimeError(f"cuFFT gave a wrong answer for {case}")
-    yield case, "cuFFT", graph_time(score)
-    yield case, BARE_CORRELATION, graph_time(partial(correlation, pixels.float()))
+def one_match(case: str, shape: tuple[int, int, int], side: int) -> Iterator[Timed]:
+    uploads = case.endswith("-m100-upload")
+    scene, template, corners = planted(shape, side, 10 if uploads else 1)
+
+    def checked(peer: str, find: Callable[[], Any], runs: int) -> Timed:
+        if set(map(tuple, find().tolist())) != corners:
+            raise RuntimeError(f"{peer} gave a wrong answer for {case}")
+        return case, peer + TO_THE_LIST, host_time(find, runs, False)
+
+    yield checked("OpenCV", partial(opencv_list, scene, template), 3)
+    yield case, "OpenCV", host_time(partial(cv2.matchTemplate, scene, template, cv2.TM_CCOEFF_NORMED), 3, False)
+    if not HAS_CUDA:
+        return
+    matcher = cufft.Matcher(scene, template, THRESHOLD)
+
+    def find() -> Any:
+        if uploads:
+            matcher.upload(scene, template)
+        return suppress(*matcher.find_peaks(), side)
+
+    yield case, "cuFFT + CuPy", matcher.gpu_time(matcher.score)
+    yield case, BARE_CORRELATION, matcher.gpu_time(matcher.correlate)
+    yield checked("cuFFT + CuPy", find, 51)
 
 
 def matching(wanted: Wanted) -> Iterator[Timed]:
     for name, shape in SCENES.items():
-        scene = noise(*shape)
-        for side in (16, 32, 64, 256):
-            case, template = f"match-{name}-t{side}", scene[100 : 100 + side, 200 : 200 + side].copy()
-            if wanted(case):
-                yield case, "OpenCV", host_time(partial(cv2.matchTemplate, scene, template, cv2.TM_CCOEFF_NORMED))
-                if HAS_CUDA:
-                    yield from cufft(case, scene, template)
+        for side, words in [(16, ""), (32, ""), (64, ""), (256, ""), (64, "-m100-upload")]:
+            if wanted(case := f"match-{name}-t{side}{words}"):
+                yield from one_match(case, shape, side)
 
 
 def filters(wanted: Wanted) -> Iterator[Timed]:
@@ -158,26 +160,6 @@ def orbitals(wanted: Wanted) -> Iterator[Timed]:
         yield case, "CuPy", cupy_time(work, 50)
 
 
-def pose_loop(scene: Any, template: Any, scales: list[float]) -> None:
-    """Steps of 8 degrees and 15%, like those of Matchlight's coarse search, with no mask and no refinement."""
-    rows, columns = template.shape
-    for scale in scales:
-        for angle in range(0, 360, 8):
-            turn = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle, 1.0) * scale
-            turned = cv2.warpAffine(template, turn, (round(columns * scale), round(rows * scale)))
-            cv2.minMaxLoc(cv2.matchTemplate(scene, turned, cv2.TM_CCOEFF_NORMED))
-
-
-def poses(wanted: Wanted) -> Iterator[Timed]:
-    for case, scene, template, scales in [
-        ("poses-1080p-angles", (1080, 1920), (96, 96), [1.0]),
-        ("poses-1080p-angles-scales", (1080, 1920), (96, 96), [0.5 * 4 ** (step / 10) for step in range(11)]),
-        ("poses-12mp-angles", (3036, 4024), (521, 762), [1.0]),
-    ]:
-        if wanted(case):
-            yield case, "OpenCV", host_time(partial(pose_loop, noise(*scene), noise(*template), scales), 1, False)
-
-
 def npp(wanted: Wanted) -> Iterator[Timed]:
     if not (HAS_CUDA and shutil.which("nvcc")):
         return
@@ -189,5 +171,5 @@ def npp(wanted: Wanted) -> Iterator[Timed]:
 
 
 def measure(wanted: Wanted) -> Iterator[Timed]:
-    for family in (matching, filters, gaussians, orbitals, poses, npp):
+    for family in (matching, filters, gaussians, orbitals, npp):
         yield from family(wanted)

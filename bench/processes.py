@@ -13,15 +13,21 @@ from peers import Wanted, host_time
 
 FRAMES = 500
 OPENCV_LOOP = """
-import sys, cv2
-template = cv2.imread(sys.argv[1])
-for path in sys.argv[2:]:
-    print(path, cv2.minMaxLoc(cv2.matchTemplate(cv2.imread(path), template, cv2.TM_CCOEFF_NORMED))[3])
+import os, sys, cv2
+from concurrent.futures import ThreadPoolExecutor
+template, paths = cv2.imread(sys.argv[1]), sys.argv[2:]
+def best(path):
+    return cv2.minMaxLoc(cv2.matchTemplate(cv2.imread(path), template, cv2.TM_CCOEFF_NORMED))[3]
+if len(paths) > 1:
+    cv2.setNumThreads(1)
+with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    for path, place in zip(paths, pool.map(best, paths)):
+        print(path, place)
 """
 
 
 def measure(binary: str, wanted: Wanted) -> Iterator[tuple[str, float, float]]:
-    """Each case with our time and that of a Python loop on OpenCV."""
+    """Each case with our time and that of OpenCV, which has a frame on every core."""
     photograph = cv2.imread(str(Path(__file__).parent.parent / "assets/samples/chelsea.png"))
     assert photograph is not None
     grain = np.random.default_rng(1).integers(0, 12, (1080, 1920, 3), np.uint8)
