@@ -23,14 +23,8 @@ async fn score(
         Some(mask) => Some(GpuImage::upload(job, mask).await?),
         None => None,
     };
-    matching::score(
-        job,
-        &scene,
-        &[&Template::new(template, mask)],
-        settings,
-        matching::Outlook::before_list(settings, 1),
-    )
-    .await
+    let outlook = matching::Outlook::before_list(settings, 1);
+    matching::score(job, &scene, &[&Template::new(template, mask)], settings, outlook).await
 }
 
 async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings) -> Result<Vec<Match>> {

@@ -59,7 +59,7 @@ fn all_checks() -> Vec<Check> {
     ];
     #[cfg(feature = "gui")]
     checks.extend(checks![
-        "stats" "histogram" 0.0 job => pixels::histogram(job),
+        "stats" "bins" 0.0 job => pixels::histogram(job),
         "view" "resample" 1.0 job => pixels::view(job),
     ]);
     checks
@@ -157,4 +157,14 @@ fn largest(errors: impl IntoIterator<Item = f64>) -> f64 {
 
 fn largest_error(found: &Image, expected: impl Fn([u32; 3]) -> f64) -> f64 {
     largest(found.places().map(|[x, y, channel]| found.value(x, y, channel) - expected([x, y, channel])))
+}
+
+#[cfg(test)]
+mod tests {
+    /// A path is condemned by its name alone.
+    #[test]
+    fn no_two_paths_share_a_name() {
+        let mut seen = std::collections::HashSet::new();
+        assert_eq!(super::all_checks().into_iter().map(|check| check.path).find(|&path| !seen.insert(path)), None);
+    }
 }
