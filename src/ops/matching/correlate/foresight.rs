@@ -99,15 +99,17 @@ impl Foresight {
 }
 
 impl Foreseen {
-    /// Where the match comes among the peaks.
-    pub fn rank(&self, problem: &Problem, found: &Match) -> Option<usize> {
-        let place = [found.x as u32 - problem.origin[0], found.y as u32 - problem.origin[1]];
-        self.peaks.iter().position(|peak| [peak.x, peak.y] == place)
-    }
-
-    /// The peak of this rank with its final score and position, if its sums are here.
-    pub fn measured(&self, problem: &Problem, template: &Pieces, rank: usize, found: &Match) -> Option<Match> {
-        (rank < self.measured).then(|| measure::from_sums(problem, template, &self.sums, rank, found))
+    /// The matches with their final scores and positions, if the sums of all are here. Notes how many it would take.
+    pub fn measure(&self, job: &Job, problem: &Problem, template: &Pieces, matches: &[Match]) -> Option<Vec<Match>> {
+        let rank_of = |found| {
+            let place = problem.in_map(found);
+            self.peaks.iter().position(|peak| [peak.x, peak.y] == place)
+        };
+        let ranks: Option<Vec<_>> = matches.iter().map(rank_of).collect();
+        let needed = ranks.iter().flatten().max().map_or(0, |last| last + 1);
+        job.gpu().paths().note_places(needed as u32);
+        let known = ranks.filter(|_| needed <= self.measured)?.into_iter().zip(matches);
+        Some(known.map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found)).collect())
     }
 
     pub fn bytes(&self) -> u64 {

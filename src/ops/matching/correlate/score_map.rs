@@ -142,15 +142,11 @@ impl Recorded {
             self.problem.method.is_normalised() || !wish.keeps_map || wish.aim.is_some_and(|aim| aim.cut.is_none())
         };
         if let Some(wish) = wish.filter(is_foreseeable) {
-            let tolerance = self.normalised_tolerance();
+            let tolerance = normalised_tolerance(self.route);
             let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
             self.foresight = Some(Foresight::record(job, &self.problem, template, &self.scores, wish, tolerance)?);
         }
         Ok(self)
-    }
-
-    fn normalised_tolerance(&self) -> f32 {
-        if let Route::Fft(_) = self.route { 2e-3 } else { 2e-5 }
     }
 
     fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
@@ -170,20 +166,23 @@ impl Recorded {
         foreseen: Option<Foreseen>,
         wanted: MatchPath,
     ) -> Result<(Facts, GpuImage)> {
-        let if_normalised = self.normalised_tolerance();
         let Self { problem, route, scores, template, .. } = self;
         if summary.non_finite != 0 {
             return Err(Error::input(NOT_FINITE).of_key("templates"));
         }
         let blank = blank(problem.method, summary);
         let tolerance = match route {
-            _ if problem.method.is_normalised() => if_normalised,
+            _ if problem.method.is_normalised() => normalised_tolerance(route),
             Route::Fft(_) => 1e-5 * span * span * summary.weight,
             Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
             _ => 1e-5 * summary.spread,
         };
         Ok((Facts { problem, template, blank, tolerance, foreseen, wanted, route }, scores))
     }
+}
+
+fn normalised_tolerance(route: Route) -> f32 {
+    if let Route::Fft(_) = route { 2e-3 } else { 2e-5 }
 }
 
 fn blank(method: Method, summary: &Summary) -> Option<Blank> {

@@ -99,17 +99,7 @@ impl Scored for Correlated {
             if self.path() == MatchPath::Cpu {
                 return measure::measure_on_cpu(job, problem, &found).await;
             }
-            let Some(foreseen) = foreseen else { return measure::measure(job, problem, template, &found).await };
-            let ranks: Option<Vec<_>> = found.iter().map(|found| foreseen.rank(problem, found)).collect();
-            job.gpu().paths().note_places(ranks.iter().flatten().max().map_or(0, |&last| last as u32 + 1));
-            let known = ranks.and_then(|ranks| {
-                ranks
-                    .into_iter()
-                    .zip(&found)
-                    .map(|(rank, found)| foreseen.measured(problem, template, rank, found))
-                    .collect()
-            });
-            match known {
+            match foreseen.as_ref().and_then(|foreseen| foreseen.measure(job, problem, template, &found)) {
                 Some(measured) => Ok(measured),
                 None => measure::measure(job, problem, template, &found).await,
             }

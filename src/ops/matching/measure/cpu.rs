@@ -132,8 +132,8 @@ pub async fn measure_on_cpu(job: &mut Job, problem: &Problem, matches: &[Match])
     .await?;
     let mut measured = Vec::with_capacity(matches.len());
     for matches in matches.chunks(PEAKS_AT_ONCE.min(CELLS_AT_ONCE.div_ceil(area(problem.template_size())) as usize)) {
-        let in_map = |found: &Match| [found.x as u32 - problem.origin[0], found.y as u32 - problem.origin[1]];
-        let (corners, scene): (Vec<_>, _) = (matches.iter().map(in_map).collect(), scene.clone());
+        let (corners, scene): (Vec<_>, _) =
+            (matches.iter().map(|found| problem.in_map(found)).collect(), scene.clone());
         let sums: Vec<Vec<_>>;
         (sums, planes) = in_background(move || {
             let all = corners.par_iter().map(|&corner| planes.iter().map(|plane| plane.sums(&scene, corner)).collect());

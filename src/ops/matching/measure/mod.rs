@@ -132,8 +132,7 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
     let channels = problem.channels() as usize;
     let mut measured = Vec::with_capacity(matches.len());
     for matches in matches.chunks(PEAKS_AT_ONCE) {
-        let in_map = |found: &Match| [found.x as u32 - problem.origin[0], found.y as u32 - problem.origin[1]];
-        let peaks: Vec<_> = matches.iter().map(in_map).collect();
+        let peaks: Vec<_> = matches.iter().map(|found| problem.in_map(found)).collect();
         let mut sums = vec![ChannelSums::default(); peaks.len() * channels];
         for piece in &template.all {
             let bytes_each = bytes_each(problem, piece);

@@ -7,7 +7,7 @@ use super::template::Fitted;
 use crate::gpu::{Dispatch, GpuImage, Job};
 use crate::ops::copy;
 use crate::pixels::Layout;
-use crate::{Method, Result, SampleType};
+use crate::{Match, Method, Result, SampleType};
 
 /// What a scene and a template are both brought to. Templates that agree on it share work on the scene.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +64,11 @@ impl Problem {
 
     pub fn is_weighted(&self) -> bool {
         self.mask.as_ref().is_some_and(|mask| !mask.is_binary)
+    }
+
+    /// The place of an upright match in the map.
+    pub fn in_map(&self, found: &Match) -> [u32; 2] {
+        [found.x as u32 - self.origin[0], found.y as u32 - self.origin[1]]
     }
 
     /// Whether its products are of whole bytes.
