@@ -12,6 +12,10 @@
 @group(0) @binding(1) var<storage, read_write> result: array<u32>;
 
 alias Taps = array<vec4u, {{ side }}>;
+#if shares_merges
+alias Run = array<u32, {{ 4 + 2 * reach }}>;
+alias Chosen = array<vec4u, {{ rows }}>;
+#endif
 {{ networks }}
 
 @compute @workgroup_size(32, 4)
@@ -46,25 +50,38 @@ fn main(thread: Thread) {
         #endfor
     }
 
-    #for r in range(rows + side - 1)
-    let sorted{{ r }} = sort_row(Taps(
-        #for tap in range(side)
-        vec4u(
-            #for lane in range(4)
-                #set place = halo * per_word - reach + tap * channels + lane
-            key_in(word{{ r }}_{{ place // per_word }}, {{ place % per_word }}u),
-            #endfor
-        ),
-        #endfor
-    ));
-        #if r >= side - 1
-            #set top = r - side + 1
-    let chosen{{ top }} = choose({% for k in range(side) %}sorted{{ top + k }}, {% endfor %});
+    #macro key(r, sample)
+        {%- set place = halo * per_word - reach + sample -%}
+        key_in(word{{ r }}_{{ place // per_word }}, {{ place % per_word }}u)
+    {%- endmacro %}
+    #macro write(top, chosen)
     if at.y + {{ top }}u < p.block.y {
-            #for w in range(own_words)
-        result[p.result_start + (at.y + {{ top }}u) * p.result_pitch + at.x * {{ own_words }}u + {{ w }}u] = packed(chosen{{ top }}, {{ w }}u);
-            #endfor
+        #for w in range(own_words)
+        result[p.result_start + (at.y + {{ top }}u) * p.result_pitch + at.x * {{ own_words }}u + {{ w }}u] = packed({{ chosen }}, {{ w }}u);
+        #endfor
     }
-        #endif
-    #endfor
+    #endmacro
+    #if shares_merges
+    let chosen = choose_all(
+        #for r in range(rows + side - 1)
+        sort_run(Run({% for sample in range(4 + 2 * reach) %}{{ key(r, sample) }}, {% endfor %})),
+        #endfor
+    );
+        #for top in range(rows)
+    {{ write(top, "chosen[" ~ top ~ "]") }}
+        #endfor
+    #else
+        #for r in range(rows + side - 1)
+    let sorted{{ r }} = sort_row(Taps(
+            #for tap in range(side)
+        vec4u({% for lane in range(4) %}{{ key(r, tap * channels + lane) }}, {% endfor %}),
+            #endfor
+    ));
+            #if r >= side - 1
+                #set top = r - side + 1
+    let chosen{{ top }} = choose({% for k in range(side) %}sorted{{ top + k }}, {% endfor %});
+    {{ write(top, "chosen" ~ top) }}
+            #endif
+        #endfor
+    #endif
 }

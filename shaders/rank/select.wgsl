@@ -3,6 +3,7 @@
 //
 // A footprint of `words` × `pairs` words keeps its candidates in registers. With `words` zero it may be of any size:
 // each dispatch then settles two bits, and finds the candidates again from the bits before them.
+// If it `slides`, one word holds the footprint of all `across` columns. If it `packs`, it writes the samples itself.
 #include "common/grid.wgsl"
 
 struct Params {
@@ -15,14 +16,24 @@ struct Params {
     footprint_size: vec2u,
     known: u32, // Bits of the result that earlier passes have decided.
 #endif
+#if packs
+    block: vec2u,
+    result_start: u32,
+    result_pitch: u32,
+#endif
 }
 
 @group(0) @binding(0) var<uniform> p: Params;
 @group(0) @binding(1) var<storage> planes: array<u32>;
 // The footprint in the layout of the planes, [row pair][16 columns].
 @group(0) @binding(2) var<storage> footprint: array<vec2u>;
+#if packs
+#include "rank/keys.wgsl"
+@group(0) @binding(3) var<storage, read_write> result: array<u32>;
+#else
 // The keys so far, [channel][row pair][column], in the low bits.
 @group(0) @binding(3) var<storage, read_write> keys: array<vec2u>;
+#endif
 #if words == 0
 @group(0) @binding(4) var<storage, read_write> ranks: array<vec2u>;
 #endif
@@ -53,7 +64,7 @@ fn main(thread: Thread) {
     var key{{ x }} = vec2u();
     var rank{{ x }} = vec2u(p.rank);
     #for k in range(words * pairs)
-    var candidates{{ x }}_{{ k }} = shape{{ k }};
+    var candidates{{ x }}_{{ k }} = shape{{ k }} << vec2u({{ 2 * x if slides else 0 }});
     #endfor
     #endfor
     for (var plane = 0u; plane < p.bits; plane++) {
@@ -67,7 +78,7 @@ fn main(thread: Thread) {
             var zeros = vec2u();
             #for k in range(words * pairs)
             #set pair, word = k // words, k % words
-            let bits{{ k }} = funnel(loaded{{ pair }}_{{ word }}, loaded{{ pair }}_{{ word + 1 }}, (at.x % 16u + {{ x }}u) * 2u);
+            let bits{{ k }} = funnel(loaded{{ pair }}_{{ word }}, loaded{{ pair }}_{{ word + 1 }}, (at.x % 16u + {{ 0 if slides else x }}u) * 2u);
             zeros += countOneBits(candidates{{ x }}_{{ k }} & ~bits{{ k }});
             #endfor
             let is_one = rank{{ x }} >= zeros;
@@ -79,11 +90,22 @@ fn main(thread: Thread) {
         }
         #endfor
     }
+    #if packs
+    #for row in range(2)
+    if 2u * at.y + {{ row }}u < p.block.y {
+        let four = vec4u(key0[{{ row }}], key1[{{ row }}], key2[{{ row }}], key3[{{ row }}]) << vec4u(32u - BITS);
+        #for word in range((sample[1:]|int) // 8)
+        result[p.result_start + (2u * at.y + {{ row }}u) * p.result_pitch + at.x / PER_WORD + {{ word }}u] = packed(four, {{ word }}u);
+        #endfor
+    }
+    #endfor
+    #else
     #for x in range(across)
     if at.x + {{ x }}u < p.pairs.x {
         keys[(thread.group.z * p.pairs.y + at.y) * p.pairs.x + at.x + {{ x }}u] = key{{ x }};
     }
     #endfor
+    #endif
 }
 #else
 @compute @workgroup_size(32, 4)

@@ -61,6 +61,18 @@ fn every_type_and_channel_count_on_every_path() {
 }
 
 #[test]
+fn neighbours_that_share_their_work_get_their_own_medians() {
+    let kinds = [(U8, 1, 9), (U8, 2, 13), (I16, 1, 11), (U16, 3, 9), (F32, 1, 13), (I8, 4, 11)];
+    for ((sample, channels, size), border) in kinds.into_iter().zip(BORDERS.into_iter().cycle()) {
+        for [width, height] in [[37, 21], [130, 9], [3, 34]] {
+            let source = noise(sample, [width, height, channels], 1);
+            check(gpu(), &source, &settings(Shape::Box, 5, 50.0, border, Network));
+            check(gpu(), &source, &settings(Shape::Box, size, 50.0, border, BitPlanes));
+        }
+    }
+}
+
+#[test]
 fn histograms_of_every_channel_count_rank_and_border() {
     for (channels, percentile) in (1..=4).zip([0.0, 30.0, 50.0, 100.0]) {
         for border in BORDERS {

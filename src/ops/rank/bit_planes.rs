@@ -9,6 +9,8 @@ use crate::ops::sizes::area;
 /// The pixels that one word of a plane holds.
 const CELL: [u32; 2] = [16, 2];
 const MAX_WORDS_IN_REGISTERS: u32 = 32;
+/// For each of four columns.
+const MOST_SLIDING_WORDS: u32 = 7;
 /// More candidates than this in one thread take a software driver over a second to compile.
 const SOFTWARE_WORDS: u32 = 128;
 
@@ -40,8 +42,6 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) ->
             .work(100 * area(cells) * u64::from(channels * bits)),
     );
 
-    let key_bytes = 8 * area(pairs) * u64::from(channels);
-    let keys = job.buffer(key_bytes)?;
     let select = Dispatch::new("select", "rank/select.wgsl")
         .param("pairs", pairs)
         .param("cells", cells)
@@ -49,22 +49,37 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) ->
         .param("rank", rank)
         .bind("planes", &planes)
         .bind("footprint", &job.gpu().upload(&sliced(footprint, size))?)
-        .bind("keys", &keys)
         .cover(pairs, [32, 4])
         .layers(channels);
     let work_per_plane = block.samples() * area(size) * 10;
-    if words * rows <= MAX_WORDS_IN_REGISTERS {
-        let across =
-            if job.capabilities().is_software() { 1 << (SOFTWARE_WORDS / (words * rows)).min(8).ilog2() } else { 1 };
-        job.dispatch(
-            select
-                .define("across", across)
-                .cover(pairs, [32 * across, 4])
-                .define("words", words)
-                .define("pairs", rows)
-                .work(work_per_plane * u64::from(bits)),
-        );
+    let can_slide = |across: u32| 2 * reach[0] + across <= CELL[0];
+    let across = if job.capabilities().is_software() {
+        1 << (SOFTWARE_WORDS / (words * rows)).clamp(1, 8).ilog2()
+    } else if can_slide(4) && rows <= MOST_SLIDING_WORDS {
+        4
     } else {
+        1
+    };
+    let in_registers = select
+        .clone()
+        .define("across", across)
+        .define("slides", can_slide(across))
+        .define("words", words)
+        .define("pairs", rows)
+        .cover(pairs, [32 * across, 4])
+        .work(work_per_plane * u64::from(bits));
+    let fits_registers = words * rows <= MAX_WORDS_IN_REGISTERS;
+    if fits_registers && across == 4 && channels == 1 {
+        job.dispatch(block.bind_result(in_registers).define("packs", true).define("sample", layout.sample));
+        return Ok(());
+    }
+
+    let key_bytes = 8 * area(pairs) * u64::from(channels);
+    let keys = job.buffer(key_bytes)?;
+    if fits_registers {
+        job.dispatch(in_registers.define("packs", false).bind("keys", &keys));
+    } else {
+        let select = select.define("packs", false).bind("keys", &keys);
         let select = select.define("words", 0_u32).param("footprint_size", size).bind("ranks", &job.buffer(key_bytes)?);
         for known in (0..bits).step_by(2) {
             job.dispatch(select.clone().param("known", known).work(work_per_plane * u64::from(known + 3)));

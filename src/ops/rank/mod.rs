@@ -3,6 +3,7 @@
 mod bit_planes;
 mod extrema;
 mod footprint;
+mod gates;
 mod histogram;
 mod network;
 mod spot_check;

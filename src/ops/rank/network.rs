@@ -1,116 +1,27 @@
 //! Selection networks for small footprints, written out as WGSL.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
 
 use super::footprint::Footprint;
+use super::gates::Network;
 use crate::gpu::{Dispatch, Job};
 use crate::ops::neighbourhood::Block;
 
 pub const MAX_SIDE: u32 = 5;
-
-/// A value in a network: an input, or the lower or higher of two earlier values.
-enum Wire {
-    Input(String),
-    Gate(&'static str, usize, usize),
-    /// What is left of the first three once the last two, their lowest and highest, are taken out.
-    Middle([usize; 5]),
-}
-
-#[derive(Default)]
-struct Network(Vec<Wire>);
-
-impl Network {
-    fn add(&mut self, wire: Wire) -> usize {
-        self.0.push(wire);
-        self.0.len() - 1
-    }
-
-    fn fold(&mut self, gate: &'static str, wires: &[usize]) -> usize {
-        wires[1..].iter().fold(wires[0], |kept, &next| self.add(Wire::Gate(gate, kept, next)))
-    }
-
-    /// Batcher's merge exchange. Gates that nothing needs are dropped when the network is written.
-    fn sort(&mut self, mut wires: Vec<usize>) -> Vec<usize> {
-        // GPUs take the extreme or the exclusive or of three values in one operation.
-        if let [a, b, c] = wires[..] {
-            let (low, high) = (self.fold("min", &wires), self.fold("max", &wires));
-            return vec![low, self.add(Wire::Middle([a, b, c, low, high])), high];
-        }
-        let top = wires.len().next_power_of_two() / 2;
-        for bit in std::iter::successors(Some(top), |bit| Some(bit / 2)).take_while(|&bit| bit > 0) {
-            let (mut span, mut distance, mut wanted) = (top, bit, 0);
-            loop {
-                for low in (0..wires.len().saturating_sub(distance)).filter(|low| low & bit == wanted) {
-                    let (a, b) = (wires[low], wires[low + distance]);
-                    (wires[low], wires[low + distance]) =
-                        (self.add(Wire::Gate("min", a, b)), self.add(Wire::Gate("max", a, b)));
-                }
-                if span == bit {
-                    break;
-                }
-                (distance, span, wanted) = (span - bit, span / 2, bit);
-            }
-        }
-        wires
-    }
-
-    fn select(&mut self, wires: Vec<usize>, rank: usize) -> usize {
-        match rank {
-            0 => self.fold("min", &wires),
-            _ if rank == wires.len() - 1 => self.fold("max", &wires),
-            _ => self.sort(wires)[rank],
-        }
-    }
-
-    /// With rows and columns sorted, the median is the middle one of three values from the middle diagonals.
-    fn median_of_sorted_rows(&mut self, rows: &[Vec<usize>]) -> usize {
-        let side = rows.len();
-        let columns: Vec<_> = (0..side).map(|x| self.sort(rows.iter().map(|row| row[x]).collect())).collect();
-        let diagonal =
-            |sum: usize| (0..side).filter_map(|x| columns[x].get(sum.checked_sub(x)?).copied()).collect::<Vec<_>>();
-        if side == 3 {
-            return self.select(diagonal(2), 1);
-        }
-        let three = vec![self.fold("max", &diagonal(3)), self.select(diagonal(4), 2), self.fold("min", &diagonal(5))];
-        self.select(three, 1)
-    }
-
-    /// The statements that `outputs` depend on.
-    fn body(&self, outputs: &[usize]) -> String {
-        let mut is_needed = vec![false; self.0.len()];
-        for &output in outputs {
-            is_needed[output] = true;
-        }
-        for (index, wire) in self.0.iter().enumerate().rev() {
-            match (is_needed[index], wire) {
-                (true, &Wire::Gate(_, a, b)) => (is_needed[a], is_needed[b]) = (true, true),
-                (true, Wire::Middle(wires)) => wires.iter().for_each(|&wire| is_needed[wire] = true),
-                _ => {}
-            }
-        }
-        let mut body = String::new();
-        for (index, wire) in self.0.iter().enumerate().filter(|&(index, _)| is_needed[index]) {
-            let _ = match wire {
-                Wire::Input(name) => writeln!(body, "    let w{index} = {name};"),
-                Wire::Middle([a, b, c, low, high]) => {
-                    writeln!(body, "    let w{index} = (w{a} ^ w{b} ^ w{c}) ^ w{low} ^ w{high};")
-                }
-                Wire::Gate(gate, a, b) => writeln!(body, "    let w{index} = {gate}(w{a}, w{b});"),
-            };
-        }
-        body
-    }
-}
+/// By channels and rows. Writing them takes longer than a GPU takes to run them.
+static SHARED_MEDIANS: Mutex<BTreeMap<[u32; 2], String>> = Mutex::new(BTreeMap::new());
 
 /// `sort_row` and `choose`, for `network.wgsl`.
 fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
     let (side, count) = (footprint.side() as usize, footprint.count() as usize);
     let is_box = count == side * side;
     let is_extreme = rank == 0 || rank == count - 1;
-    let is_box_median = is_box && !is_extreme && rank == count / 2;
+    let is_box_median = is_box && side == 3 && rank == count / 2;
 
     let mut row = Network::default();
-    let mut taps: Vec<_> = (0..side).map(|x| row.add(Wire::Input(format!("taps[{x}]")))).collect();
+    let mut taps: Vec<_> = (0..side).map(|x| row.input(format!("taps[{x}]"))).collect();
     if is_box_median {
         taps = row.sort(taps);
     } else if is_box && is_extreme {
@@ -119,9 +30,11 @@ fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
 
     let mut window = Network::default();
     let rows: Vec<Vec<_>> =
-        (0..side).map(|y| (0..side).map(|x| window.add(Wire::Input(format!("row{y}[{x}]")))).collect()).collect();
+        (0..side).map(|y| (0..side).map(|x| window.input(format!("row{y}[{x}]"))).collect()).collect();
     let chosen = if is_box_median {
-        window.median_of_sorted_rows(&rows)
+        // With rows and columns sorted, the median lies on the rising diagonal.
+        let diagonal = (0..3).map(|x| window.select(rows.iter().map(|row| row[x]).collect(), 2 - x)).collect();
+        window.select(diagonal, 1)
     } else if is_box && is_extreme {
         window.select(rows.iter().map(|row| row[0]).collect(), rank.min(side - 1))
     } else {
@@ -143,17 +56,61 @@ fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
     )
 }
 
+/// `sort_run` and `choose_all` for the median of a 5×5 box, in which neighbours share their merges (after Adams, 2021).
+fn shared_medians(channels: usize, rows: usize) -> String {
+    let mut run = Network::default();
+    let lanes = [0, 1, 2, 3].map(|lane| {
+        let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|tap| run.input(format!("run[{}]", lane + tap * channels)));
+        let ([a, b, c, d], own) =
+            if (lane / channels).is_multiple_of(2) { ([b, c, d, e], a) } else { ([a, b, c, d], e) };
+        let (left, right) = (run.merge(&[a], &[b]), run.merge(&[c], &[d]));
+        let shared = run.merge(&left, &right);
+        run.merge(&shared, &[own])
+    });
+
+    let mut window = Network::default();
+    let sorted: Vec<_> = (0..rows + 4).map(|y| [0, 1, 2, 3, 4].map(|x| window.input(format!("row{y}[{x}]")))).collect();
+    let mut medians = Vec::new();
+    for six in sorted.windows(6).step_by(2) {
+        let (upper, lower) = (window.merge(&six[1], &six[2]), window.merge(&six[3], &six[4]));
+        // Whatever the fifth row holds, the median is none of the lowest seven of these twenty, or of the highest.
+        let shared = window.merge(&upper, &lower);
+        medians.extend([&six[0], &six[5]].map(|own| window.median_of_both(&shared[7..13], own)));
+    }
+
+    let listed = |wires: &[usize]| wires.iter().map(|wire| format!("w{wire}")).collect::<Vec<_>>().join(", ");
+    let taps = [0, 1, 2, 3, 4].map(|rank| format!("vec4u({})", listed(&lanes.each_ref().map(|lane| lane[rank]))));
+    let arguments = (0..rows + 4).map(|y| format!("row{y}: Taps")).collect::<Vec<_>>().join(", ");
+    format!(
+        "fn sort_run(run: Run) -> Taps {{\n{}    return Taps({});\n}}\n\
+         fn choose_all({arguments}) -> Chosen {{\n{}    return Chosen({});\n}}",
+        run.body(&lanes.concat()),
+        taps.join(", "),
+        window.body(&medians),
+        listed(&medians)
+    )
+}
+
 pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
     let layout = block.layout();
     let is_light = footprint.side() == 3 || rank == 0 || rank == footprint.count() - 1;
     let is_wide = is_light && layout.pixel_bytes() == 1;
+    let shares_merges = (footprint.side(), footprint.count(), rank) == (5, 25, 12);
     // More rows share more sorts, but take more registers and longer to compile.
     let rows = if job.capabilities().is_software() {
         2
     } else if is_wide {
         footprint.side() / 2 + 1
+    } else if shares_merges {
+        if layout.pixel_bytes() == 1 { 8 } else { 6 }
     } else {
         4
+    };
+    let networks = if shares_merges {
+        let (mut made, kind) = (SHARED_MEDIANS.lock(), [layout.channels, rows]);
+        made.entry(kind).or_insert_with(|| shared_medians(layout.channels as usize, rows as usize)).clone()
+    } else {
+        networks(footprint, rank as usize, is_wide)
     };
     let (shader, per_group) =
         if is_wide { ("rank/network_wide.wgsl", [256, 8 * rows]) } else { ("rank/network.wgsl", [128, 4 * rows]) };
@@ -163,7 +120,8 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
             .define("side", footprint.side())
             .define("rows", rows)
             .define("is_ragged", is_wide && !block.source.layout().width.is_multiple_of(16))
-            .define("networks", networks(footprint, rank as usize, is_wide))
+            .define("shares_merges", shares_merges)
+            .define("networks", networks)
             .bind("vectors", &block.source.chunks()[0].buffer)
             .cover([layout.width * layout.channels, layout.height], per_group)
             .work(block.samples() * u64::from(20 + footprint.count() * if is_light { 1 } else { 4 })),
