@@ -5,6 +5,7 @@
 //! make requests in their turn.
 
 mod agenda;
+mod arrival;
 pub mod by_outline;
 mod cache;
 #[cfg(feature = "gui")]

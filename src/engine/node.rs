@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::rc::{Rc, Weak};
 
+use super::arrival::Arrival;
 use super::operation::Operation;
 use super::value::{Facts, Value};
-use crate::formats::Page;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub struct Node {
     /// When it was last on show.
     pub last_use: Cell<u64>,
     /// What reading its file would give, if that has been done ahead.
-    pub decoded: RefCell<Option<Page>>,
+    pub decoded: RefCell<Option<Arrival>>,
 }
 
 impl Node {

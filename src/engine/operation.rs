@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
+use super::arrival::{Arrival, Coming};
 use super::value::{Facts, Value};
 use crate::background::in_background;
 use crate::choice::Choice;
@@ -35,7 +36,7 @@ pub enum Operation {
         channels: Wanted,
     },
     /// What a read or a sample gives, when that was decoded ahead.
-    Decoded(Page),
+    Decoded(Arrival),
     /// `pictures` has no steps, and the stamps are those of its files.
     Project {
         pictures: Arc<Recipe>,
@@ -189,15 +190,21 @@ impl Operation {
         Ok(match self {
             Self::Fail(error) => return Err(error),
             Self::Read { path, page, channels, .. } => {
-                let page = in_background(move || formats::read(&path, page, &channels)).await;
-                bring_in(job, page.map_err(|error| error.of_key("path"))?, facts).await?
+                let arrival = Coming::new(job.gpu(), move || formats::read(&path, page, &channels)).arrival().await;
+                arrival.map_err(|error| error.of_key("path"))?.bring_in(job, facts).await?
             }
             Self::Sample(sample, page) => {
-                bring_in(job, in_background(move || sample.decode(page)).await?.into(), facts).await?
+                Coming::new(job.gpu(), move || Ok(sample.decode(page)?.into()))
+                    .arrival()
+                    .await?
+                    .bring_in(job, facts)
+                    .await?
             }
-            Self::Decoded(page) => bring_in(job, page, facts).await?,
-            Self::Upload(image) => bring_in(job, image.into(), facts).await?,
-            Self::Project { pictures, op, .. } => bring_in(job, project(pictures, op).await?, facts).await?,
+            Self::Decoded(arrival) => arrival.bring_in(job, facts).await?,
+            Self::Upload(image) => Arrival::of(image.into()).bring_in(job, facts).await?,
+            Self::Project { pictures, op, .. } => {
+                Arrival::of(project(pictures, op).await?).bring_in(job, facts).await?
+            }
             Self::Anchor(model) => Value::Anchor(Rc::new(Anchor::new(job, inputs[0].image()?, model).await?)),
             Self::Align => {
                 let (image, fit) = inputs[1].anchor()?.align(job, inputs[0].image()?).await?;
@@ -275,13 +282,6 @@ impl Operation {
             Self::Slice(slice) => cut_slice(job, inputs[0].orbitals()?, &slice, facts).await?,
         })
     }
-}
-
-async fn bring_in(job: &mut Job, Page { image, about }: Page, facts: &mut Facts) -> Result<Value> {
-    facts.has_idle_alpha = image.has_alpha() && !image.uses_alpha();
-    facts.notes.clone_from(&about.notes);
-    facts.about = Some(about);
-    Ok(Value::Image(GpuImage::upload(job, &image).await?))
 }
 
 async fn project(pictures: Arc<Recipe>, op: Projection) -> Result<Page> {

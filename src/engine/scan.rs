@@ -1,17 +1,17 @@
-//! Runs a recipe over frames, which are decoded ahead on all cores. Without frames it is run once, as it stands.
+//! Runs a recipe over frames, which all cores decode and stage ahead. Without frames it is run once, as it stands.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::arrival::Coming;
 use super::graph::{Builder, Graph, Stamps};
 use super::node::Node;
 use super::operation::Operation;
 use super::request::{Handle, Priority, Request};
 use super::tracker::{self, Tracker};
-use crate::background::{Pending, in_background};
-use crate::formats::{Page, short_name};
+use crate::formats::short_name;
 use crate::matches::MatchSet;
 use crate::project::Frame;
 use crate::project::recipe::{Action, MatchStep, Recipe, RecipeFile, Step};
@@ -35,7 +35,7 @@ struct Upcoming {
     frame: Frame,
     node: Rc<Node>,
     /// `None` if the engine had the image when it was looked for.
-    pixels: Option<Pending<Page>>,
+    pixels: Option<Coming>,
 }
 
 /// One frame's results.
@@ -168,9 +168,9 @@ impl Scan {
         }
         self.decode_ahead();
         if let Some(pixels) = pixels {
-            match pixels.await {
+            match pixels.arrival().await {
                 Ok(pixels) => {
-                    self.make_room_for(&pixels.image);
+                    self.make_room_for(&pixels.page.image);
                     node.decoded.replace(Some(pixels));
                 }
                 Err(error) => return Some(Err(error.into())),
@@ -186,7 +186,7 @@ impl Scan {
             let node = self.handle.node(Operation::reading(&frame, &self.recipe.reading), Vec::new());
             let (own, wanted) = (frame.clone(), self.recipe.reading.wanted());
             let is_at_hand = node.result().is_some_and(|result| result.is_ok());
-            let pixels = (!is_at_hand).then(|| in_background(move || own.read(&wanted)));
+            let pixels = (!is_at_hand).then(|| Coming::new(self.handle.gpu(), move || own.read(&wanted)));
             self.ahead.push_back(Upcoming { frame, node, pixels });
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dispatch::Param;
 use super::kernels::PendingKernel;
 use super::slot::Slot;
-use crate::Rect;
+use crate::{Error, Rect};
 
 #[derive(Clone)]
 pub struct Launch {
@@ -24,6 +24,13 @@ pub struct Launch {
 impl Launch {
     pub fn work(&self) -> f64 {
         self.work_per_group * self.groups.area() as f64
+    }
+
+    pub fn lacks(&self, name: &str) -> Error {
+        let label = self.label;
+        Error::gpu(format!(
+            "the pass `{label}` was given no `{name}` of the type that it declares. Please report this."
+        ))
     }
 }
 

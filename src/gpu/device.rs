@@ -134,6 +134,11 @@ impl Gpu {
         &self.shared.paths
     }
 
+    /// A software driver has no cores of its own to keep busy, and a small GPU no memory to spare.
+    pub(super) fn overlaps_work(&self) -> bool {
+        !self.capabilities().is_software() && self.shared.pool.room().is_none()
+    }
+
     /// False for the device that only rehearses.
     pub(super) fn runs_passes(&self) -> bool {
         self.capabilities().adapter.backend != wgpu::Backend::Noop

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use super::command::{Command, Launch};
 use super::kernels::Kernel;
 use super::pool::Usage;
+use super::schedule::{Bound, Round, rounds};
 use super::{Buffer, Gpu};
-use crate::{Error, Rect, Result};
+use crate::{Rect, Result};
 
 pub const STAMP_SHADER: &str = "common/stamp.wgsl";
 
@@ -36,7 +37,7 @@ impl Uniforms {
         self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
         let start = self.bytes.len() as u32;
         let params = [&launch.params[..], &[("first_group", launch.groups.origin().into())]].concat();
-        kernel.interface.write_params(&params, &mut self.bytes).map_err(|name| not_given(launch, name))?;
+        kernel.interface.write_params(&params, &mut self.bytes).map_err(|name| launch.lacks(name))?;
         Ok(start)
     }
 }
@@ -99,11 +100,10 @@ pub fn encode(
         }
         let stamp = stamp(gpu, &stamps, place, number);
         let launches = run.iter().filter_map(Command::launch).zip(&mut own_kernels);
-        for (launch, kernel) in launches.chain([(&stamp, stamp_kernel)]) {
-            let offset = uniforms.add(launch, kernel)?;
-            pass.set_pipeline(&kernel.pipeline);
-            pass.set_bind_group(0, &bind_group(gpu, launch, kernel, &uniform_raw)?, &[offset]);
-            pass.dispatch_workgroups(launch.groups.width, launch.groups.height, launch.layers);
+        let mut rounds = rounds(launches.map(|(launch, kernel)| Bound::new(launch, kernel)))?;
+        rounds.push(Round { launches: vec![Bound::new(&stamp, stamp_kernel)?], inputs: Vec::new() });
+        for round in rounds {
+            dispatch(gpu, &mut pass, &round, &mut uniforms, &uniform_raw)?;
         }
     }
     gpu.queue().write_buffer(&uniform_raw, 0, &uniforms.bytes);
@@ -125,6 +125,7 @@ pub fn encode(
     if omission == Some(super::Omission::Everything) {
         encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     }
+
     gpu.queue().submit([encoder.finish()]);
     Ok(Encoded { labels, readback, parts, number })
 }
@@ -142,6 +143,28 @@ fn begin_pass<'a>(
             end_of_pass_write_index: Some(2 * index + 1),
         }),
     })
+}
+
+fn dispatch(
+    gpu: &Gpu,
+    pass: &mut wgpu::ComputePass<'_>,
+    round: &Round<'_>,
+    uniforms: &mut Uniforms,
+    uniform_raw: &wgpu::Buffer,
+) -> Result<()> {
+    if round.launches.len() > 1 {
+        let inputs: Vec<_> = round.inputs.iter().map(|slot| slot.raw()).collect();
+        let readable = |buffer| wgpu::BufferTransition { buffer, state: wgpu::BufferUses::STORAGE_READ_ONLY };
+        pass.transition_resources(inputs.iter().map(readable), std::iter::empty());
+    }
+    for Bound { launch, kernel, buffers } in &round.launches {
+        let offset = uniforms.add(launch, kernel)?;
+        let buffers = std::iter::once(uniform_raw.clone()).chain(buffers.iter().map(|slot| slot.raw()));
+        pass.set_pipeline(&kernel.pipeline);
+        pass.set_bind_group(0, &gpu.shared.pool.bind_group(kernel, buffers.collect()), &[offset]);
+        pass.dispatch_workgroups(launch.groups.width, launch.groups.height, launch.layers);
+    }
+    Ok(())
 }
 
 fn transfer(encoder: &mut wgpu::CommandEncoder, command: &Command) {
@@ -174,18 +197,4 @@ fn gather(
         parts.push(start..start + bytes);
     }
     Ok((readback, parts))
-}
-
-fn not_given(launch: &Launch, name: &str) -> Error {
-    let label = launch.label;
-    Error::gpu(format!("the pass `{label}` was given no `{name}` of the type that it declares. Please report this."))
-}
-
-fn bind_group(gpu: &Gpu, launch: &Launch, kernel: &Kernel, uniforms: &wgpu::Buffer) -> Result<wgpu::BindGroup> {
-    let mut buffers = vec![uniforms.clone()];
-    for variable in &kernel.interface.storage {
-        let given = launch.buffers.iter().find(|(name, _)| *name == variable.name);
-        buffers.push(given.ok_or_else(|| not_given(launch, &variable.name))?.1.raw());
-    }
-    Ok(gpu.shared.pool.bind_group(kernel, buffers))
 }

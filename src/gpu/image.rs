@@ -3,10 +3,15 @@
 use std::num::NonZeroU64;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::paging::{self, TRANSFER_BYTES};
-use super::{Buffer, Job};
+use super::{Buffer, Job, Staged};
 use crate::pixels::Layout;
 use crate::{Error, Image, Result};
+
+/// One core does not fill the bus, so several write an upload.
+const BYTES_FOR_A_THREAD: u64 = 2 << 20;
 
 /// Whole rows of an image in one buffer.
 #[derive(Clone)]
@@ -26,8 +31,15 @@ pub struct GpuImage {
 }
 
 impl GpuImage {
-    fn pitch_of(layout: Layout) -> u64 {
+    pub(super) fn pitch_of(layout: Layout) -> u64 {
         u64::from(layout.width.next_multiple_of(16) * layout.pixel_bytes())
+    }
+
+    /// Writes these `rows` as far apart as they lie on the device.
+    pub(super) fn pad_rows(image: &Image, rows: Range<u32>, mut target: wgpu::WriteOnly<'_, [u8]>) {
+        for (start, y) in (0..).step_by(Self::pitch_of(image.layout()) as usize).zip(rows) {
+            target.slice(start..start + image.layout().row_bytes()).copy_from_slice(image.row(y));
+        }
     }
 
     /// The most rows of such an image that one binding holds.
@@ -66,23 +78,38 @@ impl GpuImage {
         Ok(Self { host: Some(image.clone()), ..resident })
     }
 
+    /// Like [`Self::upload`], for an image that has been `staged`.
+    pub async fn fetch(job: &mut Job, image: &Image, staged: &Staged) -> Result<Self> {
+        let (resident, pitch) = (Self::blank(job, image.layout())?, Self::pitch_of(image.layout()));
+        for Band { buffer, rows } in &resident.chunks {
+            job.copy(&staged.0, u64::from(rows.start) * pitch, buffer, 0, rows.len() as u64 * pitch);
+        }
+        job.launch().await?;
+        Ok(Self { host: Some(image.clone()), ..resident })
+    }
+
     /// Fills the rows from `top` down with those of `image`.
     pub async fn write(&self, job: &mut Job, top: u32, image: &Image) -> Result<()> {
-        let (layout, pitch) = (self.layout, Self::pitch_of(self.layout));
+        let pitch = Self::pitch_of(self.layout);
         for (chunk, rows) in self.transfers(top..top + image.height()) {
             if rows.start > 0 {
                 // Waits for the previous part, which frees its staging buffer.
                 job.read::<u32>(&chunk.buffer, 1).await?;
             }
-            let offset = u64::from(rows.start - chunk.rows.start) * pitch;
-            let size = NonZeroU64::new(rows.len() as u64 * pitch).unwrap_or(NonZeroU64::MIN);
-            let _on_device = paging::bring(job.gpu(), &[chunk.buffer.slot()])?;
-            let staging = job.gpu().queue().write_buffer_with(&chunk.buffer.slot().raw(), offset, size);
-            job.gpu().check_alive()?;
-            let mut staging = staging.ok_or_else(|| Error::gpu("the GPU refused an upload. Use a smaller image."))?;
-            for (start, y) in (0..).step_by(pitch as usize).zip(rows) {
-                staging.slice(start..start + layout.row_bytes()).copy_from_slice(image.row(y - top));
-            }
+            let (gpu, _on_device) = (job.gpu(), paging::bring(job.gpu(), &[chunk.buffer.slot()])?);
+            let write = |rows: Range<u32>| {
+                let offset = u64::from(rows.start - chunk.rows.start) * pitch;
+                let size = NonZeroU64::new(rows.len() as u64 * pitch).unwrap_or(NonZeroU64::MIN);
+                let staging = gpu.queue().write_buffer_with(&chunk.buffer.slot().raw(), offset, size);
+                gpu.check_alive()?;
+                let mut staging =
+                    staging.ok_or_else(|| Error::gpu("the GPU refused an upload. Use a smaller image."))?;
+                Self::pad_rows(image, rows.start - top..rows.end - top, staging.slice(..));
+                Ok::<_, Error>(())
+            };
+            let step = BYTES_FOR_A_THREAD.div_ceil(pitch) as u32;
+            let parts: Vec<_> = rows.clone().step_by(step as usize).map(|y| y..rows.end.min(y + step)).collect();
+            parts.into_par_iter().try_for_each(write)?;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ struct Field {
 pub struct Storage {
     pub name: String,
     pub binding: u32,
-    is_read_only: bool,
+    pub is_read_only: bool,
 }
 
 pub struct Interface {

@@ -6,10 +6,17 @@ use std::sync::Arc;
 
 use super::batches::Batches;
 use super::command::{Command, Launch, TextureRows};
+use super::pace::Load;
 use super::slot::Slot;
-use super::submit::send;
+use super::submit::{Sent, send};
 use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
 use crate::{Rect, Result};
+
+/// Where work overlaps, buffers of one size serve again only once so many lie idle, or so many bytes.
+const MOST_IDLE: usize = 32;
+const MOST_IDLE_BYTES: u64 = 16 << 20;
+/// So few bytes are cleared sooner by a launch than by a transfer before the pass.
+const CLEARED_IN_PASS: u64 = 16 << 10;
 
 /// How far a job has got, for whoever is advancing it.
 #[derive(Clone, Default)]
@@ -20,6 +27,12 @@ impl Monitor {
     pub fn fraction(&self) -> Option<f32> {
         self.0.get()
     }
+}
+
+/// Passes that have all been submitted, of which the last may still be running.
+pub struct Launched {
+    reads: Vec<Vec<u8>>,
+    last: Option<(Sent, Load)>,
 }
 
 pub struct Job {
@@ -92,10 +105,18 @@ impl Job {
         std::mem::take(&mut self.timing)
     }
 
-    /// A buffer for passes to fill. Passes run in order, so one that earlier passes are done with serves again.
+    /// Whether it pays to spend memory so that the device and the host, or several passes, work at the same time.
+    pub fn overlaps_work(&self) -> bool {
+        self.gpu.overlaps_work()
+    }
+
+    /// A buffer for passes to fill. One that earlier passes are done with may serve again, but they must then end first.
     pub fn buffer(&mut self, bytes: u64) -> Result<Buffer> {
         let fits = |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.bytes());
-        match self.held.iter().filter(fits).min_by_key(|buffer| buffer.bytes()) {
+        let idle = self.held.iter().filter(fits);
+        let count = idle.clone().count();
+        let can_afford_more = count < MOST_IDLE && count as u64 * bytes < MOST_IDLE_BYTES && self.overlaps_work();
+        match idle.min_by_key(|buffer| buffer.bytes()).filter(|_| !can_afford_more) {
             Some(buffer) => Ok(buffer.clone()),
             None => self.gpu.shared.pool.take(bytes),
         }
@@ -104,6 +125,12 @@ impl Job {
     /// A buffer whose first `bytes` are zero for the passes that follow.
     pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
         let buffer = self.gpu.shared.pool.take(bytes)?;
+        if bytes <= CLEARED_IN_PASS && self.overlaps_work() && !self.times_each_pass {
+            let words = bytes.div_ceil(4) as u32;
+            let clear = Dispatch::new("clear", "common/clear.wgsl").param("words", words).bind("cleared", &buffer);
+            self.dispatch(clear.cover([words, 1], [256, 1]));
+            return Ok(buffer);
+        }
         let slot = self.hold(&buffer);
         // No recorded pass can be using a buffer fresh from the pool, so clearing it first splits no compute pass.
         self.commands.insert(0, Command::Clear { buffer: slot, bytes });
@@ -188,30 +215,39 @@ impl Job {
 
     /// Runs everything recorded, and returns the requested bytes.
     pub async fn run(&mut self) -> Result<Vec<Vec<u8>>> {
-        self.submit(true).await
+        let launched = self.launch().await?;
+        self.land(launched).await
     }
 
-    /// Like [`Self::run`], but spares the wait for the last submission, which is not timed. Later jobs run after it.
-    pub async fn launch(&mut self) -> Result<()> {
-        self.submit(false).await.map(drop)
-    }
-
-    async fn submit(&mut self, waits_for_the_last: bool) -> Result<Vec<Vec<u8>>> {
-        let (mut batches, mut reads) = (Batches::new(std::mem::take(&mut self.commands)), Vec::new());
+    /// Submits everything recorded, and later jobs run after it. The last submission is timed only by [`Self::land`].
+    pub async fn launch(&mut self) -> Result<Launched> {
+        let mut launched = Launched { reads: Vec::new(), last: None };
         self.reads = 0;
+        let mut batches = Batches::new(std::mem::take(&mut self.commands));
         while !batches.is_empty() {
+            self.collect(&mut launched).await?;
             self.monitor.0.set(Some(batches.share_taken()));
             let batch = batches.next(&self.gpu);
-            let sent = send(&self.gpu, &batch.commands, self.times_each_pass).await?;
-            if waits_for_the_last || !batches.is_empty() {
-                let outcome = sent.outcome(&self.gpu).await?;
-                self.gpu.shared.pace.learn(&batch.load, outcome.timing.total);
-                self.timing.add(&outcome.timing);
-                reads.extend(outcome.reads);
-            }
+            launched.last = Some((send(&self.gpu, &batch.commands, self.times_each_pass).await?, batch.load));
         }
-        self.monitor.0.set(None);
         self.held.clear();
-        Ok(reads)
+        Ok(launched)
+    }
+
+    /// Waits for what was launched, and returns the bytes that were requested with it.
+    pub async fn land(&mut self, mut launched: Launched) -> Result<Vec<Vec<u8>>> {
+        self.collect(&mut launched).await?;
+        self.monitor.0.set(None);
+        Ok(launched.reads)
+    }
+
+    async fn collect(&mut self, launched: &mut Launched) -> Result<()> {
+        if let Some((sent, load)) = launched.last.take() {
+            let outcome = sent.outcome(&self.gpu).await?;
+            self.gpu.shared.pace.learn(&load, outcome.timing.total);
+            self.timing.add(&outcome.timing);
+            launched.reads.extend(outcome.reads);
+        }
+        Ok(())
     }
 }

@@ -24,8 +24,10 @@ mod pool;
 #[cfg(all(test, feature = "gui"))]
 #[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
 pub mod rehearsal;
+mod schedule;
 mod slot;
 mod source;
+mod staging;
 mod submit;
 mod timing;
 #[cfg(all(test, feature = "gui", target_os = "linux"))]
@@ -41,7 +43,8 @@ pub use device::Gpu;
 pub use disguise::{Disguise, Omission};
 pub use dispatch::Dispatch;
 pub use host::{Host, Setup};
-pub use job::{Job, Monitor};
+pub use job::{Job, Launched, Monitor};
 pub use paths::{Audition, Paths};
 pub use pool::Buffer;
+pub use staging::Staged;
 pub use timing::Timing;

@@ -72,6 +72,12 @@ struct Lease {
 pub struct Buffer(Arc<Lease>);
 
 impl Buffer {
+    /// It is never paged or used again, and is freed with its last clone.
+    pub(super) fn outside_the_pool(raw: wgpu::Buffer) -> Self {
+        let slot = Arc::new(Slot::new(raw.size(), Place::Device(raw)));
+        Self(Arc::new(Lease { slot, usage: Usage::Storage, pool: Weak::new() }))
+    }
+
     pub fn bytes(&self) -> u64 {
         self.0.slot.bytes
     }

@@ -24,23 +24,29 @@ pub trait Rule {
 pub struct Suppressor<R: Rule> {
     rule: R,
     survivors: Vec<R::Item>,
-    cells: FxHashMap<[i32; 2], Vec<usize>>,
+    /// The latest survivor in each cell.
+    cells: FxHashMap<(i32, i32), u32>,
+    /// For each survivor, the one before it in its cell.
+    earlier: Vec<Option<u32>>,
 }
 
 impl<R: Rule> Suppressor<R> {
     pub fn new(rule: R) -> Self {
-        Self { rule, survivors: Vec::new(), cells: FxHashMap::default() }
+        Self { rule, survivors: Vec::new(), cells: FxHashMap::default(), earlier: Vec::new() }
     }
 
     pub fn offer(&mut self, item: R::Item) {
-        // A cell is two reaches wide, so the four nearest hold every neighbour.
+        // A cell is two reaches wide, so the four nearest hold every neighbour. Casting rounds towards zero, which only
+        // makes the cells there wider.
         let (place, reach) = (R::place(&item), self.rule.reach());
-        let in_cells = [0, 1].map(|axis| place[axis] / (2.0 * reach[axis]));
-        let [column, row] = in_cells.map(|at| (at - 0.5).floor() as i32);
-        let nearest = [[column, row], [column + 1, row], [column, row + 1], [column + 1, row + 1]];
-        let neighbours = nearest.iter().filter_map(|cell| self.cells.get(cell)).flatten();
-        if let Some(survivor) = self.rule.judge(item, neighbours.map(|&index| &self.survivors[index])) {
-            self.cells.entry(in_cells.map(|at| at.floor() as i32)).or_default().push(self.survivors.len());
+        let [across, down] = [0, 1].map(|axis| place[axis] / (2.0 * reach[axis]));
+        let (column, row) = ((across - 0.5) as i32, (down - 0.5) as i32);
+        let nearest = [(column, row), (column + 1, row), (column, row + 1), (column + 1, row + 1)];
+        let in_cell =
+            |cell| std::iter::successors(self.cells.get(cell).copied(), |&index| self.earlier[index as usize]);
+        let neighbours = nearest.iter().flat_map(in_cell).map(|index| &self.survivors[index as usize]);
+        if let Some(survivor) = self.rule.judge(item, neighbours) {
+            self.earlier.push(self.cells.insert((across as i32, down as i32), self.survivors.len() as u32));
             self.survivors.push(survivor);
         }
     }
@@ -56,6 +62,8 @@ impl<R: Rule> Suppressor<R> {
 
 impl<R: Rule> Extend<R::Item> for Suppressor<R> {
     fn extend<T: IntoIterator<Item = R::Item>>(&mut self, items: T) {
+        let items = items.into_iter();
+        self.cells.reserve(items.size_hint().0);
         for item in items {
             self.offer(item);
         }

@@ -105,6 +105,11 @@ impl Sweep {
                     matching::rehearse(job, &scene, &[&template], &settings).await?;
                 }
             }
+            let settings = MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..settings };
+            for height in [40, 48] {
+                let template = Template::new(picture(job, [48, height, channels], sample).await?, None);
+                matching::rehearse(job, &scene, &[&template], &settings).await?;
+            }
             Ok(())
         });
     }

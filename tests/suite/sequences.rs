@@ -100,7 +100,8 @@ fn an_interruption_and_a_closed_pipe_leave_whole_rows() {
         std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
     );
     rows.read_to_string(&mut text).unwrap();
-    assert!(child.wait().unwrap().code() == Some(130) && text.ends_with('\n') && table(&text).len() > 20);
+    let (status, rows) = (child.wait().unwrap(), table(&text).len());
+    assert!(status.code() == Some(130) && text.ends_with('\n') && rows > 20, "{status}, {rows} rows");
 
     let (child, rows, _) = start();
     drop(rows);

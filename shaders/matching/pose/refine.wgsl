@@ -77,7 +77,7 @@ fn main(thread: Thread) {
         partials[{{ k }}u * THREADS + thread.index] = sums[{{ k }}];
 #endfor
         workgroupBarrier();
-        #for stride in [64, 32] if stride < threads
+        #for stride in [128, 64, 32] if stride < threads
         if thread.index < {{ stride }}u {
             #for k in range(5)
             partials[{{ k }}u * THREADS + thread.index] += partials[{{ k }}u * THREADS + thread.index + {{ stride }}u];

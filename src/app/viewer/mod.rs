@@ -95,12 +95,16 @@ impl Viewer {
                 None => states::empty(ui, context, area),
             };
         }
-        ui.painter().rect_filled(area, 0.0, theme::colours(ui).line);
         // The picture must hold still under the pointer, though the drag changes what is shown.
         let held = self.grid.filter(|_| self.gestures.is_active());
         let grid = held.unwrap_or_else(|| grid(area, stacks.len(), context.canvas_size().unwrap_or(DVec2::ONE)));
         self.grid = Some(grid);
         let frames = cells(area, grid);
+        // Only what the panes leave free is filled, since a weak GPU pays for every layer.
+        for (index, frame) in frames.iter().enumerate() {
+            let covered = if index < stacks.len() { frame.shrink(1.0) } else { frame.with_max_y(frame.top()) };
+            pane::margin(ui.painter(), frame.expand(SEAM).intersect(area), covered, theme::colours(ui).line);
+        }
         self.first_pane = Some(frames[0]);
         if let Some(size) = context.canvas_size() {
             self.camera.frame(size, frames[0]);

@@ -166,7 +166,7 @@ fn picture(
 }
 
 /// Fills `outer` but for `inner`. A mesh has no soft edges, so it meets the texture without a seam.
-fn margin(painter: &egui::Painter, outer: Rect, inner: Rect, colour: Color32) {
+pub fn margin(painter: &egui::Painter, outer: Rect, inner: Rect, colour: Color32) {
     let sides = inner.with_min_x(outer.left()).with_max_x(outer.right());
     let mut mesh = egui::Mesh::default();
     for part in [

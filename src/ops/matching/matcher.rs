@@ -10,6 +10,7 @@ use super::{MatchPath, MatchSettings};
 use crate::gpu::{GpuImage, Job};
 use crate::matches::Selection;
 use crate::matches::outline::Outline;
+use crate::ops::stats::Moments;
 use crate::{Match, Result, Threshold};
 
 /// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
@@ -93,6 +94,11 @@ pub trait Scored {
     /// Gives candidates their final scores and positions.
     fn measure<'a>(&'a self, _job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async { Ok(found) })
+    }
+
+    /// The sparse moments of a candidate's window in `scene`, if they came with the scores.
+    fn moments(&self, _scene: &GpuImage, _found: &Match) -> Option<[Moments; 4]> {
+        None
     }
 
     /// The memory that it holds.

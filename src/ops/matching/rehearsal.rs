@@ -13,7 +13,7 @@ pub async fn rehearse(
     templates: &[&Template],
     settings: &MatchSettings,
 ) -> Result<()> {
-    let aim = Aim { cut: None, limit: None, is_auto: false, wants_misses: true };
+    let aim = Aim { cut: None, limit: None, is_auto: templates.len() == 1, wants_misses: true };
     let scores = score(job, scene, templates, settings, Outlook { earlier: None, aim: Some(aim) }).await?;
     let scored = &scores.scoring.templates[0];
     scored.candidates(aim).next(job, f32::NEG_INFINITY).await?;

@@ -8,7 +8,7 @@ mod windows;
 pub use plots::curves;
 #[cfg(feature = "gui")]
 pub use plots::{Curves, histogram, profile};
-pub use windows::{Moments, Sampling, moments};
+pub use windows::{Moments, Sampling, moments, moments_from_sums, request_moments};
 
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, GpuImage, Job};

@@ -1,11 +1,14 @@
 //! The mean and deviation of each channel in boxes, which may be turned.
 
-use crate::gpu::{Dispatch, GpuImage, Job};
+use crate::gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::{Match, Rect, Result};
 
-/// One thread sums up to so many samples a side.
+/// One workgroup sums up to so many samples a side.
 const PIECE_SIDE: u32 = 32;
 const PIECES_AT_ONCE: usize = 8192;
+
+/// As `windows.wgsl` declares them.
+type Sums = [[f32; 4]; 4];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sampling {
@@ -98,25 +101,81 @@ pub async fn moments(
             .peekable();
         while waiting.peek().is_some() {
             let (owners, batch): (Vec<_>, Vec<_>) = waiting.by_ref().take(PIECES_AT_ONCE).unzip();
-            let results = job.buffer((batch.len() * size_of::<[[f32; 4]; 4]>()) as u64)?;
-            job.dispatch(
-                Dispatch::new("windows", "stats/windows.wgsl")
-                    .define("sample", layout.sample)
-                    .define("channels", layout.channels)
-                    .param("count", batch.len() as u32)
-                    .param("pitch", image.pitch())
-                    .bind("source", &chunk.buffer)
-                    .bind("pieces", &job.gpu().upload(&batch)?)
-                    .bind("results", &results)
-                    .cover([batch.len() as u32, 1], [32, 1])
-                    .work(batch.len() as u64 * u64::from(30 * PIECE_SIDE * PIECE_SIDE * layout.channels)),
-            );
-            for (owner, sums) in owners.into_iter().zip(job.read::<[[f32; 4]; 4]>(&results, batch.len()).await?) {
-                for (channel, own) in moments[owner].iter_mut().enumerate() {
-                    own.add(sums.map(|sum| sum[channel].into()));
-                }
+            let pass = summing(image, &chunk.buffer, false).bind("pieces", &job.gpu().upload(&batch)?);
+            let index = request(job, pass, image, batch.len() as u32)?;
+            for (owner, sums) in owners.into_iter().zip(job.run().await?[index].chunks_exact(size_of::<Sums>())) {
+                add(&mut moments[owner], sums);
             }
         }
     }
     Ok(moments)
+}
+
+/// Records the sparse sums of up to `most` upright windows at places that only the GPU knows yet. Returns their index
+/// in what the job gives. The image is one chunk.
+pub fn request_moments(job: &mut Job, image: &GpuImage, size: [u32; 2], places: &Buffer, most: u32) -> Result<usize> {
+    let pass = summing(image, &image.chunks()[0].buffer, true)
+        .param("size", size)
+        .param("step", size.map(|side| side.div_ceil(PIECE_SIDE)))
+        .bind("places", places);
+    request(job, pass, image, most)
+}
+
+/// Of the window at the place of this `index`, from the sums that [`request_moments`] has brought.
+pub fn moments_from_sums(sums: &[u8], index: usize) -> Option<[Moments; 4]> {
+    let mut moments = [Moments::default(); 4];
+    add(&mut moments, sums.chunks_exact(size_of::<Sums>()).nth(index)?);
+    Some(moments)
+}
+
+fn add(moments: &mut [Moments; 4], sums: &[u8]) {
+    let sums: Sums = bytemuck::pod_read_unaligned(sums);
+    for (channel, own) in moments.iter_mut().enumerate() {
+        own.add(sums.map(|sum| sum[channel].into()));
+    }
+}
+
+fn summing(image: &GpuImage, chunk: &Buffer, at_places: bool) -> Dispatch {
+    Dispatch::new("windows", "stats/windows.wgsl")
+        .define("sample", image.layout().sample)
+        .define("channels", image.layout().channels)
+        .define("at_places", at_places)
+        .param("pitch", image.pitch())
+        .bind("source", chunk)
+}
+
+fn request(job: &mut Job, pass: Dispatch, image: &GpuImage, count: u32) -> Result<usize> {
+    let bytes = u64::from(count) * size_of::<Sums>() as u64;
+    let (results, work) = (job.buffer(bytes)?, 30 * PIECE_SIDE * PIECE_SIDE * image.layout().channels);
+    job.dispatch(pass.bind("results", &results).cover([count, 1], [1, 1]).work(u64::from(count) * u64::from(work)));
+    Ok(job.request(&results, 0, bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::reference::noise;
+    use crate::pixels::Layout;
+    use crate::{Gpu, SampleType};
+
+    #[test]
+    fn windows_at_places_have_the_moments_of_their_lattice() {
+        let (gpu, pixels) = (Gpu::new().unwrap(), noise(Layout::of([131, 77], 3, SampleType::U16), 1).unwrap());
+        let (job, size, corners) = (&mut Job::new(&gpu), [70, 33], [[0, 0], [61, 44], [7, 9]]);
+        let image = gpu.block_on(GpuImage::upload(job, &pixels)).unwrap();
+        let places = gpu.upload(&[&[[3, 0]], &corners[..]].concat()).unwrap();
+        let index = request_moments(job, &image, size, &places, 5).unwrap();
+        let sums = gpu.block_on(job.run()).unwrap().swap_remove(index);
+        let windows = corners.map(|corner| Match::upright(corner, size, [0.0; 2], 1.0));
+        let listed = gpu.block_on(moments(job, &image, &windows, Sampling::Sparse)).unwrap();
+        for ((place, [left, top]), channel) in (0..).zip(corners).flat_map(|own| [0, 2].map(|channel| (own, channel))) {
+            let lattice = (0..33).step_by(2).flat_map(|y| (0..70).step_by(3).map(move |x| (left + x, top + y)));
+            let values: Vec<_> = lattice.map(|(x, y)| pixels.value(x, y, channel as u32)).collect();
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
+            for own in [moments_from_sums(&sums, place).unwrap()[channel], listed[place][channel]] {
+                assert!((own.mean / mean - 1.0).abs() < 1e-6 && (own.variance() / variance - 1.0).abs() < 1e-5);
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod accuracy;
 mod inputs;
 mod listing;
+mod overlap;
 mod pairs;
 mod poses;
 mod recall;

@@ -4,7 +4,7 @@ use matchlight::SampleType::U8;
 use matchlight::{Gpu, Image, Match, MatchSettings, Method, Rect, Span};
 
 use crate::reference::warp::{Pose, cubic};
-use crate::support::{cat, coins, gpu, image, normal, small_gpu};
+use crate::support::{cat, coins, gpu, image, noise, normal, small_gpu};
 
 pub fn searching(angles: Option<[f64; 2]>, scales: Option<[f64; 2]>) -> MatchSettings {
     let mut settings = MatchSettings::default();
@@ -209,6 +209,55 @@ fn the_score_is_the_correlation_under_the_turned_mask() {
         "{best:?}"
     );
     assert!(found.scores.value(70, 60, 0) > 0.8 && found.scores.value(20, 100, 0) < found.scores.value(70, 60, 0));
+}
+
+/// The best correlation at a centre over a full circle, in the steps that move the template's corners by a pixel.
+fn best_on_the_grid(scene: &Image, template: &Image, is_kept: impl Fn(u32, u32) -> bool, centre: [u32; 2]) -> f64 {
+    let half = [template.width(), template.height()].map(|side| f64::from(side - 1) / 2.0);
+    let between = |u: f64, v: f64| {
+        let (mut sum, mut cover) = (0.0, 0.0);
+        for (x, y) in (0..template.height()).flat_map(|y| (0..template.width()).map(move |x| (x, y))) {
+            let tent = |at: f64, cell: u32| (1.0 - (at - f64::from(cell)).abs()).max(0.0);
+            let share = tent(u + half[0], x) * tent(v + half[1], y) * f64::from(is_kept(x, y));
+            (sum, cover) = (sum + share * template.value(x, y, 0), cover + share);
+        }
+        (cover > 0.5).then(|| sum / cover)
+    };
+    let steps = ((std::f64::consts::TAU * (half[0] + 0.5).hypot(half[1] + 0.5)).ceil() as u32).next_multiple_of(4);
+    let score = |step: u32| {
+        let pose = Pose(
+            [0, 1].map(|axis| f64::from(centre[axis]) + half[axis].fract()),
+            f64::from(360 * step) / f64::from(steps),
+            1.0,
+        );
+        let pixels =
+            (centre[1] - 10..centre[1] + 11).flat_map(|y| (centre[0] - 10..centre[0] + 11).map(move |x| (x, y)));
+        let pair = |(x, y): (u32, u32)| {
+            let [u, v] = pose.offset(x.into(), y.into());
+            Some([scene.value(x, y, 0), between(u, v)?])
+        };
+        let pairs: Vec<_> = pixels.filter_map(pair).collect();
+        let means = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64);
+        let sum =
+            |a: usize, b: usize| pairs.iter().map(|pair| (pair[a] - means[a]) * (pair[b] - means[b])).sum::<f64>();
+        sum(0, 1) / (sum(0, 0) * sum(1, 1)).sqrt()
+    };
+    (0..steps).map(score).fold(0.0, f64::max)
+}
+
+#[test]
+fn the_grid_holds_the_best_correlation_whatever_the_templates_symmetry() {
+    let (scene, mut random) = (noise(U8, [53, 41, 1], 1), fastrand::Rng::with_seed(1));
+    let settings = searching(Some([-180.0, 180.0]), None);
+    for ([width, height], notch) in [([11, 11], 0), ([12, 12], 0), ([13, 7], 0), ([8, 12], 0), ([11, 11], 4)] {
+        let (template, is_kept) = (noise(U8, [width, height, 1], 2), |x: u32, y: u32| x >= notch || y >= notch);
+        let mask = image(U8, [width, height, 1], |x, y, _| f64::from(is_kept(x, y)));
+        let heat = gpu().search(&scene, &template, Some(&mask), &settings).unwrap().scores;
+        for centre @ [x, y] in (0..12).map(|_| [random.u32(10..43), random.u32(10..31)]) {
+            let (found, expected) = (heat.value(x, y, 0), best_on_the_grid(&scene, &template, is_kept, centre));
+            assert!((found - expected).abs() < 1e-4, "{width}×{height} at {centre:?}: {found}, not {expected}");
+        }
+    }
 }
 
 #[test]

@@ -41,7 +41,12 @@ fn quad_sums(plane: u32, quad: u32, y: u32) -> Quad {
 @group(0) @binding(2) var<storage, read_write> lefts: array<Entry>;
 const LANES = {{ lanes }}u;
 const RUN = 4u;
+#if lanes > 1
 var<workgroup> totals: array<Entry, 128>;
+var<workgroup> eights: array<Entry, 16>;
+// Results change hands here, so that neighbouring threads write neighbouring entries.
+var<workgroup> results: array<Entry, 128 * (RUN + 1)>;
+#endif
 
 @compute @workgroup_size(LANES, 128 / LANES)
 fn main(thread: Thread) {
@@ -55,27 +60,42 @@ fn main(thread: Thread) {
         #for k in range(4)
         let before{{ k + 1 }} = add(before{{ k }}, quad_sums(thread.group.z, min(first + {{ k }}u, p.quads - 1u), row)[3]);
         #endfor
-        var through = before4;
+        let entries = (thread.group.z * p.height + y) * p.quads;
         #if lanes > 1
-        #for step in [1, 2, 4, 8, 16, 32, 64] if step < lanes
+        totals[thread.index] = before4;
         workgroupBarrier();
-        totals[thread.index] = through;
-        workgroupBarrier();
-        if lane >= {{ step }}u {
-            through = add(through, totals[thread.index - {{ step }}u]);
+        var left = Entry();
+        #for k in range(7)
+        left = add(left, select(Entry(), totals[thread.index / 8u * 8u + {{ k }}u], {{ k }}u < lane % 8u));
+        #endfor
+        if lane % 8u == 7u {
+            eights[thread.index / 8u] = add(left, before4);
         }
+        workgroupBarrier();
+        left = add(left, carry);
+        #for k in range(lanes // 8)
+        let eight{{ k }} = eights[thread.local.y * (LANES / 8u) + {{ k }}u];
+        left = add(left, select(Entry(), eight{{ k }}, {{ k }}u < lane / 8u));
+        carry = add(carry, eight{{ k }});
+        #endfor
+        #for k in range(4)
+        results[thread.index * (RUN + 1u) + {{ k }}u] = add(left, before{{ k }});
         #endfor
         workgroupBarrier();
-        totals[thread.index] = through;
-        workgroupBarrier();
-        #endif
-        let left = add(carry, subtract(through, before4));
-        carry = add(carry, {{ "totals[thread.index | (LANES - 1u)]" if lanes > 1 else "through" }});
+        #for k in range(4)
+        if y < p.height && start + lane + {{ k }}u * LANES < p.quads {
+            let writer = thread.local.y * LANES + (lane + {{ k }}u * LANES) / RUN;
+            lefts[entries + start + lane + {{ k }}u * LANES] = results[writer * (RUN + 1u) + lane % RUN];
+        }
+        #endfor
+        #else
         #for k in range(4)
         if y < p.height && first + {{ k }}u < p.quads {
-            lefts[(thread.group.z * p.height + y) * p.quads + first + {{ k }}u] = add(left, before{{ k }});
+            lefts[entries + first + {{ k }}u] = add(carry, before{{ k }});
         }
         #endfor
+        carry = add(carry, before4);
+        #endif
     }
 }
 #elif phase == "tops"

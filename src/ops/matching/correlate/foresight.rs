@@ -8,7 +8,7 @@ use crate::ops::matching::matcher::Aim;
 use crate::ops::matching::measure;
 use crate::ops::matching::prepare::Problem;
 use crate::ops::matching::select::{Peak, Peaks, Requested};
-use crate::ops::stats;
+use crate::ops::stats::{self, Moments};
 use crate::{Match, Method, Result};
 
 pub const FIRST_BATCH: usize = 1024;
@@ -43,6 +43,9 @@ pub struct Foresight {
     peaks: Requested,
     /// Of the number of places, and of their sums.
     sums: Option<[usize; 2]>,
+    /// There are sums for no more places than this.
+    most_measured: usize,
+    moments: Option<usize>,
     range: Option<usize>,
 }
 
@@ -54,6 +57,9 @@ pub struct Foreseen {
     /// So many of the first peaks have sums.
     measured: usize,
     sums: Vec<u8>,
+    /// And so many have the moments of their windows.
+    sampled: usize,
+    moments: Vec<u8>,
 }
 
 impl Foresight {
@@ -67,7 +73,8 @@ impl Foresight {
         tolerance: f32,
     ) -> Result<Self> {
         let (start, wanted) = wish.walk(problem.method, tolerance);
-        let mut foresight = Self { peaks: start.request(job, map, wanted)?, start, sums: None, range: None };
+        let peaks = start.request(job, map, wanted)?;
+        let mut foresight = Self { peaks, start, sums: None, most_measured: 0, moments: None, range: None };
         let Some(aim) = wish.aim else { return Ok(foresight) };
         // In a drag or a folder, one search needs about as many as the last.
         let expected = job.gpu().paths().expected_places();
@@ -75,9 +82,14 @@ impl Foresight {
         let most = (expected + expected / 8 + SPARE_PLACES).min(room);
         if let Some(template) = template.filter(|_| most > 0) {
             let worst = aim.cut.map(|cut| problem.method.loosened(cut, tolerance));
-            let places = foresight.start.best_places(job, &foresight.peaks, worst, most)?;
+            let needs_contrasts = aim.is_auto && problem.method == Method::CcoeffNormed;
+            let listed = if needs_contrasts { most.max(FIRST_BATCH as u32) } else { most };
+            let places = foresight.start.best_places(job, &foresight.peaks, worst, listed)?;
             let sums = measure::request(job, problem, template, &places, most)?;
             foresight.sums = Some([job.request(&places, 0, 4), sums]);
+            foresight.most_measured = most as usize;
+            let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
+            foresight.moments = needs_contrasts.then(request).transpose()?;
         }
         if aim.is_auto && wish.keeps_map {
             let range = stats::record_range(job, map, false)?;
@@ -91,21 +103,32 @@ impl Foresight {
         let mut rest = self.start.clone();
         let peaks = rest.receive(&self.peaks, reads)?;
         let range = self.range.and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
-        let (measured, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
+        let (listed, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
             (bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize, std::mem::take(&mut reads[sums]))
         });
-        Some(Foreseen { walk: [self.start, rest], peaks, range, measured, sums })
+        let (sampled, moments) =
+            self.moments.map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
+        let measured = listed.min(self.most_measured);
+        Some(Foreseen { walk: [self.start, rest], peaks, range, measured, sums, sampled, moments })
     }
 }
 
 impl Foreseen {
+    /// Of a candidate that still has the map's score.
+    fn rank_of(&self, problem: &Problem, found: &Match) -> Option<usize> {
+        let (method, place) = (problem.method, problem.in_map(found));
+        let better = self.peaks.partition_point(|peak| method.merit(peak.score) > method.merit(found.score));
+        let mut ties = self.peaks[better..].iter().take_while(|peak| peak.score == found.score);
+        Some(better + ties.position(|peak| [peak.x, peak.y] == place)?)
+    }
+
+    pub fn moments(&self, problem: &Problem, found: &Match) -> Option<[Moments; 4]> {
+        stats::moments_from_sums(&self.moments, self.rank_of(problem, found).filter(|&rank| rank < self.sampled)?)
+    }
+
     /// The matches with their final scores and positions, if the sums of all are here. Notes how many it would take.
     pub fn measure(&self, job: &Job, problem: &Problem, template: &Pieces, matches: &[Match]) -> Option<Vec<Match>> {
-        let rank_of = |found| {
-            let place = problem.in_map(found);
-            self.peaks.iter().position(|peak| [peak.x, peak.y] == place)
-        };
-        let ranks: Option<Vec<_>> = matches.iter().map(rank_of).collect();
+        let ranks: Option<Vec<_>> = matches.iter().map(|found| self.rank_of(problem, found)).collect();
         let needed = ranks.iter().flatten().max().map_or(0, |last| last + 1);
         job.gpu().paths().note_places(needed as u32);
         let known = ranks.filter(|_| needed <= self.measured)?.into_iter().zip(matches);
@@ -113,6 +136,6 @@ impl Foreseen {
     }
 
     pub fn bytes(&self) -> u64 {
-        (size_of_val(self.peaks.as_slice()) + self.sums.len()) as u64
+        (size_of_val(self.peaks.as_slice()) + self.sums.len() + self.moments.len()) as u64
     }
 }

@@ -20,6 +20,7 @@ mod window_sums;
 pub use pieces::{Piece, Pieces};
 pub use score_map::score_all;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
@@ -31,6 +32,7 @@ use crate::Result;
 use crate::choice::Choice;
 use crate::gpu::Job;
 use foresight::Wish;
+use score_map::Underway;
 use scored::Correlated;
 
 pub struct Correlation;
@@ -63,8 +65,15 @@ async fn score(
     let (mut only_map, mut range) = (None, None);
     let turn = Rc::default();
     let mut templates = Vec::new();
-    for group in problems.chunks(TEMPLATES_KEPT_WHOLE) {
-        let scored = score_all(job, group.to_vec(), settings.path, work, wish).await?;
+    let (mut groups, mut underway) = (problems.chunks(TEMPLATES_KEPT_WHOLE), VecDeque::new());
+    loop {
+        // The host records the next group while the GPU works on this one.
+        let at_once = if job.overlaps_work() { 2 } else { 1 };
+        for group in groups.by_ref().take(at_once - underway.len()) {
+            underway.push_back(Underway::launch(job, group.to_vec(), settings.path, work, wish).await?);
+        }
+        let Some(oldest) = underway.pop_front() else { break };
+        let scored = oldest.land(job, work).await?;
         let maps: Vec<_> = scored.iter().map(|(_, map)| map).collect();
         match &joint {
             Some(joint) => heatmap::raise(job, joint, &maps, settings.method),

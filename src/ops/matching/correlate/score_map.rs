@@ -1,11 +1,13 @@
 //! Computes the score of every window.
 
+use std::time::Duration;
+
 use super::foresight::{Foreseen, Foresight, Wish};
 use super::pieces::{Pieces, Summary};
 use super::route::{self, Route};
 use super::{cpu, direct, fft, packed, spot_check};
 use crate::choice::Choice;
-use crate::gpu::{Audition, GpuImage, Job};
+use crate::gpu::{Audition, GpuImage, Job, Launched};
 use crate::ops::matching::prepare::{NOT_FINITE, Problem, SceneWork};
 use crate::ops::matching::{Blank, MatchPath};
 use crate::ops::stats;
@@ -69,44 +71,70 @@ pub async fn score_all(
     problems: Vec<Problem>,
     wanted: MatchPath,
     work: &SceneWork,
-    wish: Option<Wish>,
 ) -> Result<Vec<(Facts, GpuImage)>> {
-    let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
-    if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
-        job.run().await?;
-    }
-    let mut all = Vec::new();
-    for (problem, route) in problems.into_iter().zip(routes) {
-        all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
-    }
-    let before = job.time_so_far();
-    let mut reads = job.run().await?;
-    // A first run may include the driver's compiling.
-    if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
-        job.gpu().paths().note_time(route.case(problem), job.time_so_far().saturating_sub(before));
-    }
-    let mut maps = Vec::new();
-    for mut recorded in all {
-        let (summary, span) = recorded.read(&reads);
-        let deviation = (summary.spread / summary.weight).sqrt();
-        let faintest = if let Route::Cpu(_) = recorded.route { FAINTEST_FOR_CPU } else { FAINTEST_FOR_FFT };
-        // A plain product's rounding shrinks with its template, so a forced path may keep it.
-        let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
-        if may_leave && deviation > 0.0 && deviation < faintest * span {
-            let route = route::exact(job, &recorded.problem)?;
-            recorded = Recorded::new(job, recorded.problem, route, work).await?;
+    Underway::launch(job, problems, wanted, work, None).await?.land(job, work).await
+}
+
+/// Maps that the GPU is working on.
+pub struct Underway {
+    all: Vec<Recorded>,
+    launched: Launched,
+    wanted: MatchPath,
+    /// The time of all their submissions but the last.
+    time_so_far: Duration,
+}
+
+impl Underway {
+    pub async fn launch(
+        job: &mut Job,
+        problems: Vec<Problem>,
+        wanted: MatchPath,
+        work: &SceneWork,
+        wish: Option<Wish>,
+    ) -> Result<Self> {
+        let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
+        if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
             job.run().await?;
         }
-        if let Some(audition) = recorded.audition.take() {
-            let faintest = FAINTEST_CHECKED * f64::from(span);
-            let mismatch =
-                spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
-            audition.end(job, mismatch)?;
+        let mut all = Vec::new();
+        for (problem, route) in problems.into_iter().zip(routes) {
+            all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
         }
-        let foreseen = recorded.foresight.take().and_then(|foresight| foresight.receive(&mut reads));
-        maps.push(recorded.conclude(&summary, span, foreseen, wanted)?);
+        let before = job.time_so_far();
+        let launched = job.launch().await?;
+        Ok(Self { all, launched, wanted, time_so_far: job.time_so_far().saturating_sub(before) })
     }
-    Ok(maps)
+
+    pub async fn land(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(Facts, GpuImage)>> {
+        let (Self { all, launched, wanted, time_so_far }, before) = (self, job.time_so_far());
+        let mut reads = job.land(launched).await?;
+        // A first run may include the driver's compiling.
+        if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
+            job.gpu().paths().note_time(route.case(problem), time_so_far + job.time_so_far().saturating_sub(before));
+        }
+        let mut maps = Vec::new();
+        for mut recorded in all {
+            let (summary, span) = recorded.read(&reads);
+            let deviation = (summary.spread / summary.weight).sqrt();
+            let faintest = if let Route::Cpu(_) = recorded.route { FAINTEST_FOR_CPU } else { FAINTEST_FOR_FFT };
+            // A plain product's rounding shrinks with its template, so a forced path may keep it.
+            let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
+            if may_leave && deviation > 0.0 && deviation < faintest * span {
+                let route = route::exact(job, &recorded.problem)?;
+                recorded = Recorded::new(job, recorded.problem, route, work).await?;
+                job.run().await?;
+            }
+            if let Some(audition) = recorded.audition.take() {
+                let faintest = FAINTEST_CHECKED * f64::from(span);
+                let mismatch =
+                    spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
+                audition.end(job, mismatch)?;
+            }
+            let foreseen = recorded.foresight.take().and_then(|foresight| foresight.receive(&mut reads));
+            maps.push(recorded.conclude(&summary, span, foreseen, wanted)?);
+        }
+        Ok(maps)
+    }
 }
 
 impl Recorded {

@@ -11,6 +11,7 @@ use crate::gpu::{GpuImage, Job};
 use crate::ops::matching::matcher::{Aim, Blank, Candidates, Scored};
 use crate::ops::matching::select::{Peak, Peaks};
 use crate::ops::matching::{MatchPath, measure};
+use crate::ops::stats::Moments;
 use crate::{Match, Result};
 
 /// A map that had to be computed again gives this many times the peaks so far, so that it seldom has to be.
@@ -104,6 +105,11 @@ impl Scored for Correlated {
                 None => measure::measure(job, problem, template, &found).await,
             }
         })
+    }
+
+    fn moments(&self, scene: &GpuImage, found: &Match) -> Option<[Moments; 4]> {
+        let Facts { problem, foreseen, .. } = &self.facts;
+        foreseen.as_ref().filter(|_| problem.scene == *scene)?.moments(problem, found)
     }
 
     fn bytes(&self) -> u64 {

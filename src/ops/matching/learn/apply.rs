@@ -66,7 +66,7 @@ pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, 
     // `Auto` would take small weights for a faint template, and score them again directly.
     let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
     let path = if job.gpu().paths().is_sound(fastest.name()) { fastest } else { MatchPath::Direct };
-    let maps = score_all(job, problems, path, &work, None).await?;
+    let maps = score_all(job, problems, path, &work).await?;
     let scores = GpuImage::new(job, maps[0].1.layout())?;
     for (index, chunk) in scores.chunks().iter().enumerate() {
         let size = [scores.layout().width, chunk.rows.len() as u32];

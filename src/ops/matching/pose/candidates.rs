@@ -2,10 +2,10 @@
 
 use super::distinct::{closest, distinct};
 use super::map::{PoseMap, Tile};
-use super::{Criterion, Judged, Pose, Profile};
+use super::{Criterion, Grid, Judged, Pose, Profile};
 use crate::gpu::Job;
 use crate::matches::MAX_MATCHES;
-use crate::ops::matching::select::Peaks;
+use crate::ops::matching::select::{Peak, Peaks};
 use crate::{Match, Result};
 
 /// Final poses within so many pixels are listed once.
@@ -18,6 +18,33 @@ pub struct Effort {
     pub cut: f32,
     /// And so are about this many of the best others.
     pub others: usize,
+}
+
+/// A stack's first peaks, with the walk before and after them.
+pub struct FirstPeaks {
+    walk: [Peaks; 2],
+    peaks: Vec<Peak>,
+}
+
+/// Fetches the peaks that [`find`] will start from, in the same trip as the tiles' scores.
+pub async fn foresee<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut [Tile], effort: Effort) -> Result<()> {
+    let mut requests = Vec::new();
+    for tile in tiles.iter() {
+        let funnel = Funnel { map, tile };
+        for (grid, stack) in map.grids.iter().zip(&tile.stacks) {
+            let start = funnel.walk(grid, funnel.hopeful(effort.cut));
+            requests.push((start.request(job, &stack.layers, map.pruning.batches[0])?, start));
+        }
+    }
+    let reads = job.run().await?;
+    let mut received = requests.into_iter().map(|(requested, start)| {
+        let mut rest = start.clone();
+        rest.receive(&requested, &reads).map(|peaks| FirstPeaks { walk: [start, rest], peaks })
+    });
+    for tile in tiles {
+        tile.first_peaks = received.by_ref().take(map.grids.len()).collect();
+    }
+    Ok(())
 }
 
 /// The matches may overlap.
@@ -47,15 +74,19 @@ struct Funnel<'a, C> {
 }
 
 impl<C: Criterion> Funnel<'_, C> {
-    async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
+    /// A match may show up first beside itself, or as one of its twins, and score this little there.
+    fn hopeful(&self, cut: f32) -> f32 {
         let PoseMap { criterion, pruning, .. } = self.map;
-        // A match may show up first beside itself, or as one of its twins, and score less there.
         let as_twin = if criterion.profile().twins.is_empty() { 1.0 } else { pruning.twin_likeness };
-        let hopeful = (effort.cut * as_twin).min(effort.cut - pruning.retry_below_cut).max(C::CHANCE).min(effort.cut);
+        (cut * as_twin).min(cut - pruning.retry_below_cut).max(C::CHANCE).min(cut)
+    }
+
+    async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
+        let hopeful = self.hopeful(effort.cut);
         let mut found = self.follow_peaks(job, Effort { cut: hopeful, ..effort }, effort.cut).await?;
         let starts = self.second_starts(&found, hopeful);
         found.extend(self.follow(job, starts, Effort { others: effort.others.min(4), ..effort }).await?);
-        Ok(closest(&found, criterion.profile().radius, SAME_POSE))
+        Ok(closest(&found, self.map.criterion.profile().radius, SAME_POSE))
     }
 
     /// The twins of the best pose at each place, and the poses all round those that are spoilt.
@@ -81,27 +112,43 @@ impl<C: Criterion> Funnel<'_, C> {
         kept * criterion.needed(cut, level, scale) - pruning.margin
     }
 
+    /// Down the peaks that may reach `cut`.
+    fn walk(&self, grid: &Grid, cut: f32) -> Peaks {
+        let scales = grid.entries.chunk_by(|a, b| a.scale == b.scale).map(|ring| ring[0].scale);
+        let [least, most] = self.map.pruning.faintest_peaks;
+        let lowest = scales.map(|scale| self.needed_on_grid(cut, grid.level, scale)).fold(most, f32::min);
+        Peaks::among_many(lowest.max(least))
+    }
+
+    fn poses_of(&self, index: usize, peaks: &[Peak]) -> Vec<Pose> {
+        let (grid, height) = (&self.map.grids[index], self.tile.stacks[index].best.size[1]);
+        let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
+        poses.filter(|pose| self.is_near_core(pose)).collect()
+    }
+
     /// It goes on for as long as peaks lead to matches that reach `cut`.
     async fn follow_peaks(&self, job: &mut Job, effort: Effort, cut: f32) -> Result<Vec<Judged>> {
         let PoseMap { grids, pruning, .. } = self.map;
         let mut queues = Vec::new();
-        for grid in grids {
-            let needs = grid.entries.iter().map(|entry| self.needed_on_grid(effort.cut, grid.level, entry.scale));
-            let lowest = needs.fold(pruning.faintest_peaks[1], f32::min).max(pruning.faintest_peaks[0]);
-            queues.push((Peaks::new(false, Some(lowest)), Vec::<Pose>::new()));
+        for (index, grid) in grids.iter().enumerate() {
+            let start = self.walk(grid, effort.cut);
+            queues.push(match self.tile.first_peaks.get(index) {
+                Some(Some(FirstPeaks { walk, peaks })) if walk[0] == start => {
+                    (walk[1].clone(), self.poses_of(index, peaks))
+                }
+                _ => (start, Vec::new()),
+            });
         }
         let (mut found, mut wanted, mut others) = (Vec::new(), pruning.batches[0], effort.others);
         loop {
             let (mut batch, mut leaders, mut has_more) = (Vec::new(), Vec::new(), false);
-            for (((walker, waiting), grid), stack) in queues.iter_mut().zip(grids).zip(&self.tile.stacks) {
+            for (index, ((walker, waiting), grid)) in queues.iter_mut().zip(grids).enumerate() {
                 while waiting.len() < wanted {
-                    let peaks = walker.next(job, &stack.layers, wanted).await?;
+                    let peaks = walker.next(job, &self.tile.stacks[index].layers, wanted).await?;
                     if peaks.is_empty() {
                         break;
                     }
-                    let height = stack.best.size[1];
-                    let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
-                    waiting.extend(poses.filter(|pose| self.is_near_core(pose)));
+                    waiting.extend(self.poses_of(index, &peaks));
                 }
                 let own: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
                 let may_match = |pose: &Pose| pose.score >= self.needed_on_grid(effort.cut, grid.level, pose.scale);
@@ -143,9 +190,12 @@ impl<C: Criterion> Funnel<'_, C> {
         let PoseMap { criterion, pruning, .. } = self.map;
         let (radius, mut poses) = (criterion.profile().radius, Vec::new());
         for (level, plane) in self.tile.planes.iter().enumerate().rev() {
+            let (carried, reach) = (poses.len(), pruning.same_pose * (1 << level) as f32);
             poses.extend(waiting.extract_if(.., |pose| pose.level == level as u32));
-            let reach = pruning.same_pose * (1 << level) as f32;
-            poses = distinct(poses, radius, reach, usize::MAX);
+            // Those from the level before are distinct already.
+            if poses.len() > carried {
+                poses = distinct(poses, radius, reach, usize::MAX);
+            }
             if poses.is_empty() {
                 continue;
             }

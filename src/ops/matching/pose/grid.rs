@@ -31,7 +31,10 @@ pub struct Grid {
     pub reach: u32,
     /// How far the template's centre lies from its cell's. At full resolution, that puts an exact copy on the grid.
     pub phase: Vec2,
+    /// Scale by scale.
     pub entries: Vec<Entry>,
+    /// Each scale then has a multiple of four angles, in even steps.
+    pub is_full_circle: bool,
     /// The angle and scale that each layer's tags stand for.
     tagged: Vec<Vec<[f32; 2]>>,
 }
@@ -85,7 +88,8 @@ pub fn plan(profile: &Profile, bounds: &Bounds, pruning: &Pruning, template: [u3
         let radius = profile.radius * scale / (1 << level) as f32;
         if grids.last().is_none_or(|grid| grid.level != level) {
             let phase = template.map(|side| if level == 0 && side % 2 == 0 { 0.5 } else { 0.0 }).into();
-            grids.push(Grid { level, reach: 0, phase, entries: Vec::new(), tagged: Vec::new() });
+            let is_full_circle = bounds.is_full_circle();
+            grids.push(Grid { level, reach: 0, phase, entries: Vec::new(), is_full_circle, tagged: Vec::new() });
             open_layers.clear();
             first_scale = scale;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
 use crate::ops::matching::prepare::{Mask, NOT_FINITE};
 use crate::pixels::{LUMA, with_sample_type};
@@ -17,6 +17,7 @@ const KEPT_COVER: f32 = 0.85;
 pub struct Level {
     pub size: [usize; 2],
     cells: Vec<[f32; 2]>,
+    kept_cells: usize,
     /// Template pixels a cell.
     pub step: f32,
     /// The template's centre, in cells.
@@ -31,8 +32,11 @@ impl Level {
         let layout = template.layout();
         let size = layout.size().map(|side| side as usize);
         let mut cells: Vec<[f32; 2]> = with_sample_type!(layout.sample, T => {
-            let pixels = bytemuck::cast_slice::<_, T>(template.bytes()).chunks_exact(layout.channels as usize);
-            pixels.map(|pixel| [luma(pixel, layout.is_pair()), 1.0]).collect()
+            let samples = bytemuck::cast_slice::<_, T>(template.bytes());
+            match layout.channels as usize {
+                1 => samples.iter().map(|&sample| [luma(&[sample], false), 1.0]).collect(),
+                channels => samples.chunks_exact(channels).map(|pixel| [luma(pixel, layout.is_pair()), 1.0]).collect(),
+            }
         });
         if let Some(mask) = mask {
             let (weights, planes) = (mask.host.samples::<f32>().unwrap_or_default(), mask.host.channels() as usize);
@@ -44,31 +48,43 @@ impl Level {
             }
         }
         // Without its offset, a faint pattern on a large value survives the blur in f32.
-        let pivot = cells.iter().find(|cell| cell[1] > 0.0).map_or(0.0, |cell| cell[0]);
+        let (pivot, mut is_finite) = (cells.iter().find(|cell| cell[1] > 0.0).map_or(0.0, |cell| cell[0]), true);
         for cell in &mut cells {
-            cell[0] -= pivot * cell[1];
+            *cell = [cell[0] - pivot * cell[1], cell[1]];
+            is_finite &= cell[0].is_finite();
         }
-        if cells.iter().any(|cell| !cell[0].is_finite()) {
+        if !is_finite {
             return Err(Error::input(NOT_FINITE));
         }
-        Ok(Self { size, cells, step: 1.0, centre: size.map(|side| (side - 1) as f32 / 2.0).into() })
+        Ok(Self::new(size, cells, 1.0, size.map(|side| (side - 1) as f32 / 2.0).into()))
+    }
+
+    fn new(size: [usize; 2], cells: Vec<[f32; 2]>, step: f32, centre: Vec2) -> Self {
+        let kept_cells = cells.iter().map(|cell| u32::from(cell[1] > KEPT_COVER)).sum::<u32>() as usize;
+        Self { size, cells, kept_cells, step, centre }
     }
 
     pub fn halved(&self) -> Self {
         let [width, height] = self.size;
         let size = self.size.map(|side| side.div_ceil(2));
         let mut cells = Vec::with_capacity(size[0] * size[1]);
-        let mut row = vec![0.0; 2 * (width + 5)];
+        let (mut row, outside) = (vec![0.0; 2 * (width + 5)], vec![[0.0; 2]; width]);
+        let pair_weights = [0, 2, 4].map(|k| Vec4::new(BINOMIAL[k], BINOMIAL[k], BINOMIAL[k + 1], BINOMIAL[k + 1]));
         for y in 0..size[1] {
-            row.fill(0.0);
-            for (source, weight) in (2 * y..).zip(BINOMIAL).filter(|(source, _)| (2..height + 2).contains(source)) {
-                let source = self.cells[(source - 2) * width..][..width].as_flattened();
-                row[4..].iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value);
+            let sources = [0, 1, 2, 3, 4, 5].map(|k| {
+                let source = (2 * y + k).checked_sub(2).filter(|&source| source < height);
+                &source.map_or(&outside[..], |source| &self.cells[source * width..]).as_flattened()[..2 * width]
+            });
+            for (x, sum) in row[4..][..2 * width].iter_mut().enumerate() {
+                *sum = sources.iter().zip(BINOMIAL).map(|(source, weight)| weight * source[x]).sum();
             }
-            let blurred = |taps: &[f32], part: usize| (0..6).map(|k| BINOMIAL[k] * taps[2 * k + part]).sum();
-            cells.extend(row.windows(12).step_by(4).take(size[0]).map(|taps| [blurred(taps, 0), blurred(taps, 1)]));
+            cells.extend(row.as_chunks::<4>().0.windows(3).map(|pairs| {
+                let sums: Vec4 =
+                    pairs.iter().zip(pair_weights).map(|(&pair, weights)| Vec4::from(pair) * weights).sum();
+                [sums.x + sums.z, sums.y + sums.w]
+            }));
         }
-        Self { size, cells, step: 2.0 * self.step, centre: self.centre / 2.0 - 0.25 }
+        Self::new(size, cells, 2.0 * self.step, self.centre / 2.0 - 0.25)
     }
 
     /// With `pad` more cells all round. Those, and all that the mask leaves out, take the nearest known luma.
@@ -93,7 +109,7 @@ impl Level {
             let row = &known[y.saturating_sub(pad).min(height - 1) * width..][..width];
             cells.extend((0..size[0]).map(|x| [row[x.saturating_sub(pad).min(width - 1)].unwrap_or(0.0), 1.0]));
         }
-        Self { size, cells, step: self.step, centre: self.centre + pad as f32 }
+        Self::new(size, cells, self.step, self.centre + pad as f32)
     }
 
     /// Row by row, for a level that is [filled](Self::filled).
@@ -109,7 +125,7 @@ impl Level {
 
     /// A cell's offset from the centre, in template pixels.
     pub fn offset(&self, x: usize, y: usize) -> Vec2 {
-        (Vec2::new(x as f32, y as f32) - self.centre) * self.step
+        (Vec2::new(x as i32 as f32, y as i32 as f32) - self.centre) * self.step
     }
 
     /// The luma at an offset from the centre, in template pixels.
@@ -118,8 +134,9 @@ impl Level {
         if x < 0.0 || y < 0.0 {
             return None;
         }
-        let (column, row) = (x as usize, y as usize);
+        let (column, row) = (x as i32, y as i32);
         let (across, down) = (x - column as f32, y - row as f32);
+        let (column, row) = (column as usize, row as usize);
         let mut sum = [0.0; 2];
         for (y, tall) in [(row.wrapping_sub(1), 1.0 - down), (row, down)] {
             for (x, wide) in [(column.wrapping_sub(1), 1.0 - across), (column, across)] {
@@ -129,19 +146,31 @@ impl Level {
                 }
             }
         }
-        (sum[1] > if self.step == 1.0 { 0.5 } else { KEPT_COVER }).then(|| sum[0] / sum[1])
+        (sum[1] > self.least_cover()).then(|| sum[0] / sum[1])
+    }
+
+    /// A place between cells is known if it has more.
+    pub fn least_cover(&self) -> f32 {
+        if self.step == 1.0 { 0.5 } else { KEPT_COVER }
+    }
+
+    pub fn cells(&self) -> &[[f32; 2]] {
+        &self.cells
     }
 
     pub fn kept_cells(&self) -> usize {
-        self.cells.iter().filter(|cell| cell[1] > KEPT_COVER).count()
+        self.kept_cells
     }
 
     /// Kept cells, spread evenly and no more than about `most`.
     pub fn spread(&self, most: usize) -> Vec<Sample> {
         let (stride, mut random) = (self.kept_cells().div_ceil(most).max(1), fastrand::Rng::with_seed(1));
         let indices = (0..self.cells.len()).step_by(stride).map(|start| start + random.usize(..stride));
-        let places = indices.map(|index| (index % self.size[0], index / self.size[0]));
-        places.filter_map(|(x, y)| Some((x, y, self.luma(x, y, KEPT_COVER)?))).collect()
+        let width = self.size[0] as u32;
+        let places = indices.map(|index| ((index as u32 % width) as usize, (index as u32 / width) as usize));
+        let mut samples = Vec::with_capacity(self.kept_cells / stride + 1);
+        samples.extend(places.filter_map(|(x, y)| Some((x, y, self.luma(x, y, KEPT_COVER)?))));
+        samples
     }
 
     /// The luma's rise for each template pixel, from one side where the other is not known.

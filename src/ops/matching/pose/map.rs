@@ -1,5 +1,6 @@
 //! One template's coarse scores at every pose.
 
+use super::candidates::FirstPeaks;
 use super::grid::{self, Grid, Stack};
 use super::{Bounds, Criterion, Plane, Pruning};
 use crate::gpu::{GpuImage, Job};
@@ -19,6 +20,8 @@ pub struct Tile {
     pub pixels: GpuImage,
     pub planes: Vec<Plane>,
     pub stacks: Vec<Stack>,
+    /// For each stack, as far as they have been foreseen.
+    pub first_peaks: Vec<Option<FirstPeaks>>,
 }
 
 impl Tile {
@@ -67,7 +70,7 @@ impl<C: Criterion> PoseMap<C> {
                 }
                 stacks.push(stack);
             }
-            tiles.push(Tile { core, rect, pixels, planes, stacks });
+            tiles.push(Tile { core, rect, pixels, planes, stacks, first_peaks: Vec::new() });
         }
         Ok(tiles)
     }

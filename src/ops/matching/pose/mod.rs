@@ -50,6 +50,13 @@ fn full_effort<C: Criterion>() -> Effort {
     Effort { cut: C::CHANCE, others: Pruning::USUAL.others[1] }
 }
 
+fn effort_for<C: Criterion>(map: &PoseMap<C>, aim: Aim) -> Effort {
+    let [fewest, most] = map.pruning.others;
+    let others = aim.limit.unwrap_or(0).min(most) + fewest;
+    let cut = aim.cut.or(map.problem.method.usual_cut()).unwrap_or(C::CHANCE);
+    if aim.is_auto { full_effort::<C>() } else { Effort { cut, others } }
+}
+
 impl<C: Criterion> Matcher for PoseSearch<C> {
     fn score<'a>(
         &self,
@@ -57,7 +64,7 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         problems: Vec<Problem>,
         settings: &'a MatchSettings,
         _work: &'a SceneWork,
-        _aim: Option<Aim>,
+        aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
         Box::pin(async move {
             let layout = Layout { channels: 1, sample: SampleType::F32, ..problems[0].scene.layout() };
@@ -67,8 +74,11 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
             let mut templates: Vec<Box<dyn Scored>> = Vec::new();
             for problem in problems {
                 let map = PoseMap::<C>::new(job, problem, settings).await?;
-                let tiles = map.score(job, Some(&heatmap)).await?;
+                let mut tiles = map.score(job, Some(&heatmap)).await?;
                 let kept = if keeps_tiles {
+                    if let Some(aim) = aim {
+                        candidates::foresee(job, &map, &mut tiles, effort_for(&map, aim)).await?;
+                    }
                     Kept::Tiles(tiles)
                 } else {
                     Kept::Best(candidates::find(job, &map, &tiles, full_effort::<C>()).await?)
@@ -124,11 +134,7 @@ impl<C: Criterion> Scored for Posed<C> {
     }
 
     fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
-        let [fewest, most] = self.map.pruning.others;
-        let others = aim.limit.unwrap_or(0).min(most) + fewest;
-        let cut = aim.cut.or(self.map.problem.method.usual_cut()).unwrap_or(C::CHANCE);
-        let effort = if aim.is_auto { full_effort::<C>() } else { Effort { cut, others } };
-        Box::new(OneBatch { posed: self, effort: Some(effort) })
+        Box::new(OneBatch { posed: self, effort: Some(effort_for(&self.map, aim)) })
     }
 
     fn bytes(&self) -> u64 {

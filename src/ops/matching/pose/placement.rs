@@ -49,8 +49,9 @@ impl Pose {
 
     /// How far the two differ in angle and size, as a share of the template's radius.
     pub fn twist(&self, other: &Self) -> f32 {
-        let turn = (self.angle - other.angle).rem_euclid(TAU);
-        Vec2::new(turn.min(TAU - turn), self.growth(other)).length()
+        let turn = ((self.angle - other.angle) / TAU).abs();
+        let turn = turn - (turn + 0.5) as i32 as f32;
+        Vec2::new(turn * TAU, self.growth(other)).length()
     }
 }
 

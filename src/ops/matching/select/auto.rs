@@ -89,5 +89,10 @@ async fn contrasts(job: &mut Job, scores: &Scores, candidates: &[Candidate]) -> 
     let colours = scores.scene.layout().colour_channels() as usize;
     let deviation =
         |channels: [Moments; 4]| channels[..colours].iter().map(Moments::variance).sum::<f64>().sqrt() as f32;
-    Ok(stats::moments(job, &scores.scene, &windows, Sampling::Sparse).await?.into_iter().map(deviation).collect())
+    let foreseen = |found: &Match| scores.sides().find(|side| side.owns(found))?.scored.moments(&scores.scene, found);
+    let moments = match windows.iter().map(foreseen).collect() {
+        Some(all) => all,
+        None => stats::moments(job, &scores.scene, &windows, Sampling::Sparse).await?,
+    };
+    Ok(moments.into_iter().map(deviation).collect())
 }

@@ -27,6 +27,8 @@ pub struct Peaks {
     lowest: u64,
     /// `None` once everything has been fetched.
     highest: Option<u64>,
+    /// There are many peaks even at good scores.
+    is_crowded: bool,
 }
 
 /// A batch whose passes are recorded, with the indices of its readbacks.
@@ -65,7 +67,12 @@ impl Peaks {
         let flip = if lowest_is_best { u32::MAX } else { 0 };
         // Adding zero turns −0 into the +0 that the shader compares.
         let key = worst.map_or(1, |score| order_key(score + 0.0) ^ flip);
-        Self { flip, lowest: u64::from(key) << 32, highest: Some(u64::MAX) }
+        Self { flip, lowest: u64::from(key) << 32, highest: Some(u64::MAX), is_crowded: false }
+    }
+
+    /// For scores of up to 1 that chance often raises above `worst`.
+    pub fn among_many(worst: f32) -> Self {
+        Self { is_crowded: true, ..Self::new(false, Some(worst)) }
     }
 
     /// Lets the walk go on below the score that it was to stop at.
@@ -84,11 +91,11 @@ impl Peaks {
 
     /// Records the search for the next peaks. [`Self::receive`] takes them once the job has run.
     pub fn request(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Requested> {
-        let is_crowded = self.highest == Some(u64::MAX)
-            && self.flip == 0
-            && self.lowest >> 32 < order_key(CROWDED_BELOW).into()
-            && map.layout().pixels() > SAMPLED_PIXELS;
-        let floor = is_crowded.then(|| self.estimate_floor(job, map, wanted)).transpose()?;
+        let is_large = map.layout().pixels() > SAMPLED_PIXELS;
+        let goes_low = self.flip == 0 && self.lowest >> 32 < order_key(CROWDED_BELOW).into();
+        let needs_floor = self.highest == Some(u64::MAX) && (self.is_crowded || (goes_low && is_large));
+        let stride = if is_large { SAMPLE_STRIDE } else { 1 };
+        let floor = needs_floor.then(|| self.estimate_floor(job, map, wanted, stride)).transpose()?;
         let scan = Scan { floor: floor.as_ref(), ..Scan::of(self.lowest, self.highest.unwrap_or(self.lowest)) };
         let (tally, found) = self.scan(job, map, scan)?;
         let room = CAPACITY.min(2 * wanted.max(FEWEST_WANTED));
@@ -142,15 +149,15 @@ impl Peaks {
     }
 
     /// A key that `wanted` peaks should reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
-    fn estimate_floor(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Buffer> {
+    fn estimate_floor(&self, job: &mut Job, map: &GpuImage, wanted: usize, stride: u32) -> Result<Buffer> {
         let [lowest, highest] = [1.0 / 256.0, 1.0].map(|score| u64::from(order_key(score)) << 32);
-        let scan = Scan { stride: SAMPLE_STRIDE, ..Scan::of(lowest, highest - 1) };
+        let scan = Scan { stride, ..Scan::of(lowest, highest - 1) };
         let (tally, floor) = (self.scan(job, map, scan)?.0, job.buffer(4)?);
-        // Midway between too few, which takes another trip, and more than come back.
-        let aim = wanted as u32 * 3 / 2;
+        // A sample aims midway between too few, which takes another trip, and more than come back.
+        let aim = wanted as u32 * if stride > 1 { 12 } else { 9 } / 8;
         job.dispatch(
             Dispatch::new("peaks", "matching/select/floor.wgsl")
-                .param("wanted", aim.div_ceil(SAMPLE_STRIDE))
+                .param("wanted", aim.div_ceil(stride))
                 .param("lowest", (lowest >> 32) as u32)
                 .param("bin_shift", scan.bin_shift - 32)
                 .bind("tally", &tally)

@@ -63,7 +63,7 @@ impl Criterion for ByCorrelation {
         if job.capabilities().is_software() {
             coarse_cpu::search(job, grid, &self.model, plane, self.problem.either_polarity).await
         } else {
-            coarse::search(job, grid, &self.model, plane, self.problem.either_polarity).await
+            coarse::search(job, grid, &self.model, plane, self.problem.either_polarity)
         }
     }
 

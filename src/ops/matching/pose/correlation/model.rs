@@ -1,5 +1,7 @@
 //! The template as a pyramid of luma, with what refinement needs at each level.
 
+use glam::Vec2;
+
 use crate::ops::matching::pose::levels::{Level, Sample, correlation};
 use crate::ops::matching::pose::{Profile, Pruning, Twins, worst_misfits};
 use crate::ops::matching::prepare::Mask;
@@ -8,6 +10,8 @@ use crate::{Image, Result};
 const MAX_POINTS: usize = 3072;
 /// So many of them tell what a misfit costs.
 const TRIAL_POINTS: usize = 128;
+/// The share of a template that may stick out from under its turned self.
+const MOST_UNCOVERED: f32 = 0.02;
 
 /// `Point` in `refine.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -26,6 +30,8 @@ pub struct Model {
     pub variances: Vec<f32>,
     /// A kept cell, whose value the sums are taken about.
     pub anchor: [u32; 2],
+    /// In so many turns, of 1, 2 or 4, it covers the same ground.
+    pub symmetry: usize,
     pub points: Vec<Point>,
     /// Where each level's points start and end.
     pub point_ranges: Vec<[u32; 2]>,
@@ -41,6 +47,7 @@ impl Model {
             levels: Vec::new(),
             variances: Vec::new(),
             anchor: anchor(&level),
+            symmetry: 1,
             points: Vec::new(),
             point_ranges: Vec::new(),
         };
@@ -52,6 +59,7 @@ impl Model {
             let own = variance(chosen.iter().map(|sample| sample.2.into()));
             if model.levels.is_empty() {
                 (of_luma, of_colours) = (own, own.max(mean_variance(template, &chosen)));
+                model.symmetry = symmetry(&level, &chosen);
             } else if chosen.len() < fewest_cells || own.sqrt() <= f64::from(least_contrast) * of_luma.sqrt() {
                 break;
             }
@@ -78,6 +86,19 @@ fn anchor(level: &Level) -> [u32; 2] {
     let middle = width * (height / 2) + width / 2;
     let mut places = (middle..width * height).chain(0..middle).map(|index| [index % width, index / width]);
     places.find(|&[x, y]| level.luma(x, y, 0.0).is_some()).unwrap_or_default().map(|at| at as u32)
+}
+
+fn symmetry(level: &Level, chosen: &[Sample]) -> usize {
+    let some = || chosen.iter().step_by((chosen.len() / (4 * TRIAL_POINTS)) | 1);
+    let covers_itself = |turn: Vec2| {
+        let lost = some().filter(|&&(x, y, _)| level.at(turn.rotate(level.offset(x, y))).is_none());
+        lost.count() as f32 <= MOST_UNCOVERED * some().count() as f32
+    };
+    match [Vec2::NEG_X, Vec2::Y].map(covers_itself) {
+        [true, true] => 4,
+        [true, false] => 2,
+        [false, _] => 1,
+    }
 }
 
 fn variance(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
@@ -109,31 +130,31 @@ fn kept_on_grid(level: &Level, chosen: &[Sample], radius: f32, freedoms: [bool; 
 fn points(level: &Level, chosen: &[Sample], radius: f32, freedoms: [bool; 2]) -> Vec<Point> {
     let mean = chosen.iter().map(|cell| f64::from(cell.2)).sum::<f64>() / chosen.len() as f64;
     let frees = freedoms.map(|is_free| f32::from(is_free) / radius);
-    let mut points = Vec::new();
-    let mut columns: [Vec<f64>; 6] = Default::default();
-    for &(x, y, value) in chosen {
-        let [across, down] = level.slope((x, y, value)).to_array();
-        let [u, v] = level.offset(x, y).to_array();
-        let value = value - mean as f32;
+    let terms_of = |&(x, y, value): &Sample| {
+        let ([across, down], [u, v]) = (level.slope((x, y, value)).to_array(), level.offset(x, y).to_array());
         let (turn, growth) = ((across * v - down * u) * frees[0], (across * u + down * v) * frees[1]);
-        for (column, term) in columns.iter_mut().zip([1.0, value, across, down, turn, growth]) {
-            column.push(term.into());
+        [1.0, value - mean as f32, across, down, turn, growth]
+    };
+    let all_terms: Vec<_> = chosen.iter().map(terms_of).collect();
+    let mut normal = [[0.0; 6]; 6];
+    for terms in all_terms.iter().map(|terms| terms.map(f64::from)) {
+        for (row, factor) in normal.iter_mut().zip(terms) {
+            row.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
         }
-        points.push(Point { offset: [u, v], value, padding: 0.0, dual: [0.0; 4] });
     }
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let mut normal: [[f64; 6]; 6] = std::array::from_fn(|i| std::array::from_fn(|j| dot(&columns[i], &columns[j])));
     // Damping leaves alone what the template does not fix, such as a disk's angle.
     let damping = 1e-3 * (normal[2][2] + normal[3][3]);
     for (index, row) in normal.iter_mut().enumerate() {
         row[index] += f64::MIN_POSITIVE.sqrt() + if index < 2 { 0.0 } else { damping };
     }
     let inverse = inverted(normal);
-    for (index, point) in points.iter_mut().enumerate() {
-        let terms = [0, 1, 2, 3, 4, 5].map(|k| columns[k][index]);
-        point.dual = [2, 3, 4, 5].map(|k| dot(&inverse[k], &terms) as f32);
-    }
-    points
+    let point = |(&(x, y, _), terms): (&Sample, [f32; 6])| {
+        let dot =
+            |row: [f64; 6]| row.iter().zip(terms).map(|(weight, term)| weight * f64::from(term)).sum::<f64>() as f32;
+        let dual = [dot(inverse[2]), dot(inverse[3]), dot(inverse[4]), dot(inverse[5])];
+        Point { offset: level.offset(x, y).into(), value: terms[1], padding: 0.0, dual }
+    };
+    chosen.iter().zip(all_terms).map(point).collect()
 }
 
 /// Gauss-Jordan elimination, which needs no pivoting for a positive definite matrix.
