@@ -34,6 +34,7 @@ mod waves;
 
 pub use engine::suggestions::Suggestion;
 pub use error::{Error, ErrorKind, Result};
+pub use formats::waves::GammaHalf;
 pub use gpu::{Cancel, Gpu};
 pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
 pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
@@ -64,6 +65,7 @@ pub mod testing {
     pub use crate::ops::matching::learn::background_covariance;
     pub use crate::ops::matching::outline_points;
     pub use crate::ops::math::check_expression;
+    pub use crate::ops::orbital::traced_points;
     #[cfg(feature = "gui")]
     pub use crate::ops::stats::curves;
 }

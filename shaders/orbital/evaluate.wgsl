@@ -6,6 +6,8 @@
 
 // Cell coordinates and the sphere's radius.
 @group(0) @binding(29) var<storage> atoms: array<vec4f>;
+// For each bin of the cell, where its atoms start in this same list.
+@group(0) @binding(27) var<storage> nearby: array<u32>;
 
 // The two forms are blended over this much of a sphere's edge, or half of a small one.
 const SHELL = 0.3;
@@ -36,27 +38,34 @@ fn evaluate(band: u32, place: vec4f) -> Jet {
     if p.is_boxed != 0u && any(abs(place.xyz - 0.5) > vec3f(0.50001)) {
         return Jet();
     }
-    let outer = between_atoms(band, place);
 #if hybrid
     let lattice = mat3x3f(p.lattice_a.xyz, p.lattice_b.xyz, p.lattice_c.xyz);
-    var atom = 0u;
-    for (; atom < p.atoms; atom++) {
-        let apart = place.xyz - atoms[atom].xyz;
-        if length(lattice * (apart - round(apart))) < atoms[atom].w {
-            break;
-        }
+    let at = min(vec3u(fract(place.xyz) * vec3f(p.bins.xyz)), p.bins.xyz - 1u);
+    let bin = (at.x * p.bins.y + at.y) * p.bins.z + at.z;
+    var atom = p.atoms;
+    for (var listed = nearby[bin]; listed < nearby[bin + 1u]; listed++) {
+        let sphere = atoms[nearby[listed]];
+        let apart = place.xyz - sphere.xyz;
+        atom = select(atom, nearby[listed], length(lattice * (apart - round(apart))) < sphere.w);
     }
-    if atom < p.atoms {
-        let apart = place.xyz - atoms[atom].xyz;
-        let offset = lattice * (apart - round(apart));
+    let sphere = atoms[min(atom, p.atoms - 1u)];
+    let apart = place.xyz - sphere.xyz;
+    let offset = lattice * (apart - round(apart));
+    let width = min(SHELL, sphere.w / 2.0);
+    let across = select(1.0, (length(offset) - sphere.w) / width + 1.0, atom < p.atoms);
+    var jet = Jet();
+    if across > 0.0 {
+        jet = between_atoms(band, place);
+    }
+    if across < 1.0 {
         let inner = shifted(atomic_sum((band * p.atoms + atom) * p.per_atom, offset), place.w + dot(p.twist.xyz, round(apart)));
-        let width = min(SHELL, atoms[atom].w / 2.0);
-        let across = (length(offset) - atoms[atom].w) / width + 1.0;
         if across <= 0.0 {
             return inner;
         }
-        return blend(inner, outer, offset, width, across);
+        return blend(inner, jet, offset, width, across);
     }
+    return jet;
+#else
+    return between_atoms(band, place);
 #endif
-    return outer;
 }

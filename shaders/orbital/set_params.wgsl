@@ -7,9 +7,9 @@
     inverse_c: vec4f,
     twist: vec4f,
     mesh: vec4u, // Cells along each axis, then the number of nodes.
+    bins: vec4u, // Along each axis, for the atoms nearby.
     is_boxed: u32,
     atoms: u32,
-    lmax: u32,
     knot_step: f32,
     core_radius: f32,
     per_atom: u32,

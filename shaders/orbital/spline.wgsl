@@ -1,5 +1,21 @@
 // The tricubic B-spline at cell coordinates within the first cell. Without `derivatives`, those are left zero.
-@group(0) @binding(30) var<storage> splines: array<Number>;
+// A row is four nodes along the last axis: their real parts, and any imaginary ones.
+alias Row = {{ "mat2x4f" if complex else "vec4f" }};
+@group(0) @binding(30) var<storage> splines: array<{{ "Row" if in_fours else "Number" }}>;
+
+fn row_at(node: u32) -> Row {
+#if in_fours
+    return splines[node];
+#elif complex
+    return transpose(mat4x2f(splines[node], splines[node + 1u], splines[node + 2u], splines[node + 3u]));
+#else
+    return Row(splines[node], splines[node + 1u], splines[node + 2u], splines[node + 3u]);
+#endif
+}
+
+fn weighted(row: Row, weights: vec4f) -> Number {
+    return {{ "weights * row" if complex else "dot(weights, row)" }};
+}
 
 fn spline(band: u32, u: vec3f) -> Jet {
     let cells = vec3f(p.mesh.xyz);
@@ -28,10 +44,9 @@ fn spline(band: u32, u: vec3f) -> Jet {
 #endfor
 #for j in range(4)
         {
-            let row = first + ({{ i }}u * sides.y + {{ j }}u) * sides.z;
-            let near = array(splines[row], splines[row + 1u], splines[row + 2u], splines[row + 3u]);
+            let row = row_at(first + ({{ i }}u * sides.y + {{ j }}u) * sides.z);
 #for c in range(total)
-            let h{{ c }} = near[0] * wc[{{ c }}].x + near[1] * wc[{{ c }}].y + near[2] * wc[{{ c }}].z + near[3] * wc[{{ c }}].w;
+            let h{{ c }} = weighted(row, wc[{{ c }}]);
 #for b in range(total - c)
             g{{ b }}{{ c }} += h{{ c }} * wb[{{ b }}][{{ j }}];
 #endfor

@@ -12,6 +12,7 @@ use super::view_state::{Compare, Picked, Tab, ViewChange};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
 use crate::formats::report::Rows;
+use crate::ops::orbital::surface::Orbit;
 use crate::project::recipe::{Reading, Recipe};
 use crate::project::roles::{Assignment, Intent};
 use crate::project::{Edit, NewStep, Origin, Slot};
@@ -155,7 +156,8 @@ impl App {
         let (view, settings, camera) = (&mut self.model.view, &mut self.model.store.settings, &mut self.viewer.camera);
         match *command {
             Command::Show(sheet) => view.sheet = Some(sheet),
-            Command::Fit => camera.is_fitted = true,
+            Command::Fit => (camera.is_fitted, view.orbit) = (true, Orbit::default()),
+            Command::Surface => view.habits.hides_surface ^= true,
             Command::ActualSize => camera.set_zoom(f64::from(egui.pixels_per_point()).recip()),
             Command::ZoomIn => camera.set_zoom(camera.zoom * 2.0),
             Command::ZoomOut => camera.set_zoom(camera.zoom / 2.0),
@@ -233,6 +235,8 @@ impl App {
             Purpose::SaveData => self.tasks.export_values(context, selected.unwrap_or_default(), path),
             Purpose::SaveStack => self.tasks.export_stack(context, selected.unwrap_or_default(), path),
             Purpose::SavePicture => self.take_picture(Some(path)),
+            Purpose::SaveSurface => self.tasks.export_surface(context, self.viewer.surface_shot(), path),
+            Purpose::SaveProfile => self.tasks.export_profile(context, path),
             Purpose::SaveCounts => self.tasks.export_all_frames(context, Rows::Counts, path),
             Purpose::SaveRanges => self.tasks.export_all_frames(context, Rows::CountsAndRanges, path),
             Purpose::SaveRejected => self.tasks.export_all_frames(context, Rows::MatchesAndRejected, path),

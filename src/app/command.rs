@@ -51,6 +51,8 @@ pub enum Command {
     Use(Tool),
     View(Compare),
     Flip,
+    Surface,
+    StepBand(i32),
     StepPicture(i32),
     /// By its place in the strip.
     GoTo(usize),
@@ -114,6 +116,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
                 View(Compare::Difference),
                 View(Compare::Methods),
                 Flip,
+                Surface,
             ],
             &[HidePanels, FoldSide, FoldDock],
             &[RunEveryFrame, LightTheme],
@@ -125,6 +128,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
             &[StepPicture(-1), StepPicture(1)],
             &[StepMatch(-1), StepMatch(1)],
             &[StepFrame(-1), StepFrame(1), Play],
+            &[StepBand(-1), StepBand(1)],
             &[StopCounting],
         ],
     ),
@@ -145,6 +149,8 @@ const OUTSIDE_MENUS: &[Command] = &[
     Ask(Purpose::AddKernel),
     Ask(Purpose::AddImage),
     Add(NewStep::Orbital),
+    Ask(Purpose::SaveSurface),
+    Ask(Purpose::SaveProfile),
 ];
 
 fn sample_name(sample: SampleRecipe) -> &'static str {
@@ -187,6 +193,8 @@ impl Command {
             Ask(Purpose::SaveRecipe) => ("Save the recipe as…", shifted(Key::S)),
             Ask(Purpose::SaveData) => ("Export the values…", None),
             Ask(Purpose::SaveStack) => ("Export all frames' values…", None),
+            Ask(Purpose::SaveSurface) => ("Export the 3D view…", None),
+            Ask(Purpose::SaveProfile) => ("Export the line profile…", None),
             Ask(Purpose::SavePicture) => ("Save the picture…", None),
             Ask(Purpose::SaveCounts) => ("Export the counts…", shifted(Key::E)),
             Ask(Purpose::SaveMatches) => ("Export the matches…", control(Key::E)),
@@ -246,6 +254,9 @@ impl Command {
             View(Compare::Difference) => ("Difference", plain(Key::D)),
             View(Compare::Methods) => ("All six methods", plain(Key::G)),
             Flip => ("Flip between the two", plain(Key::X)),
+            Surface => ("3D view of an orbital", None),
+            StepBand(..0) => ("Lower band", None),
+            StepBand(_) => ("Higher band", None),
             StepPicture(..0) => ("Previous picture", plain(Key::ArrowLeft)),
             StepPicture(_) => ("Next picture", plain(Key::ArrowRight)),
             GoTo(_) => ("Go to the picture", None),
@@ -281,6 +292,9 @@ impl Command {
             Play | StepFrame(_) | Add(NewStep::Background) | Ask(Purpose::SaveStack) => sequence.frames().len() > 1,
             Align => sequence.frames().len() > 1 || (context.recipe.reference.is_some() && context.picture().is_some()),
             StepPicture(_) | GoTo(_) | UseAsTemplate | RemovePicture => sequence.entries().len() > 1,
+            Surface | StepBand(_) => context.orbital().is_some(),
+            Ask(Purpose::SaveSurface) => context.orbital_in_3d().is_some(),
+            Ask(Purpose::SaveProfile) => context.view.line.is_some() && context.selected().is_some(),
             PinPicture => context.picture().is_some(),
             Unpin => context.recipe.reference.is_some(),
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
@@ -317,6 +331,7 @@ impl Command {
             View(compare) => context.compare() == *compare,
             Flip => context.view.is_flipped && self.is_enabled(context),
             Learn => context.matching().is_some_and(|step| step.settings.learn),
+            Surface => context.orbital_in_3d().is_some(),
             RunEveryFrame => habits.runs_every_frame,
             LightTheme => settings.light,
             UseAdapter(label) => settings.adapter == *label,
@@ -358,6 +373,10 @@ impl Command {
             &Judge(is_one) => context.correction(context.verdict_on(context.in_question()?, is_one)),
             ClearCorrections => context.correction(Change::Clear),
             Unpin => Some(Edit::Pin(None)),
+            &StepBand(by) => {
+                let orbital = context.orbital()?;
+                orbital.choice_of_band(orbital.settings.spin, orbital.settings.band.checked_add_signed(by)?)
+            }
             _ => None,
         }
     }

@@ -42,6 +42,12 @@ fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<P
         return Ok(None);
     }
     let mut paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+    // A WAVECAR finds its own atoms, so their file only stands for it. Looking into many files would take long.
+    let paths_are_few = paths.len() <= 8;
+    let atoms: Vec<_> = paths.extract_if(.., |path| paths_are_few && formats::waves::holds_only_atoms(path)).collect();
+    if let Some(first) = atoms.first().filter(|_| paths.is_empty()) {
+        paths.push(formats::waves::wavecar_beside(first).unwrap_or_else(|| first.clone()));
+    }
     // A recipe among pictures is opened first, and they then join it.
     if let Some(recipe) = paths.iter().position(|path| formats::extension(path) == "toml") {
         paths[..=recipe].rotate_right(1);

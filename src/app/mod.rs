@@ -16,6 +16,7 @@ mod lazy;
 mod machine;
 mod message;
 mod offscreen;
+mod orbital;
 mod ordering;
 mod panels;
 mod path_prompt;

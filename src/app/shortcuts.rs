@@ -18,7 +18,7 @@ pub fn read(egui: &egui::Context, context: &Context<'_>) {
     let works_now = |command: &Command| match command {
         Command::Paste => false,
         Command::New | Command::Ask(_) | Command::Save | Command::Quit | Command::Show(Sheet::Palette) => true,
-        Command::HidePanels | Command::StepPicture(_) | Command::StepMatch(_) => !is_navigating,
+        Command::HidePanels | Command::StepPicture(_) | Command::StepMatch(_) | Command::StepBand(_) => !is_navigating,
         _ => !is_typing,
     };
     let listed = Command::listed().chain([&Command::Delete]);
@@ -28,6 +28,10 @@ pub fn read(egui: &egui::Context, context: &Context<'_>) {
         (Key::Questionmark, Command::Show(Sheet::Help)),
         (Key::Equals, Command::ZoomIn),
         (Key::Backspace, Command::Delete),
+        (Key::ArrowUp, Command::StepBand(1)),
+        (Key::ArrowRight, Command::StepBand(1)),
+        (Key::ArrowDown, Command::StepBand(-1)),
+        (Key::ArrowLeft, Command::StepBand(-1)),
     ];
     let listed = listed.chain([(KeyboardShortcut::new(Modifiers::COMMAND, Key::Y), Command::Redo)]);
     let digits = DIGITS.into_iter().zip((0..).map(Command::GoTo));

@@ -9,16 +9,20 @@ use futures::FutureExt;
 use futures::future::RemoteHandle;
 
 use super::results::Results;
-use super::viewer::Print;
+use super::viewer::{Print, Subject};
 use super::{Context, Message, Outbox};
 use crate::background::in_background;
 use crate::engine::export::Export;
 use crate::engine::{Handle, Stamp, with_models};
 use crate::formats::report::Rows;
 use crate::formats::{atomic, in_real_folder, short_name};
+use crate::ops::orbital::surface::Shot;
 use crate::project::recipe::{self, script};
 use crate::project::{Edit, Origin, Project};
 use crate::{Error, Result, Threshold};
+
+/// The longer side of an exported 3D view, in pixels.
+const PRINTED_SIDE: u32 = 2000;
 
 struct Task {
     activity: String,
@@ -135,6 +139,20 @@ impl Tasks {
 
     pub fn export_values(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
         self.export(context, path, |export| export.values(step));
+    }
+
+    /// As it is seen in `shot`, on white and large enough for print.
+    pub fn export_surface(&mut self, context: &Context<'_>, shot: Option<Shot>, path: PathBuf) {
+        let Some((orbital, seen)) = context.orbital().zip(shot) else { return };
+        let size = seen.size.map(|side| (side * PRINTED_SIDE / seen.size[0].max(seen.size[1])).max(1));
+        let shot = Shot { orbit: seen.orbit, is_turned_freely: true, plane: seen.plane, ..Shot::of(size, seen.level) };
+        self.export(context, path, |export| export.surface(orbital.name.into(), shot));
+    }
+
+    pub fn export_profile(&mut self, context: &Context<'_>, path: PathBuf) {
+        let Some((step, line)) = context.displayed_step().zip(context.view.line) else { return };
+        let subject = Subject::new(context, context.live, step);
+        self.export(context, path, |export| export.profile(step.into(), line, subject.corner, subject.pixel));
     }
 
     pub fn export_stack(&mut self, context: &Context<'_>, step: String, path: PathBuf) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ordering::Order;
 use super::settings::{Place, Settings};
+use crate::ops::orbital::surface::Orbit;
 use crate::ops::view::Style;
 use crate::project::Frame;
 
@@ -43,6 +44,7 @@ pub enum Tab {
     Matches,
     Review,
     Motion,
+    Levels,
     Plots,
     Timing,
 }
@@ -90,6 +92,7 @@ pub struct Habits {
     pub order: Order,
     pub runs_every_frame: bool,
     pub hides_panels: bool,
+    pub hides_surface: bool,
     /// Of the filters in the gallery.
     pub filter_size: u32,
     pub annotations: Annotations,
@@ -98,7 +101,17 @@ pub struct Habits {
 impl Default for Habits {
     fn default() -> Self {
         let (tool, compare, tab, order, annotations) = Default::default();
-        Self { tool, compare, tab, order, annotations, runs_every_frame: false, hides_panels: false, filter_size: 7 }
+        Self {
+            tool,
+            compare,
+            tab,
+            order,
+            annotations,
+            runs_every_frame: false,
+            hides_panels: false,
+            hides_surface: false,
+            filter_size: 7,
+        }
     }
 }
 
@@ -125,6 +138,8 @@ pub struct ViewState {
     pub search: String,
     /// From the middle, as a share of the picture's width.
     pub wipe: f32,
+    /// Of the 3D view.
+    pub orbit: Orbit,
     pub is_flipped: bool,
     pub is_playing: bool,
     pub sheet: Option<Sheet>,
@@ -141,6 +156,7 @@ pub enum ViewChange {
     Style(String, Option<Style>),
     Frame(Frame),
     Wipe(f32),
+    Orbit(Orbit),
     Pick(Picked),
     Order(Order),
     Search(String),
@@ -193,6 +209,7 @@ impl ViewState {
                 (self.chosen, self.in_review) = (None, 0);
             }
             ViewChange::Wipe(share) => self.wipe = share,
+            ViewChange::Orbit(orbit) => self.orbit = orbit,
             ViewChange::Pick(picked) => self.picked = picked,
             ViewChange::Order(order) => self.habits.order = order,
             ViewChange::Search(search) => self.search = search,

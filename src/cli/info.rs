@@ -7,6 +7,7 @@ use crate::choice::Choice;
 use crate::formats::Page;
 use crate::gpu::Host;
 use crate::project::recipe::Reading;
+use crate::waves::Content;
 use crate::{FilterPath, MatchPath, Result, formats};
 
 #[derive(clap::Args)]
@@ -74,7 +75,8 @@ fn image_facts(path: &Path, reading: &Reading) -> Result<Facts> {
 }
 
 fn wavefunction_facts(path: &Path) -> Result<Facts> {
-    let file = formats::waves::read(path)?;
+    let file = formats::waves::read(path, formats::waves::Hints::default())?;
+    file.notes.iter().for_each(console::note);
     let triple = |[x, y, z]: [f64; 3]| format!("{x:.6} {y:.6} {z:.6}");
     let mut facts = vec![
         ("format", file.format.into()),
@@ -91,6 +93,7 @@ fn wavefunction_facts(path: &Path) -> Result<Facts> {
         [("twists", file.twists.len()), ("spins", file.spins()), ("bands", file.bands())]
             .map(|(name, count)| (name, count.to_string())),
     );
+    facts.extend((file.content == Content::Spinors).then(|| ("spinors", "yes: the spins are their components".into())));
     for (index, twist) in file.twists.iter().enumerate() {
         facts.push(("twist", format!("{index} at k = {}", triple(twist.k.into()))));
         for (spin, energies) in

@@ -7,16 +7,24 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use glam::DVec2;
+
 use super::graph::Graph;
-use super::request::Handle;
+use super::request::{Handle, Priority};
 use super::scan::{Pace, Scan};
 use super::survey::Survey;
 use crate::background::in_background;
 use crate::formats::report::{Format, Measures, Rows};
 use crate::formats::{self, Destination, FileStamp, StackWriter, atomic, short_name};
+use crate::gpu::Job;
+use crate::ops::copy;
+use crate::ops::orbital::Show;
+use crate::ops::orbital::surface::{Field, Shot};
+use crate::ops::stats::{self, Ruler};
+use crate::pixels::PixelSize;
 use crate::project::Frame;
-use crate::project::recipe::Recipe;
-use crate::{Error, FrameMatches, Image, Result};
+use crate::project::recipe::{Action, Recipe};
+use crate::{Error, FrameMatches, Image, Result, SampleType};
 
 /// Each way to carry it out ends with what to tell the user.
 pub struct Export {
@@ -58,6 +66,44 @@ impl Export {
         let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
         let frames = self.frame.clone().or_else(|| self.recipe.scene_frame()).into_iter().collect();
         save(image.await.map_err(|error| self.not_written(error))?, frames, Arc::clone(&self.recipe), destination).await
+    }
+
+    pub async fn surface(self, step: String, shot: Shot) -> Result<String> {
+        formats::Output::of(&self.path)?;
+        let Some(Action::Orbital { slice, surface, .. }) = self.recipe.action(&step) else {
+            return Err(self.not_written(Error::input("that step is not an orbital. Choose one.")));
+        };
+        let (graph, job) = (Graph::new(&self.handle, &self.recipe, None), &mut Job::new(self.handle.gpu()));
+        let picture = async {
+            let set = self.handle.request(&graph.step(&step)?.image.inputs[0], Priority::Asked).value().await?;
+            let field =
+                Field::new(job, Rc::clone(set.orbitals()?), slice.show == Show::Density, surface.repeat).await?;
+            let picture = field.draw(job, &shot)?;
+            copy::convert(job, &picture, 3, SampleType::U8, 1.0)?.download(job).await
+        };
+        let picture = picture.await.map_err(|error| self.not_written(error))?;
+        self.picture(picture).await
+    }
+
+    /// `line` is in the pixels of a picture in which the step's own lies at `corner`.
+    pub async fn profile(
+        self,
+        step: String,
+        line: [DVec2; 2],
+        corner: DVec2,
+        pixel: Option<PixelSize>,
+    ) -> Result<String> {
+        let destination = self.claim().await?;
+        let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
+        let text = async {
+            let value = graph.value(&self.handle, &step).await?;
+            let job = &mut Job::new(self.handle.gpu());
+            let curves = stats::profile(job, value.image()?, line.map(|end| end - corner)).await?;
+            Ok(Ruler::new(line, value.slice_facts(), pixel).table(&curves))
+        };
+        let text = text.await.map_err(|error| self.not_written(error))?;
+        let saved = format!("Saved {}.", short_name(&self.path));
+        in_background(move || atomic::write_text(&destination, &text).map(|()| saved)).await
     }
 
     /// The step's values in every frame, as one file.

@@ -11,6 +11,7 @@ use super::arrival::{Arrival, Coming};
 use super::value::{Facts, Value};
 use crate::background::in_background;
 use crate::choice::Choice;
+use crate::formats::waves::Hints;
 use crate::formats::{FileStamp, Page, Wanted};
 use crate::gpu::{GpuImage, Job};
 use crate::matches::Corrections;
@@ -88,7 +89,7 @@ pub enum Operation {
     },
     /// Takes a list and the picture to measure.
     Means(Vec<MeanLimit>),
-    ReadWavefunction(Option<(PathBuf, FileStamp)>),
+    ReadWavefunction(Option<(PathBuf, FileStamp)>, Hints),
     BuildOrbitals(OrbitalSettings),
     Slice(Slice),
     /// Halves an image until it has about this side, and reads it back.
@@ -143,7 +144,7 @@ impl Operation {
                 | Self::Upload(_)
                 | Self::Project { .. }
                 | Self::Held(_)
-                | Self::ReadWavefunction(_)
+                | Self::ReadWavefunction(..)
                 | Self::BuildOrbitals(_)
         )
     }
@@ -271,9 +272,9 @@ impl Operation {
             Self::Means(limits) => Value::Matches(Rc::new(
                 matching::measure_means(job, inputs[0].matches()?, inputs[1].image()?, &limits).await?,
             )),
-            Self::ReadWavefunction(file) => {
+            Self::ReadWavefunction(file, hints) => {
                 let path = file.map(|(path, _)| path);
-                let file = in_background(move || formats::waves::read_or_sample(path.as_deref())).await;
+                let file = in_background(move || formats::waves::read_or_sample(path.as_deref(), hints)).await;
                 Value::Wavefunction(Arc::new(file.map_err(|error| error.of_key("path"))?))
             }
             Self::BuildOrbitals(settings) => {
@@ -350,7 +351,7 @@ async fn cut_slice(job: &mut Job, set: &OrbitalSet, slice: &Slice, facts: &mut F
     let (image, slice_facts) = orbital::slice(job, set, slice).await?;
     facts.path = Some(set.path_name());
     facts.notes.clone_from(&set.notes);
-    if set.phases.len() > 1 && slice.show != Show::Density {
+    if set.bands > 1 && slice.show != Show::Density {
         facts.notes.push(format!("only a density sums bands, so the {} is that of the first.", slice.show));
     }
     Ok(Value::Slice(image, Rc::new(slice_facts)))

@@ -5,7 +5,7 @@ pub mod atomic;
 mod channels;
 mod grid;
 mod guard;
-mod npy_write;
+pub mod npy_write;
 mod page;
 mod picture;
 pub mod points;
@@ -151,6 +151,6 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
 pub fn read_every_way(path: &Path) {
     let _ = (read(path, 0, &Wanted::Usual), read(path, 1, &Wanted::Usual), points::read(path));
     let _ = grid::read(path);
-    let _ = waves::read(path).and_then(|file| file.band([0; 3]));
+    let _ = waves::read(path, waves::Hints::default()).and_then(|file| file.band([0; 3]));
     let _ = std::fs::read_to_string(path).map(|text| waves::poscar::parse(&text));
 }

@@ -1,40 +1,146 @@
-//! Lists of x, y and z, as editors and spreadsheets save them.
+//! Lists of x, y and z, as editors, spreadsheets and Fortran programs save them.
 
 use std::path::Path;
 
 use super::text::{Kind, fields, lines, without_comment};
+use super::waves::text::number;
+use crate::waves::BOHR_IN_ANGSTROM;
 use crate::{Error, Result};
 
 const POINTS: Kind = Kind { name: "a list of points", most_mebibytes: 256 };
+const AXES: [&str; 3] = ["x", "y", "z"];
+/// The last is what Windows' own encoding of Å reads as.
+const ANGSTROM: [&str; 7] = ["å", "a", "ang", "angstrom", "angstroms", "ångström", "\u{fffd}"];
+
+pub struct Points {
+    pub in_bohr: Vec<[f64; 3]>,
+    /// The file has them in another unit.
+    pub are_converted: bool,
+}
 
 /// `-` is stdin.
-pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
+pub fn read(path: &Path) -> Result<Points> {
     let bytes = if path == Path::new("-") { POINTS.read(std::io::stdin()) } else { POINTS.open(path) };
     bytes.and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))).map_err(|error| error.reading(path))
 }
 
-fn parse(text: &str) -> Result<Vec<[f64; 3]>> {
-    let (mut points, mut columns) = (Vec::new(), None);
-    for (index, line) in lines(text).enumerate() {
-        let fields = fields(line);
-        let number = |column: usize| fields.get(column)?.parse().ok().filter(|value: &f64| value.is_finite());
-        let filled = fields.iter().filter(|field| !field.is_empty()).count();
-        let named = |axis: &str| fields.iter().position(|field| field.split([' ', '(', '[', '_']).next() == Some(axis));
-        match (columns.unwrap_or([0, 1, 2]).map(number), ["x", "y", "z"].map(named)) {
-            ([Some(x), Some(y), Some(z)], _) if columns.is_some() || filled == 3 => points.push([x, y, z]),
-            (_, [Some(x), Some(y), Some(z)]) if points.is_empty() => columns = Some([x, y, z]),
-            ([None, None, None], _)
-                if filled == 0 || without_comment(line).is_empty() || (points.is_empty() && columns.is_none()) => {}
-            _ => {
-                return Err(Error::file(format!(
-                    "line {} (`{line:.60}`) is not three numbers. Give x,y,z on each line, or name those columns in a header.",
-                    index + 1
-                )));
-            }
+fn bohr_in(unit: &str) -> Option<f64> {
+    match unit.trim_matches([' ', '(', ')', '[', ']', '_', '/']) {
+        "bohr" | "bohrs" | "au" | "a.u." | "a0" => Some(1.0),
+        "nm" => Some(10.0 / BOHR_IN_ANGSTROM),
+        "pm" => Some(0.01 / BOHR_IN_ANGSTROM),
+        unit => ANGSTROM.contains(&unit).then_some(1.0 / BOHR_IN_ANGSTROM),
+    }
+}
+
+/// A title's name, and whatever follows that.
+fn name_and_rest(title: &str) -> (&str, &str) {
+    title.split_at(title.find([' ', '(', '[', '_', '/']).unwrap_or(title.len()))
+}
+
+/// Where spaces separate the titles, a unit in brackets belongs to the one before it.
+fn titles(line: &str) -> Vec<String> {
+    let mut titles: Vec<String> = Vec::new();
+    for field in fields(line.trim_start().trim_start_matches('#')) {
+        match titles.last_mut().filter(|_| field.starts_with(['(', '['])) {
+            Some(title) => title.push_str(&field),
+            None => titles.push(field),
         }
     }
-    if points.is_empty() {
-        return Err(Error::file("it holds no points. Give x,y,z on each line."));
+    titles
+}
+
+/// Where a row has its coordinates.
+struct Columns {
+    places: [usize; 3],
+    bohr: [f64; 3],
+    /// A row has so many cells. It may lack some that follow the coordinates, if none comes before them.
+    width: usize,
+}
+
+impl Columns {
+    /// From the lines above the first row. An error is the line's index, and what is wrong with it.
+    fn under(head: &[(usize, &str)]) -> Result<Self, (usize, String)> {
+        let mut columns = Self { places: [0, 1, 2], bohr: [1.0; 3], width: 3 };
+        let place_of = |titles: &[String], axis: &str| titles.iter().position(|title| name_and_rest(title).0 == axis);
+        let is_header = |(_, line): &(usize, &str)| {
+            let titles = titles(line);
+            let is_prose =
+                !line.contains([',', ';', '\t']) && titles.iter().any(|title| title.len() > 2) && titles.len() > 4;
+            let named = AXES.iter().filter(|axis| place_of(&titles, axis).is_some()).count();
+            (named == 3 && !(is_prose && line.trim_start().starts_with('#')))
+                || (titles.len() == 3 && (named > 0 || ["id", "index"].contains(&titles[0].as_str())))
+        };
+        let mut units = [None; 3];
+        if let Some(header) = head.iter().rposition(is_header) {
+            let ((index, line), below) = (head[header], head.get(header + 1).map(|(_, line)| fields(line)));
+            let titles = titles(line);
+            columns.width = titles.iter().rposition(|title| !title.is_empty()).map_or(0, |last| last + 1);
+            for (axis, name) in AXES.into_iter().enumerate() {
+                let lacking = || (index, format!("names no column {name}. Name the columns x, y and z."));
+                let place = place_of(&titles, name).ok_or_else(lacking)?;
+                let rest = name_and_rest(&titles[place]).1;
+                columns.places[axis] = place;
+                units[axis] = bohr_in(rest).or_else(|| bohr_in(below.as_ref()?.get(place)?));
+                if units[axis].is_none() && rest.contains(['(', '[', '/']) {
+                    return Err((index, format!("gives {name} in an unknown unit. Use bohr, Å, nm or pm.")));
+                }
+            }
+        }
+        let speaks_of_angstrom = |line: &str| {
+            line.to_lowercase()
+                .split(|letter: char| !letter.is_alphabetic())
+                .any(|word| word != "a" && ANGSTROM.contains(&word))
+        };
+        // A unit that is given once holds for all three.
+        match (units.into_iter().flatten().next(), head.iter().find(|(_, line)| speaks_of_angstrom(line))) {
+            (Some(first), _) => columns.bohr = units.map(|unit| unit.unwrap_or(first)),
+            (None, Some(&(index, _))) => {
+                return Err((index, "speaks of Å, but no column has a unit. Name them `x (Å)` or `x (bohr)`.".into()));
+            }
+            (None, None) => {}
+        }
+        Ok(columns)
     }
-    Ok(points)
+
+    fn point(&self, cells: &[String]) -> Result<[f64; 3], String> {
+        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let may_be_short = self.places.iter().all(|&place| place < 3);
+        if filled > self.width || (cells.len() < self.width && !may_be_short) {
+            let width = self.width;
+            return Err(format!("has {filled} cells, not {width}. Give x,y,z on each line, or name all its columns."));
+        }
+        let [Some(x), Some(y), Some(z)] = self.places.map(|place| number(&cells.get(place)?.replace('−', "-")))
+        else {
+            return Err("is not three numbers. Give x,y,z on each line, or name those columns in a header.".into());
+        };
+        Ok([x * self.bohr[0], y * self.bohr[1], z * self.bohr[2]])
+    }
+}
+
+/// A row whose numbers have failed is a row all the same.
+fn is_row(cells: &[String]) -> bool {
+    let is_value = |cell: &&String| {
+        number(&cell.replace('−', "-")).is_some()
+            || cell.parse::<f64>().is_ok()
+            || cell.starts_with('#')
+            || cell.starts_with("***")
+    };
+    cells.iter().filter(is_value).count() >= 2
+}
+
+fn parse(text: &str) -> Result<Points> {
+    let numbered: Vec<_> =
+        lines(text).enumerate().filter(|(_, line)| fields(line).iter().any(|cell| !cell.is_empty())).collect();
+    let refusal = |index: usize, fault: String| {
+        Error::file(format!("line {} (`{:.60}`) {fault}", index + 1, lines(text).nth(index).unwrap_or_default()))
+    };
+    let Some(first) = numbered.iter().position(|(_, line)| is_row(&fields(without_comment(line)))) else {
+        return Err(Error::file("it holds no points. Give x,y,z on each line."));
+    };
+    let columns = Columns::under(&numbered[..first]).map_err(|(index, fault)| refusal(index, fault))?;
+    let rows = numbered[first..].iter().map(|&(index, line)| (index, without_comment(line).trim_end_matches(' ')));
+    let point = |(index, row)| columns.point(&fields(row)).map_err(|fault| refusal(index, fault));
+    let in_bohr = rows.filter(|(_, row)| !row.trim().is_empty()).map(point).collect::<Result<_>>()?;
+    Ok(Points { in_bohr, are_converted: columns.bohr != [1.0; 3] })
 }

@@ -25,7 +25,7 @@ pub struct Orbitals {
 }
 
 impl Orbitals {
-    /// Builds the bands from an ES-HDF, WAVECAR or cube file.
+    /// Builds the bands from an ES-HDF, WAVECAR, CHGCAR or cube file.
     pub fn open(gpu: &Gpu, path: impl AsRef<Path>, settings: &OrbitalSettings) -> Result<Self> {
         Self::build(gpu, Some(path.as_ref()), settings)
     }
@@ -36,13 +36,23 @@ impl Orbitals {
     }
 
     pub(crate) fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
-        let file = Arc::new(formats::waves::read_or_sample(path)?);
+        let file = Arc::new(formats::waves::read_or_sample(path, settings.hints())?);
         Ok(Self { gpu: gpu.clone(), set: gpu.block_on(OrbitalSet::build(&mut Job::new(gpu), &file, settings))? })
     }
 
     /// Where the settings could not be followed, such as a hybrid form without atoms.
     pub fn notes(&self) -> &[String] {
         &self.set.notes
+    }
+
+    /// An estimate of the largest error in value, as a share of the RMS. A file of samples has none.
+    pub fn error(&self) -> Option<f64> {
+        self.set.error
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn accuracy(&self) -> Option<String> {
+        self.set.accuracy()
     }
 
     /// Values alone, as `[re, im]`, with the phase and norm stored in the file.
@@ -74,6 +84,13 @@ impl Orbitals {
     }
 
     fn run(&self, points: &[[f64; 3]], derivatives: bool, two_copies: Option<&[bool]>) -> Result<Vec<f32>> {
-        self.gpu.block_on(orbital::at_points(&mut Job::new(&self.gpu), &self.set, points, derivatives, two_copies))
+        self.gpu.block_on(orbital::at_points(
+            &mut Job::new(&self.gpu),
+            &self.set,
+            self.set.bands,
+            points,
+            derivatives,
+            two_copies,
+        ))
     }
 }

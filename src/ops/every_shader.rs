@@ -2,12 +2,14 @@
 //!
 //! naga validates each variant, and each launch must supply the parameters and bindings that its variant declares.
 
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use glam::DVec2;
 use strum::VariantArray;
 
 use super::matching::{self, Template};
+use super::orbital::surface::{Field, Shot};
 use super::orbital::{self, OrbitalSet, Show, Slice};
 use super::view::{self, Levels, Patch, Style};
 use super::{copy, filter, math, stats};
@@ -177,16 +179,20 @@ impl Sweep {
         });
     }
 
-    fn orbitals(&mut self, representation: Representation, twist: u32) {
+    fn orbitals(&mut self, representation: Representation, twist: u32, mesh_factor: f64) {
         self.run(async |job| {
-            let settings =
-                OrbitalSettings { representation, twist, mesh_factor: 0.5, lmax: 2, ..OrbitalSettings::default() };
-            let set = OrbitalSet::build(job, &Arc::new(Wavefunction::sample()), &settings).await?;
+            let settings = OrbitalSettings { representation, twist, lmax: 2, ..OrbitalSettings::default() };
+            let settings = OrbitalSettings { bands: 2, mesh_factor, ..settings };
+            let set = Rc::new(OrbitalSet::build(job, &Arc::new(Wavefunction::sample()), &settings).await?);
             for &show in Show::VARIANTS {
                 orbital::slice(job, &set, &Slice { show, size: [8; 2], ..Slice::default() }).await?;
             }
             for derivatives in [false, true] {
-                orbital::at_points(job, &set, &[[0.0; 3]], derivatives, None).await?;
+                orbital::at_points(job, &set, 1, &[[0.0; 3]], derivatives, None).await?;
+            }
+            for shows_density in [false, true] {
+                let field = Field::new(job, Rc::clone(&set), shows_density, [1; 3]).await?;
+                field.draw(job, &Shot::of([8; 2], orbital::Level::USUAL))?;
             }
             Ok(())
         });
@@ -231,8 +237,8 @@ fn sweep() -> Seen {
         }
     }
     for &representation in Representation::VARIANTS {
-        sweep.orbitals(representation, 0);
-        sweep.orbitals(representation, 2);
+        sweep.orbitals(representation, 0, 0.5);
+        sweep.orbitals(representation, 2, 0.5);
     }
     sweep.pairs();
     sweep.large_map();
@@ -240,6 +246,9 @@ fn sweep() -> Seen {
     sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);
     sweep.filters(U8, [1600, 900, 1], Border::Wrap);
+    // And a large spline is held node by node.
+    sweep.orbitals(Representation::Spline, 0, 1.0);
+    sweep.orbitals(Representation::Spline, 2, 1.0);
     sweep.seen
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::recipe::{Action, Recipe, open_whole};
 use super::{Edit, Frame, Origin, Source, expand, frames_of};
+use crate::formats::waves::Hints;
 use crate::formats::{self, short_name};
-use crate::ops::orbital::Slice;
 use crate::ops::sizes::area;
-use crate::{Image, OrbitalSettings, Result};
+use crate::{Image, Result};
 
 /// Of more files than this at once, none is taken for a template, so none need be opened.
 const SIZED_AT_MOST: usize = 24;
@@ -95,7 +95,7 @@ pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Arrival> {
         return Ok(Arrival::Recipe(recipe, formats::in_real_folder(first)));
     }
     if formats::waves::is_wavefunction(first) {
-        return formats::waves::read(first).map(|_| Arrival::Wavefunction(first.clone()));
+        return formats::waves::read(first, Hints::default()).map(|_| Arrival::Wavefunction(first.clone()));
     }
     let paths = if intent == Intent::Templates { expand(paths)? } else { paths.to_vec() };
     let pictures = paths.iter().map(|path| match Picture::at(path, paths.len() <= SIZED_AT_MOST) {
@@ -116,10 +116,8 @@ pub fn assign(arrival: Arrival, intent: Intent, situation: Situation<'_>) -> Ass
         Arrival::Recipe(recipe, path) => Edit::Start(recipe, Origin::File(path)),
         Arrival::Wavefunction(path) => {
             let name = short_name(&path);
-            let action =
-                Action::Orbital { path: Some(path), settings: OrbitalSettings::default(), slice: Slice::default() };
             let mut recipe = Recipe::default();
-            recipe.replace_scene(&name, action);
+            recipe.replace_scene(&name, Action::orbital(Some(path)));
             Edit::Start(recipe, Origin::Unsaved)
         }
         Arrival::Pictures(pictures) => return place(&pictures, intent, situation),

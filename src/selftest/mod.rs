@@ -54,6 +54,7 @@ fn all_checks() -> Vec<Check> {
         "math" "f64" 1e-12 job => pixels::floats(job, SampleType::F64),
         "orbital" "spline" 1e-3 job => orbitals::values(job, Representation::Spline),
         "orbital" "hybrid" 1e-4 job => orbitals::values(job, Representation::Hybrid),
+        "orbital" "surface" 2e-3 job => orbitals::surface(job),
         "align" "shift" 0.02 job => alignment::drift(job),
         "copy" "convert" 1e-6 job => pixels::conversion(job),
     ];

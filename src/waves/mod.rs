@@ -1,5 +1,6 @@
 //! Wavefunctions in host memory. Lengths are in bohr and energies in eV.
 
+pub mod elements;
 mod sample;
 
 use std::f64::consts::TAU;
@@ -53,6 +54,29 @@ pub struct Twist {
     pub k: DVec3,
     /// By spin and band. NaN where the file has none.
     pub energies: Vec<Vec<f64>>,
+    /// Likewise, from 0 to 1.
+    pub occupations: Vec<Vec<f64>>,
+}
+
+impl Twist {
+    /// Of one spin, with nothing known of its bands.
+    pub fn bare(k: DVec3, bands: usize) -> Self {
+        Self { k, energies: vec![vec![f64::NAN; bands]], occupations: vec![vec![f64::NAN; bands]] }
+    }
+}
+
+/// What a file's bands are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Content {
+    Waves,
+    /// Half of each real band's waves.
+    HalfWaves,
+    /// Plane waves, whose two spins are the components of one state.
+    Spinors,
+    /// Samples of orbitals.
+    Cube,
+    /// Samples of a density and its magnetisation, which are not to be squared.
+    Densities,
 }
 
 /// ψ(r) = Σ c·exp(2πi (g + k)·u), at cell coordinates u.
@@ -75,12 +99,17 @@ pub type BandReader = Box<dyn Fn([usize; 3]) -> Result<Band> + Send + Sync>;
 pub struct Wavefunction {
     pub format: &'static str,
     pub cell: Cell,
-    /// The corner of a box outside which the orbitals are zero. A crystal has none.
-    pub box_corner: Option<DVec3>,
+    pub content: Content,
+    /// Where the cell starts.
+    pub corner: DVec3,
+    /// The orbitals are zero outside the cell.
+    pub is_boxed: bool,
     pub atoms: Vec<Atom>,
     /// At least one, with at least one spin.
     pub twists: Vec<Twist>,
     pub reader: BandReader,
+    /// What had to be assumed in reading it.
+    pub notes: Vec<String>,
 }
 
 impl Wavefunction {
@@ -115,8 +144,19 @@ impl Wavefunction {
         Ok(band)
     }
 
-    pub fn corner(&self) -> DVec3 {
-        self.box_corner.unwrap_or_default()
+    pub fn is_sampled(&self) -> bool {
+        matches!(self.content, Content::Cube | Content::Densities)
+    }
+
+    /// The point at these cell coordinates.
+    pub fn place(&self, in_cells: DVec3) -> DVec3 {
+        self.corner + self.cell.lattice * in_cells
+    }
+
+    /// A band's plane waves with their Cartesian vectors, less those that are zero.
+    pub fn cartesian(&self, waves: &PlaneWaves, k: DVec3) -> Vec<(DVec3, Complex64)> {
+        let kept = waves.iter().filter(|(_, c)| *c != Complex64::ZERO);
+        kept.map(|&(g, c)| (self.cell.wave_vector(g.as_dvec3() + k), c)).collect()
     }
 }
 
@@ -125,4 +165,9 @@ pub fn triples(reach: IVec3) -> impl Iterator<Item = IVec3> {
     // In WAVECAR's order: up from zero and then the negative ones, the first axis fastest.
     let axis = |reach: i32| (0..=reach).chain(-reach..0);
     axis(reach.z).flat_map(move |z| axis(reach.y).flat_map(move |y| axis(reach.x).map(move |x| IVec3::new(x, y, z))))
+}
+
+/// The sum of Cartesian waves at a point.
+pub fn sum_at(waves: &[(DVec3, Complex64)], point: DVec3) -> Complex64 {
+    waves.iter().map(|&(q, c)| c * Complex64::cis(q.dot(point))).sum()
 }

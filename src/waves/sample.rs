@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3, IVec3};
 use num_complex::Complex64;
 
-use super::{Atom, Band, Cell, Twist, Wavefunction, triples};
+use super::{Atom, Band, Cell, Content, Twist, Wavefunction, triples};
 
 const CUBE_SIDE: f64 = 6.74;
 const CUTOFF: f64 = 10.0;
@@ -18,6 +18,7 @@ const BANDS: [(Option<DVec3>, f64); 8] = [
     (Some(SIDEWAYS), 1.0),
     (None, -1.0),
 ];
+const OCCUPATIONS: [f64; 8] = [1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0];
 const ALONG_BOND: DVec3 = DVec3::ONE;
 const ACROSS_BOND: DVec3 = DVec3::new(1.0, 1.0, -2.0);
 const SIDEWAYS: DVec3 = DVec3::new(1.0, -1.0, 0.0);
@@ -50,10 +51,15 @@ impl Wavefunction {
         Self {
             format: "built-in model of diamond",
             cell,
-            box_corner: None,
+            content: Content::Waves,
+            corner: DVec3::ZERO,
+            is_boxed: false,
             atoms: [DVec3::ZERO, bond].map(|position| Atom { element: "C".into(), position }).into(),
-            twists: TWISTS.map(|k| Twist { k, energies: vec![vec![f64::NAN; BANDS.len()]] }).into(),
+            twists: TWISTS
+                .map(|k| Twist { occupations: vec![OCCUPATIONS.into()], ..Twist::bare(k, BANDS.len()) })
+                .into(),
             reader: Box::new(reader),
+            notes: Vec::new(),
         }
     }
 }

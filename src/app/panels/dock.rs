@@ -4,7 +4,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 use strum::VariantArray;
 
-use super::{counts, means, motion, plots, review, strip, table, timing};
+use super::{counts, levels, means, motion, plots, review, strip, table, timing};
 use crate::app::dialogs::Purpose;
 use crate::app::ordering::Order;
 use crate::app::view_state::{Tab, ViewChange};
@@ -26,6 +26,7 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
         Tab::Matches => has_match,
         Tab::Review => context.can_correct(),
         Tab::Motion => has_match && sequence.frames().len() > 1,
+        Tab::Levels => levels::applies(context),
         Tab::Plots | Tab::Timing => true,
     };
     Tab::VARIANTS.iter().copied().filter(applies).collect()
@@ -60,6 +61,7 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     let export = match tab {
         Tab::Counts => Some(Command::Ask(Purpose::SaveCounts)),
         Tab::Matches => Some(Command::Ask(Purpose::SaveMatches)),
+        Tab::Plots if context.view.line.is_some() => Some(Command::Ask(Purpose::SaveProfile)),
         _ => None,
     };
     if let Some(export) = export
@@ -107,6 +109,7 @@ impl Dock {
             Tab::Matches => self.table.show(ui, context),
             Tab::Review => self.review.show(ui, context),
             Tab::Motion => motion::show(ui, context),
+            Tab::Levels => levels::show(ui, context),
             Tab::Plots => self.plots.show(ui, context),
             Tab::Timing => timing::show(ui, context),
         }

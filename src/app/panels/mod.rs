@@ -6,6 +6,7 @@ mod counts;
 mod cutouts;
 mod dock;
 pub mod inspector;
+mod levels;
 mod means;
 mod menu;
 mod motion;

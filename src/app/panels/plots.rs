@@ -8,7 +8,7 @@ use crate::app::lazy::Lazy;
 use crate::app::viewer::Subject;
 use crate::app::{Context, theme, widgets};
 use crate::gpu::GpuImage;
-use crate::ops::stats::{self, Curves};
+use crate::ops::stats::{self, Curves, Ruler};
 
 #[derive(Default)]
 pub struct Plots {
@@ -29,11 +29,11 @@ fn draw(ui: &mut Ui, name: &str, curves: &Curves, is_filled: bool) {
         .accessible_name(name);
 }
 
-/// With the place of its corner. The plot is dimmed with the picture.
-fn plotted(ui: &mut Ui, context: &Context<'_>) -> Option<(GpuImage, DVec2)> {
+/// The plot is dimmed with the picture.
+fn plotted<'a>(ui: &mut Ui, context: &Context<'a>) -> Option<(GpuImage, Subject<'a>)> {
     let subject = Subject::new(context, context.live, context.displayed_step()?);
     ui.multiply_opacity(subject.opacity());
-    Some((subject.image()?.clone(), subject.corner))
+    Some((subject.image()?.clone(), subject))
 }
 
 impl Plots {
@@ -41,7 +41,6 @@ impl Plots {
         ui.columns_const(|[left, right]| {
             widgets::note(left, "Histogram");
             self.histogram(left, context);
-            widgets::note(right, "Line profile");
             self.profile(right, context);
         });
     }
@@ -57,15 +56,20 @@ impl Plots {
     }
 
     fn profile(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let (Some((image, corner)), Some(line)) = (plotted(ui, context), context.view.line) else {
+        let (Some((image, subject)), Some(line)) = (plotted(ui, context), context.view.line) else {
+            widgets::note(ui, "Line profile");
             return widgets::placeholder(ui, "Choose the Profile tool, and drag a line.");
         };
-        let line = line.map(|end| end - corner);
+        let ruler = Ruler::new(line, subject.slice(), subject.pixel.clone());
+        widgets::note(ui, format!("Line profile, by distance in {}", ruler.unit()));
+        let line = line.map(|end| end - subject.corner);
         let curves = self.profile.get(context.graphics, (image.clone(), line), |mut job, _| async move {
             stats::profile(&mut job, &image, line).await
         });
         if let Some((_, curves)) = curves {
-            draw(ui, "Values along the line", curves, false);
+            let in_units =
+                |curve: &Vec<[f64; 2]>| curve.iter().map(|&[step, value]| [ruler.length(step), value]).collect();
+            draw(ui, "Values along the line", &curves.iter().map(in_units).collect(), false);
         }
     }
 }

@@ -77,7 +77,9 @@ fn hint(context: &Context<'_>) -> &'static str {
         Tool::Profile => "Drag a line to plot the values along it.",
         Tool::Pan => "Drag to pan, and scroll to zoom.",
         _ if context.matching().is_some() => "Drag the box to move it, or drag a new one. Shift+drag adds a template.",
-        _ if matches!(step.action, Action::Orbital { .. }) => "Sweep the plane, or show the error and change the mesh.",
+        _ if matches!(step.action, Action::Orbital { .. }) => {
+            "Drag the 3D view to turn it, or its knob to move the plane. Arrows change the band."
+        }
         Tool::Template => "Drag a box round one thing, and the others light up.",
     }
 }

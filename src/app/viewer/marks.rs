@@ -11,6 +11,7 @@ use crate::app::view_state::Compare;
 use crate::app::widgets;
 use crate::matches::MatchSet;
 use crate::ops::orbital::SliceFacts;
+use crate::ops::stats::Ruler;
 use crate::{Match, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.
@@ -115,7 +116,10 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             .pixel
             .as_ref()
             .map(|size| format!(", {} {}", widgets::length(size.length_of(step.into()), size), size.unit));
-        let text = format!("{:.1} px{}", step.length(), in_units.unwrap_or_default());
+        let text = match subject.slice() {
+            Some(slice) => format!("{:.3} bohr", Ruler::new(line, Some(slice), None).length(step.length())),
+            None => format!("{:.1} px{}", step.length(), in_units.unwrap_or_default()),
+        };
         tag(painter, ends[1] + vec2(6.0, -6.0), Align2::LEFT_BOTTOM, text, theme::small(), MARK);
     }
 }
@@ -232,7 +236,11 @@ fn template_box(painter: &Painter, rect: Rect) {
 fn crystal(painter: &Painter, pane: Rect, camera: &Camera, facts: &SliceFacts) {
     let on_screen = |at: DVec2| camera.to_screen(pane, at + 0.5);
     facts.outline.cell.iter().for_each(|edge| outlined(painter, &edge.map(on_screen), Stroke::new(1.0, MARK)));
-    for atom in &facts.outline.atoms {
+    let (near, far): (Vec<_>, Vec<_>) = facts.outline.atoms.iter().partition(|atom| !atom.is_far);
+    let mut named: Vec<Pos2> = Vec::new();
+    for atom in near.into_iter().chain(far) {
+        let mut painter = painter.clone();
+        painter.multiply_opacity(if atom.is_far { 0.5 } else { 1.0 });
         if let Some([first, second]) = atom.sphere {
             let turns = (0..=48).map(|step| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 48.0));
             let circle: Vec<_> = turns.map(|turn| on_screen(atom.centre + first * turn.x + second * turn.y)).collect();
@@ -240,8 +248,13 @@ fn crystal(painter: &Painter, pane: Rect, camera: &Camera, facts: &SliceFacts) {
             painter.extend(Shape::dashed_line(&circle, Stroke::new(1.0, MARK), 3.0, 3.0));
         }
         painter.circle(on_screen(atom.centre), 2.0, MARK, Stroke::new(1.0, MARK_EDGE));
+        // A name would be unreadable on top of another.
+        if named.iter().any(|other| other.distance(on_screen(atom.centre)) < 16.0) {
+            continue;
+        }
+        named.push(on_screen(atom.centre));
         tag(
-            painter,
+            &painter,
             on_screen(atom.centre) + vec2(4.0, -4.0),
             Align2::LEFT_BOTTOM,
             atom.element.clone(),

@@ -12,6 +12,7 @@ mod print;
 mod stacks;
 mod states;
 mod subject;
+mod surface;
 mod trails;
 mod values;
 
@@ -19,6 +20,7 @@ use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
 use glam::DVec2;
 
 use super::{Context, theme, widgets};
+use crate::ops::orbital::surface::Shot;
 use camera::Camera;
 use gestures::Gestures;
 pub use layer::{Layer, View};
@@ -41,6 +43,7 @@ pub struct Viewer {
     /// The panes that took the pointer when they were last drawn.
     active_panes: Vec<egui::Id>,
     gestures: Gestures,
+    surface: surface::SurfacePane,
 }
 
 fn cells(area: Rect, [columns, rows]: [usize; 2]) -> Vec<Rect> {
@@ -66,6 +69,11 @@ impl Viewer {
         stacks.first().and_then(|stack| stack.first()?.image()).is_some_and(|image| self.panes[0].holds(image))
     }
 
+    /// How the 3D view was last seen.
+    pub fn surface_shot(&self) -> Option<Shot> {
+        self.surface.shot
+    }
+
     pub fn area(&self) -> Option<Rect> {
         self.area
     }
@@ -89,12 +97,14 @@ impl Viewer {
         // The panes that are not shown let go of their images.
         self.panes.iter_mut().skip(stacks.len()).for_each(|pane| *pane = Pane::default());
         if stacks.is_empty() {
+            self.surface = surface::SurfacePane::default();
             ui.painter().rect_filled(area, 0.0, theme::colours(ui).canvas);
             return match activity {
                 Some(activity) => states::working(ui, area, activity, None),
                 None => states::empty(ui, context, area),
             };
         }
+        let area = self.beside_the_surface(ui, context, area);
         // The picture must hold still under the pointer, though the drag changes what is shown.
         let held = self.grid.filter(|_| self.gestures.is_active());
         let grid = held.unwrap_or_else(|| grid(area, stacks.len(), context.canvas_size().unwrap_or(DVec2::ONE)));
@@ -121,6 +131,18 @@ impl Viewer {
         if !self.gestures.is_active() {
             states::prompt(ui, context, area);
         }
+    }
+
+    /// Shows an orbital's 3D view, if there is one. Returns what is left of the area.
+    fn beside_the_surface(&mut self, ui: &mut Ui, context: &Context<'_>, area: Rect) -> Rect {
+        let Some(orbital) = context.orbital_in_3d() else {
+            self.surface = surface::SurfacePane::default();
+            return area;
+        };
+        let halves = cells(area, grid(area, 2, DVec2::ONE));
+        ui.painter().rect_filled(area, 0.0, theme::colours(ui).line);
+        self.surface.show(ui, context, &orbital, halves[1]);
+        halves[0]
     }
 
     /// Returns the image position under the pointer.

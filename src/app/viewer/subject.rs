@@ -7,7 +7,7 @@ use crate::Error;
 use crate::app::{Context, theme};
 use crate::engine::{Live, Output, Shading};
 use crate::gpu::GpuImage;
-use crate::ops::orbital::Show;
+use crate::ops::orbital::{Show, SliceFacts};
 use crate::ops::view::{ColourMap, Reduction, Style};
 use crate::pixels::{Layout, PixelSize};
 use crate::project::recipe::Action;
@@ -129,9 +129,13 @@ impl<'a> Subject<'a> {
         if is_colour { ColourMap::Grey } else { self.style.colours }
     }
 
+    pub fn slice(&self) -> Option<&'a SliceFacts> {
+        self.output?.value.as_ref()?.slice_facts()
+    }
+
     /// Across, with its unit, if that is known.
     pub fn pixel_size(&self) -> Option<(f64, &str)> {
-        let of_slice = || Some((self.output?.value.as_ref()?.slice_facts()?.bohr_per_pixel, "bohr"));
+        let of_slice = || Some((self.slice()?.raster.across.length(), "bohr"));
         of_slice().or_else(|| self.pixel.as_ref().map(|size| (size.sides[0], size.unit.as_str())))
     }
 

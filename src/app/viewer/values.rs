@@ -1,7 +1,7 @@
 //! A picture's true values: the one under the pointer and, at deep zoom, all that are in view.
 
 use eframe::egui::{self, Align2, Painter};
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use super::pane::Stage;
 use super::{Subject, marks};
@@ -9,6 +9,7 @@ use crate::app::lazy::Lazy;
 use crate::app::{theme, widgets};
 use crate::gpu::GpuImage;
 use crate::ops::copy;
+use crate::waves::BOHR_IN_ANGSTROM;
 use crate::{Image, Rect, SampleType};
 
 /// The position, and the values of two pictures.
@@ -16,6 +17,11 @@ const MOST_IN_PROBE: usize = 3;
 
 #[derive(Default)]
 pub struct Values(Lazy<(GpuImage, Rect), Image>);
+
+fn in_space(point: DVec3) -> String {
+    let triple = |point: DVec3| format!("{:.3}, {:.3}, {:.3}", point.x, point.y, point.z);
+    format!("{} bohr  ({} Å)", triple(point), triple(point * BOHR_IN_ANGSTROM))
+}
 
 impl Values {
     /// With a painter, the values are written on their pixels.
@@ -58,7 +64,10 @@ impl Values {
                     let [x, y] = size.measure(at.into()).map(|length| widgets::length(length, size));
                     format!("  ({x}, {y} {})", size.unit)
                 });
-                probe.push(format!("x {}  y {}{}", at.x, at.y, in_units.unwrap_or_default()));
+                probe.push(match subject.slice() {
+                    Some(slice) => in_space(slice.raster.place(at)),
+                    None => format!("x {}  y {}{}", at.x, at.y, in_units.unwrap_or_default()),
+                });
             }
             let exact = |value: f64| {
                 if values.sample_type() == SampleType::F32 { (value as f32).to_string() } else { value.to_string() }

@@ -272,9 +272,9 @@ impl Builder<'_> {
                 let names = inputs.iter().map(|(name, _)| name.clone()).collect();
                 Operation::Math { expression: expression.clone(), names }
             }
-            Action::Orbital { path, settings, slice } => {
+            Action::Orbital { path, settings, slice, .. } => {
                 let file = path.as_ref().map(|path| (path.clone(), self.stamps.of(path)));
-                let file = self.handle.node(Operation::ReadWavefunction(file), Vec::new());
+                let file = self.handle.node(Operation::ReadWavefunction(file, settings.hints()), Vec::new());
                 // Three nodes, so that moving the plane builds no spline.
                 inputs = vec![self.handle.node(Operation::BuildOrbitals(settings.clone()), vec![file])];
                 Operation::Slice(slice.clone())

@@ -1,20 +1,17 @@
 //! Gaussian cube files.
 
+use std::io::Write;
 use std::path::Path;
 
 use glam::DVec3;
 
 use super::count;
 use super::text::{Lines, numbers};
-use crate::waves::{Atom, BOHR_IN_ANGSTROM, Band, Cell, Twist, Wavefunction};
-use crate::{Error, Result};
-
-const ELEMENTS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br \
-    Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta \
-    W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu";
+use crate::waves::{Atom, BOHR_IN_ANGSTROM, Band, Cell, Content, Twist, Wavefunction, elements};
+use crate::{Error, Image, Result};
 
 /// The line after the titles, which may be blank or have blank lines between them.
-pub fn header_line(text: &str) -> Option<usize> {
+pub(super) fn header_line(text: &str) -> Option<usize> {
     // Text PNM pictures are lines of numbers too.
     let is_picture = matches!(text.split_whitespace().next(), Some("P1" | "P2" | "P3"));
     let lines: Vec<_> = text.lines().enumerate().skip(2).filter(|(_, line)| !line.trim().is_empty()).take(6).collect();
@@ -23,7 +20,7 @@ pub fn header_line(text: &str) -> Option<usize> {
     lines.windows(4).find(|four| !is_picture && four.iter().all(|(_, line)| is_axis(line))).map(|four| four[0].0)
 }
 
-pub fn read(path: &Path) -> Result<Wavefunction> {
+pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
     let bytes = std::fs::read(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let mut lines = Lines::new(&text, header_line(&text).unwrap_or(2));
@@ -37,7 +34,7 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
     }
     let atom = |_| {
         lines.numbers(5, "an atom").map(|atom| Atom {
-            element: ELEMENTS.split(' ').nth(atom[0] as usize).unwrap_or("X").into(),
+            element: elements::symbol(atom[0] as usize).into(),
             position: DVec3::from_slice(&atom[2..]) * unit,
         })
     };
@@ -59,11 +56,41 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
     Ok(Wavefunction {
         format: "Gaussian cube",
         cell: Cell::new(edges.map(|edge| edge * unit))?,
-        box_corner: Some(DVec3::from_slice(&head[1..]) * unit),
+        content: Content::Cube,
+        corner: DVec3::from_slice(&head[1..]) * unit,
+        is_boxed: !is_periodic,
         atoms,
-        twists: vec![Twist { k: DVec3::ZERO, energies: vec![vec![f64::NAN; orbitals]] }],
+        twists: vec![Twist::bare(DVec3::ZERO, orbitals)],
         reader: Box::new(move |[_, _, band]| {
             Ok(Band::Samples { size, values: values[band..needed].iter().copied().step_by(orbitals).collect() })
         }),
+        notes: Vec::new(),
     })
+}
+
+/// `sheets` are the samples over the file's cell, one for each step along its first axis. `title` is one line.
+pub fn write(
+    file: &Wavefunction,
+    size: [u32; 3],
+    title: &str,
+    sheets: impl Iterator<Item = Result<Image>>,
+    writer: &mut impl Write,
+) -> Result<()> {
+    let triple = |vector: DVec3| format!(" {:15.9} {:15.9} {:15.9}", vector.x, vector.y, vector.z);
+    writeln!(writer, "Matchlight\n{title}\n{:5}{}", file.atoms.len(), triple(file.corner))?;
+    for (axis, count) in size.into_iter().enumerate() {
+        writeln!(writer, "{count:5}{}", triple(file.cell.lattice.col(axis) / f64::from(count)))?;
+    }
+    for atom in &file.atoms {
+        let number = elements::number(&atom.element);
+        writeln!(writer, "{number:5} {:11.6}{}", number as f64, triple(atom.position))?;
+    }
+    for sheet in sheets {
+        let sheet = sheet?;
+        for line in sheet.samples::<f32>().unwrap_or_default().chunks(size[2] as usize).flat_map(|row| row.chunks(6)) {
+            line.iter().try_for_each(|value| write!(writer, " {value:14.7E}"))?;
+            writeln!(writer)?;
+        }
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use glam::DVec3;
 use num_complex::Complex64;
 
 use super::count;
-use crate::waves::{Atom, Band, Cell, Twist, Wavefunction};
+use crate::waves::{Atom, Band, Cell, Content, Twist, Wavefunction};
 use crate::{Error, Result};
 
 const HARTREE_IN_EV: f64 = 27.211_386_245_988;
@@ -80,18 +80,30 @@ impl Datasets {
     }
 }
 
+/// The format has no occupations. They follow from the number of electrons only if a gap lies above those.
+fn fill_up_to_gap(twists: &mut [Twist], spin: usize, electrons: f64) {
+    let filled = electrons as usize;
+    let energies = |band: usize| twists.iter().filter_map(move |twist| twist.energies[spin].get(band).copied());
+    let highest_filled = energies(filled.wrapping_sub(1)).fold(f64::MIN, f64::max);
+    if energies(filled).reduce(f64::min).is_some_and(|lowest_empty| lowest_empty > highest_filled + 1e-3) {
+        for (band, occupation) in twists.iter_mut().flat_map(|twist| twist.occupations[spin].iter_mut().enumerate()) {
+            *occupation = f64::from(band < filled);
+        }
+    }
+}
+
 pub fn read(path: &Path) -> Result<Wavefunction> {
     let file = Datasets::open(path)?;
     let lattice = file.rows("supercell/primitive_vectors", 9)?;
     if file.single("version")? < 2.0 {
         return Err(Error::file("it is ES-HDF before version 2, whose twists have the other sign. Convert it again."));
     }
-    if file.single("electrons/has_spinors").is_ok_and(|flag| flag != 0.0) {
-        return Err(Error::file("it holds spinors, which are not supported. Use a collinear calculation."));
-    }
-    let spins = count(file.single("electrons/number_of_spins")?, "spins", 2)?;
+    let has_spinors = file.single("electrons/has_spinors").is_ok_and(|flag| flag != 0.0);
+    let spins = if has_spinors { 2 } else { count(file.single("electrons/number_of_spins")?, "spins", 2)? };
     let twist = |twist| {
         let energies = |spin| {
+            // A spinor has one energy, which its first component holds.
+            let spin = if has_spinors { 0 } else { spin };
             Ok(file
                 .rows(&format!("electrons/kpoint_{twist}/spin_{spin}/eigenvalues"), 1)?
                 .iter()
@@ -99,18 +111,27 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
                 .collect())
         };
         let k = DVec3::from_slice(&file.rows(&format!("electrons/kpoint_{twist}/reduced_k"), 3)?);
-        Ok(Twist { k, energies: (0..spins).map(energies).collect::<Result<_>>()? })
+        let energies: Vec<Vec<f64>> = (0..spins).map(energies).collect::<Result<_>>()?;
+        Ok(Twist { k, occupations: energies.iter().map(|own| vec![f64::NAN; own.len()]).collect(), energies })
     };
-    let twists = (0..count(file.single("electrons/number_of_kpoints")?, "twists", 1 << 20)?)
+    let mut twists: Vec<_> = (0..count(file.single("electrons/number_of_kpoints")?, "twists", 1 << 20)?)
         .map(twist)
         .collect::<Result<_>>()?;
+    if let Ok(electrons) = file.rows("electrons/number_of_electrons", 2) {
+        for spin in 0..spins {
+            fill_up_to_gap(&mut twists, spin, if has_spinors { electrons[0] + electrons[1] } else { electrons[spin] });
+        }
+    }
     let (cell, path) = (Cell::new([0, 3, 6].map(|start| DVec3::from_slice(&lattice[start..])))?, path.to_owned());
     Ok(Wavefunction {
         format: "ES-HDF",
         cell,
-        box_corner: None,
+        content: if has_spinors { Content::Spinors } else { Content::Waves },
+        corner: DVec3::ZERO,
+        is_boxed: false,
         atoms: file.atoms()?,
         twists,
         reader: Box::new(move |index| Datasets::open(&path)?.band(index)),
+        notes: Vec::new(),
     })
 }

@@ -1,46 +1,107 @@
 //! Wavefunction files. Content decides the format.
 
-mod cube;
+mod chgcar;
+pub mod cube;
 mod es_hdf;
 pub(super) mod poscar;
-mod text;
+pub(super) mod text;
 mod wavecar;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::waves::Wavefunction;
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::choice::read_by_name;
+use crate::waves::{Content, Wavefunction};
 use crate::{Error, Result};
 
-fn reader_for(path: &Path) -> Result<fn(&Path) -> Result<Wavefunction>> {
+/// Which half of its plane waves a Γ-only WAVECAR holds. The file does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum GammaHalf {
+    /// As VASP 5.4 and later write it.
+    X,
+    /// As earlier parallel builds wrote it.
+    Z,
+}
+
+read_by_name!(GammaHalf);
+
+/// What the user knows of a file that the file does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hints {
+    pub is_periodic: bool,
+    pub gamma_half: Option<GammaHalf>,
+}
+
+#[derive(PartialEq)]
+enum Format {
+    EsHdf,
+    Wavecar,
+    Cube,
+    /// A POSCAR, or a grid that starts with one.
+    VaspText,
+}
+
+fn format_of(path: &Path) -> Result<Format> {
     let mut head = Vec::new();
     File::open(path)?.take(4096).read_to_end(&mut head)?;
+    let text = String::from_utf8_lossy(&head);
     if head.starts_with(b"\x89HDF\r\n\x1a\n") {
-        Ok(es_hdf::read)
+        Ok(Format::EsHdf)
     } else if wavecar::starts(&head) {
-        Ok(wavecar::read)
-    } else if cube::header_line(&String::from_utf8_lossy(&head)).is_some() {
-        Ok(cube::read)
+        Ok(Format::Wavecar)
+    } else if poscar::starts(&text) {
+        Ok(Format::VaspText)
+    } else if cube::header_line(&text).is_some() {
+        Ok(Format::Cube)
     } else {
-        Err(Error::file("it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR or cube file."))
+        Err(Error::file("it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR, CHGCAR or cube file."))
     }
 }
 
+/// A POSCAR counts, so that it is refused as what it is.
 pub fn is_wavefunction(path: &Path) -> bool {
-    reader_for(path).is_ok()
+    format_of(path).is_ok()
 }
 
-pub fn read(path: &Path) -> Result<Wavefunction> {
-    let mut file = reader_for(path).and_then(|read| read(path)).map_err(|error| error.reading(path))?;
+/// Whether it is a POSCAR or CONTCAR.
+pub fn holds_only_atoms(path: &Path) -> bool {
+    // A large file has a grid.
+    let is_small = path.metadata().is_ok_and(|about| about.len() < 1 << 20);
+    let has_grid = || std::fs::read(path).is_ok_and(|bytes| chgcar::has_grid(&String::from_utf8_lossy(&bytes)));
+    is_small && format_of(path).is_ok_and(|format| format == Format::VaspText) && !has_grid()
+}
+
+/// The WAVECAR that would take its atoms from this file.
+pub fn wavecar_beside(atoms: &Path) -> Option<PathBuf> {
+    let name = super::short_name(atoms).replace("POSCAR", "WAVECAR").replace("CONTCAR", "WAVECAR");
+    let mut paths = [&name, "WAVECAR"].map(|name| atoms.with_file_name(name)).into_iter();
+    paths.find(|path| format_of(path).is_ok_and(|format| format == Format::Wavecar))
+}
+
+pub fn read(path: &Path, hints: Hints) -> Result<Wavefunction> {
+    let attempt = || match format_of(path)? {
+        Format::EsHdf => es_hdf::read(path),
+        Format::Wavecar => wavecar::read(path, hints.gamma_half),
+        Format::Cube => cube::read(path, hints.is_periodic),
+        Format::VaspText => chgcar::read(path),
+    };
+    let mut file = attempt().map_err(|error| error.reading(path))?;
+    if hints.gamma_half.is_some() && file.content != Content::HalfWaves {
+        file.notes.push("the file is no Γ-only WAVECAR, so the choice of its half has no effect.".into());
+    }
     let (reader, path) = (file.reader, path.to_owned());
     file.reader = Box::new(move |index| reader(index).map_err(|error| error.reading(&path)));
     Ok(file)
 }
 
 /// Without a path, the built-in crystal.
-pub fn read_or_sample(path: Option<&Path>) -> Result<Wavefunction> {
-    path.map_or_else(|| Ok(Wavefunction::sample()), read)
+pub fn read_or_sample(path: Option<&Path>, hints: Hints) -> Result<Wavefunction> {
+    path.map_or_else(|| Ok(Wavefunction::sample()), |path| read(path, hints))
 }
 
 /// A count that a file gives as a number of any type.

@@ -27,10 +27,25 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
     Ok(Vec::new())
 }
 
-pub fn parse(text: &str) -> Result<(Cell, Vec<Atom>)> {
-    // The title may be blank, and blank lines may come before it.
+/// From the scale on. The title may be blank, and blank lines may come before it.
+pub(super) fn lines_of(text: &str) -> Lines<'_> {
     let scale_line = text.lines().skip(1).position(|line| !line.trim().is_empty() && !numbers(line).is_empty());
-    let mut lines = Lines::new(text, 1 + scale_line.unwrap_or(0));
+    Lines::new(text, 1 + scale_line.unwrap_or(0))
+}
+
+/// Whether a text starts with a scale and a lattice, and then soon says how its atoms are given.
+pub(super) fn starts(head: &str) -> bool {
+    let mut lines = lines_of(head);
+    let is_mode = |line: &str| ["dir", "car", "sel"].iter().any(|start| line.to_lowercase().starts_with(start));
+    [1, 3, 3, 3].into_iter().all(|least| lines.numbers(least, "").is_ok())
+        && (0..3).any(|_| lines.line("").is_ok_and(is_mode))
+}
+
+pub fn parse(text: &str) -> Result<(Cell, Vec<Atom>)> {
+    read_from(&mut lines_of(text))
+}
+
+pub(super) fn read_from(lines: &mut Lines<'_>) -> Result<(Cell, Vec<Atom>)> {
     let factors = lines.numbers(1, "the scale")?;
     let what = "a lattice vector";
     let rows = [lines.vector(what)?, lines.vector(what)?, lines.vector(what)?];
@@ -55,7 +70,7 @@ pub fn parse(text: &str) -> Result<(Cell, Vec<Atom>)> {
     let to_bohr = if mode.starts_with(['c', 'C', 'k', 'K']) { DMat3::from_diagonal(scale) } else { cell.lattice };
     let mut atoms = Vec::new();
     for (stated, name) in counts.into_iter().zip(names.split_whitespace().chain(std::iter::repeat("X"))) {
-        for _ in 0..count(stated, "atoms", text.len())? {
+        for _ in 0..count(stated, "atoms", 1 << 20)? {
             let position = Some(to_bohr * lines.vector("an atom's position")?).filter(|position| position.is_finite());
             let position = position.ok_or_else(|| Error::file("an atom's position is out of range. Correct it."))?;
             atoms.push(Atom { element: name.split(['_', '/']).next().unwrap_or(name).into(), position });

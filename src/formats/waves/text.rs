@@ -13,9 +13,25 @@ pub fn number(word: &str) -> Option<f64> {
     word.parse().or_else(|_| respelled().parse()).ok().filter(|value: &f64| value.is_finite())
 }
 
+/// A negative number that fills its column touches the one before. Its point tells it from an exponent.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split_whitespace().flat_map(|mut word| {
+        std::iter::from_fn(move || {
+            let starts_number = |&at: &usize| {
+                word[..at].ends_with(|last: char| last.is_ascii_digit())
+                    && word[at + 1..].trim_start_matches(|letter: char| letter.is_ascii_digit()).starts_with('.')
+            };
+            let end = word.match_indices('-').map(|(at, _)| at).find(starts_number).unwrap_or(word.len());
+            let (own, rest) = word.split_at(end);
+            word = rest;
+            Some(own).filter(|own| !own.is_empty())
+        })
+    })
+}
+
 /// The numbers that a line starts with.
 pub fn numbers(line: &str) -> Vec<f64> {
-    line.split_whitespace().map_while(number).collect()
+    words(line).map_while(number).collect()
 }
 
 /// The lines that are not blank.
@@ -50,13 +66,18 @@ impl<'a> Lines<'a> {
         self.numbers(3, what).map(|found| DVec3::from_slice(&found))
     }
 
-    /// The numbers on all remaining lines.
-    pub fn rest(self) -> impl Iterator<Item = Result<f64>> {
-        self.0.flat_map(|(index, line)| {
+    /// Goes past the next line that holds just these numbers. False if there is none.
+    pub fn skip_past(&mut self, wanted: &[f64]) -> bool {
+        self.0.any(|(_, line)| !line.contains('.') && numbers(line) == wanted)
+    }
+
+    /// The numbers on the remaining lines. A line is used up once any of it is taken.
+    pub fn rest(&mut self) -> impl Iterator<Item = Result<f64>> {
+        self.0.by_ref().flat_map(|(index, line)| {
             let unreadable = move || {
                 Error::file(format!("line {} holds something that is not a number. Export the file again.", index + 1))
             };
-            line.split_whitespace().map(move |word| number(word).ok_or_else(unreadable))
+            words(line).map(move |word| number(word).ok_or_else(unreadable))
         })
     }
 }

@@ -24,14 +24,15 @@ pub fn subtract(
     target: impl Fn(Dispatch) -> Dispatch,
 ) -> Result<()> {
     let Band::Waves(waves) = &set.first_band else {
-        return Err(Error::input("a cube file has no plane waves to measure an error by. Show its value instead."));
+        return Err(Error::input(
+            "a file of samples has no plane waves to measure an error by. Show its value instead.",
+        ));
     };
-    let wave = |&(g, c): &(glam::IVec3, Complex64)| {
-        let q = set.file.cell.wave_vector(g.as_dvec3() + set.k);
+    let wave = |(q, c): (glam::DVec3, Complex64)| {
         let (c, step) = (c * Complex64::cis(q.dot(raster.origin)), Complex64::cis(q.dot(raster.across)));
         [c.re, c.im, step.re, step.im, q.dot(raster.across) / TAU, q.dot(raster.down) / TAU].map(|part| part as f32)
     };
-    let mut waves: Vec<_> = waves.iter().filter(|(_, c)| *c != Complex64::ZERO).map(wave).collect();
+    let mut waves: Vec<_> = set.file.cartesian(waves, set.k).into_iter().map(wave).collect();
     // Small terms first, so that rounding stays small.
     waves.sort_by(|a, b| a[0].hypot(a[1]).total_cmp(&b[0].hypot(b[1])));
     waves.resize(waves.len().max(1), [0.0; 6]);

@@ -1,5 +1,6 @@
 //! Orbitals as a periodic B-spline between the atoms, and as radial functions times harmonics near them.
 
+mod accuracy;
 mod exact;
 mod outline;
 mod plane;
@@ -8,10 +9,15 @@ mod radial;
 mod set;
 mod settings;
 mod slice;
+mod spheres;
 mod spline;
+pub mod surface;
+mod tables;
 
-pub use plane::Plane;
+pub use plane::{Plane, Raster};
 pub use points::{OrbitalValue, at_points};
 pub use set::OrbitalSet;
-pub use settings::{OrbitalSettings, Representation, Show, Slice};
-pub use slice::{SliceFacts, slice};
+pub use settings::{Level, OrbitalSettings, Representation, Show, Slice, Surface};
+pub use slice::{SliceFacts, sample, slice};
+#[cfg(feature = "testing")]
+pub use surface::traced_points;

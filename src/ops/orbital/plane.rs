@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use glam::{DVec3, IVec3};
+use glam::{DVec2, DVec3, IVec3};
 
 use super::Slice;
 use crate::choice::serde_as_text;
@@ -71,12 +71,15 @@ pub struct Raster {
 }
 
 impl Raster {
+    pub fn place(&self, pixel: DVec2) -> DVec3 {
+        self.origin + self.across * pixel.x + self.down * pixel.y
+    }
+
     pub fn new(file: &Wavefunction, slice: &Slice) -> Result<Self> {
         let [columns, rows] = slice.size.map(|side| f64::from(side.max(2) - 1));
         let edges = [0, 1, 2].map(|axis| file.cell.lattice.col(axis));
-        let middle = file.corner() + file.cell.lattice * DVec3::splat(0.5);
-        let side = edges.iter().map(|edge| edge.length()).fold(0.0, f64::max)
-            * if file.box_corner.is_some() { 1.0 } else { 2.5 };
+        let middle = file.place(DVec3::splat(0.5));
+        let side = edges.iter().map(|edge| edge.length()).fold(0.0, f64::max) * if file.is_boxed { 1.0 } else { 2.5 };
         let centred = |through: DVec3, normal: DVec3, along: DVec3| {
             let (normal, step) = (normal.normalize(), side / columns.max(rows));
             let across = along.reject_from_normalized(normal).normalize() * step;
@@ -88,8 +91,7 @@ impl Raster {
             Plane::Miller(indices) => {
                 let normal = file.cell.wave_vector(IVec3::from(indices).as_dvec3());
                 let flattest = edges.into_iter().min_by(|a, b| a.dot(normal).abs().total_cmp(&b.dot(normal).abs()));
-                let through =
-                    file.atoms.first().filter(|_| file.box_corner.is_none()).map_or(middle, |atom| atom.position);
+                let through = file.atoms.first().filter(|_| !file.is_boxed).map_or(middle, |atom| atom.position);
                 centred(through, normal, flattest.unwrap_or_default())
             }
             Plane::Atoms(indices) => {

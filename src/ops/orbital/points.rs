@@ -20,10 +20,11 @@ pub struct OrbitalValue {
     pub laplacian: [f32; 2],
 }
 
-/// Complex numbers as in the file or, given which bands make two copies, real orbitals.
+/// For the first `parts`: complex numbers as in the file or, given which bands make two copies, real orbitals.
 pub async fn at_points(
     job: &mut Job,
     set: &OrbitalSet,
+    parts: usize,
     points: &[[f64; 3]],
     derivatives: bool,
     two_copies: Option<&[bool]>,
@@ -31,18 +32,15 @@ pub async fn at_points(
     if let Some(index) = points.iter().position(|point| !point.iter().all(|part| part.abs() < 1e12)) {
         return Err(Error::input(format!("point {index} is not finite, or past 1e12 bohr. Correct it.")));
     }
-    if two_copies.is_some_and(|flags| flags.len() != set.phases.len()) {
-        return Err(Error::input(format!(
-            "there are {} bands. Say for each whether it makes two copies.",
-            set.phases.len()
-        )));
+    if two_copies.is_some_and(|flags| flags.len() != parts) {
+        return Err(Error::input(format!("there are {parts} bands. Say for each whether it makes two copies.")));
     }
-    let (parts, mut stride, mut outputs) = (if derivatives { 5 } else { 1 }, 0, Vec::new());
-    for (band, phase) in set.phases.iter().enumerate() {
+    let (numbers_each, mut stride, mut outputs) = (if derivatives { 5 } else { 1 }, 0, Vec::new());
+    for (band, phase) in set.phases[..parts].iter().enumerate() {
         let copies = 1 + u32::from(two_copies.is_none_or(|flags| flags[band] && phase.is_none()));
         let [re, im] = set.turn(band, two_copies.is_none()).map(f32::to_bits);
         outputs.push([re, im, stride, copies]);
-        stride += copies * parts;
+        stride += copies * numbers_each;
     }
     let (outputs, mut numbers) = (job.gpu().upload(&outputs)?, Vec::new());
     let room = MAX_BATCH_BYTES.min(job.capabilities().binding_bytes) / u64::from(4 * stride.max(4));
@@ -58,8 +56,8 @@ pub async fn at_points(
                 .bind("places", &job.gpu().upload(&places)?)
                 .bind("outputs", &outputs)
                 .bind("results", &results)
-                .cover([batch.len() as u32, set.phases.len() as u32], [64, 1])
-                .work((batch.len() * set.phases.len()) as u64 * set.work(derivatives)),
+                .cover([batch.len() as u32, parts as u32], [64, 1])
+                .work((batch.len() * parts) as u64 * set.work(derivatives)),
         );
         numbers.extend(job.read::<f32>(&results, count).await?);
     }

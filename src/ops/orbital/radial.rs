@@ -29,8 +29,49 @@ impl Knots {
         (self.lmax + 1).pow(2)
     }
 
-    pub fn numbers_per_atom(self) -> usize {
-        (CORE_TERMS + self.count) * self.harmonics()
+    /// The harmonics of +m and −m make a pair.
+    pub fn pairs_per_atom(self) -> usize {
+        (CORE_TERMS + self.count) * (self.lmax + 1) * (self.lmax + 2) / 2
+    }
+}
+
+/// One band about one atom.
+pub struct Projection {
+    knots: Knots,
+    /// Rows of one number a harmonic: the core's terms, then the spline's coefficients.
+    rows: Vec<Complex64>,
+}
+
+impl Projection {
+    fn rows(&self) -> std::slice::ChunksExact<'_, Complex64> {
+        self.rows.chunks_exact(self.knots.harmonics())
+    }
+
+    /// Each row as pairs, in the order in which `atomic.wgsl` builds its harmonics.
+    pub fn paired(&self) -> impl Iterator<Item = Complex64> {
+        let lmax = self.knots.lmax;
+        self.rows().flat_map(move |row| {
+            let orders = (0..=lmax).flat_map(move |m| (m..=lmax).map(move |l| (l * (l + 1), m)));
+            orders.flat_map(|(middle, m)| [row[middle + m], if m == 0 { Complex64::ZERO } else { row[middle - m] }])
+        })
+    }
+
+    /// The distance of the last knot within `most`, and the value there in this direction.
+    pub fn at_knot_within(&self, most: f64, unit: DVec3) -> (f64, Complex64) {
+        let (knot, harmonics) = ((most / self.knots.step) as usize, harmonics(unit, self.knots.lmax));
+        let along = |row: &[Complex64]| row.iter().zip(&harmonics).map(|(radial, y)| radial * y).sum::<Complex64>();
+        let near = self.rows().skip(CORE_TERMS + knot).zip([1.0, 4.0, 1.0]);
+        (knot as f64 * self.knots.step, near.map(|(row, weight)| along(row) * weight / 6.0).sum())
+    }
+
+    /// No value within the sphere is larger. The harmonics of one l have a fixed sum of squares in any direction.
+    pub fn bound(&self) -> f64 {
+        let of_order = |row: &[Complex64], l: usize| {
+            let squares: f64 = row[l * l..(l + 1).pow(2)].iter().map(Complex64::norm_sqr).sum();
+            (squares * (2 * l + 1) as f64 / (4.0 * PI)).sqrt()
+        };
+        let of_row = |row| (0..=self.knots.lmax).map(|l| of_order(row, l)).sum();
+        self.rows().skip(CORE_TERMS).map(of_row).fold(0.0, f64::max)
     }
 }
 
@@ -74,8 +115,8 @@ fn bessels(x: f64, lmax: usize) -> [f64; 10] {
     all
 }
 
-/// Rows of one number a harmonic: the core's terms, then the spline's coefficients. `waves` are sorted by length.
-pub fn project(waves: &[(DVec3, Complex64)], centre: DVec3, knots: Knots) -> Vec<Complex64> {
+/// `waves` are sorted by length.
+pub fn project(waves: &[(DVec3, Complex64)], centre: DVec3, knots: Knots) -> Projection {
     let order = |lm: usize| lm.isqrt();
     let shell = |waves: &[(DVec3, Complex64)]| {
         let mut sums = vec![Complex64::ZERO; knots.harmonics()];
@@ -103,5 +144,5 @@ pub fn project(waves: &[(DVec3, Complex64)], centre: DVec3, knots: Knots) -> Vec
     let spline = values
         .windows(3)
         .flat_map(|near| (0..knots.harmonics()).map(|lm| (8.0 * near[1][lm] - near[0][lm] - near[2][lm]) / 6.0));
-    core.chain(spline).collect()
+    Projection { knots, rows: core.chain(spline).collect() }
 }

@@ -1,10 +1,14 @@
 //! What a user can choose about orbitals and their slices.
 
+use std::fmt;
+use std::str::FromStr;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::Plane;
-use crate::choice::read_by_name;
+use crate::choice::{read_by_name, serde_as_text};
+use crate::formats::waves::{GammaHalf, Hints};
 use crate::{Error, Result};
 
 /// How an orbital is held.
@@ -28,7 +32,7 @@ read_by_name!(Representation);
 pub struct OrbitalSettings {
     /// The twist, or k-point.
     pub twist: u32,
-    /// The spin.
+    /// The spin, or a spinor's component.
     pub spin: u32,
     /// The first band.
     pub band: u32,
@@ -44,6 +48,14 @@ pub struct OrbitalSettings {
     pub radius: Option<f64>,
     /// Holds a band as complex even if it is real up to a phase.
     pub complex: bool,
+    /// Lets a mesh factor of 1, the default, grow until the spline's error is under 0.1% of the RMS.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub refines_mesh: bool,
+    /// Repeats a cube without end. Otherwise it is zero outside its box.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub periodic: bool,
+    /// Without one, the half that a Γ-only WAVECAR's coefficients fit better.
+    pub gamma_half: Option<GammaHalf>,
 }
 
 impl Default for OrbitalSettings {
@@ -58,11 +70,22 @@ impl Default for OrbitalSettings {
             lmax: 7,
             radius: None,
             complex: false,
+            refines_mesh: true,
+            periodic: false,
+            gamma_half: None,
         }
     }
 }
 
 impl OrbitalSettings {
+    pub(crate) fn hints(&self) -> Hints {
+        Hints { is_periodic: self.periodic, gamma_half: self.gamma_half }
+    }
+
+    pub(crate) fn has_automatic_mesh(&self) -> bool {
+        self.refines_mesh && self.mesh_factor == 1.0
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let refuse = |key, message: String| Err(Error::input(message).of_key(key));
         if !(0.5..=8.0).contains(&self.mesh_factor) {
@@ -126,5 +149,69 @@ pub struct Slice {
 impl Default for Slice {
     fn default() -> Self {
         Self { plane: Plane::default(), offset: 0.0, size: [512; 2], show: Show::Value }
+    }
+}
+
+/// Where an isosurface lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    /// It encloses so many per cent of the density.
+    Enclosing(f64),
+    /// The size of what is shown: |ψ|, or the density.
+    Value(f64),
+}
+
+impl Level {
+    pub const USUAL: Self = Self::Enclosing(85.0);
+}
+
+impl FromStr for Level {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let positive = |text: &str| text.trim().parse().ok().filter(|value: &f64| *value > 0.0 && value.is_finite());
+        let level = match text.trim().strip_suffix('%') {
+            _ if text.trim().eq_ignore_ascii_case("auto") => Some(Self::USUAL),
+            Some(share) => positive(share).filter(|&share| share < 100.0).map(Self::Enclosing),
+            None => positive(text).map(Self::Value),
+        };
+        level.ok_or_else(|| {
+            Error::input(format!(
+                "`{text}` is not a level. Give auto, a share under 100 such as 70%, or a value above 0."
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Enclosing(share) => write!(f, "{share}%"),
+            Self::Value(value) => write!(f, "{value}"),
+        }
+    }
+}
+
+serde_as_text!(Level);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Surface {
+    pub level: Level,
+    /// Cells along each axis.
+    pub repeat: [u32; 3],
+}
+
+impl Surface {
+    pub const MOST_CELLS: u32 = 3;
+
+    pub fn is_usual(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Default for Surface {
+    fn default() -> Self {
+        Self { level: Level::USUAL, repeat: [1; 3] }
     }
 }

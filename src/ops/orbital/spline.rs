@@ -20,8 +20,14 @@ pub fn mesh(band: &Band, factor: f64) -> [usize; 3] {
     }
 }
 
+/// The place of a node or a wave among the mesh's, whichever cell it lies in.
+pub fn index(mesh: [usize; 3], at: DVec3) -> usize {
+    let cells = DVec3::from(mesh.map(|side| side as f64));
+    at.rem_euclid(cells).dot(DVec3::new(cells.y * cells.z, cells.z, 1.0)) as usize
+}
+
 /// Transforms the last axis and moves it to the front, three times.
-fn transform(mut values: Vec<Complex64>, mesh: [usize; 3], direction: FftDirection) -> Vec<Complex64> {
+pub fn transform(mut values: Vec<Complex64>, mesh: [usize; 3], direction: FftDirection) -> Vec<Complex64> {
     for length in mesh.into_iter().rev() {
         let (fft, lines) = (FftPlanner::new().plan_fft(length, direction), values.len() / length);
         values.par_chunks_mut(64 * length).for_each(|part| fft.process(part));
@@ -35,7 +41,7 @@ fn transform(mut values: Vec<Complex64>, mesh: [usize; 3], direction: FftDirecti
 pub fn coefficients(band: &Band, mesh: [usize; 3], shift: DVec3) -> impl Iterator<Item = Complex64> + use<> {
     let cells = DVec3::from(mesh.map(|side| side as f64));
     let response = |g: DVec3| ((g + shift) / cells).map(|turns| (2.0 + (TAU * turns).cos()) / 3.0).element_product();
-    let index = move |at: DVec3| at.rem_euclid(cells).dot(DVec3::new(cells.y * cells.z, cells.z, 1.0)) as usize;
+    let index = move |at: DVec3| index(mesh, at);
     let nodes = move |extra: usize| {
         (0..mesh[0] + extra).flat_map(move |x| {
             (0..mesh[1] + extra)

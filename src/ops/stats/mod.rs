@@ -2,12 +2,16 @@
 
 #[cfg(feature = "gui")]
 mod plots;
+#[cfg(feature = "gui")]
+mod ruler;
 mod windows;
 
 #[cfg(all(feature = "gui", feature = "testing"))]
 pub use plots::curves;
 #[cfg(feature = "gui")]
 pub use plots::{Curves, histogram, profile};
+#[cfg(feature = "gui")]
+pub use ruler::Ruler;
 pub use windows::{Moments, Sampling, moments, moments_from_sums, request_moments};
 
 use crate::Result;

@@ -48,13 +48,21 @@ pub async fn histogram(job: &mut Job, image: &GpuImage) -> Result<Curves> {
     Ok(counts.chunks(BINS).map(|counts| counts.iter().enumerate().map(point).collect()).collect())
 }
 
-/// The finite values by distance along a line, a pixel apart. Pixel corners are at whole numbers.
+/// The finite values by distance along a line, a pixel apart and interpolated. Pixel corners are at whole numbers.
 pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) -> Result<Curves> {
     let layout = image.layout();
     let steps = (0..=(from.distance(to) as u32).min(50_000))
         .map(|step| (step, from + (to - from).normalize_or_zero() * f64::from(step)));
-    let inside = steps.filter(|(_, at)| at.min_element() >= 0.0).map(|(step, at)| (step, at.as_uvec2().to_array()));
-    let (distances, places): (Vec<_>, Vec<_>) = inside.filter(|&(_, [x, y])| layout.bounds().contains(x, y)).unzip();
+    let size = DVec2::from(layout.size().map(f64::from));
+    let inside = steps.filter(|(_, at)| at.min_element() >= 0.0 && at.cmplt(size).all());
+    let (distances, middles): (Vec<_>, Vec<_>) =
+        inside.map(|(step, at)| (step, (at - 0.5).clamp(DVec2::ZERO, size - 1.0))).unzip();
+    // A neighbour without weight is not read, since it may be NaN.
+    let corners = |at: &DVec2| {
+        [[0, 0], [1, 0], [0, 1], [1, 1]]
+            .map(|[right, down]| [[at.x.floor(), at.x.ceil()][right] as u32, [at.y.floor(), at.y.ceil()][down] as u32])
+    };
+    let places: Vec<_> = middles.iter().flat_map(corners).collect();
     if places.is_empty() {
         return Ok(Vec::new());
     }
@@ -76,13 +84,13 @@ pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) ->
         );
     }
     let values: Vec<f32> = job.read(&values, (count * channels) as usize).await?;
+    let between = |(near, at): (&[f32], &DVec2)| {
+        let row = |pair: &[f32]| f64::from(pair[0]) + at.x.fract() * f64::from(pair[1] - pair[0]);
+        row(near) + at.y.fract() * (row(&near[2..]) - row(near))
+    };
     let curve = |values: &[f32]| {
-        distances
-            .iter()
-            .zip(values)
-            .filter(|(_, value)| value.is_finite())
-            .map(|(&step, &value)| [step.into(), value.into()])
-            .collect()
+        let points = distances.iter().zip(values.chunks(4).zip(&middles).map(between));
+        points.filter(|(_, value)| value.is_finite()).map(|(&step, value)| [step.into(), value]).collect()
     };
     Ok(values.chunks(places.len()).map(curve).collect())
 }

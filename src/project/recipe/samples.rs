@@ -4,9 +4,8 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Action, MatchStep, Recipe, drawn};
 use crate::choice::read_by_name;
-use crate::ops::orbital::Slice;
 use crate::project::Source;
-use crate::{FilterOp, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect, Result, Span, Threshold, formats};
+use crate::{FilterOp, FilterSettings, Image, MatchSettings, Rect, Result, Span, Threshold, formats};
 
 /// Credits are in `assets/CREDITS.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -88,8 +87,7 @@ impl SampleRecipe {
     pub fn recipe(self) -> Recipe {
         let mut recipe = Recipe::default();
         let Some(image) = self.image() else {
-            let action = Action::Orbital { path: None, settings: OrbitalSettings::default(), slice: Slice::default() };
-            recipe.scene = Some(recipe.push("crystal", action));
+            recipe.scene = Some(recipe.push("crystal", Action::orbital(None)));
             return recipe;
         };
         let mut input = recipe.push(&image.to_string(), Action::Sample { image, page: 0 });

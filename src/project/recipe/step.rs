@@ -10,7 +10,7 @@ use super::{Held, Reading, SampleImage};
 use crate::formats::report::{Extras, Format, Measures, Report, Rows};
 use crate::ops::matching::MeanLimit;
 use crate::ops::matching::learn::Model;
-use crate::ops::orbital::Slice;
+use crate::ops::orbital::{Slice, Surface};
 use crate::ops::projection::Projection;
 use crate::project::{Collection, CorrectedPicture};
 use crate::{Alignment, FilterSettings, Image, MatchSettings, OrbitalSettings, Rect};
@@ -60,6 +60,8 @@ pub enum Action {
         settings: OrbitalSettings,
         #[serde(default)]
         slice: Slice,
+        #[serde(default, skip_serializing_if = "Surface::is_usual")]
+        surface: Surface,
     },
     /// Of all the recipe's pictures, as they are read.
     Projection {
@@ -174,6 +176,15 @@ impl MatchStep {
 impl Action {
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self::File { path: path.into(), page: 0 }
+    }
+
+    pub fn orbital(path: Option<PathBuf>) -> Self {
+        Self::Orbital {
+            path,
+            settings: OrbitalSettings::default(),
+            slice: Slice::default(),
+            surface: Surface::default(),
+        }
     }
 
     /// The names of the steps taken, the main one first.

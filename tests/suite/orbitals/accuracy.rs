@@ -220,3 +220,25 @@ fn a_real_band_changes_sign_with_its_twist_however_far_away() {
         );
     }
 }
+
+#[test]
+#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
+fn the_default_mesh_is_within_a_thousandth_of_the_rms_and_says_so() {
+    for (name, twist, band) in [("WAVECAR.Ga4", 0, 3), ("bccH_3x3x3.h5", 5, 1), ("Si_2x2x2_gpaw.h5", 1, 2)] {
+        let (path, mut random) = (data("orbitals").join(name), fastrand::Rng::with_seed(3));
+        let waves = Waves::read(&path, twist, band);
+        let points: Vec<_> = (0..1000).map(|_| combination([0; 3].map(|_| random.f64()), waves.lattice)).collect();
+        let exact: Vec<_> = points.iter().map(|&point| waves.at(point)[0]).collect();
+        let rms = (exact.iter().map(num_complex::Complex64::norm_sqr).sum::<f64>() / 1000.0).sqrt();
+        for (representation, refines_mesh) in [(Spline, false), (Spline, true), (Hybrid, true)] {
+            let mut settings = settings(twist, band, representation, 1.0);
+            settings.refines_mesh = refines_mesh;
+            let orbitals = Orbitals::open(gpu(), &path, &settings).unwrap();
+            let found = orbitals.evaluate(&points).unwrap();
+            let errors = found.iter().zip(&exact).map(|(found, exact)| (parts(found)[0] - exact).norm() / rms);
+            let (worst, stated) = (errors.fold(0.0, f64::max), orbitals.error().unwrap());
+            assert!((0.4..2.5).contains(&(stated / worst)), "{name}, {settings:?}: {stated} for {worst}");
+            assert!(!refines_mesh || worst < 1e-3, "{name}, {settings:?}: {worst}");
+        }
+    }
+}

@@ -94,12 +94,21 @@ fn points_read_as_editors_and_spreadsheets_save_them() {
         "\u{feff}X,Y,Z\r\n0.5,1,-2\r\n,,\r\n\r\n3,0,0.25",
         "My points, 2 of them\nx;y;z\n0,5;1;-2\n;;\n3;0;0,25\n",
         "name\tz\ty\tx\na\t-2\t1\t0.5\nb\t0.25\t0\t3\n",
+        "5.0D-01 1.0D+00 -2.0D+00\n3.0 0.0 2.5d-1\n",
+        "id,x (bohr),y (bohr),z (bohr),weight\n1,0.5,1,-2,7\n2,3,0,0.25,\n",
         "\"0.5\",\"1\",\"-2\"\r3, 0, 2.5e-1\r",
     ] {
         assert_eq!(run(text).succeeds().stdout, clean, "{text:?}");
     }
     run("x,y,z\n1,2,3\n4,five,6\n").fails_with(&["line 3", "three numbers"]);
     run("1,2,3,4\n").fails_with(&["line 1"]);
+    for row in ["4,5,6,7", "4,5,5,5,6,5"] {
+        run(&format!("x,y,z\n1,2,3\n{row}\n")).fails_with(&["line 3", "cells"]);
+    }
+    run("id,x,y\n1,2,3\n").fails_with(&["line 1", "no column z"]);
+    run("x (furlong),y,z\n1,2,3\n").fails_with(&["line 1", "unit"]);
+    let converted = run("x (Å),y (Å),z (Å)\n0,0,0.529177210903\n").succeeds();
+    assert!((column(&converted.stdout, "z")[0] - 1.0).abs() < 1e-9 && converted.stderr.contains("bohr"));
     run("x,y,z\n").fails_with(&["no points"]);
 }
 

@@ -2,7 +2,9 @@
 
 mod accuracy;
 mod files;
+mod layouts;
 mod slices;
+mod surfaces;
 
 use matchlight::{OrbitalSettings, OrbitalValue, Representation};
 use num_complex::Complex64;
@@ -11,6 +13,7 @@ fn settings(twist: u32, band: u32, representation: Representation, mesh_factor: 
     let mut settings = OrbitalSettings::default();
     (settings.twist, settings.band, settings.representation, settings.mesh_factor) =
         (twist, band, representation, mesh_factor);
+    settings.refines_mesh = false;
     settings
 }
 

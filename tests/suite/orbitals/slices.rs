@@ -72,3 +72,19 @@ fn a_slice_in_bands_has_no_seams() {
         );
     }
 }
+
+#[test]
+fn a_slices_laplacian_is_that_of_its_points_in_cores_spheres_and_blends() {
+    let folder = Folder::new();
+    let points: Vec<_> = (0..301 * 3)
+        .map(|index| (f64::from(index % 301) / 300.0, f64::from(index / 301) / 2.0))
+        .map(|(u, v)| [2.0 * u, 1.9 * u + 0.1 * v, 1.7 * u])
+        .collect();
+    let settings = super::settings(2, 1, matchlight::Representation::Hybrid, 0.5);
+    let expected = matchlight::Orbitals::sample(crate::support::gpu(), &settings).unwrap().evaluate(&points).unwrap();
+    let flags = "--twist 2 --band 1 --mesh-factor 0.5 --plane 0,0,0:2,1.9,1.7:0,0.1,0 --size 301x3";
+    folder.run(&format!("orbital {flags} --show laplacian -o out.npy")).succeeds();
+    for (found, expected) in values(&folder.open("out.npy")).into_iter().zip(expected) {
+        assert!((found - f64::from(expected.laplacian[0])).abs() < 3e-3, "{found}, not {expected:?}");
+    }
+}

@@ -10,7 +10,7 @@ use matchlight::SampleType::U8;
 use matchlight::testing::{Host, Options};
 
 use super::Window;
-use crate::support::{Folder, HOST, cat, coins, column, data, noise, table, with_frames};
+use crate::support::{Folder, HOST, cat, coins, column, noise, table, with_frames};
 
 const AWKWARD: &str = "=1+1,\"x\" 'é' 猫.png";
 
@@ -172,16 +172,4 @@ fn the_layout_the_view_and_the_picture_on_show_return_after_a_restart() {
     assert!(window.shows("count.toml") && window.shows("Count by picture"));
     let settings: toml::Table = fs::read_to_string(folder.path("state/settings.toml")).unwrap().parse().unwrap();
     assert_eq!(settings["layout"]["window"], toml::Value::from(vec![1024.0, 640.0]));
-}
-
-#[test]
-#[cfg_attr(not(has_test_data), ignore = "needs the test data")]
-fn a_dropped_wavefunction_opens_its_slice() {
-    let folder = data("orbitals");
-    let mut window = Window::new();
-    assert!(window.drop(&[folder.join("WAVECAR.Ga4")]).shows("512×512 grey f32") && window.shows("Spin"));
-    assert!(
-        window.click("Three atoms").shows("512×512 grey f32")
-            && window.drop(&[folder.join("benzene-homo.cube")]).shows("55×55×40 mesh")
-    );
 }

@@ -16,6 +16,7 @@ mod screenshots;
 mod shapes;
 mod tour;
 mod viewer;
+mod wavefunctions;
 mod working;
 
 use std::path::{Path, PathBuf};

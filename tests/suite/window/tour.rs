@@ -89,4 +89,7 @@ fn stills() {
     let mut tour = Tour::new();
     tour.window.menu("View", "Light theme").sample("Count nuclei in two pictures").click("Add step");
     tour.still("filters");
+    let mut tour = Tour::new();
+    tour.window.sample("Slice a crystal's orbital").choose("Band", "1");
+    tour.still("orbital");
 }
