@@ -4,10 +4,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 fn main() {
-    println!("cargo::rerun-if-changed=shaders");
     println!("cargo::rustc-check-cfg=cfg(has_test_data)");
     if env::var_os("CARGO_FEATURE_TESTING").is_some() {
+        // A test build reads the shaders as it runs.
         find_test_data();
+    } else {
+        println!("cargo::rerun-if-changed=shaders");
     }
     if env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|target| target == "msvc") {
         // The main thread would have an eighth of the stack that it has elsewhere.

@@ -10,40 +10,28 @@
 //! # Ok::<(), matchlight::Error>(())
 //! ```
 
-// Parts of the project and the engine serve only the window.
-#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+#![warn(missing_docs)]
 
 #[cfg(feature = "gui")]
 mod app;
-mod background;
-mod choice;
 #[cfg(feature = "cli")]
 mod cli;
-mod engine;
-mod error;
-mod formats;
-mod gpu;
+mod device;
 mod library;
-mod matches;
-mod ops;
-mod pixels;
-mod project;
 #[cfg(feature = "cli")]
 mod selftest;
-mod waves;
 
-pub use engine::suggestions::Suggestion;
-pub use error::{Error, ErrorKind, Result};
-pub use formats::waves::GammaHalf;
-pub use gpu::{Cancel, Gpu};
-pub use library::{Found, Frames, Orbitals, Recipe, Resident, Search, Template};
-pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
-pub use ops::align::{Alignment, Fit};
-pub use ops::filter::{FilterOp, FilterPath, FilterSettings, Shape};
-pub use ops::matching::{Alpha, MatchPath, MatchSettings, Polarity, Span};
-pub use ops::neighbourhood::Border;
-pub use ops::orbital::{OrbitalSettings, OrbitalValue, Representation};
-pub use pixels::{Image, Rect, Sample, SampleType};
+pub use library::{Found, Frames, Gpu, Orbitals, Recipe, Resident, Search, Template};
+pub use matchlight_core::{
+    Error, ErrorKind, FrameMatches, GammaHalf, Image, Match, Method, Rect, Result, Sample, SampleType, Threshold,
+    Tracking,
+};
+pub use matchlight_engine::Suggestion;
+pub use matchlight_gpu::Cancel;
+pub use matchlight_ops::{
+    Alignment, Alpha, Border, FilterOp, FilterPath, FilterSettings, Fit, MatchPath, MatchSettings, OrbitalSettings,
+    OrbitalValue, Polarity, Representation, Shape, Span,
+};
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};
 
@@ -60,12 +48,15 @@ pub mod internal {
 pub mod testing {
     #[cfg(feature = "gui")]
     pub use crate::app::{App, Options, launch::shared_device};
-    pub use crate::formats::read_every_way;
-    pub use crate::gpu::{Disguise, Host, Omission, Setup};
-    pub use crate::ops::matching::learn::background_covariance;
-    pub use crate::ops::matching::outline_points;
-    pub use crate::ops::math::check_expression;
-    pub use crate::ops::orbital::traced_points;
-    #[cfg(feature = "gui")]
-    pub use crate::ops::stats::curves;
+    pub use crate::device::usual_setup;
+
+    /// The device behind the library's view of it, for calling an op directly.
+    pub fn inner_gpu(gpu: &crate::Gpu) -> &matchlight_gpu::Gpu {
+        &gpu.0
+    }
+
+    /// The library's view of a device that a test has opened.
+    pub fn library_gpu(gpu: &matchlight_gpu::Gpu) -> crate::Gpu {
+        crate::Gpu(gpu.clone())
+    }
 }

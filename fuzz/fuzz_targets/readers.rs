@@ -3,12 +3,12 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // These go to other crates' decoders, which have fuzzers of their own.
-    if matchlight::image::guess_format(bytes).is_ok_and(|format| format != matchlight::image::ImageFormat::Tiff)
+    if image::guess_format(bytes).is_ok_and(|format| format != image::ImageFormat::Tiff)
         || bytes.starts_with(b"\x89HDF")
     {
         return;
     }
     let path = std::env::temp_dir().join(format!("matchlight-fuzz-{}", std::process::id()));
     std::fs::write(&path, bytes).expect("the temporary folder is writable");
-    matchlight::testing::read_every_way(&path);
+    matchlight_core::formats::read_every_way(&path);
 });

@@ -4,6 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use eframe::egui::{self, ViewportCommand};
+use matchlight_core::formats::report::Rows;
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::project::roles::{Assignment, Intent};
+use matchlight_engine::project::{Edit, NewStep, Origin, Slot};
+use matchlight_ops::orbital::surface::Orbit;
 
 use super::dialogs::Purpose;
 use super::results::Results;
@@ -11,11 +16,6 @@ use super::settings::Layout;
 use super::view_state::{Compare, Picked, Tab, ViewChange};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
-use crate::formats::report::Rows;
-use crate::ops::orbital::surface::Orbit;
-use crate::project::recipe::{Reading, Recipe};
-use crate::project::roles::{Assignment, Intent};
-use crate::project::{Edit, NewStep, Origin, Slot};
 
 impl App {
     pub(super) fn apply_messages(&mut self, egui: &egui::Context) {

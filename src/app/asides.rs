@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::choice::Choice;
-use crate::engine::{Handle, Live, Question, suggestions};
-use crate::pixels::Layout;
-use crate::project::Frame;
-use crate::project::recipe::{Action, Recipe};
+use matchlight_core::choice::Choice;
+use matchlight_core::pixels::Layout;
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::{Handle, Live, Question, suggestions};
+
 use crate::{FilterOp, FilterSettings, MatchSettings, Method, Rect};
 
 /// In the order of the gallery, each with what it is for.

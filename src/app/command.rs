@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
+use matchlight_engine::project::recipe::{Action, Pinned, SampleRecipe};
+use matchlight_engine::project::{Change, Edit, NewStep};
 
 use super::Context;
 use super::dialogs::Purpose;
 use super::view_state::{Compare, Sheet, Tool};
-use crate::project::recipe::{Action, Pinned, SampleRecipe};
-use crate::project::{Change, Edit, NewStep};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {

@@ -3,6 +3,13 @@
 use std::rc::Rc;
 
 use glam::DVec2;
+use matchlight_core::formats::{About, short_name};
+use matchlight_core::matches::MatchSet;
+use matchlight_core::pixels::PixelSize;
+use matchlight_engine::project::Project;
+use matchlight_engine::project::recipe::{Action, MatchStep, Recipe, Step};
+use matchlight_engine::{Live, Output};
+use matchlight_gpu::{GpuImage, Timing};
 
 use super::Model;
 use super::drafts::Draft;
@@ -13,13 +20,6 @@ use super::results::Results;
 use super::settings::Settings;
 use super::store::Store;
 use super::view_state::ViewState;
-use crate::engine::{Live, Output};
-use crate::formats::{About, short_name};
-use crate::gpu::{GpuImage, Timing};
-use crate::matches::MatchSet;
-use crate::pixels::PixelSize;
-use crate::project::Project;
-use crate::project::recipe::{Action, MatchStep, Recipe, Step};
 use crate::{Error, Match, Rect, Tracking};
 
 pub struct Context<'a> {

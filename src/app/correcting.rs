@@ -1,11 +1,12 @@
 //! Turns clicks and keys into corrections of the picture on show, and says what to review next.
 
+use matchlight_core::matches::{Corrections, Mark, Origin, Point, Verdict};
+use matchlight_engine::project::recipe::{Action, Kinds};
+use matchlight_engine::project::{Change, Edit};
+
 use super::Context;
 use super::view_state::Tab;
 use crate::Match;
-use crate::matches::{Corrections, Mark, Origin, Point, Verdict};
-use crate::project::recipe::{Action, Kinds};
-use crate::project::{Change, Edit};
 
 /// A mark this near a match, as a share of its size, is about that match.
 const ABOUT: f64 = 0.35;

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use eframe::egui;
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use matchlight_core::background::spawn;
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::path_prompt::PathPrompt;
 use super::{Context, Message};
-use crate::background::spawn;
 
 /// rfd answers as if cancelled when there is no dialog to show, but sooner than anyone could cancel.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(400);

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use matchlight_core::formats::{self, Guard, atomic};
+use matchlight_engine::project::Project;
+use matchlight_engine::project::recipe::{self, Action, Recipe};
+
 use crate::Result;
-use crate::formats::{self, Guard, atomic};
-use crate::project::Project;
-use crate::project::recipe::{self, Action, Recipe};
 
 const LISTED_AT_MOST: usize = 20;
 const LONGEST_TITLE: u64 = 300;

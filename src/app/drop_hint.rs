@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use eframe::egui::{self, Align2};
+use matchlight_core::background::{Pending, in_background, take_ready};
+use matchlight_core::formats;
 
 use super::{Context, theme};
-use crate::background::{Pending, in_background, take_ready};
-use crate::formats;
 
 #[derive(Default)]
 pub struct DropHint {

@@ -6,21 +6,21 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Event, Pos2, Vec2};
 use eframe::egui_wgpu::{RenderState, RendererOptions, WgpuConfiguration};
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::project::{Edit, Origin};
+use matchlight_gpu::{Gpu, Host, Job, Timing};
 
 use super::launch::shared_device;
 use super::offscreen::Target;
 use super::{App, Context, Options};
-use crate::gpu::{Host, Job, Timing};
-use crate::project::recipe::{Reading, Recipe};
-use crate::project::{Edit, Origin};
-use crate::{Error, Gpu, Image, Match, Result};
+use crate::{Error, Image, Match, Result};
 
 /// Layouts take a few frames to come to rest.
 const QUIET_FRAMES: u32 = 4;
 
 /// Also gives the recipe that the files came to.
 pub fn screenshot(files: Vec<PathBuf>, reading: Reading, size: [u32; 2], scale: f32) -> Result<(Image, Arc<Recipe>)> {
-    let host = Host::open(None)?;
+    let host = crate::device::open_host()?;
     let largest = host.gpu.device().limits().max_texture_dimension_2d.min(8192);
     if !(0.5..=4.0).contains(&scale) || size.iter().any(|&side| side < 480 || side as f32 * scale > largest as f32) {
         return Err(Error::limit(format!(

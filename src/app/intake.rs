@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, ColorImage, Event};
 use futures::FutureExt;
+use matchlight_core::background::{Pending, in_background};
+use matchlight_core::formats::{self, short_name};
+use matchlight_engine::project::roles::{self, Arrival, Intent, Situation};
 use url::Url;
 
 use super::{Context, Message};
-use crate::background::{Pending, in_background};
-use crate::formats::{self, short_name};
-use crate::project::roles::{self, Arrival, Intent, Situation};
 use crate::{Error, Image, Result};
 
 struct Waiting {

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{IconData, Vec2, ViewportBuilder};
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
+use matchlight_engine::project::recipe::Reading;
+use matchlight_gpu::{Host, Setup};
 
 use super::settings::Settings;
 use super::{App, Options, store, widgets};
-use crate::gpu::{Host, Setup};
-use crate::project::recipe::Reading;
 use crate::{Error, Result};
 
 /// It fits a laptop's 1366×768 at a scale of 125%, above the task bar.
@@ -38,15 +38,15 @@ fn state_folder() -> Option<PathBuf> {
 }
 
 fn icon() -> IconData {
-    let icon = image::load_from_memory(include_bytes!("../../assets/matchlight.png")).unwrap_or_default().into_rgba8();
+    let icon = image::load_from_memory(matchlight_assets::ICON).unwrap_or_default().into_rgba8();
     IconData { width: icon.width(), height: icon.height(), rgba: icon.into_raw() }
 }
 
 /// A saved choice gives way if its adapter has gone, so that the window can always be opened.
 fn open_host(saved_adapter: Option<String>, warnings: &mut Vec<Error>) -> Result<Host> {
-    let usual = Setup::usual()?;
+    let usual = crate::device::usual_setup()?;
     if let Some(label) = saved_adapter.filter(|_| usual.adapter.is_none()) {
-        match Host::open_as(&Setup { adapter: Some(label.clone()), ..usual.clone() }) {
+        match Host::open(&Setup { adapter: Some(label.clone()), ..usual.clone() }) {
             Ok(host) => return Ok(host),
             Err(cause) => {
                 let message = format!("{label} cannot be used, so the fastest adapter is. Choose another under View.");
@@ -54,7 +54,7 @@ fn open_host(saved_adapter: Option<String>, warnings: &mut Vec<Error>) -> Result
             }
         }
     }
-    Host::open_as(&usual)
+    Host::open(&usual)
 }
 
 /// winit takes no file drops on Wayland itself, but does through `XWayland`.
@@ -125,7 +125,7 @@ fn open_window(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     let outcome = catch_unwind(AssertUnwindSafe(window));
     if let Err(error) = host.gpu.check_alive() {
         if !follows_a_loss || started.elapsed() > STEADY {
-            let named = Setup::usual()?.adapter.map(|name| format!("--adapter={name}"));
+            let named = crate::device::usual_setup()?.adapter.map(|name| format!("--adapter={name}"));
             let _ = std::env::current_exe().and_then(|own| Command::new(own).args(named).env(RESTARTED, "1").spawn());
         }
         return Err(error.about("the recipe is kept"));

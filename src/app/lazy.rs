@@ -5,10 +5,10 @@ use std::cell::Cell;
 use eframe::egui_wgpu::RenderState;
 use futures::FutureExt;
 use futures::future::RemoteHandle;
+use matchlight_engine::Handle;
+use matchlight_gpu::{Gpu, Job};
 
-use crate::engine::Handle;
-use crate::gpu::Job;
-use crate::{Gpu, Result};
+use crate::Result;
 
 pub struct Graphics {
     handle: Handle,

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Gpu;
-use crate::gpu::Timing;
+use matchlight_gpu::{Gpu, Timing};
 
 pub trait Readings {
     fn adapter(&self) -> &str;

@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::roles::Assignment;
+
 use super::Command;
 use super::dialogs::Purpose;
 use super::settings::Layout;
 use super::view_state::ViewChange;
 use super::viewer::Print;
-use crate::project::Edit;
-use crate::project::roles::Assignment;
 use crate::{Error, Match, Result};
 
 #[expect(clippy::large_enum_variant, reason = "a frame has a handful")]

@@ -40,17 +40,18 @@ mod widgets;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use eframe::egui::{self, Ui, ViewportCommand};
-use eframe::egui_wgpu::RenderState;
-
-use crate::project::recipe::{Reading, Recipe};
-use crate::project::roles::Intent;
-use crate::project::{Edit, Origin, Project};
-use crate::{Error, Gpu};
 use command::Command;
 use context::Context;
+use eframe::egui::{self, Ui, ViewportCommand};
+use eframe::egui_wgpu::RenderState;
 use lazy::Graphics;
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::project::roles::Intent;
+use matchlight_engine::project::{Edit, Origin, Project};
+use matchlight_gpu::Gpu;
 use message::{Message, Outbox};
+
+use crate::Error;
 
 /// After this long without input, the user is waiting rather than acting.
 const PAUSE: Duration = Duration::from_millis(500);

@@ -2,10 +2,10 @@
 
 use eframe::egui::{self, ClippedPrimitive};
 use eframe::egui_wgpu::{Renderer, ScreenDescriptor};
+use matchlight_gpu::{Gpu, Job};
+use matchlight_ops::view;
 
-use crate::gpu::Job;
-use crate::ops::view;
-use crate::{Gpu, Rect, Result};
+use crate::{Rect, Result};
 
 pub struct Target {
     gpu: Gpu,

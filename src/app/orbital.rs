@@ -3,13 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use matchlight_core::waves::Wavefunction;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::Action;
+use matchlight_ops::orbital::{OrbitalSet, Show, Slice, Surface};
+
 use super::Context;
 use super::view_state::Compare;
 use crate::OrbitalSettings;
-use crate::ops::orbital::{OrbitalSet, Show, Slice, Surface};
-use crate::project::Edit;
-use crate::project::recipe::Action;
-use crate::waves::Wavefunction;
 
 pub struct Orbital<'a> {
     pub name: &'a str,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::engine::{Entry, Sequence};
+use matchlight_engine::{Entry, Sequence};
 
 #[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 pub enum Order {

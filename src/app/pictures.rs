@@ -1,9 +1,10 @@
 //! The pictures of the collection, as panels and commands need them.
 
+use matchlight_core::matches::Tally;
+use matchlight_engine::project::{Edit, Frame};
+
 use super::Context;
 use crate::Error;
-use crate::matches::Tally;
-use crate::project::{Edit, Frame};
 
 /// How far a picture has got.
 pub enum Standing {

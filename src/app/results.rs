@@ -5,16 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::{Engine, Handle, Live, Priority, Question, Sequence, Shelf, Stamp};
+use matchlight_gpu::{Gpu, Timing};
+
 use super::Context;
 use super::asides::{Aside, Topic};
 use super::ordering::{self, Order};
 use super::trial::{Advice, Trial};
 use super::view_state::{Compare, Sheet, Tab};
-use crate::engine::{Engine, Handle, Live, Priority, Question, Sequence, Shelf, Stamp};
-use crate::gpu::Timing;
-use crate::project::Frame;
-use crate::project::recipe::Recipe;
-use crate::{FrameMatches, Gpu, Rect, Result};
+use crate::{FrameMatches, Rect, Result};
 
 /// How long a frame waits for changed steps, so that quick ones show at once.
 const FRAME_BUDGET: Duration = Duration::from_millis(12);

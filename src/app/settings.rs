@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use eframe::egui::ThemePreference;
+use matchlight_core::formats::text::Kind;
+use matchlight_core::formats::{Guard, atomic};
 use serde::{Deserialize, Serialize};
 
 use super::view_state::{Compare, Tab};
-use crate::formats::text::Kind;
-use crate::formats::{Guard, atomic};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;

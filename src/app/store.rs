@@ -8,15 +8,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use eframe::egui;
+use matchlight_core::background::{Pending, in_background, take_ready};
+use matchlight_core::formats::{self, atomic};
+use matchlight_engine::project::recipe::{self, Recipe, SampleRecipe};
+use matchlight_engine::project::{DocumentId, Origin, Project};
 use strum::VariantArray;
 
 use super::Outbox;
 use super::drafts::{self, Draft, Work};
 use super::settings::Settings;
-use crate::background::{Pending, in_background, take_ready};
-use crate::formats::{self, atomic};
-use crate::project::recipe::{self, Recipe, SampleRecipe};
-use crate::project::{DocumentId, Origin, Project};
 use crate::{Error, Result};
 
 const SAVE_DELAY: Duration = Duration::from_millis(700);

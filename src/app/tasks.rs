@@ -7,18 +7,18 @@ use std::sync::Arc;
 use eframe::egui::{self, ViewportCommand};
 use futures::FutureExt;
 use futures::future::RemoteHandle;
+use matchlight_core::background::in_background;
+use matchlight_core::formats::report::Rows;
+use matchlight_core::formats::{atomic, in_real_folder, short_name};
+use matchlight_engine::export::Export;
+use matchlight_engine::project::recipe::{self, script};
+use matchlight_engine::project::{Edit, Origin, Project};
+use matchlight_engine::{Handle, Stamp, with_models};
+use matchlight_ops::orbital::surface::Shot;
 
 use super::results::Results;
 use super::viewer::{Print, Subject};
 use super::{Context, Message, Outbox};
-use crate::background::in_background;
-use crate::engine::export::Export;
-use crate::engine::{Handle, Stamp, with_models};
-use crate::formats::report::Rows;
-use crate::formats::{atomic, in_real_folder, short_name};
-use crate::ops::orbital::surface::Shot;
-use crate::project::recipe::{self, script};
-use crate::project::{Edit, Origin, Project};
 use crate::{Error, Result, Threshold};
 
 /// The longer side of an exported 3D view, in pixels.

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use matchlight_gpu::Timing;
+
 use super::machine::Readings;
 use super::{App, Context};
-use crate::gpu::Timing;
 
 const RUN_TIME: Duration = Duration::from_micros(250);
 

@@ -4,8 +4,7 @@ use eframe::egui::{
     self, Color32, FontData, FontDefinitions, FontFamily, FontId, FontTweak, Frame, Margin, Stroke, TextStyle, Theme,
     Ui, Visuals,
 };
-
-use crate::formats::annotate::TEMPLATE_COLOURS;
+use matchlight_core::formats::annotate::TEMPLATE_COLOURS;
 
 pub const HALF_GAP: f32 = 4.0;
 pub const GAP: f32 = 8.0;
@@ -184,8 +183,8 @@ fn fonts() -> FontDefinitions {
     // The icons stand on the baseline, and would look raised beside text.
     let lowered = FontTweak { y_offset_factor: 0.1, ..FontTweak::default() };
     for (name, font) in [
-        ("regular", FontData::from_static(include_bytes!("../../assets/fonts/Inter-Regular.otf"))),
-        (STRONG, FontData::from_static(include_bytes!("../../assets/fonts/Inter-SemiBold.otf"))),
+        ("regular", FontData::from_static(matchlight_assets::REGULAR_FONT)),
+        (STRONG, FontData::from_static(matchlight_assets::SEMIBOLD_FONT)),
         ("icons", FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(lowered)),
     ] {
         fonts.font_data.insert(name.into(), font.into());

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Color32, ColorImage, Pos2, Rect, TextureHandle, TextureOptions, Ui, pos2};
 use futures::FutureExt;
+use matchlight_core::background::{Pending, in_background};
+use matchlight_core::formats::Wanted;
+use matchlight_engine::project::Frame;
+use matchlight_engine::{NodeId, Shading};
+use matchlight_ops::view::{Style, coloured, shrunk};
 
 use super::lazy::Lazy;
 use super::viewer::{Subject, plain_style};
 use super::{Context, theme};
-use crate::background::{Pending, in_background};
-use crate::engine::{NodeId, Shading};
-use crate::formats::Wanted;
-use crate::ops::view::{Style, coloured, shrunk};
-use crate::project::Frame;
 use crate::{Image, Result};
 
 /// In pixels, enough for a tile on a dense screen.

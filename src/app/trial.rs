@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::RemoteHandle;
+use matchlight_core::background::take_ready;
+use matchlight_core::matches::MatchSet;
+use matchlight_engine::by_outline::{ByOutline, try_outline};
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::{Handle, suggestions};
 
-use crate::background::take_ready;
-use crate::engine::by_outline::{ByOutline, try_outline};
-use crate::engine::{Handle, suggestions};
-use crate::matches::MatchSet;
-use crate::project::Frame;
-use crate::project::recipe::Recipe;
 use crate::{Result, Suggestion, Threshold};
 
 /// Nobody asked for the trials, so on a slow adapter they stop, until somebody does.

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use glam::DVec2;
+use matchlight_engine::project::Frame;
+use matchlight_ops::orbital::surface::Orbit;
+use matchlight_ops::view::Style;
 use serde::{Deserialize, Serialize};
 
 use super::ordering::Order;
 use super::settings::{Place, Settings};
-use crate::ops::orbital::surface::Orbit;
-use crate::ops::view::Style;
-use crate::project::Frame;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tool {

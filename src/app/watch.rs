@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use eframe::egui::{self, Event};
+use matchlight_core::background::{Pending, in_background, take_ready};
+use matchlight_core::formats::{in_real_folder, resolve};
+use matchlight_engine::project::Collection;
 use notify_debouncer_mini::notify::{RecommendedWatcher, RecursiveMode};
 use notify_debouncer_mini::{
     DebounceEventResult, DebouncedEvent, DebouncedEventBatch, DebouncedEventKind, Debouncer, new_debouncer,
 };
 
 use super::{Context, Message};
-use crate::background::{Pending, in_background, take_ready};
-use crate::formats::{in_real_folder, resolve};
-use crate::project::Collection;
 use crate::{Error, Result};
 
 /// A file that is still being written is left until it has rested for so long.

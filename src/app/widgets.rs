@@ -8,11 +8,11 @@ use std::time::Duration;
 use eframe::egui::emath::Numeric;
 use eframe::egui::{self, Button, ComboBox, DragValue, Response, RichText, Slider, SliderClamping, Ui};
 use lucide_icons::Icon;
+use matchlight_core::choice::Choice;
+use matchlight_core::pixels::PixelSize;
 
 use super::theme::{self, GAP, HALF_GAP, RADIUS, ROW};
 use super::{Command, Context};
-use crate::choice::Choice;
-use crate::pixels::PixelSize;
 use crate::{Error, Match};
 
 const LABEL_WIDTH: f32 = 72.0;
@@ -251,7 +251,7 @@ pub fn duration(time: Duration) -> String {
 /// One that is named after a file goes without its folder.
 pub fn kind_name(name: &str) -> String {
     let path = std::path::Path::new(name);
-    if path.is_absolute() { crate::formats::short_name(path) } else { name.into() }
+    if path.is_absolute() { matchlight_core::formats::short_name(path) } else { name.into() }
 }
 
 pub fn pictures(count: usize) -> String {

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use matchlight_core::formats::report::{csv, harmless};
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+
 use super::{Status, choice, scan};
-use crate::formats::report::{csv, harmless};
-use crate::project::Frame;
-use crate::project::recipe::{Action, Reading, Recipe};
 use crate::{Alignment, Fit, FrameMatches, Result};
 
 #[derive(clap::Args)]

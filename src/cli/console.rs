@@ -5,8 +5,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use matchlight_core::formats::{self, Destination, Guard};
+
 use super::Status;
-use crate::formats::{self, Destination, Guard};
 use crate::{Error, Image, Result};
 
 /// Writes whole lines to stdout. Returns false once the reader has gone, which is no error.

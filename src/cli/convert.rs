@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use matchlight_core::formats::{self, Guard, Output, StackWriter};
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::{Reading, Recipe};
+
 use super::{Status, console, scan};
-use crate::formats::{self, Guard, Output, StackWriter};
-use crate::project::Frame;
-use crate::project::recipe::{Reading, Recipe};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

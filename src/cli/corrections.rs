@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::matches::{Corrections, Mark, Point, Verdict};
-use crate::project::recipe::{Kinds, MatchStep};
+use matchlight_core::matches::{Corrections, Mark, Point, Verdict};
+use matchlight_engine::project::recipe::{Kinds, MatchStep};
+
 use crate::{Error, Rect, Result};
 
 #[derive(clap::Args)]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+
 use super::{Status, choice, scan};
-use crate::project::recipe::{Action, Reading, Recipe};
 use crate::{Border, Error, FilterOp, FilterPath, FilterSettings, Result, Shape};
 
 #[derive(clap::Args)]
@@ -73,6 +74,7 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         shape: shape.unwrap_or_default(),
         border: arguments.border,
         path: arguments.path,
+        ..defaults
     };
     let frames = scan::scenes(std::slice::from_ref(&arguments.input), &reading)?;
     let mut recipe = Recipe { reading, ..Recipe::default() };

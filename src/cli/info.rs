@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use matchlight_core::choice::Choice;
+use matchlight_core::formats;
+use matchlight_core::formats::Page;
+use matchlight_core::waves::Content;
+use matchlight_engine::project::recipe::Reading;
+use matchlight_gpu::Host;
+
 use super::{Status, console};
-use crate::choice::Choice;
-use crate::formats::Page;
-use crate::gpu::Host;
-use crate::project::recipe::Reading;
-use crate::waves::Content;
-use crate::{FilterPath, MatchPath, Result, formats};
+use crate::{FilterPath, MatchPath, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,7 +24,7 @@ pub fn run(arguments: &Arguments, reading: &Reading) -> Result<Status> {
     let facts = match &arguments.file {
         Some(path) if formats::waves::is_wavefunction(path) => wavefunction_facts(path)?,
         Some(path) => image_facts(path, reading)?,
-        None => adapter_facts(&Host::open(None)?),
+        None => adapter_facts(&crate::device::open_host()?),
     };
     console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
     let outline = arguments.file.as_ref().and_then(|path| Some((path, formats::outline(path).ok()?)));

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use matchlight_core::formats::atomic;
+
 use super::Status;
-use crate::formats::atomic;
 
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static WAS_PRESSED: AtomicBool = AtomicBool::new(false);

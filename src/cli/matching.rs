@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use matchlight_engine::project::files::{files_of, files_of_all};
+use matchlight_engine::project::recipe::{Action, MatchStep, Reading, Recipe, Step};
+use matchlight_engine::project::{Frame, Source, frames_of, roles};
+use matchlight_ops::matching::MeanLimit;
+
 use super::corrections::{self, OfKind};
 use super::{Status, choice, console, scan};
-use crate::ops::matching::MeanLimit;
-use crate::project::files::{files_of, files_of_all};
-use crate::project::recipe::{Action, MatchStep, Reading, Recipe, Step};
-use crate::project::{Frame, Source, frames_of, roles};
 use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Polarity, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
@@ -115,6 +116,7 @@ impl Arguments {
             track_all: self.track_all,
             learn: self.learn,
             means: self.means,
+            ..MatchSettings::default()
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use matchlight_engine::project::frames_of;
+use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+
 use super::{Status, scan};
-use crate::project::frames_of;
-use crate::project::recipe::{Action, Reading, Recipe};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -26,10 +26,10 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
+use matchlight_core::choice::{self, Choice};
+use matchlight_engine::project::recipe::Reading;
+use matchlight_gpu::Setup;
 
-use crate::choice::{self, Choice};
-use crate::gpu::Setup;
-use crate::project::recipe::Reading;
 use crate::{Error, Result};
 
 /// Looking for adapters warns of every driver that is installed and has no device.

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use matchlight_core::formats::{self, Destination, Guard, Output, StackWriter, annotate, atomic};
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::{Handle, Scanned};
+
 use super::console;
-use crate::engine::{Handle, Scanned};
-use crate::formats::{self, Destination, Guard, Output, StackWriter, annotate, atomic};
-use crate::project::Frame;
-use crate::project::recipe::Recipe;
 use crate::{Error, ErrorKind, Image, Result};
 
 #[derive(Clone, Copy, PartialEq)]

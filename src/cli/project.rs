@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use matchlight_core::formats::{self, Guard, Outline, Output, StackWriter};
+use matchlight_engine::project::Frame;
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::projection::project;
+use matchlight_ops::projection::Projection;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Status, choice, console, scan};
-use crate::engine::projection::project;
-use crate::formats::{self, Guard, Outline, Output, StackWriter};
-use crate::ops::projection::Projection;
-use crate::project::Frame;
-use crate::project::recipe::{Reading, Recipe};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]

@@ -1,7 +1,7 @@
 //! The flags on how files are read, which every command takes.
 
-use crate::formats::Channels;
-use crate::project::recipe::{Calibration, Reading};
+use matchlight_core::formats::Channels;
+use matchlight_engine::project::recipe::{Calibration, Reading};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading files")]

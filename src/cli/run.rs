@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use matchlight_engine::project::frames_of;
+use matchlight_engine::project::recipe::{Reading, RecipeFile};
+
 use super::{Status, scan};
-use crate::project::frames_of;
-use crate::project::recipe::{Reading, RecipeFile};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use matchlight_core::formats::{Guard, atomic};
+use matchlight_engine::project::recipe::SampleImage;
+
 use super::{Status, choice, console};
 use crate::Result;
-use crate::formats::{Guard, atomic};
-use crate::project::recipe::SampleImage;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
+use matchlight_core::formats::report::{Format, Measures, Report, Rows};
+use matchlight_core::formats::{self, Output, atomic};
+use matchlight_engine::by_outline::try_outline;
+use matchlight_engine::project::recipe::{Reading, Recipe, RecipeFile, text_for};
+use matchlight_engine::project::{Frame, frames_of};
+use matchlight_engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
 
 use super::pictures::{Kind, Series, is_folder};
 use super::{Status, align, console, interrupt};
-use crate::engine::by_outline::try_outline;
-use crate::engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
-use crate::formats::report::{Format, Measures, Report, Rows};
-use crate::formats::{self, Output, atomic};
-use crate::project::recipe::{Reading, Recipe, RecipeFile, text_for};
-use crate::project::{Frame, frames_of};
-use crate::{Error, Gpu, Match, Result, Threshold, Tracking};
+use crate::{Error, Match, Result, Threshold, Tracking};
 
 #[derive(clap::Args, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -296,7 +296,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         pictures.extend(out.as_ref().map(|out| Series::new(kind, out, recipe, frames, &mut guard)).transpose()?);
     }
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
-    let mut engine = Engine::new(&Gpu::new()?);
+    let mut engine = Engine::new(&crate::device::open_gpu()?);
     if let Some(destination) = saved {
         let handle = engine.handle();
         let whole = engine.block_on(with_models(&handle, recipe).map(Ok))?;

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use matchlight_core::formats::Output;
+use matchlight_engine::project::recipe::Reading;
+
 use super::{Status, console};
 use crate::Result;
 use crate::app::headless;
-use crate::formats::Output;
-use crate::project::recipe::Reading;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,7 +1,8 @@
 //! Bringing one picture onto another.
 
-use crate::engine::{Engine, Graph};
-use crate::project::recipe::{Action, Recipe};
+use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::{Engine, Graph};
+
 use crate::{Alignment, Error, Fit, Gpu, Image, Result};
 
 impl Gpu {
@@ -22,7 +23,7 @@ impl Gpu {
         let mut recipe = Recipe::default();
         let (input, reference) = (recipe.embed("image", image), recipe.embed("reference", reference));
         let step = recipe.push("align", Action::Align { input, reference, model });
-        let mut engine = Engine::new(self);
+        let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let graph = Graph::new(&handle, &recipe, None);
         let aligned = engine.block_on(async { handle.download(&graph.value(&handle, &step).await?).await })?;

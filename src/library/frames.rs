@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use matchlight_engine::project::recipe::{Action, Recipe, RecipeFile};
+use matchlight_engine::project::{Frame, frames_of};
+use matchlight_engine::{Engine, Scan};
+
 use super::matching::{embedded, match_recipe};
-use crate::engine::{Engine, Scan};
-use crate::project::recipe::{Action, Recipe, RecipeFile};
-use crate::project::{Frame, frames_of};
 use crate::{ErrorKind, FrameMatches, Gpu, Image, MatchSettings, Result, Template};
 
 /// The matches of each frame in turn. A frame that fails gives an error, and the rest go on. Cancelling ends it.
@@ -18,12 +19,12 @@ pub struct Frames {
 
 impl Frames {
     fn none(gpu: &Gpu) -> Self {
-        Self { engine: Engine::new(gpu), scan: None, file: None }
+        Self { engine: Engine::new(&gpu.0), scan: None, file: None }
     }
 
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
-        let engine = Engine::new(gpu);
+        let engine = Engine::new(&gpu.0);
         let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), recipe.last_match(), frames);
         Ok(Self { engine, scan: Some(scan.map_err(|failure| failure.located_in(file))?), file: file.cloned() })
     }

@@ -1,34 +1,10 @@
 //! Images from and to files, and through filters and math.
 
-use std::path::Path;
+use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::{Engine, Failure, Graph};
 
 use super::log_notes;
-use crate::engine::{Engine, Failure, Graph};
-use crate::formats::{self, Guard, Page, Wanted};
-use crate::project::recipe::{Action, Recipe};
 use crate::{FilterSettings, Gpu, Image, Result};
-
-impl Image {
-    /// Reads a file, or the first page of a stack or video. The content decides the format.
-    ///
-    /// What is left out, such as further pages or channels, goes to the `log` crate as warnings.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let Page { image, about } = formats::read(path.as_ref(), 0, &Wanted::Usual)?;
-        log_notes(&about.notes);
-        if about.file.pages > 1 {
-            log::warn!("{} has {} pages, and only the first is read.", path.as_ref().display(), about.file.pages);
-        }
-        Ok(image)
-    }
-
-    /// Writes a file atomically. The extension picks the format: `.tif` and `.npy` keep every value.
-    ///
-    /// If the format cannot hold the values, the result says what was done to them.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<Option<String>> {
-        formats::Output::of(path.as_ref())?;
-        formats::write(self, &Guard::default().claim(path.as_ref())?)
-    }
-}
 
 impl Gpu {
     /// A rank filter, a morphological operation built from two, or a linear filter. Channels are filtered apart.
@@ -68,7 +44,7 @@ impl Gpu {
     }
 
     pub(super) fn image_of(&self, recipe: &Recipe, step: &str) -> Result<Image, Failure> {
-        let mut engine = Engine::new(self);
+        let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let graph = Graph::new(&handle, recipe, None);
         let image = engine.block_on(async { handle.download(&graph.value(&handle, step).await?).await });

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use matchlight_engine::project::recipe::{Action, MatchStep, Recipe};
+use matchlight_engine::{Engine, Scan, Scanned, suggestions};
+
 use super::log_notes;
-use crate::engine::{Engine, Scan, Scanned, suggestions};
-use crate::project::recipe::{Action, MatchStep, Recipe};
 use crate::{Gpu, Image, Match, MatchPath, MatchSettings, Resident, Result, Suggestion, Template};
 
 pub(super) const SCENE: &str = "scene";
@@ -43,7 +44,7 @@ impl Gpu {
     /// Like [`Self::find`], for several templates, which compete for each place.
     pub fn find_any(&self, scene: &Image, templates: &[&Image], settings: &MatchSettings) -> Result<Vec<Match>> {
         let recipe = match_recipe(embedded(scene), templates.iter().copied().map(embedded), None, settings);
-        let found = once(&mut Engine::new(self), recipe, false)?.1.found;
+        let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
         log_notes(&found.notes);
         Ok(found.matches)
     }
@@ -61,7 +62,7 @@ impl Gpu {
     /// ```
     pub fn find_prepared(&self, scene: &Resident, templates: &[&Template], settings: &MatchSettings) -> Result<Found> {
         let recipe = match_recipe(scene.action(self)?, Template::actions(templates, self)?, None, settings);
-        let found = once(&mut Engine::new(self), recipe, false)?.1.found;
+        let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
         Ok(Found { matches: found.matches, notes: found.notes })
     }
 
@@ -75,7 +76,7 @@ impl Gpu {
         mask: Option<&Image>,
         settings: &MatchSettings,
     ) -> Result<Search> {
-        let mut engine = Engine::new(self);
+        let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], mask, settings);
         let (_scan, Scanned { found, graph, .. }) = once(&mut engine, recipe, true)?;
@@ -88,7 +89,7 @@ impl Gpu {
 
     /// If `template` is not found as it is, tries it at other sizes and at quarter turns, and says what would find it.
     pub fn suggest(&self, scene: &Image, template: &Image, settings: &MatchSettings) -> Result<Option<Suggestion>> {
-        let mut engine = Engine::new(self);
+        let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], None, settings);
         let best = once(&mut engine, recipe.clone(), false)?.1.set.and_then(|set| set.best().copied());

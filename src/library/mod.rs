@@ -2,6 +2,7 @@
 
 mod align;
 mod frames;
+mod gpu;
 mod images;
 mod matching;
 mod orbitals;
@@ -9,6 +10,7 @@ mod recipe;
 mod resident;
 
 pub use frames::Frames;
+pub use gpu::Gpu;
 pub use matching::{Found, Search};
 pub use orbitals::Orbitals;
 pub use recipe::Recipe;

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::gpu::Job;
-use crate::ops::orbital::{self, OrbitalSet};
-use crate::{Gpu, OrbitalSettings, OrbitalValue, Result, formats};
+use matchlight_core::formats;
+use matchlight_gpu::Job;
+use matchlight_ops::orbital::{self, OrbitalSet};
+
+use crate::{Gpu, OrbitalSettings, OrbitalValue, Result};
 
 /// Some bands of a wavefunction, held on the GPU.
 ///
@@ -37,7 +39,7 @@ impl Orbitals {
 
     pub(crate) fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
         let file = Arc::new(formats::waves::read_or_sample(path, settings.hints())?);
-        Ok(Self { gpu: gpu.clone(), set: gpu.block_on(OrbitalSet::build(&mut Job::new(gpu), &file, settings))? })
+        Ok(Self { gpu: gpu.clone(), set: gpu.0.block_on(OrbitalSet::build(&mut Job::new(&gpu.0), &file, settings))? })
     }
 
     /// Where the settings could not be followed, such as a hybrid form without atoms.
@@ -62,12 +64,7 @@ impl Orbitals {
 
     /// Values with their gradients and Laplacians.
     pub fn evaluate(&self, points: &[[f64; 3]]) -> Result<Vec<OrbitalValue>> {
-        let complex = |n: &[f32]| OrbitalValue {
-            value: [n[0], n[1]],
-            gradient: [[n[2], n[3]], [n[4], n[5]], [n[6], n[7]]],
-            laplacian: [n[8], n[9]],
-        };
-        Ok(self.run(points, true, None)?.chunks_exact(10).map(complex).collect())
+        Ok(OrbitalValue::all_in(&self.run(points, true, None)?))
     }
 
     /// Real orbitals as `[value, ∂x, ∂y, ∂z, Laplacian]`, packed without gaps.
@@ -84,8 +81,8 @@ impl Orbitals {
     }
 
     fn run(&self, points: &[[f64; 3]], derivatives: bool, two_copies: Option<&[bool]>) -> Result<Vec<f32>> {
-        self.gpu.block_on(orbital::at_points(
-            &mut Job::new(&self.gpu),
+        self.gpu.0.block_on(orbital::at_points(
+            &mut Job::new(&self.gpu.0),
             &self.set,
             self.set.bands,
             points,

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
+use matchlight_engine::Failure;
+use matchlight_engine::project::recipe::{self, Action, RecipeFile};
+use matchlight_engine::project::roles;
+
 use super::frames::owned;
 use super::matching::{MATCH, SCENE, embedded, match_recipe};
-use crate::engine::Failure;
-use crate::project::recipe::{self, Action, RecipeFile};
-use crate::project::roles;
 use crate::{Error, Frames, Gpu, Image, MatchSettings, Rect, Result};
 
 /// Steps that lead from pictures to matches, as the window saves them.

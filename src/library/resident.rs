@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::gpu::{GpuImage, Job};
-use crate::ops::matching;
-use crate::project::recipe::{Action, Held};
+use matchlight_engine::project::recipe::{Action, Held};
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::matching;
+
 use crate::{Error, Gpu, Image, Result};
 
 /// An image on the GPU, from [`Gpu::keep`]. Its memory is freed with its last clone.
@@ -25,7 +26,7 @@ pub struct Template {
 impl Gpu {
     /// Uploads an image once, for any number of searches.
     pub fn keep(&self, image: &Image) -> Result<Resident> {
-        Ok(Resident { gpu: self.clone(), image: self.block_on(GpuImage::upload(&mut Job::new(self), image))? })
+        Ok(Resident { gpu: self.clone(), image: self.0.block_on(GpuImage::upload(&mut Job::new(&self.0), image))? })
     }
 
     /// Uploads a template once, for any number of searches. The mask is as for [`Self::search`].
@@ -37,7 +38,7 @@ impl Gpu {
 }
 
 fn on(gpu: &Gpu, owner: &Gpu, held: Held) -> Result<Action> {
-    if !gpu.shares_with(owner) {
+    if !gpu.0.shares_with(&owner.0) {
         return Err(Error::input("an image or template is on another `Gpu`. Keep or prepare it on this one."));
     }
     Ok(Action::Held(held))

@@ -1,12 +1,12 @@
 //! Aligns a picture that was drawn from a formula, and so lies exactly where it is meant to.
 
 use glam::DVec2;
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::align::Anchor;
+use matchlight_ops::reference::ripples;
+use matchlight_ops::warp::Transform;
 
 use super::largest;
-use crate::gpu::{GpuImage, Job};
-use crate::ops::align::Anchor;
-use crate::ops::reference::ripples;
-use crate::ops::warp::Transform;
 use crate::{Alignment, Rect, Result};
 
 /// The larger of the shift's error in pixels, and the aligned picture's as a share of its range.

@@ -1,9 +1,10 @@
 //! Checks of rank and linear filters.
 
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::{filter, reference};
+
 use super::{largest, largest_error, noise};
 use crate::SampleType::{F32, U8, U16};
-use crate::gpu::{GpuImage, Job};
-use crate::ops::{filter, reference};
 use crate::{FilterOp, FilterPath, FilterSettings, Image, Result, Shape};
 
 async fn filtered(job: &mut Job, image: &Image, kernel: Option<&Image>, settings: &FilterSettings) -> Result<Image> {

@@ -1,14 +1,14 @@
 //! Checks of matching. Searches over poses and learning are judged by whether they find what was planted, in pixels.
 
 use glam::DVec2;
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::matching::learn::{self, Place};
+use matchlight_ops::matching::{self, Listing, Scores, Template};
+use matchlight_ops::reference;
 
 use super::{largest, largest_error, noise};
 use crate::SampleType::{F32, U8, U16};
-use crate::gpu::{GpuImage, Job};
-use crate::ops::matching::learn::{self, Place};
-use crate::ops::matching::{self, Listing, Scores, Template};
-use crate::ops::reference;
-use crate::pixels::Layout;
 use crate::{Image, Match, MatchPath, MatchSettings, Method, Rect, Result, Span, Threshold};
 
 async fn score(

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, join_all};
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::{Gpu, Job, Paths};
 
-use crate::gpu::{Job, Paths};
-use crate::pixels::Layout;
-use crate::{Gpu, Image, Result, SampleType};
+use crate::{Image, Result, SampleType};
 
 /// Gives the largest error, or `None` if the adapter lacks what the path needs.
 type Run = for<'a> fn(&'a mut Job) -> LocalBoxFuture<'a, Result<Option<f64>>>;
@@ -148,7 +148,7 @@ impl fmt::Display for Report {
 }
 
 fn noise([width, height, channels]: [u32; 3], sample: SampleType, seed: u64) -> Result<Image> {
-    crate::ops::reference::noise(Layout::of([width, height], channels, sample), seed)
+    matchlight_ops::reference::noise(Layout::of([width, height], channels, sample), seed)
 }
 
 /// NaN counts as infinite.

@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::DVec3;
+use matchlight_core::waves::{Band, Wavefunction, sum_at};
+use matchlight_gpu::Job;
+use matchlight_ops::orbital::surface::{Field, Shot};
+use matchlight_ops::orbital::{self, Level, OrbitalSet};
 use num_complex::Complex64;
 
 use super::largest;
-use crate::gpu::Job;
-use crate::ops::orbital::surface::{Field, Shot};
-use crate::ops::orbital::{self, Level, OrbitalSet};
-use crate::waves::{Band, Wavefunction, sum_at};
 use crate::{OrbitalSettings, Representation, Result};
 
 const TWIST: usize = 2;

@@ -1,11 +1,12 @@
 //! Checks of what works pixel by pixel.
 
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::{copy, math};
+
 #[cfg(feature = "gui")]
 use super::largest;
 use super::{largest_error, noise};
 use crate::SampleType::{self, F32, F64, U8, U16};
-use crate::gpu::{GpuImage, Job};
-use crate::ops::{copy, math};
 use crate::{Image, Rect, Result};
 
 const SHAPE: [u32; 3] = [37, 21, 3];
@@ -46,15 +47,14 @@ pub async fn histogram(job: &mut Job) -> Result<f64> {
     let image = noise([37, 21, 1], U8, 1)?;
     let resident = GpuImage::upload(job, &image).await?;
     let miscount = |&[level, count]: &[f64; 2]| count - image.values().filter(|&value| value == level).count() as f64;
-    Ok(largest(crate::ops::stats::histogram(job, &resident).await?[0].iter().map(miscount)))
+    Ok(largest(matchlight_ops::stats::histogram(job, &resident).await?[0].iter().map(miscount)))
 }
 
 /// In levels of the screen's colours.
 #[cfg(feature = "gui")]
 pub async fn view(job: &mut Job) -> Result<f64> {
     use glam::DVec2;
-
-    use crate::ops::view::{self, Levels, Patch, Style};
+    use matchlight_ops::view::{self, Levels, Patch, Style};
 
     let (image, style) = (noise([64, 21, 3], U8, 1)?, Style { range: Some([0.0, 255.0]), ..Style::GREY });
     let (target, usage) = (image.layout().bounds(), wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC);

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use std::fs;
 
 use matchlight::SampleType::U8;
-use matchlight::testing::Host;
 use matchlight::{Cancel, ErrorKind, Image, MatchSettings, Recipe, Rect, Span, Threshold};
 
 use crate::support::{Folder, coins, column, gpu, image, noise, small_gpu};
@@ -135,7 +134,7 @@ fn an_error_leads_to_its_source() {
 }
 
 fn peak_memory(work: impl Fn(&matchlight::Gpu)) -> f64 {
-    let host = Host::open(None).unwrap();
+    let host = crate::support::Device::open();
     work(&host.gpu);
     host.peak_memory() as f64
 }

@@ -1,8 +1,8 @@
 //! Other people's machines: drivers that fail in silence, small memories, missing features and several adapters.
 
 use matchlight::SampleType::{F32, F64, U8};
-use matchlight::testing::{Host, Omission, Setup};
 use matchlight::{ErrorKind, FilterOp, FilterSettings, Gpu, Image, MatchSettings, Rect, Span};
+use matchlight_gpu::Omission;
 
 use crate::support::{Folder, Outcome, coins, column, disguised, gpu, hashed, noise, values};
 
@@ -133,7 +133,7 @@ fn without_timestamps_the_benchmark_says_that_it_gives_wall_time() {
 #[test]
 fn fifty_colour_megapixels_go_through_256_mebibytes() {
     const BUDGET: u64 = 256 << 20;
-    let host = Host::open_as(&Setup { memory_budget: Some(BUDGET), ..Setup::usual().unwrap() }).unwrap();
+    let host = crate::support::Device::open_with(|setup| setup.memory_budget = Some(BUDGET));
     let scene = hashed([8192, 6144, 3]);
     let template = scene.crop(Rect::new(7001, 4090, 8, 8)).unwrap();
     let found = host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap();

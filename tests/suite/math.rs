@@ -1,8 +1,8 @@
 //! Pixel math against an interpreter and libm.
 
 use matchlight::SampleType::{self, F32, F64, I8, I16, I32, U8, U16, U32};
-use matchlight::testing::check_expression;
 use matchlight::{ErrorKind, Image};
+use matchlight_ops::math::check_expression;
 use strum::VariantArray;
 
 use crate::reference::math::Expression;

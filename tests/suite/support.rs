@@ -5,18 +5,52 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use matchlight::testing::{Host, Setup};
+use matchlight::testing::{library_gpu, usual_setup};
 use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
+use matchlight_gpu::{Host, Setup};
 
-pub static HOST: LazyLock<Host> = LazyLock::new(|| Host::open(None).unwrap());
+/// An open device, with the library's view of it.
+pub struct Device {
+    pub host: Host,
+    pub gpu: Gpu,
+}
+
+impl Device {
+    /// Opens the usual device, after `change` has had its say.
+    pub fn open_with(change: impl FnOnce(&mut Setup)) -> Self {
+        let mut setup = usual_setup().unwrap();
+        change(&mut setup);
+        let host = Host::open(&setup).unwrap();
+        Self { gpu: library_gpu(&host.gpu), host }
+    }
+
+    pub fn open() -> Self {
+        Self::open_with(|_| {})
+    }
+
+    /// Its bindings hold 1 MiB, so that small images go through in bands.
+    pub fn with_small_bindings() -> Self {
+        Self::open_with(|setup| setup.binding_limit = Some(1 << 20))
+    }
+}
+
+impl std::ops::Deref for Device {
+    type Target = Host;
+
+    fn deref(&self) -> &Host {
+        &self.host
+    }
+}
+
+pub static HOST: LazyLock<Device> = LazyLock::new(Device::open);
 
 pub fn gpu() -> &'static Gpu {
     &HOST.gpu
 }
 
 /// A device of its own. `gpu/disguise.rs` has the words.
-pub fn disguised(words: &str) -> Host {
-    Host::open_as(&Setup { disguise: words.parse().unwrap(), ..Setup::usual().unwrap() }).unwrap()
+pub fn disguised(words: &str) -> Device {
+    Device::open_with(|setup| setup.disguise = words.parse().unwrap())
 }
 
 /// A caller's device with no optional features, WebGPU's default limits and 1 MiB bindings, so that small images

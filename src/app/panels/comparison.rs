@@ -1,11 +1,11 @@
 //! The chosen match beside its template.
 
 use eframe::egui::{self, ColorImage, RichText, TextureHandle, TextureOptions, Ui, Vec2};
+use matchlight_gpu::GpuImage;
+use matchlight_ops::view::{self, COMPARED_SIDE};
 
 use crate::app::Context;
 use crate::app::lazy::Lazy;
-use crate::gpu::GpuImage;
-use crate::ops::view::{self, COMPARED_SIDE};
 use crate::{Match, Method};
 
 #[derive(Default)]

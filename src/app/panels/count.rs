@@ -1,15 +1,15 @@
 //! The count, and whatever there is to say about it.
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
+use matchlight_core::matches::{MatchSet, Tally};
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::{Action, MatchStep};
 
 use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
 use crate::app::trial::Advice;
 use crate::app::view_state::{Tool, ViewChange};
 use crate::app::{Command, Context, widgets};
-use crate::matches::{MatchSet, Tally};
-use crate::project::Edit;
-use crate::project::recipe::{Action, MatchStep};
 use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {

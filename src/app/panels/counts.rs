@@ -3,13 +3,13 @@
 use eframe::egui::{self, RichText, Sense, Ui, UiBuilder};
 use egui_extras::{Column, TableBuilder, TableRow};
 use egui_plot::{Bar, BarChart, GridMark, VLine};
+use matchlight_core::matches::Tally;
+use matchlight_engine::project::Frame;
 
 use crate::app::pictures::Standing;
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, widgets};
-use crate::matches::Tally;
-use crate::project::Frame;
 
 /// As in the file that is exported.
 const TITLES: [&str; 3] = ["file", "page", "template"];

@@ -2,11 +2,11 @@
 
 use eframe::egui::{Color32, Painter, Rect, pos2};
 use glam::DVec2;
+use matchlight_ops::view::Patch;
 
 use crate::Match;
 use crate::app::Context;
 use crate::app::viewer::{Layer, Subject, View};
-use crate::ops::view::Patch;
 
 /// The texture has room for so many.
 const SLOTS: u32 = 48;

@@ -1,11 +1,11 @@
 //! The bands of an orbital's twist by energy, with their electrons. A click chooses one.
 
 use eframe::egui::{self, Align2, Rect, Sense, Stroke, Ui, pos2, vec2};
+use matchlight_core::waves::{Content, Twist};
 
 use crate::app::orbital::Orbital;
 use crate::app::theme::{self, GAP, HALF_GAP, RADIUS};
 use crate::app::{Context, widgets};
-use crate::waves::{Content, Twist};
 
 const AXIS_WIDTH: f32 = 56.0;
 const WIDEST_COLUMN: f32 = 72.0;

@@ -2,12 +2,12 @@
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{DragValue, PopupCloseBehavior, Ui};
+use matchlight_core::formats::report::MEAN_COLUMNS;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::{Action, MatchStep};
+use matchlight_ops::matching::MeanLimit;
 
 use crate::app::{Context, theme, widgets};
-use crate::formats::report::MEAN_COLUMNS;
-use crate::ops::matching::MeanLimit;
-use crate::project::Edit;
-use crate::project::recipe::{Action, MatchStep};
 
 pub fn menu(ui: &mut Ui, context: &Context<'_>) {
     let Some((name, before)) = context.active_match().zip(context.matching()) else { return };

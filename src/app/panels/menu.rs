@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use eframe::egui::{self, Align, Button, Layout, RichText, Ui, ViewportCommand};
 use lucide_icons::Icon;
+use matchlight_core::formats::short_name;
 
 use super::Readout;
 use crate::app::command::MENUS;
 use crate::app::view_state::{Compare, Sheet};
 use crate::app::{Command, Context, theme, widgets};
-use crate::formats::short_name;
 
 const VIEWS: [(Compare, &str); 6] = [
     (Compare::Alone, "Picture"),

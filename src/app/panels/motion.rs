@@ -2,10 +2,10 @@
 
 use eframe::egui::{self, RichText, Ui};
 use egui_plot::{Line, Points, VLine};
+use matchlight_core::pixels::PixelSize;
 
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, theme, widgets};
-use crate::pixels::PixelSize;
 use crate::{Match, Tracking};
 
 /// The object in one frame.

@@ -3,12 +3,12 @@
 use eframe::egui::Ui;
 use egui_plot::Line;
 use glam::DVec2;
+use matchlight_gpu::GpuImage;
+use matchlight_ops::stats::{self, Curves, Ruler};
 
 use crate::app::lazy::Lazy;
 use crate::app::viewer::Subject;
 use crate::app::{Context, theme, widgets};
-use crate::gpu::GpuImage;
-use crate::ops::stats::{self, Curves, Ruler};
 
 #[derive(Default)]
 pub struct Plots {

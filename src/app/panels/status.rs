@@ -1,12 +1,12 @@
 //! The line at the bottom: the probe or a hint, the work in hand, the time and the adapter.
 
 use eframe::egui::{self, Align, Layout, RichText, Ui};
+use matchlight_engine::project::recipe::Action;
 
 use super::Readout;
 use super::toasts::Toasts;
 use crate::app::view_state::Tool;
 use crate::app::{Command, Context, theme, widgets};
-use crate::project::recipe::Action;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &Toasts) {
     ui.style_mut().override_font_id = Some(theme::small());

@@ -2,12 +2,12 @@
 
 use eframe::egui::{self, Align2, Rect, Sense, Ui, Vec2, vec2};
 use lucide_icons::Icon;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::{Action, Step};
 
 use crate::app::theme::{self, GAP, HALF_GAP, RADIUS};
 use crate::app::view_state::{Sheet, ViewChange};
 use crate::app::{Command, Context, thumbnails, widgets};
-use crate::project::Edit;
-use crate::project::recipe::{Action, Step};
 use crate::{FilterOp, Threshold, Tracking};
 
 const ROW_HEIGHT: f32 = 36.0;

@@ -3,6 +3,8 @@
 use eframe::egui::{self, Rect, RichText, Sense, Ui, Vec2};
 use egui_extras::{Column, TableBuilder, TableRow};
 use lucide_icons::Icon;
+use matchlight_core::formats::report::MEAN_COLUMNS;
+use matchlight_engine::project::recipe::MatchStep;
 
 use super::comparison::Comparison;
 use super::cutouts::{Cell, Cutouts};
@@ -10,8 +12,6 @@ use crate::Match;
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, Message, widgets};
-use crate::formats::report::MEAN_COLUMNS;
-use crate::project::recipe::MatchStep;
 
 const THUMBNAIL: f32 = 26.0;
 

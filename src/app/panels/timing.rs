@@ -2,9 +2,9 @@
 
 use eframe::egui::{self, Align2, RichText, Ui};
 use egui_plot::Line;
+use matchlight_gpu::Timing;
 
 use crate::app::{Command, Context, theme, widgets};
-use crate::gpu::Timing;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let timing = context.timing();

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use eframe::egui::{self, Align2, RichText, Ui};
 use lucide_icons::Icon;
+use matchlight_engine::project::roles::Guess;
 
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, widgets};
-use crate::project::roles::Guess;
 use crate::{Error, Result};
 
 const SHOWN: usize = 3;

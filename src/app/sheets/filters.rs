@@ -2,6 +2,7 @@
 
 use eframe::egui::{self, Color32, Rect, Sense, Ui};
 use glam::DVec2;
+use matchlight_engine::project::NewStep;
 
 use super::{close_with, heading, tile};
 use crate::app::asides::{FILTERS, sized};
@@ -9,7 +10,6 @@ use crate::app::dialogs::Purpose;
 use crate::app::view_state::ViewChange;
 use crate::app::viewer::{Layer, Subject, View};
 use crate::app::{Command, Context, theme, thumbnails, widgets};
-use crate::project::NewStep;
 
 /// In pixels. In a larger part, a small filter would seem to do nothing.
 pub const LARGEST_PART: DVec2 = DVec2::new(2.0 * tile::PICTURE.x as f64, 2.0 * tile::PICTURE.y as f64);

@@ -9,9 +9,8 @@ mod selftest;
 mod tile;
 
 use eframe::egui::{self, Align, Align2, Layout, RichText, Ui};
-use lucide_icons::Icon;
-
 pub use filters::LARGEST_PART;
+use lucide_icons::Icon;
 
 use super::theme::{self, GAP};
 use super::view_state::{Sheet, ViewChange};

@@ -1,6 +1,8 @@
 //! Any command, filter, sample or picture, by a few letters of its name.
 
 use eframe::egui::{self, Button, Key, Modifiers, Ui};
+use matchlight_engine::project::NewStep;
+use matchlight_engine::project::recipe::SampleRecipe;
 use strum::VariantArray;
 
 use super::close_with;
@@ -8,8 +10,6 @@ use crate::app::asides::{FILTERS, sized};
 use crate::app::theme::{self, GAP, ROW};
 use crate::app::view_state::Sheet;
 use crate::app::{Command, Context, widgets};
-use crate::project::NewStep;
-use crate::project::recipe::SampleRecipe;
 
 const WIDTH: f32 = 440.0;
 const SHOWN: usize = 12;

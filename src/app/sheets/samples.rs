@@ -1,14 +1,14 @@
 //! A picture for each kind of job.
 
 use eframe::egui::{Sense, TextureHandle, Ui};
+use matchlight_engine::Preview;
+use matchlight_engine::project::recipe::SampleRecipe;
+use matchlight_ops::view::{ColourMap, Style};
 use strum::VariantArray;
 
 use super::{close_with, heading, tile};
 use crate::app::lazy::Lazy;
 use crate::app::{Command, Context, thumbnails};
-use crate::engine::Preview;
-use crate::ops::view::{ColourMap, Style};
-use crate::project::recipe::SampleRecipe;
 
 #[derive(Default)]
 pub struct Gallery([Lazy<(), TextureHandle>; SampleRecipe::VARIANTS.len()]);

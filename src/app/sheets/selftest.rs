@@ -3,11 +3,11 @@
 use eframe::egui::{self, Align, Align2, Layout, RichText, Ui, vec2};
 use futures::future::RemoteHandle;
 use lucide_icons::Icon;
+use matchlight_core::background::take_ready;
 
 use super::heading;
 use crate::app::theme::{self, GAP};
 use crate::app::{Context, Message, widgets};
-use crate::background::take_ready;
 use crate::selftest::{self, Report, Row, Verdict};
 
 const WIDTH: f32 = 720.0;

@@ -2,12 +2,12 @@
 
 use eframe::egui::{Mesh, Painter, Pos2, Rect, Stroke, vec2};
 use glam::DVec2;
+use matchlight_core::matches::{Corrections, MatchSet, Outline, Point, Verdict};
 
 use super::camera::Camera;
 use super::marks::outlined;
 use crate::Match;
 use crate::app::theme::{self, MARK};
-use crate::matches::{Corrections, MatchSet, Outline, Point, Verdict};
 
 /// The height of the strips that fill an area, in points.
 const STRIP: f32 = 1.0;

@@ -2,13 +2,13 @@
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response};
 use glam::{DVec2, IVec2};
+use matchlight_core::matches::Outline;
+use matchlight_engine::project::recipe::Action;
+use matchlight_engine::project::{Change, Edit, Frame};
 
 use super::camera::Camera;
 use crate::app::Context;
 use crate::app::view_state::{Tab, Tool, ViewChange};
-use crate::matches::Outline;
-use crate::project::recipe::Action;
-use crate::project::{Change, Edit, Frame};
 use crate::{Match, Rect};
 
 /// How near an edge the pointer takes hold of it, in points.

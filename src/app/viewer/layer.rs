@@ -6,10 +6,10 @@ use std::rc::Rc;
 use eframe::egui::{TextureId, Vec2};
 use eframe::egui_wgpu::RenderState;
 use glam::DVec2;
+use matchlight_gpu::GpuImage;
+use matchlight_ops::view::{self, Levels, Patch, Style};
 
 use crate::app::lazy::{Graphics, Lazy};
-use crate::gpu::GpuImage;
-use crate::ops::view::{self, Levels, Patch, Style};
 
 /// Everything that decides the texture's content.
 #[derive(Clone, PartialEq)]

@@ -1,9 +1,9 @@
 //! What a pane's colours and lengths mean. `size` is 1 on screen, and more on a large print.
 
 use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Vec2, vec2};
+use matchlight_ops::view::ColourMap;
 
 use crate::app::theme::{self, GAP, HALF_GAP, MARK, MARK_EDGE, RADIUS};
-use crate::ops::view::ColourMap;
 
 const SEGMENTS: u32 = 32;
 const COLOUR_BAR: Vec2 = vec2(72.0, 8.0);

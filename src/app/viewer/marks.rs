@@ -2,6 +2,9 @@
 
 use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
+use matchlight_core::matches::MatchSet;
+use matchlight_ops::orbital::SliceFacts;
+use matchlight_ops::stats::Ruler;
 
 use super::camera::Camera;
 use super::pane::Stage;
@@ -9,9 +12,6 @@ use super::{Subject, corrections, legend, outlines, trails};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
-use crate::matches::MatchSet;
-use crate::ops::orbital::SliceFacts;
-use crate::ops::stats::Ruler;
 use crate::{Match, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.

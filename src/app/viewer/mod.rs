@@ -16,17 +16,17 @@ mod surface;
 mod trails;
 mod values;
 
-use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
-use glam::DVec2;
-
-use super::{Context, theme, widgets};
-use crate::ops::orbital::surface::Shot;
 use camera::Camera;
+use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
 use gestures::Gestures;
+use glam::DVec2;
 pub use layer::{Layer, View};
+use matchlight_ops::orbital::surface::Shot;
 use pane::{Pane, Stage};
 pub use print::Print;
 pub use subject::{Subject, plain_style};
+
+use super::{Context, theme, widgets};
 
 const SEAM: f32 = 2.0;
 

@@ -2,11 +2,11 @@
 
 use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use glam::Vec2;
+use matchlight_core::matches::outline::{Outline, Outlines};
 
 use super::camera::Camera;
 use crate::Match;
 use crate::app::theme::{EDGE_FOUND, EDGE_MISSING};
-use crate::matches::outline::{Outline, Outlines};
 
 /// More would slow a frame down, and outlines this many are too small to read.
 const MOST_DASHES: usize = 60_000;

@@ -3,6 +3,8 @@
 use eframe::egui::{self, Align2, Color32, Pos2, Rect, RichText, Sense, Stroke, Ui, UiBuilder, Vec2, pos2, vec2};
 use glam::DVec2;
 use lucide_icons::Icon;
+use matchlight_gpu::GpuImage;
+use matchlight_ops::view::{ColourMap, Patch, Style};
 
 use super::camera::Camera;
 use super::marks::{self, Numbers};
@@ -11,8 +13,6 @@ use super::{Layer, Subject, View, legend, states};
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::{Compare, ViewChange};
 use crate::app::{Context, widgets};
-use crate::gpu::GpuImage;
-use crate::ops::view::{ColourMap, Patch, Style};
 
 /// From this many points a pixel, its values are written on it.
 const ZOOM_FOR_VALUES: f64 = 44.0;

@@ -4,6 +4,10 @@ use eframe::egui::epaint::Primitive;
 use eframe::egui::{self, Align2, ClippedPrimitive, Pos2, Vec2, vec2};
 use eframe::egui_wgpu::{Renderer, RendererOptions};
 use glam::{DVec2, IVec2};
+use matchlight_core::background::in_background;
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::{Gpu, GpuImage, Job};
+use matchlight_ops::view::{Style, coloured};
 
 use super::camera::Camera;
 use super::marks::{self, Numbers};
@@ -13,11 +17,7 @@ use crate::app::Context;
 use crate::app::offscreen::Target;
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::Compare;
-use crate::background::in_background;
-use crate::gpu::{GpuImage, Job};
-use crate::ops::view::{Style, coloured};
-use crate::pixels::Layout;
-use crate::{Error, Gpu, Image, Rect, Result, SampleType};
+use crate::{Error, Image, Rect, Result, SampleType};
 
 /// Marks are drawn this many pixels at a time, which any adapter allows.
 const TILE: u32 = 2048;

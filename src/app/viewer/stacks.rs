@@ -1,10 +1,11 @@
 //! Which two steps are compared, and what each pane shows of them.
 
+use matchlight_core::pixels::Layout;
+
 use super::Subject;
 use crate::app::Context;
 use crate::app::asides::Topic;
 use crate::app::view_state::Compare;
-use crate::pixels::Layout;
 
 impl<'a> Context<'a> {
     /// The picture and the reference if one is pinned, and otherwise the step in hand after its input.

@@ -2,15 +2,15 @@
 
 use eframe::egui::Color32;
 use glam::DVec2;
+use matchlight_core::pixels::{Layout, PixelSize};
+use matchlight_engine::project::recipe::Action;
+use matchlight_engine::{Live, Output, Shading};
+use matchlight_gpu::GpuImage;
+use matchlight_ops::orbital::{Show, SliceFacts};
+use matchlight_ops::view::{ColourMap, Reduction, Style};
 
 use crate::Error;
 use crate::app::{Context, theme};
-use crate::engine::{Live, Output, Shading};
-use crate::gpu::GpuImage;
-use crate::ops::orbital::{Show, SliceFacts};
-use crate::ops::view::{ColourMap, Reduction, Style};
-use crate::pixels::{Layout, PixelSize};
-use crate::project::recipe::Action;
 
 pub struct Subject<'a> {
     pub name: &'a str,

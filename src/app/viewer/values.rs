@@ -2,14 +2,14 @@
 
 use eframe::egui::{self, Align2, Painter};
 use glam::{DVec2, DVec3};
+use matchlight_core::waves::BOHR_IN_ANGSTROM;
+use matchlight_gpu::GpuImage;
+use matchlight_ops::copy;
 
 use super::pane::Stage;
 use super::{Subject, marks};
 use crate::app::lazy::Lazy;
 use crate::app::{theme, widgets};
-use crate::gpu::GpuImage;
-use crate::ops::copy;
-use crate::waves::BOHR_IN_ANGSTROM;
 use crate::{Image, Rect, SampleType};
 
 /// The position, and the values of two pictures.

@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use glam::DVec2;
+use matchlight_gpu::{Gpu, Job};
+use matchlight_ops::align::Anchor;
+use matchlight_ops::reference::ripples;
+use matchlight_ops::warp::Transform;
 
 use super::{Case, Family, Run, layout_of, resident, word, wrong_answer};
-use crate::gpu::Job;
-use crate::ops::align::Anchor;
-use crate::ops::reference::ripples;
-use crate::ops::warp::Transform;
-use crate::{Alignment, Gpu, Result};
+use crate::{Alignment, Result};
 
 pub const FAMILY: Family = Family { names: || vec!["align-1080p".into(), "align-1080p-similarity".into()], prepare };
 

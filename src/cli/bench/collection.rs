@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{Event, Key, Modifiers, PointerButton};
+use matchlight_core::formats::{self, Guard};
+use matchlight_core::pixels::Layout;
+use matchlight_engine::project::recipe::SampleImage;
+use matchlight_gpu::Host;
 
 use super::{console, wrong_answer};
 use crate::app::Options;
 use crate::app::headless::Offscreen;
-use crate::formats::{self, Guard};
-use crate::gpu::Host;
-use crate::pixels::Layout;
-use crate::project::recipe::SampleImage;
 use crate::{Image, Result, SampleType};
 
 pub const NAME: &str = "collection-2000-12mp";
@@ -96,7 +96,7 @@ impl Watched {
 
 pub fn run(name: &str, files: usize) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (paths, host) = (photographs(&folder, files)?, Host::open(None)?);
+    let (paths, host) = (photographs(&folder, files)?, crate::device::open_host()?);
     let mut window = Offscreen::new(&host, [1280, 800], 1.0, Options::default())?;
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;
     let (mut watched, dropped) = (Watched { window, host, frames: Vec::new(), peaks: [0; 2] }, Instant::now());

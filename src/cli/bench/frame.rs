@@ -4,12 +4,11 @@
 use std::time::Instant;
 
 use eframe::egui::{Event, Modifiers, PointerButton, Pos2};
+use matchlight_engine::project::recipe::{Action, Recipe};
 
 use super::{Case, Family, Run, layout_of, noise, wrong_answer};
 use crate::app::Options;
 use crate::app::headless::Offscreen;
-use crate::gpu::Host;
-use crate::project::recipe::{Action, Recipe};
 use crate::{Rect, Result};
 
 const NAME: &str = "frame-drag-4k";
@@ -21,7 +20,7 @@ fn case() -> Result<Case> {
     let scene =
         recipe.embed("scene", &noise(layout_of(&["4k", "rgb"]).ok_or_else(|| wrong_answer(NAME, "no layout"))?, 1)?);
     recipe.use_template(None, "template", Action::Crop { input: scene, rect: START }, false);
-    let mut window = Offscreen::new(&Host::open(None)?, [2560, 1440], 1.0, Options::default())?;
+    let mut window = Offscreen::new(&crate::device::open_host()?, [2560, 1440], 1.0, Options::default())?;
     window.app.start_on(recipe);
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;
     let grip = window.app.screen_position(f64::from(START.x + 32), f64::from(START.y + 32));

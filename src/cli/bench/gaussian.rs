@@ -1,9 +1,11 @@
 //! `gaussian-SIZE[-rgb][-TYPE]-sSIGMA`
 
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::Gpu;
+use matchlight_ops::{filter, reference};
+
 use super::{Case, Family, image_case, layout_of, noise, resident};
-use crate::ops::{filter, reference};
-use crate::pixels::Layout;
-use crate::{FilterOp, FilterSettings, Gpu, Result};
+use crate::{FilterOp, FilterSettings, Result};
 
 pub const FAMILY: Family = Family { names, prepare };
 

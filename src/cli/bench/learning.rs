@@ -4,13 +4,12 @@
 use std::time::Instant;
 
 use eframe::egui::{Event, Key, Modifiers, PointerButton};
+use matchlight_core::pixels::Layout;
+use matchlight_engine::project::recipe::{Action, Recipe};
 
 use super::{Case, Family, Run, noise, wrong_answer};
 use crate::app::Options;
 use crate::app::headless::Offscreen;
-use crate::gpu::Host;
-use crate::pixels::Layout;
-use crate::project::recipe::{Action, Recipe};
 use crate::{Image, Rect, Result, SampleType};
 
 const NAMES: [&str; 2] = ["learn-1080p", "learn-1080p-box"];
@@ -59,7 +58,7 @@ fn press(key: Key, modifiers: Modifiers) -> Vec<Event> {
 }
 
 fn case(name: &'static str) -> Result<Case> {
-    let mut window = Offscreen::new(&Host::open(None)?, [1280, 800], 1.0, Options::default())?;
+    let mut window = Offscreen::new(&crate::device::open_host()?, [1280, 800], 1.0, Options::default())?;
     window.app.start_on(recipe()?);
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;
     window.settle(press(Key::C, Modifiers::NONE))?;

@@ -4,11 +4,12 @@
 
 use std::time::Instant;
 
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::{Gpu, GpuImage, Job, Timing};
+use matchlight_ops::matching::{self, Listing, Outlook, Scores, Template};
+
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
-use crate::gpu::{GpuImage, Job, Timing};
-use crate::ops::matching::{self, Listing, Outlook, Scores, Template};
-use crate::pixels::Layout;
-use crate::{Gpu, Image, MatchSettings, Rect, Result, SampleType, Threshold};
+use crate::{Image, MatchSettings, Rect, Result, SampleType, Threshold};
 
 pub const FAMILY: Family = Family { names, prepare };
 const PLACE: (u32, u32) = (200, 100);

@@ -1,9 +1,11 @@
 //! `math-4k-f32` is `a * b + c`. `copy-4k-f32` moves as many bytes, as a plain copy of two such images.
 
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::Gpu;
+use matchlight_ops::math;
+
 use super::{Case, Family, image_case, noise, resident};
-use crate::ops::math;
-use crate::pixels::Layout;
-use crate::{Gpu, Result, SampleType};
+use crate::{Result, SampleType};
 
 pub const FAMILY: Family = Family { names: || vec!["math-4k-f32".into(), "copy-4k-f32".into()], prepare };
 const IMAGE: Layout = Layout::of([3840, 2160], 1, SampleType::F32);

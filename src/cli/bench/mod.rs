@@ -16,11 +16,12 @@ mod poses;
 
 use std::time::{Duration, Instant};
 
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::{Gpu, GpuImage, Job, Timing};
+use matchlight_ops::reference::noise;
+
 use super::{Status, console};
-use crate::gpu::{GpuImage, Job, Timing};
-use crate::ops::reference::noise;
-use crate::pixels::Layout;
-use crate::{Error, Gpu, Image, Result, SampleType};
+use crate::{Error, Image, Result, SampleType};
 
 const MIN_RUNS: usize = 3;
 const MAX_RUNS: usize = 500;
@@ -79,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     };
     let names =
         if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
-    let gpu = Gpu::new()?;
+    let gpu = crate::device::open_gpu()?;
     console::note(format!("timing on {}", gpu.name()));
     console::data("case,path,gpu_us,wall_us\n")?;
     for name in names {
@@ -122,7 +123,7 @@ fn raise_clocks(gpu: &Gpu) -> Result<()> {
     let image = GpuImage::zeroed(&mut job, Layout::new(2048, 1024, 1, SampleType::F32)?)?;
     while started.elapsed() < WARM_UP {
         for _ in 0..100 {
-            crate::ops::math::evaluate(&mut job, "sin(pow(a + x, 0.3)) + atan(a + y)", &[("a", &image)])?;
+            matchlight_ops::math::evaluate(&mut job, "sin(pow(a + x, 0.3)) + atan(a + y)", &[("a", &image)])?;
         }
         gpu.block_on(job.run())?;
     }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::DVec3;
+use matchlight_core::waves::{Band, Cell, Content, Twist, Wavefunction, sum_at};
+use matchlight_gpu::{Gpu, Job};
+use matchlight_ops::orbital::surface::{Field, Shot};
+use matchlight_ops::orbital::{self, Level, OrbitalSet, Plane, Show, Slice};
 use num_complex::Complex64;
 
 use super::{Case, Family, Run, wrong_answer};
-use crate::gpu::Job;
-use crate::ops::orbital::surface::{Field, Shot};
-use crate::ops::orbital::{self, Level, OrbitalSet, Plane, Show, Slice};
-use crate::waves::{Band, Cell, Content, Twist, Wavefunction, sum_at};
-use crate::{Gpu, OrbitalSettings, Result};
+use crate::{OrbitalSettings, Result};
 
 const NAMES: [&str; 3] = ["orbital-spline-1024", "orbital-hybrid-1024", "orbital-hybrid-1024-gradient"];
 const SURFACE: &str = "orbital-iso-1080p";

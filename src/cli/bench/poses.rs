@@ -3,10 +3,12 @@
 
 use std::time::Instant;
 
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::Gpu;
+use matchlight_ops::matching::{self, Listing, Template};
+
 use super::{Case, Family, Run, noise, resident, wrong_answer};
-use crate::ops::matching::{self, Listing, Template};
-use crate::pixels::Layout;
-use crate::{Gpu, Image, MatchSettings, Method, Result, SampleType, Span};
+use crate::{Image, MatchSettings, Method, Result, SampleType, Span};
 
 const NAMES: [&str; 4] = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles", "shape-1080p-angles"];
 pub const FAMILY: Family = Family {

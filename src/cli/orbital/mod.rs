@@ -4,12 +4,13 @@ mod volume;
 
 use std::path::{Path, PathBuf};
 
+use matchlight_core::formats::points;
+use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::{Engine, Graph, Value};
+use matchlight_ops::orbital::{Level, Plane, Show, Slice, Surface};
+
 use super::{Status, choice, console};
-use crate::engine::{Engine, Graph, Value};
-use crate::formats::points;
-use crate::ops::orbital::{Level, Plane, Show, Slice, Surface};
-use crate::project::recipe::{Action, Recipe};
-use crate::{Error, GammaHalf, Gpu, OrbitalSettings, Orbitals, Representation, Result};
+use crate::{Error, GammaHalf, OrbitalSettings, Orbitals, Representation, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -115,6 +116,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         refines_mesh: arguments.mesh_factor.is_none(),
         periodic: arguments.periodic,
         gamma_half: arguments.gamma_half,
+        ..OrbitalSettings::default()
     };
     if let Some(path) = &arguments.points {
         if bands > 1 {
@@ -127,7 +129,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if points.are_converted {
             console::note("the points are converted to bohr, and printed so.");
         }
-        return print_points(&Orbitals::build(&Gpu::new()?, arguments.file.as_deref(), &settings)?, &points.in_bohr);
+        return print_points(
+            &Orbitals::build(&crate::Gpu::new()?, arguments.file.as_deref(), &settings)?,
+            &points.in_bohr,
+        );
     }
     let (mut recipe, output) = (Recipe::default(), arguments.output.unwrap_or_default());
     let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
@@ -174,7 +179,7 @@ fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
 /// Runs a recipe and saves one step's image. Returns the step's value.
 fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
     let destination = console::claim_image(&mut recipe.guard(), output)?;
-    let mut engine = Engine::new(&Gpu::new()?);
+    let mut engine = Engine::new(&crate::device::open_gpu()?);
     let handle = engine.handle();
     let graph = Graph::new(&handle, recipe, None);
     let value = engine.block_on(graph.value(&handle, step))?;

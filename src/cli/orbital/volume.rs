@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::DVec3;
+use matchlight_core::formats::waves::{cube, read_or_sample};
+use matchlight_core::formats::{Destination, Guard, atomic, extension, npy_write};
+use matchlight_gpu::{Gpu, Job};
+use matchlight_ops::copy;
+use matchlight_ops::orbital::surface::{Field, Orbit, Shot};
+use matchlight_ops::orbital::{self, OrbitalSet, Raster, Show, Slice, Surface};
 
 use crate::cli::{Status, console};
-use crate::formats::waves::{cube, read_or_sample};
-use crate::formats::{Destination, Guard, atomic, extension, npy_write};
-use crate::gpu::Job;
-use crate::ops::copy;
-use crate::ops::orbital::surface::{Field, Orbit, Shot};
-use crate::ops::orbital::{self, OrbitalSet, Raster, Show, Slice, Surface};
-use crate::{Error, Gpu, OrbitalSettings, Result, SampleType};
+use crate::{Error, OrbitalSettings, Result, SampleType};
 
 pub struct Source<'a> {
     pub file: Option<&'a Path>,
@@ -36,7 +36,7 @@ impl Source<'_> {
         if !is_cube && extension(output) != "npy" {
             return Err(Error::input("the extension picks the format. For a grid, use .cube or .npy.").writing(output));
         }
-        let (destination, gpu) = (guard.claim(output)?, Gpu::new()?);
+        let (destination, gpu) = (guard.claim(output)?, crate::device::open_gpu()?);
         let (set, job) = (self.build(&gpu)?, &mut Job::new(&gpu));
         let [deeper, down, across] = [0, 1, 2].map(|axis| set.file.cell.lattice.col(axis) / f64::from(counts[axis]));
         let mut sheets = (0..counts[0]).map(|index| {
@@ -71,7 +71,7 @@ impl Source<'_> {
                 self.show
             )));
         }
-        let gpu = Gpu::new()?;
+        let gpu = crate::device::open_gpu()?;
         let (set, job) = (self.build(&gpu)?, &mut Job::new(&gpu));
         if set.file.is_boxed && repeat != [1; 3] {
             console::note("a cube is zero outside its box, so it is drawn once. For a crystal's, add --periodic.");

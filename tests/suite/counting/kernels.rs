@@ -3,8 +3,8 @@
 use std::fs;
 
 use matchlight::SampleType::{F32, I16, U8, U16};
-use matchlight::testing::background_covariance;
 use matchlight::{Gpu, Image, MatchSettings, Recipe, Rect, Span, Threshold};
+use matchlight_ops::matching::learn::background_covariance;
 
 use crate::reference::learning::{Model, Scored, covariance};
 use crate::support::{Folder, cat, coins, gpu, image, noise, shape, small_gpu};
@@ -72,7 +72,7 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
     let mut random = fastrand::Rng::with_seed(1);
     for (gpu, [width, height]) in [(gpu(), [16, 17]), (gpu(), [61, 43]), (small_gpu(), [301, 277])] {
         let (first, second) = (noise(F32, [width, height, 4], 1), noise(F32, [width, height, 2], 2));
-        let (corners, own) = background_covariance(gpu, &first, &second).unwrap();
+        let (corners, own) = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second).unwrap();
         let cell =
             |x, y| [0, 1, 2, 3, 4, 5].map(|c| if c < 4 { first.value(x, y, c) } else { second.value(x, y, c - 4) });
         for index in (0..60).map(|_| random.usize(..own.len())).chain([0, 1, own.len() - 1]) {

@@ -1,11 +1,10 @@
 //! What a real GPU does ahead, or side by side, changes no result.
 
 use matchlight::SampleType::U8;
-use matchlight::testing::{Host, Setup};
 use matchlight::{Image, MatchSettings, Rect, Threshold};
 
 use super::poses::searching;
-use crate::support::{coins, disguised, image, normal, with_frames};
+use crate::support::{Device, coins, disguised, image, normal, with_frames};
 
 const COIN: Rect = Rect::new(182, 102, 48, 46);
 
@@ -27,10 +26,9 @@ fn foreseen_contrasts_tell_a_faint_likeness_from_a_thing() {
 }
 
 /// With a budget for its memory, the second does one thing at a time.
-fn eager_and_thrifty() -> [Host; 2] {
+fn eager_and_thrifty() -> [Device; 2] {
     [None, Some(1 << 30)].map(|memory_budget| {
-        let disguise = "hardware".parse().unwrap();
-        Host::open_as(&Setup { disguise, memory_budget, ..Setup::usual().unwrap() }).unwrap()
+        Device::open_with(|setup| (setup.disguise, setup.memory_budget) = ("hardware".parse().unwrap(), memory_budget))
     })
 }
 

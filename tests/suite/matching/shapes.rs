@@ -1,8 +1,8 @@
 //! Parts found by their outlines, in drawn scenes and in real ones.
 
 use matchlight::SampleType::{F32, U8, U16};
-use matchlight::testing::outline_points;
 use matchlight::{Image, Match, MatchSettings, Method, Polarity, Recipe, Rect, Threshold, Tracking};
+use matchlight_ops::matching::outline_points;
 
 use super::poses::{errors, searching};
 use crate::reference::shapes::Edges;

@@ -7,7 +7,7 @@ use std::fs;
 use glam::{DMat3, DVec3};
 use matchlight::OrbitalSettings;
 use matchlight::Representation::{Hybrid, Spline};
-use matchlight::testing::traced_points;
+use matchlight_ops::orbital::traced_points;
 
 use super::settings;
 use crate::reference::orbitals::{Waves, combination};
@@ -29,7 +29,8 @@ fn traced_points_are_the_first_crossings_of_the_exact_sum() {
     ] {
         let mut settings = settings(twist, band, representation, 1.5);
         settings.bands = bands;
-        let (level, points) = traced_points(gpu(), None, &settings, (level, repeat, [131, 97])).unwrap();
+        let (level, points) =
+            traced_points(matchlight::testing::inner_gpu(gpu()), None, &settings, (level, repeat, [131, 97])).unwrap();
         let all: Vec<_> = (band..band + bands).map(|band| Waves::built_in(twist as usize, band as usize)).collect();
         let size = |point: DVec3| all.iter().map(|waves| waves.at(point.into())[0].norm_sqr()).sum::<f64>().sqrt();
         let to_cells = DMat3::from_cols_array_2d(&all[0].lattice).inverse();
@@ -69,7 +70,13 @@ fn the_outline_of_a_gaussian_has_its_exact_radius() {
         let path = folder.path("ball.cube");
         fs::write(&path, gaussian_cube(middle, width)).unwrap();
         let wanted = (level, [1; 3], [701, 653]);
-        let (_, points) = traced_points(small_gpu(), Some(&path), &OrbitalSettings::default(), wanted).unwrap();
+        let (_, points) = traced_points(
+            matchlight::testing::inner_gpu(small_gpu()),
+            Some(&path),
+            &OrbitalSettings::default(),
+            wanted,
+        )
+        .unwrap();
         let points: Vec<_> = points.into_iter().map(|point| DVec3::from(point) - middle).collect();
         let worst = points.iter().map(|point| (point.length() - radius).abs()).fold(0.0, f64::max);
         let seen: Vec<_> = points.iter().map(|point| point.reject_from(towards_the_eye())).collect();

@@ -3,7 +3,7 @@
 use eframe::egui::{Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use matchlight::SampleType::U8;
-use matchlight::testing::{Host, Options};
+use matchlight::testing::Options;
 
 use super::Window;
 use crate::support::{Folder, HOST, column, image, normal};
@@ -27,7 +27,7 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
 
 #[test]
 fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
-    let host = Host::open(None).unwrap();
+    let host = crate::support::Device::open();
     let mut window = Window::with(&host, [1024, 640], Options::default());
     let at = |window: &Window, step: i32| window.0.state().screen_position(206.0 + 12.0 * f64::from(step % 4), 125.0);
     window.0.hover_at(at(&window, 0));

@@ -7,7 +7,7 @@ use eframe::egui::{self, Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::Rect;
 use matchlight::SampleType::U8;
-use matchlight::testing::{Host, Options};
+use matchlight::testing::Options;
 
 use super::Window;
 use crate::support::{Folder, HOST, cat, coins, column, noise, table, with_frames};
@@ -78,7 +78,7 @@ fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
 
 #[test]
 fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
-    let (folder, host) = (Folder::new(), Host::open(None).unwrap());
+    let (folder, host) = (Folder::new(), crate::support::Device::open());
     let options = Options { state_folder: Some(folder.path("state")), ..Options::default() };
     let mut window = Window::with(&host, [1024, 640], options.clone());
     window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);

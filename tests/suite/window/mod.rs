@@ -27,7 +27,8 @@ use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, HarnessBuilder};
 use matchlight::image::RgbaImage;
-use matchlight::testing::{App, Host, Options, shared_device};
+use matchlight::testing::{App, Options, shared_device};
+use matchlight_gpu::Host;
 
 use crate::support::{Folder, HOST};
 

@@ -3,7 +3,7 @@
 use eframe::egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::SampleType::{F32, U8, U16};
-use matchlight::testing::{Host, Options};
+use matchlight::testing::Options;
 use matchlight::{Image, Rect};
 
 use super::Window;
@@ -40,7 +40,7 @@ fn twelve_bits_fill_the_range_and_nan_and_alpha_are_marked() {
 
 #[test]
 fn a_reduced_picture_in_bands_has_no_aliasing_and_no_seams() {
-    let mut window = Window::with(&Host::open(Some(1 << 20)).unwrap(), [1024, 640], Options::default());
+    let mut window = Window::with(&crate::support::Device::with_small_bindings(), [1024, 640], Options::default());
     let colour =
         showing(&mut window, &image(U8, [3001, 2003, 1], |x, y, _| f64::from((x + y) % 2 * 100) + f64::from(y) / 20.0));
     for y in 8..1995 {
@@ -83,9 +83,10 @@ fn the_probe_gives_true_values_and_a_held_key_flips_for_a_moment() {
 
 #[test]
 fn the_histogram_and_the_profile_equal_a_plain_count() {
-    let host = Host::open(Some(1 << 20)).unwrap();
+    let host = crate::support::Device::with_small_bindings();
     let picture = noise(U8, [901, 703, 3], 1);
-    let (histogram, profile) = matchlight::testing::curves(&host.gpu, &picture, [[5.5, -2.5], [5.5, 900.0]]).unwrap();
+    let (histogram, profile) =
+        matchlight_ops::stats::curves(&host.host.gpu, &picture, [[5.5, -2.5], [5.5, 900.0]]).unwrap();
     for channel in 0..3 {
         let mut expected: Vec<_> = (0..256).map(|level| [f64::from(level), 0.0]).collect();
         picture

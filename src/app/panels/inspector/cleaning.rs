@@ -1,12 +1,12 @@
 //! The settings of filters and of pixel math.
 
 use eframe::egui::{self, DragValue, RichText, Ui};
+use matchlight_engine::project::recipe::{REFERENCE_NAME, unused_letter};
 
 use super::input_picker;
 use crate::app::asides::sized;
 use crate::app::dialogs::Purpose;
 use crate::app::{Command, Context, widgets};
-use crate::project::recipe::{REFERENCE_NAME, unused_letter};
 use crate::{Border, Error, FilterOp, FilterSettings};
 
 /// So many characters of an expression fit in the panel before its mistake.

@@ -2,10 +2,10 @@
 
 use eframe::egui::{DragValue, Sense, Ui};
 use egui_plot::{HLine, Points};
+use matchlight_core::matches::MatchSet;
 
 use crate::Threshold;
 use crate::app::{theme, widgets};
-use crate::matches::MatchSet;
 
 const MOST_POINTS: usize = 400;
 

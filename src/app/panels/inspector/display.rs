@@ -1,11 +1,11 @@
 //! How the step in hand is coloured. None of it changes the data.
 
 use eframe::egui::{DragValue, Ui};
+use matchlight_ops::view::Style;
 
 use crate::app::view_state::ViewChange;
 use crate::app::viewer::Subject;
 use crate::app::{Context, widgets};
-use crate::ops::view::Style;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, starts_folded: bool) {
     let Some(subject) = context.displayed_step().map(|name| Subject::new(context, context.live, name)) else { return };

@@ -2,15 +2,15 @@
 
 use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
+use matchlight_core::matches::outline::Outline;
+use matchlight_core::pixels::Layout;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::{Action, MatchStep};
 
 use crate::app::dialogs::Purpose;
 use crate::app::thumbnails::WHOLE;
 use crate::app::viewer::{Layer, Subject, View, outlines};
 use crate::app::{Command, Context, theme, widgets};
-use crate::matches::outline::Outline;
-use crate::pixels::Layout;
-use crate::project::Edit;
-use crate::project::recipe::{Action, MatchStep};
 use crate::{Image, Result, SampleType};
 
 const CANVAS: f32 = 104.0;

@@ -2,12 +2,12 @@
 
 use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
+use matchlight_engine::project::recipe::{Action, MatchStep};
 
 use super::mask::Brush;
 use super::{cut, input_picker};
 use crate::app::view_state::Tool;
 use crate::app::{Command, Context, widgets};
-use crate::project::recipe::{Action, MatchStep};
 use crate::{MatchSettings, Polarity, Span};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {

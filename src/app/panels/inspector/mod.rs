@@ -11,13 +11,13 @@ pub mod reading;
 use std::path::Path;
 
 use eframe::egui::{self, RichText, Ui};
+use matchlight_core::formats::short_name;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::Action;
 
 use crate::app::dialogs::Purpose;
 use crate::app::view_state::ViewChange;
 use crate::app::{Command, Context, widgets};
-use crate::formats::short_name;
-use crate::project::Edit;
-use crate::project::recipe::Action;
 use crate::{Fit, Rect};
 
 #[derive(Default)]
@@ -121,7 +121,7 @@ fn box_settings(ui: &mut Ui, context: &Context<'_>, name: &str, rect: Rect) {
     for (label, value, least) in
         [("Left", &mut to.x, 0), ("Top", &mut to.y, 0), ("Width", &mut to.width, 1), ("Height", &mut to.height, 1)]
     {
-        widgets::row(ui, label, |ui| ui.add(widgets::field(value, least..=crate::pixels::MAX_SIDE)));
+        widgets::row(ui, label, |ui| ui.add(widgets::field(value, least..=matchlight_core::pixels::MAX_SIDE)));
     }
     if to != rect {
         context.send(Edit::MoveBox { template: name.into(), to });

@@ -1,13 +1,13 @@
 //! The settings of an orbital and its slice.
 
 use eframe::egui::{self, Slider, SliderClamping, Ui};
+use matchlight_core::waves::{Content, Wavefunction};
+use matchlight_ops::orbital::{OrbitalSet, Plane, Show, Slice};
 use strum::VariantArray;
 
 use crate::app::dialogs::Purpose;
 use crate::app::orbital::Orbital;
 use crate::app::{Command, Context, widgets};
-use crate::ops::orbital::{OrbitalSet, Plane, Show, Slice};
-use crate::waves::{Content, Wavefunction};
 use crate::{GammaHalf, OrbitalSettings, Representation};
 
 const AXES: [(&str, [i32; 3]); 3] = [("bc", [1, 0, 0]), ("ca", [0, 1, 0]), ("ab", [0, 0, 1])];

@@ -1,11 +1,11 @@
 //! How the pictures are read: their channels, their depth and the size of a pixel.
 
 use eframe::egui::Ui;
+use matchlight_core::formats::{About, Channels};
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::{Calibration, Reading};
 
 use crate::app::{Context, widgets};
-use crate::formats::{About, Channels};
-use crate::project::Edit;
-use crate::project::recipe::{Calibration, Reading};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, scene: &str) {
     let (before, about) = (&context.recipe.reading, context.output(scene).and_then(|output| output.about.as_ref()));

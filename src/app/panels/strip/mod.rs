@@ -5,10 +5,10 @@ mod templates;
 
 use eframe::egui::{self, Align2, DragAndDrop, Rect, Response, Sense, Stroke, StrokeKind, Ui, UiBuilder, Vec2, vec2};
 use lucide_icons::Icon;
+use matchlight_engine::project::Edit;
 
 use crate::app::theme::{self, GAP, RADIUS};
 use crate::app::{Context, thumbnails, widgets};
-use crate::project::Edit;
 
 const PICTURE_HEIGHT: f32 = 60.0;
 const NAME_HEIGHT: f32 = 16.0;

@@ -2,15 +2,15 @@
 
 use eframe::egui::{self, Align2, Rect, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;
+use matchlight_core::matches::Tally;
+use matchlight_engine::project::Edit;
+use matchlight_engine::project::recipe::Pinned;
 
 use super::{Dragged, NAME_HEIGHT, PICTURE_HEIGHT, badge, choose, titled};
 use crate::app::pictures::Standing;
 use crate::app::theme::{self, GAP, RADIUS};
 use crate::app::view_state::{Picked, ViewChange};
 use crate::app::{Context, thumbnails, widgets};
-use crate::matches::Tally;
-use crate::project::Edit;
-use crate::project::recipe::Pinned;
 
 const TILE: Vec2 = vec2(96.0, PICTURE_HEIGHT + NAME_HEIGHT);
 const PITCH: Vec2 = vec2(TILE.x + GAP, TILE.y + GAP);

@@ -2,13 +2,13 @@
 
 use eframe::egui::{self, Align2, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;
+use matchlight_engine::project::{Edit, Source};
 
 use super::{Dragged, NAME_HEIGHT, PICTURE_HEIGHT, choose, titled};
 use crate::app::dialogs::Purpose;
 use crate::app::theme::{self, GAP, RADIUS};
 use crate::app::view_state::ViewChange;
 use crate::app::{Command, Context, thumbnails, widgets};
-use crate::project::{Edit, Source};
 
 const TILE: Vec2 = vec2(PICTURE_HEIGHT, PICTURE_HEIGHT + NAME_HEIGHT);
 

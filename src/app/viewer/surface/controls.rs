@@ -2,14 +2,14 @@
 
 use eframe::egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
 use lucide_icons::Icon;
+use matchlight_core::waves::Content;
+use matchlight_ops::orbital::surface::Field;
+use matchlight_ops::orbital::{Level, Surface};
 
 use crate::app::dialogs::Purpose;
 use crate::app::orbital::Orbital;
 use crate::app::theme::{self, GAP};
 use crate::app::{Command, Context, widgets};
-use crate::ops::orbital::surface::Field;
-use crate::ops::orbital::{Level, Surface};
-use crate::waves::Content;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, orbital: &Orbital<'_>, pane: Rect, field: &Field, is_current: bool) {
     let mut surface = *orbital.surface;

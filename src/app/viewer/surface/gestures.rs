@@ -2,11 +2,11 @@
 
 use eframe::egui::{self, CursorIcon, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2};
 use glam::{DVec2, DVec3};
+use matchlight_ops::orbital::surface::{Field, Orbit, Projection, Shot};
 
 use crate::app::orbital::Orbital;
 use crate::app::view_state::{Tool, ViewChange};
 use crate::app::{Context, theme, widgets};
-use crate::ops::orbital::surface::{Field, Orbit, Projection, Shot};
 
 const DEGREES_A_POINT: f64 = 0.45;
 const ZOOMS: [f64; 2] = [0.3, 60.0];

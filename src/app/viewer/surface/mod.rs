@@ -7,15 +7,15 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{Color32, Pos2, Rect, Ui, Vec2};
+use matchlight_gpu::GpuImage;
+use matchlight_ops::orbital::surface::{Field, Inks, Shot};
+use matchlight_ops::orbital::{OrbitalSet, Raster, Show};
+use matchlight_ops::view::Style;
 
 use super::{Layer, View, states};
 use crate::app::lazy::Lazy;
 use crate::app::orbital::Orbital;
 use crate::app::{Context, theme};
-use crate::gpu::GpuImage;
-use crate::ops::orbital::surface::{Field, Inks, Shot};
-use crate::ops::orbital::{OrbitalSet, Raster, Show};
-use crate::ops::view::Style;
 
 /// While the view moves, a picture is made coarse enough to take about this long.
 const WHILE_MOVING: Duration = Duration::from_millis(30);

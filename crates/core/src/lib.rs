@@ -1,0 +1,16 @@
+//! What Matchlight knows without a GPU: errors, images, wavefunctions, lists of matches, and their files.
+//!
+//! This crate serves `matchlight`, which has the public names.
+
+pub mod background;
+pub mod choice;
+pub mod error;
+pub mod formats;
+pub mod matches;
+pub mod pixels;
+pub mod waves;
+
+pub use error::{Error, ErrorKind, Result};
+pub use formats::waves::GammaHalf;
+pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
+pub use pixels::{Image, Rect, Sample, SampleType};

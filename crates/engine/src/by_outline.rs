@@ -1,0 +1,92 @@
+//! When correlation finds little, tries whether the template's outline finds more.
+
+use std::fmt;
+
+use matchlight_core::matches::MatchSet;
+use matchlight_core::{Method, Result};
+use matchlight_ops::{MatchSettings, Polarity, Span};
+
+use super::graph::Graph;
+use super::request::{Handle, Priority};
+use crate::project::Frame;
+use crate::project::recipe::{Action, MatchStep, Recipe};
+
+const MOST_THAT_IS_LITTLE: usize = 20;
+/// The outline must find so many times as much, with this share of it each.
+const CLEARLY_MORE: f32 = 1.3;
+const CLEAR_SCORE: f32 = 0.6;
+/// A smaller template has too little outline to go by.
+const SMALLEST_SIDE: u32 = 24;
+
+/// It displays as a sentence.
+pub struct ByOutline {
+    pub settings: MatchSettings,
+    count: usize,
+    adds_angles: bool,
+}
+
+impl fmt::Display for ByOutline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let angles = if self.adds_angles { " at any angle" } else { "" };
+        write!(f, "By its outline, the shape method finds {}{angles}.", self.count)
+    }
+}
+
+impl ByOutline {
+    pub fn flags(&self) -> String {
+        let polarity = if self.settings.polarity == Polarity::Any { " --polarity any" } else { "" };
+        let angles = if self.adds_angles { " --angles -180:180" } else { "" };
+        format!("--method shape{polarity}{angles} --threshold auto")
+    }
+}
+
+/// `found` is how many the match lists as it is.
+pub async fn try_outline(
+    handle: &Handle,
+    recipe: &Recipe,
+    matching: &str,
+    frame: Option<&Frame>,
+    found: usize,
+) -> Result<Option<ByOutline>> {
+    let is_worth_it = |step: &&MatchStep| {
+        let own = &step.settings;
+        let is_plain = own.method == Method::CcoeffNormed && !own.learn && !own.tracks() && !own.exhaustive;
+        // Whoever has limited or corrected the list has not been let down by the method.
+        let is_whole = own.selection().limit().is_none() && step.corrections.is_empty() && step.limits.is_empty();
+        is_plain && is_whole && found <= MOST_THAT_IS_LITTLE
+    };
+    let Some(step) = recipe.matching(matching).filter(is_worth_it) else { return Ok(None) };
+    let graph = Graph::new(handle, recipe, frame);
+    for template in &step.templates {
+        let template = handle.request(&graph.step(template)?.image, Priority::Speculative).value().await?;
+        if template.image()?.layout().size().iter().any(|&side| side < SMALLEST_SIDE) {
+            return Ok(None);
+        }
+    }
+    let list = async |settings: &MatchSettings| -> Result<MatchSet> {
+        let mut trial = recipe.clone();
+        trial.steps.truncate(recipe.position(matching).unwrap_or(0));
+        let name = trial.push("trial", Action::Match(MatchStep { settings: settings.clone(), ..step.clone() }));
+        let request = handle.request(Graph::new(handle, &trial, frame).matches_of(&name)?, Priority::Speculative);
+        Ok(MatchSet::clone(request.value().await?.matches()?))
+    };
+    let clear = |set: &MatchSet| set.matches.partition_point(|own| own.score >= CLEAR_SCORE);
+
+    // The widest search comes first, and is then narrowed as far as costs no match.
+    let own = step.settings.by_method(Method::Shape);
+    let angles = own.angles.or(Some(Span::new(-180.0, 180.0)));
+    let mut settings = MatchSettings { polarity: Polarity::Any, angles, ..own.clone() };
+    let mut best = list(&settings).await?;
+    if clear(&best) as f32 <= CLEARLY_MORE * found as f32 {
+        return Ok(None);
+    }
+    for polarity in [Polarity::Any, Polarity::Same] {
+        let angles = if polarity == Polarity::Any { own.angles } else { settings.angles };
+        let narrower = MatchSettings { angles, polarity, ..own.clone() };
+        let set = list(&narrower).await?;
+        if clear(&set) >= clear(&best) {
+            (settings, best) = (narrower, set);
+        }
+    }
+    Ok(Some(ByOutline { adds_angles: settings.angles != own.angles, settings, count: best.matches.len() }))
+}

@@ -1,0 +1,221 @@
+//! Results on their way to a file.
+//!
+//! An export never takes what is on show. It asks for its own result, of the recipe as it was when the user asked and
+//! of the files as they are, and that costs nothing if the engine has it already.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::DVec2;
+use matchlight_core::background::in_background;
+use matchlight_core::formats::report::{Format, Measures, Rows};
+use matchlight_core::formats::{self, Destination, FileStamp, StackWriter, atomic, short_name};
+use matchlight_core::pixels::PixelSize;
+use matchlight_core::{Error, FrameMatches, Image, Result, SampleType};
+use matchlight_gpu::Job;
+use matchlight_ops::copy;
+use matchlight_ops::orbital::Show;
+use matchlight_ops::orbital::surface::{Field, Shot};
+use matchlight_ops::stats::{self, Ruler};
+
+use super::graph::Graph;
+use super::request::{Handle, Priority};
+use super::scan::{Pace, Scan};
+use super::survey::Survey;
+use crate::project::Frame;
+use crate::project::recipe::{Action, Recipe};
+
+/// Each way to carry it out ends with what to tell the user.
+pub struct Export {
+    pub handle: Handle,
+    pub recipe: Arc<Recipe>,
+    pub recipe_file: Option<PathBuf>,
+    /// On show in the scene's place.
+    pub frame: Option<Frame>,
+    pub path: PathBuf,
+}
+
+impl Export {
+    async fn claim(&self) -> Result<Destination> {
+        let (recipe, recipe_file, path) = (Arc::clone(&self.recipe), self.recipe_file.clone(), self.path.clone());
+        in_background(move || recipe.guard().reading(recipe_file).claim(&path)).await
+    }
+
+    async fn list_frames(&self) -> Result<Vec<Frame>> {
+        let recipe = Arc::clone(&self.recipe);
+        in_background(move || recipe.own_frames()).await.map_err(|error| self.not_written(error))
+    }
+
+    fn frame_as_it_is(&self) -> Option<Frame> {
+        self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame })
+    }
+
+    fn not_written(&self, error: Error) -> Error {
+        error.without_folder().about(format!("{} was not written", short_name(&self.path)))
+    }
+
+    pub async fn picture(self, picture: Image) -> Result<String> {
+        save(picture, Vec::new(), Arc::default(), self.claim().await?).await
+    }
+
+    pub async fn values(self, step: String) -> Result<String> {
+        formats::Output::of(&self.path)?;
+        let destination = self.claim().await?;
+        let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
+        let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
+        let frames = self.frame.clone().or_else(|| self.recipe.scene_frame()).into_iter().collect();
+        save(image.await.map_err(|error| self.not_written(error))?, frames, Arc::clone(&self.recipe), destination).await
+    }
+
+    pub async fn surface(self, step: String, shot: Shot) -> Result<String> {
+        formats::Output::of(&self.path)?;
+        let Some(Action::Orbital { slice, surface, .. }) = self.recipe.action(&step) else {
+            return Err(self.not_written(Error::input("that step is not an orbital. Choose one.")));
+        };
+        let (graph, job) = (Graph::new(&self.handle, &self.recipe, None), &mut Job::new(self.handle.gpu()));
+        let picture = async {
+            let set = self.handle.request(&graph.step(&step)?.image.inputs[0], Priority::Asked).value().await?;
+            let field =
+                Field::new(job, Rc::clone(set.orbitals()?), slice.show == Show::Density, surface.repeat).await?;
+            let picture = field.draw(job, &shot)?;
+            copy::convert(job, &picture, 3, SampleType::U8, 1.0)?.download(job).await
+        };
+        let picture = picture.await.map_err(|error| self.not_written(error))?;
+        self.picture(picture).await
+    }
+
+    /// `line` is in the pixels of a picture in which the step's own lies at `corner`.
+    pub async fn profile(
+        self,
+        step: String,
+        line: [DVec2; 2],
+        corner: DVec2,
+        pixel: Option<PixelSize>,
+    ) -> Result<String> {
+        let destination = self.claim().await?;
+        let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
+        let text = async {
+            let value = graph.value(&self.handle, &step).await?;
+            let job = &mut Job::new(self.handle.gpu());
+            let curves = stats::profile(job, value.image()?, line.map(|end| end - corner)).await?;
+            Ok(Ruler::new(line, value.slice_facts(), pixel).table(&curves))
+        };
+        let text = text.await.map_err(|error| self.not_written(error))?;
+        let saved = format!("Saved {}.", short_name(&self.path));
+        in_background(move || atomic::write_text(&destination, &text).map(|()| saved)).await
+    }
+
+    /// The step's values in every frame, as one file.
+    pub async fn stack(self, step: String) -> Result<String> {
+        if !formats::Output::of(&self.path)?.holds_stacks() {
+            return Err(self.not_written(Error::input("only .tif and .npy hold many frames. Use one of those.")));
+        }
+        let (destination, frames) = (self.claim().await?, self.list_frames().await?);
+        let (recipe, own) = (Arc::clone(&self.recipe), frames.clone());
+        let mut stack = StackWriter::new(destination, in_background(move || Ok(recipe.outline_of(&own))).await?);
+        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), None, frames);
+        let mut scan = scan.map_err(|failure| self.not_written(failure.error))?.keeping([step.clone()]);
+        let mut errors = Vec::new();
+        while let Some(outcome) = scan.next().await {
+            match outcome {
+                Ok(scanned) => {
+                    stack.add(self.handle.download(&scanned.graph.value(&self.handle, &step).await?).await?).await?;
+                }
+                Err(failure) if failure.would_recur => return Err(self.not_written(failure.error)),
+                Err(failure) => errors.push(failure.error),
+            }
+        }
+        let saved = format!("Saved {} frames to {}.", stack.written, short_name(&self.path));
+        let (written, failed) = (stack.written, errors.len());
+        stack.finish().await?;
+        match errors.into_iter().next() {
+            None => Ok(saved),
+            Some(error) if written == 0 => Err(self.not_written(error)),
+            Some(error) => Err(error.without_folder().about(format!("{saved} But {failed} failed and are left out"))),
+        }
+    }
+
+    /// Of the frame on show.
+    pub async fn matches(self, step: String) -> Result<String> {
+        let destination = self.claim().await?;
+        let shown = self.frame_as_it_is();
+        let tracks = self.recipe.matching(&step).is_some_and(|step| step.settings.tracks());
+        // A tracked object's place depends on the other frames.
+        let frames =
+            if tracks && shown.is_some() { self.list_frames().await? } else { shown.iter().cloned().collect() };
+        let before =
+            frames.iter().position(|frame| shown.as_ref().is_some_and(|shown| frame.is_at(shown))).unwrap_or(0);
+        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(&step), frames);
+        let mut scan = scan.map_err(|failure| self.not_written(failure.error))?;
+        let mut earlier = Vec::new();
+        for _ in 0..before {
+            earlier.extend(scan.next().await.and_then(Result::ok).map(|scanned| scanned.found));
+        }
+        let found = scan.next().await.transpose().map_err(|failure| self.not_written(failure.error))?;
+        let found = found.map(|scanned| scanned.found);
+        self.write_rows(&step, Rows::Matches, &earlier, found.as_slice(), destination).await
+    }
+
+    /// Whatever `known` has found, and still holds, is not done again.
+    pub async fn all_frames(self, rows: Rows, known: Option<Rc<Survey>>) -> Result<String> {
+        let step =
+            self.recipe.last_match().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
+        let destination = self.claim().await?;
+        let recipe = Arc::clone(&self.recipe);
+        let frames = in_background(move || Ok(recipe.frames_with_faults())).await?;
+        let survey = Survey::new(&self.handle, &self.recipe, frames.into(), known.as_deref());
+        survey.fill(&self.handle, Pace::Full, 0, None).await;
+        let results: Vec<_> = survey.findings().iter().flatten().cloned().collect();
+        let found: Vec<_> = results.iter().flatten().cloned().collect();
+        let Some(error) = results.iter().find_map(|result| result.clone().err()) else {
+            return self.write_rows(step, rows, &[], &found, destination).await;
+        };
+        if found.is_empty() {
+            return Err(self.not_written(error));
+        }
+        let saved = self.write_rows(step, rows, &[], &found, destination).await?;
+        let (failed, all) = (results.len() - found.len(), results.len());
+        Err(error.without_folder().about(format!("{saved} But {failed} of {all} pictures failed and are left out")))
+    }
+
+    async fn write_rows(
+        &self,
+        step: &str,
+        rows: Rows,
+        earlier: &[FrameMatches],
+        frames: &[FrameMatches],
+        destination: Destination,
+    ) -> Result<String> {
+        let step = self.recipe.matching(step).ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
+        let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
+        let measures = Measures {
+            units: frames.iter().any(|frame| frame.pixel_size.is_some()),
+            times: frames.iter().any(|frame| frame.time.is_some()),
+        };
+        let (mut report, frames) = (self.recipe.report(step, format, rows, measures), frames.to_vec());
+        for frame in earlier {
+            report.note_starts(frame);
+        }
+        in_background(move || {
+            let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
+            atomic::write_text(&destination, &(rows + report.end()))?;
+            let count = report.written();
+            Ok(format!(
+                "Saved {count} {} to {}.",
+                if count == 1 { "row" } else { "rows" },
+                short_name(destination.path())
+            ))
+        })
+        .await
+    }
+}
+
+/// `frames` are what it was made from.
+async fn save(image: Image, frames: Vec<Frame>, recipe: Arc<Recipe>, destination: Destination) -> Result<String> {
+    in_background(move || {
+        let note = formats::write_like(&image, &recipe.outline_of(&frames), &destination)?;
+        Ok(note.unwrap_or_else(|| format!("Saved {}.", short_name(destination.path()))))
+    })
+    .await
+}

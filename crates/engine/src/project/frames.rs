@@ -1,0 +1,198 @@
+//! Turns files, folders, patterns and stacks into frames, in natural order.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use matchlight_core::formats::{self, FileStamp, Guard, Outline, Page, Wanted};
+use matchlight_core::{Error, Image, Result};
+
+use super::Source;
+use super::files::{Files, files_of, files_of_all};
+use super::recipe::{Action, Calibration, Recipe, SampleImage};
+
+/// A picture that is no file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum BuiltIn {
+    Sample(SampleImage),
+    Pasted(Image),
+}
+
+/// One picture of a sequence, as it was when it was listed.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// Of one that is built in, its name.
+    pub path: PathBuf,
+    pub page: u32,
+    pub stamp: FileStamp,
+    pub built_in: Option<BuiltIn>,
+    /// Which of its file's sequences through time it belongs to: its depth, in a stack that has both.
+    pub lane: u32,
+    /// What was skipped beside it.
+    pub note: Option<Arc<str>>,
+}
+
+/// A file that is saved beside a frame does not make it another.
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_at(other) && self.stamp == other.stamp && self.built_in == other.built_in
+    }
+}
+
+impl Frame {
+    pub fn of_file(path: PathBuf, page: u32) -> Self {
+        Self { stamp: FileStamp::of(&path), path, page, built_in: None, lane: 0, note: None }
+    }
+
+    pub fn pasted(name: &str, pixels: Image) -> Self {
+        Self::of_built_in(name, 0, BuiltIn::Pasted(pixels))
+    }
+
+    fn of_sample(sample: SampleImage, page: u32) -> Self {
+        Self::of_built_in(&sample.to_string(), page, BuiltIn::Sample(sample))
+    }
+
+    fn of_built_in(name: &str, page: u32, picture: BuiltIn) -> Self {
+        Self { path: name.into(), page, stamp: FileStamp::default(), built_in: Some(picture), lane: 0, note: None }
+    }
+
+    /// Of a step that only brings a picture in.
+    pub fn of_step(name: &str, action: &Action) -> Option<Self> {
+        match action {
+            Action::File { path, page } => Some(Self::of_file(path.clone(), *page)),
+            &Action::Sample { image, page } => Some(Self::of_sample(image, page)),
+            Action::Embedded { pixels } => Some(Self::pasted(name, pixels.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        formats::short_name(&self.path)
+    }
+
+    pub fn read(&self, wanted: &Wanted) -> Result<Page> {
+        match &self.built_in {
+            Some(BuiltIn::Sample(sample)) => sample.decode(self.page).map(Page::from),
+            Some(BuiltIn::Pasted(pixels)) => Ok(pixels.clone().into()),
+            None => formats::read(&self.path, self.page, wanted),
+        }
+    }
+
+    pub fn action(&self) -> Action {
+        match self.built_in.clone() {
+            Some(BuiltIn::Sample(image)) => Action::Sample { image, page: self.page },
+            Some(BuiltIn::Pasted(pixels)) => Action::Embedded { pixels },
+            None => Action::File { path: self.path.clone(), page: self.page },
+        }
+    }
+
+    /// What stands for it, and for its file's other pages.
+    pub fn source(&self) -> Source {
+        Source::of_step(&self.name(), &self.action()).unwrap_or_else(|| Source::path(&self.path))
+    }
+
+    /// Whether both are the same page of the same file, which may have changed between them.
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.page == other.page && self.path == other.path
+    }
+}
+
+/// Opens the file, to count its pages. One that cannot be read is one frame, which fails in its turn.
+fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
+    let Ok(outline) = formats::outline(&first.path) else { return Ok(vec![first.clone()]) };
+    if let Some(depth) = depth.filter(|&depth| depth >= outline.depths) {
+        let message = format!("there is no depth {depth}: the file has {}, counted from 0.", outline.depths);
+        return Err(Error::input(message).reading(&first.path).of_key("depth"));
+    }
+    // The last page may be the one that says where the file is cut off.
+    let is_cut_off = |page: u32| page + 1 == outline.pages && outline.is_cut_off;
+    let is_wanted = |&page: &u32| depth.is_none_or(|depth| page % outline.depths == depth) || is_cut_off(page);
+    let lanes = if depth.is_some() { 1 } else { outline.lanes() };
+    let note = (lanes > 1).then(|| {
+        let layout = format!("{} has {} times at {lanes} depths", first.name(), outline.times());
+        format!("{layout}, so a page is {lanes} × time + depth. Choose one depth with --depth.")
+    });
+    let notes = first.note.as_deref().into_iter().chain(note.as_deref()).collect::<Vec<_>>().join(" Also, ");
+    let note = (!notes.is_empty()).then(|| Arc::from(notes));
+    let frame = |page| Frame { page, lane: page % lanes, note: note.clone(), ..first.clone() };
+    Ok((0..outline.pages).filter(is_wanted).map(frame).collect())
+}
+
+fn frames_in(all: Vec<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
+    let mut frames = Vec::new();
+    for Files { taken, note } in all {
+        let note = note.map(Arc::from);
+        for path in taken {
+            frames.extend(pages_of(&Frame { note: note.clone(), ..Frame::of_file(path, 0) }, depth)?);
+        }
+    }
+    Ok(frames)
+}
+
+/// With a `depth`, only a stack's pages at that one.
+pub fn frames_of(sources: &[PathBuf], depth: Option<u32>) -> Result<Vec<Frame>> {
+    frames_in(files_of_all(sources, files_of)?, depth)
+}
+
+impl Recipe {
+    /// The frames that the recipe names. Without any, it is run once as it stands.
+    pub fn own_frames(&self) -> Result<Vec<Frame>> {
+        let of_key = |error: Error| if error.key().is_some() { error } else { error.of_key("pictures") };
+        self.list(files_of, self.reading.depth).map_err(of_key)
+    }
+
+    /// Like [`Self::own_frames`], but a folder or pattern without pictures is a frame too, which fails in its turn.
+    pub fn frames_with_faults(&self) -> Vec<Frame> {
+        let files_of = |source: &Path| {
+            Ok(files_of(source).unwrap_or_else(|_| Files { taken: vec![source.to_owned()], note: None }))
+        };
+        // A depth that some picture lacks cannot be taken back while no picture is on show.
+        self.list(files_of, self.reading.depth).or_else(|_| self.list(files_of, None)).unwrap_or_default()
+    }
+
+    fn list(&self, files_of: impl Fn(&Path) -> Result<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
+        let pages = |sample: SampleImage| (0..sample.pages()).map(move |page| Frame::of_sample(sample, page));
+        let mut frames = Vec::new();
+        if let (Some(&Action::Sample { image, .. }), []) = (self.scene_action(), &*self.pictures) {
+            frames.extend(pages(image).filter(|_| image.pages() > 1));
+        }
+        for run in self.pictures.chunk_by(|a, b| a.as_path().and(b.as_path()).is_some()) {
+            match run {
+                [Source::Sample { sample }] => frames.extend(pages(*sample)),
+                [Source::Pasted { name, pixels }] => frames.push(Frame::pasted(name, pixels.clone())),
+                paths => {
+                    let paths: Vec<_> = paths.iter().filter_map(Source::as_path).map(PathBuf::from).collect();
+                    frames.extend(frames_in(files_of_all(&paths, &files_of)?, depth)?);
+                }
+            }
+        }
+        Ok(frames)
+    }
+
+    pub fn scene_frame(&self) -> Option<Frame> {
+        Frame::of_step(self.scene.as_ref()?, self.scene_action()?)
+    }
+
+    /// What a file that is made from these frames should say of itself.
+    pub fn outline_of(&self, frames: &[Frame]) -> Outline {
+        let file = frames.first().filter(|first| first.built_in.is_none());
+        let own = file.and_then(|first| formats::outline(&first.path).ok()).unwrap_or_default();
+        let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
+        Outline {
+            pages: frames.len().max(1) as u32,
+            depths: if is_one_file && self.reading.depth.is_none() { own.depths } else { 1 },
+            interval: own.interval.filter(|_| is_one_file),
+            pixel_size: match &self.reading.pixel_size {
+                Some(Calibration::Given(size)) => Some(size.clone()),
+                _ => own.pixel_size.clone(),
+            },
+            has_channel_planes: own.has_channel_planes,
+            ..Outline::default()
+        }
+    }
+
+    /// Protects every file that the recipe reads, its frames included.
+    pub fn guard(&self) -> Guard {
+        let frames = self.pictures.paths().filter_map(|source| files_of(source).ok()).flat_map(|files| files.taken);
+        Guard::default().reading(self.files()).reading(self.corrected_files()).reading(frames)
+    }
+}

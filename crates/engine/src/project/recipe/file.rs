@@ -1,0 +1,93 @@
+//! A recipe's file. Its paths are relative to the file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use matchlight_core::formats::text::Kind;
+use matchlight_core::formats::{atomic, in_real_folder};
+use matchlight_core::{Error, Result};
+
+use super::lines::Place;
+use super::{Recipe, migrate, toml_text};
+
+const RECIPE: Kind = Kind { name: "a recipe", most_mebibytes: 1024 };
+/// Parsing takes many times the text's size, except for one long string.
+const STEPS: Kind = Kind { name: "a recipe without its embedded pixels", most_mebibytes: 16 };
+
+/// A recipe that remembers its text, so that errors can point into it.
+#[derive(Clone)]
+pub struct RecipeFile {
+    pub recipe: Recipe,
+    pub path: PathBuf,
+    text: Arc<str>,
+    version: i64,
+}
+
+impl RecipeFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let attempt = || -> Result<_> {
+            let text = String::from_utf8(RECIPE.open(path)?).map_err(|cause| {
+                Error::file("it is not UTF-8 text. Save the recipe as UTF-8.").caused_by(cause.utf8_error())
+            })?;
+            check_size(&text)?;
+            let text: Arc<str> = text.trim_start_matches('\u{feff}').into();
+            Ok((toml_text::parse(&text)?, text))
+        };
+        let ((mut recipe, version), text) = attempt().map_err(|error| error.reading(path))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        for own in recipe.paths_mut() {
+            *own = folder.join(&own);
+        }
+        Ok(Self { recipe, path: path.to_owned(), text, version })
+    }
+
+    /// Says where the step that failed stands in the file. Without a step, the key is one at the top.
+    pub fn locate(&self, error: Error, step: Option<&str>) -> Error {
+        let step = step.and_then(|name| Some((self.recipe.position(name)?, Some(name))));
+        let key = migrate::key_in(self.version, error.key().unwrap_or_default());
+        if step.is_none() && key.is_empty() {
+            return error;
+        }
+        Place { step, key }.label(&self.text, error).about(self.path.display())
+    }
+}
+
+/// The recipe with its paths made whole, so that they read well and hold wherever it is saved next.
+pub fn open_whole(path: &Path) -> Result<Recipe> {
+    let mut recipe = RecipeFile::open(path)?.recipe;
+    for own in recipe.paths_mut() {
+        *own = in_real_folder(own);
+    }
+    Ok(recipe)
+}
+
+fn check_size(text: &str) -> Result<()> {
+    RECIPE.check_size(text.len() as u64)?;
+    STEPS.check_size(text.lines().filter(|line| !line.contains("pixels")).map(|line| line.len() as u64 + 1).sum())
+}
+
+/// What a file at `path` would hold.
+pub fn text_for(recipe: &Recipe, path: &Path) -> Result<String> {
+    let folder = in_real_folder(path).with_file_name("");
+    let mut recipe = recipe.clone();
+    for own in recipe.paths_mut() {
+        let whole = in_real_folder(own);
+        *own = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
+        if own.as_os_str().is_empty() {
+            *own = ".".into();
+        }
+        if let Some(text) = own.to_str().filter(|_| cfg!(windows) && own.is_relative()) {
+            *own = text.replace('\\', "/").into();
+        }
+    }
+    let attempt = || {
+        let text = toml_text::print(&recipe);
+        let text = text.map_err(|cause| Error::file(format!("{cause}. Rename that file.")).caused_by(cause))?;
+        check_size(&text).map(|()| text)
+    };
+    attempt().map_err(|error| error.writing(path))
+}
+
+pub fn save(recipe: &Recipe, path: &Path) -> Result<()> {
+    atomic::write_text(&recipe.guard().claim(path)?, &text_for(recipe, path)?)
+}

@@ -1,0 +1,254 @@
+//! Records passes, then runs them in submissions short enough for a watchdog and a live window.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use matchlight_core::{Rect, Result};
+
+use super::batches::Batches;
+use super::command::{Command, Launch, TextureRows};
+use super::pace::Load;
+use super::slot::Slot;
+use super::submit::{Sent, send};
+use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
+
+/// Where work overlaps, buffers of one size serve again only once so many lie idle, or so many bytes.
+const MOST_IDLE: usize = 32;
+const MOST_IDLE_BYTES: u64 = 16 << 20;
+/// So few bytes are cleared sooner by a launch than by a transfer before the pass.
+const CLEARED_IN_PASS: u64 = 16 << 10;
+
+/// How far a job has got, for whoever is advancing it.
+#[derive(Clone, Default)]
+pub struct Monitor(Rc<Cell<Option<f32>>>);
+
+impl Monitor {
+    /// The share that is done of the passes now running, if any are.
+    pub fn fraction(&self) -> Option<f32> {
+        self.0.get()
+    }
+}
+
+/// Passes that have all been submitted, of which the last may still be running.
+pub struct Launched {
+    reads: Vec<Vec<u8>>,
+    last: Option<(Sent, Load)>,
+}
+
+pub struct Job {
+    gpu: Gpu,
+    capabilities: Arc<Capabilities>,
+    commands: Vec<Command>,
+    /// Keeps other jobs from taking a buffer that a recorded pass uses.
+    held: Vec<Buffer>,
+    reads: usize,
+    times_each_pass: bool,
+    timing: Timing,
+    monitor: Monitor,
+}
+
+impl Job {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            capabilities: Arc::clone(&gpu.shared.for_jobs.lock()),
+            commands: Vec::new(),
+            held: Vec::new(),
+            reads: 0,
+            times_each_pass: false,
+            timing: Timing::default(),
+            monitor: Monitor::default(),
+        }
+    }
+
+    /// Times each label apart, at a few microseconds a pass.
+    #[must_use]
+    pub fn timing_each_pass(mut self, enabled: bool) -> Self {
+        self.times_each_pass = enabled;
+        self
+    }
+
+    /// A job that can wait for the GPU at the same time as this one. [`Self::absorb`] takes it back.
+    pub fn sibling(&self) -> Self {
+        Self { capabilities: Arc::clone(&self.capabilities), ..Self::new(&self.gpu) }
+            .timing_each_pass(self.times_each_pass)
+    }
+
+    pub fn absorb(&mut self, mut sibling: Self) {
+        self.timing.add(&sibling.take_timing());
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    pub fn monitor(&self) -> Monitor {
+        self.monitor.clone()
+    }
+
+    pub fn time_so_far(&self) -> std::time::Duration {
+        self.timing.total
+    }
+
+    /// For work that the host does in the device's place.
+    pub fn count_time(&mut self, label: &'static str, time: std::time::Duration) {
+        self.timing.add_pass(label, time);
+        self.timing.total += time;
+    }
+
+    /// The time of everything run since the last call.
+    pub fn take_timing(&mut self) -> Timing {
+        std::mem::take(&mut self.timing)
+    }
+
+    /// Whether it pays to spend memory so that the device and the host, or several passes, work at the same time.
+    pub fn overlaps_work(&self) -> bool {
+        self.gpu.overlaps_work()
+    }
+
+    /// A buffer for passes to fill. One that earlier passes are done with may serve again, but they must then end first.
+    pub fn buffer(&mut self, bytes: u64) -> Result<Buffer> {
+        let fits = |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.bytes());
+        let idle = self.held.iter().filter(fits);
+        let count = idle.clone().count();
+        let can_afford_more = count < MOST_IDLE && count as u64 * bytes < MOST_IDLE_BYTES && self.overlaps_work();
+        match idle.min_by_key(|buffer| buffer.bytes()).filter(|_| !can_afford_more) {
+            Some(buffer) => Ok(buffer.clone()),
+            None => self.gpu.shared.pool.take(bytes),
+        }
+    }
+
+    /// A buffer whose first `bytes` are zero for the passes that follow.
+    pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
+        let buffer = self.gpu.shared.pool.take(bytes)?;
+        if bytes <= CLEARED_IN_PASS && self.overlaps_work() && !self.times_each_pass {
+            let words = bytes.div_ceil(4) as u32;
+            let clear = Dispatch::new("clear", "common/clear.wgsl").param("words", words).bind("cleared", &buffer);
+            self.dispatch(clear.cover([words, 1], [256, 1]));
+            return Ok(buffer);
+        }
+        let slot = self.hold(&buffer);
+        // No recorded pass can be using a buffer fresh from the pool, so clearing it first splits no compute pass.
+        self.commands.insert(0, Command::Clear { buffer: slot, bytes });
+        Ok(buffer)
+    }
+
+    fn hold(&mut self, buffer: &Buffer) -> Arc<Slot> {
+        if !self.held.iter().any(|held| held.is(buffer)) {
+            self.held.push(buffer.clone());
+        }
+        Arc::clone(buffer.slot())
+    }
+
+    /// The work of this shader that fills a submission, as far as is known yet.
+    pub fn affordable_work(&self, shader: &str) -> f64 {
+        self.gpu.shared.pace.affordable(shader)
+    }
+
+    pub fn dispatch(&mut self, dispatch: Dispatch) {
+        let Dispatch { label, variant, params, buffers, groups: [columns, rows, layers], work } = dispatch;
+        #[cfg(feature = "testing")]
+        let variant = match self.gpu.shared.disguise.lock().shader_for(variant.shader) {
+            Some(shader) => super::dispatch::Variant { shader, ..variant },
+            None => return,
+        };
+        let (shader, groups) = (variant.shader, Rect::new(0, 0, columns, rows));
+        if groups.area() == 0 {
+            return;
+        }
+        let kernel = self.gpu.shared.kernels.get(variant);
+        let buffers = buffers.iter().map(|(name, buffer)| (*name, self.hold(buffer))).collect();
+        let work_per_group = work / groups.area() as f64;
+        let launch = Launch { label, shader, kernel, params, buffers, groups, layers, work_per_group };
+        self.commands.push(Command::Launch(launch));
+    }
+
+    pub fn copy(&mut self, from: &Buffer, from_offset: u64, to: &Buffer, to_offset: u64, bytes: u64) {
+        let (from, to) = (self.hold(from), self.hold(to));
+        self.commands.push(Command::Copy { from, from_offset, to, to_offset, bytes });
+    }
+
+    /// Copies rows of RGBA pixels, `pitch` bytes apart, into those `rows` of `texture`.
+    pub fn copy_to_texture(&mut self, from: &Buffer, pitch: u32, texture: &wgpu::Texture, rows: std::ops::Range<u32>) {
+        let from = self.hold(from);
+        self.commands.push(Command::CopyToTexture(TextureRows { buffer: from, pitch, texture: texture.clone(), rows }));
+    }
+
+    /// The reverse of [`Self::copy_to_texture`].
+    pub fn copy_from_texture(&mut self, texture: &wgpu::Texture, rows: std::ops::Range<u32>, to: &Buffer, pitch: u32) {
+        let buffer = self.hold(to);
+        self.commands.push(Command::CopyFromTexture(TextureRows { buffer, pitch, texture: texture.clone(), rows }));
+    }
+
+    /// Waits for all that has been submitted, by anyone.
+    pub async fn finish_all(&mut self) -> Result<()> {
+        send(&self.gpu, &[], false).await?.outcome(&self.gpu).await.map(drop)
+    }
+
+    /// Asks for bytes that no later pass changes. Returns their index in what [`Self::run`] gives.
+    pub fn request(&mut self, buffer: &Buffer, offset: u64, bytes: u64) -> usize {
+        let from = self.hold(buffer);
+        // A second holder keeps `buffer` from handing it out again.
+        self.held.push(buffer.clone());
+        self.commands.push(Command::Read { from, offset, bytes });
+        self.reads += 1;
+        self.reads - 1
+    }
+
+    /// Runs everything recorded, and returns the first `count` elements of `buffer`.
+    pub async fn read<T: bytemuck::Pod>(&mut self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        let index = self.request(buffer, 0, (count * size_of::<T>()) as u64);
+        Ok(bytemuck::pod_collect_to_vec(&self.run().await?[index]))
+    }
+
+    /// Waits for the recorded passes' shaders, after which a run submits without delay.
+    pub async fn compiled(&self) -> Result<()> {
+        for launch in self.commands.iter().filter_map(Command::launch) {
+            launch.kernel.clone().await?;
+        }
+        Ok(())
+    }
+
+    /// Runs everything recorded, and returns the requested bytes.
+    pub async fn run(&mut self) -> Result<Vec<Vec<u8>>> {
+        let launched = self.launch().await?;
+        self.land(launched).await
+    }
+
+    /// Submits everything recorded, and later jobs run after it. The last submission is timed only by [`Self::land`].
+    pub async fn launch(&mut self) -> Result<Launched> {
+        let mut launched = Launched { reads: Vec::new(), last: None };
+        self.reads = 0;
+        let mut batches = Batches::new(std::mem::take(&mut self.commands));
+        while !batches.is_empty() {
+            self.collect(&mut launched).await?;
+            self.monitor.0.set(Some(batches.share_taken()));
+            let batch = batches.next(&self.gpu);
+            launched.last = Some((send(&self.gpu, &batch.commands, self.times_each_pass).await?, batch.load));
+        }
+        self.held.clear();
+        Ok(launched)
+    }
+
+    /// Waits for what was launched, and returns the bytes that were requested with it.
+    pub async fn land(&mut self, mut launched: Launched) -> Result<Vec<Vec<u8>>> {
+        self.collect(&mut launched).await?;
+        self.monitor.0.set(None);
+        Ok(launched.reads)
+    }
+
+    async fn collect(&mut self, launched: &mut Launched) -> Result<()> {
+        if let Some((sent, load)) = launched.last.take() {
+            let outcome = sent.outcome(&self.gpu).await?;
+            self.gpu.shared.pace.learn(&load, outcome.timing.total);
+            self.timing.add(&outcome.timing);
+            launched.reads.extend(outcome.reads);
+        }
+        Ok(())
+    }
+}

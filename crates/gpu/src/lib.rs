@@ -1,0 +1,49 @@
+//! The device, images on it, and the recording and running of compute passes.
+//!
+//! Ops only describe passes on a [`Job`]. Allocation, compilation, pacing and timing happen here.
+
+mod adapter;
+mod batches;
+mod cancel;
+mod capabilities;
+mod command;
+mod device;
+#[cfg(feature = "testing")]
+mod disguise;
+mod dispatch;
+mod encode;
+mod host;
+mod image;
+mod interface;
+mod job;
+mod kernels;
+mod pace;
+mod paging;
+mod paths;
+mod pool;
+#[cfg(feature = "testing")]
+#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
+pub mod rehearsal;
+mod schedule;
+mod slot;
+mod source;
+mod staging;
+mod submit;
+mod timing;
+mod wait;
+
+pub use cancel::Cancel;
+pub use capabilities::Capabilities;
+pub use device::Gpu;
+#[cfg(feature = "testing")]
+pub use disguise::{Disguise, Omission};
+pub use dispatch::Dispatch;
+pub use host::{Host, Setup};
+pub use job::{Job, Launched, Monitor};
+pub use paths::{Audition, Paths};
+pub use pool::Buffer;
+pub use source::Shaders;
+pub use staging::Staged;
+pub use timing::Timing;
+
+pub use self::image::GpuImage;

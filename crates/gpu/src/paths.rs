@@ -1,0 +1,107 @@
+//! What a device has shown of the paths that ops choose among: which are wrong on it, and how long they take.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use matchlight_core::error::Setback;
+use matchlight_core::{Error, Result};
+use parking_lot::Mutex;
+
+use super::Job;
+
+const REPORT: &str = "Update the driver, or report this with the output of `matchlight selftest`.";
+
+#[derive(Default)]
+pub struct Paths {
+    faults: Mutex<HashMap<&'static str, &'static str>>,
+    checked: Mutex<HashSet<u64>>,
+    times: Mutex<HashMap<u64, Duration>>,
+    places: AtomicU32,
+}
+
+fn key(of: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(of)
+}
+
+impl Paths {
+    pub const DID_NOT_COMPILE: &str = "did not compile";
+    pub const WAS_WRONG: &str = "gave a wrong result";
+
+    pub fn is_sound(&self, path: &str) -> bool {
+        !self.faults.lock().contains_key(path)
+    }
+
+    pub fn condemn(&self, path: &'static str, fault: &'static str) {
+        self.faults.lock().entry(path).or_insert(fault);
+    }
+
+    fn fault(&self, path: &str) -> Option<String> {
+        self.faults.lock().get(path).map(|fault| format!("the {path} path {fault} on this adapter"))
+    }
+
+    /// For when none of the paths that could do the work is sound.
+    pub fn refusal(&self, paths: &[&str]) -> Error {
+        let faults: Vec<_> = paths.iter().filter_map(|path| self.fault(path)).collect();
+        Error::gpu(format!("{}. {REPORT}", faults.join(", and ")))
+    }
+
+    pub fn notes(&self, paths: impl IntoIterator<Item = &'static str>) -> Vec<String> {
+        let note = |fault| format!("{fault}, so the next best takes its place. {REPORT}");
+        paths.into_iter().filter_map(|path| self.fault(path)).map(note).collect()
+    }
+
+    /// The least time that this case has taken.
+    pub fn time(&self, case: impl Hash) -> Option<Duration> {
+        self.times.lock().get(&key(case)).copied()
+    }
+
+    /// How many of its best peaks the last match needed to have measured.
+    pub fn expected_places(&self) -> u32 {
+        self.places.load(Ordering::Relaxed)
+    }
+
+    pub fn note_places(&self, count: u32) {
+        self.places.store(count, Ordering::Relaxed);
+    }
+
+    pub fn note_time(&self, case: impl Hash, time: Duration) {
+        self.times.lock().entry(key(case)).and_modify(|least| *least = time.min(*least)).or_insert(time);
+    }
+}
+
+/// The first run of a path on some kind of input. If it fails, the engine starts the operation again without the path.
+pub struct Audition {
+    path: &'static str,
+    key: u64,
+}
+
+impl Audition {
+    /// For a path whose passes have just been recorded. `None` if it has passed on this `kind` before.
+    pub async fn begin(job: &Job, path: &'static str, kind: impl Hash) -> Result<Option<Self>> {
+        let audition = Self { path, key: key((path, kind)) };
+        if !job.gpu().runs_passes() {
+            return Ok(None);
+        }
+        if let Err(cause) = job.compiled().await {
+            log::info!("{cause}");
+            return Err(audition.fail(job, Paths::DID_NOT_COMPILE, cause));
+        }
+        Ok((!job.gpu().paths().checked.lock().contains(&audition.key)).then_some(audition))
+    }
+
+    /// `mismatch` says where the result differs from the host's, if it does.
+    pub fn end(self, job: &Job, mismatch: Option<String>) -> Result<()> {
+        if let Some(mismatch) = mismatch {
+            return Err(self.fail(job, Paths::WAS_WRONG, Error::gpu(mismatch)));
+        }
+        job.gpu().paths().checked.lock().insert(self.key);
+        Ok(())
+    }
+
+    fn fail(&self, job: &Job, fault: &'static str, error: Error) -> Error {
+        job.gpu().paths().condemn(self.path, fault);
+        error.after(Setback::Path)
+    }
+}

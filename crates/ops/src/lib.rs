@@ -1,0 +1,28 @@
+//! Operations on the GPU: typed settings in, recorded passes out. They know no file or front end.
+
+pub mod align;
+pub mod copy;
+#[cfg(test)]
+mod every_shader;
+pub mod filter;
+mod linear;
+pub mod matching;
+pub mod math;
+pub mod neighbourhood;
+pub mod orbital;
+pub mod projection;
+mod rank;
+pub mod reference;
+pub mod sizes;
+pub mod stats;
+#[cfg(all(test, target_os = "linux"))]
+#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
+mod translation;
+pub mod view;
+pub mod warp;
+
+pub use align::{Alignment, Fit};
+pub use filter::{FilterOp, FilterPath, FilterSettings, Shape};
+pub use matching::{Alpha, MatchPath, MatchSettings, Polarity, Span};
+pub use neighbourhood::Border;
+pub use orbital::{OrbitalSettings, OrbitalValue, Representation};

@@ -1,0 +1,142 @@
+//! A map's first peaks and their sums, fetched in the same submission as the map.
+//!
+//! A trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another trip.
+
+use matchlight_core::{Match, Method, Result};
+use matchlight_gpu::{GpuImage, Job};
+
+use super::pieces::Pieces;
+use crate::matching::matcher::Aim;
+use crate::matching::measure;
+use crate::matching::prepare::Problem;
+use crate::matching::select::{Peak, Peaks, Requested};
+use crate::stats::{self, Moments};
+
+pub const FIRST_BATCH: usize = 1024;
+/// A correlation below this is rarely asked for.
+const FAINTEST_KEPT: f32 = 0.1;
+const SPARE_PLACES: u32 = 4;
+
+/// What will be asked of a map.
+#[derive(Clone, Copy)]
+pub struct Wish {
+    pub aim: Option<Aim>,
+    /// Otherwise its best peaks must serve for any list.
+    pub keeps_map: bool,
+}
+
+impl Wish {
+    /// The walk to start with, and how many peaks to ask it for.
+    pub fn walk(self, method: Method, tolerance: f32) -> (Peaks, usize) {
+        if self.keeps_map {
+            let cut = self.aim.and_then(|aim| aim.cut.filter(|_| !aim.wants_misses));
+            (Peaks::new(method.lowest_is_best(), cut.map(|cut| method.loosened(cut, tolerance))), FIRST_BATCH)
+        } else {
+            let worst = (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT);
+            (Peaks::new(method.lowest_is_best(), worst), 4 * FIRST_BATCH)
+        }
+    }
+}
+
+/// The passes are recorded, and these are the indices of their readbacks.
+pub struct Foresight {
+    start: Peaks,
+    peaks: Requested,
+    /// Of the number of places, and of their sums.
+    sums: Option<[usize; 2]>,
+    /// There are sums for no more places than this.
+    most_measured: usize,
+    moments: Option<usize>,
+    range: Option<usize>,
+}
+
+pub struct Foreseen {
+    /// The walk before and after the peaks.
+    pub walk: [Peaks; 2],
+    pub peaks: Vec<Peak>,
+    pub range: Option<[f32; 2]>,
+    /// So many of the first peaks have sums.
+    measured: usize,
+    sums: Vec<u8>,
+    /// And so many have the moments of their windows.
+    sampled: usize,
+    moments: Vec<u8>,
+}
+
+impl Foresight {
+    /// It fetches sums only with a `template`.
+    pub fn record(
+        job: &mut Job,
+        problem: &Problem,
+        template: Option<&Pieces>,
+        map: &GpuImage,
+        wish: Wish,
+        tolerance: f32,
+    ) -> Result<Self> {
+        let (start, wanted) = wish.walk(problem.method, tolerance);
+        let peaks = start.request(job, map, wanted)?;
+        let mut foresight = Self { peaks, start, sums: None, most_measured: 0, moments: None, range: None };
+        let Some(aim) = wish.aim else { return Ok(foresight) };
+        // In a drag or a folder, one search needs about as many as the last.
+        let expected = job.gpu().paths().expected_places();
+        let room = template.map_or(0, |template| measure::most_at_once(job, problem, template));
+        let most = (expected + expected / 8 + SPARE_PLACES).min(room);
+        if let Some(template) = template.filter(|_| most > 0) {
+            let worst = aim.cut.map(|cut| problem.method.loosened(cut, tolerance));
+            let needs_contrasts = aim.is_auto && problem.method == Method::CcoeffNormed;
+            let listed = if needs_contrasts { most.max(FIRST_BATCH as u32) } else { most };
+            let places = foresight.start.best_places(job, &foresight.peaks, worst, listed)?;
+            let sums = measure::request(job, problem, template, &places, most)?;
+            foresight.sums = Some([job.request(&places, 0, 4), sums]);
+            foresight.most_measured = most as usize;
+            let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
+            foresight.moments = needs_contrasts.then(request).transpose()?;
+        }
+        if aim.is_auto && wish.keeps_map {
+            let range = stats::record_range(job, map, false)?;
+            foresight.range = Some(job.request(&range, 0, 8));
+        }
+        Ok(foresight)
+    }
+
+    /// `None` if there were more peaks than had been allowed for.
+    pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Foreseen> {
+        let mut rest = self.start.clone();
+        let peaks = rest.receive(&self.peaks, reads)?;
+        let range = self.range.and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
+        let (listed, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
+            (bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize, std::mem::take(&mut reads[sums]))
+        });
+        let (sampled, moments) =
+            self.moments.map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
+        let measured = listed.min(self.most_measured);
+        Some(Foreseen { walk: [self.start, rest], peaks, range, measured, sums, sampled, moments })
+    }
+}
+
+impl Foreseen {
+    /// Of a candidate that still has the map's score.
+    fn rank_of(&self, problem: &Problem, found: &Match) -> Option<usize> {
+        let (method, place) = (problem.method, problem.in_map(found));
+        let better = self.peaks.partition_point(|peak| method.merit(peak.score) > method.merit(found.score));
+        let mut ties = self.peaks[better..].iter().take_while(|peak| peak.score == found.score);
+        Some(better + ties.position(|peak| [peak.x, peak.y] == place)?)
+    }
+
+    pub fn moments(&self, problem: &Problem, found: &Match) -> Option<[Moments; 4]> {
+        stats::moments_from_sums(&self.moments, self.rank_of(problem, found).filter(|&rank| rank < self.sampled)?)
+    }
+
+    /// The matches with their final scores and positions, if the sums of all are here. Notes how many it would take.
+    pub fn measure(&self, job: &Job, problem: &Problem, template: &Pieces, matches: &[Match]) -> Option<Vec<Match>> {
+        let ranks: Option<Vec<_>> = matches.iter().map(|found| self.rank_of(problem, found)).collect();
+        let needed = ranks.iter().flatten().max().map_or(0, |last| last + 1);
+        job.gpu().paths().note_places(needed as u32);
+        let known = ranks.filter(|_| needed <= self.measured)?.into_iter().zip(matches);
+        Some(known.map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found)).collect())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(self.peaks.as_slice()) + self.sums.len() + self.moments.len()) as u64
+    }
+}

@@ -1,0 +1,96 @@
+//! Stages a part of an image as one plane a channel, whatever its chunks.
+
+use matchlight_core::{Rect, Result};
+use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
+
+use crate::matching::prepare::Product;
+
+/// Rows that kernels may read past the end and then ignore.
+const SPARE_ROWS: u32 = 16;
+
+/// How a scene is turned into whole levels: see `levels.wgsl`.
+#[derive(Clone)]
+pub struct Levels {
+    pub range: Buffer,
+    /// Zero for integer samples.
+    pub bits: u32,
+}
+
+impl Levels {
+    pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
+        dispatch.param("level_bits", self.bits).bind("range", &self.range)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Format<'a> {
+    Bytes,
+    Floats,
+    Levels(&'a Levels),
+}
+
+#[derive(Clone)]
+pub struct Planes {
+    pub buffer: Buffer,
+    pub size: [u32; 2],
+    /// Groups of four pixels from one row to the next, and from one plane to the next.
+    pub quad_pitch: u32,
+    pub quad_plane: u32,
+}
+
+impl Product for Planes {
+    fn bytes(&self) -> u64 {
+        self.buffer.bytes()
+    }
+}
+
+impl Planes {
+    fn quad_pitch(width: u32) -> u32 {
+        width / 4 + 3
+    }
+
+    /// The pixels allocated for a plane of this size. Integral images need no more.
+    pub fn padded_area([width, height]: [u32; 2]) -> u64 {
+        4 * u64::from(Self::quad_pitch(width)) * u64::from(height + SPARE_ROWS)
+    }
+
+    pub fn stage(job: &mut Job, label: &'static str, image: &GpuImage, rect: Rect, format: Format<'_>) -> Result<Self> {
+        let layout = image.layout();
+        let (name, bytes) = match format {
+            Format::Bytes => ("bytes", 1),
+            Format::Floats => ("floats", 4),
+            Format::Levels(_) => ("levels", 4),
+        };
+        let area = Self::padded_area(rect.size());
+        let buffer = job.buffer(area * bytes * u64::from(layout.channels))?;
+        let (quad_pitch, quad_plane) = (Self::quad_pitch(rect.width), (area / 4) as u32);
+        for (chunk, rows) in image.chunks_over(rect.rows()) {
+            let size = [rect.width, rows.len() as u32];
+            let dispatch = Dispatch::new(label, "matching/correlate/stage.wgsl")
+                .define("sample", layout.sample)
+                .define("channels", layout.channels)
+                .define("format", name)
+                .param("size", size)
+                .param("left", rect.x)
+                .param("source_start", (rows.start - chunk.rows.start) * image.pitch())
+                .param("source_pitch", image.pitch())
+                .param("plane_start", (rows.start - rect.y) * quad_pitch)
+                .param("plane_pitch", quad_pitch)
+                .param("plane_size", quad_plane)
+                .bind("source", &chunk.buffer)
+                .bind("planes", &buffer)
+                .cover(size, [256, 4])
+                .work(5 * bytes * u64::from(size[0] * layout.channels) * u64::from(size[1]));
+            job.dispatch(if let Format::Levels(levels) = format { levels.bind(dispatch) } else { dispatch });
+        }
+        Ok(Self { buffer, size: rect.size(), quad_pitch, quad_plane })
+    }
+
+    /// Supplies `planes`, with pitches counted in elements of which `per_quad` hold four pixels.
+    pub fn bind(&self, dispatch: Dispatch, per_quad: u32) -> Dispatch {
+        dispatch
+            .param("plane_pitch", self.quad_pitch * per_quad)
+            .param("plane_size", self.quad_plane * per_quad)
+            .bind("planes", &self.buffer)
+    }
+}

@@ -1,0 +1,225 @@
+//! Computes the score of every window.
+
+use std::time::Duration;
+
+use matchlight_core::choice::Choice;
+use matchlight_core::{Error, Method, Result};
+use matchlight_gpu::{Audition, GpuImage, Job, Launched};
+
+use super::foresight::{Foreseen, Foresight, Wish};
+use super::pieces::{Pieces, Summary};
+use super::route::{self, Route};
+use super::{cpu, direct, fft, packed, spot_check};
+use crate::matching::prepare::{NOT_FINITE, Problem, SceneWork};
+use crate::matching::{Blank, MatchPath};
+use crate::stats;
+
+/// Below this share of the scene's range, a template's own likeness is lost in an FFT's rounding.
+const FAINTEST_FOR_FFT: f32 = 1e-4;
+const FAINTEST_FOR_CPU: f32 = 1e-5;
+/// An FFT promises little for windows fainter than this share.
+const FAINTEST_CHECKED: f64 = 0.02;
+
+/// All that is known of one template's map, but the map.
+pub struct Facts {
+    pub problem: Problem,
+    pub template: Pieces,
+    pub blank: Option<Blank>,
+    /// How far a good score in the map may lie from its directly computed value.
+    pub tolerance: f32,
+    pub foreseen: Option<Foreseen>,
+    pub wanted: MatchPath,
+    route: Route,
+}
+
+impl Facts {
+    /// The path that ran, never `Auto`.
+    pub fn path(&self) -> MatchPath {
+        self.route.path()
+    }
+
+    /// The map again, bit for bit, as one of several templates got it.
+    pub async fn score_again(&self, job: &mut Job) -> Result<GpuImage> {
+        let recorded = Recorded::new(job, self.problem.clone(), self.route, &SceneWork::for_templates(2)).await?;
+        job.run().await?;
+        Ok(recorded.scores)
+    }
+}
+
+/// The extent of the scene's values, where the route's rounding depends on it.
+#[derive(Clone, Copy)]
+enum Span {
+    Known(f32),
+    /// The index of their range among the readbacks.
+    Requested(usize),
+}
+
+/// A map whose passes are recorded, with the indices of its readbacks.
+struct Recorded {
+    problem: Problem,
+    route: Route,
+    scores: GpuImage,
+    template: Pieces,
+    summary: usize,
+    span: Span,
+    audition: Option<Audition>,
+    foresight: Option<Foresight>,
+}
+
+/// Scores all templates in one go.
+pub async fn score_all(
+    job: &mut Job,
+    problems: Vec<Problem>,
+    wanted: MatchPath,
+    work: &SceneWork,
+) -> Result<Vec<(Facts, GpuImage)>> {
+    Underway::launch(job, problems, wanted, work, None).await?.land(job, work).await
+}
+
+/// Maps that the GPU is working on.
+pub struct Underway {
+    all: Vec<Recorded>,
+    launched: Launched,
+    wanted: MatchPath,
+    /// The time of all their submissions but the last.
+    time_so_far: Duration,
+}
+
+impl Underway {
+    pub async fn launch(
+        job: &mut Job,
+        problems: Vec<Problem>,
+        wanted: MatchPath,
+        work: &SceneWork,
+        wish: Option<Wish>,
+    ) -> Result<Self> {
+        let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
+        if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
+            job.run().await?;
+        }
+        let mut all = Vec::new();
+        for (problem, route) in problems.into_iter().zip(routes) {
+            all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
+        }
+        let before = job.time_so_far();
+        let launched = job.launch().await?;
+        Ok(Self { all, launched, wanted, time_so_far: job.time_so_far().saturating_sub(before) })
+    }
+
+    pub async fn land(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(Facts, GpuImage)>> {
+        let (Self { all, launched, wanted, time_so_far }, before) = (self, job.time_so_far());
+        let mut reads = job.land(launched).await?;
+        // A first run may include the driver's compiling.
+        if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
+            job.gpu().paths().note_time(route.case(problem), time_so_far + job.time_so_far().saturating_sub(before));
+        }
+        let mut maps = Vec::new();
+        for mut recorded in all {
+            let (summary, span) = recorded.read(&reads);
+            let deviation = (summary.spread / summary.weight).sqrt();
+            let faintest = if let Route::Cpu(_) = recorded.route { FAINTEST_FOR_CPU } else { FAINTEST_FOR_FFT };
+            // A plain product's rounding shrinks with its template, so a forced path may keep it.
+            let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
+            if may_leave && deviation > 0.0 && deviation < faintest * span {
+                let route = route::exact(job, &recorded.problem)?;
+                recorded = Recorded::new(job, recorded.problem, route, work).await?;
+                job.run().await?;
+            }
+            if let Some(audition) = recorded.audition.take() {
+                let faintest = FAINTEST_CHECKED * f64::from(span);
+                let mismatch =
+                    spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
+                audition.end(job, mismatch)?;
+            }
+            let foreseen = recorded.foresight.take().and_then(|foresight| foresight.receive(&mut reads));
+            maps.push(recorded.conclude(&summary, span, foreseen, wanted)?);
+        }
+        Ok(maps)
+    }
+}
+
+impl Recorded {
+    async fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
+        let piece_size = match route {
+            Route::Packed => packed::piece_size(&problem, job.capabilities()),
+            Route::Direct => direct::piece_size(&problem),
+            Route::Fft(plan) => plan.piece,
+            Route::Cpu(_) => Pieces::largest_size(job, &problem),
+        };
+        let template = Pieces::stage(job, &problem, piece_size)?;
+        let (scores, mut span) = match route {
+            Route::Cpu(tile) => cpu::score(job, &problem, tile).await.map(|(map, span)| (map, Span::Known(span)))?,
+            _ => (GpuImage::new(job, problem.map_layout())?, Span::Known(0.0)),
+        };
+        match route {
+            Route::Packed => packed::record(job, &problem, &template, &scores)?,
+            Route::Direct => direct::record(job, &problem, &template, &scores)?,
+            Route::Fft(plan) => {
+                let range = fft::record(job, &problem, &plan, &template, &scores, work)?;
+                span = Span::Requested(job.request(&range, 0, 8));
+            }
+            Route::Cpu(_) => {}
+        }
+        let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
+        let audition = Audition::begin(job, route.path().name(), route.kind(&problem)).await?;
+        Ok(Self { problem, route, scores, template, summary, span, audition, foresight: None })
+    }
+
+    fn foreseeing(mut self, job: &mut Job, wish: Option<Wish>) -> Result<Self> {
+        // The other methods' tolerances depend on sums that have yet to come.
+        let is_foreseeable = |wish: &Wish| {
+            self.problem.method.is_normalised() || !wish.keeps_map || wish.aim.is_some_and(|aim| aim.cut.is_none())
+        };
+        if let Some(wish) = wish.filter(is_foreseeable) {
+            let tolerance = normalised_tolerance(self.route);
+            let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
+            self.foresight = Some(Foresight::record(job, &self.problem, template, &self.scores, wish, tolerance)?);
+        }
+        Ok(self)
+    }
+
+    fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
+        let span = match self.span {
+            Span::Known(span) => span,
+            Span::Requested(index) => {
+                stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])).map_or(0.0, |[low, high]| high - low)
+            }
+        };
+        (bytemuck::pod_read_unaligned(&reads[self.summary]), span)
+    }
+
+    fn conclude(
+        self,
+        summary: &Summary,
+        span: f32,
+        foreseen: Option<Foreseen>,
+        wanted: MatchPath,
+    ) -> Result<(Facts, GpuImage)> {
+        let Self { problem, route, scores, template, .. } = self;
+        if summary.non_finite != 0 {
+            return Err(Error::input(NOT_FINITE).of_key("templates"));
+        }
+        let blank = blank(problem.method, summary);
+        let tolerance = match route {
+            _ if problem.method.is_normalised() => normalised_tolerance(route),
+            Route::Fft(_) => 1e-5 * span * span * summary.weight,
+            Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
+            _ => 1e-5 * summary.spread,
+        };
+        Ok((Facts { problem, template, blank, tolerance, foreseen, wanted, route }, scores))
+    }
+}
+
+fn normalised_tolerance(route: Route) -> f32 {
+    if let Route::Fft(_) = route { 2e-3 } else { 2e-5 }
+}
+
+fn blank(method: Method, summary: &Summary) -> Option<Blank> {
+    if method.is_centred() && summary.spread == 0.0 {
+        Some(Blank::Flat)
+    } else if method != Method::Sqdiff && summary.inverse_norm == 0.0 {
+        Some(Blank::Black)
+    } else {
+        None
+    }
+}

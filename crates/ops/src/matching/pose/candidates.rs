@@ -1,0 +1,215 @@
+//! Takes the grid's peaks in batches, best first, and follows each batch down the pyramid.
+
+use matchlight_core::matches::MAX_MATCHES;
+use matchlight_core::{Match, Result};
+use matchlight_gpu::Job;
+
+use super::distinct::{closest, distinct};
+use super::map::{PoseMap, Tile};
+use super::{Criterion, Grid, Judged, Pose, Profile};
+use crate::matching::select::{Peak, Peaks};
+
+/// Final poses within so many pixels are listed once.
+const SAME_POSE: f32 = 2.0;
+
+/// Which poses are worth following.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Every pose that may reach this is.
+    pub cut: f32,
+    /// And so are about this many of the best others.
+    pub others: usize,
+}
+
+/// A stack's first peaks, with the walk before and after them.
+pub struct FirstPeaks {
+    walk: [Peaks; 2],
+    peaks: Vec<Peak>,
+}
+
+/// Fetches the peaks that [`find`] will start from, in the same trip as the tiles' scores.
+pub async fn foresee<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut [Tile], effort: Effort) -> Result<()> {
+    let mut requests = Vec::new();
+    for tile in tiles.iter() {
+        let funnel = Funnel { map, tile };
+        for (grid, stack) in map.grids.iter().zip(&tile.stacks) {
+            let start = funnel.walk(grid, funnel.hopeful(effort.cut));
+            requests.push((start.request(job, &stack.layers, map.pruning.batches[0])?, start));
+        }
+    }
+    let reads = job.run().await?;
+    let mut received = requests.into_iter().map(|(requested, start)| {
+        let mut rest = start.clone();
+        rest.receive(&requested, &reads).map(|peaks| FirstPeaks { walk: [start, rest], peaks })
+    });
+    for tile in tiles {
+        tile.first_peaks = received.by_ref().take(map.grids.len()).collect();
+    }
+    Ok(())
+}
+
+/// The matches may overlap.
+pub async fn find<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &[Tile], effort: Effort) -> Result<Vec<Match>> {
+    let (problem, mut matches) = (&map.problem, Vec::new());
+    let is_whole = |found: &Match| {
+        let starts = [found.x - problem.origin[0] as i32, found.y - problem.origin[1] as i32];
+        let room = |axis: usize| problem.scene.layout().size()[axis] as i32 - problem.template_size()[axis] as i32;
+        (0..2).all(|axis| (0..=room(axis)).contains(&starts[axis]))
+    };
+    for tile in tiles {
+        let [left, top] = [0, 1].map(|axis| f64::from(problem.origin[axis] + tile.rect.origin()[axis]));
+        let listed = |Judged { pose, support, .. }| {
+            let centre = [left + f64::from(pose.centre[0]), top + f64::from(pose.centre[1])];
+            let angle = f64::from(pose.angle).to_degrees();
+            Match { support, ..Match::posed(problem.template_size(), centre, angle, pose.scale.into(), pose.score) }
+        };
+        let found = Funnel { map, tile }.run(job, effort).await?;
+        matches.extend(found.into_iter().map(listed).filter(|found| map.may_overhang || is_whole(found)));
+    }
+    Ok(matches)
+}
+
+struct Funnel<'a, C> {
+    map: &'a PoseMap<C>,
+    tile: &'a Tile,
+}
+
+impl<C: Criterion> Funnel<'_, C> {
+    /// A match may show up first beside itself, or as one of its twins, and score this little there.
+    fn hopeful(&self, cut: f32) -> f32 {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        let as_twin = if criterion.profile().twins.is_empty() { 1.0 } else { pruning.twin_likeness };
+        (cut * as_twin).min(cut - pruning.retry_below_cut).max(C::CHANCE).min(cut)
+    }
+
+    async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
+        let hopeful = self.hopeful(effort.cut);
+        let mut found = self.follow_peaks(job, Effort { cut: hopeful, ..effort }, effort.cut).await?;
+        let starts = self.second_starts(&found, hopeful);
+        found.extend(self.follow(job, starts, Effort { others: effort.others.min(4), ..effort }).await?);
+        Ok(closest(&found, self.map.criterion.profile().radius, SAME_POSE))
+    }
+
+    /// The twins of the best pose at each place, and the poses all round those that are spoilt.
+    fn second_starts(&self, found: &[Judged], hopeful: f32) -> Vec<Pose> {
+        let PoseMap { criterion, bounds, pruning, .. } = self.map;
+        let Profile { radius, twins, .. } = criterion.profile();
+        let coarsest = |pose: &Pose| criterion.profile().coarse_level(pose.scale).min(self.tile.planes.len() - 1);
+        let mut places = distinct(found.iter().map(|judged| judged.pose).collect(), *radius, SAME_POSE, 1);
+        places.truncate(places.partition_point(|pose| pose.score >= hopeful).max(1));
+
+        let spoilt = places.iter().filter(|pose| pose.score < pruning.unspoilt).take(pruning.most_retried);
+        let all_round = spoilt.flat_map(|pose| {
+            let start = Pose { level: coarsest(pose).saturating_sub(1) as u32, ..*pose };
+            start.all_round(pruning.retry_distance * (1 << coarsest(pose)) as f32, *radius, bounds.freedoms())
+        });
+        let starts = places.iter().flat_map(|pose| twins.of_pose(*pose, coarsest(pose))).chain(all_round);
+        starts.filter_map(|start| bounds.admit(start, (2 << start.level) as f32 / (radius * start.scale))).collect()
+    }
+
+    fn needed_on_grid(&self, cut: f32, level: usize, scale: f32) -> f32 {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        let kept = criterion.profile().kept_on_grid[criterion.profile().own_level(level, scale)];
+        kept * criterion.needed(cut, level, scale) - pruning.margin
+    }
+
+    /// Down the peaks that may reach `cut`.
+    fn walk(&self, grid: &Grid, cut: f32) -> Peaks {
+        let scales = grid.entries.chunk_by(|a, b| a.scale == b.scale).map(|ring| ring[0].scale);
+        let [least, most] = self.map.pruning.faintest_peaks;
+        let lowest = scales.map(|scale| self.needed_on_grid(cut, grid.level, scale)).fold(most, f32::min);
+        Peaks::among_many(lowest.max(least))
+    }
+
+    fn poses_of(&self, index: usize, peaks: &[Peak]) -> Vec<Pose> {
+        let (grid, height) = (&self.map.grids[index], self.tile.stacks[index].best.size[1]);
+        let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
+        poses.filter(|pose| self.is_near_core(pose)).collect()
+    }
+
+    /// It goes on for as long as peaks lead to matches that reach `cut`.
+    async fn follow_peaks(&self, job: &mut Job, effort: Effort, cut: f32) -> Result<Vec<Judged>> {
+        let PoseMap { grids, pruning, .. } = self.map;
+        let mut queues = Vec::new();
+        for (index, grid) in grids.iter().enumerate() {
+            let start = self.walk(grid, effort.cut);
+            queues.push(match self.tile.first_peaks.get(index) {
+                Some(Some(FirstPeaks { walk, peaks })) if walk[0] == start => {
+                    (walk[1].clone(), self.poses_of(index, peaks))
+                }
+                _ => (start, Vec::new()),
+            });
+        }
+        let (mut found, mut wanted, mut others) = (Vec::new(), pruning.batches[0], effort.others);
+        loop {
+            let (mut batch, mut leaders, mut has_more) = (Vec::new(), Vec::new(), false);
+            for (index, ((walker, waiting), grid)) in queues.iter_mut().zip(grids).enumerate() {
+                while waiting.len() < wanted {
+                    let peaks = walker.next(job, &self.tile.stacks[index].layers, wanted).await?;
+                    if peaks.is_empty() {
+                        break;
+                    }
+                    waiting.extend(self.poses_of(index, &peaks));
+                }
+                let own: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
+                let may_match = |pose: &Pose| pose.score >= self.needed_on_grid(effort.cut, grid.level, pose.scale);
+                has_more |= own.len() == wanted && own[wanted / 2..].iter().any(may_match);
+                leaders.extend(own.iter().take((pruning.leading_share * wanted as f32) as usize).copied());
+                let worthy = own.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
+                batch.extend(worthy.map(|(_, pose)| *pose));
+            }
+            let followed = self.follow(job, batch, Effort { others, ..effort }).await?;
+            let goes_on = has_more && (!pruning.gives_up || self.has_late_match(&followed, &leaders, &found, cut));
+            found.extend(followed);
+            if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.cut).count() > 2 * MAX_MATCHES {
+                return Ok(found);
+            }
+            (wanted, others) = ((2 * wanted).min(pruning.batches[1]), 0);
+        }
+    }
+
+    /// If only a batch's `leaders` led to new matches, worse peaks than all of it will not.
+    fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], cut: f32) -> bool {
+        fn reaching(all: &[Judged], cut: f32) -> impl Iterator<Item = &Pose> {
+            all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= cut)
+        }
+        reaching(followed, cut).any(|pose| {
+            let reach = self.map.pruning.new_place * self.map.criterion.profile().radius * pose.scale;
+            leaders.iter().chain(reaching(known, cut)).all(|other| other.distance(pose) >= reach)
+        })
+    }
+
+    fn is_near_core(&self, pose: &Pose) -> bool {
+        let (Tile { core, rect, .. }, slack) = (self.tile, (2 << pose.level) as f32);
+        (0..2).all(|axis| {
+            let start = (core.origin()[axis] - rect.origin()[axis]) as f32;
+            (start - slack..start + core.size()[axis] as f32 + slack).contains(&pose.centre[axis])
+        })
+    }
+
+    async fn follow(&self, job: &mut Job, mut waiting: Vec<Pose>, effort: Effort) -> Result<Vec<Judged>> {
+        let PoseMap { criterion, pruning, .. } = self.map;
+        let (radius, mut poses) = (criterion.profile().radius, Vec::new());
+        for (level, plane) in self.tile.planes.iter().enumerate().rev() {
+            let (carried, reach) = (poses.len(), pruning.same_pose * (1 << level) as f32);
+            poses.extend(waiting.extract_if(.., |pose| pose.level == level as u32));
+            // Those from the level before are distinct already.
+            if poses.len() > carried {
+                poses = distinct(poses, radius, reach, usize::MAX);
+            }
+            if poses.is_empty() {
+                continue;
+            }
+            let refined = criterion.refine(job, plane, level, &poses).await?;
+            let is_final = level == 0 && pruning.gives_up && !C::LISTS_CROSSING;
+            let ranked = distinct(refined, radius, reach, if is_final { 1 } else { pruning.poses_per_place });
+            let may_match =
+                |pose: &Pose| pose.score >= criterion.needed(effort.cut, level, pose.scale) - pruning.margin;
+            // Blur flatters wrong poses, so coarse levels keep more of the others.
+            let others = effort.others << level.min(2);
+            poses =
+                (0..).zip(ranked).filter(|(rank, pose)| *rank < others || may_match(pose)).map(|own| own.1).collect();
+        }
+        if poses.is_empty() { Ok(Vec::new()) } else { criterion.judge(job, self.tile, poses).await }
+    }
+}

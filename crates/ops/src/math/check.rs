@@ -1,0 +1,355 @@
+//! Gives each term its type and lanes, and lowers it to scalar instructions.
+
+use matchlight_core::SampleType::{self, F32, F64, I32, U8, U32};
+use matchlight_core::choice::Choice;
+use matchlight_core::pixels::{LUMA, Layout};
+use matchlight_core::{Error, Result};
+use strum::VariantArray;
+
+use super::diagnostic::{Checked, Span, mistake, suggestion};
+use super::lexer::is_name;
+use super::parser::Term;
+use super::program::{Id, Instruction, Program};
+use super::promotion::{arithmetic, bitwise, common, real};
+
+const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
+const REAL_FUNCTIONS: [&str; 19] = [
+    "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
+    "cosh", "tanh", "asinh", "acosh", "atanh",
+];
+/// With the arguments that each takes.
+const OTHER_FUNCTIONS: [(&str, &str); 14] = [
+    ("abs", "a"),
+    ("floor", "a"),
+    ("luma", "a"),
+    ("min", "a, b"),
+    ("max", "a, b"),
+    ("hypot", "a, b"),
+    ("atan2", "y, x"),
+    ("pow", "base, exponent"),
+    ("clamp", "a, low, high"),
+    ("mix", "a, b, share"),
+    ("select", "if_false, if_true, condition"),
+    ("vec2", "r, g"),
+    ("vec3", "r, g, b"),
+    ("vec4", "r, g, b, a"),
+];
+
+#[derive(Clone)]
+struct Value {
+    sample: SampleType,
+    lanes: Lanes,
+}
+
+#[derive(Clone)]
+enum Lanes {
+    /// Not yet rounded to its type, so that it can be an f64 beside an f64.
+    Literal(f64),
+    Computed(Vec<Id>),
+}
+
+impl Value {
+    fn literal(value: f64, is_decimal: bool) -> Self {
+        let sample = if is_decimal {
+            F32
+        } else if value > i32::MAX.into() {
+            U32
+        } else {
+            I32
+        };
+        Self { sample, lanes: Lanes::Literal(value) }
+    }
+
+    fn width(&self) -> usize {
+        if let Lanes::Computed(lanes) = &self.lanes { lanes.len() } else { 1 }
+    }
+}
+
+struct Checker<'a> {
+    images: &'a [(&'a str, Layout)],
+    program: Program,
+    /// The term being checked.
+    span: Span,
+}
+
+pub fn check_names(images: &[(&str, Layout)]) -> Result<()> {
+    for (index, (name, _)) in images.iter().enumerate() {
+        let problem = match () {
+            () if !is_name(name) => "is not a name. Use letters, digits and `_`, starting with a letter",
+            () if GEOMETRY.contains(name) => "is built in. Give the image another name",
+            () if images[..index].iter().any(|(earlier, _)| earlier == name) => "names two images. Rename one",
+            () => continue,
+        };
+        return Err(Error::input(format!("`{name}` {problem}.")));
+    }
+    Ok(())
+}
+
+pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: bool) -> Checked<Program> {
+    let mut checker = Checker { images, program: Program::default(), span: 0..0 };
+    let mut stack = Vec::new();
+    for (term, span) in terms {
+        checker.span = span.clone();
+        let taken = match *term {
+            Term::Number { .. } | Term::Name(_) => 0,
+            Term::Pick(_) | Term::Unary(_) => 1,
+            Term::Binary(_) => 2,
+            Term::Call { arguments, .. } => arguments,
+        };
+        let (operands, known) = (stack.split_off(stack.len() - taken), checker.program.instructions.len());
+        stack.push(match *term {
+            Term::Number { value, is_decimal } => Value::literal(value, is_decimal),
+            Term::Name(name) => checker.name(name)?,
+            Term::Pick(channels) => checker.pick(&operands[0], channels)?,
+            Term::Unary(symbol) => checker.unary(symbol, &operands)?,
+            Term::Binary(symbol) => checker.binary(symbol, &operands)?,
+            Term::Call { name, .. } => checker.call(name, &operands)?,
+        });
+        if !has_f64 && checker.program.instructions[known..].iter().any(|&(_, sample)| sample == F64) {
+            return mistake(
+                span,
+                "this needs f64, which this adapter lacks",
+                "Use `f32(...)`, or an adapter that has it.",
+            );
+        }
+    }
+    checker.program.result = checker.lanes(&stack[0], stack[0].sample);
+    Ok(checker.program)
+}
+
+fn function_names() -> impl Iterator<Item = &'static str> {
+    REAL_FUNCTIONS
+        .into_iter()
+        .chain(OTHER_FUNCTIONS.map(|(name, _)| name))
+        .chain(SampleType::VARIANTS.iter().map(|sample| sample.name()))
+}
+
+/// The type that the values meet in under `rule`. A whole literal that is not negative follows a u32.
+fn meet(values: &[Value], rule: fn(SampleType, SampleType) -> SampleType) -> SampleType {
+    let has_u32 = values.iter().any(|value| value.sample == U32);
+    let types = values.iter().map(|value| match value.lanes {
+        Lanes::Literal(literal) if has_u32 && value.sample == I32 && literal >= 0.0 => U32,
+        _ => value.sample,
+    });
+    // One value meets itself.
+    types.cycle().take(values.len().max(2)).reduce(rule).unwrap_or(I32)
+}
+
+impl Checker<'_> {
+    /// The value's lanes, cast to `sample`.
+    fn lanes(&mut self, value: &Value, sample: SampleType) -> Vec<Id> {
+        let own = match &value.lanes {
+            Lanes::Literal(literal) if sample == F64 => {
+                return vec![self.program.push(Instruction::Literal(*literal), F64)];
+            }
+            Lanes::Literal(literal) => vec![self.program.push(Instruction::Literal(*literal), value.sample)],
+            Lanes::Computed(lanes) => lanes.clone(),
+        };
+        own.into_iter()
+            .map(|lane| if value.sample == sample { lane } else { self.program.push(Instruction::Cast(lane), sample) })
+            .collect()
+    }
+
+    fn cast(&mut self, value: &Value, sample: SampleType) -> Value {
+        Value { sample, lanes: Lanes::Computed(self.lanes(value, sample)) }
+    }
+
+    fn wrap(&mut self, value: &Value, sample: SampleType) -> Value {
+        let lanes =
+            self.lanes(value, value.sample).into_iter().map(|lane| self.program.push(Instruction::Wrap(lane), sample));
+        Value { sample, lanes: Lanes::Computed(lanes.collect()) }
+    }
+
+    /// Calls `function` lane by lane, on operands cast to `from`. One lane spreads over many.
+    fn apply(
+        &mut self,
+        function: &'static str,
+        operands: &[Value],
+        from: SampleType,
+        to: SampleType,
+    ) -> Checked<Value> {
+        let width = operands.iter().map(Value::width).max().unwrap_or(1);
+        if let Some(other) = operands.iter().map(Value::width).find(|&other| other != 1 && other != width) {
+            let advice = format!("Pick channels, as in `a.{}`, so that the counts agree.", &"rgba"[..other]);
+            return mistake(&self.span, format!("one value here has {width} channels and another has {other}"), advice);
+        }
+        let operands: Vec<_> = operands.iter().map(|operand| self.lanes(operand, from)).collect();
+        let call =
+            |lane: usize| Instruction::Call(function, operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect());
+        Ok(Value {
+            sample: to,
+            lanes: Lanes::Computed((0..width).map(|lane| self.program.push(call(lane), to)).collect()),
+        })
+    }
+
+    fn apply_in(
+        &mut self,
+        function: &'static str,
+        operands: &[Value],
+        rule: fn(SampleType, SampleType) -> SampleType,
+    ) -> Checked<Value> {
+        let sample = meet(operands, rule);
+        self.apply(function, operands, sample, sample)
+    }
+
+    fn truth(&mut self, value: &Value) -> Checked<Value> {
+        self.apply("truth", std::slice::from_ref(value), value.sample, U8)
+    }
+
+    fn name(&mut self, name: &str) -> Checked<Value> {
+        if let Some(index) = GEOMETRY.iter().position(|&known| known == name) {
+            return Ok(Value {
+                sample: I32,
+                lanes: Lanes::Computed(vec![self.program.push(Instruction::Geometry(index), I32)]),
+            });
+        }
+        let names = self.images.iter().map(|&(name, _)| name);
+        let Some(index) = names.clone().position(|known| known == name) else {
+            if function_names().any(|function| function == name) {
+                return mistake(&self.span, format!("`{name}` is a function"), format!("Call it, as in `{name}(a)`."));
+            }
+            let listed =
+                || format!("The names here are: {}.", names.clone().chain(GEOMETRY).collect::<Vec<_>>().join(", "));
+            return mistake(
+                &self.span,
+                "no image has this name",
+                suggestion(name, names.clone().chain(GEOMETRY)).unwrap_or_else(listed),
+            );
+        };
+        let image = self.program.images.iter().position(|&used| used == index).unwrap_or_else(|| {
+            self.program.images.push(index);
+            self.program.images.len() - 1
+        });
+        let Layout { channels, sample, .. } = self.images[index].1;
+        let lanes =
+            (0..channels).map(|channel| self.program.push(Instruction::Load { image, channel }, sample)).collect();
+        Ok(Value { sample, lanes: Lanes::Computed(lanes) })
+    }
+
+    fn pick(&mut self, value: &Value, channels: &str) -> Checked<Value> {
+        let lanes = self.lanes(value, value.sample);
+        let lane = |letter: char| match letter {
+            'a' if lanes.len() == 2 => Some(lanes[1]),
+            _ => lanes.get("rgba".find(letter).or("xyzw".find(letter))?).copied(),
+        };
+        match channels.chars().map(lane).collect::<Option<Vec<_>>>() {
+            Some(picked) if picked.len() <= 4 => Ok(Value { sample: value.sample, lanes: Lanes::Computed(picked) }),
+            _ => {
+                let problem = format!("these are not channels of a value that has {}", lanes.len());
+                mistake(&self.span, problem, format!("Pick one to four of the letters `{}`.", &"rgba"[..lanes.len()]))
+            }
+        }
+    }
+
+    fn require_integers(&self, symbol: &str, operands: &[Value]) -> Checked<()> {
+        let Some(float) = operands.iter().find(|operand| operand.sample.is_float()) else { return Ok(()) };
+        let advice = if symbol == "^" { "For a power, use `pow(a, b)`." } else { "Cast first, as in `i32(a)`." };
+        mistake(&self.span, format!("`{symbol}` works on the bits of integers, and this is {}", float.sample), advice)
+    }
+
+    fn unary(&mut self, symbol: &str, operands: &[Value]) -> Checked<Value> {
+        let sample = operands[0].sample;
+        match (symbol, &operands[0].lanes) {
+            ("-", &Lanes::Literal(value)) if sample.is_float() => Ok(Value::literal(-value, true)),
+            ("-", &Lanes::Literal(value)) if (-2_147_483_647.0..=2_147_483_648.0).contains(&value) => {
+                Ok(Value::literal(0.0 - value, false))
+            }
+            ("-", _) => {
+                let signed = if sample.limits().0 < 0.0 { sample } else { common(sample, I32) };
+                self.apply("negate", operands, signed, signed).map(|negated| self.wrap(&negated, signed))
+            }
+            ("~", _) => {
+                self.require_integers(symbol, operands)?;
+                self.apply("invert", operands, sample, sample).map(|inverted| self.wrap(&inverted, sample))
+            }
+            _ => self.truth(&operands[0]).and_then(|truth| self.apply("is_zero", &[truth], U8, U8)),
+        }
+    }
+
+    fn binary(&mut self, symbol: &str, operands: &[Value]) -> Checked<Value> {
+        let function = match symbol {
+            "+" => "add",
+            "-" => "subtract",
+            "*" => "multiply",
+            "/" => "divide",
+            "&" | "&&" => "and",
+            "|" | "||" => "or",
+            "^" => "xor",
+            "==" => "equal",
+            "!=" => "unequal",
+            "<" => "less",
+            "<=" => "at_most",
+            ">" => "greater",
+            _ => "at_least",
+        };
+        match symbol {
+            "+" | "-" | "*" | "/" => self.apply_in(function, operands, arithmetic),
+            "&&" | "||" => {
+                let truths = [self.truth(&operands[0])?, self.truth(&operands[1])?];
+                self.apply(function, &truths, U8, U8)
+            }
+            "&" | "|" | "^" => {
+                self.require_integers(symbol, operands)?;
+                let sample = meet(operands, bitwise);
+                let patterns = [self.wrap(&operands[0], sample), self.wrap(&operands[1], sample)];
+                self.apply(function, &patterns, sample, sample)
+            }
+            _ => self.apply(function, operands, meet(operands, common), U8),
+        }
+    }
+
+    fn call(&mut self, name: &str, arguments: &[Value]) -> Checked<Value> {
+        let Some(name) = function_names().find(|&known| known == name) else {
+            let listed = || format!("The functions are: {}.", function_names().collect::<Vec<_>>().join(", "));
+            return mistake(
+                &self.span,
+                "there is no such function",
+                suggestion(name, function_names()).unwrap_or_else(listed),
+            );
+        };
+        let usage = OTHER_FUNCTIONS.iter().find(|&&(known, _)| known == name).map_or("a", |&(_, usage)| usage);
+        let (wanted, is_vector) = (usage.split(',').count(), name.starts_with("vec"));
+        let given = if is_vector { arguments.iter().map(Value::width).sum() } else { arguments.len() };
+        if given != wanted && !(is_vector && given == 1) {
+            return mistake(
+                &self.span,
+                format!("`{name}` takes {wanted}, not {given}"),
+                format!("Write `{name}({usage})`."),
+            );
+        }
+        let first = arguments[0].sample;
+        if let Ok(sample) = name.parse() {
+            return Ok(self.cast(&arguments[0], sample));
+        }
+        match name {
+            "abs" => self.apply(name, arguments, first, first).map(|magnitude| self.wrap(&magnitude, first)),
+            "floor" | "min" | "max" | "clamp" => self.apply_in(name, arguments, common),
+            "select" => {
+                let (sample, condition) = (meet(&arguments[..2], common), self.truth(&arguments[2])?);
+                self.apply(name, &[arguments[0].clone(), arguments[1].clone(), condition], sample, sample)
+            }
+            "luma" => self.luma(&arguments[0]),
+            _ if is_vector => {
+                let sample = meet(arguments, common);
+                let lanes: Vec<_> = arguments.iter().flat_map(|argument| self.lanes(argument, sample)).collect();
+                Ok(Value { sample, lanes: Lanes::Computed(lanes.into_iter().cycle().take(wanted).collect()) })
+            }
+            _ => self.apply_in(name, arguments, real),
+        }
+    }
+
+    fn luma(&mut self, colour: &Value) -> Checked<Value> {
+        let sample = real(colour.sample, F32);
+        let channels: Vec<_> = self
+            .lanes(colour, sample)
+            .into_iter()
+            .map(|lane| Value { sample, lanes: Lanes::Computed(vec![lane]) })
+            .collect();
+        if channels.len() < 3 {
+            return Ok(channels[0].clone());
+        }
+        let operands: Vec<_> =
+            channels.into_iter().take(3).chain(LUMA.map(|share| Value::literal(share, true))).collect();
+        self.apply("dot", &operands, sample, sample)
+    }
+}
