@@ -1,6 +1,5 @@
 //! `matchlight selftest`
 
-
 use super::{Status, console};
 use crate::{Result, selftest};
 

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::text::{Kind, fields, lines, without_comment};
+use super::table::{Content, Table, number};
+use super::text::Kind;
 use crate::{Error, Image, Result};
 
 pub const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "dat", "kernel", ""];
@@ -12,37 +13,16 @@ pub fn read(path: &Path) -> Result<Image> {
     parse(&String::from_utf8_lossy(&GRID.open(path)?))
 }
 
-/// It may be a fraction, such as 1/9.
-fn number(cell: &str) -> Option<f64> {
-    let (above, below) = cell.split_once('/').unwrap_or((cell, "1"));
-    let parse = |text: &str| text.trim().replace('−', "-").parse::<f64>().ok();
-    Some(parse(above)? / parse(below)?)
-}
-
 fn parse(text: &str) -> Result<Image> {
     let mut rows: Vec<Vec<f64>> = Vec::new();
-    for (index, line) in lines(text).enumerate() {
-        // Brackets are as NumPy prints an array.
-        let bare = without_comment(line).replace(['[', ']'], "");
-        let cells = fields(bare.trim_end().trim_end_matches([',', ';']));
-        let start = cells.iter().position(|cell| !cell.is_empty()).unwrap_or(cells.len());
-        let cells = &cells[start..];
-        let numbers: Vec<_> = cells.iter().filter_map(|cell| number(cell)).collect();
-        let is_title = rows.is_empty() && 2 * numbers.len() <= cells.len();
-        if cells.is_empty() || is_title {
-            continue;
+    for line in Table::parse(text, Content::Numbers).rows {
+        let refusal = |fault: &str| line.refusal(&format!("{fault}. Give rows of numbers only."));
+        let numbers: Option<Vec<_>> = line.filled_cells().iter().map(|cell| number(cell)).collect();
+        let numbers = numbers.ok_or_else(|| refusal("has a cell that is not a number"))?;
+        if let Some(first) = rows.first().filter(|first| first.len() != numbers.len()) {
+            return Err(refusal(&format!("has {} numbers, and the first row has {}", numbers.len(), first.len())));
         }
-        let fault = match rows.first() {
-            _ if numbers.len() < cells.len() => "has a cell that is not a number".into(),
-            Some(first) if first.len() != numbers.len() => {
-                format!("has {} numbers, and the first row has {}", numbers.len(), first.len())
-            }
-            _ => {
-                rows.push(numbers);
-                continue;
-            }
-        };
-        return Err(Error::file(format!("line {} (`{line:.60}`) {fault}. Give rows of numbers only.", index + 1)));
+        rows.push(numbers);
     }
     let Some(first) = rows.first() else {
         return Err(Error::file("it is text without any rows of numbers. Give a picture, or one row on each line."));

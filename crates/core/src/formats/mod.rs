@@ -14,6 +14,7 @@ pub mod report;
 mod sources;
 mod stack;
 mod stamp;
+mod table;
 pub mod text;
 mod tiff;
 pub mod waves;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::text::{Kind, fields, lines, without_comment};
-use super::waves::text::number;
+use super::table::{Content, Line, Table, fields, number};
+use super::text::Kind;
 use crate::waves::BOHR_IN_ANGSTROM;
 use crate::{Error, Result};
 
@@ -59,11 +59,11 @@ struct Columns {
 }
 
 impl Columns {
-    /// From the lines above the first row. An error is the line's index, and what is wrong with it.
-    fn under(head: &[(usize, &str)]) -> Result<Self, (usize, String)> {
+    /// Reads the columns from the lines above the first row.
+    fn under(head: &[Line<'_>]) -> Result<Self> {
         let mut columns = Self { places: [0, 1, 2], bohr: [1.0; 3], width: 3 };
         let place_of = |titles: &[String], axis: &str| titles.iter().position(|title| name_and_rest(title).0 == axis);
-        let is_header = |(_, line): &(usize, &str)| {
+        let is_header = |&Line { text: line, .. }: &Line<'_>| {
             let titles = titles(line);
             let is_prose =
                 !line.contains([',', ';', '\t']) && titles.iter().any(|title| title.len() > 2) && titles.len() > 4;
@@ -73,17 +73,17 @@ impl Columns {
         };
         let mut units = [None; 3];
         if let Some(header) = head.iter().rposition(is_header) {
-            let ((index, line), below) = (head[header], head.get(header + 1).map(|(_, line)| fields(line)));
-            let titles = titles(line);
+            let (line, below) = (&head[header], head.get(header + 1).map(|line| fields(line.text)));
+            let titles = titles(line.text);
             columns.width = titles.iter().rposition(|title| !title.is_empty()).map_or(0, |last| last + 1);
             for (axis, name) in AXES.into_iter().enumerate() {
-                let lacking = || (index, format!("names no column {name}. Name the columns x, y and z."));
+                let lacking = || line.refusal(&format!("names no column {name}. Name the columns x, y and z."));
                 let place = place_of(&titles, name).ok_or_else(lacking)?;
                 let rest = name_and_rest(&titles[place]).1;
                 columns.places[axis] = place;
                 units[axis] = bohr_in(rest).or_else(|| bohr_in(below.as_ref()?.get(place)?));
                 if units[axis].is_none() && rest.contains(['(', '[', '/']) {
-                    return Err((index, format!("gives {name} in an unknown unit. Use bohr, Å, nm or pm.")));
+                    return Err(line.refusal(&format!("gives {name} in an unknown unit. Use bohr, Å, nm or pm.")));
                 }
             }
         }
@@ -93,10 +93,10 @@ impl Columns {
                 .any(|word| word != "a" && ANGSTROM.contains(&word))
         };
         // A unit that is given once holds for all three.
-        match (units.into_iter().flatten().next(), head.iter().find(|(_, line)| speaks_of_angstrom(line))) {
+        match (units.into_iter().flatten().next(), head.iter().find(|line| speaks_of_angstrom(line.text))) {
             (Some(first), _) => columns.bohr = units.map(|unit| unit.unwrap_or(first)),
-            (None, Some(&(index, _))) => {
-                return Err((index, "speaks of Å, but no column has a unit. Name them `x (Å)` or `x (bohr)`.".into()));
+            (None, Some(line)) => {
+                return Err(line.refusal("speaks of Å, but no column has a unit. Name them `x (Å)` or `x (bohr)`."));
             }
             (None, None) => {}
         }
@@ -110,37 +110,20 @@ impl Columns {
             let width = self.width;
             return Err(format!("has {filled} cells, not {width}. Give x,y,z on each line, or name all its columns."));
         }
-        let [Some(x), Some(y), Some(z)] = self.places.map(|place| number(&cells.get(place)?.replace('−', "-")))
-        else {
+        let [Some(x), Some(y), Some(z)] = self.places.map(|place| number(cells.get(place)?)) else {
             return Err("is not three numbers. Give x,y,z on each line, or name those columns in a header.".into());
         };
         Ok([x * self.bohr[0], y * self.bohr[1], z * self.bohr[2]])
     }
 }
 
-/// A row whose numbers have failed is a row all the same.
-fn is_row(cells: &[String]) -> bool {
-    let is_value = |cell: &&String| {
-        number(&cell.replace('−', "-")).is_some()
-            || cell.parse::<f64>().is_ok()
-            || cell.starts_with('#')
-            || cell.starts_with("***")
-    };
-    cells.iter().filter(is_value).count() >= 2
-}
-
 fn parse(text: &str) -> Result<Points> {
-    let numbered: Vec<_> =
-        lines(text).enumerate().filter(|(_, line)| fields(line).iter().any(|cell| !cell.is_empty())).collect();
-    let refusal = |index: usize, fault: String| {
-        Error::file(format!("line {} (`{:.60}`) {fault}", index + 1, lines(text).nth(index).unwrap_or_default()))
-    };
-    let Some(first) = numbered.iter().position(|(_, line)| is_row(&fields(without_comment(line)))) else {
+    let Table { head, rows } = Table::parse(text, Content::NumbersAndLabels);
+    if rows.is_empty() {
         return Err(Error::file("it holds no points. Give x,y,z on each line."));
-    };
-    let columns = Columns::under(&numbered[..first]).map_err(|(index, fault)| refusal(index, fault))?;
-    let rows = numbered[first..].iter().map(|&(index, line)| (index, without_comment(line).trim_end_matches(' ')));
-    let point = |(index, row)| columns.point(&fields(row)).map_err(|fault| refusal(index, fault));
-    let in_bohr = rows.filter(|(_, row)| !row.trim().is_empty()).map(point).collect::<Result<_>>()?;
+    }
+    let columns = Columns::under(&head)?;
+    let point = |row: &Line<'_>| columns.point(&row.cells()).map_err(|fault| row.refusal(&fault));
+    let in_bohr = rows.iter().map(point).collect::<Result<_>>()?;
     Ok(Points { in_bohr, are_converted: columns.bohr != [1.0; 3] })
 }

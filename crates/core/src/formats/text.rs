@@ -52,32 +52,7 @@ impl Kind {
     }
 }
 
-const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
-
-/// A formula that failed is saved as a word that starts like a comment, and is none.
-pub fn without_comment(line: &str) -> &str {
-    let is_comment = |&start: &usize| !SPREADSHEET_ERRORS.iter().any(|error| line[start..].starts_with(error));
-    &line[..line.match_indices('#').map(|(start, _)| start).find(is_comment).unwrap_or(line.len())]
-}
-
 /// The lines of a text, whichever system saved it.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
-}
-
-/// The cells of one line of numbers, in lower case and with decimal points.
-pub fn fields(line: &str) -> Vec<String> {
-    // Where semicolons or tabs separate the fields, a comma is a decimal point.
-    let Some(separator) =
-        [b';', b'\t', b','].into_iter().find(|&separator| line.trim().as_bytes().contains(&separator))
-    else {
-        return line.split_whitespace().map(str::to_lowercase).collect();
-    };
-    let record = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .delimiter(separator)
-        .from_reader(line.as_bytes())
-        .into_records()
-        .next();
-    record.and_then(Result::ok).iter().flatten().map(|field| field.trim().to_lowercase().replace(',', ".")).collect()
 }
