@@ -145,7 +145,7 @@ impl App {
                 self.go(|results, _| Some(results.sequence().entries()[*results.order().get(place)?].frames.start));
             }
             Command::StepMatch(by) => self.step_match(by),
-            Command::StopCounting => self.model.results.stop_or_resume_survey(),
+            Command::StopCounting => self.model.results.stop_or_resume_batch(),
             Command::StopTrials => self.model.results.stop_or_resume_trial(),
             other => self.change_view(&other, egui),
         }
@@ -217,7 +217,7 @@ impl App {
         let context = &Context::new(&self.model);
         let path = paths[0].clone();
         let selected = context.selected().map(|step| step.name.clone());
-        let matching = context.active_match().map(String::from);
+        let matching = context.counted_step().map(String::from);
         match purpose {
             Purpose::Open | Purpose::OpenFolder => self.intake.open(paths, Intent::Any),
             Purpose::AddTemplates => self.intake.open(paths, Intent::Templates),

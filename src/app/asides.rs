@@ -5,8 +5,9 @@ use std::sync::Arc;
 use matchlight_core::choice::Choice;
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::Frame;
-use matchlight_engine::project::recipe::{Action, Recipe};
-use matchlight_engine::{Handle, Live, Question, suggestions};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::{Action, CropStep, FilterStep, MathStep};
+use matchlight_engine::{Handle, Live, Query, suggestions};
 
 use crate::{FilterOp, FilterSettings, MatchSettings, Method, Rect};
 
@@ -60,10 +61,11 @@ impl Topic {
                 let mut recipe = recipe.clone();
                 // The steps after it would hold the gallery up.
                 recipe.steps.truncate(recipe.position(input).map_or(0, |index| index + 1));
-                let part = recipe.push("part", Action::Crop { input: input.clone(), rect: *part });
+                let part = recipe.push("part", Action::Crop(CropStep { input: input.clone(), rect: *part }));
                 let mut names = vec![part.clone()];
                 for (op, name, _) in FILTERS {
-                    let action = Action::Filter { input: part.clone(), footprint: None, settings: sized(op, *size) };
+                    let action =
+                        Action::Filter(FilterStep { input: part.clone(), footprint: None, settings: sized(op, *size) });
                     names.push(recipe.push(name, action));
                 }
                 (recipe, names)
@@ -87,10 +89,10 @@ fn difference(mut recipe: Recipe, pair: &[(String, Layout); 2]) -> (Recipe, Vec<
         _ => "abs(f32(a.rgb) - f32(b.rgb))".into(),
     };
     let part = |(letter, (step, _)): (&str, &(String, Layout))| {
-        (letter.into(), recipe.push("part", Action::Crop { input: step.clone(), rect: shared }))
+        (letter.into(), recipe.push("part", Action::Crop(CropStep { input: step.clone(), rect: shared })))
     };
     let inputs = ["a", "b"].into_iter().zip(pair).map(part).collect();
-    let name = recipe.push("difference", Action::Math { expression, inputs });
+    let name = recipe.push("difference", Action::Math(MathStep { expression, inputs }));
     (recipe, vec![name])
 }
 
@@ -121,7 +123,7 @@ impl Aside {
             }
         };
         let focus = aside.names.iter().cloned().collect();
-        aside.live.ask(Question { recipe: Arc::clone(&aside.extended), frame: frame.cloned(), focus });
+        aside.live.ask(Query { recipe: Arc::clone(&aside.extended), frame: frame.cloned(), focus });
         *slot = Some(aside);
     }
 }

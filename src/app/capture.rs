@@ -22,9 +22,9 @@ impl Capture {
 
     pub fn read(&mut self, context: &Context<'_>) {
         let results = context.results;
-        // A tracked object is shown only once the survey has followed it this far.
+        // A tracked object is shown only once the batch has followed it this far.
         let is_following =
-            context.listed().is_some_and(|listed| listed.is_out_of_date) && results.sequence().is_surveying();
+            context.listed().is_some_and(|listed| listed.is_out_of_date) && results.sequence().is_batch_running();
         if !results.is_settled() || results.sequence().is_listing() || is_following {
             return;
         }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
-use matchlight_engine::project::recipe::{Action, Pinned, SampleRecipe};
+use matchlight_engine::project::recipe::{Pinned, SampleRecipe};
 use matchlight_engine::project::{Change, Edit, NewStep};
+use matchlight_engine::steps::Action;
 
 use super::Context;
 use super::dialogs::Purpose;
@@ -298,7 +299,7 @@ impl Command {
             PinPicture => context.picture().is_some(),
             Unpin => context.recipe.reference.is_some(),
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
-            StopCounting => sequence.is_surveying() || sequence.is_stopped(),
+            StopCounting => sequence.is_batch_running() || sequence.is_stopped(),
             Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_match,
             Ask(Purpose::SaveMatches | Purpose::SaveCounts | Purpose::SaveRanges | Purpose::SaveRejected)
             | CopyOpenCv
@@ -368,7 +369,7 @@ impl Command {
             Learn => {
                 let mut step = context.matching()?.clone();
                 step.settings = step.settings.learning(!step.settings.learn);
-                Some(Edit::Set { step: context.active_match()?.into(), action: Action::Match(step) })
+                Some(Edit::Set { step: context.counted_step()?.into(), action: Action::Match(step) })
             }
             &Judge(is_one) => context.correction(context.verdict_on(context.in_question()?, is_one)),
             ClearCorrections => context.correction(Change::Clear),

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use glam::DVec2;
 use matchlight_core::formats::{About, short_name};
-use matchlight_core::matches::MatchSet;
+use matchlight_core::objects::Objects;
 use matchlight_core::pixels::PixelSize;
-use matchlight_engine::project::Project;
-use matchlight_engine::project::recipe::{Action, MatchStep, Recipe, Step};
+use matchlight_engine::project::recipe::{Recipe, Step};
+use matchlight_engine::project::{Project, Source};
+use matchlight_engine::steps::{Action, CropStep, MatchStep, Picture};
 use matchlight_engine::{Live, Output};
 use matchlight_gpu::{GpuImage, Timing};
 
@@ -36,7 +37,7 @@ pub struct Context<'a> {
 
 /// The matches of one step, as they should be shown.
 pub struct Listed {
-    pub set: Rc<MatchSet>,
+    pub set: Rc<Objects>,
     pub tracking: Option<Tracking>,
     /// They are not what the recipe gives, and must be marked so.
     pub is_out_of_date: bool,
@@ -84,18 +85,20 @@ impl<'a> Context<'a> {
     }
 
     /// The match that the step in hand is or feeds, or else the last one.
-    pub fn active_match(&self) -> Option<&'a str> {
-        self.recipe.match_for(&self.selected()?.name)
+    pub fn counted_step(&self) -> Option<&'a str> {
+        self.recipe.counted_step_for(&self.selected()?.name)
     }
 
     pub fn matching(&self) -> Option<&'a MatchStep> {
-        self.recipe.matching(self.active_match()?)
+        self.recipe.matching(self.counted_step()?)
     }
 
     /// What to call a step. While a frame stands in for the scene, that has the frame's name.
     pub fn label(&self, step: &str) -> String {
         match self.live.frame().filter(|_| self.is_scene(step)) {
-            Some(frame) if self.recipe.action(step).and_then(Action::path) != Some(&frame.path) => frame.name(),
+            Some(frame) if self.recipe.action(step).and_then(|action| action.path()) != Some(&frame.path) => {
+                frame.name()
+            }
             _ => step.into(),
         }
     }
@@ -105,8 +108,8 @@ impl<'a> Context<'a> {
         let source = self.recipe.source_of(step);
         let picture = source.map(|source| match &source.action {
             _ if self.is_scene(&source.name) => self.label(&source.name),
-            Action::File { path, .. } => short_name(path),
-            Action::Sample { image, .. } => image.to_string(),
+            Action::Picture(Picture { source: Source::Path { path }, .. }) => short_name(path),
+            Action::Picture(Picture { source: Source::Sample { sample }, .. }) => sample.to_string(),
             _ => source.name.clone(),
         });
         let title = match picture {
@@ -125,7 +128,7 @@ impl<'a> Context<'a> {
 
     /// Whether there is a picture, and nothing yet to look for in it.
     pub fn awaits_box(&self) -> bool {
-        let is_plain = |step: &Step| step.action.inputs().is_empty() && !matches!(step.action, Action::Orbital { .. });
+        let is_plain = |step: &Step| step.action.inputs().is_empty() && !matches!(step.action, Action::Orbital(_));
         self.matching().is_none() && self.recipe.reference.is_none() && self.selected().is_some_and(is_plain)
     }
 
@@ -150,11 +153,11 @@ impl<'a> Context<'a> {
 
     fn is_tracked(&self, step: &str) -> bool {
         let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.tracks());
-        tracks && self.live.frame().is_some() && self.recipe.last_match() == Some(step)
+        tracks && self.live.frame().is_some() && self.recipe.counted_step() == Some(step)
     }
 
     pub fn listed_by(&self, step: &str) -> Option<Listed> {
-        let set = self.output(step)?.matches.clone()?;
+        let set = self.output(step)?.objects.clone()?;
         if !self.is_tracked(step) {
             return Some(Listed { set, tracking: None, is_out_of_date: self.live.is_out_of_date(step) });
         }
@@ -163,13 +166,18 @@ impl<'a> Context<'a> {
             return Some(Listed { set, tracking: None, is_out_of_date: true });
         };
         let tracked = tracked.ok()?;
-        let set = Rc::new(MatchSet { matches: tracked.matches, method: set.method, ..MatchSet::default() });
+        let set = Rc::new(Objects {
+            matches: tracked.matches,
+            method: set.method,
+            mean_channels: set.mean_channels,
+            ..Objects::default()
+        });
         Some(Listed { set, tracking: tracked.tracking, is_out_of_date: false })
     }
 
     /// Of the active match.
     pub fn listed(&self) -> Option<Listed> {
-        self.listed_by(self.active_match()?)
+        self.listed_by(self.counted_step()?)
     }
 
     pub fn matches(&self) -> Vec<Match> {
@@ -199,7 +207,7 @@ impl<'a> Context<'a> {
         let Some(mut step) = self.selected() else { return (None, None) };
         let is_part_of_match = self.matching().is_some_and(|matching| matching.has_part(&step.name));
         if is_part_of_match && self.error(&step.name).is_none() {
-            step = self.active_match().and_then(|name| self.recipe.step(name)).unwrap_or(step);
+            step = self.counted_step().and_then(|name| self.recipe.step(name)).unwrap_or(step);
         }
         (step.action.main_input().map(String::as_str), Some(&step.name))
     }
@@ -207,8 +215,9 @@ impl<'a> Context<'a> {
     /// The step that boxes are drawn on and cut from.
     pub fn canvas(&self) -> Option<&'a str> {
         let (input, result) = self.compared_steps();
-        let is_cleaned =
-            |name: &&str| self.recipe.action(name).is_some_and(Action::is_cleaning) && self.output(name).is_some();
+        let is_cleaned = |name: &&str| {
+            self.recipe.action(name).is_some_and(|action| action.is_preprocessing()) && self.output(name).is_some()
+        };
         result.filter(is_cleaned).or(input).or(result)
     }
 
@@ -222,7 +231,7 @@ impl<'a> Context<'a> {
         let Some(step) = self.matching() else { return Vec::new() };
         let is_own_frame = self.live.frame().is_none_or(|frame| self.recipe.scene_action() == Some(&frame.action()));
         let own_box = |own: &'a Step| match &own.action {
-            Action::Crop { input, rect } if *input == step.input && step.templates.contains(&own.name) => {
+            Action::Crop(CropStep { input, rect }) if *input == step.input && step.templates.contains(&own.name) => {
                 Some((own.name.as_str(), *rect))
             }
             _ => None,

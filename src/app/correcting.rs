@@ -1,8 +1,9 @@
 //! Turns clicks and keys into corrections of the picture on show, and says what to review next.
 
-use matchlight_core::matches::{Corrections, Mark, Origin, Point, Verdict};
-use matchlight_engine::project::recipe::{Action, Kinds};
-use matchlight_engine::project::{Change, Edit};
+use matchlight_core::objects::{Corrections, Mark, Origin, Point, Verdict};
+use matchlight_engine::project::recipe::Kinds;
+use matchlight_engine::project::{Change, Edit, Frame};
+use matchlight_engine::steps::Picture;
 
 use super::Context;
 use super::view_state::Tab;
@@ -34,13 +35,12 @@ impl Context<'_> {
         self.matching().map(|step| self.recipe.kinds(step)).unwrap_or_default()
     }
 
-    /// The name of the picture that the active match is searching, and the step that would bring it in.
-    fn searched(&self) -> Option<(String, Action)> {
-        let source = self.recipe.source_of(self.active_match()?)?;
-        match self.live.frame().filter(|_| self.is_scene(&source.name)) {
-            Some(frame) => Some((frame.name(), frame.action())),
-            None if matches!(source.action, Action::Orbital { .. }) => None,
-            None => Some((source.name.clone(), source.action.clone())),
+    /// The picture that the active match is searching.
+    fn searched(&self) -> Option<Picture> {
+        let source = self.recipe.source_of(self.counted_step()?)?;
+        match self.live.frame() {
+            Some(frame) if self.is_scene(&source.name) => Some(frame.picture()),
+            _ => Some(Frame::of_step(&source.name, &source.action)?.picture()),
         }
     }
 
@@ -50,12 +50,12 @@ impl Context<'_> {
 
     pub fn corrections(&self) -> Corrections {
         let step = self.matching().filter(|step| !step.corrections.is_empty() && !step.settings.tracks());
-        step.and_then(|step| Some(step.corrections_in(&self.searched()?.1))).unwrap_or_default()
+        step.and_then(|step| Some(step.corrections_in(&self.searched()?))).unwrap_or_default()
     }
 
     pub fn correction(&self, change: Change) -> Option<Edit> {
-        let (name, source) = self.searched().filter(|_| self.can_correct())?;
-        Some(Edit::Correct { step: self.active_match()?.into(), name, source, change })
+        let picture = self.searched().filter(|_| self.can_correct())?;
+        Some(Edit::Correct { step: self.counted_step()?.into(), picture, change })
     }
 
     fn mark(&self, verdict: Verdict, at: Point, kind: usize) -> Mark {

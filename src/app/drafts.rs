@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use matchlight_core::formats::{self, Guard, atomic};
 use matchlight_engine::project::Project;
-use matchlight_engine::project::recipe::{self, Action, Recipe};
+use matchlight_engine::project::recipe::{self, Recipe};
 
 use crate::Result;
 
@@ -32,8 +32,9 @@ impl Work {
     /// `None` if closing the document would lose nothing. A picture that was only opened is not work.
     pub fn of(project: &Project) -> Option<Self> {
         let recipe = project.recipe();
-        let is_only_files = recipe.steps.iter().all(|step| matches!(step.action, Action::File { .. }))
-            && recipe.pictures.iter().all(|source| source.as_path().is_some());
+        let is_only_files =
+            recipe.steps.iter().all(|step| step.action.picture().is_some() && step.action.path().is_some())
+                && recipe.pictures.iter().all(|source| source.as_path().is_some());
         if is_only_files || !project.is_changed() {
             return None;
         }

@@ -153,7 +153,7 @@ impl App {
 
     /// How many frames have been counted, and of how many.
     pub fn counted(&self) -> Option<(usize, usize)> {
-        Some(self.model.results.sequence().survey()?.progress())
+        Some(self.model.results.sequence().batch()?.progress())
     }
 
     pub(crate) fn is_settled(&self) -> bool {

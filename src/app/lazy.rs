@@ -45,7 +45,7 @@ impl Graphics {
     }
 }
 
-/// The latest value for a key that may change every frame. One errand runs at a time, so results keep coming.
+/// The latest value for a key that may change every frame. One task runs at a time, so results keep coming.
 pub struct Lazy<K, V> {
     running: Option<(K, RemoteHandle<Result<V>>)>,
     done: Option<(K, Result<V>)>,
@@ -83,7 +83,7 @@ impl<K: PartialEq, V: 'static> Lazy<K, V> {
         self.latest()
     }
 
-    /// Gives up the errand in hand, if its key is no longer worth waiting for.
+    /// Gives up the task in hand, if its key is no longer worth waiting for.
     pub fn drop_running_if(&mut self, is_unwanted: impl FnOnce(&K) -> bool) {
         self.poll();
         self.running.take_if(|(key, _)| is_unwanted(key));

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use matchlight_core::waves::Wavefunction;
 use matchlight_engine::project::Edit;
-use matchlight_engine::project::recipe::Action;
+use matchlight_engine::steps::orbital::{BuildOrbitals, ReadWavefunction};
+use matchlight_engine::steps::{Action, OrbitalStep};
+use matchlight_engine::{Handle, Input};
+use matchlight_ops::orbital::surface::Field;
 use matchlight_ops::orbital::{OrbitalSet, Show, Slice, Surface};
 
 use super::Context;
@@ -20,17 +23,21 @@ pub struct Orbital<'a> {
     /// These are there once they have been read and built for the present settings.
     pub file: Option<Arc<Wavefunction>>,
     pub set: Option<Rc<OrbitalSet>>,
-    action: &'a Action,
+    node: Option<Input<OrbitalSet>>,
+    step: &'a OrbitalStep,
 }
 
 impl<'a> Context<'a> {
     /// The step in hand, if it is an orbital.
     pub fn orbital(&self) -> Option<Orbital<'a>> {
         let step = self.selected()?;
-        let Action::Orbital { settings, slice, surface, .. } = &step.action else { return None };
-        let file = self.live.ancestors(&step.name).find_map(|value| value.wavefunction().ok().cloned());
-        let set = self.live.ancestors(&step.name).find_map(|value| value.orbitals().ok().cloned());
-        Some(Orbital { name: &step.name, settings, slice, surface, file, set, action: &step.action })
+        let Action::Orbital(orbital) = &step.action else { return None };
+        let OrbitalStep { settings, slice, surface, .. } = orbital;
+        let file =
+            self.live.find::<ReadWavefunction>(&step.name).and_then(|file| file.value()).map(Rc::unwrap_or_clone);
+        let node = self.live.find::<BuildOrbitals>(&step.name);
+        let set = node.as_ref().and_then(Input::value);
+        Some(Orbital { name: &step.name, settings, slice, surface, file, set, node, step: orbital })
     }
 
     /// The same, if it has a 3D view beside its slice.
@@ -41,11 +48,15 @@ impl<'a> Context<'a> {
 
 impl Orbital<'_> {
     pub fn edit(&self, change: impl FnOnce(&mut OrbitalSettings, &mut Slice, &mut Surface)) -> Edit {
-        let mut action = self.action.clone();
-        if let Action::Orbital { settings, slice, surface, .. } = &mut action {
-            change(settings, slice, surface);
-        }
-        Edit::Set { step: self.name.into(), action }
+        let mut step = self.step.clone();
+        change(&mut step.settings, &mut step.slice, &mut step.surface);
+        Edit::Set { step: self.name.into(), action: step.into() }
+    }
+
+    /// The node of its 3D view's field, once the orbitals have been built.
+    pub fn field(&self, handle: &Handle) -> Option<Input<Field>> {
+        let orbitals = self.node.clone().filter(|node| node.value().is_some())?;
+        Some(self.step.field(handle, orbitals))
     }
 
     /// `None` if the file has no such band.

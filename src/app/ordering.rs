@@ -44,7 +44,7 @@ fn passes(search: &str, name: &str, count: Option<usize>) -> bool {
 /// Places among the sequence's entries. Those without a count come last, and a stack goes by its first frame's.
 pub fn listed(sequence: &Sequence, order: Order, search: &str) -> Vec<usize> {
     let entries = sequence.entries();
-    let count = |entry: &Entry| sequence.survey()?.count(entry.frames.start);
+    let count = |entry: &Entry| sequence.batch()?.count(entry.frames.start);
     let mut listed: Vec<_> = (0..entries.len()).collect();
     if !search.is_empty() {
         listed.retain(|&index| passes(search, &entries[index].name, count(&entries[index])));

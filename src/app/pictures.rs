@@ -1,6 +1,6 @@
 //! The pictures of the collection, as panels and commands need them.
 
-use matchlight_core::matches::Tally;
+use matchlight_core::objects::Tally;
 use matchlight_engine::project::{Edit, Frame};
 
 use super::Context;
@@ -42,14 +42,14 @@ impl<'a> Context<'a> {
 
     pub fn as_template(&self, entry: usize) -> Edit {
         let (picture, others) = self.split_off(entry);
-        Edit::UseAsTemplate { picture, others, matching: self.active_match().map(String::from) }
+        Edit::UseAsTemplate { picture, others, matching: self.counted_step().map(String::from) }
     }
 
     /// Of the last match, which is the one that a run counts. It is never of earlier settings for longer than the
     /// marks are.
     pub fn standing(&self, frame: usize) -> Standing {
         let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
-        let last = self.recipe.last_match();
+        let last = self.recipe.counted_step();
         let own_step = last.or(self.recipe.scene.as_deref()).filter(|_| is_on_show);
         if let Some(error) = own_step.and_then(|step| self.error(step)) {
             return Standing::Failed(error);
@@ -57,11 +57,11 @@ impl<'a> Context<'a> {
         let Some((name, step)) = last.and_then(|name| Some((name, self.recipe.matching(name)?))) else {
             return Standing::None;
         };
-        let survey = self.results.sequence().survey();
-        if let Some(counts) = survey.and_then(|survey| survey.tallies(frame)) {
+        let batch = self.results.sequence().batch();
+        if let Some(counts) = batch.and_then(|batch| batch.tallies(frame)) {
             return Standing::Counts(counts.to_vec());
         }
-        if let Some(error) = survey.and_then(|survey| survey.findings().get(frame)?.clone()?.err()) {
+        if let Some(error) = batch.and_then(|batch| batch.results().get(frame)?.clone()?.err()) {
             return Standing::Failed(error);
         }
         match self.listed_by(name).filter(|listed| is_on_show && !listed.is_out_of_date) {

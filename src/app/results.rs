@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::Recipe;
-use matchlight_engine::{Engine, Handle, Live, Priority, Question, Sequence, Shelf, Stamp};
+use matchlight_engine::{Engine, Handle, Live, NodeCache, Priority, Query, Sequence, Status};
 use matchlight_gpu::{Gpu, Timing};
 
 use super::Context;
@@ -51,7 +51,7 @@ impl Wanted {
     /// `in_view` is the part of the picture that the gallery would show.
     pub fn of(context: &Context<'_>, is_dragging: bool, in_view: Option<Rect>) -> Self {
         let (view, habits) = (context.view, &context.view.habits);
-        let active = context.active_match().and_then(|name| context.recipe.step(name));
+        let active = context.counted_step().and_then(|name| context.recipe.step(name));
         let steps = context.selected().into_iter().chain(active);
         let focus = steps.flat_map(|step| step.action.inputs().into_iter().chain([&step.name]));
         // A software driver draws the window too, and on a large picture each further submission would delay that.
@@ -115,13 +115,13 @@ impl Results {
     pub fn new(gpu: &Gpu) -> Self {
         let mut engine = Engine::with_budget(gpu, CACHE_BYTES);
         engine.measures_ranges = true;
-        let (handle, shelf) = (engine.handle(), Shelf::default());
+        let (handle, node_cache) = (engine.handle(), NodeCache::default());
         Self {
             engine,
-            live: Live::new(&handle, NEAR_MISSES).with_shelf(&shelf),
+            live: Live::new(&handle, NEAR_MISSES).with_node_cache(&node_cache),
             comparison: None,
             gallery: None,
-            sequence: Sequence::new(&handle, &shelf),
+            sequence: Sequence::new(&handle, &node_cache),
             order: Vec::new(),
             frame: None,
             frame_index: None,
@@ -147,7 +147,7 @@ impl Results {
         }
         self.engine.times_each_pass = wanted.times_each_pass;
         let handle = self.handle();
-        self.live.ask(Question { recipe: Arc::clone(recipe), frame: self.frame.clone(), focus: wanted.focus });
+        self.live.ask(Query { recipe: Arc::clone(recipe), frame: self.frame.clone(), focus: wanted.focus });
         Aside::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
         Aside::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
 
@@ -162,7 +162,7 @@ impl Results {
         }
         let is_free = self.live.is_settled() && !wanted.is_dragging;
         if is_free {
-            self.sequence.start_survey(self.frame_index.unwrap_or(0), NEAR_MISSES);
+            self.sequence.start_batch(self.frame_index.unwrap_or(0), NEAR_MISSES);
             self.record_frame_on_show(recipe);
         }
         self.order = ordering::listed(&self.sequence, wanted.order.0, &wanted.order.1);
@@ -179,7 +179,7 @@ impl Results {
         let chosen = wanted.as_ref().and_then(|wanted| self.sequence.index_of(wanted));
         // A picture that has just arrived need not wait until its whole folder is listed.
         let is_early = chosen.is_none() && self.sequence.is_listing() && !recipe.pictures.is_empty();
-        if let Some(early) = wanted.filter(|frame| is_early && (frame.built_in.is_some() || frame.path.is_absolute())) {
+        if let Some(early) = wanted.filter(|frame| is_early && (!frame.is_file() || frame.path.is_absolute())) {
             self.frame = Some(early);
             self.frame_index = None;
             return;
@@ -189,21 +189,17 @@ impl Results {
         self.frame = self.frame_index.filter(|_| self.sequence.is_collection()).map(|index| frames[index].clone());
     }
 
-    /// A picture that has been looked at has its count, however far the survey has got.
+    /// A picture that has been looked at has its count, however far the batch has got.
     fn record_frame_on_show(&self, recipe: &Recipe) {
-        let Some(((survey, index), frame)) = self.sequence.survey().zip(self.frame_index).zip(self.frame.as_ref())
-        else {
+        let Some(((batch, index), frame)) = self.sequence.batch().zip(self.frame_index).zip(self.frame.as_ref()) else {
             return;
         };
         let result =
-            recipe.last_match().map(|step| self.live.result(step)).filter(|result| result.stamp == Stamp::Current);
-        let set = result.and_then(|result| result.output?.matches.as_ref());
-        if let Some(set) = set.filter(|_| !survey.tracks() && survey.findings()[index].is_none()) {
-            let kinds = recipe
-                .last_match()
-                .and_then(|step| recipe.matching(step))
-                .map_or(0, |step| recipe.kinds(step).names.len());
-            survey.record(index, Ok(FrameMatches::new(frame.path.clone(), frame.page, set, kinds)));
+            recipe.counted_step().map(|step| self.live.result(step)).filter(|result| result.status == Status::Current);
+        let set = result.and_then(|result| result.output?.objects.as_ref());
+        if let Some(set) = set.filter(|_| !batch.tracks() && batch.results()[index].is_none()) {
+            let kinds = recipe.counted_step().map_or(0, |step| recipe.kind_names(step).len());
+            batch.record(index, Ok(FrameMatches::new(frame.path.clone(), frame.page, set, kinds)));
         }
     }
 
@@ -236,10 +232,10 @@ impl Results {
     }
 
     fn follow_trial(&mut self, recipe: &Arc<Recipe>, matching: Option<&str>, is_free: bool) {
-        let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.matches.clone());
+        let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.objects.clone());
         self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
-        // Its patience would run out while it waits behind the survey.
-        let is_its_turn = is_free && !self.sequence.is_surveying();
+        // Its patience would run out while it waits behind the batch.
+        let is_its_turn = is_free && !self.sequence.is_batch_running();
         if let (None, Some(set), Some(matching), true) = (&self.trial, set, matching, is_its_turn) {
             let was_asked_for = std::mem::take(&mut self.is_trial_asked_for);
             self.trial = Some(Trial::start(&self.handle(), recipe, matching, self.frame.clone(), set, was_asked_for));
@@ -257,7 +253,7 @@ impl Results {
         }
     }
 
-    pub fn stop_or_resume_survey(&mut self) {
+    pub fn stop_or_resume_batch(&mut self) {
         self.sequence.stop_or_resume();
     }
 
@@ -306,11 +302,11 @@ impl Results {
         self.frame.as_ref()
     }
 
-    /// What the survey found in the frame on show, if it has got that far.
+    /// What the batch found in the frame on show, if it has got that far.
     pub fn tracked(&self) -> Option<Result<FrameMatches>> {
         let shown = self.live.frame()?;
         let index = self.sequence.frames().iter().position(|frame| frame == shown)?;
-        self.sequence.survey()?.findings().get(index)?.clone()
+        self.sequence.batch()?.results().get(index)?.clone()
     }
 
     pub fn advice(&self) -> &Advice {
@@ -344,7 +340,7 @@ impl Results {
     pub fn is_busy(&self) -> bool {
         !self.is_settled()
             || self.sequence.is_listing()
-            || self.sequence.is_surveying()
+            || self.sequence.is_batch_running()
             || self.live.is_looking_ahead()
             || matches!(self.advice(), Advice::Trying)
     }

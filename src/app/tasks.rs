@@ -13,7 +13,7 @@ use matchlight_core::formats::{atomic, in_real_folder, short_name};
 use matchlight_engine::export::Export;
 use matchlight_engine::project::recipe::{self, script};
 use matchlight_engine::project::{Edit, Origin, Project};
-use matchlight_engine::{Handle, Stamp, with_models};
+use matchlight_engine::{Handle, Status, with_models};
 use matchlight_ops::orbital::surface::Shot;
 
 use super::results::Results;
@@ -164,7 +164,7 @@ impl Tasks {
     }
 
     pub fn export_all_frames(&mut self, context: &Context<'_>, rows: Rows, path: PathBuf) {
-        self.export(context, path, |export| export.all_frames(rows, context.results.sequence().survey().cloned()));
+        self.export(context, path, |export| export.all_frames(rows, context.results.sequence().batch().cloned()));
     }
 
     /// If one command cannot say it all, the line runs a copy of the recipe as it is now.
@@ -175,7 +175,7 @@ impl Tasks {
         }
         let folder = state_folder.map_or_else(std::env::temp_dir, PathBuf::from).join("copied");
         let path = folder.join(format!("recipe-{:08x}.toml", fastrand::u32(..)));
-        let output = match context.recipe.last_match() {
+        let output = match context.recipe.counted_step() {
             Some(_) => "",
             None if context.results.sequence().is_collection() => " -o results/",
             None => " -o result.tif",
@@ -197,10 +197,10 @@ fn deliver(outcome: Result<Vec<Message>>, outbox: &Outbox) {
 }
 
 pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
-    let Some((name, step)) = context.active_match().zip(context.matching()) else { return Ok(()) };
+    let Some((name, step)) = context.counted_step().zip(context.matching()) else { return Ok(()) };
     // The code has the cut in it, which may come from the scores.
     let result = context.live.result(name);
-    let Some(set) = result.output.filter(|_| result.stamp == Stamp::Current).and_then(|own| own.matches.as_ref())
+    let Some(set) = result.output.filter(|_| result.status == Status::Current).and_then(|own| own.objects.as_ref())
     else {
         return Err(result
             .error

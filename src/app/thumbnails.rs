@@ -118,7 +118,7 @@ impl OfSteps {
     pub fn paint(&mut self, ui: &Ui, context: &Context<'_>, step: &str, room: Rect) {
         self.0.retain(|name, _| context.recipe.step(name).is_some());
         let subject = Subject::new(context, context.live, step);
-        let Some(preview) = context.live.preview(step, SIDE).filter(|_| subject.error.is_none()) else {
+        let Some(preview) = context.live.thumbnail(step, SIDE).filter(|_| subject.error.is_none()) else {
             return paint(ui, room, None, 1.0);
         };
         let (lazy, style, id) = (self.0.entry(step.into()).or_default(), subject.style, preview.id());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::RemoteHandle;
 use matchlight_core::background::take_ready;
-use matchlight_core::matches::MatchSet;
+use matchlight_core::objects::Objects;
 use matchlight_engine::by_outline::{ByOutline, try_outline};
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::Recipe;
@@ -27,7 +27,7 @@ pub enum Advice {
 
 pub struct Trial {
     /// The result that may not be good enough.
-    pub of: Rc<MatchSet>,
+    pub of: Rc<Objects>,
     pub advice: Advice,
     pub started: Instant,
     was_asked_for: bool,
@@ -40,7 +40,7 @@ impl Trial {
         recipe: &Arc<Recipe>,
         matching: &str,
         frame: Option<Frame>,
-        of: Rc<MatchSet>,
+        of: Rc<Objects>,
         was_asked_for: bool,
     ) -> Self {
         // Whoever has set a threshold and has matches by it needs no advice.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use matchlight_core::formats::report::{csv, harmless};
 use matchlight_engine::project::Frame;
-use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::steps::{Action, AlignStep};
 
 use super::{Status, choice, scan};
 use crate::{Alignment, Fit, FrameMatches, Result};
@@ -31,7 +32,8 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
     let reference = recipe.push("reference", arguments.reference.as_ref().map_or(frames[0].action(), Action::file));
     let input = recipe.push("picture", frames[0].action());
     recipe.scene = Some(input.clone());
-    let step = recipe.push("align", Action::Align { input, reference: reference.clone(), model: arguments.model });
+    let step =
+        recipe.push("align", Action::Align(AlignStep { input, reference: reference.clone(), model: arguments.model }));
     let mut outputs = scan::Outputs { fits: Some(step), ..scan::Outputs::default() };
     if arguments.reference.is_none() && frames.iter().any(|frame| frame.lane > 0) {
         // Each depth is aligned with its own first time.

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use matchlight_core::matches::{Corrections, Mark, Point, Verdict};
-use matchlight_engine::project::recipe::{Kinds, MatchStep};
+use matchlight_core::objects::{Corrections, Mark, Point, Verdict};
+use matchlight_engine::project::recipe::Kinds;
+use matchlight_engine::steps::MatchStep;
 
 use crate::{Error, Rect, Result};
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::steps::{Action, FilterStep};
 
 use super::{Status, choice, scan};
 use crate::{Border, Error, FilterOp, FilterPath, FilterSettings, Result, Shape};
@@ -82,6 +83,6 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     recipe.scene = Some(input.clone());
     let file = arguments.kernel.as_ref().or(shape.is_none().then_some(&arguments.shape));
     let footprint = file.map(|file| recipe.push("footprint", Action::file(file)));
-    recipe.push("filter", Action::Filter { input, footprint, settings });
+    recipe.push("filter", Action::Filter(FilterStep { input, footprint, settings }));
     scan::transform(&recipe, frames, arguments.output.clone(), scan::Outputs::default())
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use matchlight_core::objects::{Column, Limit};
 use matchlight_engine::project::files::{files_of, files_of_all};
-use matchlight_engine::project::recipe::{Action, MatchStep, Reading, Recipe, Step};
+use matchlight_engine::project::recipe::{Reading, Recipe, Step};
 use matchlight_engine::project::{Frame, Source, frames_of, roles};
-use matchlight_ops::matching::MeanLimit;
+use matchlight_engine::steps::{Action, CropStep, MatchStep};
 
 use super::corrections::{self, OfKind};
 use super::{Status, choice, console, scan};
@@ -84,8 +85,8 @@ pub struct Arguments {
     #[arg(long)]
     means: bool,
     /// Count only matches whose mean lies in this range, as in 0=80:255; may be repeated
-    #[arg(long, value_name = "CHANNEL=FROM:TO")]
-    keep_mean: Vec<MeanLimit>,
+    #[arg(long, value_name = "CHANNEL=FROM:TO", value_parser = limit_on_mean)]
+    keep_mean: Vec<Limit>,
     /// Save all this as a recipe, with what was learned
     #[arg(long, value_name = "FILE")]
     save_recipe: Option<PathBuf>,
@@ -93,6 +94,17 @@ pub struct Arguments {
     corrections: corrections::Arguments,
     #[command(flatten)]
     outputs: scan::Outputs,
+}
+
+fn limit_on_mean(text: &str) -> Result<Limit> {
+    let parts =
+        text.split_once('=').and_then(|(channel, span)| Some((channel.trim().parse().ok()?, span.parse().ok()?)));
+    match parts {
+        Some((channel, Span { from, to })) if from <= to => Ok(Limit { column: Column::Mean(channel), from, to }),
+        _ => Err(Error::input(format!(
+            "`{text}` is not a limit. Write a channel and its lower and upper end, as in 0=80:255."
+        ))),
+    }
 }
 
 impl Arguments {
@@ -129,7 +141,7 @@ impl Arguments {
             let (file, name) = (recipe.push("template", source), path.to_string_lossy());
             step.templates.extend(self.template_box.is_empty().then(|| file.clone()));
             for OfKind { kind, value: rect } in &self.template_box {
-                let template = recipe.push(&name, Action::Crop { input: file.clone(), rect: *rect });
+                let template = recipe.push(&name, Action::Crop(CropStep { input: file.clone(), rect: *rect }));
                 let of_its_file = (self.template_box.len() > 1 && !self.learn).then_some(&*name);
                 step.set_kind(&template, kind.as_deref().or(of_its_file).unwrap_or_default());
                 step.templates.push(template);
@@ -137,11 +149,7 @@ impl Arguments {
         }
         step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
         step.limits.clone_from(&self.keep_mean);
-        step.set_corrections(
-            &first_scene.name(),
-            &first_scene.action(),
-            self.corrections.all(&step, &recipe.kinds(&step))?,
-        );
+        step.set_corrections(&first_scene.picture(), self.corrections.all(&step, &recipe.kinds(&step))?);
         recipe.scene = Some(step.input.clone());
         recipe.push("match", Action::Match(step));
         Ok(recipe)

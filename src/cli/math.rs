@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use matchlight_engine::project::frames_of;
-use matchlight_engine::project::recipe::{Action, Reading, Recipe};
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::steps::{Action, MathStep};
 
 use super::{Status, scan};
 use crate::{Error, Result};
@@ -53,6 +54,6 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         outputs.companions.push((step, beside));
     }
     recipe.scene = Some(scene);
-    recipe.push("math", Action::Math { expression: arguments.expression.clone(), inputs });
+    recipe.push("math", Action::Math(MathStep { expression: arguments.expression.clone(), inputs }));
     scan::transform(&recipe, frames, arguments.output.clone(), outputs)
 }

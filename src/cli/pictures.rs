@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use matchlight_core::formats::{self, Destination, Guard, Output, StackWriter, annotate, atomic};
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::Action;
 use matchlight_engine::{Handle, Scanned};
 
 use super::console;
@@ -33,10 +34,10 @@ pub struct Series {
 impl Series {
     /// Every file is checked before any work is done.
     pub fn new(kind: Kind, out: &Path, recipe: &Recipe, frames: &[Frame], guard: &mut Guard) -> Result<Self> {
-        let matching = recipe.last_match().unwrap_or_default();
+        let matching = recipe.counted_step().unwrap_or_default();
         let step = match kind {
             Kind::Map => matching,
-            Kind::Annotated => recipe.matching(matching).map_or(matching, |step| &step.input),
+            Kind::Annotated => recipe.action(matching).and_then(Action::main_input).map_or(matching, String::as_str),
             Kind::LastStep => recipe.steps.last().map_or("", |last| &last.name),
         };
         let mut series =
@@ -60,7 +61,7 @@ impl Series {
     }
 
     pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
-        let image = handle.download(&scanned.graph.value(handle, &self.step).await?).await?;
+        let image = handle.download(scanned.graph.image(&self.step)?).await?;
         if self.kind == Kind::Annotated { annotate::annotate(&image, &scanned.found.matches) } else { Ok(image) }
     }
 

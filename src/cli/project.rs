@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use matchlight_core::formats::{self, Guard, Outline, Output, StackWriter};
+use matchlight_engine::Engine;
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::{Reading, Recipe};
-use matchlight_engine::projection::project;
+use matchlight_engine::steps::projection::{GivenFrames, Project};
 use matchlight_ops::projection::Projection;
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -71,18 +72,26 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         );
     }
     let (mut stack, mut failures) = (StackWriter::new(destination.clone(), outline.clone()), 0);
+    let mut engine = Engine::new(&crate::device::open_gpu()?);
+    let handle = engine.handle();
     for (index, group) in groups.iter().enumerate() {
-        let (page, errors) = match pollster::block_on(project(group, &wanted, arguments.op)) {
-            Err(error) if index > 0 && error.kind() == crate::ErrorKind::File => (None, vec![error]),
-            outcome => outcome.map(|(page, errors)| (Some(page), errors))?,
+        let project =
+            Project { frames: handle.add(GivenFrames(group.clone())), channels: wanted.clone(), op: arguments.op };
+        let projected = match engine.get(&handle.add(project)) {
+            Err(error) if index > 0 && error.kind() == crate::ErrorKind::File => {
+                console::error(&error);
+                failures += 1;
+                continue;
+            }
+            outcome => outcome?,
         };
-        errors.iter().for_each(console::error);
-        failures += errors.len();
-        let Some(page) = page else { continue };
+        projected.errors.iter().for_each(console::error);
+        failures += projected.errors.len();
+        let page = &projected.page;
         page.about.notes.iter().for_each(|note| notes.say(note));
         match groups.len() {
             1 => formats::write_like(&page.image, &outline, &destination)?.into_iter().for_each(console::note),
-            _ => pollster::block_on(stack.add(page.image))?,
+            _ => pollster::block_on(stack.add(page.image.clone()))?,
         }
     }
     pollster::block_on(stack.finish())?;

@@ -29,7 +29,7 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     recipe.reading = recipe.reading.overridden_by(reading);
     let recipe = &recipe;
     let outputs = &mut arguments.outputs;
-    if recipe.last_match().is_none()
+    if recipe.counted_step().is_none()
         && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some() || outputs.counts)
     {
         return Err(Error::input("the recipe has no match that is on. Save its last step's image with -o OUT alone."));

@@ -135,7 +135,7 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    fn print_rows(&mut self, index: usize, Scanned { found, set, graph }: &Scanned) -> Result<()> {
+    fn print_rows(&mut self, index: usize, Scanned { found, objects, graph }: &Scanned) -> Result<()> {
         found.notes.iter().for_each(|note| self.said.say(note));
         if self.wants_units && found.pixel_size().is_none() {
             self.said.say(
@@ -152,7 +152,7 @@ impl Batch<'_> {
         }
         self.ranges.extend(found.uncertain_count());
         self.has_matched |= found.matches.iter().any(|found| !found.is_lost());
-        if let Some((set, &miss)) = set.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
+        if let Some((set, &miss)) = objects.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
             let merit = set.method.merit(miss.score);
             if self.nearest.as_ref().is_none_or(|nearest| merit > nearest.merit) {
                 self.nearest = Some(NearestMiss { merit, found: miss, frame: index, path: found.path.clone() });
@@ -277,7 +277,7 @@ fn progress_bar(frames: usize) -> ProgressBar {
 
 /// Without frames, the recipe is run once as it stands.
 pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], outputs: &Outputs) -> Result<Status> {
-    let matching = recipe.last_match();
+    let matching = recipe.counted_step();
     let step = matching.and_then(|name| recipe.matching(name));
     if let Some(Err(error)) = step.map(|step| step.settings.check()) {
         return Err(Failure { step: matching.map(Into::into), ..error.into() }.located_in(file));
@@ -313,13 +313,14 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         file,
         frames,
         pictures,
-        report: step
-            .map(|step| recipe.report(step, format, outputs.rows(), Measures { units: false, times: outputs.times })),
+        report: matching.and_then(|step| {
+            recipe.report(step, format, outputs.rows(), Measures { units: false, times: outputs.times })
+        }),
         has_started: false,
         has_matched: false,
         said: console::Notes::default(),
         outputs,
-        wants_units: step.is_some() && recipe.reading.pixel_size.is_some(),
+        wants_units: matching.is_some() && recipe.reading.pixel_size.is_some(),
         has_unaligned: false,
         nearest: None,
         ranges: Vec::new(),

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use matchlight_engine::project::recipe::{Action, Recipe, RecipeFile};
+use matchlight_engine::project::recipe::{Recipe, RecipeFile};
 use matchlight_engine::project::{Frame, frames_of};
+use matchlight_engine::steps::Action;
 use matchlight_engine::{Engine, Scan};
 
 use super::matching::{embedded, match_recipe};
@@ -25,7 +26,7 @@ impl Frames {
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
         let engine = Engine::new(&gpu.0);
-        let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), recipe.last_match(), frames);
+        let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), recipe.counted_step(), frames);
         Ok(Self { engine, scan: Some(scan.map_err(|failure| failure.located_in(file))?), file: file.cloned() })
     }
 }

@@ -1,6 +1,7 @@
 //! Images from and to files, and through filters and math.
 
-use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::{Action, FilterStep, MathStep};
 use matchlight_engine::{Engine, Failure, Graph};
 
 use super::log_notes;
@@ -31,7 +32,7 @@ impl Gpu {
     pub fn math(&self, expression: &str, images: &[(&str, &Image)]) -> Result<Image> {
         let mut recipe = Recipe::default();
         let inputs = images.iter().map(|&(name, image)| (name.to_owned(), recipe.embed("image", image))).collect();
-        let step = recipe.push("math", Action::Math { expression: expression.into(), inputs });
+        let step = recipe.push("math", Action::Math(MathStep { expression: expression.into(), inputs }));
         self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
@@ -39,7 +40,7 @@ impl Gpu {
         let mut recipe = Recipe::default();
         let input = recipe.embed("image", image);
         let footprint = footprint.map(|image| recipe.embed("footprint", image));
-        let step = recipe.push("filter", Action::Filter { input, footprint, settings: settings.clone() });
+        let step = recipe.push("filter", Action::Filter(FilterStep { input, footprint, settings: settings.clone() }));
         self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
@@ -47,7 +48,7 @@ impl Gpu {
         let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let graph = Graph::new(&handle, recipe, None);
-        let image = engine.block_on(async { handle.download(&graph.value(&handle, step).await?).await });
+        let image = graph.image(step).and_then(|image| engine.download(image));
         log_notes(&graph.notes(step));
         image.map_err(|error| Failure { step: graph.culprit(recipe, &error), ..error.into() })
     }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use matchlight_engine::project::recipe::{Action, MatchStep, Recipe};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::{Action, MatchStep};
 use matchlight_engine::{Engine, Scan, Scanned, suggestions};
 
 use super::log_notes;
@@ -19,7 +20,7 @@ pub struct Search {
     pub matches: Vec<Match>,
     /// The f32 score of each window, by its top-left pixel. With angles or scales, the best coarse score at each centre.
     pub scores: Image,
-    /// The kernels that ran.
+    /// The kernels that ran. For a learned model, they are those that correlated its features.
     pub path: MatchPath,
     /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
     pub notes: Vec<String>,
@@ -77,14 +78,11 @@ impl Gpu {
         settings: &MatchSettings,
     ) -> Result<Search> {
         let mut engine = Engine::new(&self.0);
-        let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], mask, settings);
         let (_scan, Scanned { found, graph, .. }) = once(&mut engine, recipe, true)?;
-        engine.block_on(async {
-            let value = graph.value(&handle, MATCH).await?;
-            let scores = handle.download(&value).await?;
-            Ok(Search { matches: found.matches, scores, path: value.scores()?.path(), notes: found.notes })
-        })
+        let image = graph.image(MATCH)?;
+        let path = engine.get(&graph.scores(MATCH)?)?.path();
+        Ok(Search { matches: found.matches, scores: engine.download(image)?, path, notes: found.notes })
     }
 
     /// If `template` is not found as it is, tries it at other sizes and at quarter turns, and says what would find it.
@@ -92,7 +90,7 @@ impl Gpu {
         let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], None, settings);
-        let best = once(&mut engine, recipe.clone(), false)?.1.set.and_then(|set| set.best().copied());
+        let best = once(&mut engine, recipe.clone(), false)?.1.objects.and_then(|objects| objects.best().copied());
         engine.block_on(suggestions::suggest(&handle, &recipe, MATCH, None, best))
     }
 }
@@ -107,7 +105,7 @@ fn once(engine: &mut Engine, recipe: Recipe, keeps_scores: bool) -> Result<(Scan
 }
 
 pub(super) fn embedded(pixels: &Image) -> Action {
-    Action::Embedded { pixels: pixels.clone() }
+    Action::embedded(pixels.clone())
 }
 
 pub(super) fn match_recipe(

@@ -37,7 +37,7 @@ impl Orbitals {
         Self::build(gpu, None, settings)
     }
 
-    pub(crate) fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
+    fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
         let file = Arc::new(formats::waves::read_or_sample(path, settings.hints())?);
         Ok(Self { gpu: gpu.clone(), set: gpu.0.block_on(OrbitalSet::build(&mut Job::new(&gpu.0), &file, settings))? })
     }
@@ -50,11 +50,6 @@ impl Orbitals {
     /// An estimate of the largest error in value, as a share of the RMS. A file of samples has none.
     pub fn error(&self) -> Option<f64> {
         self.set.error
-    }
-
-    #[cfg(feature = "cli")]
-    pub(crate) fn accuracy(&self) -> Option<String> {
-        self.set.accuracy()
     }
 
     /// Values alone, as `[re, im]`, with the phase and norm stored in the file.

@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use matchlight_engine::Failure;
-use matchlight_engine::project::recipe::{self, Action, RecipeFile};
+use matchlight_engine::project::recipe::{self, RecipeFile};
 use matchlight_engine::project::roles;
+use matchlight_engine::steps::{Action, CropStep};
 
 use super::frames::owned;
 use super::matching::{MATCH, SCENE, embedded, match_recipe};
@@ -62,7 +63,7 @@ impl Recipe {
     /// # Ok::<(), matchlight::Error>(())
     /// ```
     pub fn from_boxes(scene: &Image, boxes: &[Rect], settings: &MatchSettings) -> Self {
-        let cuts = boxes.iter().map(|&rect| Action::Crop { input: SCENE.into(), rect });
+        let cuts = boxes.iter().map(|&rect| Action::Crop(CropStep { input: SCENE.into(), rect }));
         let mut steps = match_recipe(embedded(scene), cuts, None, settings);
         if let Some(step) = steps.matching_mut(MATCH) {
             step.kinds = step.templates.iter().map(|template| (template.clone(), "template".into())).collect();
@@ -72,7 +73,7 @@ impl Recipe {
 
     fn check_has_match(&self) -> Result<()> {
         let missing = || Error::input("the recipe has no match that is on. Take an image from it with `run_step`.");
-        self.steps.last_match().map(drop).ok_or_else(missing)
+        self.steps.counted_step().map(drop).ok_or_else(missing)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use matchlight_engine::project::recipe::{Action, Held};
+use matchlight_engine::steps::held::{HeldImage, HeldTemplate};
+use matchlight_engine::steps::{Action, Held};
 use matchlight_gpu::{GpuImage, Job};
 use matchlight_ops::matching;
 
@@ -46,13 +47,13 @@ fn on(gpu: &Gpu, owner: &Gpu, held: Held) -> Result<Action> {
 
 impl Resident {
     pub(super) fn action(&self, gpu: &Gpu) -> Result<Action> {
-        on(gpu, &self.gpu, Held::Image(self.image.clone()))
+        on(gpu, &self.gpu, Held::Image(HeldImage(self.image.clone())))
     }
 }
 
 impl Template {
     pub(super) fn actions(templates: &[&Self], gpu: &Gpu) -> Result<Vec<Action>> {
-        templates.iter().map(|own| on(gpu, &own.gpu, Held::Template(Arc::clone(&own.prepared)))).collect()
+        templates.iter().map(|own| on(gpu, &own.gpu, Held::Template(HeldTemplate(Arc::clone(&own.prepared))))).collect()
     }
 }
 

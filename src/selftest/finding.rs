@@ -24,7 +24,7 @@ async fn score(
         None => None,
     };
     let outlook = matching::Outlook::before_list(settings, 1);
-    matching::score(job, &scene, &[&Template::new(template, mask)], settings, outlook).await
+    matching::score(job, &scene, &[&Template::new(template, mask)], &settings.into(), outlook).await
 }
 
 async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings) -> Result<Vec<Match>> {
@@ -100,6 +100,6 @@ pub async fn learning(job: &mut Job) -> Result<f64> {
     })?;
     let (scene, settings) = (GpuImage::upload(job, &scene).await?, MatchSettings::default().learning(true));
     let study = learn::study(job, &scene, &[(&scene, Place::Box(Rect::new(48, 48, 16, 16)))], false).await?;
-    let scores = learn::apply(job, &scene, &[&learn::teach(&study, &[])?], &settings).await?;
+    let scores = learn::apply(job, &scene, &[&learn::teach(&study, &[])?], None).await?;
     Ok(distance(&list(job, &scores, &settings).await?, &planted))
 }

@@ -55,3 +55,8 @@ macro_rules! read_by_name {
     };
 }
 pub use read_by_name;
+
+/// Lets serde leave a setting out of a file when it has its default.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -198,6 +198,12 @@ impl Error {
         self.faults().find_map(|fault| if let Fault::After { setback, .. } = fault { Some(*setback) } else { None })
     }
 
+    /// Whether the GPU was short of memory, which may pass.
+    #[doc(hidden)]
+    pub fn is_shortage(&self) -> bool {
+        self.setback() == Some(Setback::Memory)
+    }
+
     /// This error's fault and those that it wraps, from the outside in.
     fn faults(&self) -> impl Iterator<Item = &Fault> {
         std::iter::successors(Some(&*self.0), |fault| match fault {

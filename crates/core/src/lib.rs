@@ -6,11 +6,11 @@ pub mod background;
 pub mod choice;
 pub mod error;
 pub mod formats;
-pub mod matches;
+pub mod objects;
 pub mod pixels;
 pub mod waves;
 
 pub use error::{Error, ErrorKind, Result};
 pub use formats::waves::GammaHalf;
-pub use matches::{FrameMatches, Match, Method, Threshold, Tracking};
+pub use objects::{FrameMatches, Match, Method, Threshold, Tracking};
 pub use pixels::{Image, Rect, Sample, SampleType};

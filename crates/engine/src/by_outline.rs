@@ -1,15 +1,16 @@
 //! When correlation finds little, tries whether the template's outline finds more.
 
 use std::fmt;
+use std::rc::Rc;
 
-use matchlight_core::matches::MatchSet;
+use matchlight_core::objects::Objects;
 use matchlight_core::{Method, Result};
 use matchlight_ops::{MatchSettings, Polarity, Span};
 
-use super::graph::Graph;
-use super::request::{Handle, Priority};
 use crate::project::Frame;
-use crate::project::recipe::{Action, MatchStep, Recipe};
+use crate::project::recipe::Recipe;
+use crate::steps::{Action, MatchStep};
+use crate::{Graph, Handle, Priority};
 
 const MOST_THAT_IS_LITTLE: usize = 20;
 /// The outline must find so many times as much, with this share of it each.
@@ -58,19 +59,19 @@ pub async fn try_outline(
     let Some(step) = recipe.matching(matching).filter(is_worth_it) else { return Ok(None) };
     let graph = Graph::new(handle, recipe, frame);
     for template in &step.templates {
-        let template = handle.request(&graph.step(template)?.image, Priority::Speculative).value().await?;
-        if template.image()?.layout().size().iter().any(|&side| side < SMALLEST_SIDE) {
+        let template = handle.request(graph.image(template)?, Priority::Speculative).value().await?;
+        if template.layout().size().iter().any(|&side| side < SMALLEST_SIDE) {
             return Ok(None);
         }
     }
-    let list = async |settings: &MatchSettings| -> Result<MatchSet> {
+    let list = async |settings: &MatchSettings| -> Result<Objects> {
         let mut trial = recipe.clone();
         trial.steps.truncate(recipe.position(matching).unwrap_or(0));
         let name = trial.push("trial", Action::Match(MatchStep { settings: settings.clone(), ..step.clone() }));
-        let request = handle.request(Graph::new(handle, &trial, frame).matches_of(&name)?, Priority::Speculative);
-        Ok(MatchSet::clone(request.value().await?.matches()?))
+        let request = handle.request(Graph::new(handle, &trial, frame).objects(&name)?, Priority::Speculative);
+        request.value().await.map(Rc::unwrap_or_clone)
     };
-    let clear = |set: &MatchSet| set.matches.partition_point(|own| own.score >= CLEAR_SCORE);
+    let clear = |set: &Objects| set.matches.partition_point(|own| own.score >= CLEAR_SCORE);
 
     // The widest search comes first, and is then narrowed as far as costs no match.
     let own = step.settings.by_method(Method::Shape);

@@ -2,8 +2,8 @@
 
 use std::rc::{Rc, Weak};
 
-use super::agenda::Agenda;
 use super::node::Node;
+use super::queue::Queue;
 
 pub struct Cache {
     budget: u64,
@@ -26,14 +26,14 @@ impl Cache {
     }
 
     /// Evicts the values that were never on show, the latest first, and then those that were longest ago.
-    pub fn trim(&mut self, agenda: &Agenda) {
+    pub fn trim(&mut self, queue: &Queue) {
         self.clock += 1;
         let mut spare = Vec::new();
         for (node, bytes) in self.held.iter().filter_map(|(node, bytes)| Some((node.upgrade()?, *bytes))) {
-            if agenda.shows(&node) {
+            if queue.shows(&node) {
                 node.last_use.set(self.clock);
             }
-            if !agenda.needs_value_of(&node) {
+            if !queue.needs_value_of(&node) {
                 spare.push((node, bytes));
             }
         }

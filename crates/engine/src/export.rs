@@ -12,19 +12,19 @@ use matchlight_core::background::in_background;
 use matchlight_core::formats::report::{Format, Measures, Rows};
 use matchlight_core::formats::{self, Destination, FileStamp, StackWriter, atomic, short_name};
 use matchlight_core::pixels::PixelSize;
-use matchlight_core::{Error, FrameMatches, Image, Result, SampleType};
+use matchlight_core::{Error, FrameMatches, Image, Result};
 use matchlight_gpu::Job;
-use matchlight_ops::copy;
-use matchlight_ops::orbital::Show;
-use matchlight_ops::orbital::surface::{Field, Shot};
+use matchlight_ops::orbital::surface::Shot;
 use matchlight_ops::stats::{self, Ruler};
 
-use super::graph::Graph;
-use super::request::{Handle, Priority};
-use super::scan::{Pace, Scan};
-use super::survey::Survey;
+use super::batch::BatchResults;
+use super::scan::{Scan, Urgency};
 use crate::project::Frame;
-use crate::project::recipe::{Action, Recipe};
+use crate::project::recipe::Recipe;
+use crate::steps::Action;
+use crate::steps::orbital::CutSlice;
+use crate::steps::surface::Trace;
+use crate::{FileVersions, Graph, Handle, Priority};
 
 /// Each way to carry it out ends with what to tell the user.
 pub struct Export {
@@ -63,24 +63,18 @@ impl Export {
         formats::Output::of(&self.path)?;
         let destination = self.claim().await?;
         let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
-        let image = async { self.handle.download(&graph.value(&self.handle, &step).await?).await };
+        let image = async { self.handle.download(graph.image(&step)?).await };
         let frames = self.frame.clone().or_else(|| self.recipe.scene_frame()).into_iter().collect();
         save(image.await.map_err(|error| self.not_written(error))?, frames, Arc::clone(&self.recipe), destination).await
     }
 
     pub async fn surface(self, step: String, shot: Shot) -> Result<String> {
         formats::Output::of(&self.path)?;
-        let Some(Action::Orbital { slice, surface, .. }) = self.recipe.action(&step) else {
+        let Some(Action::Orbital(orbital)) = self.recipe.action(&step) else {
             return Err(self.not_written(Error::input("that step is not an orbital. Choose one.")));
         };
-        let (graph, job) = (Graph::new(&self.handle, &self.recipe, None), &mut Job::new(self.handle.gpu()));
-        let picture = async {
-            let set = self.handle.request(&graph.step(&step)?.image.inputs[0], Priority::Asked).value().await?;
-            let field =
-                Field::new(job, Rc::clone(set.orbitals()?), slice.show == Show::Density, surface.repeat).await?;
-            let picture = field.draw(job, &shot)?;
-            copy::convert(job, &picture, 3, SampleType::U8, 1.0)?.download(job).await
-        };
+        let field = orbital.field(&self.handle, orbital.orbitals(&self.handle, &FileVersions::default()));
+        let picture = Trace { field, shot }.photograph(&self.handle);
         let picture = picture.await.map_err(|error| self.not_written(error))?;
         self.picture(picture).await
     }
@@ -96,10 +90,14 @@ impl Export {
         let destination = self.claim().await?;
         let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
         let text = async {
-            let value = graph.value(&self.handle, &step).await?;
+            let nodes = graph.step(&step)?;
+            // The request keeps a slice's whole value, which says where its pixels lie.
+            let request = self.handle.request(&nodes.image, Priority::Asked);
+            let image = request.value().await?;
+            let slice = nodes.image.output_of::<CutSlice>().and_then(|slice| slice.value());
             let job = &mut Job::new(self.handle.gpu());
-            let curves = stats::profile(job, value.image()?, line.map(|end| end - corner)).await?;
-            Ok(Ruler::new(line, value.slice_facts(), pixel).table(&curves))
+            let curves = stats::profile(job, &image, line.map(|end| end - corner)).await?;
+            Ok(Ruler::new(line, slice.as_ref().map(|slice| &slice.facts), pixel).table(&curves))
         };
         let text = text.await.map_err(|error| self.not_written(error))?;
         let saved = format!("Saved {}.", short_name(&self.path));
@@ -120,7 +118,7 @@ impl Export {
         while let Some(outcome) = scan.next().await {
             match outcome {
                 Ok(scanned) => {
-                    stack.add(self.handle.download(&scanned.graph.value(&self.handle, &step).await?).await?).await?;
+                    stack.add(self.handle.download(scanned.graph.image(&step)?).await?).await?;
                 }
                 Err(failure) if failure.would_recur => return Err(self.not_written(failure.error)),
                 Err(failure) => errors.push(failure.error),
@@ -158,15 +156,15 @@ impl Export {
     }
 
     /// Whatever `known` has found, and still holds, is not done again.
-    pub async fn all_frames(self, rows: Rows, known: Option<Rc<Survey>>) -> Result<String> {
+    pub async fn all_frames(self, rows: Rows, known: Option<Rc<BatchResults>>) -> Result<String> {
         let step =
-            self.recipe.last_match().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
+            self.recipe.counted_step().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
         let destination = self.claim().await?;
         let recipe = Arc::clone(&self.recipe);
         let frames = in_background(move || Ok(recipe.frames_with_faults())).await?;
-        let survey = Survey::new(&self.handle, &self.recipe, frames.into(), known.as_deref());
-        survey.fill(&self.handle, Pace::Full, 0, None).await;
-        let results: Vec<_> = survey.findings().iter().flatten().cloned().collect();
+        let batch = BatchResults::new(&self.handle, &self.recipe, frames.into(), known.as_deref());
+        batch.fill(&self.handle, Urgency::Asked, 0, None).await;
+        let results: Vec<_> = batch.results().iter().flatten().cloned().collect();
         let found: Vec<_> = results.iter().flatten().cloned().collect();
         let Some(error) = results.iter().find_map(|result| result.clone().err()) else {
             return self.write_rows(step, rows, &[], &found, destination).await;
@@ -187,13 +185,14 @@ impl Export {
         frames: &[FrameMatches],
         destination: Destination,
     ) -> Result<String> {
-        let step = self.recipe.matching(step).ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
         let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
         let measures = Measures {
             units: frames.iter().any(|frame| frame.pixel_size.is_some()),
             times: frames.iter().any(|frame| frame.time.is_some()),
         };
-        let (mut report, frames) = (self.recipe.report(step, format, rows, measures), frames.to_vec());
+        let report = self.recipe.report(step, format, rows, measures);
+        let mut report = report.ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
+        let frames = frames.to_vec();
         for frame in earlier {
             report.note_starts(frame);
         }

@@ -1,43 +1,46 @@
 //! Does all the work, for every front end.
 //!
-//! A recipe becomes a [`Graph`] of nodes. Whoever wants a node's result makes a request, and the one [`Engine`] runs
-//! what the requests need, most urgent first. Longer jobs, such as a [`Scan`] or an export, are `async` errands that
-//! make requests in their turn.
+//! A recipe's [steps] become a [`Graph`] of nodes, each of which is an [`Operation`] on others. Whoever wants a node's
+//! result makes a request, and the one [`Engine`] runs what the requests need, most urgent first. Longer jobs, such as a
+//! [`Scan`] or an export, are `async` tasks that make requests in their turn.
 
-mod agenda;
-mod arrival;
+mod batch;
+mod builder;
 pub mod by_outline;
 mod cache;
+mod decoding;
 pub mod export;
+mod file_versions;
 mod graph;
 mod live;
-mod models;
 mod node;
+mod node_cache;
 mod operation;
-mod preview;
 pub mod project;
-pub mod projection;
+mod queue;
 mod request;
 mod scan;
 mod scheduler;
 mod sequence;
 mod shading;
-mod shelf;
+pub mod steps;
 pub mod suggestions;
-mod survey;
-mod tracker;
+mod thumbnail;
 mod value;
 
-pub use graph::Graph;
-pub use live::{Live, Output, Question, Stamp};
-pub use models::with_models;
-pub use node::NodeId;
-pub use preview::Preview;
-pub use request::{Handle, Priority};
+pub use builder::{Builder, Plan};
+pub use file_versions::FileVersions;
+pub use graph::{Graph, StepNodes};
+pub use live::{Live, Output, Query, Status};
+pub use node::{Node, NodeId};
+pub use node_cache::NodeCache;
+pub use operation::{Input, Inputs, Operation, Role, Run, Same};
+pub use request::{Handle, Priority, Request};
 pub use scan::{Failure, Scan, Scanned};
 pub use scheduler::Engine;
 pub use sequence::{Entry, Sequence};
-pub use shading::Shading;
-pub use shelf::Shelf;
+pub use shading::{ColourRange, Shading};
+pub use steps::matching::with_models;
 pub use suggestions::Suggestion;
-pub use value::Value;
+pub use thumbnail::Thumbnail;
+pub use value::{Facts, Value};

@@ -1,35 +1,51 @@
 //! An operation on particular inputs, and its result. While a node lives there is no other like it.
 
+use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Deref;
 use std::rc::{Rc, Weak};
 
 use matchlight_core::{Error, Result};
 
-use super::arrival::Arrival;
-use super::operation::Operation;
-use super::value::{Facts, Value};
+use crate::operation::{AnyOperation, Inputs, Operation, Outcome};
+use crate::{Facts, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u64);
 
 pub struct Node {
     pub id: NodeId,
-    pub operation: Operation,
-    pub inputs: Vec<Rc<Node>>,
+    pub(crate) operation: Rc<dyn AnyOperation>,
+    pub inputs: InputNodes,
     /// The node that its main inputs lead back to. Results with different sources are of different pictures.
     pub source: NodeId,
     outcome: RefCell<Option<Result<Rc<Facts>>>>,
-    value: RefCell<Option<Value>>,
+    value: RefCell<Option<Rc<dyn Value>>>,
     /// When it was last on show.
     pub last_use: Cell<u64>,
-    /// What reading its file would give, if that has been done ahead.
-    pub decoded: RefCell<Option<Arrival>>,
 }
 
+/// A node's inputs, the main one first.
+pub struct InputNodes(Vec<Rc<Node>>);
+
 impl Node {
-    /// `None` until it has run.
+    /// Its operation, if that is an `O`.
+    pub fn operation<O: Operation>(&self) -> Option<&O> {
+        (&*self.operation as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn operation_type(&self) -> TypeId {
+        (&*self.operation as &dyn Any).type_id()
+    }
+
+    /// This node, its main input, and so on back to its source.
+    pub fn main_line(self: &Rc<Self>) -> impl Iterator<Item = &Rc<Self>> {
+        std::iter::successors(Some(self), |node| node.inputs.first())
+    }
+
+    /// How it fared, or `None` until it has run.
     pub fn outcome(&self) -> Option<Result<Rc<Facts>>> {
         self.outcome.borrow().clone()
     }
@@ -38,12 +54,12 @@ impl Node {
         self.outcome()?.err()
     }
 
-    /// `None` until it has run, and once its value has been evicted.
-    pub fn result(&self) -> Option<Result<Value>> {
+    /// Its value or its error, or `None` until it has run and once its value has been evicted.
+    pub fn result(&self) -> Option<Result<Rc<dyn Value>>> {
         self.value.borrow().clone().map(Ok).or_else(|| self.error().map(Err))
     }
 
-    pub fn finish(&self, result: Result<(Value, Facts)>) {
+    pub(crate) fn finish(&self, result: Outcome) {
         let (value, outcome) = match result {
             Ok((value, facts)) => (Some(value), Ok(Rc::new(facts))),
             Err(error) => (None, Err(error)),
@@ -52,23 +68,32 @@ impl Node {
         self.outcome.replace(Some(outcome));
     }
 
-    pub fn evict(&self) {
+    pub(crate) fn evict(&self) {
         self.value.take();
     }
 
-    pub fn forget(&self) {
+    pub(crate) fn forget(&self) {
         self.evict();
         self.outcome.take();
     }
 }
 
+impl Deref for InputNodes {
+    type Target = [Rc<Node>];
+
+    fn deref(&self) -> &[Rc<Node>] {
+        &self.0
+    }
+}
+
 /// A long chain would overflow the stack if each node dropped the next.
-impl Drop for Node {
+impl Drop for InputNodes {
     fn drop(&mut self) {
-        let mut waiting = std::mem::take(&mut self.inputs);
-        while let Some(input) = waiting.pop() {
-            if let Some(mut last_holder) = Rc::into_inner(input) {
-                waiting.append(&mut last_holder.inputs);
+        while let Some(input) = self.0.pop() {
+            if let Some(Node { operation, mut inputs, .. }) = Rc::into_inner(input) {
+                // The operation holds the same inputs, and must not be their last holder.
+                drop(operation);
+                self.0.append(&mut inputs.0);
             }
         }
     }
@@ -76,34 +101,43 @@ impl Drop for Node {
 
 /// Every node that anybody holds.
 #[derive(Default)]
-pub struct Nodes {
+pub(crate) struct Nodes {
     by_hash: HashMap<u64, Vec<Weak<Node>>>,
-    hasher: RandomState,
     made: u64,
     sweep_at: u64,
 }
 
 impl Nodes {
-    pub fn find_or_make(&mut self, operation: Operation, inputs: Vec<Rc<Node>>) -> Rc<Node> {
+    pub fn find_or_make<O: Operation>(&mut self, mut operation: O) -> Rc<Node> {
         self.sweep();
-        let ids = |inputs: &[Rc<Node>]| inputs.iter().map(|input| input.id).collect::<Vec<_>>();
-        let input_ids = ids(&inputs);
-        let alike = self.by_hash.entry(self.hasher.hash_one((&operation, &input_ids))).or_default();
-        let is_same = |node: &Rc<Node>| node.operation == operation && ids(&node.inputs) == input_ids;
-        if let Some(node) = alike.iter().filter_map(Weak::upgrade).find(is_same) {
+        let (mut inputs, mut hasher) = (Vec::new(), DefaultHasher::new());
+        operation.inputs().visit(&mut |input| {
+            input.id.hash(&mut hasher);
+            inputs.push(Rc::clone(input));
+        });
+        TypeId::of::<O>().hash(&mut hasher);
+        operation.hash_settings(&mut hasher);
+        let alike = self.by_hash.entry(hasher.finish()).or_default();
+        if let Some(node) = alike.iter().filter_map(Weak::upgrade).find(|node| node.operation() == Some(&operation)) {
             return node;
         }
         self.made += 1;
         let id = NodeId(self.made);
-        let source = inputs.first().map_or(id, |main| main.source);
-        let (outcome, value, last_use, decoded) = Default::default();
-        let node = Rc::new(Node { id, operation, inputs, source, outcome, value, last_use, decoded });
+        let node = Rc::new(Node {
+            id,
+            operation: Rc::new(operation),
+            source: inputs.first().map_or(id, |main| main.source),
+            inputs: InputNodes(inputs),
+            outcome: RefCell::default(),
+            value: RefCell::default(),
+            last_use: Cell::default(),
+        });
         alike.push(Rc::downgrade(&node));
         node
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Rc<Node>> {
-        self.by_hash.values().flatten().filter_map(Weak::upgrade)
+    pub fn all(&self) -> Vec<Rc<Node>> {
+        self.by_hash.values().flatten().filter_map(Weak::upgrade).collect()
     }
 
     fn sweep(&mut self) {

@@ -2,119 +2,142 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
+use std::marker::PhantomData;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, RemoteHandle};
 use matchlight_core::{Image, Result};
-use matchlight_gpu::{Gpu, Job};
+use matchlight_gpu::{Gpu, GpuImage, Job};
 
-use super::node::{Node, Nodes};
-use super::operation::Operation;
-use super::value::Value;
+use crate::node::{Node, Nodes};
+use crate::value::{self, Value};
+use crate::{Input, Operation};
 
-/// From the most urgent.
+/// The most urgent comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
     Shown,
     /// The user is waiting for it, as for an export.
     Asked,
-    /// A small picture that the user can see is missing.
-    Preview,
+    /// It is a small picture that the user can see is missing.
+    Thumbnail,
     Background,
     /// It is only a guess that the user will want it.
     Speculative,
 }
 
-pub(super) struct Wish {
+/// What a request asks for.
+pub(crate) struct Goal {
     pub node: Rc<Node>,
     pub priority: Priority,
-    /// Otherwise it is enough to know how the node fared.
+    /// Without this, it is enough to know how the node fared.
     pub keeps_value: bool,
 }
 
-pub(super) struct Desk {
+/// The state that the engine shares with its handles.
+pub(crate) struct Shared {
     pub gpu: Gpu,
     pub nodes: RefCell<Nodes>,
-    /// Oldest first.
-    pub wishes: RefCell<Vec<Weak<Wish>>>,
+    /// The oldest goal comes first.
+    pub goals: RefCell<Vec<Weak<Goal>>>,
     pub has_changed: Cell<bool>,
-    pub new_errands: RefCell<Vec<LocalBoxFuture<'static, ()>>>,
+    pub new_tasks: RefCell<Vec<LocalBoxFuture<'static, ()>>>,
 }
 
 /// Lets anything on the engine's thread ask it for work.
 #[derive(Clone)]
-pub struct Handle(pub(super) Rc<Desk>);
+pub struct Handle(pub(crate) Rc<Shared>);
 
 /// The node is worked on, and its value kept, until this is dropped.
-pub struct Request {
-    wish: Rc<Wish>,
+pub struct Request<T = ()> {
+    goal: Rc<Goal>,
     handle: Handle,
+    value: PhantomData<fn() -> T>,
 }
 
 impl Handle {
-    pub(super) fn new(gpu: &Gpu) -> Self {
-        let (nodes, wishes, has_changed, new_errands) = Default::default();
-        Self(Rc::new(Desk { gpu: gpu.clone(), nodes, wishes, has_changed, new_errands }))
+    pub(crate) fn new(gpu: &Gpu) -> Self {
+        let (nodes, goals, has_changed, new_tasks) = Default::default();
+        Self(Rc::new(Shared { gpu: gpu.clone(), nodes, goals, has_changed, new_tasks }))
     }
 
     pub fn gpu(&self) -> &Gpu {
         &self.0.gpu
     }
 
-    pub(super) fn node(&self, operation: Operation, inputs: Vec<Rc<Node>>) -> Rc<Node> {
-        self.0.nodes.borrow_mut().find_or_make(operation, inputs)
+    /// The node of an operation. If an equal one has a node already, this is that node, with its result.
+    pub fn add<O: Operation>(&self, operation: O) -> Input<O::Output> {
+        Input::of(self.0.nodes.borrow_mut().find_or_make(operation))
     }
 
-    pub fn request(&self, node: &Rc<Node>, priority: Priority) -> Request {
-        self.wish(Wish { node: Rc::clone(node), priority, keeps_value: true })
+    pub fn request<T>(&self, input: &Input<T>, priority: Priority) -> Request<T> {
+        self.pursue(Goal { node: Rc::clone(&input.node), priority, keeps_value: true })
     }
 
-    pub(super) fn request_outcome(&self, node: &Rc<Node>, priority: Priority) -> Request {
-        self.wish(Wish { node: Rc::clone(node), priority, keeps_value: false })
+    /// Has a node run, and keeps its value for others to read.
+    pub(crate) fn keep(&self, node: &Rc<Node>, priority: Priority) -> Request {
+        self.pursue(Goal { node: Rc::clone(node), priority, keeps_value: true })
     }
 
-    fn wish(&self, wish: Wish) -> Request {
-        let wish = Rc::new(wish);
-        self.0.wishes.borrow_mut().push(Rc::downgrade(&wish));
+    /// Has a node run, and lets its value be evicted.
+    pub(crate) fn request_outcome(&self, node: &Rc<Node>, priority: Priority) -> Request {
+        self.pursue(Goal { node: Rc::clone(node), priority, keeps_value: false })
+    }
+
+    fn pursue<T>(&self, goal: Goal) -> Request<T> {
+        let goal = Rc::new(goal);
+        self.0.goals.borrow_mut().push(Rc::downgrade(&goal));
         self.0.has_changed.set(true);
-        Request { wish, handle: self.clone() }
+        Request { goal, handle: self.clone(), value: PhantomData }
     }
 
-    /// Starts an errand at once, and has the engine carry it on. Dropping the result cancels it.
-    pub fn spawn<T: 'static>(&self, errand: impl Future<Output = T> + 'static) -> RemoteHandle<T> {
-        let (work, result) = errand.remote_handle();
+    /// The value of a node that the user is waiting for.
+    pub async fn get<T: Value>(&self, input: &Input<T>) -> Result<Rc<T>> {
+        self.request(input, Priority::Asked).value().await
+    }
+
+    /// An image in host memory.
+    pub async fn download(&self, image: &Input<GpuImage>) -> Result<Image> {
+        self.get(image).await?.download(&mut Job::new(self.gpu())).await
+    }
+
+    /// Starts a task at once, and has the engine carry it on. Dropping the result cancels it.
+    pub fn spawn<T: 'static>(&self, task: impl Future<Output = T> + 'static) -> RemoteHandle<T> {
+        let (work, result) = task.remote_handle();
         let mut work = work.boxed_local();
         if work.poll_unpin(&mut Context::from_waker(Waker::noop())).is_pending() {
-            self.0.new_errands.borrow_mut().push(work);
+            self.0.new_tasks.borrow_mut().push(work);
         }
         result
     }
-
-    pub async fn download(&self, value: &Value) -> Result<Image> {
-        value.image()?.download(&mut Job::new(self.gpu())).await
-    }
 }
 
-impl Request {
+impl<T> Request<T> {
     pub fn is_met(&self) -> bool {
-        self.wish.is_met()
+        self.goal.is_met()
     }
 
-    /// It needs no waking, because the engine polls every errand after each operation.
-    pub async fn value(&self) -> Result<Value> {
-        poll_fn(|_| self.wish.node.result().map_or(Poll::Pending, Poll::Ready)).await
+    /// Waits for the node. It needs no waking, because the engine polls every task after each operation.
+    pub(crate) async fn result(&self) -> Result<Rc<dyn Value>> {
+        poll_fn(|_| self.goal.node.result().map_or(Poll::Pending, Poll::Ready)).await
     }
 }
 
-impl Wish {
+impl<T: Value> Request<T> {
+    pub async fn value(&self) -> Result<Rc<T>> {
+        value::downcast(self.result().await?)
+    }
+}
+
+impl Goal {
     pub fn is_met(&self) -> bool {
         if self.keeps_value { self.node.result().is_some() } else { self.node.outcome().is_some() }
     }
 }
 
-impl Drop for Request {
+impl<T> Drop for Request<T> {
     fn drop(&mut self) {
         self.handle.0.has_changed.set(true);
     }

@@ -1,4 +1,4 @@
-//! A recipe's pictures, and the survey of all of them. Both are made in the background.
+//! A recipe's pictures, and the batch of all of them. Both are made in the background.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -7,10 +7,10 @@ use std::sync::Arc;
 use futures::future::RemoteHandle;
 use matchlight_core::background::{Pending, in_background, take_ready};
 
+use super::batch::BatchResults;
+use super::node_cache::NodeCache;
 use super::request::Handle;
-use super::scan::Pace;
-use super::shelf::Shelf;
-use super::survey::Survey;
+use super::scan::Urgency;
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
 
@@ -53,28 +53,28 @@ impl Listing {
 
 pub struct Sequence {
     handle: Handle,
-    shelf: Shelf,
+    node_cache: NodeCache,
     recipe: Arc<Recipe>,
     pending: Option<Pending<Listing>>,
     listing: Listing,
-    survey: Option<Rc<Survey>>,
+    batch: Option<Rc<BatchResults>>,
     /// Some of what it found may hold for the next.
-    earlier: Option<Rc<Survey>>,
-    errand: Option<RemoteHandle<()>>,
+    earlier: Option<Rc<BatchResults>>,
+    task: Option<RemoteHandle<()>>,
     is_stopped: bool,
 }
 
 impl Sequence {
-    pub fn new(handle: &Handle, shelf: &Shelf) -> Self {
+    pub fn new(handle: &Handle, node_cache: &NodeCache) -> Self {
         Self {
             handle: handle.clone(),
-            shelf: shelf.clone(),
+            node_cache: node_cache.clone(),
             recipe: Arc::default(),
             pending: None,
             listing: Listing::default(),
-            survey: None,
+            batch: None,
             earlier: None,
-            errand: None,
+            task: None,
             is_stopped: false,
         }
     }
@@ -83,7 +83,7 @@ impl Sequence {
     pub fn follow(&mut self, recipe: &Arc<Recipe>) {
         if !Arc::ptr_eq(&self.recipe, recipe) {
             let before = std::mem::replace(&mut self.recipe, Arc::clone(recipe));
-            self.drop_survey();
+            self.drop_batch();
             let is_same_scene = before.scene_action() == recipe.scene_action();
             let is_same_list = before.pictures == recipe.pictures && before.reading.depth == recipe.reading.depth;
             if !is_same_list || (recipe.pictures.is_empty() && !is_same_scene) {
@@ -97,21 +97,32 @@ impl Sequence {
         }
         let Some(listing) = take_ready(&mut self.pending).and_then(Result::ok) else { return };
         if (&listing.frames, listing.is_only_the_scene) != (&self.listing.frames, self.listing.is_only_the_scene) {
-            self.shelf.keep_only(&listing.frames);
-            self.drop_survey();
+            self.node_cache.keep_only(&listing.frames);
+            self.drop_batch();
         }
         self.listing = listing;
     }
 
-    fn drop_survey(&mut self) {
-        self.errand = None;
-        self.earlier = self.survey.take().or(self.earlier.take());
+    fn drop_batch(&mut self) {
+        self.task = None;
+        self.earlier = self.batch.take().or(self.earlier.take());
+    }
+
+    /// Has the frames counted again that have failed for want of memory.
+    pub fn forget_shortages(&mut self) {
+        if self.is_short_of_memory() {
+            self.drop_batch();
+        }
+    }
+
+    pub fn is_short_of_memory(&self) -> bool {
+        self.batch.as_ref().is_some_and(|batch| batch.has_shortages())
     }
 
     /// Notices files that have come, gone or changed.
     pub fn look_at_files(&mut self) {
-        if self.survey.as_ref().is_some_and(|survey| !survey.stamps.are_current()) {
-            self.drop_survey();
+        if self.batch.as_ref().is_some_and(|batch| !batch.versions.are_current()) {
+            self.drop_batch();
         }
         self.list();
     }
@@ -122,24 +133,25 @@ impl Sequence {
     }
 
     /// Starts on the frames from `first` on, unless that has been done or the user has stopped it.
-    pub fn start_survey(&mut self, first: usize, near_misses: usize) {
-        if self.listing.frames.is_empty() || self.recipe.last_match().is_none() {
+    pub fn start_batch(&mut self, first: usize, near_misses: usize) {
+        if self.listing.frames.is_empty() || self.recipe.counted_step().is_none() {
             return;
         }
-        let survey = self.survey.get_or_insert_with(|| {
+        let batch = self.batch.get_or_insert_with(|| {
             let frames = if self.listing.is_only_the_scene { &[][..] } else { &self.listing.frames };
-            Rc::new(Survey::new(&self.handle, &self.recipe, frames.into(), self.earlier.take().as_deref()))
+            Rc::new(BatchResults::new(&self.handle, &self.recipe, frames.into(), self.earlier.take().as_deref()))
         });
-        if self.errand.is_none() && !self.is_stopped {
-            let (survey, handle, shelf) = (Rc::clone(survey), self.handle.clone(), self.shelf.clone());
-            let pace = Pace::Behind { near_misses };
-            self.errand = Some(self.handle.spawn(async move { survey.fill(&handle, pace, first, Some(shelf)).await }));
+        if self.task.is_none() && !self.is_stopped {
+            let (batch, handle, node_cache) = (Rc::clone(batch), self.handle.clone(), self.node_cache.clone());
+            let urgency = Urgency::Behind { near_misses };
+            self.task =
+                Some(self.handle.spawn(async move { batch.fill(&handle, urgency, first, Some(node_cache)).await }));
         }
     }
 
     pub fn stop_or_resume(&mut self) {
         self.is_stopped ^= true;
-        self.errand = None;
+        self.task = None;
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -169,15 +181,15 @@ impl Sequence {
         self.frames().iter().position(|own| own.is_at(frame))
     }
 
-    pub fn survey(&self) -> Option<&Rc<Survey>> {
-        self.survey.as_ref()
+    pub fn batch(&self) -> Option<&Rc<BatchResults>> {
+        self.batch.as_ref()
     }
 
     pub fn is_listing(&self) -> bool {
         self.pending.is_some()
     }
 
-    pub fn is_surveying(&self) -> bool {
-        !self.is_stopped && self.survey().is_some_and(|survey| !survey.is_done())
+    pub fn is_batch_running(&self) -> bool {
+        !self.is_stopped && self.batch().is_some_and(|batch| !batch.is_done())
     }
 }

@@ -1,10 +1,24 @@
 //! The values at the two ends of a step's colours. A result that means what its input did keeps its input's.
 
 use matchlight_core::SampleType;
-use matchlight_ops::FilterOp;
 
-use super::value::Facts;
-use crate::project::recipe::{Action, Step};
+use crate::Facts;
+use crate::project::recipe::Step;
+
+/// How a kind of step chooses the two ends of its colours.
+#[derive(Clone, Copy)]
+pub enum ColourRange {
+    /// Its values mean what its input's did.
+    OfInput,
+    /// They run from its lowest value to its highest.
+    Stretched,
+    /// It keeps its input's if its values are like those.
+    OfInputOrStretched,
+    /// The same, but other values are differences, which may have a sign.
+    OfInputOrDifference,
+    FromZero,
+    AboutZero,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shading {
@@ -23,28 +37,21 @@ impl Shading {
     /// `input` is that of the step's main input.
     pub fn of(step: &Step, facts: &Facts, input: Option<&Self>) -> Self {
         let sample = facts.layout.map_or(SampleType::F32, |layout| layout.sample);
-        let own = Self::of_picture(&step.name, sample, facts.range);
-        let own = Self { opaque: if facts.has_idle_alpha { 0.0 } else { own.opaque }, ..own };
-        let Some(input) = input else { return own };
+        let whole = Self::of_picture(&step.name, sample, facts.range);
+        let whole = Self { opaque: if facts.has_idle_alpha { 0.0 } else { whole.opaque }, ..whole };
+        let Some(input) = input else { return whole };
         let kept = Self { values: facts.range.or(input.values), ..input.clone() };
-        let stretched = Self { range: spanning(facts.range), ..own };
+        let stretched = Self { range: spanning(facts.range), ..whole };
         let difference = Self { opaque: 0.0, ..stretched.clone() };
-        match &step.action {
+        let resembles_input = input.resembles(facts.range);
+        match step.action.colour_range() {
             _ if step.off => kept,
-            Action::Crop { .. } | Action::Align { .. } => kept,
-            Action::Filter { settings, .. } => match settings.op {
-                FilterOp::TopHat | FilterOp::Gradient | FilterOp::Edges => {
-                    Self { range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)], ..difference }
-                }
-                FilterOp::Laplace => difference.about_zero(),
-                FilterOp::Kernel if !input.resembles(facts.range) && difference.range[0] < 0.0 => {
-                    difference.about_zero()
-                }
-                FilterOp::Kernel if !input.resembles(facts.range) => difference,
-                _ => kept,
-            },
-            Action::Math { .. } if input.resembles(facts.range) => kept,
-            _ => stretched,
+            ColourRange::OfInput => kept,
+            ColourRange::OfInputOrStretched | ColourRange::OfInputOrDifference if resembles_input => kept,
+            ColourRange::Stretched | ColourRange::OfInputOrStretched => stretched,
+            ColourRange::FromZero => Self { range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)], ..difference },
+            ColourRange::OfInputOrDifference if difference.range[0] >= 0.0 => difference,
+            ColourRange::OfInputOrDifference | ColourRange::AboutZero => difference.about_zero(),
         }
     }
 

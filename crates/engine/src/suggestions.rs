@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use matchlight_core::matches::USUAL_CUT;
+use matchlight_core::objects::USUAL_CUT;
 use matchlight_core::{ErrorKind, Match, Method, Result, Threshold};
 use matchlight_ops::{MatchSettings, Span};
 
-use super::graph::Graph;
-use super::request::{Handle, Priority};
 use crate::project::Frame;
-use crate::project::recipe::{Action, MatchStep, Recipe};
+use crate::project::recipe::Recipe;
+use crate::steps::{Action, MatchStep};
+use crate::{Graph, Handle, Priority};
 
 /// A template shrunk below this many pixels a side is found by chance.
 const SMALLEST_SIDE: f64 = 14.0;
@@ -96,8 +96,8 @@ pub async fn suggest(
 ) -> Result<Option<Suggestion>> {
     let step = recipe.matching(matching).filter(|step| is_worth_trying(&step.settings, best.as_ref()));
     let Some((step, template)) = step.and_then(|step| Some((step, step.templates.first()?))) else { return Ok(None) };
-    let template = handle.request(&Graph::new(handle, recipe, frame).step(template)?.image, Priority::Speculative);
-    let side = template.value().await?.image()?.layout().size().into_iter().min().unwrap_or(1);
+    let template = handle.request(Graph::new(handle, recipe, frame).image(template)?, Priority::Speculative);
+    let side = template.value().await?.layout().size().into_iter().min().unwrap_or(1);
 
     let smallest = (SMALLEST_SIDE / f64::from(side)).clamp(0.3, 1.0);
     let scaled = MatchSettings { scales: Some(Span::new(smallest, 3.2)), ..step.settings.clone() };
@@ -105,13 +105,13 @@ pub async fn suggest(
     let trials = [scaled, turned(90.0), turned(180.0), turned(-90.0)].map(|settings| ("trial", settings));
     let (trials, names) = with_variants(recipe, matching, trials);
     let graph = Graph::new(handle, &trials, frame);
-    let requests = names.iter().map(|name| Ok(handle.request(graph.matches_of(name)?, Priority::Speculative)));
+    let requests = names.iter().map(|name| Ok(handle.request(graph.objects(name)?, Priority::Speculative)));
 
     let to_beat = USUAL_CUT.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
     let mut found = Vec::new();
     for request in requests.collect::<Result<Vec<_>>>()? {
         match request.value().await {
-            Ok(value) => found.extend(value.matches()?.matches.first().filter(|found| found.score >= to_beat).copied()),
+            Ok(objects) => found.extend(objects.matches.first().filter(|found| found.score >= to_beat).copied()),
             // The template does not fit the scene that way.
             Err(error) if error.kind() == ErrorKind::Input => {}
             Err(error) => return Err(error),

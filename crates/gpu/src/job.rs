@@ -91,10 +91,6 @@ impl Job {
         self.monitor.clone()
     }
 
-    pub fn time_so_far(&self) -> std::time::Duration {
-        self.timing.total
-    }
-
     /// For work that the host does in the device's place.
     pub fn count_time(&mut self, label: &'static str, time: std::time::Duration) {
         self.timing.add_pass(label, time);

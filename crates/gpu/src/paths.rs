@@ -1,9 +1,8 @@
-//! What a device has shown of the paths that ops choose among: which are wrong on it, and how long they take.
+//! What a device has shown of the paths that ops choose among: which have passed their check, and which are wrong.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
 
 use matchlight_core::error::Setback;
 use matchlight_core::{Error, Result};
@@ -17,7 +16,6 @@ const REPORT: &str = "Update the driver, or report this with the output of `matc
 pub struct Paths {
     faults: Mutex<HashMap<&'static str, &'static str>>,
     checked: Mutex<HashSet<u64>>,
-    times: Mutex<HashMap<u64, Duration>>,
     places: AtomicU32,
 }
 
@@ -52,9 +50,9 @@ impl Paths {
         paths.into_iter().filter_map(|path| self.fault(path)).map(note).collect()
     }
 
-    /// The least time that this case has taken.
-    pub fn time(&self, case: impl Hash) -> Option<Duration> {
-        self.times.lock().get(&key(case)).copied()
+    /// How many paths have been disabled. It only grows.
+    pub fn disabled_count(&self) -> usize {
+        self.faults.lock().len()
     }
 
     /// How many of its best peaks the last match needed to have measured.
@@ -64,10 +62,6 @@ impl Paths {
 
     pub fn note_places(&self, count: u32) {
         self.places.store(count, Ordering::Relaxed);
-    }
-
-    pub fn note_time(&self, case: impl Hash, time: Duration) {
-        self.times.lock().entry(key(case)).and_modify(|least| *least = time.min(*least)).or_insert(time);
     }
 }
 

@@ -1,7 +1,5 @@
 //! Pixels that wait where the GPU can fetch them. A decoder's thread puts them there while the engine is at other work.
 
-use std::fmt;
-
 use matchlight_core::Image;
 
 use super::{Buffer, Gpu, GpuImage};
@@ -30,17 +28,5 @@ impl Staged {
         GpuImage::pad_rows(image, 0..image.height(), raw.get_mapped_range_mut(..).ok()?.slice(..));
         raw.unmap();
         Some(Self(Buffer::outside_the_pool(raw)))
-    }
-}
-
-impl PartialEq for Staged {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.is(&other.0)
-    }
-}
-
-impl fmt::Debug for Staged {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Staged({} bytes)", self.0.bytes())
     }
 }

@@ -1,9 +1,9 @@
 //! The count, and whatever there is to say about it.
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
-use matchlight_core::matches::{MatchSet, Tally};
+use matchlight_core::objects::{Objects, Tally};
 use matchlight_engine::project::Edit;
-use matchlight_engine::project::recipe::{Action, MatchStep};
+use matchlight_engine::steps::{Action, MatchStep};
 
 use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
@@ -13,7 +13,7 @@ use crate::app::{Command, Context, widgets};
 use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    let Some(name) = context.active_match() else { return };
+    let Some(name) = context.counted_step() else { return };
     let listed = context.listed();
     figure(ui, context, listed.as_ref(), context.error(name).is_some());
     if let Some(listed) = listed.filter(|listed| !listed.is_out_of_date) {
@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 
 fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_failed: bool) {
     let colours = theme::colours(ui);
-    let is_off = context.active_match().and_then(|name| context.recipe.step(name)).is_some_and(|step| step.off);
+    let is_off = context.counted_step().and_then(|name| context.recipe.step(name)).is_some_and(|step| step.off);
     let (ink, word, word_ink) = match listed {
         Some(listed) if listed.is_out_of_date => (colours.weak, "out of date", colours.warning),
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
@@ -51,13 +51,13 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
 
 /// Of all the pictures that have a count.
 fn total(context: &Context<'_>) -> String {
-    let (sequence, is_counted) = (context.results.sequence(), context.active_match() == context.recipe.last_match());
+    let (sequence, is_counted) = (context.results.sequence(), context.counted_step() == context.recipe.counted_step());
     let all = sequence.frames().len();
     if all < 2 || !is_counted {
         return String::new();
     }
-    let Some(survey) = sequence.survey() else { return "…".into() };
-    let counts = (0..all).filter_map(|frame| survey.count(frame));
+    let Some(batch) = sequence.batch() else { return "…".into() };
+    let counts = (0..all).filter_map(|frame| batch.count(frame));
     let (sum, done) = counts.fold((0, 0), |(sum, done), count| (sum + count, done + 1));
     let kind = if all == sequence.entries().len() { "pictures" } else { "frames" };
     if done == all { format!("{sum} in {all} {kind}") } else { format!("{sum} in {done} of {all} {kind}") }
@@ -94,7 +94,7 @@ fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
 }
 
 /// How the count came about, if not all of it was simply found.
-fn breakdown(ui: &mut Ui, set: &MatchSet, tally: &Tally) {
+fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
     let tracked_as = |status| set.matches.iter().filter(|found| found.tracking() == Some(status)).count();
     let others = [
         (tally.added, "added"),

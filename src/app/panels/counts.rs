@@ -3,7 +3,7 @@
 use eframe::egui::{self, RichText, Sense, Ui, UiBuilder};
 use egui_extras::{Column, TableBuilder, TableRow};
 use egui_plot::{Bar, BarChart, GridMark, VLine};
-use matchlight_core::matches::Tally;
+use matchlight_core::objects::Tally;
 use matchlight_engine::project::Frame;
 
 use crate::app::pictures::Standing;
@@ -31,7 +31,7 @@ struct Row<'a> {
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let (sequence, recipe) = (context.results.sequence(), context.recipe);
-    let Some(step) = recipe.last_match().and_then(|name| recipe.matching(name)) else {
+    let Some(step) = recipe.counted_step().and_then(|name| recipe.matching(name)) else {
         return widgets::placeholder(ui, "The match is switched off.");
     };
     let entries = context.results.order().iter().map(|&entry| &sequence.entries()[entry]);

@@ -25,8 +25,8 @@ struct Curve<'a> {
 
 /// The same rows that the table shows for each frame.
 fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
-    let Some(findings) = context.results.sequence().survey().map(|survey| survey.findings()) else { return Vec::new() };
-    let frames = findings.iter().enumerate().filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
+    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else { return Vec::new() };
+    let frames = results.iter().enumerate().filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
     let sample = |(frame, found): (usize, &crate::FrameMatches)| {
         Some(Sample { frame, time: found.time, found: *found.matches.iter().find(|own| own.track() == track)? })
     };
@@ -34,8 +34,8 @@ fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
 }
 
 fn failures(ui: &mut Ui, context: &Context<'_>) {
-    let Some(findings) = context.results.sequence().survey().map(|survey| survey.findings()) else { return };
-    let mut errors = findings.iter().flatten().filter_map(|result| result.as_ref().err());
+    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else { return };
+    let mut errors = results.iter().flatten().filter_map(|result| result.as_ref().err());
     if let Some(first) = errors.next() {
         let text =
             format!("{} of the frames failed: {}", errors.count() + 1, first.clone().without_folder().on_one_line());
@@ -44,7 +44,7 @@ fn failures(ui: &mut Ui, context: &Context<'_>) {
 }
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    if context.active_match() != context.recipe.last_match() {
+    if context.counted_step() != context.recipe.counted_step() {
         return widgets::placeholder(ui, "Only the last match is followed through the frames. Choose that step.");
     }
     failures(ui, context);

@@ -35,7 +35,7 @@ impl Review {
         }
         let whole = ui.available_rect_before_wrap();
         let (left, right) = whole.split_left_right_at_x(whole.left() + QUESTION_WIDTH);
-        question(&mut ui.new_child(UiBuilder::new().max_rect(left.shrink2(vec2(HALF_GAP, GAP)))), context, asked);
+        query(&mut ui.new_child(UiBuilder::new().max_rect(left.shrink2(vec2(HALF_GAP, GAP)))), context, asked);
 
         let (upper, lower) = right.split_top_bottom_at_fraction(0.5);
         let mut cells = Vec::new();
@@ -60,7 +60,7 @@ impl Review {
     }
 }
 
-fn question(ui: &mut Ui, context: &Context<'_>, asked: Doubt) {
+fn query(ui: &mut Ui, context: &Context<'_>, asked: Doubt) {
     ui.label(RichText::new("Is this one?").heading());
     let (state, score) = (if asked.is_counted { "Counted" } else { "Not counted" }, widgets::score(asked.found.score));
     ui.weak(format!("{state}, at {score}"));

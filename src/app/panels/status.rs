@@ -1,7 +1,7 @@
 //! The line at the bottom: the probe or a hint, the work in hand, the time and the adapter.
 
 use eframe::egui::{self, Align, Layout, RichText, Ui};
-use matchlight_engine::project::recipe::Action;
+use matchlight_engine::steps::Action;
 
 use super::Readout;
 use super::toasts::Toasts;
@@ -40,8 +40,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
 /// The picture on show is spoken of in the viewer too, while that has nothing else.
 fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
     let sequence = context.results.sequence();
-    let survey = sequence.survey().map(|survey| survey.progress()).filter(|(done, all)| done < all && *all > 1);
-    let (text, share, button) = match (activity, survey) {
+    let batch = sequence.batch().map(|batch| batch.progress()).filter(|(done, all)| done < all && *all > 1);
+    let (text, share, button) = match (activity, batch) {
         _ if context.live.is_slow() => ("Working".into(), Some(context.live.progress()), None),
         (_, Some((done, all))) => {
             let (text, button) = if sequence.is_stopped() { ("Stopped at", "Resume") } else { ("Counted", "Stop") };
@@ -77,7 +77,7 @@ fn hint(context: &Context<'_>) -> &'static str {
         Tool::Profile => "Drag a line to plot the values along it.",
         Tool::Pan => "Drag to pan, and scroll to zoom.",
         _ if context.matching().is_some() => "Drag the box to move it, or drag a new one. Shift+drag adds a template.",
-        _ if matches!(step.action, Action::Orbital { .. }) => {
+        _ if matches!(step.action, Action::Orbital(_)) => {
             "Drag the 3D view to turn it, or its knob to move the plane. Arrows change the band."
         }
         Tool::Template => "Drag a box round one thing, and the others light up.",

@@ -3,7 +3,8 @@
 use eframe::egui::{self, Align2, Rect, Sense, Ui, Vec2, vec2};
 use lucide_icons::Icon;
 use matchlight_engine::project::Edit;
-use matchlight_engine::project::recipe::{Action, Step};
+use matchlight_engine::project::recipe::Step;
+use matchlight_engine::steps::{Action, AlignStep, CropStep, FilterStep, MathStep, OrbitalStep, ProjectionStep};
 
 use crate::app::theme::{self, GAP, HALF_GAP, RADIUS};
 use crate::app::view_state::{Sheet, ViewChange};
@@ -144,24 +145,26 @@ fn describe(ui: &Ui, context: &Context<'_>, step: &Step, label: &str, room: Rect
 
 fn main_setting(context: &Context<'_>, step: &Step) -> String {
     match &step.action {
-        Action::File { .. } | Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => {
+        Action::Picture(_) | Action::Held(_) => {
             context.output(&step.name).map(|output| output.layout.to_string()).unwrap_or_default()
         }
-        Action::Projection { op } => format!("{op} of all frames"),
-        Action::Align { model, .. } => match context.output(&step.name).and_then(|output| output.fit) {
+        Action::Projection(ProjectionStep { op }) => format!("{op} of all frames"),
+        Action::Align(AlignStep { model, .. }) => match context.output(&step.name).and_then(|output| output.fit) {
             Some(fit) if fit.status == Tracking::Lost => "not aligned".into(),
             Some(fit) => format!("{model}, {:+.2}, {:+.2}", fit.shift[0], fit.shift[1]),
             None => model.to_string(),
         },
-        Action::Orbital { settings, slice, .. } => format!("band {}, {}", settings.band, slice.show),
-        Action::Crop { rect, .. } => format!("{}×{} at {}, {}", rect.width, rect.height, rect.x, rect.y),
-        Action::Filter { footprint: Some(footprint), settings, .. } => format!("{}, {footprint}", settings.op),
-        Action::Filter { settings, .. } => match settings.op {
+        Action::Orbital(OrbitalStep { settings, slice, .. }) => format!("band {}, {}", settings.band, slice.show),
+        Action::Crop(CropStep { rect, .. }) => format!("{}×{} at {}, {}", rect.width, rect.height, rect.x, rect.y),
+        Action::Filter(FilterStep { footprint: Some(footprint), settings, .. }) => {
+            format!("{}, {footprint}", settings.op)
+        }
+        Action::Filter(FilterStep { settings, .. }) => match settings.op {
             FilterOp::Kernel => settings.op.to_string(),
             op if op.takes_sigma() => format!("{op}, sigma {}", settings.sigma),
             op => format!("{op}, size {}", settings.size),
         },
-        Action::Math { expression, .. } => expression.clone(),
+        Action::Math(MathStep { expression, .. }) => expression.clone(),
         Action::Match(matching) => match matching.settings.selection().threshold {
             Threshold::Auto if matching.settings.learn => "learned".into(),
             Threshold::Score(score) => format!("threshold {score}"),

@@ -1,10 +1,14 @@
 //! The matches as a sortable table, and the chosen one beside its template.
 
+use std::rc::Rc;
+
 use eframe::egui::{self, Rect, RichText, Sense, Ui, Vec2};
-use egui_extras::{Column, TableBuilder, TableRow};
+use egui_extras::{Column as Width, TableBuilder, TableRow};
 use lucide_icons::Icon;
-use matchlight_core::formats::report::MEAN_COLUMNS;
-use matchlight_engine::project::recipe::MatchStep;
+use matchlight_core::formats::report::Measures;
+use matchlight_core::objects::{self, Column, Objects, Row};
+use matchlight_core::pixels::PixelSize;
+use matchlight_engine::steps::Action;
 
 use super::comparison::Comparison;
 use super::cutouts::{Cell, Cutouts};
@@ -15,61 +19,90 @@ use crate::app::{Context, Message, widgets};
 
 const THUMBNAIL: f32 = 26.0;
 
-/// A column, named as in the file that is exported.
-struct Field<'a> {
-    title: String,
-    /// To sort by.
-    value: Box<dyn Fn(&Match) -> f64 + 'a>,
-    text: Box<dyn Fn(&Match) -> String + 'a>,
+/// The columns that there is room for, out of those that an export has.
+struct Fields<'a> {
+    columns: Vec<Column>,
+    objects: &'a Objects,
+    pixel_size: Option<&'a PixelSize>,
 }
 
-impl<'a> Field<'a> {
-    fn new(title: &str, value: impl Fn(&Match) -> f64 + Copy + 'a, text: impl Fn(f64) -> String + 'a) -> Self {
-        Self { title: title.into(), value: Box::new(value), text: Box::new(move |found| text(value(found))) }
+impl<'a> Fields<'a> {
+    fn new(context: &Context<'a>, action: &Action, objects: &'a Objects) -> Self {
+        let pixel_size = context.pixel_size();
+        let measures = Measures { units: pixel_size.is_some(), times: false };
+        let mut columns = measures.added_to(action.columns().unwrap_or_default());
+        let matching = context.matching();
+        columns.retain(|column| match column {
+            // The row's picture, colour and number tell these.
+            Column::Width | Column::Height | Column::Origin | Column::Track | Column::Id => false,
+            Column::Distance | Column::Unit => false,
+            // The corner gives way to the means, and to positions in units.
+            Column::X | Column::Y => pixel_size.is_none() && objects.mean_channels == 0,
+            Column::Score => matching.is_some(),
+            Column::Angle | Column::Scale => matching.is_some_and(|step| step.settings.has_poses()),
+            Column::Mean(channel) => *channel < objects.mean_channels,
+            Column::Status => objects.matches.first().is_some_and(|found| found.track().is_some()),
+            _ => true,
+        });
+        columns.sort_by_key(|column| match column {
+            Column::Score => 0,
+            Column::CenterX | Column::CenterY => 1,
+            Column::X | Column::Y | Column::PositionX | Column::PositionY => 2,
+            Column::Angle | Column::Scale | Column::Mirrored => 3,
+            Column::Status => 5,
+            _ => 4,
+        });
+        Self { columns, objects, pixel_size }
     }
-}
 
-fn fields<'a>(context: &Context<'a>, step: &MatchStep, is_tracked: bool) -> Vec<Field<'a>> {
-    let fixed = |decimals: usize| move |value: f64| format!("{value:.decimals$}");
-    let score = |found: &Match| if found.is_added() { "added".into() } else { widgets::score(found.score) };
-    let mut fields = vec![
-        Field { text: Box::new(score), ..Field::new("score", |found| found.score.into(), fixed(4)) },
-        Field::new("center_x", |found| found.center_x, fixed(2)),
-        Field::new("center_y", |found| found.center_y, fixed(2)),
-    ];
-    let channels = context.mean_channels();
-    // The corner gives way to the means, and to positions in units.
-    if let Some(size) = context.pixel_size() {
-        for (axis, name) in ["x", "y"].into_iter().enumerate() {
-            let position = move |found: &Match| size.measure(found.centre())[axis];
-            fields.push(Field::new(&format!("{name} ({})", size.unit), position, |value| widgets::length(value, size)));
+    fn cell(&self, column: Column, found: &Match) -> objects::Cell {
+        column.cell(&Row { pixel_size: self.pixel_size, ..Row::new(found, &self.objects.measurements) })
+    }
+
+    fn title(&self, column: Column) -> String {
+        match (column, self.pixel_size) {
+            (Column::PositionX, Some(size)) => format!("x ({})", size.unit),
+            (Column::PositionY, Some(size)) => format!("y ({})", size.unit),
+            _ => column.to_string(),
         }
-    } else if channels == 0 {
-        fields.push(Field::new("x", |found| found.x.into(), fixed(0)));
-        fields.push(Field::new("y", |found| found.y.into(), fixed(0)));
     }
-    if step.settings.has_poses() {
-        fields.push(Field::new("angle", |found| found.angle, fixed(1)));
-        fields.push(Field::new("scale", |found| found.scale, fixed(3)));
+
+    /// A cell with fewer digits than a file gets.
+    fn text(&self, column: Column, found: &Match) -> String {
+        use objects::Cell::{Flag, Real};
+        match (column, self.cell(column, found), self.pixel_size) {
+            (Column::Score, ..) if found.is_added() => "added".into(),
+            (Column::Score, ..) => widgets::score(found.score),
+            (Column::CenterX | Column::CenterY, Real(value), _) => format!("{value:.2}"),
+            (Column::Angle, Real(value), _) => format!("{value:.1}"),
+            (Column::Scale, Real(value), _) => format!("{value:.3}"),
+            (Column::PositionX | Column::PositionY, Real(value), Some(size)) => widgets::length(value, size),
+            (_, Real(value), _) => widgets::number(value),
+            (_, Flag(is_so), _) => if is_so { "yes" } else { "no" }.into(),
+            (_, other, _) => other.to_string(),
+        }
     }
-    fields.extend(step.settings.mirrors().then(|| {
-        Field::new("mirrored", |found| found.mirrored.into(), |value| if value == 0.0 { "no" } else { "yes" }.into())
-    }));
-    for (channel, title) in (0..channels).zip(MEAN_COLUMNS) {
-        fields.push(Field::new(title, move |found| found.mean(channel).map_or(f64::NAN, f64::from), widgets::number));
+
+    /// The indices of the rows, sorted by a column: by its numbers, or else by its words.
+    fn order_by(&self, column: Column) -> Vec<usize> {
+        let key = |found| {
+            let cell = self.cell(column, found);
+            cell.number().map_or_else(|| (f64::NAN, cell.to_string()), |number| (number, String::new()))
+        };
+        let keys: Vec<_> = self.objects.matches.iter().map(key).collect();
+        let mut order: Vec<_> = (0..keys.len()).collect();
+        order.sort_by(|&a, &b| keys[a].0.total_cmp(&keys[b].0).then_with(|| keys[a].1.cmp(&keys[b].1)));
+        order
     }
-    fields.extend(is_tracked.then(|| Field {
-        title: "status".into(),
-        value: Box::new(|found| found.tracking().map_or(0.0, |status| f64::from(status as u8))),
-        text: Box::new(|found| found.tracking().map(|status| status.to_string()).unwrap_or_default()),
-    }));
-    fields
 }
 
 #[derive(Default)]
 pub struct Table {
-    /// The field, and whether its order is reversed. Field 0 keeps the list's own order, best first.
-    sort: (usize, bool),
+    /// The column that the rows are sorted by. Without one, they keep the list's own order.
+    sorted_by: Option<Column>,
+    is_reversed: bool,
+    /// The sorted indices, with the table and the column that they belong to. Sorting is too slow for every frame.
+    order: Option<(Rc<Objects>, Column, Vec<usize>)>,
     /// The match that was last scrolled into view.
     revealed: Option<usize>,
     thumbnails: Cutouts,
@@ -78,7 +111,8 @@ pub struct Table {
 
 impl Table {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let Some((step, listed)) = context.matching().zip(context.listed()) else {
+        let action = context.counted_step().and_then(|step| context.recipe.action(step));
+        let Some((action, listed)) = action.zip(context.listed()) else {
             let is_working = !context.live.is_settled();
             return widgets::placeholder(
                 ui,
@@ -92,9 +126,9 @@ impl Table {
             ui.multiply_opacity(theme::DIMMED);
         }
         let set = &listed.set;
-        let fields = &fields(context, step, set.matches.first().is_some_and(|found| found.track().is_some()));
+        let fields = &Fields::new(context, action, set);
         let whole = ui.available_rect_before_wrap();
-        let widest = (whole.width() - 96.0 - 62.0 * fields.len() as f32) / 3.0 - GAP;
+        let widest = (whole.width() - 96.0 - 62.0 * fields.columns.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
         let (list, detail) = whole.split_left_right_at_x(whole.right() - 3.0 * (side + GAP));
         if let Some(&found) = context.view.chosen.and_then(|chosen| set.matches.get(chosen)).or(set.best()) {
@@ -112,30 +146,38 @@ impl Table {
             );
             return;
         }
-        let cells = self.rows(ui, context, &set.matches, fields);
+        let cells = self.rows(ui, context, set, fields);
         self.thumbnails.paint(context, &cells, 1.0);
     }
 
-    fn rows(&mut self, ui: &mut Ui, context: &Context<'_>, matches: &[Match], fields: &[Field<'_>]) -> Vec<Cell> {
-        let mut order: Vec<_> = (0..matches.len()).collect();
-        if let Some(Field { value, .. }) = fields.get(self.sort.0).filter(|_| self.sort.0 > 0) {
-            order.sort_by(|&a, &b| value(&matches[a]).total_cmp(&value(&matches[b])));
-        }
-        if self.sort.1 {
+    fn order(&mut self, objects: &Rc<Objects>, fields: &Fields<'_>) -> Vec<usize> {
+        let mut order = match self.sorted_by.filter(|column| fields.columns.contains(column)) {
+            None => (0..objects.matches.len()).collect(),
+            Some(column) => {
+                self.order.take_if(|(sorted, by, _)| !Rc::ptr_eq(sorted, objects) || *by != column);
+                self.order.get_or_insert_with(|| (Rc::clone(objects), column, fields.order_by(column))).2.clone()
+            }
+        };
+        if self.is_reversed {
             order.reverse();
         }
+        order
+    }
+
+    fn rows(&mut self, ui: &mut Ui, context: &Context<'_>, objects: &Rc<Objects>, fields: &Fields<'_>) -> Vec<Cell> {
+        let (matches, order) = (&objects.matches, self.order(objects, fields));
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
         ui.spacing_mut().button_padding.x = 0.0;
         let mut table = TableBuilder::new(ui)
-            .id_salt(fields.len())
+            .id_salt(fields.columns.len())
             .sense(Sense::click())
             .min_scrolled_height(0.0)
             .auto_shrink(false)
             .cell_layout(egui::Layout::left_to_right(egui::Align::Center))
-            .column(Column::exact(THUMBNAIL + 2.0))
-            .column(Column::exact(48.0))
-            .columns(Column::remainder().at_least(40.0).clip(true), fields.len())
-            .column(Column::exact(GAP))
+            .column(Width::exact(THUMBNAIL + 2.0))
+            .column(Width::exact(48.0))
+            .columns(Width::remainder().at_least(40.0).clip(true), fields.columns.len())
+            .column(Width::exact(GAP))
             .animate_scrolling(false);
         let chosen = context.view.chosen;
         if std::mem::replace(&mut self.revealed, chosen) != chosen
@@ -162,31 +204,35 @@ impl Table {
         cells
     }
 
-    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &[Field<'_>]) {
+    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &Fields<'_>) {
         header.col(|_| {});
         header.col(|_| {});
-        for (index, Field { title, .. }) in fields.iter().enumerate() {
-            let arrow = if self.sort.1 { Icon::ChevronUp } else { Icon::ChevronDown };
-            let text = if self.sort.0 == index { format!("{} {title}", arrow.unicode()) } else { title.clone() };
+        for &column in &fields.columns {
+            // A search's own order is by score.
+            let key = if column == Column::Score { None } else { Some(column) };
+            let (title, arrow) =
+                (fields.title(column), if self.is_reversed { Icon::ChevronUp } else { Icon::ChevronDown });
+            let text = if self.sorted_by == key { format!("{} {title}", arrow.unicode()) } else { title.clone() };
             let button = egui::Button::new(RichText::new(text).small().weak()).frame(false);
             header.col(|ui| {
                 let button =
                     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.add(button)).inner;
                 if button.accessible_name(format!("Sort by {title}")).clicked() {
-                    self.sort = (index, self.sort == (index, false));
+                    self.is_reversed = self.sorted_by == key && !self.is_reversed;
+                    self.sorted_by = key;
                 }
             });
         }
     }
 }
 
-fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &[Field<'_>]) {
+fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &Fields<'_>) {
     row.col(|ui| {
         widgets::swatch(ui, found.template);
         widgets::cell(ui, RichText::new(widgets::row_number(index, found).to_string()).strong(), true);
     });
-    for field in fields {
-        row.col(|ui| widgets::cell(ui, RichText::new((field.text)(found)), true));
+    for &column in &fields.columns {
+        row.col(|ui| widgets::cell(ui, RichText::new(fields.text(column, found)), true));
     }
     row.col(|_| {});
     let response = row.response();

@@ -1,7 +1,7 @@
 //! A picture for each kind of job.
 
 use eframe::egui::{Sense, TextureHandle, Ui};
-use matchlight_engine::Preview;
+use matchlight_engine::Thumbnail;
 use matchlight_engine::project::recipe::SampleRecipe;
 use matchlight_ops::view::{ColourMap, Style};
 use strum::VariantArray;
@@ -37,7 +37,7 @@ impl Gallery {
             let (sample, handle, egui) = (SampleRecipe::VARIANTS[index], context.graphics.handle(), ui.ctx());
             let texture = self.0[index].get(context.graphics, (), |_, _| {
                 let (recipe, egui) = (sample.recipe(), egui.clone());
-                let preview = Preview::of_step(handle, &recipe, &recipe.steps[0].name, 2 * tile::PICTURE.x as u32);
+                let preview = Thumbnail::of_step(handle, &recipe, &recipe.steps[0].name, 2 * tile::PICTURE.x as u32);
                 let colours = if sample.image().is_some() { ColourMap::Grey } else { ColourMap::Diverging };
                 async move {
                     let picture = thumbnails::colour_image(&preview?.image().await?, &Style { colours, ..Style::GREY });

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Mesh, Painter, Pos2, Rect, Stroke, vec2};
 use glam::DVec2;
-use matchlight_core::matches::{Corrections, MatchSet, Outline, Point, Verdict};
+use matchlight_core::objects::{Corrections, Objects, Outline, Point, Verdict};
 
 use super::camera::Camera;
 use super::marks::outlined;
@@ -26,7 +26,7 @@ fn cross(painter: &Painter, at: Pos2, arm: f32, stroke: Stroke) {
     }
 }
 
-pub fn verdicts(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet) {
+pub fn verdicts(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     for rejected in &set.rejected {
         cross(
             painter,
@@ -44,7 +44,7 @@ pub fn verdicts(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet) 
 }
 
 /// Rejections where nothing is found under the present settings. They are kept, and can be clicked away.
-pub fn idle(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet, corrections: &Corrections) {
+pub fn idle(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, corrections: &Corrections) {
     let is_at_work = |at: Point| set.rejected.iter().any(|rejected| rejected.distance_to(at) < rejected.size() / 2.0);
     for mark in corrections.marks.iter().filter(|mark| mark.verdict == Verdict::Remove && !is_at_work(mark.at)) {
         cross(painter, on_screen(camera, pane, mark.at), 3.0, Stroke::new(1.0, theme::REJECTED));

@@ -2,9 +2,9 @@
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response};
 use glam::{DVec2, IVec2};
-use matchlight_core::matches::Outline;
-use matchlight_engine::project::recipe::Action;
+use matchlight_core::objects::Outline;
 use matchlight_engine::project::{Change, Edit, Frame};
+use matchlight_engine::steps::Action;
 
 use super::camera::Camera;
 use crate::app::Context;
@@ -181,7 +181,7 @@ impl Gesture {
             }
             Self::Adjusting { template, start, edges } => usable(adjusted(*start, *edges, to - from, size))
                 .map(|to| Edit::MoveBox { template: template.clone(), to }),
-            Self::Region => context.active_match().zip(context.matching().cloned()).map(|(name, mut step)| {
+            Self::Region => context.counted_step().zip(context.matching().cloned()).map(|(name, mut step)| {
                 step.settings.region = drawn;
                 Edit::Set { step: name.into(), action: Action::Match(step) }
             }),
@@ -234,7 +234,7 @@ fn cut_template(context: &Context<'_>, rect: Rect, adds: bool) -> Option<Edit> {
     };
     let same_scene = context.matching().filter(|step| origin(&step.input) == origin(canvas));
     Some(Edit::CutTemplate {
-        matching: same_scene.and(context.active_match()).map(String::from),
+        matching: same_scene.and(context.counted_step()).map(String::from),
         input: same_scene.map_or(canvas, |step| &step.input).into(),
         rect,
         frame: context.live.frame().map(Frame::action),

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
-use matchlight_core::matches::MatchSet;
+use matchlight_core::objects::Objects;
 use matchlight_ops::orbital::SliceFacts;
 use matchlight_ops::stats::Ruler;
 
@@ -55,7 +55,7 @@ fn corners(rect: Rect) -> [Pos2; 4] {
 /// What was found, which an export has too.
 pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>, numbers: Numbers) {
     let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
-    if let Some(facts) = output.value.as_ref().and_then(|value| value.slice_facts()) {
+    if let Some(facts) = output.slice() {
         let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
         crystal(&painter.with_clip_rect(picture), pane, camera, facts);
     }
@@ -66,7 +66,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             if listed.set.matches.first().is_some_and(|found| found.track().is_some()) {
                 trails::draw(painter, stage, pane, listed.set.matches.len());
             }
-            if let Some(scores) = context.active_match().and_then(|name| context.output(name)?.scores()) {
+            if let Some(scores) = context.counted_step().and_then(|name| context.output(name)?.scores()) {
                 let shows = |found: &&Match| {
                     let is_in_view = Rect::from_points(&outline(camera, pane, found)).intersects(pane);
                     is_in_view && !found.is_lost() && side_on_screen(camera, found) >= SMALLEST_NUMBERED
@@ -80,7 +80,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         if let Some(region) = step.settings.region {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
         }
-    } else if let Some(set) = output.matches.as_ref().filter(|_| context.compare() == Compare::Methods) {
+    } else if let Some(set) = output.objects.as_ref().filter(|_| context.compare() == Compare::Methods) {
         found(&dimmed(painter, subject.is_out_of_date), camera, pane, &set.matches, Numbers::None);
     }
 }
@@ -200,7 +200,7 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
     }
 }
 
-fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &MatchSet) {
+fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     let is_near = |miss: &&Match| !set.method.has_own_scale() || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
     let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
     for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use glam::Vec2;
-use matchlight_core::matches::outline::{Outline, Outlines};
+use matchlight_core::objects::outline::{Outline, Outlines};
 
 use super::camera::Camera;
 use crate::Match;

@@ -3,7 +3,7 @@
 use eframe::egui::Color32;
 use glam::DVec2;
 use matchlight_core::pixels::{Layout, PixelSize};
-use matchlight_engine::project::recipe::Action;
+use matchlight_engine::steps::{Action, CropStep, OrbitalStep};
 use matchlight_engine::{Live, Output, Shading};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::orbital::{Show, SliceFacts};
@@ -38,7 +38,7 @@ fn usual_style(output: &Output, action: Option<&Action>, is_off: bool) -> Style 
             let range = method.has_own_scale().then_some([0.0, 1.0]);
             Style { colours: ColourMap::Magma, range, reduction: Reduction::of(Some(method)), ..Style::GREY }
         }
-        Some(Action::Orbital { slice, .. }) => {
+        Some(Action::Orbital(OrbitalStep { slice, .. })) => {
             let is_signed = matches!(slice.show, Show::Value | Show::Laplacian | Show::Phase);
             let style =
                 Style { colours: if is_signed { ColourMap::Diverging } else { ColourMap::Viridis }, ..Style::GREY };
@@ -58,7 +58,9 @@ impl<'a> Subject<'a> {
         let scores = result.output.and_then(Output::scores);
         let corner = match (scores, action) {
             (Some(scores), _) => scores.centre.into(),
-            (_, Some(Action::Crop { rect, .. })) if lies_on_its_input() => rect.origin().map(f64::from).into(),
+            (_, Some(Action::Crop(CropStep { rect, .. }))) if lies_on_its_input() => {
+                rect.origin().map(f64::from).into()
+            }
             _ => DVec2::ZERO,
         };
         // A result that keeps its input's range follows what the user has made of that, too.
@@ -130,7 +132,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn slice(&self) -> Option<&'a SliceFacts> {
-        self.output?.value.as_ref()?.slice_facts()
+        self.output?.slice()
     }
 
     /// Across, with its unit, if that is known.

@@ -13,12 +13,12 @@ const MOST_POINTS: usize = 40_000;
 
 pub fn draw(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rect, objects: usize) {
     let sequence = context.results.sequence();
-    let Some((survey, shown)) = sequence.survey().zip(context.live.frame().and_then(|frame| sequence.index_of(frame)))
+    let Some((batch, shown)) = sequence.batch().zip(context.live.frame().and_then(|frame| sequence.index_of(frame)))
     else {
         return;
     };
-    let (findings, first) = (survey.findings(), shown.saturating_sub((MOST_POINTS / objects.max(1)).max(2)));
-    let frames = findings.get(first..=shown).unwrap_or_default().iter().flatten().flatten();
+    let (results, first) = (batch.results(), shown.saturating_sub((MOST_POINTS / objects.max(1)).max(2)));
+    let frames = results.get(first..=shown).unwrap_or_default().iter().flatten().flatten();
     let mut trails: HashMap<_, Vec<_>> = HashMap::new();
     for found in frames.flat_map(|frame| &frame.matches).filter(|found| !found.is_lost()) {
         let at = camera.to_screen(pane, DVec2::from(found.centre()) + 0.5);

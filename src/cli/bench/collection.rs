@@ -70,7 +70,7 @@ impl Watched {
     }
 
     /// Returns how many pictures were counted, and in what time.
-    fn survey(&mut self) -> Result<(usize, Duration)> {
+    fn batch(&mut self) -> Result<(usize, Duration)> {
         let (started, mut pressed_at) = (Instant::now(), Instant::now());
         loop {
             let (done, all) = self.window.app.counted().unwrap_or((0, usize::MAX));
@@ -108,7 +108,7 @@ pub fn run(name: &str, files: usize) -> Result<()> {
     let first = dropped.elapsed();
 
     watched.draw_box()?;
-    let (counted, time) = watched.survey()?;
+    let (counted, time) = watched.batch()?;
     while !watched.window.app.is_settled() {
         watched.frame(Vec::new())?;
     }

@@ -4,7 +4,8 @@
 use std::time::Instant;
 
 use eframe::egui::{Event, Modifiers, PointerButton, Pos2};
-use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::{Action, CropStep};
 
 use super::{Case, Family, Run, layout_of, noise, wrong_answer};
 use crate::app::Options;
@@ -19,7 +20,7 @@ fn case() -> Result<Case> {
     let mut recipe = Recipe::default();
     let scene =
         recipe.embed("scene", &noise(layout_of(&["4k", "rgb"]).ok_or_else(|| wrong_answer(NAME, "no layout"))?, 1)?);
-    recipe.use_template(None, "template", Action::Crop { input: scene, rect: START }, false);
+    recipe.use_template(None, "template", Action::Crop(CropStep { input: scene, rect: START }), false);
     let mut window = Offscreen::new(&crate::device::open_host()?, [2560, 1440], 1.0, Options::default())?;
     window.app.start_on(recipe);
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use eframe::egui::{Event, Key, Modifiers, PointerButton};
 use matchlight_core::pixels::Layout;
-use matchlight_engine::project::recipe::{Action, Recipe};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::{Action, CropStep};
 
 use super::{Case, Family, Run, noise, wrong_answer};
 use crate::app::Options;
@@ -43,7 +44,7 @@ fn recipe() -> Result<Recipe> {
     let mut matching = None;
     for square in [3, 8, 12] {
         let corner = square * PITCH + (PITCH - SIDE) / 2;
-        let cut = Action::Crop { input: scene.clone(), rect: Rect::new(corner, corner, SIDE, SIDE) };
+        let cut = Action::Crop(CropStep { input: scene.clone(), rect: Rect::new(corner, corner, SIDE, SIDE) });
         matching = recipe.use_template(matching.as_deref(), "example", cut, true).map(|(name, _)| name);
     }
     if let Some(step) = matching.and_then(|name| recipe.matching_mut(&name)) {

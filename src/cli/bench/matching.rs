@@ -112,7 +112,7 @@ impl Search {
             templates.push(Template::new(self.bring(job, image).await?, self.mask.clone()));
         }
         let scene = self.bring(job, &self.scene).await?;
-        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &self.settings, outlook).await
+        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &(&self.settings).into(), outlook).await
     }
 
     async fn bring(&self, job: &mut Job, image: &GpuImage) -> Result<GpuImage> {

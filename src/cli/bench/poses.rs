@@ -82,7 +82,7 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
             let started = Instant::now();
             let template = Template::new(template.clone(), None);
             let outlook = matching::Outlook::before_list(&settings, 1);
-            let scores = matching::score(job, &scene, &[&template], &settings, outlook).await?;
+            let scores = matching::score(job, &scene, &[&template], &(&settings).into(), outlook).await?;
             let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None).await?.matches;
             let run = Run { path: scores.path_name(), wall: started.elapsed(), timing: job.take_timing() };
             let is_found = |&[x, y, angle, _]: &[f64; 4]| {

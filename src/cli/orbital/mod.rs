@@ -3,14 +3,17 @@
 mod volume;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use matchlight_core::formats::points;
-use matchlight_engine::project::recipe::{Action, Recipe};
-use matchlight_engine::{Engine, Graph, Value};
-use matchlight_ops::orbital::{Level, Plane, Show, Slice, Surface};
+use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::steps::OrbitalStep;
+use matchlight_engine::steps::orbital::{CutSlice, EvaluatePoints};
+use matchlight_engine::{Engine, FileVersions, Graph, Input, Priority, Request, Same};
+use matchlight_ops::orbital::{Level, OrbitalSet, Plane, Show, Slice, Surface};
 
 use super::{Status, choice, console};
-use crate::{Error, GammaHalf, OrbitalSettings, Orbitals, Representation, Result};
+use crate::{Error, GammaHalf, OrbitalSettings, Representation, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -118,6 +121,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         gamma_half: arguments.gamma_half,
         ..OrbitalSettings::default()
     };
+    let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
+    let surface = Surface { level: arguments.iso.unwrap_or(Level::USUAL), repeat: arguments.repeat.unwrap_or([1; 3]) };
+    let step = OrbitalStep { path: arguments.file, settings, slice, surface };
     if let Some(path) = &arguments.points {
         if bands > 1 {
             return Err(Error::input("points are printed for one band. Give one."));
@@ -129,45 +135,41 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if points.are_converted {
             console::note("the points are converted to bohr, and printed so.");
         }
-        return print_points(
-            &Orbitals::build(&crate::Gpu::new()?, arguments.file.as_deref(), &settings)?,
-            &points.in_bohr,
-        );
+        return print_points(&step, points.in_bohr);
     }
     let (mut recipe, output) = (Recipe::default(), arguments.output.unwrap_or_default());
-    let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
-    let surface = Surface { level: arguments.iso.unwrap_or(Level::USUAL), repeat: arguments.repeat.unwrap_or([1; 3]) };
-    let action =
-        Action::Orbital { path: arguments.file.clone(), settings: settings.clone(), slice: slice.clone(), surface };
-    let step = recipe.push("orbital", action);
-    let source = volume::Source { file: arguments.file.as_deref(), settings: &settings, show };
+    let name = recipe.push("orbital", step.clone().into());
     if let Some(counts) = arguments.grid {
         if (offset, size) != (0.0, Slice::default().size) {
             console::note("--offset and --size are for slices, so they have no effect on a grid.");
         }
-        return source.save_grid(counts, &mut recipe.guard(), &output);
+        return volume::save_grid(&step, counts, &mut recipe.guard(), &output);
     }
     if arguments.iso.is_some() {
         let has_plane = arguments.plane.is_some() || offset != 0.0;
         let destination = console::claim_image(&mut recipe.guard(), &output)?;
-        return source.save_surface(surface, size, arguments.view, has_plane.then_some(&slice), &destination);
+        return volume::save_surface(&step, arguments.view, has_plane, &destination);
     }
-    if let Some(facts) = save_step(&recipe, &step, &output)?.slice_facts() {
-        if let Some([largest, rms]) = facts.error {
-            let megabytes = facts.coefficient_bytes as f64 / 1e6;
-            console::note(format!(
-                "the largest error is {largest:.3e} and the RMS {rms:.3e}, with {megabytes:.2} MB of coefficients."
-            ));
-        }
-        facts.accuracy.iter().for_each(console::note);
-    }
-    Ok(Status::Success)
+    save_slice(&recipe, &name, &output)
 }
 
-fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
-    orbitals.notes().iter().chain(&orbitals.accuracy()).for_each(console::note);
+/// Builds a step's orbitals on a new engine, and says what there is to say about them. The request keeps them.
+fn build(step: &OrbitalStep) -> Result<(Engine, Input<OrbitalSet>, Request<OrbitalSet>)> {
+    let mut engine = Engine::new(&crate::device::open_gpu()?);
+    let handle = engine.handle();
+    let orbitals = step.orbitals(&handle, &FileVersions::default());
+    let request = handle.request(&orbitals, Priority::Asked);
+    let set = engine.get(&orbitals)?;
+    set.notes.iter().chain(&set.accuracy()).chain(&set.note_on(step.slice.show)).for_each(console::note);
+    Ok((engine, orbitals, request))
+}
+
+fn print_points(step: &OrbitalStep, points: Vec<[f64; 3]>) -> Result<Status> {
+    let (mut engine, orbitals, _kept) = build(step)?;
+    let points = Rc::new(points);
+    let values = engine.get(&engine.handle().add(EvaluatePoints { orbitals, points: Same(Rc::clone(&points)) }))?;
     let mut text = String::from("x,y,z,value_re,value_im,gx_re,gx_im,gy_re,gy_im,gz_re,gz_im,lap_re,lap_im\n");
-    for (point, at) in points.iter().zip(orbitals.evaluate(points)?) {
+    for (point, at) in points.iter().zip(values.iter()) {
         let parts = [at.value, at.gradient[0], at.gradient[1], at.gradient[2], at.laplacian];
         let numbers = parts.as_flattened().iter().map(|part| (part + 0.0).to_string());
         text += &point.iter().map(f64::to_string).chain(numbers).collect::<Vec<_>>().join(",");
@@ -176,14 +178,24 @@ fn print_points(orbitals: &Orbitals, points: &[[f64; 3]]) -> Result<Status> {
     console::data(&text).map(|_| Status::Success)
 }
 
-/// Runs a recipe and saves one step's image. Returns the step's value.
-fn save_step(recipe: &Recipe, step: &str, output: &Path) -> Result<Value> {
+fn save_slice(recipe: &Recipe, step: &str, output: &Path) -> Result<Status> {
     let destination = console::claim_image(&mut recipe.guard(), output)?;
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let handle = engine.handle();
     let graph = Graph::new(&handle, recipe, None);
-    let value = engine.block_on(graph.value(&handle, step))?;
+    let image = graph.image(step)?;
+    let _kept = handle.request(image, Priority::Asked);
+    let pixels = engine.download(image)?;
     graph.notes(step).into_iter().for_each(console::note);
-    console::save(&engine.block_on(handle.download(&value))?, &destination)?;
-    Ok(value)
+    console::save(&pixels, &destination)?;
+    if let Some(slice) = image.output_of::<CutSlice>().and_then(|slice| slice.value()) {
+        if let Some([largest, rms]) = slice.facts.error {
+            let megabytes = slice.facts.coefficient_bytes as f64 / 1e6;
+            console::note(format!(
+                "the largest error is {largest:.3e} and the RMS {rms:.3e}, with {megabytes:.2} MB of coefficients."
+            ));
+        }
+        slice.facts.accuracy.iter().for_each(console::note);
+    }
+    Ok(Status::Success)
 }

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Frame;
 use super::files::is_picture;
-use super::recipe::{Action, Recipe, SampleImage, embedded};
+use super::recipe::{Recipe, SampleImage, embedded};
+use crate::steps::Action;
 
-/// One or more pictures.
+/// Where one or more pictures come from. Steps, frames, collections and corrections all say it with this.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Source {
@@ -66,17 +67,11 @@ impl Source {
         Self::Path { path: path.into() }
     }
 
-    /// Of a step that only brings a picture in.
-    pub fn of_step(name: &str, action: &Action) -> Option<Self> {
-        match action {
-            Action::File { path, .. } => Some(Self::path(path)),
-            &Action::Sample { image, .. } => Some(Self::Sample { sample: image }),
-            Action::Embedded { pixels } => Some(Self::Pasted { name: name.into(), pixels: pixels.clone() }),
-            _ => None,
-        }
+    pub fn as_path(&self) -> Option<&Path> {
+        if let Self::Path { path } = self { Some(path) } else { None }
     }
 
-    pub fn as_path(&self) -> Option<&Path> {
+    pub fn as_path_mut(&mut self) -> Option<&mut PathBuf> {
         if let Self::Path { path } = self { Some(path) } else { None }
     }
 
@@ -117,8 +112,7 @@ impl Collection {
     }
 
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let sources = Arc::make_mut(&mut self.0).iter_mut();
-        sources.filter_map(|source| if let Source::Path { path } = source { Some(path) } else { None })
+        Arc::make_mut(&mut self.0).iter_mut().filter_map(Source::as_path_mut)
     }
 }
 
@@ -128,14 +122,18 @@ impl Recipe {
         if !self.pictures.is_empty() {
             return self.pictures.to_vec();
         }
-        self.scene.as_ref().and_then(|scene| Source::of_step(scene, self.action(scene)?)).into_iter().collect()
+        self.scene
+            .as_ref()
+            .and_then(|scene| Some(self.action(scene)?.picture()?.source_named(scene)))
+            .into_iter()
+            .collect()
     }
 
     /// The recipe for other pictures than its own, which its projections are then of.
     #[must_use]
     pub fn for_sources(&self, sources: &[PathBuf]) -> Self {
         let mut recipe = self.clone();
-        if self.steps.iter().any(|step| matches!(step.action, Action::Projection { .. })) {
+        if self.steps.iter().any(|step| matches!(step.action, Action::Projection(_))) {
             recipe.pictures = sources.iter().map(Source::path).collect();
         }
         recipe
@@ -154,12 +152,12 @@ impl Recipe {
 
     /// Takes a picture out. `others` are the first frames of all that stay, of which there is at least one.
     pub fn remove_picture(&mut self, removed: &Frame, others: &[Frame]) {
-        let source = removed.source();
+        let source = removed.source.clone();
         // A folder cannot be listed without one of its files, so the others are then named one by one.
         self.pictures = if self.pictures.contains(&source) {
             self.pictures.iter().filter(|own| **own != source).cloned().collect()
         } else {
-            others.iter().map(Frame::source).collect()
+            others.iter().map(|frame| frame.source.clone()).collect()
         };
         for step in &mut self.steps {
             if let Action::Match(step) = &mut step.action {

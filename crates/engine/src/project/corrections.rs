@@ -1,13 +1,13 @@
 //! Corrections, with the picture that they were made in.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use matchlight_core::formats::in_real_folder;
-use matchlight_core::matches::{Corrections, Mark, Outline};
+use matchlight_core::objects::{Corrections, Mark, Outline};
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use super::recipe::{Action, MatchStep};
+use crate::steps::{MatchStep, Picture};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,55 +30,44 @@ impl CorrectedPicture {
         Corrections { marks: self.marks.clone(), leave_out: self.leave_out.clone() }
     }
 
-    /// The step that would bring the picture in.
-    pub fn action(&self) -> Action {
-        match self.picture.clone() {
-            Source::Path { path } => Action::File { path, page: self.page },
-            Source::Sample { sample } => Action::Sample { image: sample, page: self.page },
-            Source::Pasted { pixels, .. } => Action::Embedded { pixels },
-        }
+    pub fn as_picture(&self) -> Picture {
+        Picture { source: self.picture.clone(), page: self.page }
     }
 
-    pub fn is_of(&self, source: &Action) -> bool {
-        match (&self.picture, source) {
-            (Source::Path { path: own }, Action::File { path, page }) => self.page == *page && is_same_file(own, path),
-            _ => self.action() == *source,
+    pub fn is_of(&self, picture: &Picture) -> bool {
+        match self.picture.as_path().zip(picture.source.as_path()) {
+            Some((corrected, other)) => self.page == picture.page && is_same_file(corrected, other),
+            None => self.as_picture() == *picture,
         }
     }
 
     pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut String> {
         self.marks.iter_mut().filter_map(|mark| mark.template.as_mut())
     }
-
-    pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
-        if let Source::Path { path } = &mut self.picture { Some(path) } else { None }
-    }
 }
 
 impl MatchStep {
-    /// Of the picture that `source` brings in.
-    pub fn corrections_in(&self, source: &Action) -> Corrections {
+    pub fn corrections_in(&self, picture: &Picture) -> Corrections {
         let mut all = Corrections::default();
-        for own in self.corrections.iter().filter(|own| own.is_of(source)) {
-            all.marks.extend_from_slice(&own.marks);
-            all.leave_out.extend_from_slice(&own.leave_out);
+        for corrected in self.corrections.iter().filter(|corrected| corrected.is_of(picture)) {
+            all.marks.extend_from_slice(&corrected.marks);
+            all.leave_out.extend_from_slice(&corrected.leave_out);
         }
         all
     }
 
-    /// `source` brings in the picture, which is called `name`.
-    pub fn set_corrections(&mut self, name: &str, source: &Action, corrections: Corrections) {
-        let place = self.corrections.iter().position(|own| own.is_of(source)).unwrap_or(self.corrections.len());
-        self.corrections.retain(|own| !own.is_of(source));
-        let page = if let Action::File { page, .. } | Action::Sample { page, .. } = source { *page } else { 0 };
-        if let Some(picture) = Source::of_step(name, source).filter(|_| !corrections.is_empty()) {
-            let Corrections { marks, leave_out } = corrections;
-            self.corrections.insert(place, CorrectedPicture { picture, page, marks, leave_out });
+    pub fn set_corrections(&mut self, picture: &Picture, corrections: Corrections) {
+        let place =
+            self.corrections.iter().position(|corrected| corrected.is_of(picture)).unwrap_or(self.corrections.len());
+        self.corrections.retain(|corrected| !corrected.is_of(picture));
+        if !corrections.is_empty() {
+            let (Picture { source, page }, Corrections { marks, leave_out }) = (picture.clone(), corrections);
+            self.corrections.insert(place, CorrectedPicture { picture: source, page, marks, leave_out });
         }
     }
 
     /// The marks that name a template which is about to go pass to another of its kind, or else go with it.
-    pub(super) fn bequeath_marks(&mut self, template: &str) {
+    pub(crate) fn bequeath_marks(&mut self, template: &str) {
         let kind = self.kind_of(template);
         let is_alike = |other: &&String| {
             *other != template && self.kind_of(other) == kind && (kind.is_some() || self.settings.learn)

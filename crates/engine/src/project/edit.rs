@@ -8,8 +8,9 @@ use matchlight_core::{Error, Image, Rect, Result};
 use matchlight_ops::projection::Projection;
 use matchlight_ops::{Alignment, FilterOp, FilterSettings};
 
-use super::recipe::{Action, Pinned, Reading, Recipe, SampleRecipe, Step, unused_letter};
+use super::recipe::{Pinned, Reading, Recipe, SampleRecipe, Step, unused_letter};
 use super::{Change, DocumentId, Frame, Source};
+use crate::steps::{Action, AlignStep, CropStep, FilterStep, MathStep, OrbitalStep, Picture, ProjectionStep};
 
 /// Where a new document's recipe comes from.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,11 +98,9 @@ pub enum Edit {
         template: String,
         pixels: Image,
     },
-    /// In the picture that `source` brings in, which is called `name`.
     Correct {
         step: String,
-        name: String,
-        source: Action,
+        picture: Picture,
         change: Change,
     },
     Pin(Option<Pinned>),
@@ -163,9 +162,9 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
         }
         Edit::MoveBox { template, to } => recipe.move_box(&template, to)?,
         Edit::PaintMask { matching, template, pixels } => paint_mask(recipe, &matching, &template, pixels)?,
-        Edit::Correct { step, name, source, change } => {
+        Edit::Correct { step, picture, change } => {
             if let Some(step) = recipe.matching_mut(&step) {
-                step.set_corrections(&name, &source, change.apply(step.corrections_in(&source)));
+                step.set_corrections(&picture, change.apply(step.corrections_in(&picture)));
             }
         }
         Edit::Read(reading) => recipe.reading = reading,
@@ -177,7 +176,8 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
             return Ok(steps.map(|(matching, _)| matching));
         }
         Edit::UseAsPicture(step) => {
-            let source = Source::of_step(&step, &recipe.steps[position(recipe, &step)?].action);
+            let source =
+                recipe.steps[position(recipe, &step)?].action.picture().map(|picture| picture.source_named(&step));
             recipe.add_pictures(source.as_slice());
             recipe.remove(&step);
         }
@@ -205,7 +205,7 @@ fn remove_picture(recipe: &mut Recipe, picture: &Frame, others: &[Frame]) -> Res
 fn set(recipe: &mut Recipe, step: &str, action: Action) -> Result<()> {
     let index = position(recipe, step)?;
     let before = std::mem::replace(&mut recipe.steps[index].action, action);
-    if !matches!(before, Action::Math { .. }) {
+    if !matches!(before, Action::Math(_)) {
         for input in before.inputs().into_iter().skip(1) {
             recipe.remove_if_unused(input);
         }
@@ -232,17 +232,22 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
             Ok(recipe.splice(
                 &input,
                 "align",
-                Action::Align { input: input.clone(), reference, model: Alignment::default() },
+                Action::Align(AlignStep { input: input.clone(), reference, model: Alignment::default() }),
             ))
         }
         (NewStep::Background, Some(input)) => {
             let input = recipe.source_of(&input).map_or(input.clone(), |source| source.name.clone());
-            let background = recipe.insert(0, "background", Action::Projection { op: Projection::default() });
+            let background =
+                recipe.insert(0, "background", Action::Projection(ProjectionStep { op: Projection::default() }));
             let inputs = vec![("a".into(), input.clone()), ("b".into(), background)];
-            Ok(recipe.splice(&input, "subtract", Action::Math { expression: "f32(a) - f32(b)".into(), inputs }))
+            Ok(recipe.splice(
+                &input,
+                "subtract",
+                Action::Math(MathStep { expression: "f32(a) - f32(b)".into(), inputs }),
+            ))
         }
         (NewStep::Math, Some(input)) => {
-            let action = Action::Math { expression: "a".into(), inputs: vec![("a".into(), input.clone())] };
+            let action = Action::Math(MathStep { expression: "a".into(), inputs: vec![("a".into(), input.clone())] });
             Ok(recipe.splice(&input, "math", action))
         }
     }
@@ -250,7 +255,7 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
 
 fn add_filter(recipe: &mut Recipe, input: &str, footprint: Option<String>, settings: FilterSettings) -> String {
     // Edges would never match a template from a file that is left as it was.
-    let is_first_cleaning = !recipe.action(input).is_some_and(Action::is_cleaning);
+    let is_first_cleaning = !recipe.action(input).is_some_and(|action| action.is_preprocessing());
     let is_from_file = |template: &String| recipe.action(template).is_some_and(|own| own.inputs().is_empty());
     let needs_it = |step: &&Step| matches!(&step.action, Action::Match(step) if step.input == input && step.templates.iter().any(is_from_file));
     let matches: Vec<_> = recipe.steps.iter().filter(needs_it).map(|step| step.name.clone()).collect();
@@ -259,7 +264,7 @@ fn add_filter(recipe: &mut Recipe, input: &str, footprint: Option<String>, setti
             step.clean_template |= is_first_cleaning;
         }
     }
-    recipe.splice(input, "filter", Action::Filter { input: input.into(), footprint, settings })
+    recipe.splice(input, "filter", Action::Filter(FilterStep { input: input.into(), footprint, settings }))
 }
 
 /// Returns the match, whose last template is the new one.
@@ -277,7 +282,7 @@ fn cut_template(
         recipe.pin_scene(frame, adds);
         input = recipe.scene.clone().filter(|_| is_scene).unwrap_or(input);
     }
-    let (matching, _) = recipe.use_template(matching, "template", Action::Crop { input, rect }, adds)?;
+    let (matching, _) = recipe.use_template(matching, "template", Action::Crop(CropStep { input, rect }), adds)?;
     Some(matching)
 }
 
@@ -287,11 +292,13 @@ fn paint_mask(recipe: &mut Recipe, matching: &str, template: &str, pixels: Image
     let is_its_own =
         |mask: &&String| step.templates.iter().all(|own| own == template || step.mask_of(own) != Some(mask));
     let mask = step.mask_of(template).filter(is_its_own);
-    if let Some(Action::Embedded { pixels: own }) = mask.and_then(|mask| recipe.action_mut(mask)) {
-        *own = pixels;
+    if let Some(Action::Picture(Picture { source: Source::Pasted { pixels: painted, .. }, .. })) =
+        mask.and_then(|mask| recipe.action_mut(mask))
+    {
+        *painted = pixels;
         return Ok(());
     }
-    step.set_mask(template, Some(&recipe.insert(index, "mask", Action::Embedded { pixels })));
+    step.set_mask(template, Some(&recipe.insert(index, "mask", Action::embedded(pixels))));
     set(recipe, matching, Action::Match(step))
 }
 
@@ -303,11 +310,11 @@ fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<St
             step.set_mask(&template, Some(&name));
             replaced
         }
-        (Slot::Footprint, Some(Action::Filter { footprint, settings, .. })) => {
+        (Slot::Footprint, Some(Action::Filter(FilterStep { footprint, settings, .. }))) => {
             *settings = settings.in_effect(true);
             footprint.replace(name)
         }
-        (Slot::Image, Some(Action::Math { inputs, .. })) => {
+        (Slot::Image, Some(Action::Math(MathStep { inputs, .. }))) => {
             inputs.extend(unused_letter(inputs).map(|letter| (letter, name)));
             None
         }
@@ -325,8 +332,8 @@ fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, P
         own.clone_from(&path);
     }
     match &mut action {
-        Action::File { path: own, .. } => *own = path,
-        Action::Orbital { path: own, .. } => *own = Some(path),
+        Action::Picture(Picture { source: Source::Path { path: old }, .. }) => *old = path,
+        Action::Orbital(OrbitalStep { path: own, .. }) => *own = Some(path),
         _ => {}
     }
     let name = recipe.repoint(step, action);
@@ -443,7 +450,7 @@ mod tests {
         );
         assert_eq!(wiring(&recipe), "coins() template(coins) mask() match(coins,template,mask)");
         let pixels = Image::new(4, 1, 1, &[0_u8, 0, 255, 255]).unwrap();
-        assert_eq!(recipe.action("mask"), Some(&Action::Embedded { pixels }));
+        assert_eq!(recipe.action("mask"), Some(&Action::embedded(pixels)));
     }
 
     #[test]

@@ -8,23 +8,17 @@ use matchlight_core::{Error, Image, Result};
 
 use super::Source;
 use super::files::{Files, files_of, files_of_all};
-use super::recipe::{Action, Calibration, Recipe, SampleImage};
-
-/// A picture that is no file.
-#[derive(Clone, Debug, PartialEq)]
-pub enum BuiltIn {
-    Sample(SampleImage),
-    Pasted(Image),
-}
+use super::recipe::{Calibration, Recipe, SampleImage};
+use crate::steps::{Action, Picture};
 
 /// One picture of a sequence, as it was when it was listed.
 #[derive(Clone, Debug)]
 pub struct Frame {
-    /// Of one that is built in, its name.
+    /// The file's path, or the name of a picture that is no file.
     pub path: PathBuf,
     pub page: u32,
     pub stamp: FileStamp,
-    pub built_in: Option<BuiltIn>,
+    pub source: Source,
     /// Which of its file's sequences through time it belongs to: its depth, in a stack that has both.
     pub lane: u32,
     /// What was skipped beside it.
@@ -34,60 +28,53 @@ pub struct Frame {
 /// A file that is saved beside a frame does not make it another.
 impl PartialEq for Frame {
     fn eq(&self, other: &Self) -> bool {
-        self.is_at(other) && self.stamp == other.stamp && self.built_in == other.built_in
+        self.is_at(other) && self.stamp == other.stamp && self.source == other.source
     }
 }
 
 impl Frame {
+    pub fn new(Picture { source, page }: Picture) -> Self {
+        let (path, stamp) = match &source {
+            Source::Path { path } => (path.clone(), FileStamp::of(path)),
+            Source::Sample { sample } => (sample.to_string().into(), FileStamp::default()),
+            Source::Pasted { name, .. } => (name.into(), FileStamp::default()),
+        };
+        Self { path, page, stamp, source, lane: 0, note: None }
+    }
+
     pub fn of_file(path: PathBuf, page: u32) -> Self {
-        Self { stamp: FileStamp::of(&path), path, page, built_in: None, lane: 0, note: None }
+        Self::new(Picture::file(path, page))
     }
 
     pub fn pasted(name: &str, pixels: Image) -> Self {
-        Self::of_built_in(name, 0, BuiltIn::Pasted(pixels))
+        Self::new(Picture { source: Source::Pasted { name: name.into(), pixels }, page: 0 })
     }
 
-    fn of_sample(sample: SampleImage, page: u32) -> Self {
-        Self::of_built_in(&sample.to_string(), page, BuiltIn::Sample(sample))
-    }
-
-    fn of_built_in(name: &str, page: u32, picture: BuiltIn) -> Self {
-        Self { path: name.into(), page, stamp: FileStamp::default(), built_in: Some(picture), lane: 0, note: None }
-    }
-
-    /// Of a step that only brings a picture in.
+    /// The frame of a step that only brings a picture in.
     pub fn of_step(name: &str, action: &Action) -> Option<Self> {
-        match action {
-            Action::File { path, page } => Some(Self::of_file(path.clone(), *page)),
-            &Action::Sample { image, page } => Some(Self::of_sample(image, page)),
-            Action::Embedded { pixels } => Some(Self::pasted(name, pixels.clone())),
-            _ => None,
-        }
+        let picture = action.picture()?;
+        Some(Self::new(Picture { source: picture.source_named(name), page: picture.page }))
     }
 
     pub fn name(&self) -> String {
         formats::short_name(&self.path)
     }
 
+    pub fn is_file(&self) -> bool {
+        self.source.as_path().is_some()
+    }
+
+    pub fn picture(&self) -> Picture {
+        Picture { source: self.source.clone(), page: self.page }
+    }
+
     pub fn read(&self, wanted: &Wanted) -> Result<Page> {
-        match &self.built_in {
-            Some(BuiltIn::Sample(sample)) => sample.decode(self.page).map(Page::from),
-            Some(BuiltIn::Pasted(pixels)) => Ok(pixels.clone().into()),
-            None => formats::read(&self.path, self.page, wanted),
-        }
+        self.picture().read(wanted)
     }
 
+    /// The step that would bring it in.
     pub fn action(&self) -> Action {
-        match self.built_in.clone() {
-            Some(BuiltIn::Sample(image)) => Action::Sample { image, page: self.page },
-            Some(BuiltIn::Pasted(pixels)) => Action::Embedded { pixels },
-            None => Action::File { path: self.path.clone(), page: self.page },
-        }
-    }
-
-    /// What stands for it, and for its file's other pages.
-    pub fn source(&self) -> Source {
-        Source::of_step(&self.name(), &self.action()).unwrap_or_else(|| Source::path(&self.path))
+        self.picture().into()
     }
 
     /// Whether both are the same page of the same file, which may have changed between them.
@@ -150,9 +137,13 @@ impl Recipe {
     }
 
     fn list(&self, files_of: impl Fn(&Path) -> Result<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
-        let pages = |sample: SampleImage| (0..sample.pages()).map(move |page| Frame::of_sample(sample, page));
+        let pages = |sample: SampleImage| {
+            (0..sample.pages()).map(move |page| Frame::new(Picture { source: Source::Sample { sample }, page }))
+        };
         let mut frames = Vec::new();
-        if let (Some(&Action::Sample { image, .. }), []) = (self.scene_action(), &*self.pictures) {
+        if let (Some(&Action::Picture(Picture { source: Source::Sample { sample: image }, .. })), []) =
+            (self.scene_action(), &*self.pictures)
+        {
             frames.extend(pages(image).filter(|_| image.pages() > 1));
         }
         for run in self.pictures.chunk_by(|a, b| a.as_path().and(b.as_path()).is_some()) {
@@ -174,7 +165,7 @@ impl Recipe {
 
     /// What a file that is made from these frames should say of itself.
     pub fn outline_of(&self, frames: &[Frame]) -> Outline {
-        let file = frames.first().filter(|first| first.built_in.is_none());
+        let file = frames.first().filter(|first| first.is_file());
         let own = file.and_then(|first| formats::outline(&first.path).ok()).unwrap_or_default();
         let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
         Outline {

@@ -8,8 +8,9 @@ use matchlight_core::formats::{self, short_name};
 use matchlight_core::{Image, Result};
 use matchlight_ops::sizes::area;
 
-use super::recipe::{Action, Recipe, open_whole};
+use super::recipe::{Recipe, open_whole};
 use super::{Edit, Frame, Origin, Source, expand, frames_of};
+use crate::steps::{Action, OrbitalStep};
 
 /// Of more files than this at once, none is taken for a template, so none need be opened.
 const SIZED_AT_MOST: usize = 24;
@@ -26,7 +27,7 @@ pub enum Intent {
 
 /// A file, a folder or a pasted picture.
 #[derive(Clone)]
-pub struct Picture {
+pub struct Incoming {
     source: Source,
     first: Frame,
     /// Of the first frame, if that was looked at and can be read.
@@ -38,7 +39,7 @@ pub struct Picture {
 pub enum Arrival {
     Recipe(Recipe, PathBuf),
     Wavefunction(PathBuf),
-    Pictures(Vec<Picture>),
+    Pictures(Vec<Incoming>),
     Pasted(Image),
 }
 
@@ -66,7 +67,7 @@ pub struct Guess {
     pub swap: Edit,
 }
 
-impl Picture {
+impl Incoming {
     /// A file that cannot be read is a picture all the same, which fails where it is shown.
     fn at(path: &Path, is_opened: bool) -> Result<Self> {
         let first = expand(&[path.to_owned()])?.swap_remove(0);
@@ -99,9 +100,9 @@ pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Arrival> {
         return formats::waves::read(first, Hints::default()).map(|_| Arrival::Wavefunction(first.clone()));
     }
     let paths = if intent == Intent::Templates { expand(paths)? } else { paths.to_vec() };
-    let pictures = paths.iter().map(|path| match Picture::at(path, paths.len() <= SIZED_AT_MOST) {
+    let pictures = paths.iter().map(|path| match Incoming::at(path, paths.len() <= SIZED_AT_MOST) {
         // An empty folder must not cost the other pictures. It is marked among them.
-        Err(_) if paths.len() > 1 => Ok(Picture {
+        Err(_) if paths.len() > 1 => Ok(Incoming {
             source: Source::path(path),
             first: Frame::of_file(path.clone(), 0),
             size: None,
@@ -118,12 +119,12 @@ pub fn assign(arrival: Arrival, intent: Intent, situation: Situation<'_>) -> Ass
         Arrival::Wavefunction(path) => {
             let name = short_name(&path);
             let mut recipe = Recipe::default();
-            recipe.replace_scene(&name, Action::orbital(Some(path)));
+            recipe.replace_scene(&name, OrbitalStep { path: Some(path), ..OrbitalStep::default() }.into());
             Edit::Start(recipe, Origin::Unsaved)
         }
         Arrival::Pictures(pictures) => return place(&pictures, intent, situation),
         Arrival::Pasted(pixels) => {
-            return place(&[Picture::pasted(situation.recipe.unused_picture_name(), pixels)], intent, situation);
+            return place(&[Incoming::pasted(situation.recipe.unused_picture_name(), pixels)], intent, situation);
         }
     };
     Assignment { edit, show: None, guess: None }
@@ -136,19 +137,19 @@ pub fn match_by_size(paths: &[PathBuf]) -> Result<Option<Recipe>> {
     let mut sized = Vec::new();
     for path in paths {
         let first = frames_of(&expand(std::slice::from_ref(path))?[..1], None)?.swap_remove(0);
-        sized.push((first.read(&formats::Wanted::Usual)?.image.layout().size(), Picture::at(path, true)?));
+        sized.push((first.read(&formats::Wanted::Usual)?.image.layout().size(), Incoming::at(path, true)?));
     }
     sized.sort_by_key(|(size, _)| Reverse(area(*size)));
     let Some(&(largest, _)) = sized.first() else { return Ok(None) };
     let scenes: Vec<_> = sized.extract_if(.., |(size, _)| *size == largest).map(|(_, scene)| scene).collect();
     let files =
         expand(&sized.iter().filter_map(|(_, own)| own.source.as_path()).map(PathBuf::from).collect::<Vec<_>>())?;
-    let templates = files.iter().map(|file| Picture::at(file, false)).collect::<Result<Vec<_>>>()?;
+    let templates = files.iter().map(|file| Incoming::at(file, false)).collect::<Result<Vec<_>>>()?;
     Ok((!templates.is_empty()).then(|| joined(Recipe::default(), None, &scenes, &templates)))
 }
 
 /// Which of the pictures start as templates.
-fn templates_among(pictures: &[Picture], intent: Intent, situation: Situation<'_>) -> Vec<bool> {
+fn templates_among(pictures: &[Incoming], intent: Intent, situation: Situation<'_>) -> Vec<bool> {
     let first_size = pictures[0].size;
     match (intent, pictures) {
         (Intent::Templates, _) => vec![true; pictures.len()],
@@ -161,15 +162,15 @@ fn templates_among(pictures: &[Picture], intent: Intent, situation: Situation<'_
         // Someone who has a template already is more likely to bring a picture.
         (_, [only]) => vec![only.fits(if situation.matching.is_some() { 4 } else { 2 }, situation.scene_size)],
         _ => {
-            let is_lone = |own: &Picture| pictures.iter().filter(|other| !own.fits(2, other.size)).count() == 1;
+            let is_lone = |own: &Incoming| pictures.iter().filter(|other| !own.fits(2, other.size)).count() == 1;
             pictures.iter().map(is_lone).collect()
         }
     }
 }
 
-fn place(pictures: &[Picture], intent: Intent, situation: Situation<'_>) -> Assignment {
+fn place(pictures: &[Incoming], intent: Intent, situation: Situation<'_>) -> Assignment {
     // A sample or an orbital has nothing that should carry over to the user's pictures.
-    let is_orbital = situation.recipe.steps.iter().all(|step| matches!(step.action, Action::Orbital { .. }));
+    let is_orbital = situation.recipe.steps.iter().all(|step| matches!(step.action, Action::Orbital(_)));
     let is_fresh = intent != Intent::Templates && (situation.recipe.is_sample() || is_orbital);
     let empty = Recipe::default();
     let situation = if is_fresh { Situation { recipe: &empty, matching: None, scene_size: None } } else { situation };
@@ -191,7 +192,7 @@ fn place(pictures: &[Picture], intent: Intent, situation: Situation<'_>) -> Assi
 }
 
 /// Nothing that the recipe has is replaced.
-fn joined(mut recipe: Recipe, matching: Option<&str>, searched: &[Picture], templates: &[Picture]) -> Recipe {
+fn joined(mut recipe: Recipe, matching: Option<&str>, searched: &[Incoming], templates: &[Incoming]) -> Recipe {
     let sources: Vec<_> = searched.iter().map(|picture| picture.source.clone()).collect();
     match searched {
         [first, rest @ ..] if recipe.scene.is_none() => {
@@ -203,7 +204,7 @@ fn joined(mut recipe: Recipe, matching: Option<&str>, searched: &[Picture], temp
         _ => recipe.add_pictures(&sources),
     }
     let mut matching = matching.map(str::to_owned);
-    for Picture { first, .. } in templates {
+    for Incoming { first, .. } in templates {
         let steps = recipe.use_template(matching.as_deref(), &first.name(), first.action(), true);
         matching = steps.map(|(matching, _)| matching);
     }
@@ -219,7 +220,7 @@ mod tests {
     /// Squares, each named for its side and a letter.
     fn bring(project: &mut Project, names: &[&str], intent: Intent) -> Option<Guess> {
         let size_of = |name: &str| [name.trim_end_matches(char::is_alphabetic).parse().unwrap_or(384); 2];
-        let picture = |&name: &&str| Picture {
+        let picture = |&name: &&str| Incoming {
             source: Source::path(name),
             first: Frame::of_file(name.into(), 0),
             size: Some(size_of(name)),
@@ -227,7 +228,7 @@ mod tests {
         };
         let recipe = project.recipe();
         let situation =
-            Situation { recipe, matching: recipe.last_match(), scene_size: recipe.scene.as_deref().map(size_of) };
+            Situation { recipe, matching: recipe.counted_step(), scene_size: recipe.scene.as_deref().map(size_of) };
         let assignment = assign(Arrival::Pictures(names.iter().map(picture).collect()), intent, situation);
         project.apply(assignment.edit).unwrap();
         assignment.guess

@@ -98,7 +98,9 @@ impl Anchor {
         }
         let template = Template::new(copy::crop(job, &self.levels[level].image, part)?, None);
         let scores =
-            match matching::score(job, &picture.image, &[&template], &settings, matching::Outlook::default()).await {
+            match matching::score(job, &picture.image, &[&template], &(&settings).into(), matching::Outlook::default())
+                .await
+            {
                 // The part does not fit in the picture, or has gaps.
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 scores => scores?,

@@ -1,7 +1,7 @@
 //! Fetches what [`Corrections`] need from the scores: a match to stand at each mark.
 
 use futures::future::try_join_all;
-use matchlight_core::matches::{Corrections, Mark, MatchSet, Point, Verdict};
+use matchlight_core::objects::{Corrections, Mark, Objects, Point, Verdict};
 use matchlight_core::{Error, Image, Match, Rect, Result};
 use matchlight_gpu::Job;
 
@@ -23,12 +23,12 @@ pub struct Example {
 /// Also gives a note for each removal that met nothing. There is an example for each mark.
 pub async fn correct(
     job: &Job,
-    set: &MatchSet,
+    set: &Objects,
     scores: &Scores,
     corrections: &Corrections,
     examples: &[Example],
     is_taught: bool,
-) -> Result<(MatchSet, Vec<String>)> {
+) -> Result<(Objects, Vec<String>)> {
     let mut stand_ins = Vec::new();
     for (marks, examples) in corrections.marks.chunks(AT_ONCE).zip(examples.chunks(AT_ONCE)) {
         let each = marks.iter().zip(examples).map(|(mark, &example)| stand_in(job.sibling(), scores, mark, example));

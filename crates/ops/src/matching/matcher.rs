@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use matchlight_core::matches::Selection;
-use matchlight_core::matches::outline::Outline;
+use matchlight_core::objects::Selection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_core::{Match, Result, Threshold};
 use matchlight_gpu::{GpuImage, Job};
 
+use super::MatchPath;
 use super::prepare::{Problem, SceneWork};
-use super::{MatchPath, MatchSettings};
+use crate::matching::FindSettings;
 use crate::stats::Moments;
 
 /// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
@@ -23,7 +24,7 @@ pub trait Matcher {
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
-        settings: &'a MatchSettings,
+        settings: &'a FindSettings,
         work: &'a SceneWork,
         aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>>;
@@ -58,8 +59,7 @@ pub struct Aim {
 impl Aim {
     /// Of each among so many `templates`. Some of its best may lose their place to another's, so it offers more than
     /// its share.
-    pub fn of(settings: &MatchSettings, templates: usize, near_misses: usize) -> Self {
-        let selection = settings.selection();
+    pub fn of(selection: Selection, templates: usize, near_misses: usize) -> Self {
         let own = Selection { max: selection.max.map(|max| max.saturating_mul(templates as u32)), ..selection };
         Self {
             cut: selection.fixed_cut(),

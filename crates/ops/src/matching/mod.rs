@@ -14,6 +14,7 @@
 
 mod correct;
 mod correlate;
+mod finder;
 mod heatmap;
 pub mod learn;
 mod matcher;
@@ -30,8 +31,9 @@ mod shape;
 mod span;
 
 pub use correct::{Example, correct};
+pub use finder::{FindSettings, Finder, Poses};
 pub use matcher::{Aim, Blank};
-pub use means::{MeanLimit, measure_means};
+pub use means::measure_means;
 pub use prepare::Template;
 #[cfg(test)]
 pub use rehearsal::rehearse;

@@ -7,6 +7,7 @@ use super::matcher::Aim;
 use super::prepare::{self, SceneWork};
 use super::shape::ByShape;
 use super::{MatchSettings, Outlook, Template, pose, score};
+use crate::matching::FindSettings;
 
 pub async fn rehearse(
     job: &mut Job,
@@ -14,6 +15,7 @@ pub async fn rehearse(
     templates: &[&Template],
     settings: &MatchSettings,
 ) -> Result<()> {
+    let settings = &FindSettings::from(settings);
     let aim = Aim { cut: None, limit: None, is_auto: templates.len() == 1, wants_misses: true };
     let scores = score(job, scene, templates, settings, Outlook { earlier: None, aim: Some(aim) }).await?;
     let scored = &scores.scoring.templates[0];
@@ -21,7 +23,7 @@ pub async fn rehearse(
     scored.measure(job, vec![Match::upright([1, 1], templates[0].image().layout().size(), [0.0; 2], 1.0)]).await?;
     if settings.uses_pose_search() {
         let problem = prepare::problem(job, scene, templates[0], settings, &SceneWork::default()).await?;
-        if settings.method == Method::Shape {
+        if settings.method() == Method::Shape {
             pose::follow_one::<ByShape>(job, problem, settings).await?;
         } else {
             pose::follow_one::<pose::ByCorrelation>(job, problem, settings).await?;

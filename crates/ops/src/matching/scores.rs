@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::marker::PhantomData;
 
-use matchlight_core::matches::outline::Outlines;
+use matchlight_core::objects::outline::Outlines;
 use matchlight_core::{Error, Match, Method, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
@@ -13,6 +13,7 @@ use super::pose::{ByCorrelation, PoseSearch};
 use super::prepare::{self, SceneWork, Template};
 use super::shape::ByShape;
 use super::{MatchPath, MatchSettings};
+use crate::matching::{FindSettings, Finder};
 
 pub struct Scores {
     pub(super) scoring: Scoring,
@@ -41,7 +42,7 @@ pub struct Outlook<'a> {
 impl Outlook<'_> {
     /// For so many `templates`, whose list follows at once and has no near misses.
     pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
-        Self { earlier: None, aim: Some(Aim::of(settings, templates, 0)) }
+        Self { earlier: None, aim: Some(Aim::of(settings.selection(), templates, 0)) }
     }
 }
 
@@ -89,6 +90,7 @@ impl Scores {
         &self.scene
     }
 
+    /// The kernels that ran, never `Auto`.
     pub fn path(&self) -> MatchPath {
         self.scoring.path
     }
@@ -108,11 +110,12 @@ impl Scores {
     }
 }
 
-fn matcher_for(settings: &MatchSettings) -> &'static dyn Matcher {
-    match settings.method {
-        Method::Shape => &PoseSearch::<ByShape>(PhantomData),
-        _ if settings.has_poses() => &PoseSearch::<ByCorrelation>(PhantomData),
-        _ => &Correlation,
+fn matcher_for(settings: &FindSettings) -> Result<&'static dyn Matcher> {
+    match settings.finder {
+        Finder::Shape { .. } => Ok(&PoseSearch::<ByShape>(PhantomData)),
+        Finder::Correlation { .. } if settings.has_poses() => Ok(&PoseSearch::<ByCorrelation>(PhantomData)),
+        Finder::Correlation { .. } => Ok(&Correlation),
+        Finder::Learned => Err(Error::input("the learned finder scores with models, not templates. Train one first.")),
     }
 }
 
@@ -120,10 +123,10 @@ pub async fn score(
     job: &mut Job,
     scene: &GpuImage,
     templates: &[&Template],
-    settings: &MatchSettings,
+    settings: &FindSettings,
     outlook: Outlook<'_>,
 ) -> Result<Scores> {
-    settings.check()?;
+    let mirror = settings.poses().mirror;
     if templates.is_empty() {
         return Err(Error::input("there is no template. Give at least one.").of_key("templates"));
     }
@@ -133,7 +136,7 @@ pub async fn score(
     let work = match earlier.map(|earlier| &earlier.legacy) {
         Some(Some((searched, work))) if *searched == region => work.successor(),
         Some(_) => SceneWork::default().successor(),
-        None => SceneWork::for_templates(templates.len() << u8::from(settings.mirror)),
+        None => SceneWork::for_templates(templates.len() << u8::from(mirror)),
     };
     let mut problems = Vec::new();
     for (index, template) in templates.iter().enumerate() {
@@ -142,12 +145,14 @@ pub async fn score(
             |error: Error| if templates.len() > 1 { error.about(format!("template {}", index + 1)) } else { error };
         problems.push(problem.map_err(name)?);
     }
-    for template in templates.iter().filter(|_| settings.mirror) {
-        let mirrored = template.mirrored(job).await?;
-        problems.push(prepare::problem(job, scene, &mirrored, settings, &work).await?);
+    if mirror {
+        for template in templates {
+            let mirrored = template.mirrored(job).await?;
+            problems.push(prepare::problem(job, scene, &mirrored, settings, &work).await?);
+        }
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
-    let scoring = matcher_for(settings).score(job, problems, settings, &work, outlook.aim).await?;
+    let scoring = matcher_for(settings)?.score(job, problems, settings, &work, outlook.aim).await?;
     job.run().await?;
 
     notes.extend(scoring.templates.iter().filter_map(|scored| scored.note()));
@@ -161,5 +166,5 @@ pub async fn score(
         .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
     let outlines = Outlines(outlines.collect());
     let legacy = earlier.map(|_| (region, work.finished()));
-    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method, notes, outlines, legacy })
+    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method(), notes, outlines, legacy })
 }

@@ -1,7 +1,7 @@
 //! What a user can choose about a match.
 
-use matchlight_core::choice::read_by_name;
-use matchlight_core::matches::{Method, Selection, Threshold};
+use matchlight_core::choice::{is_default, read_by_name};
+use matchlight_core::objects::{Method, Selection, Threshold};
 use matchlight_core::{Error, Rect, Result};
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
@@ -57,10 +57,6 @@ pub enum Polarity {
 }
 
 read_by_name!(Polarity);
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 /// Everything about a match but its images. Start from [`Default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -207,13 +203,6 @@ impl MatchSettings {
         if self.learn { Method::CcoeffNormed } else { self.method }
     }
 
-    /// These settings with everything reset that does not change the score map.
-    #[doc(hidden)]
-    pub fn for_scoring(&self) -> Self {
-        let Self { threshold, max, overlap, track, track_all, means, .. } = Self::default();
-        Self { threshold, max, overlap, track, track_all, means, ..self.clone() }
-    }
-
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         let refuse = |key, message: &str| Err(Error::input(message).of_key(key));
@@ -283,9 +272,6 @@ impl MatchSettings {
         }
         if self.threshold == Threshold::Best && self.max.is_some_and(|max| max > 1) {
             notes.push("only the best match is asked for, so the maximum has no effect.".into());
-        }
-        if self.tracks() {
-            notes.push("tracking needs several frames, so this picture is searched as usual.".into());
         }
         notes
     }

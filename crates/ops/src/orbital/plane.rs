@@ -62,7 +62,7 @@ impl fmt::Display for Plane {
 serde_as_text!(Plane);
 
 /// Pixel (x, y) lies at `origin + x × across + y × down`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Raster {
     pub origin: DVec3,
     pub across: DVec3,

@@ -225,6 +225,12 @@ impl Tables {
         Some(format!("values are off by up to about {per_cent:.decimals$}% of their RMS, on a {a}×{b}×{c} mesh."))
     }
 
+    /// A note, if what is shown takes only the first of several bands.
+    pub fn note_on(&self, show: super::Show) -> Option<String> {
+        let takes_the_first = self.bands > 1 && show != super::Show::Density;
+        takes_the_first.then(|| format!("only a density sums bands, so the {show} is that of the first."))
+    }
+
     pub fn path_name(&self) -> &'static str {
         match (self.radii.is_empty(), self.is_real) {
             (true, true) => "real spline",

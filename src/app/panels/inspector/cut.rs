@@ -2,14 +2,14 @@
 
 use eframe::egui::{DragValue, Sense, Ui};
 use egui_plot::{HLine, Points};
-use matchlight_core::matches::MatchSet;
+use matchlight_core::objects::Objects;
 
 use crate::Threshold;
 use crate::app::{theme, widgets};
 
 const MOST_POINTS: usize = 400;
 
-pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
+pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
     let all = listing.matches.len() + listing.near_misses.len();
     let points = |peaks: &[crate::Match], first: usize| {
         peaks
@@ -60,7 +60,7 @@ pub fn plot(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
     }
 }
 
-pub fn fields(ui: &mut Ui, listing: &MatchSet, threshold: &mut Threshold) {
+pub fn fields(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
     let mut cut = match *threshold {
         Threshold::Score(score) => score,
         _ => listing.cut.or(listing.matches.last().map(|found| found.score)).unwrap_or(0.0),

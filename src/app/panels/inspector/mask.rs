@@ -2,10 +2,10 @@
 
 use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_core::matches::outline::Outline;
+use matchlight_core::objects::outline::Outline;
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::Edit;
-use matchlight_engine::project::recipe::{Action, MatchStep};
+use matchlight_engine::steps::{Action, MatchStep};
 
 use crate::app::dialogs::Purpose;
 use crate::app::thumbnails::WHOLE;
@@ -40,7 +40,7 @@ impl Brush {
         let Some(image) = subject.image() else { return };
         let size = Vec2::from(image.layout().size().map(|side| side as f32));
         let mask = step.mask_of(&template).and_then(|mask| match context.recipe.action(mask)? {
-            Action::Embedded { pixels } => Some(pixels),
+            Action::Picture(picture) => picture.pixels(),
             _ => context.image(mask)?.host(),
         });
         let side = if step.settings.is_by_shape() { OUTLINE_CANVAS } else { CANVAS };

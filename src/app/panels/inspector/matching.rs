@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
-use matchlight_engine::project::recipe::{Action, MatchStep};
+use matchlight_engine::steps::{Action, MatchStep};
 
 use super::mask::Brush;
 use super::{cut, input_picker};
@@ -11,7 +11,7 @@ use crate::app::{Command, Context, widgets};
 use crate::{MatchSettings, Polarity, Span};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
-    if let Some(set) = context.output(name).and_then(|output| output.matches.as_ref()) {
+    if let Some(set) = context.output(name).and_then(|output| output.objects.as_ref()) {
         cut::plot(ui, set, &mut step.settings.threshold);
         cut::fields(ui, set, &mut step.settings.threshold);
     }
@@ -44,7 +44,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     let is_uncleaned =
         |template: &String| context.recipe.action(template).and_then(Action::main_input) != Some(&step.input);
-    if context.recipe.action(&step.input).is_some_and(Action::is_cleaning) && step.templates.iter().any(is_uncleaned) {
+    if context.recipe.action(&step.input).is_some_and(|action| action.is_preprocessing())
+        && step.templates.iter().any(is_uncleaned)
+    {
         ui.checkbox(&mut step.clean_template, "Clean it like the scene");
     }
     widgets::fold(ui, "More", false, |ui| {

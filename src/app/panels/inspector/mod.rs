@@ -12,8 +12,10 @@ use std::path::Path;
 
 use eframe::egui::{self, RichText, Ui};
 use matchlight_core::formats::short_name;
-use matchlight_engine::project::Edit;
-use matchlight_engine::project::recipe::Action;
+use matchlight_engine::project::{Edit, Source};
+use matchlight_engine::steps::{
+    Action, AlignStep, CropStep, FilterStep, MathStep, OrbitalStep, Picture, ProjectionStep,
+};
 
 use crate::app::dialogs::Purpose;
 use crate::app::view_state::ViewChange;
@@ -36,29 +38,31 @@ impl Inspector {
                 ui.label(RichText::new(output.layout.to_string()).weak());
             }
         }
-        if let Some(error) = context.error(name).filter(|_| !matches!(action, Action::Math { .. })) {
+        if let Some(error) = context.error(name).filter(|_| !matches!(action, Action::Math(_))) {
             widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
         match &mut action {
-            Action::File { path, page } => file_settings(ui, context, name, path, page),
-            Action::Sample { .. } | Action::Embedded { .. } | Action::Held(_) => {}
-            Action::Orbital { settings, slice, .. } => orbital::show(ui, context, name, settings, slice),
-            Action::Projection { op } => widgets::choice(ui, "Take the", op),
-            Action::Align { input, reference, model } => {
+            Action::Picture(Picture { source: Source::Path { path }, page }) => {
+                file_settings(ui, context, name, path, page)
+            }
+            Action::Picture(_) | Action::Held(_) => {}
+            Action::Orbital(OrbitalStep { settings, slice, .. }) => orbital::show(ui, context, name, settings, slice),
+            Action::Projection(ProjectionStep { op }) => widgets::choice(ui, "Take the", op),
+            Action::Align(AlignStep { input, reference, model }) => {
                 input_picker(ui, context, "Input", name, input);
                 input_picker(ui, context, "Onto", name, reference);
                 widgets::choice(ui, "By", model);
                 context.output(name).and_then(|output| output.fit).inspect(|fit| describe_fit(ui, context, fit));
             }
-            Action::Crop { rect, .. } => box_settings(ui, context, name, *rect),
-            Action::Filter { input, footprint, settings } => {
+            Action::Crop(CropStep { rect, .. }) => box_settings(ui, context, name, *rect),
+            Action::Filter(FilterStep { input, footprint, settings }) => {
                 input_picker(ui, context, "Input", name, input);
                 cleaning::filter(ui, context, footprint, settings);
             }
-            Action::Math { expression, inputs } => cleaning::math(ui, context, name, expression, inputs),
+            Action::Math(MathStep { expression, inputs }) => cleaning::math(ui, context, name, expression, inputs),
             Action::Match(matching) => matching::show(ui, context, name, matching, &mut self.brush),
         }
-        if context.is_scene(name) && !matches!(action, Action::Orbital { .. }) {
+        if context.is_scene(name) && !matches!(action, Action::Orbital(_)) {
             reading::show(ui, context, name);
         }
         for note in context.output(name).filter(|_| !step.off).iter().flat_map(|output| &output.notes) {
@@ -84,7 +88,9 @@ fn input_picker(ui: &mut Ui, context: &Context<'_>, label: &str, step: &str, inp
 fn changes_meaning(before: &Action, after: &Action) -> bool {
     match (before, after) {
         (Action::Match(before), Action::Match(after)) => before.settings.method != after.settings.method,
-        (Action::Orbital { slice: before, .. }, Action::Orbital { slice: after, .. }) => before.show != after.show,
+        (Action::Orbital(OrbitalStep { slice: before, .. }), Action::Orbital(OrbitalStep { slice: after, .. })) => {
+            before.show != after.show
+        }
         _ => false,
     }
 }

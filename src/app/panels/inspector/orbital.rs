@@ -51,7 +51,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, settings: &mut Orbit
                 .on_hover_text("An estimate, from sample points");
         }
     }
-    if let Some([largest, rms]) = context.output(name).and_then(|output| output.value.as_ref()?.slice_facts()?.error) {
+    if let Some([largest, rms]) = context.output(name).and_then(|output| output.slice()?.error) {
         ui.strong(format!("Largest error {largest:.1e}, RMS {rms:.1e}"));
     }
 }

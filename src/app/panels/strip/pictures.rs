@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Align2, Rect, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_core::matches::Tally;
+use matchlight_core::objects::Tally;
 use matchlight_engine::project::Edit;
 use matchlight_engine::project::recipe::Pinned;
 

@@ -2,7 +2,8 @@
 
 use eframe::egui::{self, Align2, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_engine::project::{Edit, Source};
+use matchlight_engine::project::Edit;
+use matchlight_engine::steps::Action;
 
 use super::{Dragged, NAME_HEIGHT, PICTURE_HEIGHT, choose, titled};
 use crate::app::dialogs::Purpose;
@@ -42,7 +43,7 @@ fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, 
     previews.paint(ui, context, name, picture);
     ui.painter().rect_stroke(picture, RADIUS, Stroke::new(2.0, theme::template_colour(kind)), StrokeKind::Inside);
 
-    let is_a_picture = context.recipe.action(name).and_then(|action| Source::of_step(name, action)).is_some();
+    let is_a_picture = context.recipe.action(name).and_then(Action::picture).is_some();
     if is_a_picture {
         response.dnd_set_drag_payload(Dragged::Template(name.into()));
     }

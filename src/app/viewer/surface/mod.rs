@@ -7,9 +7,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{Color32, Pos2, Rect, Ui, Vec2};
+use matchlight_engine::steps::surface::Trace;
+use matchlight_engine::{Input, Priority, Request};
 use matchlight_gpu::GpuImage;
+use matchlight_ops::orbital::Raster;
 use matchlight_ops::orbital::surface::{Field, Inks, Shot};
-use matchlight_ops::orbital::{OrbitalSet, Raster, Show};
 use matchlight_ops::view::Style;
 
 use super::{Layer, View, states};
@@ -25,30 +27,22 @@ const AT_REST: Duration = Duration::from_millis(150);
 const SLOW_RAY: Duration = Duration::from_micros(3);
 const COARSEST: u32 = 8;
 
-/// Equal if it is the very same.
-struct Same<T>(Rc<T>);
+/// A picture's field and shot, and how many times smaller than the shot it is drawn.
+type Wanted = (Input<Field>, Shot, u32);
 
-impl<T> Clone for Same<T> {
-    fn clone(&self) -> Self {
-        Self(Rc::clone(&self.0))
-    }
+struct Drawn {
+    field: Rc<Field>,
+    image: GpuImage,
+    /// The time that each of its pixels took.
+    pace: Duration,
 }
-
-impl<T> PartialEq for Same<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-/// A picture, and how many times smaller than its shot it is drawn.
-type Wanted = (Same<Field>, Shot, u32);
 
 #[derive(Default)]
 pub struct SurfacePane {
     pub shot: Option<Shot>,
-    field: Lazy<(Same<OrbitalSet>, bool, [u32; 3]), Same<Field>>,
-    /// With the time that each of its pixels took.
-    picture: Lazy<Wanted, (GpuImage, Duration)>,
+    /// The request keeps the field from one picture to the next.
+    field: Option<(Input<Field>, Request<Field>)>,
+    picture: Lazy<Wanted, Drawn>,
     layer: Layer,
     moved_at: Option<Instant>,
     gestures: gestures::Gestures,
@@ -79,11 +73,10 @@ impl SurfacePane {
         if let Some(field) = &current {
             self.ask_for_picture(ui, context, field, shot);
         }
-        let drawn = self.picture.latest().map(|((field, ..), (image, _))| (field.clone(), image.clone()));
-        let is_current = current.is_some() && current.as_ref() == drawn.as_ref().map(|(field, _)| field);
-        if let Some((Same(field), image)) = drawn {
+        if let Some(((drawn, ..), Drawn { field, image, .. })) = self.picture.latest() {
+            let is_current = current.as_ref() == Some(drawn);
             let view = View::fitting(
-                &image,
+                image,
                 Style { range: Some([0.0, 255.0]), ..Style::GREY },
                 Vec2::from(shot.size.map(|side| side as f32)),
             );
@@ -91,32 +84,33 @@ impl SurfacePane {
                 let tint = Color32::WHITE.gamma_multiply(if is_current { 1.0 } else { theme::DIMMED });
                 ui.painter_at(rect).image(texture, rect, Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0)), tint);
             }
-            self.gestures.read(ui, context, orbital, rect, &field, &shot);
-            controls::show(ui, context, orbital, rect, &field, is_current);
-        } else if context.error(orbital.name).is_none() && self.field.error().is_none() {
+            self.gestures.read(ui, context, orbital, rect, field, &shot);
+            controls::show(ui, context, orbital, rect, field, is_current);
+        } else if context.error(orbital.name).is_none() && self.picture.error().is_none() {
             states::working(ui, rect, "Tracing the surface", None);
         }
-        if let Some(error) = self.field.error().or(self.picture.error()).or(self.layer.error()) {
+        if let Some(error) = self.picture.error().or(self.layer.error()) {
             states::failed(ui, rect, error);
         }
     }
 
-    /// The field of the orbital as the recipe has it, once that is ready.
-    fn current_field(&mut self, context: &Context<'_>, orbital: &Orbital<'_>) -> Option<Same<Field>> {
-        let (set, shows_density, repeat) =
-            (orbital.set.clone()?, orbital.slice.show == Show::Density, orbital.surface.repeat);
-        let key = (Same(Rc::clone(&set)), shows_density, repeat);
-        self.field.drop_running_if(|running| *running != key);
-        let (own, field) = self.field.get(context.graphics, key.clone(), |mut job, _| async move {
-            Ok(Same(Rc::new(Field::new(&mut job, set, shows_density, repeat).await?)))
-        })?;
-        (*own == key).then(|| field.clone())
+    /// The field of the orbital as the recipe has it, once that is ready or has failed.
+    fn current_field(&mut self, context: &Context<'_>, orbital: &Orbital<'_>) -> Option<Input<Field>> {
+        let handle = context.graphics.handle();
+        let field = orbital.field(handle)?;
+        self.field.take_if(|(requested, _)| *requested != field);
+        let (_, request) = self.field.get_or_insert_with(|| (field.clone(), handle.request(&field, Priority::Asked)));
+        if !request.is_met() {
+            context.graphics.keep_busy();
+            return None;
+        }
+        Some(field)
     }
 
     /// A slow adapter first draws it coarse. The sharp one follows at rest, and gives way to any change.
-    fn ask_for_picture(&mut self, ui: &Ui, context: &Context<'_>, field: &Same<Field>, shot: Shot) {
+    fn ask_for_picture(&mut self, ui: &Ui, context: &Context<'_>, field: &Input<Field>, shot: Shot) {
         let (latest, is_software) = (self.picture.latest(), context.graphics.gpu().capabilities().is_software());
-        let pace = latest.map_or(if is_software { SLOW_RAY } else { Duration::ZERO }, |(_, (_, pace))| *pace);
+        let pace = latest.map_or(if is_software { SLOW_RAY } else { Duration::ZERO }, |(_, drawn)| drawn.pace);
         let lateness = (pace * (shot.size[0] * shot.size[1])).div_duration_f64(WHILE_MOVING);
         let shrink_so_far = latest.filter(|((own, seen, _), _)| own == field && *seen == shot).map(|(key, _)| key.2);
         let is_at_rest =
@@ -131,12 +125,13 @@ impl SurfacePane {
         }
         self.picture
             .drop_running_if(|(own, seen, running)| *running == 1 && lateness > 1.0 && (own != field || *seen != shot));
-        let Same(traced) = field.clone();
-        self.picture.get(context.graphics, (field.clone(), shot, shrink), |mut job, _| async move {
-            let size = shot.size.map(|side| side.div_ceil(shrink));
-            let image = traced.draw(&mut job, &Shot { size, is_smooth: shrink == 1, ..shot })?;
-            job.run().await?;
-            Ok((image, job.take_timing().total / (size[0] * size[1])))
+        let size = shot.size.map(|side| side.div_ceil(shrink));
+        let trace = Trace { field: field.clone(), shot: Shot { size, is_smooth: shrink == 1, ..shot } };
+        let handle = context.graphics.handle().clone();
+        self.picture.get(context.graphics, (field.clone(), shot, shrink), |_, _| async move {
+            let field = handle.get(&trace.field).await?;
+            let traced = handle.request(&handle.add(trace), Priority::Shown).value().await?;
+            Ok(Drawn { field, image: traced.image.clone(), pace: traced.time / (size[0] * size[1]) })
         });
     }
 }

@@ -5,27 +5,18 @@ use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Image, Rect, Result, Threshold};
 use matchlight_ops::MatchSettings;
 
-use super::{Action, MatchStep, Recipe, Step};
-use crate::project::Collection;
+use super::{Recipe, Step};
+use crate::project::{Collection, Source};
+use crate::steps::{Action, CropStep, FilterStep, MatchStep, Picture};
 
 /// A name for one more input of a math step. It stops short of `x` and `y`, which are built in.
 pub fn unused_letter(inputs: &[(String, String)]) -> Option<String> {
     ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter))
 }
 
-impl Action {
-    pub fn is_cleaning(&self) -> bool {
-        matches!(self, Self::Filter { .. } | Self::Math { .. } | Self::Align { .. })
-    }
-
-    pub fn main_input(&self) -> Option<&String> {
-        self.inputs().first().copied()
-    }
-}
-
 impl Recipe {
     fn redirect(&mut self, from: &str, to: &str, first_step: usize) {
-        let inputs = self.steps[first_step..].iter_mut().flat_map(|step| step.action.inputs_mut());
+        let inputs = self.steps[first_step..].iter_mut().flat_map(|step| step.action.step_names_mut());
         inputs.filter(|input| *input == from).for_each(|input| *input = to.into());
     }
 
@@ -55,11 +46,11 @@ impl Recipe {
         let stand_in = removed
             .action
             .main_input()
-            .filter(|_| removed.action.is_cleaning() || matches!(removed.action, Action::Crop { .. }));
+            .filter(|_| removed.action.is_preprocessing() || matches!(removed.action, Action::Crop(_)));
         for step in &mut self.steps {
             match &mut step.action {
-                Action::Match(step) if !removed.action.is_cleaning() => step.remove_part(name),
-                Action::Filter { footprint, .. } => drop(footprint.take_if(|footprint| footprint == name)),
+                Action::Match(step) if !removed.action.is_preprocessing() => step.remove_part(name),
+                Action::Filter(FilterStep { footprint, .. }) => drop(footprint.take_if(|footprint| footprint == name)),
                 _ => {}
             }
         }
@@ -86,8 +77,10 @@ impl Recipe {
             return Ok(());
         };
         if second.action.inputs().contains(&&first.name) {
-            let Some(source) =
-                first.action.main_input().filter(|_| first.action.is_cleaning() && second.action.is_cleaning())
+            let Some(source) = first
+                .action
+                .main_input()
+                .filter(|_| first.action.is_preprocessing() && second.action.is_preprocessing())
             else {
                 return Err(Error::input(format!(
                     "`{}` takes `{}`, so it must stay after it.",
@@ -98,7 +91,7 @@ impl Recipe {
             for (step, from, to) in [(index, source, &second.name), (index + 1, &first.name, source)] {
                 self.steps[step]
                     .action
-                    .inputs_mut()
+                    .step_names_mut()
                     .into_iter()
                     .filter(|input| *input == from)
                     .for_each(|input| input.clone_from(to));
@@ -123,7 +116,11 @@ impl Recipe {
             self.steps
                 .iter()
                 .fold(first, |end, step| {
-                    if step.action.is_cleaning() && step.action.main_input() == Some(end) { &step.name } else { end }
+                    if step.action.is_preprocessing() && step.action.main_input() == Some(end) {
+                        &step.name
+                    } else {
+                        end
+                    }
                 })
                 .clone(),
         )
@@ -147,8 +144,12 @@ impl Recipe {
         keeps_others: bool,
     ) -> Option<(String, String)> {
         let Some(matching) = matching.filter(|name| self.matching(name).is_some()) else {
-            let input = if let Action::Crop { input, .. } = &template { input.clone() } else { self.cleaned_scene()? };
-            let clean_template = self.action(&input).is_some_and(Action::is_cleaning);
+            let input = if let Action::Crop(CropStep { input, .. }) = &template {
+                input.clone()
+            } else {
+                self.cleaned_scene()?
+            };
+            let clean_template = self.action(&input).is_some_and(|action| action.is_preprocessing());
             let template = self.push(name, template);
             let step = MatchStep::new(
                 input,
@@ -178,7 +179,9 @@ impl Recipe {
     pub fn remove_if_unused(&mut self, name: &str) {
         let is_used = [&self.scene, &self.reference].iter().any(|own| own.as_deref() == Some(name))
             || self.steps.iter().any(|step| step.action.inputs().iter().any(|input| *input == name));
-        if let Some(index) = self.position(name).filter(|&index| !is_used && !self.steps[index].action.is_cleaning()) {
+        if let Some(index) =
+            self.position(name).filter(|&index| !is_used && !self.steps[index].action.is_preprocessing())
+        {
             self.steps.remove(index).action.inputs().into_iter().for_each(|input| self.remove_if_unused(input));
         }
     }
@@ -196,10 +199,10 @@ impl Recipe {
         let new = self.insert(0, name, action);
         self.redirect(&old, &new, 0);
         let old_as_shown = if cut.is_empty() { old.clone() } else { self.cleaned_as_a_whole(&new, &old) };
-        let is_cleaned = self.steps.iter().any(|step| step.action.is_cleaning());
+        let is_cleaned = self.steps.iter().any(|step| step.action.is_preprocessing());
         for step in &mut self.steps {
             match &mut step.action {
-                Action::Crop { input, .. } if cut.contains(&step.name) => input.clone_from(&old_as_shown),
+                Action::Crop(CropStep { input, .. }) if cut.contains(&step.name) => input.clone_from(&old_as_shown),
                 Action::Match(step) => step.clean_template |= is_cleaned && !cut.is_empty(),
                 _ => {}
             }
@@ -218,23 +221,21 @@ impl Recipe {
     /// own copies of the steps that clean `scene`. Returns the step to cut from.
     fn cleaned_as_a_whole(&mut self, scene: &str, old: &str) -> String {
         let mut chain: Vec<Step> = Vec::new();
-        for step in self.steps.iter().filter(|step| step.action.is_cleaning()) {
+        for step in self.steps.iter().filter(|step| step.action.is_preprocessing()) {
             if step.action.main_input().map(String::as_str) == Some(chain.last().map_or(scene, |last| &last.name)) {
                 chain.push(step.clone());
             }
         }
         let needs_the_whole = |step: &Step| {
             let is_other_picture = |name: &&String| self.source_of(name).is_some_and(|source| source.name != scene);
-            !step.off
-                && !matches!(step.action, Action::Filter { .. })
-                && step.action.inputs().iter().any(is_other_picture)
+            !step.off && !matches!(step.action, Action::Filter(_)) && step.action.inputs().iter().any(is_other_picture)
         };
         if !chain.iter().any(needs_the_whole) {
             return old.into();
         }
         let mut copies = vec![(scene.to_owned(), old.to_owned())];
         for Step { name, off, mut action } in chain {
-            for input in action.inputs_mut() {
+            for input in action.step_names_mut() {
                 copies.iter().find(|(own, _)| own == input).inspect(|(_, copy)| input.clone_from(copy));
             }
             let index = self.position(&name).unwrap_or(self.steps.len());
@@ -258,7 +259,7 @@ impl Recipe {
     pub fn repoint(&mut self, name: &str, source: Action) -> String {
         let new_file = source.path().map(short_name);
         let old = self.action_mut(name).map(|own| std::mem::replace(own, source));
-        let old_file = old.as_ref().and_then(Action::path).map(short_name);
+        let old_file = old.as_ref().and_then(|action| action.path()).map(short_name);
         match (old_file, new_file) {
             (Some(old_file), Some(new_file)) if name.starts_with(&old_file) && old_file != new_file => {
                 let new_name = self.unused_name(&new_file);
@@ -271,7 +272,7 @@ impl Recipe {
 
     /// Moves a template's box. A painted mask stretches with it.
     pub fn move_box(&mut self, template: &str, to: Rect) -> Result<()> {
-        if let Some(Action::Crop { rect, .. }) = self.action_mut(template) {
+        if let Some(Action::Crop(CropStep { rect, .. })) = self.action_mut(template) {
             *rect = to;
         }
         let mask_of_template = |step: &Step| match &step.action {
@@ -283,7 +284,8 @@ impl Recipe {
             _ => None,
         };
         for mask in self.steps.iter().filter_map(mask_of_template).collect::<Vec<_>>() {
-            if let Some(Action::Embedded { pixels }) = self.action_mut(&mask) {
+            if let Some(Action::Picture(Picture { source: Source::Pasted { pixels, .. }, .. })) = self.action_mut(&mask)
+            {
                 *pixels = stretched(pixels, to.size())?;
             }
         }

@@ -43,12 +43,16 @@ impl RecipeFile {
 
     /// Says where the step that failed stands in the file. Without a step, the key is one at the top.
     pub fn locate(&self, error: Error, step: Option<&str>) -> Error {
+        let key = error.key().unwrap_or_default();
+        let key = match step.and_then(|name| self.recipe.matching(name)) {
+            Some(matching) if self.version >= 3 => matching.saved_key(key),
+            _ => migrate::key_in(self.version, key).to_owned(),
+        };
         let step = step.and_then(|name| Some((self.recipe.position(name)?, Some(name))));
-        let key = migrate::key_in(self.version, error.key().unwrap_or_default());
         if step.is_none() && key.is_empty() {
             return error;
         }
-        Place { step, key }.label(&self.text, error).about(self.path.display())
+        Place { step, key: &key }.label(&self.text, error).about(self.path.display())
     }
 }
 

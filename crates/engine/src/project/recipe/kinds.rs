@@ -1,8 +1,9 @@
 //! Which of a match's templates are examples of the same thing.
 
-use matchlight_core::matches::Mark;
+use matchlight_core::objects::Mark;
 
-use super::{MatchStep, Recipe};
+use super::Recipe;
+use crate::steps::MatchStep;
 
 #[derive(Default)]
 pub struct Kinds {

@@ -1,11 +1,10 @@
 //! A list of named steps, and its file.
 
-mod bindings;
+pub(crate) mod bindings;
 mod connect;
 mod drawn;
-pub(super) mod embedded;
+pub(crate) mod embedded;
 mod file;
-mod held;
 mod kinds;
 mod lines;
 mod migrate;
@@ -18,9 +17,8 @@ mod toml_text;
 
 pub use connect::unused_letter;
 pub use file::{RecipeFile, open_whole, save, text_for};
-pub use held::Held;
 pub use kinds::Kinds;
 pub use reading::{Calibration, Reading};
 pub use reference::{Pinned, REFERENCE_NAME};
 pub use samples::{SampleImage, SampleRecipe};
-pub use step::{Action, MatchStep, Recipe, Step};
+pub use step::{Recipe, Step};

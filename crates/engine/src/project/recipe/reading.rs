@@ -8,7 +8,8 @@ use matchlight_core::formats::{About, Channels, Wanted};
 use matchlight_core::pixels::PixelSize;
 use matchlight_core::{Error, Result};
 
-use super::{Action, Recipe, Step};
+use super::{Recipe, Step};
+use crate::steps::{Action, FilterStep};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -75,13 +76,13 @@ impl Recipe {
     pub fn wanted_by(&self, step: &Step) -> Wanted {
         let Some(channels) = self.reading.channels.clone() else { return Wanted::Usual };
         let takes_as_shape = |other: &Step| match &other.action {
-            Action::Filter { footprint, .. } => footprint.as_ref() == Some(&step.name),
+            Action::Filter(FilterStep { footprint, .. }) => footprint.as_ref() == Some(&step.name),
             Action::Match(own) => own.has_part(&step.name) && !own.templates.contains(&step.name),
             _ => false,
         };
         if self.steps.iter().any(takes_as_shape) {
             Wanted::Usual
-        } else if step.action.path() == self.scene_action().and_then(Action::path) {
+        } else if step.action.path() == self.scene_action().and_then(|action| action.path()) {
             Wanted::These(channels)
         } else {
             Wanted::TheseIfThere(channels)

@@ -1,6 +1,7 @@
 //! The picture or step that others are compared with.
 
-use super::{Action, Recipe};
+use super::Recipe;
+use crate::steps::{Action, MathStep};
 
 /// What an expression calls the reference.
 pub const REFERENCE_NAME: &str = "ref";
@@ -41,7 +42,7 @@ impl Recipe {
             return;
         };
         for step in &mut self.steps[index + 1..] {
-            let Action::Math { expression, inputs } = &mut step.action else { continue };
+            let Action::Math(MathStep { expression, inputs }) = &mut step.action else { continue };
             if inputs.first().is_none_or(|(main, _)| main == REFERENCE_NAME) {
                 continue;
             }

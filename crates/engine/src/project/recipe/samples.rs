@@ -5,8 +5,9 @@ use matchlight_core::{Image, Rect, Result, Threshold, formats};
 use matchlight_ops::{FilterOp, FilterSettings, MatchSettings, Span};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Action, MatchStep, Recipe, drawn};
+use super::{Recipe, drawn};
 use crate::project::Source;
+use crate::steps::{Action, CropStep, FilterStep, MatchStep, MathStep, OrbitalStep};
 
 /// Credits are in `assets/CREDITS.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -88,14 +89,14 @@ impl SampleRecipe {
     pub fn recipe(self) -> Recipe {
         let mut recipe = Recipe::default();
         let Some(image) = self.image() else {
-            recipe.scene = Some(recipe.push("crystal", Action::orbital(None)));
+            recipe.scene = Some(recipe.push("crystal", OrbitalStep::default().into()));
             return recipe;
         };
-        let mut input = recipe.push(&image.to_string(), Action::Sample { image, page: 0 });
+        let mut input = recipe.push(&image.to_string(), Action::sample(image));
         recipe.scene = Some(input.clone());
         if self == Self::Math {
             let inputs = vec![("a".into(), input)];
-            recipe.push("math", Action::Math { expression: "(a.r - luma(a)) * 5".into(), inputs });
+            recipe.push("math", Action::Math(MathStep { expression: "(a.r - luma(a)) * 5".into(), inputs }));
             return recipe;
         }
         if self == Self::Collection {
@@ -103,7 +104,7 @@ impl SampleRecipe {
                 [image, SampleImage::SparseNuclei].map(|sample| Source::Sample { sample }).into_iter().collect();
         }
         if let Some(settings) = self.filter() {
-            input = recipe.push("filter", Action::Filter { input, footprint: None, settings });
+            input = recipe.push("filter", Action::Filter(FilterStep { input, footprint: None, settings }));
         }
         let templates = self.templates(&input).into_iter().map(|template| recipe.push("template", template)).collect();
         recipe.push("match", Action::Match(MatchStep::of_many(input, templates, None, self.settings())));
@@ -119,9 +120,9 @@ impl SampleRecipe {
     }
 
     fn templates(self, input: &str) -> Vec<Action> {
-        let cut = |rect| Action::Crop { input: input.into(), rect };
+        let cut = |rect| Action::Crop(CropStep { input: input.into(), rect });
         let rect = match self {
-            Self::Scaled => return vec![Action::Sample { image: SampleImage::Icon, page: 0 }],
+            Self::Scaled => return vec![Action::sample(SampleImage::Icon)],
             Self::Learn => {
                 return [Rect::new(121, 145, 20, 19), Rect::new(108, 199, 20, 22), Rect::new(216, 151, 19, 22)]
                     .map(cut)

@@ -6,8 +6,9 @@ use std::path::Path;
 use matchlight_core::{Error, Method, Rect, Result, Threshold};
 use matchlight_ops::{Alpha, MatchSettings};
 
-use super::{Action, MatchStep, Recipe};
+use super::Recipe;
 use crate::project::Source;
+use crate::steps::{Action, CropStep, MatchStep, Picture};
 
 /// With more, the line would be too long to read or to run.
 const MOST_SCENES: usize = 50;
@@ -24,11 +25,13 @@ struct Plain<'a> {
 impl<'a> Plain<'a> {
     fn of(recipe: &'a Recipe, step: &'a MatchStep) -> Option<Self> {
         let file = |name: &String| match recipe.action(name)? {
-            Action::File { path, page: 0 } if !recipe.step(name)?.off => Some(path.as_path()),
+            Action::Picture(Picture { source: Source::Path { path }, page: 0 }) if !recipe.step(name)?.off => {
+                Some(path.as_path())
+            }
             _ => None,
         };
         let cut = |template: &String| match recipe.action(template)? {
-            Action::Crop { input, rect } => Some((file(input)?, (step.kind_of(template), *rect))),
+            Action::Crop(CropStep { input, rect }) => Some((file(input)?, (step.kind_of(template), *rect))),
             _ => None,
         };
         // To the command, boxes without a name are one kind.
@@ -90,7 +93,9 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
         let value = kind.map_or(rect.to_string(), |kind| word(&format!("{kind}={rect}")));
         words.push(format!("--template-box{}{value}", if kind.is_some() { '=' } else { ' ' }));
     }
-    words.extend(step.limits.iter().map(|limit| format!("--keep-mean {}={}:{}", limit.channel, limit.from, limit.to)));
+    for limit in &step.limits {
+        words.push(format!("--keep-mean {}={}:{}", limit.channel()?, limit.from, limit.to));
+    }
     let when = |is_set: bool, word: String| is_set.then_some(word);
     words.extend(
         [

@@ -2,19 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use matchlight_core::formats::report::{Extras, Format, Measures, Report, Rows};
-use matchlight_core::{Image, Rect};
-use matchlight_ops::matching::MeanLimit;
-use matchlight_ops::matching::learn::Model;
-use matchlight_ops::orbital::{Slice, Surface};
-use matchlight_ops::projection::Projection;
-use matchlight_ops::{Alignment, FilterSettings, MatchSettings, OrbitalSettings};
-use serde::{Deserialize, Serialize};
+use matchlight_core::Image;
+use matchlight_core::formats::report::{Format, Measures, Report, Rows};
 
-use super::{Held, Reading, SampleImage};
-use crate::project::{Collection, CorrectedPicture};
+use super::Reading;
+use crate::project::{Collection, Source};
+use crate::steps::{Action, MatchStep, OrbitalStep, Picture};
 
 /// Named steps, each of which takes earlier ones by name.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,228 +31,6 @@ pub struct Step {
     pub action: Action,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub enum Action {
-    File {
-        path: PathBuf,
-        #[serde(default, skip_serializing_if = "is_default")]
-        page: u32,
-    },
-    Sample {
-        image: SampleImage,
-        #[serde(default, skip_serializing_if = "is_default")]
-        page: u32,
-    },
-    Embedded {
-        #[serde(with = "super::embedded")]
-        pixels: Image,
-    },
-    Orbital {
-        /// Without one, the built-in crystal.
-        path: Option<PathBuf>,
-        #[serde(default)]
-        settings: OrbitalSettings,
-        #[serde(default)]
-        slice: Slice,
-        #[serde(default, skip_serializing_if = "Surface::is_usual")]
-        surface: Surface,
-    },
-    /// Of all the recipe's pictures, as they are read.
-    Projection {
-        #[serde(default)]
-        op: Projection,
-    },
-    Align {
-        input: String,
-        reference: String,
-        #[serde(default)]
-        model: Alignment,
-    },
-    Crop {
-        input: String,
-        #[serde(rename = "box")]
-        rect: Rect,
-    },
-    Filter {
-        input: String,
-        /// An image whose non-zero pixels replace the shape and size, or a kernel's weights.
-        footprint: Option<String>,
-        #[serde(default)]
-        settings: FilterSettings,
-    },
-    Math {
-        expression: String,
-        /// The step that each name in the expression stands for. The first is the main input.
-        #[serde(with = "super::bindings")]
-        inputs: Vec<(String, String)>,
-    },
-    Match(MatchStep),
-    /// Only recipes that are never saved have these.
-    #[serde(skip)]
-    Held(Held),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct MatchStep {
-    pub input: String,
-    pub templates: Vec<String>,
-    /// For each template that has none of its own.
-    pub mask: Option<String>,
-    /// Templates, each with its own mask.
-    #[serde(default, with = "super::bindings", skip_serializing_if = "Vec::is_empty")]
-    pub masks: Vec<(String, String)>,
-    /// Gives the templates the filters and math that lead to `input`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub clean_template: bool,
-    /// Templates, each with the name of what it shows.
-    #[serde(default, with = "super::bindings", skip_serializing_if = "Vec::is_empty")]
-    pub kinds: Vec<(String, String)>,
-    #[serde(default)]
-    pub settings: MatchSettings,
-    /// A match is counted only if its means lie within all of these.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub limits: Vec<MeanLimit>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub corrections: Vec<CorrectedPicture>,
-    /// For each kind, what had been learned when the recipe was saved. It serves when a picture to learn from is missing.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub models: Vec<Arc<Model>>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl MatchStep {
-    pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
-        Self::of_many(input, vec![template], None, settings)
-    }
-
-    pub fn of_many(input: String, templates: Vec<String>, mask: Option<String>, settings: MatchSettings) -> Self {
-        Self { input, templates, mask, settings, ..Self::default() }
-    }
-
-    pub fn has_means(&self) -> bool {
-        self.settings.means || !self.limits.is_empty()
-    }
-
-    /// Whether the step is one of its templates or masks.
-    pub fn has_part(&self, name: &str) -> bool {
-        self.parts().any(|own| own == name)
-    }
-
-    /// The templates, and then the masks.
-    pub fn parts(&self) -> impl Iterator<Item = &String> {
-        self.templates.iter().chain(&self.mask).chain(self.masks.iter().map(|(_, mask)| mask))
-    }
-
-    pub fn mask_of(&self, template: &str) -> Option<&String> {
-        self.masks.iter().find(|(own, _)| own == template).map(|(_, mask)| mask).or(self.mask.as_ref())
-    }
-
-    /// The other templates keep theirs.
-    pub fn set_mask(&mut self, template: &str, mask: Option<&str>) {
-        let mask_of = |own: &String| if own == template { mask.map(String::from) } else { self.mask_of(own).cloned() };
-        self.masks = self.templates.iter().filter_map(|own| Some((own.clone(), mask_of(own)?))).collect();
-        self.mask = None;
-    }
-
-    pub fn remove_part(&mut self, name: &str) {
-        self.bequeath_marks(name);
-        self.templates.retain(|template| template != name);
-        self.set_kind(name, "");
-        self.mask.take_if(|mask| mask == name);
-        self.masks.retain(|(template, mask)| template != name && mask != name);
-    }
-}
-
-impl Action {
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self::File { path: path.into(), page: 0 }
-    }
-
-    pub fn orbital(path: Option<PathBuf>) -> Self {
-        Self::Orbital {
-            path,
-            settings: OrbitalSettings::default(),
-            slice: Slice::default(),
-            surface: Surface::default(),
-        }
-    }
-
-    /// The names of the steps taken, the main one first.
-    pub fn inputs(&self) -> Vec<&String> {
-        match self {
-            Self::File { .. }
-            | Self::Sample { .. }
-            | Self::Embedded { .. }
-            | Self::Orbital { .. }
-            | Self::Projection { .. }
-            | Self::Held(_) => Vec::new(),
-            Self::Crop { input, .. } => vec![input],
-            Self::Align { input, reference, .. } => vec![input, reference],
-            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
-            Self::Math { inputs, .. } => inputs.iter().map(|(_, step)| step).collect(),
-            Self::Match(step) => std::iter::once(&step.input).chain(step.parts()).collect(),
-        }
-    }
-
-    /// The key under which a recipe file names that input.
-    pub fn key_of_input(&self, index: usize) -> &'static str {
-        match self {
-            Self::Math { .. } => "inputs",
-            Self::Align { .. } if index > 0 => "reference",
-            Self::Filter { .. } if index > 0 => "footprint",
-            Self::Match(step) if index == step.templates.len() + 1 && step.mask.is_some() => "mask",
-            Self::Match(step) if index > step.templates.len() => "masks",
-            Self::Match(_) if index > 0 => "templates",
-            _ => "input",
-        }
-    }
-
-    pub fn inputs_mut(&mut self) -> Vec<&mut String> {
-        match self {
-            Self::File { .. }
-            | Self::Sample { .. }
-            | Self::Embedded { .. }
-            | Self::Orbital { .. }
-            | Self::Projection { .. }
-            | Self::Held(_) => Vec::new(),
-            Self::Crop { input, .. } => vec![input],
-            Self::Align { input, reference, .. } => vec![input, reference],
-            Self::Filter { input, footprint, .. } => std::iter::once(input).chain(footprint).collect(),
-            Self::Math { inputs, .. } => inputs.iter_mut().map(|(_, step)| step).collect(),
-            Self::Match(step) => {
-                let own_masks = step.masks.iter_mut().flat_map(|(template, mask)| [template, mask]);
-                std::iter::once(&mut step.input)
-                    .chain(&mut step.templates)
-                    .chain(&mut step.mask)
-                    .chain(own_masks)
-                    .chain(step.kinds.iter_mut().map(|(template, _)| template))
-                    .chain(step.corrections.iter_mut().flat_map(CorrectedPicture::templates_mut))
-                    .collect()
-            }
-        }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => Some(path),
-            _ => None,
-        }
-    }
-
-    fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
-        match self {
-            Self::File { path, .. } | Self::Orbital { path: Some(path), .. } => vec![path],
-            Self::Match(step) => step.corrections.iter_mut().filter_map(CorrectedPicture::path_mut).collect(),
-            _ => Vec::new(),
-        }
-    }
-}
-
 impl Recipe {
     /// Appends a step under a name like `name`, and returns the name that it got.
     pub fn push(&mut self, name: &str, action: Action) -> String {
@@ -266,7 +38,7 @@ impl Recipe {
     }
 
     pub fn embed(&mut self, name: &str, pixels: &Image) -> String {
-        self.push(name, Action::Embedded { pixels: pixels.clone() })
+        self.push(name, Action::embedded(pixels.clone()))
     }
 
     pub fn insert(&mut self, index: usize, name: &str, action: Action) -> String {
@@ -310,25 +82,28 @@ impl Recipe {
         if let Action::Match(step) = self.action_mut(name)? { Some(step) } else { None }
     }
 
-    /// The name of the last match that is on: the one whose matches a run gives.
-    pub fn last_match(&self) -> Option<&str> {
-        self.steps
-            .iter()
-            .rfind(|step| !step.off && matches!(step.action, Action::Match(_)))
-            .map(|step| step.name.as_str())
+    /// The name of the last step that is on and lists objects. A run gives that step's table.
+    pub fn counted_step(&self) -> Option<&str> {
+        self.steps.iter().rfind(|step| !step.off && step.action.lists_objects()).map(|step| step.name.as_str())
     }
 
-    /// The match that a step is or feeds, or else the last one.
-    pub fn match_for(&self, name: &str) -> Option<&str> {
-        let mut matches = self.steps.iter().filter(|step| !step.off && matches!(step.action, Action::Match(_)));
+    /// The step with objects that the named step is or feeds, or else the last such step.
+    pub fn counted_step_for(&self, name: &str) -> Option<&str> {
+        let mut matches = self.steps.iter().filter(|step| !step.off && step.action.lists_objects());
         let own = matches.find(|step| step.name == name || step.action.inputs().iter().any(|input| *input == name));
-        own.map(|step| step.name.as_str()).or(self.last_match())
+        own.map(|step| step.name.as_str()).or(self.counted_step())
     }
 
     /// Whether the user has yet to bring a picture.
     pub fn is_sample(&self) -> bool {
         self.steps.is_empty()
-            || matches!(self.scene_action(), Some(Action::Sample { .. } | Action::Orbital { path: None, .. }))
+            || matches!(
+                self.scene_action(),
+                Some(
+                    Action::Picture(Picture { source: Source::Sample { .. }, .. })
+                        | Action::Orbital(OrbitalStep { path: None, .. })
+                )
+            )
     }
 
     pub fn is_template(&self, name: &str) -> bool {
@@ -336,7 +111,7 @@ impl Recipe {
     }
 
     pub fn is_cut_template(&self, step: &Step) -> bool {
-        matches!(step.action, Action::Crop { .. }) && self.is_template(&step.name)
+        matches!(step.action, Action::Crop(_)) && self.is_template(&step.name)
     }
 
     /// The source that a step's main inputs lead back to.
@@ -361,16 +136,19 @@ impl Recipe {
         self.steps.iter_mut().flat_map(|step| step.action.paths_mut()).chain(self.pictures.paths_mut())
     }
 
-    pub fn report(&self, step: &MatchStep, format: Format, rows: Rows, Measures { units, times }: Measures) -> Report {
-        let extras = Extras {
-            status: step.settings.tracks(),
-            mirrored: step.settings.mirrors(),
-            tracks: step.settings.track_all,
-            origins: !step.corrections.is_empty(),
-            means: step.has_means(),
-            units: units || self.reading.pixel_size.is_some(),
-            times,
-        };
-        Report::new(format, rows, self.kinds(step).names, extras)
+    /// What reports call the kinds of object that a step lists. A step without templates lists one kind.
+    pub fn kind_names(&self, step: &str) -> Vec<String> {
+        match self.action(step) {
+            Some(Action::Match(matching)) => self.kinds(matching).names,
+            Some(action) if action.lists_objects() => vec![step.into()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// A writer for the table of a step, if that lists objects.
+    pub fn report(&self, step: &str, format: Format, rows: Rows, measures: Measures) -> Option<Report> {
+        let measures = Measures { units: measures.units || self.reading.pixel_size.is_some(), ..measures };
+        let columns = measures.added_to(self.action(step)?.columns()?);
+        Some(Report::new(format, rows, self.kind_names(step), columns))
     }
 }

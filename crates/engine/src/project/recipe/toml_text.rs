@@ -6,20 +6,23 @@ use matchlight_core::formats::Channels;
 use matchlight_core::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use strum::VariantNames;
 use toml::{Table, Value};
 
 use super::lines::{self, Place};
-use super::migrate::Version1;
-use super::{Action, Calibration, MatchStep, Reading, Recipe, Step};
+use super::migrate::{Version1, Version2Match};
+use super::{Calibration, Reading, Recipe, Step};
 use crate::project::Source;
+use crate::steps::picture::SavedPicture;
+use crate::steps::{Action, MatchStep};
 
-const VERSION: i64 = 2;
+const VERSION: i64 = 3;
 /// These settings are saved as text, since they may be words or ranges. People write them as numbers too.
 const NUMBERS_AS_TEXT: [&str; 3] = ["threshold", "angles", "scales"];
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Outline {
+pub(super) struct Document {
     pub scene: Option<String>,
     pub reference: Option<String>,
     pub channels: Option<Channels>,
@@ -48,8 +51,8 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let mut table: Table = text.parse().map_err(|cause| not_toml(text, cause))?;
     let at_top = |(key, error): Fault| Place { step: None, key: &key }.label(text, error);
     let version = check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
-    let outline = if version == 1 { read::<Version1>(table, 0).map(Outline::from) } else { read(table, 0) };
-    let Outline { scene, reference, channels, depth, pixel_size, pictures, step: tables } = outline.map_err(at_top)?;
+    let outline = if version == 1 { read::<Version1>(table, 0).map(Document::from) } else { read(table, 0) };
+    let Document { scene, reference, channels, depth, pixel_size, pictures, step: tables } = outline.map_err(at_top)?;
 
     let mut steps = Vec::new();
     let mut names = HashSet::new();
@@ -57,7 +60,7 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
         let name = table.get("name").and_then(Value::as_str).map(str::to_owned);
         let in_step =
             |(key, error): Fault| Place { step: Some((index, name.as_deref())), key: &key }.label(text, error);
-        let step = read_step(table).map_err(in_step)?;
+        let step = read_step(table, version).map_err(in_step)?;
         if !names.insert(step.name.clone()) {
             let error = Error::file(format!("two steps are named `{}`. Rename one.", step.name));
             return Err(in_step(("name".into(), error)));
@@ -91,7 +94,7 @@ fn check_version(mut version: Option<Value>) -> Result<i64> {
     }
 }
 
-fn read_step(mut table: Table) -> Result<Step, Fault> {
+fn read_step(mut table: Table, version: i64) -> Result<Step, Fault> {
     for (key, value) in &mut table {
         loosen(key, value);
         if let Some(key) = key_of_nan(key, value) {
@@ -100,12 +103,30 @@ fn read_step(mut table: Table) -> Result<Step, Fault> {
     }
     let heading = ["name", "off", "kind"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
     let Heading { name, off, kind } = read(heading, 0)?;
-    let tagged = Table::from_iter([(kind.to_lowercase(), table.into())]);
-    let action = read(tagged, 1)?;
+    let kind = kind.to_lowercase();
+    let tagged = |table: Table| Table::from_iter([(kind.clone(), table.into())]);
+    let action = match kind.as_str() {
+        "match" if version < 3 => Action::Match(read::<Version2Match>(table, 0)?.into()),
+        kind if SavedPicture::VARIANTS.contains(&kind) => {
+            Action::Picture(read::<SavedPicture>(tagged(table), 1)?.into())
+        }
+        kind if saved_kinds().any(|saved| saved == kind) => read(tagged(table), 1)?,
+        _ => {
+            let kinds = saved_kinds().collect::<Vec<_>>().join("`, `");
+            let message = format!("unknown kind `{kind}`, expected one of `{kinds}`. Correct the recipe there.");
+            return Err(("kind".into(), Error::file(message)));
+        }
+    };
     if let Action::Match(step) = &action {
         check_match(step)?;
     }
     Ok(Step { name, off, action })
+}
+
+/// The kinds of step that a file may name.
+fn saved_kinds() -> impl Iterator<Item = &'static str> {
+    let others = Action::VARIANTS.iter().filter(|kind| !["picture", "held"].contains(kind));
+    SavedPicture::VARIANTS.iter().chain(others).copied()
 }
 
 fn check_match(step: &MatchStep) -> Result<(), Fault> {
@@ -177,7 +198,11 @@ pub fn print(recipe: &Recipe) -> Result<String, toml::ser::Error> {
 fn step_table(step: &Step) -> Result<Table, toml::ser::Error> {
     let mut table = Table::from_iter([("name".into(), step.name.as_str().into())]);
     table.extend(step.off.then(|| ("off".into(), true.into())));
-    if let Value::Table(tagged) = Value::try_from(&step.action)? {
+    let tagged = match &step.action {
+        Action::Picture(picture) => Value::try_from(SavedPicture::from(picture.clone()))?,
+        action => Value::try_from(action)?,
+    };
+    if let Value::Table(tagged) = tagged {
         for (kind, fields) in tagged {
             table.insert("kind".into(), kind.into());
             table.extend(fields.as_table().cloned().unwrap_or_default());

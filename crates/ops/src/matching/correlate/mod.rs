@@ -32,7 +32,7 @@ use scored::Correlated;
 
 use super::matcher::{Aim, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
-use super::{MatchSettings, heatmap};
+use super::{FindSettings, heatmap};
 
 pub struct Correlation;
 
@@ -41,7 +41,7 @@ impl Matcher for Correlation {
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
-        settings: &'a MatchSettings,
+        settings: &'a FindSettings,
         work: &'a SceneWork,
         aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
@@ -52,7 +52,7 @@ impl Matcher for Correlation {
 async fn score(
     job: &mut Job,
     problems: Vec<Problem>,
-    settings: &MatchSettings,
+    settings: &FindSettings,
     work: &SceneWork,
     aim: Option<Aim>,
 ) -> Result<Scoring> {
@@ -69,13 +69,13 @@ async fn score(
         // The host records the next group while the GPU works on this one.
         let at_once = if job.overlaps_work() { 2 } else { 1 };
         for group in groups.by_ref().take(at_once - underway.len()) {
-            underway.push_back(Underway::launch(job, group.to_vec(), settings.path, work, wish).await?);
+            underway.push_back(Underway::launch(job, group.to_vec(), settings.path(), work, wish).await?);
         }
         let Some(oldest) = underway.pop_front() else { break };
         let scored = oldest.land(job, work).await?;
         let maps: Vec<_> = scored.iter().map(|(_, map)| map).collect();
         match &joint {
-            Some(joint) => heatmap::raise(job, joint, &maps, settings.method),
+            Some(joint) => heatmap::raise(job, joint, &maps, settings.method()),
             None => {
                 (only_map, range) = (Some(maps[0].clone()), scored[0].0.foreseen.as_ref().and_then(|own| own.range));
             }

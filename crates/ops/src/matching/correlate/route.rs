@@ -1,7 +1,6 @@
-//! Chooses the path for a map: by estimates of the work and, where a GPU takes long, by its own times.
+//! Chooses the path for a map by estimates of the work, so that the same request always gets the same scores.
 
 use std::hash::Hash;
-use std::time::Duration;
 
 use matchlight_core::choice::Choice;
 use matchlight_core::{Error, Result};
@@ -11,13 +10,6 @@ use super::fft_plan::Plan;
 use super::{cpu, direct, packed};
 use crate::matching::MatchPath;
 use crate::matching::prepare::Problem;
-use crate::sizes::area;
-
-/// A map that comes sooner is not worth compiling another path for.
-const WORTH_A_TRIAL: Duration = Duration::from_millis(8);
-/// The estimates were fitted on two adapters. One without packed dot products is off by about four.
-const MOST_MISFIT: u64 = 6;
-const CLEAR_LEAD: f64 = 0.8;
 
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -43,13 +35,6 @@ impl Route {
         let tile = if let Self::Fft(plan) = self { Some((plan.tile, plan.is_wide)) } else { None };
         (form(problem), problem.method.is_centred(), tile)
     }
-
-    /// Problems that agree on this take about as long.
-    pub fn case(self, problem: &Problem) -> impl Hash + use<> {
-        let half_octaves = |amount: u64| amount.pow(2).ilog2();
-        let sizes = [area(problem.template_size()), problem.map_layout().pixels()].map(half_octaves);
-        (self.path().name(), form(problem), sizes)
-    }
 }
 
 fn form(problem: &Problem) -> impl Hash + use<> {
@@ -71,18 +56,20 @@ fn possible(job: &Job, problem: &Problem, wanted: impl Fn(MatchPath) -> bool) ->
     [packed, direct, fft].into_iter().flatten().filter(|(route, _)| wanted(route.path())).collect()
 }
 
-fn least_work_first(paths: &Paths, routes: Vec<(Route, u64)>) -> Result<Vec<(Route, u64)>> {
-    let (mut sound, faulty): (Vec<_>, Vec<_>) =
-        routes.into_iter().partition(|(route, _)| paths.is_sound(route.path().name()));
-    if sound.is_empty() {
-        return Err(paths.refusal(&faulty.iter().map(|(route, _)| route.path().name()).collect::<Vec<_>>()));
+fn least_work(paths: &Paths, routes: &[(Route, u64)]) -> Result<Route> {
+    let enabled = routes.iter().filter(|(route, _)| paths.is_sound(route.path().name()));
+    match enabled.min_by_key(|(_, work)| *work) {
+        Some(&(route, _)) => Ok(route),
+        None => Err(paths.refusal(&routes.iter().map(|(route, _)| route.path().name()).collect::<Vec<_>>())),
     }
-    sound.sort_by_key(|&(_, work)| work);
-    Ok(sound)
 }
 
 pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
-    let suits_cpu = job.capabilities().is_software() && job.gpu().paths().is_sound(MatchPath::Cpu.name());
+    let (paths, cpu) = (job.gpu().paths(), MatchPath::Cpu.name());
+    if wanted == MatchPath::Cpu && !paths.is_sound(cpu) {
+        return Err(paths.refusal(&[cpu]));
+    }
+    let suits_cpu = job.capabilities().is_software() && paths.is_sound(cpu);
     if wanted == MatchPath::Cpu || (wanted == MatchPath::Auto && suits_cpu) {
         match cpu::tile(problem) {
             Some(tile) => return Ok(Route::Cpu(tile)),
@@ -98,8 +85,7 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
     if problem.is_weighted() && wanted != MatchPath::Packed {
         return exact(job, problem);
     }
-    let (paths, routes) =
-        (job.gpu().paths(), possible(job, problem, |path| wanted == MatchPath::Auto || path == wanted));
+    let routes = possible(job, problem, |path| wanted == MatchPath::Auto || path == wanted);
     if routes.is_empty() {
         let refusal = match wanted {
             MatchPath::Packed => {
@@ -109,42 +95,10 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
         };
         return Err(refusal.of_key("settings.path"));
     }
-    let routes = least_work_first(paths, routes)?;
-    // Deeper samples can have windows too faint for an FFT, so their path must not depend on the clock.
-    let may_race = problem.has_exact_products() && !job.capabilities().is_software();
-    let timed = |(route, work): (Route, u64)| (work, paths.time(route.case(problem)));
-    Ok(match routes[..] {
-        [favourite, rival] if may_race && is_rivals_turn(timed(favourite), timed(rival)) => rival.0,
-        _ => routes[0].0,
-    })
+    least_work(paths, &routes)
 }
 
 /// The best route that sums each window by itself.
 pub fn exact(job: &Job, problem: &Problem) -> Result<Route> {
-    Ok(least_work_first(job.gpu().paths(), possible(job, problem, |path| path != MatchPath::Fft))?[0].0)
-}
-
-/// Each has its estimate of work, and its time if it has run.
-fn is_rivals_turn(favourite: (u64, Option<Duration>), rival: (u64, Option<Duration>)) -> bool {
-    match (favourite.1.filter(|&time| time >= WORTH_A_TRIAL), rival.1) {
-        (Some(time), Some(rivals)) => rivals < time.mul_f64(CLEAR_LEAD),
-        (Some(_), None) => rival.0 / MOST_MISFIT < favourite.0,
-        (None, _) => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rival_is_tried_when_it_could_matter_and_kept_if_it_wins() {
-        let took = |milliseconds| Some(Duration::from_millis(milliseconds));
-        assert!(!is_rivals_turn((100, None), (200, None)));
-        assert!(!is_rivals_turn((100, took(2)), (200, None)));
-        assert!(!is_rivals_turn((100, took(50)), (900, None)));
-        assert!(is_rivals_turn((100, took(50)), (200, None)));
-        assert!(is_rivals_turn((100, took(50)), (200, took(20))));
-        assert!(!is_rivals_turn((100, took(50)), (200, took(48))));
-    }
+    least_work(job.gpu().paths(), &possible(job, problem, |path| path != MatchPath::Fft))
 }

@@ -1,7 +1,5 @@
 //! Computes the score of every window.
 
-use std::time::Duration;
-
 use matchlight_core::choice::Choice;
 use matchlight_core::{Error, Method, Result};
 use matchlight_gpu::{Audition, GpuImage, Job, Launched};
@@ -81,8 +79,6 @@ pub struct Underway {
     all: Vec<Recorded>,
     launched: Launched,
     wanted: MatchPath,
-    /// The time of all their submissions but the last.
-    time_so_far: Duration,
 }
 
 impl Underway {
@@ -101,18 +97,12 @@ impl Underway {
         for (problem, route) in problems.into_iter().zip(routes) {
             all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
         }
-        let before = job.time_so_far();
-        let launched = job.launch().await?;
-        Ok(Self { all, launched, wanted, time_so_far: job.time_so_far().saturating_sub(before) })
+        Ok(Self { all, launched: job.launch().await?, wanted })
     }
 
     pub async fn land(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(Facts, GpuImage)>> {
-        let (Self { all, launched, wanted, time_so_far }, before) = (self, job.time_so_far());
+        let Self { all, launched, wanted } = self;
         let mut reads = job.land(launched).await?;
-        // A first run may include the driver's compiling.
-        if let [Recorded { problem, route, audition: None, .. }] = &all[..] {
-            job.gpu().paths().note_time(route.case(problem), time_so_far + job.time_so_far().saturating_sub(before));
-        }
         let mut maps = Vec::new();
         for mut recorded in all {
             let (summary, span) = recorded.read(&reads);

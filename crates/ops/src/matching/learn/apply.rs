@@ -2,7 +2,7 @@
 
 use futures::future::LocalBoxFuture;
 use matchlight_core::choice::Choice;
-use matchlight_core::matches::outline::Outlines;
+use matchlight_core::objects::outline::Outlines;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Image, Match, Method, Rect, Result, SampleType};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
@@ -15,14 +15,13 @@ use crate::matching::correlate::score_all;
 use crate::matching::matcher::{Aim, Blank, Candidates, Scored, Scoring};
 use crate::matching::prepare::{self, SceneWork};
 use crate::matching::select::{Peak, Peaks};
-use crate::matching::{Alpha, MatchPath, MatchSettings, Scores, Template};
+use crate::matching::{Alpha, FindSettings, MatchPath, MatchSettings, Scores, Template};
 
 const MAP_NAMES: [&str; 6] = ["map0", "map1", "map2", "map3", "map4", "map5"];
 const BATCH: usize = 1024;
 
-pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], settings: &MatchSettings) -> Result<Scores> {
-    settings.check()?;
-    let region = settings.region.unwrap_or(scene.layout().bounds());
+pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], region: Option<Rect>) -> Result<Scores> {
+    let region = region.unwrap_or(scene.layout().bounds());
     region.check_inside(scene.layout(), "search region").map_err(|error| error.of_key("settings.region"))?;
     let heatmap =
         GpuImage::new(job, Layout { channels: 1, sample: SampleType::F32, ..scene.layout().resized(region.size()) })?;
@@ -38,7 +37,14 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], settings:
     job.run().await?;
     Ok(Scores {
         outlines: Outlines::default(),
-        scoring: Scoring { heatmap, templates, path: MatchPath::Fft, path_name: "learned", chance: None, range: None },
+        scoring: Scoring {
+            heatmap,
+            templates,
+            path: correlation_path(job),
+            path_name: "learned",
+            chance: None,
+            range: None,
+        },
         scene: scene.clone(),
         sizes: models.iter().map(|model| model.size).collect(),
         centre: region.origin().map(f64::from),
@@ -48,9 +54,16 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], settings:
     })
 }
 
+/// The path is forced, because `Auto` would take small weights for a faint template and score them again directly.
+fn correlation_path(job: &Job) -> MatchPath {
+    let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
+    if job.gpu().paths().is_sound(fastest.name()) { fastest } else { MatchPath::Direct }
+}
+
 /// The score of each cell that has a whole patch round it.
 pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, bias: f32) -> Result<GpuImage> {
     let settings = MatchSettings { method: Method::Ccorr, alpha: Alpha::Channel, ..MatchSettings::default() };
+    let settings = FindSettings::from(&settings);
     let has_colour =
         filters.0.iter().flat_map(|filter| &filter.0).any(|cell| COLOUR.iter().any(|&channel| cell[channel] != 0.0));
     let colour = has_colour.then_some((&features.colour, COLOUR[0]..COLOUR[1] + 1));
@@ -63,10 +76,7 @@ pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, 
             problems.push(prepare::problem(job, plane, &template, &settings, &work).await?);
         }
     }
-    // `Auto` would take small weights for a faint template, and score them again directly.
-    let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
-    let path = if job.gpu().paths().is_sound(fastest.name()) { fastest } else { MatchPath::Direct };
-    let maps = score_all(job, problems, path, &work).await?;
+    let maps = score_all(job, problems, correlation_path(job), &work).await?;
     let scores = GpuImage::new(job, maps[0].1.layout())?;
     for (index, chunk) in scores.chunks().iter().enumerate() {
         let size = [scores.layout().width, chunk.rows.len() as u32];

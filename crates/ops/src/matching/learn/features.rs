@@ -1,6 +1,6 @@
 //! A picture as six numbers a cell: lightness, edge strength, two for the edge's direction, and two for colour.
 
-use matchlight_core::matches::Point;
+use matchlight_core::objects::Point;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Match, Rect, Result, SampleType};
 use matchlight_gpu::{Dispatch, GpuImage, Job};

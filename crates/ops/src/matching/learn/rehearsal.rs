@@ -7,7 +7,6 @@ use super::features::{CHANNELS, Grid, Scaling};
 use super::model::{Filters, Model};
 use super::patch::{Patch, SIDE};
 use super::{apply, whitening};
-use crate::MatchSettings;
 
 pub async fn rehearse(job: &mut Job, scene: &GpuImage) -> Result<()> {
     let scaling = Scaling { grey: false, softness: 1.0, offsets: [0.0; CHANNELS], gains: [1.0; CHANNELS] };
@@ -18,7 +17,7 @@ pub async fn rehearse(job: &mut Job, scene: &GpuImage) -> Result<()> {
     for colour in [0.0, 1.0] {
         let filter = Patch(vec![[1.0, 1.0, 1.0, 1.0, colour, colour]; SIDE * SIDE]);
         let weights = Filters([filter.clone(), filter.clone(), filter]);
-        apply(job, scene, &[&Model { size: [16, 16], bias: 0.0, scaling, weights }], &MatchSettings::default()).await?;
+        apply(job, scene, &[&Model { size: [16, 16], bias: 0.0, scaling, weights }], None).await?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Learns from the examples and from the picture round them: what its background is like, and where to cut.
 
-use matchlight_core::matches::{Point, suppress};
+use matchlight_core::objects::{Point, suppress};
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Match, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};

@@ -1,8 +1,8 @@
 //! Moves a study's cut and bends its filters towards the user's corrections, as far as the sure objects can bear.
 
 use matchlight_core::Result;
-use matchlight_core::matches::auto_cut::Standard;
-use matchlight_core::matches::{Outline, Point};
+use matchlight_core::objects::auto_cut::Standard;
+use matchlight_core::objects::{Outline, Point};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::features::Place;

@@ -1,6 +1,6 @@
 //! Takes the grid's peaks in batches, best first, and follows each batch down the pyramid.
 
-use matchlight_core::matches::MAX_MATCHES;
+use matchlight_core::objects::MAX_MATCHES;
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
 

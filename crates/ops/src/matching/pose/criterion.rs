@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::matches::outline::{Outline, Support};
+use matchlight_core::objects::outline::{Outline, Support};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::{Bounds, Grid, Plane, Pose, Profile, Stack, Tile};
 use crate::matching::prepare::Problem;
-use crate::matching::{Blank, MatchSettings};
+use crate::matching::{Blank, FindSettings};
 
 /// A pose with its final score.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub trait Criterion: Sized + 'static {
     /// Whether two things may share a centre.
     const LISTS_CROSSING: bool;
 
-    async fn new(job: &mut Job, problem: &Problem, settings: &MatchSettings, bounds: Bounds) -> Result<Self>;
+    async fn new(job: &mut Job, problem: &Problem, settings: &FindSettings, bounds: Bounds) -> Result<Self>;
 
     fn profile(&self) -> &Profile;
 

@@ -1,6 +1,6 @@
 //! Drops poses that have come to the same thing as a better one.
 
-use matchlight_core::matches::suppress::{Rule, Suppressor};
+use matchlight_core::objects::suppress::{Rule, Suppressor};
 
 use super::{Judged, Pose};
 

@@ -8,7 +8,7 @@ use super::candidates::FirstPeaks;
 use super::grid::{self, Grid, Stack};
 use super::{Bounds, Criterion, Plane, Pruning};
 use crate::matching::prepare::Problem;
-use crate::matching::{MatchSettings, heatmap};
+use crate::matching::{FindSettings, heatmap};
 use crate::{copy, sizes};
 
 /// Larger tiles would only take memory.
@@ -46,10 +46,10 @@ pub struct PoseMap<C> {
 }
 
 impl<C: Criterion> PoseMap<C> {
-    pub async fn new(job: &mut Job, problem: Problem, settings: &MatchSettings) -> Result<Self> {
+    pub async fn new(job: &mut Job, problem: Problem, settings: &FindSettings) -> Result<Self> {
         let bounds = Bounds::new(settings, problem.template_size(), problem.scene.layout().size())?;
         let criterion = C::new(job, &problem, settings, bounds).await?;
-        let pruning = if settings.exhaustive { Pruning::EXHAUSTIVE } else { Pruning::USUAL };
+        let pruning = if settings.poses().exhaustive { Pruning::EXHAUSTIVE } else { Pruning::USUAL };
         let grids = grid::plan(criterion.profile(), &bounds, &pruning, problem.template_size());
         Ok(Self { problem, criterion, bounds, pruning, grids, may_overhang: settings.has_poses() })
     }

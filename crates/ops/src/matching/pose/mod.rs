@@ -27,8 +27,8 @@ pub use grid::{Entry, Grid, Stack, TAG_BITS};
 pub use kept::{KeptModel, ModelKey};
 use map::PoseMap;
 pub use map::Tile;
-use matchlight_core::matches::outline::Outline;
-use matchlight_core::matches::suppress;
+use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::suppress;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result, SampleType};
 use matchlight_gpu::{GpuImage, Job};
@@ -40,7 +40,7 @@ pub use twins::Twins;
 
 use super::matcher::{Aim, Blank, Candidates, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
-use super::{MatchPath, MatchSettings};
+use super::{FindSettings, MatchPath};
 
 pub struct PoseSearch<C>(pub PhantomData<C>);
 
@@ -61,7 +61,7 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
-        settings: &'a MatchSettings,
+        settings: &'a FindSettings,
         _work: &'a SceneWork,
         aim: Option<Aim>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
@@ -163,7 +163,7 @@ impl<C: Criterion> Candidates for OneBatch<'_, C> {
 
 /// Launches the stages after the coarse search, whatever that has found.
 #[cfg(test)]
-pub async fn follow_one<C: Criterion>(job: &mut Job, problem: Problem, settings: &MatchSettings) -> Result<()> {
+pub async fn follow_one<C: Criterion>(job: &mut Job, problem: Problem, settings: &FindSettings) -> Result<()> {
     let map = PoseMap::<C>::new(job, problem, settings).await?;
     let tile = &map.score(job, None).await?[0];
     let poses = vec![Pose { centre: [50.0; 2], angle: 0.0, scale: 1.0, score: 1.0, level: 0 }];

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 use matchlight_core::{Error, Result};
 
-use crate::MatchSettings;
+use crate::matching::FindSettings;
 
 /// A template shrunk below this many pixels a side matches anything.
 const SMALLEST_SIDE: f32 = 4.0;
@@ -65,9 +65,10 @@ pub struct Bounds {
 
 impl Bounds {
     /// Leaves out the scales at which the template is a speck, or cannot fit the scene.
-    pub fn new(settings: &MatchSettings, template: [u32; 2], scene: [u32; 2]) -> Result<Self> {
-        let angles = settings.angles.map_or([0.0; 2], |span| [span.from, span.to].map(|a| a.to_radians() as f32));
-        let wanted = settings.scales.map_or([1.0; 2], |span| [span.from as f32, span.to as f32]);
+    pub fn new(settings: &FindSettings, template: [u32; 2], scene: [u32; 2]) -> Result<Self> {
+        let angles =
+            settings.poses().angles.map_or([0.0; 2], |span| [span.from, span.to].map(|a| a.to_radians() as f32));
+        let wanted = settings.poses().scales.map_or([1.0; 2], |span| [span.from as f32, span.to as f32]);
         let [short, long] = [template[0].min(template[1]) as f32, template[0].max(template[1]) as f32];
         let [width, height] = scene.map(|side| side as f32);
         let largest = 1.25 * (width.min(height) / short).min(width.hypot(height) / long);

@@ -13,14 +13,14 @@ pub use problem::{Form, Problem};
 pub use scene_work::{PlanesKey, Product, SceneWork, Shared};
 pub use template::{NOT_FINITE, Template};
 
-use super::MatchSettings;
+use super::FindSettings;
 use crate::copy;
 
 pub async fn problem(
     job: &mut Job,
     scene: &GpuImage,
     template: &Template,
-    settings: &MatchSettings,
+    settings: &FindSettings,
     work: &SceneWork,
 ) -> Result<Problem> {
     let region = settings.region.unwrap_or(scene.layout().bounds());
@@ -34,7 +34,7 @@ pub async fn problem(
         let part = copy::crop(job, scene, region)?;
         form.convert(job, &part)
     })?;
-    Ok(Problem { scene, method: settings.method, origin: region.origin(), fitted })
+    Ok(Problem { scene, method: settings.method(), origin: region.origin(), fitted })
 }
 
 fn check_fits(template: Layout, region: Rect, is_limited: bool) -> Result<()> {

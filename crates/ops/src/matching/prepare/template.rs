@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::Form;
 use super::mask::{self, Mask};
 use crate::matching::pose::KeptModel;
-use crate::matching::{Alpha, MatchSettings};
+use crate::matching::{Alpha, FindSettings};
 
 pub const NOT_FINITE: &str = "the template holds NaN or infinite values. Mask them, or cut it elsewhere.";
 
@@ -79,13 +79,13 @@ impl Template {
         Ok(Arc::clone(self.mirrored.lock().insert(Arc::new(Self::new(image, mask)))))
     }
 
-    pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &MatchSettings) -> Result<Arc<Fitted>> {
+    pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &FindSettings) -> Result<Arc<Fitted>> {
         let occasion = Occasion {
             scene: scene.resized([1, 1]),
-            alpha: settings.alpha,
+            alpha: settings.alpha(),
             grey: settings.grey,
-            is_centred: settings.method.is_centred(),
-            is_by_outline: settings.method == Method::Shape,
+            is_centred: settings.method().is_centred(),
+            is_by_outline: settings.method() == Method::Shape,
         };
         let known = self.fitted.lock().clone().filter(|(earlier, _)| *earlier == occasion);
         if let Some((_, fitted)) = known {

@@ -1,10 +1,10 @@
 //! Lists matches under an automatic threshold.
 
 use futures::future::{try_join, try_join_all};
-use matchlight_core::matches::auto_cut::{self, Background, Decision, Standard};
-use matchlight_core::matches::gap::Ending;
-use matchlight_core::matches::suppress::{Candidate, Overlap};
-use matchlight_core::matches::{MAX_MATCHES, MatchSet, Selection};
+use matchlight_core::objects::auto_cut::{self, Background, Decision, Standard};
+use matchlight_core::objects::gap::Ending;
+use matchlight_core::objects::suppress::{Candidate, Overlap};
+use matchlight_core::objects::{MAX_MATCHES, Objects, Selection};
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::Job;
 
@@ -19,8 +19,8 @@ pub async fn list(
     lists: &mut [Shortlist<'_>],
     listing: &Listing,
     given: Option<Standard>,
-) -> Result<MatchSet> {
-    let selection = listing.settings.selection();
+) -> Result<Objects> {
+    let selection = listing.selection;
     let method = selection.method;
     let given = if selection.is_learned { Some(Standard::LEARNED) } else { given };
     let is_upright_correlation =
@@ -51,7 +51,7 @@ pub async fn list(
     let mut all: Vec<_> = candidates.into_iter().map(|candidate| candidate.found).collect();
     let Some(standard) = standard else {
         all.truncate(listing.near_misses.max(1));
-        return Ok(MatchSet { is_absent: !all.is_empty(), near_misses: all, method, ..MatchSet::default() });
+        return Ok(Objects { is_absent: !all.is_empty(), near_misses: all, method, ..Objects::default() });
     };
 
     let tolerance = scores.scoring.templates.iter().map(|scored| scored.tolerance()).fold(0.0, f32::max);
@@ -67,7 +67,7 @@ pub async fn list(
     // The close ones make the count's range, so they stay whether or not they will be shown.
     let is_needed = |miss: &Match| method.reaches(miss.score, standard.cut) || standard.is_close(miss.score);
     set.near_misses.truncate(set.near_misses.partition_point(is_needed).max(listing.near_misses).max(1));
-    Ok(MatchSet { standard: Some(standard), ..set })
+    Ok(Objects { standard: Some(standard), ..set })
 }
 
 fn known(scores: &Scores, lists: &[Shortlist<'_>], selection: &Selection) -> (Vec<Candidate>, Ending) {

@@ -1,7 +1,7 @@
 //! Peaks for a caller that chooses among them itself, and has only its choices measured.
 
-use matchlight_core::matches::suppress::{self, Overlap};
-use matchlight_core::matches::tracks::peaks::distinct;
+use matchlight_core::objects::suppress::{self, Overlap};
+use matchlight_core::objects::tracks::peaks::distinct;
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::Job;
 

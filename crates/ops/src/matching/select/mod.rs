@@ -1,4 +1,4 @@
-//! From scores to a list of matches. The decisions are those of [`matchlight_core::matches`]; this fetches what they need.
+//! From scores to a list of matches. The decisions are those of [`matchlight_core::objects`]; this fetches what they need.
 
 mod auto;
 mod loose;
@@ -7,9 +7,9 @@ mod shortlist;
 
 use futures::future::try_join_all;
 pub use loose::{measured, peaks};
-use matchlight_core::matches::auto_cut::Standard;
-use matchlight_core::matches::suppress::{self, Candidate, Overlap, Suppressor};
-use matchlight_core::matches::{MatchSet, Selection};
+use matchlight_core::objects::auto_cut::Standard;
+use matchlight_core::objects::suppress::{self, Candidate, Overlap, Suppressor};
+use matchlight_core::objects::{Objects, Selection};
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
 pub use peaks::{Peak, Peaks, Requested};
@@ -23,7 +23,7 @@ const AT_ONCE: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listing {
-    pub settings: MatchSettings,
+    pub selection: Selection,
     /// For each template or model.
     pub kinds: Vec<usize>,
     /// How many candidates to list after the matches, which do not depend on it. If nothing matches there is one at least.
@@ -33,20 +33,18 @@ pub struct Listing {
 impl Listing {
     /// Each template is a kind of its own.
     pub fn plain(settings: &MatchSettings, scores: &Scores) -> Self {
-        Self { settings: settings.clone(), kinds: (0..scores.sizes.len()).collect(), near_misses: 0 }
+        Self { selection: settings.selection(), kinds: (0..scores.sizes.len()).collect(), near_misses: 0 }
     }
 }
 
 /// An automatic threshold follows the `given` standard, if there is one.
-pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Option<Standard>) -> Result<MatchSet> {
-    let Listing { settings, kinds, near_misses } = listing;
-    settings.check()?;
-    let selection = settings.selection();
-    let aim = Aim::of(settings, scores.scoring.templates.len(), *near_misses);
+pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Option<Standard>) -> Result<Objects> {
+    let (Listing { kinds, near_misses, .. }, selection) = (listing, listing.selection);
+    let aim = Aim::of(selection, scores.scoring.templates.len(), *near_misses);
     let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, aim);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
-    let set = if aim.is_auto {
+    let mut set = if aim.is_auto {
         auto::list(job, scores, &mut lists, listing, given).await?
     } else {
         list_by_score(scores, &mut lists, &selection, aim, *near_misses).await?
@@ -54,6 +52,7 @@ pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Opti
     for list in lists {
         job.absorb(list.into_job());
     }
+    set.number();
     Ok(set)
 }
 
@@ -63,7 +62,7 @@ async fn list_by_score(
     selection: &Selection,
     aim: Aim,
     near_misses: usize,
-) -> Result<MatchSet> {
+) -> Result<Objects> {
     let (mut measured, mut lesser) = (Vec::new(), Vec::new());
     for some in lists.chunks_mut(AT_ONCE) {
         for offer in try_join_all(some.iter_mut().map(|list| list.offer(aim, near_misses))).await? {
@@ -82,7 +81,7 @@ fn decide(
     mut lesser: Vec<Match>,
     selection: &Selection,
     cut: Option<f32>,
-) -> MatchSet {
+) -> Objects {
     suppress::sort_best_first(&mut measured, selection.method);
     suppress::sort_best_first(&mut lesser, selection.method);
     let mut suppressor =
@@ -92,7 +91,7 @@ fn decide(
     suppressor.extend(lesser.into_iter().map(Candidate::from));
 
     let mut survivors = suppressor.into_survivors().into_iter().map(|candidate| candidate.found);
-    let mut set = MatchSet::select(survivors.by_ref().take(contenders).collect(), selection, cut);
+    let mut set = Objects::select(survivors.by_ref().take(contenders).collect(), selection, cut);
     set.near_misses.extend(survivors);
     set
 }

@@ -1,9 +1,9 @@
 //! One template's candidates that survive suppression among themselves, fetched as they are needed.
 
-use matchlight_core::matches::auto_cut::{self, Standard};
-use matchlight_core::matches::outline::Outlines;
-use matchlight_core::matches::suppress::{Candidate, Overlap, Suppressor};
-use matchlight_core::matches::{MAX_MATCHES, Selection};
+use matchlight_core::objects::auto_cut::{self, Standard};
+use matchlight_core::objects::outline::Outlines;
+use matchlight_core::objects::suppress::{Candidate, Overlap, Suppressor};
+use matchlight_core::objects::{MAX_MATCHES, Selection};
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::Job;
 

@@ -7,7 +7,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Vec2;
 use matchlight_core::Result;
-use matchlight_core::matches::outline::Outline;
+use matchlight_core::objects::outline::Outline;
 use matchlight_gpu::{Dispatch, Job};
 
 use super::ByShape;

@@ -1,7 +1,7 @@
 //! Fits poses to the scene's edges, and tells which of the outline's points lie on one.
 
 use matchlight_core::Result;
-use matchlight_core::matches::outline::{MOST_POINTS, Support};
+use matchlight_core::objects::outline::{MOST_POINTS, Support};
 use matchlight_gpu::{Buffer, Dispatch, Job};
 
 use super::ByShape;

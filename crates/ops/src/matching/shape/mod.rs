@@ -8,13 +8,13 @@ mod model;
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::matches::outline::Outline;
+use matchlight_core::objects::outline::Outline;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use model::Model;
 
 use super::pose::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, pyramid};
 use super::prepare::Problem;
-use super::{Blank, MatchSettings, Polarity};
+use super::{Blank, FindSettings, Polarity};
 use crate::sizes::area;
 use crate::stats;
 
@@ -35,8 +35,8 @@ impl Criterion for ByShape {
     const BLANK: Blank = Blank::NoEdges;
     const LISTS_CROSSING: bool = true;
 
-    async fn new(job: &mut Job, problem: &Problem, settings: &MatchSettings, bounds: Bounds) -> Result<Self> {
-        let key = ModelKey { freedoms: bounds.freedoms(), contrast: settings.contrast };
+    async fn new(job: &mut Job, problem: &Problem, settings: &FindSettings, bounds: Bounds) -> Result<Self> {
+        let key = ModelKey { freedoms: bounds.freedoms(), contrast: settings.contrast() };
         let make = async { Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), key) };
         let model = problem.pose_model.get(key, make).await?;
         let mut weak_gradient = model.weak_gradient;
@@ -55,8 +55,8 @@ impl Criterion for ByShape {
         point_ranges.push([0; 2]);
         Ok(Self {
             bounds,
-            either_polarity: problem.either_polarity || settings.polarity == Polarity::Any,
-            is_exhaustive: settings.exhaustive,
+            either_polarity: problem.either_polarity || settings.polarity() == Polarity::Any,
+            is_exhaustive: settings.poses().exhaustive,
             weak_gradient,
             points: job.gpu().upload(&points)?,
             point_ranges: job.gpu().upload(&point_ranges)?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
-use matchlight_core::matches::outline::{EdgePoint, MOST_POINTS, Outline};
+use matchlight_core::objects::outline::{EdgePoint, MOST_POINTS, Outline};
 use matchlight_core::{Image, Result};
 
 use super::edges::Gradients;

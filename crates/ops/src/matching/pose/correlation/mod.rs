@@ -15,7 +15,7 @@ use model::Model;
 
 use super::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, pyramid};
 use crate::matching::prepare::Problem;
-use crate::matching::{Blank, MatchSettings};
+use crate::matching::{Blank, FindSettings};
 use crate::sizes::area;
 
 pub struct ByCorrelation {
@@ -32,7 +32,7 @@ impl Criterion for ByCorrelation {
     const BLANK: Blank = Blank::FlatAtEveryPose;
     const LISTS_CROSSING: bool = false;
 
-    async fn new(job: &mut Job, problem: &Problem, _: &MatchSettings, bounds: Bounds) -> Result<Self> {
+    async fn new(job: &mut Job, problem: &Problem, _: &FindSettings, bounds: Bounds) -> Result<Self> {
         let key = ModelKey { freedoms: bounds.freedoms(), contrast: None };
         let make = async { Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), key.freedoms) };
         let model = problem.pose_model.get(key, make).await?;

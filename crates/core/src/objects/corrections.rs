@@ -1,0 +1,212 @@
+//! What a user has said about one picture's matches. It is held by place, so it survives any change of settings.
+
+use serde::{Deserialize, Serialize};
+
+use super::found::edges;
+use super::{Match, Objects, Origin, Point, suppress};
+use crate::Rect;
+
+/// A match this near a mark, as a share of its size, is the thing that was meant.
+const SAME_THING: f64 = 0.3;
+/// A second mark this many pixels from the first says nothing new.
+const SAME_MARK: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// There is one here that was missed.
+    Add,
+    /// The one found here is right.
+    Keep,
+    /// The one found here is not one.
+    Remove,
+    /// The near miss here was rightly left out.
+    Dismiss,
+}
+
+impl Verdict {
+    pub fn is_for(self) -> bool {
+        matches!(self, Self::Add | Self::Keep)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mark {
+    pub verdict: Verdict,
+    pub at: Point,
+    /// An example of its kind. Without one, it is of any kind that is found there, or else of the first.
+    pub template: Option<String>,
+}
+
+/// The corners of a polygon.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline(pub Vec<Point>);
+
+impl From<Rect> for Outline {
+    fn from(rect: Rect) -> Self {
+        let [left, top, right, bottom] =
+            [rect.x, rect.y, rect.right(), rect.bottom()].map(|edge| f64::from(edge) - 0.5);
+        Self(vec![[left, top], [right, top], [right, bottom], [left, bottom]])
+    }
+}
+
+impl Outline {
+    pub fn contains(&self, [x, y]: Point) -> bool {
+        self.spans(y).iter().any(|&[left, right]| (left..right).contains(&x))
+    }
+
+    /// The parts of a row that lie inside. They go by the winding number, so a loop that is drawn twice round is inside.
+    pub fn spans(&self, y: f64) -> Vec<[f64; 2]> {
+        let crossing = |(from, to): (Point, Point)| {
+            let x = from[0] + (y - from[1]) / (to[1] - from[1]) * (to[0] - from[0]);
+            ((from[1] <= y) != (to[1] <= y)).then_some((x, if from[1] < to[1] { 1 } else { -1 }))
+        };
+        let mut crossings: Vec<_> = edges(&self.0).filter_map(crossing).collect();
+        crossings.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut winding = 0;
+        let span = |pair: &[(f64, i32)]| {
+            winding += pair[0].1;
+            (winding != 0).then_some([pair[0].0, pair[1].0])
+        };
+        crossings.windows(2).filter_map(span).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Corrections {
+    pub marks: Vec<Mark>,
+    /// Nothing whose centre lies in one of these is found.
+    pub leave_out: Vec<Outline>,
+}
+
+impl Corrections {
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty() && self.leave_out.is_empty()
+    }
+
+    pub fn leaves_out(&self, place: Point) -> bool {
+        self.leave_out.iter().any(|outline| outline.contains(place))
+    }
+
+    /// `stand_ins` has a match for each mark, for where the list has none. Also gives the removals that met nothing.
+    ///
+    /// A model that the marks have taught gets those places right by itself. They still count as added or rejected.
+    pub fn apply(&self, set: &Objects, stand_ins: &[Match], is_taught: bool) -> (Objects, Vec<Point>) {
+        let mut corrected = set.clone();
+        corrected.matches.retain(|found| !self.leaves_out(found.centre()));
+        corrected.near_misses.retain(|miss| !self.leaves_out(miss.centre()));
+        corrected.left_out = set.matches.len() - corrected.matches.len();
+
+        // What a mark adds is numbered after all that was found, in the order of the marks.
+        let first_id = set.matches.iter().map(|found| found.id).max().unwrap_or(0) + 1;
+        let with_stand_in =
+            |index: usize| (&self.marks[index], Match { id: first_id + index as u32, ..stand_ins[index] });
+        let mut marks: Vec<_> = self.standing().map(with_stand_in).collect();
+        // What is added first is safe from a removal beside it.
+        marks.sort_by_key(|(mark, _)| !mark.verdict.is_for());
+        let mut idle = Vec::new();
+        for (mark, stand_in) in marks {
+            if mark.verdict.is_for() {
+                corrected.accept(mark, stand_in, is_taught);
+            } else if !corrected.reject(mark.at) && mark.verdict == Verdict::Remove {
+                if is_taught { corrected.rejected.push(stand_in) } else { idle.push(mark.at) }
+            }
+            corrected.near_misses.retain(|miss| miss.distance_to(stand_in.centre()) > SAME_THING * miss.size());
+        }
+        suppress::sort_best_first(&mut corrected.matches, set.method);
+        (corrected, idle)
+    }
+
+    /// The indices of the marks that no later one at the same place has replaced.
+    pub fn standing(&self) -> impl Iterator<Item = usize> {
+        let is_same = |a: &Mark, b: &Mark| (a.at[0] - b.at[0]).hypot(a.at[1] - b.at[1]) < SAME_MARK;
+        (0..self.marks.len())
+            .filter(move |&index| !self.marks[index + 1..].iter().any(|later| is_same(&self.marks[index], later)))
+    }
+}
+
+impl Objects {
+    /// Among the matches that no mark has claimed.
+    fn nearest(&self, place: Point, is_in_reach: impl Fn(&Match) -> bool) -> Option<usize> {
+        let open =
+            self.matches.iter().enumerate().filter(|(_, found)| found.origin == Origin::Found && is_in_reach(found));
+        open.min_by(|a, b| a.1.distance_to(place).total_cmp(&b.1.distance_to(place))).map(|(index, _)| index)
+    }
+
+    fn accept(&mut self, mark: &Mark, stand_in: Match, is_taught: bool) {
+        let added = Match { origin: Origin::Added, ..stand_in };
+        let Some(index) = self.nearest(mark.at, |found| found.distance_to(mark.at) <= SAME_THING * found.size()) else {
+            return self.matches.push(added);
+        };
+        let found = &mut self.matches[index];
+        if mark.template.is_some() && found.template != stand_in.template {
+            *found = Match { id: found.id, ..added };
+        } else {
+            found.origin = if is_taught && mark.verdict == Verdict::Add { Origin::Added } else { Origin::Confirmed };
+        }
+    }
+
+    fn reject(&mut self, place: Point) -> bool {
+        let index = self.nearest(place, |found| {
+            let [across, down] = found.in_own_axes(place);
+            across.hypot(down) <= 1.0
+        });
+        self.rejected.extend(index.map(|index| self.matches.remove(index)));
+        index.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outline_holds_what_it_winds_round() {
+        let horseshoe = Outline(vec![
+            [0.0, 0.0],
+            [9.0, 0.0],
+            [9.0, 9.0],
+            [6.0, 9.0],
+            [6.0, 3.0],
+            [3.0, 3.0],
+            [3.0, 9.0],
+            [0.0, 9.0],
+        ]);
+        let places = [[1.0, 8.0], [4.5, 8.0], [7.0, 8.0], [4.5, 1.0], [10.0, 1.0]];
+        let twice = Outline(horseshoe.0.repeat(2));
+        for outline in [horseshoe, twice] {
+            assert_eq!(places.map(|place| outline.contains(place)), [true, false, true, true, false]);
+        }
+        assert!(!Outline(Vec::new()).contains([0.0; 2]));
+    }
+
+    #[test]
+    fn objects_keep_their_ids_through_corrections() {
+        let [first, second, third, missed] = [0, 40, 80, 120].map(|x| Match::square(x, 0, 20, 0.9 - x as f32 / 1e3));
+        let mut found = Objects { matches: vec![first, second, third], ..Objects::default() };
+        found.number();
+        let added = Match { score: 1.0, ..missed };
+        let marks = [(Verdict::Add, added), (Verdict::Remove, first)].map(|(verdict, object)| Mark {
+            verdict,
+            at: object.centre(),
+            template: None,
+        });
+        let corrections = Corrections { marks: marks.into(), leave_out: Vec::new() };
+        let (corrected, _) = corrections.apply(&found, &[added, first], false);
+        let ids = |rows: &[Match]| rows.iter().map(|row| (row.id, row.x)).collect::<Vec<_>>();
+        assert_eq!(ids(&corrected.matches), [(4, 120), (2, 40), (3, 80)]);
+        assert_eq!(ids(&corrected.rejected), [(1, 0)]);
+    }
+
+    #[test]
+    fn of_two_marks_at_one_place_the_later_holds() {
+        let found = Match::square(0, 0, 20, 0.9);
+        let set = Objects { matches: vec![found], ..Objects::default() };
+        for (verdicts, count) in [([Verdict::Add, Verdict::Remove], 0), ([Verdict::Remove, Verdict::Add], 1)] {
+            let marks = verdicts.map(|verdict| Mark { verdict, at: found.centre(), template: None }).into();
+            let (corrected, _) = Corrections { marks, leave_out: Vec::new() }.apply(&set, &[found; 2], false);
+            assert_eq!((corrected.matches.len(), corrected.rejected.len()), (count, 1 - count));
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! A match, and the geometry of its box.
+
+use super::Tracking;
+use super::outline::Support;
+
+/// One place where a template was found.
+#[derive(Clone, Copy, Debug)]
+pub struct Match {
+    /// The leftmost column of the whole-pixel upright box. With `y`, this is OpenCV's location for a plain match.
+    pub x: i32,
+    /// The top row of the box.
+    pub y: i32,
+    /// The width of the box.
+    pub width: u32,
+    /// The height of the box.
+    pub height: u32,
+    /// The score, computed directly from the pixels whichever path found it. For a shape, the share of its outline.
+    pub score: f32,
+    /// The sub-pixel centre, with pixel centres at whole numbers.
+    pub center_x: f64,
+    /// See `center_x`.
+    pub center_y: f64,
+    /// Degrees, counter-clockwise on screen, in (−180, 180].
+    pub angle: f64,
+    /// The size in the scene over the size of the template.
+    pub scale: f64,
+    /// Which of the templates it is, from 0. Templates that are examples of one kind share a number.
+    pub template: usize,
+    /// Whether the template is flipped left to right before it is turned. See [`matchlight_ops::MatchSettings::mirror`].
+    pub mirrored: bool,
+    /// Its number in its picture, which corrections and limits leave as it is. A near miss has 0.
+    #[doc(hidden)]
+    pub id: u32,
+    #[doc(hidden)]
+    pub template_size: [u32; 2],
+    /// The template or model that scored it.
+    #[doc(hidden)]
+    pub example: u32,
+    #[doc(hidden)]
+    pub origin: Origin,
+    #[doc(hidden)]
+    pub means: [Option<f32>; 4],
+    #[doc(hidden)]
+    pub track: Option<(u32, Tracking)>,
+    #[doc(hidden)]
+    pub support: Option<Support>,
+}
+
+/// Which example scored it, and on which track it lies, do not make it another match.
+impl PartialEq for Match {
+    fn eq(&self, other: &Self) -> bool {
+        let seen = |&Self {
+                        x,
+                        y,
+                        width,
+                        height,
+                        score,
+                        center_x,
+                        center_y,
+                        angle,
+                        scale,
+                        template,
+                        mirrored,
+                        template_size,
+                        id: _,
+                        example: _,
+                        origin,
+                        means,
+                        track: _,
+                        support: _,
+                    }| {
+            (
+                [x, y],
+                [width, height],
+                score,
+                [center_x, center_y, angle, scale],
+                (template, mirrored),
+                template_size,
+                origin,
+                means,
+            )
+        };
+        seen(self) == seen(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Found,
+    /// It was found, and the user agreed.
+    Confirmed,
+    Added,
+}
+
+pub type Point = [f64; 2];
+
+impl Match {
+    /// Whether a correction put it there.
+    pub fn is_added(&self) -> bool {
+        self.origin == Origin::Added
+    }
+
+    /// The mean of the finite samples in its box, before any filter. It needs [`matchlight_ops::MatchSettings::means`].
+    pub fn mean(&self, channel: u32) -> Option<f32> {
+        *self.means.get(channel as usize)?
+    }
+
+    /// The number of the object that it is, from 1, when objects are followed through frames.
+    pub fn track(&self) -> Option<u32> {
+        Some(self.track?.0)
+    }
+
+    /// How that object fared in this frame.
+    pub fn tracking(&self) -> Option<Tracking> {
+        Some(self.track?.1)
+    }
+
+    #[doc(hidden)]
+    pub fn tracked_as(self, status: Tracking) -> Self {
+        Self { track: self.track().map(|number| (number, status)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn is_lost(&self) -> bool {
+        self.tracking() == Some(Tracking::Lost)
+    }
+
+    /// An upright match with nothing but a place and a score.
+    #[cfg(test)]
+    #[doc(hidden)]
+    pub fn square(x: u32, y: u32, side: u32, score: f32) -> Self {
+        Self::upright([x, y], [side; 2], [0.0; 2], score)
+    }
+
+    #[doc(hidden)]
+    pub fn upright([x, y]: [u32; 2], [width, height]: [u32; 2], offset: Point, score: f32) -> Self {
+        Self {
+            x: x as i32,
+            y: y as i32,
+            width,
+            height,
+            score: score + 0.0,
+            center_x: f64::from(x) + f64::from(width - 1) / 2.0 + offset[0],
+            center_y: f64::from(y) + f64::from(height - 1) / 2.0 + offset[1],
+            angle: 0.0,
+            scale: 1.0,
+            template: 0,
+            mirrored: false,
+            template_size: [width, height],
+            id: 0,
+            example: 0,
+            origin: Origin::Found,
+            means: [None; 4],
+            track: None,
+            support: None,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn posed(size: [u32; 2], [center_x, center_y]: Point, degrees: f64, scale: f64, score: f32) -> Self {
+        // Rounded as it is printed, so that no angle reads −180.
+        let angle = (1.8e6 - (1.8e6 - (degrees * 1e4).round()).rem_euclid(3.6e6)) / 1e4;
+        let mut found = Self { center_x, center_y, angle, scale, ..Self::upright([0, 0], size, [0.0; 2], score) };
+        let reach = |axis: usize| found.corners().map(|corner| corner[axis]).into_iter().fold(f64::MIN, f64::max);
+        let sides = [reach(0) - center_x, reach(1) - center_y].map(|half| (2.0 * half).round().max(1.0));
+        (found.width, found.height) = (sides[0] as u32, sides[1] as u32);
+        found.x = (center_x - (sides[0] - 1.0) / 2.0).round() as i32;
+        found.y = (center_y - (sides[1] - 1.0) / 2.0).round() as i32;
+        found
+    }
+
+    /// The corners of the turned box as `[x, y]`, clockwise from the template's top left.
+    pub fn corners(&self) -> [[f64; 2]; 4] {
+        let (sin, cos) = self.angle.to_radians().sin_cos();
+        let [across, down] = self.template_size.map(|side| f64::from(side) * self.scale / 2.0);
+        [[-across, -down], [across, -down], [across, down], [-across, down]]
+            .map(|[u, v]| [self.center_x + u * cos + v * sin, self.center_y + v * cos - u * sin])
+    }
+
+    #[doc(hidden)]
+    pub fn is_upright(&self) -> bool {
+        self.angle == 0.0 && self.scale == 1.0
+    }
+
+    #[doc(hidden)]
+    pub fn area(&self) -> f64 {
+        f64::from(self.template_size[0]) * f64::from(self.template_size[1]) * self.scale * self.scale
+    }
+
+    /// The side of a square of its area.
+    #[doc(hidden)]
+    pub fn size(&self) -> f64 {
+        self.area().sqrt()
+    }
+
+    #[doc(hidden)]
+    pub fn centre(&self) -> Point {
+        [self.center_x, self.center_y]
+    }
+
+    #[doc(hidden)]
+    pub fn distance_to(&self, [x, y]: Point) -> f64 {
+        (self.center_x - x).hypot(self.center_y - y)
+    }
+
+    /// The point along the box's own axes, on which its sides lie at −1 and 1.
+    #[doc(hidden)]
+    pub fn in_own_axes(&self, [x, y]: Point) -> Point {
+        let (sin, cos) = self.angle.to_radians().sin_cos();
+        let [across, down] = self.template_size.map(|side| f64::from(side) * self.scale / 2.0);
+        let (x, y) = (x - self.center_x, y - self.center_y);
+        [(x * cos - y * sin) / across, (x * sin + y * cos) / down]
+    }
+
+    pub(crate) fn shares_upright_box(&self, other: &Self) -> bool {
+        self.shared_upright_area(other) > 0.0
+    }
+
+    fn shared_upright_area(&self, other: &Self) -> f64 {
+        let shared = |start: i32, side: u32, other_start: i32, other_side: u32| {
+            f64::from(((start + side as i32).min(other_start + other_side as i32) - start.max(other_start)).max(0))
+        };
+        shared(self.x, self.width, other.x, other.width) * shared(self.y, self.height, other.y, other.height)
+    }
+
+    /// The area that the two turned boxes share, by clipping one to each edge of the other.
+    pub(crate) fn shared_area(&self, other: &Self) -> f64 {
+        let upright = self.shared_upright_area(other);
+        if upright == 0.0 || (self.is_upright() && other.is_upright()) {
+            return upright;
+        }
+        let mut polygon = self.corners().to_vec();
+        for (from, to) in edges(&other.corners()) {
+            let depth =
+                |point: Point| (to[0] - from[0]) * (point[1] - from[1]) - (to[1] - from[1]) * (point[0] - from[0]);
+            let mut clipped = Vec::new();
+            for (a, b) in edges(&polygon) {
+                if depth(a) >= 0.0 {
+                    clipped.push(a);
+                }
+                if (depth(a) < 0.0) != (depth(b) < 0.0) {
+                    clipped.push([0, 1].map(|axis| a[axis] + (b[axis] - a[axis]) * depth(a) / (depth(a) - depth(b))));
+                }
+            }
+            polygon = clipped;
+        }
+        edges(&polygon).map(|(a, b)| a[0] * b[1] - a[1] * b[0]).sum::<f64>().abs() / 2.0
+    }
+}
+
+pub(super) fn edges(polygon: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+    polygon.iter().copied().zip(polygon.iter().copied().cycle().skip(1))
+}

@@ -1,0 +1,74 @@
+//! The matches of one picture, with its name.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use super::{Match, Measurements, Objects, Tally, Tracking};
+use crate::pixels::PixelSize;
+
+/// What was found in one frame.
+#[derive(Clone, Debug)]
+pub struct FrameMatches {
+    /// The frame's file.
+    pub path: PathBuf,
+    /// Its page in that file, from 0.
+    pub page: u32,
+    /// The matches, best first. When tracking, there is one for each object, even if it is lost.
+    pub matches: Vec<Match>,
+    /// How the object was followed, when tracking one.
+    pub tracking: Option<Tracking>,
+    /// How the inputs were reconciled, which settings had no effect, and why there may be no matches.
+    pub notes: Vec<String>,
+    /// What the recipe's corrections took off the list.
+    pub rejected: Vec<Match>,
+    /// Seconds since the file's first page, if the file says.
+    pub time: Option<f64>,
+    #[doc(hidden)]
+    pub pixel_size: Option<PixelSize>,
+    #[doc(hidden)]
+    pub measurements: Measurements,
+    /// The count of each kind.
+    #[doc(hidden)]
+    pub tallies: Vec<Tally>,
+}
+
+impl FrameMatches {
+    /// With a count for each of so many kinds.
+    #[doc(hidden)]
+    pub fn new(path: PathBuf, page: u32, set: &Objects, kinds: usize) -> Self {
+        let (matches, rejected, tallies) = (set.matches.clone(), set.rejected.clone(), set.tallies(kinds));
+        Self {
+            path,
+            page,
+            matches,
+            tracking: None,
+            notes: Vec::new(),
+            rejected,
+            time: None,
+            pixel_size: None,
+            measurements: set.measurements.clone(),
+            tallies,
+        }
+    }
+
+    /// A pixel's width and height, and their unit, if the recipe or the file gives them.
+    pub fn pixel_size(&self) -> Option<([f64; 2], &str)> {
+        self.pixel_size.as_ref().map(|size| (size.sides, size.unit.as_str()))
+    }
+
+    /// If an automatic threshold had no clear place, the counts that a somewhat stricter and a looser one give.
+    pub fn uncertain_count(&self) -> Option<RangeInclusive<usize>> {
+        self.tallies.iter().sum::<Tally>().range()
+    }
+
+    /// Leaves only the tracked objects. Those that are lost are not counted.
+    #[doc(hidden)]
+    pub fn follow(&mut self, objects: Vec<Match>, is_single: bool) {
+        self.tracking = is_single.then(|| objects.first().and_then(Match::tracking).unwrap_or(Tracking::Lost));
+        self.tallies.fill(Tally::default());
+        for found in objects.iter().filter(|found| !found.is_lost()) {
+            self.tallies[found.template].found += 1;
+        }
+        self.matches = objects;
+    }
+}

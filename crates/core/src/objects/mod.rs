@@ -1,0 +1,27 @@
+//! Tables of objects, and every decision about them. Nothing here knows a GPU, a file or a thread.
+
+pub mod auto_cut;
+mod column;
+mod corrections;
+mod found;
+mod frame;
+pub mod gap;
+mod limit;
+mod method;
+pub mod outline;
+pub mod suppress;
+mod table;
+mod tally;
+mod threshold;
+pub mod tracks;
+
+pub use column::{Cell, Column, Measurements, Row};
+pub use corrections::{Corrections, Mark, Outline, Verdict};
+pub use found::{Match, Origin, Point};
+pub use frame::FrameMatches;
+pub use limit::Limit;
+pub use method::{Method, USUAL_CUT};
+pub use table::{MAX_MATCHES, Objects};
+pub use tally::Tally;
+pub use threshold::{Selection, Threshold};
+pub use tracks::Tracking;

@@ -1,0 +1,140 @@
+//! The table of objects that steps pass on to one another.
+
+use super::auto_cut::{OWN_SCORE, Standard};
+use super::{Limit, Match, Measurements, Method, Origin, Row, Selection};
+
+pub const MAX_MATCHES: usize = 100_000;
+/// Things of one kind that vary as much as tree crowns still correlate this well.
+const LIKENESS: f32 = 0.35;
+
+/// The objects of one picture. Each row is a [`Match`], with an identity, a pose and an origin.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Objects {
+    /// The rows that count. A search lists its best first.
+    pub matches: Vec<Match>,
+    /// The next best candidates, for show. They may lie at whole pixels and have the map's scores.
+    pub near_misses: Vec<Match>,
+    pub method: Method,
+    /// The score that was required, if one was.
+    pub cut: Option<f32>,
+    /// More than [`MAX_MATCHES`] reached the cut, and only the best are here.
+    pub is_cut_off: bool,
+    /// What an automatic threshold settled on.
+    pub standard: Option<Standard>,
+    /// An automatic threshold found nothing that stands out from chance.
+    pub is_absent: bool,
+    /// What corrections took off the list.
+    pub rejected: Vec<Match>,
+    /// How many lay in areas that are left out.
+    pub left_out: usize,
+    /// How many objects lay outside a [`Limit`].
+    pub filtered: usize,
+    /// The further columns, which a step has measured.
+    pub measurements: Measurements,
+    /// The number of channels that the rows have means for.
+    pub mean_channels: u32,
+}
+
+impl Objects {
+    /// Splits survivors, which come best first, at the cut and the limit. The rest are near misses.
+    pub fn select(mut matches: Vec<Match>, selection: &Selection, cut: Option<f32>) -> Self {
+        let method = selection.method;
+        let reaching = matches.partition_point(|found| cut.is_none_or(|cut| method.reaches(found.score, cut)));
+        let wanted = reaching.min(selection.limit().unwrap_or(usize::MAX));
+        let near_misses = matches.split_off(wanted.min(MAX_MATCHES));
+        Self { matches, near_misses, method, cut, is_cut_off: wanted > MAX_MATCHES, ..Self::default() }
+    }
+
+    /// Gives the matches their ids, from 1 in their present order.
+    pub fn number(&mut self) {
+        for (id, found) in (1..).zip(&mut self.matches) {
+            found.id = id;
+        }
+    }
+
+    /// Drops the objects that lie outside any of the limits. Those that the user has added or confirmed stay.
+    pub fn keep_within(&mut self, limits: &[Limit]) {
+        let is_kept = |found: &Match| {
+            let row = Row::new(found, &self.measurements);
+            found.origin != Origin::Found || limits.iter().all(|limit| limit.holds(&row))
+        };
+        self.filtered += self.matches.extract_if(.., |found| !is_kept(found)).count();
+        self.near_misses.retain(is_kept);
+    }
+
+    /// The best candidate, whether or not it is a match.
+    pub fn best(&self) -> Option<&Match> {
+        self.matches.first().or(self.near_misses.first())
+    }
+
+    pub fn note(&self) -> Option<&'static str> {
+        if self.is_absent {
+            return Some("where no score stands out from chance, the automatic threshold counts nothing.");
+        }
+        if self.is_only_a_copy() {
+            return Some(
+                "only an exact copy is counted. If there are more, they vary too much: learn from three boxes.",
+            );
+        }
+        self.is_cut_off
+            .then_some("there are more than 100,000 matches, and only the best are listed. Tighten the threshold.")
+    }
+
+    /// A box always finds itself, so the gap below it says nothing of whether it is the only one.
+    fn is_only_a_copy(&self) -> bool {
+        let ([only], Some(next), Some(standard)) = (&self.matches[..], self.near_misses.first(), self.standard) else {
+            return false;
+        };
+        self.method == Method::CcoeffNormed
+            && standard != Standard::LEARNED
+            && only.score >= OWN_SCORE
+            && (LIKENESS..standard.cut).contains(&next.score)
+    }
+
+    /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
+    pub fn is_ambiguous(&self) -> bool {
+        let mut peaks = self.matches.iter().chain(&self.near_misses).take(200);
+        let Some(best) = peaks.next().filter(|best| self.method == Method::CcoeffNormed && best.score > 0.8) else {
+            return false;
+        };
+        peaks.take_while(|peak| peak.score > best.score - 0.03).any(|peak| peak.shared_area(best) > 0.15 * best.area())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Threshold;
+
+    fn selected(scores: &[f32], method: Method, threshold: Threshold, max: Option<u32>) -> Objects {
+        let selection = Selection { threshold, max, ..Selection::of(method, 0.3) };
+        let matches = scores.iter().map(|&score| Match::square(0, 0, 4, score)).collect();
+        Objects::select(matches, &selection, selection.fixed_cut())
+    }
+
+    #[test]
+    fn each_kind_of_threshold_keeps_what_it_says() {
+        let (falling, rising) = ([0.9, 0.8, 0.5, 0.1], [1.0, 2.0, 5.0, 9.0]);
+        for (scores, method, threshold, max, count) in [
+            (falling, Method::CcoeffNormed, Threshold::Default, None, 2),
+            (falling, Method::CcoeffNormed, Threshold::Score(0.5), None, 3),
+            (falling, Method::CcoeffNormed, Threshold::Score(0.5), Some(2), 2),
+            (falling, Method::CcoeffNormed, Threshold::Score(0.95), None, 0),
+            (falling, Method::CcoeffNormed, Threshold::Best, Some(3), 1),
+            (falling, Method::Ccorr, Threshold::Default, None, 1),
+            (falling, Method::Ccorr, Threshold::Default, Some(3), 3),
+            (rising, Method::Sqdiff, Threshold::Score(5.0), None, 3),
+        ] {
+            let set = selected(&scores, method, threshold, max);
+            assert_eq!((set.matches.len(), set.near_misses.len()), (count, 4 - count), "{method} {threshold} {max:?}");
+        }
+    }
+
+    #[test]
+    fn a_list_knows_when_it_was_cut_off() {
+        for (count, is_cut_off) in [(MAX_MATCHES, false), (MAX_MATCHES + 1, true)] {
+            let set = selected(&vec![0.9; count], Method::CcoeffNormed, Threshold::Default, None);
+            assert_eq!((set.matches.len(), set.is_cut_off), (MAX_MATCHES, is_cut_off));
+        }
+    }
+}

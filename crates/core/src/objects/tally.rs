@@ -1,0 +1,72 @@
+//! A count, with where it came from and how sure it is.
+
+use std::iter::Sum;
+use std::ops::RangeInclusive;
+
+use super::{Match, Objects, Origin};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub found: usize,
+    pub added: usize,
+    pub rejected: usize,
+    /// Matches just above an automatic cut, which the user has not looked at.
+    pub may_go: usize,
+    /// The same just below it.
+    pub may_come: usize,
+}
+
+impl Tally {
+    pub fn count(&self) -> usize {
+        self.found + self.added
+    }
+
+    pub fn at_least(&self) -> usize {
+        self.count() - self.may_go
+    }
+
+    pub fn at_most(&self) -> usize {
+        self.count() + self.may_come
+    }
+
+    /// `None` if the cut is clear.
+    pub fn range(&self) -> Option<RangeInclusive<usize>> {
+        (self.may_go + self.may_come > 0).then(|| self.at_least()..=self.at_most())
+    }
+}
+
+impl<'a> Sum<&'a Self> for Tally {
+    fn sum<I: Iterator<Item = &'a Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, own| Self {
+            found: sum.found + own.found,
+            added: sum.added + own.added,
+            rejected: sum.rejected + own.rejected,
+            may_go: sum.may_go + own.may_go,
+            may_come: sum.may_come + own.may_come,
+        })
+    }
+}
+
+impl Objects {
+    /// One for each kind, and at least so many.
+    pub fn tallies(&self, kinds: usize) -> Vec<Tally> {
+        let all = self.matches.iter().chain(&self.near_misses).chain(&self.rejected);
+        let mut tallies = vec![Tally::default(); all.map(|found| found.template + 1).fold(kinds, usize::max)];
+        let is_close = |found: &Match| self.standard.is_some_and(|standard| standard.is_close(found.score));
+        for found in self.matches.iter().filter(|found| !found.is_lost()) {
+            let tally = &mut tallies[found.template];
+            *(if found.is_added() { &mut tally.added } else { &mut tally.found }) += 1;
+            tally.may_go += usize::from(found.origin == Origin::Found && is_close(found));
+        }
+        // Those that a maximum has kept off the list would not come with a looser cut.
+        let is_full =
+            self.cut.zip(self.near_misses.first()).is_some_and(|(cut, miss)| self.method.reaches(miss.score, cut));
+        for miss in self.near_misses.iter().filter(|miss| !is_full && !self.is_absent && is_close(miss)) {
+            tallies[miss.template].may_come += 1;
+        }
+        for rejected in &self.rejected {
+            tallies[rejected.template].rejected += 1;
+        }
+        tallies
+    }
+}

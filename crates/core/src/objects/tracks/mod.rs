@@ -1,0 +1,276 @@
+//! Follows objects from frame to frame, given each frame's peaks.
+//!
+//! Every peak that could be mistaken for an object is followed too. So when an object vanishes, its neighbours are
+//! known to be others, and it is lost instead of jumping to one.
+
+mod assign;
+mod motion;
+pub mod peaks;
+mod renewal;
+mod track;
+
+use assign::{Offers, assign, cost_of};
+use glam::DVec2;
+use peaks::Grid;
+pub use renewal::Renewal;
+use strum::{Display, IntoStaticStr, VariantArray};
+use track::{IMPLAUSIBLE, Track, place};
+
+use super::Match;
+use crate::choice::read_by_name;
+
+/// Below this score an object is lost, unless a threshold is given.
+pub const LOST_BELOW: f32 = 0.4;
+/// Only the frame that a template was cut from scores this well, which says nothing about the others.
+pub const OWN_FRAME: f32 = 0.9999;
+/// Below this, a score must stand out from the frame's other peaks to be trusted.
+const CLEAR_SCORE: f32 = 0.6;
+const STANDS_OUT: f32 = 0.8;
+const COST_OF_MISSING: f64 = 14.0;
+/// Two choices whose costs are this close cannot be told apart.
+const CLOSE_CALL: f64 = 0.7;
+/// A track that gets no peak may be hidden in one that would have cost it this much more than its holder.
+const SHARED: f64 = 3.5;
+/// When the mean cost is above this, the whole picture may have jumped.
+const COST_OF_A_JOLT: f64 = 5.0;
+/// A look-alike is remembered for so many frames after it was last seen.
+const MEMORY: u32 = 50;
+/// A lost object is picked up only with this share of its usual score and, among look-alikes, within so many sizes.
+const STRONG: f32 = 0.85;
+const PICK_UP_REACH: f64 = 1.5;
+/// An object's room is this share of the way to the nearest peak that has `ALIKE` of its score.
+const ROOM: f64 = 0.6;
+const ALIKE: f32 = 0.75;
+
+/// How a tracked object fared in a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Tracking {
+    /// It was found.
+    Found,
+    /// It was found with a faded score, and the template was cut again from this frame.
+    Renewed,
+    /// It was not found. The match holds its last known place, with the best score near there, or 0.
+    Lost,
+    /// The match may be something else: it is weak, has a close rival, or was picked up far from the last place.
+    Doubtful,
+}
+
+read_by_name!(Tracking);
+
+#[derive(Clone)]
+pub struct Tracks {
+    /// The objects in order, and then the look-alikes.
+    all: Vec<Track>,
+    objects: usize,
+    frame: u32,
+    cut: f32,
+}
+
+impl Tracks {
+    /// The objects are numbered from `first_number`. `peaks` are all of their frame's.
+    pub fn new(objects: &[Match], first_number: u32, peaks: &[Match], cut: f32) -> Self {
+        let all = objects.iter().zip(first_number..).map(|(found, number)| Track::new(Some(number), *found, 0));
+        let mut tracks = Self { all: all.collect(), objects: objects.len(), frame: 0, cut };
+        let grid = Grid::of(objects);
+        let is_object =
+            |peak: &Match| grid.near(place(peak), peak.size()).any(|own| peaks::are_one(&objects[own], peak));
+        tracks.note_look_alikes(peaks.iter().filter(|peak| !is_object(peak)));
+        tracks.measure_room(0, peaks, &Grid::of(peaks));
+        tracks
+    }
+
+    /// Lesser peaks say nothing.
+    pub fn lowest_score(&self) -> f32 {
+        let lowest = |track: &Track| track.usual.map_or(STANDS_OUT * self.cut, |usual| IMPLAUSIBLE * usual);
+        self.all[..self.objects].iter().map(lowest).fold(1.0, f32::min).max(STANDS_OUT * self.cut)
+    }
+
+    fn note_look_alikes<'a>(&mut self, peaks: impl Iterator<Item = &'a Match>) {
+        let (frame, lowest) = (self.frame, self.lowest_score().max(self.cut));
+        self.all.extend(peaks.filter(|peak| peak.score >= lowest).map(|peak| Track::new(None, *peak, frame)));
+    }
+
+    /// For the tracks from `first` on, which are new.
+    fn measure_room(&mut self, first: usize, peaks: &[Match], grid: &Grid) {
+        for track in &mut self.all[first..] {
+            let own = track.last;
+            let near = grid.near(place(&own), 2.0 * track.motion.reach(1)).map(|peak| &peaks[peak]);
+            let alike = near.filter(|peak| peak.score >= ALIKE * own.score && !peaks::are_one(peak, &own));
+            track.motion.room = ROOM * alike.map(|peak| peak.distance_to(own.centre())).fold(f64::INFINITY, f64::min);
+        }
+    }
+
+    /// Each object where it was last seen, as found.
+    pub fn objects(&self) -> impl Iterator<Item = Match> {
+        let numbered =
+            |track: &Track| Match { track: track.number.map(|number| (number, Tracking::Found)), ..track.last };
+        self.all[..self.objects].iter().map(numbered)
+    }
+
+    /// Takes the next frame's peaks, best first, and gives each object's match in it.
+    pub fn follow(&mut self, peaks: &[Match]) -> Vec<Match> {
+        self.frame += 1;
+        let grid = Grid::of(peaks);
+        let (offers, chosen) = self.choose(peaks, &grid);
+        let mut wanted_at = vec![f64::INFINITY; peaks.len()];
+        for ((track, offers), _) in self.all.iter().zip(&offers).zip(&chosen).filter(|(_, peak)| peak.is_none()) {
+            // One that has only just gone missing, or an object, may be hidden in the same peak.
+            if track.last_frame + 1 == self.frame || track.number.is_some() || track.first_frame == 0 {
+                for &(peak, cost) in offers {
+                    wanted_at[peak] = wanted_at[peak].min(cost);
+                }
+            }
+        }
+        let mut statuses = vec![Tracking::Lost; self.objects];
+        let mut is_taken = vec![false; peaks.len()];
+        for (index, track) in self.all.iter_mut().enumerate() {
+            let Some((peak, cost)) = chosen[index].zip(cost_of(&offers[index], chosen[index])) else { continue };
+            is_taken[peak] = true;
+            let is_shared = wanted_at[peak] < cost + SHARED;
+            let has_rival = offers[index].iter().any(|&(other, own)| other != peak && own < cost + CLOSE_CALL);
+            let is_faint = is_faint(track, peaks, peak);
+            track.see(peaks[peak], self.frame, is_shared);
+            if !is_faint || track.number.is_none() {
+                track.learn_score(peaks[peak].score);
+            }
+            let is_doubtful = is_shared || has_rival || is_faint || track.doubts > 0;
+            track.doubts = track.doubts.saturating_sub(1);
+            if let Some(status) = statuses.get_mut(index) {
+                *status = if is_doubtful { Tracking::Doubtful } else { Tracking::Found };
+            }
+        }
+        let known = self.all.len();
+        self.note_look_alikes(peaks.iter().zip(is_taken).filter(|(_, is_taken)| !is_taken).map(|(peak, _)| peak));
+        self.measure_room(known, peaks, &grid);
+        self.pick_up(&mut statuses);
+        self.forget();
+        let row = |((found, track), status): ((Match, &Track), Tracking)| {
+            let nearby = grid.near(track.motion.place, found.size() / 2.0).map(|peak| peaks[peak].score);
+            let score = if status == Tracking::Lost { nearby.fold(0.0, f32::max) } else { found.score };
+            Match { score, ..found.tracked_as(status) }
+        };
+        self.objects().zip(&self.all).zip(statuses).map(row).collect()
+    }
+
+    fn choose(&mut self, peaks: &[Match], grid: &Grid) -> (Offers, Vec<Option<usize>>) {
+        let attempt = |shift: DVec2| {
+            let offers: Offers = self.all.iter().map(|track| self.offers(track, peaks, grid, shift)).collect();
+            let chosen = assign(&offers, peaks.len(), COST_OF_MISSING);
+            (offers, chosen)
+        };
+        let is_clear = |track: &Track| track.last.score >= CLEAR_SCORE;
+        let was_in_view = |track: &Track| is_clear(track) && track.last_frame + 1 == self.frame;
+        let total = |(offers, chosen): &(Offers, Vec<Option<usize>>), counts: &dyn Fn(&Track) -> bool| -> f64 {
+            let counted = self.all.iter().zip(offers.iter().zip(chosen)).filter(|(track, _)| counts(track));
+            counted.map(|(_, (offers, peak))| cost_of(offers, *peak).unwrap_or(COST_OF_MISSING)).sum()
+        };
+        let plain = attempt(DVec2::ZERO);
+        let trouble = total(&plain, &was_in_view);
+        let expected: Vec<_> =
+            self.all.iter().filter(|track| was_in_view(track)).map(|track| track.motion.expected(1)).collect();
+        // The gain counts the missing too, or the peaks of those that blink back on would pass for a jolt.
+        if trouble > COST_OF_A_JOLT * expected.len() as f64
+            && let Some(shift) = peaks::common_shift(&expected, peaks)
+            && let shifted = attempt(shift)
+            && total(&plain, &is_clear) - total(&shifted, &is_clear) > trouble / 2.0
+        {
+            self.all.iter_mut().for_each(|track| track.motion.place += shift);
+            return shifted;
+        }
+        plain
+    }
+
+    fn offers(&self, track: &Track, peaks: &[Match], grid: &Grid, shift: DVec2) -> Vec<(usize, f64)> {
+        let frames = self.frame - track.last_frame;
+        let (from, to) = (track.motion.place + shift, track.motion.expected(frames) + shift);
+        let near = grid.near(from.midpoint(to), from.distance(to) / 2.0 + track.motion.reach(frames));
+        let cost = |peak: usize| Some((peak, track.cost(&peaks[peak], self.frame, shift)?));
+        near.filter(|&peak| peaks[peak].score >= self.cut).filter_map(cost).collect()
+    }
+
+    /// A lost object may be a look-alike that has only appeared since. If it shows up at its old place, it was not.
+    fn pick_up(&mut self, statuses: &mut [Tracking]) {
+        let frame = self.frame;
+        let is_in_view = |index: &usize| self.all[*index].last_frame == frame;
+        let mut others: Vec<_> = (self.objects..self.all.len()).filter(is_in_view).collect();
+        let (formers, rest): (Vec<_>, Vec<_>) = others.iter().partition(|&&other| self.all[other].former.is_some());
+        others = rest;
+        for other in formers {
+            let number = self.all[other].former.take();
+            if let Some(object) = self.all[..self.objects].iter().position(|own| own.number == number) {
+                self.exchange(object, other);
+                statuses[object] = Tracking::Doubtful;
+            }
+        }
+        for object in (0..self.objects).filter(|&object| statuses[object] == Tracking::Lost).collect::<Vec<_>>() {
+            let lost = &self.all[object];
+            let is_strong = |other: &Track| other.last.score >= STRONG * lost.usual.unwrap_or(lost.last.score);
+            let is_new = |other: &Track| other.first_frame > lost.last_frame;
+            let is_alone = self.objects == 1
+                && !self.all[1..].iter().any(|other| is_strong(other) && !is_new(other) && other.former.is_none());
+            let distance =
+                |other: usize| lost.motion.distance_from_path(self.all[other].motion.place, frame - lost.last_frame);
+            let may_be = |&other: &usize| {
+                let own = &self.all[other];
+                own.last_frame == frame
+                    && is_new(own)
+                    && is_strong(own)
+                    && (is_alone || distance(other) <= (PICK_UP_REACH * lost.last.size()).min(lost.motion.room))
+            };
+            if let [other] = others.iter().copied().filter(may_be).collect::<Vec<_>>()[..] {
+                self.exchange(object, other);
+                self.all[other].former = self.all[object].number;
+                self.all[object].doubts = if is_alone { 0 } else { 4 };
+                statuses[object] = Tracking::Doubtful;
+            }
+        }
+    }
+
+    /// The object takes the look-alike's place and course, and leaves it its own.
+    fn exchange(&mut self, object: usize, other: usize) {
+        self.all.swap(object, other);
+        self.all[object].number = self.all[other].number.take();
+        self.all[object].last.template = self.all[other].last.template;
+    }
+
+    /// A peak that was there for one frame was noise.
+    fn forget(&mut self) {
+        let frame = self.frame;
+        self.all.retain(|track| {
+            let was_seen_again =
+                track.last_frame > track.first_frame || track.first_frame == 0 || track.former.is_some();
+            track.number.is_some() || frame - track.last_frame <= if was_seen_again { MEMORY } else { 0 }
+        });
+    }
+
+    /// Gives the objects that were seen their exact places, which a lost one's row repeats.
+    pub fn refine(&mut self, exact: &[Match]) {
+        for (track, found) in self.all.iter_mut().zip(exact).filter(|(_, found)| !found.is_lost()) {
+            track.last = *found;
+        }
+    }
+
+    /// What the object has just taken is something else, and is followed as a look-alike from now on.
+    pub fn disown(&mut self, object: usize, usual: f32) {
+        let own = &mut self.all[object];
+        let other = Track { number: None, first_frame: 0, usual: None, ..own.clone() };
+        (own.last_frame, own.usual) = (self.frame.saturating_sub(1), Some(usual));
+        self.all.push(other);
+    }
+
+    /// With another template, nothing is known of the scores.
+    pub fn forget_scores(&mut self) {
+        for track in &mut self.all {
+            (track.usual, track.best) = (None, 0.0);
+        }
+    }
+}
+
+fn is_faint(track: &Track, peaks: &[Match], own: usize) -> bool {
+    let score = peaks[own].score;
+    let is_unproven = track.usual.is_none() || score < STRONG * track.best;
+    let has_equals = peaks.get(usize::from(own == 0)).is_some_and(|other| other.score > STANDS_OUT * score);
+    track.is_weak(score) || (score < CLEAR_SCORE && is_unproven && has_equals) || score < IMPLAUSIBLE * track.best
+}

@@ -1,0 +1,154 @@
+//! The matches of every frame, as far as they are known.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use matchlight_core::objects::{Objects, Tally};
+use matchlight_core::{Error, FrameMatches, Result};
+
+use super::scan::{Scan, Urgency};
+use crate::project::Frame;
+use crate::project::recipe::Recipe;
+use crate::steps::MatchStep;
+use crate::{FileVersions, Handle, Input, NodeCache, Plan};
+
+pub type FrameResult = Option<Result<FrameMatches>>;
+
+pub struct BatchResults {
+    pub(super) recipe: Arc<Recipe>,
+    /// Without any, the recipe is run once as it stands.
+    frames: Rc<[Frame]>,
+    pub(super) versions: FileVersions,
+    /// The last match on a stand-in frame. Recipes that share this node find the same in any frame.
+    method: Option<Input<Objects>>,
+    results: RefCell<Vec<FrameResult>>,
+    done: Cell<usize>,
+}
+
+impl BatchResults {
+    /// It starts with whatever `earlier` found that still holds.
+    pub fn new(handle: &Handle, recipe: &Arc<Recipe>, frames: Rc<[Frame]>, earlier: Option<&Self>) -> Self {
+        let versions = FileVersions::of_files(recipe);
+        let stand_in = if frames.is_empty() { None } else { Some(Frame::of_file(PathBuf::new(), 0)) };
+        let graph = Plan::new(handle, recipe, &versions).build(stand_in.as_ref());
+        let method = recipe.counted_step().and_then(|step| graph.objects(step).ok()).cloned();
+        let results = RefCell::new(vec![None; frames.len().max(1)]);
+        let batch = Self { recipe: Arc::clone(recipe), frames, versions, method, results, done: Cell::new(0) };
+        if let Some(earlier) = earlier {
+            batch.inherit(earlier);
+        }
+        batch
+    }
+
+    fn inherit(&self, earlier: &Self) {
+        let id = |batch: &Self| batch.method.as_ref().map(Input::id);
+        // A tracked object's place depends on every frame before.
+        let course = |batch: &Self| batch.tracks().then(|| (Rc::clone(&batch.frames), batch.step().cloned()));
+        if id(self) != id(earlier) || course(self) != course(earlier) || self.recipe.reading != earlier.recipe.reading {
+            return;
+        }
+        let results = earlier.results();
+        let known: HashMap<_, _> = earlier
+            .frames
+            .iter()
+            .zip(&*results)
+            .map(|(frame, found)| ((&frame.path, frame.page), (frame, found)))
+            .collect();
+        for (index, frame) in self.frames.iter().enumerate() {
+            let corrections = |batch: &Self| batch.step().map(|step| step.corrections_in(&frame.picture()));
+            let still_holds = |own: &Frame| own == frame && corrections(self) == corrections(earlier);
+            if let Some((earlier_frame, Some(found))) = known.get(&(&frame.path, frame.page))
+                && still_holds(earlier_frame)
+                && !is_shortage(found)
+            {
+                self.record(index, found.clone());
+            }
+        }
+    }
+
+    fn step(&self) -> Option<&MatchStep> {
+        self.recipe.matching(self.recipe.counted_step()?)
+    }
+
+    pub fn tracks(&self) -> bool {
+        !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.tracks())
+    }
+
+    /// By frame.
+    pub fn results(&self) -> Ref<'_, Vec<FrameResult>> {
+        self.results.borrow()
+    }
+
+    /// For each kind, once the frame has been searched.
+    pub fn tallies(&self, frame: usize) -> Option<Ref<'_, [Tally]>> {
+        Ref::filter_map(self.results(), |all| {
+            Some(all.get(frame)?.as_ref()?.as_ref().ok()?.tallies.as_slice()).filter(|own| !own.is_empty())
+        })
+        .ok()
+    }
+
+    /// Of all kinds together.
+    pub fn count(&self, frame: usize) -> Option<usize> {
+        Some(self.tallies(frame)?.iter().map(Tally::count).sum())
+    }
+
+    pub fn record(&self, index: usize, found: Result<FrameMatches>) {
+        let was_unknown = self.results.borrow_mut()[index].replace(found).is_none();
+        self.done.set(self.done.get() + usize::from(was_unknown));
+    }
+
+    /// Whether any frame has failed for want of memory.
+    pub fn has_shortages(&self) -> bool {
+        self.results().iter().flatten().any(is_shortage)
+    }
+
+    /// How many frames are done, and of how many.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.done.get(), self.results().len())
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.done.get() == self.results().len()
+    }
+
+    /// Does the frames that are still unknown, from `first` on and then those before it.
+    pub async fn fill(&self, handle: &Handle, urgency: Urgency, first: usize, node_cache: Option<NodeCache>) {
+        if self.is_done() {
+            return;
+        }
+        let count = self.results().len();
+        let order: Vec<_> = if self.tracks() {
+            (0..count).collect()
+        } else {
+            (first..count).chain(0..first).filter(|&index| self.results()[index].is_none()).collect()
+        };
+        let fail_from = |position: usize, error: &matchlight_core::Error| {
+            order[position..].iter().for_each(|&index| self.record(index, Err(error.clone())));
+        };
+        let frames = order.iter().filter_map(|&index| self.frames.get(index).cloned()).collect();
+        let mut scan = match Scan::new(handle, Arc::clone(&self.recipe), self.recipe.counted_step(), frames) {
+            Ok(scan) => scan.with_urgency(urgency),
+            Err(failure) => return fail_from(0, &failure.error),
+        };
+        for (position, &index) in order.iter().enumerate() {
+            match scan.next().await {
+                Some(Ok(scanned)) => {
+                    if let Some(node_cache) = node_cache.as_ref().filter(|_| !self.tracks()) {
+                        node_cache.put(scanned.found.path.clone(), scanned.found.page, &scanned.graph);
+                    }
+                    self.record(index, Ok(scanned.found));
+                }
+                Some(Err(failure)) if failure.would_recur => return fail_from(position, &failure.error),
+                Some(Err(failure)) => self.record(index, Err(failure.error)),
+                None => return,
+            }
+        }
+    }
+}
+
+fn is_shortage(result: &Result<FrameMatches>) -> bool {
+    result.as_ref().is_err_and(Error::is_shortage)
+}

@@ -1,0 +1,137 @@
+//! Scores every place in a scene with templates.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use matchlight_core::Result;
+use matchlight_gpu::GpuImage;
+use matchlight_ops::matching::{self, Aim, FindSettings, MatchPath, Outlook, Scores, Template};
+
+use super::Found;
+use crate::steps::MatchStep;
+use crate::steps::crop::Crop;
+use crate::steps::held::HeldTemplate;
+use crate::steps::preprocessing::{is_preprocessing, preprocessed_like};
+use crate::{Builder, Input, Inputs, Operation, Run, Value};
+
+pub(super) fn by_templates(
+    builder: &Builder<'_>,
+    step: &MatchStep,
+    scene: &Input<GpuImage>,
+    settings: FindSettings,
+) -> Found {
+    let templates: Vec<_> = match builder.tracker().and_then(|tracker| tracker.renewed_template()) {
+        Some(renewed) => vec![builder.add(HeldTemplate(renewed))],
+        None => step.templates.iter().map(|name| prepare(builder, step, scene, name)).collect(),
+    };
+    // A tracker chooses among the peaks itself, so no list is fetched for it.
+    let is_listed = !step.settings.tracks();
+    let hint = is_listed.then(|| Aim::of(step.settings.selection(), templates.len(), builder.plan.near_misses));
+    let first = templates[0].operation::<Prepare>();
+    Found {
+        constants: templates.iter().map(Input::id).collect(),
+        drawn_box: first.and_then(|first| Some(first.image.operation::<Crop>()?.rect)),
+        first_template: templates.first().cloned(),
+        scores: builder.add(Find { scene: scene.clone(), templates, settings, hint }),
+    }
+}
+
+fn prepare(builder: &Builder<'_>, step: &MatchStep, scene: &Input<GpuImage>, name: &str) -> Input<Arc<Template>> {
+    let mut image = builder.pinned_image(name);
+    let is_cut_after_preprocessing = image.node.inputs.first().is_some_and(|from| is_preprocessing(from));
+    if step.clean_template && !is_cut_after_preprocessing {
+        image = preprocessed_like(builder.plan.handle, scene, &image);
+    }
+    match (image.output_of::<HeldTemplate>(), step.mask_of(name)) {
+        (Some(prepared), None) => prepared,
+        (_, mask) => builder.add(Prepare { image, mask: mask.map(|mask| builder.pinned_image(mask)) }),
+    }
+}
+
+/// Joins a template with its mask. The result keeps what one search works out about it for the next.
+#[derive(Clone, PartialEq)]
+struct Prepare {
+    image: Input<GpuImage>,
+    mask: Option<Input<GpuImage>>,
+}
+
+impl Operation for Prepare {
+    type Output = Arc<Template>;
+
+    fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
+        vec![&mut self.image, &mut self.mask]
+    }
+
+    async fn run(&self, run: &mut Run) -> Result<Arc<Template>> {
+        let (image, mask) = (run.get(&self.image)?, run.get_optional(self.mask.as_ref())?);
+        Ok(Arc::new(Template::new(Rc::unwrap_or_clone(image), mask.map(Rc::unwrap_or_clone))))
+    }
+}
+
+impl Value for Arc<Template> {
+    fn bytes(&self) -> u64 {
+        Template::image(self).bytes()
+    }
+
+    fn image(&self) -> Option<&GpuImage> {
+        Some(Template::image(self))
+    }
+
+    fn needs_range(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone)]
+struct Find {
+    scene: Input<GpuImage>,
+    templates: Vec<Input<Arc<Template>>>,
+    settings: FindSettings,
+    /// What the scores will first be listed for.
+    hint: Option<Aim>,
+}
+
+/// The hint changes no score, so it tells no two operations apart.
+impl PartialEq for Find {
+    fn eq(&self, other: &Self) -> bool {
+        self.scene == other.scene && self.templates == other.templates && self.settings == other.settings
+    }
+}
+
+impl Operation for Find {
+    type Output = Scores;
+
+    fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
+        vec![&mut self.scene, &mut self.templates]
+    }
+
+    async fn run(&self, run: &mut Run) -> Result<Scores> {
+        let (scene, templates) = (run.get(&self.scene)?, run.get_all(&self.templates)?);
+        let templates: Vec<&Template> = templates.iter().map(|template| &***template).collect();
+        let earlier = run.last_shown::<Scores>();
+        let hints = Outlook { earlier: earlier.as_deref(), aim: self.hint };
+        let scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
+        describe(run, &scores);
+        Ok(scores)
+    }
+}
+
+pub(super) fn describe(run: &mut Run, scores: &Scores) {
+    run.facts.path = Some(scores.path_name());
+    run.facts.notes.clone_from(&scores.notes);
+    run.note_disabled::<MatchPath>();
+}
+
+impl Value for Scores {
+    fn bytes(&self) -> u64 {
+        self.bytes()
+    }
+
+    fn image(&self) -> Option<&GpuImage> {
+        Some(self.heatmap())
+    }
+
+    fn needs_range(&self) -> bool {
+        !self.method.has_own_scale()
+    }
+}

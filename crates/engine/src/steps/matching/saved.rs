@@ -1,0 +1,227 @@
+//! A match as a recipe file has it: a table or a key for each stage.
+
+use std::sync::Arc;
+
+use matchlight_core::choice::is_default;
+use matchlight_core::objects::Limit;
+use matchlight_core::{Method, Rect, Threshold};
+use matchlight_ops::matching::learn::Model;
+use matchlight_ops::matching::{FindSettings, Finder, MatchPath, Poses};
+use matchlight_ops::{Alpha, MatchSettings, Polarity, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::project::CorrectedPicture;
+use crate::project::recipe::bindings;
+use crate::steps::MatchStep;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SavedMatch {
+    input: String,
+    templates: Vec<String>,
+    mask: Option<String>,
+    #[serde(default, with = "bindings", skip_serializing_if = "Vec::is_empty")]
+    masks: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    clean_template: bool,
+    #[serde(default, with = "bindings", skip_serializing_if = "Vec::is_empty")]
+    kinds: Vec<(String, String)>,
+    #[serde(default)]
+    find: Find,
+    #[serde(default)]
+    select: Select,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    corrections: Vec<CorrectedPicture>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    measure: Measure,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    keep: Vec<Limit>,
+    track: Option<Tracked>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    models: Vec<Arc<Model>>,
+}
+
+/// The one key of the `find` table names the finder, and holds its settings.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Find {
+    Correlation(Correlation),
+    Shape(Shape),
+    Learned(Learned),
+}
+
+impl Default for Find {
+    fn default() -> Self {
+        Self::Correlation(Correlation::default())
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Correlation {
+    method: Method,
+    path: MatchPath,
+    alpha: Alpha,
+    grey: bool,
+    region: Option<Rect>,
+    angles: Option<Span>,
+    scales: Option<Span>,
+    mirror: bool,
+    exhaustive: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Shape {
+    polarity: Polarity,
+    contrast: Option<f32>,
+    alpha: Alpha,
+    grey: bool,
+    region: Option<Rect>,
+    angles: Option<Span>,
+    scales: Option<Span>,
+    mirror: bool,
+    exhaustive: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Learned {
+    grey: bool,
+    region: Option<Rect>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Select {
+    threshold: Threshold,
+    max: Option<u32>,
+    overlap: f64,
+}
+
+impl Default for Select {
+    fn default() -> Self {
+        Self::of(&MatchSettings::default())
+    }
+}
+
+impl Select {
+    fn of(settings: &MatchSettings) -> Self {
+        Self { threshold: settings.threshold, max: settings.max, overlap: settings.overlap }
+    }
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Measure {
+    means: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+enum Tracked {
+    One,
+    All,
+}
+
+matchlight_core::read_by_name!(Tracked);
+
+impl MatchStep {
+    /// Where a file has the key that an error names. An error names a setting as `settings.NAME`.
+    pub(crate) fn saved_key(&self, key: &str) -> String {
+        let finder = match FindSettings::from(&self.settings).finder {
+            Finder::Correlation { .. } => "correlation",
+            Finder::Shape { .. } => "shape",
+            Finder::Learned => "learned",
+        };
+        match key.strip_prefix("settings.") {
+            Some("track" | "track_all") => "track".into(),
+            Some(name @ ("threshold" | "max" | "overlap")) => format!("select.{name}"),
+            Some(name) => format!("find.{finder}.{name}"),
+            None => key.into(),
+        }
+    }
+}
+
+impl From<FindSettings> for Find {
+    fn from(settings: FindSettings) -> Self {
+        let FindSettings { finder, region, grey } = settings;
+        let Poses { angles, scales, mirror, exhaustive } = settings.poses();
+        match finder {
+            Finder::Correlation { method, path, alpha, .. } => {
+                Self::Correlation(Correlation { method, path, alpha, grey, region, angles, scales, mirror, exhaustive })
+            }
+            Finder::Shape { polarity, contrast, alpha, .. } => {
+                Self::Shape(Shape { polarity, contrast, alpha, grey, region, angles, scales, mirror, exhaustive })
+            }
+            Finder::Learned => Self::Learned(Learned { grey, region }),
+        }
+    }
+}
+
+impl From<Find> for MatchSettings {
+    fn from(find: Find) -> Self {
+        let usual = Self::default();
+        match find {
+            Find::Correlation(Correlation {
+                method,
+                path,
+                alpha,
+                grey,
+                region,
+                angles,
+                scales,
+                mirror,
+                exhaustive,
+            }) => Self { method, grey, alpha, path, region, angles, scales, mirror, exhaustive, ..usual },
+            Find::Shape(Shape { polarity, contrast, alpha, grey, region, angles, scales, mirror, exhaustive }) => {
+                let method = Method::Shape;
+                Self { method, grey, alpha, region, angles, scales, mirror, polarity, contrast, exhaustive, ..usual }
+            }
+            Find::Learned(Learned { grey, region }) => Self { learn: true, grey, region, ..usual },
+        }
+    }
+}
+
+impl From<MatchStep> for SavedMatch {
+    fn from(step: MatchStep) -> Self {
+        let MatchStep { input, templates, mask, masks, clean_template, kinds, settings, limits, corrections, models } =
+            step;
+        let track = match (settings.track, settings.track_all) {
+            (true, _) => Some(Tracked::One),
+            (false, true) => Some(Tracked::All),
+            (false, false) => None,
+        };
+        Self {
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            find: FindSettings::from(&settings).into(),
+            select: Select::of(&settings),
+            corrections,
+            measure: Measure { means: settings.means },
+            keep: limits,
+            track,
+            models,
+        }
+    }
+}
+
+impl From<SavedMatch> for MatchStep {
+    fn from(saved: SavedMatch) -> Self {
+        let SavedMatch { input, templates, mask, masks, clean_template, kinds, corrections, models, .. } = saved;
+        let settings = MatchSettings {
+            threshold: saved.select.threshold,
+            max: saved.select.max,
+            overlap: saved.select.overlap,
+            means: saved.measure.means,
+            track: saved.track == Some(Tracked::One),
+            track_all: saved.track == Some(Tracked::All),
+            ..saved.find.into()
+        };
+        Self { input, templates, mask, masks, clean_template, kinds, settings, limits: saved.keep, corrections, models }
+    }
+}
