@@ -371,8 +371,11 @@ impl Command {
                 step.settings = step.settings.learning(!step.settings.learn);
                 Some(Edit::Set { step: context.counted_step()?.into(), action: Action::Match(step) })
             }
-            &Judge(is_one) => context.correction(context.verdict_on(context.in_question()?, is_one)),
-            ClearCorrections => context.correction(Change::Clear),
+            &Judge(is_one) => {
+                let review = context.review()?;
+                Some(review.edit(review.verdict_on(context.in_question()?, is_one)))
+            }
+            ClearCorrections => Some(context.review()?.edit(Change::Clear)),
             Unpin => Some(Edit::Pin(None)),
             &StepBand(by) => {
                 let orbital = context.orbital()?;

@@ -8,7 +8,7 @@ use matchlight_core::objects::Objects;
 use matchlight_core::pixels::PixelSize;
 use matchlight_engine::project::recipe::{Recipe, Step};
 use matchlight_engine::project::{Project, Source};
-use matchlight_engine::steps::{Action, CropStep, MatchStep, Picture};
+use matchlight_engine::steps::{Action, MatchStep, Picture};
 use matchlight_engine::{Live, Output};
 use matchlight_gpu::{GpuImage, Timing};
 
@@ -228,14 +228,6 @@ impl<'a> Context<'a> {
 
     /// The templates that were cut from the picture on show.
     pub fn template_boxes(&self) -> Vec<(&'a str, Rect)> {
-        let Some(step) = self.matching() else { return Vec::new() };
-        let is_own_frame = self.live.frame().is_none_or(|frame| self.recipe.scene_action() == Some(&frame.action()));
-        let own_box = |own: &'a Step| match &own.action {
-            Action::Crop(CropStep { input, rect }) if *input == step.input && step.templates.contains(&own.name) => {
-                Some((own.name.as_str(), *rect))
-            }
-            _ => None,
-        };
-        self.recipe.steps.iter().filter(|_| is_own_frame).filter_map(own_box).collect()
+        self.matching().map(|step| self.recipe.boxes_on(step, self.live.frame())).unwrap_or_default()
     }
 }

@@ -192,6 +192,9 @@ impl App {
     fn advance(&mut self, egui: &egui::Context, wanted: results::Wanted) {
         let Model { project, results, view, store, outbox, .. } = &mut self.model;
         results.advance(project.recipe(), wanted);
+        if let Some(pause) = results.time_to_retry() {
+            egui.request_repaint_after(pause);
+        }
         if !results.sequence().is_listing() {
             // The one that was asked for may have gone.
             view.frame = results.frame().cloned();

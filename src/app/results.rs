@@ -13,7 +13,7 @@ use matchlight_gpu::{Gpu, Timing};
 use super::Context;
 use super::asides::{Aside, Topic};
 use super::ordering::{self, Order};
-use super::trial::{Advice, Trial};
+use super::trial::{Trial, TrialState};
 use super::view_state::{Compare, Sheet, Tab};
 use crate::{FrameMatches, Rect, Result};
 
@@ -28,6 +28,8 @@ const COUNT_BUDGET: Duration = Duration::from_millis(700);
 const CACHE_BYTES: u64 = 512 << 20;
 /// The pictures next to a larger one than this are not made ready.
 const LARGEST_WITH_NEIGHBOURS: usize = 80 << 20;
+/// Work that has failed for want of memory is tried again after this long, since another program may have let go.
+const SHORTAGE_PAUSE: Duration = Duration::from_secs(5);
 const GLANCE: Duration = Duration::from_millis(400);
 const NEAR_MISSES: usize = 40;
 const RUNS_KEPT: usize = 240;
@@ -107,6 +109,8 @@ pub struct Results {
     frame_index: Option<usize>,
     trial: Option<Trial>,
     is_trial_asked_for: bool,
+    /// When the work that was short of memory will be tried again.
+    retry_at: Option<Instant>,
     /// The time of each run.
     history: VecDeque<Duration>,
 }
@@ -127,6 +131,7 @@ impl Results {
             frame_index: None,
             trial: None,
             is_trial_asked_for: false,
+            retry_at: None,
             history: VecDeque::new(),
         }
     }
@@ -137,6 +142,7 @@ impl Results {
 
     /// Runs what has changed, for as long as a frame can spare.
     pub fn advance(&mut self, recipe: &Arc<Recipe>, wanted: Wanted) {
+        self.retry_shortages();
         self.sequence.follow(recipe);
         self.choose_frame(recipe, wanted.frame);
         if self.live.is_settled()
@@ -245,7 +251,7 @@ impl Results {
 
     pub fn stop_or_resume_trial(&mut self) {
         match &mut self.trial {
-            Some(trial) if matches!(trial.advice, Advice::Trying) => trial.stop(),
+            Some(trial) if matches!(trial.state, TrialState::Running) => trial.stop(),
             _ => {
                 self.trial = None;
                 self.is_trial_asked_for = true;
@@ -257,8 +263,32 @@ impl Results {
         self.sequence.stop_or_resume();
     }
 
+    /// Has whatever has failed for want of memory run again.
     pub fn forget_shortages(&mut self) {
-        self.engine.forget_shortages();
+        self.retry_at = None;
+        self.sequence.forget_shortages();
+        if self.engine.is_short_of_memory() {
+            self.engine.forget_shortages();
+            self.live.expect_rerun();
+            for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
+                aside.live.expect_rerun();
+            }
+        }
+    }
+
+    fn retry_shortages(&mut self) {
+        if self.retry_at.is_some_and(|at| at <= Instant::now()) {
+            self.forget_shortages();
+        }
+    }
+
+    /// How soon the window must wake up to try again what was short of memory, if anything was.
+    pub fn time_to_retry(&mut self) -> Option<Duration> {
+        if !self.engine.is_short_of_memory() && !self.sequence.is_short_of_memory() {
+            return None;
+        }
+        let at = *self.retry_at.get_or_insert_with(|| Instant::now() + SHORTAGE_PAUSE);
+        Some(at.saturating_duration_since(Instant::now()))
     }
 
     pub fn look_at_files(&mut self) {
@@ -309,15 +339,15 @@ impl Results {
         self.sequence.batch()?.results().get(index)?.clone()
     }
 
-    pub fn advice(&self) -> &Advice {
-        self.trial.as_ref().map_or(&Advice::None, |trial| &trial.advice)
+    pub fn trial_state(&self) -> &TrialState {
+        self.trial.as_ref().map_or(&TrialState::Done(None), |trial| &trial.state)
     }
 
     /// Most trials end before anyone could read about them.
     pub fn is_trying_for_long(&self) -> bool {
         self.trial
             .as_ref()
-            .is_some_and(|trial| matches!(trial.advice, Advice::Trying) && trial.started.elapsed() > GLANCE)
+            .is_some_and(|trial| matches!(trial.state, TrialState::Running) && trial.started.elapsed() > GLANCE)
     }
 
     pub fn timing(&self, recipe: &Recipe) -> Timing {
@@ -342,6 +372,6 @@ impl Results {
             || self.sequence.is_listing()
             || self.sequence.is_batch_running()
             || self.live.is_looking_ahead()
-            || matches!(self.advice(), Advice::Trying)
+            || matches!(self.trial_state(), TrialState::Running)
     }
 }

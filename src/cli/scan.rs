@@ -10,10 +10,9 @@ use futures::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
 use matchlight_core::formats::{self, Output, atomic};
-use matchlight_engine::by_outline::try_outline;
 use matchlight_engine::project::recipe::{Reading, Recipe, RecipeFile, text_for};
 use matchlight_engine::project::{Frame, frames_of};
-use matchlight_engine::{Engine, Failure, Scan, Scanned, suggestions, with_models};
+use matchlight_engine::{Advice, Engine, Failure, Scan, Scanned, with_models};
 
 use super::pictures::{Kind, Series, is_folder};
 use super::{Status, align, console, interrupt};
@@ -239,14 +238,11 @@ impl Batch<'_> {
         let looser =
             if settings.selection().threshold == Threshold::Auto { "a lower --threshold" } else { "--threshold auto" };
         let handle = self.engine.handle();
-        let trials = suggestions::suggest(&handle, recipe, matching, self.frames.get(*frame), Some(*found));
-        let suggestion = if runs_trials { self.engine.block_on(trials)? } else { None };
-        let trial = try_outline(&handle, recipe, matching, self.frames.get(*frame), 0);
-        let is_settled = suggestion.as_ref().is_some_and(suggestions::Suggestion::is_conclusive);
-        let by_outline = if runs_trials && !is_settled { self.engine.block_on(trial)? } else { None };
-        let advice = match suggestion {
-            _ if let Some(by_outline) = by_outline => format!("{by_outline} Use {}.", by_outline.flags()),
-            Some(suggestion) => {
+        let trials = matchlight_engine::advise(&handle, recipe, matching, self.frames.get(*frame), Some(*found), 0);
+        let tried = if runs_trials { self.engine.block_on(trials)? } else { None };
+        let advice = match tried {
+            Some(Advice::Outline(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
+            Some(Advice::Pose(suggestion)) => {
                 let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
                 let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
                 format!("{suggestion} Add {flag}.")

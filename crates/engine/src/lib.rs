@@ -4,9 +4,10 @@
 //! result makes a request, and the one [`Engine`] runs what the requests need, most urgent first. Longer jobs, such as a
 //! [`Scan`] or an export, are `async` tasks that make requests in their turn.
 
+mod advice;
 mod batch;
 mod builder;
-pub mod by_outline;
+mod by_outline;
 mod cache;
 mod decoding;
 pub mod export;
@@ -19,6 +20,7 @@ mod operation;
 pub mod project;
 mod queue;
 mod request;
+mod review;
 mod scan;
 mod scheduler;
 mod sequence;
@@ -28,7 +30,9 @@ pub mod suggestions;
 mod thumbnail;
 mod value;
 
+pub use advice::{Advice, advise};
 pub use builder::{Builder, Plan};
+pub use by_outline::ByOutline;
 pub use file_versions::FileVersions;
 pub use graph::{Graph, StepNodes};
 pub use live::{Live, Output, Query, Status};
@@ -36,6 +40,7 @@ pub use node::{Node, NodeId};
 pub use node_cache::NodeCache;
 pub use operation::{Input, Inputs, Operation, Role, Run, Same};
 pub use request::{Handle, Priority, Request};
+pub use review::{Doubt, Review};
 pub use scan::{Failure, Scan, Scanned};
 pub use scheduler::Engine;
 pub use sequence::{Entry, Sequence};

@@ -2,12 +2,13 @@
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
 use matchlight_core::objects::{Objects, Tally};
+use matchlight_engine::Advice;
 use matchlight_engine::project::Edit;
 use matchlight_engine::steps::{Action, MatchStep};
 
 use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
-use crate::app::trial::Advice;
+use crate::app::trial::TrialState;
 use crate::app::view_state::{Tool, ViewChange};
 use crate::app::{Command, Context, widgets};
 use crate::{Match, Tracking};
@@ -139,32 +140,34 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
     if tally.range().is_some() {
         uncertainty(ui, context, &tally);
     }
-    match (context.output(name).and_then(|output| output.scores()?.blank()), context.results.advice()) {
+    match (context.output(name).and_then(|output| output.scores()?.blank()), context.results.trial_state()) {
         (Some(blank), _) => widgets::callout(ui, colours.warning, blank, |_| {}),
         _ if !Command::Learn.is_on(context) && listed.set.is_ambiguous() => {
             let text = "The template is ambiguous: it fits as well when shifted. Include a corner.";
             widgets::callout(ui, colours.warning, text, |_| {});
         }
-        (_, Advice::Try(suggestion)) => widgets::callout(ui, colours.accent, suggestion, |ui| {
-            if let Some(mut step) = context.matching().cloned().filter(|_| ui.button("Search that way").clicked()) {
-                (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
-                context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
-            }
-        }),
-        (_, Advice::TryOutline(advice)) => widgets::callout(ui, colours.accent, advice, |ui| {
+        (_, TrialState::Done(Some(Advice::Pose(suggestion)))) => {
+            widgets::callout(ui, colours.accent, suggestion, |ui| {
+                if let Some(mut step) = context.matching().cloned().filter(|_| ui.button("Search that way").clicked()) {
+                    (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
+                    context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+                }
+            })
+        }
+        (_, TrialState::Done(Some(Advice::Outline(advice)))) => widgets::callout(ui, colours.accent, advice, |ui| {
             if let Some(step) = context.matching().filter(|_| ui.button("Search by shape").clicked()) {
                 let step = MatchStep { settings: advice.settings.clone(), ..step.clone() };
                 context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
             }
         }),
-        (_, Advice::Stopped) => {
+        (_, TrialState::Stopped) => {
             widgets::callout(ui, colours.warning, "Other sizes and angles have not all been tried.", |ui| {
                 if ui.button("Keep trying").clicked() {
                     context.send(Command::StopTrials);
                 }
             });
         }
-        (_, Advice::None | Advice::Trying) => {}
+        (_, TrialState::Done(None) | TrialState::Running) => {}
     }
     let height = ui.cursor().top() - top;
     ui.data_mut(|data| data.insert_temp(id, height));

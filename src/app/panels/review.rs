@@ -1,9 +1,9 @@
 //! The matches just above the cut and the near misses just below it, to be judged one by one.
 
 use eframe::egui::{self, Align2, Rect, RichText, Sense, Stroke, StrokeKind, Ui, UiBuilder, Vec2, vec2};
+use matchlight_engine::Doubt;
 
 use super::cutouts::{Cell, Cutouts};
-use crate::app::correcting::Doubt;
 use crate::app::theme::{self, GAP, HALF_GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::viewer::marks;

@@ -209,15 +209,20 @@ fn place(at: DVec2) -> [f64; 2] {
 }
 
 fn correct(context: &Context<'_>, change: Option<Change>) {
-    if let Some(edit) = change.and_then(|change| context.correction(change)) {
-        context.send(edit);
+    if let Some((review, change)) = context.review().zip(change) {
+        context.send(review.edit(change));
     }
 }
 
 fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
     let is_on_picture = context.canvas_size().is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
     match context.view.habits.tool {
-        Tool::Correct if is_on_picture => correct(context, context.click_at(place(at), f64::from(GRIP) / camera.zoom)),
+        Tool::Correct if is_on_picture => {
+            let grip = f64::from(GRIP) / camera.zoom;
+            if let Some((review, listed)) = context.review().zip(context.listed()) {
+                context.send(review.edit(review.click(&listed.set, place(at), grip, context.view.kind)));
+            }
+        }
         Tool::LeaveOut => {
             let area = context.corrections().leave_out.iter().rposition(|area| area.contains(place(at)));
             correct(context, area.map(Change::Readmit));

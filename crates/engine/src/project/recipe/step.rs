@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use matchlight_core::Image;
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
+use matchlight_core::{Image, Rect};
 
 use super::Reading;
-use crate::project::{Collection, Source};
+use crate::project::{Collection, Frame, Source};
 use crate::steps::{Action, MatchStep, OrbitalStep, Picture};
 
 /// Named steps, each of which takes earlier ones by name.
@@ -112,6 +112,19 @@ impl Recipe {
 
     pub fn is_cut_template(&self, step: &Step) -> bool {
         matches!(step.action, Action::Crop(_)) && self.is_template(&step.name)
+    }
+
+    /// The templates of a match that were cut from the picture that it searches, with `frame` in the scene's place.
+    pub fn boxes_on(&self, matching: &MatchStep, frame: Option<&Frame>) -> Vec<(&str, Rect)> {
+        if frame.is_some_and(|frame| self.scene_action() != Some(&frame.action())) {
+            return Vec::new();
+        }
+        let templates = self.steps.iter().filter(|step| matching.templates.contains(&step.name));
+        let boxes = templates.filter_map(|step| match &step.action {
+            Action::Crop(crop) if crop.input == matching.input => Some((step.name.as_str(), crop.rect)),
+            _ => None,
+        });
+        boxes.collect()
     }
 
     /// The source that a step's main inputs lead back to.

@@ -1,0 +1,165 @@
+//! What a click or a key means for one picture's corrections, and which objects to review next.
+
+use matchlight_core::Match;
+use matchlight_core::objects::{Corrections, Mark, Objects, Origin, Point, Verdict};
+
+use crate::project::recipe::Recipe;
+use crate::project::{Change, Edit, Frame};
+use crate::steps::{MatchStep, Picture};
+
+/// A mark this near a match, as a share of its size, is about that match.
+const MARK_REACH: f64 = 0.35;
+/// A click further out in a box than this may be meant for a neighbour that was missed.
+const CLICK_REACH: f64 = 0.8;
+/// So many objects on each side of the threshold are offered for review.
+const MOST_A_SIDE: usize = 24;
+
+/// A match or a near miss that the user has yet to judge.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Doubt {
+    pub found: Match,
+    pub is_counted: bool,
+}
+
+/// A match step on one picture, which the user can correct.
+pub struct Review<'a> {
+    recipe: &'a Recipe,
+    name: &'a str,
+    step: &'a MatchStep,
+    picture: Picture,
+}
+
+impl<'a> Review<'a> {
+    /// `frame` is on show in the scene's place. Returns `None` if the step cannot be corrected.
+    pub fn new(recipe: &'a Recipe, name: &'a str, frame: Option<&Frame>) -> Option<Self> {
+        let step = recipe.matching(name).filter(|step| !step.settings.tracks())?;
+        let source = recipe.source_of(name)?;
+        let picture = match frame {
+            Some(frame) if recipe.scene.as_ref() == Some(&source.name) => frame.picture(),
+            _ => {
+                let picture = source.action.picture()?;
+                Picture { source: picture.source_named(&source.name), page: picture.page }
+            }
+        };
+        Some(Self { recipe, name, step, picture })
+    }
+
+    pub fn corrections(&self) -> Corrections {
+        self.step.corrections_in(&self.picture)
+    }
+
+    /// The edit that makes a change to this picture's corrections.
+    pub fn edit(&self, change: Change) -> Edit {
+        Edit::Correct { step: self.name.into(), picture: self.picture.clone(), change }
+    }
+
+    /// The user's yes or no to an object. To say no to what was added only takes that back.
+    pub fn verdict_on(&self, Doubt { found, is_counted }: Doubt, is_one: bool) -> Change {
+        let replaced = match found.origin {
+            Origin::Found => None,
+            Origin::Added | Origin::Confirmed => nearest_mark(&self.corrections(), &found, Verdict::is_for),
+        };
+        let verdict = match (is_counted, is_one) {
+            _ if found.is_added() && is_one => Some(Verdict::Add),
+            _ if found.is_added() => None,
+            (true, true) => Some(Verdict::Keep),
+            (true, false) => Some(Verdict::Remove),
+            (false, true) => Some(Verdict::Add),
+            (false, false) => Some(Verdict::Dismiss),
+        };
+        Change::Mark { replaced, new: verdict.map(|verdict| self.mark(verdict, found.centre(), found.template)) }
+    }
+
+    /// A click takes back a rejection, rejects a match, or else adds one of `kind`. It hits anything within `grip` pixels.
+    pub fn click(&self, objects: &Objects, at: Point, grip: f64, kind: usize) -> Change {
+        let corrections = self.corrections();
+        let is_hit = |found: &&Match| {
+            let [across, down] = found.in_own_axes(at);
+            across.hypot(down) <= CLICK_REACH || found.distance_to(at) <= grip
+        };
+        let hit = |all: &[Match]| {
+            all.iter().filter(is_hit).min_by(|a, b| a.distance_to(at).total_cmp(&b.distance_to(at))).copied()
+        };
+        let counted = hit(&objects.matches);
+        let is_nearer = |rejected: &Match| counted.is_none_or(|other| rejected.distance_to(at) < other.distance_to(at));
+        let rejected = hit(&objects.rejected).filter(is_nearer);
+        let is_under_pointer =
+            |mark: &Mark| mark.verdict == Verdict::Remove && (mark.at[0] - at[0]).hypot(mark.at[1] - at[1]) <= grip;
+        let undone = rejected.and_then(|rejected| nearest_mark(&corrections, &rejected, |verdict| !verdict.is_for()));
+        match (undone.or_else(|| corrections.marks.iter().position(is_under_pointer)), counted) {
+            (Some(index), _) => Change::Mark { replaced: Some(index), new: None },
+            (None, Some(found)) => self.verdict_on(Doubt { found, is_counted: true }, false),
+            (None, None) => Change::Mark { replaced: None, new: Some(self.mark(Verdict::Add, at, kind)) },
+        }
+    }
+
+    /// The objects to review, the least certain first. One that has just been judged is gone even while the list lags.
+    pub fn doubts(&self, objects: &Objects) -> Vec<Doubt> {
+        let corrections = self.corrections();
+        let is_open =
+            |found: &&Match| found.origin == Origin::Found && nearest_mark(&corrections, found, |_| true).is_none();
+        let above = objects.matches.iter().rev().filter(is_open).take(MOST_A_SIDE);
+        let below = objects.near_misses.iter().filter(is_open).take(MOST_A_SIDE);
+        let mut doubts: Vec<_> = above.map(|&found| Doubt { found, is_counted: true }).collect();
+        doubts.extend(below.map(|&found| Doubt { found, is_counted: false }));
+        let cut = objects.cut.or(doubts.first().map(|doubt| doubt.found.score)).unwrap_or(0.0);
+        doubts.sort_by(|a, b| (a.found.score - cut).abs().total_cmp(&(b.found.score - cut).abs()));
+        doubts
+    }
+
+    /// A mark names a template of its kind only where there are several kinds to tell apart.
+    fn mark(&self, verdict: Verdict, at: Point, kind: usize) -> Mark {
+        let kinds = self.recipe.kinds(self.step);
+        let mut template = None;
+        if kinds.names.len() > 1 && verdict.is_for() {
+            let first = kinds.templates_of(kind.min(kinds.names.len() - 1)).next();
+            template = first.map(|index| self.step.templates[index].clone());
+        }
+        Mark { verdict, at: at.map(|at| (at * 100.0).round() / 100.0), template }
+    }
+}
+
+fn nearest_mark(corrections: &Corrections, found: &Match, is_wanted: impl Fn(Verdict) -> bool) -> Option<usize> {
+    let marks = corrections.marks.iter().enumerate().filter(|(_, mark)| is_wanted(mark.verdict));
+    let distances = marks.map(|(index, mark)| (index, found.distance_to(mark.at)));
+    let near = distances.filter(|(_, distance)| *distance <= MARK_REACH * found.size());
+    near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::project::recipe::SampleRecipe;
+    use crate::project::{Origin as Document, Project};
+
+    /// Clicks in the coins sample, where one object has been found, and gives the verdicts of the marks that result.
+    fn verdicts_after(clicks: &[Point]) -> Vec<Verdict> {
+        let found = Objects { matches: vec![Match::upright([10, 10], [21, 21], [0.0; 2], 0.9)], ..Objects::default() };
+        let mut project = Project::new(SampleRecipe::Count.recipe(), Document::BuiltIn);
+        for &at in clicks {
+            let review = Review::new(project.recipe(), "match", None).unwrap();
+            let corrections = review.corrections();
+            let stand_in = |mark: &Mark| Match::posed([21, 21], mark.at, 0.0, 1.0, 0.5);
+            let stand_ins: Vec<_> = corrections.marks.iter().map(stand_in).collect();
+            let (objects, _) = corrections.apply(&found, &stand_ins, false);
+            let edit = review.edit(review.click(&objects, at, 2.0, 0));
+            project.apply(edit).unwrap();
+        }
+        let corrections = Review::new(project.recipe(), "match", None).unwrap().corrections();
+        corrections.marks.iter().map(|mark| mark.verdict).collect()
+    }
+
+    #[test]
+    fn a_click_rejects_a_match_or_adds_one_and_a_second_takes_it_back() {
+        let (inside, corner, apart) = ([22.0, 18.0], [29.0, 29.0], [90.0, 90.0]);
+        assert_eq!(verdicts_after(&[inside]), [Verdict::Remove]);
+        assert_eq!(verdicts_after(&[corner]), [Verdict::Add]);
+        assert_eq!(verdicts_after(&[apart, inside]), [Verdict::Add, Verdict::Remove]);
+        assert_eq!(verdicts_after(&[inside, apart, inside, apart]), []);
+    }
+
+    #[test]
+    fn a_tracked_match_cannot_be_corrected() {
+        assert!(Review::new(&SampleRecipe::Track.recipe(), "match", None).is_none());
+    }
+}
