@@ -147,6 +147,7 @@ const OUTSIDE_MENUS: &[Command] = &[
     Add(NewStep::Math),
     Align,
     Add(NewStep::Background),
+    Add(NewStep::Blobs),
     Ask(Purpose::AddKernel),
     Ask(Purpose::AddImage),
     Add(NewStep::Orbital),
@@ -167,6 +168,7 @@ fn sample_name(sample: SampleRecipe) -> &'static str {
         SampleRecipe::Math => "Pixel math",
         SampleRecipe::Turned => "Find turned keys",
         SampleRecipe::Scaled => "Find an icon at another size",
+        SampleRecipe::Differences => "Compare with a golden board",
         SampleRecipe::Orbital => "Slice a crystal's orbital",
     }
 }
@@ -222,6 +224,7 @@ impl Command {
             Add(NewStep::Math) => ("Add pixel math", None),
             Align | Add(NewStep::Align(_)) => ("Align the frames", None),
             Add(NewStep::Background) => ("Subtract the background", None),
+            Add(NewStep::Blobs) => ("Find blobs by their grey level", None),
             Add(NewStep::Orbital) => ("Add an orbital", None),
             ToggleStep => ("Switch the step on or off", plain(Key::E)),
             MoveUp => ("Move the step up", control(Key::ArrowUp)),
@@ -286,7 +289,7 @@ impl Command {
 
     pub fn is_enabled(&self, context: &Context<'_>) -> bool {
         let sequence = context.results.sequence();
-        let has_match = context.matching().is_some();
+        let has_objects = context.counted_step().is_some();
         match self {
             Undo => context.project.can_undo(),
             Redo => context.project.can_redo(),
@@ -300,11 +303,11 @@ impl Command {
             Unpin => context.recipe.reference.is_some(),
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
             StopCounting => sequence.is_batch_running() || sequence.is_stopped(),
-            Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_match,
-            Ask(Purpose::SaveMatches | Purpose::SaveCounts | Purpose::SaveRanges | Purpose::SaveRejected)
-            | CopyOpenCv
-            | Use(Tool::Region)
-            | Learn => has_match,
+            Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_objects,
+            Ask(Purpose::SaveMatches | Purpose::SaveCounts | Purpose::SaveRanges | Purpose::SaveRejected) => {
+                has_objects
+            }
+            CopyOpenCv | Use(Tool::Region) | Learn => context.matching().is_some(),
             Use(Tool::Correct | Tool::LeaveOut) | Review => context.can_correct(),
             Judge(_) => context.can_correct() && context.in_question().is_some(),
             ClearCorrections => !context.corrections().is_empty(),
@@ -315,7 +318,7 @@ impl Command {
             | Show(Sheet::Picture | Sheet::Filters)
             | CopyPicture
             | CopyShellLine
-            | Add(NewStep::Filter(_) | NewStep::Math)
+            | Add(NewStep::Filter(_) | NewStep::Math | NewStep::Blobs)
             | PinStep
             | MoveUp
             | MoveDown

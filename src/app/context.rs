@@ -89,6 +89,11 @@ impl<'a> Context<'a> {
         self.recipe.counted_step_for(&self.selected()?.name)
     }
 
+    /// The step in whose picture that step's objects lie.
+    pub fn searched_step(&self) -> Option<&'a str> {
+        self.recipe.action(self.counted_step()?)?.main_input().map(String::as_str)
+    }
+
     pub fn matching(&self) -> Option<&'a MatchStep> {
         self.recipe.matching(self.counted_step()?)
     }

@@ -112,8 +112,11 @@ impl Intake {
         if !matches!(arrival, Arrival::Pictures(_)) {
             self.open(paths.iter().skip(1).cloned().collect(), intent);
         }
-        let situation =
-            Situation { recipe: context.recipe, matching: context.counted_step(), scene_size: context.scene_size() };
+        let situation = Situation {
+            recipe: context.recipe,
+            matching: context.matching().and(context.counted_step()),
+            scene_size: context.scene_size(),
+        };
         context.send(Message::Arrived(Box::new(roles::assign(arrival, intent, situation))));
         if let Some(first) = paths.into_iter().next() {
             context.send(Message::Remember(first));

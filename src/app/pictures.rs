@@ -54,7 +54,7 @@ impl<'a> Context<'a> {
         if let Some(error) = own_step.and_then(|step| self.error(step)) {
             return Standing::Failed(error);
         }
-        let Some((name, step)) = last.and_then(|name| Some((name, self.recipe.matching(name)?))) else {
+        let Some(name) = last else {
             return Standing::None;
         };
         let batch = self.results.sequence().batch();
@@ -65,7 +65,7 @@ impl<'a> Context<'a> {
             return Standing::Failed(error);
         }
         match self.listed_by(name).filter(|listed| is_on_show && !listed.is_out_of_date) {
-            Some(listed) => Standing::Counts(listed.set.tallies(self.recipe.kinds(step).names.len())),
+            Some(listed) => Standing::Counts(listed.set.tallies(self.recipe.kind_names(name).len())),
             None => Standing::Waiting,
         }
     }

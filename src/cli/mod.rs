@@ -2,6 +2,7 @@
 
 mod align;
 mod bench;
+mod blobs;
 mod console;
 mod convert;
 mod corrections;
@@ -60,6 +61,8 @@ struct Arguments {
 enum Command {
     /// Find a template in a scene, and print the matches as CSV
     Match(Box<matching::Arguments>),
+    /// List the groups of connected pixels above or below a grey level, with their areas
+    Blobs(blobs::Arguments),
     /// Apply a filter: a median or another rank, a morphological operation, a blur, edges, or a kernel
     Filter(filter::Arguments),
     /// Evaluate an expression over named images
@@ -133,6 +136,7 @@ fn run(arguments: Arguments) -> Result<Status> {
         #[cfg(feature = "gui")]
         Command::Screenshot(arguments) => window::screenshot(&arguments, reading),
         Command::Match(arguments) => matching::run(*arguments, reading),
+        Command::Blobs(arguments) => blobs::run(arguments, reading),
         Command::Filter(arguments) => filter::run(&arguments, reading),
         Command::Math(arguments) => math::run(&arguments, reading),
         Command::Align(arguments) => align::run(arguments, reading),

@@ -18,6 +18,8 @@ pub enum ColourRange {
     OfInputOrDifference,
     FromZero,
     AboutZero,
+    /// Zero is black, and any larger whole number is white.
+    Mask,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +51,7 @@ impl Shading {
             ColourRange::OfInput => kept,
             ColourRange::OfInputOrStretched | ColourRange::OfInputOrDifference if resembles_input => kept,
             ColourRange::Stretched | ColourRange::OfInputOrStretched => stretched,
+            ColourRange::Mask => Self { range: [0.0, 1.0], ..difference },
             ColourRange::FromZero => Self { range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)], ..difference },
             ColourRange::OfInputOrDifference if difference.range[0] >= 0.0 => difference,
             ColourRange::OfInputOrDifference | ColourRange::AboutZero => difference.about_zero(),

@@ -31,7 +31,7 @@ struct Row<'a> {
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let (sequence, recipe) = (context.results.sequence(), context.recipe);
-    let Some(step) = recipe.counted_step().and_then(|name| recipe.matching(name)) else {
+    let Some(step) = recipe.counted_step() else {
         return widgets::placeholder(ui, "The match is switched off.");
     };
     let entries = context.results.order().iter().map(|&entry| &sequence.entries()[entry]);
@@ -44,10 +44,14 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let is_uncertain =
         |row: &Row<'_>| matches!(&row.standing, Standing::Counts(all) if all.iter().any(|own| own.range().is_some()));
     let mut numbers = vec![COUNT];
-    numbers.extend(ORIGINS.into_iter().filter(|_| !step.corrections.is_empty()));
-    numbers.extend(rows.iter().any(is_uncertain).then_some(RANGE).into_iter().flatten());
+    if recipe.matching(step).is_some_and(|step| !step.corrections.is_empty()) {
+        numbers.extend(ORIGINS);
+    }
+    if rows.iter().any(is_uncertain) {
+        numbers.extend(RANGE);
+    }
     let (left, right) = ui.max_rect().split_left_right_at_fraction(0.435 + 0.065 * numbers.len() as f32);
-    let templates: Vec<_> = recipe.kinds(step).names.iter().map(|name| widgets::kind_name(name)).collect();
+    let templates: Vec<_> = recipe.kind_names(step).iter().map(|name| widgets::kind_name(name)).collect();
     table(&mut ui.new_child(UiBuilder::new().max_rect(left)), context, &rows, &templates, &numbers);
     let right = right.with_min_x(right.left() + GAP);
     bars(&mut ui.new_child(UiBuilder::new().max_rect(right)), context, &rows, templates.len());

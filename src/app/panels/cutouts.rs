@@ -20,15 +20,15 @@ pub struct Cutouts(Layer);
 fn patch(slot: u32, side: u32, found: &Match, surroundings: f64) -> Patch {
     let length = f64::from(found.template_size[0].max(found.template_size[1])) * found.scale * surroundings;
     let across = DVec2::from_angle(-found.angle.to_radians()) * length / f64::from(side);
-    let origin = DVec2::from(found.centre()) + 0.5 - (across + across.perp()) * f64::from(side) / 2.0;
+    let origin = DVec2::from(found.middle_of_box()) + 0.5 - (across + across.perp()) * f64::from(side) / 2.0;
     Patch { target: crate::Rect::new(0, slot * side, side, side), origin, across }
 }
 
 impl Cutouts {
     /// From the picture that the active match searches. Each shows so many times its match's length.
     pub fn paint(&mut self, context: &Context<'_>, cells: &[Cell], surroundings: f64) {
-        let Some((step, (painter, first, _))) = context.matching().zip(cells.first()) else { return };
-        let scene = Subject::new(context, context.live, &step.input);
+        let Some((step, (painter, first, _))) = context.searched_step().zip(cells.first()) else { return };
+        let scene = Subject::new(context, context.live, step);
         let Some(image) = scene.image() else { return };
         let largest = context.graphics.gpu().device().limits().max_texture_dimension_2d / SLOTS;
         let side = ((first.width() * painter.pixels_per_point()).ceil() as u32).clamp(1, largest);

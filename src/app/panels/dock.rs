@@ -19,13 +19,13 @@ pub struct Dock {
 }
 
 fn offered(context: &Context<'_>) -> Vec<Tab> {
-    let (sequence, has_match) = (context.results.sequence(), context.matching().is_some());
+    let (sequence, has_objects) = (context.results.sequence(), context.counted_step().is_some());
     let applies = |tab: &Tab| match tab {
         Tab::Pictures => sequence.is_listing() || !sequence.entries().is_empty(),
-        Tab::Counts => has_match && !sequence.entries().is_empty(),
-        Tab::Matches => has_match,
+        Tab::Counts => has_objects && !sequence.entries().is_empty(),
+        Tab::Matches => has_objects,
         Tab::Review => context.can_correct(),
-        Tab::Motion => has_match && sequence.frames().len() > 1,
+        Tab::Motion => has_objects && sequence.frames().len() > 1,
         Tab::Levels => levels::applies(context),
         Tab::Plots | Tab::Timing => true,
     };

@@ -165,6 +165,7 @@ fn main_setting(context: &Context<'_>, step: &Step) -> String {
             op => format!("{op}, size {}", settings.size),
         },
         Action::Math(MathStep { expression, .. }) => expression.clone(),
+        Action::Blobs(step) => super::inspector::blobs::summary(step),
         Action::Match(matching) => match matching.settings.selection().threshold {
             Threshold::Auto if matching.settings.learn => "learned".into(),
             Threshold::Score(score) => format!("threshold {score}"),

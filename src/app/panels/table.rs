@@ -130,7 +130,9 @@ impl Table {
         let whole = ui.available_rect_before_wrap();
         let widest = (whole.width() - 96.0 - 62.0 * fields.columns.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
-        let (list, detail) = whole.split_left_right_at_x(whole.right() - 3.0 * (side + GAP));
+        // Only a match has a template to be compared with.
+        let compared = if context.matching().is_some() { 3.0 * (side + GAP) } else { 0.0 };
+        let (list, detail) = whole.split_left_right_at_x(whole.right() - compared);
         if let Some(&found) = context.view.chosen.and_then(|chosen| set.matches.get(chosen)).or(set.best()) {
             let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP)));
             self.comparison.show(ui, context, found, side);

@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.weak(format!("The whole of this view, at {width}×{height} pixels."));
     ui.add_space(theme::HALF_GAP);
     let mut wanted = context.view.habits.annotations.clone();
-    ui.add_enabled(context.matching().is_some(), egui::Checkbox::new(&mut wanted.numbers, "Number the marks"));
+    ui.add_enabled(context.counted_step().is_some(), egui::Checkbox::new(&mut wanted.numbers, "Number the marks"));
     ui.checkbox(&mut wanted.colour_bar, "Colour bar");
     ui.checkbox(&mut wanted.scale_bar, "Scale bar");
     let is_of_a_picture = context.about().is_some();

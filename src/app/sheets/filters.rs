@@ -14,7 +14,8 @@ use crate::app::{Command, Context, theme, thumbnails, widgets};
 /// In pixels. In a larger part, a small filter would seem to do nothing.
 pub const LARGEST_PART: DVec2 = DVec2::new(2.0 * tile::PICTURE.x as f64, 2.0 * tile::PICTURE.y as f64);
 
-const OTHERS: [(&str, Command); 7] = [
+const OTHERS: [(&str, Command); 8] = [
+    ("Blobs", Command::Add(NewStep::Blobs)),
     ("Pixel math", Command::Add(NewStep::Math)),
     ("Align", Command::Align),
     ("Subtract background", Command::Add(NewStep::Background)),

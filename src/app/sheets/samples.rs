@@ -26,6 +26,7 @@ fn remark(sample: SampleRecipe) -> &'static str {
         SampleRecipe::Math => "Photograph, an expression",
         SampleRecipe::Turned => "Drawing, with angles",
         SampleRecipe::Scaled => "Drawing, with scales",
+        SampleRecipe::Differences => "Drawing, aligned, with blobs",
         SampleRecipe::Orbital => "A built-in wavefunction",
     }
 }

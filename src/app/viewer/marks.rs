@@ -59,7 +59,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
         crystal(&painter.with_clip_rect(picture), pane, camera, facts);
     }
-    if let Some(step) = context.matching().filter(|step| step.input == subject.name) {
+    if context.searched_step() == Some(subject.name) {
         context.corrections().leave_out.iter().for_each(|area| corrections::left_out(painter, camera, pane, area));
         if let Some(listed) = context.listed() {
             let painter = &dimmed(painter, listed.is_out_of_date);
@@ -77,7 +77,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             found(painter, camera, pane, &listed.set.matches, numbers);
             corrections::verdicts(painter, camera, pane, &listed.set);
         }
-        if let Some(region) = step.settings.region {
+        if let Some(region) = context.matching().and_then(|step| step.settings.region) {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
         }
     } else if let Some(set) = output.objects.as_ref().filter(|_| context.compare() == Compare::Methods) {
@@ -88,7 +88,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
 /// What is there only to work with.
 pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>) {
     let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
-    if context.matching().is_some_and(|step| step.input == subject.name) {
+    if context.searched_step() == Some(subject.name) {
         for (_, rect) in context.template_boxes() {
             template_box(painter, camera.box_on_screen(pane, rect));
         }

@@ -33,6 +33,9 @@ pub struct Match {
     pub id: u32,
     #[doc(hidden)]
     pub template_size: [u32; 2],
+    /// How far the middle of its box lies from its centre. Only an object with an outline of its own has such an offset.
+    #[doc(hidden)]
+    pub box_offset: [f32; 2],
     /// The template or model that scored it.
     #[doc(hidden)]
     pub example: u32,
@@ -63,6 +66,7 @@ impl PartialEq for Match {
                         mirrored,
                         template_size,
                         id: _,
+                        box_offset: _,
                         example: _,
                         origin,
                         means,
@@ -148,6 +152,7 @@ impl Match {
             mirrored: false,
             template_size: [width, height],
             id: 0,
+            box_offset: [0.0; 2],
             example: 0,
             origin: Origin::Found,
             means: [None; 4],
@@ -169,12 +174,26 @@ impl Match {
         found
     }
 
+    /// An object that fills `bounds` and has this centroid.
+    #[doc(hidden)]
+    pub fn bounding(bounds: crate::Rect, [center_x, center_y]: Point) -> Self {
+        let boxed = Self::upright(bounds.origin(), bounds.size(), [0.0; 2], 1.0);
+        let box_offset = [boxed.center_x - center_x, boxed.center_y - center_y].map(|offset| offset as f32);
+        Self { center_x, center_y, box_offset, ..boxed }
+    }
+
+    #[doc(hidden)]
+    pub fn middle_of_box(&self) -> Point {
+        [self.center_x + f64::from(self.box_offset[0]), self.center_y + f64::from(self.box_offset[1])]
+    }
+
     /// The corners of the turned box as `[x, y]`, clockwise from the template's top left.
     pub fn corners(&self) -> [[f64; 2]; 4] {
         let (sin, cos) = self.angle.to_radians().sin_cos();
         let [across, down] = self.template_size.map(|side| f64::from(side) * self.scale / 2.0);
+        let [x, y] = self.middle_of_box();
         [[-across, -down], [across, -down], [across, down], [-across, down]]
-            .map(|[u, v]| [self.center_x + u * cos + v * sin, self.center_y + v * cos - u * sin])
+            .map(|[u, v]| [x + u * cos + v * sin, y + v * cos - u * sin])
     }
 
     #[doc(hidden)]
@@ -208,7 +227,7 @@ impl Match {
     pub fn in_own_axes(&self, [x, y]: Point) -> Point {
         let (sin, cos) = self.angle.to_radians().sin_cos();
         let [across, down] = self.template_size.map(|side| f64::from(side) * self.scale / 2.0);
-        let (x, y) = (x - self.center_x, y - self.center_y);
+        let (x, y) = (x - self.middle_of_box()[0], y - self.middle_of_box()[1]);
         [(x * cos - y * sin) / across, (x * sin + y * cos) / down]
     }
 

@@ -98,7 +98,7 @@ samples!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, f32
 #[macro_export]
 macro_rules! with_sample_type {
     ($sample:expr, $alias:ident => $body:expr) => {
-        with_sample_type!($sample, $alias => $body; U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, F32 f32, F64 f64)
+        $crate::with_sample_type!($sample, $alias => $body; U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, F32 f32, F64 f64)
     };
     ($sample:expr, $alias:ident => $body:expr; $($variant:ident $rust:ty),+) => {
         match $sample {

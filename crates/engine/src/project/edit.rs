@@ -10,7 +10,9 @@ use matchlight_ops::{Alignment, FilterOp, FilterSettings};
 
 use super::recipe::{Pinned, Reading, Recipe, SampleRecipe, Step, unused_letter};
 use super::{Change, DocumentId, Frame, Source};
-use crate::steps::{Action, AlignStep, CropStep, FilterStep, MathStep, OrbitalStep, Picture, ProjectionStep};
+use crate::steps::{
+    Action, AlignStep, BlobsStep, CropStep, FilterStep, MathStep, OrbitalStep, Picture, ProjectionStep,
+};
 
 /// Where a new document's recipe comes from.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +36,7 @@ pub enum NewStep {
     Align(Box<Action>),
     /// Subtracts the median of all the pictures.
     Background,
+    Blobs,
     Orbital,
 }
 
@@ -246,6 +249,7 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
                 Action::Math(MathStep { expression: "f32(a) - f32(b)".into(), inputs }),
             ))
         }
+        (NewStep::Blobs, Some(input)) => Ok(recipe.push("blobs", BlobsStep { input, ..BlobsStep::default() }.into())),
         (NewStep::Math, Some(input)) => {
             let action = Action::Math(MathStep { expression: "a".into(), inputs: vec![("a".into(), input.clone())] });
             Ok(recipe.splice(&input, "math", action))

@@ -1,6 +1,7 @@
 //! The kinds of step. Each file has one kind: what a recipe says of it, and the operations that it comes down to.
 
 pub mod align;
+pub mod blobs;
 pub mod crop;
 pub mod filter;
 pub mod held;
@@ -17,6 +18,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 
 pub use align::AlignStep;
+pub use blobs::BlobsStep;
 pub use crop::CropStep;
 pub use filter::FilterStep;
 pub use held::Held;
@@ -121,6 +123,7 @@ kinds_of_step! {
     Filter(FilterStep),
     Math(MathStep),
     Match(MatchStep),
+    Blobs(BlobsStep),
     /// Only recipes that are never saved have these.
     #[serde(skip)]
     Held(Held),

@@ -1,5 +1,6 @@
 //! The settings of the step in hand. The widgets work on a copy of the step, and a changed copy becomes an edit.
 
+pub mod blobs;
 mod cleaning;
 mod cut;
 mod display;
@@ -60,6 +61,7 @@ impl Inspector {
                 cleaning::filter(ui, context, footprint, settings);
             }
             Action::Math(MathStep { expression, inputs }) => cleaning::math(ui, context, name, expression, inputs),
+            Action::Blobs(step) => blobs::show(ui, context, name, step),
             Action::Match(matching) => matching::show(ui, context, name, matching, &mut self.brush),
         }
         if context.is_scene(name) && !matches!(action, Action::Orbital(_)) {

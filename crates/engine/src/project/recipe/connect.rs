@@ -128,10 +128,13 @@ impl Recipe {
 
     /// A new step cleans the step in hand or, from a match or its template, the picture that is searched.
     pub fn step_to_clean(&self, in_hand: &str) -> Option<String> {
-        match self.matching(in_hand) {
-            Some(step) => Some(step.input.clone()),
-            None if self.is_template(in_hand) => self.cleaned_scene(),
-            None => self.step(in_hand).map(|step| step.name.clone()),
+        let step = self.step(in_hand)?;
+        if step.action.lists_objects() {
+            step.action.main_input().cloned()
+        } else if self.is_template(in_hand) {
+            self.cleaned_scene()
+        } else {
+            Some(step.name.clone())
         }
     }
 

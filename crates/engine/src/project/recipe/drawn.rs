@@ -102,3 +102,31 @@ pub fn drifting(photograph: &Image, frame: u32) -> Result<Image> {
         (1.0 - down) * row(y) + down * row(y + 1) + 10.0 * (random.f64() - 0.5)
     })
 }
+
+/// The copper of a circuit board: pads in rows, joined by tracks with a bend.
+fn copper(at: Point) -> f64 {
+    let mut distance = f64::MAX;
+    for row in 0..7 {
+        let (y, bend) = (50.0 + 46.0 * f64::from(row), 110.0 + f64::from(row * 83 % 210));
+        let (rise, end) = (if row % 3 == 1 { -16.0 } else { 16.0 }, 470.0 - f64::from(row * 37 % 90));
+        let corners = [[50.0, y], [bend, y], [bend + 16.0, y + rise], [end, y + rise]];
+        let track = corners.windows(2).map(|ends| stroke(at, ends[0], ends[1], 3.5)).fold(f64::MAX, f64::min);
+        let pad = disk(at, corners[0], 0.0).min(disk(at, corners[3], 0.0));
+        distance = distance.min(track.min(pad - 11.0).max(4.0 - pad));
+    }
+    distance
+}
+
+/// The golden board, or one that lies a little aside and has four faults: a break, a bridge, a speck and a filled hole.
+pub fn board(is_faulty: bool) -> Result<Image> {
+    let mut random = fastrand::Rng::with_seed(is_faulty.into());
+    grey(520, 390, |[x, y]| {
+        let at = if is_faulty { [x - 6.4, y + 3.7] } else { [x, y] };
+        let mut distance = copper(at);
+        if is_faulty {
+            let extra = stroke(at, [350.0, 66.0], [352.0, 80.0], 2.5).min(disk(at, [130.0, 257.0], 5.0));
+            distance = distance.min(extra).min(disk(at, [50.0, 188.0], 6.0)).max(-disk(at, [230.0, 142.0], 5.0));
+        }
+        60.0 + 130.0 * cover(distance / 1.5) + 10.0 * random.f64()
+    })
+}

@@ -2,12 +2,13 @@
 
 use matchlight_core::choice::read_by_name;
 use matchlight_core::{Image, Rect, Result, Threshold, formats};
-use matchlight_ops::{FilterOp, FilterSettings, MatchSettings, Span};
+use matchlight_ops::{Alignment, FilterOp, FilterSettings, MatchSettings, Span};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Recipe, drawn};
 use crate::project::Source;
-use crate::steps::{Action, CropStep, FilterStep, MatchStep, MathStep, OrbitalStep};
+use crate::steps::blobs::{BlobSettings, GreyLevel};
+use crate::steps::{Action, AlignStep, BlobsStep, CropStep, FilterStep, MatchStep, MathStep, OrbitalStep};
 
 /// Credits are in `assets/CREDITS.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -24,6 +25,8 @@ pub enum SampleImage {
     SparseNuclei,
     OvalNuclei,
     Galaxies,
+    GoldenBoard,
+    Board,
 }
 
 read_by_name!(SampleImage);
@@ -43,6 +46,8 @@ impl SampleImage {
             Self::OvalNuclei => stored(matchlight_assets::OVAL_NUCLEI),
             Self::Galaxies => stored(matchlight_assets::GALAXIES),
             Self::Speckled => drawn::speckled(&Self::Coins.decode(0)?),
+            Self::GoldenBoard => drawn::board(false),
+            Self::Board => drawn::board(true),
             Self::Keys => drawn::keys(),
             Self::Toolbar => drawn::toolbar(),
             Self::Icon => drawn::magnifier(),
@@ -66,6 +71,7 @@ pub enum SampleRecipe {
     Math,
     Turned,
     Scaled,
+    Differences,
     Orbital,
 }
 
@@ -82,6 +88,7 @@ impl SampleRecipe {
             Self::Clean => SampleImage::Speckled,
             Self::Math => SampleImage::Cat,
             Self::Track => SampleImage::Drift,
+            Self::Differences => SampleImage::Board,
             Self::Orbital => return None,
         })
     }
@@ -97,6 +104,10 @@ impl SampleRecipe {
         if self == Self::Math {
             let inputs = vec![("a".into(), input)];
             recipe.push("math", Action::Math(MathStep { expression: "(a.r - luma(a)) * 5".into(), inputs }));
+            return recipe;
+        }
+        if self == Self::Differences {
+            push_differences(&mut recipe, input);
             return recipe;
         }
         if self == Self::Collection {
@@ -152,4 +163,16 @@ impl SampleRecipe {
             _ => auto,
         }
     }
+}
+
+/// Lists where `board` differs from the golden one.
+fn push_differences(recipe: &mut Recipe, board: String) {
+    let golden = recipe.push("golden", Action::sample(SampleImage::GoldenBoard));
+    let align = AlignStep { input: board, reference: golden.clone(), model: Alignment::Shift };
+    let inputs = vec![("a".into(), recipe.push("align", align.into())), ("b".into(), golden)];
+    // What the aligned picture does not cover is 0, and is no difference.
+    let expression = "abs(a - b) * (a > 0)".into();
+    let input = recipe.push("difference", MathStep { expression, inputs }.into());
+    let settings = BlobSettings { threshold: GreyLevel::Given(40.0), min_area: 8, ..BlobSettings::default() };
+    recipe.push("blobs", BlobsStep { input, settings }.into());
 }

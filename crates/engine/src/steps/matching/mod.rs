@@ -18,7 +18,7 @@ use matchlight_ops::matching::{Example, FindSettings, Finder, Scores, Template};
 use serde::{Deserialize, Serialize};
 
 use super::objects::correct::Correct;
-use super::objects::track::{self, Track, TrackedObjects};
+use super::objects::track::{self, Track};
 use super::objects::{keep, measure};
 use crate::project::CorrectedPicture;
 use crate::project::recipe::Kinds;
@@ -96,7 +96,7 @@ impl StepKind for MatchStep {
                 settings: track::Settings::new(&self.settings, kinds_scored),
                 before: Same(Rc::clone(tracker)),
             });
-            objects = measured(builder.add(TrackedObjects(tracked)));
+            objects = measured(builder.objects_in(&tracked));
         }
         Ok(StepNodes { image: found.scores.image(), objects: Some(objects), constants: found.constants })
     }

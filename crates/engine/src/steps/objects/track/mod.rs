@@ -54,6 +54,13 @@ pub struct Tracked {
 
 impl Value for Tracked {}
 
+/// The table has a row for each object, even if that is lost.
+impl AsRef<Objects> for Tracked {
+    fn as_ref(&self) -> &Objects {
+        &self.objects
+    }
+}
+
 impl Operation for Track {
     type Output = Tracked;
 
@@ -76,22 +83,6 @@ impl Operation for Track {
         let matches = tracker.follow(&mut run.job, &search).await?;
         let rest = list.map_or_else(|| Objects { method: scores.method, ..Objects::default() }, Rc::unwrap_or_clone);
         Ok(Tracked { objects: Objects { matches, ..rest }, tracker: Rc::new(tracker) })
-    }
-}
-
-/// The table of a tracked frame, with a row for each object even if it is lost.
-#[derive(Clone, PartialEq)]
-pub struct TrackedObjects(pub Input<Tracked>);
-
-impl Operation for TrackedObjects {
-    type Output = Objects;
-
-    fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.0]
-    }
-
-    async fn run(&self, run: &mut Run) -> Result<Objects> {
-        Ok(run.get(&self.0)?.objects.clone())
     }
 }
 

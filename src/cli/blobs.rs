@@ -1,0 +1,62 @@
+//! `matchlight blobs`
+
+use std::path::PathBuf;
+
+use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::project::{Source, frames_of};
+use matchlight_engine::steps::BlobsStep;
+use matchlight_engine::steps::blobs::{BlobSettings, GreyLevel};
+
+use super::{Status, scan};
+use crate::Result;
+
+#[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Arguments {
+    /// The pictures: files, folders, patterns, stacks or videos; `-` reads paths from stdin
+    #[arg(value_name = "IN", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The grey level that a blob's pixels lie above; `otsu` takes it from each picture's histogram
+    #[arg(long, value_name = "otsu|LEVEL", default_value = "otsu", allow_hyphen_values = true)]
+    threshold: GreyLevel,
+    /// Take the pixels below the level instead
+    #[arg(long)]
+    dark: bool,
+    /// Drop blobs of fewer pixels than this
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_area: u32,
+    /// Save a label image, whose values are the rows' `id`. For many pictures, a .tif, a .npy or a folder
+    #[arg(long, value_name = "OUT")]
+    labels: Option<PathBuf>,
+    /// Save the picture with the blobs' boxes drawn on it. For many pictures, a folder
+    #[arg(long, value_name = "OUT")]
+    annotate: Option<PathBuf>,
+    /// Print one row for each picture, with its count, instead of the blobs
+    #[arg(long)]
+    counts: bool,
+    /// Add each frame's time in seconds, as a column
+    #[arg(long)]
+    times: bool,
+    /// Print a JSON array instead of CSV
+    #[arg(long)]
+    json: bool,
+    /// Save all this as a recipe
+    #[arg(long, value_name = "FILE")]
+    save_recipe: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
+    let Arguments { threshold, dark, min_area, annotate, counts, times, json, .. } = arguments;
+    let sources = scan::sources(&arguments.inputs)?;
+    let frames = frames_of(&sources, reading.depth)?;
+    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let input = recipe.push("picture", frames[0].action());
+    recipe.scene = Some(input.clone());
+    recipe.push("blobs", BlobsStep { input, settings: BlobSettings { threshold, dark, min_area } }.into());
+    if arguments.save_recipe.is_some() && frames.len() > 1 {
+        recipe.pictures = sources.into_iter().map(Source::path).collect();
+    }
+    let (last_step, saved) = (arguments.labels, arguments.save_recipe);
+    let outputs = scan::Outputs { annotate, counts, times, json, last_step, recipe: saved, ..scan::Outputs::default() };
+    scan::scan(&recipe, None, &frames, &outputs)
+}
