@@ -96,7 +96,19 @@ impl Wanted {
     }
 }
 
+/// Tests hold the work back with this, so that what they see does not depend on the machine's speed.
+#[derive(Clone, Copy, Default)]
+pub struct Restraint {
+    /// No other sizes, angles or methods are tried.
+    pub skips_trials: bool,
+    /// A frame ends as soon as one operation has.
+    pub is_slow: bool,
+    /// No operation is run.
+    pub is_paused: bool,
+}
+
 pub struct Results {
+    pub restraint: Restraint,
     engine: Engine,
     live: Live,
     comparison: Option<Aside>,
@@ -121,6 +133,7 @@ impl Results {
         engine.measures_ranges = true;
         let (handle, node_cache) = (engine.handle(), NodeCache::default());
         Self {
+            restraint: Restraint::default(),
             engine,
             live: Live::new(&handle, NEAR_MISSES).with_node_cache(&node_cache),
             comparison: None,
@@ -157,7 +170,7 @@ impl Results {
         Aside::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
         Aside::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
 
-        self.engine.advance(Instant::now() + wanted.budget, Priority::Shown);
+        self.work(wanted.budget, Priority::Shown);
         self.live.note_progress(self.engine.progress().unwrap_or(0.0));
         if self.live.collect() {
             self.history.push_back(self.timing(recipe).total);
@@ -176,7 +189,14 @@ impl Results {
         if is_free {
             let neighbours = if wanted.runs_every_frame { Vec::new() } else { self.neighbours(recipe) };
             self.live.look_ahead(&neighbours);
-            self.engine.advance(Instant::now() + wanted.background_budget, Priority::Speculative);
+            self.work(wanted.background_budget, Priority::Speculative);
+        }
+    }
+
+    fn work(&mut self, budget: Duration, least: Priority) {
+        if !self.restraint.is_paused {
+            let budget = if self.restraint.is_slow { Duration::ZERO } else { budget };
+            self.engine.advance(Instant::now() + budget, least);
         }
     }
 
@@ -241,7 +261,7 @@ impl Results {
         let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.objects.clone());
         self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
         // Its patience would run out while it waits behind the batch.
-        let is_its_turn = is_free && !self.sequence.is_batch_running();
+        let is_its_turn = is_free && !self.restraint.skips_trials && !self.sequence.is_batch_running();
         if let (None, Some(set), Some(matching), true) = (&self.trial, set, matching, is_its_turn) {
             let was_asked_for = std::mem::take(&mut self.is_trial_asked_for);
             self.trial = Some(Trial::start(&self.handle(), recipe, matching, self.frame.clone(), set, was_asked_for));

@@ -50,6 +50,11 @@ impl App {
         self.model.machine = Box::new(self.model.graphics.gpu().clone());
     }
 
+    /// What holds the window's work back.
+    pub fn restraint(&mut self) -> &mut super::results::Restraint {
+        &mut self.model.results.restraint
+    }
+
     /// The share of the work on show that the progress bar has as done.
     pub fn progress(&self) -> Option<f32> {
         let live = self.model.results.live();

@@ -16,6 +16,7 @@ use crate::{Result, Threshold};
 /// Nobody asked for the trials, so on a slow adapter they stop, until somebody does.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+#[expect(clippy::large_enum_variant, reason = "there is only one at a time")]
 pub enum TrialState {
     Running,
     Done(Option<Advice>),

@@ -6,7 +6,7 @@ use std::process::Command;
 use matchlight::SampleType::U8;
 use matchlight::{ErrorKind, FilterSettings, MatchSettings, Rect};
 
-use crate::support::{Folder, Outcome, coins, column, gpu, hashed, noise};
+use crate::support::{Device, Folder, Outcome, coins, column, gpu, hashed, noise};
 
 /// Runs the binary from a shell, after `setup`.
 fn run_after(folder: &Folder, setup: &str, line: &str) -> std::process::Output {
@@ -121,7 +121,7 @@ fn a_video_given_as_a_recipe_or_as_points_is_refused_at_once() {
 
 #[test]
 fn a_lost_device_gives_a_message() {
-    let (host, coins) = (crate::support::Device::open(), coins());
+    let (host, coins) = (Device::open(), coins());
     assert_eq!(host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap().len(), 1);
     host.lose_device();
     for _ in 0..2 {
@@ -132,8 +132,7 @@ fn a_lost_device_gives_a_message() {
 
 #[test]
 fn ten_thousand_changes_leave_memory_flat() {
-    let (host, source, mut random) =
-        (crate::support::Device::open(), noise(U8, [96, 96, 1], 1), fastrand::Rng::with_seed(1));
+    let (host, source, mut random) = (Device::open(), noise(U8, [96, 96, 1], 1), fastrand::Rng::with_seed(1));
     let mut peaks = [0; 2];
     for change in 0..10_000 {
         let scene = source.crop(Rect::new(0, 0, random.u32(12..96), random.u32(12..96))).unwrap();

@@ -7,7 +7,7 @@ use std::fs;
 use matchlight::SampleType::U8;
 use matchlight::{Cancel, ErrorKind, Image, MatchSettings, Recipe, Rect, Span, Threshold};
 
-use crate::support::{Folder, coins, column, gpu, image, noise, small_gpu};
+use crate::support::{Device, Folder, coins, column, gpu, image, noise, small_gpu};
 
 const COIN: Rect = Rect::new(80, 37, 41, 38);
 
@@ -134,7 +134,7 @@ fn an_error_leads_to_its_source() {
 }
 
 fn peak_memory(work: impl Fn(&matchlight::Gpu)) -> f64 {
-    let host = crate::support::Device::open();
+    let host = Device::open();
     work(&host.gpu);
     host.peak_memory() as f64
 }

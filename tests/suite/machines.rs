@@ -4,7 +4,7 @@ use matchlight::SampleType::{F32, F64, U8};
 use matchlight::{ErrorKind, FilterOp, FilterSettings, Gpu, Image, MatchSettings, Rect, Span};
 use matchlight_gpu::Omission;
 
-use crate::support::{Folder, Outcome, coins, column, disguised, gpu, hashed, noise, values};
+use crate::support::{Device, Folder, Outcome, coins, column, disguised, gpu, hashed, noise, values};
 
 const COIN: &str = "match coins.png --template-box 182,102,48,46 --threshold 0.4";
 
@@ -133,7 +133,7 @@ fn without_timestamps_the_benchmark_says_that_it_gives_wall_time() {
 #[test]
 fn fifty_colour_megapixels_go_through_256_mebibytes() {
     const BUDGET: u64 = 256 << 20;
-    let host = crate::support::Device::open_with(|setup| setup.memory_budget = Some(BUDGET));
+    let host = Device::open_with(|setup| setup.memory_budget = Some(BUDGET));
     let scene = hashed([8192, 6144, 3]);
     let template = scene.crop(Rect::new(7001, 4090, 8, 8)).unwrap();
     let found = host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap();

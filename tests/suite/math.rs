@@ -6,7 +6,7 @@ use matchlight_ops::math::check_expression;
 use strum::VariantArray;
 
 use crate::reference::math::Expression;
-use crate::support::{Folder, HOST, coins, gpu, image, noise, small_gpu, values};
+use crate::support::{Folder, coins, device, gpu, image, noise, small_gpu, values};
 
 fn row(sample: SampleType, values: &[f64]) -> Image {
     image(sample, [values.len() as u32, 1, 1], |x, _, _| values[x as usize])
@@ -14,7 +14,7 @@ fn row(sample: SampleType, values: &[f64]) -> Image {
 
 /// Those that this adapter computes in. `machines.rs` tests what becomes of f64 elsewhere.
 fn floats() -> &'static [SampleType] {
-    if HOST.has_f64() { &[F32, F64] } else { &[F32] }
+    if device().has_f64() { &[F32, F64] } else { &[F32] }
 }
 
 fn is_close(found: f64, expected: f64, relative: f64, absolute: f64) -> bool {
@@ -46,9 +46,9 @@ fn random_expressions_agree_with_the_interpreter() {
         );
         refused += u32::from(expected.is_none());
         let reads_f64 = named.iter().any(|(name, image)| image.sample_type() == F64 && text.contains(name));
-        if expected.is_some() && run < 200 && (HOST.has_f64() || !reads_f64) {
+        if expected.is_some() && run < 200 && (device().has_f64() || !reads_f64) {
             let found = match gpu().math(&text, &named) {
-                Err(error) if !HOST.has_f64() && error.to_string().contains("needs f64") => continue,
+                Err(error) if !device().has_f64() && error.to_string().contains("needs f64") => continue,
                 found => found.unwrap(),
             };
             run += 1;
@@ -72,7 +72,7 @@ fn every_type_and_lane_count_passes_through() {
         SampleType::VARIANTS.iter().flat_map(|sample| (1..=4).map(move |channels| (sample, channels)))
     {
         let source = noise(sample, [19, 5, channels], 1);
-        let kept = if sample == F64 && !HOST.has_f64() { F32 } else { sample };
+        let kept = if sample == F64 && !device().has_f64() { F32 } else { sample };
         let expected = image(kept, [19, 5, channels], |x, y, channel| source.value(x, y, channel));
         assert_eq!(gpu().math("a", &[("a", &source)]).unwrap(), expected);
     }
@@ -108,7 +108,7 @@ fn the_documented_cases_hold() {
         ("mix(a, 20, 0.25)", U8, &[100.0], F32, &[80.0]),
         ("vec3(pow(a, 2), hypot(a, 4), sqrt(a * a))", U8, &[3.0], F32, &[9.0, 5.0, 3.0]),
     ];
-    let is_possible = |case: &&Case<'_>| HOST.has_f64() || (case.1 != F64 && case.3 != F64);
+    let is_possible = |case: &&Case<'_>| device().has_f64() || (case.1 != F64 && case.3 != F64);
     for &(expression, from, inputs, to, expected) in cases.iter().filter(is_possible) {
         let found = gpu().math(expression, &[("a", &row(from, inputs))]).unwrap();
         assert_eq!((found.sample_type(), &values(&found)[..]), (to, expected), "{expression}");

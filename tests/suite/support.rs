@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Mutex, OnceLock};
 
 use matchlight::testing::{library_gpu, usual_setup};
 use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
@@ -42,10 +42,35 @@ impl std::ops::Deref for Device {
     }
 }
 
-pub static HOST: LazyLock<Device> = LazyLock::new(Device::open);
+/// The devices of one running test. A software driver compiles and runs a device's kernels one after another, so tests
+/// that shared a device would wait for each other.
+#[derive(Default)]
+struct Devices {
+    usual: OnceLock<Device>,
+    small: OnceLock<Gpu>,
+}
+
+/// The next test takes over the devices of one that has ended, with their compiled kernels.
+struct Lease(&'static Devices);
+
+static IDLE: Mutex<Vec<&'static Devices>> = Mutex::new(Vec::new());
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        IDLE.lock().unwrap().push(self.0);
+    }
+}
+
+thread_local! {
+    static LEASE: Lease = Lease(IDLE.lock().unwrap().pop().unwrap_or_else(|| Box::leak(Box::default())));
+}
+
+pub fn device() -> &'static Device {
+    LEASE.with(|lease| lease.0).usual.get_or_init(Device::open)
+}
 
 pub fn gpu() -> &'static Gpu {
-    &HOST.gpu
+    &device().gpu
 }
 
 /// A device of its own. `gpu/disguise.rs` has the words.
@@ -56,15 +81,14 @@ pub fn disguised(words: &str) -> Device {
 /// A caller's device with no optional features, WebGPU's default limits and 1 MiB bindings, so that small images
 /// go through in bands.
 pub fn small_gpu() -> &'static Gpu {
-    static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+    LEASE.with(|lease| lease.0).small.get_or_init(|| {
         let adapter =
-            pollster::block_on(HOST.instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
+            pollster::block_on(device().instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
         let required_limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..wgpu::Limits::default() };
         let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&request)).unwrap();
         Gpu::from_device(device, queue)
-    });
-    &GPU
+    })
 }
 
 /// An image of `value(x, y, channel)`, rounded and clamped to the type.

@@ -152,7 +152,7 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
                     (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
                     context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
                 }
-            })
+            });
         }
         (_, TrialState::Done(Some(Advice::Outline(advice)))) => widgets::callout(ui, colours.accent, advice, |ui| {
             if let Some(step) = context.matching().filter(|_| ui.button("Search by shape").clicked()) {

@@ -33,9 +33,14 @@ impl<'a> Fields<'a> {
         let mut columns = measures.added_to(action.columns().unwrap_or_default());
         let matching = context.matching();
         columns.retain(|column| match column {
-            // The row's picture, colour and number tell these.
-            Column::Width | Column::Height | Column::Origin | Column::Track | Column::Id => false,
-            Column::Distance | Column::Unit => false,
+            // The row's picture, colour and number tell most of these, and the headings have the unit.
+            Column::Width
+            | Column::Height
+            | Column::Origin
+            | Column::Track
+            | Column::Id
+            | Column::Distance
+            | Column::Unit => false,
             // The corner gives way to the means, and to positions in units.
             Column::X | Column::Y => pixel_size.is_none() && objects.mean_channels == 0,
             Column::Score => matching.is_some(),

@@ -107,13 +107,20 @@ fn a_rejection_teaches_the_model_at_once_and_the_saved_recipe_holds_it() {
         .drag(places[1].map(|at| at - 12.0), places[1].map(|at| at + 13.0))
         .click("Learn from the examples")
         .plain_key(Key::C);
-    for _ in 0..2 {
-        let is_green = |at: &[f64; 2]| {
-            crate::counting::has_one_near(&places.iter().copied().step_by(3).collect::<Vec<_>>(), *at, 6.0)
-        };
-        let green = window.0.state().matches().iter().map(|found| [found.center_x, found.center_y]).find(is_green);
-        green.map(|at| window.click_picture(at));
+    let green_places: Vec<_> = places.iter().copied().step_by(3).collect();
+    let green = |window: &Window| -> Vec<_> {
+        let centres = window.0.state().matches().into_iter().map(|found| [found.center_x, found.center_y]);
+        centres.filter(|&at| crate::counting::has_one_near(&green_places, at, 6.0)).collect()
+    };
+    // One click takes off more than its own berry, and a second at the most takes off the rest.
+    let before = green(&window);
+    assert!(before.len() > 2, "{before:?}");
+    let left = green(window.click_picture(before[0]));
+    assert!(left.len() < before.len() - 1, "{left:?}");
+    if let Some(&at) = left.first() {
+        window.click_picture(at);
     }
+    assert!(green(&window).is_empty());
     assert_eq!(window.count(), 20);
     window.save("Save the recipe as", folder.path("ripe.toml"));
     fs::rename(folder.path("berries.png"), folder.path("next.png")).unwrap();

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::time::Duration;
 
 use eframe::egui::{Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
@@ -104,22 +103,16 @@ fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
     let moved = image(U8, [1500, 1000, 1], |x, y, _| coins.value((x + 9) % 384, y % 303, 0));
     let old = window.0.state().matches();
     window.start_drop(&[folder.save("larger.png", &moved)]);
-    while !window.shows("Step larger.png") {
-        window.0.step();
-    }
+    window.step_until(|window| window.shows("Step larger.png"));
     assert_ne!(window.0.state().matches(), old);
 
-    // On a software driver, a search at every angle takes far longer than a result may lag unmarked.
     window.settle().key(Modifiers::COMMAND, Key::Z);
     let before = window.0.state().matches();
+    window.0.state_mut().restraint().is_paused = true;
     window.0.get_by_label("Angles").click();
-    window.0.run_steps(2);
-    std::thread::sleep(Duration::from_millis(200));
-    window.0.step();
-    assert!(
-        window.0.state().matches() != before
-            || (window.0.state().marks_matches_out_of_date() && window.shows("out of date"))
-    );
+    window.step_until(|window| window.0.state().marks_matches_out_of_date()).0.step();
+    assert!(window.0.state().matches() == before && window.shows("out of date"));
+    window.0.state_mut().restraint().is_paused = false;
     assert!(!window.settle().shows("out of date"));
 }
 
@@ -130,9 +123,7 @@ fn a_file_that_will_not_open_does_not_stop_the_window() {
     let (folder, mut window) = (with_frames(30), Window::new());
     assert!(std::process::Command::new("mkfifo").arg(folder.path("frames/slow.png")).status().unwrap().success());
     window.start_drop(&[folder.path("frames")]);
-    while !(window.shows("Listing the pictures") && window.shows("200×150")) {
-        window.0.step();
-    }
+    window.step_until(|window| window.shows("Listing the pictures") && window.shows("200×150"));
     let writer = fs::File::create(folder.path("frames/slow.png")).unwrap();
     fs::remove_file(folder.path("frames/slow.png")).unwrap();
     drop(writer);

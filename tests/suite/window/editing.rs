@@ -6,7 +6,7 @@ use matchlight::SampleType::U8;
 use matchlight::testing::Options;
 
 use super::Window;
-use crate::support::{Folder, HOST, column, image, normal};
+use crate::support::{Device, Folder, column, device, image, normal};
 
 #[test]
 fn a_box_is_drawn_moved_resized_nudged_and_undone() {
@@ -27,7 +27,7 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
 
 #[test]
 fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
-    let host = crate::support::Device::open();
+    let host = Device::open();
     let mut window = Window::with(&host, [1024, 640], Options::default());
     let at = |window: &Window, step: i32| window.0.state().screen_position(206.0 + 12.0 * f64::from(step % 4), 125.0);
     window.0.hover_at(at(&window, 0));
@@ -166,7 +166,7 @@ fn every_control_has_a_label() {
 
 #[test]
 fn each_of_two_templates_has_its_own_mask() {
-    let (folder, mut window) = (Folder::new(), Window::with(&HOST, [1280, 1000], Options::default()));
+    let (folder, mut window) = (Folder::new(), Window::with(device(), [1280, 1000], Options::default()));
     window.shift_drag([313.0, 152.0], [381.0, 220.0]).click("Mask template 2");
     let canvas = window.0.get_by_label("Template and mask").rect();
     window.drag_on_screen(canvas.center(), canvas.center() + vec2(20.0, 18.0));

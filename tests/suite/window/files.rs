@@ -10,7 +10,7 @@ use matchlight::SampleType::U8;
 use matchlight::testing::Options;
 
 use super::Window;
-use crate::support::{Folder, HOST, cat, coins, column, noise, table, with_frames};
+use crate::support::{Device, Folder, cat, coins, column, device, noise, table, with_frames};
 
 const AWKWARD: &str = "=1+1,\"x\" 'é' 猫.png";
 
@@ -78,7 +78,7 @@ fn the_last_state_returns_and_a_missing_file_can_be_pointed_to() {
 
 #[test]
 fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
-    let (folder, host) = (Folder::new(), crate::support::Device::open());
+    let (folder, host) = (Folder::new(), Device::open());
     let options = Options { state_folder: Some(folder.path("state")), ..Options::default() };
     let mut window = Window::with(&host, [1024, 640], options.clone());
     window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
@@ -89,7 +89,7 @@ fn a_lost_device_keeps_the_recipe_and_a_full_one_says_so() {
     window.key(Modifiers::ALT, Key::ArrowRight);
     host.lose_device();
     window.0.step();
-    let window = Window::with(&HOST, [1024, 640], Options { follows_a_loss: true, ..options });
+    let window = Window::with(device(), [1024, 640], Options { follows_a_loss: true, ..options });
     assert!(window.best() == (81, 37, 41, 38) && window.shows("stopped answering"));
 }
 

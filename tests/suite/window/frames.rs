@@ -11,7 +11,7 @@ use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
-use crate::support::{Folder, HOST, coins, column, hashed, image, table};
+use crate::support::{Folder, coins, column, device, hashed, image, table};
 
 /// Thirty frames of nine spots on a fixed ground, each on a curve of its own. The last one goes out at frame 12.
 fn with_spots() -> Folder {
@@ -44,7 +44,7 @@ fn step(window: &mut Window, frames: usize) {
 
 #[test]
 fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
-    let (folder, mut window) = (with_spots(), Window::with(&HOST, [1280, 800], Options::default()));
+    let (folder, mut window) = (with_spots(), Window::with(device(), [1280, 800], Options::default()));
     window.drop(&[folder.path("spots.tif")]).drag([40.0, 30.0], [61.0, 51.0]).click("Track them all").click("Motion");
     step(&mut window, 22);
     let matches = window.0.state().matches();

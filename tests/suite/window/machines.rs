@@ -8,7 +8,7 @@ use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
-use crate::support::{Folder, HOST, coins, disguised, noise};
+use crate::support::{Folder, coins, device, disguised, noise};
 
 #[test]
 fn without_timestamps_the_time_is_the_wall_time_and_says_so() {
@@ -31,7 +31,7 @@ fn the_chosen_adapter_is_saved() {
     let folder = Folder::new();
     let adapters = vec!["Quick on vulkan".into(), "Frugal on dx12".into()];
     let options = Options { adapters, state_folder: Some(folder.path("state")), ..Options::default() };
-    let mut window = Window::with(&HOST, [1024, 640], options);
+    let mut window = Window::with(device(), [1024, 640], options);
     assert!(window.menu("View", "Adapter").click("Frugal on dx12").shows("from the next start"));
     window.quit();
     assert!(fs::read_to_string(folder.path("state/settings.toml")).unwrap().contains("adapter = \"Frugal on dx12\""));
@@ -68,7 +68,7 @@ fn a_macs_delete_key_and_windows_redo_work() {
 
 #[test]
 fn the_smallest_window_fits_a_small_laptop() {
-    let mut window = Window::with(&HOST, [960, 540], Options::default());
+    let mut window = Window::with(device(), [960, 540], Options::default());
     check("smallest", &window.sample("Count nuclei in two pictures").picture());
     check("smallest-filters", &window.click("Add step").picture());
     check("smallest-samples", &window.key(Modifiers::NONE, Key::Escape).click("Samples").picture());

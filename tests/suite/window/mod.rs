@@ -21,7 +21,7 @@ mod working;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
@@ -30,7 +30,7 @@ use matchlight::image::RgbaImage;
 use matchlight::testing::{App, Options, shared_device};
 use matchlight_gpu::Host;
 
-use crate::support::{Folder, HOST};
+use crate::support::{Folder, device};
 
 #[derive(Debug)]
 struct Dropped(PathBuf);
@@ -45,17 +45,20 @@ impl egui::DroppedFile for Dropped {
     }
 }
 
+/// No test waits longer than this for the window, so that one that never comes to rest fails.
+const PATIENCE: Duration = Duration::from_mins(5);
+
 struct Window(Harness<'static, App>);
 
 impl Window {
     /// At a size that leaves little room to spare.
     fn new() -> Self {
-        Self::with(&HOST, [1024, 640], Options::default())
+        Self::with(device(), [1024, 640], Options::default())
     }
 
     fn with_state(folder: &Folder, files: &[&str]) -> Self {
         let (files, state_folder) = (files.iter().map(|name| folder.path(name)).collect(), Some(folder.path("state")));
-        Self::with(&HOST, [1024, 640], Options { files, state_folder, ..Options::default() })
+        Self::with(device(), [1024, 640], Options { files, state_folder, ..Options::default() })
     }
 
     fn with(host: &Host, size: [u32; 2], options: Options) -> Self {
@@ -73,24 +76,43 @@ impl Window {
             let mut app =
                 App::new(&creation.egui_ctx, creation.wgpu_render_state.as_ref().unwrap(), &host.gpu, options);
             app.hide_machine();
+            app.restraint().skips_trials = true;
             app
         }));
         window.settle();
         window
     }
 
-    /// Draws frames until all work is done and the layout has come to rest.
-    fn settle(&mut self) -> &mut Self {
-        let mut quiet_frames = 0;
-        while quiet_frames < 4 {
+    /// Lets the window try other sizes, angles and methods, as it does for a user. That takes seconds after each edit.
+    fn with_trials(mut self) -> Self {
+        self.0.state_mut().restraint().skips_trials = false;
+        self
+    }
+
+    /// Draws frames until something has happened.
+    #[track_caller]
+    fn step_until(&mut self, mut has_happened: impl FnMut(&mut Self) -> bool) -> &mut Self {
+        let deadline = Instant::now() + PATIENCE;
+        while !has_happened(self) {
+            assert!(Instant::now() < deadline, "the window is still working after {PATIENCE:?}");
             self.0.step();
+        }
+        self
+    }
+
+    /// Draws frames until all work is done and the layout has come to rest.
+    #[track_caller]
+    fn settle(&mut self) -> &mut Self {
+        self.0.step();
+        let mut quiet_frames = 0;
+        self.step_until(|window| {
             quiet_frames += 1;
-            if self.0.state().is_busy() {
+            if window.0.state().is_busy() {
                 quiet_frames = 0;
                 std::thread::sleep(Duration::from_millis(3));
             }
-        }
-        self
+            quiet_frames == 4
+        })
     }
 
     /// For what a file watcher or a timer brings about.

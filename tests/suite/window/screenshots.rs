@@ -7,18 +7,18 @@ use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::{check, difference};
-use crate::support::{Folder, HOST, cat};
+use crate::support::{Folder, cat, device};
 
 #[test]
 fn first_run() {
-    let mut window = Window::with(&HOST, [1280, 800], Options::default());
+    let mut window = Window::with(device(), [1280, 800], Options::default());
     assert_eq!(window.count(), 24);
     check("first-run", &window.picture());
 }
 
 #[test]
 fn a_wrong_colour_map_and_a_one_pixel_shift_are_both_caught() {
-    let mut window = Window::with(&HOST, [1024, 900], Options::default());
+    let mut window = Window::with(device(), [1024, 900], Options::default());
     window.key(Modifiers::NONE, Key::H).click("Side by side").click("Display");
     let before = window.picture();
     assert!(difference(&before, &window.picture()).is_none());

@@ -7,11 +7,11 @@ use matchlight::testing::Options;
 use super::Window;
 use super::baseline::check;
 use crate::matching::shapes::{bin, mixed_parts, plate};
-use crate::support::{Folder, HOST};
+use crate::support::{Folder, device};
 
 /// With a box round a plate, and a bit of the sheet beside it.
 fn boxed(folder: &Folder) -> Window {
-    let mut window = Window::with(&HOST, [1280, 860], Options::default());
+    let mut window = Window::with(device(), [1280, 860], Options::default());
     window.drop(&[folder.save("bin.png", &bin([390, 200], plate, &mixed_parts(), 1))]);
     window.drag([204.0, 19.0], [274.0, 86.0]);
     window

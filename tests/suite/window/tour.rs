@@ -8,7 +8,7 @@ use egui_kittest::kittest::Queryable;
 use matchlight::testing::Options;
 
 use super::Window;
-use crate::support::{Folder, HOST};
+use crate::support::{Folder, device};
 
 struct Tour {
     window: Window,
@@ -19,7 +19,7 @@ struct Tour {
 impl Tour {
     fn new() -> Self {
         let mut window =
-            Window::built(Harness::builder().with_render_cursor(true), &HOST, [1100, 690], Options::default());
+            Window::built(Harness::builder().with_render_cursor(true), device(), [1100, 690], Options::default());
         window.0.state_mut().show_machine();
         Self { window, output: std::env::var_os("MATCHLIGHT_TOUR_DIR").unwrap().into(), frames: 0 }
     }

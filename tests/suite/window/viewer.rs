@@ -8,7 +8,7 @@ use matchlight::{Image, Rect};
 
 use super::Window;
 use super::baseline::difference;
-use crate::support::{Folder, HOST, coins, image, noise};
+use crate::support::{Device, Folder, coins, device, image, noise};
 
 fn showing(window: &mut Window, picture: &Image) -> impl Fn(&Window, f64, f64) -> [u8; 3] + use<> {
     let folder = Folder::new();
@@ -40,7 +40,7 @@ fn twelve_bits_fill_the_range_and_nan_and_alpha_are_marked() {
 
 #[test]
 fn a_reduced_picture_in_bands_has_no_aliasing_and_no_seams() {
-    let mut window = Window::with(&crate::support::Device::with_small_bindings(), [1024, 640], Options::default());
+    let mut window = Window::with(&Device::with_small_bindings(), [1024, 640], Options::default());
     let colour =
         showing(&mut window, &image(U8, [3001, 2003, 1], |x, y, _| f64::from((x + y) % 2 * 100) + f64::from(y) / 20.0));
     for y in 8..1995 {
@@ -83,7 +83,7 @@ fn the_probe_gives_true_values_and_a_held_key_flips_for_a_moment() {
 
 #[test]
 fn the_histogram_and_the_profile_equal_a_plain_count() {
-    let host = crate::support::Device::with_small_bindings();
+    let host = Device::with_small_bindings();
     let picture = noise(U8, [901, 703, 3], 1);
     let (histogram, profile) =
         matchlight_ops::stats::curves(&host.host.gpu, &picture, [[5.5, -2.5], [5.5, 900.0]]).unwrap();
@@ -120,7 +120,7 @@ fn a_result_with_the_meaning_of_its_input_keeps_its_display_range() {
 #[test]
 fn the_picture_has_most_of_the_window_and_all_of_it_after_tab() {
     let share = |window: &Window| window.0.get_by_label("Pane 1").rect().area() / window.0.ctx.content_rect().area();
-    let mut window = Window::with(&HOST, [1280, 800], Options::default());
+    let mut window = Window::with(device(), [1280, 800], Options::default());
     assert!(share(&window) >= 0.6, "{}", share(&window));
     assert!(share(window.click("Fold the side panel").click("Fold the lower panel")) > 0.85);
     assert_eq!(share(window.key(Modifiers::NONE, Key::Tab)), 1.0);

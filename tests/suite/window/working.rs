@@ -26,23 +26,25 @@ impl Window {
             ]"#;
         fs::write(folder.path("count.toml"), recipe).unwrap();
         let mut window = Self::new();
+        window.0.state_mut().restraint().is_slow = true;
         window.start_drop(&[folder.path("count.toml")]);
-        while !(window.shows("Counted") && window.counted() > 0) {
-            window.0.step();
-        }
+        window.step_until(|window| window.shows("Counted") && window.counted() > 0);
         window
     }
 }
 
 #[test]
 fn counting_starts_with_the_picture_on_show_and_stops_and_resumes() {
-    let folder = with_frames(200);
+    let folder = with_frames(60);
     let mut window = Window::in_mid_count(&folder);
     assert!(window.count() > 0 && window.shows("Picture shot0.png: "));
     let stopped_at = window.click("Stop").counted();
-    assert!(stopped_at < 200 && window.shows(&format!("Stopped at {stopped_at} of 200")));
-    assert_eq!(window.click("Resume").counted(), 200);
-    assert!(window.shows("in 200 pictures"));
+    assert!((1..60).contains(&stopped_at) && window.shows(&format!("Stopped at {stopped_at} of 60")));
+    window.0.state_mut().restraint().is_slow = false;
+    window.0.run_steps(20);
+    assert_eq!(window.counted(), stopped_at);
+    assert_eq!(window.click("Resume").counted(), 60);
+    assert!(window.shows("in 60 pictures"));
 }
 
 #[test]
@@ -51,6 +53,7 @@ fn counting_goes_on_while_nothing_is_drawn() {
     let mut window = Window::in_mid_count(&folder);
     let egui = window.0.ctx.clone();
     assert!(window.counted() < 60);
+    window.0.state_mut().restraint().is_slow = false;
     for _ in 0..20_000 {
         window.0.state_mut().work_unseen(&egui);
         if window.counted() == 60 {
@@ -65,19 +68,24 @@ fn counting_goes_on_while_nothing_is_drawn() {
 fn a_slow_search_only_moves_forward_and_claims_no_result() {
     let (folder, mut window, coins) = (Folder::new(), Window::new(), coins());
     window.drop(&[folder.path("coins.png")]).box_a_coin().add_step("Median").click("Matches");
+    window.0.state_mut().restraint().is_paused = true;
     window.start_drop(&[
-        folder.save("large.tif", &image(U8, [3000, 2000, 1], |x, y, _| coins.value(x % 384, y % 303, 0)))
+        folder.save("large.tif", &image(U8, [1500, 1000, 1], |x, y, _| coins.value(x % 384, y % 303, 0)))
     ]);
-    while !window.shows("Step large.tif") {
-        window.0.step();
-    }
+    window.step_until(|window| window.shows("Step large.tif"));
+    window.step_until(|window| window.0.state().progress().is_some());
+    let restraint = window.0.state_mut().restraint();
+    (restraint.is_paused, restraint.is_slow) = (false, true);
     let mut shares = Vec::new();
-    while window.count() == 0 {
+    window.step_until(|window| {
+        if window.count() > 0 {
+            return true;
+        }
         assert!(window.shows("Searching…") && window.0.query_by_label("No matches.").is_none());
-        shares.extend(window.0.state().progress());
-        window.0.step();
-    }
-    assert!(shares.is_sorted(), "{shares:?}");
+        shares.push(window.0.state().progress().unwrap());
+        false
+    });
+    assert!(shares.is_sorted() && shares[0] < shares[shares.len() - 1], "{shares:?}");
 }
 
 #[test]

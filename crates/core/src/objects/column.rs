@@ -137,7 +137,7 @@ impl Column {
             Self::Unit => row.pixel_size.map_or(Cell::Absent, |size| Cell::Name(size.unit.clone())),
             Self::Time => Cell::measured(row.time),
             Self::Id => found.id.into(),
-            _ => row.measurements.cell(self, found.id).cloned().unwrap_or(Cell::Absent),
+            Self::Area => row.measurements.cell(self, found.id).cloned().unwrap_or(Cell::Absent),
         }
     }
 }

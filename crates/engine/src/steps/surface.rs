@@ -42,7 +42,7 @@ impl Operation for BuildField {
 impl Value for Field {
     /// A field keeps its orbitals alive.
     fn bytes(&self) -> u64 {
-        self.set.bytes() as u64
+        self.set.bytes()
     }
 }
 

@@ -44,7 +44,7 @@ impl Inspector {
         }
         match &mut action {
             Action::Picture(Picture { source: Source::Path { path }, page }) => {
-                file_settings(ui, context, name, path, page)
+                file_settings(ui, context, name, path, page);
             }
             Action::Picture(_) | Action::Held(_) => {}
             Action::Orbital(OrbitalStep { settings, slice, .. }) => orbital::show(ui, context, name, settings, slice),

@@ -10,7 +10,7 @@ use crate::app::{Context, widgets};
 pub fn show(ui: &mut Ui, context: &Context<'_>, scene: &str) {
     let (before, about) = (&context.recipe.reading, context.output(scene).and_then(|output| output.about.as_ref()));
     let mut reading = before.clone();
-    let is_file = context.picture().is_some_and(|frame| frame.is_file());
+    let is_file = context.picture().is_some_and(matchlight_engine::project::Frame::is_file);
     if is_file && (about.is_some_and(|about| about.channels > 1) || reading.channels.is_some()) {
         channels(ui, about, &mut reading.channels);
     }
