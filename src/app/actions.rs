@@ -90,8 +90,8 @@ impl App {
             view.apply(ViewChange::Choose(None));
             view.in_review = 0;
         }
-        if is_pinned && matches!(view.habits.compare, Compare::Alone | Compare::Methods) {
-            view.habits.compare = Compare::SideBySide;
+        if is_pinned && matches!(view.preferences.compare, Compare::Alone | Compare::Methods) {
+            view.preferences.compare = Compare::SideBySide;
         }
         if is_removal {
             self.go(|results, frame| results.next_picture(frame, 1));
@@ -157,24 +157,24 @@ impl App {
         match *command {
             Command::Show(sheet) => view.sheet = Some(sheet),
             Command::Fit => (camera.is_fitted, view.orbit) = (true, Orbit::default()),
-            Command::Surface => view.habits.hides_surface ^= true,
+            Command::Surface => view.preferences.hides_surface ^= true,
             Command::ActualSize => camera.set_zoom(f64::from(egui.pixels_per_point()).recip()),
             Command::ZoomIn => camera.set_zoom(camera.zoom * 2.0),
             Command::ZoomOut => camera.set_zoom(camera.zoom / 2.0),
-            Command::Use(tool) => view.habits.tool = tool,
+            Command::Use(tool) => view.preferences.tool = tool,
             Command::View(compare) => {
-                view.habits.compare = compare;
+                view.preferences.compare = compare;
                 view.is_flipped = false;
             }
             Command::Flip => {
-                view.habits.compare = Compare::Alone;
+                view.preferences.compare = Compare::Alone;
                 view.is_flipped ^= true;
             }
             Command::Play => view.is_playing ^= true,
-            Command::RunEveryFrame => view.habits.runs_every_frame ^= true,
+            Command::RunEveryFrame => view.preferences.runs_every_frame ^= true,
             Command::HidePanels => {
-                view.habits.hides_panels ^= true;
-                if view.habits.hides_panels {
+                view.preferences.hides_panels ^= true;
+                if view.preferences.hides_panels {
                     self.panels.toasts.say("Tab brings the panels back.".into());
                 }
             }

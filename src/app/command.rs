@@ -329,14 +329,14 @@ impl Command {
 
     /// False for a command that is no switch.
     pub fn is_on(&self, context: &Context<'_>) -> bool {
-        let (habits, settings) = (&context.view.habits, context.settings());
+        let (preferences, settings) = (&context.view.preferences, context.settings());
         match self {
-            Use(tool) => habits.tool == *tool,
+            Use(tool) => preferences.tool == *tool,
             View(compare) => context.compare() == *compare,
             Flip => context.view.is_flipped && self.is_enabled(context),
             Learn => context.matching().is_some_and(|step| step.settings.learn),
             Surface => context.orbital_in_3d().is_some(),
-            RunEveryFrame => habits.runs_every_frame,
+            RunEveryFrame => preferences.runs_every_frame,
             LightTheme => settings.light,
             UseAdapter(label) => settings.adapter == *label,
             _ => false,

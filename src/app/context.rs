@@ -100,8 +100,11 @@ impl<'a> Context<'a> {
 
     /// What to call a step. While a frame stands in for the scene, that has the frame's name.
     pub fn label(&self, step: &str) -> String {
-        match self.live.frame().filter(|_| self.is_scene(step)) {
-            Some(frame) if self.recipe.action(step).and_then(|action| action.path()) != Some(&frame.path) => {
+        match self.live.frame() {
+            Some(frame)
+                if self.is_scene(step)
+                    && self.recipe.action(step).and_then(|action| action.path()) != Some(&frame.path) =>
+            {
                 frame.name()
             }
             _ => step.into(),
@@ -127,8 +130,8 @@ impl<'a> Context<'a> {
     }
 
     /// The step that a new filter would take.
-    pub fn step_to_clean(&self) -> Option<String> {
-        self.recipe.step_to_clean(&self.selected()?.name)
+    pub fn step_to_preprocess(&self) -> Option<String> {
+        self.recipe.step_to_preprocess(&self.selected()?.name)
     }
 
     /// Whether there is a picture, and nothing yet to look for in it.
@@ -152,7 +155,7 @@ impl<'a> Context<'a> {
     pub fn error(&self, step: &str) -> Option<Error> {
         match self.live.result(step).error {
             None if self.is_tracked(step) => self.results.tracked()?.err(),
-            own => own.cloned(),
+            error => error.cloned(),
         }
     }
 
@@ -220,10 +223,10 @@ impl<'a> Context<'a> {
     /// The step that boxes are drawn on and cut from.
     pub fn canvas(&self) -> Option<&'a str> {
         let (input, result) = self.compared_steps();
-        let is_cleaned = |name: &&str| {
+        let is_preprocessed = |name: &&str| {
             self.recipe.action(name).is_some_and(|action| action.is_preprocessing()) && self.output(name).is_some()
         };
-        result.filter(is_cleaned).or(input).or(result)
+        result.filter(is_preprocessed).or(input).or(result)
     }
 
     /// The size of the picture in whose pixels positions are given.

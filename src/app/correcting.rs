@@ -31,8 +31,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_reviewing(&self) -> bool {
-        let is_shown = !self.settings().layout.is_dock_folded && !self.view.habits.hides_panels;
-        self.view.habits.tab == Tab::Review && is_shown && self.can_correct()
+        let is_shown = !self.settings().layout.is_dock_folded && !self.view.preferences.hides_panels;
+        self.view.preferences.tab == Tab::Review && is_shown && self.can_correct()
     }
 
     pub fn chosen_doubt(&self) -> Option<Doubt> {

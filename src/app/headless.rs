@@ -139,16 +139,22 @@ impl App {
     /// A bad file among many is shown as such. One by itself leaves nothing to show.
     pub(crate) fn first_error(&self) -> Option<Error> {
         let context = Context::new(&self.model);
-        let only_picture = context.recipe.scene.as_ref().filter(|_| context.results.sequence().entries().len() == 1);
-        let is_only_a_file = context.project.path().is_none();
-        self.panels.toasts.first_error().or_else(|| context.error(only_picture.filter(|_| is_only_a_file)?))
+        let is_only_a_picture = context.results.sequence().entries().len() == 1 && context.project.path().is_none();
+        match self.panels.toasts.first_error() {
+            None if is_only_a_picture => context.error(context.recipe.scene.as_ref()?),
+            error => error,
+        }
     }
 
     /// The picture that the panes have drawn, if any.
     pub fn picture_on_show(&self) -> Option<String> {
         let context = Context::new(&self.model);
         let scene = context.recipe.scene.as_ref()?;
-        context.output(scene).filter(|_| self.viewer.has_drawn(&context)).map(|_| context.label(scene))
+        if context.output(scene).is_some() && self.viewer.has_drawn(&context) {
+            Some(context.label(scene))
+        } else {
+            None
+        }
     }
 
     /// How many frames have been counted, and of how many.

@@ -7,7 +7,7 @@ use eframe::egui::{self, ColorImage, Event};
 use futures::FutureExt;
 use matchlight_core::background::{Pending, in_background};
 use matchlight_core::formats::{self, short_name};
-use matchlight_engine::project::roles::{self, Arrival, Intent, Situation};
+use matchlight_engine::project::roles::{self, Intent, Opened, Situation};
 use url::Url;
 
 use super::{Context, Message};
@@ -17,7 +17,7 @@ struct Waiting {
     name: String,
     intent: Intent,
     /// With its files. `None` if the clipboard held nothing of use.
-    arrival: Pending<Option<(Arrival, Vec<PathBuf>)>>,
+    opened: Pending<Option<(Opened, Vec<PathBuf>)>>,
 }
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ fn pasted_path(line: &str) -> Option<PathBuf> {
         .find(|path| path.exists())
 }
 
-fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<PathBuf>)>> {
+fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Opened, Vec<PathBuf>)>> {
     if paths.is_empty() {
         return Ok(None);
     }
@@ -45,7 +45,9 @@ fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<P
     // A WAVECAR finds its own atoms, so their file only stands for it. Looking into many files would take long.
     let paths_are_few = paths.len() <= 8;
     let atoms: Vec<_> = paths.extract_if(.., |path| paths_are_few && formats::waves::holds_only_atoms(path)).collect();
-    if let Some(first) = atoms.first().filter(|_| paths.is_empty()) {
+    if let Some(first) = atoms.first()
+        && paths.is_empty()
+    {
         paths.push(formats::waves::wavecar_beside(first).unwrap_or_else(|| first.clone()));
     }
     // A recipe among pictures is opened first, and they then join it.
@@ -55,10 +57,10 @@ fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Arrival, Vec<P
     Ok(Some((roles::inspect(&paths, intent).map_err(Error::without_folder)?, paths)))
 }
 
-fn pasted_picture(picture: &ColorImage) -> Result<Arrival> {
+fn pasted_picture(picture: &ColorImage) -> Result<Opened> {
     let size = picture.resolution().map(|side| side as u32);
     let samples: Vec<_> = picture.pixels().iter().flat_map(egui::Color32::to_srgba_unmultiplied).collect();
-    Image::new(size[0], size[1], 4, &samples).map(Arrival::Pasted)
+    Image::new(size[0], size[1], 4, &samples).map(Opened::Pasted)
 }
 
 impl Intake {
@@ -72,7 +74,7 @@ impl Intake {
 
     pub fn open(&mut self, paths: Vec<PathBuf>, intent: Intent) {
         if let Some(name) = paths.first().map(|first| short_name(first)) {
-            self.waiting.push_back(Waiting { name, intent, arrival: in_background(move || inspect(paths, intent)) });
+            self.waiting.push_back(Waiting { name, intent, opened: in_background(move || inspect(paths, intent)) });
         }
     }
 
@@ -81,14 +83,14 @@ impl Intake {
         self.open(dropped, Intent::Any);
         let events = if egui.text_edit_focused() { Vec::new() } else { egui.input(|input| input.events.clone()) };
         for event in events {
-            let arrival = match event {
+            let opened = match event {
                 Event::Paste(text) => {
                     in_background(move || inspect(text.lines().filter_map(pasted_path).collect(), Intent::Any))
                 }
                 Event::PasteImage(picture) => in_background(move || Ok(Some((pasted_picture(&picture)?, Vec::new())))),
                 _ => continue,
             };
-            self.waiting.push_back(Waiting { name: "the clipboard".into(), intent: Intent::Any, arrival });
+            self.waiting.push_back(Waiting { name: "the clipboard".into(), intent: Intent::Any, opened });
         }
         self.advance(context);
     }
@@ -101,15 +103,15 @@ impl Intake {
     }
 
     fn place_next(&mut self, context: &Context<'_>) {
-        let Some(Waiting { intent, arrival, .. }) = self.waiting.front_mut() else { return };
-        let (intent, Some(outcome)) = (*intent, arrival.now_or_never()) else { return };
+        let Some(Waiting { intent, opened, .. }) = self.waiting.front_mut() else { return };
+        let (intent, Some(outcome)) = (*intent, opened.now_or_never()) else { return };
         self.waiting.pop_front();
-        let (arrival, paths) = match outcome {
+        let (opened, paths) = match outcome {
             Ok(Some(arrived)) => arrived,
             Ok(None) => return context.send(Message::Say("The clipboard holds no picture or file.".into())),
             Err(error) => return context.send(error),
         };
-        if !matches!(arrival, Arrival::Pictures(_)) {
+        if !matches!(opened, Opened::Pictures(_)) {
             self.open(paths.iter().skip(1).cloned().collect(), intent);
         }
         let situation = Situation {
@@ -117,7 +119,7 @@ impl Intake {
             matching: context.matching().and(context.counted_step()),
             scene_size: context.scene_size(),
         };
-        context.send(Message::Arrived(Box::new(roles::assign(arrival, intent, situation))));
+        context.send(Message::Arrived(Box::new(roles::assign(opened, intent, situation))));
         if let Some(first) = paths.into_iter().next() {
             context.send(Message::Remember(first));
         }

@@ -45,7 +45,9 @@ fn icon() -> IconData {
 /// A saved choice gives way if its adapter has gone, so that the window can always be opened.
 fn open_host(saved_adapter: Option<String>, warnings: &mut Vec<Error>) -> Result<Host> {
     let usual = crate::device::usual_setup()?;
-    if let Some(label) = saved_adapter.filter(|_| usual.adapter.is_none()) {
+    if let Some(label) = saved_adapter
+        && usual.adapter.is_none()
+    {
         match Host::open(&Setup { adapter: Some(label.clone()), ..usual.clone() }) {
             Ok(host) => return Ok(host),
             Err(cause) => {
@@ -126,7 +128,8 @@ fn open_window(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     if let Err(error) = host.gpu.check_alive() {
         if !follows_a_loss || started.elapsed() > STEADY {
             let named = crate::device::usual_setup()?.adapter.map(|name| format!("--adapter={name}"));
-            let _ = std::env::current_exe().and_then(|own| Command::new(own).args(named).env(RESTARTED, "1").spawn());
+            let _ = std::env::current_exe()
+                .and_then(|program| Command::new(program).args(named).env(RESTARTED, "1").spawn());
         }
         return Err(error.about("the recipe is kept"));
     }

@@ -1,7 +1,6 @@
 //! The window. It edits a project and shows what the engine makes of it.
 
 mod actions;
-mod asides;
 mod capture;
 mod command;
 mod context;
@@ -21,6 +20,7 @@ mod ordering;
 mod panels;
 mod path_prompt;
 mod pictures;
+mod previews;
 mod results;
 mod settings;
 mod sheets;
@@ -247,7 +247,7 @@ impl App {
         if !egui.input(|input| input.pointer.any_down()) && !egui.text_edit_focused() {
             context.send(Edit::Settle);
         }
-        if self.is_busy() || context.view.habits.runs_every_frame || context.view.is_playing {
+        if self.is_busy() || context.view.preferences.runs_every_frame || context.view.is_playing {
             egui.request_repaint();
         }
     }

@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
 
     /// The same, if it has a 3D view beside its slice.
     pub fn orbital_in_3d(&self) -> Option<Orbital<'a>> {
-        self.orbital().filter(|_| !self.view.habits.hides_surface && self.compare() == Compare::Alone)
+        if !self.view.preferences.hides_surface && self.compare() == Compare::Alone { self.orbital() } else { None }
     }
 }
 

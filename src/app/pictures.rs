@@ -31,7 +31,7 @@ impl<'a> Context<'a> {
     fn split_off(&self, entry: usize) -> (Frame, Vec<Frame>) {
         let sequence = self.results.sequence();
         let mut firsts: Vec<_> =
-            sequence.entries().iter().map(|own| sequence.frames()[own.frames.start].clone()).collect();
+            sequence.entries().iter().map(|listed| sequence.frames()[listed.frames.start].clone()).collect();
         (firsts.remove(entry), firsts)
     }
 
@@ -50,7 +50,7 @@ impl<'a> Context<'a> {
     pub fn standing(&self, frame: usize) -> Standing {
         let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
         let last = self.recipe.counted_step();
-        let own_step = last.or(self.recipe.scene.as_deref()).filter(|_| is_on_show);
+        let own_step = if is_on_show { last.or(self.recipe.scene.as_deref()) } else { None };
         if let Some(error) = own_step.and_then(|step| self.error(step)) {
             return Standing::Failed(error);
         }

@@ -11,8 +11,8 @@ use matchlight_engine::{Engine, Handle, Live, NodeCache, Priority, Query, Sequen
 use matchlight_gpu::{Gpu, Timing};
 
 use super::Context;
-use super::asides::{Aside, Topic};
 use super::ordering::{self, Order};
+use super::previews::{Preview, Topic};
 use super::trial::{Trial, TrialState};
 use super::view_state::{Compare, Sheet, Tab};
 use crate::{FrameMatches, Rect, Result};
@@ -28,7 +28,8 @@ const COUNT_BUDGET: Duration = Duration::from_millis(700);
 const CACHE_BYTES: u64 = 512 << 20;
 /// The pictures next to a larger one than this are not made ready.
 const LARGEST_WITH_NEIGHBOURS: usize = 80 << 20;
-/// Work that has failed for want of memory is tried again after this long, since another program may have let go.
+/// Work that was short of memory is tried again after this long, since another program may have freed some. The pause
+/// doubles each time.
 const SHORTAGE_PAUSE: Duration = Duration::from_secs(5);
 const GLANCE: Duration = Duration::from_millis(400);
 const NEAR_MISSES: usize = 40;
@@ -52,7 +53,7 @@ pub struct Wanted {
 impl Wanted {
     /// `in_view` is the part of the picture that the gallery would show.
     pub fn of(context: &Context<'_>, is_dragging: bool, in_view: Option<Rect>) -> Self {
-        let (view, habits) = (context.view, &context.view.habits);
+        let (view, preferences) = (context.view, &context.view.preferences);
         let active = context.counted_step().and_then(|name| context.recipe.step(name));
         let steps = context.selected().into_iter().chain(active);
         let focus = steps.flat_map(|step| step.action.inputs().into_iter().chain([&step.name]));
@@ -60,7 +61,7 @@ impl Wanted {
         let is_large = context.canvas_size().is_some_and(|size| size.element_product() > 1e6);
         let is_heavy = is_large && context.graphics.gpu().capabilities().is_software();
         let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
-        let gallery = context.step_to_clean().zip(in_view).filter(|_| view.sheet == Some(Sheet::Filters));
+        let gallery = if view.sheet == Some(Sheet::Filters) { context.step_to_preprocess().zip(in_view) } else { None };
         Self {
             frame: view.frame.clone(),
             focus: focus.chain(&context.recipe.reference).cloned().collect(),
@@ -70,10 +71,10 @@ impl Wanted {
                 Compare::Difference => context.subtracted().map(Topic::Difference),
                 _ => None,
             },
-            gallery: gallery.map(|(input, part)| Topic::Filters { input, part, size: habits.filter_size }),
-            order: (habits.order, view.search.clone()),
-            times_each_pass: habits.tab == Tab::Timing,
-            runs_every_frame: habits.runs_every_frame,
+            gallery: gallery.map(|(input, part)| Topic::Filters { input, part, size: preferences.filter_size }),
+            order: (preferences.order, view.search.clone()),
+            times_each_pass: preferences.tab == Tab::Timing,
+            runs_every_frame: preferences.runs_every_frame,
             is_dragging,
             budget,
             background_budget: budget.min(BACKGROUND_BUDGET),
@@ -111,8 +112,8 @@ pub struct Results {
     pub restraint: Restraint,
     engine: Engine,
     live: Live,
-    comparison: Option<Aside>,
-    gallery: Option<Aside>,
+    comparison: Option<Preview>,
+    gallery: Option<Preview>,
     sequence: Sequence,
     /// Places among the sequence's entries, as the strip lists them.
     order: Vec<usize>,
@@ -123,6 +124,7 @@ pub struct Results {
     is_trial_asked_for: bool,
     /// When the work that was short of memory will be tried again.
     retry_at: Option<Instant>,
+    retry_pause: Duration,
     /// The time of each run.
     history: VecDeque<Duration>,
 }
@@ -145,6 +147,7 @@ impl Results {
             trial: None,
             is_trial_asked_for: false,
             retry_at: None,
+            retry_pause: SHORTAGE_PAUSE,
             history: VecDeque::new(),
         }
     }
@@ -167,8 +170,8 @@ impl Results {
         self.engine.times_each_pass = wanted.times_each_pass;
         let handle = self.handle();
         self.live.ask(Query { recipe: Arc::clone(recipe), frame: self.frame.clone(), focus: wanted.focus });
-        Aside::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
-        Aside::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
+        Preview::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
+        Preview::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
 
         self.work(wanted.budget, Priority::Shown);
         self.live.note_progress(self.engine.progress().unwrap_or(0.0));
@@ -176,8 +179,8 @@ impl Results {
             self.history.push_back(self.timing(recipe).total);
             self.history.drain(..self.history.len().saturating_sub(RUNS_KEPT));
         }
-        for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
-            aside.live.collect();
+        for preview in self.comparison.iter_mut().chain(&mut self.gallery) {
+            preview.live.collect();
         }
         let is_free = self.live.is_settled() && !wanted.is_dragging;
         if is_free {
@@ -210,9 +213,12 @@ impl Results {
             self.frame_index = None;
             return;
         }
-        let own = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
-        self.frame_index = chosen.or_else(own).or((!frames.is_empty()).then_some(0));
-        self.frame = self.frame_index.filter(|_| self.sequence.is_collection()).map(|index| frames[index].clone());
+        let of_scene = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
+        self.frame_index = if frames.is_empty() { None } else { Some(chosen.or_else(of_scene).unwrap_or(0)) };
+        self.frame = match self.frame_index {
+            Some(index) if self.sequence.is_collection() => Some(frames[index].clone()),
+            _ => None,
+        };
     }
 
     /// A picture that has been looked at has its count, however far the batch has got.
@@ -223,7 +229,10 @@ impl Results {
         let result =
             recipe.counted_step().map(|step| self.live.result(step)).filter(|result| result.status == Status::Current);
         let set = result.and_then(|result| result.output?.objects.as_ref());
-        if let Some(set) = set.filter(|_| !batch.tracks() && batch.results()[index].is_none()) {
+        if let Some(set) = set
+            && !batch.tracks()
+            && batch.results()[index].is_none()
+        {
             let kinds = recipe.counted_step().map_or(0, |step| recipe.kind_names(step).len());
             batch.record(index, Ok(FrameMatches::new(frame.path.clone(), frame.page, set, kinds)));
         }
@@ -243,7 +252,8 @@ impl Results {
     /// The first frame of the picture so many further along the strip, which goes round.
     pub fn next_picture(&self, frame: usize, by: i32) -> Option<usize> {
         let entry = self.sequence.entry_of(frame);
-        let place = self.order.iter().position(|&own| own == entry).map_or(0, |place| place as i64 + i64::from(by));
+        let place =
+            self.order.iter().position(|&listed| listed == entry).map_or(0, |place| place as i64 + i64::from(by));
         let entry = self.order[place.checked_rem_euclid(self.order.len() as i64)? as usize];
         Some(self.sequence.entries()[entry].frames.start)
     }
@@ -258,7 +268,10 @@ impl Results {
     }
 
     fn follow_trial(&mut self, recipe: &Arc<Recipe>, matching: Option<&str>, is_free: bool) {
-        let set = matching.filter(|_| self.live.is_settled()).and_then(|name| self.live.output(name)?.objects.clone());
+        let set = match matching {
+            Some(name) if self.live.is_settled() => self.live.output(name).and_then(|output| output.objects.clone()),
+            _ => None,
+        };
         self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
         // Its patience would run out while it waits behind the batch.
         let is_its_turn = is_free && !self.restraint.skips_trials && !self.sequence.is_batch_running();
@@ -285,20 +298,22 @@ impl Results {
 
     /// Has whatever has failed for want of memory run again.
     pub fn forget_shortages(&mut self) {
-        self.retry_at = None;
+        (self.retry_at, self.retry_pause) = (None, SHORTAGE_PAUSE);
         self.sequence.forget_shortages();
         if self.engine.is_short_of_memory() {
             self.engine.forget_shortages();
             self.live.expect_rerun();
-            for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
-                aside.live.expect_rerun();
+            for preview in self.comparison.iter_mut().chain(&mut self.gallery) {
+                preview.live.expect_rerun();
             }
         }
     }
 
     fn retry_shortages(&mut self) {
         if self.retry_at.is_some_and(|at| at <= Instant::now()) {
+            let longer = 2 * self.retry_pause;
             self.forget_shortages();
+            self.retry_pause = longer;
         }
     }
 
@@ -307,15 +322,15 @@ impl Results {
         if !self.engine.is_short_of_memory() && !self.sequence.is_short_of_memory() {
             return None;
         }
-        let at = *self.retry_at.get_or_insert_with(|| Instant::now() + SHORTAGE_PAUSE);
+        let at = *self.retry_at.get_or_insert_with(|| Instant::now() + self.retry_pause);
         Some(at.saturating_duration_since(Instant::now()))
     }
 
     pub fn look_at_files(&mut self) {
         self.live.look_at_files();
         self.sequence.look_at_files();
-        for aside in self.comparison.iter_mut().chain(&mut self.gallery) {
-            aside.live.look_at_files();
+        for preview in self.comparison.iter_mut().chain(&mut self.gallery) {
+            preview.live.look_at_files();
         }
     }
 
@@ -328,11 +343,11 @@ impl Results {
     }
 
     /// All methods, or a difference.
-    pub fn comparison(&self) -> Option<&Aside> {
+    pub fn comparison(&self) -> Option<&Preview> {
         self.comparison.as_ref()
     }
 
-    pub fn gallery(&self) -> Option<&Aside> {
+    pub fn gallery(&self) -> Option<&Preview> {
         self.gallery.as_ref()
     }
 
@@ -384,7 +399,7 @@ impl Results {
 
     /// Whether what is on show is the recipe's.
     pub fn is_settled(&self) -> bool {
-        self.live.is_settled() && self.comparison.iter().chain(&self.gallery).all(|aside| aside.live.is_settled())
+        self.live.is_settled() && self.comparison.iter().chain(&self.gallery).all(|preview| preview.live.is_settled())
     }
 
     pub fn is_busy(&self) -> bool {

@@ -25,7 +25,7 @@ pub struct Settings {
     pub compare: Compare,
     pub tab: Tab,
     pub layout: Layout,
-    pub frame: Option<Place>,
+    pub frame: Option<ShownFrame>,
 }
 
 /// In points.
@@ -58,7 +58,7 @@ impl Default for Layout {
 
 /// Of the frame that was on show.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct ShownFrame {
     pub path: String,
     pub page: u32,
 }
@@ -79,10 +79,10 @@ impl Settings {
                 return Err(Error::file(format!("it is of version {}, from a newer Matchlight.", settings.version)));
             }
             let Layout { window: [width, height], side_width, strip_height, dock_height, .. } = settings.layout;
-            let is_sound = [width, height, side_width, strip_height, dock_height]
+            let is_enabled = [width, height, side_width, strip_height, dock_height]
                 .iter()
                 .all(|size| (1.0..=16_384.0).contains(size));
-            Ok(if is_sound { settings } else { Self { layout: Layout::default(), ..settings } })
+            Ok(if is_enabled { settings } else { Self { layout: Layout::default(), ..settings } })
         };
         attempt().map_err(|error| error.reading(path))
     }

@@ -42,14 +42,19 @@ pub struct Store {
 
 /// A file that cannot be read is moved aside, so that the next save does not lose it.
 fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Option<T> {
-    let error = match path.exists().then(|| open(path))? {
+    if !path.exists() {
+        return None;
+    }
+    let error = match open(path) {
         Ok(content) => return Some(content),
         Err(error) => error,
     };
-    let aside =
-        (1..1000).map(|number| path.with_extension(format!("kept-{number}.toml"))).find(|aside| !aside.exists());
-    match aside.filter(|aside| std::fs::rename(path, aside).is_ok()) {
-        Some(aside) => outbox.send(Error::file(format!("{error} It is kept as {}.", aside.display())).caused_by(error)),
+    let preview =
+        (1..1000).map(|number| path.with_extension(format!("kept-{number}.toml"))).find(|preview| !preview.exists());
+    match preview.filter(|preview| std::fs::rename(path, preview).is_ok()) {
+        Some(preview) => {
+            outbox.send(Error::file(format!("{error} It is kept as {}.", preview.display())).caused_by(error))
+        }
         None => outbox.send(error),
     }
     None
@@ -115,8 +120,8 @@ impl Store {
     }
 
     pub fn drafts_but(&self, document: DocumentId) -> Vec<&Draft> {
-        let own = self.work.get(&document).map(|(path, _)| path);
-        self.drafts.iter().filter(|draft| Some(&draft.path) != own).collect()
+        let current = self.work.get(&document).map(|(path, _)| path);
+        self.drafts.iter().filter(|draft| Some(&draft.path) != current).collect()
     }
 
     /// Must see the project after each edit, since the next may leave this document.

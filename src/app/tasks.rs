@@ -200,8 +200,7 @@ pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
     let Some((name, step)) = context.counted_step().zip(context.matching()) else { return Ok(()) };
     // The code has the cut in it, which may come from the scores.
     let result = context.live.result(name);
-    let Some(set) = result.output.filter(|_| result.status == Status::Current).and_then(|own| own.objects.as_ref())
-    else {
+    let (Status::Current, Some(set)) = (result.status, result.output.and_then(|output| output.objects.as_ref())) else {
         return Err(result
             .error
             .cloned()
@@ -209,9 +208,9 @@ pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
     };
     let is_grey = |name: &String| context.output(name).is_some_and(|output| output.layout.channels <= 2);
     let is_grey = step.settings.grey || is_grey(&step.input) || step.templates.iter().any(is_grey);
-    // OpenCV drops no echoes, so an automatic cut is moved up close to the weakest match.
-    let weakest = set.matches.last().filter(|_| step.settings.threshold == Threshold::Auto);
-    let cut = set.cut.map(|cut| weakest.map_or(cut, |weakest| weakest.score + (cut - weakest.score) / 20.0));
+    // OpenCV drops no side lobes, so an automatic cut is moved up close to the weakest match.
+    let weakest = if step.settings.threshold == Threshold::Auto { set.matches.last() } else { None };
+    let cut = set.threshold.map(|cut| weakest.map_or(cut, |weakest| weakest.score + (cut - weakest.score) / 20.0));
     context.send(Message::CopyText(script::opencv(context.recipe, step, cut, is_grey)?));
     context.send(Message::Say("Copied the Python.".into()));
     Ok(())

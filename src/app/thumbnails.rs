@@ -95,15 +95,18 @@ impl OfFrames {
     }
 
     pub fn get(&mut self, context: &Context<'_>, frame: &Frame) -> Option<Result<TextureHandle>> {
-        if let Some(known) = self.known.get_mut(&(frame.path.clone(), frame.page)).filter(|own| own.frame == *frame) {
+        if let Some(known) = self.known.get_mut(&(frame.path.clone(), frame.page)).filter(|kept| kept.frame == *frame) {
             known.last_asked = self.clock;
             return Some(known.texture.clone());
         }
         // The picture on show comes first.
         let is_its_turn = context.scene_size().is_some() || context.live.is_settled();
-        if is_its_turn && self.decoding.len() < DECODED_AT_ONCE && self.decoding.iter().all(|(own, _)| own != frame) {
-            let own = frame.clone();
-            self.decoding.push((frame.clone(), in_background(move || decoded(&own))));
+        if is_its_turn
+            && self.decoding.len() < DECODED_AT_ONCE
+            && self.decoding.iter().all(|(pending, _)| pending != frame)
+        {
+            let wanted = frame.clone();
+            self.decoding.push((frame.clone(), in_background(move || decoded(&wanted))));
         }
         context.graphics.keep_busy();
         None
@@ -118,7 +121,7 @@ impl OfSteps {
     pub fn paint(&mut self, ui: &Ui, context: &Context<'_>, step: &str, room: Rect) {
         self.0.retain(|name, _| context.recipe.step(name).is_some());
         let subject = Subject::new(context, context.live, step);
-        let Some(preview) = context.live.thumbnail(step, SIDE).filter(|_| subject.error.is_none()) else {
+        let (Some(preview), None) = (context.live.thumbnail(step, SIDE), subject.error) else {
             return paint(ui, room, None, 1.0);
         };
         let (lazy, style, id) = (self.0.entry(step.into()).or_default(), subject.style, preview.id());
@@ -131,7 +134,7 @@ impl OfSteps {
             });
         }
         let latest = lazy.latest();
-        let lags = latest.is_some_and(|((own, _), _)| *own != id);
+        let lags = latest.is_some_and(|((drawn, _), _)| *drawn != id);
         let faded = ui.ctx().animate_bool_with_time(ui.scope_id().with(("thumbnail", step)), lags, 0.4);
         paint(ui, room, latest.map(|(_, texture)| texture), egui::lerp(1.0..=theme::DIMMED, faded));
     }

@@ -9,7 +9,7 @@ use matchlight_ops::view::Style;
 use serde::{Deserialize, Serialize};
 
 use super::ordering::Order;
-use super::settings::{Place, Settings};
+use super::settings::{Settings, ShownFrame};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tool {
@@ -85,7 +85,7 @@ impl Default for Annotations {
 }
 
 /// What outlasts a document.
-pub struct Habits {
+pub struct Preferences {
     pub tool: Tool,
     pub compare: Compare,
     pub tab: Tab,
@@ -98,7 +98,7 @@ pub struct Habits {
     pub annotations: Annotations,
 }
 
-impl Default for Habits {
+impl Default for Preferences {
     fn default() -> Self {
         let (tool, compare, tab, order, annotations) = Default::default();
         Self {
@@ -117,7 +117,7 @@ impl Default for Habits {
 
 #[derive(Default)]
 pub struct ViewState {
-    pub habits: Habits,
+    pub preferences: Preferences,
     /// The step in hand. Without one, the last.
     pub selected: Option<String>,
     /// The place of the chosen match in the list.
@@ -167,16 +167,16 @@ pub enum ViewChange {
 
 impl ViewState {
     pub fn restored(settings: &Settings) -> Self {
-        let habits = Habits { compare: settings.compare, tab: settings.tab, ..Habits::default() };
+        let preferences = Preferences { compare: settings.compare, tab: settings.tab, ..Preferences::default() };
         let frame = settings.frame.as_ref().map(|place| Frame::of_file(place.path.clone().into(), place.page));
-        Self { habits, frame, ..Self::default() }
+        Self { preferences, frame, ..Self::default() }
     }
 
     /// What comes back after a restart.
     pub fn note_in(&self, settings: &mut Settings) {
-        settings.compare = self.habits.compare;
-        settings.tab = self.habits.tab;
-        let place = |frame: &Frame| Some(Place { path: frame.path.to_str()?.into(), page: frame.page });
+        settings.compare = self.preferences.compare;
+        settings.tab = self.preferences.tab;
+        let place = |frame: &Frame| Some(ShownFrame { path: frame.path.to_str()?.into(), page: frame.page });
         settings.frame = self.frame.as_ref().and_then(place);
     }
 
@@ -196,7 +196,7 @@ impl ViewState {
                 self.apply(ViewChange::Choose(None));
             }
             ViewChange::Tab(tab) => {
-                self.habits.tab = tab;
+                self.preferences.tab = tab;
                 if tab == Tab::Review {
                     self.apply(ViewChange::Review(0));
                 }
@@ -211,20 +211,20 @@ impl ViewState {
             ViewChange::Wipe(share) => self.wipe = share,
             ViewChange::Orbit(orbit) => self.orbit = orbit,
             ViewChange::Pick(picked) => self.picked = picked,
-            ViewChange::Order(order) => self.habits.order = order,
+            ViewChange::Order(order) => self.preferences.order = order,
             ViewChange::Search(search) => self.search = search,
-            ViewChange::FilterSize(size) => self.habits.filter_size = size,
-            ViewChange::Annotations(annotations) => self.habits.annotations = annotations,
+            ViewChange::FilterSize(size) => self.preferences.filter_size = size,
+            ViewChange::Annotations(annotations) => self.preferences.annotations = annotations,
             ViewChange::CloseSheet => self.sheet = None,
         }
     }
 
     /// For another document.
     pub fn start_over(&mut self) {
-        *self = Self { habits: std::mem::take(&mut self.habits), ..Self::default() };
+        *self = Self { preferences: std::mem::take(&mut self.preferences), ..Self::default() };
         // The new recipe may have no match to give a region or a correction to.
-        if matches!(self.habits.tool, Tool::Region | Tool::Correct | Tool::LeaveOut) {
-            self.habits.tool = Tool::Template;
+        if matches!(self.preferences.tool, Tool::Region | Tool::Correct | Tool::LeaveOut) {
+            self.preferences.tool = Tool::Template;
         }
     }
 }

@@ -50,7 +50,13 @@ pub fn name(response: &Response, role: egui::Role, label: &str) {
 /// What lies behind a row or tile that is chosen, or about to be.
 pub fn highlight(ui: &Ui, response: &Response, is_chosen: bool) -> Option<egui::Color32> {
     let colours = theme::colours(ui);
-    is_chosen.then_some(colours.chosen).or((response.hovered() || response.has_focus()).then_some(colours.control))
+    if is_chosen {
+        Some(colours.chosen)
+    } else if response.hovered() || response.has_focus() {
+        Some(colours.control)
+    } else {
+        None
+    }
 }
 
 /// A template's colour.

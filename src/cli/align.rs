@@ -37,7 +37,7 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
     let mut outputs = scan::Outputs { fits: Some(step), ..scan::Outputs::default() };
     if arguments.reference.is_none() && frames.iter().any(|frame| frame.lane > 0) {
         // Each depth is aligned with its own first time.
-        let first_like = |frame: &Frame| frames.iter().find(|own| own.lane == frame.lane).unwrap_or(frame).clone();
+        let first_like = |frame: &Frame| frames.iter().find(|other| other.lane == frame.lane).unwrap_or(frame).clone();
         outputs.companions.push((reference, frames.iter().map(first_like).collect()));
     }
     scan::transform(&recipe, frames, arguments.output, outputs)

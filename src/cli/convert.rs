@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let destination =
         console::claim_image(&mut Guard::default().reading(frames.iter().map(|frame| &frame.path)), output)?;
     let (wanted, mut notes) = (reading.wanted(), console::Notes::default());
-    let outline = Recipe { reading, ..Recipe::default() }.outline_of(&frames);
+    let outline = Recipe { reading, ..Recipe::default() }.info_of(&frames);
     let mut read = |frame: &Frame| {
         let page = frame.read(&wanted)?;
         page.about.notes.iter().map(String::as_str).chain(frame.note.as_deref()).for_each(|note| notes.say(note));

@@ -13,10 +13,10 @@ use crate::{Error, Rect, Result};
 pub struct Arguments {
     /// There is one here in the first scene; may be repeated, and adds an `origin` column
     #[arg(long, value_name = "[KIND=]X,Y")]
-    add: Vec<OfKind<Place>>,
+    add: Vec<OfKind<TypedPoint>>,
     /// The one found here in the first scene is not one; may be repeated
     #[arg(long, value_name = "X,Y")]
-    remove: Vec<Place>,
+    remove: Vec<TypedPoint>,
     /// Count nothing in this part of the first scene; may be repeated
     #[arg(long, value_name = "X,Y,W,H")]
     exclude: Vec<Rect>,
@@ -34,7 +34,7 @@ impl Arguments {
         let mut marks: Vec<_> =
             self.remove.iter().map(|place| Mark { verdict: Verdict::Remove, at: place.0, template: None }).collect();
         // Of two marks at one place the later holds, and what is added must always be listed.
-        for OfKind { kind, value: Place(at) } in &self.add {
+        for OfKind { kind, value: TypedPoint(at) } in &self.add {
             marks.push(Mark { verdict: Verdict::Add, at: *at, template: kind.as_ref().map(example_of).transpose()? });
         }
         Ok(Corrections { marks, leave_out: self.exclude.iter().map(|&rect| rect.into()).collect() })
@@ -58,9 +58,9 @@ impl<T: FromStr<Err = Error>> FromStr for OfKind<T> {
 }
 
 #[derive(Clone)]
-struct Place(Point);
+struct TypedPoint(Point);
 
-impl FromStr for Place {
+impl FromStr for TypedPoint {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

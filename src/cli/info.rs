@@ -27,7 +27,7 @@ pub fn run(arguments: &Arguments, reading: &Reading) -> Result<Status> {
         None => adapter_facts(&crate::device::open_host()?),
     };
     console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
-    let outline = arguments.file.as_ref().and_then(|path| Some((path, formats::outline(path).ok()?)));
+    let outline = arguments.file.as_ref().and_then(|path| Some((path, formats::info(path).ok()?)));
     if let Some((path, outline)) = outline.filter(|(_, outline)| outline.is_cut_off) {
         formats::read(path, outline.pages - 1, &reading.wanted())?;
     }
@@ -65,12 +65,18 @@ fn image_facts(path: &Path, reading: &Reading) -> Result<Facts> {
         ("not finite", (layout.pixels() * u64::from(layout.channels) - finite).to_string()),
     ];
     let file = &about.file;
-    facts.extend(
-        layout.channels.is_multiple_of(2).then(|| ("alpha", if layout.has_alpha() { "yes" } else { "no" }.into())),
-    );
-    facts.extend((about.channels != layout.channels).then(|| ("channels in the file", about.channels.to_string())));
-    facts.extend((file.lanes() > 1).then(|| ("times", file.times().to_string())));
-    facts.extend((file.depths > 1).then(|| ("depths", file.depths.to_string())));
+    if layout.channels.is_multiple_of(2) {
+        facts.push(("alpha", if layout.has_alpha() { "yes" } else { "no" }.into()));
+    }
+    if about.channels != layout.channels {
+        facts.push(("channels in the file", about.channels.to_string()));
+    }
+    if file.lanes() > 1 {
+        facts.push(("times", file.times().to_string()));
+    }
+    if file.depths > 1 {
+        facts.push(("depths", file.depths.to_string()));
+    }
     facts.extend(reading.pixel_size_of(Some(&about)).map(|size| ("pixel size", size.to_string())));
     facts.extend(file.interval.map(|seconds| ("interval (s)", (seconds as f32).to_string())));
     Ok(facts)
@@ -95,7 +101,9 @@ fn wavefunction_facts(path: &Path) -> Result<Facts> {
         [("twists", file.twists.len()), ("spins", file.spins()), ("bands", file.bands())]
             .map(|(name, count)| (name, count.to_string())),
     );
-    facts.extend((file.content == Content::Spinors).then(|| ("spinors", "yes: the spins are their components".into())));
+    if file.content == Content::Spinors {
+        facts.push(("spinors", "yes: the spins are their components".into()));
+    }
     for (index, twist) in file.twists.iter().enumerate() {
         facts.push(("twist", format!("{index} at k = {}", triple(twist.k.into()))));
         for (spin, energies) in

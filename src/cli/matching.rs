@@ -139,7 +139,9 @@ impl Arguments {
         for path in files {
             let source = if path == first_scene.path { first_scene.action() } else { Action::file(&path) };
             let (file, name) = (recipe.push("template", source), path.to_string_lossy());
-            step.templates.extend(self.template_box.is_empty().then(|| file.clone()));
+            if self.template_box.is_empty() {
+                step.templates.push(file.clone());
+            }
             for OfKind { kind, value: rect } in &self.template_box {
                 let template = recipe.push(&name, Action::Crop(CropStep { input: file.clone(), rect: *rect }));
                 let of_its_file = (self.template_box.len() > 1 && !self.learn).then_some(&*name);

@@ -42,10 +42,10 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let (longest, scene, frames) = sequences.remove(0);
     let mut outputs = scan::Outputs::default();
     let depths = frames.iter().map(|frame| frame.lane as usize + 1).max().unwrap_or(1);
-    for (name, step, own) in sequences.into_iter().filter(|(_, _, own)| own.len() > 1) {
-        let beside = match own.len() {
-            count if count == frames.len() => own,
-            count if count == depths => frames.iter().map(|frame| own[frame.lane as usize].clone()).collect(),
+    for (name, step, pages) in sequences.into_iter().filter(|(_, _, pages)| pages.len() > 1) {
+        let beside = match pages.len() {
+            count if count == frames.len() => pages,
+            count if count == depths => frames.iter().map(|frame| pages[frame.lane as usize].clone()).collect(),
             count => {
                 let message = format!("`{longest}` has {} frames but `{name}` has {count}.", frames.len());
                 return Err(Error::input(message + " Give stacks of one length, or single pictures."));

@@ -47,7 +47,7 @@ impl Series {
             && !is_folder(out)
             && Output::of(out).is_ok_and(Output::holds_stacks)
         {
-            series.stack = Some(StackWriter::new(guard.claim(out)?, recipe.outline_of(frames)));
+            series.stack = Some(StackWriter::new(guard.claim(out)?, recipe.info_of(frames)));
             return Ok(series);
         }
         let paths = paths(kind, out, frames)?;
@@ -80,7 +80,7 @@ impl Series {
         }
         let destination = self.destinations[index].as_ref().map_err(Error::clone)?;
         if self.kind == Kind::LastStep {
-            let like = self.recipe.outline_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
+            let like = self.recipe.info_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
             formats::write_like(image, &like, destination)?.into_iter().for_each(console::note);
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use matchlight_core::formats::{self, Guard, Outline, Output, StackWriter};
+use matchlight_core::formats::{self, FileInfo, Guard, Output, StackWriter};
 use matchlight_engine::Engine;
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::{Reading, Recipe};
@@ -38,13 +38,13 @@ pub struct Arguments {
 }
 
 /// The frames of each picture to be made, and what their file should say.
-fn groups(frames: Vec<Frame>, over: Option<Over>, like: Outline) -> Result<(Vec<Vec<Frame>>, Outline)> {
+fn groups(frames: Vec<Frame>, over: Option<Over>, like: FileInfo) -> Result<(Vec<Vec<Frame>>, FileInfo)> {
     let depths = frames.iter().map(|frame| frame.lane + 1).max().unwrap_or(1);
     let groups: Vec<Vec<_>> = match over {
         _ if depths == 1 => vec![frames],
         Some(Over::All) => vec![frames],
         Some(Over::Time) => {
-            (0..depths).map(|lane| frames.iter().filter(|own| own.lane == lane).cloned().collect()).collect()
+            (0..depths).map(|lane| frames.iter().filter(|frame| frame.lane == lane).cloned().collect()).collect()
         }
         Some(Over::Depth) => frames.chunk_by(|a, b| a.lane < b.lane).map(<[Frame]>::to_vec).collect(),
         None => {
@@ -54,8 +54,8 @@ fn groups(frames: Vec<Frame>, over: Option<Over>, like: Outline) -> Result<(Vec<
         }
     };
     let (pages, keeps_depths) = (groups.len() as u32, over == Some(Over::Time));
-    let interval = like.interval.filter(|_| !keeps_depths);
-    Ok((groups, Outline { pages, depths: if keeps_depths { pages } else { 1 }, interval, ..like }))
+    let interval = if keeps_depths { None } else { like.interval };
+    Ok((groups, FileInfo { pages, depths: if keeps_depths { pages } else { 1 }, interval, ..like }))
 }
 
 pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
@@ -64,14 +64,14 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let destination = console::claim_image(&mut guard, &arguments.output)?;
     let (wanted, count, mut notes) = (reading.wanted(), frames.len(), console::Notes::default());
     frames.iter().filter_map(|frame| frame.note.as_deref()).for_each(|note| notes.say(note));
-    let like = Recipe { reading, ..Recipe::default() }.outline_of(&frames);
-    let (groups, outline) = groups(frames, arguments.over, like)?;
+    let like = Recipe { reading, ..Recipe::default() }.info_of(&frames);
+    let (groups, info) = groups(frames, arguments.over, like)?;
     if groups.len() > 1 && !Output::of(&arguments.output)?.holds_stacks() {
         return Err(
             Error::input(format!("there are {} frames. Use .tif or .npy.", groups.len())).writing(&arguments.output)
         );
     }
-    let (mut stack, mut failures) = (StackWriter::new(destination.clone(), outline.clone()), 0);
+    let (mut stack, mut failures) = (StackWriter::new(destination.clone(), info.clone()), 0);
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let handle = engine.handle();
     for (index, group) in groups.iter().enumerate() {
@@ -90,7 +90,7 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         let page = &projected.page;
         page.about.notes.iter().for_each(|note| notes.say(note));
         match groups.len() {
-            1 => formats::write_like(&page.image, &outline, &destination)?.into_iter().for_each(console::note),
+            1 => formats::write_like(&page.image, &info, &destination)?.into_iter().for_each(console::note),
             _ => pollster::block_on(stack.add(page.image.clone()))?,
         }
     }

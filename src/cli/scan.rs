@@ -198,7 +198,9 @@ impl Batch<'_> {
             failures += usize::from(!errors.is_empty());
             let only_error = if count == 1 { errors.pop() } else { None };
             bar.suspend(|| errors.iter().for_each(|error| self.said.complain(error)));
-            only_error.map_or(Ok(()), Err)?;
+            if let Some(error) = only_error {
+                return Err(error);
+            }
             bar.inc(1);
             if interrupt::was_pressed() {
                 bar.finish_and_clear();
@@ -241,7 +243,7 @@ impl Batch<'_> {
         let trials = matchlight_engine::advise(&handle, recipe, matching, self.frames.get(*frame), Some(*found), 0);
         let tried = if runs_trials { self.engine.block_on(trials)? } else { None };
         let advice = match tried {
-            Some(Advice::Outline(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
+            Some(Advice::CellSection(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
             Some(Advice::Pose(suggestion)) => {
                 let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
                 let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
@@ -280,10 +282,12 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     }
     // It resolves the path of every frame, which is wasted if only rows are printed.
     let mut guard = LazyCell::new(|| {
-        recipe
-            .guard()
-            .reading(file.map(|file| &file.path))
-            .reading(frames.iter().chain(outputs.companions.iter().flat_map(|(_, own)| own)).map(|frame| &frame.path))
+        recipe.guard().reading(file.map(|file| &file.path)).reading(
+            frames
+                .iter()
+                .chain(outputs.companions.iter().flat_map(|(_, companions)| companions))
+                .map(|frame| &frame.path),
+        )
     });
     let mut pictures = Vec::new();
     for (kind, out) in
@@ -322,7 +326,9 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         ranges: Vec::new(),
     };
     let status = batch.run(scan);
-    if let Some(report) = batch.report.as_ref().filter(|_| batch.has_started) {
+    if let Some(report) = batch.report.as_ref()
+        && batch.has_started
+    {
         console::data(report.end())?;
     }
     match (status, matching) {

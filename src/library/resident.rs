@@ -53,7 +53,10 @@ impl Resident {
 
 impl Template {
     pub(super) fn actions(templates: &[&Self], gpu: &Gpu) -> Result<Vec<Action>> {
-        templates.iter().map(|own| on(gpu, &own.gpu, Held::Template(HeldTemplate(Arc::clone(&own.prepared))))).collect()
+        templates
+            .iter()
+            .map(|template| on(gpu, &template.gpu, Held::Template(HeldTemplate(Arc::clone(&template.prepared)))))
+            .collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::DVec2;
 use matchlight_core::pixels::Layout;
 use matchlight_gpu::{GpuImage, Job};
-use matchlight_ops::matching::learn::{self, Place};
+use matchlight_ops::matching::learn::{self, Site};
 use matchlight_ops::matching::{self, Listing, Scores, Template};
 use matchlight_ops::reference;
 
@@ -23,8 +23,8 @@ async fn score(
         Some(mask) => Some(GpuImage::upload(job, mask).await?),
         None => None,
     };
-    let outlook = matching::Outlook::before_list(settings, 1);
-    matching::score(job, &scene, &[&Template::new(template, mask)], &settings.into(), outlook).await
+    let hints = matching::SearchHints::before_list(settings, 1);
+    matching::score(job, &scene, &[&Template::new(template, mask)], &settings.into(), hints).await
 }
 
 async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings) -> Result<Vec<Match>> {
@@ -57,7 +57,7 @@ pub async fn maps(job: &mut Job, path: MatchPath) -> Result<f64> {
 /// How far the worst of `planted` lies from a match, if there are just as many.
 fn distance(found: &[Match], planted: &[DVec2]) -> f64 {
     let nearest = |place: &DVec2| {
-        found.iter().map(|own| place.distance(DVec2::new(own.center_x, own.center_y))).fold(f64::INFINITY, f64::min)
+        found.iter().map(|row| place.distance(DVec2::new(row.center_x, row.center_y))).fold(f64::INFINITY, f64::min)
     };
     if found.len() == planted.len() { largest(planted.iter().map(nearest)) } else { f64::INFINITY }
 }
@@ -85,7 +85,7 @@ pub async fn poses(job: &mut Job, method: Method) -> Result<f64> {
     };
     let scores = score(job, &scene, &template, None, &settings).await?;
     let found = list(job, &scores, &settings).await?;
-    let at_the_edge = found.iter().map(|own| 16.0 * (own.angle - angle).to_radians());
+    let at_the_edge = found.iter().map(|row| 16.0 * (row.angle - angle).to_radians());
     Ok(largest(at_the_edge.chain([distance(&found, &[centre])])))
 }
 
@@ -99,7 +99,8 @@ pub async fn learning(job: &mut Job) -> Result<f64> {
         60.0 + 120.0 * (7.0 - nearest).clamp(0.0, 1.0) + grain.value(x, y, 0) / 8.0
     })?;
     let (scene, settings) = (GpuImage::upload(job, &scene).await?, MatchSettings::default().learning(true));
-    let study = learn::study(job, &scene, &[(&scene, Place::Box(Rect::new(48, 48, 16, 16)))], false).await?;
-    let scores = learn::apply(job, &scene, &[&learn::teach(&study, &[])?], None).await?;
+    let background =
+        learn::model_background(job, &scene, &[(&scene, Site::Box(Rect::new(48, 48, 16, 16)))], false).await?;
+    let scores = learn::apply(job, &scene, &[&learn::train(&background, &[])?], None).await?;
     Ok(distance(&list(job, &scores, &settings).await?, &planted))
 }

@@ -93,7 +93,7 @@ pub async fn run(gpu: &Gpu) -> Report {
         let (verdict, detail) = match run(&mut Job::new(gpu)).await {
             Ok(Some(error)) if error <= bound => (Verdict::Passed, against(error, bound)),
             Ok(Some(error)) => {
-                gpu.paths().condemn(path, Paths::WAS_WRONG);
+                gpu.paths().disable(path, Paths::WAS_WRONG);
                 (Verdict::Failed, against(error, bound))
             }
             Ok(None) => (Verdict::Absent, "this adapter does without it".into()),

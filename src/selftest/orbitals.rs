@@ -44,7 +44,9 @@ pub async fn values(job: &mut Job, representation: Representation) -> Result<f64
 
     let waves = waves_of(&file)?;
     let expected: Vec<_> = points.iter().map(|&point| sum_at(&waves, point)).collect();
-    let errors =
-        found.chunks(2).zip(&expected).map(|(own, sum)| (Complex64::new(own[0].into(), own[1].into()) - sum).norm());
+    let errors = found
+        .chunks(2)
+        .zip(&expected)
+        .map(|(parts, sum)| (Complex64::new(parts[0].into(), parts[1].into()) - sum).norm());
     Ok(largest(errors) / largest(expected.iter().map(|value| value.norm())))
 }

@@ -72,5 +72,5 @@ pub async fn view(job: &mut Job) -> Result<f64> {
     job.copy_from_texture(&texture, target.rows(), &texels, 4 * target.width);
     let (found, expected) =
         (job.read::<u8>(&texels, 4 * target.area() as usize).await?, view::coloured(&image, &style));
-    Ok(largest(found.iter().zip(expected.as_flattened()).map(|(own, other)| own.abs_diff(*other).into())))
+    Ok(largest(found.iter().zip(expected.as_flattened()).map(|(value, other)| value.abs_diff(*other).into())))
 }

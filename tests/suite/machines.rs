@@ -2,9 +2,9 @@
 
 use matchlight::SampleType::{F32, F64, U8};
 use matchlight::{ErrorKind, FilterOp, FilterSettings, Gpu, Image, MatchSettings, Rect, Span};
-use matchlight_gpu::Omission;
+use matchlight_gpu::DroppedPart;
 
-use crate::support::{Device, Folder, Outcome, coins, column, disguised, gpu, hashed, noise, values};
+use crate::support::{Device, Folder, Outcome, coins, column, fake_device, gpu, hashed, noise, values};
 
 const COIN: &str = "match coins.png --template-box 182,102,48,46 --threshold 0.4";
 
@@ -22,15 +22,15 @@ fn a_submission_that_did_not_run_is_never_taken_for_a_result() {
     // The conversion of this one is sent without a wait.
     let template = gpu().math("u16(a * 257)", &[("a", &coins.crop(Rect::new(80, 37, 9, 9)).unwrap())]).unwrap();
     let scene = gpu().math("f32(a) / 255", &[("a", &coins.crop(Rect::new(60, 20, 50, 40)).unwrap())]).unwrap();
-    let omissions = [Omission::Everything, Omission::Passes];
-    for (kind, omission) in ["", "hardware"].into_iter().flat_map(|kind| omissions.map(|omission| (kind, omission))) {
+    let kinds_dropped = [DroppedPart::Everything, DroppedPart::Passes];
+    for (kind, dropped) in ["", "hardware"].into_iter().flat_map(|kind| kinds_dropped.map(|dropped| (kind, dropped))) {
         let is_refused = |spared: &u32| {
-            let host = disguised(kind);
+            let host = fake_device(kind);
             let search =
                 || host.gpu.find(&template, &template, &settings).and(host.gpu.find(&scene, &template, &settings));
             // This leaves the right answer in the pool's buffers.
             let right = search().unwrap();
-            host.omit(omission, *spared);
+            host.drop_submission(dropped, *spared);
             match search() {
                 Ok(found) => assert_eq!(found, right),
                 Err(error) => return error.kind() == ErrorKind::Gpu && error.to_string().contains("left out part"),
@@ -41,7 +41,7 @@ fn a_submission_that_did_not_run_is_never_taken_for_a_result() {
         };
         // There is one for the conversion, and at least one for each search.
         let refused = (0..99).take_while(is_refused).count();
-        assert!(refused >= 3, "{kind} {omission:?}: {refused}");
+        assert!(refused >= 3, "{kind} {dropped:?}: {refused}");
     }
 }
 
@@ -73,6 +73,7 @@ fn a_path_that_fails_gives_way_to_the_next_with_a_note() {
 fn a_path_that_fails_with_no_other_left_is_an_error() {
     let folder = Folder::new();
     run_on(&folder, device("idle=packed.wgsl"), &format!("{COIN} --path packed")).fails_with(&["packed", "selftest"]);
+    run_on(&folder, device("broken=template_sums"), &format!("{COIN} --path cpu")).fails_with(&["cpu", "selftest"]);
     run_on(&folder, device("hardware,idle=rank/select"), "filter coins.png --op median --size 9 -o out.png")
         .fails_with(&["bitplanes"]);
 }
@@ -117,7 +118,7 @@ fn f64_is_rounded_on_the_host_where_the_adapter_lacks_it() {
     assert!(outcome.stderr.contains("`a` is rounded to f32"), "{outcome:?}");
     assert_eq!(folder.open("out.npy").samples::<f32>().unwrap(), samples.map(|sample| sample as f32));
 
-    let (wide, host) = (noise(F64, [301, 7, 3], 1), disguised("minimal"));
+    let (wide, host) = (noise(F64, [301, 7, 3], 1), fake_device("minimal"));
     let doubled = host.gpu.math("a + a", &[("a", &wide)]).unwrap();
     let expected: Vec<_> = values(&wide).iter().map(|&value| f64::from(2.0 * value as f32)).collect();
     assert_eq!((doubled.sample_type(), values(&doubled)), (F32, expected));
@@ -163,11 +164,11 @@ fn a_card_that_fills_up_unannounced_gives_the_same_results_and_only_a_full_one_r
         (found, places(gpu.find(&scene, &cut(700), &turned).unwrap()), gpu.filter(&scene, &filter).unwrap())
     };
     // One f32 image of it would not fit.
-    let host = disguised("");
+    let host = fake_device("");
     host.limit_memory(7 << 20);
     assert_eq!(results(&host.gpu), results(gpu()));
 
-    let full = disguised("");
+    let full = fake_device("");
     full.limit_memory(300 << 10);
     let error = full.gpu.find(&scene, &cut(9), &MatchSettings::default()).unwrap_err();
     assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("out of memory"), "{error}");

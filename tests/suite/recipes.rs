@@ -127,3 +127,87 @@ fn a_recipe_keeps_its_corrections_and_its_model() {
     fs::remove_file(folder.path("coins.png")).unwrap();
     assert_eq!(column(&folder.run("run work/recipe.toml row.png --counts").succeeds().stdout, "count"), [6.0]);
 }
+
+/// A folder with all that release 595c8cb saved and printed, and the pictures that it worked on.
+pub fn saved_by_version_2() -> Folder {
+    let (folder, saved) = (Folder::new(), std::path::Path::new("tests/saved/version-2"));
+    fs::create_dir(folder.path("state")).unwrap();
+    for part in ["", "state"] {
+        for file in
+            fs::read_dir(saved.join(part)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+        {
+            fs::copy(&file, folder.path(part).join(file.file_name().unwrap())).unwrap();
+        }
+    }
+    folder
+}
+
+/// Drivers differ in the last digits.
+#[track_caller]
+fn assert_same_rows(printed: &str, saved: &str) {
+    assert_eq!(printed.lines().count(), saved.lines().count(), "{printed}");
+    for (cell, expected) in printed.split([',', '\n']).zip(saved.split([',', '\n'])) {
+        match (cell.parse::<f64>(), expected.parse::<f64>()) {
+            (Ok(number), Ok(expected)) => assert!((number - expected).abs() < 0.02, "{cell} for {expected}"),
+            _ => assert_eq!(cell.replace('\\', "/"), expected),
+        }
+    }
+}
+
+#[test]
+fn version_2_recipes_give_the_rows_that_they_gave_then() {
+    let folder = saved_by_version_2();
+    folder.run("sample keys -o keys.png").succeeds();
+    folder.run("sample drift -o frames").succeeds();
+    (10..60).for_each(|frame| fs::remove_file(folder.path(&format!("frames/frame{frame}.png"))).unwrap());
+    let saved = |name: &str| fs::read_to_string(folder.path(&format!("{name}.csv"))).unwrap();
+    for (name, flags) in [("learned", "--rejected"), ("shape", ""), ("tracked", "")] {
+        assert_same_rows(&folder.run(&format!("run {name}.toml {flags}")).succeeds().stdout, &saved(name));
+    }
+
+    // The saved models serve once their picture has gone.
+    folder.save("copy.png", &coins());
+    let learned_anew = folder.run("run learned.toml copy.png").succeeds().stdout;
+    fs::remove_file(folder.path("coins.png")).unwrap();
+    let as_saved = folder.run("run learned.toml copy.png").succeeds();
+    assert!(as_saved.stderr.contains("the model that was saved") && table(&learned_anew).len() > 20);
+    assert_same_rows(&as_saved.stdout, &learned_anew);
+}
+
+#[test]
+fn a_version_3_match_has_a_key_for_each_stage_and_only_its_finders_settings() {
+    let run = |stages: &str| {
+        let steps = r#"version = 3
+[[step]]
+name = "photo"
+kind = "file"
+path = "../coins.png"
+[[step]]
+name = "coin"
+kind = "crop"
+input = "photo"
+box = { x = 182, y = 102, width = 48, height = 46 }
+[[step]]
+name = "count"
+kind = "match"
+input = "photo"
+templates = ["coin"]"#;
+        with_recipe(&format!("{steps}\n{stages}")).run("run work/recipe.toml")
+    };
+    let all = run("select.threshold = 0.4\nmeasure.means = true").succeeds().stdout;
+    let upper = column(&all, "y").into_iter().filter(|&y| y <= 150.0).collect::<Vec<_>>();
+    let kept = run("select.threshold = 0.4\nkeep = [{ column = \"y\", from = 0, to = 150 }]").succeeds().stdout;
+    assert!(upper.len() == 12 && column(&kept, "y") == upper && column(&all, "mean_0").len() == 24);
+    for (stages, words) in [
+        ("find.learned = { angles = 30 }", &["line 16, step `count`, key `find.learned.angles`", "`region`"][..]),
+        ("find.correlation.polarity = \"any\"", &["key `find.correlation.polarity`"]),
+        ("find.shape.contrast = 7", &["line 16, step `count`, key `find.shape.contrast`", "0.01 to 1"]),
+        ("find.outline = {}", &["key `find`", "`shape`"]),
+        ("select.overlap = 3", &["line 16, step `count`, key `select.overlap`", "0 to 1"]),
+        ("settings.threshold = 0.4", &["key `settings`", "`select`"]),
+        ("keep = [{ column = \"area\", from = 0, to = 1 }]", &["key `keep`", "no such measurement"]),
+        ("keep = [{ column = \"size\", from = 0, to = 1 }]", &["key `keep[0].column`", "not a column"]),
+    ] {
+        run(stages).fails_with(words);
+    }
+}

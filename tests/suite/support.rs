@@ -73,9 +73,9 @@ pub fn gpu() -> &'static Gpu {
     &device().gpu
 }
 
-/// A device of its own. `gpu/disguise.rs` has the words.
-pub fn disguised(words: &str) -> Device {
-    Device::open_with(|setup| setup.disguise = words.parse().unwrap())
+/// A device of its own. `crates/gpu/src/fake_adapter.rs` has the words.
+pub fn fake_device(words: &str) -> Device {
+    Device::open_with(|setup| setup.fake_adapter = words.parse().unwrap())
 }
 
 /// A caller's device with no optional features, WebGPU's default limits and 1 MiB bindings, so that small images

@@ -55,12 +55,12 @@ enum Fault {
     #[error("{source}")]
     OfKey { key: &'static str, source: Error },
     #[error("{source}")]
-    After { setback: Setback, source: Error },
+    Retryable { retry: Retry, source: Error },
 }
 
 /// A failure that the work may get past if it is started again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setback {
+pub enum Retry {
     /// In smaller bands.
     Memory,
     /// On the next path.
@@ -115,7 +115,7 @@ impl Error {
             Fault::Reading { source, .. }
             | Fault::Writing { source, .. }
             | Fault::About { source, .. }
-            | Fault::After { source, .. }
+            | Fault::Retryable { source, .. }
             | Fault::OfKey { source, .. } => source.kind(),
         }
     }
@@ -189,19 +189,19 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn after(self, setback: Setback) -> Self {
-        Self::new(Fault::After { setback, source: self })
+    pub fn with_retry(self, retry: Retry) -> Self {
+        Self::new(Fault::Retryable { retry, source: self })
     }
 
     #[doc(hidden)]
-    pub fn setback(&self) -> Option<Setback> {
-        self.faults().find_map(|fault| if let Fault::After { setback, .. } = fault { Some(*setback) } else { None })
+    pub fn retry(&self) -> Option<Retry> {
+        self.faults().find_map(|fault| if let Fault::Retryable { retry, .. } = fault { Some(*retry) } else { None })
     }
 
     /// Whether the GPU was short of memory, which may pass.
     #[doc(hidden)]
     pub fn is_shortage(&self) -> bool {
-        self.setback() == Some(Setback::Memory)
+        self.retry() == Some(Retry::Memory)
     }
 
     /// This error's fault and those that it wraps, from the outside in.
@@ -210,7 +210,7 @@ impl Error {
             Fault::Reading { source, .. }
             | Fault::Writing { source, .. }
             | Fault::About { source, .. }
-            | Fault::After { source, .. }
+            | Fault::Retryable { source, .. }
             | Fault::OfKey { source, .. } => Some(&*source.0),
             _ => None,
         })

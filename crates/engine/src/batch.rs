@@ -59,7 +59,7 @@ impl BatchResults {
             .collect();
         for (index, frame) in self.frames.iter().enumerate() {
             let corrections = |batch: &Self| batch.step().map(|step| step.corrections_in(&frame.picture()));
-            let still_holds = |own: &Frame| own == frame && corrections(self) == corrections(earlier);
+            let still_holds = |known_frame: &Frame| known_frame == frame && corrections(self) == corrections(earlier);
             if let Some((earlier_frame, Some(found))) = known.get(&(&frame.path, frame.page))
                 && still_holds(earlier_frame)
                 && !is_shortage(found)
@@ -85,7 +85,7 @@ impl BatchResults {
     /// For each kind, once the frame has been searched.
     pub fn tallies(&self, frame: usize) -> Option<Ref<'_, [Tally]>> {
         Ref::filter_map(self.results(), |all| {
-            Some(all.get(frame)?.as_ref()?.as_ref().ok()?.tallies.as_slice()).filter(|own| !own.is_empty())
+            Some(all.get(frame)?.as_ref()?.as_ref().ok()?.tallies.as_slice()).filter(|tallies| !tallies.is_empty())
         })
         .ok()
     }
@@ -136,7 +136,9 @@ impl BatchResults {
         for (position, &index) in order.iter().enumerate() {
             match scan.next().await {
                 Some(Ok(scanned)) => {
-                    if let Some(node_cache) = node_cache.as_ref().filter(|_| !self.tracks()) {
+                    if let Some(node_cache) = node_cache.as_ref()
+                        && !self.tracks()
+                    {
                         node_cache.put(scanned.found.path.clone(), scanned.found.page, &scanned.graph);
                     }
                     self.record(index, Ok(scanned.found));

@@ -50,10 +50,10 @@ pub async fn try_outline(
     found: usize,
 ) -> Result<Option<ByOutline>> {
     let is_worth_it = |step: &&MatchStep| {
-        let own = &step.settings;
-        let is_plain = own.method == Method::CcoeffNormed && !own.learn && !own.tracks() && !own.exhaustive;
+        let as_set = &step.settings;
+        let is_plain = as_set.method == Method::CcoeffNormed && !as_set.learn && !as_set.tracks() && !as_set.exhaustive;
         // Whoever has limited or corrected the list has not been let down by the method.
-        let is_whole = own.selection().limit().is_none() && step.corrections.is_empty() && step.limits.is_empty();
+        let is_whole = as_set.selection().limit().is_none() && step.corrections.is_empty() && step.limits.is_empty();
         is_plain && is_whole && found <= MOST_THAT_IS_LITTLE
     };
     let Some(step) = recipe.matching(matching).filter(is_worth_it) else { return Ok(None) };
@@ -71,23 +71,23 @@ pub async fn try_outline(
         let request = handle.request(Graph::new(handle, &trial, frame).objects(&name)?, Priority::Speculative);
         request.value().await.map(Rc::unwrap_or_clone)
     };
-    let clear = |set: &Objects| set.matches.partition_point(|own| own.score >= CLEAR_SCORE);
+    let clear = |set: &Objects| set.matches.partition_point(|candidate| candidate.score >= CLEAR_SCORE);
 
     // The widest search comes first, and is then narrowed as far as costs no match.
-    let own = step.settings.by_method(Method::Shape);
-    let angles = own.angles.or(Some(Span::new(-180.0, 180.0)));
-    let mut settings = MatchSettings { polarity: Polarity::Any, angles, ..own.clone() };
+    let by_shape = step.settings.by_method(Method::Shape);
+    let angles = by_shape.angles.or(Some(Span::new(-180.0, 180.0)));
+    let mut settings = MatchSettings { polarity: Polarity::Any, angles, ..by_shape.clone() };
     let mut best = list(&settings).await?;
     if clear(&best) as f32 <= CLEARLY_MORE * found as f32 {
         return Ok(None);
     }
     for polarity in [Polarity::Any, Polarity::Same] {
-        let angles = if polarity == Polarity::Any { own.angles } else { settings.angles };
-        let narrower = MatchSettings { angles, polarity, ..own.clone() };
+        let angles = if polarity == Polarity::Any { by_shape.angles } else { settings.angles };
+        let narrower = MatchSettings { angles, polarity, ..by_shape.clone() };
         let set = list(&narrower).await?;
         if clear(&set) >= clear(&best) {
             (settings, best) = (narrower, set);
         }
     }
-    Ok(Some(ByOutline { adds_angles: settings.angles != own.angles, settings, count: best.matches.len() }))
+    Ok(Some(ByOutline { adds_angles: settings.angles != by_shape.angles, settings, count: best.matches.len() }))
 }

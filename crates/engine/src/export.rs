@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use matchlight_core::background::in_background;
 use matchlight_core::formats::report::{Format, Measures, Rows};
-use matchlight_core::formats::{self, Destination, FileStamp, StackWriter, atomic, short_name};
+use matchlight_core::formats::{self, Destination, FileVersion, StackWriter, atomic, short_name};
 use matchlight_core::pixels::PixelSize;
 use matchlight_core::{Error, FrameMatches, Image, Result};
 use matchlight_gpu::Job;
@@ -48,7 +48,7 @@ impl Export {
     }
 
     fn frame_as_it_is(&self) -> Option<Frame> {
-        self.frame.clone().map(|frame| Frame { stamp: FileStamp::of(&frame.path), ..frame })
+        self.frame.clone().map(|frame| Frame { version: FileVersion::of(&frame.path), ..frame })
     }
 
     fn not_written(&self, error: Error) -> Error {
@@ -110,8 +110,8 @@ impl Export {
             return Err(self.not_written(Error::input("only .tif and .npy hold many frames. Use one of those.")));
         }
         let (destination, frames) = (self.claim().await?, self.list_frames().await?);
-        let (recipe, own) = (Arc::clone(&self.recipe), frames.clone());
-        let mut stack = StackWriter::new(destination, in_background(move || Ok(recipe.outline_of(&own))).await?);
+        let (recipe, listed) = (Arc::clone(&self.recipe), frames.clone());
+        let mut stack = StackWriter::new(destination, in_background(move || Ok(recipe.info_of(&listed))).await?);
         let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), None, frames);
         let mut scan = scan.map_err(|failure| self.not_written(failure.error))?.keeping([step.clone()]);
         let mut errors = Vec::new();
@@ -213,7 +213,7 @@ impl Export {
 /// `frames` are what it was made from.
 async fn save(image: Image, frames: Vec<Frame>, recipe: Arc<Recipe>, destination: Destination) -> Result<String> {
     in_background(move || {
-        let note = formats::write_like(&image, &recipe.outline_of(&frames), &destination)?;
+        let note = formats::write_like(&image, &recipe.info_of(&frames), &destination)?;
         Ok(note.unwrap_or_else(|| format!("Saved {}.", short_name(destination.path()))))
     })
     .await

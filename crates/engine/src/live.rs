@@ -181,7 +181,8 @@ impl Live {
             self.carry_over(&round.query.recipe, &round.graph);
         }
         if let Some((node_cache, left)) = self.node_cache.as_ref().zip(self.latest.as_ref())
-            && let Some(frame) = left.query.frame.as_ref().filter(|_| left.query.frame != round.query.frame)
+            && let Some(frame) = left.query.frame.as_ref()
+            && left.query.frame != round.query.frame
         {
             node_cache.put(frame.path.clone(), frame.page, &left.graph);
         }
@@ -219,12 +220,14 @@ impl Live {
         let by_node: HashMap<_, _> = before.values().map(|shown| (shown.node, shown)).collect();
         for step in &recipe.steps {
             let Ok(nodes) = graph.step(&step.name) else { continue };
-            let own = before.get(&step.name).filter(|own| own.source == nodes.image.node.source);
-            let kept = own.or_else(|| by_node.get(&nodes.last().id).copied());
+            let by_name = before.get(&step.name).filter(|by_name| by_name.source == nodes.image.node.source);
+            let kept = by_name.or_else(|| by_node.get(&nodes.last().id).copied());
             self.shown.extend(kept.map(|kept| (step.name.clone(), kept.clone())));
         }
         let has_lost_any = self.shown.len() < before.len();
-        if let Some(round) = self.latest.as_mut().filter(|_| has_lost_any) {
+        if let Some(round) = self.latest.as_mut()
+            && has_lost_any
+        {
             // Its results would bring the other picture's back.
             round.is_shown = true;
             self.earlier = None;
@@ -280,7 +283,7 @@ impl Live {
                     Some(Shown { node, source, output, error: None })
                 }
                 Some(Err(error)) => {
-                    let kept = old.and_then(|old| old.output).filter(|_| error.mistake().is_some());
+                    let kept = if error.mistake().is_some() { old.and_then(|old| old.output) } else { None };
                     let output = kept.map(|output| Output { objects: None, ..output });
                     Some(Shown { node, source, output, error: Some(error) })
                 }
@@ -301,7 +304,11 @@ impl Live {
             (false, _, Some(_)) => Status::Stale,
             (false, _, None) => Status::Working,
         };
-        StepResult { status, output: shown.output.as_ref(), error: shown.error.as_ref().filter(|_| is_current) }
+        StepResult {
+            status,
+            output: shown.output.as_ref(),
+            error: if is_current { shown.error.as_ref() } else { None },
+        }
     }
 
     pub fn output(&self, step: &str) -> Option<&Output> {

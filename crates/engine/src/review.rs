@@ -102,8 +102,8 @@ impl<'a> Review<'a> {
         let below = objects.near_misses.iter().filter(is_open).take(MOST_A_SIDE);
         let mut doubts: Vec<_> = above.map(|&found| Doubt { found, is_counted: true }).collect();
         doubts.extend(below.map(|&found| Doubt { found, is_counted: false }));
-        let cut = objects.cut.or(doubts.first().map(|doubt| doubt.found.score)).unwrap_or(0.0);
-        doubts.sort_by(|a, b| (a.found.score - cut).abs().total_cmp(&(b.found.score - cut).abs()));
+        let threshold = objects.threshold.or(doubts.first().map(|doubt| doubt.found.score)).unwrap_or(0.0);
+        doubts.sort_by(|a, b| (a.found.score - threshold).abs().total_cmp(&(b.found.score - threshold).abs()));
         doubts
     }
 

@@ -178,7 +178,7 @@ impl Sequence {
 
     /// Of the frame at the same place, whose file may have changed since.
     pub fn index_of(&self, frame: &Frame) -> Option<usize> {
-        self.frames().iter().position(|own| own.is_at(frame))
+        self.frames().iter().position(|listed| listed.is_at(frame))
     }
 
     pub fn batch(&self) -> Option<&Rc<BatchResults>> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use matchlight_core::objects::USUAL_CUT;
+use matchlight_core::objects::USUAL_THRESHOLD;
 use matchlight_core::{ErrorKind, Match, Method, Result, Threshold};
 use matchlight_ops::{MatchSettings, Span};
 
@@ -63,7 +63,7 @@ impl fmt::Display for Suggestion {
 pub fn is_worth_trying(settings: &MatchSettings, best: Option<&Match>) -> bool {
     let is_plain =
         !settings.has_poses() && !settings.tracks() && !settings.learn && settings.method == Method::CcoeffNormed;
-    is_plain && best.is_none_or(|best| best.score < USUAL_CUT)
+    is_plain && best.is_none_or(|best| best.score < USUAL_THRESHOLD)
 }
 
 /// The recipe with its match replaced by one for each of `variants`, and their names.
@@ -107,7 +107,7 @@ pub async fn suggest(
     let graph = Graph::new(handle, &trials, frame);
     let requests = names.iter().map(|name| Ok(handle.request(graph.objects(name)?, Priority::Speculative)));
 
-    let to_beat = USUAL_CUT.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
+    let to_beat = USUAL_THRESHOLD.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
     let mut found = Vec::new();
     for request in requests.collect::<Result<Vec<_>>>()? {
         match request.value().await {

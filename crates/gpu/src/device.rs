@@ -45,9 +45,9 @@ pub(super) struct Shared {
     submissions: AtomicU32,
     tables: Mutex<HashMap<(&'static str, u64), Buffer>>,
     #[cfg(feature = "testing")]
-    pub disguise: Mutex<super::Disguise>,
+    pub fake_adapter: Mutex<super::FakeAdapter>,
     #[cfg(feature = "testing")]
-    pub omission: Mutex<Option<(super::Omission, u32)>>,
+    pub dropped: Mutex<Option<(super::DroppedPart, u32)>>,
 }
 
 /// The submissions whose results have yet to be read.
@@ -88,9 +88,9 @@ impl Gpu {
             // Small numbers might be found in a buffer by chance.
             submissions: AtomicU32::new(0x5eed_0000),
             #[cfg(feature = "testing")]
-            disguise: Mutex::default(),
+            fake_adapter: Mutex::default(),
             #[cfg(feature = "testing")]
-            omission: Mutex::default(),
+            dropped: Mutex::default(),
         };
         Self { shared: Arc::new(shared), cancel: None }
     }
@@ -127,7 +127,7 @@ impl Gpu {
         !self.capabilities().is_software() && self.shared.pool.room().is_none()
     }
 
-    /// False for the device that only rehearses.
+    /// False for the device that only serves dry runs.
     pub(super) fn runs_passes(&self) -> bool {
         self.capabilities().adapter.backend != wgpu::Backend::Noop
     }
@@ -198,7 +198,7 @@ impl Gpu {
     /// The age of the latest submission, while any has yet to be read.
     pub(super) fn busy_for(&self) -> Option<Duration> {
         let in_flight = self.shared.in_flight.lock();
-        in_flight.latest.filter(|_| in_flight.count > 0).map(|latest| latest.elapsed())
+        if in_flight.count > 0 { Some(in_flight.latest?.elapsed()) } else { None }
     }
 
     /// A buffer that holds `data` for every pass submitted from now on.

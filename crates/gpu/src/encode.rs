@@ -82,7 +82,7 @@ pub fn encode(
         (uniform_buffer.slot().raw(), Uniforms { bytes: number.to_ne_bytes().into(), alignment });
 
     #[cfg(feature = "testing")]
-    let omission = kernels.first().and_then(|_| gpu.next_omission());
+    let dropped = kernels.first().and_then(|_| gpu.next_dropped());
     let mut encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     let (mut labels, mut own_kernels) = (Vec::new(), kernels.iter());
     for (place, run) in (0..).zip(runs) {
@@ -96,7 +96,7 @@ pub fn encode(
         let mut pass = begin_pass(&mut encoder, query_set, labels.len() as u32);
         labels.push(first.label);
         #[cfg(feature = "testing")]
-        if omission.is_some() {
+        if dropped.is_some() {
             continue;
         }
         let stamp = stamp(gpu, &stamps, place, number);
@@ -111,7 +111,9 @@ pub fn encode(
 
     let queries = if query_set.is_some() { 2 * labels.len() as u32 } else { 0 };
     let ticks = pool.take_fixed(8 * u64::from(queries), Usage::Timestamps)?;
-    if let Some(query_set) = query_set.filter(|_| queries > 0) {
+    if let Some(query_set) = query_set
+        && queries > 0
+    {
         encoder.resolve_query_set(query_set, 0..queries, &ticks.slot().raw(), 0);
     }
     let requested = reads.iter().filter_map(|command| match command {
@@ -123,7 +125,7 @@ pub fn encode(
     sources.push(if stamp_bytes > 0 { (stamps.slot().raw(), 0, stamp_bytes) } else { (uniform_raw, 0, 4) });
     let (readback, parts) = gather(gpu, &mut encoder, &sources)?;
     #[cfg(feature = "testing")]
-    if omission == Some(super::Omission::Everything) {
+    if dropped == Some(super::DroppedPart::Everything) {
         encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     }
 

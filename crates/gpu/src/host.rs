@@ -20,7 +20,7 @@ pub struct Setup {
     pub memory_budget: Option<u64>,
     /// How it is to differ from the real one.
     #[cfg(feature = "testing")]
-    pub disguise: super::Disguise,
+    pub fake_adapter: super::FakeAdapter,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -49,7 +49,7 @@ impl Setup {
             binding_limit: amount("MATCHLIGHT_BINDING_LIMIT", "bytes")?,
             memory_budget: amount("MATCHLIGHT_GPU_MEMORY", "MiB")?.map(|mebibytes| mebibytes.saturating_mul(1 << 20)),
             #[cfg(feature = "testing")]
-            disguise: variable("MATCHLIGHT_TEST_DEVICE").unwrap_or_default().parse()?,
+            fake_adapter: variable("MATCHLIGHT_TEST_DEVICE").unwrap_or_default().parse()?,
         })
     }
 }
@@ -90,7 +90,7 @@ impl Host {
 fn open_device(adapter: &wgpu::Adapter, setup: &Setup) -> Result<Gpu> {
     let mut request = Capabilities::request(adapter);
     #[cfg(feature = "testing")]
-    setup.disguise.lower(&mut request);
+    setup.fake_adapter.lower(&mut request);
     if let Some(limit) = setup.binding_limit {
         let largest = &mut request.required_limits.max_storage_buffer_binding_size;
         *largest = limit.max(Capabilities::SMALLEST_BINDING).min(*largest) & !255;
@@ -103,7 +103,7 @@ fn open_device(adapter: &wgpu::Adapter, setup: &Setup) -> Result<Gpu> {
     #[cfg(not(feature = "testing"))]
     let gpu = Gpu::from_device(device, queue, setup.shaders);
     #[cfg(feature = "testing")]
-    let gpu = setup.disguise.put_on(device, queue, setup.shaders);
+    let gpu = setup.fake_adapter.open(device, queue, setup.shaders);
     gpu.listen_for_loss();
     if let Some(bytes) = setup.memory_budget {
         gpu.keep_within(bytes);

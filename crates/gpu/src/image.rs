@@ -84,7 +84,7 @@ impl GpuImage {
         for Band { buffer, rows } in &resident.chunks {
             job.copy(&staged.0, u64::from(rows.start) * pitch, buffer, 0, rows.len() as u64 * pitch);
         }
-        job.launch().await?;
+        job.submit().await?;
         Ok(Self { host: Some(image.clone()), ..resident })
     }
 

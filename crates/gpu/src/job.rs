@@ -31,7 +31,7 @@ impl Monitor {
 }
 
 /// Passes that have all been submitted, of which the last may still be running.
-pub struct Launched {
+pub struct Submitted {
     reads: Vec<Vec<u8>>,
     last: Option<(Sent, Load)>,
 }
@@ -113,9 +113,9 @@ impl Job {
         let idle = self.held.iter().filter(fits);
         let count = idle.clone().count();
         let can_afford_more = count < MOST_IDLE && count as u64 * bytes < MOST_IDLE_BYTES && self.overlaps_work();
-        match idle.min_by_key(|buffer| buffer.bytes()).filter(|_| !can_afford_more) {
-            Some(buffer) => Ok(buffer.clone()),
-            None => self.gpu.shared.pool.take(bytes),
+        match idle.min_by_key(|buffer| buffer.bytes()) {
+            Some(buffer) if !can_afford_more => Ok(buffer.clone()),
+            _ => self.gpu.shared.pool.take(bytes),
         }
     }
 
@@ -149,7 +149,7 @@ impl Job {
     pub fn dispatch(&mut self, dispatch: Dispatch) {
         let Dispatch { label, variant, params, buffers, groups: [columns, rows, layers], work } = dispatch;
         #[cfg(feature = "testing")]
-        let variant = match self.gpu.shared.disguise.lock().shader_for(variant.shader) {
+        let variant = match self.gpu.shared.fake_adapter.lock().shader_for(variant.shader) {
             Some(shader) => super::dispatch::Variant { shader, ..variant },
             None => return,
         };
@@ -212,38 +212,38 @@ impl Job {
 
     /// Runs everything recorded, and returns the requested bytes.
     pub async fn run(&mut self) -> Result<Vec<Vec<u8>>> {
-        let launched = self.launch().await?;
-        self.land(launched).await
+        let submitted = self.submit().await?;
+        self.wait(submitted).await
     }
 
-    /// Submits everything recorded, and later jobs run after it. The last submission is timed only by [`Self::land`].
-    pub async fn launch(&mut self) -> Result<Launched> {
-        let mut launched = Launched { reads: Vec::new(), last: None };
+    /// Submits everything recorded, and later jobs run after it. The last submission is timed only by [`Self::wait`].
+    pub async fn submit(&mut self) -> Result<Submitted> {
+        let mut submitted = Submitted { reads: Vec::new(), last: None };
         self.reads = 0;
         let mut batches = Batches::new(std::mem::take(&mut self.commands));
         while !batches.is_empty() {
-            self.collect(&mut launched).await?;
+            self.collect(&mut submitted).await?;
             self.monitor.0.set(Some(batches.share_taken()));
             let batch = batches.next(&self.gpu);
-            launched.last = Some((send(&self.gpu, &batch.commands, self.times_each_pass).await?, batch.load));
+            submitted.last = Some((send(&self.gpu, &batch.commands, self.times_each_pass).await?, batch.load));
         }
         self.held.clear();
-        Ok(launched)
+        Ok(submitted)
     }
 
-    /// Waits for what was launched, and returns the bytes that were requested with it.
-    pub async fn land(&mut self, mut launched: Launched) -> Result<Vec<Vec<u8>>> {
-        self.collect(&mut launched).await?;
+    /// Waits for what was submitted, and returns the bytes that were requested with it.
+    pub async fn wait(&mut self, mut submitted: Submitted) -> Result<Vec<Vec<u8>>> {
+        self.collect(&mut submitted).await?;
         self.monitor.0.set(None);
-        Ok(launched.reads)
+        Ok(submitted.reads)
     }
 
-    async fn collect(&mut self, launched: &mut Launched) -> Result<()> {
-        if let Some((sent, load)) = launched.last.take() {
+    async fn collect(&mut self, submitted: &mut Submitted) -> Result<()> {
+        if let Some((sent, load)) = submitted.last.take() {
             let outcome = sent.outcome(&self.gpu).await?;
             self.gpu.shared.pace.learn(&load, outcome.timing.total);
             self.timing.add(&outcome.timing);
-            launched.reads.extend(outcome.reads);
+            submitted.reads.extend(outcome.reads);
         }
         Ok(())
     }

@@ -8,10 +8,13 @@ mod cancel;
 mod capabilities;
 mod command;
 mod device;
-#[cfg(feature = "testing")]
-mod disguise;
 mod dispatch;
+#[cfg(feature = "testing")]
+#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
+pub mod dry_run;
 mod encode;
+#[cfg(feature = "testing")]
+mod fake_adapter;
 mod host;
 mod image;
 mod interface;
@@ -21,9 +24,6 @@ mod pace;
 mod paging;
 mod paths;
 mod pool;
-#[cfg(feature = "testing")]
-#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
-pub mod rehearsal;
 mod schedule;
 mod slot;
 mod source;
@@ -35,12 +35,12 @@ mod wait;
 pub use cancel::Cancel;
 pub use capabilities::Capabilities;
 pub use device::Gpu;
-#[cfg(feature = "testing")]
-pub use disguise::{Disguise, Omission};
 pub use dispatch::Dispatch;
+#[cfg(feature = "testing")]
+pub use fake_adapter::{DroppedPart, FakeAdapter};
 pub use host::{Host, Setup};
-pub use job::{Job, Launched, Monitor};
-pub use paths::{Audition, Paths};
+pub use job::{Job, Monitor, Submitted};
+pub use paths::{FirstUseCheck, Paths};
 pub use pool::Buffer;
 pub use source::Shaders;
 pub use staging::Staged;

@@ -7,7 +7,7 @@ use parking_lot::MutexGuard;
 
 use super::command::Command;
 use super::pool::Usage;
-use super::slot::{Place, Slot};
+use super::slot::{Residence, Slot};
 use super::{Buffer, Gpu, submit};
 
 /// Transfers go in parts of this size, since a staging buffer that does not fit loses the device.
@@ -48,14 +48,14 @@ fn read(gpu: &Gpu, from: &Buffer, offset: u64, bytes: u64) -> Result<Vec<u8>> {
 fn move_out(gpu: &Gpu, buffer: &Buffer) -> Result<()> {
     let written = if buffer.slot().last_use() == 0 { 0 } else { buffer.bytes() };
     let part = |offset| read(gpu, buffer, offset, TRANSFER_BYTES.min(written - offset));
-    buffer.move_to(Place::Host((0..written).step_by(TRANSFER_BYTES as usize).map(part).collect::<Result<_>>()?));
+    buffer.move_to(Residence::Host((0..written).step_by(TRANSFER_BYTES as usize).map(part).collect::<Result<_>>()?));
     Ok(())
 }
 
 /// The slot takes over the memory of `empty`.
 fn move_in(gpu: &Gpu, slot: &Slot, empty: &Buffer) -> Result<()> {
     let mut place = slot.place.lock();
-    if let Place::Host(parts) = &*place {
+    if let Residence::Host(parts) = &*place {
         for (offset, part) in (0..).step_by(TRANSFER_BYTES as usize).zip(parts) {
             gpu.queue().write_buffer(&empty.slot().raw(), offset, part);
             // Waiting frees the staging buffer.

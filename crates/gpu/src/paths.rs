@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use matchlight_core::error::Setback;
+use matchlight_core::error::Retry;
 use matchlight_core::{Error, Result};
 use parking_lot::Mutex;
 
@@ -27,11 +27,11 @@ impl Paths {
     pub const DID_NOT_COMPILE: &str = "did not compile";
     pub const WAS_WRONG: &str = "gave a wrong result";
 
-    pub fn is_sound(&self, path: &str) -> bool {
+    pub fn is_enabled(&self, path: &str) -> bool {
         !self.faults.lock().contains_key(path)
     }
 
-    pub fn condemn(&self, path: &'static str, fault: &'static str) {
+    pub fn disable(&self, path: &'static str, fault: &'static str) {
         self.faults.lock().entry(path).or_insert(fault);
     }
 
@@ -39,7 +39,7 @@ impl Paths {
         self.faults.lock().get(path).map(|fault| format!("the {path} path {fault} on this adapter"))
     }
 
-    /// For when none of the paths that could do the work is sound.
+    /// For when none of the paths that could do the work is enabled.
     pub fn refusal(&self, paths: &[&str]) -> Error {
         let faults: Vec<_> = paths.iter().filter_map(|path| self.fault(path)).collect();
         Error::gpu(format!("{}. {REPORT}", faults.join(", and ")))
@@ -66,23 +66,23 @@ impl Paths {
 }
 
 /// The first run of a path on some kind of input. If it fails, the engine starts the operation again without the path.
-pub struct Audition {
+pub struct FirstUseCheck {
     path: &'static str,
     key: u64,
 }
 
-impl Audition {
+impl FirstUseCheck {
     /// For a path whose passes have just been recorded. `None` if it has passed on this `kind` before.
     pub async fn begin(job: &Job, path: &'static str, kind: impl Hash) -> Result<Option<Self>> {
-        let audition = Self { path, key: key((path, kind)) };
+        let first_use_check = Self { path, key: key((path, kind)) };
         if !job.gpu().runs_passes() {
             return Ok(None);
         }
         if let Err(cause) = job.compiled().await {
             log::info!("{cause}");
-            return Err(audition.fail(job, Paths::DID_NOT_COMPILE, cause));
+            return Err(first_use_check.fail(job, Paths::DID_NOT_COMPILE, cause));
         }
-        Ok((!job.gpu().paths().checked.lock().contains(&audition.key)).then_some(audition))
+        Ok((!job.gpu().paths().checked.lock().contains(&first_use_check.key)).then_some(first_use_check))
     }
 
     /// `mismatch` says where the result differs from the host's, if it does.
@@ -95,7 +95,7 @@ impl Audition {
     }
 
     fn fail(&self, job: &Job, fault: &'static str, error: Error) -> Error {
-        job.gpu().paths().condemn(self.path, fault);
-        error.after(Setback::Path)
+        job.gpu().paths().disable(self.path, fault);
+        error.with_retry(Retry::Path)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Weak};
 
-use matchlight_core::error::Setback;
+use matchlight_core::error::Retry;
 use matchlight_core::{Error, Result};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usages;
 
 use super::kernels::Kernel;
-use super::slot::{Place, Slot};
+use super::slot::{Residence, Slot};
 
 /// A spare buffer is freed after this many rounds of work without use.
 const ROUNDS_KEPT: u64 = 8;
@@ -74,7 +74,7 @@ pub struct Buffer(Arc<Lease>);
 impl Buffer {
     /// It is never paged or used again, and is freed with its last clone.
     pub(super) fn outside_the_pool(raw: wgpu::Buffer) -> Self {
-        let slot = Arc::new(Slot::new(raw.size(), Place::Device(raw)));
+        let slot = Arc::new(Slot::new(raw.size(), Residence::Device(raw)));
         Self(Arc::new(Lease { slot, usage: Usage::Storage, pool: Weak::new() }))
     }
 
@@ -95,15 +95,15 @@ impl Buffer {
     }
 
     /// Gives up its memory on the device.
-    pub(super) fn move_to(&self, place: Place) {
+    pub(super) fn move_to(&self, place: Residence) {
         self.0.move_to(place);
     }
 }
 
 impl Lease {
-    fn move_to(&self, place: Place) {
+    fn move_to(&self, place: Residence) {
         let left = std::mem::replace(&mut *self.slot.place.lock(), place);
-        if let (Place::Device(raw), Some(pool)) = (left, self.pool.upgrade()) {
+        if let (Residence::Device(raw), Some(pool)) = (left, self.pool.upgrade()) {
             let mut stock = pool.stock.lock();
             let spare = Spare { raw, usage: self.usage, round: stock.round };
             stock.spares.push(spare);
@@ -113,7 +113,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.move_to(Place::Nowhere);
+        self.move_to(Residence::Nowhere);
         if let Some(pool) = self.pool.upgrade() {
             pool.stock.lock().lent.remove(&Arc::as_ptr(&self.slot).addr());
         }
@@ -141,8 +141,8 @@ impl Pool {
         }
         let size = self.size_class(bytes);
         let slot = match self.obtain(size, Usage::Storage, self.room()) {
-            Some(raw) => Slot::new(raw.size(), Place::Device(raw)),
-            None => Slot::new(size, Place::Nowhere),
+            Some(raw) => Slot::new(raw.size(), Residence::Device(raw)),
+            None => Slot::new(size, Residence::Nowhere),
         };
         let buffer = self.lend(slot, Usage::Storage);
         self.stock.lock().lent.insert(Arc::as_ptr(buffer.slot()).addr(), Arc::downgrade(&buffer.0));
@@ -157,14 +157,14 @@ impl Pool {
                  adapter.",
                 self.bytes() / 1_000_000
             );
-            Error::limit(message).after(Setback::Memory)
+            Error::limit(message).with_retry(Retry::Memory)
         })
     }
 
     /// Like [`Self::take_fixed`], if that leaves all buffers within `limit`.
     pub fn take_within(self: &Arc<Self>, bytes: u64, usage: Usage, limit: Option<u64>) -> Option<Buffer> {
         let raw = self.obtain(self.size_class(bytes), usage, limit)?;
-        Some(self.lend(Slot::new(raw.size(), Place::Device(raw)), usage))
+        Some(self.lend(Slot::new(raw.size(), Residence::Device(raw)), usage))
     }
 
     fn lend(self: &Arc<Self>, slot: Slot, usage: Usage) -> Buffer {
@@ -182,7 +182,7 @@ impl Pool {
         let counted = if usage == Usage::Storage { size } else { 0 };
         let is_within = |stock: &Stock, limit: Option<u64>| limit.is_none_or(|limit| stock.bytes + counted <= limit);
         let attempt = |stock: &Stock| {
-            (is_within(stock, limit) && is_within(stock, stock.ceiling)).then(|| self.create(size, usage)).flatten()
+            if is_within(stock, limit) && is_within(stock, stock.ceiling) { self.create(size, usage) } else { None }
         };
         let raw = attempt(&stock).or_else(|| {
             stock.free(|spare| spare.usage == Usage::Storage);

@@ -58,7 +58,7 @@ impl<B: Copy + Eq + Hash> Waits<B> {
 
     /// The round of the next launch: as early as the buffers that it shares with those before it allow.
     fn admit(&mut self, uses: impl Iterator<Item = Use<B>> + Clone) -> usize {
-        let round = uses.clone().map(|own| self.first_round(own)).max().unwrap_or(0);
+        let round = uses.clone().map(|access| self.first_round(access)).max().unwrap_or(0);
         for Use { buffer, writes } in uses {
             let [to_read, to_write] = self.0.entry(buffer).or_default();
             *to_write = (round + 1).max(*to_write);
@@ -74,9 +74,9 @@ pub fn rounds<'a>(launches: impl Iterator<Item = Result<Bound<'a>>>) -> Result<V
     let (mut rounds, mut waits) = (Vec::<Round<'a>>::new(), Waits(FxHashMap::default()));
     for bound in launches {
         let bound = bound?;
-        let awaited = || bound.uses().zip(&bound.buffers).filter(|(own, _)| waits.first_round(*own) > 0);
-        let writes_again = awaited().any(|(own, _)| own.writes);
-        let inputs: Vec<_> = awaited().filter(|(own, _)| !own.writes).map(|(_, slot)| *slot).collect();
+        let awaited = || bound.uses().zip(&bound.buffers).filter(|(access, _)| waits.first_round(*access) > 0);
+        let writes_again = awaited().any(|(access, _)| access.writes);
+        let inputs: Vec<_> = awaited().filter(|(access, _)| !access.writes).map(|(_, slot)| *slot).collect();
         let index = waits.admit(bound.uses());
         if index == rounds.len() {
             rounds.push(Round::default());
@@ -102,8 +102,9 @@ mod tests {
                 let buffers = random.choose_multiple(0..16, 3);
                 let uses: Vec<_> =
                     buffers.into_iter().map(|buffer| Use { buffer, writes: random.u8(..3) == 0 }).collect();
-                let conflicts =
-                    |other: &Use<u8>| uses.iter().any(|own| own.buffer == other.buffer && (own.writes || other.writes));
+                let conflicts = |other: &Use<u8>| {
+                    uses.iter().any(|access| access.buffer == other.buffer && (access.writes || other.writes))
+                };
                 let awaited = earlier.iter().filter(|(others, _)| others.iter().any(conflicts));
                 let expected = awaited.map(|(_, round)| round + 1).max().unwrap_or(0);
                 assert_eq!(waits.admit(uses.iter().copied()), expected);

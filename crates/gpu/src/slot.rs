@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 #[derive(Default)]
-pub enum Place {
+pub enum Residence {
     /// It has no content, and no memory yet.
     #[default]
     Nowhere,
@@ -16,23 +16,23 @@ pub enum Place {
 
 pub struct Slot {
     pub bytes: u64,
-    pub place: Mutex<Place>,
+    pub place: Mutex<Residence>,
     /// By the pool's clock, and 0 until the first use.
     last_use: AtomicU64,
 }
 
 impl Slot {
-    pub fn new(bytes: u64, place: Place) -> Self {
+    pub fn new(bytes: u64, place: Residence) -> Self {
         Self { bytes, place: Mutex::new(place), last_use: AtomicU64::new(0) }
     }
 
     pub fn is_on_device(&self) -> bool {
-        matches!(*self.place.lock(), Place::Device(_))
+        matches!(*self.place.lock(), Residence::Device(_))
     }
 
     pub fn raw(&self) -> wgpu::Buffer {
         match &*self.place.lock() {
-            Place::Device(raw) => raw.clone(),
+            Residence::Device(raw) => raw.clone(),
             _ => unreachable!("a buffer is brought to the device before it is used"),
         }
     }

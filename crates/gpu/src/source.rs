@@ -55,7 +55,7 @@ fn without_aliases(mut wgsl: String) -> String {
     let is_boundary = |letter: char| !letter.is_alphanumeric() && letter != '_';
     while let Some((before, rest)) = wgsl.split_once("\nalias ") {
         let Some(((name, meaning), after)) =
-            rest.split_once(';').and_then(|(own, after)| Some((own.split_once(" = ")?, after)))
+            rest.split_once(';').and_then(|(alias, after)| Some((alias.split_once(" = ")?, after)))
         else {
             break;
         };

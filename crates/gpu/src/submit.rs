@@ -102,7 +102,7 @@ impl Sent {
         }
         let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
         #[cfg(feature = "testing")]
-        let ticks = if gpu.shared.disguise.lock().has_no_ticks { vec![0; ticks.len()] } else { ticks };
+        let ticks = if gpu.shared.fake_adapter.lock().has_no_ticks { vec![0; ticks.len()] } else { ticks };
         let timing = Timing::of(&self.labels, &ticks, gpu.queue().get_timestamp_period(), wall_time);
         Ok(Outcome { reads, timing })
     }

@@ -18,10 +18,10 @@ impl Timing {
         let between = |start: u64, end: u64| Duration::from_nanos(((end - start) as f64 * f64::from(period)) as u64);
         let pairs = ticks.as_chunks().0;
         // Metal may give zeros, or all ones, for some or all of them.
-        let is_sound = |&[start, end]: &[u64; 2]| 0 < start && start <= end && end < u64::MAX;
+        let is_enabled = |&[start, end]: &[u64; 2]| 0 < start && start <= end && end < u64::MAX;
         match (ticks.first(), ticks.last()) {
             _ if labels.is_empty() => Self::default(),
-            (Some(&first), Some(&last)) if first < last && pairs.iter().all(is_sound) => {
+            (Some(&first), Some(&last)) if first < last && pairs.iter().all(is_enabled) => {
                 let mut timing = Self { total: between(first, last), ..Self::default() };
                 for (label, &[start, end]) in labels.iter().zip(pairs) {
                     timing.add_pass(label, between(start, end));

@@ -10,7 +10,7 @@ use matchlight_core::SampleType::{self, F32, F64, U8, U16};
 use matchlight_core::pixels::Layout;
 use matchlight_core::waves::Wavefunction;
 use matchlight_core::{Image, Method, Rect, Result};
-use matchlight_gpu::rehearsal::{Seen, shader_branches};
+use matchlight_gpu::dry_run::{Seen, shader_branches};
 use matchlight_gpu::{Gpu, GpuImage, Job};
 use strum::VariantArray;
 
@@ -65,8 +65,8 @@ impl Sweep {
                     [MatchPath::Direct, MatchPath::Fft].into_iter().chain(can_pack.then_some(MatchPath::Packed));
                 for (path, method) in paths.flat_map(|path| [(path, Method::CcoeffNormed), (path, Method::Sqdiff)]) {
                     let settings = MatchSettings { method, path, alpha: Alpha::Channel, ..MatchSettings::default() };
-                    matching::rehearse(job, &scene, &[&template], &settings).await?;
-                    matching::rehearse(job, &scene, &[&template, &template], &settings).await?;
+                    matching::dry_run(job, &scene, &[&template], &settings).await?;
+                    matching::dry_run(job, &scene, &[&template, &template], &settings).await?;
                 }
             }
             Ok(())
@@ -79,7 +79,7 @@ impl Sweep {
             let (scene, image) =
                 (picture(job, [side, side, 1], U8).await?, picture(job, [side / 2, side / 2, 1], U8).await?);
             let settings = MatchSettings { path: MatchPath::Fft, ..MatchSettings::default() };
-            matching::rehearse(job, &scene, &[&Template::new(image, None)], &settings).await
+            matching::dry_run(job, &scene, &[&Template::new(image, None)], &settings).await
         });
     }
 
@@ -87,7 +87,7 @@ impl Sweep {
     fn large_map(&mut self) {
         self.run(async |job| {
             let (scene, image) = (picture(job, [1200, 1000, 1], U8).await?, picture(job, [9, 3, 1], U8).await?);
-            matching::rehearse(job, &scene, &[&Template::new(image, None)], &MatchSettings::default()).await
+            matching::dry_run(job, &scene, &[&Template::new(image, None)], &MatchSettings::default()).await
         });
     }
 
@@ -104,13 +104,13 @@ impl Sweep {
                 for method in [Method::CcoeffNormed, Method::Shape] {
                     let (template, settings) =
                         (Template::new(image.clone(), mask.clone()), MatchSettings { method, ..settings.clone() });
-                    matching::rehearse(job, &scene, &[&template], &settings).await?;
+                    matching::dry_run(job, &scene, &[&template], &settings).await?;
                 }
             }
             let settings = MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..settings };
             for height in [40, 48] {
                 let template = Template::new(picture(job, [48, height, channels], sample).await?, None);
-                matching::rehearse(job, &scene, &[&template], &settings).await?;
+                matching::dry_run(job, &scene, &[&template], &settings).await?;
             }
             Ok(())
         });
@@ -159,7 +159,7 @@ impl Sweep {
             }
             stats::histogram(job, &image).await?;
             stats::profile(job, &image, [DVec2::ZERO, DVec2::splat(9.0)]).await?;
-            matching::learn::rehearse(job, &image).await?;
+            matching::learn::dry_run(job, &image).await?;
             warp(job, &image, Transform::IDENTITY, [9, 9], Outside::Zero)?;
             draw(job, &image)
         });
@@ -172,9 +172,9 @@ impl Sweep {
             let scene = GpuImage::upload(job, &pair).await?;
             let template = Template::new(GpuImage::upload(job, &pair.crop(Rect::new(0, 0, 48, 40))?).await?, None);
             let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
-            matching::rehearse(job, &scene, &[&template], &settings).await?;
-            matching::learn::rehearse(job, &scene).await?;
-            align::rehearse(job, &scene).await?;
+            matching::dry_run(job, &scene, &[&template], &settings).await?;
+            matching::learn::dry_run(job, &scene).await?;
+            align::dry_run(job, &scene).await?;
             draw(job, &scene)
         });
     }
@@ -215,9 +215,9 @@ fn with_channels(samples: &[SampleType]) -> impl Iterator<Item = (SampleType, u3
 }
 
 fn sweep() -> Seen {
-    let mut sweep = Sweep { gpu: Gpu::rehearsing(wgpu::DeviceType::Cpu, 1 << 27), seen: Seen::default() };
+    let mut sweep = Sweep { gpu: Gpu::for_dry_runs(wgpu::DeviceType::Cpu, 1 << 27), seen: Seen::default() };
     for kind in [wgpu::DeviceType::Cpu, wgpu::DeviceType::DiscreteGpu] {
-        sweep.gpu = Gpu::rehearsing(kind, 1 << 27);
+        sweep.gpu = Gpu::for_dry_runs(kind, 1 << 27);
         for (sample, channels) in with_channels(&[U8, U16, F32]) {
             sweep.correlation(sample, channels, [9, 3]);
             sweep.correlation(sample, channels, [40, 33]);
@@ -243,7 +243,7 @@ fn sweep() -> Seen {
     sweep.pairs();
     sweep.large_map();
     // An image in bands is gathered with its halo.
-    sweep.gpu = Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, 1 << 20);
+    sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 20);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);
     sweep.filters(U8, [1600, 900, 1], Border::Wrap);
     // And a large spline is held node by node.

@@ -52,7 +52,7 @@ impl Accumulator {
             Projection::Min => |least, value| if value < least || value.is_nan() { value } else { least },
             Projection::Max => |most, value| if value > most || value.is_nan() { value } else { most },
         };
-        self.values.iter_mut().zip(frame.values()).for_each(|(own, value)| *own = combine(*own, value));
+        self.values.iter_mut().zip(frame.values()).for_each(|(so_far, value)| *so_far = combine(*so_far, value));
     }
 
     /// The result's samples in storage order.

@@ -38,9 +38,9 @@ pub fn window(
         for (weight, pair) in cells {
             let centred = [0, 1].map(|side| weight * (pair[side] - means[side]));
             let plain = pair.map(|sample| weight * sample);
-            let [own, other] = if method.is_centred() { centred } else { plain };
-            product += own * other;
-            difference += (own - other).powi(2);
+            let [of_window, other] = if method.is_centred() { centred } else { plain };
+            product += of_window * other;
+            difference += (of_window - other).powi(2);
             all_weight += weight * weight;
             for side in 0..2 {
                 spreads[side] += centred[side].powi(2);
@@ -48,11 +48,11 @@ pub fn window(
             }
         }
     }
-    let [own, other] = if method.is_centred() { spreads } else { squares };
-    let norm = (own * other).sqrt();
+    let [of_window, other] = if method.is_centred() { spreads } else { squares };
+    let norm = (of_window * other).sqrt();
     let (score, scale) = match (method.lowest_is_best(), method.is_normalised()) {
         (true, true) => ((difference / norm).min(1.0), 1.0),
-        (true, false) => (difference, own + other),
+        (true, false) => (difference, of_window + other),
         (false, true) => (product / norm, 1.0),
         (false, false) => (product, norm),
     };

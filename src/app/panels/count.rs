@@ -67,7 +67,7 @@ fn total(context: &Context<'_>) -> String {
 /// The one that is chosen is what a click adds.
 fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
     let (names, is_named) = (context.kinds().names, context.matching().is_some_and(|step| !step.kinds.is_empty()));
-    let is_correcting = context.view.habits.tool == Tool::Correct;
+    let is_correcting = context.view.preferences.tool == Tool::Correct;
     if names.len() < 2 || !(is_named || is_correcting) {
         return;
     }
@@ -148,18 +148,24 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
         }
         (_, TrialState::Done(Some(Advice::Pose(suggestion)))) => {
             widgets::callout(ui, colours.accent, suggestion, |ui| {
-                if let Some(mut step) = context.matching().cloned().filter(|_| ui.button("Search that way").clicked()) {
+                if let Some(mut step) = context.matching().cloned()
+                    && ui.button("Search that way").clicked()
+                {
                     (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
                     context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
                 }
             });
         }
-        (_, TrialState::Done(Some(Advice::Outline(advice)))) => widgets::callout(ui, colours.accent, advice, |ui| {
-            if let Some(step) = context.matching().filter(|_| ui.button("Search by shape").clicked()) {
-                let step = MatchStep { settings: advice.settings.clone(), ..step.clone() };
-                context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
-            }
-        }),
+        (_, TrialState::Done(Some(Advice::CellSection(advice)))) => {
+            widgets::callout(ui, colours.accent, advice, |ui| {
+                if let Some(step) = context.matching()
+                    && ui.button("Search by shape").clicked()
+                {
+                    let step = MatchStep { settings: advice.settings.clone(), ..step.clone() };
+                    context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+                }
+            })
+        }
         (_, TrialState::Stopped) => {
             widgets::callout(ui, colours.warning, "Other sizes and angles have not all been tried.", |ui| {
                 if ui.button("Keep trying").clicked() {

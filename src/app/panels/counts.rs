@@ -41,8 +41,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     if rows.is_empty() {
         return widgets::placeholder(ui, "No picture passes the filter.");
     }
-    let is_uncertain =
-        |row: &Row<'_>| matches!(&row.standing, Standing::Counts(all) if all.iter().any(|own| own.range().is_some()));
+    let is_uncertain = |row: &Row<'_>| matches!(&row.standing, Standing::Counts(all) if all.iter().any(|tally| tally.range().is_some()));
     let mut numbers = vec![COUNT];
     if recipe.matching(step).is_some_and(|step| !step.corrections.is_empty()) {
         numbers.extend(ORIGINS);
@@ -126,8 +125,11 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
         };
         BarChart::new("", rows.iter().enumerate().filter_map(bar).collect()).allow_hover(false)
     };
-    let marker =
-        rows.iter().position(|row| context.results.frame_index() == Some(row.index)).filter(|_| rows.len() > 1);
+    let marker = if rows.len() > 1 {
+        rows.iter().position(|row| context.results.frame_index() == Some(row.index))
+    } else {
+        None
+    };
     let ink = theme::colours(ui).text;
     let whole =
         |mark: GridMark, _: &_| if mark.value.fract() == 0.0 { format!("{}", mark.value) } else { String::new() };

@@ -37,9 +37,12 @@ impl Cutouts {
         let view = View { image: image.clone(), style: scene.style, size: [side, SLOTS * side], patches };
         let Some((texture, held)) = self.0.update(context.graphics, &view) else { return };
         // The texture may lag a frame, and one match's picture must not stand for another.
-        for (wanted, (painter, rect, _)) in view.patches.iter().zip(cells).filter(|_| held.image == *image) {
+        if held.image != *image {
+            return;
+        }
+        for (wanted, (painter, rect, _)) in view.patches.iter().zip(cells) {
             let Some(slot) =
-                held.patches.iter().position(|own| (own.origin, own.across) == (wanted.origin, wanted.across))
+                held.patches.iter().position(|drawn| (drawn.origin, drawn.across) == (wanted.origin, wanted.across))
             else {
                 continue;
             };

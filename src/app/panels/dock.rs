@@ -34,7 +34,7 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
 
 pub fn shown_tab(context: &Context<'_>) -> Tab {
     let offered = offered(context);
-    Some(context.view.habits.tab).filter(|tab| offered.contains(tab)).unwrap_or(offered[0])
+    Some(context.view.preferences.tab).filter(|tab| offered.contains(tab)).unwrap_or(offered[0])
 }
 
 pub fn tabs(ui: &mut Ui, context: &Context<'_>) {
@@ -76,7 +76,7 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     if !matches!(tab, Tab::Pictures | Tab::Counts) || (all < 2 && context.view.search.is_empty()) {
         return;
     }
-    let order = context.view.habits.order;
+    let order = context.view.preferences.order;
     let list = egui::ComboBox::from_id_salt("order").width(96.0).selected_text(<&str>::from(order)).show_ui(ui, |ui| {
         for &option in Order::VARIANTS {
             if ui.selectable_label(option == order, <&str>::from(option)).clicked() {

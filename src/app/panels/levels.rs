@@ -61,11 +61,12 @@ impl Diagram<'_> {
         let is_in_hand = self.is_spinor || settings.spin == spin;
         let mut words: Vec<String> =
             ["spin up", "spin down"].into_iter().skip(spin as usize).take(spins - 1).map(Into::into).collect();
-        words.extend(
-            (is_in_hand && (settings.band as usize) < energies.len())
-                .then(|| self.describe(spin, settings.band as usize)),
-        );
-        words.extend(self.range.is_none().then(|| "It has no energies".into()));
+        if is_in_hand && (settings.band as usize) < energies.len() {
+            words.push(self.describe(spin, settings.band as usize));
+        }
+        if self.range.is_none() {
+            words.push("It has no energies".into());
+        }
         widgets::note(ui, words.join(". "));
 
         let (whole, colours) = (ui.available_rect_before_wrap(), theme::colours(ui));
@@ -100,7 +101,7 @@ impl Diagram<'_> {
             self.level(ui, column, height_of(energy), self.twist.occupations[spin as usize][band]);
             let own_spin = if self.is_spinor { settings.spin } else { spin };
             let is_clicked = response.on_hover_text(self.describe(spin, band)).clicked();
-            if let Some(edit) = is_clicked.then(|| self.orbital.choice_of_band(own_spin, band as u32)).flatten() {
+            if is_clicked && let Some(edit) = self.orbital.choice_of_band(own_spin, band as u32) {
                 self.context.send(edit);
             }
         }

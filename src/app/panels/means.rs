@@ -41,16 +41,16 @@ fn limit(ui: &mut Ui, context: &Context<'_>, step: &mut MatchStep, channel: u32)
     let column = Column::Mean(channel);
     let all = Limit { column, from: (low / unit).floor() * unit, to: (high / unit).ceil() * unit };
     let before = step.limits.iter().find(|limit| limit.column == column).copied();
-    let (mut own, title) = (before, &column.to_string());
-    widgets::optional(ui, title, &mut own, all, |ui, limit| {
+    let (mut edited, title) = (before, &column.to_string());
+    widgets::optional(ui, title, &mut edited, all, |ui, limit| {
         let field = |value| DragValue::new(value).speed(unit / 2.0).custom_formatter(|value, _| widgets::number(value));
         ui.add(field(&mut limit.from)).accessible_name(format!("{title} from"));
         ui.label("to");
         ui.add(field(&mut limit.to)).accessible_name(format!("{title} to"));
     });
-    if own != before {
+    if edited != before {
         step.limits.retain(|limit| limit.column != column);
-        step.limits.extend(own);
+        step.limits.extend(edited);
         step.settings.means = true;
     }
 }

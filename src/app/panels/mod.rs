@@ -57,7 +57,7 @@ impl Panels {
         }
         self.menu.name_window(ui.ctx(), context);
         self.scrubber.play(context);
-        if !context.view.habits.hides_panels {
+        if !context.view.preferences.hides_panels {
             self.surround(ui, context, readout, &mut layout);
         }
         if layout != context.settings().layout {

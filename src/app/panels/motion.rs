@@ -28,7 +28,7 @@ fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
     let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else { return Vec::new() };
     let frames = results.iter().enumerate().filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
     let sample = |(frame, found): (usize, &crate::FrameMatches)| {
-        Some(Sample { frame, time: found.time, found: *found.matches.iter().find(|own| own.track() == track)? })
+        Some(Sample { frame, time: found.time, found: *found.matches.iter().find(|object| object.track() == track)? })
     };
     frames.filter_map(sample).collect()
 }

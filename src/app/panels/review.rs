@@ -40,8 +40,8 @@ impl Review {
         let (upper, lower) = right.split_top_bottom_at_fraction(0.5);
         let mut cells = Vec::new();
         for (room, is_counted, title) in [(upper, true, "Counted"), (lower, false, "Not counted")] {
-            let own = doubts.iter().copied().enumerate().filter(|(_, doubt)| doubt.is_counted == is_counted);
-            cells.extend(row(ui, context, room.shrink2(vec2(0.0, HALF_GAP)), title, own));
+            let on_this_side = doubts.iter().copied().enumerate().filter(|(_, doubt)| doubt.is_counted == is_counted);
+            cells.extend(row(ui, context, room.shrink2(vec2(0.0, HALF_GAP)), title, on_this_side));
         }
         self.cutouts.paint(context, &cells, SURROUNDINGS);
         for (painter, rect, found) in &cells {
@@ -65,7 +65,9 @@ fn query(ui: &mut Ui, context: &Context<'_>, asked: Doubt) {
     let (state, score) = (if asked.is_counted { "Counted" } else { "Not counted" }, widgets::score(asked.found.score));
     ui.weak(format!("{state}, at {score}"));
     let kinds = context.kinds();
-    if let Some(name) = kinds.names.get(asked.found.template).filter(|_| kinds.names.len() > 1) {
+    if let Some(name) = kinds.names.get(asked.found.template)
+        && kinds.names.len() > 1
+    {
         ui.horizontal(|ui| {
             widgets::swatch(ui, asked.found.template);
             ui.add(egui::Label::new(widgets::kind_name(name)).truncate());

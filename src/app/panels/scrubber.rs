@@ -20,8 +20,8 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn play(&mut self, context: &Context<'_>) {
-        let interval = context.about().and_then(|about| about.file.interval).filter(|&own| own <= SLOWEST_FILM);
-        let frame_time = interval.and_then(|own| Duration::try_from_secs_f64(own).ok()).unwrap_or(FRAME_TIME);
+        let interval = context.about().and_then(|about| about.file.interval).filter(|&seconds| seconds <= SLOWEST_FILM);
+        let frame_time = interval.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(FRAME_TIME);
         let is_due = self.stepped_at.is_none_or(|stepped_at| stepped_at.elapsed() >= frame_time);
         if context.view.is_playing && context.results.is_settled() && is_due {
             // A step comes at a screen's refresh, a little late. That must not add up, unless the work is behind.

@@ -22,7 +22,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
                 ui.separator();
                 ui.label(format!("{} {clock}", widgets::duration(timing.total)));
             }
-            if let Some(listed) = context.listed().filter(|_| context.settings().layout.is_side_folded) {
+            if let Some(listed) = context.listed()
+                && context.settings().layout.is_side_folded
+            {
                 let word = if listed.is_out_of_date { "out of date" } else { "found" };
                 ui.separator();
                 ui.strong(format!("{} {word}", listed.count()));
@@ -70,7 +72,7 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
 
 fn hint(context: &Context<'_>) -> &'static str {
     let Some(step) = context.selected() else { return "" };
-    match context.view.habits.tool {
+    match context.view.preferences.tool {
         Tool::Correct => "Click a missed one to add it, a wrong one to reject it, or a correction to take it back.",
         Tool::LeaveOut => "Draw round an area to leave it out. Click it to take it back.",
         Tool::Region => "Drag round the part to search.",

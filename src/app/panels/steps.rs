@@ -30,7 +30,8 @@ impl StepList {
         let tallest = LARGEST_SHARE * ui.available_height();
         header(ui, context);
         // A first stroke of the brush adds a step, which must not move the canvas from under the pointer.
-        let held = self.height.filter(|_| ui.input(|input| input.pointer.any_down() || input.pointer.any_released()));
+        let held =
+            if ui.input(|input| input.pointer.any_down() || input.pointer.any_released()) { self.height } else { None };
         let list = egui::ScrollArea::vertical().max_height(held.unwrap_or(tallest)).auto_shrink(held.is_none());
         let top = ui.cursor().top();
         list.min_scrolled_height(0.0).show(ui, |ui| {

@@ -48,7 +48,7 @@ fn summary(ui: &mut Ui, context: &Context<'_>, timing: &Timing) {
     let megabytes = context.machine.memory() as f64 / 1e6;
     ui.add(egui::Label::new(format!("{rate:.0} megapixels a second, {megabytes:.1} MB")).truncate());
     ui.horizontal(|ui| {
-        if ui.checkbox(&mut { context.view.habits.runs_every_frame }, "Run every frame").changed() {
+        if ui.checkbox(&mut { context.view.preferences.runs_every_frame }, "Run every frame").changed() {
             context.send(Command::RunEveryFrame);
         }
         ui.add(egui::Label::new(RichText::new(paths.join(", ")).weak()).truncate());

@@ -121,7 +121,10 @@ impl Toast {
     /// Returns whether the user has closed it.
     fn show(&mut self, ui: &mut Ui, context: &Context<'_>) -> bool {
         let mut is_closed = widgets::icon_button(ui, Icon::X, "Dismiss", false).clicked();
-        if let Some(guess) = self.swap.take_if(|_| ui.button("Search it instead").clicked()) {
+        if self.swap.is_some()
+            && ui.button("Search it instead").clicked()
+            && let Some(guess) = self.swap.take()
+        {
             context.send(guess.swap);
             context.send(ViewChange::Frame(guess.picture));
             is_closed = true;

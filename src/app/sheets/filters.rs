@@ -5,8 +5,8 @@ use glam::DVec2;
 use matchlight_engine::project::NewStep;
 
 use super::{close_with, heading, tile};
-use crate::app::asides::{FILTERS, sized};
 use crate::app::dialogs::Purpose;
+use crate::app::previews::{FILTERS, sized};
 use crate::app::view_state::ViewChange;
 use crate::app::viewer::{Layer, Subject, View};
 use crate::app::{Command, Context, theme, thumbnails, widgets};
@@ -30,8 +30,8 @@ pub struct Gallery([Layer; FILTERS.len() + 1]);
 
 impl Gallery {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let size = context.view.habits.filter_size;
-        heading(ui, context, tile::WIDTH, "Add a step", |ui| size_slider(ui, context, size));
+        let size = context.view.preferences.filter_size;
+        heading(ui, context, tile::width(self.0.len()), "Add a step", |ui| size_slider(ui, context, size));
         tile::grid(ui, self.0.len(), |ui, index| {
             let paint = |ui: &Ui, room| paint(ui, context, &mut self.0[index], index, room);
             let Some(&(op, name, purpose)) = index.checked_sub(1).map(|index| &FILTERS[index]) else {
@@ -66,8 +66,8 @@ fn size_slider(ui: &mut Ui, context: &Context<'_>, mut size: u32) {
 
 fn paint(ui: &Ui, context: &Context<'_>, layer: &mut Layer, index: usize, room: Rect) {
     thumbnails::paint(ui, room, None, 1.0);
-    let Some(aside) = context.results.gallery() else { return };
-    let subject = Subject::new(context, &aside.live, &aside.names[index]);
+    let Some(preview) = context.results.gallery() else { return };
+    let subject = Subject::new(context, &preview.live, &preview.names[index]);
     let Some(image) = subject.image() else {
         let (word, weak) = (if subject.error.is_some() { "No preview" } else { "…" }, theme::colours(ui).weak);
         widgets::line(ui, room, egui::Align2::CENTER_CENTER, word, theme::small(), weak);

@@ -6,7 +6,7 @@ use matchlight_engine::project::recipe::SampleRecipe;
 use strum::VariantArray;
 
 use super::close_with;
-use crate::app::asides::{FILTERS, sized};
+use crate::app::previews::{FILTERS, sized};
 use crate::app::theme::{self, GAP, ROW};
 use crate::app::view_state::Sheet;
 use crate::app::{Command, Context, widgets};
@@ -24,7 +24,10 @@ fn offers(context: &Context<'_>) -> impl Iterator<Item = (String, Command)> {
     let commands = Command::listed().filter(|&command| *command != Command::Show(Sheet::Palette));
     let commands = commands.map(|command| (command.label().to_owned(), command.clone()));
     let filters = FILTERS.map(|(op, name, _)| {
-        (format!("Add a filter: {name}"), Command::Add(NewStep::Filter(sized(op, context.view.habits.filter_size))))
+        (
+            format!("Add a filter: {name}"),
+            Command::Add(NewStep::Filter(sized(op, context.view.preferences.filter_size))),
+        )
     });
     let samples = SampleRecipe::VARIANTS.iter().map(|&sample| Command::Sample(sample));
     let samples = samples.map(|command| (format!("Sample: {}", command.label()), command));

@@ -33,7 +33,7 @@ fn remark(sample: SampleRecipe) -> &'static str {
 
 impl Gallery {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        heading(ui, context, tile::WIDTH, "Samples", |_| {});
+        heading(ui, context, tile::width(self.0.len()), "Samples", |_| {});
         tile::grid(ui, self.0.len(), |ui, index| {
             let (sample, handle, egui) = (SampleRecipe::VARIANTS[index], context.graphics.handle(), ui.ctx());
             let texture = self.0[index].get(context.graphics, (), |_, _| {

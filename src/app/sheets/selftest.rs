@@ -53,7 +53,9 @@ impl Selftest {
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let copy = ui.add_enabled(self.report.is_some(), widgets::main_button(ui, "Copy the report"));
-                if let Some(report) = self.report.as_ref().filter(|_| copy.clicked()) {
+                if let Some(report) = self.report.as_ref()
+                    && copy.clicked()
+                {
                     context.send(Message::CopyText(report.to_string()));
                     context.send(Message::Say("Copied the report.".into()));
                 }

@@ -6,16 +6,21 @@ use crate::app::theme::{self, GAP, HALF_GAP, RADIUS};
 use crate::app::widgets;
 
 pub const PICTURE: Vec2 = vec2(168.0, 112.0);
-pub const WIDTH: f32 = COLUMNS as f32 * (PICTURE.x + SPACING) - SPACING;
-const COLUMNS: usize = 4;
+const ROWS: usize = 3;
 const SPACING: f32 = 1.5 * GAP;
 const LINE: f32 = 15.0;
 
+/// The width of a grid of so many tiles. Three rows are as many as the smallest window has room for.
+pub fn width(count: usize) -> f32 {
+    count.div_ceil(ROWS) as f32 * (PICTURE.x + SPACING) - SPACING
+}
+
 pub fn grid(ui: &mut Ui, count: usize, mut tile: impl FnMut(&mut Ui, usize)) {
-    for first in (0..count).step_by(COLUMNS) {
+    let columns = count.div_ceil(ROWS);
+    for first in (0..count).step_by(columns) {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = SPACING;
-            (first..count.min(first + COLUMNS)).for_each(|index| tile(ui, index));
+            (first..count.min(first + columns)).for_each(|index| tile(ui, index));
         });
         ui.add_space(HALF_GAP);
     }

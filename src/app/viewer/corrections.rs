@@ -2,7 +2,7 @@
 
 use eframe::egui::{Mesh, Painter, Pos2, Rect, Stroke, vec2};
 use glam::DVec2;
-use matchlight_core::objects::{Corrections, Objects, Outline, Point, Verdict};
+use matchlight_core::objects::{Corrections, Objects, Point, Polygon, Verdict};
 
 use super::camera::Camera;
 use super::marks::outlined;
@@ -51,7 +51,7 @@ pub fn idle(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, corre
     }
 }
 
-pub fn left_out(painter: &Painter, camera: &Camera, pane: Rect, area: &Outline) {
+pub fn left_out(painter: &Painter, camera: &Camera, pane: Rect, area: &Polygon) {
     let corners: Vec<_> = area.0.iter().map(|&corner| on_screen(camera, pane, corner)).collect();
     let seen = Rect::from_points(&corners).intersect(pane).intersect(painter.clip_rect());
     // egui fills only convex shapes.

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response};
 use glam::{DVec2, IVec2};
-use matchlight_core::objects::Outline;
+use matchlight_core::objects::Polygon;
 use matchlight_engine::project::{Change, Edit, Frame};
 use matchlight_engine::steps::Action;
 
@@ -33,7 +33,7 @@ enum Gesture {
     },
     Region,
     Line,
-    Lasso(Outline),
+    Lasso(Polygon),
 }
 
 #[derive(Default)]
@@ -66,8 +66,10 @@ fn cursor(edges: Edges) -> CursorIcon {
 }
 
 fn grip<'a>(context: &Context<'a>, camera: &Camera, pane: egui::Rect, at: Pos2) -> Option<(&'a str, Rect, Edges)> {
-    let is_shown = context.matching().map(|step| step.input.as_str()) == context.canvas();
-    context.template_boxes().into_iter().rev().filter(|_| is_shown).find_map(|(step, rect)| {
+    if context.matching().map(|step| step.input.as_str()) != context.canvas() {
+        return None;
+    }
+    context.template_boxes().into_iter().rev().find_map(|(step, rect)| {
         let shown = camera.box_on_screen(pane, rect);
         let inner = shown.shrink(GRIP.min(shown.size().min_elem() / 4.0));
         let edges = [at.x < inner.left(), at.y < inner.top(), at.x > inner.right(), at.y > inner.bottom()];
@@ -92,19 +94,19 @@ impl Gestures {
     }
 
     /// The area that is being drawn.
-    pub fn lasso(&self) -> Option<&Outline> {
+    pub fn lasso(&self) -> Option<&Polygon> {
         if let Some((Gesture::Lasso(area), _)) = &self.drag { Some(area) } else { None }
     }
 
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
-        let (egui, pane, tool) = (&response.ctx, response.rect, context.view.habits.tool);
+        let (egui, pane, tool) = (&response.ctx, response.rect, context.view.preferences.tool);
         let shift = egui.input(|input| input.modifiers.shift);
         if let Some(pointer) = response.hover_pos() {
             let factor = egui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
             if factor != 1.0 {
                 camera.zoom_about(pane, pointer, factor.into());
             }
-            let grip = grip(context, camera, pane, pointer).filter(|_| tool == Tool::Template && !shift);
+            let grip = if tool == Tool::Template && !shift { grip(context, camera, pane, pointer) } else { None };
             let plain = if tool == Tool::Pan { CursorIcon::Grab } else { CursorIcon::Crosshair };
             egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
@@ -114,10 +116,13 @@ impl Gestures {
             return camera.pan(response.drag_delta());
         }
         let pressed_at = egui.input(|input| input.pointer.press_origin());
-        if let Some(pressed_at) = pressed_at.filter(|_| response.drag_started_by(PointerButton::Primary)) {
-            let gesture = match (tool, grip(context, camera, pane, pressed_at).filter(|_| !shift)) {
+        if let Some(pressed_at) = pressed_at
+            && response.drag_started_by(PointerButton::Primary)
+        {
+            let gripped = if shift { None } else { grip(context, camera, pane, pressed_at) };
+            let gesture = match (tool, gripped) {
                 (Tool::Region, _) => Gesture::Region,
-                (Tool::LeaveOut, _) => Gesture::Lasso(Outline(vec![place(camera.to_image(pane, pressed_at))])),
+                (Tool::LeaveOut, _) => Gesture::Lasso(Polygon(vec![place(camera.to_image(pane, pressed_at))])),
                 (Tool::Profile, _) => Gesture::Line,
                 (_, Some((template, start, edges))) => Gesture::Adjusting { template: template.into(), start, edges },
                 _ => Gesture::Starting { adds: shift },
@@ -127,7 +132,9 @@ impl Gestures {
         let Some(to) = response.interact_pointer_pos().map(|pointer| camera.to_image(pane, pointer)) else { return };
         if let Some((gesture, from)) = &mut self.drag {
             gesture.follow(context, camera, *from, to);
-            if let Some((Gesture::Lasso(area), _)) = self.drag.take_if(|_| !response.dragged()) {
+            if !response.dragged()
+                && let Some((Gesture::Lasso(area), _)) = self.drag.take()
+            {
                 correct(context, (area.0.len() > 2).then_some(Change::LeaveOut(area)));
             }
         } else if response.clicked() {
@@ -137,7 +144,9 @@ impl Gestures {
 
     pub fn read_keys(&mut self, egui: &egui::Context, context: &Context<'_>) {
         // The pane that a drag began in may have gone before it ended.
-        self.drag.take_if(|_| !egui.input(|input| input.pointer.any_down()));
+        if !egui.input(|input| input.pointer.any_down()) {
+            self.drag = None;
+        }
         let modifiers = egui.input(|input| input.modifiers);
         if !(modifiers.alt || modifiers.shift) || egui.egui_wants_keyboard_input() || context.view.sheet.is_some() {
             return;
@@ -185,10 +194,12 @@ impl Gesture {
                 step.settings.region = drawn;
                 Edit::Set { step: name.into(), action: Action::Match(step) }
             }),
-            Self::Lasso(Outline(corners)) => {
+            Self::Lasso(Polygon(corners)) => {
                 let is_new =
                     corners.last().is_none_or(|&last| DVec2::from(last).distance(to - 0.5) * camera.zoom > GRIP.into());
-                corners.extend(is_new.then(|| place(to)));
+                if is_new {
+                    corners.push(place(to));
+                }
                 None
             }
             Self::Line => {
@@ -216,7 +227,7 @@ fn correct(context: &Context<'_>, change: Option<Change>) {
 
 fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
     let is_on_picture = context.canvas_size().is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
-    match context.view.habits.tool {
+    match context.view.preferences.tool {
         Tool::Correct if is_on_picture => {
             let grip = f64::from(GRIP) / camera.zoom;
             if let Some((review, listed)) = context.review().zip(context.listed()) {

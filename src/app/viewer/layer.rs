@@ -1,4 +1,4 @@
-//! A texture that the kernels draw and egui shows, with no trip through the host.
+//! A texture that the kernels draw and egui shows, with no round trip through the host.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -24,10 +24,10 @@ impl View {
     /// The whole image, in the middle of so many pixels.
     pub fn fitting(image: &GpuImage, style: Style, pixels: Vec2) -> Self {
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
-        let [own, room] = [image.layout().size(), size].map(|size| DVec2::from(size.map(f64::from)));
-        let step = (own / room).max_element();
+        let [whole, room] = [image.layout().size(), size].map(|size| DVec2::from(size.map(f64::from)));
+        let step = (whole / room).max_element();
         let target = crate::Rect::new(0, 0, size[0], size[1]);
-        let patch = Patch { target, origin: (own - room * step) / 2.0, across: DVec2::X * step };
+        let patch = Patch { target, origin: (whole - room * step) / 2.0, across: DVec2::X * step };
         Self { image: image.clone(), style, size, patches: vec![patch] }
     }
 }

@@ -80,7 +80,9 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         if let Some(region) = context.matching().and_then(|step| step.settings.region) {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
         }
-    } else if let Some(set) = output.objects.as_ref().filter(|_| context.compare() == Compare::Methods) {
+    } else if let Some(set) = output.objects.as_ref()
+        && context.compare() == Compare::Methods
+    {
         found(&dimmed(painter, subject.is_out_of_date), camera, pane, &set.matches, Numbers::None);
     }
 }
@@ -96,7 +98,9 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             near_misses(painter, camera, pane, &listed.set);
             corrections::idle(painter, camera, pane, &listed.set, &context.corrections());
             singled_out(painter, stage, pane, &listed.set.matches);
-            if let Some(doubt) = context.in_question().filter(|_| context.view.chosen.is_none()) {
+            if let Some(doubt) = context.in_question()
+                && context.view.chosen.is_none()
+            {
                 let points = outline(camera, pane, &doubt.found);
                 outlined(painter, &points, Stroke::new(3.0, MARK));
                 number(painter, pane, &points, "Is this one?".into(), MARK);
@@ -201,7 +205,7 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
 }
 
 fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
-    let is_near = |miss: &&Match| !set.method.has_own_scale() || set.cut.is_none_or(|cut| miss.score > cut - 0.1);
+    let is_near = |miss: &&Match| !set.method.has_own_scale() || set.threshold.is_none_or(|cut| miss.score > cut - 0.1);
     let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
     for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {
         painter.add(Shape::closed_line(outline(camera, pane, miss).to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
@@ -215,8 +219,10 @@ fn singled_out(
     pane: Rect,
     matches: &[Match],
 ) {
-    let hovered =
-        pointer.filter(|_| !is_dragging).and_then(|pointer| super::gestures::match_at(matches, camera, pointer));
+    let hovered = match pointer {
+        Some(pointer) if !is_dragging => super::gestures::match_at(matches, camera, *pointer),
+        _ => None,
+    };
     for (index, width) in [(hovered, 1.5), (context.view.chosen, 3.0)] {
         let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else { continue };
         let points = outline(camera, pane, found);
@@ -227,7 +233,10 @@ fn singled_out(
 
 fn template_box(painter: &Painter, rect: Rect) {
     outlined(painter, &corners(rect), Stroke::new(2.0, MARK));
-    for corner in corners(rect).into_iter().filter(|_| rect.size().length() > 24.0) {
+    if rect.size().length() <= 24.0 {
+        return;
+    }
+    for corner in corners(rect) {
         let grip = Rect::from_center_size(corner, Vec2::splat(5.0));
         painter.rect(grip, 0.0, MARK, Stroke::new(1.0, MARK_EDGE), StrokeKind::Outside);
     }

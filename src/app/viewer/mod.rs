@@ -106,7 +106,7 @@ impl Viewer {
         }
         let area = self.beside_the_surface(ui, context, area);
         // The picture must hold still under the pointer, though the drag changes what is shown.
-        let held = self.grid.filter(|_| self.gestures.is_active());
+        let held = if self.gestures.is_active() { self.grid } else { None };
         let grid = held.unwrap_or_else(|| grid(area, stacks.len(), context.canvas_size().unwrap_or(DVec2::ONE)));
         self.grid = Some(grid);
         let frames = cells(area, grid);

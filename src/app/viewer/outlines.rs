@@ -2,7 +2,7 @@
 
 use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use glam::Vec2;
-use matchlight_core::objects::outline::{Outline, Outlines};
+use matchlight_core::objects::outline::{CellSection, Outlines};
 
 use super::camera::Camera;
 use crate::Match;
@@ -47,7 +47,7 @@ pub fn on_matches<'a>(
 }
 
 /// The template lies in `shown`, at `zoom` points for each of its pixels.
-pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &Outline) {
+pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &CellSection) {
     let to_screen = |offset: Vec2| shown.center() + (offset * zoom).to_array().into();
     let (stroke, spacing) = (Stroke::new(1.5, EDGE_FOUND), outline.spacing.max(SHORTEST_DASH / 2.0 / zoom));
     painter.extend(

@@ -62,7 +62,10 @@ impl Pane {
             values.show(writes.then_some(&painter), stage, rect, subject, probe);
         }
         let painter = ui.painter_at(rect);
-        let own_part = wipe.filter(|_| context.is_against_other_picture()).map_or(rect, |x| rect.with_max_x(x));
+        let own_part = match wipe {
+            Some(x) if context.is_against_other_picture() => rect.with_max_x(x),
+            _ => rect,
+        };
         let own_painter = ui.painter_at(own_part);
         // The texture may lag a frame, and one picture's matches must not lie over another.
         if is_own_picture {
@@ -77,7 +80,8 @@ impl Pane {
         }
 
         let (top, (layer, _)) = (&stack[stack.len() - 1], &self.layers[stack.len() - 1]);
-        if let Some(error) = top.error.filter(|_| top.image().is_none()).or(layer.error()) {
+        let step_error = if top.image().is_none() { top.error } else { None };
+        if let Some(error) = step_error.or(layer.error()) {
             states::failed(ui, rect, error);
         } else if top.image().is_none() && (context.live.is_slow() || context.live.is_settled()) {
             states::working(ui, rect, &format!("Working on {}", top.title), Some(context.live.progress()));

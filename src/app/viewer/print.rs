@@ -28,7 +28,7 @@ const SMALLEST_NUMBERED: f32 = 28.0;
 const LEGEND_HEIGHT: f32 = 44.0;
 
 /// One subject's pixels.
-struct Coat {
+struct PrintLayer {
     image: GpuImage,
     style: Style,
     corner: IVec2,
@@ -42,7 +42,7 @@ struct Coat {
 pub struct Print {
     gpu: Gpu,
     layout: Layout,
-    coats: Vec<Coat>,
+    layers: Vec<PrintLayer>,
     marks: Vec<ClippedPrimitive>,
     textures: egui::TexturesDelta,
     pixels_per_point: f32,
@@ -60,7 +60,7 @@ fn legend_scale(cell: [u32; 2]) -> f32 {
 
 /// The legends lie under the picture, where they hide nothing.
 fn legend_rows(context: &Context<'_>, cell: [u32; 2]) -> u32 {
-    let wanted = &context.view.habits.annotations;
+    let wanted = &context.view.preferences.annotations;
     if wanted.colour_bar || wanted.scale_bar { (LEGEND_HEIGHT * legend_scale(cell)).ceil() as u32 } else { 0 }
 }
 
@@ -93,10 +93,10 @@ impl Print {
         let cell = cell_size(context, &stacks);
         let with_legends = layout.bounds().tiles([cell[0], cell[1] + legend_rows(context, cell)]);
         let cells: Vec<_> = with_legends.map(|whole| Rect::new(whole.x, whole.y, cell[0], cell[1])).collect();
-        let mut coats = Vec::new();
+        let mut layers = Vec::new();
         for (stack, &cell) in stacks.iter().zip(&cells) {
             for (depth, subject) in stack.iter().enumerate() {
-                coats.push(Coat::new(context, subject, cell, depth > 0)?);
+                layers.push(PrintLayer::new(context, subject, cell, depth > 0)?);
             }
         }
         let pixels_per_point = mark_scale(context, cells[0]);
@@ -115,7 +115,7 @@ impl Print {
         Ok(Self {
             gpu: context.graphics.gpu().clone(),
             layout,
-            coats,
+            layers,
             marks,
             textures: output.textures_delta,
             pixels_per_point,
@@ -130,9 +130,9 @@ impl Print {
         target.update_textures(&mut renderer, &mut self.textures);
 
         let mut print = Image::zeroed(layout)?;
-        for coat in self.coats {
-            let values = coat.image.download(&mut Job::new(&self.gpu)).await?;
-            print = in_background(move || Ok(coat.laid_on(print, &values))).await?;
+        for layer in self.layers {
+            let values = layer.image.download(&mut Job::new(&self.gpu)).await?;
+            print = in_background(move || Ok(layer.laid_on(print, &values))).await?;
         }
         for tile in layout.bounds().tiles([TILE; 2]) {
             target.paint(
@@ -150,7 +150,7 @@ impl Print {
     }
 }
 
-impl Coat {
+impl PrintLayer {
     fn new(context: &Context<'_>, subject: &Subject<'_>, cell: Rect, is_upper: bool) -> Result<Self> {
         let missing =
             || subject.error.cloned().unwrap_or_else(|| Error::input("there is no picture on show. Open one."));
@@ -171,8 +171,8 @@ impl Coat {
         blend(&mut print, self.clip, |x, y| {
             let at = IVec2::new(x as i32, y as i32) - self.corner;
             let is_inside = at.min_element() >= 0 && values.layout().bounds().contains(at.x as u32, at.y as u32);
-            let own = is_inside.then(|| colours[at.y as usize * values.width() as usize + at.x as usize]);
-            own.or(self.margin).unwrap_or_default().map(|part| (f32::from(part) * self.opacity).round() as u8)
+            let inside = is_inside.then(|| colours[at.y as usize * values.width() as usize + at.x as usize]);
+            inside.or(self.margin).unwrap_or_default().map(|part| (f32::from(part) * self.opacity).round() as u8)
         });
         print
     }
@@ -208,7 +208,7 @@ fn mark_scale(context: &Context<'_>, cell: Rect) -> f32 {
 }
 
 fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: Rect, is_titled: bool) {
-    let (wanted, scale) = (&context.view.habits.annotations, ui.pixels_per_point());
+    let (wanted, scale) = (&context.view.preferences.annotations, ui.pixels_per_point());
     let point = |x: u32, y: u32| Pos2::new(x as f32, y as f32) / scale;
     let pane = egui::Rect::from_min_max(point(cell.x, cell.y), point(cell.right(), cell.bottom()));
     let camera = &Camera::showing(DVec2::from(cell.size().map(f64::from)), f64::from(scale).recip());
@@ -231,7 +231,9 @@ fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: R
     let size = legend_scale(cell.size()) / scale;
     let band = egui::Rect::from_min_size(pane.left_bottom(), vec2(pane.width(), LEGEND_HEIGHT * size));
     let painter = ui.painter_at(band);
-    if let Some(range) = top.range().filter(|_| wanted.colour_bar) {
+    if let Some(range) = top.range()
+        && wanted.colour_bar
+    {
         legend::colour_bar(&painter, band.right_top() + vec2(-GAP, 1.5 * GAP) * size, top.colours(), range, size);
     }
     if wanted.scale_bar {

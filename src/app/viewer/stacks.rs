@@ -4,7 +4,7 @@ use matchlight_core::pixels::Layout;
 
 use super::Subject;
 use crate::app::Context;
-use crate::app::asides::Topic;
+use crate::app::previews::Topic;
 use crate::app::view_state::Compare;
 
 impl<'a> Context<'a> {
@@ -47,7 +47,7 @@ impl<'a> Context<'a> {
     fn alone(&self, is_key_held: bool) -> Option<&'a str> {
         let (main, (first, second)) = (self.main_step(), self.pair());
         let other = if main == first { second } else { first };
-        other.filter(|_| self.view.is_flipped != is_key_held).or(main)
+        if self.view.is_flipped == is_key_held { main } else { other.or(main) }
     }
 
     pub fn can_compare(&self, compare: Compare) -> bool {
@@ -63,7 +63,7 @@ impl<'a> Context<'a> {
 
     /// The user's choice, where it applies.
     pub fn compare(&self) -> Compare {
-        Some(self.view.habits.compare).filter(|&compare| self.can_compare(compare)).unwrap_or_default()
+        Some(self.view.preferences.compare).filter(|&compare| self.can_compare(compare)).unwrap_or_default()
     }
 
     /// The picture less the reference, or a result less its input.
@@ -81,12 +81,12 @@ pub fn of<'a>(context: &Context<'a>, is_key_held: bool) -> Vec<Vec<Subject<'a>>>
         (_, (None, _), _) => Vec::new(),
         (Compare::Alone, ..) | (_, (_, None), _) => vec![context.alone(is_key_held).map(subject).into_iter().collect()],
         (_, (Some(first), Some(_)), _) if is_key_held => vec![vec![subject(context.alone(true).unwrap_or(first))]],
-        (Compare::Methods | Compare::Difference, _, Some(aside)) => {
-            let shown = |name: &'a String| match &aside.topic {
-                Topic::Difference(pair) => Subject::new(context, &aside.live, name).into_difference(context, pair),
-                _ => Subject::new(context, &aside.live, name),
+        (Compare::Methods | Compare::Difference, _, Some(preview)) => {
+            let shown = |name: &'a String| match &preview.topic {
+                Topic::Difference(pair) => Subject::new(context, &preview.live, name).into_difference(context, pair),
+                _ => Subject::new(context, &preview.live, name),
             };
-            aside.names.iter().map(|name| vec![shown(name)]).collect()
+            preview.names.iter().map(|name| vec![shown(name)]).collect()
         }
         (Compare::Overlay | Compare::Wipe, (Some(first), Some(second)), _) => {
             vec![vec![subject(first), subject(second)]]

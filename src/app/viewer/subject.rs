@@ -66,13 +66,13 @@ impl<'a> Subject<'a> {
         // A result that keeps its input's range follows what the user has made of that, too.
         let styles = &context.view.styles;
         let inherited =
-            result.output.and_then(|output| styles.get(&output.shading.origin)).filter(|_| scores.is_none());
+            if scores.is_none() { result.output.and_then(|output| styles.get(&output.shading.origin)) } else { None };
         let usual = Style { range: inherited.and_then(|style| style.range).or(usual.range), ..usual };
-        let chosen = |own: &Style| Style {
-            range: own.range.or(usual.range),
+        let chosen = |set_by_user: &Style| Style {
+            range: set_by_user.range.or(usual.range),
             reduction: usual.reduction,
             opaque: usual.opaque,
-            ..*own
+            ..*set_by_user
         };
         Self {
             name,

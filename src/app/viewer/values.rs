@@ -34,16 +34,21 @@ impl Values {
         probe: &mut Vec<String>,
     ) {
         let Stage { context, camera, pointer, is_dragging } = *stage;
-        let Some(image) = subject.image().filter(|_| !subject.is_out_of_date).cloned() else { return };
+        if subject.is_out_of_date {
+            return;
+        }
+        let Some(image) = subject.image().cloned() else { return };
         let pixel = |at: DVec2| (at - subject.corner).floor();
         let probed = pointer.map(pixel).filter(|at| at.min_element() >= 0.0).map(|at| at.as_uvec2());
         let wanted = if painter.is_some() {
             let low = pixel(camera.to_image(pane, pane.min)).as_uvec2();
             let size = (pixel(camera.to_image(pane, pane.max)) + 1.0).as_uvec2().saturating_sub(low);
             Some(Rect::new(low.x, low.y, size.x, size.y))
+        } else if is_dragging && image.host().is_none() {
+            // A round trip to the GPU would slow the drag.
+            None
         } else {
-            // A trip to the GPU would slow the drag.
-            probed.filter(|_| !is_dragging || image.host().is_some()).map(|at| Rect::new(at.x, at.y, 1, 1))
+            probed.map(|at| Rect::new(at.x, at.y, 1, 1))
         };
         let Some(wanted) = wanted.and_then(|wanted| wanted.intersection(image.layout().bounds())) else { return };
         let read = self.0.get(context.graphics, (image.clone(), wanted), |mut job, _| async move {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use glam::DVec2;
 use matchlight_gpu::{Gpu, Job};
-use matchlight_ops::align::Anchor;
+use matchlight_ops::align::ReferencePyramid;
 use matchlight_ops::reference::ripples;
 use matchlight_ops::warp::Transform;
 
@@ -23,11 +23,11 @@ fn case(gpu: &Gpu, name: String, size: [u32; 2], alignment: Alignment) -> Result
     let turn = if alignment == Alignment::Shift { DVec2::X } else { 1.05 * DVec2::from_angle(0.3) };
     let moved = resident(gpu, &ripples(size, Transform::taking(centre + shift, centre, turn))?)?;
     let (reference, job) = (resident(gpu, &ripples(size, Transform::IDENTITY)?)?, &mut Job::new(gpu));
-    let (anchor, gpu) = (gpu.block_on(Anchor::new(job, &reference, alignment))?, gpu.clone());
+    let (pyramid, gpu) = (gpu.block_on(ReferencePyramid::new(job, &reference, alignment))?, gpu.clone());
     gpu.block_on(job.run())?;
     Ok(Box::new(move |job| {
         let started = Instant::now();
-        let (_aligned, fit) = gpu.block_on(anchor.align(job, &moved))?;
+        let (_aligned, fit) = gpu.block_on(pyramid.align(job, &moved))?;
         gpu.block_on(job.run())?;
         if shift.distance(fit.shift.into()) > 0.05 {
             return Err(wrong_answer(&name, format!("{:?}, not {shift}", fit.shift)));

@@ -16,7 +16,7 @@ use crate::{Image, Rect, Result, SampleType};
 const NAMES: [&str; 2] = ["learn-1080p", "learn-1080p-box"];
 pub const FAMILY: Family = Family {
     names: || NAMES.map(String::from).into(),
-    prepare: |_, name| NAMES.iter().find(|own| **own == name).map(|name| case(name)),
+    prepare: |_, name| NAMES.iter().find(|listed| **listed == name).map(|name| case(name)),
 };
 const PITCH: u32 = 60;
 const SIDE: u32 = 36;
@@ -29,10 +29,10 @@ fn cells() -> Result<Image> {
     let layout = Layout::new(1920, 1080, 3, SampleType::U8)?;
     let grain = noise(layout, 1)?;
     Image::from_fn(layout, |x, y, channel| {
-        let own = f64::from((x / PITCH * 7 + y / PITCH * 13) % 17) / 17.0;
-        let (sin, cos) = (own * std::f64::consts::PI).sin_cos();
+        let variation = f64::from((x / PITCH * 7 + y / PITCH * 13) % 17) / 17.0;
+        let (sin, cos) = (variation * std::f64::consts::PI).sin_cos();
         let [across, down] = [x, y].map(|at| f64::from(at % PITCH) - f64::from(PITCH / 2));
-        let radius = ((across * cos + down * sin) / 18.0).hypot((down * cos - across * sin) / (12.0 + 4.0 * own));
+        let radius = ((across * cos + down * sin) / 18.0).hypot((down * cos - across * sin) / (12.0 + 4.0 * variation));
         let stain = [110.0, 150.0, 70.0][channel as usize] * (4.0 * (1.0 - radius)).clamp(0.0, 1.0);
         190.0 - stain + grain.value(x, y, channel) / 5.0
     })

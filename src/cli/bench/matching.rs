@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use matchlight_core::pixels::Layout;
 use matchlight_gpu::{Gpu, GpuImage, Job, Timing};
-use matchlight_ops::matching::{self, Listing, Outlook, Scores, Template};
+use matchlight_ops::matching::{self, Listing, Scores, SearchHints, Template};
 
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
 use crate::{Image, MatchSettings, Rect, Result, SampleType, Threshold};
@@ -77,22 +77,23 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
             first = if is_drag { (first + 1) % BOXES_IN_A_DRAG } else { 0 };
             let templates = &templates[first as usize..][..count as usize];
             // The list's passes share the map's submission, so the map is also made alone, for its own time.
-            let alone = Outlook { earlier: earlier.as_ref(), aim: None };
+            let alone = SearchHints { earlier: earlier.as_ref(), hint: None };
             search.score(job, templates, alone).await?;
             let (timing, started) = (job.take_timing(), Instant::now());
-            let outlook = Outlook { earlier: alone.earlier, ..Outlook::before_list(&search.settings, templates.len()) };
-            let scores = search.score(job, templates, outlook).await?;
+            let hints =
+                SearchHints { earlier: alone.earlier, ..SearchHints::before_list(&search.settings, templates.len()) };
+            let scores = search.score(job, templates, hints).await?;
             let matches = matching::list(job, &scores, &Listing::plain(&search.settings, &scores), None).await?.matches;
             let wall = started.elapsed();
             let run =
                 Run { path: scores.path_name(), timing: Timing { total: timing.total, ..job.take_timing() }, wall };
             earlier = is_drag.then_some(scores);
             let place = (cut.x + first * cut.width, cut.y);
-            let own = matches.iter().find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
-            if matches.len() as u32 == count * copies && own.is_some_and(|own| own.score > 0.9999) {
+            let planted = matches.iter().find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
+            if matches.len() as u32 == count * copies && planted.is_some_and(|planted| planted.score > 0.9999) {
                 Ok(run)
             } else {
-                Err(wrong_answer(&name, format!("{} matches, and {own:?}", matches.len())))
+                Err(wrong_answer(&name, format!("{} matches, and {planted:?}", matches.len())))
             }
         })
     }))
@@ -106,19 +107,19 @@ struct Search {
 }
 
 impl Search {
-    async fn score(&self, job: &mut Job, images: &[GpuImage], outlook: Outlook<'_>) -> Result<Scores> {
+    async fn score(&self, job: &mut Job, images: &[GpuImage], hints: SearchHints<'_>) -> Result<Scores> {
         let mut templates = Vec::new();
         for image in images {
             templates.push(Template::new(self.bring(job, image).await?, self.mask.clone()));
         }
         let scene = self.bring(job, &self.scene).await?;
-        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &(&self.settings).into(), outlook).await
+        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &(&self.settings).into(), hints).await
     }
 
     async fn bring(&self, job: &mut Job, image: &GpuImage) -> Result<GpuImage> {
-        match image.host().filter(|_| self.uploads) {
-            Some(pixels) => GpuImage::upload(job, pixels).await,
-            None => Ok(image.clone()),
+        match image.host() {
+            Some(pixels) if self.uploads => GpuImage::upload(job, pixels).await,
+            _ => Ok(image.clone()),
         }
     }
 }

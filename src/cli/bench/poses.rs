@@ -58,7 +58,7 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
         ]
     };
     let poses: Vec<_> = (0..columns * rows).map(pose).collect();
-    let (object, ground) = (texture(1, half[1] / 1.5)?, texture(2, half[1] / 1.5)?);
+    let (object, background) = (texture(1, half[1] / 1.5)?, texture(2, half[1] / 1.5)?);
     let method = if name.starts_with("shape") { Method::Shape } else { Method::CcoeffNormed };
     let look = |u: f64, v: f64, behind: f64| match method {
         Method::Shape => behind + plate(u, v) * (250.0 - behind),
@@ -70,7 +70,7 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
         let ((sin, cos), right, down) =
             (angle.to_radians().sin_cos(), (f64::from(x) - centre_x) / scale, (f64::from(y) - centre_y) / scale);
         let (u, v) = (right * cos - down * sin, right * sin + down * cos);
-        let behind = ground(x.into(), y.into());
+        let behind = background(x.into(), y.into());
         if u.abs() <= half[0] + 0.5 && v.abs() <= half[1] + 0.5 { look(u, v, behind) } else { behind }
     })?;
     let template =
@@ -81,8 +81,8 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
         gpu.block_on(async {
             let started = Instant::now();
             let template = Template::new(template.clone(), None);
-            let outlook = matching::Outlook::before_list(&settings, 1);
-            let scores = matching::score(job, &scene, &[&template], &(&settings).into(), outlook).await?;
+            let hints = matching::SearchHints::before_list(&settings, 1);
+            let scores = matching::score(job, &scene, &[&template], &(&settings).into(), hints).await?;
             let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None).await?.matches;
             let run = Run { path: scores.path_name(), wall: started.elapsed(), timing: job.take_timing() };
             let is_found = |&[x, y, angle, _]: &[f64; 4]| {

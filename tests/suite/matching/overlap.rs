@@ -4,37 +4,39 @@ use matchlight::SampleType::U8;
 use matchlight::{Image, MatchSettings, Rect, Threshold};
 
 use super::poses::searching;
-use crate::support::{Device, coins, disguised, image, normal, with_frames};
+use crate::support::{Device, coins, fake_device, image, normal, with_frames};
 
 const COIN: Rect = Rect::new(182, 102, 48, 46);
 
 #[test]
-fn foreseen_contrasts_tell_a_faint_likeness_from_a_thing() {
+fn prefetched_contrasts_tell_a_faint_likeness_from_a_thing() {
     // The coins to the right fade, and their likeness with them.
     let (coins, mut random) = (coins(), fastrand::Rng::with_seed(1));
     let scene = image(U8, [384, 160, 1], |x, y, _| {
         90.0 + (coins.value(x, y, 0) - 90.0) * if x < 240 { 1.0 } else { 0.1 } + 4.0 * normal(&mut random)
     });
     let opaque = image(U8, [384, 160, 2], |x, y, channel| if channel == 0 { scene.value(x, y, 0) } else { 255.0 });
-    let (host, template) = (disguised("hardware"), scene.crop(COIN).unwrap());
+    let (host, template) = (fake_device("hardware"), scene.crop(COIN).unwrap());
     let mut settings = MatchSettings::default();
     settings.threshold = Threshold::Auto;
-    // A scene that must be converted is sampled by another trip.
-    let [foreseen, fetched] = [scene, opaque].map(|scene| host.gpu.find(&scene, &template, &settings).unwrap());
-    assert!(foreseen.len() >= 6);
-    assert_eq!(foreseen, fetched);
+    // A scene that must be converted is sampled by another round trip.
+    let [prefetched, fetched] = [scene, opaque].map(|scene| host.gpu.find(&scene, &template, &settings).unwrap());
+    assert!(prefetched.len() >= 6);
+    assert_eq!(prefetched, fetched);
 }
 
 /// With a budget for its memory, the second does one thing at a time.
 fn eager_and_thrifty() -> [Device; 2] {
     [None, Some(1 << 30)].map(|memory_budget| {
-        Device::open_with(|setup| (setup.disguise, setup.memory_budget) = ("hardware".parse().unwrap(), memory_budget))
+        Device::open_with(|setup| {
+            (setup.fake_adapter, setup.memory_budget) = ("hardware".parse().unwrap(), memory_budget)
+        })
     })
 }
 
 #[test]
-fn poses_from_foreseen_peaks_are_those_of_a_later_list() {
-    let (host, template) = (disguised("hardware"), coins().crop(COIN).unwrap());
+fn poses_from_prefetched_peaks_are_those_of_a_later_list() {
+    let (host, template) = (fake_device("hardware"), coins().crop(COIN).unwrap());
     let scene = coins().crop(Rect::new(170, 90, 140, 72)).unwrap();
     let mut settings = searching(Some([-20.0, 20.0]), Some([0.9, 1.1]));
     settings.threshold = Threshold::Auto;

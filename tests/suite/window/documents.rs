@@ -6,7 +6,8 @@ use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 
 use super::Window;
-use crate::support::{Folder, cat, column};
+use crate::recipes::saved_by_version_2;
+use crate::support::{Folder, cat, column, table};
 
 impl Window {
     fn is_titled(&self, title: &str) -> bool {
@@ -83,10 +84,18 @@ fn what_a_version_1_window_saved_opens_whole_and_can_be_recovered() {
     assert_eq!(window.recover("photo").count(), 20);
     window.save("Save the recipe as", folder.path("state/again.toml"));
     let again: toml::Table = fs::read_to_string(folder.path("state/again.toml")).unwrap().parse().unwrap();
-    let migrated = recipe.replace("version = 1", "version = 2").replace("frames =", "pictures =");
-    let migrated = migrated.replace("\nsize = 3\n", "\nsize = 3\nsigma = 1.0\n");
-    let migrated = migrated.replace("track = false\n", "track = false\nlearn = false\nmeans = false\n");
-    assert_eq!(again, migrated.parse().unwrap());
+    assert_eq!(again, include_str!("../../saved/version-1/as-version-3.toml").parse().unwrap());
+}
+
+#[test]
+fn what_a_version_2_window_saved_opens_whole() {
+    let folder = saved_by_version_2();
+    let mut window = Window::with_state(&folder, &[]);
+    assert!(window.0.ctx.theme() == egui::Theme::Light && window.shows("Is this one"));
+    let rows = table(&fs::read_to_string(folder.path("learned.csv")).unwrap());
+    let counted = rows.iter().filter(|row| row["origin"] != "rejected").count();
+    assert!(window.count() == counted && window.shows("1 added, 1 rejected") && window.shows("large: "));
+    assert!(window.menu("File", "Recent").shows("learned.toml"));
 }
 
 #[test]

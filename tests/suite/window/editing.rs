@@ -131,7 +131,7 @@ fn flat_and_ambiguous_templates_get_a_warning() {
 
 #[test]
 fn another_scale_or_a_quarter_turn_is_offered() {
-    let (folder, mut window) = (Folder::new(), Window::new());
+    let (folder, mut window) = (Folder::new(), Window::new().with_trials());
     for name in ["toolbar", "icon"] {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }
@@ -142,6 +142,7 @@ fn another_scale_or_a_quarter_turn_is_offered() {
     let turned = image(U8, [50, 70, 3], |x, y, channel| cat.value(135 + y, 139 - x, channel));
     assert!(
         Window::new()
+            .with_trials()
             .drop(&[folder.save("cat.png", &cat), folder.save("eye.png", &turned)])
             .shows("It matches turned by 90°.")
     );

@@ -8,18 +8,18 @@ use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
-use crate::support::{Folder, coins, device, disguised, noise};
+use crate::support::{Folder, coins, device, fake_device, noise};
 
 #[test]
 fn without_timestamps_the_time_is_the_wall_time_and_says_so() {
-    let mut window = Window::with(&disguised("no-ticks"), [1024, 640], Options::default());
+    let mut window = Window::with(&fake_device("no-ticks"), [1024, 640], Options::default());
     window.0.state_mut().show_machine();
     assert!(window.settle().shows("s wall time") && !window.shows("on the GPU"));
 }
 
 #[test]
 fn the_selftest_names_a_bad_path_which_the_window_then_avoids() {
-    let mut window = Window::with(&disguised("idle=network"), [1024, 640], Options::default());
+    let mut window = Window::with(&fake_device("idle=network"), [1024, 640], Options::default());
     assert!(window.menu("Help", "Self-test").shows("filter network: FAIL") && window.shows("match fft: pass"));
     check("selftest-failed", &window.picture());
     window.key(Modifiers::NONE, Key::Escape).add_step("Median");
@@ -39,11 +39,23 @@ fn the_chosen_adapter_is_saved() {
 
 #[test]
 fn a_picture_larger_than_the_gpus_memory_is_shown_and_searched() {
-    let (folder, host) = (Folder::new(), disguised(""));
+    let (folder, host) = (Folder::new(), fake_device(""));
     let mut window = Window::with(&host, [1024, 640], Options::default());
     host.limit_memory(12 << 20);
     window.drop(&[folder.save("large.npy", &noise(U8, [2400, 1800, 3], 1))]).drag([1200.0, 900.0], [1260.0, 960.0]);
     assert!(window.count() == 1 && window.on_show() == "large.npy" && !window.shows("out of memory"));
+}
+
+#[test]
+fn a_shortage_of_memory_that_passes_leaves_no_picture_failed() {
+    let (folder, host) = (crate::support::with_frames(3), fake_device(""));
+    let mut window = Window::with(&host, [1024, 640], Options::default());
+    window.drop(&[folder.path("frames")]).drag([80.0, 37.0], [121.0, 75.0]);
+    folder.save("frames/shot3.png", &noise(U8, [1400, 1000, 3], 1));
+    host.limit_memory(600 << 10);
+    window.eventually(|window| window.shows("in 3 of 4 pictures"));
+    host.limit_memory(u64::MAX);
+    window.eventually(|window| window.shows("in 4 pictures"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The real window on the real kernels, driven by labels, keys and drops.
 
 mod baseline;
+mod blobs;
 mod collection;
 mod comparing;
 mod correcting;

@@ -20,8 +20,8 @@ fn boxed(folder: &Folder) -> Window {
 #[test]
 fn the_window_offers_shapes_when_they_find_more_and_draws_what_was_found() {
     let folder = Folder::new();
-    let mut window = boxed(&folder);
-    window.eventually(|window| window.shows("the shape method finds 8 at any angle"));
+    let mut window = boxed(&folder).with_trials();
+    assert!(window.settle().shows("the shape method finds 8 at any angle"));
     assert!(window.count() < 6);
     check("shapes-offered", &window.picture());
     assert_eq!(window.click("Search by shape").count(), 8);

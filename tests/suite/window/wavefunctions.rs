@@ -69,7 +69,7 @@ fn the_view_turns_repeats_and_moves_the_plane() {
 
     window.save("Save the recipe as", folder.path("recipe.toml")).save("Export the 3D view", folder.path("view.png"));
     let recipe = fs::read_to_string(folder.path("recipe.toml")).unwrap();
-    assert!(recipe.contains("40%") && recipe.contains("[2, 1, 1]") && !recipe.contains("offset = 0.0\n"), "{recipe}");
+    assert!(recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = 0.36\n"), "{recipe}");
     assert_eq!(shape(&folder.open("view.png")).into_iter().max(), Some(2000));
 }
 

@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod atomic;
 mod channels;
+mod file_version;
 mod grid;
 mod guard;
 mod image_file;
@@ -13,7 +14,6 @@ pub mod points;
 pub mod report;
 mod sources;
 mod stack;
-mod stamp;
 mod table;
 pub mod text;
 mod tiff;
@@ -26,12 +26,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use channels::{Channels, Wanted};
+pub use file_version::FileVersion;
 pub use guard::{Destination, Guard, in_real_folder, resolve};
-pub use page::{About, Outline, Page};
+pub use page::{About, FileInfo, Page};
 pub use picture::colour_mapped;
 pub use sources::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS};
 pub use stack::StackWriter;
-pub use stamp::FileStamp;
 
 use crate::{Error, Image, Result};
 
@@ -55,25 +55,25 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     })
 }
 
-pub fn outline(path: &Path) -> Result<Arc<Outline>> {
-    guarded(|| sources::open(path)).map(|opened| opened.outline).map_err(|error| error.reading(path))
+pub fn info(path: &Path) -> Result<Arc<FileInfo>> {
+    guarded(|| sources::open(path)).map(|opened| opened.info).map_err(|error| error.reading(path))
 }
 
 pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
     let attempt = || {
-        let sources::Opened { outline, source } = sources::open(path)?;
-        if page >= outline.pages {
-            let pages = outline.pages;
+        let sources::Opened { info, source } = sources::open(path)?;
+        if page >= info.pages {
+            let pages = info.pages;
             return Err(Error::input(format!("there is no page {page}: the file has {pages}, counted from 0.")));
         }
         let stored = source.page(page, wanted)?;
         let ends_in_alpha = wanted.among(stored.channels)?.last() == stored.alpha.as_ref();
-        let steps = f64::from(page / outline.depths);
+        let steps = f64::from(page / info.depths);
         let about = About {
-            time: stored.time.or(outline.interval.map(|interval| interval * steps)),
-            notes: outline.notes.iter().cloned().chain(stored.note).chain(wanted.note(stored.channels)).collect(),
+            time: stored.time.or(info.interval.map(|interval| interval * steps)),
+            notes: info.notes.iter().cloned().chain(stored.note).chain(wanted.note(stored.channels)).collect(),
             channels: stored.channels,
-            file: outline,
+            file: info,
         };
         Ok(Page { image: stored.image.with_alpha(ends_in_alpha), about })
     };
@@ -82,7 +82,7 @@ pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
 
 /// Of the first page, from the header alone where that is easy.
 pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
-    let stated = sources::stated_size(path).or_else(|| outline(path).ok()?.size);
+    let stated = sources::stated_size(path).or_else(|| info(path).ok()?.size);
     stated.or_else(|| Some(read(path, 0, &Wanted::Usual).ok()?.image.layout().size()))
 }
 
@@ -122,16 +122,16 @@ impl Output {
 
 /// Saves atomically. Returns a note if the format could not hold the values.
 pub fn write(image: &Image, destination: &Destination) -> Result<Option<String>> {
-    write_like(image, &Outline::default(), destination)
+    write_like(image, &FileInfo::default(), destination)
 }
 
-/// A TIFF also gets the outline's pixel size, and its way to store channels.
-pub fn write_like(image: &Image, like: &Outline, destination: &Destination) -> Result<Option<String>> {
+/// A TIFF also gets the description's pixel size, and its way to store channels.
+pub fn write_like(image: &Image, like: &FileInfo, destination: &Destination) -> Result<Option<String>> {
     let (path, layout, frames) = (destination.path(), image.layout(), once(Ok(image.clone())));
     let output = Output::of(path)?;
     let note = atomic::write(destination, |file| match output {
         Output::Npy => npy_write::write(layout, frames, false, file).map(|()| None),
-        Output::Tiff => tiff::write::write(layout, frames, &Outline { pages: 1, ..like.clone() }, file).map(|()| None),
+        Output::Tiff => tiff::write::write(layout, frames, &FileInfo { pages: 1, ..like.clone() }, file).map(|()| None),
         Output::Picture(format) => picture::write(image, format, file),
     })?;
     Ok(note.map(|note| format!("{} {note}. Use .tif or .npy to keep every value.", path.display())))

@@ -7,7 +7,7 @@ use crate::pixels::PixelSize;
 
 /// What is known of a file before any of its pixels are read.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outline {
+pub struct FileInfo {
     pub pages: u32,
     /// The last page then only says so.
     pub is_cut_off: bool,
@@ -23,7 +23,7 @@ pub struct Outline {
     pub notes: Vec<String>,
 }
 
-impl Default for Outline {
+impl Default for FileInfo {
     fn default() -> Self {
         Self {
             pages: 1,
@@ -38,7 +38,7 @@ impl Default for Outline {
     }
 }
 
-impl Outline {
+impl FileInfo {
     /// How many sequences through time are interleaved in it. Depths alone are one sequence.
     pub fn lanes(&self) -> u32 {
         if self.pages > self.depths { self.depths } else { 1 }
@@ -51,7 +51,7 @@ impl Outline {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct About {
-    pub file: Arc<Outline>,
+    pub file: Arc<FileInfo>,
     /// How many the file has, of which the picture may have fewer.
     pub channels: u32,
     /// Seconds since the first page.

@@ -42,9 +42,9 @@ fn name_and_rest(title: &str) -> (&str, &str) {
 fn titles(line: &str) -> Vec<String> {
     let mut titles: Vec<String> = Vec::new();
     for field in fields(line.trim_start().trim_start_matches('#')) {
-        match titles.last_mut().filter(|_| field.starts_with(['(', '['])) {
-            Some(title) => title.push_str(&field),
-            None => titles.push(field),
+        match titles.last_mut() {
+            Some(title) if field.starts_with(['(', '[']) => title.push_str(&field),
+            _ => titles.push(field),
         }
     }
     titles

@@ -3,7 +3,7 @@
 use futures::SinkExt;
 use futures::channel::mpsc;
 
-use super::{Destination, Outline, Output, atomic, npy_write, tiff};
+use super::{Destination, FileInfo, Output, atomic, npy_write, tiff};
 use crate::background::{Pending, in_background};
 use crate::pixels::Layout;
 use crate::{Error, Image, Result};
@@ -15,19 +15,19 @@ pub struct StackWriter {
     saving: Option<Pending<()>>,
     layout: Option<Layout>,
     destination: Destination,
-    outline: Outline,
+    info: FileInfo,
     pub written: u32,
 }
 
 impl StackWriter {
-    /// The format can hold a stack. There will be no more frames than the outline's pages.
-    pub fn new(destination: Destination, outline: Outline) -> Self {
-        Self { sender: mpsc::channel(0).0, saving: None, layout: None, destination, outline, written: 0 }
+    /// The format can hold a stack. There will be no more frames than the description's pages.
+    pub fn new(destination: Destination, info: FileInfo) -> Self {
+        Self { sender: mpsc::channel(0).0, saving: None, layout: None, destination, info, written: 0 }
     }
 
     fn start(&mut self, layout: Layout) {
         let (sender, receiver) = mpsc::channel(1);
-        let (destination, outline) = (self.destination.clone(), self.outline.clone());
+        let (destination, info) = (self.destination.clone(), self.info.clone());
         self.sender = sender;
         self.saving = Some(in_background(move || {
             let mut receiver = receiver;
@@ -38,23 +38,26 @@ impl StackWriter {
             let output = Output::of(destination.path())?;
             atomic::write(&destination, |file| match output {
                 Output::Npy => npy_write::write(layout, frames, true, file),
-                _ => tiff::write::write(layout, frames, &outline, file),
+                _ => tiff::write::write(layout, frames, &info, file),
             })
         }));
     }
 
     pub async fn add(&mut self, frame: Image) -> Result<()> {
-        let own = frame.layout();
+        let this_frame = frame.layout();
         match self.layout {
-            None => self.start(own),
-            Some(first) if (first.size(), first.channels, first.sample) != (own.size(), own.channels, own.sample) => {
+            None => self.start(this_frame),
+            Some(first)
+                if (first.size(), first.channels, first.sample)
+                    != (this_frame.size(), this_frame.channels, this_frame.sample) =>
+            {
                 let message =
-                    format!("a stack's frames must be alike, and these are {first} and {own}. Name a folder.");
+                    format!("a stack's frames must be alike, and these are {first} and {this_frame}. Name a folder.");
                 return Err(Error::input(message).writing(self.destination.path()));
             }
             Some(_) => {}
         }
-        self.layout.get_or_insert(own);
+        self.layout.get_or_insert(this_frame);
         if self.sender.send(Some(frame)).await.is_err() {
             return self.outcome().await;
         }

@@ -41,9 +41,9 @@ pub struct Mark {
 
 /// The corners of a polygon.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outline(pub Vec<Point>);
+pub struct Polygon(pub Vec<Point>);
 
-impl From<Rect> for Outline {
+impl From<Rect> for Polygon {
     fn from(rect: Rect) -> Self {
         let [left, top, right, bottom] =
             [rect.x, rect.y, rect.right(), rect.bottom()].map(|edge| f64::from(edge) - 0.5);
@@ -51,7 +51,7 @@ impl From<Rect> for Outline {
     }
 }
 
-impl Outline {
+impl Polygon {
     pub fn contains(&self, [x, y]: Point) -> bool {
         self.spans(y).iter().any(|&[left, right]| (left..right).contains(&x))
     }
@@ -77,7 +77,7 @@ impl Outline {
 pub struct Corrections {
     pub marks: Vec<Mark>,
     /// Nothing whose centre lies in one of these is found.
-    pub leave_out: Vec<Outline>,
+    pub leave_out: Vec<Polygon>,
 }
 
 impl Corrections {
@@ -86,13 +86,13 @@ impl Corrections {
     }
 
     pub fn leaves_out(&self, place: Point) -> bool {
-        self.leave_out.iter().any(|outline| outline.contains(place))
+        self.leave_out.iter().any(|polygon| polygon.contains(place))
     }
 
     /// `stand_ins` has a match for each mark, for where the list has none. Also gives the removals that met nothing.
     ///
     /// A model that the marks have taught gets those places right by itself. They still count as added or rejected.
-    pub fn apply(&self, set: &Objects, stand_ins: &[Match], is_taught: bool) -> (Objects, Vec<Point>) {
+    pub fn apply(&self, set: &Objects, stand_ins: &[Match], is_trained: bool) -> (Objects, Vec<Point>) {
         let mut corrected = set.clone();
         corrected.matches.retain(|found| !self.leaves_out(found.centre()));
         corrected.near_misses.retain(|miss| !self.leaves_out(miss.centre()));
@@ -108,9 +108,9 @@ impl Corrections {
         let mut idle = Vec::new();
         for (mark, stand_in) in marks {
             if mark.verdict.is_for() {
-                corrected.accept(mark, stand_in, is_taught);
+                corrected.accept(mark, stand_in, is_trained);
             } else if !corrected.reject(mark.at) && mark.verdict == Verdict::Remove {
-                if is_taught { corrected.rejected.push(stand_in) } else { idle.push(mark.at) }
+                if is_trained { corrected.rejected.push(stand_in) } else { idle.push(mark.at) }
             }
             corrected.near_misses.retain(|miss| miss.distance_to(stand_in.centre()) > SAME_THING * miss.size());
         }
@@ -134,7 +134,7 @@ impl Objects {
         open.min_by(|a, b| a.1.distance_to(place).total_cmp(&b.1.distance_to(place))).map(|(index, _)| index)
     }
 
-    fn accept(&mut self, mark: &Mark, stand_in: Match, is_taught: bool) {
+    fn accept(&mut self, mark: &Mark, stand_in: Match, is_trained: bool) {
         let added = Match { origin: Origin::Added, ..stand_in };
         let Some(index) = self.nearest(mark.at, |found| found.distance_to(mark.at) <= SAME_THING * found.size()) else {
             return self.matches.push(added);
@@ -143,7 +143,7 @@ impl Objects {
         if mark.template.is_some() && found.template != stand_in.template {
             *found = Match { id: found.id, ..added };
         } else {
-            found.origin = if is_taught && mark.verdict == Verdict::Add { Origin::Added } else { Origin::Confirmed };
+            found.origin = if is_trained && mark.verdict == Verdict::Add { Origin::Added } else { Origin::Confirmed };
         }
     }
 
@@ -162,8 +162,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_outline_holds_what_it_winds_round() {
-        let horseshoe = Outline(vec![
+    fn a_polygon_holds_what_it_winds_round() {
+        let horseshoe = Polygon(vec![
             [0.0, 0.0],
             [9.0, 0.0],
             [9.0, 9.0],
@@ -174,11 +174,11 @@ mod tests {
             [0.0, 9.0],
         ]);
         let places = [[1.0, 8.0], [4.5, 8.0], [7.0, 8.0], [4.5, 1.0], [10.0, 1.0]];
-        let twice = Outline(horseshoe.0.repeat(2));
-        for outline in [horseshoe, twice] {
-            assert_eq!(places.map(|place| outline.contains(place)), [true, false, true, true, false]);
+        let twice = Polygon(horseshoe.0.repeat(2));
+        for polygon in [horseshoe, twice] {
+            assert_eq!(places.map(|place| polygon.contains(place)), [true, false, true, true, false]);
         }
-        assert!(!Outline(Vec::new()).contains([0.0; 2]));
+        assert!(!Polygon(Vec::new()).contains([0.0; 2]));
     }
 
     #[test]

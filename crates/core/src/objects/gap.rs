@@ -32,7 +32,7 @@ pub enum Ending {
 #[derive(Clone, Copy)]
 pub struct Gap {
     /// Its middle.
-    pub cut: f32,
+    pub threshold: f32,
     /// Its width as a share of `scale`, and more if side peaks follow.
     pub clarity: f32,
     /// The scores' whole range.
@@ -42,14 +42,14 @@ pub struct Gap {
 /// `None` if there are no candidates.
 pub fn widest(method: Method, candidates: &[Candidate], ending: Ending) -> Option<Gap> {
     let mut peaks: Vec<_> =
-        candidates.iter().map(|own| Peak { score: own.found.score, covered: own.covered }).collect();
+        candidates.iter().map(|candidate| Peak { score: candidate.found.score, covered: candidate.covered }).collect();
     match ending {
         Ending::Whole => widest_gap(method, &peaks, peaks.len()),
         Ending::CutOff => widest_gap(method, &peaks, peaks.len().saturating_sub(SIDE_PEAKS_CHECKED).max(1)),
         Ending::Chance(chance) => {
             peaks.retain(|peak| peak.score > chance);
             peaks.push(Peak { score: chance, covered: 0.0 });
-            widest_gap(method, &peaks, peaks.len() - 1).map(|gap| Gap { cut: gap.cut.max(chance), ..gap })
+            widest_gap(method, &peaks, peaks.len() - 1).map(|gap| Gap { threshold: gap.threshold.max(chance), ..gap })
         }
     }
 }
@@ -64,7 +64,7 @@ fn widest_gap(method: Method, peaks: &[Peak], most: usize) -> Option<Gap> {
     let (best, worst) = (peaks.first()?.score, peaks.last()?.score);
     let (zero, one) = if method.has_own_scale() { (0.0, 1.0) } else { (worst, best) };
     if zero == one {
-        return Some(Gap { cut: best, clarity: 1.0, scale: 0.0 });
+        return Some(Gap { threshold: best, clarity: 1.0, scale: 0.0 });
     }
     let likeness = |index: usize| peaks.get(index).map_or(0.0, |peak| ((peak.score - zero) / (one - zero)).max(0.0));
     let is_side_peak = |index: usize| peaks.get(index).is_none_or(|peak| peak.covered > SIDE_PEAK_COVER);
@@ -85,7 +85,7 @@ fn widest_gap(method: Method, peaks: &[Peak], most: usize) -> Option<Gap> {
     let clearest = counts.map(|count| (count, clarity(count))).max_by(|a, b| a.1.total_cmp(&b.1));
     let share = clearest.map_or(FLOOR, |(count, _)| likeness(count - 1).midpoint(likeness(count)));
     let clarity = clearest.map_or(0.0, |(_, clarity)| clarity);
-    Some(Gap { cut: zero + share * (one - zero), clarity, scale: (one - zero).abs() })
+    Some(Gap { threshold: zero + share * (one - zero), clarity, scale: (one - zero).abs() })
 }
 
 #[cfg(test)]
@@ -98,8 +98,8 @@ mod tests {
     }
 
     fn count(candidates: &[Candidate], ending: Ending) -> usize {
-        let cut = widest(Method::CcoeffNormed, candidates, ending).unwrap().cut;
-        candidates.iter().filter(|candidate| candidate.found.score >= cut).count()
+        let threshold = widest(Method::CcoeffNormed, candidates, ending).unwrap().threshold;
+        candidates.iter().filter(|candidate| candidate.found.score >= threshold).count()
     }
 
     #[test]
@@ -130,7 +130,8 @@ mod tests {
 
     #[test]
     fn differences_are_cut_from_below() {
-        let cut = widest(Method::Sqdiff, &apart([0.0, 40.0, 50.0, 900.0, 950.0, 1000.0]), Ending::Whole).unwrap().cut;
-        assert!((50.0..900.0).contains(&cut), "{cut}");
+        let threshold =
+            widest(Method::Sqdiff, &apart([0.0, 40.0, 50.0, 900.0, 950.0, 1000.0]), Ending::Whole).unwrap().threshold;
+        assert!((50.0..900.0).contains(&threshold), "{threshold}");
     }
 }

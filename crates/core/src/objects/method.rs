@@ -5,7 +5,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use crate::choice::read_by_name;
 
 /// The correlation coefficient that a match needs unless the user says otherwise.
-pub const USUAL_CUT: f32 = 0.8;
+pub const USUAL_THRESHOLD: f32 = 0.8;
 
 /// How a window is compared with the template. The first six are OpenCV's, in its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -40,9 +40,9 @@ impl Method {
 
     /// The score that a match needs unless the user says otherwise.
     #[doc(hidden)]
-    pub fn usual_cut(self) -> Option<f32> {
+    pub fn usual_threshold(self) -> Option<f32> {
         match self {
-            Self::CcoeffNormed => Some(USUAL_CUT),
+            Self::CcoeffNormed => Some(USUAL_THRESHOLD),
             Self::Shape => Some(0.5),
             _ => None,
         }
@@ -51,7 +51,7 @@ impl Method {
     /// Whether 0 means unlike and 1 alike, on any picture. Poses and tracks are judged only by such scores.
     #[doc(hidden)]
     pub fn has_own_scale(self) -> bool {
-        self.usual_cut().is_some()
+        self.usual_threshold().is_some()
     }
 
     #[doc(hidden)]
@@ -76,8 +76,8 @@ impl Method {
     }
 
     #[doc(hidden)]
-    pub fn reaches(self, score: f32, cut: f32) -> bool {
-        self.merit(score) >= self.merit(cut)
+    pub fn reaches(self, score: f32, threshold: f32) -> bool {
+        self.merit(score) >= self.merit(threshold)
     }
 
     /// The worst that `score` can look in a map whose scores are off by up to `tolerance`.

@@ -1,6 +1,6 @@
 //! Tables of objects, and every decision about them. Nothing here knows a GPU, a file or a thread.
 
-pub mod auto_cut;
+pub mod auto_threshold;
 mod column;
 mod corrections;
 mod found;
@@ -16,11 +16,11 @@ mod threshold;
 pub mod tracks;
 
 pub use column::{Cell, Column, Measurements, Row};
-pub use corrections::{Corrections, Mark, Outline, Verdict};
+pub use corrections::{Corrections, Mark, Polygon, Verdict};
 pub use found::{Match, Origin, Point};
 pub use frame::FrameMatches;
 pub use limit::Limit;
-pub use method::{Method, USUAL_CUT};
+pub use method::{Method, USUAL_THRESHOLD};
 pub use table::{MAX_MATCHES, Objects};
 pub use tally::Tally;
 pub use threshold::{Selection, Threshold};

@@ -24,7 +24,7 @@ pub struct EdgePoint {
 }
 
 /// On one level of the template's pyramid.
-pub struct Outline {
+pub struct CellSection {
     /// In order along each edge.
     pub points: Vec<EdgePoint>,
     /// From one point to the next, in template pixels.
@@ -41,7 +41,7 @@ struct Nearest {
     points: Vec<Option<u16>>,
 }
 
-impl Outline {
+impl CellSection {
     /// The points were chosen from `length` cells of edge, each of `cell` template pixels.
     pub fn new(points: Vec<EdgePoint>, cell: f32, length: usize, contrast: f32) -> Self {
         let spacing = cell * length as f32 / points.len() as f32;
@@ -52,7 +52,7 @@ impl Outline {
         let Nearest { side, points } = self.nearest.get_or_init(|| self.nearest_points());
         let at = offset / self.cell + (side / 2) as f32 + 0.5;
         let is_inside = at.min_element() >= 0.0 && at.max_element() < *side as f32;
-        is_inside.then(|| points[at.y as usize * side + at.x as usize])?.map(usize::from)
+        if is_inside { points[at.y as usize * side + at.x as usize].map(usize::from) } else { None }
     }
 
     fn nearest_points(&self) -> Nearest {
@@ -102,10 +102,10 @@ impl Support {
 
 /// Each level's outline, by template and by whether it is mirrored. It is empty unless shapes were searched for.
 #[derive(Default)]
-pub struct Outlines(pub HashMap<(u32, bool), Arc<[Outline]>>);
+pub struct Outlines(pub HashMap<(u32, bool), Arc<[CellSection]>>);
 
 impl Outlines {
-    pub fn finest(&self, template: usize) -> Option<&Outline> {
+    pub fn finest(&self, template: usize) -> Option<&CellSection> {
         self.0.get(&(template as u32, false))?.first()
     }
 
@@ -120,7 +120,7 @@ impl Outlines {
 
 /// An outline as it lies in the scene.
 pub struct Traced<'a> {
-    outline: &'a Outline,
+    outline: &'a CellSection,
     support: Support,
     centre: Vec2,
     turn: Vec2,
@@ -156,10 +156,10 @@ impl Traced<'_> {
         let back = Vec2::new(self.turn.x, -self.turn.y);
         let offset = back.rotate(point.place - self.centre) / self.scale;
         self.outline.point_near(offset).is_some_and(|index| {
-            let own = self.outline.points[index];
-            let normal = Vec2::from(own.normal);
+            let point_here = self.outline.points[index];
+            let normal = Vec2::from(point_here.normal);
             self.support.has(index, self.outline.points.len())
-                && normal.dot(offset - Vec2::from(own.offset)).abs() <= SAME_EDGE * self.outline.cell
+                && normal.dot(offset - Vec2::from(point_here.offset)).abs() <= SAME_EDGE * self.outline.cell
                 && normal.dot(back.rotate(point.normal)).abs() >= SAME_DIRECTION
         })
     }

@@ -105,8 +105,8 @@ const FAR_POORER: f32 = 0.8;
 /// The clearance when no overlap is allowed. It is 0.6 at the usual one.
 const WIDEST_CLEARANCE: f64 = 1.115;
 /// A long object has side peaks along it. So a peak with under this share of its score must clear its length.
-const ECHO: f32 = 0.65;
-const ECHO_REACH: f64 = 1.15;
+const SIDE_LOBE: f32 = 0.65;
+const SIDE_LOBE_REACH: f64 = 1.15;
 
 impl<'a> Overlap<'a> {
     /// For boxes no larger than the largest of `matches`.
@@ -125,18 +125,20 @@ impl<'a> Overlap<'a> {
         self.outlines?.of(found)
     }
 
-    fn shares_edges<'m>(&self, found: &Match, own: &Traced<'_>, better: impl Iterator<Item = &'m Match>) -> bool {
+    fn shares_edges<'m>(&self, found: &Match, edges: &Traced<'_>, better: impl Iterator<Item = &'m Match>) -> bool {
         let mut far_better = Vec::new();
         for other in better.filter(|other| found.shares_upright_box(other)) {
             let Some(traced) = self.traced(other) else { continue };
-            let (share, length) = (own.share_on(std::slice::from_ref(&traced)), found.score * own.length());
+            let (share, length) = (edges.share_on(std::slice::from_ref(&traced)), found.score * edges.length());
             let union = other.score * traced.length() + (1.0 - share) * length;
             if share > BORROWED_EDGES || f64::from(share * length / union) > self.limit {
                 return true;
             }
-            far_better.extend((share > 0.0 && found.score < FAR_POORER * other.score).then_some(traced));
+            if share > 0.0 && found.score < FAR_POORER * other.score {
+                far_better.push(traced);
+            }
         }
-        far_better.len() > 1 && own.share_on(&far_better) > BORROWED_EDGES
+        far_better.len() > 1 && edges.share_on(&far_better) > BORROWED_EDGES
     }
 
     /// Lets matches in any order compete for each place. The survivors come best first.
@@ -150,9 +152,9 @@ impl<'a> Overlap<'a> {
     fn is_same(&self, found: &Match, other: &Match, shared: f64) -> bool {
         let distance = || found.distance_to(other.centre());
         if let Some(clearance) = self.clearance {
-            let is_echo = found.score < ECHO * other.score;
-            let length = ECHO_REACH * f64::from(other.width.max(other.height));
-            return distance() < clearance * if is_echo { length } else { found.size().midpoint(other.size()) };
+            let is_side_lobe = found.score < SIDE_LOBE * other.score;
+            let length = SIDE_LOBE_REACH * f64::from(other.width.max(other.height));
+            return distance() < clearance * if is_side_lobe { length } else { found.size().midpoint(other.size()) };
         }
         let is_other_example = found.template == other.template && found.example != other.example;
         shared / (found.area() + other.area() - shared) > self.limit
@@ -175,8 +177,8 @@ impl Rule for Overlap<'_> {
 
     fn judge<'a>(&self, item: Candidate, better: impl Iterator<Item = &'a Candidate>) -> Option<Candidate> {
         let found = item.found;
-        if let Some(own) = self.traced(&found) {
-            return (!self.shares_edges(&found, &own, better.map(|other| &other.found))).then_some(item);
+        if let Some(edges) = self.traced(&found) {
+            return (!self.shares_edges(&found, &edges, better.map(|other| &other.found))).then_some(item);
         }
         let mut most_shared = 0.0_f64;
         for other in better.map(|candidate| &candidate.found) {
@@ -226,11 +228,13 @@ mod tests {
             };
             let (mut kept, mut expected) = (Vec::new(), Vec::new());
             for found in &boxes {
-                let own = pixels(found);
-                let is_apart =
-                    |other| own.intersection(other).count() as f64 / own.union(other).count() as f64 <= overlap;
+                let covered_pixels = pixels(found);
+                let is_apart = |other| {
+                    covered_pixels.intersection(other).count() as f64 / covered_pixels.union(other).count() as f64
+                        <= overlap
+                };
                 if kept.iter().all(is_apart) {
-                    kept.push(own);
+                    kept.push(covered_pixels);
                     expected.push((found.x, found.y));
                 }
             }

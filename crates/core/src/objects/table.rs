@@ -1,6 +1,6 @@
 //! The table of objects that steps pass on to one another.
 
-use super::auto_cut::{OWN_SCORE, Standard};
+use super::auto_threshold::{OWN_SCORE, SharedThreshold};
 use super::{Limit, Match, Measurements, Method, Origin, Row, Selection};
 
 pub const MAX_MATCHES: usize = 100_000;
@@ -16,11 +16,11 @@ pub struct Objects {
     pub near_misses: Vec<Match>,
     pub method: Method,
     /// The score that was required, if one was.
-    pub cut: Option<f32>,
-    /// More than [`MAX_MATCHES`] reached the cut, and only the best are here.
+    pub threshold: Option<f32>,
+    /// More than [`MAX_MATCHES`] reached the threshold, and only the best are here.
     pub is_cut_off: bool,
     /// What an automatic threshold settled on.
-    pub standard: Option<Standard>,
+    pub shared_threshold: Option<SharedThreshold>,
     /// An automatic threshold found nothing that stands out from chance.
     pub is_absent: bool,
     /// What corrections took off the list.
@@ -36,13 +36,14 @@ pub struct Objects {
 }
 
 impl Objects {
-    /// Splits survivors, which come best first, at the cut and the limit. The rest are near misses.
-    pub fn select(mut matches: Vec<Match>, selection: &Selection, cut: Option<f32>) -> Self {
+    /// Splits survivors, which come best first, at the threshold and the limit. The rest are near misses.
+    pub fn select(mut matches: Vec<Match>, selection: &Selection, threshold: Option<f32>) -> Self {
         let method = selection.method;
-        let reaching = matches.partition_point(|found| cut.is_none_or(|cut| method.reaches(found.score, cut)));
+        let reaching =
+            matches.partition_point(|found| threshold.is_none_or(|threshold| method.reaches(found.score, threshold)));
         let wanted = reaching.min(selection.limit().unwrap_or(usize::MAX));
         let near_misses = matches.split_off(wanted.min(MAX_MATCHES));
-        Self { matches, near_misses, method, cut, is_cut_off: wanted > MAX_MATCHES, ..Self::default() }
+        Self { matches, near_misses, method, threshold, is_cut_off: wanted > MAX_MATCHES, ..Self::default() }
     }
 
     /// Gives the matches their ids, from 1 in their present order.
@@ -82,13 +83,15 @@ impl Objects {
 
     /// A box always finds itself, so the gap below it says nothing of whether it is the only one.
     fn is_only_a_copy(&self) -> bool {
-        let ([only], Some(next), Some(standard)) = (&self.matches[..], self.near_misses.first(), self.standard) else {
+        let ([only], Some(next), Some(shared_threshold)) =
+            (&self.matches[..], self.near_misses.first(), self.shared_threshold)
+        else {
             return false;
         };
         self.method == Method::CcoeffNormed
-            && standard != Standard::LEARNED
+            && shared_threshold != SharedThreshold::LEARNED
             && only.score >= OWN_SCORE
-            && (LIKENESS..standard.cut).contains(&next.score)
+            && (LIKENESS..shared_threshold.threshold).contains(&next.score)
     }
 
     /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
@@ -109,7 +112,7 @@ mod tests {
     fn selected(scores: &[f32], method: Method, threshold: Threshold, max: Option<u32>) -> Objects {
         let selection = Selection { threshold, max, ..Selection::of(method, 0.3) };
         let matches = scores.iter().map(|&score| Match::square(0, 0, 4, score)).collect();
-        Objects::select(matches, &selection, selection.fixed_cut())
+        Objects::select(matches, &selection, selection.fixed_threshold())
     }
 
     #[test]

@@ -10,7 +10,7 @@ pub struct Tally {
     pub found: usize,
     pub added: usize,
     pub rejected: usize,
-    /// Matches just above an automatic cut, which the user has not looked at.
+    /// Matches just above an automatic threshold, which the user has not looked at.
     pub may_go: usize,
     /// The same just below it.
     pub may_come: usize,
@@ -29,7 +29,7 @@ impl Tally {
         self.count() + self.may_come
     }
 
-    /// `None` if the cut is clear.
+    /// `None` if the threshold is clear.
     pub fn range(&self) -> Option<RangeInclusive<usize>> {
         (self.may_go + self.may_come > 0).then(|| self.at_least()..=self.at_most())
     }
@@ -37,12 +37,12 @@ impl Tally {
 
 impl<'a> Sum<&'a Self> for Tally {
     fn sum<I: Iterator<Item = &'a Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |sum, own| Self {
-            found: sum.found + own.found,
-            added: sum.added + own.added,
-            rejected: sum.rejected + own.rejected,
-            may_go: sum.may_go + own.may_go,
-            may_come: sum.may_come + own.may_come,
+        tallies.fold(Self::default(), |sum, tally| Self {
+            found: sum.found + tally.found,
+            added: sum.added + tally.added,
+            rejected: sum.rejected + tally.rejected,
+            may_go: sum.may_go + tally.may_go,
+            may_come: sum.may_come + tally.may_come,
         })
     }
 }
@@ -52,15 +52,19 @@ impl Objects {
     pub fn tallies(&self, kinds: usize) -> Vec<Tally> {
         let all = self.matches.iter().chain(&self.near_misses).chain(&self.rejected);
         let mut tallies = vec![Tally::default(); all.map(|found| found.template + 1).fold(kinds, usize::max)];
-        let is_close = |found: &Match| self.standard.is_some_and(|standard| standard.is_close(found.score));
+        let is_close = |found: &Match| {
+            self.shared_threshold.is_some_and(|shared_threshold| shared_threshold.is_close(found.score))
+        };
         for found in self.matches.iter().filter(|found| !found.is_lost()) {
             let tally = &mut tallies[found.template];
             *(if found.is_added() { &mut tally.added } else { &mut tally.found }) += 1;
             tally.may_go += usize::from(found.origin == Origin::Found && is_close(found));
         }
-        // Those that a maximum has kept off the list would not come with a looser cut.
-        let is_full =
-            self.cut.zip(self.near_misses.first()).is_some_and(|(cut, miss)| self.method.reaches(miss.score, cut));
+        // Those that a maximum has kept off the list would not come with a looser threshold.
+        let is_full = self
+            .threshold
+            .zip(self.near_misses.first())
+            .is_some_and(|(threshold, miss)| self.method.reaches(miss.score, threshold));
         for miss in self.near_misses.iter().filter(|miss| !is_full && !self.is_absent && is_close(miss)) {
             tallies[miss.template].may_come += 1;
         }

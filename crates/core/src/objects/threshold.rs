@@ -15,8 +15,8 @@ pub enum Threshold {
     /// best few if given a maximum.
     #[default]
     Default,
-    /// A cut at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score. Through
-    /// several frames, the first one's cut serves all.
+    /// A threshold at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score. Through
+    /// several frames, the first one's threshold serves all.
     Auto,
     /// The single best peak, whatever its score.
     Best,
@@ -70,10 +70,10 @@ impl Selection {
     }
 
     /// The score that a match needs, if it is known before anything is scored.
-    pub fn fixed_cut(&self) -> Option<f32> {
+    pub fn fixed_threshold(&self) -> Option<f32> {
         match self.threshold {
             Threshold::Score(score) => Some(score),
-            Threshold::Default => self.method.usual_cut(),
+            Threshold::Default => self.method.usual_threshold(),
             Threshold::Best | Threshold::Auto => None,
         }
     }

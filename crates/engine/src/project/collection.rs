@@ -142,10 +142,10 @@ impl Recipe {
     /// No picture is listed twice.
     pub fn add_pictures(&mut self, added: &[Source]) {
         let known = self.sources();
-        let is_new = |source: &&Source| !known.iter().any(|own| own.covers(source));
+        let is_new = |source: &&Source| !known.iter().any(|listed| listed.covers(source));
         let added: Vec<_> = added.iter().filter(is_new).cloned().collect();
         if !added.is_empty() {
-            let kept = known.into_iter().filter(|own| !added.iter().any(|source| source.covers(own)));
+            let kept = known.into_iter().filter(|listed| !added.iter().any(|source| source.covers(listed)));
             self.pictures = kept.chain(added.iter().cloned()).collect();
         }
     }
@@ -155,7 +155,7 @@ impl Recipe {
         let source = removed.source.clone();
         // A folder cannot be listed without one of its files, so the others are then named one by one.
         self.pictures = if self.pictures.contains(&source) {
-            self.pictures.iter().filter(|own| **own != source).cloned().collect()
+            self.pictures.iter().filter(|listed| **listed != source).cloned().collect()
         } else {
             others.iter().map(|frame| frame.source.clone()).collect()
         };
@@ -164,7 +164,10 @@ impl Recipe {
                 step.corrections.retain(|corrected| corrected.picture != source);
             }
         }
-        let Some(scene) = self.scene.clone().filter(|_| self.scene_action() == Some(&removed.action())) else { return };
+        if self.scene_action() != Some(&removed.action()) {
+            return;
+        }
+        let Some(scene) = self.scene.clone() else { return };
         let is_cut_from = self.steps.iter().any(|step| {
             self.is_cut_template(step) && self.source_of(&step.name).is_some_and(|source| source.name == scene)
         });

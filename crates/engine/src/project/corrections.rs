@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use matchlight_core::formats::in_real_folder;
-use matchlight_core::objects::{Corrections, Mark, Outline};
+use matchlight_core::objects::{Corrections, Mark, Polygon};
 use serde::{Deserialize, Serialize};
 
 use super::Source;
@@ -18,7 +18,7 @@ pub struct CorrectedPicture {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     marks: Vec<Mark>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    leave_out: Vec<Outline>,
+    leave_out: Vec<Polygon>,
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
@@ -67,18 +67,18 @@ impl MatchStep {
     }
 
     /// The marks that name a template which is about to go pass to another of its kind, or else go with it.
-    pub(crate) fn bequeath_marks(&mut self, template: &str) {
+    pub(crate) fn hand_on_marks(&mut self, template: &str) {
         let kind = self.kind_of(template);
         let is_alike = |other: &&String| {
             *other != template && self.kind_of(other) == kind && (kind.is_some() || self.settings.learn)
         };
-        let heir = self.templates.iter().find(is_alike).cloned();
+        let successor = self.templates.iter().find(is_alike).cloned();
         for picture in &mut self.corrections {
-            picture.marks.retain(|mark| heir.is_some() || mark.template.as_deref() != Some(template));
+            picture.marks.retain(|mark| successor.is_some() || mark.template.as_deref() != Some(template));
             picture
                 .templates_mut()
-                .filter(|own| *own == template)
-                .for_each(|own| *own = heir.clone().unwrap_or_default());
+                .filter(|named| *named == template)
+                .for_each(|named| *named = successor.clone().unwrap_or_default());
         }
         self.corrections.retain(|picture| !(picture.marks.is_empty() && picture.leave_out.is_empty()));
     }
@@ -88,7 +88,7 @@ impl MatchStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Mark { replaced: Option<usize>, new: Option<Mark> },
-    LeaveOut(Outline),
+    LeaveOut(Polygon),
     Readmit(usize),
     Clear,
 }
@@ -97,11 +97,19 @@ impl Change {
     pub(super) fn apply(self, Corrections { mut marks, mut leave_out }: Corrections) -> Corrections {
         match self {
             Self::Mark { replaced, new } => {
-                replaced.filter(|&index| index < marks.len()).map(|index| marks.remove(index));
+                if let Some(index) = replaced
+                    && index < marks.len()
+                {
+                    marks.remove(index);
+                }
                 marks.extend(new);
             }
             Self::LeaveOut(area) => leave_out.push(area),
-            Self::Readmit(index) => drop((index < leave_out.len()).then(|| leave_out.remove(index))),
+            Self::Readmit(index) => {
+                if index < leave_out.len() {
+                    leave_out.remove(index);
+                }
+            }
             Self::Clear => return Corrections::default(),
         }
         Corrections { marks, leave_out }

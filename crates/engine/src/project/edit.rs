@@ -217,7 +217,7 @@ fn set(recipe: &mut Recipe, step: &str, action: Action) -> Result<()> {
 }
 
 fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<String> {
-    match (kind, beside.and_then(|step| recipe.step_to_clean(step))) {
+    match (kind, beside.and_then(|step| recipe.step_to_preprocess(step))) {
         (NewStep::Orbital, _) => Ok(recipe.push("orbital", SampleRecipe::Orbital.recipe().steps.swap_remove(0).action)),
         (_, None) => Err(Error::input("there is no picture for that step to take. Open one first.")),
         (NewStep::Filter(settings), Some(input)) => Ok(add_filter(recipe, &input, None, settings)),
@@ -259,13 +259,13 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
 
 fn add_filter(recipe: &mut Recipe, input: &str, footprint: Option<String>, settings: FilterSettings) -> String {
     // Edges would never match a template from a file that is left as it was.
-    let is_first_cleaning = !recipe.action(input).is_some_and(|action| action.is_preprocessing());
-    let is_from_file = |template: &String| recipe.action(template).is_some_and(|own| own.inputs().is_empty());
+    let is_first_preprocessing = !recipe.action(input).is_some_and(|action| action.is_preprocessing());
+    let is_from_file = |template: &String| recipe.action(template).is_some_and(|action| action.inputs().is_empty());
     let needs_it = |step: &&Step| matches!(&step.action, Action::Match(step) if step.input == input && step.templates.iter().any(is_from_file));
     let matches: Vec<_> = recipe.steps.iter().filter(needs_it).map(|step| step.name.clone()).collect();
     for name in matches {
         if let Some(step) = recipe.matching_mut(&name) {
-            step.clean_template |= is_first_cleaning;
+            step.clean_template |= is_first_preprocessing;
         }
     }
     recipe.splice(input, "filter", Action::Filter(FilterStep { input: input.into(), footprint, settings }))
@@ -284,7 +284,9 @@ fn cut_template(
         // A template stays pinned to the frame that it was cut from, and that may rename the scene.
         let is_scene = recipe.scene.as_ref() == Some(&input);
         recipe.pin_scene(frame, adds);
-        input = recipe.scene.clone().filter(|_| is_scene).unwrap_or(input);
+        if is_scene && let Some(scene) = &recipe.scene {
+            input.clone_from(scene);
+        }
     }
     let (matching, _) = recipe.use_template(matching, "template", Action::Crop(CropStep { input, rect }), adds)?;
     Some(matching)
@@ -294,7 +296,7 @@ fn paint_mask(recipe: &mut Recipe, matching: &str, template: &str, pixels: Image
     let index = position(recipe, matching)?;
     let Some(mut step) = recipe.matching(matching).cloned() else { return Ok(()) };
     let is_its_own =
-        |mask: &&String| step.templates.iter().all(|own| own == template || step.mask_of(own) != Some(mask));
+        |mask: &&String| step.templates.iter().all(|other| other == template || step.mask_of(other) != Some(mask));
     let mask = step.mask_of(template).filter(is_its_own);
     if let Some(Action::Picture(Picture { source: Source::Pasted { pixels: painted, .. }, .. })) =
         mask.and_then(|mask| recipe.action_mut(mask))
@@ -332,18 +334,18 @@ fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<St
 
 fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, PathBuf)]) -> Result<String> {
     let mut action = recipe.steps[position(recipe, step)?].action.clone();
-    for own in recipe.paths_mut().filter(|own| action.path() == Some(own.as_path())) {
-        own.clone_from(&path);
+    for listed in recipe.paths_mut().filter(|listed| action.path() == Some(listed.as_path())) {
+        listed.clone_from(&path);
     }
     match &mut action {
         Action::Picture(Picture { source: Source::Path { path: old }, .. }) => *old = path,
-        Action::Orbital(OrbitalStep { path: own, .. }) => *own = Some(path),
+        Action::Orbital(OrbitalStep { path: listed, .. }) => *listed = Some(path),
         _ => {}
     }
     let name = recipe.repoint(step, action);
-    for own in recipe.paths_mut() {
-        if let Some((_, new)) = found.iter().find(|(missing, _)| missing == own) {
-            own.clone_from(new);
+    for listed in recipe.paths_mut() {
+        if let Some((_, new)) = found.iter().find(|(missing, _)| missing == listed) {
+            listed.clone_from(new);
         }
     }
     Ok(name)
@@ -352,8 +354,8 @@ fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, P
 impl Edit {
     /// Points `step` at `path`, and looks beside that for the recipe's other missing files.
     pub fn relocating(recipe: &Recipe, step: String, path: PathBuf) -> Self {
-        let missing = recipe.files().chain(recipe.pictures.paths()).filter(|own| !own.exists());
-        let beside = missing.map(|own| (own.to_owned(), path.with_file_name(short_name(own))));
+        let missing = recipe.files().chain(recipe.pictures.paths()).filter(|listed| !listed.exists());
+        let beside = missing.map(|listed| (listed.to_owned(), path.with_file_name(short_name(listed))));
         let found = beside.filter(|(_, beside)| beside.exists()).collect();
         Self::Relocate { step, path, found }
     }

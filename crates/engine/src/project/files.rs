@@ -46,7 +46,7 @@ fn fitting(pattern: &Path) -> Option<Vec<PathBuf>> {
     let entries = WalkDir::new(&root).follow_links(true).min_depth(1).max_depth(depth).into_iter();
     // A broken link is kept, to fail in its turn.
     let paths = entries
-        .filter_map(|entry| entry.map_or_else(|error| error.path().map(Into::into), |own| Some(own.into_path())));
+        .filter_map(|entry| entry.map_or_else(|error| error.path().map(Into::into), |found| Some(found.into_path())));
     let below = paths.filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_owned()));
     Some(
         below
@@ -63,7 +63,9 @@ pub fn files_of(source: &Path) -> Result<Files> {
         // One video among photographs would bury them in its frames.
         let wanted = if entries.iter().any(|path| is_picture(path)) { IMAGE_EXTENSIONS } else { VIDEO_EXTENSIONS };
         entries.into_iter().partition(|path| is_one_of(path, wanted))
-    } else if let Some(found) = is_pattern(source).then(|| fitting(source)).flatten() {
+    } else if is_pattern(source)
+        && let Some(found) = fitting(source)
+    {
         let may_be_hidden = starts_with(source, b".");
         found.into_iter().filter(|path| !path.is_dir()).partition(|path| may_be_hidden || !starts_with(path, b"."))
     } else {

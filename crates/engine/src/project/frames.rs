@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use matchlight_core::formats::{self, FileStamp, Guard, Outline, Page, Wanted};
+use matchlight_core::formats::{self, FileInfo, FileVersion, Guard, Page, Wanted};
 use matchlight_core::{Error, Image, Result};
 
 use super::Source;
@@ -17,7 +17,7 @@ pub struct Frame {
     /// The file's path, or the name of a picture that is no file.
     pub path: PathBuf,
     pub page: u32,
-    pub stamp: FileStamp,
+    pub version: FileVersion,
     pub source: Source,
     /// Which of its file's sequences through time it belongs to: its depth, in a stack that has both.
     pub lane: u32,
@@ -28,18 +28,18 @@ pub struct Frame {
 /// A file that is saved beside a frame does not make it another.
 impl PartialEq for Frame {
     fn eq(&self, other: &Self) -> bool {
-        self.is_at(other) && self.stamp == other.stamp && self.source == other.source
+        self.is_at(other) && self.version == other.version && self.source == other.source
     }
 }
 
 impl Frame {
     pub fn new(Picture { source, page }: Picture) -> Self {
-        let (path, stamp) = match &source {
-            Source::Path { path } => (path.clone(), FileStamp::of(path)),
-            Source::Sample { sample } => (sample.to_string().into(), FileStamp::default()),
-            Source::Pasted { name, .. } => (name.into(), FileStamp::default()),
+        let (path, version) = match &source {
+            Source::Path { path } => (path.clone(), FileVersion::of(path)),
+            Source::Sample { sample } => (sample.to_string().into(), FileVersion::default()),
+            Source::Pasted { name, .. } => (name.into(), FileVersion::default()),
         };
-        Self { path, page, stamp, source, lane: 0, note: None }
+        Self { path, page, version, source, lane: 0, note: None }
     }
 
     pub fn of_file(path: PathBuf, page: u32) -> Self {
@@ -85,23 +85,23 @@ impl Frame {
 
 /// Opens the file, to count its pages. One that cannot be read is one frame, which fails in its turn.
 fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
-    let Ok(outline) = formats::outline(&first.path) else { return Ok(vec![first.clone()]) };
-    if let Some(depth) = depth.filter(|&depth| depth >= outline.depths) {
-        let message = format!("there is no depth {depth}: the file has {}, counted from 0.", outline.depths);
+    let Ok(info) = formats::info(&first.path) else { return Ok(vec![first.clone()]) };
+    if let Some(depth) = depth.filter(|&depth| depth >= info.depths) {
+        let message = format!("there is no depth {depth}: the file has {}, counted from 0.", info.depths);
         return Err(Error::input(message).reading(&first.path).of_key("depth"));
     }
     // The last page may be the one that says where the file is cut off.
-    let is_cut_off = |page: u32| page + 1 == outline.pages && outline.is_cut_off;
-    let is_wanted = |&page: &u32| depth.is_none_or(|depth| page % outline.depths == depth) || is_cut_off(page);
-    let lanes = if depth.is_some() { 1 } else { outline.lanes() };
+    let is_cut_off = |page: u32| page + 1 == info.pages && info.is_cut_off;
+    let is_wanted = |&page: &u32| depth.is_none_or(|depth| page % info.depths == depth) || is_cut_off(page);
+    let lanes = if depth.is_some() { 1 } else { info.lanes() };
     let note = (lanes > 1).then(|| {
-        let layout = format!("{} has {} times at {lanes} depths", first.name(), outline.times());
+        let layout = format!("{} has {} times at {lanes} depths", first.name(), info.times());
         format!("{layout}, so a page is {lanes} × time + depth. Choose one depth with --depth.")
     });
     let notes = first.note.as_deref().into_iter().chain(note.as_deref()).collect::<Vec<_>>().join(" Also, ");
     let note = (!notes.is_empty()).then(|| Arc::from(notes));
     let frame = |page| Frame { page, lane: page % lanes, note: note.clone(), ..first.clone() };
-    Ok((0..outline.pages).filter(is_wanted).map(frame).collect())
+    Ok((0..info.pages).filter(is_wanted).map(frame).collect())
 }
 
 fn frames_in(all: Vec<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
@@ -143,8 +143,9 @@ impl Recipe {
         let mut frames = Vec::new();
         if let (Some(&Action::Picture(Picture { source: Source::Sample { sample: image }, .. })), []) =
             (self.scene_action(), &*self.pictures)
+            && image.pages() > 1
         {
-            frames.extend(pages(image).filter(|_| image.pages() > 1));
+            frames.extend(pages(image));
         }
         for run in self.pictures.chunk_by(|a, b| a.as_path().and(b.as_path()).is_some()) {
             match run {
@@ -164,20 +165,20 @@ impl Recipe {
     }
 
     /// What a file that is made from these frames should say of itself.
-    pub fn outline_of(&self, frames: &[Frame]) -> Outline {
+    pub fn info_of(&self, frames: &[Frame]) -> FileInfo {
         let file = frames.first().filter(|first| first.is_file());
-        let own = file.and_then(|first| formats::outline(&first.path).ok()).unwrap_or_default();
+        let stated = file.and_then(|first| formats::info(&first.path).ok()).unwrap_or_default();
         let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
-        Outline {
+        FileInfo {
             pages: frames.len().max(1) as u32,
-            depths: if is_one_file && self.reading.depth.is_none() { own.depths } else { 1 },
-            interval: own.interval.filter(|_| is_one_file),
+            depths: if is_one_file && self.reading.depth.is_none() { stated.depths } else { 1 },
+            interval: if is_one_file { stated.interval } else { None },
             pixel_size: match &self.reading.pixel_size {
                 Some(Calibration::Given(size)) => Some(size.clone()),
-                _ => own.pixel_size.clone(),
+                _ => stated.pixel_size.clone(),
             },
-            has_channel_planes: own.has_channel_planes,
-            ..Outline::default()
+            has_channel_planes: stated.has_channel_planes,
+            ..FileInfo::default()
         }
     }
 

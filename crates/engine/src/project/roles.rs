@@ -36,7 +36,7 @@ pub struct Incoming {
     is_single: bool,
 }
 
-pub enum Arrival {
+pub enum Opened {
     Recipe(Recipe, PathBuf),
     Wavefunction(PathBuf),
     Pictures(Vec<Incoming>),
@@ -71,9 +71,8 @@ impl Incoming {
     /// A file that cannot be read is a picture all the same, which fails where it is shown.
     fn at(path: &Path, is_opened: bool) -> Result<Self> {
         let first = expand(&[path.to_owned()])?.swap_remove(0);
-        let size = is_opened.then(|| formats::peek_size(&first)).flatten();
-        let is_single =
-            size.is_some() && first == path && formats::outline(path).is_ok_and(|outline| outline.pages == 1);
+        let size = if is_opened { formats::peek_size(&first) } else { None };
+        let is_single = size.is_some() && first == path && formats::info(path).is_ok_and(|outline| outline.pages == 1);
         Ok(Self { source: Source::path(path), first: Frame::of_file(first, 0), size, is_single })
     }
 
@@ -84,20 +83,20 @@ impl Incoming {
 
     /// Whether it is one picture, which fits so many times along each side of `scene`.
     fn fits(&self, times: u32, scene: Option<[u32; 2]>) -> bool {
-        let fits = |(own, scene): ([u32; 2], [u32; 2])| times * own[0] <= scene[0] && times * own[1] <= scene[1];
+        let fits = |(inner, scene): ([u32; 2], [u32; 2])| times * inner[0] <= scene[0] && times * inner[1] <= scene[1];
         self.is_single && self.size.zip(scene).is_some_and(fits)
     }
 }
 
 /// Reads a document, or looks at the headers of pictures. There is at least one path.
-pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Arrival> {
+pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Opened> {
     let first = &paths[0];
     if formats::extension(first) == "toml" {
         let recipe = open_whole(first)?;
-        return Ok(Arrival::Recipe(recipe, formats::in_real_folder(first)));
+        return Ok(Opened::Recipe(recipe, formats::in_real_folder(first)));
     }
     if formats::waves::is_wavefunction(first) {
-        return formats::waves::read(first, Hints::default()).map(|_| Arrival::Wavefunction(first.clone()));
+        return formats::waves::read(first, Hints::default()).map(|_| Opened::Wavefunction(first.clone()));
     }
     let paths = if intent == Intent::Templates { expand(paths)? } else { paths.to_vec() };
     let pictures = paths.iter().map(|path| match Incoming::at(path, paths.len() <= SIZED_AT_MOST) {
@@ -110,20 +109,20 @@ pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Arrival> {
         }),
         picture => picture,
     });
-    Ok(Arrival::Pictures(pictures.collect::<Result<_>>()?))
+    Ok(Opened::Pictures(pictures.collect::<Result<_>>()?))
 }
 
-pub fn assign(arrival: Arrival, intent: Intent, situation: Situation<'_>) -> Assignment {
-    let edit = match arrival {
-        Arrival::Recipe(recipe, path) => Edit::Start(recipe, Origin::File(path)),
-        Arrival::Wavefunction(path) => {
+pub fn assign(opened: Opened, intent: Intent, situation: Situation<'_>) -> Assignment {
+    let edit = match opened {
+        Opened::Recipe(recipe, path) => Edit::Start(recipe, Origin::File(path)),
+        Opened::Wavefunction(path) => {
             let name = short_name(&path);
             let mut recipe = Recipe::default();
             recipe.replace_scene(&name, OrbitalStep { path: Some(path), ..OrbitalStep::default() }.into());
             Edit::Start(recipe, Origin::Unsaved)
         }
-        Arrival::Pictures(pictures) => return place(&pictures, intent, situation),
-        Arrival::Pasted(pixels) => {
+        Opened::Pictures(pictures) => return place(&pictures, intent, situation),
+        Opened::Pasted(pixels) => {
             return place(&[Incoming::pasted(situation.recipe.unused_picture_name(), pixels)], intent, situation);
         }
     };
@@ -142,8 +141,9 @@ pub fn match_by_size(paths: &[PathBuf]) -> Result<Option<Recipe>> {
     sized.sort_by_key(|(size, _)| Reverse(area(*size)));
     let Some(&(largest, _)) = sized.first() else { return Ok(None) };
     let scenes: Vec<_> = sized.extract_if(.., |(size, _)| *size == largest).map(|(_, scene)| scene).collect();
-    let files =
-        expand(&sized.iter().filter_map(|(_, own)| own.source.as_path()).map(PathBuf::from).collect::<Vec<_>>())?;
+    let files = expand(
+        &sized.iter().filter_map(|(_, picture)| picture.source.as_path()).map(PathBuf::from).collect::<Vec<_>>(),
+    )?;
     let templates = files.iter().map(|file| Incoming::at(file, false)).collect::<Result<Vec<_>>>()?;
     Ok((!templates.is_empty()).then(|| joined(Recipe::default(), None, &scenes, &templates)))
 }
@@ -156,13 +156,15 @@ fn templates_among(pictures: &[Incoming], intent: Intent, situation: Situation<'
         // Among photographs of many sizes some are small, but then others are not.
         (Intent::SceneFirst, [_, rest @ ..]) => {
             let times = if rest.len() == 1 { 1 } else { 2 };
-            let are_templates = rest.iter().all(|own| own.size == first_size || own.fits(times, first_size));
-            pictures.iter().map(|own| are_templates && own.size != first_size).collect()
+            let are_templates =
+                rest.iter().all(|picture| picture.size == first_size || picture.fits(times, first_size));
+            pictures.iter().map(|picture| are_templates && picture.size != first_size).collect()
         }
         // Someone who has a template already is more likely to bring a picture.
         (_, [only]) => vec![only.fits(if situation.matching.is_some() { 4 } else { 2 }, situation.scene_size)],
         _ => {
-            let is_lone = |own: &Incoming| pictures.iter().filter(|other| !own.fits(2, other.size)).count() == 1;
+            let is_lone =
+                |picture: &Incoming| pictures.iter().filter(|other| !picture.fits(2, other.size)).count() == 1;
             pictures.iter().map(is_lone).collect()
         }
     }
@@ -180,10 +182,13 @@ fn place(pictures: &[Incoming], intent: Intent, situation: Situation<'_>) -> Ass
     }
     let Situation { recipe, matching, .. } = situation;
     let placed = joined(recipe.clone(), matching, &searched, &templates);
-    let guess = templates.first().filter(|_| intent == Intent::Any).map(|template| Guess {
-        picture: template.first.clone(),
-        swap: Edit::Rearrange(joined(recipe.clone(), matching, pictures, &[])),
-    });
+    let guess = match templates.first() {
+        Some(template) if intent == Intent::Any => Some(Guess {
+            picture: template.first.clone(),
+            swap: Edit::Rearrange(joined(recipe.clone(), matching, pictures, &[])),
+        }),
+        _ => None,
+    };
     Assignment {
         edit: if is_fresh { Edit::Start(placed, Origin::Unsaved) } else { Edit::Rearrange(placed) },
         show: searched.first().map(|picture| picture.first.clone()),
@@ -229,7 +234,7 @@ mod tests {
         let recipe = project.recipe();
         let situation =
             Situation { recipe, matching: recipe.counted_step(), scene_size: recipe.scene.as_deref().map(size_of) };
-        let assignment = assign(Arrival::Pictures(names.iter().map(picture).collect()), intent, situation);
+        let assignment = assign(Opened::Pictures(names.iter().map(picture).collect()), intent, situation);
         project.apply(assignment.edit).unwrap();
         assignment.guess
     }

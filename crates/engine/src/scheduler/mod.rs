@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use matchlight_core::error::Setback;
+use matchlight_core::error::Retry;
 use matchlight_core::{Error, Image, Result};
 use matchlight_gpu::{Gpu, GpuImage, Job, Monitor};
 
@@ -187,10 +187,10 @@ impl Engine {
     /// Prepares another attempt at an operation that has failed. Returns false if that would end the same way.
     fn prepare_retry(&mut self, node: &Node, error: &Error, disabled_paths: usize) -> bool {
         let is_passed_on = node.inputs.iter().any(|input| input.error().as_ref() == Some(error));
-        match error.setback() {
+        match error.retry() {
             _ if is_passed_on => false,
-            Some(Setback::Path) => self.handle.gpu().paths().disabled_count() > disabled_paths,
-            Some(Setback::Memory) if self.handle.gpu().narrow_bands() => {
+            Some(Retry::Path) => self.handle.gpu().paths().disabled_count() > disabled_paths,
+            Some(Retry::Memory) if self.handle.gpu().narrow_bands() => {
                 self.evict_images();
                 true
             }

@@ -70,10 +70,10 @@ impl Operation for Fake {
         match failure {
             None => Ok(Made(self.name)),
             Some(Failure::Plain) => Err(Error::input("it failed")),
-            Some(Failure::Shortage) => Err(Error::limit("out of memory").after(Setback::Memory)),
+            Some(Failure::Shortage) => Err(Error::limit("out of memory").with_retry(Retry::Memory)),
             Some(Failure::Path(path)) => {
-                run.job.gpu().paths().condemn(path, "is wrong");
-                Err(Error::gpu("a wrong result").after(Setback::Path))
+                run.job.gpu().paths().disable(path, "is wrong");
+                Err(Error::gpu("a wrong result").with_retry(Retry::Path))
             }
         }
     }
@@ -89,7 +89,7 @@ impl Bench {
     /// With bindings of 1 MiB, the device has no smaller bands to try.
     fn new(budget: u64, binding_mebibytes: u64) -> Self {
         let engine =
-            Engine::with_budget(&Gpu::rehearsing(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20), budget);
+            Engine::with_budget(&Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20), budget);
         Self { handle: engine.handle(), engine, log: Rc::default() }
     }
 

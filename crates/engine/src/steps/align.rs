@@ -3,7 +3,7 @@
 use matchlight_core::Result;
 use matchlight_gpu::GpuImage;
 use matchlight_ops::Alignment;
-use matchlight_ops::align::Anchor;
+use matchlight_ops::align::ReferencePyramid;
 use serde::{Deserialize, Serialize};
 
 use crate::steps::StepKind;
@@ -51,19 +51,19 @@ struct BuildPyramid {
 }
 
 impl Operation for BuildPyramid {
-    type Output = Anchor;
+    type Output = ReferencePyramid;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
         vec![&mut self.image]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Anchor> {
+    async fn run(&self, run: &mut Run) -> Result<ReferencePyramid> {
         let image = run.get(&self.image)?;
-        Anchor::new(&mut run.job, &image, self.model).await
+        ReferencePyramid::new(&mut run.job, &image, self.model).await
     }
 }
 
-impl Value for Anchor {
+impl Value for ReferencePyramid {
     fn bytes(&self) -> u64 {
         self.bytes()
     }
@@ -72,7 +72,7 @@ impl Value for Anchor {
 #[derive(Clone, PartialEq)]
 struct Align {
     image: Input<GpuImage>,
-    reference: Input<Anchor>,
+    reference: Input<ReferencePyramid>,
 }
 
 impl Operation for Align {

@@ -60,7 +60,7 @@ impl Operation for Crop {
         let image = run.get(&self.image)?;
         let part = copy::crop(&mut run.job, &image, self.rect).map_err(|error| error.of_key("box"))?;
         // Nothing is read back, so the copy need not be waited for.
-        run.job.launch().await?;
+        run.job.submit().await?;
         Ok(part)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use matchlight_core::Result;
 use matchlight_core::background::in_background;
-use matchlight_core::formats::FileStamp;
+use matchlight_core::formats::FileVersion;
 use matchlight_core::formats::waves::{Hints, read_or_sample};
 use matchlight_core::waves::Wavefunction;
 use matchlight_gpu::GpuImage;
@@ -57,7 +57,7 @@ impl StepKind for OrbitalStep {
 #[derive(Clone, PartialEq)]
 pub struct ReadWavefunction {
     path: Option<PathBuf>,
-    version: Option<FileStamp>,
+    version: Option<FileVersion>,
     hints: Hints,
 }
 

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 
 use matchlight_core::choice::is_default;
-use matchlight_core::formats::{FileStamp, Page, Wanted};
+use matchlight_core::formats::{FileVersion, Page, Wanted};
 use matchlight_core::{Image, Result, formats};
 use matchlight_gpu::{Gpu, GpuImage};
 use serde::{Deserialize, Serialize};
@@ -89,7 +89,7 @@ impl StepKind for Picture {
 #[derive(Clone)]
 pub struct Load {
     pub picture: Picture,
-    version: FileStamp,
+    version: FileVersion,
     channels: Wanted,
     /// A scan that has decoded the picture ahead leaves it here.
     pub decoded: RefCell<Option<DecodedFrame>>,
@@ -102,19 +102,19 @@ impl PartialEq for Load {
 }
 
 impl Load {
-    fn new(picture: Picture, version: FileStamp, channels: Wanted) -> Self {
+    fn new(picture: Picture, version: FileVersion, channels: Wanted) -> Self {
         // Only a file's channels can be chosen.
         let channels = if picture.path().is_some() { channels } else { Wanted::Usual };
         Self { picture, version, channels, decoded: RefCell::default() }
     }
 
     pub fn of_frame(frame: &Frame, reading: &Reading) -> Self {
-        Self::new(frame.picture(), frame.stamp, reading.wanted())
+        Self::new(frame.picture(), frame.version, reading.wanted())
     }
 
     /// Its file, if that was not there when the node was made.
     pub fn missing_file(&self) -> Option<&Path> {
-        if self.version == FileStamp::default() { self.picture.path() } else { None }
+        if self.version == FileVersion::default() { self.picture.path() } else { None }
     }
 
     /// Starts to decode it on another thread.

@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 use matchlight_core::background::in_background;
-use matchlight_core::formats::{About, FileStamp, Page, Wanted};
+use matchlight_core::formats::{About, FileVersion, Page, Wanted};
 use matchlight_core::{Error, Rect, Result};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::projection::{self, Accumulator, Projection};
@@ -44,7 +44,7 @@ struct ListFrames {
     pictures: Collection,
     depth: Option<u32>,
     /// The versions of the pictures' files, so that a change to one makes another node.
-    versions: Vec<FileStamp>,
+    versions: Vec<FileVersion>,
 }
 
 impl Operation for ListFrames {
@@ -162,9 +162,9 @@ async fn project_within(bytes: usize, frames: &[Frame], wanted: &Wanted, op: Pro
             match page.map(|page| page.image) {
                 Ok(image) if image.layout() == layout => sums = with(sums, image, band).await?,
                 Ok(image) => {
-                    let (name, own) = (frame.name(), image.layout());
+                    let (name, unlike) = (frame.name(), image.layout());
                     return Err(Error::input(format!(
-                        "{name} is {own}, but the first frame is {layout}. Project frames that are alike."
+                        "{name} is {unlike}, but the first frame is {layout}. Project frames that are alike."
                     )));
                 }
                 Err(error) => errors.push(error),

@@ -71,13 +71,13 @@ impl Fit {
 }
 
 /// A reference, made ready for any number of pictures.
-pub struct Anchor {
+pub struct ReferencePyramid {
     image: GpuImage,
     alignment: Alignment,
     levels: Vec<Level>,
 }
 
-impl Anchor {
+impl ReferencePyramid {
     pub async fn new(job: &mut Job, image: &GpuImage, alignment: Alignment) -> Result<Self> {
         let coarsest = if alignment == Alignment::Shift { 512 } else { 256 };
         let [width, height] = image.layout().size();
@@ -97,14 +97,19 @@ impl Anchor {
             (settings.angles, settings.scales) = (Some(Span::new(-180.0, 180.0)), Some(SCALES));
         }
         let template = Template::new(copy::crop(job, &self.levels[level].image, part)?, None);
-        let scores =
-            match matching::score(job, &picture.image, &[&template], &(&settings).into(), matching::Outlook::default())
-                .await
-            {
-                // The part does not fit in the picture, or has gaps.
-                Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
-                scores => scores?,
-            };
+        let scores = match matching::score(
+            job,
+            &picture.image,
+            &[&template],
+            &(&settings).into(),
+            matching::SearchHints::default(),
+        )
+        .await
+        {
+            // The part does not fit in the picture, or has gaps.
+            Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
+            scores => scores?,
+        };
         let peaks = matching::peaks(job, &scores, &[0], LEAST as f32, 16).await?;
         let centre = DVec2::from(part.origin().map(f64::from)) + (DVec2::from(part.size().map(f64::from)) - 1.0) / 2.0;
         let ties = peaks.iter().take_while(|peak| f64::from(peaks[0].score - peak.score) <= TIE);
@@ -192,7 +197,7 @@ fn status_of(trial: &Trial) -> Tracking {
 
 /// Launches the kernels, on a device whose results are all zero and so would end an alignment early.
 #[cfg(test)]
-pub async fn rehearse(job: &mut Job, image: &GpuImage) -> Result<()> {
+pub async fn dry_run(job: &mut Job, image: &GpuImage) -> Result<()> {
     let levels = levels(job, image, 2).await?;
     refine(job, &levels[0], &levels[0], Transform::IDENTITY, true, true).await.map(drop)
 }

@@ -100,7 +100,7 @@ fn solve(count: usize, product: impl Fn(usize, usize) -> f64) -> [f64; TERMS - 1
         let unit = rows[pivot].map(|entry| if is_known { entry / rows[pivot][pivot] } else { 0.0 });
         for row in &mut rows {
             let factor = row[pivot];
-            row.iter_mut().zip(unit).for_each(|(entry, own)| *entry -= factor * own);
+            row.iter_mut().zip(unit).for_each(|(entry, unit_entry)| *entry -= factor * unit_entry);
         }
         rows[pivot] = unit;
     }

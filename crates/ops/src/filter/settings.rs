@@ -177,7 +177,9 @@ impl FilterSettings {
             ("sigma", used.sigma != self.sigma),
             ("path", used.path != self.path),
         ] {
-            notes.extend(is_unused.then(|| format!("the {name} has no effect on {op}.")));
+            if is_unused {
+                notes.push(format!("the {name} has no effect on {op}."));
+            }
         }
         notes
     }

@@ -27,14 +27,14 @@ pub async fn correct(
     scores: &Scores,
     corrections: &Corrections,
     examples: &[Example],
-    is_taught: bool,
+    is_trained: bool,
 ) -> Result<(Objects, Vec<String>)> {
     let mut stand_ins = Vec::new();
     for (marks, examples) in corrections.marks.chunks(AT_ONCE).zip(examples.chunks(AT_ONCE)) {
         let each = marks.iter().zip(examples).map(|(mark, &example)| stand_in(job.sibling(), scores, mark, example));
         stand_ins.extend(try_join_all(each).await?);
     }
-    let (corrected, idle) = corrections.apply(set, &stand_ins, is_taught);
+    let (corrected, idle) = corrections.apply(set, &stand_ins, is_trained);
     let notes =
         idle.into_iter().map(|[x, y]| format!("nothing is found at {x:.0},{y:.0}, so nothing is rejected there."));
     Ok((corrected, notes.collect()))
@@ -68,9 +68,12 @@ async fn stand_in(mut job: Job, scores: &Scores, mark: &Mark, example: Example) 
     let is_near = |&[x, y]: &[u32; 2]| (f64::from(x) - clicked[0]).hypot(f64::from(y) - clicked[1]) <= reach;
     let peaks = peaks(&around, |score| scores.method.merit(score)).map(|[x, y]| [left + x, top + y]).filter(is_near);
     let best = peaks.max_by(|&a, &b| scores.method.merit(score_at(a)).total_cmp(&scores.method.merit(score_at(b))));
-    Ok(match best.filter(|_| mark.verdict == Verdict::Add) {
-        Some(peak) => at([0, 1].map(|axis| f64::from(peak[axis]) + scores.centre[axis]), score_at(peak)),
-        None => at(mark.at, Some(score_at(nearest)).filter(|score| score.is_finite()).unwrap_or(0.0)),
+    Ok(match best {
+        Some(peak) if mark.verdict == Verdict::Add => {
+            at([0, 1].map(|axis| f64::from(peak[axis]) + scores.centre[axis]), score_at(peak))
+        }
+        _ if score_at(nearest).is_finite() => at(mark.at, score_at(nearest)),
+        _ => at(mark.at, 0.0),
     })
 }
 

@@ -43,10 +43,10 @@ pub fn empty(job: &mut Job, layout: Layout) -> Result<GpuImage> {
 pub fn raise(job: &mut Job, heat: &GpuImage, maps: &[&GpuImage], method: Method) {
     let size = heat.layout().size();
     for alike in maps.chunk_by(|a, b| a.layout() == b.layout()).flat_map(|run| run.chunks(MAP_NAMES.len())) {
-        let own = alike[0].layout();
-        let (left, top) = ((size[0] - own.width) / 2, (size[1] - own.height) / 2);
+        let map_layout = alike[0].layout();
+        let (left, top) = ((size[0] - map_layout.width) / 2, (size[1] - map_layout.height) / 2);
         for (index, chunk) in alike[0].chunks().iter().enumerate() {
-            let rect = Rect::new(left, top + chunk.rows.start, own.width, chunk.rows.len() as u32);
+            let rect = Rect::new(left, top + chunk.rows.start, map_layout.width, chunk.rows.len() as u32);
             for (dispatch, part) in passes(heat, rect, "maps") {
                 let dispatch = dispatch
                     .define("count", alike.len() as u32)

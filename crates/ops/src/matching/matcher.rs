@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use matchlight_core::objects::Selection;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::outline::CellSection;
 use matchlight_core::{Match, Result, Threshold};
 use matchlight_gpu::{GpuImage, Job};
 
@@ -19,14 +19,14 @@ use crate::stats::Moments;
 pub const TEMPLATES_KEPT_WHOLE: usize = 4;
 
 pub trait Matcher {
-    /// Scores each template over the scene. It may fetch at once what a list with this `aim` will need.
+    /// Scores each template over the scene. It may fetch at once what a list with this `hint` will need.
     fn score<'a>(
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         work: &'a SceneWork,
-        aim: Option<Aim>,
+        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>>;
 }
 
@@ -45,25 +45,26 @@ pub struct Scoring {
 
 /// What a list of candidates will be used for.
 #[derive(Clone, Copy, Debug)]
-pub struct Aim {
+pub struct ListHint {
     /// The score that a match needs, if it is known yet.
-    pub cut: Option<f32>,
+    pub threshold: Option<f32>,
     /// The most matches that are wanted.
     pub limit: Option<usize>,
-    /// The cut will be chosen from the candidates.
+    /// The threshold will be chosen from the candidates.
     pub is_auto: bool,
-    /// Candidates below the cut will be shown.
+    /// Candidates below the threshold will be shown.
     pub wants_misses: bool,
 }
 
-impl Aim {
+impl ListHint {
     /// Of each among so many `templates`. Some of its best may lose their place to another's, so it offers more than
     /// its share.
     pub fn of(selection: Selection, templates: usize, near_misses: usize) -> Self {
-        let own = Selection { max: selection.max.map(|max| max.saturating_mul(templates as u32)), ..selection };
+        let per_template =
+            Selection { max: selection.max.map(|max| max.saturating_mul(templates as u32)), ..selection };
         Self {
-            cut: selection.fixed_cut(),
-            limit: own.limit(),
+            threshold: selection.fixed_threshold(),
+            limit: per_template.limit(),
             is_auto: selection.threshold == Threshold::Auto,
             wants_misses: near_misses > 0,
         }
@@ -79,10 +80,10 @@ pub trait Scored {
         None
     }
 
-    fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_>;
+    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_>;
 
     /// On each level, if the template is found by its outline.
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn outlines(&self) -> Option<Arc<[CellSection]>> {
         None
     }
 

@@ -14,6 +14,8 @@
 
 mod correct;
 mod correlate;
+#[cfg(test)]
+mod dry_run;
 mod finder;
 mod heatmap;
 pub mod learn;
@@ -22,8 +24,6 @@ mod means;
 mod measure;
 mod pose;
 mod prepare;
-#[cfg(test)]
-mod rehearsal;
 mod scores;
 mod select;
 mod settings;
@@ -31,13 +31,13 @@ mod shape;
 mod span;
 
 pub use correct::{Example, correct};
+#[cfg(test)]
+pub use dry_run::dry_run;
 pub use finder::{FindSettings, Finder, Poses};
-pub use matcher::{Aim, Blank};
+pub use matcher::{Blank, ListHint};
 pub use means::measure_means;
 pub use prepare::Template;
-#[cfg(test)]
-pub use rehearsal::rehearse;
-pub use scores::{Outlook, Scores, score};
+pub use scores::{Scores, SearchHints, score};
 pub use select::{Listing, list, measured, peaks};
 pub use settings::{Alpha, MatchPath, MatchSettings, Polarity};
 #[cfg(feature = "testing")]

@@ -8,7 +8,7 @@ use matchlight_core::{Error, Match, Method, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::correlate::Correlation;
-use super::matcher::{Aim, Blank, Matcher, Scored, Scoring};
+use super::matcher::{Blank, ListHint, Matcher, Scored, Scoring};
 use super::pose::{ByCorrelation, PoseSearch};
 use super::prepare::{self, SceneWork, Template};
 use super::shape::ByShape;
@@ -27,22 +27,22 @@ pub struct Scores {
     pub notes: Vec<String>,
     pub outlines: Outlines,
     /// What the next search of this region need not do again.
-    pub(super) legacy: Option<(Rect, SceneWork)>,
+    pub(super) scene_cache: Option<(Rect, SceneWork)>,
 }
 
 /// What is known of the calls before and after a search. It saves work, and changes no list.
 #[derive(Clone, Copy, Default)]
-pub struct Outlook<'a> {
+pub struct SearchHints<'a> {
     /// The search that this one replaces, as in a drag.
     pub earlier: Option<&'a Scores>,
     /// What the scores will be listed for.
-    pub aim: Option<Aim>,
+    pub hint: Option<ListHint>,
 }
 
-impl Outlook<'_> {
+impl SearchHints<'_> {
     /// For so many `templates`, whose list follows at once and has no near misses.
     pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
-        Self { earlier: None, aim: Some(Aim::of(settings.selection(), templates, 0)) }
+        Self { earlier: None, hint: Some(ListHint::of(settings.selection(), templates, 0)) }
     }
 }
 
@@ -105,8 +105,8 @@ impl Scores {
     }
 
     pub fn bytes(&self) -> u64 {
-        let legacy = self.legacy.as_ref().map_or(0, |(_, work)| work.bytes());
-        legacy + self.heatmap().bytes() + self.scoring.templates.iter().map(|scored| scored.bytes()).sum::<u64>()
+        let scene_cache = self.scene_cache.as_ref().map_or(0, |(_, work)| work.bytes());
+        scene_cache + self.heatmap().bytes() + self.scoring.templates.iter().map(|scored| scored.bytes()).sum::<u64>()
     }
 }
 
@@ -124,7 +124,7 @@ pub async fn score(
     scene: &GpuImage,
     templates: &[&Template],
     settings: &FindSettings,
-    outlook: Outlook<'_>,
+    hints: SearchHints<'_>,
 ) -> Result<Scores> {
     let mirror = settings.poses().mirror;
     if templates.is_empty() {
@@ -132,8 +132,8 @@ pub async fn score(
     }
     let region = settings.region.unwrap_or(scene.layout().bounds());
     // A scene that is searched a second time will probably be searched a third.
-    let earlier = outlook.earlier.filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
-    let work = match earlier.map(|earlier| &earlier.legacy) {
+    let earlier = hints.earlier.filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
+    let work = match earlier.map(|earlier| &earlier.scene_cache) {
         Some(Some((searched, work))) if *searched == region => work.successor(),
         Some(_) => SceneWork::default().successor(),
         None => SceneWork::for_templates(templates.len() << u8::from(mirror)),
@@ -152,7 +152,7 @@ pub async fn score(
         }
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
-    let scoring = matcher_for(settings)?.score(job, problems, settings, &work, outlook.aim).await?;
+    let scoring = matcher_for(settings)?.score(job, problems, settings, &work, hints.hint).await?;
     job.run().await?;
 
     notes.extend(scoring.templates.iter().filter_map(|scored| scored.note()));
@@ -165,6 +165,6 @@ pub async fn score(
     let outlines = sides(&scoring, templates.len())
         .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
     let outlines = Outlines(outlines.collect());
-    let legacy = earlier.map(|_| (region, work.finished()));
-    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method(), notes, outlines, legacy })
+    let scene_cache = earlier.map(|_| (region, work.finished()));
+    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method(), notes, outlines, scene_cache })
 }

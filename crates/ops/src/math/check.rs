@@ -138,14 +138,15 @@ fn meet(values: &[Value], rule: fn(SampleType, SampleType) -> SampleType) -> Sam
 impl Checker<'_> {
     /// The value's lanes, cast to `sample`.
     fn lanes(&mut self, value: &Value, sample: SampleType) -> Vec<Id> {
-        let own = match &value.lanes {
+        let chosen_lanes = match &value.lanes {
             Lanes::Literal(literal) if sample == F64 => {
                 return vec![self.program.push(Instruction::Literal(*literal), F64)];
             }
             Lanes::Literal(literal) => vec![self.program.push(Instruction::Literal(*literal), value.sample)],
             Lanes::Computed(lanes) => lanes.clone(),
         };
-        own.into_iter()
+        chosen_lanes
+            .into_iter()
             .map(|lane| if value.sample == sample { lane } else { self.program.push(Instruction::Cast(lane), sample) })
             .collect()
     }

@@ -41,7 +41,9 @@ impl Mistake {
         line.extend(&before[before.len().saturating_sub(CONTEXT)..]);
         let start = line.chars().count();
         line.extend(rest.iter().take(marked + CONTEXT));
-        line.extend((rest.len() > marked + CONTEXT).then_some('…'));
+        if rest.len() > marked + CONTEXT {
+            line.push('…');
+        }
         Error::expression(error::Mistake {
             problem: self.problem,
             excerpt: line,

@@ -18,20 +18,20 @@ pub struct AtomMark {
     pub sphere: Option<[DVec2; 2]>,
 }
 
-pub struct Outline {
+pub struct CellSection {
     /// Where the cell's faces cross the plane.
     pub cell: Vec<[DVec2; 2]>,
     pub atoms: Vec<AtomMark>,
 }
 
-impl Outline {
+impl CellSection {
     pub fn new(set: &OrbitalSet, raster: &Raster, [width, height]: [u32; 2]) -> Self {
         let (file, size) = (&set.file, DVec2::new(width.into(), height.into()));
         let to_pixels = DMat3::from_cols(raster.across, raster.down, raster.normal).inverse();
         let place = |position: DVec3| to_pixels * (position - raster.origin);
         let face = |index: usize| {
-            let [own, first, second] = [0, 1, 2].map(|step| file.cell.lattice.col((index + step) % 3));
-            let start = file.corner + own * (index / 3) as f64;
+            let [across_face, first, second] = [0, 1, 2].map(|step| file.cell.lattice.col((index + step) % 3));
+            let start = file.corner + across_face * (index / 3) as f64;
             // The nudge keeps a face that lies in the plane from hiding the others' edges.
             let corners = [start, start + first, start + first + second, start + second, start]
                 .map(|corner| place(corner) - DVec3::Z * 1e-7 * place(file.place(DVec3::splat(0.5))).z.signum());

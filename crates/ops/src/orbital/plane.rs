@@ -91,7 +91,10 @@ impl Raster {
             Plane::Miller(indices) => {
                 let normal = file.cell.wave_vector(IVec3::from(indices).as_dvec3());
                 let flattest = edges.into_iter().min_by(|a, b| a.dot(normal).abs().total_cmp(&b.dot(normal).abs()));
-                let through = file.atoms.first().filter(|_| !file.is_boxed).map_or(middle, |atom| atom.position);
+                let through = match file.atoms.first() {
+                    Some(atom) if !file.is_boxed => atom.position,
+                    _ => middle,
+                };
                 centred(through, normal, flattest.unwrap_or_default())
             }
             Plane::Atoms(indices) => {

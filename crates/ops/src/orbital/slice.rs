@@ -7,12 +7,12 @@ use matchlight_core::waves::Content;
 use matchlight_core::{Rect, Result, SampleType};
 use matchlight_gpu::{GpuImage, Job};
 
-use super::outline::Outline;
+use super::outline::CellSection;
 use super::plane::Raster;
 use super::{OrbitalSet, Show, Slice, exact};
 
 pub struct SliceFacts {
-    pub outline: Outline,
+    pub outline: CellSection,
     pub raster: Raster,
     /// The largest and the RMS error, if the slice shows errors.
     pub error: Option<[f64; 2]>,
@@ -74,7 +74,7 @@ pub async fn slice(job: &mut Job, set: &OrbitalSet, slice: &Slice) -> Result<(Gp
     Ok((
         image,
         SliceFacts {
-            outline: Outline::new(set, &raster, slice.size),
+            outline: CellSection::new(set, &raster, slice.size),
             raster,
             error,
             coefficient_bytes: set.bytes(),

@@ -36,20 +36,20 @@ pub fn radii(file: &Wavefunction, wanted: Option<f64>, notes: &mut Vec<String>) 
 /// The parts that a sphere may touch, of a cell that is cut into so many along each axis. The last axis is fastest.
 pub fn touched(file: &Wavefunction, centre: DVec3, radius: f64, parts: UVec3) -> impl Iterator<Item = usize> {
     let (cell, counts) = (&file.cell, parts.as_dvec3());
-    let own = cell.inverse * centre * counts;
+    let in_voxels = cell.inverse * centre * counts;
     let corners = triples(IVec3::ONE).map(|corner| (cell.lattice * (corner.as_dvec3() / counts)).length() / 2.0);
     let reach = radius + corners.fold(0.0, f64::max);
-    let near =
-        triples((radius / cell.heights() * counts).ceil().as_ivec3()).map(move |step| own.floor() + step.as_dvec3());
-    near.filter(move |part| (cell.lattice * ((part + 0.5 - own) / counts)).length() <= reach)
+    let near = triples((radius / cell.heights() * counts).ceil().as_ivec3())
+        .map(move |step| in_voxels.floor() + step.as_dvec3());
+    near.filter(move |part| (cell.lattice * ((part + 0.5 - in_voxels) / counts)).length() <= reach)
         .map(move |part| part.rem_euclid(counts).dot(DVec3::new(counts.y * counts.z, counts.z, 1.0)) as usize)
 }
 
 /// Where each of the lists starts in the result, and where the last ends. Then their items.
 pub fn in_one_list(lists: Vec<Vec<u32>>) -> Vec<u32> {
     let mut all = vec![lists.len() as u32 + 1];
-    for own in &lists {
-        all.push(all[all.len() - 1] + own.len() as u32);
+    for list in &lists {
+        all.push(all[all.len() - 1] + list.len() as u32);
     }
     all.extend(lists.into_iter().flatten());
     all

@@ -167,7 +167,7 @@ impl Tables {
         let spline = |band| spline::coefficients(band, self.mesh, self.shift()).flat_map(narrow);
         Ok(Coefficients {
             splines: parts.par_iter().flat_map_iter(spline).collect(),
-            radials: projections.par_iter().flat_map_iter(|own| own.paired().flat_map(narrow)).collect(),
+            radials: projections.par_iter().flat_map_iter(|projection| projection.paired().flat_map(narrow)).collect(),
         })
     }
 

@@ -12,7 +12,7 @@ mod wide;
 use footprint::Footprint;
 use matchlight_core::choice::Choice;
 use matchlight_core::{Error, Image, Result, SampleType};
-use matchlight_gpu::{Audition, GpuImage, Job};
+use matchlight_gpu::{FirstUseCheck, GpuImage, Job};
 
 use crate::{FilterOp, FilterPath, FilterSettings, math, neighbourhood};
 
@@ -57,10 +57,10 @@ pub async fn filter(
         })?;
         let layout = image.layout();
         let kind = (sample, layout.channels, layout.width.is_multiple_of(16), footprint.count(), rank);
-        if let Some(audition) = Audition::begin(job, path.name(), kind).await? {
+        if let Some(first_use_check) = FirstUseCheck::begin(job, path.name(), kind).await? {
             job.run().await?;
             let mismatch = spot_check::mismatch(&mut job.sibling(), [image, &result], &footprint, rank).await?;
-            audition.end(job, mismatch)?;
+            first_use_check.end(job, mismatch)?;
         }
         Ok::<_, Error>(result)
     };
@@ -118,7 +118,7 @@ fn choose(job: &Job, footprint: &Footprint, rank: u32, sample: SampleType, wante
     };
     let possible = || fastest_first.into_iter().flatten();
     let refusal = || paths.refusal(&possible().map(Choice::name).collect::<Vec<_>>());
-    possible().find(|path| paths.is_sound(path.name())).ok_or_else(refusal)
+    possible().find(|path| paths.is_enabled(path.name())).ok_or_else(refusal)
 }
 
 /// `a − b`, saturated to their type.

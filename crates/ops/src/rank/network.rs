@@ -61,11 +61,11 @@ fn shared_medians(channels: usize, rows: usize) -> String {
     let mut run = Network::default();
     let lanes = [0, 1, 2, 3].map(|lane| {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|tap| run.input(format!("run[{}]", lane + tap * channels)));
-        let ([a, b, c, d], own) =
+        let ([a, b, c, d], unshared) =
             if (lane / channels).is_multiple_of(2) { ([b, c, d, e], a) } else { ([a, b, c, d], e) };
         let (left, right) = (run.merge(&[a], &[b]), run.merge(&[c], &[d]));
         let shared = run.merge(&left, &right);
-        run.merge(&shared, &[own])
+        run.merge(&shared, &[unshared])
     });
 
     let mut window = Network::default();
@@ -75,7 +75,7 @@ fn shared_medians(channels: usize, rows: usize) -> String {
         let (upper, lower) = (window.merge(&six[1], &six[2]), window.merge(&six[3], &six[4]));
         // Whatever the fifth row holds, the median is none of the lowest seven of these twenty, or of the highest.
         let shared = window.merge(&upper, &lower);
-        medians.extend([&six[0], &six[5]].map(|own| window.median_of_both(&shared[7..13], own)));
+        medians.extend([&six[0], &six[5]].map(|unshared| window.median_of_both(&shared[7..13], unshared)));
     }
 
     let listed = |wires: &[usize]| wires.iter().map(|wire| format!("w{wire}")).collect::<Vec<_>>().join(", ");

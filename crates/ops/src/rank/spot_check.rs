@@ -29,8 +29,8 @@ pub async fn mismatch(
     let offsets: Vec<_> = reference::offsets(reach).filter(|&[dx, dy]| footprint.covers(dx, dy)).collect();
     Ok(found.places().find_map(|[x, y, channel]| {
         let samples = reference::around(&given, &offsets, [x + reach[0], y + reach[1], channel]);
-        let (own, expected) = (found.value(x, y, channel), reference::ranked(samples, rank as usize));
-        let is_right = own == expected || (own.is_nan() && expected.is_nan());
-        (!is_right).then(|| format!("a filter gave {own} for {expected} at {},{}.", patch.x + x, patch.y + y))
+        let (filtered, expected) = (found.value(x, y, channel), reference::ranked(samples, rank as usize));
+        let is_right = filtered == expected || (filtered.is_nan() && expected.is_nan());
+        (!is_right).then(|| format!("a filter gave {filtered} for {expected} at {},{}.", patch.x + x, patch.y + y))
     }))
 }

@@ -24,7 +24,7 @@ impl Values {
             let mut values: Vec<_> = image.values().chain([border.value()]).map(sortable).collect();
             values.par_sort_unstable_by(f64::total_cmp);
             values.dedup_by_key(|value| value.to_bits());
-            let place = |value: f64| values.partition_point(|own| own.total_cmp(&sortable(value)).is_lt()) as f64;
+            let place = |value: f64| values.partition_point(|sorted| sorted.total_cmp(&sortable(value)).is_lt()) as f64;
             let layout = Layout { sample: SampleType::U32, ..image.layout() };
             let places = Image::from_fn(layout, |x, y, channel| place(image.value(x, y, channel)))?;
             let border = if let Border::Constant(value) = border { Border::Constant(place(value)) } else { border };

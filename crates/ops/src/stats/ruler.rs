@@ -22,7 +22,7 @@ impl Ruler {
         Self {
             start: from - 0.5,
             direction: (to - from).normalize_or_zero(),
-            raster: slice.map(|own| own.raster),
+            raster: slice.map(|cut| cut.raster),
             pixel,
         }
     }
@@ -57,7 +57,7 @@ impl Ruler {
         let titles = lengths.map(|name| format!("{name} ({})", self.unit())).chain((0..curves.len()).map(value));
         let mut rows = BTreeMap::new();
         for (channel, &[step, value]) in
-            curves.iter().enumerate().flat_map(|(index, own)| own.iter().map(move |at| (index, at)))
+            curves.iter().enumerate().flat_map(|(index, curve)| curve.iter().map(move |at| (index, at)))
         {
             rows.entry(step as u64).or_insert_with(|| vec![String::new(); curves.len()])[channel] =
                 (value as f32).to_string();

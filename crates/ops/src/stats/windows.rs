@@ -130,8 +130,8 @@ pub fn moments_from_sums(sums: &[u8], index: usize) -> Option<[Moments; 4]> {
 
 fn add(moments: &mut [Moments; 4], sums: &[u8]) {
     let sums: Sums = bytemuck::pod_read_unaligned(sums);
-    for (channel, own) in moments.iter_mut().enumerate() {
-        own.add(sums.map(|sum| sum[channel].into()));
+    for (channel, of_channel) in moments.iter_mut().enumerate() {
+        of_channel.add(sums.map(|sum| sum[channel].into()));
     }
 }
 
@@ -173,13 +173,18 @@ mod tests {
         let sums = gpu.block_on(job.run()).unwrap().swap_remove(index);
         let windows = corners.map(|corner| Match::upright(corner, size, [0.0; 2], 1.0));
         let listed = gpu.block_on(moments(job, &image, &windows, Sampling::Sparse)).unwrap();
-        for ((place, [left, top]), channel) in (0..).zip(corners).flat_map(|own| [0, 2].map(|channel| (own, channel))) {
+        for ((place, [left, top]), channel) in
+            (0..).zip(corners).flat_map(|of_channel| [0, 2].map(|channel| (of_channel, channel)))
+        {
             let lattice = (0..33).step_by(2).flat_map(|y| (0..70).step_by(3).map(move |x| (left + x, top + y)));
             let values: Vec<_> = lattice.map(|(x, y)| pixels.value(x, y, channel as u32)).collect();
             let mean = values.iter().sum::<f64>() / values.len() as f64;
             let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
-            for own in [moments_from_sums(&sums, place).unwrap()[channel], listed[place][channel]] {
-                assert!((own.mean / mean - 1.0).abs() < 1e-6 && (own.variance() / variance - 1.0).abs() < 1e-5);
+            for of_channel in [moments_from_sums(&sums, place).unwrap()[channel], listed[place][channel]] {
+                assert!(
+                    (of_channel.mean / mean - 1.0).abs() < 1e-6
+                        && (of_channel.variance() / variance - 1.0).abs() < 1e-5
+                );
             }
         }
     }

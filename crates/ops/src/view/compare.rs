@@ -58,8 +58,8 @@ pub async fn compare(
             },
         )
         .collect();
-    let ([mean, deviation], own) = (moments(&wanted), moments(&seen));
-    let [seen_mean, seen_deviation] = if method.is_centred() { own } else { [mean, deviation] };
+    let ([mean, deviation], of_seen) = (moments(&wanted), moments(&seen));
+    let [seen_mean, seen_deviation] = if method.is_centred() { of_seen } else { [mean, deviation] };
     let paint = |colours: ColourMap, deviations: f64| {
         let [r, g, b] = colours.colour((0.5 + deviations / 5.0).clamp(0.0, 1.0));
         if deviations.is_nan() { [0; 4] } else { [r, g, b, 255] }

@@ -30,8 +30,8 @@ pub fn shrunk(image: &Image, side: u32) -> Result<Image> {
 /// Opaque RGBA, row by row.
 pub fn coloured(image: &Image, style: &Style) -> Vec<[u8; 4]> {
     let layout = image.layout();
-    let own = || image.range().map(|(low, high)| [low as f32, high as f32]);
-    let [first, last] = style.range.unwrap_or_else(|| style.fitted(own())).map(f64::from);
+    let of_image = || image.range().map(|(low, high)| [low as f32, high as f32]);
+    let [first, last] = style.range.unwrap_or_else(|| style.fitted(of_image())).map(f64::from);
     let level = |value: f64| {
         let share = if first == last { f64::from(value >= last) } else { (value - first) / (last - first) };
         (255.0 * share).round() as u8

@@ -65,8 +65,8 @@ impl Style {
         Self { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean, opaque: 0.0 };
 
     /// The range to show for an image whose finite values span `own`.
-    pub fn fitted(&self, own: Option<[f32; 2]>) -> [f32; 2] {
-        let [low, high] = own.unwrap_or([0.0, 1.0]);
+    pub fn fitted(&self, values: Option<[f32; 2]>) -> [f32; 2] {
+        let [low, high] = values.unwrap_or([0.0, 1.0]);
         match self.reduction {
             // The best score is always the brightest.
             Reduction::Lowest => [high, low],

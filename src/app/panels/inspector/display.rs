@@ -15,7 +15,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, starts_folded: bool) {
 fn settings(ui: &mut Ui, context: &Context<'_>, subject: &Subject<'_>) {
     let Some((layout, shown)) = subject.output.map(|output| output.layout).zip(subject.range()) else { return };
     // The box is ticked only for a range of the user's own.
-    let before = Style { range: context.view.styles.get(subject.name).and_then(|own| own.range), ..subject.style };
+    let before =
+        Style { range: context.view.styles.get(subject.name).and_then(|chosen| chosen.range), ..subject.style };
     let mut style = before;
     if layout.channels > 1 {
         let names: &[&str] = match (layout.channels, layout.has_alpha()) {

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::outline::CellSection;
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::Edit;
 use matchlight_engine::steps::{Action, MatchStep};
@@ -131,7 +131,7 @@ impl Brush {
     }
 }
 
-fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&Outline>) {
+fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&CellSection>) {
     let mut share = setting.or(outline.map(|outline| outline.contrast)).unwrap_or(0.0);
     widgets::row(ui, "Contrast", |ui| {
         let slider = ui.add(widgets::slider(&mut share, 0.02..=1.0).max_decimals(2).show_value(false));

@@ -5,15 +5,15 @@ use lucide_icons::Icon;
 use matchlight_engine::steps::{Action, MatchStep};
 
 use super::mask::Brush;
-use super::{cut, input_picker};
+use super::{input_picker, threshold};
 use crate::app::view_state::Tool;
 use crate::app::{Command, Context, widgets};
 use crate::{MatchSettings, Polarity, Span};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
     if let Some(set) = context.output(name).and_then(|output| output.objects.as_ref()) {
-        cut::plot(ui, set, &mut step.settings.threshold);
-        cut::fields(ui, set, &mut step.settings.threshold);
+        threshold::plot(ui, set, &mut step.settings.threshold);
+        threshold::fields(ui, set, &mut step.settings.threshold);
     }
     let mut learns = step.settings.learn;
     let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";

@@ -1,13 +1,13 @@
 //! The settings of the step in hand. The widgets work on a copy of the step, and a changed copy becomes an edit.
 
 pub mod blobs;
-mod cleaning;
-mod cut;
 mod display;
 mod mask;
 mod matching;
 mod orbital;
+mod preprocessing;
 pub mod reading;
+mod threshold;
 
 use std::path::Path;
 
@@ -39,7 +39,9 @@ impl Inspector {
                 ui.label(RichText::new(output.layout.to_string()).weak());
             }
         }
-        if let Some(error) = context.error(name).filter(|_| !matches!(action, Action::Math(_))) {
+        if let Some(error) = context.error(name)
+            && !matches!(action, Action::Math(_))
+        {
             widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
         match &mut action {
@@ -53,22 +55,28 @@ impl Inspector {
                 input_picker(ui, context, "Input", name, input);
                 input_picker(ui, context, "Onto", name, reference);
                 widgets::choice(ui, "By", model);
-                context.output(name).and_then(|output| output.fit).inspect(|fit| describe_fit(ui, context, fit));
+                if let Some(fit) = context.output(name).and_then(|output| output.fit) {
+                    describe_fit(ui, context, &fit);
+                }
             }
             Action::Crop(CropStep { rect, .. }) => box_settings(ui, context, name, *rect),
             Action::Filter(FilterStep { input, footprint, settings }) => {
                 input_picker(ui, context, "Input", name, input);
-                cleaning::filter(ui, context, footprint, settings);
+                preprocessing::filter(ui, context, footprint, settings);
             }
-            Action::Math(MathStep { expression, inputs }) => cleaning::math(ui, context, name, expression, inputs),
+            Action::Math(MathStep { expression, inputs }) => preprocessing::math(ui, context, name, expression, inputs),
             Action::Blobs(step) => blobs::show(ui, context, name, step),
             Action::Match(matching) => matching::show(ui, context, name, matching, &mut self.brush),
         }
         if context.is_scene(name) && !matches!(action, Action::Orbital(_)) {
             reading::show(ui, context, name);
         }
-        for note in context.output(name).filter(|_| !step.off).iter().flat_map(|output| &output.notes) {
-            widgets::note(ui, note);
+        if !step.off
+            && let Some(output) = context.output(name)
+        {
+            for note in &output.notes {
+                widgets::note(ui, note);
+            }
         }
         if changes_meaning(&step.action, &action) {
             context.send(ViewChange::Style(name.into(), None));
@@ -97,9 +105,9 @@ fn changes_meaning(before: &Action, after: &Action) -> bool {
     }
 }
 
-fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, own: &Path, page: &mut u32) {
-    let frame = context.live.frame().filter(|_| context.is_scene(name));
-    let path = frame.map_or(own, |frame| &frame.path);
+fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, step_path: &Path, page: &mut u32) {
+    let frame = if context.is_scene(name) { context.live.frame() } else { None };
+    let path = frame.map_or(step_path, |frame| &frame.path);
     ui.add(egui::Label::new(RichText::new(short_name(path)).weak()).truncate()).on_hover_text(path.to_string_lossy());
     let pages = context.output(name).and_then(|output| output.about.as_ref()).map_or(1, |about| about.file.pages);
     if pages > 1 && !(context.is_scene(name) && context.results.sequence().is_collection()) {

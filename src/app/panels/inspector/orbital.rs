@@ -152,8 +152,9 @@ fn plane_fields(ui: &mut Ui, file: &Wavefunction, slice: &mut Slice) {
         ui.add(Slider::new(&mut slice.offset, -reach..=reach).max_decimals(2).clamping(SliderClamping::Never))
     })
     .on_hover_text("Along the normal, in bohr");
-    let own = slice.size;
-    let sizes = [256, 512, 1024, 2048].map(|side| [side; 2]).into_iter().filter(|&size| size != own).chain([own]);
+    let current = slice.size;
+    let sizes =
+        [256, 512, 1024, 2048].map(|side| [side; 2]).into_iter().filter(|&size| size != current).chain([current]);
     let mut sizes: Vec<_> = sizes.map(|size| (size, format!("{}×{}", size[0], size[1]))).collect();
     sizes.sort();
     widgets::pick(ui, "Pixels", &mut slice.size, sizes);

@@ -17,14 +17,16 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, scene: &str) {
     let depths = about.map_or(1, |about| about.file.depths);
     if about.is_some_and(|about| about.file.lanes() > 1) || reading.depth.is_some() {
         let each =
-            (0..depths.max(reading.depth.map_or(0, |own| own + 1))).map(|depth| (Some(depth), depth.to_string()));
+            (0..depths.max(reading.depth.map_or(0, |chosen| chosen + 1))).map(|depth| (Some(depth), depth.to_string()));
         widgets::pick(ui, "Depth", &mut reading.depth, std::iter::once((None, "all".into())).chain(each));
     }
     if reading != *before {
         context.send(Edit::Read(reading));
     }
     pixel_size(ui, context);
-    context.picture().and_then(|frame| frame.note.as_ref()).inspect(|note| widgets::note(ui, note));
+    if let Some(note) = context.picture().and_then(|frame| frame.note.as_ref()) {
+        widgets::note(ui, note);
+    }
 }
 
 fn channels(ui: &mut Ui, about: Option<&About>, chosen: &mut Option<Channels>) {
@@ -40,8 +42,8 @@ fn channels(ui: &mut Ui, about: Option<&About>, chosen: &mut Option<Channels>) {
 pub fn pixel_size(ui: &mut Ui, context: &Context<'_>) {
     let reading = &context.recipe.reading;
     let before = reading.pixel_size.clone().filter(|size| *size != Calibration::OfFile);
-    let own = context.about().and_then(|about| about.file.pixel_size.as_ref());
-    let hint = own.map_or("as in 0.65 µm".into(), |size| format!("{size}, by the file"));
+    let stated = context.about().and_then(|about| about.file.pixel_size.as_ref());
+    let hint = stated.map_or("as in 0.65 µm".into(), |size| format!("{size}, by the file"));
     let mut pixel_size = before.clone();
     widgets::typed(ui, "Pixel size", &hint, "Gives a scale bar, and positions in its unit", &mut pixel_size);
     if pixel_size != before {

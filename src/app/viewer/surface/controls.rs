@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, orbital: &Orbital<'_>, pane: Rec
     });
     floating(ui, pane, pane.bottom() - 2.0 * GAP - theme::ROW, |ui| level(ui, field, &mut surface.level));
     if surface != *orbital.surface {
-        context.send(orbital.edit(|_, _, own| *own = surface));
+        context.send(orbital.edit(|_, _, saved| *saved = surface));
     }
 }
 

@@ -70,8 +70,8 @@ impl Gestures {
         if response.drag_started() {
             self.held = ui.input(|input| input.pointer.press_origin()).map(|origin| (origin, orbital.slice.offset));
         }
-        if let Some(((origin, start), pointer)) =
-            self.held.zip(response.interact_pointer_pos()).filter(|_| response.dragged())
+        if let Some(((origin, start), pointer)) = self.held.zip(response.interact_pointer_pos())
+            && response.dragged()
         {
             let offset = (100.0 * (start + widened(pointer - origin).dot(way) / way.length_squared())).round() / 100.0;
             if offset != orbital.slice.offset {
@@ -86,7 +86,7 @@ fn moved(ui: &Ui, context: &Context<'_>, response: &Response, points_a_bohr: f64
         return Orbit::default();
     }
     let (mut orbit, drag) = (context.view.orbit, widened(response.drag_delta()));
-    let pans = context.view.habits.tool == Tool::Pan || ui.input(|input| input.modifiers.shift);
+    let pans = context.view.preferences.tool == Tool::Pan || ui.input(|input| input.modifiers.shift);
     if response.dragged_by(PointerButton::Primary) && !pans {
         let turned = orbit.angles + drag * DVec2::new(-DEGREES_A_POINT, DEGREES_A_POINT);
         orbit.angles = turned.with_y(turned.y.clamp(-90.0, 90.0));

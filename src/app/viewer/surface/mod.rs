@@ -112,7 +112,8 @@ impl SurfacePane {
         let (latest, is_software) = (self.picture.latest(), context.graphics.gpu().capabilities().is_software());
         let pace = latest.map_or(if is_software { SLOW_RAY } else { Duration::ZERO }, |(_, drawn)| drawn.pace);
         let lateness = (pace * (shot.size[0] * shot.size[1])).div_duration_f64(WHILE_MOVING);
-        let shrink_so_far = latest.filter(|((own, seen, _), _)| own == field && *seen == shot).map(|(key, _)| key.2);
+        let shrink_so_far =
+            latest.filter(|((traced_field, seen, _), _)| traced_field == field && *seen == shot).map(|(key, _)| key.2);
         let is_at_rest =
             self.moved_at.is_none_or(|moved| moved.elapsed() > AT_REST) && !ui.input(|input| input.pointer.any_down());
         let shrink = match shrink_so_far {
@@ -123,8 +124,9 @@ impl SurfacePane {
         if shrink > 1 {
             context.graphics.keep_busy();
         }
-        self.picture
-            .drop_running_if(|(own, seen, running)| *running == 1 && lateness > 1.0 && (own != field || *seen != shot));
+        self.picture.drop_running_if(|(traced_field, seen, running)| {
+            *running == 1 && lateness > 1.0 && (traced_field != field || *seen != shot)
+        });
         let size = shot.size.map(|side| side.div_ceil(shrink));
         let trace = Trace { field: field.clone(), shot: Shot { size, is_smooth: shrink == 1, ..shot } };
         let handle = context.graphics.handle().clone();

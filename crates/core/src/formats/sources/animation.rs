@@ -12,7 +12,7 @@ use image::{AnimationDecoder, ColorType, DynamicImage, ImageDecoder, ImageFormat
 
 use super::film::{Film, Projector, Reel};
 use super::{Opened, reader, still, unsupported};
-use crate::formats::Outline;
+use crate::formats::FileInfo;
 use crate::{Image, Result, SampleType};
 
 #[derive(Clone)]
@@ -35,9 +35,9 @@ pub fn open(path: &Path, format: ImageFormat) -> Result<Option<Opened>> {
         ImageFormat::WebP => (image_webp::WebPDecoder::new(file).map_or(0, |decoder| decoder.num_frames()), false),
         _ => return Ok(None),
     };
-    let outline = Outline { pages: frames + u32::from(is_cut_off), is_cut_off, ..Outline::default() };
+    let info = FileInfo { pages: frames + u32::from(is_cut_off), is_cut_off, ..FileInfo::default() };
     let film = Film::new(Animation { path: path.to_owned(), format }).cut_off_after(is_cut_off.then_some(frames));
-    Ok((outline.pages > 1).then(|| Opened::new(outline, film)))
+    Ok((info.pages > 1).then(|| Opened::new(info, film)))
 }
 
 /// The whole frames, and whether another was begun. Many files lack the closing byte, which is no damage.

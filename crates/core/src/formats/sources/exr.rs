@@ -38,12 +38,12 @@ pub fn read(path: &Path, wanted: &Wanted) -> Result<Stored> {
     let sample = if is_whole_numbers { SampleType::U32 } else { SampleType::F32 };
     let layout = Layout { channels: chosen.len() as u32, sample, ..layout_of(window.size)? };
     // The data may cover another rectangle than the picture.
-    let (start, own) = (window.position, layer.attributes.layer_position);
+    let (start, layer_start) = (window.position, layer.attributes.layer_position);
     let within =
         |at: u32, offset: i64, length: usize| usize::try_from(i64::from(at) + offset).ok().filter(|&at| at < length);
     let image = Image::from_fn(layout, |x, y, channel| {
-        let column = within(x, i64::from(start.0) - i64::from(own.0), layer.size.0);
-        let row = within(y, i64::from(start.1) - i64::from(own.1), layer.size.1);
+        let column = within(x, i64::from(start.0) - i64::from(layer_start.0), layer.size.0);
+        let row = within(y, i64::from(start.1) - i64::from(layer_start.1), layer.size.1);
         column.zip(row).map_or(0.0, |(column, row)| match &chosen[channel as usize].sample_data {
             FlatSamples::F16(values) => values[row * layer.size.0 + column].into(),
             FlatSamples::F32(values) => values[row * layer.size.0 + column].into(),

@@ -55,7 +55,7 @@ impl<P> Film<P> {
 
 impl State {
     fn frame(&mut self, projector: &impl Projector, page: u32) -> Result<(Image, f64)> {
-        if let Some((_, image, time)) = self.recent.iter().find(|(own, ..)| *own == page) {
+        if let Some((_, image, time)) = self.recent.iter().find(|(number, ..)| *number == page) {
             return Ok((image.clone(), *time));
         }
         if let Some((_, error)) = self.broken.as_ref().filter(|(first, _)| page >= *first) {

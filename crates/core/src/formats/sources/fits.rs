@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::raw::{Element, Number, Run};
 use super::{Opened, Source, Stored, cut_off, reader, unsupported};
-use crate::formats::{Outline, Wanted, damaged};
+use crate::formats::{FileInfo, Wanted, damaged};
 use crate::pixels::Layout;
 use crate::{Error, Image, Result, SampleType};
 
@@ -139,8 +139,8 @@ pub fn open(path: &Path) -> Result<Opened> {
     let note =
         (units.len() > 1).then(|| format!("the file has {} images, whose pages follow each other.", units.len()));
     let is_cut_off = is_cut_in_header || units.iter().any(|unit| unit.run.whole < unit.run.promised);
-    let outline = Outline { pages, is_cut_off, notes: note.into_iter().collect(), ..Outline::default() };
-    Ok(Opened::new(outline, Fits { path: path.to_owned(), units, unpacked: Mutex::default() }))
+    let info = FileInfo { pages, is_cut_off, notes: note.into_iter().collect(), ..FileInfo::default() };
+    Ok(Opened::new(info, Fits { path: path.to_owned(), units, unpacked: Mutex::default() }))
 }
 
 impl Fits {
@@ -152,7 +152,7 @@ impl Fits {
             return unit.physical(unit.element.read(file, unit.size, 1, &[0])?);
         }
         let mut held = self.unpacked.lock();
-        let known = held.take().filter(|(own, _)| *own == place);
+        let known = held.take().filter(|(held_at, _)| *held_at == place);
         let (_, data) = held.insert(known.map_or_else(|| unit.unpack(file).map(|data| (place, data)), Ok)?);
         unit.physical(unit.element.read(data.get(offset as usize..).unwrap_or_default(), unit.size, 1, &[0])?)
     }

@@ -20,7 +20,7 @@ use kind::Kind;
 pub use kind::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS};
 use parking_lot::Mutex;
 
-use super::{FileStamp, Outline, Wanted, extension, grid, tiff};
+use super::{FileInfo, FileVersion, Wanted, extension, grid, tiff};
 use crate::{Error, Image, Result};
 
 /// Finding a page can mean going through all before it, so so many files' lists of pages are remembered.
@@ -29,7 +29,7 @@ const REMEMBERED: usize = 256;
 const AT_WORK: usize = 3;
 
 pub trait Source: Send + Sync {
-    /// `page` is one of the outline's.
+    /// `page` is one of the description's.
     fn page(&self, page: u32, wanted: &Wanted) -> Result<Stored>;
 
     /// Lets go of whatever it holds to make the next page quick.
@@ -42,7 +42,7 @@ pub struct Stored {
     pub channels: u32,
     /// The channel that the file marks as alpha.
     pub alpha: Option<u32>,
-    /// Where the outline's interval does not give it.
+    /// Where the description's interval does not give it.
     pub time: Option<f64>,
     pub note: Option<String>,
 }
@@ -62,18 +62,18 @@ impl Stored {
 
 #[derive(Clone)]
 pub struct Opened {
-    pub outline: Arc<Outline>,
+    pub info: Arc<FileInfo>,
     pub source: Arc<dyn Source>,
 }
 
 impl Opened {
-    pub fn new(outline: Outline, source: impl Source + 'static) -> Self {
-        Self { outline: Arc::new(outline), source: Arc::new(source) }
+    pub fn new(info: FileInfo, source: impl Source + 'static) -> Self {
+        Self { info: Arc::new(info), source: Arc::new(source) }
     }
 
     /// A file of one page, which `read` gives.
     fn single(path: &Path, read: impl Fn(&Path, &Wanted) -> Result<Stored> + Send + Sync + 'static) -> Self {
-        Self::new(Outline::default(), Single(path.to_owned(), read))
+        Self::new(FileInfo::default(), Single(path.to_owned(), read))
     }
 }
 
@@ -90,22 +90,28 @@ pub fn reader(path: &Path) -> Result<BufReader<File>> {
 }
 
 /// The latest is last.
-static OPEN: Mutex<Vec<(PathBuf, FileStamp, Opened)>> = Mutex::new(Vec::new());
+static OPEN: Mutex<Vec<(PathBuf, FileVersion, Opened)>> = Mutex::new(Vec::new());
 
 pub fn open(path: &Path) -> Result<Opened> {
-    let (stamp, path) = (FileStamp::of(path), std::path::absolute(path)?);
-    let known = OPEN.lock().iter().rfind(|(own, at, _)| *at == stamp && *own == path).map(|entry| entry.2.clone());
+    let (version, path) = (FileVersion::of(path), std::path::absolute(path)?);
+    let known = OPEN
+        .lock()
+        .iter()
+        .rfind(|(opened_path, at, _)| *at == version && *opened_path == path)
+        .map(|entry| entry.2.clone());
     let opened = known.map_or_else(|| open_afresh(&path), Ok)?;
-    if opened.outline.pages > 1 {
+    if opened.info.pages > 1 {
         let mut open = OPEN.lock();
-        open.retain(|(own, ..)| *own != path);
-        open.push((path, stamp, opened.clone()));
+        open.retain(|(opened_path, ..)| *opened_path != path);
+        open.push((path, version, opened.clone()));
         if open.len() > REMEMBERED {
             open.remove(0);
         }
         let idle = open.iter().nth_back(AT_WORK).map(|entry| Arc::clone(&entry.2.source));
         drop(open);
-        idle.inspect(|source| source.rest());
+        if let Some(source) = idle {
+            source.rest();
+        }
     }
     Ok(opened)
 }

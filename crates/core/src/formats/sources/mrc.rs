@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::raw::{Element, Number, Run};
 use super::{Opened, Source, Stored, reader, unsupported};
-use crate::formats::{Outline, Wanted, damaged};
+use crate::formats::{FileInfo, Wanted, damaged};
 use crate::pixels::{Layout, PixelSize};
 use crate::{Result, SampleType};
 
@@ -99,8 +99,8 @@ pub fn open(path: &Path) -> Result<Opened> {
         _ => header.word(SAMPLING + 2).clamp(1, run.promised),
     };
     let pixel_size = PixelSize::new([header.spacing(0), header.spacing(1)], "Å").map(PixelSize::tidied);
-    let outline = Outline { depths, pixel_size, ..run.outline([width, height]) };
-    Ok(Opened::new(outline, Mrc { path: path.to_owned(), element, size: [width, height], channels, run }))
+    let info = FileInfo { depths, pixel_size, ..run.info([width, height]) };
+    Ok(Opened::new(info, Mrc { path: path.to_owned(), element, size: [width, height], channels, run }))
 }
 
 impl Source for Mrc {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::raw::{Element, Number, Run};
 use super::{Opened, Source, Stored, cut_off, reader};
-use crate::formats::{Outline, Wanted, damaged};
+use crate::formats::{FileInfo, Wanted, damaged};
 use crate::pixels::Layout;
 use crate::{Error, Image, Result, SampleType};
 
@@ -102,8 +102,8 @@ struct Npy {
 
 pub fn open(path: &Path) -> Result<Opened> {
     let array = Array::parse(&mut reader(path)?)?;
-    let outline = Outline { notes: array.note.iter().cloned().collect(), ..array.run.outline(array.size) };
-    Ok(Opened::new(outline, Npy { path: path.to_owned(), array, whole_file: Mutex::default() }))
+    let info = FileInfo { notes: array.note.iter().cloned().collect(), ..array.run.info(array.size) };
+    Ok(Opened::new(info, Npy { path: path.to_owned(), array, whole_file: Mutex::default() }))
 }
 
 impl Source for Npy {

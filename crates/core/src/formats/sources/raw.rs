@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::formats::Outline;
+use crate::formats::FileInfo;
 use crate::pixels::Layout;
 use crate::{Error, Image, Result, SampleType};
 
@@ -112,12 +112,12 @@ impl Run {
         self.promised.min(self.whole + 1)
     }
 
-    pub fn outline(self, size: [u64; 2]) -> Outline {
-        Outline {
+    pub fn info(self, size: [u64; 2]) -> FileInfo {
+        FileInfo {
             size: Some(size.map(|side| side as u32)),
             pages: self.pages(),
             is_cut_off: self.whole < self.promised,
-            ..Outline::default()
+            ..FileInfo::default()
         }
     }
 

@@ -11,7 +11,7 @@ use image::codecs::pnm::PnmDecoder;
 
 use super::film::{Film, Projector, Reel};
 use super::{Opened, still, unsupported};
-use crate::formats::{Outline, damaged};
+use crate::formats::{FileInfo, damaged};
 use crate::{Error, Image, Result};
 
 /// A seek lands this many seconds early, since the frames just before a key frame may need the one before.
@@ -123,9 +123,9 @@ pub fn open(path: &Path, container: Container) -> Result<Opened> {
     }
     let (whole, is_cut_off) = (times.len() as u32, damage.is_some() || !output.status.success());
     let interval = (whole > 1).then(|| (times[times.len() - 1] - times[0]) / f64::from(whole - 1));
-    let outline = Outline { pages: whole + u32::from(is_cut_off), is_cut_off, interval, ..Outline::default() };
+    let info = FileInfo { pages: whole + u32::from(is_cut_off), is_cut_off, interval, ..FileInfo::default() };
     let film = Film::new(Video { path: path.to_owned(), container, times });
-    Ok(Opened::new(outline, film.cut_off_after(is_cut_off.then_some(whole))))
+    Ok(Opened::new(info, film.cut_off_after(is_cut_off.then_some(whole))))
 }
 
 impl Projector for Video {

@@ -7,7 +7,7 @@ use tiff_reader::Ifd;
 use super::directories::{Chain, File, Plane};
 use super::{blocks, ome};
 use crate::Result;
-use crate::formats::Outline;
+use crate::formats::FileInfo;
 use crate::formats::sources::cut_off;
 use crate::pixels::PixelSize;
 
@@ -21,7 +21,7 @@ pub struct Plan {
     pub promised: Option<u32>,
     pub is_cut_off: bool,
     pub is_from_microscopy: bool,
-    pub outline: Outline,
+    pub info: FileInfo,
 }
 
 /// Letters and lengths, from the axis that changes fastest. Any but C and Z counts as time.
@@ -33,7 +33,7 @@ impl Axes {
     }
 
     pub fn length(&self, letter: char) -> usize {
-        self.0.iter().filter(|(own, _)| *own == letter).map(|(_, length)| length).product()
+        self.0.iter().filter(|(axis, _)| *axis == letter).map(|(_, length)| length).product()
     }
 
     /// A plane's page, and its channel.
@@ -74,7 +74,7 @@ pub fn plan(file: &File) -> Result<Plan> {
         ..Plan::default()
     };
     let axes = if plan.is_from_microscopy {
-        Some(imagej(description, &first, &mut plan.outline))
+        Some(imagej(description, &first, &mut plan.info))
     } else {
         shaped(description, &first)
     };
@@ -87,13 +87,15 @@ pub fn plan(file: &File) -> Result<Plan> {
         // A program that takes pages out of a stack, or adds some, may leave its description as it was.
         let found = planes.len();
         let note = format!("the file describes {promised} planes but has {found}, so each is read as a page.");
-        plan.outline.notes.extend(plan.is_from_microscopy.then_some(note));
+        if plan.is_from_microscopy {
+            plan.info.notes.push(note);
+        }
         return Ok(plan);
     }
     plan.pages = pages_of(&planes, &axes);
     plan.promised = Some((promised / axes.length('C')) as u32);
     plan.is_cut_off = is_short;
-    plan.outline.depths = axes.length('Z') as u32;
+    plan.info.depths = axes.length('Z') as u32;
     Ok(plan)
 }
 
@@ -111,18 +113,18 @@ fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Optio
     is_run.then(|| (0..count).map(|index| Plane { directory: first.offset(), shift: index * plane_bytes }).collect())
 }
 
-fn imagej(description: &str, first: &Ifd, outline: &mut Outline) -> Axes {
+fn imagej(description: &str, first: &Ifd, info: &mut FileInfo) -> Axes {
     let keys: HashMap<_, _> = description.lines().filter_map(|line| line.trim().split_once('=')).collect();
     let count = |key| keys.get(key).and_then(|value| value.parse().ok()).unwrap_or(1_usize);
     let resolutions = RESOLUTIONS.map(|tag| first.tag(tag).and_then(|tag| tag.value.as_f64_vec()?.pop()));
     if let (Some(unit), [Some(across), down]) = (keys.get("unit"), resolutions) {
         // A micro sign in Latin-1 is not UTF-8.
         let unit = unit.replace("\\u00B5", "µ").replace("\\u00C5", "Å").replace("\u{fffd}m", "µm");
-        outline.pixel_size =
+        info.pixel_size =
             PixelSize::new([across, down.unwrap_or(across)].map(f64::recip), &unit).map(PixelSize::tidied);
     }
     let interval = keys.get("finterval").and_then(|interval| interval.parse().ok());
-    outline.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
+    info.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
     let axes = Axes(vec![('C', count("channels")), ('Z', count("slices")), ('T', count("frames"))]);
     if keys.contains_key("images") && axes.planes() != count("images") {
         Axes(vec![('T', count("images"))])

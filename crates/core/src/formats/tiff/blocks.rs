@@ -192,7 +192,7 @@ pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()
     };
     for block in blocks(directory, samples)?.into_iter().filter(|block| block.bytes.is_empty()) {
         for (pixel, sample) in
-            block.rect.tiles([1, 1]).flat_map(|pixel| block.samples.clone().map(move |own| (pixel, own)))
+            block.rect.tiles([1, 1]).flat_map(|pixel| block.samples.clone().map(move |sample| (pixel, sample)))
         {
             store(bits, &mut all[samples.place(pixel.x, pixel.y, sample)..][..samples.bytes()]);
         }

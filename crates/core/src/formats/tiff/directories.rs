@@ -126,7 +126,9 @@ impl File {
                 previews.push(offset);
                 // Cameras keep the picture itself below its preview.
                 let below = self.below(offset).unwrap_or_default();
-                whole.extend(below.into_iter().filter(|&own| self.directory(own).is_ok_and(|own| !is_preview(&own))));
+                whole.extend(
+                    below.into_iter().filter(|&child| self.directory(child).is_ok_and(|child| !is_preview(&child))),
+                );
             } else if blocks::extent(&directory).is_none_or(|extent| extent.end <= self.bytes()) {
                 whole.push(offset);
             } else {

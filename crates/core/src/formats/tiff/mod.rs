@@ -14,7 +14,7 @@ use directories::{File, Plane};
 use tiff_reader::{Ifd, TiffError};
 
 use super::sources::{Opened, Source, Stored, cut_off, unsupported};
-use super::{Outline, Wanted, damaged};
+use super::{FileInfo, Wanted, damaged};
 use crate::{Error, Image, Result};
 
 const WAY_OUT: &str =
@@ -50,21 +50,21 @@ struct Tiff {
 
 pub fn open(path: &Path) -> Result<Opened> {
     let file = File::open(path, 0)?;
-    let Plan { pages, promised, is_cut_off, is_from_microscopy, mut outline } = axes::plan(&file)?;
+    let Plan { pages, promised, is_cut_off, is_from_microscopy, mut info } = axes::plan(&file)?;
     let first = pages.first().ok_or_else(|| cut_off(0, None))?;
     let directory = file.directory(first[0].directory)?;
-    outline.size = Some([directory.width(), directory.height()]);
+    info.size = Some([directory.width(), directory.height()]);
     if plane::orientation(&directory) > 4 {
-        outline.size.iter_mut().for_each(|size| size.reverse());
-        outline.pixel_size.iter_mut().for_each(|size| size.sides.reverse());
+        info.size.iter_mut().for_each(|size| size.reverse());
+        info.pixel_size.iter_mut().for_each(|size| size.sides.reverse());
     }
-    let outline = Outline {
+    let info = FileInfo {
         pages: pages.len() as u32 + u32::from(is_cut_off),
         is_cut_off,
         has_channel_planes: first.len() > 1,
-        ..outline
+        ..info
     };
-    Ok(Opened::new(outline, Tiff { path: path.to_owned(), pages, promised, is_from_microscopy }))
+    Ok(Opened::new(info, Tiff { path: path.to_owned(), pages, promised, is_from_microscopy }))
 }
 
 impl Tiff {

@@ -6,7 +6,7 @@ use roxmltree::{Document, Node};
 
 use super::axes::{Axes, Plan, seconds};
 use super::directories::Plane;
-use crate::formats::Outline;
+use crate::formats::FileInfo;
 use crate::pixels::PixelSize;
 
 fn children<'a>(node: Node<'a, 'a>, name: &'static str) -> impl Iterator<Item = Node<'a, 'a>> {
@@ -32,7 +32,7 @@ fn mapping(pixels: Node<'_, '_>, axes: &Axes, own_id: Option<&str>) -> (Vec<(usi
     let (mut pairs, mut has_other_files) = (Vec::new(), false);
     for data in children(pixels, "TiffData") {
         let id = children(data, "UUID").find_map(|id| id.text()).map(str::trim);
-        if id.zip(own_id).is_some_and(|(id, own)| id != own) {
+        if id.zip(own_id).is_some_and(|(id, this_file)| id != this_file) {
             has_other_files = true;
             continue;
         }
@@ -68,11 +68,11 @@ pub fn plan(description: &str, planes: &[Plane], is_broken: bool) -> Option<Plan
     }
     let promised = pages.len();
     let pages: Vec<Vec<_>> = pages.into_values().map_while(|channels| channels.into_values().collect()).collect();
-    let mut outline = calibration(*series.first()?);
+    let mut info = calibration(*series.first()?);
     if used.contains(&false) || (pages.is_empty() && !is_broken) {
-        outline.notes.push("the file's OME description does not fit its planes, so each is read as a page.".into());
+        info.notes.push("the file's OME description does not fit its planes, so each is read as a page.".into());
         let pages = planes.iter().map(|&plane| vec![plane]).collect();
-        return Some(Plan { pages, promised: None, is_cut_off: is_broken, is_from_microscopy: true, outline });
+        return Some(Plan { pages, promised: None, is_cut_off: is_broken, is_from_microscopy: true, info });
     }
     if depths.len() > 1 {
         notes.push(format!("the file has {} series, whose pages follow each other.", depths.len()));
@@ -87,17 +87,21 @@ pub fn plan(description: &str, planes: &[Plane], is_broken: bool) -> Option<Plan
         promised: Some(promised as u32),
         pages,
         is_from_microscopy: true,
-        outline: Outline { depths, notes, ..outline },
+        info: FileInfo { depths, notes, ..info },
     })
 }
 
-fn calibration(pixels: Node<'_, '_>) -> Outline {
+fn calibration(pixels: Node<'_, '_>) -> FileInfo {
     let size = number(pixels, "PhysicalSizeX").and_then(|across| {
         let down = number(pixels, "PhysicalSizeY").unwrap_or(across);
         let [unit, other] = ["PhysicalSizeXUnit", "PhysicalSizeYUnit"].map(|key| pixels.attribute(key).unwrap_or("µm"));
-        PixelSize::new([across, down], unit).filter(|_| unit == other || !pixels.has_attribute("PhysicalSizeY"))
+        if unit == other || !pixels.has_attribute("PhysicalSizeY") {
+            PixelSize::new([across, down], unit)
+        } else {
+            None
+        }
     });
     let unit = pixels.attribute("TimeIncrementUnit").unwrap_or("s");
     let interval = number(pixels, "TimeIncrement").and_then(|amount| seconds(amount, unit));
-    Outline { pixel_size: size, interval, ..Outline::default() }
+    FileInfo { pixel_size: size, interval, ..FileInfo::default() }
 }

@@ -124,7 +124,8 @@ impl Decoded {
     pub fn image(&self, chosen: &[u32]) -> Result<Image> {
         let Samples { bounds, count, number, bits } = self.samples;
         let is_palette = matches!(self.meaning, Meaning::Palette(_));
-        let stored: Vec<_> = chosen.iter().map(|&own| if is_palette { own.saturating_sub(2) } else { own }).collect();
+        let stored: Vec<_> =
+            chosen.iter().map(|&channel| if is_palette { channel.saturating_sub(2) } else { channel }).collect();
         let raw = self.element.read(&*self.bytes, bounds.size().map(u64::from), count as u32, &stored)?;
         let highest = if number == Number::Float { 1.0 } else { 2_f64.powi(bits as i32) - 1.0 };
         // Fewer than 8 bits are drawings and masks, whose white is 255.

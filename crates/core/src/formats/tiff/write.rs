@@ -7,7 +7,7 @@ use tiff::encoder::{DirectoryEncoder, Rational, TiffEncoder, TiffKind};
 use tiff::tags::Tag;
 use tiff::{TiffError, TiffResult};
 
-use crate::formats::Outline;
+use crate::formats::FileInfo;
 use crate::pixels::Layout;
 use crate::{Error, Image, Result};
 
@@ -25,17 +25,17 @@ impl From<TiffError> for Error {
     }
 }
 
-/// All frames have the layout `first`. There are no more than the outline's pages, and at least one.
+/// All frames have the layout `first`. There are no more than the description's pages, and at least one.
 pub fn write(
     first: Layout,
     frames: impl Iterator<Item = Result<Image>>,
-    outline: &Outline,
+    info: &FileInfo,
     writer: impl Write + Seek,
 ) -> Result<()> {
-    if u64::from(outline.pages) * (first.bytes() as u64 + 4 * DIRECTORY_BYTES) < CLASSIC_TIFF_BYTES {
-        write_all(first, frames, outline, TiffEncoder::new(writer)?)
+    if u64::from(info.pages) * (first.bytes() as u64 + 4 * DIRECTORY_BYTES) < CLASSIC_TIFF_BYTES {
+        write_all(first, frames, info, TiffEncoder::new(writer)?)
     } else {
-        write_all(first, frames, outline, TiffEncoder::new_big(writer)?)
+        write_all(first, frames, info, TiffEncoder::new_big(writer)?)
     }
 }
 
@@ -43,10 +43,10 @@ pub fn write(
 fn write_all<K: TiffKind>(
     layout: Layout,
     frames: impl Iterator<Item = Result<Image>>,
-    outline: &Outline,
+    info: &FileInfo,
     mut encoder: TiffEncoder<impl Write + Seek, K>,
 ) -> Result<()> {
-    let is_split = outline.has_channel_planes && !layout.has_alpha();
+    let is_split = info.has_channel_planes && !layout.has_alpha();
     let (planes, stored) = if is_split { (layout.channels, Layout { channels: 1, ..layout }) } else { (1, layout) };
     let mut first = encoder.image_directory()?;
     let mut starts = Vec::new();
@@ -60,18 +60,18 @@ fn write_all<K: TiffKind>(
     if starts.len() * stored.bytes() % 2 == 1 {
         first.write_data(0_u8)?;
     }
-    if let Some(description) = description(outline, starts.len() as u32 / planes, planes) {
+    if let Some(description) = description(info, starts.len() as u32 / planes, planes) {
         first.write_tag(Tag::ImageDescription, description.as_str())?;
     }
-    describe(first, stored, starts[0], outline)?;
+    describe(first, stored, starts[0], info)?;
     for &start in &starts[1..] {
-        describe(encoder.image_directory()?, stored, start, outline)?;
+        describe(encoder.image_directory()?, stored, start, info)?;
     }
     Ok(())
 }
 
-fn description(outline: &Outline, pages: u32, channels: u32) -> Option<String> {
-    let slices = if pages.is_multiple_of(outline.depths) { outline.depths } else { 1 };
+fn description(info: &FileInfo, pages: u32, channels: u32) -> Option<String> {
+    let slices = if pages.is_multiple_of(info.depths) { info.depths } else { 1 };
     let mut text = format!("ImageJ=1.11a\nimages={}\n", pages * channels);
     for (key, count) in [("channels", channels), ("slices", slices), ("frames", pages / slices)] {
         if count > 1 {
@@ -81,14 +81,16 @@ fn description(outline: &Outline, pages: u32, channels: u32) -> Option<String> {
     if channels > 1 {
         text += "hyperstack=true\nmode=composite\n";
     }
-    if let Some(interval) = outline.interval.filter(|_| pages > 1) {
+    if let Some(interval) = info.interval
+        && pages > 1
+    {
         let _ = writeln!(text, "finterval={interval}");
     }
-    if let Some(size) = &outline.pixel_size {
+    if let Some(size) = &info.pixel_size {
         let escaped = |c: char| if c.is_ascii_graphic() { c.to_string() } else { format!("\\u{:04X}", c as u32) };
         let _ = writeln!(text, "unit={}", size.unit.replace("µm", "micron").chars().map(escaped).collect::<String>());
     }
-    (pages * channels > 1 || outline.pixel_size.is_some()).then_some(text)
+    (pages * channels > 1 || info.pixel_size.is_some()).then_some(text)
 }
 
 /// Tags are written one by one because the crate's typed writer lacks most pairs of type and channel count.
@@ -96,7 +98,7 @@ fn describe<K: TiffKind>(
     mut page: DirectoryEncoder<'_, impl Write + Seek, K>,
     layout: Layout,
     start: u64,
-    outline: &Outline,
+    info: &FileInfo,
 ) -> TiffResult<()> {
     let strip_rows = (STRIP_BYTES / layout.row_bytes()).max(1);
     let strip_bytes = strip_rows * layout.row_bytes();
@@ -119,7 +121,7 @@ fn describe<K: TiffKind>(
     if layout.channels.is_multiple_of(2) {
         page.write_tag(Tag::ExtraSamples, if layout.has_alpha() { 2_u16 } else { 0 })?;
     }
-    if let Some(size) = &outline.pixel_size {
+    if let Some(size) = &info.pixel_size {
         for (tag, side) in [Tag::XResolution, Tag::YResolution].into_iter().zip(size.sides) {
             let n = 4e9 / side.max(1.0);
             page.write_tag(tag, Rational { n: n as u32, d: (n.floor() * side).round() as u32 })?;

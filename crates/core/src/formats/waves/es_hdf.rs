@@ -70,8 +70,8 @@ impl Datasets {
     fn band(&self, [twist, spin, band]: [usize; 3]) -> Result<Band> {
         let name = format!("electrons/kpoint_{twist}/spin_{spin}/state_{band}/psi_g");
         let parts = self.rows(&name, 2)?;
-        let own = self.rows(&format!("electrons/kpoint_{twist}/gvectors"), 3);
-        let vectors = own.or_else(|_| self.rows("electrons/kpoint_0/gvectors", 3))?;
+        let of_twist = self.rows(&format!("electrons/kpoint_{twist}/gvectors"), 3);
+        let vectors = of_twist.or_else(|_| self.rows("electrons/kpoint_0/gvectors", 3))?;
         if vectors.len() / 3 != parts.len() / 2 || vectors.iter().any(|index| index.abs() > MAX_WAVE_INDEX) {
             return Err(Error::file(format!("the dataset `{name}` does not fit `gvectors`. Export the file again.")));
         }
@@ -112,7 +112,7 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
         };
         let k = DVec3::from_slice(&file.rows(&format!("electrons/kpoint_{twist}/reduced_k"), 3)?);
         let energies: Vec<Vec<f64>> = (0..spins).map(energies).collect::<Result<_>>()?;
-        Ok(Twist { k, occupations: energies.iter().map(|own| vec![f64::NAN; own.len()]).collect(), energies })
+        Ok(Twist { k, occupations: energies.iter().map(|of_spin| vec![f64::NAN; of_spin.len()]).collect(), energies })
     };
     let mut twists: Vec<_> = (0..count(file.single("electrons/number_of_kpoints")?, "twists", 1 << 20)?)
         .map(twist)

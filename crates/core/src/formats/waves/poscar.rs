@@ -14,13 +14,14 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
     let name = wavecar.file_name().unwrap_or_default().to_string_lossy();
     for name in [&name.replace("WAVECAR", "CONTCAR"), &name.replace("WAVECAR", "POSCAR"), "CONTCAR", "POSCAR"] {
         let path = wavecar.with_file_name(name);
-        let Some(bytes) =
-            (path != wavecar).then(|| std::fs::read(&path).ok()).flatten().filter(|bytes| !bytes.is_empty())
-        else {
+        if path == wavecar {
+            continue;
+        }
+        let Some(bytes) = std::fs::read(&path).ok().filter(|bytes| !bytes.is_empty()) else {
             continue;
         };
-        let (own, atoms) = parse(&String::from_utf8_lossy(&bytes)).map_err(|error| error.about(name))?;
-        if own.lattice.abs_diff_eq(cell.lattice, 1e-2) {
+        let (stated, atoms) = parse(&String::from_utf8_lossy(&bytes)).map_err(|error| error.about(name))?;
+        if stated.lattice.abs_diff_eq(cell.lattice, 1e-2) {
             return Ok(atoms);
         }
     }

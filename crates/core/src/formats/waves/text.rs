@@ -22,9 +22,9 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
                     && word[at + 1..].trim_start_matches(|letter: char| letter.is_ascii_digit()).starts_with('.')
             };
             let end = word.match_indices('-').map(|(at, _)| at).find(starts_number).unwrap_or(word.len());
-            let (own, rest) = word.split_at(end);
+            let (number_part, rest) = word.split_at(end);
             word = rest;
-            Some(own).filter(|own| !own.is_empty())
+            Some(number_part).filter(|number_part| !number_part.is_empty())
         })
     })
 }

@@ -96,8 +96,8 @@ pub fn read(path: &Path, given_half: Option<GammaHalf>) -> Result<Wavefunction> 
         }
     }
     let reader = move |[twist, spin, band]: [usize; 3]| {
-        let own = stored([twist, if content == Content::Spinors { 0 } else { spin }, band])?;
-        own.waves(half, spin).map(Band::Waves).ok_or_else(|| unfit(own.coefficients.len()))
+        let record_read = stored([twist, if content == Content::Spinors { 0 } else { spin }, band])?;
+        record_read.waves(half, spin).map(Band::Waves).ok_or_else(|| unfit(record_read.coefficients.len()))
     };
     Ok(Wavefunction {
         format: "WAVECAR",

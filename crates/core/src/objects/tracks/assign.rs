@@ -30,7 +30,7 @@ pub fn assign(offers: &Offers, peaks: usize, cost_of_none: f64) -> Vec<Option<us
 }
 
 pub fn cost_of(offers: &[(usize, f64)], peak: Option<usize>) -> Option<f64> {
-    offers.iter().find(|(own, _)| Some(*own) == peak).map(|(_, cost)| *cost)
+    offers.iter().find(|(offered, _)| Some(*offered) == peak).map(|(_, cost)| *cost)
 }
 
 #[cfg(test)]
@@ -51,8 +51,9 @@ mod tests {
             let mut offer = |peak| random.bool().then(|| (peak, 6.0 * random.f64()));
             let offers: Offers = (0..tracks).map(|_| (0..peaks).filter_map(&mut offer).collect()).collect();
             let chosen = assign(&offers, peaks, 5.0);
-            assert!((0..peaks).all(|peak| chosen.iter().filter(|own| **own == Some(peak)).count() <= 1));
-            let total: f64 = offers.iter().zip(chosen).map(|(own, peak)| cost_of(own, peak).unwrap_or(5.0)).sum();
+            assert!((0..peaks).all(|peak| chosen.iter().filter(|taken| **taken == Some(peak)).count() <= 1));
+            let total: f64 =
+                offers.iter().zip(chosen).map(|(offered, peak)| cost_of(offered, peak).unwrap_or(5.0)).sum();
             assert!(total <= least(&offers, 0) + STEP * tracks as f64);
         }
     }

@@ -65,17 +65,17 @@ pub struct Tracks {
     all: Vec<Track>,
     objects: usize,
     frame: u32,
-    cut: f32,
+    threshold: f32,
 }
 
 impl Tracks {
     /// The objects are numbered from `first_number`. `peaks` are all of their frame's.
-    pub fn new(objects: &[Match], first_number: u32, peaks: &[Match], cut: f32) -> Self {
+    pub fn new(objects: &[Match], first_number: u32, peaks: &[Match], threshold: f32) -> Self {
         let all = objects.iter().zip(first_number..).map(|(found, number)| Track::new(Some(number), *found, 0));
-        let mut tracks = Self { all: all.collect(), objects: objects.len(), frame: 0, cut };
+        let mut tracks = Self { all: all.collect(), objects: objects.len(), frame: 0, threshold };
         let grid = Grid::of(objects);
         let is_object =
-            |peak: &Match| grid.near(place(peak), peak.size()).any(|own| peaks::are_one(&objects[own], peak));
+            |peak: &Match| grid.near(place(peak), peak.size()).any(|object| peaks::are_one(&objects[object], peak));
         tracks.note_look_alikes(peaks.iter().filter(|peak| !is_object(peak)));
         tracks.measure_room(0, peaks, &Grid::of(peaks));
         tracks
@@ -83,22 +83,22 @@ impl Tracks {
 
     /// Lesser peaks say nothing.
     pub fn lowest_score(&self) -> f32 {
-        let lowest = |track: &Track| track.usual.map_or(STANDS_OUT * self.cut, |usual| IMPLAUSIBLE * usual);
-        self.all[..self.objects].iter().map(lowest).fold(1.0, f32::min).max(STANDS_OUT * self.cut)
+        let lowest = |track: &Track| track.usual.map_or(STANDS_OUT * self.threshold, |usual| IMPLAUSIBLE * usual);
+        self.all[..self.objects].iter().map(lowest).fold(1.0, f32::min).max(STANDS_OUT * self.threshold)
     }
 
     fn note_look_alikes<'a>(&mut self, peaks: impl Iterator<Item = &'a Match>) {
-        let (frame, lowest) = (self.frame, self.lowest_score().max(self.cut));
+        let (frame, lowest) = (self.frame, self.lowest_score().max(self.threshold));
         self.all.extend(peaks.filter(|peak| peak.score >= lowest).map(|peak| Track::new(None, *peak, frame)));
     }
 
     /// For the tracks from `first` on, which are new.
     fn measure_room(&mut self, first: usize, peaks: &[Match], grid: &Grid) {
         for track in &mut self.all[first..] {
-            let own = track.last;
-            let near = grid.near(place(&own), 2.0 * track.motion.reach(1)).map(|peak| &peaks[peak]);
-            let alike = near.filter(|peak| peak.score >= ALIKE * own.score && !peaks::are_one(peak, &own));
-            track.motion.room = ROOM * alike.map(|peak| peak.distance_to(own.centre())).fold(f64::INFINITY, f64::min);
+            let last = track.last;
+            let near = grid.near(place(&last), 2.0 * track.motion.reach(1)).map(|peak| &peaks[peak]);
+            let alike = near.filter(|peak| peak.score >= ALIKE * last.score && !peaks::are_one(peak, &last));
+            track.motion.room = ROOM * alike.map(|peak| peak.distance_to(last.centre())).fold(f64::INFINITY, f64::min);
         }
     }
 
@@ -129,7 +129,8 @@ impl Tracks {
             let Some((peak, cost)) = chosen[index].zip(cost_of(&offers[index], chosen[index])) else { continue };
             is_taken[peak] = true;
             let is_shared = wanted_at[peak] < cost + SHARED;
-            let has_rival = offers[index].iter().any(|&(other, own)| other != peak && own < cost + CLOSE_CALL);
+            let has_rival =
+                offers[index].iter().any(|&(other, other_cost)| other != peak && other_cost < cost + CLOSE_CALL);
             let is_faint = is_faint(track, peaks, peak);
             track.see(peaks[peak], self.frame, is_shared);
             if !is_faint || track.number.is_none() {
@@ -187,7 +188,7 @@ impl Tracks {
         let (from, to) = (track.motion.place + shift, track.motion.expected(frames) + shift);
         let near = grid.near(from.midpoint(to), from.distance(to) / 2.0 + track.motion.reach(frames));
         let cost = |peak: usize| Some((peak, track.cost(&peaks[peak], self.frame, shift)?));
-        near.filter(|&peak| peaks[peak].score >= self.cut).filter_map(cost).collect()
+        near.filter(|&peak| peaks[peak].score >= self.threshold).filter_map(cost).collect()
     }
 
     /// A lost object may be a look-alike that has only appeared since. If it shows up at its old place, it was not.
@@ -199,7 +200,7 @@ impl Tracks {
         others = rest;
         for other in formers {
             let number = self.all[other].former.take();
-            if let Some(object) = self.all[..self.objects].iter().position(|own| own.number == number) {
+            if let Some(object) = self.all[..self.objects].iter().position(|candidate| candidate.number == number) {
                 self.exchange(object, other);
                 statuses[object] = Tracking::Doubtful;
             }
@@ -213,10 +214,10 @@ impl Tracks {
             let distance =
                 |other: usize| lost.motion.distance_from_path(self.all[other].motion.place, frame - lost.last_frame);
             let may_be = |&other: &usize| {
-                let own = &self.all[other];
-                own.last_frame == frame
-                    && is_new(own)
-                    && is_strong(own)
+                let candidate = &self.all[other];
+                candidate.last_frame == frame
+                    && is_new(candidate)
+                    && is_strong(candidate)
                     && (is_alone || distance(other) <= (PICK_UP_REACH * lost.last.size()).min(lost.motion.room))
             };
             if let [other] = others.iter().copied().filter(may_be).collect::<Vec<_>>()[..] {
@@ -254,9 +255,9 @@ impl Tracks {
 
     /// What the object has just taken is something else, and is followed as a look-alike from now on.
     pub fn disown(&mut self, object: usize, usual: f32) {
-        let own = &mut self.all[object];
-        let other = Track { number: None, first_frame: 0, usual: None, ..own.clone() };
-        (own.last_frame, own.usual) = (self.frame.saturating_sub(1), Some(usual));
+        let disowned = &mut self.all[object];
+        let other = Track { number: None, first_frame: 0, usual: None, ..disowned.clone() };
+        (disowned.last_frame, disowned.usual) = (self.frame.saturating_sub(1), Some(usual));
         self.all.push(other);
     }
 
@@ -268,9 +269,9 @@ impl Tracks {
     }
 }
 
-fn is_faint(track: &Track, peaks: &[Match], own: usize) -> bool {
-    let score = peaks[own].score;
+fn is_faint(track: &Track, peaks: &[Match], chosen: usize) -> bool {
+    let score = peaks[chosen].score;
     let is_unproven = track.usual.is_none() || score < STRONG * track.best;
-    let has_equals = peaks.get(usize::from(own == 0)).is_some_and(|other| other.score > STANDS_OUT * score);
+    let has_equals = peaks.get(usize::from(chosen == 0)).is_some_and(|other| other.score > STANDS_OUT * score);
     track.is_weak(score) || (score < CLEAR_SCORE && is_unproven && has_equals) || score < IMPLAUSIBLE * track.best
 }

@@ -29,7 +29,7 @@ impl Motion {
     }
 
     fn trusted_velocity(&self) -> DVec2 {
-        self.velocity.filter(|_| self.errors[0] <= self.errors[1]).unwrap_or_default()
+        if self.errors[0] <= self.errors[1] { self.velocity.unwrap_or_default() } else { DVec2::ZERO }
     }
 
     /// So many frames after it was last seen.

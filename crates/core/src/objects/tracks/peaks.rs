@@ -74,7 +74,7 @@ impl Grid {
         let (low, high) = (self.cell(at - reach).max(self.bounds[0]), self.cell(at + reach).min(self.bounds[1]));
         let cells = (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
         let all = cells.filter_map(|cell| self.cells.get(&cell)).flatten();
-        all.filter(move |(_, own)| own.distance(at) <= reach).map(|(index, _)| *index)
+        all.filter(move |(_, position)| position.distance(at) <= reach).map(|(index, _)| *index)
     }
 }
 

@@ -43,10 +43,11 @@ impl Recipe {
     pub fn remove(&mut self, name: &str) {
         let Some(index) = self.position(name) else { return };
         let removed = self.steps.remove(index);
-        let stand_in = removed
-            .action
-            .main_input()
-            .filter(|_| removed.action.is_preprocessing() || matches!(removed.action, Action::Crop(_)));
+        let stand_in = if removed.action.is_preprocessing() || matches!(removed.action, Action::Crop(_)) {
+            removed.action.main_input()
+        } else {
+            None
+        };
         for step in &mut self.steps {
             match &mut step.action {
                 Action::Match(step) if !removed.action.is_preprocessing() => step.remove_part(name),
@@ -70,18 +71,15 @@ impl Recipe {
         }
     }
 
-    /// Swaps a step with the next. Two cleaning steps in a chain swap their turns too.
+    /// Swaps a step with the next. Two preprocessing steps in a chain swap their turns too.
     pub fn swap_with_next(&mut self, index: usize) -> Result<()> {
         let Some([first, second]) = self.steps.get(index..index + 2).map(|pair| [pair[0].clone(), pair[1].clone()])
         else {
             return Ok(());
         };
         if second.action.inputs().contains(&&first.name) {
-            let Some(source) = first
-                .action
-                .main_input()
-                .filter(|_| first.action.is_preprocessing() && second.action.is_preprocessing())
-            else {
+            let can_swap = first.action.is_preprocessing() && second.action.is_preprocessing();
+            let (true, Some(source)) = (can_swap, first.action.main_input()) else {
                 return Err(Error::input(format!(
                     "`{}` takes `{}`, so it must stay after it.",
                     second.name, first.name
@@ -109,8 +107,8 @@ impl Recipe {
         name
     }
 
-    /// The scene after all its cleaning.
-    pub fn cleaned_scene(&self) -> Option<String> {
+    /// The scene after all its preprocessing.
+    pub fn preprocessed_scene(&self) -> Option<String> {
         let first = self.scene.as_ref().or(self.steps.first().map(|step| &step.name))?;
         Some(
             self.steps
@@ -126,13 +124,13 @@ impl Recipe {
         )
     }
 
-    /// A new step cleans the step in hand or, from a match or its template, the picture that is searched.
-    pub fn step_to_clean(&self, in_hand: &str) -> Option<String> {
+    /// A new step preprocesses the step in hand or, from a match or its template, the picture that is searched.
+    pub fn step_to_preprocess(&self, in_hand: &str) -> Option<String> {
         let step = self.step(in_hand)?;
         if step.action.lists_objects() {
             step.action.main_input().cloned()
         } else if self.is_template(in_hand) {
-            self.cleaned_scene()
+            self.preprocessed_scene()
         } else {
             Some(step.name.clone())
         }
@@ -150,7 +148,7 @@ impl Recipe {
             let input = if let Action::Crop(CropStep { input, .. }) = &template {
                 input.clone()
             } else {
-                self.cleaned_scene()?
+                self.preprocessed_scene()?
             };
             let clean_template = self.action(&input).is_some_and(|action| action.is_preprocessing());
             let template = self.push(name, template);
@@ -180,7 +178,7 @@ impl Recipe {
     }
 
     pub fn remove_if_unused(&mut self, name: &str) {
-        let is_used = [&self.scene, &self.reference].iter().any(|own| own.as_deref() == Some(name))
+        let is_used = [&self.scene, &self.reference].iter().any(|role| role.as_deref() == Some(name))
             || self.steps.iter().any(|step| step.action.inputs().iter().any(|input| *input == name));
         if let Some(index) =
             self.position(name).filter(|&index| !is_used && !self.steps[index].action.is_preprocessing())
@@ -201,12 +199,12 @@ impl Recipe {
         let cut: Vec<_> = self.steps.iter().filter(is_cut).map(|step| step.name.clone()).collect();
         let new = self.insert(0, name, action);
         self.redirect(&old, &new, 0);
-        let old_as_shown = if cut.is_empty() { old.clone() } else { self.cleaned_as_a_whole(&new, &old) };
-        let is_cleaned = self.steps.iter().any(|step| step.action.is_preprocessing());
+        let old_as_shown = if cut.is_empty() { old.clone() } else { self.preprocessed_as_a_whole(&new, &old) };
+        let is_preprocessed = self.steps.iter().any(|step| step.action.is_preprocessing());
         for step in &mut self.steps {
             match &mut step.action {
                 Action::Crop(CropStep { input, .. }) if cut.contains(&step.name) => input.clone_from(&old_as_shown),
-                Action::Match(step) => step.clean_template |= is_cleaned && !cut.is_empty(),
+                Action::Match(step) => step.clean_template |= is_preprocessed && !cut.is_empty(),
                 _ => {}
             }
         }
@@ -221,8 +219,8 @@ impl Recipe {
     }
 
     /// An alignment or a second picture cannot be applied to a template once it is cut. The old scene then gets its
-    /// own copies of the steps that clean `scene`. Returns the step to cut from.
-    fn cleaned_as_a_whole(&mut self, scene: &str, old: &str) -> String {
+    /// own copies of the steps that preprocess `scene`. Returns the step to cut from.
+    fn preprocessed_as_a_whole(&mut self, scene: &str, old: &str) -> String {
         let mut chain: Vec<Step> = Vec::new();
         for step in self.steps.iter().filter(|step| step.action.is_preprocessing()) {
             if step.action.main_input().map(String::as_str) == Some(chain.last().map_or(scene, |last| &last.name)) {
@@ -239,7 +237,9 @@ impl Recipe {
         let mut copies = vec![(scene.to_owned(), old.to_owned())];
         for Step { name, off, mut action } in chain {
             for input in action.step_names_mut() {
-                copies.iter().find(|(own, _)| own == input).inspect(|(_, copy)| input.clone_from(copy));
+                if let Some((_, copy)) = copies.iter().find(|(original, _)| original == input) {
+                    input.clone_from(copy);
+                }
             }
             let index = self.position(&name).unwrap_or(self.steps.len());
             copies.push((name.clone(), self.insert(index, &format!("{name} of {old}"), action)));
@@ -250,7 +250,10 @@ impl Recipe {
 
     /// Makes `frame` the scene that new templates are cut from. Earlier ones keep theirs, if they are to stay.
     pub fn pin_scene(&mut self, frame: Action, keeps_templates: bool) {
-        let Some(scene) = self.scene.clone().filter(|_| self.scene_action() != Some(&frame)) else { return };
+        if self.scene_action() == Some(&frame) {
+            return;
+        }
+        let Some(scene) = self.scene.clone() else { return };
         if keeps_templates {
             self.replace_scene(&frame.path().map_or("frame".into(), short_name), frame);
         } else {
@@ -261,7 +264,7 @@ impl Recipe {
     /// Gives a step another source. One that was named after its file takes the new file's name, which is returned.
     pub fn repoint(&mut self, name: &str, source: Action) -> String {
         let new_file = source.path().map(short_name);
-        let old = self.action_mut(name).map(|own| std::mem::replace(own, source));
+        let old = self.action_mut(name).map(|action| std::mem::replace(action, source));
         let old_file = old.as_ref().and_then(|action| action.path()).map(short_name);
         match (old_file, new_file) {
             (Some(old_file), Some(new_file)) if name.starts_with(&old_file) && old_file != new_file => {
@@ -282,7 +285,7 @@ impl Recipe {
             Action::Match(step) if step.has_part(template) => {
                 let mask = step.mask_of(template);
                 let is_shared = step.templates.iter().any(|other| other != template && step.mask_of(other) == mask);
-                mask.filter(|_| !is_shared).cloned()
+                if is_shared { None } else { mask.cloned() }
             }
             _ => None,
         };

@@ -7,7 +7,7 @@ use matchlight_core::formats::text::Kind;
 use matchlight_core::formats::{atomic, in_real_folder};
 use matchlight_core::{Error, Result};
 
-use super::lines::Place;
+use super::lines::KeyPath;
 use super::{Recipe, migrate, toml_text};
 
 const RECIPE: Kind = Kind { name: "a recipe", most_mebibytes: 1024 };
@@ -35,8 +35,8 @@ impl RecipeFile {
         };
         let ((mut recipe, version), text) = attempt().map_err(|error| error.reading(path))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        for own in recipe.paths_mut() {
-            *own = folder.join(&own);
+        for named in recipe.paths_mut() {
+            *named = folder.join(&named);
         }
         Ok(Self { recipe, path: path.to_owned(), text, version })
     }
@@ -52,15 +52,15 @@ impl RecipeFile {
         if step.is_none() && key.is_empty() {
             return error;
         }
-        Place { step, key: &key }.label(&self.text, error).about(self.path.display())
+        KeyPath { step, key: &key }.label(&self.text, error).about(self.path.display())
     }
 }
 
 /// The recipe with its paths made whole, so that they read well and hold wherever it is saved next.
 pub fn open_whole(path: &Path) -> Result<Recipe> {
     let mut recipe = RecipeFile::open(path)?.recipe;
-    for own in recipe.paths_mut() {
-        *own = in_real_folder(own);
+    for named in recipe.paths_mut() {
+        *named = in_real_folder(named);
     }
     Ok(recipe)
 }
@@ -74,14 +74,17 @@ fn check_size(text: &str) -> Result<()> {
 pub fn text_for(recipe: &Recipe, path: &Path) -> Result<String> {
     let folder = in_real_folder(path).with_file_name("");
     let mut recipe = recipe.clone();
-    for own in recipe.paths_mut() {
-        let whole = in_real_folder(own);
-        *own = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
-        if own.as_os_str().is_empty() {
-            *own = ".".into();
+    for named in recipe.paths_mut() {
+        let whole = in_real_folder(named);
+        *named = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
+        if named.as_os_str().is_empty() {
+            *named = ".".into();
         }
-        if let Some(text) = own.to_str().filter(|_| cfg!(windows) && own.is_relative()) {
-            *own = text.replace('\\', "/").into();
+        if let Some(text) = named.to_str()
+            && cfg!(windows)
+            && named.is_relative()
+        {
+            *named = text.replace('\\', "/").into();
         }
     }
     let attempt = || {

@@ -15,7 +15,7 @@ pub struct Kinds {
 
 impl Kinds {
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| own == name)
+        self.names.iter().position(|other| other == name)
     }
 
     pub fn templates_of(&self, kind: usize) -> impl Iterator<Item = usize> {
@@ -26,17 +26,17 @@ impl Kinds {
 impl MatchStep {
     /// The name that the user gave to what the template shows.
     pub fn kind_of(&self, template: &str) -> Option<&String> {
-        self.kinds.iter().find(|(own, _)| own == template).map(|(_, kind)| kind)
+        self.kinds.iter().find(|(other, _)| other == template).map(|(_, kind)| kind)
     }
 
     /// The index of the template that a correction names, or else of the first.
     pub fn template_of(&self, mark: &Mark) -> Option<usize> {
-        mark.template.as_ref().map_or(Some(0), |name| self.templates.iter().position(|own| own == name))
+        mark.template.as_ref().map_or(Some(0), |name| self.templates.iter().position(|other| other == name))
     }
 
     /// An empty name takes it away.
     pub fn set_kind(&mut self, template: &str, kind: &str) {
-        self.kinds.retain(|(own, _)| own != template);
+        self.kinds.retain(|(other, _)| other != template);
         if !kind.is_empty() {
             self.kinds.push((template.into(), kind.into()));
         }

@@ -7,14 +7,14 @@ use toml::de::{DeTable, DeValue};
 
 /// A place in a recipe.
 #[derive(Clone, Copy, Default)]
-pub struct Place<'a> {
+pub struct KeyPath<'a> {
     /// The step's index, and its name if it has one.
     pub step: Option<(usize, Option<&'a str>)>,
     /// Dotted, as in `settings.size`. It may be empty.
     pub key: &'a str,
 }
 
-impl Place<'_> {
+impl KeyPath<'_> {
     /// Puts the line, the step and the key in front of the message.
     pub fn label(self, text: &str, error: Error) -> Error {
         let mut label = format!("line {}", line_at(text, self.offset(text).unwrap_or(0)));

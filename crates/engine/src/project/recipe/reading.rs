@@ -77,7 +77,7 @@ impl Recipe {
         let Some(channels) = self.reading.channels.clone() else { return Wanted::Usual };
         let takes_as_shape = |other: &Step| match &other.action {
             Action::Filter(FilterStep { footprint, .. }) => footprint.as_ref() == Some(&step.name),
-            Action::Match(own) => own.has_part(&step.name) && !own.templates.contains(&step.name),
+            Action::Match(matching) => matching.has_part(&step.name) && !matching.templates.contains(&step.name),
             _ => false,
         };
         if self.steps.iter().any(takes_as_shape) {

@@ -90,8 +90,8 @@ impl Recipe {
     /// The step with objects that the named step is or feeds, or else the last such step.
     pub fn counted_step_for(&self, name: &str) -> Option<&str> {
         let mut matches = self.steps.iter().filter(|step| !step.off && step.action.lists_objects());
-        let own = matches.find(|step| step.name == name || step.action.inputs().iter().any(|input| *input == name));
-        own.map(|step| step.name.as_str()).or(self.counted_step())
+        let direct = matches.find(|step| step.name == name || step.action.inputs().iter().any(|input| *input == name));
+        direct.map(|step| step.name.as_str()).or(self.counted_step())
     }
 
     /// Whether the user has yet to bring a picture.

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use strum::VariantNames;
 use toml::{Table, Value};
 
-use super::lines::{self, Place};
+use super::lines::{self, KeyPath};
 use super::migrate::{Version1, Version2Match};
 use super::{Calibration, Reading, Recipe, Step};
 use crate::project::Source;
@@ -49,7 +49,7 @@ type Fault = (String, Error);
 /// Also gives the version that the text has.
 pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let mut table: Table = text.parse().map_err(|cause| not_toml(text, cause))?;
-    let at_top = |(key, error): Fault| Place { step: None, key: &key }.label(text, error);
+    let at_top = |(key, error): Fault| KeyPath { step: None, key: &key }.label(text, error);
     let version = check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
     let outline = if version == 1 { read::<Version1>(table, 0).map(Document::from) } else { read(table, 0) };
     let Document { scene, reference, channels, depth, pixel_size, pictures, step: tables } = outline.map_err(at_top)?;
@@ -59,7 +59,7 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     for (index, table) in tables.into_iter().enumerate() {
         let name = table.get("name").and_then(Value::as_str).map(str::to_owned);
         let in_step =
-            |(key, error): Fault| Place { step: Some((index, name.as_deref())), key: &key }.label(text, error);
+            |(key, error): Fault| KeyPath { step: Some((index, name.as_deref())), key: &key }.label(text, error);
         let step = read_step(table, version).map_err(in_step)?;
         if !names.insert(step.name.clone()) {
             let error = Error::file(format!("two steps are named `{}`. Rename one.", step.name));
@@ -197,7 +197,9 @@ pub fn print(recipe: &Recipe) -> Result<String, toml::ser::Error> {
 
 fn step_table(step: &Step) -> Result<Table, toml::ser::Error> {
     let mut table = Table::from_iter([("name".into(), step.name.as_str().into())]);
-    table.extend(step.off.then(|| ("off".into(), true.into())));
+    if step.off {
+        table.insert("off".into(), true.into());
+    }
     let tagged = match &step.action {
         Action::Picture(picture) => Value::try_from(SavedPicture::from(picture.clone()))?,
         action => Value::try_from(action)?,
@@ -223,6 +225,10 @@ mod tests {
         let texts = [
             include_str!("../../../../../tests/recipes/version-1.toml"),
             include_str!("../../../../../tests/recipes/version-2.toml"),
+            include_str!("../../../../../tests/saved/version-2/learned.toml"),
+            include_str!("../../../../../tests/saved/version-2/shape.toml"),
+            include_str!("../../../../../tests/saved/version-2/tracked.toml"),
+            include_str!("../../../../../tests/saved/version-2/state/last.toml"),
         ];
         let every_kind = texts.map(|text| parse(text).unwrap().0);
         let samples = SampleRecipe::VARIANTS.iter().map(|sample| sample.recipe());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use matchlight_core::Result;
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::{self, Aim, FindSettings, MatchPath, Outlook, Scores, Template};
+use matchlight_ops::matching::{self, FindSettings, ListHint, MatchPath, Scores, SearchHints, Template};
 
 use super::Found;
 use crate::steps::MatchStep;
@@ -26,7 +26,7 @@ pub(super) fn by_templates(
     };
     // A tracker chooses among the peaks itself, so no list is fetched for it.
     let is_listed = !step.settings.tracks();
-    let hint = is_listed.then(|| Aim::of(step.settings.selection(), templates.len(), builder.plan.near_misses));
+    let hint = is_listed.then(|| ListHint::of(step.settings.selection(), templates.len(), builder.plan.near_misses));
     let first = templates[0].operation::<Prepare>();
     Found {
         constants: templates.iter().map(Input::id).collect(),
@@ -88,7 +88,7 @@ struct Find {
     templates: Vec<Input<Arc<Template>>>,
     settings: FindSettings,
     /// What the scores will first be listed for.
-    hint: Option<Aim>,
+    hint: Option<ListHint>,
 }
 
 /// The hint changes no score, so it tells no two operations apart.
@@ -109,7 +109,7 @@ impl Operation for Find {
         let (scene, templates) = (run.get(&self.scene)?, run.get_all(&self.templates)?);
         let templates: Vec<&Template> = templates.iter().map(|template| &***template).collect();
         let earlier = run.last_shown::<Scores>();
-        let hints = Outlook { earlier: earlier.as_deref(), aim: self.hint };
+        let hints = SearchHints { earlier: earlier.as_deref(), hint: self.hint };
         let scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
         describe(run, &scores);
         Ok(scores)

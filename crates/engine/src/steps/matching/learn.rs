@@ -10,7 +10,7 @@ use matchlight_core::formats::short_name;
 use matchlight_core::objects::{Corrections, Mark};
 use matchlight_core::{ErrorKind, Rect, Result};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::learn::{self, Lesson, Model, Place, Role, Study, Syllabus};
+use matchlight_ops::matching::learn::{self, Annotations, BackgroundModel, Class, Model, Site, TrainingSet};
 use matchlight_ops::matching::{FindSettings, Scores};
 
 use super::{Found, find, picture_behind};
@@ -23,7 +23,7 @@ use crate::steps::{Action, MatchStep};
 use crate::{Builder, Graph, Handle, Input, Inputs, Operation, Run, Value};
 
 /// A picture, and the place in it that shows the thing.
-type Example = (Input<GpuImage>, Place);
+type Example = (Input<GpuImage>, Site);
 
 pub(super) fn by_models(
     builder: &Builder<'_>,
@@ -76,8 +76,8 @@ impl Training<'_> {
     fn example(&self, template: &str) -> Example {
         let template = self.builder.image(template);
         let (picture, place) = match template.operation::<Crop>() {
-            Some(crop) => (&crop.image, Place::Box(crop.rect)),
-            None => (&template, Place::Whole),
+            Some(crop) => (&crop.image, Site::Box(crop.rect)),
+            None => (&template, Site::Whole),
         };
         if self.step.clean_template && !is_preprocessing(&picture.node) {
             return (preprocessed_like(self.builder.plan.handle, self.scene, picture), place);
@@ -110,7 +110,7 @@ impl Training<'_> {
         corrected: &[(Input<GpuImage>, Corrections)],
     ) -> Input<Arc<Model>> {
         let of_kind: Vec<_> = kinds.templates_of(kind).map(|index| examples[index].clone()).collect();
-        let first_box = of_kind.iter().find(|(_, place)| *place != Place::Whole);
+        let first_box = of_kind.iter().find(|(_, place)| *place != Site::Whole);
         let home = first_box.map_or(self.scene, |(picture, _)| picture).clone();
         let (pictures, places) = of_kind.into_iter().unzip();
         let is_grey = self.step.settings.grey;
@@ -118,20 +118,20 @@ impl Training<'_> {
 
         let rivals = examples.iter().zip(&kinds.of_template).filter(|(_, other)| **other != kind);
         let rivals = rivals.map(|((picture, place), _)| {
-            (picture, Syllabus { places: vec![(*place, Role::Rival)], ..Syllabus::default() })
+            (picture, Annotations { places: vec![(*place, Class::Rival)], ..Annotations::default() })
         });
         let role = |mark: &Mark| match kinds.of_template[self.step.template_of(mark).unwrap_or(0)] {
-            _ if !mark.verdict.is_for() => Role::Mistake,
-            marked if marked == kind => Role::Object,
-            _ => Role::Rival,
+            _ if !mark.verdict.is_for() => Class::Mistake,
+            marked if marked == kind => Class::Object,
+            _ => Class::Rival,
         };
         let marked = corrected.iter().map(|(picture, corrections)| {
             let marks = corrections.standing().map(|index| &corrections.marks[index]);
-            let places = marks.map(|mark| (Place::Point(mark.at), role(mark))).collect();
-            (picture, Syllabus { places, leave_out: corrections.leave_out.clone(), is_home: false })
+            let places = marks.map(|mark| (Site::Point(mark.at), role(mark))).collect();
+            (picture, Annotations { places, leave_out: corrections.leave_out.clone(), is_home: false })
         });
         let sets = rivals.chain(marked).map(|(picture, annotations)| {
-            let annotations = Syllabus { is_home: *picture == home, ..annotations };
+            let annotations = Annotations { is_home: *picture == home, ..annotations };
             self.builder.add(CollectTrainingSet {
                 background: background.clone(),
                 picture: picture.clone(),
@@ -148,52 +148,52 @@ struct ModelBackground {
     home: Input<GpuImage>,
     /// Each example's picture, and its place in that.
     pictures: Vec<Input<GpuImage>>,
-    places: Vec<Place>,
+    places: Vec<Site>,
     is_grey: bool,
 }
 
 impl Operation for ModelBackground {
-    type Output = Study;
+    type Output = BackgroundModel;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
         vec![&mut self.home, &mut self.pictures]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Study> {
+    async fn run(&self, run: &mut Run) -> Result<BackgroundModel> {
         let (home, pictures) = (run.get(&self.home)?, run.get_all(&self.pictures)?);
         let examples: Vec<_> = pictures.iter().map(Rc::as_ref).zip(self.places.iter().copied()).collect();
-        learn::study(&mut run.job, &home, &examples, self.is_grey).await
+        learn::model_background(&mut run.job, &home, &examples, self.is_grey).await
     }
 }
 
-impl Value for Study {}
+impl Value for BackgroundModel {}
 
 #[derive(Clone, PartialEq)]
 struct CollectTrainingSet {
-    background: Input<Study>,
+    background: Input<BackgroundModel>,
     picture: Input<GpuImage>,
-    annotations: Syllabus,
+    annotations: Annotations,
 }
 
 impl Operation for CollectTrainingSet {
-    type Output = Lesson;
+    type Output = TrainingSet;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
         vec![&mut self.background, &mut self.picture]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Lesson> {
+    async fn run(&self, run: &mut Run) -> Result<TrainingSet> {
         let (background, picture) = (run.get(&self.background)?, run.get(&self.picture)?);
-        learn::lesson(&mut run.job, &background, &picture, &self.annotations).await
+        learn::training_set(&mut run.job, &background, &picture, &self.annotations).await
     }
 }
 
-impl Value for Lesson {}
+impl Value for TrainingSet {}
 
 #[derive(Clone, PartialEq)]
 struct Train {
-    background: Input<Study>,
-    sets: Vec<Input<Lesson>>,
+    background: Input<BackgroundModel>,
+    sets: Vec<Input<TrainingSet>>,
 }
 
 impl Operation for Train {
@@ -205,7 +205,7 @@ impl Operation for Train {
 
     async fn run(&self, run: &mut Run) -> Result<Arc<Model>> {
         let (background, sets) = (run.get(&self.background)?, run.get_all(&self.sets)?);
-        learn::teach(&background, &sets.iter().map(Rc::as_ref).collect::<Vec<_>>()).map(Arc::new)
+        learn::train(&background, &sets.iter().map(Rc::as_ref).collect::<Vec<_>>()).map(Arc::new)
     }
 }
 

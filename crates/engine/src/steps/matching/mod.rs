@@ -148,15 +148,15 @@ impl MatchStep {
         if corrections.is_empty() {
             return Ok(objects);
         }
-        let is_taught = self.settings.learn;
+        let is_trained = self.settings.learn;
         let example = |mark: &Mark| {
             let unknown = || Error::input("a correction names a step that is not one of the templates. Name one.");
             let template = self.template_of(mark).ok_or_else(|| unknown().of_key("corrections"))?;
             let kind = kinds.of_template[template];
-            Ok(Example { kind, index: if is_taught { kind } else { template } })
+            Ok(Example { kind, index: if is_trained { kind } else { template } })
         };
         let examples = corrections.marks.iter().map(example).collect::<Result<_>>()?;
-        Ok(builder.add(Correct { objects, scores: scores.clone(), corrections, examples, is_taught }))
+        Ok(builder.add(Correct { objects, scores: scores.clone(), corrections, examples, is_trained }))
     }
 
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
@@ -194,7 +194,7 @@ impl MatchStep {
     }
 
     pub fn remove_part(&mut self, name: &str) {
-        self.bequeath_marks(name);
+        self.hand_on_marks(name);
         self.templates.retain(|template| template != name);
         self.set_kind(name, "");
         self.mask.take_if(|mask| mask == name);

@@ -1,7 +1,7 @@
 //! Turns scores into objects, by the threshold and the overlap.
 
 use matchlight_core::objects::Objects;
-use matchlight_core::objects::auto_cut::Standard;
+use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::{ErrorKind, Result, Threshold};
 use matchlight_ops::matching::{self, Listing, Scores};
 
@@ -37,7 +37,7 @@ pub(super) fn select(
 #[derive(Clone, PartialEq)]
 struct Select {
     scores: Input<Scores>,
-    shared: Option<Input<Option<Standard>>>,
+    shared: Option<Input<Option<SharedThreshold>>>,
     listing: Listing,
     /// These say which of the step's settings have no effect.
     notes: Vec<String>,
@@ -56,7 +56,7 @@ impl Operation for Select {
         let objects = matching::list(&mut run.job, &scores, &self.listing, shared.flatten()).await?;
         run.facts.notes.clone_from(&self.notes);
         run.facts.notes.extend(objects.note().map(String::from));
-        if shared == Some(None) && objects.standard.is_some() {
+        if shared == Some(None) && objects.shared_threshold.is_some() {
             let note = "the first picture does not show the template, so each picture has a cut of its own. \
                         For one cut, give a threshold, or put a picture first that shows it.";
             run.facts.notes.push(note.into());
@@ -70,7 +70,7 @@ impl Operation for Select {
 struct ShareThreshold(Input<Objects>);
 
 impl Operation for ShareThreshold {
-    type Output = Option<Standard>;
+    type Output = Option<SharedThreshold>;
 
     const ROLE: Role = Role::FromOtherPicture;
 
@@ -78,9 +78,9 @@ impl Operation for ShareThreshold {
         vec![&mut self.0]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Option<Standard>> {
+    async fn run(&self, run: &mut Run) -> Result<Option<SharedThreshold>> {
         match run.get(&self.0) {
-            Ok(objects) => Ok(objects.standard),
+            Ok(objects) => Ok(objects.shared_threshold),
             // These failures say nothing about the picture, and another try would give another threshold.
             Err(error) if error.is_shortage() || matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled) => {
                 Err(error)
@@ -91,4 +91,4 @@ impl Operation for ShareThreshold {
     }
 }
 
-impl Value for Option<Standard> {}
+impl Value for Option<SharedThreshold> {}

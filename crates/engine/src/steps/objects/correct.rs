@@ -15,7 +15,7 @@ pub struct Correct {
     /// What each mark stands for, where nothing is found.
     pub examples: Vec<Example>,
     /// The scores come from a model that has learned from these corrections.
-    pub is_taught: bool,
+    pub is_trained: bool,
 }
 
 impl Operation for Correct {
@@ -28,7 +28,7 @@ impl Operation for Correct {
     async fn run(&self, run: &mut Run) -> Result<Objects> {
         let (objects, scores) = (run.get(&self.objects)?, run.get(&self.scores)?);
         let (corrected, notes) =
-            matching::correct(&run.job, &objects, &scores, &self.corrections, &self.examples, self.is_taught).await?;
+            matching::correct(&run.job, &objects, &scores, &self.corrections, &self.examples, self.is_trained).await?;
         run.facts.notes = notes;
         Ok(corrected)
     }

@@ -6,10 +6,10 @@ mod cpu;
 mod direct;
 mod fft;
 mod fft_plan;
-mod foresight;
 mod packed;
 mod pieces;
 mod planes;
+mod prefetch;
 mod route;
 mod score_map;
 mod scored;
@@ -20,17 +20,17 @@ mod window_sums;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use foresight::Wish;
 use futures::future::LocalBoxFuture;
 use matchlight_core::Result;
 use matchlight_core::choice::Choice;
 use matchlight_gpu::Job;
 pub use pieces::{Piece, Pieces};
-use score_map::Underway;
+use prefetch::PrefetchRequest;
+use score_map::PendingMaps;
 pub use score_map::score_all;
 use scored::Correlated;
 
-use super::matcher::{Aim, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{ListHint, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{FindSettings, heatmap};
 
@@ -43,9 +43,9 @@ impl Matcher for Correlation {
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         work: &'a SceneWork,
-        aim: Option<Aim>,
+        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
-        Box::pin(score(job, problems, settings, work, aim))
+        Box::pin(score(job, problems, settings, work, hint))
     }
 }
 
@@ -54,30 +54,31 @@ async fn score(
     problems: Vec<Problem>,
     settings: &FindSettings,
     work: &SceneWork,
-    aim: Option<Aim>,
+    hint: Option<ListHint>,
 ) -> Result<Scoring> {
     let widest = |axis: usize| problems.iter().map(|problem| problem.map_layout().size()[axis]).max().unwrap_or(1);
     let layout = problems[0].map_layout().resized([widest(0), widest(1)]);
     let joint = if problems.len() > 1 { Some(heatmap::empty(job, layout)?) } else { None };
     let keeps_map = problems.len() <= TEMPLATES_KEPT_WHOLE;
-    let wish = (aim.is_some() || !keeps_map).then_some(Wish { aim, keeps_map });
+    let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest { hint, keeps_map });
     let (mut only_map, mut range) = (None, None);
     let turn = Rc::default();
     let mut templates = Vec::new();
-    let (mut groups, mut underway) = (problems.chunks(TEMPLATES_KEPT_WHOLE), VecDeque::new());
+    let (mut groups, mut pending) = (problems.chunks(TEMPLATES_KEPT_WHOLE), VecDeque::new());
     loop {
         // The host records the next group while the GPU works on this one.
         let at_once = if job.overlaps_work() { 2 } else { 1 };
-        for group in groups.by_ref().take(at_once - underway.len()) {
-            underway.push_back(Underway::launch(job, group.to_vec(), settings.path(), work, wish).await?);
+        for group in groups.by_ref().take(at_once - pending.len()) {
+            pending.push_back(PendingMaps::submit(job, group.to_vec(), settings.path(), work, request).await?);
         }
-        let Some(oldest) = underway.pop_front() else { break };
-        let scored = oldest.land(job, work).await?;
+        let Some(oldest) = pending.pop_front() else { break };
+        let scored = oldest.wait(job, work).await?;
         let maps: Vec<_> = scored.iter().map(|(_, map)| map).collect();
         match &joint {
             Some(joint) => heatmap::raise(job, joint, &maps, settings.method()),
             None => {
-                (only_map, range) = (Some(maps[0].clone()), scored[0].0.foreseen.as_ref().and_then(|own| own.range));
+                (only_map, range) =
+                    (Some(maps[0].clone()), scored[0].0.prefetched.as_ref().and_then(|fetched| fetched.range));
             }
         }
         for (facts, map) in scored {

@@ -49,15 +49,15 @@ fn possible(job: &Job, problem: &Problem, wanted: impl Fn(MatchPath) -> bool) ->
     let can_pack = problem.has_exact_products();
     let packed =
         can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
-    let is_packed = can_pack && wanted(MatchPath::Packed) && job.gpu().paths().is_sound(MatchPath::Packed.name());
+    let is_packed = can_pack && wanted(MatchPath::Packed) && job.gpu().paths().is_enabled(MatchPath::Packed.name());
     let direct = (!is_packed).then(|| (Route::Direct, scores.saturating_mul(direct::work_per_score(problem, size))));
-    let plan = wanted(MatchPath::Fft).then(|| Plan::best(problem, capabilities)).flatten();
+    let plan = if wanted(MatchPath::Fft) { Plan::best(problem, capabilities) } else { None };
     let fft = plan.map(|(plan, work)| (Route::Fft(plan), work));
     [packed, direct, fft].into_iter().flatten().filter(|(route, _)| wanted(route.path())).collect()
 }
 
 fn least_work(paths: &Paths, routes: &[(Route, u64)]) -> Result<Route> {
-    let enabled = routes.iter().filter(|(route, _)| paths.is_sound(route.path().name()));
+    let enabled = routes.iter().filter(|(route, _)| paths.is_enabled(route.path().name()));
     match enabled.min_by_key(|(_, work)| *work) {
         Some(&(route, _)) => Ok(route),
         None => Err(paths.refusal(&routes.iter().map(|(route, _)| route.path().name()).collect::<Vec<_>>())),
@@ -66,10 +66,10 @@ fn least_work(paths: &Paths, routes: &[(Route, u64)]) -> Result<Route> {
 
 pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
     let (paths, cpu) = (job.gpu().paths(), MatchPath::Cpu.name());
-    if wanted == MatchPath::Cpu && !paths.is_sound(cpu) {
+    if wanted == MatchPath::Cpu && !paths.is_enabled(cpu) {
         return Err(paths.refusal(&[cpu]));
     }
-    let suits_cpu = job.capabilities().is_software() && paths.is_sound(cpu);
+    let suits_cpu = job.capabilities().is_software() && paths.is_enabled(cpu);
     if wanted == MatchPath::Cpu || (wanted == MatchPath::Auto && suits_cpu) {
         match cpu::tile(problem) {
             Some(tile) => return Ok(Route::Cpu(tile)),

@@ -2,10 +2,10 @@
 
 use matchlight_core::choice::Choice;
 use matchlight_core::{Error, Method, Result};
-use matchlight_gpu::{Audition, GpuImage, Job, Launched};
+use matchlight_gpu::{FirstUseCheck, GpuImage, Job, Submitted};
 
-use super::foresight::{Foreseen, Foresight, Wish};
 use super::pieces::{Pieces, Summary};
+use super::prefetch::{Prefetch, PrefetchRequest, Prefetched};
 use super::route::{self, Route};
 use super::{cpu, direct, fft, packed, spot_check};
 use crate::matching::prepare::{NOT_FINITE, Problem, SceneWork};
@@ -19,18 +19,18 @@ const FAINTEST_FOR_CPU: f32 = 1e-5;
 const FAINTEST_CHECKED: f64 = 0.02;
 
 /// All that is known of one template's map, but the map.
-pub struct Facts {
+pub struct MapFacts {
     pub problem: Problem,
     pub template: Pieces,
     pub blank: Option<Blank>,
     /// How far a good score in the map may lie from its directly computed value.
     pub tolerance: f32,
-    pub foreseen: Option<Foreseen>,
+    pub prefetched: Option<Prefetched>,
     pub wanted: MatchPath,
     route: Route,
 }
 
-impl Facts {
+impl MapFacts {
     /// The path that ran, never `Auto`.
     pub fn path(&self) -> MatchPath {
         self.route.path()
@@ -46,7 +46,7 @@ impl Facts {
 
 /// The extent of the scene's values, where the route's rounding depends on it.
 #[derive(Clone, Copy)]
-enum Span {
+enum SceneRange {
     Known(f32),
     /// The index of their range among the readbacks.
     Requested(usize),
@@ -59,9 +59,9 @@ struct Recorded {
     scores: GpuImage,
     template: Pieces,
     summary: usize,
-    span: Span,
-    audition: Option<Audition>,
-    foresight: Option<Foresight>,
+    span: SceneRange,
+    first_use_check: Option<FirstUseCheck>,
+    prefetch: Option<Prefetch>,
 }
 
 /// Scores all templates in one go.
@@ -70,24 +70,24 @@ pub async fn score_all(
     problems: Vec<Problem>,
     wanted: MatchPath,
     work: &SceneWork,
-) -> Result<Vec<(Facts, GpuImage)>> {
-    Underway::launch(job, problems, wanted, work, None).await?.land(job, work).await
+) -> Result<Vec<(MapFacts, GpuImage)>> {
+    PendingMaps::submit(job, problems, wanted, work, None).await?.wait(job, work).await
 }
 
 /// Maps that the GPU is working on.
-pub struct Underway {
+pub struct PendingMaps {
     all: Vec<Recorded>,
-    launched: Launched,
+    submitted: Submitted,
     wanted: MatchPath,
 }
 
-impl Underway {
-    pub async fn launch(
+impl PendingMaps {
+    pub async fn submit(
         job: &mut Job,
         problems: Vec<Problem>,
         wanted: MatchPath,
         work: &SceneWork,
-        wish: Option<Wish>,
+        request: Option<PrefetchRequest>,
     ) -> Result<Self> {
         let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
         if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
@@ -95,14 +95,14 @@ impl Underway {
         }
         let mut all = Vec::new();
         for (problem, route) in problems.into_iter().zip(routes) {
-            all.push(Recorded::new(job, problem, route, work).await?.foreseeing(job, wish)?);
+            all.push(Recorded::new(job, problem, route, work).await?.prefetch_peaks(job, request)?);
         }
-        Ok(Self { all, launched: job.launch().await?, wanted })
+        Ok(Self { all, submitted: job.submit().await?, wanted })
     }
 
-    pub async fn land(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(Facts, GpuImage)>> {
-        let Self { all, launched, wanted } = self;
-        let mut reads = job.land(launched).await?;
+    pub async fn wait(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(MapFacts, GpuImage)>> {
+        let Self { all, submitted, wanted } = self;
+        let mut reads = job.wait(submitted).await?;
         let mut maps = Vec::new();
         for mut recorded in all {
             let (summary, span) = recorded.read(&reads);
@@ -115,14 +115,14 @@ impl Underway {
                 recorded = Recorded::new(job, recorded.problem, route, work).await?;
                 job.run().await?;
             }
-            if let Some(audition) = recorded.audition.take() {
+            if let Some(first_use_check) = recorded.first_use_check.take() {
                 let faintest = FAINTEST_CHECKED * f64::from(span);
                 let mismatch =
                     spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
-                audition.end(job, mismatch)?;
+                first_use_check.end(job, mismatch)?;
             }
-            let foreseen = recorded.foresight.take().and_then(|foresight| foresight.receive(&mut reads));
-            maps.push(recorded.conclude(&summary, span, foreseen, wanted)?);
+            let prefetched = recorded.prefetch.take().and_then(|prefetch| prefetch.receive(&mut reads));
+            maps.push(recorded.conclude(&summary, span, prefetched, wanted)?);
         }
         Ok(maps)
     }
@@ -138,40 +138,44 @@ impl Recorded {
         };
         let template = Pieces::stage(job, &problem, piece_size)?;
         let (scores, mut span) = match route {
-            Route::Cpu(tile) => cpu::score(job, &problem, tile).await.map(|(map, span)| (map, Span::Known(span)))?,
-            _ => (GpuImage::new(job, problem.map_layout())?, Span::Known(0.0)),
+            Route::Cpu(tile) => {
+                cpu::score(job, &problem, tile).await.map(|(map, span)| (map, SceneRange::Known(span)))?
+            }
+            _ => (GpuImage::new(job, problem.map_layout())?, SceneRange::Known(0.0)),
         };
         match route {
             Route::Packed => packed::record(job, &problem, &template, &scores)?,
             Route::Direct => direct::record(job, &problem, &template, &scores)?,
             Route::Fft(plan) => {
                 let range = fft::record(job, &problem, &plan, &template, &scores, work)?;
-                span = Span::Requested(job.request(&range, 0, 8));
+                span = SceneRange::Requested(job.request(&range, 0, 8));
             }
             Route::Cpu(_) => {}
         }
         let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
-        let audition = Audition::begin(job, route.path().name(), route.kind(&problem)).await?;
-        Ok(Self { problem, route, scores, template, summary, span, audition, foresight: None })
+        let first_use_check = FirstUseCheck::begin(job, route.path().name(), route.kind(&problem)).await?;
+        Ok(Self { problem, route, scores, template, summary, span, first_use_check, prefetch: None })
     }
 
-    fn foreseeing(mut self, job: &mut Job, wish: Option<Wish>) -> Result<Self> {
+    fn prefetch_peaks(mut self, job: &mut Job, request: Option<PrefetchRequest>) -> Result<Self> {
         // The other methods' tolerances depend on sums that have yet to come.
-        let is_foreseeable = |wish: &Wish| {
-            self.problem.method.is_normalised() || !wish.keeps_map || wish.aim.is_some_and(|aim| aim.cut.is_none())
+        let can_prefetch = |request: &PrefetchRequest| {
+            self.problem.method.is_normalised()
+                || !request.keeps_map
+                || request.hint.is_some_and(|hint| hint.threshold.is_none())
         };
-        if let Some(wish) = wish.filter(is_foreseeable) {
+        if let Some(request) = request.filter(can_prefetch) {
             let tolerance = normalised_tolerance(self.route);
             let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
-            self.foresight = Some(Foresight::record(job, &self.problem, template, &self.scores, wish, tolerance)?);
+            self.prefetch = Some(Prefetch::record(job, &self.problem, template, &self.scores, request, tolerance)?);
         }
         Ok(self)
     }
 
     fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
         let span = match self.span {
-            Span::Known(span) => span,
-            Span::Requested(index) => {
+            SceneRange::Known(span) => span,
+            SceneRange::Requested(index) => {
                 stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])).map_or(0.0, |[low, high]| high - low)
             }
         };
@@ -182,9 +186,9 @@ impl Recorded {
         self,
         summary: &Summary,
         span: f32,
-        foreseen: Option<Foreseen>,
+        prefetched: Option<Prefetched>,
         wanted: MatchPath,
-    ) -> Result<(Facts, GpuImage)> {
+    ) -> Result<(MapFacts, GpuImage)> {
         let Self { problem, route, scores, template, .. } = self;
         if summary.non_finite != 0 {
             return Err(Error::input(NOT_FINITE).of_key("templates"));
@@ -196,7 +200,7 @@ impl Recorded {
             Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
             _ => 1e-5 * summary.spread,
         };
-        Ok((Facts { problem, template, blank, tolerance, foreseen, wanted, route }, scores))
+        Ok((MapFacts { problem, template, blank, tolerance, prefetched, wanted, route }, scores))
     }
 }
 

@@ -7,9 +7,9 @@ use futures::lock::Mutex;
 use matchlight_core::{Match, Result};
 use matchlight_gpu::{GpuImage, Job};
 
-use super::foresight::{FIRST_BATCH, Foreseen, Wish};
-use super::score_map::Facts;
-use crate::matching::matcher::{Aim, Blank, Candidates, Scored};
+use super::prefetch::{FIRST_BATCH, PrefetchRequest, Prefetched};
+use super::score_map::MapFacts;
+use crate::matching::matcher::{Blank, Candidates, ListHint, Scored};
 use crate::matching::select::{Peak, Peaks};
 use crate::matching::{MatchPath, measure};
 use crate::stats::Moments;
@@ -29,21 +29,22 @@ enum Kept {
 }
 
 pub struct Correlated {
-    facts: Facts,
+    facts: MapFacts,
     kept: Kept,
 }
 
 impl Correlated {
-    pub fn whole(facts: Facts, map: GpuImage) -> Self {
+    pub fn whole(facts: MapFacts, map: GpuImage) -> Self {
         Self { facts, kept: Kept::Map(map) }
     }
 
-    pub async fn reduced(job: &mut Job, facts: Facts, map: GpuImage, turn: &Rc<Mutex<()>>) -> Result<Self> {
-        let (mut rest, wanted) = Wish { aim: None, keeps_map: false }.walk(facts.problem.method, facts.tolerance);
-        let mut best = match &facts.foreseen {
-            Some(foreseen) => {
-                rest = foreseen.walk[1].clone();
-                foreseen.peaks.clone()
+    pub async fn reduced(job: &mut Job, facts: MapFacts, map: GpuImage, turn: &Rc<Mutex<()>>) -> Result<Self> {
+        let (mut rest, wanted) =
+            PrefetchRequest { hint: None, keeps_map: false }.walk(facts.problem.method, facts.tolerance);
+        let mut best = match &facts.prefetched {
+            Some(prefetched) => {
+                rest = prefetched.walk[1].clone();
+                prefetched.peaks.clone()
             }
             None => rest.next(job, &map, wanted).await?,
         };
@@ -75,13 +76,13 @@ impl Scored for Correlated {
         is_detour.then(|| format!("the {wanted} path is not exact {cause}, so the {taken} path is used."))
     }
 
-    fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
+    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_> {
         let method = self.facts.problem.method;
         let (peaks, waiting) = match &self.kept {
             Kept::Map(_) => {
-                let (start, _) = Wish { aim: Some(aim), keeps_map: true }.walk(method, self.tolerance());
-                match self.facts.foreseen.as_ref().filter(|foreseen| foreseen.walk[0] == start) {
-                    Some(foreseen) => (foreseen.walk[1].clone(), foreseen.peaks.clone()),
+                let (start, _) = PrefetchRequest { hint: Some(hint), keeps_map: true }.walk(method, self.tolerance());
+                match self.facts.prefetched.as_ref().filter(|prefetched| prefetched.walk[0] == start) {
+                    Some(prefetched) => (prefetched.walk[1].clone(), prefetched.peaks.clone()),
                     None => (start, Vec::new()),
                 }
             }
@@ -96,11 +97,11 @@ impl Scored for Correlated {
 
     fn measure<'a>(&'a self, job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async move {
-            let Facts { problem, template, foreseen, .. } = &self.facts;
+            let MapFacts { problem, template, prefetched, .. } = &self.facts;
             if self.path() == MatchPath::Cpu {
                 return measure::measure_on_cpu(job, problem, &found).await;
             }
-            match foreseen.as_ref().and_then(|foreseen| foreseen.measure(job, problem, template, &found)) {
+            match prefetched.as_ref().and_then(|prefetched| prefetched.measure(job, problem, template, &found)) {
                 Some(measured) => Ok(measured),
                 None => measure::measure(job, problem, template, &found).await,
             }
@@ -108,8 +109,8 @@ impl Scored for Correlated {
     }
 
     fn moments(&self, scene: &GpuImage, found: &Match) -> Option<[Moments; 4]> {
-        let Facts { problem, foreseen, .. } = &self.facts;
-        foreseen.as_ref().filter(|_| problem.scene == *scene)?.moments(problem, found)
+        let MapFacts { problem, prefetched, .. } = &self.facts;
+        if problem.scene == *scene { prefetched.as_ref()?.moments(problem, found) } else { None }
     }
 
     fn bytes(&self) -> u64 {
@@ -117,7 +118,7 @@ impl Scored for Correlated {
             Kept::Map(map) => map.bytes(),
             Kept::Peaks { best, .. } => size_of_val(best.as_slice()) as u64,
         };
-        kept + self.facts.foreseen.as_ref().map_or(0, Foreseen::bytes)
+        kept + self.facts.prefetched.as_ref().map_or(0, Prefetched::bytes)
     }
 }
 

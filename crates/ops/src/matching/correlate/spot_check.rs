@@ -33,10 +33,10 @@ pub async fn mismatch(job: &mut Job, problem: &Problem, map: &GpuImage, faintest
         if !(is_clear(0) && is_clear(1) && window.deviations[0] > faintest) {
             continue;
         }
-        let own = copy::download_part(job, map, Rect::new(x, y, 1, 1)).await?.value(0, 0, 0);
+        let in_map = copy::download_part(job, map, Rect::new(x, y, 1, 1)).await?.value(0, 0, 0);
         let expected = if problem.either_polarity { window.score.abs() } else { window.score };
-        if own.is_nan() || (own - expected).abs() > TOLERANCE * window.scale {
-            return Ok(Some(format!("a match scored {own} for {expected} at {x},{y}.")));
+        if in_map.is_nan() || (in_map - expected).abs() > TOLERANCE * window.scale {
+            return Ok(Some(format!("a match scored {in_map} for {expected} at {x},{y}.")));
         }
     }
     Ok(None)

@@ -119,9 +119,9 @@ impl Sums {
         let mut shape = None;
         for channel in 0..problem.channels() {
             let differs = problem.mask.as_ref().is_some_and(|mask| mask.weights.layout().channels > 1);
-            let parts = match shape.take().filter(|_| !differs) {
-                Some(parts) => parts,
-                None => upload_corners(job, problem, piece, channel, tables(problem, self.is_wide) > 1)?,
+            let parts = match shape.take() {
+                Some(parts) if !differs => parts,
+                _ => upload_corners(job, problem, piece, channel, tables(problem, self.is_wide) > 1)?,
             };
             for (index, (corners, count)) in parts.iter().enumerate() {
                 let dispatch = Dispatch::new("window sums", "matching/correlate/sums/corners.wgsl")

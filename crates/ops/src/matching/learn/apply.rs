@@ -12,7 +12,7 @@ use super::gather::Squares;
 use super::model::{Filters, Model, cell_for};
 use super::patch::{REACH, SIDE};
 use crate::matching::correlate::score_all;
-use crate::matching::matcher::{Aim, Blank, Candidates, Scored, Scoring};
+use crate::matching::matcher::{Blank, Candidates, ListHint, Scored, Scoring};
 use crate::matching::prepare::{self, SceneWork};
 use crate::matching::select::{Peak, Peaks};
 use crate::matching::{Alpha, FindSettings, MatchPath, MatchSettings, Scores, Template};
@@ -50,14 +50,14 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], region: O
         centre: region.origin().map(f64::from),
         method: Method::CcoeffNormed,
         notes: Vec::new(),
-        legacy: None,
+        scene_cache: None,
     })
 }
 
 /// The path is forced, because `Auto` would take small weights for a faint template and score them again directly.
 fn correlation_path(job: &Job) -> MatchPath {
     let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
-    if job.gpu().paths().is_sound(fastest.name()) { fastest } else { MatchPath::Direct }
+    if job.gpu().paths().is_enabled(fastest.name()) { fastest } else { MatchPath::Direct }
 }
 
 /// The score of each cell that has a whole patch round it.
@@ -159,7 +159,7 @@ impl Scored for Learned {
         None
     }
 
-    fn candidates(&self, _aim: Aim) -> Box<dyn Candidates + '_> {
+    fn candidates(&self, _hint: ListHint) -> Box<dyn Candidates + '_> {
         Box::new(Walk { learned: self, peaks: Peaks::new(false, None), waiting: Vec::new().into_iter() })
     }
 

@@ -25,14 +25,14 @@ const MOST_CELLS_A_SIDE: u32 = 16_000;
 
 /// Where a thing lies in a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
+pub enum Site {
     /// The picture shows nothing else, and is taken to lie on the mean colour.
     Whole,
     Box(Rect),
     Point(Point),
 }
 
-impl Place {
+impl Site {
     pub(super) fn rect(self, picture: Layout) -> Rect {
         if let Self::Box(rect) = self { rect } else { picture.bounds() }
     }
@@ -126,9 +126,10 @@ impl Scaling {
         let mean = |moments: stats::Moments| moments.mean().unwrap_or(0.0);
         // Direction keeps its zero and has one gain, or turning a patch would not turn its features.
         let means = [mean(lightness), mean(edge), 0.0, 0.0, mean(red), mean(yellow)];
-        let direction = [cosine, sine].map(|own| own.variance() + mean(own).powi(2)).iter().sum::<f64>() / 2.0;
+        let direction =
+            [cosine, sine].map(|component| component.variance() + mean(component).powi(2)).iter().sum::<f64>() / 2.0;
         let strongest = [lightness, red, yellow].iter().map(stats::Moments::variance).fold(0.0, f64::max);
-        let floored = |own: stats::Moments| own.variance().max(FAINTEST_COLOUR.powi(2) * strongest);
+        let floored = |component: stats::Moments| component.variance().max(FAINTEST_COLOUR.powi(2) * strongest);
         let variances = [floored(lightness), edge.variance(), direction, direction, floored(red), floored(yellow)];
         for channel in 0..CHANNELS {
             scaling.offsets[channel] += means[channel] as f32;
@@ -137,14 +138,14 @@ impl Scaling {
         Ok(scaling.gains.iter().all(|gain| gain.is_finite()).then_some(scaling))
     }
 
-    /// Beyond its edge the picture is mirrored, unless it `is_on_ground`.
-    pub fn describe(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_ground: bool) -> Result<Features> {
-        let fine = self.shrink(job, picture, grid, is_on_ground)?;
+    /// Beyond its edge the picture is mirrored, unless it `is_on_background`.
+    pub fn describe(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<Features> {
+        let fine = self.shrink(job, picture, grid, is_on_background)?;
         self.cells(job, &fine, grid)
     }
 
     /// To half-cells, with two more on each side.
-    fn shrink(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_ground: bool) -> Result<GpuImage> {
+    fn shrink(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<GpuImage> {
         let from = picture.layout();
         let [width, height] = grid.size.map(|side| 2 * side + 4);
         let fine = GpuImage::new(job, Layout::of([width, height], 3, SampleType::F32))?;
@@ -172,11 +173,11 @@ impl Scaling {
                         .param("step", step as f32)
                         .param("stride", (step / MOST_TAPS).ceil() as i32)
                         .param(
-                            "ground",
+                            "background",
                             [self.offsets[LIGHTNESS], self.offsets[COLOUR[0]], self.offsets[COLOUR[1]], 0.0],
                         )
                         .param("gain", [gain, colour_gain, colour_gain, 0.0])
-                        .param("is_on_ground", is_on_ground)
+                        .param("is_on_background", is_on_background)
                         .param("source_pitch", picture.pitch())
                         .param("result_start", (part.y - chunk.rows.start) * fine.pitch())
                         .param("result_pitch", fine.pitch())

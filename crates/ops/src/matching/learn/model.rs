@@ -47,7 +47,7 @@ impl TryFrom<String> for Filters {
     }
 }
 
-/// It scores 0.5 at its own cut, and 1 for a typical object.
+/// It scores 0.5 at its own threshold, and 1 for a typical object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {

@@ -31,7 +31,7 @@ impl Patch {
     }
 
     /// The part of a larger square that begins at `corner`.
-    pub fn cut(square: &[Cell], side: usize, [left, top]: [usize; 2]) -> Self {
+    pub fn threshold(square: &[Cell], side: usize, [left, top]: [usize; 2]) -> Self {
         Self(square.chunks_exact(side).skip(top).take(SIDE).flat_map(|row| &row[left..left + SIDE]).copied().collect())
     }
 
@@ -40,12 +40,16 @@ impl Patch {
     }
 
     pub fn add(&mut self, other: &Self, times: f32) {
-        self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()).for_each(|(own, other)| *own += times * other);
+        self.0
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(other.0.as_flattened())
+            .for_each(|(value, other)| *value += times * other);
     }
 
     #[must_use]
     pub fn times(mut self, factor: f32) -> Self {
-        self.0.as_flattened_mut().iter_mut().for_each(|own| *own *= factor);
+        self.0.as_flattened_mut().iter_mut().for_each(|value| *value *= factor);
         self
     }
 
@@ -87,9 +91,9 @@ impl Patch {
             let across = index / SIDE * SIDE + SIDE - 1 - index % SIDE;
             let last = SIDE * SIDE - 1;
             std::array::from_fn(|channel| {
-                let [own, opposite, left, up] =
+                let [here, opposite, left, up] =
                     [index, last - index, across, last - across].map(|at| self.0[at][channel]);
-                (own + opposite + if channel == DIRECTION[1] { -(left + up) } else { left + up }) / 4.0
+                (here + opposite + if channel == DIRECTION[1] { -(left + up) } else { left + up }) / 4.0
             })
         };
         Self((0..SIDE * SIDE).map(mean).collect())

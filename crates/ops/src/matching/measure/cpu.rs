@@ -98,13 +98,13 @@ impl Plane {
         (sums[29].z, sums[29].w) = (mean, self.mean);
         for cells in self.cells.chunks(256) {
             for (row, shifted) in sums[..25].chunks_exact_mut(SHIFTS).enumerate() {
-                let mut own = [Vec4::ZERO; SHIFTS];
+                let mut partial = [Vec4::ZERO; SHIFTS];
                 for cell in cells.iter().filter(|cell| cell.basis.x > 0.0) {
-                    for (sum, sample) in own.iter_mut().zip(&patch[cell.place + row * pitch..][..SHIFTS]) {
+                    for (sum, sample) in partial.iter_mut().zip(&patch[cell.place + row * pitch..][..SHIFTS]) {
                         *sum += cell.basis * (sample - mean as f32);
                     }
                 }
-                shifted.iter_mut().zip(own).for_each(|(sum, own)| *sum += own.as_dvec4());
+                shifted.iter_mut().zip(partial).for_each(|(sum, partial)| *sum += partial.as_dvec4());
             }
         }
         let (tile, mut channel): (TileSums, _) = (sums.map(|sum| sum.as_vec4().to_array()), ChannelSums::default());

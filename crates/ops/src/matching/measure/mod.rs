@@ -31,7 +31,7 @@ struct ChannelSums {
     mean_weight: f64,
     square_weight: f64,
     /// For the scene and the template: Σud, Σm²d and Σm²d².
-    own: [[f64; 3]; 2],
+    side_sums: [[f64; 3]; 2],
     products: f64,
     differences: f64,
     shifts: ShiftSums,
@@ -48,10 +48,10 @@ impl ChannelSums {
         let gaps = [scene_mean - pivots[0], template_mean - pivots[1]];
         self.mean_weight += mean_weight;
         self.square_weight += square_weight;
-        for ((own, sums), gap) in self.own.iter_mut().zip([tile[27], tile[28]]).zip(gaps) {
-            own[0] += sums[0] + gap * mean_weight;
-            own[1] += sums[1] + gap * square_weight;
-            own[2] += sums[2] + gap * (2.0 * sums[1] + gap * square_weight);
+        for ((side_sums, sums), gap) in self.side_sums.iter_mut().zip([tile[27], tile[28]]).zip(gaps) {
+            side_sums[0] += sums[0] + gap * mean_weight;
+            side_sums[1] += sums[1] + gap * square_weight;
+            side_sums[2] += sums[2] + gap * (2.0 * sums[1] + gap * square_weight);
         }
         self.products +=
             tile[27][3] + gaps[0] * tile[28][1] + gaps[1] * tile[27][1] + gaps[0] * gaps[1] * square_weight;
@@ -63,12 +63,12 @@ impl ChannelSums {
     fn share(&self, method: Method) -> [f64; 3] {
         let Some(pivots) = self.pivots else { return [0.0; 3] };
         // What is subtracted from each sample beyond its pivot: up to the mean, or back down to zero.
-        let shifts =
-            [0, 1].map(|side| if method.is_centred() { self.own[side][0] / self.mean_weight } else { -pivots[side] });
+        let shifts = [0, 1]
+            .map(|side| if method.is_centred() { self.side_sums[side][0] / self.mean_weight } else { -pivots[side] });
         let energy = |side: usize| {
-            self.own[side][2] - shifts[side] * (2.0 * self.own[side][1] - shifts[side] * self.square_weight)
+            self.side_sums[side][2] - shifts[side] * (2.0 * self.side_sums[side][1] - shifts[side] * self.square_weight)
         };
-        let products = self.products - shifts[0] * self.own[1][1] - shifts[1] * self.own[0][1]
+        let products = self.products - shifts[0] * self.side_sums[1][1] - shifts[1] * self.side_sums[0][1]
             + shifts[0] * shifts[1] * self.square_weight;
         [if method.lowest_is_best() { self.differences } else { products }, energy(0), energy(1)]
     }

@@ -52,10 +52,10 @@ pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f
     let total = |index| {
         channels.clone().map(|sums| sums.centred(index)).fold([0.0; 3], |sum, part| [0, 1, 2].map(|k| sum[k] + part[k]))
     };
-    let own = total(TEMPLATE);
+    let template_sums = total(TEMPLATE);
     let residuals: [[f64; 2]; SHIFTS] = std::array::from_fn(|index| {
         let sums = total(index);
-        [1, 2].map(|slope| sums[slope] - own[slope] / own[0] * sums[0])
+        [1, 2].map(|slope| sums[slope] - template_sums[slope] / template_sums[0] * sums[0])
     });
     let mut shift = [0.0; 2];
     for _ in 0..STEPS {

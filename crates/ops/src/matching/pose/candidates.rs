@@ -16,7 +16,7 @@ const SAME_POSE: f32 = 2.0;
 #[derive(Clone, Copy)]
 pub struct Effort {
     /// Every pose that may reach this is.
-    pub cut: f32,
+    pub threshold: f32,
     /// And so are about this many of the best others.
     pub others: usize,
 }
@@ -27,13 +27,13 @@ pub struct FirstPeaks {
     peaks: Vec<Peak>,
 }
 
-/// Fetches the peaks that [`find`] will start from, in the same trip as the tiles' scores.
-pub async fn foresee<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut [Tile], effort: Effort) -> Result<()> {
+/// Fetches the peaks that [`find`] will start from, in the same round trip as the tiles' scores.
+pub async fn prefetch<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut [Tile], effort: Effort) -> Result<()> {
     let mut requests = Vec::new();
     for tile in tiles.iter() {
         let funnel = Funnel { map, tile };
         for (grid, stack) in map.grids.iter().zip(&tile.stacks) {
-            let start = funnel.walk(grid, funnel.hopeful(effort.cut));
+            let start = funnel.walk(grid, funnel.hopeful(effort.threshold));
             requests.push((start.request(job, &stack.layers, map.pruning.batches[0])?, start));
         }
     }
@@ -75,49 +75,49 @@ struct Funnel<'a, C> {
 }
 
 impl<C: Criterion> Funnel<'_, C> {
-    /// A match may show up first beside itself, or as one of its twins, and score this little there.
-    fn hopeful(&self, cut: f32) -> f32 {
+    /// A match may show up first beside itself, or as one of its symmetric poses, and score this little there.
+    fn hopeful(&self, threshold: f32) -> f32 {
         let PoseMap { criterion, pruning, .. } = self.map;
-        let as_twin = if criterion.profile().twins.is_empty() { 1.0 } else { pruning.twin_likeness };
-        (cut * as_twin).min(cut - pruning.retry_below_cut).max(C::CHANCE).min(cut)
+        let as_symmetry = if criterion.profile().symmetries.is_empty() { 1.0 } else { pruning.symmetry_likeness };
+        (threshold * as_symmetry).min(threshold - pruning.retry_below_threshold).max(C::CHANCE).min(threshold)
     }
 
     async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
-        let hopeful = self.hopeful(effort.cut);
-        let mut found = self.follow_peaks(job, Effort { cut: hopeful, ..effort }, effort.cut).await?;
+        let hopeful = self.hopeful(effort.threshold);
+        let mut found = self.follow_peaks(job, Effort { threshold: hopeful, ..effort }, effort.threshold).await?;
         let starts = self.second_starts(&found, hopeful);
         found.extend(self.follow(job, starts, Effort { others: effort.others.min(4), ..effort }).await?);
         Ok(closest(&found, self.map.criterion.profile().radius, SAME_POSE))
     }
 
-    /// The twins of the best pose at each place, and the poses all round those that are spoilt.
+    /// The symmetric poses of the best pose at each place, and the poses all round those that are partly covered.
     fn second_starts(&self, found: &[Judged], hopeful: f32) -> Vec<Pose> {
         let PoseMap { criterion, bounds, pruning, .. } = self.map;
-        let Profile { radius, twins, .. } = criterion.profile();
+        let Profile { radius, symmetries, .. } = criterion.profile();
         let coarsest = |pose: &Pose| criterion.profile().coarse_level(pose.scale).min(self.tile.planes.len() - 1);
         let mut places = distinct(found.iter().map(|judged| judged.pose).collect(), *radius, SAME_POSE, 1);
         places.truncate(places.partition_point(|pose| pose.score >= hopeful).max(1));
 
-        let spoilt = places.iter().filter(|pose| pose.score < pruning.unspoilt).take(pruning.most_retried);
-        let all_round = spoilt.flat_map(|pose| {
+        let occluded = places.iter().filter(|pose| pose.score < pruning.unoccluded).take(pruning.most_retried);
+        let all_round = occluded.flat_map(|pose| {
             let start = Pose { level: coarsest(pose).saturating_sub(1) as u32, ..*pose };
             start.all_round(pruning.retry_distance * (1 << coarsest(pose)) as f32, *radius, bounds.freedoms())
         });
-        let starts = places.iter().flat_map(|pose| twins.of_pose(*pose, coarsest(pose))).chain(all_round);
+        let starts = places.iter().flat_map(|pose| symmetries.of_pose(*pose, coarsest(pose))).chain(all_round);
         starts.filter_map(|start| bounds.admit(start, (2 << start.level) as f32 / (radius * start.scale))).collect()
     }
 
-    fn needed_on_grid(&self, cut: f32, level: usize, scale: f32) -> f32 {
+    fn needed_on_grid(&self, threshold: f32, level: usize, scale: f32) -> f32 {
         let PoseMap { criterion, pruning, .. } = self.map;
         let kept = criterion.profile().kept_on_grid[criterion.profile().own_level(level, scale)];
-        kept * criterion.needed(cut, level, scale) - pruning.margin
+        kept * criterion.needed(threshold, level, scale) - pruning.margin
     }
 
-    /// Down the peaks that may reach `cut`.
-    fn walk(&self, grid: &Grid, cut: f32) -> Peaks {
+    /// Down the peaks that may reach `threshold`.
+    fn walk(&self, grid: &Grid, threshold: f32) -> Peaks {
         let scales = grid.entries.chunk_by(|a, b| a.scale == b.scale).map(|ring| ring[0].scale);
         let [least, most] = self.map.pruning.faintest_peaks;
-        let lowest = scales.map(|scale| self.needed_on_grid(cut, grid.level, scale)).fold(most, f32::min);
+        let lowest = scales.map(|scale| self.needed_on_grid(threshold, grid.level, scale)).fold(most, f32::min);
         Peaks::among_many(lowest.max(least))
     }
 
@@ -127,12 +127,12 @@ impl<C: Criterion> Funnel<'_, C> {
         poses.filter(|pose| self.is_near_core(pose)).collect()
     }
 
-    /// It goes on for as long as peaks lead to matches that reach `cut`.
-    async fn follow_peaks(&self, job: &mut Job, effort: Effort, cut: f32) -> Result<Vec<Judged>> {
+    /// It goes on for as long as peaks lead to matches that reach `threshold`.
+    async fn follow_peaks(&self, job: &mut Job, effort: Effort, threshold: f32) -> Result<Vec<Judged>> {
         let PoseMap { grids, pruning, .. } = self.map;
         let mut queues = Vec::new();
         for (index, grid) in grids.iter().enumerate() {
-            let start = self.walk(grid, effort.cut);
+            let start = self.walk(grid, effort.threshold);
             queues.push(match self.tile.first_peaks.get(index) {
                 Some(Some(FirstPeaks { walk, peaks })) if walk[0] == start => {
                     (walk[1].clone(), self.poses_of(index, peaks))
@@ -151,17 +151,20 @@ impl<C: Criterion> Funnel<'_, C> {
                     }
                     waiting.extend(self.poses_of(index, &peaks));
                 }
-                let own: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
-                let may_match = |pose: &Pose| pose.score >= self.needed_on_grid(effort.cut, grid.level, pose.scale);
-                has_more |= own.len() == wanted && own[wanted / 2..].iter().any(may_match);
-                leaders.extend(own.iter().take((pruning.leading_share * wanted as f32) as usize).copied());
-                let worthy = own.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
+                let taken: Vec<_> = waiting.drain(..wanted.min(waiting.len())).collect();
+                let may_match =
+                    |pose: &Pose| pose.score >= self.needed_on_grid(effort.threshold, grid.level, pose.scale);
+                has_more |= taken.len() == wanted && taken[wanted / 2..].iter().any(may_match);
+                leaders.extend(taken.iter().take((pruning.leading_share * wanted as f32) as usize).copied());
+                let worthy = taken.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
                 batch.extend(worthy.map(|(_, pose)| *pose));
             }
             let followed = self.follow(job, batch, Effort { others, ..effort }).await?;
-            let goes_on = has_more && (!pruning.gives_up || self.has_late_match(&followed, &leaders, &found, cut));
+            let goes_on =
+                has_more && (!pruning.gives_up || self.has_late_match(&followed, &leaders, &found, threshold));
             found.extend(followed);
-            if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.cut).count() > 2 * MAX_MATCHES {
+            if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.threshold).count() > 2 * MAX_MATCHES
+            {
                 return Ok(found);
             }
             (wanted, others) = ((2 * wanted).min(pruning.batches[1]), 0);
@@ -169,13 +172,13 @@ impl<C: Criterion> Funnel<'_, C> {
     }
 
     /// If only a batch's `leaders` led to new matches, worse peaks than all of it will not.
-    fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], cut: f32) -> bool {
-        fn reaching(all: &[Judged], cut: f32) -> impl Iterator<Item = &Pose> {
-            all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= cut)
+    fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], threshold: f32) -> bool {
+        fn reaching(all: &[Judged], threshold: f32) -> impl Iterator<Item = &Pose> {
+            all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= threshold)
         }
-        reaching(followed, cut).any(|pose| {
+        reaching(followed, threshold).any(|pose| {
             let reach = self.map.pruning.new_place * self.map.criterion.profile().radius * pose.scale;
-            leaders.iter().chain(reaching(known, cut)).all(|other| other.distance(pose) >= reach)
+            leaders.iter().chain(reaching(known, threshold)).all(|other| other.distance(pose) >= reach)
         })
     }
 
@@ -204,11 +207,14 @@ impl<C: Criterion> Funnel<'_, C> {
             let is_final = level == 0 && pruning.gives_up && !C::LISTS_CROSSING;
             let ranked = distinct(refined, radius, reach, if is_final { 1 } else { pruning.poses_per_place });
             let may_match =
-                |pose: &Pose| pose.score >= criterion.needed(effort.cut, level, pose.scale) - pruning.margin;
+                |pose: &Pose| pose.score >= criterion.needed(effort.threshold, level, pose.scale) - pruning.margin;
             // Blur flatters wrong poses, so coarse levels keep more of the others.
             let others = effort.others << level.min(2);
-            poses =
-                (0..).zip(ranked).filter(|(rank, pose)| *rank < others || may_match(pose)).map(|own| own.1).collect();
+            poses = (0..)
+                .zip(ranked)
+                .filter(|(rank, pose)| *rank < others || may_match(pose))
+                .map(|ranked_pose| ranked_pose.1)
+                .collect();
         }
         if poses.is_empty() { Ok(Vec::new()) } else { criterion.judge(job, self.tile, poses).await }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::{Outline, Support};
+use matchlight_core::objects::outline::{CellSection, Support};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::{Bounds, Grid, Plane, Pose, Profile, Stack, Tile};
@@ -33,8 +33,8 @@ pub trait Criterion: Sized + 'static {
 
     fn profile(&self) -> &Profile;
 
-    /// The least that a pose scores when refined on this level, if it is to reach `cut` in the end.
-    fn needed(&self, cut: f32, level: usize, scale: f32) -> f32;
+    /// The least that a pose scores when refined on this level, if it is to reach `threshold` in the end.
+    fn needed(&self, threshold: f32, level: usize, scale: f32) -> f32;
 
     /// The largest buffer that a search of a plane of this size takes, beside its scores.
     fn grid_bytes(size: [u32; 2], reach: u32) -> u64;
@@ -50,7 +50,7 @@ pub trait Criterion: Sized + 'static {
     /// Leaves out those that cannot be listed.
     async fn judge(&self, job: &mut Job, tile: &Tile, poses: Vec<Pose>) -> Result<Vec<Judged>>;
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn outlines(&self) -> Option<Arc<[CellSection]>> {
         None
     }
 }

@@ -119,7 +119,10 @@ impl Level {
 
     /// A cell's luma, if it has more than `cover`.
     pub fn luma(&self, x: usize, y: usize, cover: f32) -> Option<f32> {
-        let [sum, weight] = (x < self.size[0] && y < self.size[1]).then(|| self.cells[y * self.size[0] + x])?;
+        if x >= self.size[0] || y >= self.size[1] {
+            return None;
+        }
+        let [sum, weight] = self.cells[y * self.size[0] + x];
         (weight > cover).then(|| sum / weight)
     }
 

@@ -21,7 +21,7 @@ pub struct Tile {
     pub pixels: GpuImage,
     pub planes: Vec<Plane>,
     pub stacks: Vec<Stack>,
-    /// For each stack, as far as they have been foreseen.
+    /// For each stack, as far as they have been prefetched.
     pub first_peaks: Vec<Option<FirstPeaks>>,
 }
 
@@ -60,7 +60,7 @@ impl<C: Criterion> PoseMap<C> {
         let mut tiles = Vec::new();
         let Some(coarsest) = grids.last() else { return Ok(tiles) };
         let margin = (criterion.profile().radius * bounds.scales[1]).ceil() as u32 + (4 << coarsest.level);
-        for (core, rect) in cut::<C>(job, problem.scene.layout(), margin, grids)? {
+        for (core, rect) in threshold::<C>(job, problem.scene.layout(), margin, grids)? {
             let pixels = copy::crop(job, &problem.scene, rect)?;
             let planes = criterion.planes(job, &pixels, grids)?;
             let mut stacks = Vec::new();
@@ -78,7 +78,7 @@ impl<C: Criterion> PoseMap<C> {
 }
 
 /// Each tile's core and whole.
-fn cut<C: Criterion>(job: &Job, scene: Layout, margin: u32, grids: &[Grid]) -> Result<Vec<(Rect, Rect)>> {
+fn threshold<C: Criterion>(job: &Job, scene: Layout, margin: u32, grids: &[Grid]) -> Result<Vec<(Rect, Rect)>> {
     let budget = job.capabilities().binding_bytes.min(MAX_TILE_BYTES);
     let fits = |core: [u32; 2]| {
         let size = [0, 1].map(|axis| (core[axis] + 2 * margin).min(scene.size()[axis]));

@@ -12,7 +12,7 @@ mod placement;
 mod profile;
 mod pruning;
 pub mod pyramid;
-mod twins;
+mod symmetries;
 
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -27,7 +27,7 @@ pub use grid::{Entry, Grid, Stack, TAG_BITS};
 pub use kept::{KeptModel, ModelKey};
 use map::PoseMap;
 pub use map::Tile;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::outline::CellSection;
 use matchlight_core::objects::suppress;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result, SampleType};
@@ -36,9 +36,9 @@ pub use placement::{Bounds, Pose};
 pub use profile::{Profile, worst_misfits};
 pub use pruning::Pruning;
 pub use pyramid::Plane;
-pub use twins::Twins;
+pub use symmetries::Symmetries;
 
-use super::matcher::{Aim, Blank, Candidates, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{Blank, Candidates, ListHint, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{FindSettings, MatchPath};
 
@@ -46,14 +46,14 @@ pub struct PoseSearch<C>(pub PhantomData<C>);
 
 /// For a threshold that is not known beforehand.
 fn full_effort<C: Criterion>() -> Effort {
-    Effort { cut: C::CHANCE, others: Pruning::USUAL.others[1] }
+    Effort { threshold: C::CHANCE, others: Pruning::USUAL.others[1] }
 }
 
-fn effort_for<C: Criterion>(map: &PoseMap<C>, aim: Aim) -> Effort {
+fn effort_for<C: Criterion>(map: &PoseMap<C>, hint: ListHint) -> Effort {
     let [fewest, most] = map.pruning.others;
-    let others = aim.limit.unwrap_or(0).min(most) + fewest;
-    let cut = aim.cut.or(map.problem.method.usual_cut()).unwrap_or(C::CHANCE);
-    if aim.is_auto { full_effort::<C>() } else { Effort { cut, others } }
+    let others = hint.limit.unwrap_or(0).min(most) + fewest;
+    let threshold = hint.threshold.or(map.problem.method.usual_threshold()).unwrap_or(C::CHANCE);
+    if hint.is_auto { full_effort::<C>() } else { Effort { threshold, others } }
 }
 
 impl<C: Criterion> Matcher for PoseSearch<C> {
@@ -63,7 +63,7 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         _work: &'a SceneWork,
-        aim: Option<Aim>,
+        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
         Box::pin(async move {
             let layout = Layout { channels: 1, sample: SampleType::F32, ..problems[0].scene.layout() };
@@ -75,8 +75,8 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
                 let map = PoseMap::<C>::new(job, problem, settings).await?;
                 let mut tiles = map.score(job, Some(&heatmap)).await?;
                 let kept = if keeps_tiles {
-                    if let Some(aim) = aim {
-                        candidates::foresee(job, &map, &mut tiles, effort_for(&map, aim)).await?;
+                    if let Some(hint) = hint {
+                        candidates::prefetch(job, &map, &mut tiles, effort_for(&map, hint)).await?;
                     }
                     Kept::Tiles(tiles)
                 } else {
@@ -113,7 +113,7 @@ impl<C: Criterion> Posed<C> {
     async fn find(&self, job: &mut Job, effort: Effort) -> Result<Vec<Match>> {
         match &self.kept {
             Kept::Tiles(tiles) => candidates::find(job, &self.map, tiles, effort).await,
-            Kept::Best(found) if effort.cut >= C::CHANCE => Ok(found.clone()),
+            Kept::Best(found) if effort.threshold >= C::CHANCE => Ok(found.clone()),
             Kept::Best(_) => {
                 let _turn = self.turn.lock().await;
                 let tiles = self.map.score(job, None).await?;
@@ -128,12 +128,12 @@ impl<C: Criterion> Scored for Posed<C> {
         self.map.grids.is_empty().then_some(C::BLANK)
     }
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn outlines(&self) -> Option<Arc<[CellSection]>> {
         self.map.criterion.outlines()
     }
 
-    fn candidates(&self, aim: Aim) -> Box<dyn Candidates + '_> {
-        Box::new(OneBatch { posed: self, effort: Some(effort_for(&self.map, aim)) })
+    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_> {
+        Box::new(OneBatch { posed: self, effort: Some(effort_for(&self.map, hint)) })
     }
 
     fn bytes(&self) -> u64 {

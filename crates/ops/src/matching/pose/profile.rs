@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::pruning::Pruning;
-use super::twins::Twins;
+use super::symmetries::Symmetries;
 
 #[derive(Default)]
 pub struct Profile {
@@ -13,7 +13,7 @@ pub struct Profile {
     pub reduction: f32,
     /// For each of the template's levels, the share of its score that a copy keeps when it lies worst on the grid.
     pub kept_on_grid: Vec<f32>,
-    pub twins: Twins,
+    pub symmetries: Symmetries,
 }
 
 impl Profile {

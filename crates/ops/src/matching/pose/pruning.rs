@@ -19,7 +19,7 @@ pub struct Pruning {
     pub margin: f32,
     /// No peak below the first is fetched. Those down to the second always are, to tell how near the best came.
     pub faintest_peaks: [f32; 2],
-    /// So many poses below the cut are followed too, for a choice of threshold or of the best few: at least, and at most.
+    /// So many poses below the threshold are followed too, for a choice of threshold or of the best few: at least, and at most.
     pub others: [usize; 2],
     /// Peaks are followed in batches, which double from the first size to the second,
     pub batches: [usize; 2],
@@ -27,21 +27,21 @@ pub struct Pruning {
     pub leading_share: f32,
     /// where a match is new at this share of the template's radius from the others.
     pub new_place: f32,
-    /// Otherwise every peak that could reach the cut is followed.
+    /// Otherwise every peak that could reach the threshold is followed.
     pub gives_up: bool,
     /// Poses within so many of their level's cells are one.
     pub same_pose: f32,
     /// So many poses are kept at one place and size, until finer levels tell them apart.
     pub poses_per_place: usize,
     /// A turn that leaves the template this much like itself is tried on every match.
-    pub twin_likeness: f32,
-    /// What spoils a match can also draw it aside on a coarse level. So one that ends within this of the cut, or above
+    pub symmetry_likeness: f32,
+    /// What covers part of a match can also shift it on a coarse level. So one that ends within this of the threshold, or above
     /// it, starts again from all sides,
-    pub retry_below_cut: f32,
+    pub retry_below_threshold: f32,
     /// so many of the grid's cells away,
     pub retry_distance: f32,
     /// unless it scores this well,
-    pub unspoilt: f32,
+    pub unoccluded: f32,
     /// or so many better ones have done so.
     pub most_retried: usize,
 }
@@ -63,10 +63,10 @@ impl Pruning {
         gives_up: true,
         same_pose: 1.5,
         poses_per_place: 4,
-        twin_likeness: 0.8,
-        retry_below_cut: 0.15,
+        symmetry_likeness: 0.8,
+        retry_below_threshold: 0.15,
         retry_distance: 1.5,
-        unspoilt: 0.95,
+        unoccluded: 0.95,
         most_retried: 96,
     };
 
@@ -75,7 +75,7 @@ impl Pruning {
         margin: 0.1,
         gives_up: false,
         poses_per_place: usize::MAX,
-        retry_below_cut: 0.0,
+        retry_below_threshold: 0.0,
         most_retried: 0,
         ..Self::USUAL
     };

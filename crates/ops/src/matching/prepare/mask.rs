@@ -25,13 +25,13 @@ pub struct Mask {
 pub fn most_opaque(template: &Image) -> Result<Option<Image>> {
     let layout = template.layout();
     let alphas = || template.values().skip(layout.channels as usize - 1).step_by(layout.channels as usize);
-    let cut = OPAQUE_SHARE * alphas().fold(0.0, f64::max);
+    let threshold = OPAQUE_SHARE * alphas().fold(0.0, f64::max);
     // An edge filter leaves an opaque picture with no alpha at all.
-    if cut <= 0.0 || alphas().all(|alpha| alpha >= cut) {
+    if threshold <= 0.0 || alphas().all(|alpha| alpha >= threshold) {
         return Ok(None);
     }
     let binary = Layout { channels: 1, sample: SampleType::U8, ..layout };
-    Image::from_fn(binary, |x, y, _| f64::from(template.value(x, y, layout.channels - 1) >= cut)).map(Some)
+    Image::from_fn(binary, |x, y, _| f64::from(template.value(x, y, layout.channels - 1) >= threshold)).map(Some)
 }
 
 /// The product of a user's mask and the template's opaque pixels, as f32 weights.
@@ -53,7 +53,7 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
     // A mask painted in an editor is often grey stored as RGB or RGBA, where transparent means left out.
     let alpha = (layout.has_alpha() && layout.channels != template.channels).then_some(layout.channels - 1);
     let planes = layout.channels - u32::from(alpha.is_some());
-    let alpha = alpha.filter(|_| mask.uses_alpha());
+    let alpha = if mask.uses_alpha() { alpha } else { None };
     let cells = || (0..layout.height).flat_map(|y| (0..layout.width).map(move |x| (x, y)));
     let is_grey = (1..planes).all(|channel| cells().all(|(x, y)| weight(x, y, channel) == weight(x, y, 0)));
     if !is_grey && planes != template.channels {

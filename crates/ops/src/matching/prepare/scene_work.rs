@@ -87,8 +87,8 @@ impl SceneWork {
     /// What `make` gave before under this key, or what it gives now.
     pub fn share<T: Product + Clone>(&self, key: Shared, make: impl FnOnce() -> Result<T>) -> Result<T> {
         let Some(entries) = &self.entries else { return make() };
-        let own = entries.borrow_mut().extract_if(.., |entry| entry.0 == key).next();
-        let known = own.iter().chain(&self.inherited).find(|entry| entry.0 == key);
+        let taken = entries.borrow_mut().extract_if(.., |entry| entry.0 == key).next();
+        let known = taken.iter().chain(&self.inherited).find(|entry| entry.0 == key);
         let known = known.and_then(|(_, product)| <dyn Any>::downcast_ref::<T>(product.as_ref()));
         let product = known.cloned().map_or_else(make, Ok)?;
         let mut entries = entries.borrow_mut();

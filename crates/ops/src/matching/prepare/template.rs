@@ -94,7 +94,7 @@ impl Template {
         let fitted = Arc::new(self.fit(job, occasion).await?);
         if fitted.template != self.image {
             // Other jobs will use the conversion, even if this one is cancelled.
-            job.launch().await?;
+            job.submit().await?;
         }
         *self.fitted.lock() = Some((occasion, Arc::clone(&fitted)));
         Ok(fitted)
@@ -155,14 +155,16 @@ fn common_form(occasion: Occasion, template: Layout, is_shape: bool, notes: &mut
             notes.push("only one of the images has a fourth channel, so it is left out.".into());
             3
         }
-        [own, other] if own == other => own,
+        [in_scene, other] if in_scene == other => in_scene,
         _ if is_shape => 1,
         [1, 3] | [3, 1] => {
             notes.push("one image is grey and the other colour, so their luma is compared.".into());
             1
         }
-        [own, other] => {
-            notes.push(format!("the scene has {own} channels and the template {other}, so they are compared in grey."));
+        [in_scene, other] => {
+            notes.push(format!(
+                "the scene has {in_scene} channels and the template {other}, so they are compared in grey."
+            ));
             1
         }
     };
@@ -186,7 +188,7 @@ fn common_type(a: SampleType, b: SampleType) -> SampleType {
     }
 }
 
-/// Whether a cut-out's opaque part has less than a quarter as much clear edge as its silhouette.
+/// Whether a threshold-out's opaque part has less than a quarter as much clear edge as its silhouette.
 fn has_few_edges(template: &Image, opaque: &Image) -> bool {
     let layout = template.layout();
     let clear = layout.sample.full_scale() / 8.0;

@@ -7,15 +7,15 @@ use matchlight_gpu::Job;
 
 use crate::MatchSettings;
 use crate::matching::Scores;
-use crate::matching::matcher::Aim;
+use crate::matching::matcher::ListHint;
 
 /// About the `most` best that reach `lowest`, best first, or else the best alone. Their boxes may overlap.
 pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32, most: usize) -> Result<Vec<Match>> {
     let mut all = Vec::new();
     for wants_misses in [false, true] {
-        let aim = Aim { cut: Some(lowest), limit: Some(most), is_auto: false, wants_misses };
+        let hint = ListHint { threshold: Some(lowest), limit: Some(most), is_auto: false, wants_misses };
         for side in scores.sides() {
-            let (mut source, start) = (side.scored.candidates(aim), all.len());
+            let (mut source, start) = (side.scored.candidates(hint), all.len());
             loop {
                 let batch = source.next(job, lowest).await?;
                 let has_more = batch.last().is_some_and(|last| last.score >= lowest);
@@ -42,10 +42,10 @@ pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32,
 /// The peaks in the same order, with their final scores and positions.
 pub async fn measured(job: &mut Job, scores: &Scores, mut peaks: Vec<Match>) -> Result<Vec<Match>> {
     for side in scores.sides() {
-        let own: Vec<_> = peaks.iter_mut().filter(|peak| side.owns(peak)).collect();
-        if !own.is_empty() {
-            let exact = side.measure(job, own.iter().map(|peak| **peak).collect()).await?;
-            own.into_iter().zip(exact).for_each(|(peak, exact)| *peak = exact);
+        let of_side: Vec<_> = peaks.iter_mut().filter(|peak| side.owns(peak)).collect();
+        if !of_side.is_empty() {
+            let exact = side.measure(job, of_side.iter().map(|peak| **peak).collect()).await?;
+            of_side.into_iter().zip(exact).for_each(|(peak, exact)| *peak = exact);
         }
     }
     Ok(peaks)

@@ -7,7 +7,7 @@ mod shortlist;
 
 use futures::future::try_join_all;
 pub use loose::{measured, peaks};
-use matchlight_core::objects::auto_cut::Standard;
+use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::objects::suppress::{self, Candidate, Overlap, Suppressor};
 use matchlight_core::objects::{Objects, Selection};
 use matchlight_core::{Match, Result};
@@ -15,7 +15,7 @@ use matchlight_gpu::Job;
 pub use peaks::{Peak, Peaks, Requested};
 use shortlist::Shortlist;
 
-use super::matcher::Aim;
+use super::matcher::ListHint;
 use super::{MatchSettings, Scores};
 
 /// So many templates wait for the GPU at the same time. Each holds a few megabytes meanwhile.
@@ -37,17 +37,22 @@ impl Listing {
     }
 }
 
-/// An automatic threshold follows the `given` standard, if there is one.
-pub async fn list(job: &mut Job, scores: &Scores, listing: &Listing, given: Option<Standard>) -> Result<Objects> {
+/// An automatic threshold follows the `given` one, if there is one.
+pub async fn list(
+    job: &mut Job,
+    scores: &Scores,
+    listing: &Listing,
+    given: Option<SharedThreshold>,
+) -> Result<Objects> {
     let (Listing { kinds, near_misses, .. }, selection) = (listing, listing.selection);
-    let aim = Aim::of(selection, scores.scoring.templates.len(), *near_misses);
-    let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, aim);
+    let hint = ListHint::of(selection, scores.scoring.templates.len(), *near_misses);
+    let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, hint);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
-    let mut set = if aim.is_auto {
+    let mut set = if hint.is_auto {
         auto::list(job, scores, &mut lists, listing, given).await?
     } else {
-        list_by_score(scores, &mut lists, &selection, aim, *near_misses).await?
+        list_by_score(scores, &mut lists, &selection, hint, *near_misses).await?
     };
     for list in lists {
         job.absorb(list.into_job());
@@ -60,17 +65,17 @@ async fn list_by_score(
     scores: &Scores,
     lists: &mut [Shortlist<'_>],
     selection: &Selection,
-    aim: Aim,
+    hint: ListHint,
     near_misses: usize,
 ) -> Result<Objects> {
     let (mut measured, mut lesser) = (Vec::new(), Vec::new());
     for some in lists.chunks_mut(AT_ONCE) {
-        for offer in try_join_all(some.iter_mut().map(|list| list.offer(aim, near_misses))).await? {
+        for offer in try_join_all(some.iter_mut().map(|list| list.offer(hint, near_misses))).await? {
             measured.extend(offer.measured);
             lesser.extend(offer.lesser);
         }
     }
-    let mut set = decide(scores, measured, lesser, selection, aim.cut);
+    let mut set = decide(scores, measured, lesser, selection, hint.threshold);
     set.near_misses.truncate(near_misses.max(1));
     Ok(set)
 }
@@ -80,7 +85,7 @@ fn decide(
     mut measured: Vec<Match>,
     mut lesser: Vec<Match>,
     selection: &Selection,
-    cut: Option<f32>,
+    threshold: Option<f32>,
 ) -> Objects {
     suppress::sort_best_first(&mut measured, selection.method);
     suppress::sort_best_first(&mut lesser, selection.method);
@@ -91,7 +96,7 @@ fn decide(
     suppressor.extend(lesser.into_iter().map(Candidate::from));
 
     let mut survivors = suppressor.into_survivors().into_iter().map(|candidate| candidate.found);
-    let mut set = Objects::select(survivors.by_ref().take(contenders).collect(), selection, cut);
+    let mut set = Objects::select(survivors.by_ref().take(contenders).collect(), selection, threshold);
     set.near_misses.extend(survivors);
     set
 }

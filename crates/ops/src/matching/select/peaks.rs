@@ -6,7 +6,7 @@ use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use crate::stats::{from_order_key, order_key};
 
 const CAPACITY: usize = 65_536;
-/// Twice as many as are wanted come back with the count, which spares most searches a second trip.
+/// Twice as many as are wanted come back with the count, which spares most searches a second round trip.
 const FEWEST_WANTED: usize = 1024;
 const BINS: usize = 2048;
 const SAMPLED_PIXELS: u64 = 1 << 20;
@@ -154,11 +154,11 @@ impl Peaks {
         let [lowest, highest] = [1.0 / 256.0, 1.0].map(|score| u64::from(order_key(score)) << 32);
         let scan = Scan { stride, ..Scan::of(lowest, highest - 1) };
         let (tally, floor) = (self.scan(job, map, scan)?.0, job.buffer(4)?);
-        // A sample aims midway between too few, which takes another trip, and more than come back.
-        let aim = wanted as u32 * if stride > 1 { 12 } else { 9 } / 8;
+        // A sample aims midway between too few, which takes another round trip, and more than come back.
+        let hint = wanted as u32 * if stride > 1 { 12 } else { 9 } / 8;
         job.dispatch(
             Dispatch::new("peaks", "matching/select/floor.wgsl")
-                .param("wanted", aim.div_ceil(stride))
+                .param("wanted", hint.div_ceil(stride))
                 .param("lowest", (lowest >> 32) as u32)
                 .param("bin_shift", scan.bin_shift - 32)
                 .bind("tally", &tally)

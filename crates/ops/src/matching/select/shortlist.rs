@@ -1,13 +1,13 @@
 //! One template's candidates that survive suppression among themselves, fetched as they are needed.
 
-use matchlight_core::objects::auto_cut::{self, Standard};
+use matchlight_core::objects::auto_threshold::{self, SharedThreshold};
 use matchlight_core::objects::outline::Outlines;
 use matchlight_core::objects::suppress::{Candidate, Overlap, Suppressor};
 use matchlight_core::objects::{MAX_MATCHES, Selection};
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::Job;
 
-use crate::matching::matcher::{Aim, Candidates};
+use crate::matching::matcher::{Candidates, ListHint};
 use crate::matching::scores::Side;
 
 /// This many past the last wanted one are also measured, if their scores cannot be told from its.
@@ -43,9 +43,9 @@ impl<'a> Shortlist<'a> {
         kinds: &'a [usize],
         outlines: &'a Outlines,
         selection: Selection,
-        aim: Aim,
+        hint: ListHint,
     ) -> Self {
-        let source = side.scored.candidates(aim);
+        let source = side.scored.candidates(hint);
         let waiting = Vec::new().into_iter();
         Self { job, side, kinds, outlines, selection, source, waiting, suppressor: None, has_run_out: false }
     }
@@ -60,7 +60,10 @@ impl<'a> Shortlist<'a> {
 
     /// The merit down to which the survivors are known, unless all are.
     pub fn horizon(&self) -> Option<f32> {
-        let last = self.survivors().last().filter(|_| !self.has_run_out)?;
+        if self.has_run_out {
+            return None;
+        }
+        let last = self.survivors().last()?;
         Some(self.selection.method.merit(last.found.score))
     }
 
@@ -81,15 +84,15 @@ impl<'a> Shortlist<'a> {
         Ok(())
     }
 
-    /// As far as it takes to choose a standard, or to follow the `given` one.
-    pub async fn fetch_for_auto(&mut self, given: Option<Standard>, near_misses: usize) -> Result<()> {
+    /// As far as it takes to choose a shared threshold, or to follow the `given` one.
+    pub async fn fetch_for_auto(&mut self, given: Option<SharedThreshold>, near_misses: usize) -> Result<()> {
         let method = self.selection.method;
-        let Some(Standard { cut, margin, .. }) = given else {
+        let Some(SharedThreshold { threshold, margin, .. }) = given else {
             let needed = if method == Method::CcoeffNormed { FAINTEST_FOR_AUTO } else { f32::NEG_INFINITY };
-            let is_enough = |all: &[Candidate]| all.len() > MAX_MATCHES || auto_cut::has_enough(method, all);
+            let is_enough = |all: &[Candidate]| all.len() > MAX_MATCHES || auto_threshold::has_enough(method, all);
             return self.fetch(needed, is_enough).await;
         };
-        let needed = method.merit(method.loosened(cut, self.side.scored.tolerance())) - margin;
+        let needed = method.merit(method.loosened(threshold, self.side.scored.tolerance())) - margin;
         let has_passed = |all: &[Candidate]| all.last().is_some_and(|last| method.merit(last.found.score) < needed);
         self.fetch(needed, |all| all.len() > MAX_MATCHES || has_passed(all)).await?;
         let wanted = self.survivors().len() + near_misses;
@@ -98,15 +101,15 @@ impl<'a> Shortlist<'a> {
 
     /// Those of the matches that are this template's, with their final scores.
     pub async fn measure_own(&mut self, all: &[Match]) -> Result<Vec<Match>> {
-        let own = all.iter().filter(|found| self.side.owns(found)).copied();
-        self.side.measure(&mut self.job, own.collect()).await
+        let of_side = all.iter().filter(|found| self.side.owns(found)).copied();
+        self.side.measure(&mut self.job, of_side.collect()).await
     }
 
-    pub async fn offer(&mut self, aim: Aim, near_misses: usize) -> Result<Offer> {
+    pub async fn offer(&mut self, hint: ListHint, near_misses: usize) -> Result<Offer> {
         let (method, tolerance) = (self.selection.method, self.side.scored.tolerance());
         let loosened = |score: f32| method.merit(method.loosened(score, tolerance));
-        let needed = aim.cut.map_or(f32::NEG_INFINITY, loosened);
-        let wanted = aim.limit.unwrap_or(usize::MAX).min(MAX_MATCHES + 1);
+        let needed = hint.threshold.map_or(f32::NEG_INFINITY, loosened);
+        let wanted = hint.limit.unwrap_or(usize::MAX).min(MAX_MATCHES + 1);
         let may_match = |survivors: &[Candidate], index: usize| {
             let merit = method.merit(survivors[index].found.score);
             let is_tied = || index < wanted + MAX_TIES && merit >= loosened(survivors[wanted - 1].found.score);
@@ -116,8 +119,8 @@ impl<'a> Shortlist<'a> {
         let count = (0..self.survivors().len()).take_while(|&index| may_match(self.survivors(), index)).count();
 
         if self.survivors().is_empty() {
-            // Nothing reached the cut, and the user will want to know how near the best came.
-            self.source = self.side.scored.candidates(Aim { wants_misses: true, ..aim });
+            // Nothing reached the threshold, and the user will want to know how near the best came.
+            self.source = self.side.scored.candidates(ListHint { wants_misses: true, ..hint });
             self.suppressor = None;
         }
         self.fetch(IF_CHEAP, |survivors| survivors.len() >= (count + near_misses).max(1)).await?;

@@ -78,9 +78,9 @@ impl Gradients {
     /// The cells that are stronger than their neighbours across the edge.
     pub fn ridges(&self) -> impl Iterator<Item = usize> {
         (self.width..self.cells.len() - self.width).filter(|&cell| {
-            let (gradient, own) = (self.cells[cell], self.strengths[cell]);
+            let (gradient, magnitude) = (self.cells[cell], self.strengths[cell]);
             let across = if gradient.x.abs() > gradient.y.abs() { 1 } else { self.width };
-            own > 0.0 && own > self.strengths[cell - across] && own >= self.strengths[cell + across]
+            magnitude > 0.0 && magnitude > self.strengths[cell - across] && magnitude >= self.strengths[cell + across]
         })
     }
 

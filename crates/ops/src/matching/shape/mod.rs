@@ -8,7 +8,7 @@ mod model;
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::outline::CellSection;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use model::Model;
 
@@ -69,12 +69,12 @@ impl Criterion for ByShape {
     }
 
     /// Whatever covers a part spoils the two cells beyond its edge as well.
-    fn needed(&self, cut: f32, level: usize, scale: f32) -> f32 {
+    fn needed(&self, threshold: f32, level: usize, scale: f32) -> f32 {
         if level < self.judging_level(scale) {
             // An edge within the tolerance may be out of reach here.
             return 0.0;
         }
-        cut * (1.0 - (2 << level) as f32 / (self.model.profile.radius * scale)).max(0.5)
+        threshold * (1.0 - (2 << level) as f32 / (self.model.profile.radius * scale)).max(0.5)
     }
 
     fn grid_bytes(size: [u32; 2], reach: u32) -> u64 {
@@ -110,7 +110,7 @@ impl Criterion for ByShape {
         self.find_points(job, tile, poses).await
     }
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn outlines(&self) -> Option<Arc<[CellSection]>> {
         Some(Arc::clone(&self.model.outlines))
     }
 }

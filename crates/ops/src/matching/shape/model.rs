@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use glam::Vec2;
-use matchlight_core::objects::outline::{EdgePoint, MOST_POINTS, Outline};
+use matchlight_core::objects::outline::{CellSection, EdgePoint, MOST_POINTS};
 use matchlight_core::{Image, Result};
 
 use super::edges::Gradients;
 use crate::matching::pose::levels::Level;
-use crate::matching::pose::{ModelKey, Profile, Pruning, Twins, worst_misfits};
+use crate::matching::pose::{ModelKey, Profile, Pruning, Symmetries, worst_misfits};
 use crate::matching::prepare::Mask;
 
 /// Unless the user says, an edge needs this share of the strongest edges' contrast, or so many times the median
@@ -27,7 +27,7 @@ const PAD: usize = 2;
 pub struct Model {
     pub profile: Profile,
     /// Finest first.
-    pub outlines: Arc<[Outline]>,
+    pub outlines: Arc<[CellSection]>,
     /// In the template's units for each pixel.
     pub weak_gradient: f32,
     /// The pixels in a cell of the first level on which the edges are sharp.
@@ -128,7 +128,7 @@ impl Model {
             let length = cells.len() * points.len() / cells.len().min(MOST_POINTS);
             let kept = worst_misfits(radius, index, freedoms).map(|misfit| mean_agreement(&gradients, &points, misfit));
             profile.kept_on_grid.push(kept[0].min(kept[1]));
-            outlines.push(Outline::new(points, level.step, length, contrast));
+            outlines.push(CellSection::new(points, level.step, length, contrast));
             let shown = mean_agreement(&gradients, &outlines[0].points, |offset| offset);
             if cells.len() >= fewest_cells && (shown >= least_outline || side >= 2.0 * coarse_side * level.step) {
                 coarsest_usable = level.step;
@@ -150,7 +150,7 @@ impl Model {
         }
         profile.reduction = (side / coarse_side).min(coarsest_usable).max(1.0);
         if freedoms[0] {
-            profile.twins = Twins::of(&levels, radius);
+            profile.symmetries = Symmetries::of(&levels, radius);
         }
         Ok(Self { profile, outlines: outlines.into(), weak_gradient: WEAK * strength, edge_width })
     }

@@ -47,7 +47,9 @@ impl Field {
         let mut squares = Vec::new();
         for some in points.chunks((1 << 22) / parts) {
             let values = at_points(job, &set, parts, some, false, None).await?;
-            squares.extend(values.chunks_exact(2 * parts).map(|own| own.iter().map(|part| part * part).sum::<f32>()));
+            squares.extend(
+                values.chunks_exact(2 * parts).map(|at_point| at_point.iter().map(|part| part * part).sum::<f32>()),
+            );
         }
         let file = file.clone();
         let (shares, rods) =
@@ -75,7 +77,7 @@ impl Field {
     /// The level both ways: the value shown on the surface, and the per cent of the density within it.
     pub fn value_and_share(&self, level: Level) -> [f64; 2] {
         let magnitude = self.magnitude(level);
-        let inside = &self.shares[..self.shares.partition_point(|&(own, _)| f64::from(own) >= magnitude)];
+        let inside = &self.shares[..self.shares.partition_point(|&(size, _)| f64::from(size) >= magnitude)];
         let share = match level {
             Level::Enclosing(per_cent) => per_cent,
             Level::Value(_) => inside.last().map_or(0.0, |&(_, share)| 100.0 * f64::from(share)),
@@ -103,8 +105,8 @@ fn shares(mut squares: Vec<f32>, is_density: bool) -> Vec<(f32, f32)> {
 fn record_bounds(job: &mut Job, set: &OrbitalSet, parts: usize, voxels: UVec3) -> Result<Buffer> {
     let mut squares = vec![0.0_f32; voxels.element_product() as usize];
     for (index, (atom, &radius)) in set.file.atoms.iter().zip(&set.radii).enumerate() {
-        let own = set.sphere_bounds[index..].iter().step_by(set.radii.len()).take(parts);
-        let square = own.map(|bound| bound * bound).sum::<f64>() as f32;
+        let of_atom = set.sphere_bounds[index..].iter().step_by(set.radii.len()).take(parts);
+        let square = of_atom.map(|bound| bound * bound).sum::<f64>() as f32;
         spheres::touched(&set.file, atom.position, radius, voxels)
             .for_each(|voxel| squares[voxel] = square.max(squares[voxel]));
     }

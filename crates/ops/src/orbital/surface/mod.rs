@@ -56,7 +56,7 @@ impl Shot {
 
 /// A band of rows. Its edges are found from the rays of the rows above and below it too.
 struct Traced {
-    own: Rect,
+    inner: Rect,
     with_neighbours: Rect,
     met: Buffer,
 }
@@ -78,7 +78,8 @@ impl Field {
     fn tiles(&self, shot: &Shot, projection: &Projection) -> Tiles {
         let radius = (f64::from(shot.size[0].min(shot.size[1])) / 900.0).max(0.7) / projection.pixels_per_bohr;
         let (file, corners) = (&self.set.file, self.section(shot));
-        let first_cell = model::edges(file, glam::UVec3::ONE).filter(|_| self.repeat.max_element() > 1);
+        let first_cell =
+            if self.repeat.max_element() > 1 { model::edges(file, glam::UVec3::ONE).collect() } else { Vec::new() };
         let cell =
             model::edges(file, self.repeat).chain(first_cell).map(|ends| Rod { ends, radius, colour: shot.inks.cell });
         let rim = corners.iter().zip(corners.iter().cycle().skip(1));
@@ -165,7 +166,7 @@ impl Field {
                             .work(rows.area() * if is_first || shot.is_smooth { work } else { 50 }),
                     );
                 }
-                all.push(Traced { own: part, with_neighbours: first, met: traced });
+                all.push(Traced { inner: part, with_neighbours: first, met: traced });
             }
         }
         Ok((image, all))
@@ -179,9 +180,9 @@ impl Field {
     /// Where the rays through the pixels' middles meet the surface, unless an atom or a face of the cells comes first.
     pub async fn crossings(&self, job: &mut Job, shot: &Shot) -> Result<Vec<DVec3>> {
         let (projection, mut points) = (self.projection(shot), Vec::new());
-        for Traced { own, with_neighbours: rows, met } in self.record(job, shot)?.1 {
+        for Traced { inner, with_neighbours: rows, met } in self.record(job, shot)?.1 {
             let met: Vec<[f32; 2]> = job.read(&met, rows.area() as usize).await?;
-            let crosses = |(pixel, [_, depth]): &(Rect, [f32; 2])| own.contains(pixel.x, pixel.y) && *depth < 1e8;
+            let crosses = |(pixel, [_, depth]): &(Rect, [f32; 2])| inner.contains(pixel.x, pixel.y) && *depth < 1e8;
             for (pixel, [_, depth]) in rows.tiles([1, 1]).zip(met).filter(crosses) {
                 let middle = DVec2::from(pixel.origin().map(f64::from)) + 0.5;
                 points.push(projection.corner + projection.axes * middle.extend(depth.into()));

@@ -41,9 +41,10 @@ pub fn rods(file: &Wavefunction, repeat: UVec3) -> Vec<Rod> {
             atoms.push((atom.position, number));
             continue;
         }
-        let own = (file.cell.inverse * (atom.position - file.corner) + ON_A_FACE).rem_euclid(DVec3::ONE) - ON_A_FACE;
+        let fractional =
+            (file.cell.inverse * (atom.position - file.corner) + ON_A_FACE).rem_euclid(DVec3::ONE) - ON_A_FACE;
         let images =
-            triples(repeat.as_ivec3()).filter(|cell| cell.min_element() >= 0).map(|cell| own + cell.as_dvec3());
+            triples(repeat.as_ivec3()).filter(|cell| cell.min_element() >= 0).map(|cell| fractional + cell.as_dvec3());
         let shown = images.filter(|place| place.cmple(repeat.as_dvec3() + ON_A_FACE).all());
         atoms.extend(shown.map(|place| (file.place(place), number)));
     }
@@ -59,8 +60,11 @@ pub fn rods(file: &Wavefunction, repeat: UVec3) -> Vec<Rod> {
             position.distance(other.0) < BOND_SLACK * (radius + elements::covalent_radius(other.1))
         };
         for &other in near.filter(is_bonded) {
-            let half =
-                |(end, own)| Rod { ends: [end, position.midpoint(other.0)], radius: BOND_RADIUS, colour: colour(own) };
+            let half = |(end, element)| Rod {
+                ends: [end, position.midpoint(other.0)],
+                radius: BOND_RADIUS,
+                colour: colour(element),
+            };
             rods.extend([(position, number), other].map(half));
         }
     }

@@ -11,13 +11,13 @@ const VERDICTS: [(f32, f32, Tracking); 2] = [(0.85, 0.1, Tracking::Lost), (0.92,
 const OWN_SHARE: f32 = 0.1;
 
 #[derive(Clone)]
-pub struct Background {
+pub struct FirstFrame {
     first_frame: Image,
     /// Where each object was in that frame, and its best score since.
     objects: Vec<(Match, f32)>,
 }
 
-impl Background {
+impl FirstFrame {
     pub fn new(first_frame: Image, objects: &[Match]) -> Self {
         Self { first_frame, objects: objects.iter().map(|found| (*found, 0.0)).collect() }
     }
@@ -38,16 +38,16 @@ impl Background {
     /// `window` is what the match covers now.
     pub fn verdict(&self, object: usize, found: &Match, window: &Image, likeness: f32) -> Result<Option<Tracking>> {
         let (place, home, first) = (window_of(found), window_of(&self.objects[object].0), self.first_frame.layout());
-        let is_comparable = [place, home].iter().all(|own| own.intersection(first.bounds()) == Some(*own))
+        let is_comparable = [place, home].iter().all(|rect| rect.intersection(first.bounds()) == Some(*rect))
             && place.size() == home.size()
             && window.channels() == first.channels;
         if !is_comparable {
             return Ok(None);
         }
-        let (before, own) = (self.first_frame.crop(place)?, self.first_frame.crop(home)?);
+        let (before, at_home) = (self.first_frame.crop(place)?, self.first_frame.crop(home)?);
         let correlation = |a, b| reference::window(a, [0, 0], b, None, Method::CcoeffNormed).score as f32;
         // On a strong background the object is the lesser part of its window, but it still adds its own look.
-        if correlation(window, &own) > correlation(&before, &own) + OWN_SHARE {
+        if correlation(window, &at_home) > correlation(&before, &at_home) + OWN_SHARE {
             return Ok(None);
         }
         let sameness = correlation(window, &before);

@@ -10,7 +10,7 @@ use matchlight_ops::matching::{self, Scores, Template};
 use matchlight_ops::{copy, reference};
 
 use super::Settings;
-use super::background::Background;
+use super::background::FirstFrame;
 
 /// Each turned or scaled peak has to be refined, so only so many more than the objects are looked at.
 const MOST_POSED_LOOK_ALIKES: usize = 64;
@@ -25,7 +25,7 @@ pub struct Tracker {
     tracks: Option<Tracks>,
     renewal: Renewal,
     renewed: Option<Renewed>,
-    background: Option<Background>,
+    background: Option<FirstFrame>,
 }
 
 /// A template that was cut from a later frame, because the object has changed.
@@ -155,7 +155,7 @@ impl Tracker {
     async fn review(&mut self, job: &mut Job, rows: &mut [Match], scene: &GpuImage, template: &Template) -> Result<()> {
         let mut background = match self.background.take() {
             Some(background) => background,
-            None => Background::new(scene.download(job).await?, rows),
+            None => FirstFrame::new(scene.download(job).await?, rows),
         };
         for (object, found) in rows.iter_mut().enumerate().filter(|(_, found)| !found.is_lost()) {
             let likeness = match &self.renewed {
@@ -196,7 +196,7 @@ impl Tracker {
 
     async fn renew(&mut self, job: &mut Job, found: &Match, scene: &GpuImage, template: &Template) -> Result<()> {
         let cut = copy::crop(job, scene, window_of(found))?;
-        job.launch().await?;
+        job.submit().await?;
         let (first, first_mask) = match self.renewed.take() {
             Some(earlier) => (earlier.first, earlier.first_mask),
             None => (template.image().download(job).await?, template.weights()),

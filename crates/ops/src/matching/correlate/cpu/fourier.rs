@@ -40,7 +40,7 @@ impl Fourier {
         }
     }
 
-    /// Has `change` work on each part of the plane's spectrum, and brings back so many `rows`. The others are spoilt.
+    /// Has `change` work on each part of the plane's spectrum, and brings back so many `rows`. The others are left undefined.
     pub fn filter(&self, plane: &mut [Complex64], rows: usize, mut change: impl FnMut(Range<usize>, &mut [Complex64])) {
         let [width, height] = self.size;
         self.forward[0].process(plane);
@@ -84,8 +84,8 @@ impl Fourier {
 
     /// Only the first `rows` of the result hold the correlation.
     pub fn correlate(&self, mut plane: Plane, kernel: &[Complex64], rows: usize) -> Plane {
-        self.filter(&mut plane, rows, |part, own| {
-            own.iter_mut().zip(&kernel[part]).for_each(|(own, other)| *own *= other);
+        self.filter(&mut plane, rows, |part, bins| {
+            bins.iter_mut().zip(&kernel[part]).for_each(|(bins, other)| *bins *= other);
         });
         plane
     }

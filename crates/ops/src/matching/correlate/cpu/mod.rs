@@ -43,13 +43,13 @@ pub fn tile(problem: &Problem) -> Option<[u32; 2]> {
         (0.4 + tiles.div_ceil(4) as f64) * cells * (1.0 + 0.15 * (cells / CACHED_CELLS).log2().max(0.0))
     };
     let tiles = lengths(0).flat_map(|width| lengths(1).map(move |height| [width, height]));
-    tiles.min_by(|&a, &b| cost(a).total_cmp(&cost(b))).filter(|_| area(template) <= LARGEST_TEMPLATE)
+    if area(template) <= LARGEST_TEMPLATE { tiles.min_by(|&a, &b| cost(a).total_cmp(&cost(b))) } else { None }
 }
 
 /// The map, and the deviation of the samples that sets the scale of its rounding. The problem's passes must have run.
 pub async fn score(job: &mut Job, problem: &Problem, tile: [u32; 2]) -> Result<(GpuImage, f32)> {
-    let (started, own) = (Instant::now(), &mut job.sibling());
-    let (scene, template) = (problem.scene.download(own).await?, problem.template.download(own).await?);
+    let (started, transfers) = (Instant::now(), &mut job.sibling());
+    let (scene, template) = (problem.scene.download(transfers).await?, problem.template.download(transfers).await?);
     let mask = problem.mask.as_ref().map(|mask| mask.host.clone());
     let (method, either_polarity) = (problem.method, problem.either_polarity);
     let prepare =
@@ -57,12 +57,12 @@ pub async fn score(job: &mut Job, problem: &Problem, tile: [u32; 2]) -> Result<(
     let pattern = in_background(move || Ok(Arc::new(prepare()))).await?;
 
     let (layout, step) = (problem.map_layout(), pattern.step()[1] as u32);
-    let (map, mut loudest) = (GpuImage::blank(own, layout)?, 0.0_f64);
+    let (map, mut loudest) = (GpuImage::blank(transfers, layout)?, 0.0_f64);
     let band_rows = step * SCORES_IN_A_BAND.div_ceil(area([layout.width, step])) as u32;
     for band in layout.bounds().tiles([layout.width, band_rows]) {
         let (scene, pattern) = (scene.clone(), Arc::clone(&pattern));
         let (scores, loudest_here) = in_background(move || score_band(&scene, &pattern, band)).await?;
-        map.write(own, band.y, &scores).await?;
+        map.write(transfers, band.y, &scores).await?;
         loudest = loudest.max(loudest_here);
     }
     job.count_time("cpu", started.elapsed());

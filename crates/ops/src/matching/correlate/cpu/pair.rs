@@ -33,10 +33,10 @@ impl Totals {
         let mean = for_mean * channel.mean_weight.recip();
         self.spread[window] += squares - times(mean, 2.0 * plain - channel.square_weight * mean);
         if let Some([numerator, energy]) = self.of_means.get_mut(window) {
-            let (own, gap) = (level + mean, level - both(channel.mean) + mean);
-            let share = if pattern.method.lowest_is_best() { times(gap, gap) } else { own * channel.mean };
+            let (window_mean, gap) = (level + mean, level - both(channel.mean) + mean);
+            let share = if pattern.method.lowest_is_best() { times(gap, gap) } else { window_mean * channel.mean };
             *numerator += channel.square_weight * share;
-            *energy += channel.square_weight * times(own, own);
+            *energy += channel.square_weight * times(window_mean, window_mean);
         }
     }
 }
@@ -84,11 +84,11 @@ impl<'a> Pair<'a> {
                 self.sum_boxes(channel, level);
             }
             let rows = if index + 1 == pattern.channels.len() { pattern.step()[1] } else { 0 };
-            fourier.filter(&mut self.samples, rows, |part, own| {
-                own.iter_mut().zip(&channel.kernel[part.clone()]).for_each(|(own, other)| *own *= other);
-                for (own, sum) in own.iter_mut().zip(self.product.get_mut(part).unwrap_or_default()) {
-                    *sum += *own;
-                    *own = *sum;
+            fourier.filter(&mut self.samples, rows, |part, spectrum| {
+                spectrum.iter_mut().zip(&channel.kernel[part.clone()]).for_each(|(spectrum, other)| *spectrum *= other);
+                for (spectrum, sum) in spectrum.iter_mut().zip(self.product.get_mut(part).unwrap_or_default()) {
+                    *sum += *spectrum;
+                    *spectrum = *sum;
                 }
             });
         }
@@ -155,11 +155,11 @@ impl<'a> Pair<'a> {
     fn fill_missing(&mut self, channel: &Channel) -> Complex64 {
         let (pattern, fourier) = (self.pattern, &self.pattern.fourier);
         let flag = |part: f64| f64::from(!part.is_finite());
-        let flags: Plane = self.samples.iter().map(|own| Complex64::new(flag(own.re), flag(own.im))).collect();
+        let flags: Plane = self.samples.iter().map(|entry| Complex64::new(flag(entry.re), flag(entry.im))).collect();
         let counts = both(flags.len() as f64) - flags.iter().sum::<Complex64>();
-        let or = |own: Complex64, other: Complex64| {
-            let part = |own: f64, other| if own.is_finite() { own } else { other };
-            Complex64::new(part(own.re, other.re), part(own.im, other.im))
+        let or = |first: Complex64, other: Complex64| {
+            let part = |first: f64, other| if first.is_finite() { first } else { other };
+            Complex64::new(part(first.re, other.re), part(first.im, other.im))
         };
         let total: Complex64 = self.samples.iter().map(|&sample| or(sample, Complex64::ZERO)).sum();
         let mean = Complex64::new(total.re / counts.re.max(1.0), total.im / counts.im.max(1.0));
@@ -190,7 +190,7 @@ impl<'a> Pair<'a> {
         for y in 0..self.pattern.step()[1] {
             change(&mut columns, y + height - 1, 1.0);
             let [mut sum, mut squares] =
-                [0, 1].map(|k| columns[..width - 1].iter().map(|own| own[k]).sum::<Complex64>());
+                [0, 1].map(|k| columns[..width - 1].iter().map(|column_sums| column_sums[k]).sum::<Complex64>());
             for (x, (leaving, entering)) in columns.iter().zip(&columns[width - 1..]).enumerate() {
                 self.totals.add(
                     self.pattern,

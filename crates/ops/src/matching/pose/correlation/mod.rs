@@ -45,9 +45,9 @@ impl Criterion for ByCorrelation {
     }
 
     /// At worst, all that spoils a match survives a blur that leaves only a share of the template.
-    fn needed(&self, cut: f32, level: usize, scale: f32) -> f32 {
+    fn needed(&self, threshold: f32, level: usize, scale: f32) -> f32 {
         let share = self.model.variances[self.model.profile.own_level(level, scale)];
-        cut / (cut * cut + (1.0 - cut * cut).max(0.0) / share).sqrt()
+        threshold / (threshold * threshold + (1.0 - threshold * threshold).max(0.0) / share).sqrt()
     }
 
     fn grid_bytes(size: [u32; 2], reach: u32) -> u64 {

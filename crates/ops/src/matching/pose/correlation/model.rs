@@ -4,7 +4,7 @@ use glam::Vec2;
 use matchlight_core::{Image, Result};
 
 use crate::matching::pose::levels::{Level, Sample, correlation};
-use crate::matching::pose::{Profile, Pruning, Twins, worst_misfits};
+use crate::matching::pose::{Profile, Pruning, Symmetries, worst_misfits};
 use crate::matching::prepare::Mask;
 
 const MAX_POINTS: usize = 3072;
@@ -56,14 +56,15 @@ impl Model {
         let (mut of_luma, mut of_colours) = (0.0, 0.0);
         loop {
             let chosen = level.spread(MAX_POINTS);
-            let own = variance(chosen.iter().map(|sample| sample.2.into()));
+            let level_variance = variance(chosen.iter().map(|sample| sample.2.into()));
             if model.levels.is_empty() {
-                (of_luma, of_colours) = (own, own.max(mean_variance(template, &chosen)));
+                (of_luma, of_colours) = (level_variance, level_variance.max(mean_variance(template, &chosen)));
                 model.symmetry = symmetry(&level, &chosen);
-            } else if chosen.len() < fewest_cells || own.sqrt() <= f64::from(least_contrast) * of_luma.sqrt() {
+            } else if chosen.len() < fewest_cells || level_variance.sqrt() <= f64::from(least_contrast) * of_luma.sqrt()
+            {
                 break;
             }
-            model.variances.push((own / of_colours).min(1.0) as f32);
+            model.variances.push((level_variance / of_colours).min(1.0) as f32);
             model.profile.kept_on_grid.push(kept_on_grid(&level, &chosen, radius, freedoms));
             let first = model.points.len() as u32;
             model.points.extend(points(&level, &chosen, radius, freedoms));
@@ -75,7 +76,7 @@ impl Model {
             model.profile.reduction = (side / coarse_side).min(level.step / 2.0).max(1.0);
         }
         if freedoms[0] {
-            model.profile.twins = Twins::of(&model.levels, radius);
+            model.profile.symmetries = Symmetries::of(&model.levels, radius);
         }
         Ok(model)
     }

@@ -7,7 +7,7 @@ use super::{Capabilities, Gpu, Shaders};
 
 impl Gpu {
     /// Ops choose their kernels as they would on an adapter of this kind.
-    pub fn rehearsing(kind: wgpu::DeviceType, binding_bytes: u64) -> Self {
+    pub fn for_dry_runs(kind: wgpu::DeviceType, binding_bytes: u64) -> Self {
         let required_features = wgpu::Features::SHADER_F64 | wgpu::Features::SHADER_INT64;
         let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
         let mut capabilities = Capabilities { binding_bytes, ..Capabilities::of(&device) };

@@ -8,7 +8,7 @@ use super::{Capabilities, Gpu, Host, Shaders};
 
 /// `MATCHLIGHT_TEST_DEVICE` gives one as words with commas between them, as in `minimal,broken=packed.wgsl`.
 #[derive(Clone, Default)]
-pub struct Disguise {
+pub struct FakeAdapter {
     /// `minimal`: WebGPU's default limits, and no optional feature.
     is_minimal: bool,
     /// `hardware`: it passes for a discrete GPU, and so gets the kernels tuned for one.
@@ -23,46 +23,50 @@ pub struct Disguise {
 
 /// What a driver leaves out of a submission, while reporting it as finished.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Omission {
+pub enum DroppedPart {
     /// All of it.
     Everything,
     /// Its compute passes, which wgpu gives command buffers of their own.
     Passes,
 }
 
-impl FromStr for Disguise {
+impl FromStr for FakeAdapter {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut disguise = Self::default();
+        let mut fake_adapter = Self::default();
         for word in text.split_terminator(',') {
             match word.split_once('=').unwrap_or((word, "")) {
-                ("minimal", "") => disguise.is_minimal = true,
-                ("hardware", "") => disguise.is_hardware = true,
-                ("no-ticks", "") => disguise.has_no_ticks = true,
-                ("broken", part) => disguise.broken.push(part.into()),
-                ("idle", part) => disguise.idle.push(part.into()),
-                _ => return Err(Error::input(format!("a test device cannot be `{word}`. See gpu/disguise.rs."))),
+                ("minimal", "") => fake_adapter.is_minimal = true,
+                ("hardware", "") => fake_adapter.is_hardware = true,
+                ("no-ticks", "") => fake_adapter.has_no_ticks = true,
+                ("broken", part) => fake_adapter.broken.push(part.into()),
+                ("idle", part) => fake_adapter.idle.push(part.into()),
+                _ => {
+                    return Err(Error::input(format!(
+                        "a test device cannot be `{word}`. See crates/gpu/src/fake_adapter.rs."
+                    )));
+                }
             }
         }
-        Ok(disguise)
+        Ok(fake_adapter)
     }
 }
 
-impl Disguise {
+impl FakeAdapter {
     pub(super) fn lower(&self, request: &mut wgpu::DeviceDescriptor<'_>) {
         if self.is_minimal {
             (request.required_features, request.required_limits) = Default::default();
         }
     }
 
-    pub(super) fn put_on(&self, device: wgpu::Device, queue: wgpu::Queue, shaders: &'static Shaders) -> Gpu {
+    pub(super) fn open(&self, device: wgpu::Device, queue: wgpu::Queue, shaders: &'static Shaders) -> Gpu {
         let mut capabilities = Capabilities::of(&device);
         if self.is_hardware {
             capabilities.adapter.device_type = wgpu::DeviceType::DiscreteGpu;
         }
         let gpu = Gpu::with_capabilities(device, queue, capabilities, shaders);
-        gpu.shared.disguise.lock().clone_from(self);
+        gpu.shared.fake_adapter.lock().clone_from(self);
         gpu
     }
 
@@ -106,16 +110,16 @@ impl Host {
     }
 
     /// Spoils the submission that comes after `spared` others. Only those with a compute pass count.
-    pub fn omit(&self, omission: Omission, spared: u32) {
-        *self.gpu.shared.omission.lock() = Some((omission, spared));
+    pub fn drop_submission(&self, dropped: DroppedPart, spared: u32) {
+        *self.gpu.shared.dropped.lock() = Some((dropped, spared));
     }
 }
 
 impl Gpu {
-    pub(super) fn next_omission(&self) -> Option<Omission> {
-        let mut planned = self.shared.omission.lock();
-        let (omission, spared) = planned.take()?;
-        *planned = spared.checked_sub(1).map(|spared| (omission, spared));
-        planned.is_none().then_some(omission)
+    pub(super) fn next_dropped(&self) -> Option<DroppedPart> {
+        let mut planned = self.shared.dropped.lock();
+        let (dropped, spared) = planned.take()?;
+        *planned = spared.checked_sub(1).map(|spared| (dropped, spared));
+        planned.is_none().then_some(dropped)
     }
 }

@@ -6,7 +6,7 @@ use matchlight_core::{Error, Match, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::apply::cell_scores;
-use super::features::{CHANNELS, Features, Grid, Place, Scaling};
+use super::features::{CHANNELS, Features, Grid, Scaling, Site};
 use super::gather::Squares;
 use super::model::{CELLS_ACROSS, Filters, cell_for};
 use super::patch::{Cell, Patch, REACH, SIDE, Taper};
@@ -28,19 +28,19 @@ const AS_SEEN: f32 = 0.4;
 const STEERING: f32 = 0.5;
 /// Examples flatter their own filter. Where there are few other things, a typical one is taken to score this share.
 const LEAST_TYPICAL: f32 = 0.7;
-/// The cut, as a share of a typical score, is this plus the slope times the logarithm of the room for each object.
+/// The threshold, as a share of a typical score, is this plus the slope times the logarithm of the room for each object.
 const CROWDED_CUT: f32 = 0.15;
 const CUT_SLOPE: f32 = 0.14;
 const CUTS: [f32; 2] = [0.2, 0.75];
 /// A find is learned from if it has this share of a typical score.
-const SURE: f32 = 0.6;
+const INLIER_SCORE: f32 = 0.6;
 
 pub struct Find {
     pub at: Point,
     pub patch: Patch,
 }
 
-pub struct Study {
+pub struct BackgroundModel {
     pub(super) size: [u32; 2],
     pub(super) scaling: Scaling,
     pub(super) taper: Taper,
@@ -50,11 +50,16 @@ pub struct Study {
     pub(super) finds: Vec<Find>,
     /// A typical object scores 1 on these.
     pub(super) filters: Filters,
-    pub(super) cut: f32,
+    pub(super) threshold: f32,
 }
 
 /// Each example is a place in a picture. The background is that of `home`.
-pub async fn study(job: &mut Job, home: &GpuImage, examples: &[(&GpuImage, Place)], is_grey: bool) -> Result<Study> {
+pub async fn model_background(
+    job: &mut Job,
+    home: &GpuImage,
+    examples: &[(&GpuImage, Site)],
+    is_grey: bool,
+) -> Result<BackgroundModel> {
     let boxes: Vec<_> = examples.iter().map(|(picture, place)| place.rect(picture.layout())).collect();
     for (rect, (picture, _)) in boxes.iter().zip(examples) {
         check_example(*rect, picture.layout())?;
@@ -70,7 +75,7 @@ pub async fn study(job: &mut Job, home: &GpuImage, examples: &[(&GpuImage, Place
     let features = scaling.describe(job, home, grid.padded(REACH as u32), false)?;
     let whitening = Whitening::new(&whitening::covariance(job, &features).await?);
 
-    let mut study = Study {
+    let mut background = BackgroundModel {
         size,
         scaling,
         taper: Taper::new((length / cell) as f32),
@@ -78,17 +83,17 @@ pub async fn study(job: &mut Job, home: &GpuImage, examples: &[(&GpuImage, Place
         examples: Vec::new(),
         finds: Vec::new(),
         filters: Filters([Patch::zero(), Patch::zero(), Patch::zero()]),
-        cut: 0.0,
+        threshold: 0.0,
     };
-    study.examples = study.squares(job, examples, 0).await?.into_iter().map(Patch).collect();
+    background.examples = background.squares(job, examples, 0).await?.into_iter().map(Patch).collect();
     for round in 0..=ROUNDS {
-        study.filters = study.fit(&study.positives(study.finds.iter()))?;
-        let others = study.settle(job, &features, grid, &known).await?;
+        background.filters = background.fit(&background.positives(background.finds.iter()))?;
+        let others = background.settle(job, &features, grid, &known).await?;
         if round < ROUNDS {
-            study.finds = study.surest(job, &features, grid, &others).await?;
+            background.finds = background.best_inliers(job, &features, grid, &others).await?;
         }
     }
-    Ok(study)
+    Ok(background)
 }
 
 fn check_example(rect: Rect, picture: Layout) -> Result<()> {
@@ -110,18 +115,18 @@ fn mean_box(boxes: &[Rect]) -> ([u32; 2], f64) {
 
 fn studied_part(picture: Layout, example: Option<Point>, cell: f64) -> Rect {
     let size = picture.size().map(|side| side.min((MOST_CELLS_A_SIDE * cell) as u32));
-    let centre = example.unwrap_or(Place::Whole.centre(picture));
+    let centre = example.unwrap_or(Site::Whole.centre(picture));
     let [x, y] =
         [0, 1].map(|axis| ((centre[axis] - f64::from(size[axis] / 2)) as u32).min(picture.size()[axis] - size[axis]));
     Rect::new(x, y, size[0], size[1])
 }
 
-impl Study {
+impl BackgroundModel {
     /// The features round each place: a patch, and `margin` more cells on each side.
     pub(super) async fn squares(
         &self,
         job: &mut Job,
-        places: &[(&GpuImage, Place)],
+        places: &[(&GpuImage, Site)],
         margin: usize,
     ) -> Result<Vec<Vec<Cell>>> {
         let side = SIDE + 2 * margin;
@@ -130,7 +135,7 @@ impl Study {
             let mut squares = Squares::new(job, places.len(), side as u32, CHANNELS)?;
             for &(picture, place) in places {
                 let grid = Grid::around(place.centre(picture.layout()), cell_for(self.size), [side as u32; 2]);
-                let Features { shape, colour } = self.scaling.describe(job, picture, grid, place == Place::Whole)?;
+                let Features { shape, colour } = self.scaling.describe(job, picture, grid, place == Site::Whole)?;
                 squares.add(job, &[&shape, &colour], &[[0, 0]])?;
             }
             all.extend(squares.read(job).await?.chunks_exact(side * side).map(<[Cell]>::to_vec));
@@ -174,7 +179,7 @@ impl Study {
         Ok(filters.times(mean.recip()))
     }
 
-    /// Scales the filters and places the cut by what they find. Gives all that but the `known` examples, best first.
+    /// Scales the filters and places the threshold by what they find. Gives all that but the `known` examples, best first.
     async fn settle(&mut self, job: &mut Job, features: &Features, grid: Grid, known: &[Point]) -> Result<Vec<Match>> {
         let map = cell_scores(job, features, &self.filters, 0.0).await?;
         let peaks = Peaks::new(false, Some(0.1)).next(job, &map, 8192).await?;
@@ -192,15 +197,15 @@ impl Study {
         // The more of the picture is background, the more chances it has to look like an object.
         let room = (grid.size[0] * grid.size[1]) as f32 / CELLS_ACROSS.powi(2) as f32;
         let objects = all.partition_point(|candidate| candidate.found.score > typical / 2.0).max(3);
-        self.cut = (CROWDED_CUT + CUT_SLOPE * (room / objects as f32).ln()).clamp(CUTS[0], CUTS[1]);
+        self.threshold = (CROWDED_CUT + CUT_SLOPE * (room / objects as f32).ln()).clamp(CUTS[0], CUTS[1]);
         self.filters = self.filters.clone().times(typical.recip());
         Ok(others.into_iter().map(|found| Match { score: found.score / typical, ..found }).collect())
     }
 
-    async fn surest(&self, job: &mut Job, features: &Features, grid: Grid, found: &[Match]) -> Result<Vec<Find>> {
-        let sure = found.iter().take(MOST_FINDS).take_while(|found| found.score > self.cut.max(SURE));
+    async fn best_inliers(&self, job: &mut Job, features: &Features, grid: Grid, found: &[Match]) -> Result<Vec<Find>> {
+        let inliers = found.iter().take(MOST_FINDS).take_while(|found| found.score > self.threshold.max(INLIER_SCORE));
         // The features are padded by a patch's reach, so a cell's own index is its patch's corner.
-        let corners: Vec<_> = sure.map(|found| grid.cell_at(found.centre()).map(|at| at.round() as i32)).collect();
+        let corners: Vec<_> = inliers.map(|found| grid.cell_at(found.centre()).map(|at| at.round() as i32)).collect();
         if corners.is_empty() {
             return Ok(Vec::new());
         }

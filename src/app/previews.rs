@@ -96,7 +96,7 @@ fn difference(mut recipe: Recipe, pair: &[(String, Layout); 2]) -> (Recipe, Vec<
     (recipe, vec![name])
 }
 
-pub struct Aside {
+pub struct Preview {
     pub topic: Topic,
     pub live: Live,
     pub names: Vec<String>,
@@ -104,7 +104,7 @@ pub struct Aside {
     extended: Arc<Recipe>,
 }
 
-impl Aside {
+impl Preview {
     /// Asks about `topic`, or drops everything if there is none.
     pub fn follow(
         slot: &mut Option<Self>,
@@ -114,16 +114,16 @@ impl Aside {
         frame: Option<&Frame>,
     ) {
         let Some(topic) = topic else { return *slot = None };
-        let mut aside = match slot.take() {
-            Some(aside) if aside.topic == topic && Arc::ptr_eq(&aside.of, of) => aside,
+        let mut preview = match slot.take() {
+            Some(preview) if preview.topic == topic && Arc::ptr_eq(&preview.of, of) => preview,
             before => {
                 let (extended, names) = topic.steps(of);
                 let live = before.map_or_else(|| Live::new(handle, 0), |before| before.live);
                 Self { topic, live, names, of: Arc::clone(of), extended: Arc::new(extended) }
             }
         };
-        let focus = aside.names.iter().cloned().collect();
-        aside.live.ask(Query { recipe: Arc::clone(&aside.extended), frame: frame.cloned(), focus });
-        *slot = Some(aside);
+        let focus = preview.names.iter().cloned().collect();
+        preview.live.ask(Query { recipe: Arc::clone(&preview.extended), frame: frame.cloned(), focus });
+        *slot = Some(preview);
     }
 }

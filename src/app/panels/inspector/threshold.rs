@@ -21,14 +21,14 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
     };
     let (kept, missed) = (points(&listing.matches, 1), points(&listing.near_misses, listing.matches.len() + 1));
     let scores = || kept.iter().chain(&missed).map(|point| point[1]);
-    let own = [scores().fold(f64::MAX, f64::min), scores().fold(f64::MIN, f64::max)];
+    let extent = [scores().fold(f64::MAX, f64::min), scores().fold(f64::MIN, f64::max)];
     // The axis must hold still under the pointer while the list changes.
     let id = ui.scope_id().with("peak axis");
-    let held = ui.data(|data| data.get_temp(id)).filter(|_| ui.input(|input| input.pointer.any_down()));
-    let [low, high] = if listing.method.has_own_scale() || own[0] >= own[1] {
-        held.unwrap_or([0.0, own[1].max(1.0)])
+    let held = if ui.input(|input| input.pointer.any_down()) { ui.data(|data| data.get_temp(id)) } else { None };
+    let [low, high] = if listing.method.has_own_scale() || extent[0] >= extent[1] {
+        held.unwrap_or([0.0, extent[1].max(1.0)])
     } else {
-        held.unwrap_or(own)
+        held.unwrap_or(extent)
     };
     ui.data_mut(|data| data.insert_temp(id, [low, high]));
     let (accent, weak, margin) = (theme::colours(ui).accent, ui.visuals().weak_text_color(), 0.06 * (high - low));
@@ -48,8 +48,8 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
             ));
             plot.points(Points::new("", missed).color(weak).radius(1.5));
             plot.points(Points::new("", kept).color(accent).radius(2.0));
-            if let Some(cut) = listing.cut {
-                plot.hline(HLine::new("", cut).color(ink).width(1.0));
+            if let Some(required) = listing.threshold {
+                plot.hline(HLine::new("", required).color(ink).width(1.0));
             }
         });
     let response =
@@ -61,15 +61,16 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
 }
 
 pub fn fields(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
-    let mut cut = match *threshold {
+    let mut required = match *threshold {
         Threshold::Score(score) => score,
-        _ => listing.cut.or(listing.matches.last().map(|found| found.score)).unwrap_or(0.0),
+        _ => listing.threshold.or(listing.matches.last().map(|found| found.score)).unwrap_or(0.0),
     };
     widgets::row(ui, "Threshold", |ui| {
-        let speed = if listing.method.is_normalised() { 0.002 } else { 0.002 * cut.abs().max(1.0) };
-        let field = ui.add(DragValue::new(&mut cut).speed(speed).custom_formatter(|value, _| widgets::number(value)));
+        let speed = if listing.method.is_normalised() { 0.002 } else { 0.002 * required.abs().max(1.0) };
+        let field =
+            ui.add(DragValue::new(&mut required).speed(speed).custom_formatter(|value, _| widgets::number(value)));
         if field.changed() {
-            *threshold = Threshold::Score(cut);
+            *threshold = Threshold::Score(required);
         }
         ui.selectable_value(threshold, Threshold::Auto, "Auto");
         ui.selectable_value(threshold, Threshold::Best, "Best");

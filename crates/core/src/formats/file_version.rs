@@ -5,14 +5,14 @@ use std::time::SystemTime;
 
 /// Changes when a file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FileStamp {
+pub struct FileVersion {
     bytes: Option<u64>,
     modified: Option<SystemTime>,
     /// A copy can keep its original's size and time, but not these. Windows has only a time of creation.
     inode_and_change: (u64, i64, i64),
 }
 
-impl FileStamp {
+impl FileVersion {
     pub fn of(path: &Path) -> Self {
         let Ok(metadata) = path.metadata() else { return Self::default() };
         #[cfg(unix)]

@@ -18,11 +18,11 @@ const CLEAR_GAP: f32 = 0.13;
 /// These are shares of the typical score.
 const AS_GOOD: f32 = 0.9;
 const STRONG: f32 = 0.75;
-const ECHO_SCORE: f32 = 0.7;
+const SIDE_LOBE_SCORE: f32 = 0.7;
 const PLAUSIBLE: f32 = 0.45;
 const LOWEST_CUT: f32 = 0.35;
-/// An echo has so much of its box on a better match.
-const ECHO_COVER: f32 = 0.3;
+/// A side lobe has so much of its box on a better match.
+const SIDE_LOBE_COVER: f32 = 0.3;
 /// A window is nearly flat with this share of the best match's contrast.
 const FAINT: f32 = 0.4;
 /// The most that are counted for each strong match.
@@ -33,31 +33,31 @@ const LONE_LEAD: f32 = 0.15;
 const FAMILY: f32 = 2.5;
 const FAINTEST_FETCHED: f32 = 0.15;
 const USUAL_FETCH: usize = 500;
-/// Scores this near a cut make the count uncertain.
+/// Scores this near a threshold make the count uncertain.
 const CLEAR_MARGIN: f32 = 0.04;
 const UNCLEAR_MARGIN: f32 = 0.1;
 
 /// What was settled in one picture, and serves for others.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Standard {
-    pub cut: f32,
+pub struct SharedThreshold {
+    pub threshold: f32,
     pub margin: f32,
     /// What a good match scored, if the scores are upright correlations.
     typical: Option<f32>,
-    drops_echoes: bool,
+    drops_side_lobes: bool,
 }
 
-impl Standard {
-    /// A model is scaled so that its own cut is this.
-    pub const LEARNED: Self = Self { cut: 0.5, margin: UNCLEAR_MARGIN, typical: None, drops_echoes: false };
+impl SharedThreshold {
+    /// A model is scaled so that its own threshold is this.
+    pub const LEARNED: Self = Self { threshold: 0.5, margin: UNCLEAR_MARGIN, typical: None, drops_side_lobes: false };
 
     fn at(gap: Gap, typical: Option<f32>) -> Self {
         let margin = if gap.clarity >= CLEAR_GAP { CLEAR_MARGIN } else { UNCLEAR_MARGIN };
-        Self { cut: gap.cut, margin: margin * gap.scale, typical, drops_echoes: false }
+        Self { threshold: gap.threshold, margin: margin * gap.scale, typical, drops_side_lobes: false }
     }
 
     pub fn is_close(&self, score: f32) -> bool {
-        (score - self.cut).abs() < self.margin
+        (score - self.threshold).abs() < self.margin
     }
 }
 
@@ -71,7 +71,7 @@ pub struct Background {
 
 pub struct Decision {
     /// `None` if the thing is not there.
-    pub standard: Option<Standard>,
+    pub shared_threshold: Option<SharedThreshold>,
     /// Those that may be counted, or shown as near misses.
     pub candidates: Vec<Candidate>,
 }
@@ -81,44 +81,44 @@ pub fn has_enough(method: Method, candidates: &[Candidate]) -> bool {
     let is_long = candidates.len() >= USUAL_FETCH;
     match candidates.len().checked_sub(SIDE_PEAKS_CHECKED).map(|index| candidates[index].found.score) {
         Some(score) if method == Method::CcoeffNormed => {
-            let has_passed_any_cut = || candidates.len() > 4 * most_counted(candidates, typical(candidates));
-            score < FAINTEST_FETCHED || (is_long && score < LEAST_BEST && has_passed_any_cut())
+            let has_passed_any_threshold = || candidates.len() > 4 * most_counted(candidates, typical(candidates));
+            score < FAINTEST_FETCHED || (is_long && score < LEAST_BEST && has_passed_any_threshold())
         }
         _ => is_long,
     }
 }
 
-/// `given` is another picture's standard, which this one follows.
+/// `given` is another picture's threshold, which this one follows.
 pub fn decide(
     method: Method,
     candidates: Vec<Candidate>,
     ending: Ending,
     background: Option<&Background>,
-    given: Option<Standard>,
+    given: Option<SharedThreshold>,
 ) -> Decision {
     let Some(background) = background else {
         // Things may be covered to any degree, so among shapes a slight gap means nothing.
-        let usual = |gap: Gap| match method.usual_cut() {
-            Some(cut) if method == Method::Shape && gap.clarity < CLEAR_GAP => Gap { cut, ..gap },
+        let usual = |gap: Gap| match method.usual_threshold() {
+            Some(threshold) if method == Method::Shape && gap.clarity < CLEAR_GAP => Gap { threshold, ..gap },
             _ => gap,
         };
-        let own = || gap::widest(method, &candidates, ending).map(|gap| Standard::at(usual(gap), None));
-        return Decision { standard: given.or_else(own), candidates };
+        let from_gap = || gap::widest(method, &candidates, ending).map(|gap| SharedThreshold::at(usual(gap), None));
+        return Decision { shared_threshold: given.or_else(from_gap), candidates };
     };
     let given_typical = given.and_then(|given| given.typical);
     if !candidates.first().is_some_and(|best| stands_out(best.found.score, background.chance, given_typical)) {
-        return Decision { standard: None, candidates };
+        return Decision { shared_threshold: None, candidates };
     }
     let typical = given_typical.unwrap_or_else(|| typical(&candidates));
-    let things = without_echoes(&candidates, background, typical, 0.0);
-    let standard = given.or_else(|| choose(&candidates, &things, ending, typical, background.chance));
-    let candidates = match standard.filter(|own| own.drops_echoes) {
+    let things = without_side_lobes(&candidates, background, typical, 0.0);
+    let shared_threshold = given.or_else(|| choose(&candidates, &things, ending, typical, background.chance));
+    let candidates = match shared_threshold.filter(|settled| settled.drops_side_lobes) {
         None => candidates,
-        Some(own) if own.margin == CLEAR_MARGIN => things,
-        // Things may fade out gradually, so the faint ones below the cut belong in the range and in a review.
-        Some(own) => without_echoes(&candidates, background, typical, own.cut),
+        Some(settled) if settled.margin == CLEAR_MARGIN => things,
+        // Things may fade out gradually, so the faint ones below the threshold belong in the range and in a review.
+        Some(settled) => without_side_lobes(&candidates, background, typical, settled.threshold),
     };
-    Decision { standard, candidates }
+    Decision { shared_threshold, candidates }
 }
 
 fn reaching(candidates: &[Candidate], score: f32) -> usize {
@@ -138,18 +138,23 @@ fn stands_out(best: f32, chance: f32, typical_elsewhere: Option<f32>) -> bool {
         && (best >= SURE_BEST || is_as_good_as_elsewhere || best.atanh() >= ABOVE_CHANCE * chance.atanh())
 }
 
-/// An echo is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and that
+/// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and that
 /// scores at least `faint_from`.
-fn without_echoes(candidates: &[Candidate], background: &Background, typical: f32, faint_from: f32) -> Vec<Candidate> {
+fn without_side_lobes(
+    candidates: &[Candidate],
+    background: &Background,
+    typical: f32,
+    faint_from: f32,
+) -> Vec<Candidate> {
     let Background { chance, contrasts } = background;
-    let is_echo = |candidate: &Candidate, contrast: f32| {
+    let is_side_lobe = |candidate: &Candidate, contrast: f32| {
         let score = candidate.found.score;
-        (candidate.covered > ECHO_COVER && score < ECHO_SCORE * typical)
+        (candidate.covered > SIDE_LOBE_COVER && score < SIDE_LOBE_SCORE * typical)
             || (contrast < FAINT * contrasts[0]
                 && (faint_from..(ABOVE_CHANCE * chance).min(SURE_BEST)).contains(&score))
     };
     let judged = candidates.iter().zip(contrasts);
-    judged.filter(|&(candidate, &contrast)| !is_echo(candidate, contrast)).map(|(thing, _)| *thing).collect()
+    judged.filter(|&(candidate, &contrast)| !is_side_lobe(candidate, contrast)).map(|(thing, _)| *thing).collect()
 }
 
 /// A list that swells far beyond its strong matches has reached the background.
@@ -157,30 +162,37 @@ fn most_counted(candidates: &[Candidate], typical: f32) -> usize {
     (SWELL * reaching(candidates, STRONG * typical) as f32) as usize
 }
 
-/// Raises a cut over the echoes in its gap, if there is room, so that the same number typed in gives the same list.
-fn above_echoes(cut: f32, all: &[Candidate], things: &[Candidate]) -> f32 {
-    let weakest = things[..reaching(things, cut)].last().map_or(cut, |thing| thing.found.score);
+/// Raises a threshold over the side lobes in its gap, if there is room, so that the same number typed in gives the same list.
+fn above_side_lobes(threshold: f32, all: &[Candidate], things: &[Candidate]) -> f32 {
+    let weakest = things[..reaching(things, threshold)].last().map_or(threshold, |thing| thing.found.score);
     let next = all.get(reaching(all, weakest)).map_or(0.0, |next| next.found.score);
-    if weakest - next > 2.0 * CLEAR_MARGIN { weakest.midpoint(next).max(cut) } else { cut }
+    if weakest - next > 2.0 * CLEAR_MARGIN { weakest.midpoint(next).max(threshold) } else { threshold }
 }
 
-fn choose(all: &[Candidate], things: &[Candidate], ending: Ending, typical: f32, chance: f32) -> Option<Standard> {
+fn choose(
+    all: &[Candidate],
+    things: &[Candidate],
+    ending: Ending,
+    typical: f32,
+    chance: f32,
+) -> Option<SharedThreshold> {
     let widest = |candidates| gap::widest(Method::CcoeffNormed, candidates, ending);
     if reaching(things, PLAUSIBLE * typical) <= FEW {
-        return widest(all).map(|gap| Standard::at(gap, Some(typical)));
+        return widest(all).map(|gap| SharedThreshold::at(gap, Some(typical)));
     }
     let apart: Vec<_> = things.iter().map(|thing| Candidate::from(thing.found)).collect();
     let gap = widest(&apart)?;
-    let at = |cut, margin| Some(Standard { cut, margin, typical: Some(typical), drops_echoes: true });
+    let at =
+        |threshold, margin| Some(SharedThreshold { threshold, margin, typical: Some(typical), drops_side_lobes: true });
     if gap.clarity >= CLEAR_GAP {
-        return at(above_echoes(gap.cut, all, things), CLEAR_MARGIN);
+        return at(above_side_lobes(gap.threshold, all, things), CLEAR_MARGIN);
     }
     let [best, second] = [0, 1].map(|rank| things[rank].found.score);
     if best - second > LONE_LEAD && typical > FAMILY * chance {
         return at(best.midpoint(second), CLEAR_MARGIN);
     }
     if typical < LEAST_BEST.min(chance) {
-        return widest(all).map(|gap| Standard::at(gap, Some(typical)));
+        return widest(all).map(|gap| SharedThreshold::at(gap, Some(typical)));
     }
     let most = most_counted(things, typical);
     let background = things.get(most).map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));

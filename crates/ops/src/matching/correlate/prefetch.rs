@@ -1,12 +1,12 @@
 //! A map's first peaks and their sums, fetched in the same submission as the map.
 //!
-//! A trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another trip.
+//! A round trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another round trip.
 
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::pieces::Pieces;
-use crate::matching::matcher::Aim;
+use crate::matching::matcher::ListHint;
 use crate::matching::measure;
 use crate::matching::prepare::Problem;
 use crate::matching::select::{Peak, Peaks, Requested};
@@ -19,18 +19,21 @@ const SPARE_PLACES: u32 = 4;
 
 /// What will be asked of a map.
 #[derive(Clone, Copy)]
-pub struct Wish {
-    pub aim: Option<Aim>,
+pub struct PrefetchRequest {
+    pub hint: Option<ListHint>,
     /// Otherwise its best peaks must serve for any list.
     pub keeps_map: bool,
 }
 
-impl Wish {
+impl PrefetchRequest {
     /// The walk to start with, and how many peaks to ask it for.
     pub fn walk(self, method: Method, tolerance: f32) -> (Peaks, usize) {
         if self.keeps_map {
-            let cut = self.aim.and_then(|aim| aim.cut.filter(|_| !aim.wants_misses));
-            (Peaks::new(method.lowest_is_best(), cut.map(|cut| method.loosened(cut, tolerance))), FIRST_BATCH)
+            let threshold = self.hint.filter(|hint| !hint.wants_misses).and_then(|hint| hint.threshold);
+            (
+                Peaks::new(method.lowest_is_best(), threshold.map(|threshold| method.loosened(threshold, tolerance))),
+                FIRST_BATCH,
+            )
         } else {
             let worst = (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT);
             (Peaks::new(method.lowest_is_best(), worst), 4 * FIRST_BATCH)
@@ -39,7 +42,7 @@ impl Wish {
 }
 
 /// The passes are recorded, and these are the indices of their readbacks.
-pub struct Foresight {
+pub struct Prefetch {
     start: Peaks,
     peaks: Requested,
     /// Of the number of places, and of their sums.
@@ -50,7 +53,7 @@ pub struct Foresight {
     range: Option<usize>,
 }
 
-pub struct Foreseen {
+pub struct Prefetched {
     /// The walk before and after the peaks.
     pub walk: [Peaks; 2],
     pub peaks: Vec<Peak>,
@@ -63,44 +66,46 @@ pub struct Foreseen {
     moments: Vec<u8>,
 }
 
-impl Foresight {
+impl Prefetch {
     /// It fetches sums only with a `template`.
     pub fn record(
         job: &mut Job,
         problem: &Problem,
         template: Option<&Pieces>,
         map: &GpuImage,
-        wish: Wish,
+        request: PrefetchRequest,
         tolerance: f32,
     ) -> Result<Self> {
-        let (start, wanted) = wish.walk(problem.method, tolerance);
+        let (start, wanted) = request.walk(problem.method, tolerance);
         let peaks = start.request(job, map, wanted)?;
-        let mut foresight = Self { peaks, start, sums: None, most_measured: 0, moments: None, range: None };
-        let Some(aim) = wish.aim else { return Ok(foresight) };
+        let mut prefetch = Self { peaks, start, sums: None, most_measured: 0, moments: None, range: None };
+        let Some(hint) = request.hint else { return Ok(prefetch) };
         // In a drag or a folder, one search needs about as many as the last.
         let expected = job.gpu().paths().expected_places();
         let room = template.map_or(0, |template| measure::most_at_once(job, problem, template));
         let most = (expected + expected / 8 + SPARE_PLACES).min(room);
-        if let Some(template) = template.filter(|_| most > 0) {
-            let worst = aim.cut.map(|cut| problem.method.loosened(cut, tolerance));
-            let needs_contrasts = aim.is_auto && problem.method == Method::CcoeffNormed;
+        if let Some(template) = template
+            && most > 0
+        {
+            let worst = hint.threshold.map(|threshold| problem.method.loosened(threshold, tolerance));
+            let needs_contrasts = hint.is_auto && problem.method == Method::CcoeffNormed;
             let listed = if needs_contrasts { most.max(FIRST_BATCH as u32) } else { most };
-            let places = foresight.start.best_places(job, &foresight.peaks, worst, listed)?;
+            let places = prefetch.start.best_places(job, &prefetch.peaks, worst, listed)?;
             let sums = measure::request(job, problem, template, &places, most)?;
-            foresight.sums = Some([job.request(&places, 0, 4), sums]);
-            foresight.most_measured = most as usize;
+            prefetch.sums = Some([job.request(&places, 0, 4), sums]);
+            prefetch.most_measured = most as usize;
             let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
-            foresight.moments = needs_contrasts.then(request).transpose()?;
+            prefetch.moments = needs_contrasts.then(request).transpose()?;
         }
-        if aim.is_auto && wish.keeps_map {
+        if hint.is_auto && request.keeps_map {
             let range = stats::record_range(job, map, false)?;
-            foresight.range = Some(job.request(&range, 0, 8));
+            prefetch.range = Some(job.request(&range, 0, 8));
         }
-        Ok(foresight)
+        Ok(prefetch)
     }
 
     /// `None` if there were more peaks than had been allowed for.
-    pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Foreseen> {
+    pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Prefetched> {
         let mut rest = self.start.clone();
         let peaks = rest.receive(&self.peaks, reads)?;
         let range = self.range.and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
@@ -110,11 +115,11 @@ impl Foresight {
         let (sampled, moments) =
             self.moments.map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
         let measured = listed.min(self.most_measured);
-        Some(Foreseen { walk: [self.start, rest], peaks, range, measured, sums, sampled, moments })
+        Some(Prefetched { walk: [self.start, rest], peaks, range, measured, sums, sampled, moments })
     }
 }
 
-impl Foreseen {
+impl Prefetched {
     /// Of a candidate that still has the map's score.
     fn rank_of(&self, problem: &Problem, found: &Match) -> Option<usize> {
         let (method, place) = (problem.method, problem.in_map(found));
@@ -132,7 +137,10 @@ impl Foreseen {
         let ranks: Option<Vec<_>> = matches.iter().map(|found| self.rank_of(problem, found)).collect();
         let needed = ranks.iter().flatten().max().map_or(0, |last| last + 1);
         job.gpu().paths().note_places(needed as u32);
-        let known = ranks.filter(|_| needed <= self.measured)?.into_iter().zip(matches);
+        if needed > self.measured {
+            return None;
+        }
+        let known = ranks?.into_iter().zip(matches);
         Some(known.map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found)).collect())
     }
 

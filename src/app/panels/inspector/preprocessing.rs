@@ -4,8 +4,8 @@ use eframe::egui::{self, DragValue, RichText, Ui};
 use matchlight_engine::project::recipe::{REFERENCE_NAME, unused_letter};
 
 use super::input_picker;
-use crate::app::asides::sized;
 use crate::app::dialogs::Purpose;
+use crate::app::previews::sized;
 use crate::app::{Command, Context, widgets};
 use crate::{Border, Error, FilterOp, FilterSettings};
 
@@ -26,7 +26,9 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
     if settings.op != op {
         *settings = switched(settings, op);
         // A footprint is no kernel, and a kernel no footprint.
-        footprint.take_if(|_| op.is_linear() || settings.op.is_linear());
+        if op.is_linear() || settings.op.is_linear() {
+            *footprint = None;
+        }
     }
     if settings.op == FilterOp::Median {
         widgets::row(ui, "Percentile", |ui| {
@@ -43,9 +45,9 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
     if !settings.op.is_linear() && footprint.is_none() {
         widgets::choice(ui, "Shape", &mut settings.shape);
     }
-    let own = settings.border;
-    let borders =
-        Border::KINDS.map(|border| (if border.kind() == own.kind() { own } else { border }, border.kind().to_owned()));
+    let current = settings.border;
+    let borders = Border::KINDS
+        .map(|border| (if border.kind() == current.kind() { current } else { border }, border.kind().to_owned()));
     widgets::pick(ui, "Border", &mut settings.border, borders);
     if let Border::Constant(value) = &mut settings.border {
         widgets::row(ui, "Value", |ui| ui.add(DragValue::new(value).speed(1.0)));
@@ -54,7 +56,11 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
         (FilterOp::Kernel, _) => widgets::command_button(ui, context, &Command::Ask(Purpose::Kernel)),
         (op, _) if op.is_linear() => {}
         (_, None) => widgets::command_button(ui, context, &Command::Ask(Purpose::Footprint)),
-        (_, Some(_)) => drop(footprint.take_if(|_| ui.button("Use a shape instead").clicked())),
+        (_, Some(_)) => {
+            if ui.button("Use a shape instead").clicked() {
+                *footprint = None;
+            }
+        }
     }
 }
 

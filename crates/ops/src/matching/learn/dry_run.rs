@@ -8,7 +8,7 @@ use super::model::{Filters, Model};
 use super::patch::{Patch, SIDE};
 use super::{apply, whitening};
 
-pub async fn rehearse(job: &mut Job, scene: &GpuImage) -> Result<()> {
+pub async fn dry_run(job: &mut Job, scene: &GpuImage) -> Result<()> {
     let scaling = Scaling { grey: false, softness: 1.0, offsets: [0.0; CHANNELS], gains: [1.0; CHANNELS] };
     let grid = Grid::over(scene.layout().bounds(), 2.0)?;
     Scaling::measure(job, scene, grid, false).await?;

@@ -13,11 +13,11 @@ const RIM_CELLS: f32 = 40.0;
 const SAMPLES: usize = 384;
 /// Most turns are plainly unlike after so many samples.
 const FIRST_SAMPLES: usize = 32;
-/// A round template is alike at every turn, and has no twins.
+/// A round template is alike at every turn, and has no symmetries of its own.
 const LEAST_RISE: f32 = 0.02;
 
 #[derive(Default)]
-pub struct Twins {
+pub struct Symmetries {
     /// The centre of the turns, from the template's.
     pivot: Vec2,
     turns: Vec<f32>,
@@ -25,7 +25,7 @@ pub struct Twins {
     cell: f32,
 }
 
-impl Twins {
+impl Symmetries {
     pub fn of(levels: &[Level], radius: f32) -> Self {
         let Some(level) = levels.iter().find(|level| radius <= RIM_CELLS * level.step).or(levels.last()) else {
             return Self::default();
@@ -41,7 +41,7 @@ impl Twins {
         };
         let steps = (PI * radius / level.step).ceil().min(4.0 * RIM_CELLS) as usize;
         let turn_at = |step: usize| PI * step as f32 / steps as f32;
-        let least = Pruning::USUAL.twin_likeness;
+        let least = Pruning::USUAL.symmetry_likeness;
         let is_promising = |turn: f32| likeness(turn, FIRST_SAMPLES) > least / 2.0;
         let curve: Vec<_> = (0..=steps)
             .map(turn_at)
@@ -50,12 +50,16 @@ impl Twins {
 
         // A turn one way is as alike as the same turn the other way.
         let (mut turns, mut valley) = (Vec::new(), 1.0_f32);
-        for (step, &own) in curve.iter().enumerate() {
-            valley = valley.min(own);
-            if own >= least.max(valley + LEAST_RISE) && curve.get(step + 1).is_none_or(|&next| next < own) {
+        for (step, &likeness_here) in curve.iter().enumerate() {
+            valley = valley.min(likeness_here);
+            if likeness_here >= least.max(valley + LEAST_RISE)
+                && curve.get(step + 1).is_none_or(|&next| next < likeness_here)
+            {
                 turns.push(turn_at(step));
-                turns.extend((step < steps).then(|| TAU - turn_at(step)));
-                valley = own;
+                if step < steps {
+                    turns.push(TAU - turn_at(step));
+                }
+                valley = likeness_here;
             }
         }
         Self { pivot, turns, cell: level.step }
