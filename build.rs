@@ -15,7 +15,10 @@ fn main() {
         // The main thread would have an eighth of the stack that it has elsewhere.
         println!("cargo::rustc-link-arg-bins=/STACK:8388608");
         #[cfg(feature = "launcher")]
-        if let Err(cause) = winresource::WindowsResource::new().set_icon("assets/matchlight.ico").compile() {
+        if let Err(cause) = winresource::WindowsResource::new()
+            .set_icon("assets/matchlight.ico")
+            .compile()
+        {
             println!("cargo::warning=the programs get no icon: {cause}");
         }
     }

@@ -29,7 +29,9 @@ impl App {
     }
 
     fn apply(&mut self, message: Message, egui: &egui::Context) -> Result<()> {
-        let Model { results, view, store, .. } = &mut self.model;
+        let Model {
+            results, view, store, ..
+        } = &mut self.model;
         match message {
             Message::Command(command) => self.run(command, egui)?,
             Message::Edit(edit) => self.edit(edit)?,
@@ -38,8 +40,16 @@ impl App {
                 view.apply(change);
             }
             Message::Layout(sizes) => {
-                let Layout { is_side_folded, is_dock_folded, .. } = store.settings.layout;
-                store.settings.layout = Layout { is_side_folded, is_dock_folded, ..sizes };
+                let Layout {
+                    is_side_folded,
+                    is_dock_folded,
+                    ..
+                } = store.settings.layout;
+                store.settings.layout = Layout {
+                    is_side_folded,
+                    is_dock_folded,
+                    ..sizes
+                };
             }
             Message::LookAt(found) => self.viewer.camera.look_at(&found),
             Message::LookAround(found) => {
@@ -61,7 +71,13 @@ impl App {
     }
 
     fn edit(&mut self, edit: Edit) -> Result<()> {
-        let Model { project, results, view, store, .. } = &mut self.model;
+        let Model {
+            project,
+            results,
+            view,
+            store,
+            ..
+        } = &mut self.model;
         let (before, document) = (Arc::clone(project.recipe()), project.document());
         let is_rearranged = matches!(edit, Edit::Rearrange(_));
         let is_correction = matches!(edit, Edit::Correct { .. });
@@ -102,8 +118,14 @@ impl App {
     fn receive(&mut self, Assignment { edit, show, guess }: Assignment) -> Result<()> {
         self.edit(Edit::Settle)?;
         self.edit(edit)?;
-        if let Some(reading) = self.first_reading.take().filter(|reading| *reading != Reading::default()) {
-            self.edit(Edit::Read(self.model.project.recipe().reading.clone().overridden_by(reading)))?;
+        if let Some(reading) = self
+            .first_reading
+            .take()
+            .filter(|reading| *reading != Reading::default())
+        {
+            self.edit(Edit::Read(
+                self.model.project.recipe().reading.clone().overridden_by(reading),
+            ))?;
         }
         if let Some(frame) = show {
             self.model.view.apply(ViewChange::Frame(frame));
@@ -153,7 +175,11 @@ impl App {
     }
 
     fn change_view(&mut self, command: &Command, egui: &egui::Context) {
-        let (view, settings, camera) = (&mut self.model.view, &mut self.model.store.settings, &mut self.viewer.camera);
+        let (view, settings, camera) = (
+            &mut self.model.view,
+            &mut self.model.store.settings,
+            &mut self.viewer.camera,
+        );
         match *command {
             Command::Show(sheet) => view.sheet = Some(sheet),
             Command::Fit => (camera.is_fitted, view.orbit) = (true, Orbit::default()),
@@ -183,7 +209,9 @@ impl App {
             Command::LightTheme => settings.light ^= true,
             Command::UseAdapter(ref label) => {
                 settings.adapter.clone_from(label);
-                self.panels.toasts.say("That adapter is used from the next start on.".into());
+                self.panels
+                    .toasts
+                    .say("That adapter is used from the next start on.".into());
             }
             _ => {}
         }
@@ -192,7 +220,10 @@ impl App {
     /// To the frame that `next` gives for the one that was last asked for.
     fn go(&mut self, next: impl FnOnce(&Results, usize) -> Option<usize>) {
         let Model { results, view, .. } = &mut self.model;
-        let chosen = view.frame.as_ref().and_then(|chosen| results.sequence().index_of(chosen));
+        let chosen = view
+            .frame
+            .as_ref()
+            .and_then(|chosen| results.sequence().index_of(chosen));
         if let Some(index) = chosen.or(results.frame_index()).and_then(|index| next(results, index)) {
             view.apply(ViewChange::Frame(results.sequence().frames()[index].clone()));
         }
@@ -221,14 +252,29 @@ impl App {
         match purpose {
             Purpose::Open | Purpose::OpenFolder => self.intake.open(paths, Intent::Any),
             Purpose::AddTemplates => self.intake.open(paths, Intent::Templates),
-            Purpose::AddImage => self.edit(Edit::Attach { step: selected, slot: Slot::Image, path })?,
-            Purpose::AddKernel => self.edit(Edit::Add { beside: selected, kind: NewStep::Kernel(path) })?,
+            Purpose::AddImage => self.edit(Edit::Attach {
+                step: selected,
+                slot: Slot::Image,
+                path,
+            })?,
+            Purpose::AddKernel => self.edit(Edit::Add {
+                beside: selected,
+                kind: NewStep::Kernel(path),
+            })?,
             Purpose::Mask(place) => {
                 let template = context.matching().and_then(|step| step.templates.get(place)).cloned();
-                self.edit(Edit::Attach { step: matching, slot: Slot::Mask(template.unwrap_or_default()), path })?;
+                self.edit(Edit::Attach {
+                    step: matching,
+                    slot: Slot::Mask(template.unwrap_or_default()),
+                    path,
+                })?;
             }
             Purpose::Footprint | Purpose::Kernel => {
-                self.edit(Edit::Attach { step: selected, slot: Slot::Footprint, path })?;
+                self.edit(Edit::Attach {
+                    step: selected,
+                    slot: Slot::Footprint,
+                    path,
+                })?;
             }
             Purpose::Locate => self.tasks.relocate(context.project, selected.unwrap_or_default(), path),
             Purpose::SaveRecipe => self.tasks.save_recipe(context.project, path),

@@ -89,7 +89,11 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
             ],
             &[Save, Ask(Purpose::SaveRecipe)],
             &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveRanges)],
-            &[Ask(Purpose::SaveMatches), Ask(Purpose::SaveAllFrames), Ask(Purpose::SaveRejected)],
+            &[
+                Ask(Purpose::SaveMatches),
+                Ask(Purpose::SaveAllFrames),
+                Ask(Purpose::SaveRejected),
+            ],
             &[Show(Sheet::Picture), Ask(Purpose::SaveData), Ask(Purpose::SaveStack)],
             &[Quit],
         ],
@@ -133,7 +137,10 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
             &[StopCounting],
         ],
     ),
-    ("Help", &[&[Show(Sheet::Palette), Show(Sheet::Help)], &[Show(Sheet::Selftest)]]),
+    (
+        "Help",
+        &[&[Show(Sheet::Palette), Show(Sheet::Help)], &[Show(Sheet::Selftest)]],
+    ),
 ];
 
 /// These have buttons elsewhere.
@@ -175,11 +182,17 @@ fn sample_name(sample: SampleRecipe) -> &'static str {
 
 impl Command {
     pub fn listed() -> impl Iterator<Item = &'static Self> {
-        MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten()).chain(OUTSIDE_MENUS)
+        MENUS
+            .iter()
+            .flat_map(|(_, groups)| groups.iter().copied().flatten())
+            .chain(OUTSIDE_MENUS)
     }
 
     fn described(&self) -> (&'static str, Option<(Modifiers, Key)>) {
-        let (plain, control) = (|key| Some((Modifiers::NONE, key)), |key| Some((Modifiers::COMMAND, key)));
+        let (plain, control) = (
+            |key| Some((Modifiers::NONE, key)),
+            |key| Some((Modifiers::COMMAND, key)),
+        );
         let shifted = |key| Some((Modifiers::COMMAND | Modifiers::SHIFT, key));
         match self {
             New => ("New", control(Key::N)),
@@ -284,7 +297,9 @@ impl Command {
     }
 
     pub fn shortcut(&self) -> Option<KeyboardShortcut> {
-        self.described().1.map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key))
+        self.described()
+            .1
+            .map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key))
     }
 
     pub fn is_enabled(&self, context: &Context<'_>) -> bool {
@@ -313,7 +328,9 @@ impl Command {
             ClearCorrections => !context.corrections().is_empty(),
             &View(compare) => context.can_compare(compare),
             Flip => context.can_compare(Compare::SideBySide),
-            ToggleStep => context.selected().is_some_and(|step| step.off || step.action.main_input().is_some()),
+            ToggleStep => context
+                .selected()
+                .is_some_and(|step| step.off || step.action.main_input().is_some()),
             Ask(Purpose::SaveData | Purpose::AddTemplates | Purpose::AddKernel)
             | Show(Sheet::Picture | Sheet::Filters)
             | CopyPicture
@@ -349,10 +366,16 @@ impl Command {
         match self {
             Undo => Some(Edit::Undo),
             Redo => Some(Edit::Redo),
-            Add(kind) => Some(Edit::Add { beside: step, kind: kind.clone() }),
+            Add(kind) => Some(Edit::Add {
+                beside: step,
+                kind: kind.clone(),
+            }),
             Align => {
                 let first = context.results.sequence().frames().first()?.action();
-                Some(Edit::Add { beside: step, kind: NewStep::Align(first.into()) })
+                Some(Edit::Add {
+                    beside: step,
+                    kind: NewStep::Align(first.into()),
+                })
             }
             ToggleStep => step.map(Edit::Toggle),
             MoveUp => step.map(Edit::MoveUp),
@@ -372,7 +395,10 @@ impl Command {
             Learn => {
                 let mut step = context.matching()?.clone();
                 step.settings = step.settings.learning(!step.settings.learn);
-                Some(Edit::Set { step: context.counted_step()?.into(), action: Action::Match(step) })
+                Some(Edit::Set {
+                    step: context.counted_step()?.into(),
+                    action: Action::Match(step),
+                })
             }
             &Judge(is_one) => {
                 let review = context.review()?;

@@ -52,7 +52,15 @@ impl Listed {
 
 impl<'a> Context<'a> {
     pub(super) fn new(model: &'a Model) -> Self {
-        let Model { project, results, view, store, graphics, machine, outbox } = model;
+        let Model {
+            project,
+            results,
+            view,
+            store,
+            graphics,
+            machine,
+            outbox,
+        } = model;
         Self {
             project,
             recipe: project.recipe(),
@@ -81,7 +89,11 @@ impl<'a> Context<'a> {
 
     /// The last step, unless another was chosen.
     pub fn selected(&self) -> Option<&'a Step> {
-        self.view.selected.as_ref().and_then(|name| self.recipe.step(name)).or(self.recipe.steps.last())
+        self.view
+            .selected
+            .as_ref()
+            .and_then(|name| self.recipe.step(name))
+            .or(self.recipe.steps.last())
     }
 
     /// The match that the step in hand is or feeds, or else the last one.
@@ -91,7 +103,10 @@ impl<'a> Context<'a> {
 
     /// The step in whose picture that step's objects lie.
     pub fn searched_step(&self) -> Option<&'a str> {
-        self.recipe.action(self.counted_step()?)?.main_input().map(String::as_str)
+        self.recipe
+            .action(self.counted_step()?)?
+            .main_input()
+            .map(String::as_str)
     }
 
     pub fn matching(&self) -> Option<&'a MatchStep> {
@@ -116,8 +131,14 @@ impl<'a> Context<'a> {
         let source = self.recipe.source_of(step);
         let picture = source.map(|source| match &source.action {
             _ if self.is_scene(&source.name) => self.label(&source.name),
-            Action::Picture(Picture { source: Source::Path { path }, .. }) => short_name(path),
-            Action::Picture(Picture { source: Source::Sample { sample }, .. }) => sample.to_string(),
+            Action::Picture(Picture {
+                source: Source::Path { path },
+                ..
+            }) => short_name(path),
+            Action::Picture(Picture {
+                source: Source::Sample { sample },
+                ..
+            }) => sample.to_string(),
             _ => source.name.clone(),
         });
         let title = match picture {
@@ -126,7 +147,11 @@ impl<'a> Context<'a> {
             Some(picture) => format!("{picture} › {step}"),
             None => step.into(),
         };
-        if self.recipe.reference.as_deref() == Some(step) { format!("{title} (reference)") } else { title }
+        if self.recipe.reference.as_deref() == Some(step) {
+            format!("{title} (reference)")
+        } else {
+            title
+        }
     }
 
     /// The step that a new filter would take.
@@ -167,11 +192,19 @@ impl<'a> Context<'a> {
     pub fn listed_by(&self, step: &str) -> Option<Listed> {
         let set = self.output(step)?.objects.clone()?;
         if !self.is_tracked(step) {
-            return Some(Listed { set, tracking: None, is_out_of_date: self.live.is_out_of_date(step) });
+            return Some(Listed {
+                set,
+                tracking: None,
+                is_out_of_date: self.live.is_out_of_date(step),
+            });
         }
         // Until the object has been followed up to this frame, a plain search stands in.
         let Some(tracked) = self.results.tracked() else {
-            return Some(Listed { set, tracking: None, is_out_of_date: true });
+            return Some(Listed {
+                set,
+                tracking: None,
+                is_out_of_date: true,
+            });
         };
         let tracked = tracked.ok()?;
         let set = Rc::new(Objects {
@@ -180,7 +213,11 @@ impl<'a> Context<'a> {
             mean_channels: set.mean_channels,
             ..Objects::default()
         });
-        Some(Listed { set, tracking: tracked.tracking, is_out_of_date: false })
+        Some(Listed {
+            set,
+            tracking: tracked.tracking,
+            is_out_of_date: false,
+        })
     }
 
     /// Of the active match.
@@ -189,7 +226,9 @@ impl<'a> Context<'a> {
     }
 
     pub fn matches(&self) -> Vec<Match> {
-        self.listed().map(|listed| listed.set.matches.clone()).unwrap_or_default()
+        self.listed()
+            .map(|listed| listed.set.matches.clone())
+            .unwrap_or_default()
     }
 
     /// Of all steps together.
@@ -212,10 +251,15 @@ impl<'a> Context<'a> {
 
     /// The step whose result is shown, after the input that it is compared with.
     pub fn compared_steps(&self) -> (Option<&'a str>, Option<&'a str>) {
-        let Some(mut step) = self.selected() else { return (None, None) };
+        let Some(mut step) = self.selected() else {
+            return (None, None);
+        };
         let is_part_of_match = self.matching().is_some_and(|matching| matching.has_part(&step.name));
         if is_part_of_match && self.error(&step.name).is_none() {
-            step = self.counted_step().and_then(|name| self.recipe.step(name)).unwrap_or(step);
+            step = self
+                .counted_step()
+                .and_then(|name| self.recipe.step(name))
+                .unwrap_or(step);
         }
         (step.action.main_input().map(String::as_str), Some(&step.name))
     }
@@ -236,6 +280,8 @@ impl<'a> Context<'a> {
 
     /// The templates that were cut from the picture on show.
     pub fn template_boxes(&self) -> Vec<(&'a str, Rect)> {
-        self.matching().map(|step| self.recipe.boxes_on(step, self.live.frame())).unwrap_or_default()
+        self.matching()
+            .map(|step| self.recipe.boxes_on(step, self.live.frame()))
+            .unwrap_or_default()
     }
 }

@@ -27,7 +27,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn doubts(&self) -> Vec<Doubt> {
-        self.review().zip(self.listed()).map(|(review, listed)| review.doubts(&listed.set)).unwrap_or_default()
+        self.review()
+            .zip(self.listed())
+            .map(|(review, listed)| review.doubts(&listed.set))
+            .unwrap_or_default()
     }
 
     pub fn is_reviewing(&self) -> bool {
@@ -36,7 +39,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn chosen_doubt(&self) -> Option<Doubt> {
-        Some(Doubt { found: *self.listed()?.set.matches.get(self.view.chosen?)?, is_counted: true })
+        Some(Doubt {
+            found: *self.listed()?.set.matches.get(self.view.chosen?)?,
+            is_counted: true,
+        })
     }
 
     /// What yes and no are about: the chosen match, or else the one in review.

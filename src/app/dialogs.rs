@@ -69,7 +69,11 @@ impl Purpose {
                 for extension in extensions {
                     dialog = dialog.add_filter(extension.to_uppercase(), &[extension]);
                 }
-                dialog.set_file_name(format!("{name}.{}", extensions[0])).save_file().map(paths).boxed()
+                dialog
+                    .set_file_name(format!("{name}.{}", extensions[0]))
+                    .save_file()
+                    .map(paths)
+                    .boxed()
             }
             (Self::OpenFolder, _) => dialog.pick_folder().map(paths).boxed(),
             (Self::Open | Self::AddTemplates, _) => {
@@ -96,7 +100,11 @@ pub struct Dialogs {
 
 impl Default for Dialogs {
     fn default() -> Self {
-        Self { picker: Box::new(pick), open: None, prompt: None }
+        Self {
+            picker: Box::new(pick),
+            open: None,
+            prompt: None,
+        }
     }
 }
 
@@ -122,7 +130,10 @@ impl Wake for Repaint {
 impl Dialogs {
     pub fn ask(&mut self, purpose: Purpose) {
         if self.open.is_none() && self.prompt.is_none() {
-            self.open = Some(Open { purpose, answer: (self.picker)(purpose) });
+            self.open = Some(Open {
+                purpose,
+                answer: (self.picker)(purpose),
+            });
         }
     }
 
@@ -133,7 +144,12 @@ impl Dialogs {
         {
             match paths {
                 Some(paths) => send_answer(context, *purpose, paths),
-                None => self.prompt = Some(PathPrompt { purpose: *purpose, typed: String::new() }),
+                None => {
+                    self.prompt = Some(PathPrompt {
+                        purpose: *purpose,
+                        typed: String::new(),
+                    })
+                }
             }
             self.open = None;
         }
@@ -147,7 +163,10 @@ impl Dialogs {
 }
 
 fn send_answer(context: &Context<'_>, purpose: Purpose, paths: Vec<PathBuf>) {
-    let mut paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+    let mut paths: Vec<_> = paths
+        .into_iter()
+        .map(|path| std::path::absolute(&path).unwrap_or(path))
+        .collect();
     let Some(first) = paths.first_mut() else { return };
     if let (Some((_, extensions)), None) = (purpose.saves(), first.extension()) {
         // The dialog has not asked about overwriting the longer name.

@@ -32,14 +32,23 @@ impl Work {
     /// `None` if closing the document would lose nothing. A picture that was only opened is not work.
     pub fn of(project: &Project) -> Option<Self> {
         let recipe = project.recipe();
-        let is_only_files =
-            recipe.steps.iter().all(|step| step.action.picture().is_some() && step.action.path().is_some())
-                && recipe.pictures.iter().all(|source| source.as_path().is_some());
+        let is_only_files = recipe
+            .steps
+            .iter()
+            .all(|step| step.action.picture().is_some() && step.action.path().is_some())
+            && recipe.pictures.iter().all(|source| source.as_path().is_some());
         if is_only_files || !project.is_changed() {
             return None;
         }
-        let title = project.path().map(formats::short_name).or(recipe.scene.clone()).unwrap_or(project.title());
-        Some(Self { title: title.replace(char::is_control, " "), recipe: Arc::clone(recipe) })
+        let title = project
+            .path()
+            .map(formats::short_name)
+            .or(recipe.scene.clone())
+            .unwrap_or(project.title());
+        Some(Self {
+            title: title.replace(char::is_control, " "),
+            recipe: Arc::clone(recipe),
+        })
     }
 }
 
@@ -72,14 +81,20 @@ pub fn write(path: &Path, work: Option<&Work>) -> Result<()> {
 
 /// The newest first.
 pub fn list(folder: &Path) -> Vec<Draft> {
-    let mut files: Vec<_> =
-        files(folder).filter_map(|(path, metadata)| Some((metadata.modified().ok()?, path))).collect();
+    let mut files: Vec<_> = files(folder)
+        .filter_map(|(path, metadata)| Some((metadata.modified().ok()?, path)))
+        .collect();
     files.sort();
     let draft = |(saved, path): (SystemTime, PathBuf)| {
-        let first_line =
-            File::open(&path).ok().and_then(|file| BufReader::new(file.take(LONGEST_TITLE)).lines().next()?.ok());
+        let first_line = File::open(&path)
+            .ok()
+            .and_then(|file| BufReader::new(file.take(LONGEST_TITLE)).lines().next()?.ok());
         let title = first_line.and_then(|line| line.strip_prefix("# ").map(String::from));
-        Draft { title: title.unwrap_or_else(|| formats::short_name(&path)), path, saved }
+        Draft {
+            title: title.unwrap_or_else(|| formats::short_name(&path)),
+            path,
+            saved,
+        }
     };
     files.into_iter().rev().take(LISTED_AT_MOST).map(draft).collect()
 }

@@ -27,16 +27,25 @@ fn hint(paths: &[PathBuf]) -> String {
 
 impl DropHint {
     pub fn show(&mut self, egui: &egui::Context, context: &Context<'_>) {
-        let hovering: Vec<_> = egui
-            .input(|input| input.raw.hovered_files.iter().map(|file| file.path.clone().unwrap_or_default()).collect());
+        let hovering: Vec<_> = egui.input(|input| {
+            input
+                .raw
+                .hovered_files
+                .iter()
+                .map(|file| file.path.clone().unwrap_or_default())
+                .collect()
+        });
         if hovering.is_empty() {
             *self = Self::default();
             return;
         }
         if hovering != self.hovering {
             let paths = hovering.clone();
-            *self =
-                Self { hovering, looking: Some(in_background(move || Ok(hint(&paths)))), hint: "Drop to open".into() };
+            *self = Self {
+                hovering,
+                looking: Some(in_background(move || Ok(hint(&paths)))),
+                hint: "Drop to open".into(),
+            };
         }
         if self.looking.is_some() {
             context.graphics.keep_busy();

@@ -22,12 +22,25 @@ const QUIET_FRAMES: u32 = 4;
 pub fn screenshot(files: Vec<PathBuf>, reading: Reading, size: [u32; 2], scale: f32) -> Result<(Image, Arc<Recipe>)> {
     let host = crate::device::open_host()?;
     let largest = host.gpu.device().limits().max_texture_dimension_2d.min(8192);
-    if !(0.5..=4.0).contains(&scale) || size.iter().any(|&side| side < 480 || side as f32 * scale > largest as f32) {
+    if !(0.5..=4.0).contains(&scale)
+        || size
+            .iter()
+            .any(|&side| side < 480 || side as f32 * scale > largest as f32)
+    {
         return Err(Error::limit(format!(
             "the picture can be 480 to {largest} pixels a side, at a scale of 0.5 to 4. Choose within those."
         )));
     }
-    let mut window = Offscreen::new(&host, size, scale, Options { files, reading, ..Options::default() })?;
+    let mut window = Offscreen::new(
+        &host,
+        size,
+        scale,
+        Options {
+            files,
+            reading,
+            ..Options::default()
+        },
+    )?;
     let mut quiet_frames = 0;
     while quiet_frames < QUIET_FRAMES {
         let output = window.run(Vec::new());
@@ -68,17 +81,30 @@ pub struct Offscreen {
 impl Offscreen {
     /// `size` is in points.
     pub fn new(host: &Host, size: [u32; 2], scale: f32, options: Options) -> Result<Self> {
-        let configuration = WgpuConfiguration { wgpu_setup: shared_device(host), ..Default::default() };
-        let state =
-            pollster::block_on(RenderState::create(&configuration, &host.instance, None, RendererOptions::default()))
-                .map_err(|cause| {
-                Error::gpu(format!("nothing can be drawn ({cause}). Update the driver.")).caused_by(cause)
-            })?;
+        let configuration = WgpuConfiguration {
+            wgpu_setup: shared_device(host),
+            ..Default::default()
+        };
+        let state = pollster::block_on(RenderState::create(
+            &configuration,
+            &host.instance,
+            None,
+            RendererOptions::default(),
+        ))
+        .map_err(|cause| Error::gpu(format!("nothing can be drawn ({cause}). Update the driver.")).caused_by(cause))?;
         let egui = egui::Context::default();
         let app = App::new(&egui, &state, &host.gpu, options);
         let size_in_pixels = size.map(|side| (side as f32 * scale).round() as u32);
         let target = Target::new(&host.gpu, size_in_pixels, scale, state.target_format);
-        Ok(Self { app, gpu: host.gpu.clone(), egui, state, target, started: Instant::now(), dropped: Vec::new() })
+        Ok(Self {
+            app,
+            gpu: host.gpu.clone(),
+            egui,
+            state,
+            target,
+            started: Instant::now(),
+            dropped: Vec::new(),
+        })
     }
 
     /// Drops these on the next frame.
@@ -111,9 +137,14 @@ impl Offscreen {
             events,
             ..Default::default()
         };
-        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
+        input
+            .viewports
+            .entry(input.viewport_id)
+            .or_default()
+            .native_pixels_per_point = Some(scale);
         let mut output = self.egui.run_ui(input, |ui| self.app.frame(ui));
-        self.target.update_textures(&mut self.state.renderer.write(), &mut output.textures_delta);
+        self.target
+            .update_textures(&mut self.state.renderer.write(), &mut output.textures_delta);
         output.shapes
     }
 

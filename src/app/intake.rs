@@ -41,10 +41,15 @@ fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Opened, Vec<Pa
     if paths.is_empty() {
         return Ok(None);
     }
-    let mut paths: Vec<_> = paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+    let mut paths: Vec<_> = paths
+        .into_iter()
+        .map(|path| std::path::absolute(&path).unwrap_or(path))
+        .collect();
     // A WAVECAR finds its own atoms, so their file only stands for it. Looking into many files would take long.
     let paths_are_few = paths.len() <= 8;
-    let atoms: Vec<_> = paths.extract_if(.., |path| paths_are_few && formats::waves::holds_only_atoms(path)).collect();
+    let atoms: Vec<_> = paths
+        .extract_if(.., |path| paths_are_few && formats::waves::holds_only_atoms(path))
+        .collect();
     if let Some(first) = atoms.first()
         && paths.is_empty()
     {
@@ -54,12 +59,19 @@ fn inspect(paths: Vec<PathBuf>, intent: Intent) -> Result<Option<(Opened, Vec<Pa
     if let Some(recipe) = paths.iter().position(|path| formats::extension(path) == "toml") {
         paths[..=recipe].rotate_right(1);
     }
-    Ok(Some((roles::inspect(&paths, intent).map_err(Error::without_folder)?, paths)))
+    Ok(Some((
+        roles::inspect(&paths, intent).map_err(Error::without_folder)?,
+        paths,
+    )))
 }
 
 fn pasted_picture(picture: &ColorImage) -> Result<Opened> {
     let size = picture.resolution().map(|side| side as u32);
-    let samples: Vec<_> = picture.pixels().iter().flat_map(egui::Color32::to_srgba_unmultiplied).collect();
+    let samples: Vec<_> = picture
+        .pixels()
+        .iter()
+        .flat_map(egui::Color32::to_srgba_unmultiplied)
+        .collect();
     Image::new(size[0], size[1], 4, &samples).map(Opened::Pasted)
 }
 
@@ -74,14 +86,29 @@ impl Intake {
 
     pub fn open(&mut self, paths: Vec<PathBuf>, intent: Intent) {
         if let Some(name) = paths.first().map(|first| short_name(first)) {
-            self.waiting.push_back(Waiting { name, intent, opened: in_background(move || inspect(paths, intent)) });
+            self.waiting.push_back(Waiting {
+                name,
+                intent,
+                opened: in_background(move || inspect(paths, intent)),
+            });
         }
     }
 
     pub fn read(&mut self, egui: &egui::Context, context: &Context<'_>) {
-        let dropped = egui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        let dropped = egui.input(|input| {
+            input
+                .raw
+                .dropped_files
+                .iter()
+                .map(|file| file.path().to_owned())
+                .collect()
+        });
         self.open(dropped, Intent::Any);
-        let events = if egui.text_edit_focused() { Vec::new() } else { egui.input(|input| input.events.clone()) };
+        let events = if egui.text_edit_focused() {
+            Vec::new()
+        } else {
+            egui.input(|input| input.events.clone())
+        };
         for event in events {
             let opened = match event {
                 Event::Paste(text) => {
@@ -90,7 +117,11 @@ impl Intake {
                 Event::PasteImage(picture) => in_background(move || Ok(Some((pasted_picture(&picture)?, Vec::new())))),
                 _ => continue,
             };
-            self.waiting.push_back(Waiting { name: "the clipboard".into(), intent: Intent::Any, opened });
+            self.waiting.push_back(Waiting {
+                name: "the clipboard".into(),
+                intent: Intent::Any,
+                opened,
+            });
         }
         self.advance(context);
     }
@@ -103,8 +134,12 @@ impl Intake {
     }
 
     fn place_next(&mut self, context: &Context<'_>) {
-        let Some(Waiting { intent, opened, .. }) = self.waiting.front_mut() else { return };
-        let (intent, Some(outcome)) = (*intent, opened.now_or_never()) else { return };
+        let Some(Waiting { intent, opened, .. }) = self.waiting.front_mut() else {
+            return;
+        };
+        let (intent, Some(outcome)) = (*intent, opened.now_or_never()) else {
+            return;
+        };
         self.waiting.pop_front();
         let (opened, paths) = match outcome {
             Ok(Some(arrived)) => arrived,

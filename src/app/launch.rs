@@ -34,12 +34,20 @@ pub fn shared_device(host: &Host) -> WgpuSetup {
 
 fn state_folder() -> Option<PathBuf> {
     let usual = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("matchlight"));
-    std::env::var_os("MATCHLIGHT_STATE_DIR").map(PathBuf::from).or_else(usual)
+    std::env::var_os("MATCHLIGHT_STATE_DIR")
+        .map(PathBuf::from)
+        .or_else(usual)
 }
 
 fn icon() -> IconData {
-    let icon = image::load_from_memory(matchlight_assets::ICON).unwrap_or_default().into_rgba8();
-    IconData { width: icon.width(), height: icon.height(), rgba: icon.into_raw() }
+    let icon = image::load_from_memory(matchlight_assets::ICON)
+        .unwrap_or_default()
+        .into_rgba8();
+    IconData {
+        width: icon.width(),
+        height: icon.height(),
+        rgba: icon.into_raw(),
+    }
 }
 
 /// A saved choice gives way if its adapter has gone, so that the window can always be opened.
@@ -48,7 +56,10 @@ fn open_host(saved_adapter: Option<String>, warnings: &mut Vec<Error>) -> Result
     if let Some(label) = saved_adapter
         && usual.adapter.is_none()
     {
-        match Host::open(&Setup { adapter: Some(label.clone()), ..usual.clone() }) {
+        match Host::open(&Setup {
+            adapter: Some(label.clone()),
+            ..usual.clone()
+        }) {
             Ok(host) => return Ok(host),
             Err(cause) => {
                 let message = format!("{label} cannot be used, so the fastest adapter is. Choose another under View.");
@@ -68,8 +79,9 @@ fn prefer_x11(native: &mut eframe::NativeOptions, warnings: &mut Vec<Error>) {
             winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
         }));
     } else if !is_set("MATCHLIGHT_WAYLAND") {
-        warnings
-            .push(Error::input("without XWayland, files cannot be dropped here. Open or paste them, or install it."));
+        warnings.push(Error::input(
+            "without XWayland, files cannot be dropped here. Open or paste them, or install it.",
+        ));
     }
 }
 
@@ -78,7 +90,9 @@ pub fn run(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     let is_unseen = cfg!(any(windows, target_os = "macos")) && !std::io::stderr().is_terminal();
     open_window(files, reading).inspect_err(|error| {
         if is_unseen {
-            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("Matchlight");
+            let dialog = rfd::MessageDialog::new()
+                .set_level(rfd::MessageLevel::Error)
+                .set_title("Matchlight");
             dialog.set_description(widgets::sentence(error)).show();
         }
     })
@@ -95,7 +109,10 @@ fn open_window(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
         .with_maximized(layout.is_maximised)
         .with_min_inner_size(SMALLEST)
         .with_icon(icon());
-    let mut native = eframe::NativeOptions { viewport, ..Default::default() };
+    let mut native = eframe::NativeOptions {
+        viewport,
+        ..Default::default()
+    };
     native.wgpu_options.wgpu_setup = shared_device(&host);
     #[cfg(target_os = "linux")]
     prefer_x11(&mut native, &mut warnings);
@@ -127,7 +144,9 @@ fn open_window(files: Vec<PathBuf>, reading: Reading) -> Result<()> {
     let outcome = catch_unwind(AssertUnwindSafe(window));
     if let Err(error) = host.gpu.check_alive() {
         if !follows_a_loss || started.elapsed() > STEADY {
-            let named = crate::device::usual_setup()?.adapter.map(|name| format!("--adapter={name}"));
+            let named = crate::device::usual_setup()?
+                .adapter
+                .map(|name| format!("--adapter={name}"));
             let _ = std::env::current_exe()
                 .and_then(|program| Command::new(program).args(named).env(RESTARTED, "1").spawn());
         }

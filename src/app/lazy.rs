@@ -20,7 +20,12 @@ pub struct Graphics {
 
 impl Graphics {
     pub fn new(handle: &Handle, render_state: &RenderState, adapters: Vec<String>) -> Self {
-        Self { handle: handle.clone(), render_state: render_state.clone(), adapters, is_busy: Cell::new(true) }
+        Self {
+            handle: handle.clone(),
+            render_state: render_state.clone(),
+            adapters,
+            is_busy: Cell::new(true),
+        }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -53,7 +58,10 @@ pub struct Lazy<K, V> {
 
 impl<K, V> Default for Lazy<K, V> {
     fn default() -> Self {
-        Self { running: None, done: None }
+        Self {
+            running: None,
+            done: None,
+        }
     }
 }
 
@@ -90,7 +98,9 @@ impl<K: PartialEq, V: 'static> Lazy<K, V> {
     }
 
     pub fn latest(&self) -> Option<(&K, &V)> {
-        self.done.as_ref().and_then(|(key, value)| Some((key, value.as_ref().ok()?)))
+        self.done
+            .as_ref()
+            .and_then(|(key, value)| Some((key, value.as_ref().ok()?)))
     }
 
     pub fn error(&self) -> Option<&crate::Error> {

@@ -185,12 +185,21 @@ impl App {
 
     fn wanted(&self, is_dragging: bool) -> results::Wanted {
         let context = &Context::new(&self.model);
-        let in_view = context.canvas_size().map(|_| self.viewer.camera.in_view(sheets::LARGEST_PART));
+        let in_view = context
+            .canvas_size()
+            .map(|_| self.viewer.camera.in_view(sheets::LARGEST_PART));
         results::Wanted::of(context, is_dragging, in_view)
     }
 
     fn advance(&mut self, egui: &egui::Context, wanted: results::Wanted) {
-        let Model { project, results, view, store, outbox, .. } = &mut self.model;
+        let Model {
+            project,
+            results,
+            view,
+            store,
+            outbox,
+            ..
+        } = &mut self.model;
         results.advance(project.recipe(), wanted);
         if let Some(pause) = results.time_to_retry() {
             egui.request_repaint_after(pause);
@@ -205,7 +214,9 @@ impl App {
 
     /// A window that opens as tall as the screen would have its foot under the task bar.
     fn fit_the_screen(&mut self, egui: &egui::Context) {
-        let Some(screen) = egui.input(|input| input.viewport().monitor_size) else { return };
+        let Some(screen) = egui.input(|input| input.viewport().monitor_size) else {
+            return;
+        };
         if !std::mem::replace(&mut self.has_seen_the_screen, true) && egui.viewport_rect().height() + BARS > screen.y {
             egui.send_viewport_cmd(ViewportCommand::Maximized(true));
         }
@@ -234,9 +245,21 @@ impl App {
         let activity = self.intake.activity().or_else(|| self.tasks.activity());
         egui.set_theme(context.settings().theme());
         let (zoom, probe) = (self.viewer.camera.zoom, self.viewer.probe());
-        self.panels.show(ui, context, &panels::Readout { zoom, probe, activity: activity.as_deref() });
-        egui::CentralPanel::no_frame().show(ui, |ui| self.viewer.show(ui, context, self.intake.activity().as_deref()));
-        self.panels.toasts.show(&egui, context, self.viewer.area().unwrap_or(egui.content_rect()).max);
+        self.panels.show(
+            ui,
+            context,
+            &panels::Readout {
+                zoom,
+                probe,
+                activity: activity.as_deref(),
+            },
+        );
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            self.viewer.show(ui, context, self.intake.activity().as_deref())
+        });
+        self.panels
+            .toasts
+            .show(&egui, context, self.viewer.area().unwrap_or(egui.content_rect()).max);
         self.sheets.show(&egui, context);
         self.dialogs.show(&egui, context);
         self.drop_hint.show(&egui, context);
@@ -263,7 +286,13 @@ impl App {
 
     /// Returns once every pending save is on the disk.
     fn finish_saves(&mut self) {
-        let Model { project, results, store, outbox, .. } = &mut self.model;
+        let Model {
+            project,
+            results,
+            store,
+            outbox,
+            ..
+        } = &mut self.model;
         self.tasks.finish(results, outbox);
         for message in outbox.take() {
             match message {

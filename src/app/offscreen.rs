@@ -17,7 +17,14 @@ impl Target {
     pub fn new(gpu: &Gpu, size_in_pixels: [u32; 2], pixels_per_point: f32, format: wgpu::TextureFormat) -> Self {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
         let texture = view::texture(gpu.device(), size_in_pixels, format, usage);
-        Self { gpu: gpu.clone(), texture, screen: ScreenDescriptor { size_in_pixels, pixels_per_point } }
+        Self {
+            gpu: gpu.clone(),
+            texture,
+            screen: ScreenDescriptor {
+                size_in_pixels,
+                pixels_per_point,
+            },
+        }
     }
 
     pub fn update_textures(&self, renderer: &mut Renderer, changes: &mut egui::TexturesDelta) {
@@ -42,8 +49,15 @@ impl Target {
             resolve_target: None,
             ops: wgpu::Operations::default(),
         };
-        let descriptor = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        renderer.render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), meshes, &self.screen);
+        let descriptor = wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        };
+        renderer.render(
+            &mut encoder.begin_render_pass(&descriptor).forget_lifetime(),
+            meshes,
+            &self.screen,
+        );
         queue.submit([encoder.finish()]);
     }
 

@@ -31,18 +31,41 @@ impl<'a> Context<'a> {
     /// The step in hand, if it is an orbital.
     pub fn orbital(&self) -> Option<Orbital<'a>> {
         let step = self.selected()?;
-        let Action::Orbital(orbital) = &step.action else { return None };
-        let OrbitalStep { settings, slice, surface, .. } = orbital;
-        let file =
-            self.live.find::<ReadWavefunction>(&step.name).and_then(|file| file.value()).map(Rc::unwrap_or_clone);
+        let Action::Orbital(orbital) = &step.action else {
+            return None;
+        };
+        let OrbitalStep {
+            settings,
+            slice,
+            surface,
+            ..
+        } = orbital;
+        let file = self
+            .live
+            .find::<ReadWavefunction>(&step.name)
+            .and_then(|file| file.value())
+            .map(Rc::unwrap_or_clone);
         let node = self.live.find::<BuildOrbitals>(&step.name);
         let set = node.as_ref().and_then(Input::value);
-        Some(Orbital { name: &step.name, settings, slice, surface, file, set, node, step: orbital })
+        Some(Orbital {
+            name: &step.name,
+            settings,
+            slice,
+            surface,
+            file,
+            set,
+            node,
+            step: orbital,
+        })
     }
 
     /// The same, if it has a 3D view beside its slice.
     pub fn orbital_in_3d(&self) -> Option<Orbital<'a>> {
-        if !self.view.preferences.hides_surface && self.compare() == Compare::Alone { self.orbital() } else { None }
+        if !self.view.preferences.hides_surface && self.compare() == Compare::Alone {
+            self.orbital()
+        } else {
+            None
+        }
     }
 }
 
@@ -50,7 +73,10 @@ impl Orbital<'_> {
     pub fn edit(&self, change: impl FnOnce(&mut OrbitalSettings, &mut Slice, &mut Surface)) -> Edit {
         let mut step = self.step.clone();
         change(&mut step.settings, &mut step.slice, &mut step.surface);
-        Edit::Set { step: self.name.into(), action: step.into() }
+        Edit::Set {
+            step: self.name.into(),
+            action: step.into(),
+        }
     }
 
     /// The node of its 3D view's field, once the orbitals have been built.
@@ -61,10 +87,21 @@ impl Orbital<'_> {
 
     /// `None` if the file has no such band.
     pub fn choice_of_band(&self, spin: u32, band: u32) -> Option<Edit> {
-        let bands = self.file.as_ref()?.twists.get(self.settings.twist as usize)?.energies.get(spin as usize)?.len();
+        let bands = self
+            .file
+            .as_ref()?
+            .twists
+            .get(self.settings.twist as usize)?
+            .energies
+            .get(spin as usize)?
+            .len();
         let most = (bands as u32).checked_sub(band).filter(|&most| most > 0)?;
         Some(self.edit(|settings, slice, _| {
-            let bands = if slice.show == Show::Density { settings.bands.min(most) } else { 1 };
+            let bands = if slice.show == Show::Density {
+                settings.bands.min(most)
+            } else {
+                1
+            };
             (settings.spin, settings.band, settings.bands) = (spin, band, bands);
         }))
     }

@@ -23,7 +23,11 @@ fn passes(search: &str, name: &str, count: Option<usize>) -> bool {
     while let Some(word) = words.next() {
         let digits = word.trim_start_matches(['<', '>', '=']);
         let signs = &word[..word.len() - digits.len()];
-        let digits = if digits.is_empty() { words.next().unwrap_or_default() } else { digits };
+        let digits = if digits.is_empty() {
+            words.next().unwrap_or_default()
+        } else {
+            digits
+        };
         let holds = match digits.parse::<usize>() {
             Ok(wanted) if !signs.is_empty() => count.is_some_and(|count| {
                 signs.contains(match count.cmp(&wanted) {

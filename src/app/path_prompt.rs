@@ -15,8 +15,9 @@ pub struct PathPrompt {
 impl PathPrompt {
     /// Once it is closed, the path that was given, if any.
     pub fn show(&mut self, context: &egui::Context) -> Option<Vec<PathBuf>> {
-        let sheet =
-            egui::Modal::new(egui::Id::unique("path")).frame(super::theme::sheet(context)).show(context, |ui| {
+        let sheet = egui::Modal::new(egui::Id::unique("path"))
+            .frame(super::theme::sheet(context))
+            .show(context, |ui| {
                 ui.set_width(420.0);
                 ui.heading(Command::Ask(self.purpose).label().trim_end_matches('…'));
                 ui.weak("No file dialog was found. Type a path, or install xdg-desktop-portal or zenity.");
@@ -36,6 +37,10 @@ impl PathPrompt {
                 })
                 .inner
             });
-        if sheet.should_close() { Some(Vec::new()) } else { sheet.inner }
+        if sheet.should_close() {
+            Some(Vec::new())
+        } else {
+            sheet.inner
+        }
     }
 }

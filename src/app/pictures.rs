@@ -19,7 +19,9 @@ pub enum Standing {
 impl<'a> Context<'a> {
     /// The one that is asked for, even if it is only the scene.
     pub fn picture(&self) -> Option<&'a Frame> {
-        self.results.frame().or_else(|| self.results.sequence().frames().get(self.results.frame_index()?))
+        self.results
+            .frame()
+            .or_else(|| self.results.sequence().frames().get(self.results.frame_index()?))
     }
 
     /// That picture's place among the entries.
@@ -30,8 +32,11 @@ impl<'a> Context<'a> {
     /// An entry's first frame, and those of all others.
     fn split_off(&self, entry: usize) -> (Frame, Vec<Frame>) {
         let sequence = self.results.sequence();
-        let mut firsts: Vec<_> =
-            sequence.entries().iter().map(|listed| sequence.frames()[listed.frames.start].clone()).collect();
+        let mut firsts: Vec<_> = sequence
+            .entries()
+            .iter()
+            .map(|listed| sequence.frames()[listed.frames.start].clone())
+            .collect();
         (firsts.remove(entry), firsts)
     }
 
@@ -42,7 +47,11 @@ impl<'a> Context<'a> {
 
     pub fn as_template(&self, entry: usize) -> Edit {
         let (picture, others) = self.split_off(entry);
-        Edit::UseAsTemplate { picture, others, matching: self.counted_step().map(String::from) }
+        Edit::UseAsTemplate {
+            picture,
+            others,
+            matching: self.counted_step().map(String::from),
+        }
     }
 
     /// Of the last match, which is the one that a run counts. It is never of earlier settings for longer than the
@@ -50,7 +59,11 @@ impl<'a> Context<'a> {
     pub fn standing(&self, frame: usize) -> Standing {
         let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
         let last = self.recipe.counted_step();
-        let own_step = if is_on_show { last.or(self.recipe.scene.as_deref()) } else { None };
+        let own_step = if is_on_show {
+            last.or(self.recipe.scene.as_deref())
+        } else {
+            None
+        };
         if let Some(error) = own_step.and_then(|step| self.error(step)) {
             return Standing::Failed(error);
         }
@@ -64,7 +77,10 @@ impl<'a> Context<'a> {
         if let Some(error) = batch.and_then(|batch| batch.results().get(frame)?.clone()?.err()) {
             return Standing::Failed(error);
         }
-        match self.listed_by(name).filter(|listed| is_on_show && !listed.is_out_of_date) {
+        match self
+            .listed_by(name)
+            .filter(|listed| is_on_show && !listed.is_out_of_date)
+        {
             Some(listed) => Standing::Counts(listed.set.tallies(self.recipe.kind_names(name).len())),
             None => Standing::Waiting,
         }

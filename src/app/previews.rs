@@ -29,7 +29,13 @@ pub const FILTERS: [(FilterOp, &str, &str); 11] = [
 /// A Gaussian gets the sigma that blurs about as much as a mean of this size.
 pub fn sized(op: FilterOp, size: u32) -> FilterSettings {
     let sigma = (f64::from(size) / 12_f64.sqrt() * 10.0).round() / 10.0;
-    FilterSettings { op, size, sigma, ..FilterSettings::default() }.in_effect(false)
+    FilterSettings {
+        op,
+        size,
+        sigma,
+        ..FilterSettings::default()
+    }
+    .in_effect(false)
 }
 
 #[derive(Clone, PartialEq)]
@@ -47,11 +53,19 @@ impl Topic {
     fn steps(&self, recipe: &Recipe) -> (Recipe, Vec<String>) {
         match self {
             Self::Methods(name) => {
-                let settings = recipe.matching(name).map(|step| step.settings.clone()).unwrap_or_default();
+                let settings = recipe
+                    .matching(name)
+                    .map(|step| step.settings.clone())
+                    .unwrap_or_default();
                 let by = |&method: &Method| {
                     (
                         method.name(),
-                        MatchSettings { learn: false, angles: None, scales: None, ..settings.by_method(method) },
+                        MatchSettings {
+                            learn: false,
+                            angles: None,
+                            scales: None,
+                            ..settings.by_method(method)
+                        },
                     )
                 };
                 suggestions::with_variants(recipe, name, Method::OF_OPENCV.iter().map(by))
@@ -60,12 +74,23 @@ impl Topic {
             Self::Filters { input, part, size } => {
                 let mut recipe = recipe.clone();
                 // The steps after it would hold the gallery up.
-                recipe.steps.truncate(recipe.position(input).map_or(0, |index| index + 1));
-                let part = recipe.push("part", Action::Crop(CropStep { input: input.clone(), rect: *part }));
+                recipe
+                    .steps
+                    .truncate(recipe.position(input).map_or(0, |index| index + 1));
+                let part = recipe.push(
+                    "part",
+                    Action::Crop(CropStep {
+                        input: input.clone(),
+                        rect: *part,
+                    }),
+                );
                 let mut names = vec![part.clone()];
                 for (op, name, _) in FILTERS {
-                    let action =
-                        Action::Filter(FilterStep { input: part.clone(), footprint: None, settings: sized(op, *size) });
+                    let action = Action::Filter(FilterStep {
+                        input: part.clone(),
+                        footprint: None,
+                        settings: sized(op, *size),
+                    });
                     names.push(recipe.push(name, action));
                 }
                 (recipe, names)
@@ -89,7 +114,16 @@ fn difference(mut recipe: Recipe, pair: &[(String, Layout); 2]) -> (Recipe, Vec<
         _ => "abs(f32(a.rgb) - f32(b.rgb))".into(),
     };
     let part = |(letter, (step, _)): (&str, &(String, Layout))| {
-        (letter.into(), recipe.push("part", Action::Crop(CropStep { input: step.clone(), rect: shared })))
+        (
+            letter.into(),
+            recipe.push(
+                "part",
+                Action::Crop(CropStep {
+                    input: step.clone(),
+                    rect: shared,
+                }),
+            ),
+        )
     };
     let inputs = ["a", "b"].into_iter().zip(pair).map(part).collect();
     let name = recipe.push("difference", Action::Math(MathStep { expression, inputs }));
@@ -119,11 +153,21 @@ impl Preview {
             before => {
                 let (extended, names) = topic.steps(of);
                 let live = before.map_or_else(|| Live::new(handle, 0), |before| before.live);
-                Self { topic, live, names, of: Arc::clone(of), extended: Arc::new(extended) }
+                Self {
+                    topic,
+                    live,
+                    names,
+                    of: Arc::clone(of),
+                    extended: Arc::new(extended),
+                }
             }
         };
         let focus = preview.names.iter().cloned().collect();
-        preview.live.ask(Query { recipe: Arc::clone(&preview.extended), frame: frame.cloned(), focus });
+        preview.live.ask(Query {
+            recipe: Arc::clone(&preview.extended),
+            frame: frame.cloned(),
+            focus,
+        });
         *slot = Some(preview);
     }
 }

@@ -61,7 +61,11 @@ impl Wanted {
         let is_large = context.canvas_size().is_some_and(|size| size.element_product() > 1e6);
         let is_heavy = is_large && context.graphics.gpu().capabilities().is_software();
         let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
-        let gallery = if view.sheet == Some(Sheet::Filters) { context.step_to_preprocess().zip(in_view) } else { None };
+        let gallery = if view.sheet == Some(Sheet::Filters) {
+            context.step_to_preprocess().zip(in_view)
+        } else {
+            None
+        };
         Self {
             frame: view.frame.clone(),
             focus: focus.chain(&context.recipe.reference).cloned().collect(),
@@ -71,7 +75,11 @@ impl Wanted {
                 Compare::Difference => context.subtracted().map(Topic::Difference),
                 _ => None,
             },
-            gallery: gallery.map(|(input, part)| Topic::Filters { input, part, size: preferences.filter_size }),
+            gallery: gallery.map(|(input, part)| Topic::Filters {
+                input,
+                part,
+                size: preferences.filter_size,
+            }),
             order: (preferences.order, view.search.clone()),
             times_each_pass: preferences.tab == Tab::Timing,
             runs_every_frame: preferences.runs_every_frame,
@@ -83,17 +91,27 @@ impl Wanted {
 
     #[must_use]
     pub fn in_long_slices(self) -> Self {
-        Self { budget: LONG_BUDGET, background_budget: LONG_BUDGET, ..self }
+        Self {
+            budget: LONG_BUDGET,
+            background_budget: LONG_BUDGET,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn waiting_for_the_count(self) -> Self {
-        Self { budget: COUNT_BUDGET, ..self }
+        Self {
+            budget: COUNT_BUDGET,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn while_hidden(self) -> Self {
-        Self { runs_every_frame: false, ..self.in_long_slices() }
+        Self {
+            runs_every_frame: false,
+            ..self.in_long_slices()
+        }
     }
 }
 
@@ -169,8 +187,18 @@ impl Results {
         }
         self.engine.times_each_pass = wanted.times_each_pass;
         let handle = self.handle();
-        self.live.ask(Query { recipe: Arc::clone(recipe), frame: self.frame.clone(), focus: wanted.focus });
-        Preview::follow(&mut self.comparison, &handle, wanted.comparison, recipe, self.frame.as_ref());
+        self.live.ask(Query {
+            recipe: Arc::clone(recipe),
+            frame: self.frame.clone(),
+            focus: wanted.focus,
+        });
+        Preview::follow(
+            &mut self.comparison,
+            &handle,
+            wanted.comparison,
+            recipe,
+            self.frame.as_ref(),
+        );
         Preview::follow(&mut self.gallery, &handle, wanted.gallery, recipe, self.frame.as_ref());
 
         self.work(wanted.budget, Priority::Shown);
@@ -190,7 +218,11 @@ impl Results {
         self.order = ordering::listed(&self.sequence, wanted.order.0, &wanted.order.1);
         self.follow_trial(recipe, wanted.matching.as_deref(), is_free);
         if is_free {
-            let neighbours = if wanted.runs_every_frame { Vec::new() } else { self.neighbours(recipe) };
+            let neighbours = if wanted.runs_every_frame {
+                Vec::new()
+            } else {
+                self.neighbours(recipe)
+            };
             self.live.look_ahead(&neighbours);
             self.work(wanted.background_budget, Priority::Speculative);
         }
@@ -213,8 +245,16 @@ impl Results {
             self.frame_index = None;
             return;
         }
-        let of_scene = || frames.iter().position(|frame| recipe.scene_action() == Some(&frame.action()));
-        self.frame_index = if frames.is_empty() { None } else { Some(chosen.or_else(of_scene).unwrap_or(0)) };
+        let of_scene = || {
+            frames
+                .iter()
+                .position(|frame| recipe.scene_action() == Some(&frame.action()))
+        };
+        self.frame_index = if frames.is_empty() {
+            None
+        } else {
+            Some(chosen.or_else(of_scene).unwrap_or(0))
+        };
         self.frame = match self.frame_index {
             Some(index) if self.sequence.is_collection() => Some(frames[index].clone()),
             _ => None,
@@ -226,8 +266,10 @@ impl Results {
         let Some(((batch, index), frame)) = self.sequence.batch().zip(self.frame_index).zip(self.frame.as_ref()) else {
             return;
         };
-        let result =
-            recipe.counted_step().map(|step| self.live.result(step)).filter(|result| result.status == Status::Current);
+        let result = recipe
+            .counted_step()
+            .map(|step| self.live.result(step))
+            .filter(|result| result.status == Status::Current);
         let set = result.and_then(|result| result.output?.objects.as_ref());
         if let Some(set) = set
             && !batch.tracks()
@@ -243,17 +285,26 @@ impl Results {
         if self.sequence.is_stopped() || scene.is_some_and(|scene| scene.layout.bytes() > LARGEST_WITH_NEIGHBOURS) {
             return Vec::new();
         }
-        let mut places: Vec<_> = [1, -1].into_iter().filter_map(|by| self.next_frame(self.frame_index?, by)).collect();
+        let mut places: Vec<_> = [1, -1]
+            .into_iter()
+            .filter_map(|by| self.next_frame(self.frame_index?, by))
+            .collect();
         places.dedup();
         places.retain(|&place| Some(place) != self.frame_index);
-        places.into_iter().map(|place| self.sequence.frames()[place].clone()).collect()
+        places
+            .into_iter()
+            .map(|place| self.sequence.frames()[place].clone())
+            .collect()
     }
 
     /// The first frame of the picture so many further along the strip, which goes round.
     pub fn next_picture(&self, frame: usize, by: i32) -> Option<usize> {
         let entry = self.sequence.entry_of(frame);
-        let place =
-            self.order.iter().position(|&listed| listed == entry).map_or(0, |place| place as i64 + i64::from(by));
+        let place = self
+            .order
+            .iter()
+            .position(|&listed| listed == entry)
+            .map_or(0, |place| place as i64 + i64::from(by));
         let entry = self.order[place.checked_rem_euclid(self.order.len() as i64)? as usize];
         Some(self.sequence.entries()[entry].frames.start)
     }
@@ -272,12 +323,20 @@ impl Results {
             Some(name) if self.live.is_settled() => self.live.output(name).and_then(|output| output.objects.clone()),
             _ => None,
         };
-        self.trial.take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
+        self.trial
+            .take_if(|trial| set.as_ref().is_none_or(|set| !Rc::ptr_eq(set, &trial.of)));
         // Its patience would run out while it waits behind the batch.
         let is_its_turn = is_free && !self.restraint.skips_trials && !self.sequence.is_batch_running();
         if let (None, Some(set), Some(matching), true) = (&self.trial, set, matching, is_its_turn) {
             let was_asked_for = std::mem::take(&mut self.is_trial_asked_for);
-            self.trial = Some(Trial::start(&self.handle(), recipe, matching, self.frame.clone(), set, was_asked_for));
+            self.trial = Some(Trial::start(
+                &self.handle(),
+                recipe,
+                matching,
+                self.frame.clone(),
+                set,
+                was_asked_for,
+            ));
         }
         self.trial.iter_mut().for_each(Trial::collect);
     }
@@ -375,7 +434,9 @@ impl Results {
     }
 
     pub fn trial_state(&self) -> &TrialState {
-        self.trial.as_ref().map_or(&TrialState::Done(None), |trial| &trial.state)
+        self.trial
+            .as_ref()
+            .map_or(&TrialState::Done(None), |trial| &trial.state)
     }
 
     /// Most trials end before anyone could read about them.
@@ -387,7 +448,12 @@ impl Results {
 
     pub fn timing(&self, recipe: &Recipe) -> Timing {
         let mut timing = Timing::default();
-        for output in recipe.steps.iter().filter(|step| !step.off).filter_map(|step| self.live.output(&step.name)) {
+        for output in recipe
+            .steps
+            .iter()
+            .filter(|step| !step.off)
+            .filter_map(|step| self.live.output(&step.name))
+        {
             timing.add(&output.timing);
         }
         timing
@@ -399,7 +465,12 @@ impl Results {
 
     /// Whether what is on show is the recipe's.
     pub fn is_settled(&self) -> bool {
-        self.live.is_settled() && self.comparison.iter().chain(&self.gallery).all(|preview| preview.live.is_settled())
+        self.live.is_settled()
+            && self
+                .comparison
+                .iter()
+                .chain(&self.gallery)
+                .all(|preview| preview.live.is_settled())
     }
 
     pub fn is_busy(&self) -> bool {

@@ -12,7 +12,10 @@ use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 const RECENT_FILES: usize = 10;
-const SETTINGS: Kind = Kind { name: "a settings file", most_mebibytes: 1 };
+const SETTINGS: Kind = Kind {
+    name: "a settings file",
+    most_mebibytes: 1,
+};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,7 +69,16 @@ pub struct ShownFrame {
 impl Default for Settings {
     fn default() -> Self {
         let (light, adapter, recent, compare, tab, layout, frame) = Default::default();
-        Self { version: VERSION, light, adapter, recent, compare, tab, layout, frame }
+        Self {
+            version: VERSION,
+            light,
+            adapter,
+            recent,
+            compare,
+            tab,
+            layout,
+            frame,
+        }
     }
 }
 
@@ -76,13 +88,29 @@ impl Settings {
             let settings: Self = toml::from_slice(&SETTINGS.open(path)?)
                 .map_err(|cause| Error::file(cause.message()).caused_by(cause))?;
             if settings.version > VERSION {
-                return Err(Error::file(format!("it is of version {}, from a newer Matchlight.", settings.version)));
+                return Err(Error::file(format!(
+                    "it is of version {}, from a newer Matchlight.",
+                    settings.version
+                )));
             }
-            let Layout { window: [width, height], side_width, strip_height, dock_height, .. } = settings.layout;
+            let Layout {
+                window: [width, height],
+                side_width,
+                strip_height,
+                dock_height,
+                ..
+            } = settings.layout;
             let is_enabled = [width, height, side_width, strip_height, dock_height]
                 .iter()
                 .all(|size| (1.0..=16_384.0).contains(size));
-            Ok(if is_enabled { settings } else { Self { layout: Layout::default(), ..settings } })
+            Ok(if is_enabled {
+                settings
+            } else {
+                Self {
+                    layout: Layout::default(),
+                    ..settings
+                }
+            })
         };
         attempt().map_err(|error| error.reading(path))
     }
@@ -93,7 +121,11 @@ impl Settings {
     }
 
     pub fn theme(&self) -> ThemePreference {
-        if self.light { ThemePreference::Light } else { ThemePreference::Dark }
+        if self.light {
+            ThemePreference::Light
+        } else {
+            ThemePreference::Dark
+        }
     }
 
     pub fn remember(&mut self, path: &Path) {

@@ -5,8 +5,17 @@ use eframe::egui::{self, FocusDirection, Key, KeyboardShortcut, Modifiers};
 use super::view_state::Sheet;
 use super::{Command, Context};
 
-const DIGITS: [Key; 9] =
-    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
+const DIGITS: [Key; 9] = [
+    Key::Num1,
+    Key::Num2,
+    Key::Num3,
+    Key::Num4,
+    Key::Num5,
+    Key::Num6,
+    Key::Num7,
+    Key::Num8,
+    Key::Num9,
+];
 
 pub fn read(egui: &egui::Context, context: &Context<'_>) {
     if context.view.sheet.is_some() {

@@ -49,8 +49,9 @@ fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Opt
         Ok(content) => return Some(content),
         Err(error) => error,
     };
-    let preview =
-        (1..1000).map(|number| path.with_extension(format!("kept-{number}.toml"))).find(|preview| !preview.exists());
+    let preview = (1..1000)
+        .map(|number| path.with_extension(format!("kept-{number}.toml")))
+        .find(|preview| !preview.exists());
     match preview.filter(|preview| std::fs::rename(path, preview).is_ok()) {
         Some(preview) => {
             outbox.send(Error::file(format!("{error} It is kept as {}.", preview.display())).caused_by(error))
@@ -77,14 +78,20 @@ fn origin_of(recipe: &Recipe, last_state: Option<&Path>, settings: &Settings) ->
 }
 
 fn save_last_state(recipe: &Recipe, own_file: Option<&Path>, path: &Path) -> Result<()> {
-    let remark =
-        own_file.and_then(|file| serde_json::to_string(file).ok()).map(|file| format!("{FILE_REMARK}{file}\n"));
-    atomic::write_text(&recipe.guard().claim(path)?, &(remark.unwrap_or_default() + &recipe::text_for(recipe, path)?))
+    let remark = own_file
+        .and_then(|file| serde_json::to_string(file).ok())
+        .map(|file| format!("{FILE_REMARK}{file}\n"));
+    atomic::write_text(
+        &recipe.guard().claim(path)?,
+        &(remark.unwrap_or_default() + &recipe::text_for(recipe, path)?),
+    )
 }
 
 /// For a window that is about to open. It reports any fault itself, when it reads the file again.
 pub fn last_settings(folder: Option<&Path>) -> Settings {
-    folder.and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok()).unwrap_or_default()
+    folder
+        .and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok())
+        .unwrap_or_default()
 }
 
 fn state_of(project: &Project) -> (Arc<Recipe>, Option<PathBuf>) {
@@ -95,7 +102,9 @@ impl Store {
     /// Also gives the project that the last window had, or else a sample.
     pub fn open(folder: Option<PathBuf>, outbox: &Outbox) -> (Self, Project) {
         let file = |name: &str| folder.as_ref().map(|folder| folder.join(name));
-        let settings = file(SETTINGS_FILE).and_then(|path| restore(&path, Settings::open, outbox)).unwrap_or_default();
+        let settings = file(SETTINGS_FILE)
+            .and_then(|path| restore(&path, Settings::open, outbox))
+            .unwrap_or_default();
         let restored = file(RECIPE_FILE).and_then(|path| restore(&path, recipe::open_whole, outbox));
         let recipe = restored.clone().unwrap_or_else(|| SampleRecipe::Count.recipe());
         let origin = origin_of(&recipe, file(RECIPE_FILE).as_deref(), &settings);
@@ -106,7 +115,9 @@ impl Store {
             settings,
             work: HashMap::new(),
             unwritten: HashSet::new(),
-            drafts: file(DRAFTS_FOLDER).map(|folder| drafts::list(&folder)).unwrap_or_default(),
+            drafts: file(DRAFTS_FOLDER)
+                .map(|folder| drafts::list(&folder))
+                .unwrap_or_default(),
             changed_at: None,
             writing: None,
             folder,
@@ -121,13 +132,23 @@ impl Store {
 
     pub fn drafts_but(&self, document: DocumentId) -> Vec<&Draft> {
         let current = self.work.get(&document).map(|(path, _)| path);
-        self.drafts.iter().filter(|draft| Some(&draft.path) != current).collect()
+        self.drafts
+            .iter()
+            .filter(|draft| Some(&draft.path) != current)
+            .collect()
     }
 
     /// Must see the project after each edit, since the next may leave this document.
     pub fn note(&mut self, project: &Project) {
         let Some(folder) = &self.folder else { return };
-        let new_file = || (folder.join(DRAFTS_FOLDER).join(format!("{:016x}.toml", fastrand::u64(..))), None);
+        let new_file = || {
+            (
+                folder
+                    .join(DRAFTS_FOLDER)
+                    .join(format!("{:016x}.toml", fastrand::u64(..))),
+                None,
+            )
+        };
         let (_, known) = self.work.entry(project.document()).or_insert_with(new_file);
         let work = Work::of(project);
         if *known != work {
@@ -173,7 +194,11 @@ impl Store {
     fn start(&mut self, project: &Project) {
         let Some(folder) = self.folder.clone() else { return };
         let (state, settings) = (state_of(project), self.settings.clone());
-        let work: Vec<_> = self.unwritten.drain().map(|document| self.work[&document].clone()).collect();
+        let work: Vec<_> = self
+            .unwritten
+            .drain()
+            .map(|document| self.work[&document].clone())
+            .collect();
         let is_new = self.saved_recipe.replace(state.clone()).as_ref() != Some(&state);
         let (recipe, own_file) = state;
         self.saved_settings = settings.clone();

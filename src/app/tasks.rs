@@ -43,7 +43,12 @@ fn saving(path: &Path) -> String {
 
 impl Tasks {
     pub fn new(handle: &Handle) -> Self {
-        Self { handle: handle.clone(), pending: Vec::new(), turn: Rc::default(), is_closing: false }
+        Self {
+            handle: handle.clone(),
+            pending: Vec::new(),
+            turn: Rc::default(),
+            is_closing: false,
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -52,13 +57,19 @@ impl Tasks {
 
     pub fn activity(&self) -> Option<String> {
         let activity = &self.pending.first()?.activity;
-        Some(if self.is_closing { format!("{activity}, then closing") } else { activity.clone() })
+        Some(if self.is_closing {
+            format!("{activity}, then closing")
+        } else {
+            activity.clone()
+        })
     }
 
     pub fn read(&mut self, egui: &egui::Context, context: &Context<'_>) {
         let mut has_failed = false;
         self.pending.retain_mut(|task| {
-            let Some(outcome) = (&mut task.outcome).now_or_never() else { return true };
+            let Some(outcome) = (&mut task.outcome).now_or_never() else {
+                return true;
+            };
             has_failed |= outcome.is_err();
             deliver(outcome, context.outbox);
             false
@@ -81,7 +92,10 @@ impl Tasks {
     }
 
     fn start(&mut self, activity: String, work: impl Future<Output = Result<Vec<Message>>> + 'static) {
-        self.pending.push(Task { activity, outcome: self.handle.spawn(work) });
+        self.pending.push(Task {
+            activity,
+            outcome: self.handle.spawn(work),
+        });
     }
 
     pub fn save_recipe(&mut self, project: &Project, path: PathBuf) {
@@ -92,13 +106,19 @@ impl Tasks {
             let saved = with_models(&handle, &recipe).await;
             let path = in_background(move || recipe::save(&saved, &path).map(|()| in_real_folder(&path))).await?;
             let said = Message::Say(format!("Saved {}.", short_name(&path)));
-            Ok(vec![said, Message::Remember(path.clone()), Edit::Saved { document, recipe, path }.into()])
+            Ok(vec![
+                said,
+                Message::Remember(path.clone()),
+                Edit::Saved { document, recipe, path }.into(),
+            ])
         });
     }
 
     pub fn recover(&mut self, path: PathBuf) {
         let reading = in_background(move || recipe::open_whole(&path));
-        self.start("Recovering".into(), async { Ok(vec![Edit::Start(reading.await?, Origin::Unsaved).into()]) });
+        self.start("Recovering".into(), async {
+            Ok(vec![Edit::Start(reading.await?, Origin::Unsaved).into()])
+        });
     }
 
     pub fn relocate(&mut self, project: &Project, step: String, path: PathBuf) {
@@ -125,7 +145,9 @@ impl Tasks {
     }
 
     pub fn export_picture(&mut self, context: &Context<'_>, print: Print, path: PathBuf) {
-        self.export(context, path, |export| async { export.picture(print.develop().await?).await });
+        self.export(context, path, |export| async {
+            export.picture(print.develop().await?).await
+        });
     }
 
     pub fn copy_picture(&mut self, print: Print) {
@@ -133,7 +155,10 @@ impl Tasks {
             let picture = print.develop().await?;
             let size = picture.layout().size().map(|side| side as usize);
             let picture = in_background(move || Ok(egui::ColorImage::from_rgb(size, picture.bytes()))).await?;
-            Ok(vec![Message::CopyImage(picture), Message::Say("Copied the picture.".into())])
+            Ok(vec![
+                Message::CopyImage(picture),
+                Message::Say("Copied the picture.".into()),
+            ])
         });
     }
 
@@ -143,16 +168,29 @@ impl Tasks {
 
     /// As it is seen in `shot`, on white and large enough for print.
     pub fn export_surface(&mut self, context: &Context<'_>, shot: Option<Shot>, path: PathBuf) {
-        let Some((orbital, seen)) = context.orbital().zip(shot) else { return };
-        let size = seen.size.map(|side| (side * PRINTED_SIDE / seen.size[0].max(seen.size[1])).max(1));
-        let shot = Shot { orbit: seen.orbit, is_turned_freely: true, plane: seen.plane, ..Shot::of(size, seen.level) };
+        let Some((orbital, seen)) = context.orbital().zip(shot) else {
+            return;
+        };
+        let size = seen
+            .size
+            .map(|side| (side * PRINTED_SIDE / seen.size[0].max(seen.size[1])).max(1));
+        let shot = Shot {
+            orbit: seen.orbit,
+            is_turned_freely: true,
+            plane: seen.plane,
+            ..Shot::of(size, seen.level)
+        };
         self.export(context, path, |export| export.surface(orbital.name.into(), shot));
     }
 
     pub fn export_profile(&mut self, context: &Context<'_>, path: PathBuf) {
-        let Some((step, line)) = context.displayed_step().zip(context.view.line) else { return };
+        let Some((step, line)) = context.displayed_step().zip(context.view.line) else {
+            return;
+        };
         let subject = Subject::new(context, context.live, step);
-        self.export(context, path, |export| export.profile(step.into(), line, subject.corner, subject.pixel));
+        self.export(context, path, |export| {
+            export.profile(step.into(), line, subject.corner, subject.pixel)
+        });
     }
 
     pub fn export_stack(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
@@ -164,16 +202,23 @@ impl Tasks {
     }
 
     pub fn export_all_frames(&mut self, context: &Context<'_>, rows: Rows, path: PathBuf) {
-        self.export(context, path, |export| export.all_frames(rows, context.results.sequence().batch().cloned()));
+        self.export(context, path, |export| {
+            export.all_frames(rows, context.results.sequence().batch().cloned())
+        });
     }
 
     /// If one command cannot say it all, the line runs a copy of the recipe as it is now.
     pub fn copy_command(&mut self, context: &Context<'_>, state_folder: Option<&Path>) {
-        if let Some(line) = context.matching().and_then(|step| script::command(context.recipe, step)) {
+        if let Some(line) = context
+            .matching()
+            .and_then(|step| script::command(context.recipe, step))
+        {
             context.send(Message::CopyText(line));
             return context.send(Message::Say("Copied the command.".into()));
         }
-        let folder = state_folder.map_or_else(std::env::temp_dir, PathBuf::from).join("copied");
+        let folder = state_folder
+            .map_or_else(std::env::temp_dir, PathBuf::from)
+            .join("copied");
         let path = folder.join(format!("recipe-{:08x}.toml", fastrand::u32(..)));
         let output = match context.recipe.counted_step() {
             Some(_) => "",
@@ -182,7 +227,10 @@ impl Tasks {
         };
         let messages = vec![
             Message::CopyText(format!("matchlight run {}{output}", script::quoted(&path))),
-            Message::Say(format!("Copied a command that runs this recipe, kept as {}.", short_name(&path))),
+            Message::Say(format!(
+                "Copied a command that runs this recipe, kept as {}.",
+                short_name(&path)
+            )),
         ];
         let (activity, recipe) = (saving(&path), Arc::clone(context.project.recipe()));
         let saved = in_background(move || atomic::create_folder(&folder).and_then(|()| recipe::save(&recipe, &path)));
@@ -197,7 +245,9 @@ fn deliver(outcome: Result<Vec<Message>>, outbox: &Outbox) {
 }
 
 pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
-    let Some((name, step)) = context.counted_step().zip(context.matching()) else { return Ok(()) };
+    let Some((name, step)) = context.counted_step().zip(context.matching()) else {
+        return Ok(());
+    };
     // The code has the cut in it, which may come from the scores.
     let result = context.live.result(name);
     let (Status::Current, Some(set)) = (result.status, result.output.and_then(|output| output.objects.as_ref())) else {
@@ -209,8 +259,14 @@ pub fn copy_opencv(context: &Context<'_>) -> Result<()> {
     let is_grey = |name: &String| context.output(name).is_some_and(|output| output.layout.channels <= 2);
     let is_grey = step.settings.grey || is_grey(&step.input) || step.templates.iter().any(is_grey);
     // OpenCV drops no side lobes, so an automatic cut is moved up close to the weakest match.
-    let weakest = if step.settings.threshold == Threshold::Auto { set.matches.last() } else { None };
-    let cut = set.threshold.map(|cut| weakest.map_or(cut, |weakest| weakest.score + (cut - weakest.score) / 20.0));
+    let weakest = if step.settings.threshold == Threshold::Auto {
+        set.matches.last()
+    } else {
+        None
+    };
+    let cut = set
+        .threshold
+        .map(|cut| weakest.map_or(cut, |weakest| weakest.score + (cut - weakest.score) / 20.0));
     context.send(Message::CopyText(script::opencv(context.recipe, step, cut, is_grey)?));
     context.send(Message::Say("Copied the Python.".into()));
     Ok(())

@@ -22,8 +22,14 @@ impl Readings for Fixed {
     }
 
     fn timing(&self, measured: Timing) -> Timing {
-        let passes = (1..).zip(measured.passes).map(|(place, (label, _))| (label, Duration::from_micros(10 * place)));
-        Timing { passes: passes.collect(), total: RUN_TIME, is_wall_time: false }
+        let passes = (1..)
+            .zip(measured.passes)
+            .map(|(place, (label, _))| (label, Duration::from_micros(10 * place)));
+        Timing {
+            passes: passes.collect(),
+            total: RUN_TIME,
+            is_wall_time: false,
+        }
     }
 
     fn history(&self, _: Vec<Duration>) -> Vec<Duration> {
@@ -68,7 +74,9 @@ impl App {
 
     /// Whether the matches on show are marked as not the recipe's.
     pub fn marks_matches_out_of_date(&self) -> bool {
-        Context::new(&self.model).listed().is_some_and(|listed| listed.is_out_of_date)
+        Context::new(&self.model)
+            .listed()
+            .is_some_and(|listed| listed.is_out_of_date)
     }
 
     /// The file of the frame on show.

@@ -106,7 +106,10 @@ pub fn body() -> FontId {
 }
 
 pub fn strong(like: &FontId) -> FontId {
-    FontId { family: FontFamily::Name(STRONG.into()), size: like.size }
+    FontId {
+        family: FontFamily::Name(STRONG.into()),
+        size: like.size,
+    }
 }
 
 pub fn heading() -> FontId {
@@ -127,7 +130,9 @@ pub fn large_icon() -> FontId {
 }
 
 pub fn bar(ui: &Ui) -> Frame {
-    Frame::new().fill(colours(ui).panel).inner_margin(Margin::symmetric(GAP as i8, 3))
+    Frame::new()
+        .fill(colours(ui).panel)
+        .inner_margin(Margin::symmetric(GAP as i8, 3))
 }
 
 pub fn panel(ui: &Ui) -> Frame {
@@ -136,11 +141,16 @@ pub fn panel(ui: &Ui) -> Frame {
 
 /// For what floats over a picture.
 pub fn chip(ui: &Ui) -> Frame {
-    Frame::new().fill(colours(ui).panel.gamma_multiply(0.9)).corner_radius(RADIUS).inner_margin(Margin::symmetric(6, 3))
+    Frame::new()
+        .fill(colours(ui).panel.gamma_multiply(0.9))
+        .corner_radius(RADIUS)
+        .inner_margin(Margin::symmetric(6, 3))
 }
 
 pub fn sheet(egui: &egui::Context) -> Frame {
-    Frame::popup(&egui.global_style()).corner_radius(2.0 * RADIUS).inner_margin(2.0 * GAP)
+    Frame::popup(&egui.global_style())
+        .corner_radius(2.0 * RADIUS)
+        .inner_margin(2.0 * GAP)
 }
 
 fn visuals(theme: Theme) -> Visuals {
@@ -181,17 +191,28 @@ fn visuals(theme: Theme) -> Visuals {
 fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
     // The icons stand on the baseline, and would look raised beside text.
-    let lowered = FontTweak { y_offset_factor: 0.1, ..FontTweak::default() };
+    let lowered = FontTweak {
+        y_offset_factor: 0.1,
+        ..FontTweak::default()
+    };
     for (name, font) in [
         ("regular", FontData::from_static(matchlight_assets::REGULAR_FONT)),
         (STRONG, FontData::from_static(matchlight_assets::SEMIBOLD_FONT)),
-        ("icons", FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(lowered)),
+        (
+            "icons",
+            FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(lowered),
+        ),
     ] {
         fonts.font_data.insert(name.into(), font.into());
     }
     let fallbacks = fonts.families.remove(&FontFamily::Proportional).unwrap_or_default();
-    for (family, first) in [(FontFamily::Proportional, "regular"), (FontFamily::Name(STRONG.into()), STRONG)] {
-        fonts.families.insert(family, [&[first.into(), "icons".into()], &fallbacks[..]].concat());
+    for (family, first) in [
+        (FontFamily::Proportional, "regular"),
+        (FontFamily::Name(STRONG.into()), STRONG),
+    ] {
+        fonts
+            .families
+            .insert(family, [&[first.into(), "icons".into()], &fallbacks[..]].concat());
     }
     fonts
 }

@@ -48,7 +48,9 @@ pub fn paint(ui: &Ui, room: Rect, texture: Option<&TextureHandle>, opacity: f32)
 
 /// The middle of the picture, so that it fills the room.
 pub fn paint_cropped(ui: &Ui, room: Rect, texture: Option<&TextureHandle>) {
-    let Some(texture) = texture else { return paint(ui, room, None, 1.0) };
+    let Some(texture) = texture else {
+        return paint(ui, room, None, 1.0);
+    };
     let shares = room.size() / texture.resolution_vec2();
     let part = Rect::from_center_size(WHOLE.center(), shares / shares.max_elem());
     let shape = egui::epaint::RectShape::filled(room, theme::RADIUS, Color32::WHITE);
@@ -82,20 +84,35 @@ impl OfFrames {
     pub fn collect(&mut self, egui: &egui::Context) {
         self.clock += 1;
         self.decoding.retain_mut(|(frame, pending)| {
-            let Some(picture) = pending.now_or_never() else { return true };
+            let Some(picture) = pending.now_or_never() else {
+                return true;
+            };
             let texture = picture.map(|picture| texture(egui, picture));
-            let known = Known { frame: frame.clone(), texture, last_asked: self.clock };
+            let known = Known {
+                frame: frame.clone(),
+                texture,
+                last_asked: self.clock,
+            };
             self.known.insert((frame.path.clone(), frame.page), known);
             false
         });
         if self.known.len() > KEPT {
-            let oldest = self.known.values().map(|known| known.last_asked).min().filter(|&at| at + 1 < self.clock);
+            let oldest = self
+                .known
+                .values()
+                .map(|known| known.last_asked)
+                .min()
+                .filter(|&at| at + 1 < self.clock);
             self.known.retain(|_, known| Some(known.last_asked) != oldest);
         }
     }
 
     pub fn get(&mut self, context: &Context<'_>, frame: &Frame) -> Option<Result<TextureHandle>> {
-        if let Some(known) = self.known.get_mut(&(frame.path.clone(), frame.page)).filter(|kept| kept.frame == *frame) {
+        if let Some(known) = self
+            .known
+            .get_mut(&(frame.path.clone(), frame.page))
+            .filter(|kept| kept.frame == *frame)
+        {
             known.last_asked = self.clock;
             return Some(known.texture.clone());
         }
@@ -106,7 +123,8 @@ impl OfFrames {
             && self.decoding.iter().all(|(pending, _)| pending != frame)
         {
             let wanted = frame.clone();
-            self.decoding.push((frame.clone(), in_background(move || decoded(&wanted))));
+            self.decoding
+                .push((frame.clone(), in_background(move || decoded(&wanted))));
         }
         context.graphics.keep_busy();
         None
@@ -135,7 +153,14 @@ impl OfSteps {
         }
         let latest = lazy.latest();
         let lags = latest.is_some_and(|((drawn, _), _)| *drawn != id);
-        let faded = ui.ctx().animate_bool_with_time(ui.scope_id().with(("thumbnail", step)), lags, 0.4);
-        paint(ui, room, latest.map(|(_, texture)| texture), egui::lerp(1.0..=theme::DIMMED, faded));
+        let faded = ui
+            .ctx()
+            .animate_bool_with_time(ui.scope_id().with(("thumbnail", step)), lags, 0.4);
+        paint(
+            ui,
+            room,
+            latest.map(|(_, texture)| texture),
+            egui::lerp(1.0..=theme::DIMMED, faded),
+        );
     }
 }

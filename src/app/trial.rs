@@ -42,16 +42,29 @@ impl Trial {
         was_asked_for: bool,
     ) -> Self {
         // Whoever has set a threshold and has matches by it needs no advice.
-        let is_chosen =
-            recipe.matching(matching).is_some_and(|step| matches!(step.settings.threshold, Threshold::Score(_)));
+        let is_chosen = recipe
+            .matching(matching)
+            .is_some_and(|step| matches!(step.settings.threshold, Threshold::Score(_)));
         if is_chosen && !of.matches.is_empty() {
-            return Self { of, state: TrialState::Done(None), started: Instant::now(), was_asked_for, running: None };
+            return Self {
+                of,
+                state: TrialState::Done(None),
+                started: Instant::now(),
+                was_asked_for,
+                running: None,
+            };
         }
         let (engine, recipe, matching) = (handle.clone(), Arc::clone(recipe), matching.to_owned());
         let (best, found) = (of.best().copied(), of.matches.len());
         let trials =
             handle.spawn(async move { advise(&engine, &recipe, &matching, frame.as_ref(), best, found).await });
-        Self { of, state: TrialState::Running, started: Instant::now(), was_asked_for, running: Some(trials) }
+        Self {
+            of,
+            state: TrialState::Running,
+            started: Instant::now(),
+            was_asked_for,
+            running: Some(trials),
+        }
     }
 
     pub fn collect(&mut self) {

@@ -80,7 +80,11 @@ pub struct Annotations {
 
 impl Default for Annotations {
     fn default() -> Self {
-        Self { numbers: true, colour_bar: false, scale_bar: false }
+        Self {
+            numbers: true,
+            colour_bar: false,
+            scale_bar: false,
+        }
     }
 }
 
@@ -167,16 +171,32 @@ pub enum ViewChange {
 
 impl ViewState {
     pub fn restored(settings: &Settings) -> Self {
-        let preferences = Preferences { compare: settings.compare, tab: settings.tab, ..Preferences::default() };
-        let frame = settings.frame.as_ref().map(|place| Frame::of_file(place.path.clone().into(), place.page));
-        Self { preferences, frame, ..Self::default() }
+        let preferences = Preferences {
+            compare: settings.compare,
+            tab: settings.tab,
+            ..Preferences::default()
+        };
+        let frame = settings
+            .frame
+            .as_ref()
+            .map(|place| Frame::of_file(place.path.clone().into(), place.page));
+        Self {
+            preferences,
+            frame,
+            ..Self::default()
+        }
     }
 
     /// What comes back after a restart.
     pub fn note_in(&self, settings: &mut Settings) {
         settings.compare = self.preferences.compare;
         settings.tab = self.preferences.tab;
-        let place = |frame: &Frame| Some(ShownFrame { path: frame.path.to_str()?.into(), page: frame.page });
+        let place = |frame: &Frame| {
+            Some(ShownFrame {
+                path: frame.path.to_str()?.into(),
+                page: frame.page,
+            })
+        };
         settings.frame = self.frame.as_ref().and_then(place);
     }
 
@@ -188,7 +208,11 @@ impl ViewState {
             }
             ViewChange::Choose(index) => {
                 self.chosen = index;
-                self.picked = if index.is_some() { Picked::Match } else { Picked::Nothing };
+                self.picked = if index.is_some() {
+                    Picked::Match
+                } else {
+                    Picked::Nothing
+                };
             }
             ViewChange::Kind(kind) => self.kind = kind,
             ViewChange::Review(place) => {
@@ -221,7 +245,10 @@ impl ViewState {
 
     /// For another document.
     pub fn start_over(&mut self) {
-        *self = Self { preferences: std::mem::take(&mut self.preferences), ..Self::default() };
+        *self = Self {
+            preferences: std::mem::take(&mut self.preferences),
+            ..Self::default()
+        };
         // The new recipe may have no match to give a region or a correction to.
         if matches!(self.preferences.tool, Tool::Region | Tool::Correct | Tool::LeaveOut) {
             self.preferences.tool = Tool::Template;

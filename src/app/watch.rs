@@ -36,7 +36,11 @@ impl Watch {
         if !recipe.files().eq(&self.files) || recipe.pictures != self.pictures {
             self.files = recipe.files().map(PathBuf::from).collect();
             self.pictures = recipe.pictures.clone();
-            let paths: Vec<_> = recipe.files().chain(recipe.pictures.paths()).map(PathBuf::from).collect();
+            let paths: Vec<_> = recipe
+                .files()
+                .chain(recipe.pictures.paths())
+                .map(PathBuf::from)
+                .collect();
             let (has_news, egui) = (Arc::clone(&self.has_news), egui.clone());
             let tell = move || {
                 has_news.store(true, Ordering::Relaxed);
@@ -63,10 +67,22 @@ impl Watch {
 /// Folders are watched rather than files, since most programs save by replacing the file.
 fn start(paths: &[PathBuf], tell: impl Fn() + Send + 'static) -> Result<Debouncer<RecommendedWatcher>> {
     let is_pattern = |path: &Path| !path.exists() && path.to_string_lossy().contains(['*', '?', '[']);
-    let or_its_folder = |path: PathBuf| if is_pattern(&path) { path.with_file_name("") } else { path };
-    let watched: HashSet<_> =
-        paths.iter().flat_map(|path| [in_real_folder(path), resolve(path)]).map(or_its_folder).collect();
-    let folders = watched.iter().flat_map(|path| path.ancestors().take(2)).filter(|path| path.is_dir());
+    let or_its_folder = |path: PathBuf| {
+        if is_pattern(&path) {
+            path.with_file_name("")
+        } else {
+            path
+        }
+    };
+    let watched: HashSet<_> = paths
+        .iter()
+        .flat_map(|path| [in_real_folder(path), resolve(path)])
+        .map(or_its_folder)
+        .collect();
+    let folders = watched
+        .iter()
+        .flat_map(|path| path.ancestors().take(2))
+        .filter(|path| path.is_dir());
     let folders: HashSet<_> = folders.map(PathBuf::from).collect();
 
     let matters = move |event: &DebouncedEvent| {
@@ -77,8 +93,10 @@ fn start(paths: &[PathBuf], tell: impl Fn() + Send + 'static) -> Result<Debounce
         _ => tell(),
     };
     let mut debouncer = new_debouncer(REST, on_events).map_err(|cause| {
-        Error::file(format!("files cannot be watched ({cause}). Changes are noticed when you return to this window."))
-            .caused_by(cause)
+        Error::file(format!(
+            "files cannot be watched ({cause}). Changes are noticed when you return to this window."
+        ))
+        .caused_by(cause)
     })?;
     for folder in folders {
         if let Err(cause) = debouncer.watcher().watch(&folder, RecursiveMode::NonRecursive) {

@@ -34,12 +34,21 @@ pub fn section(ui: &mut Ui, title: &str) {
 
 /// A section that opens and closes.
 pub fn fold(ui: &mut Ui, title: &str, starts_open: bool, content: impl FnOnce(&mut Ui)) {
-    let header = egui::CollapsingHeader::new(caption(title)).id_salt((title, starts_open)).default_open(starts_open);
-    name(&header.show_unindented(ui, content).header_response, egui::Role::Button, title);
+    let header = egui::CollapsingHeader::new(caption(title))
+        .id_salt((title, starts_open))
+        .default_open(starts_open);
+    name(
+        &header.show_unindented(ui, content).header_response,
+        egui::Role::Button,
+        title,
+    );
 }
 
 pub fn caption(title: &str) -> RichText {
-    RichText::new(title.to_uppercase()).font(theme::strong(&theme::tiny())).extra_letter_spacing(0.6).weak()
+    RichText::new(title.to_uppercase())
+        .font(theme::strong(&theme::tiny()))
+        .extra_letter_spacing(0.6)
+        .weak()
 }
 
 /// For a control that is painted by hand.
@@ -62,32 +71,54 @@ pub fn highlight(ui: &Ui, response: &Response, is_chosen: bool) -> Option<egui::
 /// A template's colour.
 pub fn swatch(ui: &mut Ui, template: usize) {
     let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(GAP), egui::Sense::hover());
-    ui.painter().rect_filled(rect, RADIUS / 2.0, theme::template_colour(template));
+    ui.painter()
+        .rect_filled(rect, RADIUS / 2.0, theme::template_colour(template));
 }
 
 /// Of a table. Numbers stand on the right.
 pub fn cell(ui: &mut Ui, text: RichText, is_number: bool) {
-    let direction = if is_number { egui::Layout::right_to_left } else { egui::Layout::left_to_right };
-    ui.with_layout(direction(egui::Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
+    let direction = if is_number {
+        egui::Layout::right_to_left
+    } else {
+        egui::Layout::left_to_right
+    };
+    ui.with_layout(direction(egui::Align::Center), |ui| {
+        ui.add(egui::Label::new(text).truncate())
+    });
 }
 
 /// The one thing to do next.
 pub fn main_button(ui: &Ui, text: &str) -> Button<'static> {
     let colours = theme::colours(ui);
-    Button::new(RichText::new(text).font(theme::strong(&theme::body())).color(colours.on_accent)).fill(colours.accent)
+    Button::new(
+        RichText::new(text)
+            .font(theme::strong(&theme::body()))
+            .color(colours.on_accent),
+    )
+    .fill(colours.accent)
 }
 
 pub fn progress(ui: &mut Ui, share: f32) {
     let (rect, response) = ui.allocate_exact_size(egui::vec2(96.0, HALF_GAP), egui::Sense::hover());
     name(&response, egui::Role::ProgressIndicator, "Progress");
     ui.painter().rect_filled(rect, RADIUS, theme::colours(ui).hovered);
-    ui.painter().rect_filled(rect.with_max_x(rect.left() + share * rect.width()), RADIUS, theme::colours(ui).accent);
+    ui.painter().rect_filled(
+        rect.with_max_x(rect.left() + share * rect.width()),
+        RADIUS,
+        theme::colours(ui).accent,
+    );
 }
 
 pub fn dashed(painter: &egui::Painter, rect: egui::Rect, stroke: egui::Stroke) {
     // At deep zoom, nearly all of its dashes would be far out of view.
     let rect = rect.intersect(painter.clip_rect().expand(GAP));
-    let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom(), rect.left_top()];
+    let corners = [
+        rect.left_top(),
+        rect.right_top(),
+        rect.right_bottom(),
+        rect.left_bottom(),
+        rect.left_top(),
+    ];
     painter.extend(egui::Shape::dashed_line(&corners, stroke, 5.0, 4.0));
 }
 
@@ -115,12 +146,16 @@ pub fn placeholder(ui: &mut Ui, text: &str) {
 
 /// A remark that stands out by its colour.
 pub fn callout(ui: &mut Ui, colour: egui::Color32, text: impl Display, rest: impl FnOnce(&mut Ui)) {
-    egui::Frame::new().fill(colour.gamma_multiply(0.12)).corner_radius(RADIUS).inner_margin(GAP).show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        ui.colored_label(colour, sentence(text));
-        ui.visuals_mut().widgets.inactive.weak_bg_fill = colour.gamma_multiply(0.25);
-        rest(ui);
-    });
+    egui::Frame::new()
+        .fill(colour.gamma_multiply(0.12))
+        .corner_radius(RADIUS)
+        .inner_margin(GAP)
+        .show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            ui.colored_label(colour, sentence(text));
+            ui.visuals_mut().widgets.inactive.weak_bg_fill = colour.gamma_multiply(0.25);
+            rest(ui);
+        });
 }
 
 /// A label, and then controls that it names.
@@ -142,7 +177,11 @@ pub fn row(ui: &mut Ui, label: &str, controls: impl FnOnce(&mut Ui) -> Response)
 
 pub fn pick<T: PartialEq>(ui: &mut Ui, label: &str, value: &mut T, options: impl IntoIterator<Item = (T, String)>) {
     let options: Vec<_> = options.into_iter().collect();
-    let chosen = options.iter().find(|(option, _)| option == value).map(|(_, text)| text.clone()).unwrap_or_default();
+    let chosen = options
+        .iter()
+        .find(|(option, _)| option == value)
+        .map(|(_, text)| text.clone())
+        .unwrap_or_default();
     row(ui, label, |ui| {
         ComboBox::from_id_salt(label)
             .selected_text(chosen)
@@ -159,7 +198,12 @@ pub fn pick<T: PartialEq>(ui: &mut Ui, label: &str, value: &mut T, options: impl
 }
 
 pub fn choice<T: Choice>(ui: &mut Ui, label: &str, value: &mut T) {
-    pick(ui, label, value, T::VARIANTS.iter().map(|&option| (option, option.name().to_owned())));
+    pick(
+        ui,
+        label,
+        value,
+        T::VARIANTS.iter().map(|&option| (option, option.name().to_owned())),
+    );
 }
 
 /// A field for a value that is taken once it has been typed to the end. An empty one means none.
@@ -170,13 +214,24 @@ pub fn typed<T: Display + FromStr<Err = Error>>(
     tip: &str,
     value: &mut Option<T>,
 ) {
-    let (id, held) = (ui.scope_id().with(label), value.as_ref().map(T::to_string).unwrap_or_default());
+    let (id, held) = (
+        ui.scope_id().with(label),
+        value.as_ref().map(T::to_string).unwrap_or_default(),
+    );
     // A draft holds only for the value that it was begun on.
-    let draft = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|(of, _)| *of == held);
+    let draft = ui
+        .data(|data| data.get_temp::<(String, String)>(id))
+        .filter(|(of, _)| *of == held);
     let mut text = draft.map_or(held.clone(), |(_, text)| text);
-    let field = egui::TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY);
+    let field = egui::TextEdit::singleline(&mut text)
+        .hint_text(hint)
+        .desired_width(f32::INFINITY);
     let field = row(ui, label, |ui| ui.add(field)).on_hover_text(tip);
-    match Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose() {
+    match Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .map(str::parse)
+        .transpose()
+    {
         Ok(parsed) if field.lost_focus() => *value = parsed,
         Err(error) if !field.has_focus() => drop(ui.colored_label(ui.visuals().error_fg_color, sentence(error))),
         _ => {}
@@ -213,7 +268,12 @@ pub fn optional<T>(
 pub fn sentence(message: impl Display) -> String {
     let text = message.to_string();
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// Four significant digits.
@@ -227,7 +287,11 @@ pub fn number(value: f64) -> String {
 
 /// Scores about 1 all have four decimals, so that they line up.
 pub fn score(score: f32) -> String {
-    if score.abs() < 10.0 { format!("{score:.4}") } else { number(score.into()) }
+    if score.abs() < 10.0 {
+        format!("{score:.4}")
+    } else {
+        number(score.into())
+    }
 }
 
 /// To about a hundredth of a pixel.
@@ -257,7 +321,11 @@ pub fn duration(time: Duration) -> String {
 /// One that is named after a file goes without its folder.
 pub fn kind_name(name: &str) -> String {
     let path = std::path::Path::new(name);
-    if path.is_absolute() { matchlight_core::formats::short_name(path) } else { name.into() }
+    if path.is_absolute() {
+        matchlight_core::formats::short_name(path)
+    } else {
+        name.into()
+    }
 }
 
 pub fn pictures(count: usize) -> String {
@@ -304,7 +372,10 @@ pub fn note(ui: &mut Ui, text: impl Display) {
 }
 
 pub fn keys(egui: &egui::Context, command: &Command) -> String {
-    command.shortcut().map(|shortcut| egui.format_shortcut(&shortcut)).unwrap_or_default()
+    command
+        .shortcut()
+        .map(|shortcut| egui.format_shortcut(&shortcut))
+        .unwrap_or_default()
 }
 
 pub fn tip(ui: &Ui, command: &Command) -> String {
@@ -324,14 +395,19 @@ pub fn command_icon(ui: &mut Ui, context: &Context<'_>, icon: Icon, command: &Co
 }
 
 pub fn command_button(ui: &mut Ui, context: &Context<'_>, command: &Command) {
-    if ui.add_enabled(command.is_enabled(context), Button::new(command.label())).clicked() {
+    if ui
+        .add_enabled(command.is_enabled(context), Button::new(command.label()))
+        .clicked()
+    {
         context.send(command.clone());
     }
 }
 
 pub fn menu_item(ui: &mut Ui, context: &Context<'_>, command: &Command) {
     let keys = keys(ui.ctx(), command);
-    let button = Button::new(command.label()).shortcut_text(keys).selected(command.is_on(context));
+    let button = Button::new(command.label())
+        .shortcut_text(keys)
+        .selected(command.is_on(context));
     if ui.add_enabled(command.is_enabled(context), button).clicked() {
         context.send(command.clone());
     }

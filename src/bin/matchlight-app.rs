@@ -15,5 +15,9 @@ fn main() -> std::io::Result<()> {
         std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
     }
     // Without a terminal, it shows a failure to start in a dialog.
-    command.args(env::args_os().skip(1)).stderr(Stdio::null()).spawn().map(drop)
+    command
+        .args(env::args_os().skip(1))
+        .stderr(Stdio::null())
+        .spawn()
+        .map(drop)
 }

@@ -28,17 +28,40 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
     let frames = scan::scenes(&arguments.inputs, &reading)?;
-    let mut recipe = Recipe { reading, ..Recipe::default() };
-    let reference = recipe.push("reference", arguments.reference.as_ref().map_or(frames[0].action(), Action::file));
+    let mut recipe = Recipe {
+        reading,
+        ..Recipe::default()
+    };
+    let reference = recipe.push(
+        "reference",
+        arguments.reference.as_ref().map_or(frames[0].action(), Action::file),
+    );
     let input = recipe.push("picture", frames[0].action());
     recipe.scene = Some(input.clone());
-    let step =
-        recipe.push("align", Action::Align(AlignStep { input, reference: reference.clone(), model: arguments.model }));
-    let mut outputs = scan::Outputs { fits: Some(step), ..scan::Outputs::default() };
+    let step = recipe.push(
+        "align",
+        Action::Align(AlignStep {
+            input,
+            reference: reference.clone(),
+            model: arguments.model,
+        }),
+    );
+    let mut outputs = scan::Outputs {
+        fits: Some(step),
+        ..scan::Outputs::default()
+    };
     if arguments.reference.is_none() && frames.iter().any(|frame| frame.lane > 0) {
         // Each depth is aligned with its own first time.
-        let first_like = |frame: &Frame| frames.iter().find(|other| other.lane == frame.lane).unwrap_or(frame).clone();
-        outputs.companions.push((reference, frames.iter().map(first_like).collect()));
+        let first_like = |frame: &Frame| {
+            frames
+                .iter()
+                .find(|other| other.lane == frame.lane)
+                .unwrap_or(frame)
+                .clone()
+        };
+        outputs
+            .companions
+            .push((reference, frames.iter().map(first_like).collect()));
     }
     scan::transform(&recipe, frames, arguments.output, outputs)
 }
@@ -50,7 +73,13 @@ pub fn row(frame: &FrameMatches, fit: Fit) -> String {
         let unit = 10_f64.powi(decimals);
         ((value * unit).round() / unit + 0.0).to_string()
     };
-    let numbers = [(fit.shift[0], 4), (fit.shift[1], 4), (fit.angle, 4), (fit.scale, 6), (fit.score, 4)];
+    let numbers = [
+        (fit.shift[0], 4),
+        (fit.shift[1], 4),
+        (fit.angle, 4),
+        (fit.scale, 6),
+        (fit.score, 4),
+    ];
     let mut cells = vec![harmless(&frame.path.to_string_lossy()), frame.page.to_string()];
     cells.extend(numbers.map(|(value, decimals)| rounded(value, decimals)));
     cells.push(fit.status.to_string());

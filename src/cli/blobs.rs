@@ -46,17 +46,48 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
-    let Arguments { threshold, dark, min_area, annotate, counts, times, json, .. } = arguments;
+    let Arguments {
+        threshold,
+        dark,
+        min_area,
+        annotate,
+        counts,
+        times,
+        json,
+        ..
+    } = arguments;
     let sources = scan::sources(&arguments.inputs)?;
     let frames = frames_of(&sources, reading.depth)?;
-    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let mut recipe = Recipe {
+        reading,
+        ..Recipe::default()
+    };
     let input = recipe.push("picture", frames[0].action());
     recipe.scene = Some(input.clone());
-    recipe.push("blobs", BlobsStep { input, settings: BlobSettings { threshold, dark, min_area } }.into());
+    recipe.push(
+        "blobs",
+        BlobsStep {
+            input,
+            settings: BlobSettings {
+                threshold,
+                dark,
+                min_area,
+            },
+        }
+        .into(),
+    );
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = sources.into_iter().map(Source::path).collect();
     }
     let (last_step, saved) = (arguments.labels, arguments.save_recipe);
-    let outputs = scan::Outputs { annotate, counts, times, json, last_step, recipe: saved, ..scan::Outputs::default() };
+    let outputs = scan::Outputs {
+        annotate,
+        counts,
+        times,
+        json,
+        last_step,
+        recipe: saved,
+        ..scan::Outputs::default()
+    };
     scan::scan(&recipe, None, &frames, &outputs)
 }

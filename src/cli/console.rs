@@ -47,7 +47,9 @@ pub fn unless_any_failed(failures: usize, frames: usize) -> Result<Status> {
     match failures {
         0 => Ok(Status::Success),
         _ if failures == frames => Err(Error::file(format!("{failures} of {frames} frames failed."))),
-        _ => Err(Error::file(format!("{failures} of {frames} frames failed. The others were done."))),
+        _ => Err(Error::file(format!(
+            "{failures} of {frames} frames failed. The others were done."
+        ))),
     }
 }
 

@@ -25,24 +25,45 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
-    let Arguments { input, output, page, all_pages } = arguments;
+    let Arguments {
+        input,
+        output,
+        page,
+        all_pages,
+    } = arguments;
     let frames = match page {
         Some(page) => vec![Frame::of_file(input.clone(), *page)],
         None => scan::scenes(std::slice::from_ref(input), &reading)?,
     };
-    let destination =
-        console::claim_image(&mut Guard::default().reading(frames.iter().map(|frame| &frame.path)), output)?;
+    let destination = console::claim_image(
+        &mut Guard::default().reading(frames.iter().map(|frame| &frame.path)),
+        output,
+    )?;
     let (wanted, mut notes) = (reading.wanted(), console::Notes::default());
-    let outline = Recipe { reading, ..Recipe::default() }.info_of(&frames);
+    let outline = Recipe {
+        reading,
+        ..Recipe::default()
+    }
+    .info_of(&frames);
     let mut read = |frame: &Frame| {
         let page = frame.read(&wanted)?;
-        page.about.notes.iter().map(String::as_str).chain(frame.note.as_deref()).for_each(|note| notes.say(note));
+        page.about
+            .notes
+            .iter()
+            .map(String::as_str)
+            .chain(frame.note.as_deref())
+            .for_each(|note| notes.say(note));
         Ok::<_, Error>(page.image)
     };
     if !all_pages || frames.len() == 1 {
-        formats::write_like(&read(&frames[0])?, &outline, &destination)?.into_iter().for_each(console::note);
+        formats::write_like(&read(&frames[0])?, &outline, &destination)?
+            .into_iter()
+            .for_each(console::note);
         if frames.len() > 1 {
-            console::note(format!("only the first of {} pages is saved. Add --page N, or --all-pages.", frames.len()));
+            console::note(format!(
+                "only the first of {} pages is saved. Add --page N, or --all-pages.",
+                frames.len()
+            ));
         }
         return Ok(Status::Success);
     }

@@ -27,17 +27,38 @@ impl Arguments {
         let example_of = |name: &String| {
             let first = kinds.position(name).and_then(|kind| kinds.templates_of(kind).next());
             let unknown = || {
-                Error::input(format!("no template is of the kind `{name}`. Give one of: {}.", kinds.names.join(", ")))
+                Error::input(format!(
+                    "no template is of the kind `{name}`. Give one of: {}.",
+                    kinds.names.join(", ")
+                ))
             };
             first.map(|index| step.templates[index].clone()).ok_or_else(unknown)
         };
-        let mut marks: Vec<_> =
-            self.remove.iter().map(|place| Mark { verdict: Verdict::Remove, at: place.0, template: None }).collect();
+        let mut marks: Vec<_> = self
+            .remove
+            .iter()
+            .map(|place| Mark {
+                verdict: Verdict::Remove,
+                at: place.0,
+                template: None,
+            })
+            .collect();
         // Of two marks at one place the later holds, and what is added must always be listed.
-        for OfKind { kind, value: TypedPoint(at) } in &self.add {
-            marks.push(Mark { verdict: Verdict::Add, at: *at, template: kind.as_ref().map(example_of).transpose()? });
+        for OfKind {
+            kind,
+            value: TypedPoint(at),
+        } in &self.add
+        {
+            marks.push(Mark {
+                verdict: Verdict::Add,
+                at: *at,
+                template: kind.as_ref().map(example_of).transpose()?,
+            });
         }
-        Ok(Corrections { marks, leave_out: self.exclude.iter().map(|&rect| rect.into()).collect() })
+        Ok(Corrections {
+            marks,
+            leave_out: self.exclude.iter().map(|&rect| rect.into()).collect(),
+        })
     }
 }
 
@@ -53,7 +74,10 @@ impl<T: FromStr<Err = Error>> FromStr for OfKind<T> {
 
     fn from_str(text: &str) -> Result<Self> {
         let (kind, value) = text.rsplit_once('=').unwrap_or(("", text));
-        Ok(Self { kind: Some(kind.trim().to_owned()).filter(|kind| !kind.is_empty()), value: value.parse()? })
+        Ok(Self {
+            kind: Some(kind.trim().to_owned()).filter(|kind| !kind.is_empty()),
+            value: value.parse()?,
+        })
     }
 }
 
@@ -67,7 +91,9 @@ impl FromStr for TypedPoint {
         let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
         match numbers.as_deref() {
             Ok(&[x, y]) if x.is_finite() && y.is_finite() => Ok(Self([x, y])),
-            _ => Err(Error::input(format!("`{text}` is not a place. Write two numbers, as in 120,85."))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a place. Write two numbers, as in 120,85."
+            ))),
         }
     }
 }

@@ -48,18 +48,30 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         }
         shape => shape.ok(),
     };
-    let op = arguments.op.unwrap_or(if arguments.kernel.is_some() { FilterOp::Kernel } else { FilterOp::Median });
+    let op = arguments.op.unwrap_or(if arguments.kernel.is_some() {
+        FilterOp::Kernel
+    } else {
+        FilterOp::Median
+    });
     if op.takes_size() && shape.is_some() && arguments.size.is_none() {
-        return Err(Error::input("the footprint has no size. Give an odd one, as in --size 5."));
+        return Err(Error::input(
+            "the footprint has no size. Give an odd one, as in --size 5.",
+        ));
     }
     if op.takes_sigma() && arguments.sigma.is_none() {
-        return Err(Error::input(format!("--op {op} has no width. Give one in pixels, as in --sigma 2.")));
+        return Err(Error::input(format!(
+            "--op {op} has no width. Give one in pixels, as in --sigma 2."
+        )));
     }
     if (op == FilterOp::Kernel) != arguments.kernel.is_some() {
-        return Err(Error::input("--op kernel and --kernel FILE go together. Give both, or neither."));
+        return Err(Error::input(
+            "--op kernel and --kernel FILE go together. Give both, or neither.",
+        ));
     }
     if op.is_linear() && shape.is_none() {
-        return Err(Error::input(format!("--op {op} takes no footprint. For weights from a file, use --kernel.")));
+        return Err(Error::input(format!(
+            "--op {op} takes no footprint. For weights from a file, use --kernel."
+        )));
     }
     if arguments.percentile.is_some() && op != FilterOp::Median {
         return Err(Error::input(format!(
@@ -78,11 +90,24 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         ..defaults
     };
     let frames = scan::scenes(std::slice::from_ref(&arguments.input), &reading)?;
-    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let mut recipe = Recipe {
+        reading,
+        ..Recipe::default()
+    };
     let input = recipe.push("image", frames[0].action());
     recipe.scene = Some(input.clone());
-    let file = arguments.kernel.as_ref().or(shape.is_none().then_some(&arguments.shape));
+    let file = arguments
+        .kernel
+        .as_ref()
+        .or(shape.is_none().then_some(&arguments.shape));
     let footprint = file.map(|file| recipe.push("footprint", Action::file(file)));
-    recipe.push("filter", Action::Filter(FilterStep { input, footprint, settings }));
+    recipe.push(
+        "filter",
+        Action::Filter(FilterStep {
+            input,
+            footprint,
+            settings,
+        }),
+    );
     scan::transform(&recipe, frames, arguments.output.clone(), scan::Outputs::default())
 }

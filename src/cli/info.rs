@@ -26,8 +26,17 @@ pub fn run(arguments: &Arguments, reading: &Reading) -> Result<Status> {
         Some(path) => image_facts(path, reading)?,
         None => adapter_facts(&crate::device::open_host()?),
     };
-    console::data(&facts.iter().map(|(name, fact)| format!("{name}: {fact}\n")).collect::<Vec<_>>().concat())?;
-    let outline = arguments.file.as_ref().and_then(|path| Some((path, formats::info(path).ok()?)));
+    console::data(
+        &facts
+            .iter()
+            .map(|(name, fact)| format!("{name}: {fact}\n"))
+            .collect::<Vec<_>>()
+            .concat(),
+    )?;
+    let outline = arguments
+        .file
+        .as_ref()
+        .and_then(|path| Some((path, formats::info(path).ok()?)));
     if let Some((path, outline)) = outline.filter(|(_, outline)| outline.is_cut_off) {
         formats::read(path, outline.pages - 1, &reading.wanted())?;
     }
@@ -35,12 +44,20 @@ pub fn run(arguments: &Arguments, reading: &Reading) -> Result<Status> {
 }
 
 fn forceable<T: Choice>() -> String {
-    T::VARIANTS.iter().map(|path| path.name()).filter(|&name| name != "auto").collect::<Vec<_>>().join(", ")
+    T::VARIANTS
+        .iter()
+        .map(|path| path.name())
+        .filter(|&name| name != "auto")
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn adapter_facts(host: &Host) -> Facts {
     let mut facts = host.gpu.capabilities().facts();
-    facts.extend([("match paths", forceable::<MatchPath>()), ("filter paths", forceable::<FilterPath>())]);
+    facts.extend([
+        ("match paths", forceable::<MatchPath>()),
+        ("filter paths", forceable::<FilterPath>()),
+    ]);
     facts.extend(host.labels.iter().map(|label| ("available", label.clone())));
     facts
 }
@@ -50,19 +67,37 @@ fn image_facts(path: &Path, reading: &Reading) -> Result<Facts> {
     about.notes.iter().for_each(console::note);
     let layout = image.layout();
     let mut sums = vec![(0.0, 0_u64); layout.channels as usize];
-    for (channel, value) in (0..sums.len()).cycle().zip(image.values()).filter(|(_, value)| value.is_finite()) {
+    for (channel, value) in (0..sums.len())
+        .cycle()
+        .zip(image.values())
+        .filter(|(_, value)| value.is_finite())
+    {
         sums[channel] = (sums[channel].0 + value, sums[channel].1 + 1);
     }
-    let means: Vec<_> = sums.iter().map(|&(sum, count)| ((sum / count as f64) as f32).to_string()).collect();
+    let means: Vec<_> = sums
+        .iter()
+        .map(|&(sum, count)| ((sum / count as f64) as f32).to_string())
+        .collect();
     let finite: u64 = sums.iter().map(|&(_, count)| count).sum();
     let mut facts = vec![
         ("size", format!("{}x{}", layout.width, layout.height)),
         ("channels", layout.channels.to_string()),
         ("type", layout.sample.to_string()),
-        ("pages", (about.file.pages - u32::from(about.file.is_cut_off)).to_string()),
-        ("range", image.range().map_or("none".into(), |(low, high)| format!("{low} to {high}"))),
+        (
+            "pages",
+            (about.file.pages - u32::from(about.file.is_cut_off)).to_string(),
+        ),
+        (
+            "range",
+            image
+                .range()
+                .map_or("none".into(), |(low, high)| format!("{low} to {high}")),
+        ),
         ("mean", means.join(" ")),
-        ("not finite", (layout.pixels() * u64::from(layout.channels) - finite).to_string()),
+        (
+            "not finite",
+            (layout.pixels() * u64::from(layout.channels) - finite).to_string(),
+        ),
     ];
     let file = &about.file;
     if layout.channels.is_multiple_of(2) {
@@ -77,8 +112,15 @@ fn image_facts(path: &Path, reading: &Reading) -> Result<Facts> {
     if file.depths > 1 {
         facts.push(("depths", file.depths.to_string()));
     }
-    facts.extend(reading.pixel_size_of(Some(&about)).map(|size| ("pixel size", size.to_string())));
-    facts.extend(file.interval.map(|seconds| ("interval (s)", (seconds as f32).to_string())));
+    facts.extend(
+        reading
+            .pixel_size_of(Some(&about))
+            .map(|size| ("pixel size", size.to_string())),
+    );
+    facts.extend(
+        file.interval
+            .map(|seconds| ("interval (s)", (seconds as f32).to_string())),
+    );
     Ok(facts)
 }
 
@@ -91,23 +133,30 @@ fn wavefunction_facts(path: &Path) -> Result<Facts> {
         ("cell (bohr)", file.cell.rows().map(triple).join(", ")),
         ("atoms", file.atoms.len().to_string()),
     ];
+    facts.extend(file.atoms.iter().enumerate().map(|(index, atom)| {
+        (
+            "atom",
+            format!("{index} {} at {}", atom.element, triple(atom.position.into())),
+        )
+    }));
     facts.extend(
-        file.atoms
-            .iter()
-            .enumerate()
-            .map(|(index, atom)| ("atom", format!("{index} {} at {}", atom.element, triple(atom.position.into())))),
-    );
-    facts.extend(
-        [("twists", file.twists.len()), ("spins", file.spins()), ("bands", file.bands())]
-            .map(|(name, count)| (name, count.to_string())),
+        [
+            ("twists", file.twists.len()),
+            ("spins", file.spins()),
+            ("bands", file.bands()),
+        ]
+        .map(|(name, count)| (name, count.to_string())),
     );
     if file.content == Content::Spinors {
         facts.push(("spinors", "yes: the spins are their components".into()));
     }
     for (index, twist) in file.twists.iter().enumerate() {
         facts.push(("twist", format!("{index} at k = {}", triple(twist.k.into()))));
-        for (spin, energies) in
-            twist.energies.iter().enumerate().filter(|(_, energies)| energies.iter().all(|energy| energy.is_finite()))
+        for (spin, energies) in twist
+            .energies
+            .iter()
+            .enumerate()
+            .filter(|(_, energies)| energies.iter().all(|energy| energy.is_finite()))
         {
             let energies: Vec<_> = energies.iter().map(|energy| format!("{energy:.3}")).collect();
             facts.push(("energies (eV)", format!("spin {spin}: {}", energies.join(" "))));

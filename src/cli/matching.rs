@@ -97,10 +97,15 @@ pub struct Arguments {
 }
 
 fn limit_on_mean(text: &str) -> Result<Limit> {
-    let parts =
-        text.split_once('=').and_then(|(channel, span)| Some((channel.trim().parse().ok()?, span.parse().ok()?)));
+    let parts = text
+        .split_once('=')
+        .and_then(|(channel, span)| Some((channel.trim().parse().ok()?, span.parse().ok()?)));
     match parts {
-        Some((channel, Span { from, to })) if from <= to => Ok(Limit { column: Column::Mean(channel), from, to }),
+        Some((channel, Span { from, to })) if from <= to => Ok(Limit {
+            column: Column::Mean(channel),
+            from,
+            to,
+        }),
         _ => Err(Error::input(format!(
             "`{text}` is not a limit. Write a channel and its lower and upper end, as in 0=80:255."
         ))),
@@ -111,7 +116,11 @@ impl Arguments {
     fn settings(&self) -> MatchSettings {
         MatchSettings {
             method: self.method,
-            threshold: if self.best { Threshold::Best } else { self.threshold.unwrap_or_default() },
+            threshold: if self.best {
+                Threshold::Best
+            } else {
+                self.threshold.unwrap_or_default()
+            },
             max: self.max,
             overlap: self.overlap,
             grey: self.grey,
@@ -133,17 +142,30 @@ impl Arguments {
     }
 
     fn recipe(&self, first_scene: &Frame, files: Vec<PathBuf>, reading: Reading) -> Result<Recipe> {
-        let mut recipe = Recipe { reading, ..Recipe::default() };
+        let mut recipe = Recipe {
+            reading,
+            ..Recipe::default()
+        };
         let input = recipe.push("scene", first_scene.action());
         let mut step = MatchStep::of_many(input, Vec::new(), None, self.settings());
         for path in files {
-            let source = if path == first_scene.path { first_scene.action() } else { Action::file(&path) };
+            let source = if path == first_scene.path {
+                first_scene.action()
+            } else {
+                Action::file(&path)
+            };
             let (file, name) = (recipe.push("template", source), path.to_string_lossy());
             if self.template_box.is_empty() {
                 step.templates.push(file.clone());
             }
             for OfKind { kind, value: rect } in &self.template_box {
-                let template = recipe.push(&name, Action::Crop(CropStep { input: file.clone(), rect: *rect }));
+                let template = recipe.push(
+                    &name,
+                    Action::Crop(CropStep {
+                        input: file.clone(),
+                        rect: *rect,
+                    }),
+                );
                 let of_its_file = (self.template_box.len() > 1 && !self.learn).then_some(&*name);
                 step.set_kind(&template, kind.as_deref().or(of_its_file).unwrap_or_default());
                 step.templates.push(template);
@@ -151,7 +173,10 @@ impl Arguments {
         }
         step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
         step.limits.clone_from(&self.keep_mean);
-        step.set_corrections(&first_scene.picture(), self.corrections.all(&step, &recipe.kinds(&step))?);
+        step.set_corrections(
+            &first_scene.picture(),
+            self.corrections.all(&step, &recipe.kinds(&step))?,
+        );
         recipe.scene = Some(step.input.clone());
         recipe.push("match", Action::Match(step));
         Ok(recipe)
@@ -166,11 +191,19 @@ fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     }
     let recipe = roles::match_by_size(pictures)?.ok_or_else(no_template)?;
     let (templates, scenes): (Vec<_>, Vec<_>) = recipe.steps.iter().partition(|step| recipe.is_template(&step.name));
-    let files =
-        |steps: Vec<&Step>| steps.iter().filter_map(|step| step.action.path()).map(PathBuf::from).collect::<Vec<_>>();
+    let files = |steps: Vec<&Step>| {
+        steps
+            .iter()
+            .filter_map(|step| step.action.path())
+            .map(PathBuf::from)
+            .collect::<Vec<_>>()
+    };
     let templates = files(templates);
     let names: Vec<_> = templates.iter().map(|path| path.to_string_lossy()).collect();
-    console::note(format!("going by their sizes, looking for {}. To choose, use -t.", names.join(", ")));
+    console::note(format!(
+        "going by their sizes, looking for {}. To choose, use -t.",
+        names.join(", ")
+    ));
     let pictures: Vec<_> = recipe.pictures.paths().map(PathBuf::from).collect();
     Ok((if pictures.is_empty() { files(scenes) } else { pictures }, templates))
 }
@@ -181,7 +214,9 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
         ([], []) => by_size(&sources)?,
         (named, _) => {
             let all = files_of_all(named, files_of)?;
-            all.iter().filter_map(|files| files.note.as_ref()).for_each(console::note);
+            all.iter()
+                .filter_map(|files| files.note.as_ref())
+                .for_each(console::note);
             (sources, all.into_iter().flat_map(|files| files.taken).collect())
         }
     };

@@ -23,17 +23,26 @@ pub struct Arguments {
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf)> {
-    let (name, path) = text.split_once('=').ok_or_else(|| Error::input(format!("give it a name, as in a={text}")))?;
+    let (name, path) = text
+        .split_once('=')
+        .ok_or_else(|| Error::input(format!("give it a name, as in a={text}")))?;
     Ok((name.into(), path.into()))
 }
 
 pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
-    let mut recipe = Recipe { reading, ..Recipe::default() };
+    let mut recipe = Recipe {
+        reading,
+        ..Recipe::default()
+    };
     let (mut inputs, mut sequences) = (Vec::new(), Vec::new());
     for (name, path) in &arguments.images {
         // A background that was projected from one depth has no depths of its own.
         let all = frames_of(std::slice::from_ref(path), None)?;
-        let frames = if all.len() > 1 { frames_of(std::slice::from_ref(path), recipe.reading.depth)? } else { all };
+        let frames = if all.len() > 1 {
+            frames_of(std::slice::from_ref(path), recipe.reading.depth)?
+        } else {
+            all
+        };
         let step = recipe.push("image", frames[0].action());
         inputs.push((name.clone(), step.clone()));
         sequences.push((name, step, frames));
@@ -48,12 +57,20 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
             count if count == depths => frames.iter().map(|frame| pages[frame.lane as usize].clone()).collect(),
             count => {
                 let message = format!("`{longest}` has {} frames but `{name}` has {count}.", frames.len());
-                return Err(Error::input(message + " Give stacks of one length, or single pictures."));
+                return Err(Error::input(
+                    message + " Give stacks of one length, or single pictures.",
+                ));
             }
         };
         outputs.companions.push((step, beside));
     }
     recipe.scene = Some(scene);
-    recipe.push("math", Action::Math(MathStep { expression: arguments.expression.clone(), inputs }));
+    recipe.push(
+        "math",
+        Action::Math(MathStep {
+            expression: arguments.expression.clone(),
+            inputs,
+        }),
+    );
     scan::transform(&recipe, frames, arguments.output.clone(), outputs)
 }

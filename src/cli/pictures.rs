@@ -37,11 +37,19 @@ impl Series {
         let matching = recipe.counted_step().unwrap_or_default();
         let step = match kind {
             Kind::Map => matching,
-            Kind::Annotated => recipe.action(matching).and_then(Action::main_input).map_or(matching, String::as_str),
+            Kind::Annotated => recipe
+                .action(matching)
+                .and_then(Action::main_input)
+                .map_or(matching, String::as_str),
             Kind::LastStep => recipe.steps.last().map_or("", |last| &last.name),
         };
-        let mut series =
-            Self { kind, step: step.into(), destinations: Vec::new(), stack: None, recipe: recipe.clone() };
+        let mut series = Self {
+            kind,
+            step: step.into(),
+            destinations: Vec::new(),
+            stack: None,
+            recipe: recipe.clone(),
+        };
         if kind == Kind::LastStep
             && frames.len() > 1
             && !is_folder(out)
@@ -62,7 +70,11 @@ impl Series {
 
     pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
         let image = handle.download(scanned.graph.image(&self.step)?).await?;
-        if self.kind == Kind::Annotated { annotate::annotate(&image, &scanned.found.matches) } else { Ok(image) }
+        if self.kind == Kind::Annotated {
+            annotate::annotate(&image, &scanned.found.matches)
+        } else {
+            Ok(image)
+        }
     }
 
     pub fn is_stack(&self) -> bool {
@@ -80,8 +92,12 @@ impl Series {
         }
         let destination = self.destinations[index].as_ref().map_err(Error::clone)?;
         if self.kind == Kind::LastStep {
-            let like = self.recipe.info_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
-            formats::write_like(image, &like, destination)?.into_iter().for_each(console::note);
+            let like = self
+                .recipe
+                .info_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
+            formats::write_like(image, &like, destination)?
+                .into_iter()
+                .for_each(console::note);
             return Ok(());
         }
         if self.kind != Kind::Map || !matches!(Output::of(destination.path())?, Output::Picture(_)) {
@@ -107,7 +123,11 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
             return Ok(vec![out.to_owned()]);
         }
         if Output::of(out).is_ok() {
-            let ways = if kind == Kind::LastStep { "a .tif, a .npy or a folder" } else { "a folder" };
+            let ways = if kind == Kind::LastStep {
+                "a .tif, a .npy or a folder"
+            } else {
+                "a folder"
+            };
             return Err(Error::input(format!("there are {} scenes. Name {ways}.", frames.len())).writing(out));
         }
     }
@@ -122,8 +142,11 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
     let path_of = |index: usize| {
         let stem = frames.get(index).and_then(|frame| frame.path.file_stem());
         let stem = stem.map_or("scene".into(), |stem| stem.to_string_lossy());
-        let page =
-            if is_page(index) || is_page(index + 1) { format!("-{}", frames[index].page) } else { String::new() };
+        let page = if is_page(index) || is_page(index + 1) {
+            format!("-{}", frames[index].page)
+        } else {
+            String::new()
+        };
         // Scenes from different folders may share a name.
         let copies = std::iter::once(String::new()).chain((2..=frames.len()).map(|copy| format!("-{copy}")));
         let mut names = copies.map(|copy| format!("{stem}{page}{copy}-{suffix}"));

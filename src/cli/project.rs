@@ -43,9 +43,9 @@ fn groups(frames: Vec<Frame>, over: Option<Over>, like: FileInfo) -> Result<(Vec
     let groups: Vec<Vec<_>> = match over {
         _ if depths == 1 => vec![frames],
         Some(Over::All) => vec![frames],
-        Some(Over::Time) => {
-            (0..depths).map(|lane| frames.iter().filter(|frame| frame.lane == lane).cloned().collect()).collect()
-        }
+        Some(Over::Time) => (0..depths)
+            .map(|lane| frames.iter().filter(|frame| frame.lane == lane).cloned().collect())
+            .collect(),
         Some(Over::Depth) => frames.chunk_by(|a, b| a.lane < b.lane).map(<[Frame]>::to_vec).collect(),
         None => {
             return Err(Error::input(
@@ -55,7 +55,15 @@ fn groups(frames: Vec<Frame>, over: Option<Over>, like: FileInfo) -> Result<(Vec
     };
     let (pages, keeps_depths) = (groups.len() as u32, over == Some(Over::Time));
     let interval = if keeps_depths { None } else { like.interval };
-    Ok((groups, FileInfo { pages, depths: if keeps_depths { pages } else { 1 }, interval, ..like }))
+    Ok((
+        groups,
+        FileInfo {
+            pages,
+            depths: if keeps_depths { pages } else { 1 },
+            interval,
+            ..like
+        },
+    ))
 }
 
 pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
@@ -63,20 +71,30 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let mut guard = Guard::default().reading(frames.iter().map(|frame| &frame.path));
     let destination = console::claim_image(&mut guard, &arguments.output)?;
     let (wanted, count, mut notes) = (reading.wanted(), frames.len(), console::Notes::default());
-    frames.iter().filter_map(|frame| frame.note.as_deref()).for_each(|note| notes.say(note));
-    let like = Recipe { reading, ..Recipe::default() }.info_of(&frames);
+    frames
+        .iter()
+        .filter_map(|frame| frame.note.as_deref())
+        .for_each(|note| notes.say(note));
+    let like = Recipe {
+        reading,
+        ..Recipe::default()
+    }
+    .info_of(&frames);
     let (groups, info) = groups(frames, arguments.over, like)?;
     if groups.len() > 1 && !Output::of(&arguments.output)?.holds_stacks() {
         return Err(
-            Error::input(format!("there are {} frames. Use .tif or .npy.", groups.len())).writing(&arguments.output)
+            Error::input(format!("there are {} frames. Use .tif or .npy.", groups.len())).writing(&arguments.output),
         );
     }
     let (mut stack, mut failures) = (StackWriter::new(destination.clone(), info.clone()), 0);
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let handle = engine.handle();
     for (index, group) in groups.iter().enumerate() {
-        let project =
-            Project { frames: handle.add(GivenFrames(group.clone())), channels: wanted.clone(), op: arguments.op };
+        let project = Project {
+            frames: handle.add(GivenFrames(group.clone())),
+            channels: wanted.clone(),
+            op: arguments.op,
+        };
         let projected = match engine.get(&handle.add(project)) {
             Err(error) if index > 0 && error.kind() == crate::ErrorKind::File => {
                 console::error(&error);
@@ -90,7 +108,9 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         let page = &projected.page;
         page.about.notes.iter().for_each(|note| notes.say(note));
         match groups.len() {
-            1 => formats::write_like(&page.image, &info, &destination)?.into_iter().for_each(console::note),
+            1 => formats::write_like(&page.image, &info, &destination)?
+                .into_iter()
+                .for_each(console::note),
             _ => pollster::block_on(stack.add(page.image.clone()))?,
         }
     }

@@ -18,7 +18,17 @@ pub struct Arguments {
 }
 
 impl From<Arguments> for Reading {
-    fn from(Arguments { channels, depth, pixel_size }: Arguments) -> Self {
-        Self { channels, depth, pixel_size }
+    fn from(
+        Arguments {
+            channels,
+            depth,
+            pixel_size,
+        }: Arguments,
+    ) -> Self {
+        Self {
+            channels,
+            depth,
+            pixel_size,
+        }
     }
 }

@@ -25,14 +25,20 @@ pub struct Arguments {
 pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     let file = RecipeFile::open(&arguments.recipe)?;
     let sources = scan::sources(&arguments.scenes)?;
-    let mut recipe = if sources.is_empty() { file.recipe.clone() } else { file.recipe.for_sources(&sources) };
+    let mut recipe = if sources.is_empty() {
+        file.recipe.clone()
+    } else {
+        file.recipe.for_sources(&sources)
+    };
     recipe.reading = recipe.reading.overridden_by(reading);
     let recipe = &recipe;
     let outputs = &mut arguments.outputs;
     if recipe.counted_step().is_none()
         && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some() || outputs.counts)
     {
-        return Err(Error::input("the recipe has no match that is on. Save its last step's image with -o OUT alone."));
+        return Err(Error::input(
+            "the recipe has no match that is on. Save its last step's image with -o OUT alone.",
+        ));
     }
     outputs.last_step = arguments.output;
     let frames = if arguments.scenes.is_empty() {

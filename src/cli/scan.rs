@@ -99,11 +99,21 @@ pub fn transform(recipe: &Recipe, mut frames: Vec<Frame>, out: PathBuf, outputs:
         let holds_stacks = Output::of(&out)?.holds_stacks();
         if !holds_stacks && is_one_file && frames.len() > 1 {
             let (name, count) = (out.display(), frames.len());
-            console::note(format!("{name} holds only the first of {count} frames. Name a .tif, a .npy or a folder."));
+            console::note(format!(
+                "{name} holds only the first of {count} frames. Name a .tif, a .npy or a folder."
+            ));
             frames.truncate(1);
         }
     }
-    scan(recipe, None, &frames, &Outputs { last_step: Some(out), ..outputs })
+    scan(
+        recipe,
+        None,
+        &frames,
+        &Outputs {
+            last_step: Some(out),
+            ..outputs
+        },
+    )
 }
 
 /// The best candidate of the frames without a match.
@@ -142,11 +152,16 @@ impl Batch<'_> {
             );
         }
         if self.outputs.times && found.time.is_none() {
-            self.said.say("a file does not state its frames' times, so its rows have none.");
+            self.said
+                .say("a file does not state its frames' times, so its rows have none.");
         }
         if let Some(fit) = self.outputs.fits.as_ref().and_then(|step| graph.fit(step)) {
             self.has_unaligned |= fit.status == Tracking::Lost;
-            let header = if std::mem::replace(&mut self.has_started, true) { "" } else { align::HEADER };
+            let header = if std::mem::replace(&mut self.has_started, true) {
+                ""
+            } else {
+                align::HEADER
+            };
             console::data(&(header.to_owned() + &align::row(found, fit)))?;
         }
         self.ranges.extend(found.uncertain_count());
@@ -154,11 +169,20 @@ impl Batch<'_> {
         if let Some((set, &miss)) = objects.as_ref().and_then(|set| Some((set, set.near_misses.first()?))) {
             let merit = set.method.merit(miss.score);
             if self.nearest.as_ref().is_none_or(|nearest| merit > nearest.merit) {
-                self.nearest = Some(NearestMiss { merit, found: miss, frame: index, path: found.path.clone() });
+                self.nearest = Some(NearestMiss {
+                    merit,
+                    found: miss,
+                    frame: index,
+                    path: found.path.clone(),
+                });
             }
         }
         let Some(report) = &mut self.report else { return Ok(()) };
-        let start = if std::mem::replace(&mut self.has_started, true) { String::new() } else { report.start() };
+        let start = if std::mem::replace(&mut self.has_started, true) {
+            String::new()
+        } else {
+            report.start()
+        };
         if !console::data(&(start + &report.rows(found)))? {
             self.report = None;
         }
@@ -186,11 +210,14 @@ impl Batch<'_> {
         }
         let mut failures = 0;
         for index in 0..count {
-            let Some(outcome) = self.engine.block_on(async { Ok(scan.next().await) })? else { break };
+            let Some(outcome) = self.engine.block_on(async { Ok(scan.next().await) })? else {
+                break;
+            };
             let mut errors = match outcome {
-                Ok(scanned) => {
-                    bar.suspend(|| self.print_rows(index, &scanned).and_then(|()| self.save_pictures(index, &scanned)))?
-                }
+                Ok(scanned) => bar.suspend(|| {
+                    self.print_rows(index, &scanned)
+                        .and_then(|()| self.save_pictures(index, &scanned))
+                })?,
                 Err(failure) if count == 1 || failure.would_recur => return Err(failure.located_in(self.file)),
                 Err(failure) if failure.step.is_none() => vec![failure.error],
                 Err(failure) => vec![failure.located_in(self.file).about(self.frames[index].path.display())],
@@ -235,18 +262,31 @@ impl Batch<'_> {
     }
 
     fn advise(&mut self, recipe: &Recipe, matching: &str, runs_trials: bool) -> Result<()> {
-        let Some(NearestMiss { found, frame, path, .. }) = &self.nearest else { return Ok(()) };
-        let Some(settings) = recipe.matching(matching).map(|step| &step.settings) else { return Ok(()) };
-        let looser =
-            if settings.selection().threshold == Threshold::Auto { "a lower --threshold" } else { "--threshold auto" };
+        let Some(NearestMiss { found, frame, path, .. }) = &self.nearest else {
+            return Ok(());
+        };
+        let Some(settings) = recipe.matching(matching).map(|step| &step.settings) else {
+            return Ok(());
+        };
+        let looser = if settings.selection().threshold == Threshold::Auto {
+            "a lower --threshold"
+        } else {
+            "--threshold auto"
+        };
         let handle = self.engine.handle();
         let trials = matchlight_engine::advise(&handle, recipe, matching, self.frames.get(*frame), Some(*found), 0);
-        let tried = if runs_trials { self.engine.block_on(trials)? } else { None };
+        let tried = if runs_trials {
+            self.engine.block_on(trials)?
+        } else {
+            None
+        };
         let advice = match tried {
             Some(Advice::CellSection(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
             Some(Advice::Pose(suggestion)) => {
                 let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
-                let flag = angles.or(suggestion.scales.map(|scales| format!("--scales {scales}"))).unwrap_or_default();
+                let flag = angles
+                    .or(suggestion.scales.map(|scales| format!("--scales {scales}")))
+                    .unwrap_or_default();
                 format!("{suggestion} Add {flag}.")
             }
             None if settings.uses_pose_search() || settings.learn => format!("Try {looser} or --best."),
@@ -259,7 +299,9 @@ impl Batch<'_> {
             ),
         };
         let (score, x, y, path) = (found.score, found.x, found.y, path.display());
-        console::note(format!("no match. The best score is {score:.4}, at {x},{y} in {path}. {advice}"));
+        console::note(format!(
+            "no match. The best score is {score:.4}, at {x},{y} in {path}. {advice}"
+        ));
         Ok(())
     }
 }
@@ -278,7 +320,11 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     let matching = recipe.counted_step();
     let step = matching.and_then(|name| recipe.matching(name));
     if let Some(Err(error)) = step.map(|step| step.settings.check()) {
-        return Err(Failure { step: matching.map(Into::into), ..error.into() }.located_in(file));
+        return Err(Failure {
+            step: matching.map(Into::into),
+            ..error.into()
+        }
+        .located_in(file));
     }
     // It resolves the path of every frame, which is wasted if only rows are printed.
     let mut guard = LazyCell::new(|| {
@@ -290,10 +336,16 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         )
     });
     let mut pictures = Vec::new();
-    for (kind, out) in
-        [(Kind::Map, &outputs.map), (Kind::Annotated, &outputs.annotate), (Kind::LastStep, &outputs.last_step)]
-    {
-        pictures.extend(out.as_ref().map(|out| Series::new(kind, out, recipe, frames, &mut guard)).transpose()?);
+    for (kind, out) in [
+        (Kind::Map, &outputs.map),
+        (Kind::Annotated, &outputs.annotate),
+        (Kind::LastStep, &outputs.last_step),
+    ] {
+        pictures.extend(
+            out.as_ref()
+                .map(|out| Series::new(kind, out, recipe, frames, &mut guard))
+                .transpose()?,
+        );
     }
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
     let mut engine = Engine::new(&crate::device::open_gpu()?);
@@ -314,7 +366,15 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         frames,
         pictures,
         report: matching.and_then(|step| {
-            recipe.report(step, format, outputs.rows(), Measures { units: false, times: outputs.times })
+            recipe.report(
+                step,
+                format,
+                outputs.rows(),
+                Measures {
+                    units: false,
+                    times: outputs.times,
+                },
+            )
         }),
         has_started: false,
         has_matched: false,
@@ -332,9 +392,9 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         console::data(report.end())?;
     }
     match (status, matching) {
-        (Ok(Status::Success), Some(matching)) if !batch.has_matched => {
-            batch.advise(recipe, matching, outputs.explain).map(|()| Status::NoMatch)
-        }
+        (Ok(Status::Success), Some(matching)) if !batch.has_matched => batch
+            .advise(recipe, matching, outputs.explain)
+            .map(|()| Status::NoMatch),
         (status, _) => status,
     }
 }

@@ -23,11 +23,23 @@ impl Gpu {
     pub fn align(&self, image: &Image, reference: &Image, model: Alignment) -> Result<(Image, Fit)> {
         let mut recipe = Recipe::default();
         let (input, reference) = (recipe.embed("image", image), recipe.embed("reference", reference));
-        let step = recipe.push("align", Action::Align(AlignStep { input, reference, model }));
+        let step = recipe.push(
+            "align",
+            Action::Align(AlignStep {
+                input,
+                reference,
+                model,
+            }),
+        );
         let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let graph = Graph::new(&handle, &recipe, None);
         let aligned = engine.download(graph.image(&step)?)?;
-        Ok((aligned, graph.fit(&step).ok_or_else(|| Error::gpu("the alignment gave no result. Please report this."))?))
+        Ok((
+            aligned,
+            graph
+                .fit(&step)
+                .ok_or_else(|| Error::gpu("the alignment gave no result. Please report this."))?,
+        ))
     }
 }

@@ -20,14 +20,27 @@ pub struct Frames {
 
 impl Frames {
     fn none(gpu: &Gpu) -> Self {
-        Self { engine: Engine::new(&gpu.0), scan: None, file: None }
+        Self {
+            engine: Engine::new(&gpu.0),
+            scan: None,
+            file: None,
+        }
     }
 
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
         let engine = Engine::new(&gpu.0);
-        let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), recipe.counted_step(), frames);
-        Ok(Self { engine, scan: Some(scan.map_err(|failure| failure.located_in(file))?), file: file.cloned() })
+        let scan = Scan::new(
+            &engine.handle(),
+            Arc::new(recipe.clone()),
+            recipe.counted_step(),
+            frames,
+        );
+        Ok(Self {
+            engine,
+            scan: Some(scan.map_err(|failure| failure.located_in(file))?),
+            file: file.cloned(),
+        })
     }
 }
 
@@ -38,10 +51,17 @@ impl Iterator for Frames {
         let scan = self.scan.as_mut().filter(|scan| !scan.is_done())?;
         let outcome = self.engine.block_on(async { Ok(scan.next().await) });
         let outcome = outcome.unwrap_or_else(|error| Some(Err(error.into())))?;
-        if outcome.as_ref().is_err_and(|failure| failure.error.kind() == ErrorKind::Cancelled) {
+        if outcome
+            .as_ref()
+            .is_err_and(|failure| failure.error.kind() == ErrorKind::Cancelled)
+        {
             self.scan = None;
         }
-        Some(outcome.map(|scanned| scanned.found).map_err(|failure| failure.located_in(self.file.as_ref())))
+        Some(
+            outcome
+                .map(|scanned| scanned.found)
+                .map_err(|failure| failure.located_in(self.file.as_ref())),
+        )
     }
 }
 
@@ -58,7 +78,11 @@ impl Gpu {
         templates: &[&Image],
         settings: &MatchSettings,
     ) -> Result<Frames> {
-        self.scan(&owned(sources), templates.iter().copied().map(embedded).collect(), settings)
+        self.scan(
+            &owned(sources),
+            templates.iter().copied().map(embedded).collect(),
+            settings,
+        )
     }
 
     /// Like [`Self::find_in_frames`], with prepared templates, each of which has its own mask.
@@ -73,14 +97,26 @@ impl Gpu {
 
     fn scan(&self, sources: &[PathBuf], templates: Vec<Action>, settings: &MatchSettings) -> Result<Frames> {
         let frames = frames_of(sources, None)?;
-        let Some(first) = frames.first() else { return Ok(Frames::none(self)) };
-        Frames::new(self, &match_recipe(first.action(), templates, None, settings), None, frames)
+        let Some(first) = frames.first() else {
+            return Ok(Frames::none(self));
+        };
+        Frames::new(
+            self,
+            &match_recipe(first.action(), templates, None, settings),
+            None,
+            frames,
+        )
     }
 
     pub(super) fn scan_of(&self, recipe: &Recipe, file: Option<&RecipeFile>, sources: &[PathBuf]) -> Result<Frames> {
         if sources.is_empty() {
             return Ok(Frames::none(self));
         }
-        Frames::new(self, &recipe.for_sources(sources), file, frames_of(sources, recipe.reading.depth)?)
+        Frames::new(
+            self,
+            &recipe.for_sources(sources),
+            file,
+            frames_of(sources, recipe.reading.depth)?,
+        )
     }
 }

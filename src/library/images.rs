@@ -31,8 +31,17 @@ impl Gpu {
     /// ```
     pub fn math(&self, expression: &str, images: &[(&str, &Image)]) -> Result<Image> {
         let mut recipe = Recipe::default();
-        let inputs = images.iter().map(|&(name, image)| (name.to_owned(), recipe.embed("image", image))).collect();
-        let step = recipe.push("math", Action::Math(MathStep { expression: expression.into(), inputs }));
+        let inputs = images
+            .iter()
+            .map(|&(name, image)| (name.to_owned(), recipe.embed("image", image)))
+            .collect();
+        let step = recipe.push(
+            "math",
+            Action::Math(MathStep {
+                expression: expression.into(),
+                inputs,
+            }),
+        );
         self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
@@ -40,7 +49,14 @@ impl Gpu {
         let mut recipe = Recipe::default();
         let input = recipe.embed("image", image);
         let footprint = footprint.map(|image| recipe.embed("footprint", image));
-        let step = recipe.push("filter", Action::Filter(FilterStep { input, footprint, settings: settings.clone() }));
+        let step = recipe.push(
+            "filter",
+            Action::Filter(FilterStep {
+                input,
+                footprint,
+                settings: settings.clone(),
+            }),
+        );
         self.image_of(&recipe, &step).map_err(|failure| failure.error)
     }
 
@@ -50,6 +66,9 @@ impl Gpu {
         let graph = Graph::new(&handle, recipe, None);
         let image = graph.image(step).and_then(|image| engine.download(image));
         log_notes(&graph.notes(step));
-        image.map_err(|error| Failure { step: graph.culprit(recipe, &error), ..error.into() })
+        image.map_err(|error| Failure {
+            step: graph.culprit(recipe, &error),
+            ..error.into()
+        })
     }
 }

@@ -64,7 +64,10 @@ impl Gpu {
     pub fn find_prepared(&self, scene: &Resident, templates: &[&Template], settings: &MatchSettings) -> Result<Found> {
         let recipe = match_recipe(scene.action(self)?, Template::actions(templates, self)?, None, settings);
         let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
-        Ok(Found { matches: found.matches, notes: found.notes })
+        Ok(Found {
+            matches: found.matches,
+            notes: found.notes,
+        })
     }
 
     /// Like [`Self::find`], with a mask, and with the score map read back.
@@ -82,7 +85,12 @@ impl Gpu {
         let (_scan, Scanned { found, graph, .. }) = once(&mut engine, recipe, true)?;
         let image = graph.image(MATCH)?;
         let path = engine.get(&graph.scores(MATCH)?)?.path();
-        Ok(Search { matches: found.matches, scores: engine.download(image)?, path, notes: found.notes })
+        Ok(Search {
+            matches: found.matches,
+            scores: engine.download(image)?,
+            path,
+            notes: found.notes,
+        })
     }
 
     /// If `template` is not found as it is, tries it at other sizes and at quarter turns, and says what would find it.
@@ -90,7 +98,10 @@ impl Gpu {
         let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], None, settings);
-        let best = once(&mut engine, recipe.clone(), false)?.1.objects.and_then(|objects| objects.best().copied());
+        let best = once(&mut engine, recipe.clone(), false)?
+            .1
+            .objects
+            .and_then(|objects| objects.best().copied());
         engine.block_on(suggestions::suggest(&handle, &recipe, MATCH, None, best))
     }
 }
@@ -116,7 +127,10 @@ pub(super) fn match_recipe(
 ) -> Recipe {
     let mut recipe = Recipe::default();
     let input = recipe.push(SCENE, scene);
-    let templates = templates.into_iter().map(|template| recipe.push("template", template)).collect();
+    let templates = templates
+        .into_iter()
+        .map(|template| recipe.push("template", template))
+        .collect();
     let mask = mask.map(|mask| recipe.embed("mask", mask));
     let step = MatchStep::of_many(input, templates, mask, settings.clone());
     recipe.scene = Some(step.input.clone());

@@ -39,7 +39,12 @@ impl Orbitals {
 
     fn build(gpu: &Gpu, path: Option<&Path>, settings: &OrbitalSettings) -> Result<Self> {
         let file = Arc::new(formats::waves::read_or_sample(path, settings.hints())?);
-        Ok(Self { gpu: gpu.clone(), set: gpu.0.block_on(OrbitalSet::build(&mut Job::new(&gpu.0), &file, settings))? })
+        Ok(Self {
+            gpu: gpu.clone(),
+            set: gpu
+                .0
+                .block_on(OrbitalSet::build(&mut Job::new(&gpu.0), &file, settings))?,
+        })
     }
 
     /// Where the settings could not be followed, such as a hybrid form without atoms.
@@ -54,7 +59,8 @@ impl Orbitals {
 
     /// Values alone, as `[re, im]`, with the phase and norm stored in the file.
     pub fn values(&self, points: &[[f64; 3]]) -> Result<Vec<[f32; 2]>> {
-        self.run(points, false, None).map(|numbers| bytemuck::pod_collect_to_vec(&numbers))
+        self.run(points, false, None)
+            .map(|numbers| bytemuck::pod_collect_to_vec(&numbers))
     }
 
     /// Values with their gradients and Laplacians.
@@ -67,7 +73,8 @@ impl Orbitals {
     /// A band that is real up to a phase gives that real function. Any other gives its real part, followed by its
     /// imaginary part if its entry in `two_copies` is true: the two then stand for the bands at k and −k.
     pub fn evaluate_real(&self, points: &[[f64; 3]], two_copies: &[bool]) -> Result<Vec<[f32; 5]>> {
-        self.run(points, true, Some(two_copies)).map(|numbers| bytemuck::pod_collect_to_vec(&numbers))
+        self.run(points, true, Some(two_copies))
+            .map(|numbers| bytemuck::pod_collect_to_vec(&numbers))
     }
 
     /// Like [`Self::evaluate_real`], for the values alone.

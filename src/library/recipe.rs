@@ -39,13 +39,19 @@ impl Recipe {
     /// Reads a recipe file. The pictures that it names are read when it is run.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = RecipeFile::open(path.as_ref())?;
-        Ok(Self { steps: file.recipe.clone(), file: Some(file) })
+        Ok(Self {
+            steps: file.recipe.clone(),
+            file: Some(file),
+        })
     }
 
     /// The largest of these pictures are searched for the others, as by `matchlight match` without `-t`.
     pub fn from_pictures(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let no_template = || Error::input("there is no template. Add a picture that is smaller than the scene.");
-        Ok(Self { steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?, file: None })
+        Ok(Self {
+            steps: roles::match_by_size(&owned(paths))?.ok_or_else(no_template)?,
+            file: None,
+        })
     }
 
     /// Searches `scene` for what these boxes in it show, which are examples of one kind. With
@@ -63,10 +69,19 @@ impl Recipe {
     /// # Ok::<(), matchlight::Error>(())
     /// ```
     pub fn from_boxes(scene: &Image, boxes: &[Rect], settings: &MatchSettings) -> Self {
-        let cuts = boxes.iter().map(|&rect| Action::Crop(CropStep { input: SCENE.into(), rect }));
+        let cuts = boxes.iter().map(|&rect| {
+            Action::Crop(CropStep {
+                input: SCENE.into(),
+                rect,
+            })
+        });
         let mut steps = match_recipe(embedded(scene), cuts, None, settings);
         if let Some(step) = steps.matching_mut(MATCH) {
-            step.kinds = step.templates.iter().map(|template| (template.clone(), "template".into())).collect();
+            step.kinds = step
+                .templates
+                .iter()
+                .map(|template| (template.clone(), "template".into()))
+                .collect();
         }
         Self { steps, file: None }
     }
@@ -79,7 +94,9 @@ impl Recipe {
 
 impl fmt::Debug for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Recipe").field(&self.steps.steps.iter().map(|step| &step.name).collect::<Vec<_>>()).finish()
+        f.debug_tuple("Recipe")
+            .field(&self.steps.steps.iter().map(|step| &step.name).collect::<Vec<_>>())
+            .finish()
     }
 }
 
@@ -87,8 +104,10 @@ impl Gpu {
     /// The matches of the recipe's last match step, in its own scene or frames. They are those of `matchlight run`.
     pub fn run(&self, recipe: &Recipe) -> Result<Frames> {
         recipe.check_has_match()?;
-        let frames =
-            recipe.steps.own_frames().map_err(|error| Failure::from(error).located_in(recipe.file.as_ref()))?;
+        let frames = recipe
+            .steps
+            .own_frames()
+            .map_err(|error| Failure::from(error).located_in(recipe.file.as_ref()))?;
         Frames::new(self, &recipe.steps, recipe.file.as_ref(), frames)
     }
 
@@ -100,6 +119,7 @@ impl Gpu {
 
     /// The image of the step with this name. For a match, that is its score map.
     pub fn run_step(&self, recipe: &Recipe, step: &str) -> Result<Image> {
-        self.image_of(&recipe.steps, step).map_err(|failure| failure.located_in(recipe.file.as_ref()))
+        self.image_of(&recipe.steps, step)
+            .map_err(|failure| failure.located_in(recipe.file.as_ref()))
     }
 }

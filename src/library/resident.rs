@@ -27,20 +27,28 @@ pub struct Template {
 impl Gpu {
     /// Uploads an image once, for any number of searches.
     pub fn keep(&self, image: &Image) -> Result<Resident> {
-        Ok(Resident { gpu: self.clone(), image: self.0.block_on(GpuImage::upload(&mut Job::new(&self.0), image))? })
+        Ok(Resident {
+            gpu: self.clone(),
+            image: self.0.block_on(GpuImage::upload(&mut Job::new(&self.0), image))?,
+        })
     }
 
     /// Uploads a template once, for any number of searches. The mask is as for [`Self::search`].
     pub fn prepare(&self, template: &Image, mask: Option<&Image>) -> Result<Template> {
         let mask = mask.map(|mask| self.keep(mask)).transpose()?.map(|mask| mask.image);
         let prepared = Arc::new(matching::Template::new(self.keep(template)?.image, mask));
-        Ok(Template { gpu: self.clone(), prepared })
+        Ok(Template {
+            gpu: self.clone(),
+            prepared,
+        })
     }
 }
 
 fn on(gpu: &Gpu, owner: &Gpu, held: Held) -> Result<Action> {
     if !gpu.0.shares_with(&owner.0) {
-        return Err(Error::input("an image or template is on another `Gpu`. Keep or prepare it on this one."));
+        return Err(Error::input(
+            "an image or template is on another `Gpu`. Keep or prepare it on this one.",
+        ));
     }
     Ok(Action::Held(held))
 }
@@ -55,7 +63,13 @@ impl Template {
     pub(super) fn actions(templates: &[&Self], gpu: &Gpu) -> Result<Vec<Action>> {
         templates
             .iter()
-            .map(|template| on(gpu, &template.gpu, Held::Template(HeldTemplate(Arc::clone(&template.prepared)))))
+            .map(|template| {
+                on(
+                    gpu,
+                    &template.gpu,
+                    Held::Template(HeldTemplate(Arc::clone(&template.prepared))),
+                )
+            })
             .collect()
     }
 }

@@ -9,7 +9,11 @@ use crate::{FilterOp, FilterPath, FilterSettings, Image, Result, Shape};
 
 async fn filtered(job: &mut Job, image: &Image, kernel: Option<&Image>, settings: &FilterSettings) -> Result<Image> {
     let resident = GpuImage::upload(job, image).await?;
-    filter::record(job, &resident, kernel, settings).await?.0.download(job).await
+    filter::record(job, &resident, kernel, settings)
+        .await?
+        .0
+        .download(job)
+        .await
 }
 
 pub async fn ranks(job: &mut Job, path: FilterPath) -> Result<f64> {
@@ -23,8 +27,16 @@ pub async fn ranks(job: &mut Job, path: FilterPath) -> Result<f64> {
     };
     let mut errors = Vec::new();
     for (sample, shape, size) in cases {
-        let (image, settings) =
-            (noise(shape, sample, 1)?, FilterSettings { op, size, path, shape: Shape::Box, ..Default::default() });
+        let (image, settings) = (
+            noise(shape, sample, 1)?,
+            FilterSettings {
+                op,
+                size,
+                path,
+                shape: Shape::Box,
+                ..Default::default()
+            },
+        );
         let offsets: Vec<_> = reference::offsets([size / 2; 2]).collect();
         let rank = if op == FilterOp::Min { 0 } else { offsets.len() / 2 };
         let expected = |place| reference::ranked(reference::around(&image, &offsets, place), rank);
@@ -40,15 +52,39 @@ fn error_of_sums(found: &Image, image: &Image, reach: [u32; 2], weights: &[f64])
 }
 
 pub async fn gaussian(job: &mut Job) -> Result<f64> {
-    let (image, settings) =
-        (noise([45, 31, 3], U8, 1)?, FilterSettings { op: FilterOp::Gaussian, sigma: 1.0, ..Default::default() });
+    let (image, settings) = (
+        noise([45, 31, 3], U8, 1)?,
+        FilterSettings {
+            op: FilterOp::Gaussian,
+            sigma: 1.0,
+            ..Default::default()
+        },
+    );
     let (weights, reach) = reference::bell(settings.sigma);
-    Ok(error_of_sums(&filtered(job, &image, None, &settings).await?, &image, reach, &weights))
+    Ok(error_of_sums(
+        &filtered(job, &image, None, &settings).await?,
+        &image,
+        reach,
+        &weights,
+    ))
 }
 
 pub async fn kernel(job: &mut Job) -> Result<f64> {
     let (image, kernel) = (noise([45, 31, 1], F32, 1)?, noise([5, 3, 1], F32, 2)?);
-    let found =
-        filtered(job, &image, Some(&kernel), &FilterSettings { op: FilterOp::Kernel, ..Default::default() }).await?;
-    Ok(error_of_sums(&found, &image, [2, 1], &kernel.values().collect::<Vec<_>>()))
+    let found = filtered(
+        job,
+        &image,
+        Some(&kernel),
+        &FilterSettings {
+            op: FilterOp::Kernel,
+            ..Default::default()
+        },
+    )
+    .await?;
+    Ok(error_of_sums(
+        &found,
+        &image,
+        [2, 1],
+        &kernel.values().collect::<Vec<_>>(),
+    ))
 }

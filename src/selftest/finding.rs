@@ -18,7 +18,10 @@ async fn score(
     mask: Option<&Image>,
     settings: &MatchSettings,
 ) -> Result<Scores> {
-    let (scene, template) = (GpuImage::upload(job, scene).await?, GpuImage::upload(job, template).await?);
+    let (scene, template) = (
+        GpuImage::upload(job, scene).await?,
+        GpuImage::upload(job, template).await?,
+    );
     let mask = match mask {
         Some(mask) => Some(GpuImage::upload(job, mask).await?),
         None => None,
@@ -28,11 +31,19 @@ async fn score(
 }
 
 async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings) -> Result<Vec<Match>> {
-    Ok(matching::list(job, scores, &Listing::plain(settings, scores), None).await?.matches)
+    Ok(matching::list(job, scores, &Listing::plain(settings, scores), None)
+        .await?
+        .matches)
 }
 
 pub async fn maps(job: &mut Job, path: MatchPath) -> Result<f64> {
-    let (cut, settings) = (Rect::new(31, 17, 11, 7), MatchSettings { path, ..MatchSettings::default() });
+    let (cut, settings) = (
+        Rect::new(31, 17, 11, 7),
+        MatchSettings {
+            path,
+            ..MatchSettings::default()
+        },
+    );
     let holes = Image::from_fn(Layout::new(11, 7, 1, U8)?, |x, y, _| f64::from((x + 2 * y) % 5 != 0))?;
     let cases = match path {
         MatchPath::Packed => vec![(U8, 1, None), (U8, 3, Some(&holes))],
@@ -57,9 +68,16 @@ pub async fn maps(job: &mut Job, path: MatchPath) -> Result<f64> {
 /// How far the worst of `planted` lies from a match, if there are just as many.
 fn distance(found: &[Match], planted: &[DVec2]) -> f64 {
     let nearest = |place: &DVec2| {
-        found.iter().map(|row| place.distance(DVec2::new(row.center_x, row.center_y))).fold(f64::INFINITY, f64::min)
+        found
+            .iter()
+            .map(|row| place.distance(DVec2::new(row.center_x, row.center_y)))
+            .fold(f64::INFINITY, f64::min)
     };
-    if found.len() == planted.len() { largest(planted.iter().map(nearest)) } else { f64::INFINITY }
+    if found.len() == planted.len() {
+        largest(planted.iter().map(nearest))
+    } else {
+        f64::INFINITY
+    }
 }
 
 pub async fn poses(job: &mut Job, method: Method) -> Result<f64> {
@@ -71,12 +89,18 @@ pub async fn poses(job: &mut Job, method: Method) -> Result<f64> {
     ];
     let (centre, angle) = (DVec2::new(50.3, 37.6), 25_f64);
     let look = |at: DVec2| {
-        128.0 + SPOTS.iter().map(|(spot, height)| height * (-spot.distance_squared(at) / 24.0).exp()).sum::<f64>()
+        128.0
+            + SPOTS
+                .iter()
+                .map(|(spot, height)| height * (-spot.distance_squared(at) / 24.0).exp())
+                .sum::<f64>()
     };
     let pixel = |x: u32, y: u32| DVec2::new(x.into(), y.into());
     let template = Image::from_fn(Layout::new(33, 33, 1, U8)?, |x, y, _| look(pixel(x, y) - 16.0))?;
     let turn = DVec2::from_angle(angle.to_radians());
-    let scene = Image::from_fn(Layout::new(96, 80, 1, U8)?, |x, y, _| look(turn.rotate(pixel(x, y) - centre)))?;
+    let scene = Image::from_fn(Layout::new(96, 80, 1, U8)?, |x, y, _| {
+        look(turn.rotate(pixel(x, y) - centre))
+    })?;
     let settings = MatchSettings {
         method,
         angles: Some(Span::new(-40.0, 40.0)),
@@ -90,15 +114,21 @@ pub async fn poses(job: &mut Job, method: Method) -> Result<f64> {
 }
 
 pub async fn learning(job: &mut Job) -> Result<f64> {
-    let planted: Vec<_> =
-        (0..12).map(|index| DVec2::new(f64::from(index % 4), f64::from(index / 4)) * 32.0 + 23.5).collect();
+    let planted: Vec<_> = (0..12)
+        .map(|index| DVec2::new(f64::from(index % 4), f64::from(index / 4)) * 32.0 + 23.5)
+        .collect();
     let grain = noise([144, 112, 1], U8, 1)?;
     let scene = Image::from_fn(grain.layout(), |x, y, _| {
-        let nearest =
-            planted.iter().map(|disc| disc.distance(DVec2::new(x.into(), y.into()))).fold(f64::INFINITY, f64::min);
+        let nearest = planted
+            .iter()
+            .map(|disc| disc.distance(DVec2::new(x.into(), y.into())))
+            .fold(f64::INFINITY, f64::min);
         60.0 + 120.0 * (7.0 - nearest).clamp(0.0, 1.0) + grain.value(x, y, 0) / 8.0
     })?;
-    let (scene, settings) = (GpuImage::upload(job, &scene).await?, MatchSettings::default().learning(true));
+    let (scene, settings) = (
+        GpuImage::upload(job, &scene).await?,
+        MatchSettings::default().learning(true),
+    );
     let background =
         learn::model_background(job, &scene, &[(&scene, Site::Box(Rect::new(48, 48, 16, 16)))], false).await?;
     let scores = learn::apply(job, &scene, &[&learn::train(&background, &[])?], None).await?;

@@ -97,29 +97,56 @@ pub async fn run(gpu: &Gpu) -> Report {
                 (Verdict::Failed, against(error, bound))
             }
             Ok(None) => (Verdict::Absent, "this adapter does without it".into()),
-            Err(error) => (Verdict::Failed, error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")),
+            Err(error) => (
+                Verdict::Failed,
+                error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
+            ),
         };
-        Row { op, path, verdict, detail }
+        Row {
+            op,
+            path,
+            verdict,
+            detail,
+        }
     }));
     let rows = rows.await;
-    let system = format!("{} on {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
+    let system = format!(
+        "{} on {} {}",
+        env!("CARGO_PKG_VERSION"),
+        std::env::consts::OS,
+        std::env::consts::ARCH
+    );
     let facts = [vec![("matchlight", system)], gpu.capabilities().facts()].concat();
-    Report { facts, rows, time: started.elapsed() }
+    Report {
+        facts,
+        rows,
+        time: started.elapsed(),
+    }
 }
 
 fn against(error: f64, bound: f64) -> String {
-    if error == 0.0 { "exact".into() } else { format!("error {error:.1e}, bound {bound:.1e}") }
+    if error == 0.0 {
+        "exact".into()
+    } else {
+        format!("error {error:.1e}, bound {bound:.1e}")
+    }
 }
 
 impl Report {
     pub fn failures(&self) -> usize {
-        self.rows.iter().filter(|row| matches!(row.verdict, Verdict::Failed)).count()
+        self.rows
+            .iter()
+            .filter(|row| matches!(row.verdict, Verdict::Failed))
+            .count()
     }
 
     pub fn summary(&self) -> String {
         match self.failures() {
             0 => "Every path passed.".into(),
-            failures => format!("{failures} of {} paths failed. Update the driver, or report this.", self.rows.len()),
+            failures => format!(
+                "{failures} of {} paths failed. Update the driver, or report this.",
+                self.rows.len()
+            ),
         }
     }
 }
@@ -140,7 +167,13 @@ impl fmt::Display for Report {
             writeln!(f, "{name}: {fact}")?;
         }
         writeln!(f, "time: {:.1} s\n", self.time.as_secs_f64())?;
-        for Row { op, path, verdict, detail } in &self.rows {
+        for Row {
+            op,
+            path,
+            verdict,
+            detail,
+        } in &self.rows
+        {
             writeln!(f, "{op:8} {path:10} {verdict:7} {detail}")?;
         }
         writeln!(f, "\n{}", self.summary())
@@ -153,11 +186,18 @@ fn noise([width, height, channels]: [u32; 3], sample: SampleType, seed: u64) -> 
 
 /// NaN counts as infinite.
 fn largest(errors: impl IntoIterator<Item = f64>) -> f64 {
-    errors.into_iter().map(|error| if error.is_nan() { f64::INFINITY } else { error.abs() }).fold(0.0, f64::max)
+    errors
+        .into_iter()
+        .map(|error| if error.is_nan() { f64::INFINITY } else { error.abs() })
+        .fold(0.0, f64::max)
 }
 
 fn largest_error(found: &Image, expected: impl Fn([u32; 3]) -> f64) -> f64 {
-    largest(found.places().map(|[x, y, channel]| found.value(x, y, channel) - expected([x, y, channel])))
+    largest(
+        found
+            .places()
+            .map(|[x, y, channel]| found.value(x, y, channel) - expected([x, y, channel])),
+    )
 }
 
 #[cfg(test)]
@@ -166,6 +206,12 @@ mod tests {
     #[test]
     fn no_two_paths_share_a_name() {
         let mut seen = std::collections::HashSet::new();
-        assert_eq!(super::all_checks().into_iter().map(|check| check.path).find(|&path| !seen.insert(path)), None);
+        assert_eq!(
+            super::all_checks()
+                .into_iter()
+                .map(|check| check.path)
+                .find(|&path| !seen.insert(path)),
+            None
+        );
     }
 }

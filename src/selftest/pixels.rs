@@ -19,7 +19,10 @@ async fn evaluated(job: &mut Job, expression: &str, a: &Image) -> Result<Image> 
 pub async fn integers(job: &mut Job) -> Result<f64> {
     let a = noise(SHAPE, U8, 1)?;
     let expected = |[x, y, channel]: [u32; 3]| (a.value(x, y, channel) * 3.0 - f64::from(x * y)).abs().min(255.0);
-    Ok(largest_error(&evaluated(job, "u8(abs(a * 3 - x * y))", &a).await?, expected))
+    Ok(largest_error(
+        &evaluated(job, "u8(abs(a * 3 - x * y))", &a).await?,
+        expected,
+    ))
 }
 
 pub async fn floats(job: &mut Job, sample: SampleType) -> Result<Option<f64>> {
@@ -31,7 +34,10 @@ pub async fn floats(job: &mut Job, sample: SampleType) -> Result<Option<f64>> {
         let a = a.value(x, y, channel);
         (9.0 * a).sin() + a.exp() / (a + 2.0).sqrt() + (a + 1.0).ln()
     };
-    Ok(Some(largest_error(&evaluated(job, "sin(9 * a) + exp(a) / sqrt(a + 2) + log(a + 1)", &a).await?, expected)))
+    Ok(Some(largest_error(
+        &evaluated(job, "sin(9 * a) + exp(a) / sqrt(a + 2) + log(a + 1)", &a).await?,
+        expected,
+    )))
 }
 
 pub async fn conversion(job: &mut Job) -> Result<f64> {
@@ -39,7 +45,9 @@ pub async fn conversion(job: &mut Job) -> Result<f64> {
     let whole = GpuImage::upload(job, &image).await?;
     let part = copy::crop(job, &whole, Rect::new(3, 2, 29, 11))?;
     let found = copy::convert(job, &part, 3, F32, 1.0 / 65_535.0)?.download(job).await?;
-    Ok(largest_error(&found, |[x, y, channel]| image.value(x + 3, y + 2, channel) / 65_535.0))
+    Ok(largest_error(&found, |[x, y, channel]| {
+        image.value(x + 3, y + 2, channel) / 65_535.0
+    }))
 }
 
 #[cfg(feature = "gui")]
@@ -47,7 +55,11 @@ pub async fn histogram(job: &mut Job) -> Result<f64> {
     let image = noise([37, 21, 1], U8, 1)?;
     let resident = GpuImage::upload(job, &image).await?;
     let miscount = |&[level, count]: &[f64; 2]| count - image.values().filter(|&value| value == level).count() as f64;
-    Ok(largest(matchlight_ops::stats::histogram(job, &resident).await?[0].iter().map(miscount)))
+    Ok(largest(
+        matchlight_ops::stats::histogram(job, &resident).await?[0]
+            .iter()
+            .map(miscount),
+    ))
 }
 
 /// In levels of the screen's colours.
@@ -56,21 +68,46 @@ pub async fn view(job: &mut Job) -> Result<f64> {
     use glam::DVec2;
     use matchlight_ops::view::{self, Levels, Patch, Style};
 
-    let (image, style) = (noise([64, 21, 3], U8, 1)?, Style { range: Some([0.0, 255.0]), ..Style::GREY });
-    let (target, usage) = (image.layout().bounds(), wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC);
-    let texture = view::texture(job.gpu().device(), target.size(), wgpu::TextureFormat::Rgba8Unorm, usage);
+    let (image, style) = (
+        noise([64, 21, 3], U8, 1)?,
+        Style {
+            range: Some([0.0, 255.0]),
+            ..Style::GREY
+        },
+    );
+    let (target, usage) = (
+        image.layout().bounds(),
+        wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC,
+    );
+    let texture = view::texture(
+        job.gpu().device(),
+        target.size(),
+        wgpu::TextureFormat::Rgba8Unorm,
+        usage,
+    );
     let mut levels = Levels::new(&GpuImage::upload(job, &image).await?, style.reduction);
     view::render(
         job,
         &mut levels,
-        &[Patch { target, origin: DVec2::ZERO, across: DVec2::X }],
+        &[Patch {
+            target,
+            origin: DVec2::ZERO,
+            across: DVec2::X,
+        }],
         &style,
         [0.0, 255.0],
         &texture,
     )?;
     let texels = job.buffer(4 * target.area())?;
     job.copy_from_texture(&texture, target.rows(), &texels, 4 * target.width);
-    let (found, expected) =
-        (job.read::<u8>(&texels, 4 * target.area() as usize).await?, view::coloured(&image, &style));
-    Ok(largest(found.iter().zip(expected.as_flattened()).map(|(value, other)| value.abs_diff(*other).into())))
+    let (found, expected) = (
+        job.read::<u8>(&texels, 4 * target.area() as usize).await?,
+        view::coloured(&image, &style),
+    );
+    Ok(largest(
+        found
+            .iter()
+            .zip(expected.as_flattened())
+            .map(|(value, other)| value.abs_diff(*other).into()),
+    ))
 }

@@ -18,7 +18,10 @@ fn texture(x: f64, y: f64, channel: u32) -> f64 {
 fn moved([width, height, _]: [u32; 3], [right, down, degrees, scale]: [f64; 4], [x, y]: [f64; 2]) -> [f64; 2] {
     let [middle_x, middle_y] = [width, height].map(|side| f64::from(side - 1) / 2.0);
     let ((sin, cos), u, v) = (degrees.to_radians().sin_cos(), x - middle_x, y - middle_y);
-    [middle_x + right + scale * (u * cos + v * sin), middle_y + down + scale * (v * cos - u * sin)]
+    [
+        middle_x + right + scale * (u * cos + v * sin),
+        middle_y + down + scale * (v * cos - u * sin),
+    ]
 }
 
 fn view(
@@ -33,7 +36,11 @@ fn view(
         _ => (20_000.0, 9000.0),
     };
     image(sample, shape, |x, y, channel| {
-        let [x, y] = moved(shape, [0.0, 0.0, -degrees, 1.0 / scale], [f64::from(x) - right, f64::from(y) - down]);
+        let [x, y] = moved(
+            shape,
+            [0.0, 0.0, -degrees, 1.0 / scale],
+            [f64::from(x) - right, f64::from(y) - down],
+        );
         middle + reach * (texture(x, y, channel) + noise())
     })
 }
@@ -43,12 +50,18 @@ fn quintic(image: &Image, [x, y]: [f64; 2], channel: u32) -> f64 {
     let taps = |at: f64, side: u32| {
         let nodes = move || (-2..=3).map(move |node| at.floor() + f64::from(node));
         let weight = move |own: f64| {
-            nodes().filter(|&other| other != own).map(|other| (at - other) / (own - other)).product::<f64>()
+            nodes()
+                .filter(|&other| other != own)
+                .map(|other| (at - other) / (own - other))
+                .product::<f64>()
         };
         nodes().map(move |own| (own.clamp(0.0, f64::from(side - 1)) as u32, weight(own)))
     };
-    let row =
-        |row| taps(x, image.width()).map(|(column, weight)| weight * image.value(column, row, channel)).sum::<f64>();
+    let row = |row| {
+        taps(x, image.width())
+            .map(|(column, weight)| weight * image.value(column, row, channel))
+            .sum::<f64>()
+    };
     taps(y, image.height()).map(|(own, weight)| weight * row(own)).sum()
 }
 
@@ -65,14 +78,26 @@ fn the_result_is_the_picture_resampled_by_the_fit() {
         (small_gpu(), U16, [451, 470, 3], [2.0, 1.0, 70.0, 1.1]),
     ]);
     for (gpu, sample, size, truth) in cases {
-        let (reference, picture) =
-            (view(sample, size, [0.0, 0.0, 0.0, 1.0], || 0.0), view(sample, size, truth, || 0.0));
-        let model = if truth[2] == 0.0 { Alignment::Shift } else { Alignment::Similarity };
+        let (reference, picture) = (
+            view(sample, size, [0.0, 0.0, 0.0, 1.0], || 0.0),
+            view(sample, size, truth, || 0.0),
+        );
+        let model = if truth[2] == 0.0 {
+            Alignment::Shift
+        } else {
+            Alignment::Similarity
+        };
         let (aligned, fit) = gpu.align(&picture, &reference, model).unwrap();
         let found = [fit.shift[0], fit.shift[1], fit.angle, fit.scale];
-        assert!(found.iter().zip(truth).all(|(own, truth)| (own - truth).abs() < 0.01), "{sample}: {fit:?}");
+        assert!(
+            found.iter().zip(truth).all(|(own, truth)| (own - truth).abs() < 0.01),
+            "{sample}: {fit:?}"
+        );
         let is_kept = matches!(sample, U8 | I8 | U16 | I16);
-        assert_eq!((shape(&aligned), aligned.sample_type()), (size, if is_kept { sample } else { F32 }));
+        assert_eq!(
+            (shape(&aligned), aligned.sample_type()),
+            (size, if is_kept { sample } else { F32 })
+        );
         let expected = image(if is_kept { sample } else { F64 }, size, |x, y, channel| {
             let at = moved(size, found, [x.into(), y.into()]);
             let rim = [0, 1].map(|axis| (at[axis] + 0.5).min(f64::from(size[axis]) - 0.5 - at[axis]));
@@ -82,8 +107,11 @@ fn the_result_is_the_picture_resampled_by_the_fit() {
                 _ => quintic(&picture, at, channel),
             }
         });
-        let worst =
-            values(&aligned).iter().zip(values(&expected)).map(|(own, other)| (own - other).abs()).fold(0.0, f64::max);
+        let worst = values(&aligned)
+            .iter()
+            .zip(values(&expected))
+            .map(|(own, other)| (own - other).abs())
+            .fold(0.0, f64::max);
         assert!(worst <= if is_kept { 1.0 } else { 0.02 }, "{sample}: {worst}");
     }
 }
@@ -107,9 +135,20 @@ fn a_noisy_drift_is_found_within_a_twentieth_of_a_pixel() {
 fn any_turn_and_a_change_of_size_are_found() {
     let reference = view(U8, [160, 140, 1], [0.0, 0.0, 0.0, 1.0], || 0.0);
     for truth in [[4.2, -3.1, 2.0, 1.0], [-11.0, 7.5, -35.0, 0.8], [0.5, 9.0, 141.0, 1.25]] {
-        let fit = gpu().align(&view(U8, [160, 140, 1], truth, || 0.0), &reference, Alignment::Similarity).unwrap().1;
-        let errors =
-            [fit.shift[0] - truth[0], fit.shift[1] - truth[1], fit.angle - truth[2], 100.0 * (fit.scale - truth[3])];
+        let fit = gpu()
+            .align(
+                &view(U8, [160, 140, 1], truth, || 0.0),
+                &reference,
+                Alignment::Similarity,
+            )
+            .unwrap()
+            .1;
+        let errors = [
+            fit.shift[0] - truth[0],
+            fit.shift[1] - truth[1],
+            fit.angle - truth[2],
+            100.0 * (fit.scale - truth[3]),
+        ];
         assert!(errors.iter().all(|error| error.abs() < 0.03), "{truth:?}: {fit:?}");
     }
 }
@@ -119,19 +158,33 @@ fn a_defect_and_other_light_do_not_move_the_fit_and_are_all_that_the_difference_
     let (folder, coins) = (Folder::new(), coins());
     let golden = coins.crop(Rect::new(30, 30, 300, 240)).unwrap();
     let is_defect = |x, y| (120..150).contains(&x) && (90..120).contains(&y);
-    let part = |x: u32, y: u32| if is_defect(x, y) { 255.0 } else { coins.value(x + 13, y + 41, 0) };
+    let part = |x: u32, y: u32| {
+        if is_defect(x, y) {
+            255.0
+        } else {
+            coins.value(x + 13, y + 41, 0)
+        }
+    };
     let lit = image(U8, [300, 240, 1], |x, y, _| 0.7 * part(x, y) + 0.2 * f64::from(x));
     let fit = gpu().align(&lit, &golden, Alignment::Shift).unwrap().1;
     assert!((fit.shift[0] - 17.0).hypot(fit.shift[1] + 11.0) < 0.02, "{fit:?}");
 
     folder.save("golden.png", &golden);
     folder.save("part.png", &image(U8, [300, 240, 1], |x, y, _| part(x, y)));
-    folder.run("align part.png --reference golden.png -o aligned.png").succeeds();
-    folder.run("math 'u8(abs(a - b))' a=aligned.png b=golden.png -o difference.png").succeeds();
+    folder
+        .run("align part.png --reference golden.png -o aligned.png")
+        .succeeds();
+    folder
+        .run("math 'u8(abs(a - b))' a=aligned.png b=golden.png -o difference.png")
+        .succeeds();
     let difference = folder.open("difference.png");
     let places = (0..280).flat_map(|x| (14..240).map(move |y| (x, y)));
     let wrong: Vec<_> = places.filter(|&(x, y)| difference.value(x, y, 0) > 2.0).collect();
-    assert!(wrong.len() > 800 && wrong.iter().all(|&(x, y)| is_defect(x + 17, y - 11)), "{}", wrong.len());
+    assert!(
+        wrong.len() > 800 && wrong.iter().all(|&(x, y)| is_defect(x + 17, y - 11)),
+        "{}",
+        wrong.len()
+    );
 }
 
 #[test]
@@ -141,10 +194,16 @@ fn a_picture_of_something_else_is_left_as_it_lies_and_said_to_be() {
     folder.save("f1.png", &noise(U8, [200, 160, 1], 1));
     folder.save("f2.png", &image(U8, [200, 160, 1], |_, _, _| 9.0));
     let cat = cat();
-    folder.save("f3.png", &image(U8, [200, 160, 1], |x, y, _| cat.value(x + 90, y + 50, 1)));
+    folder.save(
+        "f3.png",
+        &image(U8, [200, 160, 1], |x, y, _| cat.value(x + 90, y + 50, 1)),
+    );
     for model in ["shift", "similarity"] {
         let outcome = folder.run(&format!("align 'f*.png' -o out/ --model {model}"));
-        let statuses: Vec<_> = table(&outcome.stdout).into_iter().map(|row| row["status"].clone()).collect();
+        let statuses: Vec<_> = table(&outcome.stdout)
+            .into_iter()
+            .map(|row| row["status"].clone())
+            .collect();
         assert_eq!(statuses[..3], ["found", "lost", "lost"], "{outcome:?}");
         assert!(
             statuses[3] != "found" && outcome.status == 1 && outcome.stderr.contains("left as it lies"),
@@ -163,7 +222,16 @@ fn an_aligned_stack_stands_still() {
     }
     let rows = folder.run("align 'f*.tif' -o still.tif").succeeds().stdout;
     assert!((column(&rows, "shift_x")[5] - 3.65).abs() < 0.005, "{rows}");
-    let rows = folder.run("match still.tif --template-box 20,20,49,41 --best").succeeds().stdout;
-    let centres: Vec<_> = column(&rows, "center_x").into_iter().zip(column(&rows, "center_y")).collect();
-    assert!(centres.len() == 6 && centres.iter().all(|(x, y)| (x - 44.0).hypot(y - 40.0) < 0.01), "{rows}");
+    let rows = folder
+        .run("match still.tif --template-box 20,20,49,41 --best")
+        .succeeds()
+        .stdout;
+    let centres: Vec<_> = column(&rows, "center_x")
+        .into_iter()
+        .zip(column(&rows, "center_y"))
+        .collect();
+    assert!(
+        centres.len() == 6 && centres.iter().all(|(x, y)| (x - 44.0).hypot(y - 40.0) < 0.01),
+        "{rows}"
+    );
 }

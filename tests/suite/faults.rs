@@ -26,7 +26,11 @@ fn broken_files_are_refused_under_a_memory_cap() {
     let npy = |shape: &str| {
         [
             b"\x93NUMPY\x01\x00\x76\x00".to_vec(),
-            format!("{:117}\n", format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}, }}")).into_bytes(),
+            format!(
+                "{:117}\n",
+                format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}, }}")
+            )
+            .into_bytes(),
         ]
         .concat()
     };
@@ -70,9 +74,16 @@ fn a_save_that_is_refused_or_killed_part_way_leaves_the_old_file() {
         "{refused:?}"
     );
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
-    assert_eq!(run_after(&folder, "ulimit -c 0; ulimit -f 8", "convert coins.png -o out.tif").status.code(), None);
+    assert_eq!(
+        run_after(&folder, "ulimit -c 0; ulimit -f 8", "convert coins.png -o out.tif")
+            .status
+            .code(),
+        None
+    );
     assert_eq!(fs::read_to_string(folder.path("out.tif")).unwrap(), "old");
-    folder.run("convert coins.png -o nowhere/out.tif").fails_with(&["cannot write", "no such file or folder"]);
+    folder
+        .run("convert coins.png -o nowhere/out.tif")
+        .fails_with(&["cannot write", "no such file or folder"]);
 }
 
 #[cfg(unix)]
@@ -87,7 +98,10 @@ fn a_read_only_folder_keeps_its_file() {
     let mut command = Command::new("sh");
     // Another thread's child may hold the fresh copy open for a moment.
     command
-        .args(["-c", "until ./matchlight --version; do sleep 1; done; exec ./matchlight convert coins.png -o out.tif"])
+        .args([
+            "-c",
+            "until ./matchlight --version; do sleep 1; done; exec ./matchlight convert coins.png -o out.tif",
+        ])
         .current_dir(folder.path(""));
     if fs::metadata(folder.path("")).unwrap().uid() == 0 {
         // Permissions do not bind the superuser.
@@ -103,7 +117,10 @@ fn a_read_only_folder_keeps_its_file() {
 #[test]
 fn a_video_given_as_a_recipe_or_as_points_is_refused_at_once() {
     let folder = Folder::new();
-    for (mebibytes, words) in [(2500, ["limit of 1024 MiB", "limit of 256 MiB"]), (200, ["not text"; 2])] {
+    for (mebibytes, words) in [
+        (2500, ["limit of 1024 MiB", "limit of 256 MiB"]),
+        (200, ["not text"; 2]),
+    ] {
         let mut video = fs::File::create(folder.path("video.mp4")).unwrap();
         std::io::Write::write_all(&mut video, b"\0\0\0\x18ftypmp42").unwrap();
         video.set_len(mebibytes << 20).unwrap();
@@ -122,11 +139,17 @@ fn a_video_given_as_a_recipe_or_as_points_is_refused_at_once() {
 #[test]
 fn a_lost_device_gives_a_message() {
     let (host, coins) = (Device::open(), coins());
-    assert_eq!(host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap().len(), 1);
+    assert_eq!(
+        host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap().len(),
+        1
+    );
     host.lose_device();
     for _ in 0..2 {
         let error = host.gpu.find(&coins, &coins, &MatchSettings::default()).unwrap_err();
-        assert!(error.kind() == ErrorKind::Gpu && error.to_string().contains("stopped answering"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Gpu && error.to_string().contains("stopped answering"),
+            "{error}"
+        );
     }
 }
 
@@ -135,10 +158,17 @@ fn ten_thousand_changes_leave_memory_flat() {
     let (host, source, mut random) = (Device::open(), noise(U8, [96, 96, 1], 1), fastrand::Rng::with_seed(1));
     let mut peaks = [0; 2];
     for change in 0..10_000 {
-        let scene = source.crop(Rect::new(0, 0, random.u32(12..96), random.u32(12..96))).unwrap();
+        let scene = source
+            .crop(Rect::new(0, 0, random.u32(12..96), random.u32(12..96)))
+            .unwrap();
         if change % 8 == 0 {
-            let template = scene.crop(Rect::new(1, 2, random.u32(5..10), random.u32(5..10))).unwrap();
-            assert_eq!(host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap()[0].y, 2);
+            let template = scene
+                .crop(Rect::new(1, 2, random.u32(5..10), random.u32(5..10)))
+                .unwrap();
+            assert_eq!(
+                host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap()[0].y,
+                2
+            );
         } else {
             let mut settings = FilterSettings::default();
             (settings.size, settings.percentile) = (random.u32(..2) * 2 + 1, f64::from(random.u32(..3)) * 50.0);
@@ -153,9 +183,16 @@ fn ten_thousand_changes_leave_memory_flat() {
 fn goes_through_everything(shape: [u32; 3], template: Rect, flags: &str) {
     let (folder, scene) = (Folder::new(), hashed(shape));
     folder.save("scene.npy", &scene);
-    let found =
-        folder.run(&format!("match scene.npy --template-box {template} --threshold 0.99 {flags}")).succeeds().stdout;
-    assert_eq!((column(&found, "x"), column(&found, "y")), (vec![template.x.into()], vec![template.y.into()]));
+    let found = folder
+        .run(&format!(
+            "match scene.npy --template-box {template} --threshold 0.99 {flags}"
+        ))
+        .succeeds()
+        .stdout;
+    assert_eq!(
+        (column(&found, "x"), column(&found, "y")),
+        (vec![template.x.into()], vec![template.y.into()])
+    );
     let (filtered, computed) = (
         gpu().filter(&scene, &FilterSettings::default()).unwrap(),
         gpu().math("u16(a + y)", &[("a", &scene)]).unwrap(),
@@ -163,7 +200,13 @@ fn goes_through_everything(shape: [u32; 3], template: Rect, flags: &str) {
     for y in 0..shape[1] {
         let (x, channel) = (y * 7 % shape[0], y % shape[2]);
         let mut near: Vec<_> = (0..9)
-            .map(|k| scene.value((x + k % 3).clamp(1, shape[0]) - 1, (y + k / 3).clamp(1, shape[1]) - 1, channel))
+            .map(|k| {
+                scene.value(
+                    (x + k % 3).clamp(1, shape[0]) - 1,
+                    (y + k / 3).clamp(1, shape[1]) - 1,
+                    channel,
+                )
+            })
             .collect();
         near.sort_by(f64::total_cmp);
         assert_eq!(
@@ -184,7 +227,11 @@ fn a_hundred_megapixels_go_through() {
 #[test]
 fn twenty_four_colour_megapixels_go_through_with_a_large_template() {
     // The other columns would only be more tiles of the same kind.
-    goes_through_everything([4000, 6000, 3], Rect::new(1203, 3800, 600, 600), "--region 500,0,1500,6000");
+    goes_through_everything(
+        [4000, 6000, 3],
+        Rect::new(1203, 3800, 600, 600),
+        "--region 500,0,1500,6000",
+    );
 }
 
 #[test]

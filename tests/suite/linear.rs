@@ -8,7 +8,13 @@ use strum::VariantArray;
 use crate::reference::linear::{Taps, correlate, gaussian_taps, taps_of};
 use crate::support::{Folder, coins, gpu, image, noise, shape, small_gpu, values};
 
-const BORDERS: [Border; 5] = [Border::Replicate, Border::Reflect, Border::Mirror, Border::Wrap, Border::Constant(0.0)];
+const BORDERS: [Border; 5] = [
+    Border::Replicate,
+    Border::Reflect,
+    Border::Mirror,
+    Border::Wrap,
+    Border::Constant(0.0),
+];
 
 /// `width` is the sigma, or the mean's size.
 fn settings(op: FilterOp, width: f64, border: Border) -> FilterSettings {
@@ -32,7 +38,11 @@ fn assert_sums(found: &Image, source: &Image, taps: &[Taps], border: Border, all
     let mut random = fastrand::Rng::with_seed(1);
     for index in (0..all.min(affordable)).map(|index| if all <= affordable { index } else { random.u32(..all) }) {
         let place @ [x, y, channel] = [index / channels % width, index / channels / width, index % channels];
-        let expected = taps.iter().map(|taps| correlate(source, taps, border, place)).reduce(f64::hypot).unwrap();
+        let expected = taps
+            .iter()
+            .map(|taps| correlate(source, taps, border, place))
+            .reduce(f64::hypot)
+            .unwrap();
         let found = found.value(x, y, channel);
         assert!(
             (found - expected).abs() <= allowed || (found.is_nan() && expected.is_nan()),
@@ -44,21 +54,30 @@ fn assert_sums(found: &Image, source: &Image, taps: &[Taps], border: Border, all
 /// 1e-5 of the range. A picture that is all but flat has no range to speak of, and f32 has only so many digits.
 fn bound(image: &Image) -> f64 {
     let all = values(image);
-    let (low, high) = (all.iter().copied().fold(f64::MAX, f64::min), all.iter().copied().fold(f64::MIN, f64::max));
+    let (low, high) = (
+        all.iter().copied().fold(f64::MAX, f64::min),
+        all.iter().copied().fold(f64::MIN, f64::max),
+    );
     (1e-5 * (high - low)).max(1e-6 * high.max(-low))
 }
 
 #[track_caller]
 fn check(gpu: &Gpu, source: &Image, op: FilterOp, width: f64, border: Border) {
     let square = || taps_of(&image(F64, [width as u32, width as u32, 1], |_, _, _| width.powi(-2)));
-    let taps = if op == Mean { vec![square()] } else { gaussian_taps(op, width) };
+    let taps = if op == Mean {
+        vec![square()]
+    } else {
+        gaussian_taps(op, width)
+    };
     let found = gpu.filter(source, &settings(op, width, border)).unwrap();
     assert_sums(&found, source, &taps, border, bound(source));
 }
 
 #[track_caller]
 fn check_kernel(gpu: &Gpu, source: &Image, weights: &Image, border: Border) {
-    let found = gpu.filter_with_footprint(source, weights, &settings(Kernel, 1.0, border)).unwrap();
+    let found = gpu
+        .filter_with_footprint(source, weights, &settings(Kernel, 1.0, border))
+        .unwrap();
     assert_sums(&found, source, &[taps_of(weights)], border, bound(&found));
 }
 
@@ -111,9 +130,20 @@ fn an_image_in_bands_has_no_seams() {
 #[test]
 fn nan_spreads_only_as_far_as_the_weights() {
     let plain = noise(F32, [41, 37, 1], 8);
-    let source = image(F32, [41, 37, 1], |x, y, _| if (x, y) == (18, 21) { f64::NAN } else { plain.value(x, y, 0) });
+    let source = image(F32, [41, 37, 1], |x, y, _| {
+        if (x, y) == (18, 21) {
+            f64::NAN
+        } else {
+            plain.value(x, y, 0)
+        }
+    });
     check(gpu(), &source, Gaussian, 1.2, Border::Replicate);
-    check_kernel(gpu(), &source, &Image::new(3, 2, 1, &[1_i8, 0, -1, 0, 2, 0]).unwrap(), Border::Replicate);
+    check_kernel(
+        gpu(),
+        &source,
+        &Image::new(3, 2, 1, &[1_i8, 0, -1, 0, 2, 0]).unwrap(),
+        Border::Replicate,
+    );
 }
 
 #[test]
@@ -122,7 +152,13 @@ fn derivatives_of_a_bright_faint_picture_keep_their_digits() {
     let source = image(U16, [50, 40, 1], |_, _, _| 60_000.0 + 9.0 * random.f64());
     for op in [Edges, Laplace] {
         let found = gpu().filter(&source, &settings(op, 1.0, Border::Replicate)).unwrap();
-        assert_sums(&found, &source, &gaussian_taps(op, 1.0), Border::Replicate, bound(&found));
+        assert_sums(
+            &found,
+            &source,
+            &gaussian_taps(op, 1.0),
+            Border::Replicate,
+            bound(&found),
+        );
     }
 }
 
@@ -130,10 +166,20 @@ fn derivatives_of_a_bright_faint_picture_keep_their_digits() {
 fn the_command_reads_a_typed_kernel_and_explains_each_mistake() {
     let folder = Folder::new();
     std::fs::write(folder.path("sobel.CSV"), "Sobel\r\n-1;0;1\r\n-2;0;2\r\n-1;0;1\r\n").unwrap();
-    folder.run("filter coins.png -o out.tif --op kernel --kernel sobel.CSV").succeeds();
+    folder
+        .run("filter coins.png -o out.tif --op kernel --kernel sobel.CSV")
+        .succeeds();
     let sobel = Image::new(3, 3, 1, &[-1_i8, 0, 1, -2, 0, 2, -1, 0, 1]).unwrap();
-    assert_sums(&folder.open("out.tif"), &coins(), &[taps_of(&sobel)], Border::Replicate, 0.0);
-    let unused = folder.run("filter coins.png -o out.tif --op gaussian --sigma 1 --size 9").succeeds();
+    assert_sums(
+        &folder.open("out.tif"),
+        &coins(),
+        &[taps_of(&sobel)],
+        Border::Replicate,
+        0.0,
+    );
+    let unused = folder
+        .run("filter coins.png -o out.tif --op gaussian --sigma 1 --size 9")
+        .succeeds();
     assert!(unused.stderr.contains("size has no effect on gaussian"));
     for (flags, cause) in [
         ("--op gaussian", "--sigma"),
@@ -144,6 +190,8 @@ fn the_command_reads_a_typed_kernel_and_explains_each_mistake() {
         ("--op kernel", "--kernel FILE"),
         ("--op kernel --kernel coins.png", "limit of 255"),
     ] {
-        folder.run(&format!("filter coins.png -o out.tif {flags}")).fails_with(&[cause]);
+        folder
+            .run(&format!("filter coins.png -o out.tif {flags}"))
+            .fails_with(&[cause]);
     }
 }

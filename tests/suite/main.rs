@@ -1,7 +1,13 @@
 //! All integration tests, in one binary because linking is slow.
 #![expect(clippy::unwrap_used, reason = "a failed step fails its test")]
-#![expect(clippy::field_reassign_with_default, reason = "settings are made as the manual tells users to")]
-#![cfg_attr(not(unix), allow(unused, reason = "tests that need links, signals or a shell are left out"))]
+#![expect(
+    clippy::field_reassign_with_default,
+    reason = "settings are made as the manual tells users to"
+)]
+#![cfg_attr(
+    not(unix),
+    allow(unused, reason = "tests that need links, signals or a shell are left out")
+)]
 
 mod alignment;
 mod command_line;

@@ -36,7 +36,11 @@ fn files_in(folder: &Folder, name: &str) -> usize {
 #[test]
 fn no_output_overwrites_an_input_through_a_link_or_a_recipe() {
     let folder = with_frames(2);
-    for (target, link) in [("coins.png", "link.png"), ("recipe.toml", "recipe.png"), ("frames", "there")] {
+    for (target, link) in [
+        ("coins.png", "link.png"),
+        ("recipe.toml", "recipe.png"),
+        ("frames", "there"),
+    ] {
         std::os::unix::fs::symlink(target, folder.path(link)).unwrap();
     }
     let contents = || ["coins.png", "recipe.toml", "frames/1.png"].map(|name| fs::read(folder.path(name)).unwrap());
@@ -69,8 +73,14 @@ fn two_outputs_cannot_share_a_file_and_a_read_only_one_is_kept() {
         folder.run(&line).fails_with(&["another output goes there"]);
     }
     fs::write(folder.path("kept.png"), "old").unwrap();
-    fs::set_permissions(folder.path("kept.png"), std::os::unix::fs::PermissionsExt::from_mode(0o444)).unwrap();
-    folder.run("convert coins.png -o kept.png").fails_with(&["kept.png", "read-only"]);
+    fs::set_permissions(
+        folder.path("kept.png"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o444),
+    )
+    .unwrap();
+    folder
+        .run("convert coins.png -o kept.png")
+        .fails_with(&["kept.png", "read-only"]);
     assert!(coins().save(folder.path("kept.png")).is_err());
     assert_eq!(fs::read_to_string(folder.path("kept.png")).unwrap(), "old");
 }
@@ -78,8 +88,14 @@ fn two_outputs_cannot_share_a_file_and_a_read_only_one_is_kept() {
 #[test]
 fn every_picture_is_saved_though_nobody_reads_the_rows() {
     let folder = with_frames(200);
-    let mut child = folder.command(["run", "recipe.toml", "--annotate", "out"]).stdout(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let mut child = folder
+        .command(["run", "recipe.toml", "--annotate", "out"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    BufReader::new(child.stdout.take().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
     assert_eq!((child.wait().unwrap().code(), files_in(&folder, "out")), (Some(0), 200));
 }
 
@@ -89,9 +105,17 @@ fn a_failed_write_is_reported_and_the_rest_are_saved() {
     let folder = with_frames(4);
     fs::create_dir_all(folder.path("out/2-matches.png")).unwrap();
     // The name passes the limit only with the output's suffix, so nothing is wrong until it is written.
-    fs::rename(folder.path("frames/1.png"), folder.path(&format!("frames/1{}.png", "x".repeat(248)))).unwrap();
+    fs::rename(
+        folder.path("frames/1.png"),
+        folder.path(&format!("frames/1{}.png", "x".repeat(248))),
+    )
+    .unwrap();
     let outcome = folder.run("run recipe.toml --annotate out");
-    outcome.fails_with(&["cannot write out/1xxx", "2-matches.png: it is a folder", "2 of 4 frames failed"]);
+    outcome.fails_with(&[
+        "cannot write out/1xxx",
+        "2-matches.png: it is a folder",
+        "2 of 4 frames failed",
+    ]);
     assert!(folder.path("out/3-matches.png").is_file() && outcome.stdout.lines().count() == 5);
 }
 
@@ -101,15 +125,31 @@ fn an_interrupted_save_leaves_no_temporary_file() {
     let folder = Folder::new();
     folder.save("large.npy", &noise(F32, [2000, 1500, 3], 1));
     fs::create_dir(folder.path("out")).unwrap();
-    let mut child = folder.command(["convert", "large.npy", "-o", "out/large.jpg"]).spawn().unwrap();
+    let mut child = folder
+        .command(["convert", "large.npy", "-o", "out/large.jpg"])
+        .spawn()
+        .unwrap();
     while files_in(&folder, "out") == 0 {
         std::thread::yield_now();
     }
     assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
     let status = child.wait().unwrap().code();
     // A save that was quicker than the signal leaves its whole file.
-    assert!(matches!((status, folder.path("out/large.jpg").exists()), (Some(130), _) | (Some(0), true)), "{status:?}");
-    assert_eq!(files_in(&folder, "out"), usize::from(folder.path("out/large.jpg").exists()));
+    assert!(
+        matches!(
+            (status, folder.path("out/large.jpg").exists()),
+            (Some(130), _) | (Some(0), true)
+        ),
+        "{status:?}"
+    );
+    assert_eq!(
+        files_in(&folder, "out"),
+        usize::from(folder.path("out/large.jpg").exists())
+    );
 }

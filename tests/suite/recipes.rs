@@ -20,7 +20,10 @@ fn with_recipe(text: &str) -> Folder {
 fn a_version_1_recipe_runs_from_any_folder_and_on_other_scenes() {
     let folder = with_recipe(VERSION_1);
     let own = folder.run("run work/recipe.toml -o slice.npy").succeeds().stdout;
-    assert_eq!((column(&own, "x")[0], column(&own, "y")[0], column(&own, "x").len()), (182.0, 102.0, 20));
+    assert_eq!(
+        (column(&own, "x")[0], column(&own, "y")[0], column(&own, "x").len()),
+        (182.0, 102.0, 20)
+    );
     assert_eq!(shape(&folder.open("slice.npy")), [40, 30, 1]);
     folder.save("moved.png", &coins().crop(Rect::new(4, 3, 380, 300)).unwrap());
     let other = folder.run("run work/recipe.toml moved.png").succeeds().stdout;
@@ -57,29 +60,91 @@ fn numbers_may_be_written_as_people_write_them() {
 #[test]
 fn each_mistake_in_a_recipe_is_given_with_its_line_step_and_key() {
     for (from, to, words) in [
-        ("version = 1", "version = 7", &["line 1, key `version`", "version 7", "Update Matchlight"][..]),
+        (
+            "version = 1",
+            "version = 7",
+            &["line 1, key `version`", "version 7", "Update Matchlight"][..],
+        ),
         ("version = 1", "", &["line 1", "not a recipe"]),
         ("version = 1", "My recipe\nversion = 1", &["line 1"]),
-        ("scene = \"photo\"", "scene = \"foto\"", &["line 2, key `scene`", "foto"]),
+        (
+            "scene = \"photo\"",
+            "scene = \"foto\"",
+            &["line 2, key `scene`", "foto"],
+        ),
         ("frames =", "frame =", &["line 3, key `frame`", "frames"]),
         ("../coins.png", "*.gif", &["line 3, key `frames`", "no pictures"]),
         ("../coins.png", "gone.png", &["gone.png", "no such file"]),
-        ("path = \"../coins.png\"", "path = \"gone.png\"", &["line 8, step `photo`, key `path`", "no such file"]),
-        ("path = \"../coins.png\"", "", &["line 5, step `photo`, key `path`", "missing"]),
+        (
+            "path = \"../coins.png\"",
+            "path = \"gone.png\"",
+            &["line 8, step `photo`, key `path`", "no such file"],
+        ),
+        (
+            "path = \"../coins.png\"",
+            "",
+            &["line 5, step `photo`, key `path`", "missing"],
+        ),
         ("name = \"photo\"", "", &["line 5, step 1, key `name`", "missing"]),
-        ("kind = \"filter\"", "kind = \"filtre\"", &["line 13, step `smooth`, key `kind`", "filtre", "`filter`"]),
-        ("input = \"photo\"", "input = \"foto\"", &["line 14, step `smooth`, key `input`", "no earlier step"]),
-        ("\"median\"", "\"medium\"", &["line 15, step `smooth`, key `settings.op`", "medium", "Use one of"]),
-        ("size = 3,", "size = 3.5,", &["line 15, step `smooth`, key `settings.size`", "3.5"]),
-        ("size = 3,", "size = 4,", &["line 15, step `smooth`, key `settings.size`", "odd"]),
-        ("x = 182", "x = 382", &["line 28, step `template`, key `box`", "reaches outside"]),
-        ("name = \"mask\"", "name = \"photo\"", &["line 31, step `photo`, key `name`", "two steps"]),
-        ("threshold = \"0.4\"", "threshold = auto", &["line 45, step `match`, key `threshold`"]),
-        ("overlap", "overlop", &["line 47, step `match`, key `settings.overlop`", "overlap"]),
-        ("overlap = 0.3", "overlap = 3", &["line 47, step `match`, key `settings.overlap`", "0 to 1"]),
-        ("overlap = 0.3", "overlap = nan", &["line 47, step `match`, key `settings.overlap`", "not a number"]),
+        (
+            "kind = \"filter\"",
+            "kind = \"filtre\"",
+            &["line 13, step `smooth`, key `kind`", "filtre", "`filter`"],
+        ),
+        (
+            "input = \"photo\"",
+            "input = \"foto\"",
+            &["line 14, step `smooth`, key `input`", "no earlier step"],
+        ),
+        (
+            "\"median\"",
+            "\"medium\"",
+            &["line 15, step `smooth`, key `settings.op`", "medium", "Use one of"],
+        ),
+        (
+            "size = 3,",
+            "size = 3.5,",
+            &["line 15, step `smooth`, key `settings.size`", "3.5"],
+        ),
+        (
+            "size = 3,",
+            "size = 4,",
+            &["line 15, step `smooth`, key `settings.size`", "odd"],
+        ),
+        (
+            "x = 182",
+            "x = 382",
+            &["line 28, step `template`, key `box`", "reaches outside"],
+        ),
+        (
+            "name = \"mask\"",
+            "name = \"photo\"",
+            &["line 31, step `photo`, key `name`", "two steps"],
+        ),
+        (
+            "threshold = \"0.4\"",
+            "threshold = auto",
+            &["line 45, step `match`, key `threshold`"],
+        ),
+        (
+            "overlap",
+            "overlop",
+            &["line 47, step `match`, key `settings.overlop`", "overlap"],
+        ),
+        (
+            "overlap = 0.3",
+            "overlap = 3",
+            &["line 47, step `match`, key `settings.overlap`", "0 to 1"],
+        ),
+        (
+            "overlap = 0.3",
+            "overlap = nan",
+            &["line 47, step `match`, key `settings.overlap`", "not a number"],
+        ),
     ] {
-        with_recipe(&VERSION_1.replacen(from, to, 1)).run("run work/recipe.toml").fails_with(words);
+        with_recipe(&VERSION_1.replacen(from, to, 1))
+            .run("run work/recipe.toml")
+            .fails_with(words);
     }
 }
 
@@ -106,13 +171,26 @@ fn one_switch_gives_a_template_from_a_file_the_cleaning_of_the_scene() {
 
 #[test]
 fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
-    let counts = with_recipe(VERSION_2).run("run work/recipe.toml --counts").succeeds().stdout;
+    let counts = with_recipe(VERSION_2)
+        .run("run work/recipe.toml --counts")
+        .succeeds()
+        .stdout;
     let matches = table(&with_recipe(VERSION_2).run("run work/recipe.toml").succeeds().stdout);
-    let names: Vec<_> = table(&counts).iter().map(|row| format!("{} {}", row["file"], row["template"])).collect();
+    let names: Vec<_> = table(&counts)
+        .iter()
+        .map(|row| format!("{} {}", row["file"], row["template"]))
+        .collect();
     let files = ["work/../coins.png", "speckled", "pasted"];
-    assert_eq!(names, files.map(|file| ["large", "small"].map(|template| format!("{file} {template}"))).concat());
+    assert_eq!(
+        names,
+        files
+            .map(|file| ["large", "small"].map(|template| format!("{file} {template}")))
+            .concat()
+    );
     for row in table(&counts) {
-        let own = matches.iter().filter(|found| found["file"] == row["file"] && found["template"] == row["template"]);
+        let own = matches
+            .iter()
+            .filter(|found| found["file"] == row["file"] && found["template"] == row["template"]);
         assert_eq!(own.count().to_string(), row["count"], "{row:?}");
     }
     assert!(matches.len() > 24);
@@ -122,10 +200,19 @@ fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
 fn a_recipe_keeps_its_corrections_and_its_model() {
     let folder = with_recipe(include_str!("../recipes/learned.toml"));
     let counts = folder.run("run work/recipe.toml --counts").succeeds().stdout;
-    assert_eq!(counts, "file,page,template,count,found,added,rejected\nwork/../coins.png,0,coin,23,22,1,1\n");
+    assert_eq!(
+        counts,
+        "file,page,template,count,found,added,rejected\nwork/../coins.png,0,coin,23,22,1,1\n"
+    );
     folder.save("row.png", &coins().crop(Rect::new(0, 88, 384, 69)).unwrap());
     fs::remove_file(folder.path("coins.png")).unwrap();
-    assert_eq!(column(&folder.run("run work/recipe.toml row.png --counts").succeeds().stdout, "count"), [6.0]);
+    assert_eq!(
+        column(
+            &folder.run("run work/recipe.toml row.png --counts").succeeds().stdout,
+            "count"
+        ),
+        [6.0]
+    );
 }
 
 /// A folder with all that release 595c8cb saved and printed, and the pictures that it worked on.
@@ -133,8 +220,10 @@ pub fn saved_by_version_2() -> Folder {
     let (folder, saved) = (Folder::new(), std::path::Path::new("tests/saved/version-2"));
     fs::create_dir(folder.path("state")).unwrap();
     for part in ["", "state"] {
-        for file in
-            fs::read_dir(saved.join(part)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+        for file in fs::read_dir(saved.join(part))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_file())
         {
             fs::copy(&file, folder.path(part).join(file.file_name().unwrap())).unwrap();
         }
@@ -162,7 +251,10 @@ fn version_2_recipes_give_the_rows_that_they_gave_then() {
     (10..60).for_each(|frame| fs::remove_file(folder.path(&format!("frames/frame{frame}.png"))).unwrap());
     let saved = |name: &str| fs::read_to_string(folder.path(&format!("{name}.csv"))).unwrap();
     for (name, flags) in [("learned", "--rejected"), ("shape", ""), ("tracked", "")] {
-        assert_same_rows(&folder.run(&format!("run {name}.toml {flags}")).succeeds().stdout, &saved(name));
+        assert_same_rows(
+            &folder.run(&format!("run {name}.toml {flags}")).succeeds().stdout,
+            &saved(name),
+        );
     }
 
     // The saved models serve once their picture has gone.
@@ -195,18 +287,41 @@ templates = ["coin"]"#;
         with_recipe(&format!("{steps}\n{stages}")).run("run work/recipe.toml")
     };
     let all = run("select.threshold = 0.4\nmeasure.means = true").succeeds().stdout;
-    let upper = column(&all, "y").into_iter().filter(|&y| y <= 150.0).collect::<Vec<_>>();
-    let kept = run("select.threshold = 0.4\nkeep = [{ column = \"y\", from = 0, to = 150 }]").succeeds().stdout;
+    let upper = column(&all, "y")
+        .into_iter()
+        .filter(|&y| y <= 150.0)
+        .collect::<Vec<_>>();
+    let kept = run("select.threshold = 0.4\nkeep = [{ column = \"y\", from = 0, to = 150 }]")
+        .succeeds()
+        .stdout;
     assert!(upper.len() == 12 && column(&kept, "y") == upper && column(&all, "mean_0").len() == 24);
     for (stages, words) in [
-        ("find.learned = { angles = 30 }", &["line 16, step `count`, key `find.learned.angles`", "`region`"][..]),
-        ("find.correlation.polarity = \"any\"", &["key `find.correlation.polarity`"]),
-        ("find.shape.contrast = 7", &["line 16, step `count`, key `find.shape.contrast`", "0.01 to 1"]),
+        (
+            "find.learned = { angles = 30 }",
+            &["line 16, step `count`, key `find.learned.angles`", "`region`"][..],
+        ),
+        (
+            "find.correlation.polarity = \"any\"",
+            &["key `find.correlation.polarity`"],
+        ),
+        (
+            "find.shape.contrast = 7",
+            &["line 16, step `count`, key `find.shape.contrast`", "0.01 to 1"],
+        ),
         ("find.outline = {}", &["key `find`", "`shape`"]),
-        ("select.overlap = 3", &["line 16, step `count`, key `select.overlap`", "0 to 1"]),
+        (
+            "select.overlap = 3",
+            &["line 16, step `count`, key `select.overlap`", "0 to 1"],
+        ),
         ("settings.threshold = 0.4", &["key `settings`", "`select`"]),
-        ("keep = [{ column = \"area\", from = 0, to = 1 }]", &["key `keep`", "no such measurement"]),
-        ("keep = [{ column = \"size\", from = 0, to = 1 }]", &["key `keep[0].column`", "not a column"]),
+        (
+            "keep = [{ column = \"area\", from = 0, to = 1 }]",
+            &["key `keep`", "no such measurement"],
+        ),
+        (
+            "keep = [{ column = \"size\", from = 0, to = 1 }]",
+            &["key `keep[0].column`", "not a column"],
+        ),
     ] {
         run(stages).fails_with(words);
     }

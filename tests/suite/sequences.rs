@@ -14,7 +14,10 @@ fn with_frames(count: u32) -> Folder {
     let (folder, coins) = (Folder::new(), coins());
     fs::create_dir(folder.path("frames")).unwrap();
     for frame in 1..=count {
-        folder.save(&format!("frames/frame{frame}.png"), &coins.crop(Rect::new(40 + frame % 30, 20, 110, 80)).unwrap());
+        folder.save(
+            &format!("frames/frame{frame}.png"),
+            &coins.crop(Rect::new(40 + frame % 30, 20, 110, 80)).unwrap(),
+        );
     }
     folder.save("coin.png", &coins.crop(Rect::new(80, 37, 41, 38)).unwrap());
     folder
@@ -29,7 +32,13 @@ fn folders_patterns_lists_and_stdin_run_in_natural_order() {
     let expected: Vec<_> = (1..=11).map(|frame| f64::from(40 - frame)).collect();
     for scenes in ["frames", "'frames/*.png'", &names.join(" ")] {
         assert_eq!(
-            column(&folder.run(&format!("match {scenes} -t coin.png --best")).succeeds().stdout, "x"),
+            column(
+                &folder
+                    .run(&format!("match {scenes} -t coin.png --best"))
+                    .succeeds()
+                    .stdout,
+                "x"
+            ),
             expected,
             "{scenes}"
         );
@@ -40,12 +49,30 @@ fn folders_patterns_lists_and_stdin_run_in_natural_order() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    child.stdin.take().unwrap().write_all(names.join("\r\n").as_bytes()).unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(names.join("\r\n").as_bytes())
+        .unwrap();
     let rows: Vec<serde_json::Value> = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(rows.iter().map(|row| row["x"].as_f64().unwrap()).collect::<Vec<_>>(), expected);
-    let frames =
-        gpu().find_in_frames(&[folder.path("frames")], &[&folder.open("coin.png")], &MatchSettings::default()).unwrap();
-    assert_eq!(frames.map(|frame| f64::from(frame.unwrap().matches[0].x)).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        rows.iter().map(|row| row["x"].as_f64().unwrap()).collect::<Vec<_>>(),
+        expected
+    );
+    let frames = gpu()
+        .find_in_frames(
+            &[folder.path("frames")],
+            &[&folder.open("coin.png")],
+            &MatchSettings::default(),
+        )
+        .unwrap();
+    assert_eq!(
+        frames
+            .map(|frame| f64::from(frame.unwrap().matches[0].x))
+            .collect::<Vec<_>>(),
+        expected
+    );
 }
 
 #[test]
@@ -61,14 +88,21 @@ fn a_stack_gives_its_pages_and_the_box_stays_with_the_first() {
             )
             .unwrap();
     }
-    let rows =
-        folder.run("match stack.tif --template-box 39,17,41,38 --best --map maps --annotate drawn").succeeds().stdout;
-    assert_eq!((column(&rows, "page"), column(&rows, "x")), (vec![0.0, 1.0, 2.0], vec![39.0, 38.0, 37.0]));
+    let rows = folder
+        .run("match stack.tif --template-box 39,17,41,38 --best --map maps --annotate drawn")
+        .succeeds()
+        .stdout;
+    assert_eq!(
+        (column(&rows, "page"), column(&rows, "x")),
+        (vec![0.0, 1.0, 2.0], vec![39.0, 38.0, 37.0])
+    );
     assert!(
         folder.open("maps/stack-2-map.tif").value(37, 17, 0) > 0.9999
             && folder.open("drawn/stack-0-matches.png").channels() == 3
     );
-    folder.run("match stack.tif -t coin.png --map one.tif").fails_with(&["3 scenes", "folder"]);
+    folder
+        .run("match stack.tif -t coin.png --map one.tif")
+        .fails_with(&["3 scenes", "folder"]);
 }
 
 #[test]
@@ -80,7 +114,10 @@ fn a_bad_frame_is_reported_and_the_rest_go_on() {
     outcome.fails_with(&["frame1.png", "frame3.png: the template", "2 of 4 frames failed"]);
     assert_eq!(column(&outcome.stdout, "x"), [38.0, 36.0]);
     let outcome = folder.run("match frames/frame2.png frames/frame4.png -t nowhere.png");
-    assert!(outcome.status == 2 && outcome.stderr.lines().count() == 1, "{outcome:?}");
+    assert!(
+        outcome.status == 2 && outcome.stderr.lines().count() == 1,
+        "{outcome:?}"
+    );
 }
 
 #[cfg(unix)]
@@ -88,20 +125,33 @@ fn a_bad_frame_is_reported_and_the_rest_go_on() {
 fn an_interruption_and_a_closed_pipe_leave_whole_rows() {
     let folder = with_frames(1);
     let start = || {
-        let arguments =
-            ["match", "-t", "coin.png", "--threshold", "-1"].into_iter().chain(std::iter::repeat_n("coins.png", 2000));
-        let mut child = folder.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let arguments = ["match", "-t", "coin.png", "--threshold", "-1"]
+            .into_iter()
+            .chain(std::iter::repeat_n("coins.png", 2000));
+        let mut child = folder
+            .command(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut rows, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         rows.read_line(&mut text).unwrap();
         (child, rows, text)
     };
     let (mut child, mut rows, mut text) = start();
     assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
     rows.read_to_string(&mut text).unwrap();
     let (status, rows) = (child.wait().unwrap(), table(&text).len());
-    assert!(status.code() == Some(130) && text.ends_with('\n') && rows > 20, "{status}, {rows} rows");
+    assert!(
+        status.code() == Some(130) && text.ends_with('\n') && rows > 20,
+        "{status}, {rows} rows"
+    );
 
     let (child, rows, _) = start();
     drop(rows);
@@ -114,7 +164,10 @@ fn counts_have_a_row_for_every_picture_and_template_zeros_included() {
     let folder = with_frames(2);
     folder.save("frames/frame3.png", &coins().crop(Rect::new(0, 0, 110, 28)).unwrap());
     folder.save("frames/frame4.png", &crate::support::cat());
-    folder.save("eye.png", &crate::support::cat().crop(Rect::new(135, 85, 50, 50)).unwrap());
+    folder.save(
+        "eye.png",
+        &crate::support::cat().crop(Rect::new(135, 85, 50, 50)).unwrap(),
+    );
     let outcome = folder.run("match frames -t coin.png -t eye.png --threshold 0.99 --counts");
     outcome.fails_with(&["frame3.png"]);
     let rows = [(1, 1, 0), (2, 1, 0), (4, 0, 1)].map(|(frame, coins, eyes)| {
@@ -139,7 +192,11 @@ fn folders_and_patterns_take_any_case_and_count_what_they_skip() {
     fs::write(folder.path("frames/notes.txt"), "not a picture").unwrap();
     #[cfg(target_os = "linux")]
     fs::write(
-        folder.path("frames").join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.png")),
+        folder
+            .path("frames")
+            .join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(
+                b"caf\xe9.png",
+            )),
         &picture,
     )
     .unwrap();
@@ -151,6 +208,9 @@ fn folders_and_patterns_take_any_case_and_count_what_they_skip() {
         ("frames/._frame1.png frames/frame1.png", 1, "1 file is skipped"),
     ] {
         let outcome = folder.run(&format!("match {scenes} -t coin.png --best")).succeeds();
-        assert!(table(&outcome.stdout).len() == rows && outcome.stderr.contains(note), "{scenes}: {outcome:?}");
+        assert!(
+            table(&outcome.stdout).len() == rows && outcome.stderr.contains(note),
+            "{scenes}: {outcome:?}"
+        );
     }
 }

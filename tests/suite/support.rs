@@ -21,7 +21,10 @@ impl Device {
         let mut setup = usual_setup().unwrap();
         change(&mut setup);
         let host = Host::open(&setup).unwrap();
-        Self { gpu: library_gpu(&host.gpu), host }
+        Self {
+            gpu: library_gpu(&host.gpu),
+            host,
+        }
     }
 
     pub fn open() -> Self {
@@ -82,10 +85,20 @@ pub fn fake_device(words: &str) -> Device {
 /// go through in bands.
 pub fn small_gpu() -> &'static Gpu {
     LEASE.with(|lease| lease.0).small.get_or_init(|| {
-        let adapter =
-            pollster::block_on(device().instance.request_adapter(&wgpu::RequestAdapterOptions::default())).unwrap();
-        let required_limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..wgpu::Limits::default() };
-        let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let adapter = pollster::block_on(
+            device()
+                .instance
+                .request_adapter(&wgpu::RequestAdapterOptions::default()),
+        )
+        .unwrap();
+        let required_limits = wgpu::Limits {
+            max_storage_buffer_binding_size: 1 << 20,
+            ..wgpu::Limits::default()
+        };
+        let request = wgpu::DeviceDescriptor {
+            required_limits,
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&request)).unwrap();
         Gpu::from_device(device, queue)
     })
@@ -153,13 +166,20 @@ pub fn coins() -> Image {
 /// A path in the test data, which is not part of the project. Without it, `build.rs` has these tests ignored.
 pub fn data(path: &str) -> PathBuf {
     let root = std::env::var_os("MATCHLIGHT_TEST_DATA").map_or(env!("TEST_DATA_FOLDER").into(), PathBuf::from);
-    assert!(root.is_dir(), "there is no test data in {}: set MATCHLIGHT_TEST_DATA", root.display());
+    assert!(
+        root.is_dir(),
+        "there is no test data in {}: set MATCHLIGHT_TEST_DATA",
+        root.display()
+    );
     root.join(path)
 }
 
 /// The rows of a CSV text, by column name.
 pub fn table(text: &str) -> Vec<std::collections::HashMap<String, String>> {
-    csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_reader(text.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[derive(Debug)]
@@ -173,7 +193,11 @@ impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -217,7 +241,10 @@ impl Folder {
     pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let binary = std::env::var_os("MATCHLIGHT_BINARY").unwrap_or(env!("CARGO_BIN_EXE_matchlight").into());
         let mut command = Command::new(binary);
-        command.args(arguments).current_dir(self.0.path()).env("MATCHLIGHT_STATE_DIR", self.path("state"));
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env("MATCHLIGHT_STATE_DIR", self.path("state"));
         command
     }
 
@@ -253,12 +280,27 @@ pub fn with_frames(count: u32) -> Folder {
 }
 
 pub fn save_frame(folder: &Folder, frame: u32, left: u32) {
-    folder.save(&format!("frames/shot{frame}.png"), &coins().crop(Rect::new(left, 0, 200, 150)).unwrap());
+    folder.save(
+        &format!("frames/shot{frame}.png"),
+        &coins().crop(Rect::new(left, 0, 200, 150)).unwrap(),
+    );
 }
 
 /// Noise that is cheap to make, and that any pixel of can be worked out alone.
 pub fn hashed([width, height, channels]: [u32; 3]) -> Image {
-    let sample = |index: u64| (index.wrapping_mul(index ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
-    Image::new(width, height, channels, &(0..u64::from(width * height * channels)).map(sample).collect::<Vec<_>>())
-        .unwrap()
+    let sample = |index: u64| {
+        (index
+            .wrapping_mul(index ^ 0x5bd1_e995)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            >> 56) as u8
+    };
+    Image::new(
+        width,
+        height,
+        channels,
+        &(0..u64::from(width * height * channels))
+            .map(sample)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap()
 }

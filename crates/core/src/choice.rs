@@ -14,10 +14,17 @@ impl<T: strum::VariantArray + Into<&'static str> + Copy + PartialEq> Choice for 
 
 /// Unlike `strum`'s own parser, this one forgives spaces and lists the choices.
 pub fn parse<T: Choice>(text: &str) -> Result<T> {
-    T::VARIANTS.iter().copied().find(|choice| choice.name().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
-        let names: Vec<_> = T::VARIANTS.iter().map(|choice| choice.name()).collect();
-        Error::input(format!("`{text}` is not a choice here. Use one of: {}.", names.join(", ")))
-    })
+    T::VARIANTS
+        .iter()
+        .copied()
+        .find(|choice| choice.name().eq_ignore_ascii_case(text.trim()))
+        .ok_or_else(|| {
+            let names: Vec<_> = T::VARIANTS.iter().map(|choice| choice.name()).collect();
+            Error::input(format!(
+                "`{text}` is not a choice here. Use one of: {}.",
+                names.join(", ")
+            ))
+        })
 }
 
 /// Reads and writes a type as the text of its `FromStr` and `Display`.
@@ -32,7 +39,9 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                String::deserialize(deserializer)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
     };

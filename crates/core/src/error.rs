@@ -38,7 +38,11 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Debug, thiserror::Error)]
 enum Fault {
     #[error("{message}")]
-    Plain { kind: ErrorKind, message: String, source: Option<Cause> },
+    Plain {
+        kind: ErrorKind,
+        message: String,
+        source: Option<Cause>,
+    },
     #[error("{}", explain(.0))]
     System(#[source] io::Error),
     #[error(transparent)]
@@ -125,7 +129,11 @@ impl Error {
     }
 
     fn plain(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self::new(Fault::Plain { kind, message: message.into(), source: None })
+        Self::new(Fault::Plain {
+            kind,
+            message: message.into(),
+            source: None,
+        })
     }
 
     #[doc(hidden)]
@@ -161,25 +169,38 @@ impl Error {
     /// Keeps the error that this one explains, as its source.
     #[doc(hidden)]
     pub fn caused_by(self, cause: impl Into<Cause>) -> Self {
-        Self::new(Fault::Plain { kind: self.kind(), message: self.to_string(), source: Some(cause.into()) })
+        Self::new(Fault::Plain {
+            kind: self.kind(),
+            message: self.to_string(),
+            source: Some(cause.into()),
+        })
     }
 
     /// Says what the message is about.
     #[doc(hidden)]
     pub fn about(self, subject: impl fmt::Display) -> Self {
-        Self::new(Fault::About { subject: subject.to_string(), source: self })
+        Self::new(Fault::About {
+            subject: subject.to_string(),
+            source: self,
+        })
     }
 
     /// Says which file was being read.
     #[doc(hidden)]
     pub fn reading(self, path: &Path) -> Self {
-        Self::new(Fault::Reading { path: path.to_owned(), source: self })
+        Self::new(Fault::Reading {
+            path: path.to_owned(),
+            source: self,
+        })
     }
 
     /// Says which file was being written.
     #[doc(hidden)]
     pub fn writing(self, path: &Path) -> Self {
-        Self::new(Fault::Writing { path: path.to_owned(), source: self })
+        Self::new(Fault::Writing {
+            path: path.to_owned(),
+            source: self,
+        })
     }
 
     /// Says which key of a recipe's step holds the setting at fault.
@@ -195,7 +216,13 @@ impl Error {
 
     #[doc(hidden)]
     pub fn retry(&self) -> Option<Retry> {
-        self.faults().find_map(|fault| if let Fault::Retryable { retry, .. } = fault { Some(*retry) } else { None })
+        self.faults().find_map(|fault| {
+            if let Fault::Retryable { retry, .. } = fault {
+                Some(*retry)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether the GPU was short of memory, which may pass.
@@ -218,7 +245,13 @@ impl Error {
 
     #[doc(hidden)]
     pub fn mistake(&self) -> Option<&Mistake> {
-        self.faults().find_map(|fault| if let Fault::Expression(mistake) = fault { Some(mistake) } else { None })
+        self.faults().find_map(|fault| {
+            if let Fault::Expression(mistake) = fault {
+                Some(mistake)
+            } else {
+                None
+            }
+        })
     }
 
     /// The message, without the excerpt and carets that need a fixed-width font.
@@ -236,7 +269,13 @@ impl Error {
 
     #[doc(hidden)]
     pub fn key(&self) -> Option<&'static str> {
-        self.faults().find_map(|fault| if let Fault::OfKey { key, .. } = fault { Some(*key) } else { None })
+        self.faults().find_map(|fault| {
+            if let Fault::OfKey { key, .. } = fault {
+                Some(*key)
+            } else {
+                None
+            }
+        })
     }
 
     /// The same error, naming the file that it could not read without its folder.

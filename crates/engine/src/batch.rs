@@ -32,11 +32,22 @@ impl BatchResults {
     /// It starts with whatever `earlier` found that still holds.
     pub fn new(handle: &Handle, recipe: &Arc<Recipe>, frames: Rc<[Frame]>, earlier: Option<&Self>) -> Self {
         let versions = FileVersions::of_files(recipe);
-        let stand_in = if frames.is_empty() { None } else { Some(Frame::of_file(PathBuf::new(), 0)) };
+        let stand_in = if frames.is_empty() {
+            None
+        } else {
+            Some(Frame::of_file(PathBuf::new(), 0))
+        };
         let graph = Plan::new(handle, recipe, &versions).build(stand_in.as_ref());
         let method = recipe.counted_step().and_then(|step| graph.objects(step).ok()).cloned();
         let results = RefCell::new(vec![None; frames.len().max(1)]);
-        let batch = Self { recipe: Arc::clone(recipe), frames, versions, method, results, done: Cell::new(0) };
+        let batch = Self {
+            recipe: Arc::clone(recipe),
+            frames,
+            versions,
+            method,
+            results,
+            done: Cell::new(0),
+        };
         if let Some(earlier) = earlier {
             batch.inherit(earlier);
         }
@@ -46,7 +57,11 @@ impl BatchResults {
     fn inherit(&self, earlier: &Self) {
         let id = |batch: &Self| batch.method.as_ref().map(Input::id);
         // A tracked object's place depends on every frame before.
-        let course = |batch: &Self| batch.tracks().then(|| (Rc::clone(&batch.frames), batch.step().cloned()));
+        let course = |batch: &Self| {
+            batch
+                .tracks()
+                .then(|| (Rc::clone(&batch.frames), batch.step().cloned()))
+        };
         if id(self) != id(earlier) || course(self) != course(earlier) || self.recipe.reading != earlier.recipe.reading {
             return;
         }
@@ -123,12 +138,20 @@ impl BatchResults {
         let order: Vec<_> = if self.tracks() {
             (0..count).collect()
         } else {
-            (first..count).chain(0..first).filter(|&index| self.results()[index].is_none()).collect()
+            (first..count)
+                .chain(0..first)
+                .filter(|&index| self.results()[index].is_none())
+                .collect()
         };
         let fail_from = |position: usize, error: &matchlight_core::Error| {
-            order[position..].iter().for_each(|&index| self.record(index, Err(error.clone())));
+            order[position..]
+                .iter()
+                .for_each(|&index| self.record(index, Err(error.clone())));
         };
-        let frames = order.iter().filter_map(|&index| self.frames.get(index).cloned()).collect();
+        let frames = order
+            .iter()
+            .filter_map(|&index| self.frames.get(index).cloned())
+            .collect();
         let mut scan = match Scan::new(handle, Arc::clone(&self.recipe), self.recipe.counted_step(), frames) {
             Ok(scan) => scan.with_urgency(urgency),
             Err(failure) => return fail_from(0, &failure.error),

@@ -72,15 +72,25 @@ impl Builder<'_> {
     fn nodes(&self) -> StepNodes {
         self.try_nodes().unwrap_or_else(|error| {
             let image = self.add(Fail(error));
-            let objects = self.step.action.lists_objects().then(|| Input::of(Rc::clone(&image.node)));
-            StepNodes { objects, ..image.into() }
+            let objects = self
+                .step
+                .action
+                .lists_objects()
+                .then(|| Input::of(Rc::clone(&image.node)));
+            StepNodes {
+                objects,
+                ..image.into()
+            }
         })
     }
 
     fn try_nodes(&self) -> Result<StepNodes> {
         let Step { name, off, action } = self.step;
         let inputs = action.named_inputs();
-        if let Some((key, missing)) = inputs.iter().find(|(_, input)| !self.earlier.steps.contains_key(*input)) {
+        if let Some((key, missing)) = inputs
+            .iter()
+            .find(|(_, input)| !self.earlier.steps.contains_key(*input))
+        {
             let message = format!("step `{name}` takes `{missing}`, but no earlier step has that name. Pick another.");
             return Err(Error::input(message).of_key(key));
         }
@@ -97,39 +107,67 @@ impl Builder<'_> {
 
 impl<'a> Plan<'a> {
     pub fn new(handle: &'a Handle, recipe: &'a Recipe, versions: &'a FileVersions) -> Self {
-        Self { handle, recipe, versions, near_misses: 0, tracker: None }
+        Self {
+            handle,
+            recipe,
+            versions,
+            near_misses: 0,
+            tracker: None,
+        }
     }
 
     /// `frame` replaces the recipe's scene, except as the picture that templates and masks come from.
     pub fn build(self, frame: Option<&Frame>) -> Graph {
         let mut pinned = Graph::default();
         for step in &self.recipe.steps {
-            let nodes = Builder { plan: self, step, earlier: &pinned, pinned: None }.nodes();
+            let nodes = Builder {
+                plan: self,
+                step,
+                earlier: &pinned,
+                pinned: None,
+            }
+            .nodes();
             pinned.steps.insert(step.name.clone(), nodes);
         }
         let Some(frame) = frame else { return pinned };
         let picture = self.handle.add(Load::of_frame(frame, &self.recipe.reading));
         let graph = self.on_frame(&pinned, &picture);
-        Graph { pinned: Some(Box::new(pinned)), ..graph }
+        Graph {
+            pinned: Some(Box::new(pinned)),
+            ..graph
+        }
     }
 
     /// Builds as many steps as `pinned` has so far, with `frame` as the scene.
     fn on_frame(self, pinned: &Graph, frame: &Input<GpuImage>) -> Graph {
         let mut graph = Graph::default();
-        for step in self.recipe.steps.iter().take_while(|step| pinned.steps.contains_key(&step.name)) {
+        for step in self
+            .recipe
+            .steps
+            .iter()
+            .take_while(|step| pinned.steps.contains_key(&step.name))
+        {
             let inputs = step.action.inputs();
             let takes_the_frame = inputs.iter().any(|input| graph.varying.contains(*input));
             let nodes = if self.recipe.scene.as_ref() == Some(&step.name) {
                 frame.clone().into()
             } else if takes_the_frame && !self.recipe.is_cut_template(step) {
-                Builder { plan: self, step, earlier: &graph, pinned: Some(pinned) }.nodes()
+                Builder {
+                    plan: self,
+                    step,
+                    earlier: &graph,
+                    pinned: Some(pinned),
+                }
+                .nodes()
             } else {
                 graph.steps.insert(step.name.clone(), pinned.steps[&step.name].clone());
                 continue;
             };
             if nodes.constants.is_empty() {
                 let fixed = inputs.into_iter().filter(|input| !graph.varying.contains(*input));
-                graph.constants.extend(fixed.filter_map(|input| Some(graph.steps.get(input)?.image.id())));
+                graph
+                    .constants
+                    .extend(fixed.filter_map(|input| Some(graph.steps.get(input)?.image.id())));
             } else {
                 graph.constants.extend(&nodes.constants);
             }

@@ -35,7 +35,11 @@ impl fmt::Display for ByOutline {
 
 impl ByOutline {
     pub fn flags(&self) -> String {
-        let polarity = if self.settings.polarity == Polarity::Any { " --polarity any" } else { "" };
+        let polarity = if self.settings.polarity == Polarity::Any {
+            " --polarity any"
+        } else {
+            ""
+        };
         let angles = if self.adds_angles { " --angles -180:180" } else { "" };
         format!("--method shape{polarity}{angles} --threshold auto")
     }
@@ -56,10 +60,15 @@ pub async fn try_outline(
         let is_whole = as_set.selection().limit().is_none() && step.corrections.is_empty() && step.limits.is_empty();
         is_plain && is_whole && found <= MOST_THAT_IS_LITTLE
     };
-    let Some(step) = recipe.matching(matching).filter(is_worth_it) else { return Ok(None) };
+    let Some(step) = recipe.matching(matching).filter(is_worth_it) else {
+        return Ok(None);
+    };
     let graph = Graph::new(handle, recipe, frame);
     for template in &step.templates {
-        let template = handle.request(graph.image(template)?, Priority::Speculative).value().await?;
+        let template = handle
+            .request(graph.image(template)?, Priority::Speculative)
+            .value()
+            .await?;
         if template.layout().size().iter().any(|&side| side < SMALLEST_SIDE) {
             return Ok(None);
         }
@@ -67,7 +76,13 @@ pub async fn try_outline(
     let list = async |settings: &MatchSettings| -> Result<Objects> {
         let mut trial = recipe.clone();
         trial.steps.truncate(recipe.position(matching).unwrap_or(0));
-        let name = trial.push("trial", Action::Match(MatchStep { settings: settings.clone(), ..step.clone() }));
+        let name = trial.push(
+            "trial",
+            Action::Match(MatchStep {
+                settings: settings.clone(),
+                ..step.clone()
+            }),
+        );
         let request = handle.request(Graph::new(handle, &trial, frame).objects(&name)?, Priority::Speculative);
         request.value().await.map(Rc::unwrap_or_clone)
     };
@@ -76,18 +91,34 @@ pub async fn try_outline(
     // The widest search comes first, and is then narrowed as far as costs no match.
     let by_shape = step.settings.by_method(Method::Shape);
     let angles = by_shape.angles.or(Some(Span::new(-180.0, 180.0)));
-    let mut settings = MatchSettings { polarity: Polarity::Any, angles, ..by_shape.clone() };
+    let mut settings = MatchSettings {
+        polarity: Polarity::Any,
+        angles,
+        ..by_shape.clone()
+    };
     let mut best = list(&settings).await?;
     if clear(&best) as f32 <= CLEARLY_MORE * found as f32 {
         return Ok(None);
     }
     for polarity in [Polarity::Any, Polarity::Same] {
-        let angles = if polarity == Polarity::Any { by_shape.angles } else { settings.angles };
-        let narrower = MatchSettings { angles, polarity, ..by_shape.clone() };
+        let angles = if polarity == Polarity::Any {
+            by_shape.angles
+        } else {
+            settings.angles
+        };
+        let narrower = MatchSettings {
+            angles,
+            polarity,
+            ..by_shape.clone()
+        };
         let set = list(&narrower).await?;
         if clear(&set) >= clear(&best) {
             (settings, best) = (narrower, set);
         }
     }
-    Ok(Some(ByOutline { adds_angles: settings.angles != by_shape.angles, settings, count: best.matches.len() }))
+    Ok(Some(ByOutline {
+        adds_angles: settings.angles != by_shape.angles,
+        settings,
+        count: best.matches.len(),
+    }))
 }

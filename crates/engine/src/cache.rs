@@ -14,7 +14,11 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(budget: u64) -> Self {
-        Self { budget, held: Vec::new(), clock: 0 }
+        Self {
+            budget,
+            held: Vec::new(),
+            clock: 0,
+        }
     }
 
     pub fn admit(&mut self, node: &Rc<Node>) {
@@ -29,7 +33,11 @@ impl Cache {
     pub fn trim(&mut self, queue: &Queue) {
         self.clock += 1;
         let mut spare = Vec::new();
-        for (node, bytes) in self.held.iter().filter_map(|(node, bytes)| Some((node.upgrade()?, *bytes))) {
+        for (node, bytes) in self
+            .held
+            .iter()
+            .filter_map(|(node, bytes)| Some((node.upgrade()?, *bytes)))
+        {
             if queue.shows(&node) {
                 node.last_use.set(self.clock);
             }
@@ -45,6 +53,7 @@ impl Cache {
                 node.evict();
             }
         }
-        self.held.retain(|(node, _)| node.upgrade().is_some_and(|node| node.result().is_some()));
+        self.held
+            .retain(|(node, _)| node.upgrade().is_some_and(|node| node.result().is_some()));
     }
 }

@@ -49,13 +49,19 @@ struct StagingSlot {
 
 impl PendingUpload {
     pub fn new(gpu: &Gpu, decode: impl FnOnce() -> Result<Page> + Send + 'static) -> Self {
-        let slot = Arc::new(Mutex::new(StagingSlot { gpu: Some(gpu.clone()), staged: None }));
+        let slot = Arc::new(Mutex::new(StagingSlot {
+            gpu: Some(gpu.clone()),
+            staged: None,
+        }));
         let shared = Arc::clone(&slot);
         let stage = move |page: &Page| {
             let mut slot = shared.lock();
             slot.staged = slot.gpu.as_ref().and_then(|gpu| Staged::of(gpu, &page.image));
         };
-        Self { page: in_background(move || decode().inspect(stage)), slot }
+        Self {
+            page: in_background(move || decode().inspect(stage)),
+            slot,
+        }
     }
 
     pub async fn decoded(mut self) -> Result<DecodedFrame> {

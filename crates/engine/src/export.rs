@@ -44,15 +44,22 @@ impl Export {
 
     async fn list_frames(&self) -> Result<Vec<Frame>> {
         let recipe = Arc::clone(&self.recipe);
-        in_background(move || recipe.own_frames()).await.map_err(|error| self.not_written(error))
+        in_background(move || recipe.own_frames())
+            .await
+            .map_err(|error| self.not_written(error))
     }
 
     fn frame_as_it_is(&self) -> Option<Frame> {
-        self.frame.clone().map(|frame| Frame { version: FileVersion::of(&frame.path), ..frame })
+        self.frame.clone().map(|frame| Frame {
+            version: FileVersion::of(&frame.path),
+            ..frame
+        })
     }
 
     fn not_written(&self, error: Error) -> Error {
-        error.without_folder().about(format!("{} was not written", short_name(&self.path)))
+        error
+            .without_folder()
+            .about(format!("{} was not written", short_name(&self.path)))
     }
 
     pub async fn picture(self, picture: Image) -> Result<String> {
@@ -64,8 +71,19 @@ impl Export {
         let destination = self.claim().await?;
         let graph = Graph::new(&self.handle, &self.recipe, self.frame_as_it_is().as_ref());
         let image = async { self.handle.download(graph.image(&step)?).await };
-        let frames = self.frame.clone().or_else(|| self.recipe.scene_frame()).into_iter().collect();
-        save(image.await.map_err(|error| self.not_written(error))?, frames, Arc::clone(&self.recipe), destination).await
+        let frames = self
+            .frame
+            .clone()
+            .or_else(|| self.recipe.scene_frame())
+            .into_iter()
+            .collect();
+        save(
+            image.await.map_err(|error| self.not_written(error))?,
+            frames,
+            Arc::clone(&self.recipe),
+            destination,
+        )
+        .await
     }
 
     pub async fn surface(self, step: String, shot: Shot) -> Result<String> {
@@ -113,12 +131,16 @@ impl Export {
         let (recipe, listed) = (Arc::clone(&self.recipe), frames.clone());
         let mut stack = StackWriter::new(destination, in_background(move || Ok(recipe.info_of(&listed))).await?);
         let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), None, frames);
-        let mut scan = scan.map_err(|failure| self.not_written(failure.error))?.keeping([step.clone()]);
+        let mut scan = scan
+            .map_err(|failure| self.not_written(failure.error))?
+            .keeping([step.clone()]);
         let mut errors = Vec::new();
         while let Some(outcome) = scan.next().await {
             match outcome {
                 Ok(scanned) => {
-                    stack.add(self.handle.download(scanned.graph.image(&step)?).await?).await?;
+                    stack
+                        .add(self.handle.download(scanned.graph.image(&step)?).await?)
+                        .await?;
                 }
                 Err(failure) if failure.would_recur => return Err(self.not_written(failure.error)),
                 Err(failure) => errors.push(failure.error),
@@ -130,7 +152,9 @@ impl Export {
         match errors.into_iter().next() {
             None => Ok(saved),
             Some(error) if written == 0 => Err(self.not_written(error)),
-            Some(error) => Err(error.without_folder().about(format!("{saved} But {failed} failed and are left out"))),
+            Some(error) => Err(error
+                .without_folder()
+                .about(format!("{saved} But {failed} failed and are left out"))),
         }
     }
 
@@ -140,25 +164,37 @@ impl Export {
         let shown = self.frame_as_it_is();
         let tracks = self.recipe.matching(&step).is_some_and(|step| step.settings.tracks());
         // A tracked object's place depends on the other frames.
-        let frames =
-            if tracks && shown.is_some() { self.list_frames().await? } else { shown.iter().cloned().collect() };
-        let before =
-            frames.iter().position(|frame| shown.as_ref().is_some_and(|shown| frame.is_at(shown))).unwrap_or(0);
+        let frames = if tracks && shown.is_some() {
+            self.list_frames().await?
+        } else {
+            shown.iter().cloned().collect()
+        };
+        let before = frames
+            .iter()
+            .position(|frame| shown.as_ref().is_some_and(|shown| frame.is_at(shown)))
+            .unwrap_or(0);
         let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(&step), frames);
         let mut scan = scan.map_err(|failure| self.not_written(failure.error))?;
         let mut earlier = Vec::new();
         for _ in 0..before {
             earlier.extend(scan.next().await.and_then(Result::ok).map(|scanned| scanned.found));
         }
-        let found = scan.next().await.transpose().map_err(|failure| self.not_written(failure.error))?;
+        let found = scan
+            .next()
+            .await
+            .transpose()
+            .map_err(|failure| self.not_written(failure.error))?;
         let found = found.map(|scanned| scanned.found);
-        self.write_rows(&step, Rows::Matches, &earlier, found.as_slice(), destination).await
+        self.write_rows(&step, Rows::Matches, &earlier, found.as_slice(), destination)
+            .await
     }
 
     /// Whatever `known` has found, and still holds, is not done again.
     pub async fn all_frames(self, rows: Rows, known: Option<Rc<BatchResults>>) -> Result<String> {
-        let step =
-            self.recipe.counted_step().ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
+        let step = self
+            .recipe
+            .counted_step()
+            .ok_or_else(|| Error::input("there is no match to export. Drag a box first."))?;
         let destination = self.claim().await?;
         let recipe = Arc::clone(&self.recipe);
         let frames = in_background(move || Ok(recipe.frames_with_faults())).await?;
@@ -174,7 +210,9 @@ impl Export {
         }
         let saved = self.write_rows(step, rows, &[], &found, destination).await?;
         let (failed, all) = (results.len() - found.len(), results.len());
-        Err(error.without_folder().about(format!("{saved} But {failed} of {all} pictures failed and are left out")))
+        Err(error.without_folder().about(format!(
+            "{saved} But {failed} of {all} pictures failed and are left out"
+        )))
     }
 
     async fn write_rows(
@@ -185,7 +223,11 @@ impl Export {
         frames: &[FrameMatches],
         destination: Destination,
     ) -> Result<String> {
-        let format = if formats::extension(&self.path) == "json" { Format::Json } else { Format::Csv };
+        let format = if formats::extension(&self.path) == "json" {
+            Format::Json
+        } else {
+            Format::Csv
+        };
         let measures = Measures {
             units: frames.iter().any(|frame| frame.pixel_size.is_some()),
             times: frames.iter().any(|frame| frame.time.is_some()),
@@ -197,7 +239,9 @@ impl Export {
             report.note_starts(frame);
         }
         in_background(move || {
-            let rows = frames.iter().fold(report.start(), |text, frame| text + &report.rows(frame));
+            let rows = frames
+                .iter()
+                .fold(report.start(), |text, frame| text + &report.rows(frame));
             atomic::write_text(&destination, &(rows + report.end()))?;
             let count = report.written();
             Ok(format!(

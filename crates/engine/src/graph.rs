@@ -27,7 +27,11 @@ pub struct StepNodes {
 
 impl From<Input<GpuImage>> for StepNodes {
     fn from(image: Input<GpuImage>) -> Self {
-        Self { image, objects: None, constants: Vec::new() }
+        Self {
+            image,
+            objects: None,
+            constants: Vec::new(),
+        }
     }
 }
 
@@ -67,7 +71,9 @@ impl Graph {
     }
 
     pub fn step(&self, name: &str) -> Result<&StepNodes> {
-        self.steps.get(name).ok_or_else(|| Error::input(format!("there is no step `{name}`. Check its name.")))
+        self.steps
+            .get(name)
+            .ok_or_else(|| Error::input(format!("there is no step `{name}`. Check its name.")))
     }
 
     pub fn image(&self, step: &str) -> Result<&Input<GpuImage>> {
@@ -118,7 +124,9 @@ impl Graph {
     /// Whether the error arose where the frame plays no part.
     pub(crate) fn fails_for_any_frame(&self, error: &Error) -> bool {
         let is_fixed = |node: &Rc<Node>| self.constants.contains(&node.id) || node.operation::<Fail>().is_some();
-        ancestry(self.ends()).into_iter().any(|node| is_fixed(node) && node.error().as_ref() == Some(error))
+        ancestry(self.ends())
+            .into_iter()
+            .any(|node| is_fixed(node) && node.error().as_ref() == Some(error))
     }
 
     /// The first step that has this error. Later ones only pass it on.

@@ -152,7 +152,10 @@ impl Live {
     /// A frame that is left keeps its results there.
     #[must_use]
     pub fn with_node_cache(self, node_cache: &NodeCache) -> Self {
-        Self { node_cache: Some(node_cache.clone()), ..self }
+        Self {
+            node_cache: Some(node_cache.clone()),
+            ..self
+        }
     }
 
     /// Notices files that have changed on disk, from the next query on.
@@ -177,7 +180,11 @@ impl Live {
             return;
         }
         let round = self.start(query, Priority::Shown);
-        if self.latest.as_ref().is_some_and(|latest| !Arc::ptr_eq(&latest.query.recipe, &round.query.recipe)) {
+        if self
+            .latest
+            .as_ref()
+            .is_some_and(|latest| !Arc::ptr_eq(&latest.query.recipe, &round.query.recipe))
+        {
             self.carry_over(&round.query.recipe, &round.graph);
         }
         if let Some((node_cache, left)) = self.node_cache.as_ref().zip(self.latest.as_ref())
@@ -187,24 +194,47 @@ impl Live {
             node_cache.put(frame.path.clone(), frame.page, &left.graph);
         }
         let overtaken = self.latest.replace(round).filter(|round| !round.is_shown);
-        self.earlier = self.earlier.take().or(overtaken).filter(|round| round.started.elapsed() < GRACE);
+        self.earlier = self
+            .earlier
+            .take()
+            .or(overtaken)
+            .filter(|round| round.started.elapsed() < GRACE);
         self.behind_since.get_or_insert_with(Instant::now);
     }
 
     fn start(&self, query: Query, priority: Priority) -> Round {
-        let plan = Plan { near_misses: self.near_misses, ..Plan::new(&self.handle, &query.recipe, &self.versions) };
+        let plan = Plan {
+            near_misses: self.near_misses,
+            ..Plan::new(&self.handle, &query.recipe, &self.versions)
+        };
         let graph = plan.build(query.frame.as_ref());
         let requests = self.requests(&query, &graph, priority);
-        Round { query, graph, requests, started: Instant::now(), is_shown: false, progress: 0.0, slow_requests: 0 }
+        Round {
+            query,
+            graph,
+            requests,
+            started: Instant::now(),
+            is_shown: false,
+            progress: 0.0,
+            slow_requests: 0,
+        }
     }
 
     /// Has the latest query answered for these frames too, so that going to one takes no time.
     pub fn look_ahead(&mut self, frames: &[Frame]) {
-        let Some(latest) = self.latest.as_ref().map(|round| round.query.clone()) else { return };
+        let Some(latest) = self.latest.as_ref().map(|round| round.query.clone()) else {
+            return;
+        };
         let mut before = std::mem::take(&mut self.ahead);
         for frame in frames {
-            let query = Query { frame: Some(frame.clone()), ..latest.clone() };
-            let known = before.iter().position(|round| round.query == query).map(|index| before.swap_remove(index));
+            let query = Query {
+                frame: Some(frame.clone()),
+                ..latest.clone()
+            };
+            let known = before
+                .iter()
+                .position(|round| round.query == query)
+                .map(|index| before.swap_remove(index));
             let round = known.unwrap_or_else(|| self.start(query, Priority::Background));
             self.ahead.push(round);
         }
@@ -220,7 +250,9 @@ impl Live {
         let by_node: HashMap<_, _> = before.values().map(|shown| (shown.node, shown)).collect();
         for step in &recipe.steps {
             let Ok(nodes) = graph.step(&step.name) else { continue };
-            let by_name = before.get(&step.name).filter(|by_name| by_name.source == nodes.image.node.source);
+            let by_name = before
+                .get(&step.name)
+                .filter(|by_name| by_name.source == nodes.image.node.source);
             let kept = by_name.or_else(|| by_node.get(&nodes.last().id).copied());
             self.shown.extend(kept.map(|kept| (step.name.clone(), kept.clone())));
         }
@@ -250,7 +282,9 @@ impl Live {
 
     /// Takes in what the engine has done. Returns true when a round has just ended.
     pub fn collect(&mut self) -> bool {
-        let Some(mut latest) = self.latest.take() else { return false };
+        let Some(mut latest) = self.latest.take() else {
+            return false;
+        };
         let has_ended = !latest.is_shown && latest.is_done();
         if has_ended {
             self.show(&latest);
@@ -271,7 +305,9 @@ impl Live {
     fn show(&mut self, round: &Round) {
         let mut before = std::mem::take(&mut self.shown);
         for step in &round.query.recipe.steps {
-            let Ok(nodes) = round.graph.step(&step.name) else { continue };
+            let Ok(nodes) = round.graph.step(&step.name) else {
+                continue;
+            };
             let (node, source) = (nodes.last().id, nodes.image.node.source);
             // What was found in one picture must never lie over another.
             let old = before.remove(&step.name).filter(|old| old.source == source);
@@ -280,12 +316,29 @@ impl Live {
                 Some(Ok(_)) => {
                     let input = step.action.main_input().and_then(|input| self.output(input));
                     let output = output_of(step, nodes, input, round.query.focus.contains(&step.name));
-                    Some(Shown { node, source, output, error: None })
+                    Some(Shown {
+                        node,
+                        source,
+                        output,
+                        error: None,
+                    })
                 }
                 Some(Err(error)) => {
-                    let kept = if error.mistake().is_some() { old.and_then(|old| old.output) } else { None };
-                    let output = kept.map(|output| Output { objects: None, ..output });
-                    Some(Shown { node, source, output, error: Some(error) })
+                    let kept = if error.mistake().is_some() {
+                        old.and_then(|old| old.output)
+                    } else {
+                        None
+                    };
+                    let output = kept.map(|output| Output {
+                        objects: None,
+                        ..output
+                    });
+                    Some(Shown {
+                        node,
+                        source,
+                        output,
+                        error: Some(error),
+                    })
                 }
             };
             self.shown.extend(shown.map(|shown| (step.name.clone(), shown)));
@@ -295,7 +348,11 @@ impl Live {
 
     pub fn result(&self, step: &str) -> StepResult<'_> {
         let Some(shown) = self.shown.get(step) else {
-            return StepResult { status: Status::Working, output: None, error: None };
+            return StepResult {
+                status: Status::Working,
+                output: None,
+                error: None,
+            };
         };
         let is_current = self.nodes(step).is_some_and(|nodes| nodes.last().id == shown.node);
         let status = match (is_current, &shown.error, &shown.output) {
@@ -318,8 +375,14 @@ impl Live {
     /// Whether the step's output must be marked as not the recipe's. One that is a moment behind a drag is not.
     pub fn is_out_of_date(&self, step: &str) -> bool {
         match self.result(step) {
-            StepResult { status: Status::Stale, .. } => self.is_slow() || self.shown[step].error.is_some(),
-            StepResult { status: Status::Failed, output, .. } => output.is_some(),
+            StepResult {
+                status: Status::Stale, ..
+            } => self.is_slow() || self.shown[step].error.is_some(),
+            StepResult {
+                status: Status::Failed,
+                output,
+                ..
+            } => output.is_some(),
             _ => false,
         }
     }
@@ -353,7 +416,9 @@ impl Live {
         }
         let left = round.requests.iter().filter(|request| !request.is_met()).count();
         let all = round.slow_requests.max(left).max(1);
-        round.progress = round.progress.max((((all - left) as f32 + of_operation) / all as f32).min(1.0));
+        round.progress = round
+            .progress
+            .max((((all - left) as f32 + of_operation) / all as f32).min(1.0));
     }
 
     pub fn progress(&self) -> f32 {
@@ -383,7 +448,11 @@ fn output_of(step: &Step, nodes: &StepNodes, input: Option<&Output>, is_in_focus
         path: facts.path,
         notes: facts.notes.clone(),
         shading: Shading::of(step, &facts, input.map(|input| &input.shading)),
-        value: if is_in_focus { nodes.image.node.result().and_then(Result::ok) } else { None },
+        value: if is_in_focus {
+            nodes.image.node.result().and_then(Result::ok)
+        } else {
+            None
+        },
         objects: None,
         about: facts.about.clone().or_else(|| input?.about.clone()),
         fit: facts.fit,

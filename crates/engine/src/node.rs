@@ -90,7 +90,10 @@ impl Deref for InputNodes {
 impl Drop for InputNodes {
     fn drop(&mut self) {
         while let Some(input) = self.0.pop() {
-            if let Some(Node { operation, mut inputs, .. }) = Rc::into_inner(input) {
+            if let Some(Node {
+                operation, mut inputs, ..
+            }) = Rc::into_inner(input)
+            {
                 // The operation holds the same inputs, and must not be their last holder.
                 drop(operation);
                 self.0.append(&mut inputs.0);
@@ -118,7 +121,11 @@ impl Nodes {
         TypeId::of::<O>().hash(&mut hasher);
         operation.hash_settings(&mut hasher);
         let alike = self.by_hash.entry(hasher.finish()).or_default();
-        if let Some(node) = alike.iter().filter_map(Weak::upgrade).find(|node| node.operation() == Some(&operation)) {
+        if let Some(node) = alike
+            .iter()
+            .filter_map(Weak::upgrade)
+            .find(|node| node.operation() == Some(&operation))
+        {
             return node;
         }
         self.made += 1;

@@ -17,12 +17,16 @@ pub struct NodeCache(Rc<RefCell<HashMap<FrameKey, Vec<Rc<Node>>>>>);
 
 impl NodeCache {
     pub(super) fn put(&self, path: PathBuf, page: u32, graph: &Graph) {
-        self.0.borrow_mut().insert((path, page), graph.ends().cloned().collect());
+        self.0
+            .borrow_mut()
+            .insert((path, page), graph.ends().cloned().collect());
     }
 
     pub(super) fn keep_only(&self, frames: &[Frame]) {
         let mut before = self.0.take();
-        let kept = frames.iter().filter_map(|frame| before.remove_entry(&(frame.path.clone(), frame.page)));
+        let kept = frames
+            .iter()
+            .filter_map(|frame| before.remove_entry(&(frame.path.clone(), frame.page)));
         self.0.replace(kept.collect());
     }
 }

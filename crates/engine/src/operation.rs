@@ -70,7 +70,12 @@ impl Run {
     /// The value of one of the operation's inputs.
     pub fn get<T: Value>(&self, input: &Input<T>) -> Result<Rc<T>> {
         let declared = self.inputs.iter().find(|(id, _)| *id == input.node.id);
-        value::downcast(declared.expect("an operation lists every input that it reads").1.clone()?)
+        value::downcast(
+            declared
+                .expect("an operation lists every input that it reads")
+                .1
+                .clone()?,
+        )
     }
 
     pub fn get_optional<T: Value>(&self, input: Option<&Input<T>>) -> Result<Option<Rc<T>>> {
@@ -95,7 +100,10 @@ impl Run {
 
 impl<T> Input<T> {
     pub(crate) fn of(node: Rc<Node>) -> Self {
-        Self { node, value: PhantomData }
+        Self {
+            node,
+            value: PhantomData,
+        }
     }
 
     pub fn id(&self) -> NodeId {
@@ -182,7 +190,12 @@ impl<O: Operation> AnyOperation for O {
                 return Err(error.clone());
             }
             let value = self.run(&mut run).await?;
-            let Run { mut job, mut facts, measures_range, .. } = run;
+            let Run {
+                mut job,
+                mut facts,
+                measures_range,
+                ..
+            } = run;
             job.run().await?;
             facts.timing = job.take_timing();
             if let Some(image) = value.image() {

@@ -60,7 +60,9 @@ impl Queue {
 
     /// Strikes off the next operation, which has run.
     pub fn advance(&mut self) {
-        let Some((node, _)) = self.order.pop_front() else { return };
+        let Some((node, _)) = self.order.pop_front() else {
+            return;
+        };
         for input in node.inputs.iter() {
             self.uses.entry(input.id).and_modify(|uses| *uses -= 1);
         }

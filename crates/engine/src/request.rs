@@ -60,7 +60,13 @@ pub struct Request<T = ()> {
 impl Handle {
     pub(crate) fn new(gpu: &Gpu) -> Self {
         let (nodes, goals, has_changed, new_tasks) = Default::default();
-        Self(Rc::new(Shared { gpu: gpu.clone(), nodes, goals, has_changed, new_tasks }))
+        Self(Rc::new(Shared {
+            gpu: gpu.clone(),
+            nodes,
+            goals,
+            has_changed,
+            new_tasks,
+        }))
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -73,24 +79,40 @@ impl Handle {
     }
 
     pub fn request<T>(&self, input: &Input<T>, priority: Priority) -> Request<T> {
-        self.pursue(Goal { node: Rc::clone(&input.node), priority, keeps_value: true })
+        self.pursue(Goal {
+            node: Rc::clone(&input.node),
+            priority,
+            keeps_value: true,
+        })
     }
 
     /// Has a node run, and keeps its value for others to read.
     pub(crate) fn keep(&self, node: &Rc<Node>, priority: Priority) -> Request {
-        self.pursue(Goal { node: Rc::clone(node), priority, keeps_value: true })
+        self.pursue(Goal {
+            node: Rc::clone(node),
+            priority,
+            keeps_value: true,
+        })
     }
 
     /// Has a node run, and lets its value be evicted.
     pub(crate) fn request_outcome(&self, node: &Rc<Node>, priority: Priority) -> Request {
-        self.pursue(Goal { node: Rc::clone(node), priority, keeps_value: false })
+        self.pursue(Goal {
+            node: Rc::clone(node),
+            priority,
+            keeps_value: false,
+        })
     }
 
     fn pursue<T>(&self, goal: Goal) -> Request<T> {
         let goal = Rc::new(goal);
         self.0.goals.borrow_mut().push(Rc::downgrade(&goal));
         self.0.has_changed.set(true);
-        Request { goal, handle: self.clone(), value: PhantomData }
+        Request {
+            goal,
+            handle: self.clone(),
+            value: PhantomData,
+        }
     }
 
     /// The value of a node that the user is waiting for.
@@ -133,7 +155,11 @@ impl<T: Value> Request<T> {
 
 impl Goal {
     pub fn is_met(&self) -> bool {
-        if self.keeps_value { self.node.result().is_some() } else { self.node.outcome().is_some() }
+        if self.keeps_value {
+            self.node.result().is_some()
+        } else {
+            self.node.outcome().is_some()
+        }
     }
 }
 

@@ -38,10 +38,18 @@ impl<'a> Review<'a> {
             Some(frame) if recipe.scene.as_ref() == Some(&source.name) => frame.picture(),
             _ => {
                 let picture = source.action.picture()?;
-                Picture { source: picture.source_named(&source.name), page: picture.page }
+                Picture {
+                    source: picture.source_named(&source.name),
+                    page: picture.page,
+                }
             }
         };
-        Some(Self { recipe, name, step, picture })
+        Some(Self {
+            recipe,
+            name,
+            step,
+            picture,
+        })
     }
 
     pub fn corrections(&self) -> Corrections {
@@ -50,7 +58,11 @@ impl<'a> Review<'a> {
 
     /// The edit that makes a change to this picture's corrections.
     pub fn edit(&self, change: Change) -> Edit {
-        Edit::Correct { step: self.name.into(), picture: self.picture.clone(), change }
+        Edit::Correct {
+            step: self.name.into(),
+            picture: self.picture.clone(),
+            change,
+        }
     }
 
     /// The user's yes or no to an object. To say no to what was added only takes that back.
@@ -67,7 +79,10 @@ impl<'a> Review<'a> {
             (false, true) => Some(Verdict::Add),
             (false, false) => Some(Verdict::Dismiss),
         };
-        Change::Mark { replaced, new: verdict.map(|verdict| self.mark(verdict, found.centre(), found.template)) }
+        Change::Mark {
+            replaced,
+            new: verdict.map(|verdict| self.mark(verdict, found.centre(), found.template)),
+        }
     }
 
     /// A click takes back a rejection, rejects a match, or else adds one of `kind`. It hits anything within `grip` pixels.
@@ -78,7 +93,10 @@ impl<'a> Review<'a> {
             across.hypot(down) <= CLICK_REACH || found.distance_to(at) <= grip
         };
         let hit = |all: &[Match]| {
-            all.iter().filter(is_hit).min_by(|a, b| a.distance_to(at).total_cmp(&b.distance_to(at))).copied()
+            all.iter()
+                .filter(is_hit)
+                .min_by(|a, b| a.distance_to(at).total_cmp(&b.distance_to(at)))
+                .copied()
         };
         let counted = hit(&objects.matches);
         let is_nearer = |rejected: &Match| counted.is_none_or(|other| rejected.distance_to(at) < other.distance_to(at));
@@ -86,10 +104,25 @@ impl<'a> Review<'a> {
         let is_under_pointer =
             |mark: &Mark| mark.verdict == Verdict::Remove && (mark.at[0] - at[0]).hypot(mark.at[1] - at[1]) <= grip;
         let undone = rejected.and_then(|rejected| nearest_mark(&corrections, &rejected, |verdict| !verdict.is_for()));
-        match (undone.or_else(|| corrections.marks.iter().position(is_under_pointer)), counted) {
-            (Some(index), _) => Change::Mark { replaced: Some(index), new: None },
-            (None, Some(found)) => self.verdict_on(Doubt { found, is_counted: true }, false),
-            (None, None) => Change::Mark { replaced: None, new: Some(self.mark(Verdict::Add, at, kind)) },
+        match (
+            undone.or_else(|| corrections.marks.iter().position(is_under_pointer)),
+            counted,
+        ) {
+            (Some(index), _) => Change::Mark {
+                replaced: Some(index),
+                new: None,
+            },
+            (None, Some(found)) => self.verdict_on(
+                Doubt {
+                    found,
+                    is_counted: true,
+                },
+                false,
+            ),
+            (None, None) => Change::Mark {
+                replaced: None,
+                new: Some(self.mark(Verdict::Add, at, kind)),
+            },
         }
     }
 
@@ -100,10 +133,25 @@ impl<'a> Review<'a> {
             |found: &&Match| found.origin == Origin::Found && nearest_mark(&corrections, found, |_| true).is_none();
         let above = objects.matches.iter().rev().filter(is_open).take(MOST_A_SIDE);
         let below = objects.near_misses.iter().filter(is_open).take(MOST_A_SIDE);
-        let mut doubts: Vec<_> = above.map(|&found| Doubt { found, is_counted: true }).collect();
-        doubts.extend(below.map(|&found| Doubt { found, is_counted: false }));
-        let threshold = objects.threshold.or(doubts.first().map(|doubt| doubt.found.score)).unwrap_or(0.0);
-        doubts.sort_by(|a, b| (a.found.score - threshold).abs().total_cmp(&(b.found.score - threshold).abs()));
+        let mut doubts: Vec<_> = above
+            .map(|&found| Doubt {
+                found,
+                is_counted: true,
+            })
+            .collect();
+        doubts.extend(below.map(|&found| Doubt {
+            found,
+            is_counted: false,
+        }));
+        let threshold = objects
+            .threshold
+            .or(doubts.first().map(|doubt| doubt.found.score))
+            .unwrap_or(0.0);
+        doubts.sort_by(|a, b| {
+            (a.found.score - threshold)
+                .abs()
+                .total_cmp(&(b.found.score - threshold).abs())
+        });
         doubts
     }
 
@@ -115,12 +163,20 @@ impl<'a> Review<'a> {
             let first = kinds.templates_of(kind.min(kinds.names.len() - 1)).next();
             template = first.map(|index| self.step.templates[index].clone());
         }
-        Mark { verdict, at: at.map(|at| (at * 100.0).round() / 100.0), template }
+        Mark {
+            verdict,
+            at: at.map(|at| (at * 100.0).round() / 100.0),
+            template,
+        }
     }
 }
 
 fn nearest_mark(corrections: &Corrections, found: &Match, is_wanted: impl Fn(Verdict) -> bool) -> Option<usize> {
-    let marks = corrections.marks.iter().enumerate().filter(|(_, mark)| is_wanted(mark.verdict));
+    let marks = corrections
+        .marks
+        .iter()
+        .enumerate()
+        .filter(|(_, mark)| is_wanted(mark.verdict));
     let distances = marks.map(|(index, mark)| (index, found.distance_to(mark.at)));
     let near = distances.filter(|(_, distance)| *distance <= MARK_REACH * found.size());
     near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
@@ -134,7 +190,10 @@ mod tests {
 
     /// Clicks in the coins sample, where one object has been found, and gives the verdicts of the marks that result.
     fn verdicts_after(clicks: &[Point]) -> Vec<Verdict> {
-        let found = Objects { matches: vec![Match::upright([10, 10], [21, 21], [0.0; 2], 0.9)], ..Objects::default() };
+        let found = Objects {
+            matches: vec![Match::upright([10, 10], [21, 21], [0.0; 2], 0.9)],
+            ..Objects::default()
+        };
         let mut project = Project::new(SampleRecipe::Count.recipe(), Document::BuiltIn);
         for &at in clicks {
             let review = Review::new(project.recipe(), "match", None).unwrap();

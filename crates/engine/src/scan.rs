@@ -59,7 +59,11 @@ pub struct Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { would_recur: matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled), error, step: None }
+        Self {
+            would_recur: matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled),
+            error,
+            step: None,
+        }
     }
 }
 
@@ -118,7 +122,11 @@ impl Scan {
             let message = "the recipe marks no step as its scene. Add `scene = \"NAME\"` at its top.";
             return Err(Error::input(message).of_key("scene").into());
         }
-        let in_step = |error| Failure { error, step: step.map(Into::into), would_recur: true };
+        let in_step = |error| Failure {
+            error,
+            step: step.map(Into::into),
+            would_recur: true,
+        };
         let mut following = None;
         if let Some(matching) = step.and_then(|step| recipe.matching(step)) {
             matching.settings.check().map_err(in_step)?;
@@ -155,7 +163,13 @@ impl Scan {
     /// Gives each of these steps a frame of its own for each of the scan's.
     #[must_use]
     pub fn beside(self, companions: Vec<(String, Vec<Frame>)>) -> Self {
-        Self { companions: companions.into_iter().map(|(step, frames)| (step, frames.into_iter())).collect(), ..self }
+        Self {
+            companions: companions
+                .into_iter()
+                .map(|(step, frames)| (step, frames.into_iter()))
+                .collect(),
+            ..self
+        }
     }
 
     #[must_use]
@@ -196,7 +210,11 @@ impl Scan {
     }
 
     fn decode_ahead(&mut self) {
-        for frame in self.waiting.by_ref().take(self.room_ahead.saturating_sub(self.ahead.len())) {
+        for frame in self
+            .waiting
+            .by_ref()
+            .take(self.room_ahead.saturating_sub(self.ahead.len()))
+        {
             let load = Load::of_frame(&frame, &self.recipe.reading);
             let image = self.handle.add(load.clone());
             let pixels = image.value().is_none().then(|| load.start_decoding(self.handle.gpu()));
@@ -214,17 +232,33 @@ impl Scan {
     }
 
     async fn follow_back(&mut self) {
-        let Some(following) = self.following.as_mut().filter(|following| !following.lead_in.is_empty()) else { return };
+        let Some(following) = self
+            .following
+            .as_mut()
+            .filter(|following| !following.lead_in.is_empty())
+        else {
+            return;
+        };
         let frames = std::mem::take(&mut following.lead_in);
-        let Ok(scan) = Self::new(&self.handle, Arc::clone(&self.recipe), self.step.as_deref(), frames.clone()) else {
+        let Ok(scan) = Self::new(
+            &self.handle,
+            Arc::clone(&self.recipe),
+            self.step.as_deref(),
+            frames.clone(),
+        ) else {
             return;
         };
         let mut scan = scan.with_urgency(self.urgency);
         for (index, frame) in frames.into_iter().enumerate() {
             // A frame that fails does so again in its turn.
-            let objects = Box::pin(scan.next()).await.and_then(Result::ok).map(|scanned| scanned.found.matches);
+            let objects = Box::pin(scan.next())
+                .await
+                .and_then(Result::ok)
+                .map(|scanned| scanned.found.matches);
             if index > 0 {
-                following.followed_back.insert((frame.path, frame.page), objects.unwrap_or_default());
+                following
+                    .followed_back
+                    .insert((frame.path, frame.page), objects.unwrap_or_default());
             }
         }
     }
@@ -250,7 +284,9 @@ impl Scan {
             scanned = self.run(Some(frame), Extent::ImageOnly).await?;
             objects = known;
         } else {
-            scanned = self.run(Some(frame), Extent::Tracked(&following.tracker_of(frame.lane))).await?;
+            scanned = self
+                .run(Some(frame), Extent::Tracked(&following.tracker_of(frame.lane)))
+                .await?;
             objects = std::mem::take(&mut scanned.found.matches);
             let nodes = scanned.graph.step(self.step.as_deref().unwrap_or_default())?;
             if let Some(tracked) = nodes.find::<Track>().and_then(|node| node.value()) {
@@ -272,14 +308,20 @@ impl Scan {
         }
         let graph = plan.build(frame);
         match self.request(&graph, extent).await {
-            Ok(objects) => {
-                Ok(Scanned { found: self.describe(&graph, objects.as_deref(), frame.is_some()), objects, graph })
-            }
+            Ok(objects) => Ok(Scanned {
+                found: self.describe(&graph, objects.as_deref(), frame.is_some()),
+                objects,
+                graph,
+            }),
             Err(error) => {
                 let is_constant = graph.fails_for_any_frame(&error);
                 let step = graph.culprit(&self.recipe, &error);
                 let failure = Failure::from(error);
-                Err(Failure { step, would_recur: is_constant || failure.would_recur, ..failure })
+                Err(Failure {
+                    step,
+                    would_recur: is_constant || failure.would_recur,
+                    ..failure
+                })
             }
         }
     }
@@ -300,7 +342,11 @@ impl Scan {
             Urgency::Behind { .. } => Priority::Background,
         };
         let constants = graph.constants_of(wanted.iter().copied());
-        self.held = wanted.iter().chain(&constants).map(|node| self.handle.keep(node, priority)).collect();
+        self.held = wanted
+            .iter()
+            .chain(&constants)
+            .map(|node| self.handle.keep(node, priority))
+            .collect();
         for request in &self.held[..wanted.len()] {
             request.result().await?;
         }
@@ -311,18 +357,33 @@ impl Scan {
     fn describe(&self, graph: &Graph, objects: Option<&Objects>, has_frame: bool) -> FrameMatches {
         let step = self.step.as_deref().unwrap_or_default();
         let (path, page) = match self.recipe.source_of(step) {
-            Some(Step { action: Action::Picture(Picture { source: Source::Path { path }, page }), .. }) => {
-                (path.clone(), *page)
-            }
+            Some(Step {
+                action:
+                    Action::Picture(Picture {
+                        source: Source::Path { path },
+                        page,
+                    }),
+                ..
+            }) => (path.clone(), *page),
             source => (source.map_or(step, |source| &source.name).into(), 0),
         };
         let mut notes = Vec::new();
-        for note in self.step.iter().chain(&self.kept_steps).flat_map(|step| graph.notes(step)) {
+        for note in self
+            .step
+            .iter()
+            .chain(&self.kept_steps)
+            .flat_map(|step| graph.notes(step))
+        {
             if !notes.contains(&note) {
                 notes.push(note);
             }
         }
-        notes.extend(self.recipe.steps.iter().filter_map(|step| self.note_on_other_pages(graph, step, has_frame)));
+        notes.extend(
+            self.recipe
+                .steps
+                .iter()
+                .filter_map(|step| self.note_on_other_pages(graph, step, has_frame)),
+        );
         let (about, kinds) = (graph.about(step), self.recipe.kind_names(step).len());
         FrameMatches {
             notes,
@@ -333,7 +394,13 @@ impl Scan {
     }
 
     fn note_on_other_pages(&self, graph: &Graph, step: &Step, has_frame: bool) -> Option<String> {
-        let Picture { source: Source::Path { path }, page } = step.action.picture()? else { return None };
+        let Picture {
+            source: Source::Path { path },
+            page,
+        } = step.action.picture()?
+        else {
+            return None;
+        };
         let is_scene = has_frame && self.recipe.scene_action().and_then(|scene| scene.path()) == Some(path);
         let is_gone_through = is_scene || self.companions.iter().any(|(name, _)| *name == step.name);
         let pages = graph.about(&step.name)?.file.pages;
@@ -374,7 +441,11 @@ fn lead_in(recipe: &Recipe, step: &MatchStep, frames: &[Frame]) -> Option<Vec<Fr
     }
     let home = &recipe.source_of(&template.name)?.action;
     let index = frames.iter().position(|frame| frame.action() == *home)?;
-    let earlier: Vec<_> =
-        frames[..=index].iter().rev().filter(|frame| frame.lane == frames[index].lane).cloned().collect();
+    let earlier: Vec<_> = frames[..=index]
+        .iter()
+        .rev()
+        .filter(|frame| frame.lane == frames[index].lane)
+        .cloned()
+        .collect();
     (earlier.len() > 1).then_some(earlier)
 }

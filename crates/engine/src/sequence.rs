@@ -40,14 +40,22 @@ impl Listing {
         let mut entries: Vec<Entry> = Vec::new();
         for pages in frames.chunk_by(|a, b| b.page > a.page && b.path == a.path) {
             let start = entries.last().map_or(0, |last| last.frames.end);
-            entries.push(Entry { name: pages[0].name(), frames: start..start + pages.len(), rank: 0 });
+            entries.push(Entry {
+                name: pages[0].name(),
+                frames: start..start + pages.len(),
+                rank: 0,
+            });
         }
         let mut by_name: Vec<_> = entries.iter_mut().collect();
         by_name.sort_by(|a, b| natord::compare_ignore_case(&a.name, &b.name));
         for (rank, entry) in by_name.into_iter().enumerate() {
             entry.rank = rank;
         }
-        Self { frames, entries, is_only_the_scene }
+        Self {
+            frames,
+            entries,
+            is_only_the_scene,
+        }
     }
 }
 
@@ -95,7 +103,9 @@ impl Sequence {
                 self.list();
             }
         }
-        let Some(listing) = take_ready(&mut self.pending).and_then(Result::ok) else { return };
+        let Some(listing) = take_ready(&mut self.pending).and_then(Result::ok) else {
+            return;
+        };
         if (&listing.frames, listing.is_only_the_scene) != (&self.listing.frames, self.listing.is_only_the_scene) {
             self.node_cache.keep_only(&listing.frames);
             self.drop_batch();
@@ -138,14 +148,25 @@ impl Sequence {
             return;
         }
         let batch = self.batch.get_or_insert_with(|| {
-            let frames = if self.listing.is_only_the_scene { &[][..] } else { &self.listing.frames };
-            Rc::new(BatchResults::new(&self.handle, &self.recipe, frames.into(), self.earlier.take().as_deref()))
+            let frames = if self.listing.is_only_the_scene {
+                &[][..]
+            } else {
+                &self.listing.frames
+            };
+            Rc::new(BatchResults::new(
+                &self.handle,
+                &self.recipe,
+                frames.into(),
+                self.earlier.take().as_deref(),
+            ))
         });
         if self.task.is_none() && !self.is_stopped {
             let (batch, handle, node_cache) = (Rc::clone(batch), self.handle.clone(), self.node_cache.clone());
             let urgency = Urgency::Behind { near_misses };
-            self.task =
-                Some(self.handle.spawn(async move { batch.fill(&handle, urgency, first, Some(node_cache)).await }));
+            self.task = Some(
+                self.handle
+                    .spawn(async move { batch.fill(&handle, urgency, first, Some(node_cache)).await }),
+            );
         }
     }
 

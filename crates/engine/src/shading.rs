@@ -40,19 +40,37 @@ impl Shading {
     pub fn of(step: &Step, facts: &Facts, input: Option<&Self>) -> Self {
         let sample = facts.layout.map_or(SampleType::F32, |layout| layout.sample);
         let whole = Self::of_picture(&step.name, sample, facts.range);
-        let whole = Self { opaque: if facts.has_idle_alpha { 0.0 } else { whole.opaque }, ..whole };
+        let whole = Self {
+            opaque: if facts.has_idle_alpha { 0.0 } else { whole.opaque },
+            ..whole
+        };
         let Some(input) = input else { return whole };
-        let kept = Self { values: facts.range.or(input.values), ..input.clone() };
-        let stretched = Self { range: spanning(facts.range), ..whole };
-        let difference = Self { opaque: 0.0, ..stretched.clone() };
+        let kept = Self {
+            values: facts.range.or(input.values),
+            ..input.clone()
+        };
+        let stretched = Self {
+            range: spanning(facts.range),
+            ..whole
+        };
+        let difference = Self {
+            opaque: 0.0,
+            ..stretched.clone()
+        };
         let resembles_input = input.resembles(facts.range);
         match step.action.colour_range() {
             _ if step.off => kept,
             ColourRange::OfInput => kept,
             ColourRange::OfInputOrStretched | ColourRange::OfInputOrDifference if resembles_input => kept,
             ColourRange::Stretched | ColourRange::OfInputOrStretched => stretched,
-            ColourRange::Mask => Self { range: [0.0, 1.0], ..difference },
-            ColourRange::FromZero => Self { range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)], ..difference },
+            ColourRange::Mask => Self {
+                range: [0.0, 1.0],
+                ..difference
+            },
+            ColourRange::FromZero => Self {
+                range: [0.0, difference.range[1].max(f32::MIN_POSITIVE)],
+                ..difference
+            },
             ColourRange::OfInputOrDifference if difference.range[0] >= 0.0 => difference,
             ColourRange::OfInputOrDifference | ColourRange::AboutZero => difference.about_zero(),
         }
@@ -60,20 +78,36 @@ impl Shading {
 
     /// 8-bit data has its full scale. Anything else spans its own values, so that 12 bits in 16 are not black.
     pub fn of_picture(name: &str, sample: SampleType, values: Option<[f32; 2]>) -> Self {
-        let range = if sample == SampleType::U8 { [0.0, 255.0] } else { spanning(values) };
-        Self { origin: name.into(), range, opaque: sample.full_scale() as f32, is_signed: false, values }
+        let range = if sample == SampleType::U8 {
+            [0.0, 255.0]
+        } else {
+            spanning(values)
+        };
+        Self {
+            origin: name.into(),
+            range,
+            opaque: sample.full_scale() as f32,
+            is_signed: false,
+            values,
+        }
     }
 
     fn about_zero(self) -> Self {
         let reach = self.range[1].max(-self.range[0]);
-        Self { range: [-reach, reach], is_signed: true, ..self }
+        Self {
+            range: [-reach, reach],
+            is_signed: true,
+            ..self
+        }
     }
 
     /// Whether these values lie about in its range, and are spread about as widely as its own.
     ///
     /// That holds for `a`, `a / 2` and `a + 20`, but not for a comparison or a change of units.
     fn resembles(&self, values: Option<[f32; 2]>) -> bool {
-        let Some(([low, high], [own_low, own_high])) = values.zip(self.values) else { return false };
+        let Some(([low, high], [own_low, own_high])) = values.zip(self.values) else {
+            return false;
+        };
         let slack = (self.range[1] - self.range[0]) / 4.0;
         let fits = low >= self.range[0] - slack && high <= self.range[1] + slack;
         let is_mask = [low, high] == [0.0, 1.0] && own_high > 1.0;

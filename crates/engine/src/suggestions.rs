@@ -42,11 +42,21 @@ impl Suggestion {
     fn new(best: Match) -> Self {
         if best.angle != 0.0 {
             let angle = best.angle.round();
-            return Self { angles: Some(Span::new(angle, angle)), scales: None, best };
+            return Self {
+                angles: Some(Span::new(angle, angle)),
+                scales: None,
+                best,
+            };
         }
-        let scales =
-            Span::new((percent(&best) * 9.0 / 10.0).floor() / 100.0, (percent(&best) * 11.0 / 10.0).ceil() / 100.0);
-        Self { angles: None, scales: Some(scales), best }
+        let scales = Span::new(
+            (percent(&best) * 9.0 / 10.0).floor() / 100.0,
+            (percent(&best) * 11.0 / 10.0).ceil() / 100.0,
+        );
+        Self {
+            angles: None,
+            scales: Some(scales),
+            best,
+        }
     }
 }
 
@@ -72,14 +82,25 @@ pub fn with_variants(
     matching: &str,
     variants: impl IntoIterator<Item = (&'static str, MatchSettings)>,
 ) -> (Recipe, Vec<String>) {
-    let Some(step) = recipe.matching(matching) else { return Default::default() };
+    let Some(step) = recipe.matching(matching) else {
+        return Default::default();
+    };
     let mut recipe = recipe.clone();
     recipe.steps.truncate(recipe.position(matching).unwrap_or(0));
     let add = |(name, settings)| {
-        let settings = MatchSettings { threshold: Threshold::Best, max: None, ..settings };
+        let settings = MatchSettings {
+            threshold: Threshold::Best,
+            max: None,
+            ..settings
+        };
         recipe.push(
             name,
-            Action::Match(MatchStep { settings, corrections: Vec::new(), limits: Vec::new(), ..step.clone() }),
+            Action::Match(MatchStep {
+                settings,
+                corrections: Vec::new(),
+                limits: Vec::new(),
+                ..step.clone()
+            }),
         )
     };
     let names = variants.into_iter().map(add).collect();
@@ -94,18 +115,33 @@ pub async fn suggest(
     frame: Option<&Frame>,
     best: Option<Match>,
 ) -> Result<Option<Suggestion>> {
-    let step = recipe.matching(matching).filter(|step| is_worth_trying(&step.settings, best.as_ref()));
-    let Some((step, template)) = step.and_then(|step| Some((step, step.templates.first()?))) else { return Ok(None) };
-    let template = handle.request(Graph::new(handle, recipe, frame).image(template)?, Priority::Speculative);
+    let step = recipe
+        .matching(matching)
+        .filter(|step| is_worth_trying(&step.settings, best.as_ref()));
+    let Some((step, template)) = step.and_then(|step| Some((step, step.templates.first()?))) else {
+        return Ok(None);
+    };
+    let template = handle.request(
+        Graph::new(handle, recipe, frame).image(template)?,
+        Priority::Speculative,
+    );
     let side = template.value().await?.layout().size().into_iter().min().unwrap_or(1);
 
     let smallest = (SMALLEST_SIDE / f64::from(side)).clamp(0.3, 1.0);
-    let scaled = MatchSettings { scales: Some(Span::new(smallest, 3.2)), ..step.settings.clone() };
-    let turned = |angle| MatchSettings { angles: Some(Span::new(angle, angle)), ..step.settings.clone() };
+    let scaled = MatchSettings {
+        scales: Some(Span::new(smallest, 3.2)),
+        ..step.settings.clone()
+    };
+    let turned = |angle| MatchSettings {
+        angles: Some(Span::new(angle, angle)),
+        ..step.settings.clone()
+    };
     let trials = [scaled, turned(90.0), turned(180.0), turned(-90.0)].map(|settings| ("trial", settings));
     let (trials, names) = with_variants(recipe, matching, trials);
     let graph = Graph::new(handle, &trials, frame);
-    let requests = names.iter().map(|name| Ok(handle.request(graph.objects(name)?, Priority::Speculative)));
+    let requests = names
+        .iter()
+        .map(|name| Ok(handle.request(graph.objects(name)?, Priority::Speculative)));
 
     let to_beat = USUAL_THRESHOLD.max(best.map_or(0.0, |best| best.score) + CLEAR_GAIN);
     let mut found = Vec::new();
@@ -117,5 +153,8 @@ pub async fn suggest(
             Err(error) => return Err(error),
         }
     }
-    Ok(found.into_iter().max_by(|a, b| a.score.total_cmp(&b.score)).map(Suggestion::new))
+    Ok(found
+        .into_iter()
+        .max_by(|a, b| a.score.total_cmp(&b.score))
+        .map(Suggestion::new))
 }

@@ -20,7 +20,14 @@ pub struct Thumbnail {
 
 impl Thumbnail {
     pub(crate) fn new(handle: &Handle, image: &Input<GpuImage>, side: u32) -> Self {
-        Self { handle: handle.clone(), full: image.id(), small: handle.add(Reduce { image: image.clone(), side }) }
+        Self {
+            handle: handle.clone(),
+            full: image.id(),
+            small: handle.add(Reduce {
+                image: image.clone(),
+                side,
+            }),
+        }
     }
 
     pub fn of_step(handle: &Handle, recipe: &Recipe, step: &str, side: u32) -> Result<Self> {
@@ -33,7 +40,11 @@ impl Thumbnail {
     }
 
     pub async fn image(self) -> Result<Image> {
-        self.handle.request(&self.small, Priority::Thumbnail).value().await.map(Rc::unwrap_or_clone)
+        self.handle
+            .request(&self.small, Priority::Thumbnail)
+            .value()
+            .await
+            .map(Rc::unwrap_or_clone)
     }
 }
 
@@ -54,7 +65,10 @@ impl Operation for Reduce {
     async fn run(&self, run: &mut Run) -> Result<Image> {
         let image = run.get(&self.image)?;
         // A heatmap keeps its peaks.
-        let method = run.get(&Input::<Scores>::of(Rc::clone(&self.image.node))).ok().map(|scores| scores.method);
+        let method = run
+            .get(&Input::<Scores>::of(Rc::clone(&self.image.node)))
+            .ok()
+            .map(|scores| scores.method);
         view::reduced(&mut run.job, &image, Reduction::of(method), self.side).await
     }
 }

@@ -40,7 +40,9 @@ pub(crate) fn downcast<T: Value>(value: Rc<dyn Value>) -> Result<Rc<T>> {
         Some(image) if value.get::<T>().is_none() => Rc::new(image.clone()),
         _ => value,
     };
-    wanted.downcast().map_err(|_| Error::input("a step was given something that it cannot use. Give it another input."))
+    wanted
+        .downcast()
+        .map_err(|_| Error::input("a step was given something that it cannot use. Give it another input."))
 }
 
 /// What stays known of a result after its value has been evicted.

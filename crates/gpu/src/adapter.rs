@@ -50,9 +50,16 @@ pub fn all(instance: &Instance) -> Result<Vec<Adapter>> {
 pub fn position(labels: &[String], wanted: &str) -> Result<usize> {
     let words = wanted.to_lowercase();
     let has_words = |label: &String| words.split_whitespace().all(|word| label.to_lowercase().contains(word));
-    labels.iter().position(|label| label == wanted).or_else(|| labels.iter().position(has_words)).ok_or_else(|| {
-        Error::input(format!("no adapter is called `{wanted}`. Give part of one of these: {}.", labels.join("; ")))
-    })
+    labels
+        .iter()
+        .position(|label| label == wanted)
+        .or_else(|| labels.iter().position(has_words))
+        .ok_or_else(|| {
+            Error::input(format!(
+                "no adapter is called `{wanted}`. Give part of one of these: {}.",
+                labels.join("; ")
+            ))
+        })
 }
 
 #[cfg(test)]

@@ -43,7 +43,11 @@ impl Batches {
         // Nothing changes a buffer while a read of it is pending, so reads go last, where they split no compute pass.
         commands.sort_by_key(Command::is_read);
         let all_work = commands.iter().filter_map(Command::launch).map(Launch::work).sum();
-        Self { waiting: commands.into(), all_work, work_taken: 0.0 }
+        Self {
+            waiting: commands.into(),
+            all_work,
+            work_taken: 0.0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,11 +69,21 @@ impl Batches {
             if let Command::Launch(launch) = &mut command {
                 let affordable = gpu.shared.pace.affordable(launch.shader);
                 let most = (affordable / launch.work_per_group).max(fewest);
-                self.put_back_beyond(launch, if launch.work() <= LEEWAY * affordable { u32::MAX } else { most as u32 });
+                self.put_back_beyond(
+                    launch,
+                    if launch.work() <= LEEWAY * affordable {
+                        u32::MAX
+                    } else {
+                        most as u32
+                    },
+                );
                 fullness += launch.work() / affordable;
             }
             if room.is_some() {
-                let new = command.buffers().into_iter().filter(|slot| counted.insert(Arc::as_ptr(slot)));
+                let new = command
+                    .buffers()
+                    .into_iter()
+                    .filter(|slot| counted.insert(Arc::as_ptr(slot)));
                 bytes += new.map(|slot| slot.bytes).sum::<u64>();
             }
             let takes_time = command.launch().is_some_and(|launch| launch.work() > 0.0);
@@ -91,10 +105,15 @@ impl Batches {
         let Rect { x, y, width, height } = launch.groups;
         let columns = width.min(most).min(MAX_GROUPS_PER_AXIS);
         let rows = height.min(most / columns).min(MAX_GROUPS_PER_AXIS);
-        let (below, beside) =
-            (Rect::new(x, y + rows, width, height - rows), Rect::new(x + columns, y, width - columns, rows));
+        let (below, beside) = (
+            Rect::new(x, y + rows, width, height - rows),
+            Rect::new(x + columns, y, width - columns, rows),
+        );
         for groups in [below, beside].into_iter().filter(|groups| groups.area() > 0) {
-            self.waiting.push_front(Command::Launch(Launch { groups, ..launch.clone() }));
+            self.waiting.push_front(Command::Launch(Launch {
+                groups,
+                ..launch.clone()
+            }));
         }
         launch.groups = Rect::new(x, y, columns, rows);
     }

@@ -43,7 +43,9 @@ impl Capabilities {
                 .min(LARGEST_USEFUL_BINDING)
                 & !255,
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
-            workgroup_threads: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_y),
+            workgroup_threads: limits
+                .max_compute_invocations_per_workgroup
+                .min(limits.max_compute_workgroup_size_y),
             storage_bindings: limits.max_storage_buffers_per_shader_stage as usize,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
             has_f64: device.features().contains(F64_FEATURES),
@@ -64,8 +66,18 @@ impl Capabilities {
         let (adapter, yes_or_no) = (&self.adapter, |has: bool| if has { "yes" } else { "no" }.to_owned());
         vec![
             ("adapter", adapter.name.clone()),
-            ("kind", if self.is_software() { "software driver".into() } else { format!("{:?}", adapter.device_type) }),
-            ("driver", format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend)),
+            (
+                "kind",
+                if self.is_software() {
+                    "software driver".into()
+                } else {
+                    format!("{:?}", adapter.device_type)
+                },
+            ),
+            (
+                "driver",
+                format!("{} {} on {}", adapter.driver, adapter.driver_info, adapter.backend),
+            ),
             ("largest binding", format!("{} MiB", self.binding_bytes >> 20)),
             ("workgroup memory", format!("{} KiB", self.workgroup_bytes >> 10)),
             ("f64", yes_or_no(self.has_f64)),

@@ -45,32 +45,63 @@ pub struct TextureRows {
 
 impl TextureRows {
     pub fn in_buffer<'a>(&self, buffer: &'a wgpu::Buffer) -> wgpu::TexelCopyBufferInfo<'a> {
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(self.pitch), rows_per_image: None };
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(self.pitch),
+            rows_per_image: None,
+        };
         wgpu::TexelCopyBufferInfo { buffer, layout }
     }
 
     pub fn in_texture(&self) -> wgpu::TexelCopyTextureInfo<'_> {
-        let origin = wgpu::Origin3d { x: 0, y: self.rows.start, z: 0 };
-        wgpu::TexelCopyTextureInfo { origin, ..self.texture.as_image_copy() }
+        let origin = wgpu::Origin3d {
+            x: 0,
+            y: self.rows.start,
+            z: 0,
+        };
+        wgpu::TexelCopyTextureInfo {
+            origin,
+            ..self.texture.as_image_copy()
+        }
     }
 
     pub fn size(&self) -> wgpu::Extent3d {
-        wgpu::Extent3d { height: self.rows.len() as u32, ..self.texture.size() }
+        wgpu::Extent3d {
+            height: self.rows.len() as u32,
+            ..self.texture.size()
+        }
     }
 }
 
 pub enum Command {
     Launch(Launch),
-    Clear { buffer: Arc<Slot>, bytes: u64 },
-    Copy { from: Arc<Slot>, from_offset: u64, to: Arc<Slot>, to_offset: u64, bytes: u64 },
+    Clear {
+        buffer: Arc<Slot>,
+        bytes: u64,
+    },
+    Copy {
+        from: Arc<Slot>,
+        from_offset: u64,
+        to: Arc<Slot>,
+        to_offset: u64,
+        bytes: u64,
+    },
     CopyToTexture(TextureRows),
     CopyFromTexture(TextureRows),
-    Read { from: Arc<Slot>, offset: u64, bytes: u64 },
+    Read {
+        from: Arc<Slot>,
+        offset: u64,
+        bytes: u64,
+    },
 }
 
 impl Command {
     pub fn launch(&self) -> Option<&Launch> {
-        if let Self::Launch(launch) = self { Some(launch) } else { None }
+        if let Self::Launch(launch) = self {
+            Some(launch)
+        } else {
+            None
+        }
     }
 
     pub fn is_read(&self) -> bool {

@@ -92,13 +92,19 @@ impl Gpu {
             #[cfg(feature = "testing")]
             dropped: Mutex::default(),
         };
-        Self { shared: Arc::new(shared), cancel: None }
+        Self {
+            shared: Arc::new(shared),
+            cancel: None,
+        }
     }
 
     /// The same device, with calls that stop soon after `cancel` is thrown. Other clones are not affected.
     #[must_use]
     pub fn cancelled_by(&self, cancel: &Cancel) -> Self {
-        Self { shared: Arc::clone(&self.shared), cancel: Some(cancel.clone()) }
+        Self {
+            shared: Arc::clone(&self.shared),
+            cancel: Some(cancel.clone()),
+        }
     }
 
     /// The adapter's name.
@@ -133,7 +139,12 @@ impl Gpu {
     }
 
     pub(super) fn stamp_kernel(&self) -> PendingKernel {
-        let compile = || self.shared.kernels.get(Variant { shader: STAMP_SHADER, defines: Vec::new() });
+        let compile = || {
+            self.shared.kernels.get(Variant {
+                shader: STAMP_SHADER,
+                defines: Vec::new(),
+            })
+        };
         self.shared.stamp_kernel.get_or_init(compile).clone()
     }
 
@@ -143,7 +154,8 @@ impl Gpu {
 
     pub(super) fn listen_for_loss(&self) {
         let lost = Arc::clone(&self.shared.lost);
-        self.device().set_device_lost_callback(move |reason, cause| *lost.lock() = Some(format!("{reason:?} {cause}")));
+        self.device()
+            .set_device_lost_callback(move |reason, cause| *lost.lock() = Some(format!("{reason:?} {cause}")));
     }
 
     pub(super) fn keep_within(&self, bytes: u64) {
@@ -160,7 +172,10 @@ impl Gpu {
     }
 
     fn limit_bands(&self, bytes: u64) -> bool {
-        let (mut for_jobs, bytes) = (self.shared.for_jobs.lock(), bytes.max(Capabilities::SMALLEST_BINDING) & !255);
+        let (mut for_jobs, bytes) = (
+            self.shared.for_jobs.lock(),
+            bytes.max(Capabilities::SMALLEST_BINDING) & !255,
+        );
         let is_less = bytes < for_jobs.binding_bytes;
         if is_less {
             Arc::make_mut(&mut for_jobs).binding_bytes = bytes;
@@ -183,11 +198,19 @@ impl Gpu {
     }
 
     pub fn check_alive(&self) -> Result<()> {
-        self.shared.lost.lock().as_ref().map_or(Ok(()), |cause| Err(lost_device(cause.trim())))
+        self.shared
+            .lost
+            .lock()
+            .as_ref()
+            .map_or(Ok(()), |cause| Err(lost_device(cause.trim())))
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) { Err(Error::cancelled()) } else { Ok(()) }
+        if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
+            Err(Error::cancelled())
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether both use one device and one pool of buffers.
@@ -198,14 +221,20 @@ impl Gpu {
     /// The age of the latest submission, while any has yet to be read.
     pub(super) fn busy_for(&self) -> Option<Duration> {
         let in_flight = self.shared.in_flight.lock();
-        if in_flight.count > 0 { Some(in_flight.latest?.elapsed()) } else { None }
+        if in_flight.count > 0 {
+            Some(in_flight.latest?.elapsed())
+        } else {
+            None
+        }
     }
 
     /// A buffer that holds `data` for every pass submitted from now on.
     pub fn upload<T: bytemuck::Pod>(&self, data: &[T]) -> Result<Buffer> {
         let buffer = self.shared.pool.take(size_of_val(data) as u64)?;
         let on_device = paging::bring(self, &[buffer.slot()])?;
-        self.shared.queue.write_buffer(&buffer.slot().raw(), 0, bytemuck::cast_slice(data));
+        self.shared
+            .queue
+            .write_buffer(&buffer.slot().raw(), 0, bytemuck::cast_slice(data));
         drop(on_device);
         Ok(buffer)
     }
@@ -228,7 +257,9 @@ impl Gpu {
 }
 
 pub(super) fn lost_device(cause: impl fmt::Display) -> Error {
-    Error::gpu(format!("the GPU stopped answering ({cause}). Start Matchlight again; if it recurs, update the driver."))
+    Error::gpu(format!(
+        "the GPU stopped answering ({cause}). Start Matchlight again; if it recurs, update the driver."
+    ))
 }
 
 impl fmt::Debug for Gpu {

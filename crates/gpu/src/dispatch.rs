@@ -94,8 +94,18 @@ pub struct Dispatch {
 impl Dispatch {
     /// `label` names the pass in timings; `shader` is a path under `shaders/`.
     pub fn new(label: &'static str, shader: &'static str) -> Self {
-        let variant = Variant { shader, defines: Vec::new() };
-        Self { label, variant, params: Vec::new(), buffers: Vec::new(), groups: [1; 3], work: 0.0 }
+        let variant = Variant {
+            shader,
+            defines: Vec::new(),
+        };
+        Self {
+            label,
+            variant,
+            params: Vec::new(),
+            buffers: Vec::new(),
+            groups: [1; 3],
+            work: 0.0,
+        }
     }
 
     pub fn define(mut self, name: &'static str, value: impl Into<Define>) -> Self {

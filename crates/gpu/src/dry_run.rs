@@ -9,8 +9,14 @@ impl Gpu {
     /// Ops choose their kernels as they would on an adapter of this kind.
     pub fn for_dry_runs(kind: wgpu::DeviceType, binding_bytes: u64) -> Self {
         let required_features = wgpu::Features::SHADER_F64 | wgpu::Features::SHADER_INT64;
-        let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
-        let mut capabilities = Capabilities { binding_bytes, ..Capabilities::of(&device) };
+        let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor {
+            required_features,
+            ..Default::default()
+        });
+        let mut capabilities = Capabilities {
+            binding_bytes,
+            ..Capabilities::of(&device)
+        };
         capabilities.adapter.device_type = kind;
         Self::with_capabilities(device, queue, capabilities, Shaders::on_disk())
     }
@@ -19,7 +25,11 @@ impl Gpu {
     pub fn note_variants(&self, seen: &mut Seen) {
         let templates = Shaders::new(|path| Some(marked(path, &Shaders::read(path)?)));
         for variant in self.shared.kernels.take_variants() {
-            if seen.sources.insert(Shaders::on_disk().assemble(&variant).unwrap(), variant.clone()).is_none() {
+            if seen
+                .sources
+                .insert(Shaders::on_disk().assemble(&variant).unwrap(), variant.clone())
+                .is_none()
+            {
                 seen.branches.extend(marks(&templates.assemble(&variant).unwrap()));
             }
         }
@@ -36,20 +46,39 @@ pub struct Seen {
 /// Each `#if`, `#elif` and `#else` of each shader, and each entry point, as `file:line`.
 pub fn shader_branches() -> BTreeSet<String> {
     let folder = Shaders::folder();
-    let files =
-        walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
-    let paths = files.map(|file| file.path().strip_prefix(&folder).unwrap().to_string_lossy().replace('\\', "/"));
-    paths.flat_map(|path| marks(&marked(&path, &Shaders::read(&path).unwrap()))).collect()
+    let files = walkdir::WalkDir::new(&folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
+    let paths = files.map(|file| {
+        file.path()
+            .strip_prefix(&folder)
+            .unwrap()
+            .to_string_lossy()
+            .replace('\\', "/")
+    });
+    paths
+        .flat_map(|path| marks(&marked(&path, &Shaders::read(&path).unwrap())))
+        .collect()
 }
 
 fn marked(path: &str, source: &str) -> String {
     let mark = |(number, line): (usize, &str)| {
-        let opens = ["#if ", "#elif ", "#else", "@compute"].iter().any(|start| line.trim_start().starts_with(start));
-        if opens { format!("{line}\n«{path}:{number}»\n") } else { format!("{line}\n") }
+        let opens = ["#if ", "#elif ", "#else", "@compute"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start));
+        if opens {
+            format!("{line}\n«{path}:{number}»\n")
+        } else {
+            format!("{line}\n")
+        }
     };
     (1..).zip(source.lines()).map(mark).collect()
 }
 
 fn marks(text: &str) -> Vec<String> {
-    text.split('«').skip(1).filter_map(|rest| Some(rest.split_once('»')?.0.to_owned())).collect()
+    text.split('«')
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('»')?.0.to_owned()))
+        .collect()
 }

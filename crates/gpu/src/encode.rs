@@ -38,7 +38,10 @@ impl Uniforms {
         self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
         let start = self.bytes.len() as u32;
         let params = [&launch.params[..], &[("first_group", launch.groups.origin().into())]].concat();
-        kernel.interface.write_params(&params, &mut self.bytes).map_err(|name| launch.lacks(name))?;
+        kernel
+            .interface
+            .write_params(&params, &mut self.bytes)
+            .map_err(|name| launch.lacks(name))?;
         Ok(start)
     }
 }
@@ -78,12 +81,19 @@ pub fn encode(
     let most_bytes = |kernel: &Kernel| kernel.interface.params_bytes.next_multiple_of(alignment);
     let uniform_bytes = launches.map(|(_, kernel)| most_bytes(kernel)).sum::<usize>() + (runs.len() + 1) * alignment;
     let uniform_buffer = pool.take_fixed(uniform_bytes as u64, Usage::Uniform)?;
-    let (uniform_raw, mut uniforms) =
-        (uniform_buffer.slot().raw(), Uniforms { bytes: number.to_ne_bytes().into(), alignment });
+    let (uniform_raw, mut uniforms) = (
+        uniform_buffer.slot().raw(),
+        Uniforms {
+            bytes: number.to_ne_bytes().into(),
+            alignment,
+        },
+    );
 
     #[cfg(feature = "testing")]
     let dropped = kernels.first().and_then(|_| gpu.next_dropped());
-    let mut encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+    let mut encoder = gpu
+        .device()
+        .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     let (mut labels, mut own_kernels) = (Vec::new(), kernels.iter());
     for (place, run) in (0..).zip(runs) {
         let Some((first, stamp_kernel)) = run[0].launch().zip(kernels.last()) else {
@@ -102,14 +112,21 @@ pub fn encode(
         let stamp = stamp(gpu, &stamps, place, number);
         let launches = run.iter().filter_map(Command::launch).zip(&mut own_kernels);
         let mut rounds = rounds(launches.map(|(launch, kernel)| Bound::new(launch, kernel)))?;
-        rounds.push(Round { launches: vec![Bound::new(&stamp, stamp_kernel)?], inputs: Vec::new() });
+        rounds.push(Round {
+            launches: vec![Bound::new(&stamp, stamp_kernel)?],
+            inputs: Vec::new(),
+        });
         for round in rounds {
             dispatch(gpu, &mut pass, &round, &mut uniforms, &uniform_raw)?;
         }
     }
     gpu.queue().write_buffer(&uniform_raw, 0, &uniforms.bytes);
 
-    let queries = if query_set.is_some() { 2 * labels.len() as u32 } else { 0 };
+    let queries = if query_set.is_some() {
+        2 * labels.len() as u32
+    } else {
+        0
+    };
     let ticks = pool.take_fixed(8 * u64::from(queries), Usage::Timestamps)?;
     if let Some(query_set) = query_set
         && queries > 0
@@ -120,17 +137,30 @@ pub fn encode(
         Command::Read { from, offset, bytes } => Some((from.raw(), *offset, *bytes)),
         _ => None,
     });
-    let mut sources: Vec<_> = requested.chain([(ticks.slot().raw(), 0, 8 * u64::from(queries))]).collect();
+    let mut sources: Vec<_> = requested
+        .chain([(ticks.slot().raw(), 0, 8 * u64::from(queries))])
+        .collect();
     // With nothing but reads, the number goes along with them.
-    sources.push(if stamp_bytes > 0 { (stamps.slot().raw(), 0, stamp_bytes) } else { (uniform_raw, 0, 4) });
+    sources.push(if stamp_bytes > 0 {
+        (stamps.slot().raw(), 0, stamp_bytes)
+    } else {
+        (uniform_raw, 0, 4)
+    });
     let (readback, parts) = gather(gpu, &mut encoder, &sources)?;
     #[cfg(feature = "testing")]
     if dropped == Some(super::DroppedPart::Everything) {
-        encoder = gpu.device().create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        encoder = gpu
+            .device()
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
     }
 
     gpu.queue().submit([encoder.finish()]);
-    Ok(Encoded { labels, readback, parts, number })
+    Ok(Encoded {
+        labels,
+        readback,
+        parts,
+        number,
+    })
 }
 
 fn begin_pass<'a>(
@@ -157,10 +187,18 @@ fn dispatch(
 ) -> Result<()> {
     if round.launches.len() > 1 {
         let inputs: Vec<_> = round.inputs.iter().map(|slot| slot.raw()).collect();
-        let readable = |buffer| wgpu::BufferTransition { buffer, state: wgpu::BufferUses::STORAGE_READ_ONLY };
+        let readable = |buffer| wgpu::BufferTransition {
+            buffer,
+            state: wgpu::BufferUses::STORAGE_READ_ONLY,
+        };
         pass.transition_resources(inputs.iter().map(readable), std::iter::empty());
     }
-    for Bound { launch, kernel, buffers } in &round.launches {
+    for Bound {
+        launch,
+        kernel,
+        buffers,
+    } in &round.launches
+    {
         let offset = uniforms.add(launch, kernel)?;
         let buffers = std::iter::once(uniform_raw.clone()).chain(buffers.iter().map(|slot| slot.raw()));
         pass.set_pipeline(&kernel.pipeline);
@@ -173,7 +211,13 @@ fn dispatch(
 fn transfer(encoder: &mut wgpu::CommandEncoder, command: &Command) {
     match command {
         Command::Clear { buffer, bytes } => encoder.clear_buffer(&buffer.raw(), 0, Some(*bytes)),
-        Command::Copy { from, from_offset, to, to_offset, bytes } => {
+        Command::Copy {
+            from,
+            from_offset,
+            to,
+            to_offset,
+            bytes,
+        } => {
             encoder.copy_buffer_to_buffer(&from.raw(), *from_offset, &to.raw(), *to_offset, *bytes);
         }
         Command::CopyToTexture(rows) => {
@@ -192,7 +236,10 @@ fn gather(
     encoder: &mut wgpu::CommandEncoder,
     sources: &[(wgpu::Buffer, u64, u64)],
 ) -> Result<(Buffer, Vec<Range<u64>>)> {
-    let readback = gpu.shared.pool.take_fixed(sources.iter().map(|&(_, _, bytes)| bytes).sum(), Usage::Readback)?;
+    let readback = gpu
+        .shared
+        .pool
+        .take_fixed(sources.iter().map(|&(_, _, bytes)| bytes).sum(), Usage::Readback)?;
     let mut parts: Vec<Range<u64>> = Vec::new();
     for (from, offset, bytes) in sources {
         let start = parts.last().map_or(0, |part| part.end);

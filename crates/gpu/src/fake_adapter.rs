@@ -73,7 +73,11 @@ impl FakeAdapter {
     /// The shader that stands in for this one.
     pub(super) fn shader_for(&self, shader: &'static str) -> Option<&'static str> {
         let is_among = |parts: &[String]| parts.iter().any(|part| shader.contains(part));
-        if is_among(&self.broken) { Some("no such file") } else { (!is_among(&self.idle)).then_some(shader) }
+        if is_among(&self.broken) {
+            Some("no such file")
+        } else {
+            (!is_among(&self.idle)).then_some(shader)
+        }
     }
 }
 

@@ -72,14 +72,24 @@ impl Host {
     pub fn open(setup: &Setup) -> Result<Self> {
         let instance = adapter::instance();
         let mut candidates = adapter::all(&instance)?;
-        let labels: Vec<_> = candidates.iter().map(|adapter| adapter::label(&adapter.get_info())).collect();
+        let labels: Vec<_> = candidates
+            .iter()
+            .map(|adapter| adapter::label(&adapter.get_info()))
+            .collect();
         if let Some(wanted) = &setup.adapter {
             candidates = vec![candidates.swap_remove(adapter::position(&labels, wanted)?)];
         }
         loop {
             let adapter = candidates.remove(0);
             match open_device(&adapter, setup) {
-                Ok(gpu) => return Ok(Self { instance, adapter, labels, gpu }),
+                Ok(gpu) => {
+                    return Ok(Self {
+                        instance,
+                        adapter,
+                        labels,
+                        gpu,
+                    });
+                }
                 Err(error) if candidates.is_empty() => return Err(error),
                 Err(error) => log::error!("{error} The next adapter is tried."),
             }

@@ -38,7 +38,9 @@ impl GpuImage {
     /// Writes these `rows` as far apart as they lie on the device.
     pub(super) fn pad_rows(image: &Image, rows: Range<u32>, mut target: wgpu::WriteOnly<'_, [u8]>) {
         for (start, y) in (0..).step_by(Self::pitch_of(image.layout()) as usize).zip(rows) {
-            target.slice(start..start + image.layout().row_bytes()).copy_from_slice(image.row(y));
+            target
+                .slice(start..start + image.layout().row_bytes())
+                .copy_from_slice(image.row(y));
         }
     }
 
@@ -50,11 +52,22 @@ impl GpuImage {
     fn allocate(job: &mut Job, layout: Layout, mut take: impl FnMut(&mut Job, u64) -> Result<Buffer>) -> Result<Self> {
         let fitting = Self::rows_per_binding(job, layout);
         // Powers of two make the chunks of different images nest.
-        let chunk_rows = if fitting >= layout.height { layout.height } else { 1 << fitting.max(1).ilog2() };
+        let chunk_rows = if fitting >= layout.height {
+            layout.height
+        } else {
+            1 << fitting.max(1).ilog2()
+        };
         let chunks = layout.bounds().tiles([layout.width, chunk_rows]).map(|part| {
-            Ok(Band { buffer: take(job, Self::pitch_of(layout) * u64::from(part.height))?, rows: part.rows() })
+            Ok(Band {
+                buffer: take(job, Self::pitch_of(layout) * u64::from(part.height))?,
+                rows: part.rows(),
+            })
         });
-        Ok(Self { layout, chunks: chunks.collect::<Result<_>>()?, host: None })
+        Ok(Self {
+            layout,
+            chunks: chunks.collect::<Result<_>>()?,
+            host: None,
+        })
     }
 
     /// An image for passes to fill.
@@ -75,17 +88,29 @@ impl GpuImage {
     pub async fn upload(job: &mut Job, image: &Image) -> Result<Self> {
         let resident = Self::blank(job, image.layout())?;
         resident.write(job, 0, image).await?;
-        Ok(Self { host: Some(image.clone()), ..resident })
+        Ok(Self {
+            host: Some(image.clone()),
+            ..resident
+        })
     }
 
     /// Like [`Self::upload`], for an image that has been `staged`.
     pub async fn fetch(job: &mut Job, image: &Image, staged: &Staged) -> Result<Self> {
         let (resident, pitch) = (Self::blank(job, image.layout())?, Self::pitch_of(image.layout()));
         for Band { buffer, rows } in &resident.chunks {
-            job.copy(&staged.0, u64::from(rows.start) * pitch, buffer, 0, rows.len() as u64 * pitch);
+            job.copy(
+                &staged.0,
+                u64::from(rows.start) * pitch,
+                buffer,
+                0,
+                rows.len() as u64 * pitch,
+            );
         }
         job.submit().await?;
-        Ok(Self { host: Some(image.clone()), ..resident })
+        Ok(Self {
+            host: Some(image.clone()),
+            ..resident
+        })
     }
 
     /// Fills the rows from `top` down with those of `image`.
@@ -108,7 +133,11 @@ impl GpuImage {
                 Ok::<_, Error>(())
             };
             let step = BYTES_FOR_A_THREAD.div_ceil(pitch) as u32;
-            let parts: Vec<_> = rows.clone().step_by(step as usize).map(|y| y..rows.end.min(y + step)).collect();
+            let parts: Vec<_> = rows
+                .clone()
+                .step_by(step as usize)
+                .map(|y| y..rows.end.min(y + step))
+                .collect();
             parts.into_par_iter().try_for_each(write)?;
         }
         Ok(())
@@ -135,7 +164,9 @@ impl GpuImage {
     fn transfers(&self, rows: Range<u32>) -> impl Iterator<Item = (&Band, Range<u32>)> {
         let step = (TRANSFER_BYTES / Self::pitch_of(self.layout)).max(1) as u32;
         self.chunks_over(rows).flat_map(move |(chunk, part)| {
-            part.clone().step_by(step as usize).map(move |y| (chunk, y..part.end.min(y + step)))
+            part.clone()
+                .step_by(step as usize)
+                .map(move |y| (chunk, y..part.end.min(y + step)))
         })
     }
 

@@ -33,27 +33,44 @@ impl Field {
             TypeInner::Vector { scalar, size } => (scalar.kind, size as usize),
             _ => return Err(format!("the parameter `{name}` is neither a scalar nor a vector")),
         };
-        Ok(Self { name, offset: member.offset as usize, kind, lanes })
+        Ok(Self {
+            name,
+            offset: member.offset as usize,
+            kind,
+            lanes,
+        })
     }
 }
 
 impl Interface {
     pub fn of(module: &Module) -> Result<Self, String> {
-        let mut interface = Self { fields: Vec::new(), params_bytes: 0, storage: Vec::new() };
+        let mut interface = Self {
+            fields: Vec::new(),
+            params_bytes: 0,
+            storage: Vec::new(),
+        };
         for (_, variable) in module.global_variables.iter() {
             let name = variable.name.clone().unwrap_or_default();
             let binding = variable.binding.map(|place| place.binding);
             match (variable.space, &module.types[variable.ty].inner, binding) {
                 (AddressSpace::Uniform, TypeInner::Struct { members, span }, Some(0)) => {
-                    interface.fields =
-                        members.iter().map(|member| Field::of(module, member)).collect::<Result<_, _>>()?;
+                    interface.fields = members
+                        .iter()
+                        .map(|member| Field::of(module, member))
+                        .collect::<Result<_, _>>()?;
                     interface.params_bytes = *span as usize;
                 }
                 (AddressSpace::Storage { access }, _, Some(binding @ 1..)) => {
-                    interface.storage.push(Storage { name, binding, is_read_only: access == StorageAccess::LOAD });
+                    interface.storage.push(Storage {
+                        name,
+                        binding,
+                        is_read_only: access == StorageAccess::LOAD,
+                    });
                 }
                 (AddressSpace::Uniform | AddressSpace::Storage { .. }, ..) => {
-                    return Err(format!("`{name}` is bound wrongly: `Params` takes binding 0, and storage the others"));
+                    return Err(format!(
+                        "`{name}` is bound wrongly: `Params` takes binding 0, and storage the others"
+                    ));
                 }
                 _ => {}
             }
@@ -65,13 +82,24 @@ impl Interface {
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None },
+            ty: wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: binding == 0,
+                min_binding_size: None,
+            },
             count: None,
         };
         let storage = self.storage.iter().map(|variable| {
-            entry(variable.binding, wgpu::BufferBindingType::Storage { read_only: variable.is_read_only })
+            entry(
+                variable.binding,
+                wgpu::BufferBindingType::Storage {
+                    read_only: variable.is_read_only,
+                },
+            )
         });
-        std::iter::once(entry(0, wgpu::BufferBindingType::Uniform)).chain(storage).collect()
+        std::iter::once(entry(0, wgpu::BufferBindingType::Uniform))
+            .chain(storage)
+            .collect()
     }
 
     /// Appends the bytes of `Params`. Fails with the name of a field for which `given` has no value of its type.
@@ -79,7 +107,10 @@ impl Interface {
         let start = bytes.len();
         bytes.resize(start + self.params_bytes, 0);
         for field in &self.fields {
-            let value = given.iter().find(|(name, _)| *name == field.name).map(|(_, value)| value);
+            let value = given
+                .iter()
+                .find(|(name, _)| *name == field.name)
+                .map(|(_, value)| value);
             let value = value.filter(|value| value.kind == field.kind && value.lanes == field.lanes);
             let value = value.ok_or(field.name.as_str())?.bytes();
             bytes[start + field.offset..][..value.len()].copy_from_slice(value);

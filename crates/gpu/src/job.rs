@@ -71,8 +71,11 @@ impl Job {
 
     /// A job that can wait for the GPU at the same time as this one. [`Self::absorb`] takes it back.
     pub fn sibling(&self) -> Self {
-        Self { capabilities: Arc::clone(&self.capabilities), ..Self::new(&self.gpu) }
-            .timing_each_pass(self.times_each_pass)
+        Self {
+            capabilities: Arc::clone(&self.capabilities),
+            ..Self::new(&self.gpu)
+        }
+        .timing_each_pass(self.times_each_pass)
     }
 
     pub fn absorb(&mut self, mut sibling: Self) {
@@ -124,7 +127,9 @@ impl Job {
         let buffer = self.gpu.shared.pool.take(bytes)?;
         if bytes <= CLEARED_IN_PASS && self.overlaps_work() && !self.times_each_pass {
             let words = bytes.div_ceil(4) as u32;
-            let clear = Dispatch::new("clear", "common/clear.wgsl").param("words", words).bind("cleared", &buffer);
+            let clear = Dispatch::new("clear", "common/clear.wgsl")
+                .param("words", words)
+                .bind("cleared", &buffer);
             self.dispatch(clear.cover([words, 1], [256, 1]));
             return Ok(buffer);
         }
@@ -147,7 +152,14 @@ impl Job {
     }
 
     pub fn dispatch(&mut self, dispatch: Dispatch) {
-        let Dispatch { label, variant, params, buffers, groups: [columns, rows, layers], work } = dispatch;
+        let Dispatch {
+            label,
+            variant,
+            params,
+            buffers,
+            groups: [columns, rows, layers],
+            work,
+        } = dispatch;
         #[cfg(feature = "testing")]
         let variant = match self.gpu.shared.fake_adapter.lock().shader_for(variant.shader) {
             Some(shader) => super::dispatch::Variant { shader, ..variant },
@@ -158,27 +170,55 @@ impl Job {
             return;
         }
         let kernel = self.gpu.shared.kernels.get(variant);
-        let buffers = buffers.iter().map(|(name, buffer)| (*name, self.hold(buffer))).collect();
+        let buffers = buffers
+            .iter()
+            .map(|(name, buffer)| (*name, self.hold(buffer)))
+            .collect();
         let work_per_group = work / groups.area() as f64;
-        let launch = Launch { label, shader, kernel, params, buffers, groups, layers, work_per_group };
+        let launch = Launch {
+            label,
+            shader,
+            kernel,
+            params,
+            buffers,
+            groups,
+            layers,
+            work_per_group,
+        };
         self.commands.push(Command::Launch(launch));
     }
 
     pub fn copy(&mut self, from: &Buffer, from_offset: u64, to: &Buffer, to_offset: u64, bytes: u64) {
         let (from, to) = (self.hold(from), self.hold(to));
-        self.commands.push(Command::Copy { from, from_offset, to, to_offset, bytes });
+        self.commands.push(Command::Copy {
+            from,
+            from_offset,
+            to,
+            to_offset,
+            bytes,
+        });
     }
 
     /// Copies rows of RGBA pixels, `pitch` bytes apart, into those `rows` of `texture`.
     pub fn copy_to_texture(&mut self, from: &Buffer, pitch: u32, texture: &wgpu::Texture, rows: std::ops::Range<u32>) {
         let from = self.hold(from);
-        self.commands.push(Command::CopyToTexture(TextureRows { buffer: from, pitch, texture: texture.clone(), rows }));
+        self.commands.push(Command::CopyToTexture(TextureRows {
+            buffer: from,
+            pitch,
+            texture: texture.clone(),
+            rows,
+        }));
     }
 
     /// The reverse of [`Self::copy_to_texture`].
     pub fn copy_from_texture(&mut self, texture: &wgpu::Texture, rows: std::ops::Range<u32>, to: &Buffer, pitch: u32) {
         let buffer = self.hold(to);
-        self.commands.push(Command::CopyFromTexture(TextureRows { buffer, pitch, texture: texture.clone(), rows }));
+        self.commands.push(Command::CopyFromTexture(TextureRows {
+            buffer,
+            pitch,
+            texture: texture.clone(),
+            rows,
+        }));
     }
 
     /// Waits for all that has been submitted, by anyone.
@@ -218,14 +258,20 @@ impl Job {
 
     /// Submits everything recorded, and later jobs run after it. The last submission is timed only by [`Self::wait`].
     pub async fn submit(&mut self) -> Result<Submitted> {
-        let mut submitted = Submitted { reads: Vec::new(), last: None };
+        let mut submitted = Submitted {
+            reads: Vec::new(),
+            last: None,
+        };
         self.reads = 0;
         let mut batches = Batches::new(std::mem::take(&mut self.commands));
         while !batches.is_empty() {
             self.collect(&mut submitted).await?;
             self.monitor.0.set(Some(batches.share_taken()));
             let batch = batches.next(&self.gpu);
-            submitted.last = Some((send(&self.gpu, &batch.commands, self.times_each_pass).await?, batch.load));
+            submitted.last = Some((
+                send(&self.gpu, &batch.commands, self.times_each_pass).await?,
+                batch.load,
+            ));
         }
         self.held.clear();
         Ok(submitted)

@@ -29,11 +29,23 @@ impl Kernel {
     /// `buffers` are that of the parameters, and then the storage in the interface's order.
     pub fn bind(&self, device: &wgpu::Device, buffers: &[wgpu::Buffer]) -> wgpu::BindGroup {
         let size = NonZeroU64::new(self.interface.params_bytes.max(1).next_multiple_of(16) as u64);
-        let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffers[0], offset: 0, size });
+        let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &buffers[0],
+            offset: 0,
+            size,
+        });
         let storage = self.interface.storage.iter().zip(&buffers[1..]);
-        let resources = storage.map(|(variable, raw)| (variable.binding, raw.as_entire_binding())).chain([(0, params)]);
-        let entries: Vec<_> = resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries })
+        let resources = storage
+            .map(|(variable, raw)| (variable.binding, raw.as_entire_binding()))
+            .chain([(0, params)]);
+        let entries: Vec<_> = resources
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.layout,
+            entries: &entries,
+        })
     }
 }
 
@@ -55,7 +67,11 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(device: wgpu::Device, shaders: &'static Shaders) -> Self {
-        Self { device, shaders, cache: Mutex::default() }
+        Self {
+            device,
+            shaders,
+            cache: Mutex::default(),
+        }
     }
 
     pub fn get(&self, variant: Variant) -> PendingKernel {
@@ -99,7 +115,9 @@ fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Resul
             variant.shader
         ))
     };
-    let wgsl = shaders.assemble(variant).map_err(|cause| failed(format!("{cause:#}")).caused_by(cause))?;
+    let wgsl = shaders
+        .assemble(variant)
+        .map_err(|cause| failed(format!("{cause:#}")).caused_by(cause))?;
     let module =
         naga::front::wgsl::parse_str(&wgsl).map_err(|cause| failed(cause.emit_to_string(&wgsl)).caused_by(cause))?;
     let interface = Interface::of(&module).map_err(failed)?;
@@ -107,7 +125,10 @@ fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Resul
     let label = Some(variant.shader);
     let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
     let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
-    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label,
+        entries: &entries,
+    });
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label,
         source: wgpu::ShaderSource::Naga(Cow::Owned(module)),
@@ -130,6 +151,10 @@ fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Resul
     });
     match pollster::block_on(validation.pop()).or(pollster::block_on(internal.pop())) {
         Some(cause) => Err(failed(cause.to_string()).caused_by(cause)),
-        None => Ok(Kernel { pipeline, layout, interface }),
+        None => Ok(Kernel {
+            pipeline,
+            layout,
+            interface,
+        }),
     }
 }

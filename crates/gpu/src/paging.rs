@@ -41,14 +41,30 @@ fn make_room(gpu: &Gpu, bytes: u64, now: u64) -> Result<Buffer> {
 }
 
 fn read(gpu: &Gpu, from: &Buffer, offset: u64, bytes: u64) -> Result<Vec<u8>> {
-    let command = Command::Read { from: Arc::clone(from.slot()), offset, bytes };
-    Ok(gpu.block_on(submit::start(gpu, &[command], &[], false)?.outcome(gpu))?.reads.remove(0))
+    let command = Command::Read {
+        from: Arc::clone(from.slot()),
+        offset,
+        bytes,
+    };
+    Ok(gpu
+        .block_on(submit::start(gpu, &[command], &[], false)?.outcome(gpu))?
+        .reads
+        .remove(0))
 }
 
 fn move_out(gpu: &Gpu, buffer: &Buffer) -> Result<()> {
-    let written = if buffer.slot().last_use() == 0 { 0 } else { buffer.bytes() };
+    let written = if buffer.slot().last_use() == 0 {
+        0
+    } else {
+        buffer.bytes()
+    };
     let part = |offset| read(gpu, buffer, offset, TRANSFER_BYTES.min(written - offset));
-    buffer.move_to(Residence::Host((0..written).step_by(TRANSFER_BYTES as usize).map(part).collect::<Result<_>>()?));
+    buffer.move_to(Residence::Host(
+        (0..written)
+            .step_by(TRANSFER_BYTES as usize)
+            .map(part)
+            .collect::<Result<_>>()?,
+    ));
     Ok(())
 }
 

@@ -36,7 +36,10 @@ impl Paths {
     }
 
     fn fault(&self, path: &str) -> Option<String> {
-        self.faults.lock().get(path).map(|fault| format!("the {path} path {fault} on this adapter"))
+        self.faults
+            .lock()
+            .get(path)
+            .map(|fault| format!("the {path} path {fault} on this adapter"))
     }
 
     /// For when none of the paths that could do the work is enabled.
@@ -47,7 +50,11 @@ impl Paths {
 
     pub fn notes(&self, paths: impl IntoIterator<Item = &'static str>) -> Vec<String> {
         let note = |fault| format!("{fault}, so the next best takes its place. {REPORT}");
-        paths.into_iter().filter_map(|path| self.fault(path)).map(note).collect()
+        paths
+            .into_iter()
+            .filter_map(|path| self.fault(path))
+            .map(note)
+            .collect()
     }
 
     /// How many paths have been disabled. It only grows.
@@ -74,7 +81,10 @@ pub struct FirstUseCheck {
 impl FirstUseCheck {
     /// For a path whose passes have just been recorded. `None` if it has passed on this `kind` before.
     pub async fn begin(job: &Job, path: &'static str, kind: impl Hash) -> Result<Option<Self>> {
-        let first_use_check = Self { path, key: key((path, kind)) };
+        let first_use_check = Self {
+            path,
+            key: key((path, kind)),
+        };
         if !job.gpu().runs_passes() {
             return Ok(None);
         }

@@ -75,7 +75,11 @@ impl Buffer {
     /// It is never paged or used again, and is freed with its last clone.
     pub(super) fn outside_the_pool(raw: wgpu::Buffer) -> Self {
         let slot = Arc::new(Slot::new(raw.size(), Residence::Device(raw)));
-        Self(Arc::new(Lease { slot, usage: Usage::Storage, pool: Weak::new() }))
+        Self(Arc::new(Lease {
+            slot,
+            usage: Usage::Storage,
+            pool: Weak::new(),
+        }))
     }
 
     pub fn bytes(&self) -> u64 {
@@ -105,7 +109,11 @@ impl Lease {
         let left = std::mem::replace(&mut *self.slot.place.lock(), place);
         if let (Residence::Device(raw), Some(pool)) = (left, self.pool.upgrade()) {
             let mut stock = pool.stock.lock();
-            let spare = Spare { raw, usage: self.usage, round: stock.round };
+            let spare = Spare {
+                raw,
+                usage: self.usage,
+                round: stock.round,
+            };
             stock.spares.push(spare);
         }
     }
@@ -122,13 +130,21 @@ impl Drop for Lease {
 
 impl Pool {
     pub fn new(device: wgpu::Device, binding_bytes: u64) -> Self {
-        Self { device, binding_bytes, stock: Mutex::default() }
+        Self {
+            device,
+            binding_bytes,
+            stock: Mutex::default(),
+        }
     }
 
     /// Small buffers come in powers of two, large ones in eighths of an octave.
     fn size_class(&self, bytes: u64) -> u64 {
         let power = bytes.max(4096).next_power_of_two();
-        let class = if power <= 1 << 20 { power } else { bytes.next_multiple_of(power / 16) };
+        let class = if power <= 1 << 20 {
+            power
+        } else {
+            bytes.next_multiple_of(power / 16)
+        };
         class.min(self.binding_bytes).max(bytes)
     }
 
@@ -145,7 +161,10 @@ impl Pool {
             None => Slot::new(size, Residence::Nowhere),
         };
         let buffer = self.lend(slot, Usage::Storage);
-        self.stock.lock().lent.insert(Arc::as_ptr(buffer.slot()).addr(), Arc::downgrade(&buffer.0));
+        self.stock
+            .lock()
+            .lent
+            .insert(Arc::as_ptr(buffer.slot()).addr(), Arc::downgrade(&buffer.0));
         Ok(buffer)
     }
 
@@ -168,7 +187,11 @@ impl Pool {
     }
 
     fn lend(self: &Arc<Self>, slot: Slot, usage: Usage) -> Buffer {
-        Buffer(Arc::new(Lease { slot: Arc::new(slot), usage, pool: Arc::downgrade(self) }))
+        Buffer(Arc::new(Lease {
+            slot: Arc::new(slot),
+            usage,
+            pool: Arc::downgrade(self),
+        }))
     }
 
     fn obtain(&self, size: u64, usage: Usage, limit: Option<u64>) -> Option<wgpu::Buffer> {
@@ -182,7 +205,11 @@ impl Pool {
         let counted = if usage == Usage::Storage { size } else { 0 };
         let is_within = |stock: &Stock, limit: Option<u64>| limit.is_none_or(|limit| stock.bytes + counted <= limit);
         let attempt = |stock: &Stock| {
-            if is_within(stock, limit) && is_within(stock, stock.ceiling) { self.create(size, usage) } else { None }
+            if is_within(stock, limit) && is_within(stock, stock.ceiling) {
+                self.create(size, usage)
+            } else {
+                None
+            }
         };
         let raw = attempt(&stock).or_else(|| {
             stock.free(|spare| spare.usage == Usage::Storage);
@@ -205,8 +232,12 @@ impl Pool {
             Usage::Timestamps => Usages::QUERY_RESOLVE | Usages::COPY_SRC,
         };
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let raw =
-            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let raw = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
         pollster::block_on(scope.pop()).is_none().then_some(raw)
     }
 
@@ -218,7 +249,9 @@ impl Pool {
             known.clear();
         }
         let group = known.entry((kernel.layout.clone(), buffers));
-        group.or_insert_with_key(|(_, buffers)| kernel.bind(&self.device, buffers)).clone()
+        group
+            .or_insert_with_key(|(_, buffers)| kernel.bind(&self.device, buffers))
+            .clone()
     }
 
     /// The buffer on the device that has gone unused for longest, if it was last used before `now`.
@@ -226,7 +259,11 @@ impl Pool {
         // Dropping a buffer takes the lock.
         let lent: Vec<_> = self.stock.lock().lent.values().cloned().collect();
         let movable = |lease: &Arc<Lease>| lease.slot.last_use() < now && lease.slot.is_on_device();
-        lent.iter().filter_map(Weak::upgrade).filter(movable).min_by_key(|lease| lease.slot.last_use()).map(Buffer)
+        lent.iter()
+            .filter_map(Weak::upgrade)
+            .filter(movable)
+            .min_by_key(|lease| lease.slot.last_use())
+            .map(Buffer)
     }
 
     pub fn end_round(&self) {
@@ -282,6 +319,9 @@ impl Stock {
             self.bind_groups.clear();
         }
         let freed = self.spares.extract_if(.., |spare| unwanted(spare));
-        self.bytes -= freed.filter(|spare| spare.usage == Usage::Storage).map(|spare| spare.raw.size()).sum::<u64>();
+        self.bytes -= freed
+            .filter(|spare| spare.usage == Usage::Storage)
+            .map(|spare| spare.raw.size())
+            .sum::<u64>();
     }
 }

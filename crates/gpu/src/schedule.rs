@@ -26,12 +26,19 @@ impl<'a> Bound<'a> {
             let given = launch.buffers.iter().find(|(name, _)| *name == variable.name);
             given.map(|(_, slot)| slot).ok_or_else(|| launch.lacks(&variable.name))
         });
-        Ok(Self { launch, kernel, buffers: buffers.collect::<Result<_>>()? })
+        Ok(Self {
+            launch,
+            kernel,
+            buffers: buffers.collect::<Result<_>>()?,
+        })
     }
 
     fn uses(&self) -> impl Iterator<Item = Use<*const Slot>> + Clone {
         let variables = self.buffers.iter().zip(&self.kernel.interface.storage);
-        variables.map(|(slot, variable)| Use { buffer: Arc::as_ptr(slot), writes: !variable.is_read_only })
+        variables.map(|(slot, variable)| Use {
+            buffer: Arc::as_ptr(slot),
+            writes: !variable.is_read_only,
+        })
     }
 }
 
@@ -74,9 +81,17 @@ pub fn rounds<'a>(launches: impl Iterator<Item = Result<Bound<'a>>>) -> Result<V
     let (mut rounds, mut waits) = (Vec::<Round<'a>>::new(), Waits(FxHashMap::default()));
     for bound in launches {
         let bound = bound?;
-        let awaited = || bound.uses().zip(&bound.buffers).filter(|(access, _)| waits.first_round(*access) > 0);
+        let awaited = || {
+            bound
+                .uses()
+                .zip(&bound.buffers)
+                .filter(|(access, _)| waits.first_round(*access) > 0)
+        };
         let writes_again = awaited().any(|(access, _)| access.writes);
-        let inputs: Vec<_> = awaited().filter(|(access, _)| !access.writes).map(|(_, slot)| *slot).collect();
+        let inputs: Vec<_> = awaited()
+            .filter(|(access, _)| !access.writes)
+            .map(|(_, slot)| *slot)
+            .collect();
         let index = waits.admit(bound.uses());
         if index == rounds.len() {
             rounds.push(Round::default());
@@ -84,7 +99,9 @@ pub fn rounds<'a>(launches: impl Iterator<Item = Result<Bound<'a>>>) -> Result<V
         let round = &mut rounds[index];
         round.inputs.extend(inputs);
         // Nothing spares such a launch a barrier of its own, so it goes first.
-        round.launches.insert(if writes_again { 0 } else { round.launches.len() }, bound);
+        round
+            .launches
+            .insert(if writes_again { 0 } else { round.launches.len() }, bound);
     }
     Ok(rounds)
 }
@@ -100,10 +117,16 @@ mod tests {
             let (mut waits, mut earlier) = (Waits(FxHashMap::default()), Vec::<(Vec<Use<u8>>, usize)>::new());
             for _ in 0..20 {
                 let buffers = random.choose_multiple(0..16, 3);
-                let uses: Vec<_> =
-                    buffers.into_iter().map(|buffer| Use { buffer, writes: random.u8(..3) == 0 }).collect();
+                let uses: Vec<_> = buffers
+                    .into_iter()
+                    .map(|buffer| Use {
+                        buffer,
+                        writes: random.u8(..3) == 0,
+                    })
+                    .collect();
                 let conflicts = |other: &Use<u8>| {
-                    uses.iter().any(|access| access.buffer == other.buffer && (access.writes || other.writes))
+                    uses.iter()
+                        .any(|access| access.buffer == other.buffer && (access.writes || other.writes))
                 };
                 let awaited = earlier.iter().filter(|(others, _)| others.iter().any(conflicts));
                 let expected = awaited.map(|(_, round)| round + 1).max().unwrap_or(0);

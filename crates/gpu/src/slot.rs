@@ -23,7 +23,11 @@ pub struct Slot {
 
 impl Slot {
     pub fn new(bytes: u64, place: Residence) -> Self {
-        Self { bytes, place: Mutex::new(place), last_use: AtomicU64::new(0) }
+        Self {
+            bytes,
+            place: Mutex::new(place),
+            last_use: AtomicU64::new(0),
+        }
     }
 
     pub fn is_on_device(&self) -> bool {

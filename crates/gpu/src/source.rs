@@ -27,7 +27,10 @@ impl Shaders {
 
     pub(super) fn assemble(&self, variant: &Variant) -> Result<String, minijinja::Error> {
         let defines: BTreeMap<_, _> = variant.defines.iter().map(|(name, value)| (name, value)).collect();
-        self.0.get_template(variant.shader)?.render(defines).map(without_aliases)
+        self.0
+            .get_template(variant.shader)?
+            .render(defines)
+            .map(without_aliases)
     }
 }
 
@@ -42,7 +45,9 @@ impl Shaders {
     /// `MATCHLIGHT_SHADERS` names the folder for a test binary that has been moved.
     pub(super) fn folder() -> std::path::PathBuf {
         let in_checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
-        std::env::var_os("MATCHLIGHT_SHADERS").unwrap_or(in_checkout.into()).into()
+        std::env::var_os("MATCHLIGHT_SHADERS")
+            .unwrap_or(in_checkout.into())
+            .into()
     }
 
     pub(super) fn read(path: &str) -> Option<String> {
@@ -54,12 +59,15 @@ impl Shaders {
 fn without_aliases(mut wgsl: String) -> String {
     let is_boundary = |letter: char| !letter.is_alphanumeric() && letter != '_';
     while let Some((before, rest)) = wgsl.split_once("\nalias ") {
-        let Some(((name, meaning), after)) =
-            rest.split_once(';').and_then(|(alias, after)| Some((alias.split_once(" = ")?, after)))
+        let Some(((name, meaning), after)) = rest
+            .split_once(';')
+            .and_then(|(alias, after)| Some((alias.split_once(" = ")?, after)))
         else {
             break;
         };
-        let pieces = [before, after].into_iter().flat_map(|text| text.split_inclusive(is_boundary));
+        let pieces = [before, after]
+            .into_iter()
+            .flat_map(|text| text.split_inclusive(is_boundary));
         let spelled_out = |piece| match str::strip_prefix(piece, name).filter(|end| end.starts_with(is_boundary)) {
             Some(end) => [meaning, end],
             None => [piece, ""],

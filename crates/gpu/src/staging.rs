@@ -20,8 +20,12 @@ impl Staged {
         }
         let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
         let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let raw =
-            gpu.device().create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: true });
+        let raw = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: true,
+        });
         if pollster::block_on(scope.pop()).is_some() {
             return None;
         }

@@ -29,7 +29,12 @@ pub struct Sent {
 pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Sent> {
     let stamp = commands.iter().find_map(Command::launch).map(|_| gpu.stamp_kernel());
     let mut kernels = Vec::new();
-    for kernel in commands.iter().filter_map(Command::launch).map(|launch| launch.kernel.clone()).chain(stamp) {
+    for kernel in commands
+        .iter()
+        .filter_map(Command::launch)
+        .map(|launch| launch.kernel.clone())
+        .chain(stamp)
+    {
         kernels.push(kernel.await?);
     }
     gpu.check_cancelled()?;
@@ -43,7 +48,8 @@ pub fn start(gpu: &Gpu, commands: &[Command], kernels: &[Arc<Kernel>], times_eac
     let query_set = gpu.capabilities().has_timestamps.then(|| {
         gpu.shared.spare_query_sets.lock().pop().unwrap_or_else(|| {
             let (ty, count) = (wgpu::QueryType::Timestamp, 2 * MAX_COMMANDS as u32);
-            gpu.device().create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count })
+            gpu.device()
+                .create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count })
         })
     });
     // Some drivers do the work before the call to submit returns.
@@ -59,10 +65,23 @@ pub fn start(gpu: &Gpu, commands: &[Command], kernels: &[Arc<Kernel>], times_eac
 }
 
 /// The callback owns the buffer, so a cancelled job cannot hand a mapped one back to the pool.
-fn fetch(gpu: &Gpu, Encoded { labels, readback, parts, number }: Encoded, started: Instant) -> Sent {
+fn fetch(
+    gpu: &Gpu,
+    Encoded {
+        labels,
+        readback,
+        parts,
+        number,
+    }: Encoded,
+    started: Instant,
+) -> Sent {
     let bytes = parts.last().map_or(0, |part| part.end);
     let (sender, arrival) = oneshot::channel();
-    let (in_flight, lost, runs) = (Arc::clone(&gpu.shared.in_flight), Arc::clone(&gpu.shared.lost), gpu.runs_passes());
+    let (in_flight, lost, runs) = (
+        Arc::clone(&gpu.shared.in_flight),
+        Arc::clone(&gpu.shared.lost),
+        gpu.runs_passes(),
+    );
     {
         let mut in_flight = in_flight.lock();
         in_flight.count += 1;
@@ -72,8 +91,12 @@ fn fetch(gpu: &Gpu, Encoded { labels, readback, parts, number }: Encoded, starte
     let raw = readback.slot().raw();
     raw.clone().map_async(wgpu::MapMode::Read, ..bytes, move |mapped| {
         let view = mapped.ok().and_then(|()| raw.get_mapped_range(..bytes).ok());
-        let mut reads: Option<Reads> =
-            view.map(|view| parts.iter().map(|part| view[part.start as usize..part.end as usize].to_vec()).collect());
+        let mut reads: Option<Reads> = view.map(|view| {
+            parts
+                .iter()
+                .map(|part| view[part.start as usize..part.end as usize].to_vec())
+                .collect()
+        });
         if let Some(stamps) = reads.as_mut().and_then(Vec::pop) {
             raw.unmap();
             // Uploads and other jobs' results may have gone with it, so nothing on the device can be believed.
@@ -102,7 +125,11 @@ impl Sent {
         }
         let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&reads.pop().unwrap_or_default());
         #[cfg(feature = "testing")]
-        let ticks = if gpu.shared.fake_adapter.lock().has_no_ticks { vec![0; ticks.len()] } else { ticks };
+        let ticks = if gpu.shared.fake_adapter.lock().has_no_ticks {
+            vec![0; ticks.len()]
+        } else {
+            ticks
+        };
         let timing = Timing::of(&self.labels, &ticks, gpu.queue().get_timestamp_period(), wall_time);
         Ok(Outcome { reads, timing })
     }

@@ -22,13 +22,20 @@ impl Timing {
         match (ticks.first(), ticks.last()) {
             _ if labels.is_empty() => Self::default(),
             (Some(&first), Some(&last)) if first < last && pairs.iter().all(is_enabled) => {
-                let mut timing = Self { total: between(first, last), ..Self::default() };
+                let mut timing = Self {
+                    total: between(first, last),
+                    ..Self::default()
+                };
                 for (label, &[start, end]) in labels.iter().zip(pairs) {
                     timing.add_pass(label, between(start, end));
                 }
                 timing
             }
-            _ => Self { passes: vec![("all passes", wall_time)], total: wall_time, is_wall_time: true },
+            _ => Self {
+                passes: vec![("all passes", wall_time)],
+                total: wall_time,
+                is_wall_time: true,
+            },
         }
     }
 
@@ -40,7 +47,10 @@ impl Timing {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.passes.iter().for_each(|&(label, time)| self.add_pass(label, time));
+        other
+            .passes
+            .iter()
+            .for_each(|&(label, time)| self.add_pass(label, time));
         self.total += other.total;
         self.is_wall_time |= other.is_wall_time;
     }
@@ -54,12 +64,21 @@ mod tests {
     fn timestamps_that_cannot_be_right_give_way_to_the_wall_time() {
         let wall = Duration::from_millis(3);
         let of = |ticks: &[u64]| Timing::of(&["a", "b"], ticks, 2.0, wall);
-        for ticks in
-            [&[][..], &[0; 4], &[10, 20, 0, 0], &[0, 0, 30, 40], &[7; 4], &[10, 5, 30, 40], &[1, 2, 3, u64::MAX]]
-        {
+        for ticks in [
+            &[][..],
+            &[0; 4],
+            &[10, 20, 0, 0],
+            &[0, 0, 30, 40],
+            &[7; 4],
+            &[10, 5, 30, 40],
+            &[1, 2, 3, u64::MAX],
+        ] {
             assert_eq!((of(ticks).total, of(ticks).is_wall_time), (wall, true), "{ticks:?}");
         }
         let sound = of(&[10, 20, 30, 30]);
-        assert_eq!((sound.total.as_nanos(), sound.passes[0].1.as_nanos(), sound.is_wall_time), (40, 20, false));
+        assert_eq!(
+            (sound.total.as_nanos(), sound.passes[0].1.as_nanos(), sound.is_wall_time),
+            (40, 20, false)
+        );
     }
 }

@@ -34,7 +34,11 @@ thread_local! {
 ///
 /// A driver's own wait wakes later than this, and wgpu's may panic when it times out beside another thread's poll.
 fn nap(age: Duration, is_software: bool) -> Duration {
-    if age < SPIN && !is_software { Duration::ZERO } else { (age / 16).min(LONGEST_NAP) }
+    if age < SPIN && !is_software {
+        Duration::ZERO
+    } else {
+        (age / 16).min(LONGEST_NAP)
+    }
 }
 
 impl Gpu {

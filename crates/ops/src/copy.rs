@@ -11,7 +11,13 @@ pub fn crop(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
     }
     let first_byte = rect.x * source.layout().pixel_bytes();
     let kernel = Dispatch::new("crop", "copy/crop.wgsl").param("shift", first_byte % 4 * 8);
-    map_words(job, &kernel, source, [first_byte / 4, rect.y], source.layout().resized(rect.size()))
+    map_words(
+        job,
+        &kernel,
+        source,
+        [first_byte / 4, rect.y],
+        source.layout().resized(rect.size()),
+    )
 }
 
 /// Reads back no more than `rect`, and nothing if the host has the pixels.
@@ -26,7 +32,11 @@ pub async fn download_part(job: &mut Job, source: &GpuImage, rect: Rect) -> Resu
 /// `sample` is u8, u16 or f32, and an integer type must hold the result.
 pub fn convert(job: &mut Job, source: &GpuImage, channels: u32, sample: SampleType, gain: f64) -> Result<GpuImage> {
     let from = source.layout();
-    let to = Layout { channels, sample, ..from };
+    let to = Layout {
+        channels,
+        sample,
+        ..from
+    };
     if to == from && gain == 1.0 {
         return Ok(source.clone());
     }

@@ -38,7 +38,11 @@ async fn picture(job: &mut Job, [width, height, channels]: [u32; 3], sample: Sam
 /// No mask, a binary one and a weighted one.
 async fn masks(job: &mut Job, [width, height]: [u32; 2]) -> Result<[Option<GpuImage>; 3]> {
     let mask = |sample| Image::from_fn(Layout::of([width, height], 1, sample), |x, _, _| f64::from(x.min(2)));
-    Ok([None, Some(GpuImage::upload(job, &mask(U8)?).await?), Some(GpuImage::upload(job, &mask(F32)?).await?)])
+    Ok([
+        None,
+        Some(GpuImage::upload(job, &mask(U8)?).await?),
+        Some(GpuImage::upload(job, &mask(F32)?).await?),
+    ])
 }
 
 impl Sweep {
@@ -61,10 +65,16 @@ impl Sweep {
             for (index, mask) in masks(job, size).await?.into_iter().enumerate() {
                 let template = Template::new(image.clone(), mask);
                 let can_pack = sample == U8 && index < 2;
-                let paths =
-                    [MatchPath::Direct, MatchPath::Fft].into_iter().chain(can_pack.then_some(MatchPath::Packed));
+                let paths = [MatchPath::Direct, MatchPath::Fft]
+                    .into_iter()
+                    .chain(can_pack.then_some(MatchPath::Packed));
                 for (path, method) in paths.flat_map(|path| [(path, Method::CcoeffNormed), (path, Method::Sqdiff)]) {
-                    let settings = MatchSettings { method, path, alpha: Alpha::Channel, ..MatchSettings::default() };
+                    let settings = MatchSettings {
+                        method,
+                        path,
+                        alpha: Alpha::Channel,
+                        ..MatchSettings::default()
+                    };
                     matching::dry_run(job, &scene, &[&template], &settings).await?;
                     matching::dry_run(job, &scene, &[&template, &template], &settings).await?;
                 }
@@ -76,9 +86,14 @@ impl Sweep {
     /// A scene that one tile covers, so that each side gets another length of FFT.
     fn transforms(&mut self, side: u32) {
         self.run(async |job| {
-            let (scene, image) =
-                (picture(job, [side, side, 1], U8).await?, picture(job, [side / 2, side / 2, 1], U8).await?);
-            let settings = MatchSettings { path: MatchPath::Fft, ..MatchSettings::default() };
+            let (scene, image) = (
+                picture(job, [side, side, 1], U8).await?,
+                picture(job, [side / 2, side / 2, 1], U8).await?,
+            );
+            let settings = MatchSettings {
+                path: MatchPath::Fft,
+                ..MatchSettings::default()
+            };
             matching::dry_run(job, &scene, &[&Template::new(image, None)], &settings).await
         });
     }
@@ -86,7 +101,10 @@ impl Sweep {
     /// A map so large that the floor for its peaks is estimated from a sample.
     fn large_map(&mut self) {
         self.run(async |job| {
-            let (scene, image) = (picture(job, [1200, 1000, 1], U8).await?, picture(job, [9, 3, 1], U8).await?);
+            let (scene, image) = (
+                picture(job, [1200, 1000, 1], U8).await?,
+                picture(job, [9, 3, 1], U8).await?,
+            );
             matching::dry_run(job, &scene, &[&Template::new(image, None)], &MatchSettings::default()).await
         });
     }
@@ -102,12 +120,20 @@ impl Sweep {
             };
             for mask in masks(job, [48, 40]).await? {
                 for method in [Method::CcoeffNormed, Method::Shape] {
-                    let (template, settings) =
-                        (Template::new(image.clone(), mask.clone()), MatchSettings { method, ..settings.clone() });
+                    let (template, settings) = (
+                        Template::new(image.clone(), mask.clone()),
+                        MatchSettings {
+                            method,
+                            ..settings.clone()
+                        },
+                    );
                     matching::dry_run(job, &scene, &[&template], &settings).await?;
                 }
             }
-            let settings = MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..settings };
+            let settings = MatchSettings {
+                angles: Some(Span::new(-180.0, 180.0)),
+                ..settings
+            };
             for height in [40, 48] {
                 let template = Template::new(picture(job, [48, height, channels], sample).await?, None);
                 matching::dry_run(job, &scene, &[&template], &settings).await?;
@@ -127,7 +153,14 @@ impl Sweep {
                 (FilterOp::Median, Shape::Box, 31, FilterPath::BitPlanes),
                 (FilterOp::Median, Shape::Box, 101, FilterPath::BitPlanes),
             ] {
-                let settings = FilterSettings { op, size, shape, border, path, ..FilterSettings::default() };
+                let settings = FilterSettings {
+                    op,
+                    size,
+                    shape,
+                    border,
+                    path,
+                    ..FilterSettings::default()
+                };
                 filter::record(job, &image, None, &settings).await?;
             }
             Ok(())
@@ -137,10 +170,25 @@ impl Sweep {
     fn linear_filters(&mut self, sample: SampleType, channels: u32, border: Border) {
         self.run(async |job| {
             let image = picture(job, [50, 40, channels], sample).await?;
-            filter::record(job, &image, None, &FilterSettings { op: FilterOp::Edges, border, ..Default::default() })
-                .await?;
-            let settings = FilterSettings { op: FilterOp::Kernel, border, ..Default::default() };
-            filter::record(job, &image, Some(&Image::new(1, 2, 1, &[1_u8, 2])?), &settings).await.map(drop)
+            filter::record(
+                job,
+                &image,
+                None,
+                &FilterSettings {
+                    op: FilterOp::Edges,
+                    border,
+                    ..Default::default()
+                },
+            )
+            .await?;
+            let settings = FilterSettings {
+                op: FilterOp::Kernel,
+                border,
+                ..Default::default()
+            };
+            filter::record(job, &image, Some(&Image::new(1, 2, 1, &[1_u8, 2])?), &settings)
+                .await
+                .map(drop)
         });
     }
 
@@ -168,10 +216,17 @@ impl Sweep {
     /// Two channels, of which neither is alpha.
     fn pairs(&mut self) {
         self.run(async |job| {
-            let pair = picture(job, [200, 150, 2], U8).await?.download(job).await?.with_alpha(false);
+            let pair = picture(job, [200, 150, 2], U8)
+                .await?
+                .download(job)
+                .await?
+                .with_alpha(false);
             let scene = GpuImage::upload(job, &pair).await?;
             let template = Template::new(GpuImage::upload(job, &pair.crop(Rect::new(0, 0, 48, 40))?).await?, None);
-            let settings = MatchSettings { angles: Some(Span::new(-10.0, 10.0)), ..MatchSettings::default() };
+            let settings = MatchSettings {
+                angles: Some(Span::new(-10.0, 10.0)),
+                ..MatchSettings::default()
+            };
             matching::dry_run(job, &scene, &[&template], &settings).await?;
             matching::learn::dry_run(job, &scene).await?;
             align::dry_run(job, &scene).await?;
@@ -181,11 +236,29 @@ impl Sweep {
 
     fn orbitals(&mut self, representation: Representation, twist: u32, mesh_factor: f64) {
         self.run(async |job| {
-            let settings = OrbitalSettings { representation, twist, lmax: 2, ..OrbitalSettings::default() };
-            let settings = OrbitalSettings { bands: 2, mesh_factor, ..settings };
+            let settings = OrbitalSettings {
+                representation,
+                twist,
+                lmax: 2,
+                ..OrbitalSettings::default()
+            };
+            let settings = OrbitalSettings {
+                bands: 2,
+                mesh_factor,
+                ..settings
+            };
             let set = Rc::new(OrbitalSet::build(job, &Arc::new(Wavefunction::sample()), &settings).await?);
             for &show in Show::VARIANTS {
-                orbital::slice(job, &set, &Slice { show, size: [8; 2], ..Slice::default() }).await?;
+                orbital::slice(
+                    job,
+                    &set,
+                    &Slice {
+                        show,
+                        size: [8; 2],
+                        ..Slice::default()
+                    },
+                )
+                .await?;
             }
             for derivatives in [false, true] {
                 orbital::at_points(job, &set, 1, &[[0.0; 3]], derivatives, None).await?;
@@ -202,20 +275,35 @@ impl Sweep {
 fn draw(job: &mut Job, image: &GpuImage) -> Result<()> {
     let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
     let texture = view::texture(job.gpu().device(), [8, 8], format, usage);
-    let patches =
-        [0.5, 6.0].map(|step| Patch { target: Rect::new(0, 0, 8, 8), origin: DVec2::ZERO, across: DVec2::X * step });
+    let patches = [0.5, 6.0].map(|step| Patch {
+        target: Rect::new(0, 0, 8, 8),
+        origin: DVec2::ZERO,
+        across: DVec2::X * step,
+    });
     let style = Style::GREY;
-    view::render(job, &mut Levels::new(image, style.reduction), &patches, &style, [0.0, 1.0], &texture)
+    view::render(
+        job,
+        &mut Levels::new(image, style.reduction),
+        &patches,
+        &style,
+        [0.0, 1.0],
+        &texture,
+    )
 }
 
 static SEEN: LazyLock<Seen> = LazyLock::new(sweep);
 
 fn with_channels(samples: &[SampleType]) -> impl Iterator<Item = (SampleType, u32)> {
-    samples.iter().flat_map(|&sample| (1..=4).map(move |channels| (sample, channels)))
+    samples
+        .iter()
+        .flat_map(|&sample| (1..=4).map(move |channels| (sample, channels)))
 }
 
 fn sweep() -> Seen {
-    let mut sweep = Sweep { gpu: Gpu::for_dry_runs(wgpu::DeviceType::Cpu, 1 << 27), seen: Seen::default() };
+    let mut sweep = Sweep {
+        gpu: Gpu::for_dry_runs(wgpu::DeviceType::Cpu, 1 << 27),
+        seen: Seen::default(),
+    };
     for kind in [wgpu::DeviceType::Cpu, wgpu::DeviceType::DiscreteGpu] {
         sweep.gpu = Gpu::for_dry_runs(kind, 1 << 27);
         for (sample, channels) in with_channels(&[U8, U16, F32]) {
@@ -254,7 +342,11 @@ fn sweep() -> Seen {
 
 #[test]
 fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
-    assert_eq!(shader_branches().difference(&SEEN.branches).collect::<Vec<_>>(), [""; 0], "these were never reached");
+    assert_eq!(
+        shader_branches().difference(&SEEN.branches).collect::<Vec<_>>(),
+        [""; 0],
+        "these were never reached"
+    );
 }
 
 #[cfg(target_os = "linux")]

@@ -40,7 +40,12 @@ pub struct Accumulator {
 
 impl Accumulator {
     pub fn new(projection: Projection) -> Self {
-        Self { projection, count: 0, values: Vec::new(), frames: Vec::new() }
+        Self {
+            projection,
+            count: 0,
+            values: Vec::new(),
+            frames: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, frame: Image) {
@@ -52,7 +57,10 @@ impl Accumulator {
             Projection::Min => |least, value| if value < least || value.is_nan() { value } else { least },
             Projection::Max => |most, value| if value > most || value.is_nan() { value } else { most },
         };
-        self.values.iter_mut().zip(frame.values()).for_each(|(so_far, value)| *so_far = combine(*so_far, value));
+        self.values
+            .iter_mut()
+            .zip(frame.values())
+            .for_each(|(so_far, value)| *so_far = combine(*so_far, value));
     }
 
     /// The result's samples in storage order.
@@ -82,7 +90,11 @@ fn medians<T: matchlight_core::Sample + Sync>(frames: &[Image]) -> Vec<f64> {
             upper.midpoint(lower.iter().copied().fold(f64::NEG_INFINITY, f64::max))
         }
     };
-    (0..frames[0].len()).into_par_iter().with_min_len(4096).map_init(Vec::new, median).collect()
+    (0..frames[0].len())
+        .into_par_iter()
+        .with_min_len(4096)
+        .map_init(Vec::new, median)
+        .collect()
 }
 
 pub fn image(layout: Layout, values: Vec<f64>) -> Result<Image> {

@@ -29,7 +29,12 @@ pub fn window(
     for channel in 0..template.channels() {
         let cell = |(x, y)| {
             let weight = weights.map_or(1.0, |weights| weights.value(x, y, channel % weights.channels()));
-            (weight != 0.0).then(|| (weight, [scene.value(left + x, top + y, channel), template.value(x, y, channel)]))
+            (weight != 0.0).then(|| {
+                (
+                    weight,
+                    [scene.value(left + x, top + y, channel), template.value(x, y, channel)],
+                )
+            })
         };
         let places = (0..template.height()).flat_map(|y| (0..template.width()).map(move |x| (x, y)));
         let cells: Vec<_> = places.filter_map(cell).collect();
@@ -57,7 +62,12 @@ pub fn window(
         (false, false) => (product, norm),
     };
     let root_mean = |sum: f64| (sum / all_weight).sqrt();
-    Window { score, scale, deviations: spreads.map(root_mean), magnitudes: squares.map(root_mean) }
+    Window {
+        score,
+        scale,
+        deviations: spreads.map(root_mean),
+        magnitudes: squares.map(root_mean),
+    }
 }
 
 /// The samples at `offsets` from a pixel. Beyond the edge, the edge repeats.
@@ -90,7 +100,11 @@ pub fn bell(sigma: f64) -> (Vec<f64>, [u32; 2]) {
 
 pub fn weighted_sum(image: &Image, weights: &[f64], reach: [u32; 2], place: [u32; 3]) -> f64 {
     let samples = around(image, &offsets(reach).collect::<Vec<_>>(), place);
-    samples.iter().zip(weights).map(|(sample, weight)| sample * weight).sum()
+    samples
+        .iter()
+        .zip(weights)
+        .map(|(sample, weight)| sample * weight)
+        .sum()
 }
 
 /// Seeded and uniform over the type's full scale.
@@ -101,9 +115,16 @@ pub fn noise(layout: Layout, seed: u64) -> Result<Image> {
 
 /// Waves of many lengths and directions, as u8. Each pixel shows the place that `view` takes it to.
 pub fn ripples(size: [u32; 2], view: Transform) -> Result<Image> {
-    let waves: Vec<_> = (0..16).map(|k| DVec2::from_angle(2.4 * f64::from(k)) * 0.8 * 0.78_f64.powi(k)).collect();
+    let waves: Vec<_> = (0..16)
+        .map(|k| DVec2::from_angle(2.4 * f64::from(k)) * 0.8 * 0.78_f64.powi(k))
+        .collect();
     Image::from_fn(Layout::of(size, 1, SampleType::U8), |x, y, _| {
         let at = view.apply(DVec2::new(x.into(), y.into()));
-        128.0 + 7.9 * (0..).zip(&waves).map(|(k, wave)| (wave.dot(at) + f64::from(k * k)).sin()).sum::<f64>()
+        128.0
+            + 7.9
+                * (0..)
+                    .zip(&waves)
+                    .map(|(k, wave)| (wave.dot(at) + f64::from(k * k)).sin())
+                    .sum::<f64>()
     })
 }

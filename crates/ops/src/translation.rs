@@ -32,7 +32,11 @@ fn checks(policy: BoundsCheckPolicy) -> BoundsCheckPolicies {
 }
 
 fn spir_v(module: &Module, info: &ModuleInfo, is_old: bool) -> Vec<u8> {
-    let basic = [spv::Capability::Shader, spv::Capability::Float64, spv::Capability::Int64];
+    let basic = [
+        spv::Capability::Shader,
+        spv::Capability::Float64,
+        spv::Capability::Int64,
+    ];
     let options = spv::Options {
         lang_version: if is_old { (1, 3) } else { (1, 6) },
         flags: spv::WriterFlags::FORCE_POINT_SIZE,
@@ -41,7 +45,10 @@ fn spir_v(module: &Module, info: &ModuleInfo, is_old: bool) -> Vec<u8> {
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         ..Default::default()
     };
-    let entry = spv::PipelineOptions { shader_stage: ShaderStage::Compute, entry_point: "main".into() };
+    let entry = spv::PipelineOptions {
+        shader_stage: ShaderStage::Compute,
+        entry_point: "main".into(),
+    };
     bytemuck::pod_collect_to_vec(&spv::write_vec(module, info, &options, Some(&entry)).unwrap())
 }
 
@@ -51,9 +58,13 @@ fn hlsl(module: &Module, info: &ModuleInfo) -> String {
         zero_initialize_workgroup_memory: false,
         ..Default::default()
     };
-    let entry = hlsl::PipelineOptions { entry_point: Some((ShaderStage::Compute, "main".into())) };
+    let entry = hlsl::PipelineOptions {
+        entry_point: Some((ShaderStage::Compute, "main".into())),
+    };
     let mut text = fs::read_to_string(Path::new(HEADERS).join("dxc.hlsl")).unwrap();
-    hlsl::Writer::new(&mut text, &options, &entry).write(module, info, None).unwrap();
+    hlsl::Writer::new(&mut text, &options, &entry)
+        .write(module, info, None)
+        .unwrap();
     text.lines().map(without_array_cast).collect::<Vec<_>>().join("\n")
 }
 
@@ -69,12 +80,25 @@ fn without_array_cast(line: &str) -> String {
 }
 
 fn msl(module: &Module, info: &ModuleInfo) -> String {
-    let bound = module.global_variables.iter().filter_map(|(_, variable)| variable.binding);
+    let bound = module
+        .global_variables
+        .iter()
+        .filter_map(|(_, variable)| variable.binding);
     let slot = |place: naga::ResourceBinding| {
-        (place, msl::BindTarget { buffer: Some(place.binding as u8), mutable: true, ..Default::default() })
+        (
+            place,
+            msl::BindTarget {
+                buffer: Some(place.binding as u8),
+                mutable: true,
+                ..Default::default()
+            },
+        )
     };
-    let resources =
-        msl::EntryPointResources { resources: bound.map(slot).collect(), sizes_buffer: Some(30), ..Default::default() };
+    let resources = msl::EntryPointResources {
+        resources: bound.map(slot).collect(),
+        sizes_buffer: Some(30),
+        ..Default::default()
+    };
     let options = msl::Options {
         lang_version: (3, 0),
         per_entry_point_map: [("main".into(), resources)].into(),
@@ -83,31 +107,48 @@ fn msl(module: &Module, info: &ModuleInfo) -> String {
         zero_initialize_workgroup_memory: false,
         ..Default::default()
     };
-    let entry = msl::PipelineOptions { entry_point: Some((ShaderStage::Compute, "main".into())), ..Default::default() };
+    let entry = msl::PipelineOptions {
+        entry_point: Some((ShaderStage::Compute, "main".into())),
+        ..Default::default()
+    };
     msl::write_string(module, info, &options, &entry).unwrap().0
 }
 
 /// What each language's compiler has against the shader. Like wgpu, this removes no unused function first.
 pub fn complaints(wgsl: &str) -> Vec<(Language, String)> {
     let module = naga::front::wgsl::parse_str(wgsl).unwrap();
-    let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module).ok();
+    let validate = |capabilities| {
+        Validator::new(ValidationFlags::all(), capabilities)
+            .validate(&module)
+            .ok()
+    };
     // Neither Metal nor DX12 is ever given f64.
     let (info, languages) = match validate(Capabilities::default()) {
         Some(info) => (info, Language::VARIANTS),
-        None => (validate(Capabilities::FLOAT64 | Capabilities::SHADER_INT64).unwrap(), &Language::VARIANTS[..2]),
+        None => (
+            validate(Capabilities::FLOAT64 | Capabilities::SHADER_INT64).unwrap(),
+            &Language::VARIANTS[..2],
+        ),
     };
     let folder = tempfile::tempdir().unwrap();
     let complaint = |&language: &Language| {
         let (code, line) = match language {
             Language::OldSpirV => (spir_v(&module, &info, true), "spirv-val --target-env vulkan1.1"),
             Language::SpirV => (spir_v(&module, &info, false), "spirv-val --target-env vulkan1.3"),
-            Language::Hlsl => (hlsl(&module, &info).into(), "glslangValidator -D -V -Od -S comp -e main"),
+            Language::Hlsl => (
+                hlsl(&module, &info).into(),
+                "glslangValidator -D -V -Od -S comp -e main",
+            ),
             Language::Msl => (msl(&module, &info).into(), METAL_AS_CPP),
         };
         fs::write(folder.path().join("shader"), code).unwrap();
         let (tool, flags) = line.split_once(' ').unwrap();
-        let output =
-            Command::new(tool).args(flags.split(' ')).arg("shader").env("CPATH", HEADERS).current_dir(&folder).output();
+        let output = Command::new(tool)
+            .args(flags.split(' '))
+            .arg("shader")
+            .env("CPATH", HEADERS)
+            .current_dir(&folder)
+            .output();
         let output = output.unwrap_or_else(|cause| panic!("{tool} did not start ({cause}): scripts/test installs it"));
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         (!output.status.success()).then_some((language, said))
@@ -123,12 +164,19 @@ fn the_compilers_catch_the_known_faults_of_translation() {
              @compute @workgroup_size(1) fn main() {{ let word = out[0].x; out[0] = {value}; }}"
         );
         let all = complaints(&wgsl).into_iter();
-        all.map(|(language, said)| (language, said.contains("redefinition") || said.contains("already has a body")))
-            .collect::<Vec<_>>()
+        all.map(|(language, said)| {
+            (
+                language,
+                said.contains("redefinition") || said.contains("already has a body"),
+            )
+        })
+        .collect::<Vec<_>>()
     };
     assert_eq!(refusing("", "max(vec2u(), vec2u(dot4U8Packed(word, 1u)))"), []);
-    let zero_twice =
-        refusing("alias Pair = vec2u; fn unused(a: vec2u) -> vec2u { return max(vec2u(), a); }", "max(Pair(), out[1])");
+    let zero_twice = refusing(
+        "alias Pair = vec2u; fn unused(a: vec2u) -> vec2u { return max(vec2u(), a); }",
+        "max(Pair(), out[1])",
+    );
     assert_eq!(zero_twice, [(Language::Hlsl, true)]);
     assert_eq!(refusing("", "vec2u(dot4U8Packed(word, word))"), [(Language::Msl, true)]);
 }

@@ -19,11 +19,17 @@ pub struct Transform {
 }
 
 impl Transform {
-    pub const IDENTITY: Self = Self { turn: DVec2::X, offset: DVec2::ZERO };
+    pub const IDENTITY: Self = Self {
+        turn: DVec2::X,
+        offset: DVec2::ZERO,
+    };
 
     /// The one that takes `from` to `to`.
     pub fn taking(from: DVec2, to: DVec2, turn: DVec2) -> Self {
-        Self { turn, offset: to - turn.rotate(from) }
+        Self {
+            turn,
+            offset: to - turn.rotate(from),
+        }
     }
 
     pub fn apply(self, at: DVec2) -> DVec2 {
@@ -33,7 +39,10 @@ impl Transform {
     /// The same, between pictures that are both so many times as large.
     #[must_use]
     pub fn enlarged(self, times: f64) -> Self {
-        Self { offset: self.offset * times, ..self }
+        Self {
+            offset: self.offset * times,
+            ..self
+        }
     }
 }
 
@@ -53,9 +62,23 @@ pub fn warp(
     outside: Outside,
 ) -> Result<GpuImage> {
     let from = source.layout();
-    let sample = if from.sample.bytes() <= 2 { from.sample } else { SampleType::F32 };
-    let result = GpuImage::new(job, Layout { sample, ..from.resized(size) })?;
-    let (margin, fill) = if let Outside::Unknown(margin) = outside { (margin, f32::NAN) } else { (0.0, 0.0) };
+    let sample = if from.sample.bytes() <= 2 {
+        from.sample
+    } else {
+        SampleType::F32
+    };
+    let result = GpuImage::new(
+        job,
+        Layout {
+            sample,
+            ..from.resized(size)
+        },
+    )?;
+    let (margin, fill) = if let Outside::Unknown(margin) = outside {
+        (margin, f32::NAN)
+    } else {
+        (0.0, 0.0)
+    };
     let limits = if sample.is_float() { (0.0, 0.0) } else { sample.limits() };
     let kernel = Dispatch::new("warp", "warp/warp.wgsl")
         .define("source_type", from.sample)
@@ -70,14 +93,18 @@ pub fn warp(
         .param("result_pitch", result.pitch());
     let room = f64::from(GpuImage::rows_per_binding(job, from)) - 2.0 * REACH - 2.0;
     let rows_read = |[width, height]: [u32; 2]| transform.turn.abs().dot(DVec2::new(height.into(), width.into()));
-    let block = largest(size, [16, 1], |block| source.chunks().len() == 1 || rows_read(block) <= room);
+    let block = largest(size, [16, 1], |block| {
+        source.chunks().len() == 1 || rows_read(block) <= room
+    });
     let pixel_bytes = result.layout().pixel_bytes();
     for chunk in result.chunks() {
         for part in Rect::new(0, chunk.rows.start, size[0], chunk.rows.len() as u32).tiles(block) {
             let source_of = |x: u32, y: u32| transform.apply(DVec2::new(x.into(), y.into()));
             let rows = [part.x, part.right()].map(|x| [part.y, part.bottom()].map(|y| source_of(x, y).y));
-            let (top, bottom) =
-                rows.as_flattened().iter().fold((f64::MAX, f64::MIN), |(a, b), &y| (a.min(y), b.max(y)));
+            let (top, bottom) = rows
+                .as_flattened()
+                .iter()
+                .fold((f64::MAX, f64::MIN), |(a, b), &y| (a.min(y), b.max(y)));
             let [top, bottom] = [top - REACH, bottom + REACH].map(|y| (y as u32).min(from.height - 1));
             let (band, origin) = (source.band(job, top..bottom + 1)?, source_of(part.x, part.y));
             let words = [(part.width * pixel_bytes).div_ceil(4), part.height];
@@ -88,7 +115,10 @@ pub fn warp(
                     .param("whole", origin.floor().as_ivec2().to_array())
                     .param("part", (origin - origin.floor()).as_vec2().to_array())
                     .param("rows", [band.rows.start as i32, band.rows.end as i32 - 1])
-                    .param("result_start", (part.y - chunk.rows.start) * result.pitch() + part.x * pixel_bytes / 4)
+                    .param(
+                        "result_start",
+                        (part.y - chunk.rows.start) * result.pitch() + part.x * pixel_bytes / 4,
+                    )
                     .bind("source", &band.buffer)
                     .bind("result", &chunk.buffer)
                     .cover(words, [32, 4])

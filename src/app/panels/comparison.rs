@@ -22,9 +22,14 @@ impl Comparison {
             Some(found.example as usize)
         };
         let template = example.and_then(|index| context.image(step.templates.get(index)?));
-        let Some((scene, template)) = context.image(&step.input).cloned().zip(template.cloned()) else { return };
+        let Some((scene, template)) = context.image(&step.input).cloned().zip(template.cloned()) else {
+            return;
+        };
         // A model's box is not that of any one example.
-        let found = Match { template_size: template.layout().size(), ..found };
+        let found = Match {
+            template_size: template.layout().size(),
+            ..found
+        };
         // It reads pixels back, so it waits for a drag to end.
         if !ui.input(|input| input.pointer.any_down()) {
             let (method, egui) = (step.settings.scoring_method(), ui.ctx().clone());
@@ -34,10 +39,14 @@ impl Comparison {
             };
             let key = (scene.clone(), template.clone(), found, method);
             self.pictures.get(context.graphics, key, |mut job, _| async move {
-                Ok(view::compare(&mut job, &scene, &template, &found, method).await?.map(load))
+                Ok(view::compare(&mut job, &scene, &template, &found, method)
+                    .await?
+                    .map(load))
             });
         }
-        let Some((_, textures)) = self.pictures.latest() else { return };
+        let Some((_, textures)) = self.pictures.latest() else {
+            return;
+        };
         ui.horizontal_top(|ui| {
             for (title, texture) in ["Template", "Found", "Difference"].into_iter().zip(textures) {
                 ui.vertical(|ui| {

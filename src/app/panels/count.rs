@@ -30,7 +30,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 
 fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_failed: bool) {
     let colours = theme::colours(ui);
-    let is_off = context.counted_step().and_then(|name| context.recipe.step(name)).is_some_and(|step| step.off);
+    let is_off = context
+        .counted_step()
+        .and_then(|name| context.recipe.step(name))
+        .is_some_and(|step| step.off);
     let (ink, word, word_ink) = match listed {
         Some(listed) if listed.is_out_of_date => (colours.weak, "out of date", colours.warning),
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
@@ -43,30 +46,57 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
     let number = listed.map_or("–".into(), |listed| listed.count().to_string());
     let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::hover());
     let number_rect = widgets::line(ui, row, Align2::LEFT_CENTER, &number, theme::count(), ink);
-    let (rest, total) = (row.with_min_x(number_rect.right() + GAP).shrink2(vec2(0.0, 4.0)), total(context));
-    let anchor = if total.is_empty() { Align2::LEFT_BOTTOM } else { Align2::LEFT_TOP };
+    let (rest, total) = (
+        row.with_min_x(number_rect.right() + GAP).shrink2(vec2(0.0, 4.0)),
+        total(context),
+    );
+    let anchor = if total.is_empty() {
+        Align2::LEFT_BOTTOM
+    } else {
+        Align2::LEFT_TOP
+    };
     widgets::line(ui, rest, anchor, word, theme::body(), word_ink);
     widgets::line(ui, rest, Align2::LEFT_BOTTOM, &total, theme::small(), colours.weak);
-    widgets::name(&response, egui::Role::Label, format!("{number} {word} {total}").trim_end());
+    widgets::name(
+        &response,
+        egui::Role::Label,
+        format!("{number} {word} {total}").trim_end(),
+    );
 }
 
 /// Of all the pictures that have a count.
 fn total(context: &Context<'_>) -> String {
-    let (sequence, is_counted) = (context.results.sequence(), context.counted_step() == context.recipe.counted_step());
+    let (sequence, is_counted) = (
+        context.results.sequence(),
+        context.counted_step() == context.recipe.counted_step(),
+    );
     let all = sequence.frames().len();
     if all < 2 || !is_counted {
         return String::new();
     }
-    let Some(batch) = sequence.batch() else { return "…".into() };
+    let Some(batch) = sequence.batch() else {
+        return "…".into();
+    };
     let counts = (0..all).filter_map(|frame| batch.count(frame));
     let (sum, done) = counts.fold((0, 0), |(sum, done), count| (sum + count, done + 1));
-    let kind = if all == sequence.entries().len() { "pictures" } else { "frames" };
-    if done == all { format!("{sum} in {all} {kind}") } else { format!("{sum} in {done} of {all} {kind}") }
+    let kind = if all == sequence.entries().len() {
+        "pictures"
+    } else {
+        "frames"
+    };
+    if done == all {
+        format!("{sum} in {all} {kind}")
+    } else {
+        format!("{sum} in {done} of {all} {kind}")
+    }
 }
 
 /// The one that is chosen is what a click adds.
 fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
-    let (names, is_named) = (context.kinds().names, context.matching().is_some_and(|step| !step.kinds.is_empty()));
+    let (names, is_named) = (
+        context.kinds().names,
+        context.matching().is_some_and(|step| !step.kinds.is_empty()),
+    );
     let is_correcting = context.view.preferences.tool == Tool::Correct;
     if names.len() < 2 || !(is_named || is_correcting) {
         return;
@@ -74,8 +104,10 @@ fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
     for (kind, (name, tally)) in names.iter().zip(listed.set.tallies(names.len())).enumerate() {
         ui.horizontal(|ui| {
             widgets::swatch(ui, kind);
-            let (name, is_chosen) =
-                (widgets::kind_name(name), is_correcting && context.view.kind.min(names.len() - 1) == kind);
+            let (name, is_chosen) = (
+                widgets::kind_name(name),
+                is_correcting && context.view.kind.min(names.len() - 1) == kind,
+            );
             let button = egui::Button::selectable(is_chosen, egui::AtomExt::atom_shrink(name.as_str(), true));
             let button = button
                 .right_text(egui::RichText::new(tally.count().to_string()).strong())
@@ -96,7 +128,12 @@ fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
 
 /// How the count came about, if not all of it was simply found.
 fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
-    let tracked_as = |status| set.matches.iter().filter(|found| found.tracking() == Some(status)).count();
+    let tracked_as = |status| {
+        set.matches
+            .iter()
+            .filter(|found| found.tracking() == Some(status))
+            .count()
+    };
     let others = [
         (tally.added, "added"),
         (tally.rejected, "rejected"),
@@ -105,8 +142,11 @@ fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
         (set.left_out, "left out"),
         (set.filtered, "outside the limits"),
     ];
-    let others: Vec<_> =
-        others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let others: Vec<_> = others
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
     if !others.is_empty() {
         ui.label(egui::RichText::new(format!("{} found, {}", tally.found, others.join(", "))).small());
     }
@@ -115,7 +155,12 @@ fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
 fn uncertainty(ui: &mut Ui, context: &Context<'_>, tally: &Tally) {
     ui.horizontal(|ui| {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            if context.can_correct() && ui.small_button("Review").accessible_name("Review the doubtful").clicked() {
+            if context.can_correct()
+                && ui
+                    .small_button("Review")
+                    .accessible_name("Review the doubtful")
+                    .clicked()
+            {
                 context.send(Command::Review);
             }
             let text = egui::RichText::new(format!("Uncertain: {} to {}", tally.at_least(), tally.at_most()));
@@ -131,7 +176,10 @@ fn uncertainty(ui: &mut Ui, context: &Context<'_>, tally: &Tally) {
 fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
     // They would come and go under the pointer, and move the controls with them.
     let id = ui.scope_id().with("remarks");
-    let (top, is_held) = (ui.cursor().top(), ui.input(|input| input.pointer.is_decidedly_dragging()));
+    let (top, is_held) = (
+        ui.cursor().top(),
+        ui.input(|input| input.pointer.is_decidedly_dragging()),
+    );
     if is_held {
         return ui.add_space(ui.data(|data| data.get_temp(id)).unwrap_or(0.0));
     }
@@ -140,7 +188,10 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
     if tally.range().is_some() {
         uncertainty(ui, context, &tally);
     }
-    match (context.output(name).and_then(|output| output.scores()?.blank()), context.results.trial_state()) {
+    match (
+        context.output(name).and_then(|output| output.scores()?.blank()),
+        context.results.trial_state(),
+    ) {
         (Some(blank), _) => widgets::callout(ui, colours.warning, blank, |_| {}),
         _ if !Command::Learn.is_on(context) && listed.set.is_ambiguous() => {
             let text = "The template is ambiguous: it fits as well when shifted. Include a corner.";
@@ -152,7 +203,10 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
                     && ui.button("Search that way").clicked()
                 {
                     (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
-                    context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+                    context.send(Edit::Set {
+                        step: name.into(),
+                        action: Action::Match(step),
+                    });
                 }
             });
         }
@@ -161,17 +215,28 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
                 if let Some(step) = context.matching()
                     && ui.button("Search by shape").clicked()
                 {
-                    let step = MatchStep { settings: advice.settings.clone(), ..step.clone() };
-                    context.send(Edit::Set { step: name.into(), action: Action::Match(step) });
+                    let step = MatchStep {
+                        settings: advice.settings.clone(),
+                        ..step.clone()
+                    };
+                    context.send(Edit::Set {
+                        step: name.into(),
+                        action: Action::Match(step),
+                    });
                 }
             })
         }
         (_, TrialState::Stopped) => {
-            widgets::callout(ui, colours.warning, "Other sizes and angles have not all been tried.", |ui| {
-                if ui.button("Keep trying").clicked() {
-                    context.send(Command::StopTrials);
-                }
-            });
+            widgets::callout(
+                ui,
+                colours.warning,
+                "Other sizes and angles have not all been tried.",
+                |ui| {
+                    if ui.button("Keep trying").clicked() {
+                        context.send(Command::StopTrials);
+                    }
+                },
+            );
         }
         (_, TrialState::Done(None) | TrialState::Running) => {}
     }

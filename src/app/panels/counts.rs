@@ -18,8 +18,11 @@ const NUMBER_WIDTH: f32 = 52.0;
 type Number = (&'static str, fn(&Tally) -> usize);
 
 const COUNT: Number = ("count", Tally::count);
-const ORIGINS: [Number; 3] =
-    [("found", |tally| tally.found), ("added", |tally| tally.added), ("rejected", |tally| tally.rejected)];
+const ORIGINS: [Number; 3] = [
+    ("found", |tally| tally.found),
+    ("added", |tally| tally.added),
+    ("rejected", |tally| tally.rejected),
+];
 const RANGE: [Number; 2] = [("at_least", Tally::at_least), ("at_most", Tally::at_most)];
 
 struct Row<'a> {
@@ -36,7 +39,12 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     };
     let entries = context.results.order().iter().map(|&entry| &sequence.entries()[entry]);
     let frames = entries.flat_map(|entry| entry.frames.clone().map(|index| (index, entry.name.as_str())));
-    let row = |(index, name)| Row { index, name, frame: &sequence.frames()[index], standing: context.standing(index) };
+    let row = |(index, name)| Row {
+        index,
+        name,
+        frame: &sequence.frames()[index],
+        standing: context.standing(index),
+    };
     let rows: Vec<_> = frames.map(row).collect();
     if rows.is_empty() {
         return widgets::placeholder(ui, "No picture passes the filter.");
@@ -49,11 +57,28 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     if rows.iter().any(is_uncertain) {
         numbers.extend(RANGE);
     }
-    let (left, right) = ui.max_rect().split_left_right_at_fraction(0.435 + 0.065 * numbers.len() as f32);
-    let templates: Vec<_> = recipe.kind_names(step).iter().map(|name| widgets::kind_name(name)).collect();
-    table(&mut ui.new_child(UiBuilder::new().max_rect(left)), context, &rows, &templates, &numbers);
+    let (left, right) = ui
+        .max_rect()
+        .split_left_right_at_fraction(0.435 + 0.065 * numbers.len() as f32);
+    let templates: Vec<_> = recipe
+        .kind_names(step)
+        .iter()
+        .map(|name| widgets::kind_name(name))
+        .collect();
+    table(
+        &mut ui.new_child(UiBuilder::new().max_rect(left)),
+        context,
+        &rows,
+        &templates,
+        &numbers,
+    );
     let right = right.with_min_x(right.left() + GAP);
-    bars(&mut ui.new_child(UiBuilder::new().max_rect(right)), context, &rows, templates.len());
+    bars(
+        &mut ui.new_child(UiBuilder::new().max_rect(right)),
+        context,
+        &rows,
+        templates.len(),
+    );
 }
 
 fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[String], numbers: &[Number]) {
@@ -64,11 +89,18 @@ fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[Stri
         .min_scrolled_height(0.0)
         .auto_shrink(false)
         .cell_layout(egui::Layout::left_to_right(egui::Align::Center));
-    for width in [0.55 * width, 36.0, 0.45 * width].into_iter().chain(numbers.iter().map(|_| NUMBER_WIDTH)) {
+    for width in [0.55 * width, 36.0, 0.45 * width]
+        .into_iter()
+        .chain(numbers.iter().map(|_| NUMBER_WIDTH))
+    {
         table = table.column(Column::exact(width).clip(true));
     }
     let table = table.header(theme::ROW, |mut header| {
-        for (column, title) in TITLES.into_iter().chain(numbers.iter().map(|(title, _)| *title)).enumerate() {
+        for (column, title) in TITLES
+            .into_iter()
+            .chain(numbers.iter().map(|(title, _)| *title))
+            .enumerate()
+        {
             header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column >= TITLES.len()));
         }
     });
@@ -91,7 +123,11 @@ fn cells(line: &mut TableRow<'_, '_>, row: &Row<'_>, template: usize, template_n
         widgets::swatch(ui, template);
         widgets::cell(ui, RichText::new(template_name), false);
     });
-    let tally = if let Standing::Counts(all) = &row.standing { all.get(template) } else { None };
+    let tally = if let Standing::Counts(all) = &row.standing {
+        all.get(template)
+    } else {
+        None
+    };
     let count = match &row.standing {
         Standing::Counts(_) => tally.map_or("…".into(), |tally| tally.count().to_string()),
         Standing::Failed(_) => "failed".into(),
@@ -99,12 +135,20 @@ fn cells(line: &mut TableRow<'_, '_>, row: &Row<'_>, template: usize, template_n
     };
     line.col(|ui| {
         let colours = theme::colours(ui);
-        let ink = if matches!(row.standing, Standing::Failed(_)) { colours.error } else { colours.strong };
+        let ink = if matches!(row.standing, Standing::Failed(_)) {
+            colours.error
+        } else {
+            colours.strong
+        };
         widgets::cell(ui, RichText::new(&count).color(ink), true);
     });
     for (_, number) in &numbers[1..] {
         line.col(|ui| {
-            widgets::cell(ui, RichText::new(tally.map(|tally| number(tally).to_string()).unwrap_or_default()), true);
+            widgets::cell(
+                ui,
+                RichText::new(tally.map(|tally| number(tally).to_string()).unwrap_or_default()),
+                true,
+            );
         });
     }
     let label = format!("{},{},{template_name},{count}", row.name, row.frame.page);
@@ -118,21 +162,33 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
     let chart = |template: usize| {
         let colour = theme::template_colour(template);
         let bar = |(place, row): (usize, &Row<'_>)| {
-            let Standing::Counts(counts) = &row.standing else { return None };
+            let Standing::Counts(counts) = &row.standing else {
+                return None;
+            };
             let below = counts.iter().take(template).map(Tally::count).sum::<usize>() as f64;
             let bar = Bar::new(place as f64, counts.get(template)?.count() as f64).base_offset(below);
-            Some(bar.width(if rows.len() > 100 { 1.0 } else { 0.7 }).fill(colour).stroke(egui::Stroke::NONE))
+            Some(
+                bar.width(if rows.len() > 100 { 1.0 } else { 0.7 })
+                    .fill(colour)
+                    .stroke(egui::Stroke::NONE),
+            )
         };
         BarChart::new("", rows.iter().enumerate().filter_map(bar).collect()).allow_hover(false)
     };
     let marker = if rows.len() > 1 {
-        rows.iter().position(|row| context.results.frame_index() == Some(row.index))
+        rows.iter()
+            .position(|row| context.results.frame_index() == Some(row.index))
     } else {
         None
     };
     let ink = theme::colours(ui).text;
-    let whole =
-        |mark: GridMark, _: &_| if mark.value.fract() == 0.0 { format!("{}", mark.value) } else { String::new() };
+    let whole = |mark: GridMark, _: &_| {
+        if mark.value.fract() == 0.0 {
+            format!("{}", mark.value)
+        } else {
+            String::new()
+        }
+    };
     let plot = widgets::still_plot("counts")
         .show_axes([false, true])
         .show_grid([false, true])
@@ -146,7 +202,11 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
         .show(ui, |plot| {
             (0..templates).for_each(|template| plot.bar_chart(chart(template)));
             if let Some(place) = marker {
-                plot.vline(VLine::new("", place as f64).color(ink).style(egui_plot::LineStyle::dotted_dense()));
+                plot.vline(
+                    VLine::new("", place as f64)
+                        .color(ink)
+                        .style(egui_plot::LineStyle::dotted_dense()),
+                );
             }
         });
     let response = plot.response.accessible_name("Count by picture");

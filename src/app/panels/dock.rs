@@ -34,7 +34,9 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
 
 pub fn shown_tab(context: &Context<'_>) -> Tab {
     let offered = offered(context);
-    Some(context.view.preferences.tab).filter(|tab| offered.contains(tab)).unwrap_or(offered[0])
+    Some(context.view.preferences.tab)
+        .filter(|tab| offered.contains(tab))
+        .unwrap_or(offered[0])
 }
 
 pub fn tabs(ui: &mut Ui, context: &Context<'_>) {
@@ -42,7 +44,10 @@ pub fn tabs(ui: &mut Ui, context: &Context<'_>) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         for tab in offered(context) {
-            if ui.selectable_label(tab == shown && !is_folded, <&str>::from(tab)).clicked() {
+            if ui
+                .selectable_label(tab == shown && !is_folded, <&str>::from(tab))
+                .clicked()
+            {
                 context.send(ViewChange::Tab(tab));
             }
         }
@@ -77,25 +82,39 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
         return;
     }
     let order = context.view.preferences.order;
-    let list = egui::ComboBox::from_id_salt("order").width(96.0).selected_text(<&str>::from(order)).show_ui(ui, |ui| {
-        for &option in Order::VARIANTS {
-            if ui.selectable_label(option == order, <&str>::from(option)).clicked() {
-                context.send(ViewChange::Order(option));
+    let list = egui::ComboBox::from_id_salt("order")
+        .width(96.0)
+        .selected_text(<&str>::from(order))
+        .show_ui(ui, |ui| {
+            for &option in Order::VARIANTS {
+                if ui.selectable_label(option == order, <&str>::from(option)).clicked() {
+                    context.send(ViewChange::Order(option));
+                }
             }
-        }
-    });
+        });
     list.response.accessible_name("Order");
     let mut search = context.view.search.clone();
     let listed = context.results.order().len();
     // In a narrow window the number of pictures gives way, unless some are hidden.
     let has_count = listed < all || ui.available_width() > 160.0;
     let width = (ui.available_width() - if has_count { 72.0 } else { 20.0 }).clamp(40.0, 120.0);
-    let field = egui::TextEdit::singleline(&mut search).hint_text("Filter").desired_width(width);
-    let field = ui.add(field.margin(egui::Margin::symmetric(6, 3))).accessible_name("Filter the pictures");
-    if field.on_hover_text("Part of a name, a count such as >10 or =0, or both").changed() {
+    let field = egui::TextEdit::singleline(&mut search)
+        .hint_text("Filter")
+        .desired_width(width);
+    let field = ui
+        .add(field.margin(egui::Margin::symmetric(6, 3)))
+        .accessible_name("Filter the pictures");
+    if field
+        .on_hover_text("Part of a name, a count such as >10 or =0, or both")
+        .changed()
+    {
         context.send(ViewChange::Search(search));
     }
-    let count = if listed == all { widgets::pictures(all) } else { format!("{listed} of {all}") };
+    let count = if listed == all {
+        widgets::pictures(all)
+    } else {
+        format!("{listed} of {all}")
+    };
     if has_count {
         ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate());
     }

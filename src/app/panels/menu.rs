@@ -27,7 +27,11 @@ pub struct MenuBar {
 }
 
 fn title(context: &Context<'_>) -> String {
-    format!("{}{}", context.project.title(), if context.project.is_changed() { " *" } else { "" })
+    format!(
+        "{}{}",
+        context.project.title(),
+        if context.project.is_changed() { " *" } else { "" }
+    )
 }
 
 impl MenuBar {
@@ -55,8 +59,16 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>) {
         widgets::command_icon(ui, context, Icon::Redo2, &Command::Redo);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             widgets::command_icon(ui, context, Icon::PanelRight, &Command::FoldSide);
-            let (palette, title) = (Command::Show(Sheet::Palette), format!("{} Commands", Icon::Search.unicode()));
-            if ui.button(title).accessible_name("Commands").on_hover_text(widgets::tip(ui, &palette)).clicked() {
+            let (palette, title) = (
+                Command::Show(Sheet::Palette),
+                format!("{} Commands", Icon::Search.unicode()),
+            );
+            if ui
+                .button(title)
+                .accessible_name("Commands")
+                .on_hover_text(widgets::tip(ui, &palette))
+                .clicked()
+            {
                 context.send(palette);
             }
             if !context.recipe.steps.is_empty() {
@@ -78,7 +90,10 @@ fn views(ui: &mut Ui, context: &Context<'_>, zoom: f64) {
     }
     for (compare, title) in VIEWS.into_iter().rev() {
         let command = Command::View(compare);
-        let button = ui.add_enabled(command.is_enabled(context), Button::selectable(command.is_on(context), title));
+        let button = ui.add_enabled(
+            command.is_enabled(context),
+            Button::selectable(command.is_on(context), title),
+        );
         let why_not = match compare {
             Compare::Methods => "It needs a match.",
             _ => "Choose a filter step, or pin a picture as the reference.",
@@ -92,10 +107,17 @@ fn views(ui: &mut Ui, context: &Context<'_>, zoom: f64) {
 
 fn document_name(ui: &mut Ui, context: &Context<'_>) {
     let project = context.project;
-    let place = project.path().map_or("This recipe has no file yet.".into(), |path| path.display().to_string());
-    let state = if project.is_changed() { "\nIt has changes that are not saved." } else { "" };
+    let place = project
+        .path()
+        .map_or("This recipe has no file yet.".into(), |path| path.display().to_string());
+    let state = if project.is_changed() {
+        "\nIt has changes that are not saved."
+    } else {
+        ""
+    };
     ui.add_space(theme::GAP);
-    ui.add(egui::Label::new(RichText::new(title(context)).weak()).truncate()).on_hover_text(place + state);
+    ui.add(egui::Label::new(RichText::new(title(context)).weak()).truncate())
+        .on_hover_text(place + state);
 }
 
 fn menu(ui: &mut Ui, context: &Context<'_>, groups: &[&[Command]]) {
@@ -118,10 +140,20 @@ fn menu(ui: &mut Ui, context: &Context<'_>, groups: &[&[Command]]) {
 
 fn adapters(ui: &mut Ui, context: &Context<'_>) {
     ui.menu_button("Adapter", |ui| {
-        for label in [None].into_iter().chain(context.graphics.adapters.iter().cloned().map(Some)) {
-            let (text, command) = (label.clone().unwrap_or("The fastest".into()), Command::UseAdapter(label));
+        for label in [None]
+            .into_iter()
+            .chain(context.graphics.adapters.iter().cloned().map(Some))
+        {
+            let (text, command) = (
+                label.clone().unwrap_or("The fastest".into()),
+                Command::UseAdapter(label),
+            );
             if ui
-                .add(Button::new(text).selected(command.is_on(context)).wrap_mode(egui::TextWrapMode::Extend))
+                .add(
+                    Button::new(text)
+                        .selected(command.is_on(context))
+                        .wrap_mode(egui::TextWrapMode::Extend),
+                )
                 .clicked()
             {
                 context.send(command);
@@ -135,7 +167,11 @@ fn recent_files(ui: &mut Ui, context: &Context<'_>) {
     ui.add_enabled_ui(!recent.is_empty(), |ui| {
         ui.menu_button("Recent", |ui| {
             for path in recent {
-                if ui.button(short_name(path)).on_hover_text(path.to_string_lossy()).clicked() {
+                if ui
+                    .button(short_name(path))
+                    .on_hover_text(path.to_string_lossy())
+                    .clicked()
+                {
                     context.send(Command::OpenRecent(path.clone()));
                 }
             }

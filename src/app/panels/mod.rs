@@ -51,7 +51,9 @@ pub struct Panels {
 impl Panels {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>) {
         let mut layout = context.settings().layout;
-        layout.is_maximised = ui.input(|input| input.viewport().maximized).unwrap_or(layout.is_maximised);
+        layout.is_maximised = ui
+            .input(|input| input.viewport().maximized)
+            .unwrap_or(layout.is_maximised);
         if !layout.is_maximised {
             layout.window = (ui.ctx().content_rect().size() * ui.ctx().zoom_factor()).round().into();
         }
@@ -66,22 +68,32 @@ impl Panels {
     }
 
     fn surround(&mut self, ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, layout: &mut Layout) {
-        Panel::top("menu").frame(theme::bar(ui)).show(ui, |ui| menu::show(ui, context, readout));
+        Panel::top("menu")
+            .frame(theme::bar(ui))
+            .show(ui, |ui| menu::show(ui, context, readout));
         let status = Panel::bottom("status").frame(theme::bar(ui).inner_margin(egui::Margin::symmetric(8, 1)));
         status.show(ui, |ui| status::show(ui, context, readout, &self.toasts));
         if context.recipe.steps.is_empty() {
             return;
         }
-        let rail = Panel::left("tools").frame(theme::panel(ui).inner_margin(2.0)).resizable(false);
+        let rail = Panel::left("tools")
+            .frame(theme::panel(ui).inner_margin(2.0))
+            .resizable(false);
         rail.exact_size(tools::WIDTH).show(ui, |ui| tools::show(ui, context));
         if !layout.is_side_folded {
-            let side = Panel::right("side").frame(theme::panel(ui).inner_margin(0.0)).resizable(true);
-            let side = side.default_size(layout.side_width).size_range(Layout::default().side_width..=440.0);
+            let side = Panel::right("side")
+                .frame(theme::panel(ui).inner_margin(0.0))
+                .resizable(true);
+            let side = side
+                .default_size(layout.side_width)
+                .size_range(Layout::default().side_width..=440.0);
             layout.side_width = side.show(ui, |ui| self.side(ui, context)).response.rect.width().round();
         }
         self.lower(ui, context, layout);
         if scrubber::applies(context) {
-            Panel::bottom("frames").frame(theme::bar(ui)).show(ui, |ui| scrubber::show(ui, context));
+            Panel::bottom("frames")
+                .frame(theme::bar(ui))
+                .show(ui, |ui| scrubber::show(ui, context));
         }
     }
 
@@ -101,18 +113,25 @@ impl Panels {
     /// The strip has a height of its own, since it needs less than a table.
     fn lower(&mut self, ui: &mut Ui, context: &Context<'_>, layout: &mut Layout) {
         if layout.is_dock_folded {
-            Panel::bottom("tabs").frame(theme::bar(ui)).show(ui, |ui| dock::tabs(ui, context));
+            Panel::bottom("tabs")
+                .frame(theme::bar(ui))
+                .show(ui, |ui| dock::tabs(ui, context));
             return;
         }
         let (id, height, least) = match dock::shown_tab(context) {
             Tab::Pictures => ("strip", &mut layout.strip_height, Layout::default().strip_height),
             _ => ("dock", &mut layout.dock_height, 150.0),
         };
-        let panel = Panel::bottom(id).frame(theme::bar(ui)).resizable(true).default_size(*height);
-        let shown = panel.size_range(least..=least.max(ui.available_height() - LOWEST_PICTURE)).show(ui, |ui| {
-            dock::tabs(ui, context);
-            self.dock.show(&mut contained(ui), context, &mut self.previews);
-        });
+        let panel = Panel::bottom(id)
+            .frame(theme::bar(ui))
+            .resizable(true)
+            .default_size(*height);
+        let shown = panel
+            .size_range(least..=least.max(ui.available_height() - LOWEST_PICTURE))
+            .show(ui, |ui| {
+                dock::tabs(ui, context);
+                self.dock.show(&mut contained(ui), context, &mut self.previews);
+            });
         *height = shown.response.rect.height().round();
     }
 }

@@ -25,36 +25,66 @@ struct Curve<'a> {
 
 /// The same rows that the table shows for each frame.
 fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
-    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else { return Vec::new() };
-    let frames = results.iter().enumerate().filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
+    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else {
+        return Vec::new();
+    };
+    let frames = results
+        .iter()
+        .enumerate()
+        .filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
     let sample = |(frame, found): (usize, &crate::FrameMatches)| {
-        Some(Sample { frame, time: found.time, found: *found.matches.iter().find(|object| object.track() == track)? })
+        Some(Sample {
+            frame,
+            time: found.time,
+            found: *found.matches.iter().find(|object| object.track() == track)?,
+        })
     };
     frames.filter_map(sample).collect()
 }
 
 fn failures(ui: &mut Ui, context: &Context<'_>) {
-    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else { return };
+    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else {
+        return;
+    };
     let mut errors = results.iter().flatten().filter_map(|result| result.as_ref().err());
     if let Some(first) = errors.next() {
-        let text =
-            format!("{} of the frames failed: {}", errors.count() + 1, first.clone().without_folder().on_one_line());
+        let text = format!(
+            "{} of the frames failed: {}",
+            errors.count() + 1,
+            first.clone().without_folder().on_one_line()
+        );
         ui.add(egui::Label::new(RichText::new(text).color(ui.visuals().error_fg_color)).truncate());
     }
 }
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     if context.counted_step() != context.recipe.counted_step() {
-        return widgets::placeholder(ui, "Only the last match is followed through the frames. Choose that step.");
+        return widgets::placeholder(
+            ui,
+            "Only the last match is followed through the frames. Choose that step.",
+        );
     }
     failures(ui, context);
-    let (matches, follows_all) = (context.matches(), context.matching().is_some_and(|step| step.settings.track_all));
-    let in_hand = context.view.chosen.and_then(|chosen| matches.get(chosen)).or(matches.first());
+    let (matches, follows_all) = (
+        context.matches(),
+        context.matching().is_some_and(|step| step.settings.track_all),
+    );
+    let in_hand = context
+        .view
+        .chosen
+        .and_then(|chosen| matches.get(chosen))
+        .or(matches.first());
     let tracks = context.matching().is_some_and(|step| step.settings.tracks());
     let track = tracks.then(|| in_hand.and_then(Match::track).unwrap_or(1));
     let samples = samples(context, track);
-    let start = samples.iter().find(|sample| !sample.found.is_lost()).map_or([0.0; 2], |first| first.found.centre());
-    let pixel = context.pixel_size().cloned().unwrap_or(PixelSize { sides: [1.0; 2], unit: "px".into() });
+    let start = samples
+        .iter()
+        .find(|sample| !sample.found.is_lost())
+        .map_or([0.0; 2], |first| first.found.centre());
+    let pixel = context.pixel_size().cloned().unwrap_or(PixelSize {
+        sides: [1.0; 2],
+        unit: "px".into(),
+    });
     let drift = |found: &Match, axis: usize| (found.centre()[axis] - start[axis]) * pixel.sides[axis];
     let length = |found: &Match, axis: usize| widgets::length(drift(found, axis), &pixel);
     let score = match track {
@@ -90,7 +120,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 }
 
 fn describe(sample: &Sample, curve: &Curve<'_>) -> String {
-    let time = sample.time.map(|time| format!(", {}", widgets::seconds(time))).unwrap_or_default();
+    let time = sample
+        .time
+        .map(|time| format!(", {}", widgets::seconds(time)))
+        .unwrap_or_default();
     let status = sample.found.tracking().filter(|&status| status != Tracking::Found);
     let status = status.map(|status| format!(", {status}")).unwrap_or_default();
     format!("Frame {}{time}: {}{status}", sample.frame, (curve.text)(&sample.found))
@@ -100,15 +133,30 @@ fn describe(sample: &Sample, curve: &Curve<'_>) -> String {
 fn round_marks((low, high): (f64, f64)) -> Vec<egui_plot::GridMark> {
     let decade = 10_f64.powf(((high - low) / 4.0).log10().floor());
     let fits = |step: &f64| (high - low) / step <= 4.5;
-    let step_size = [1.0, 2.0, 5.0].map(|digit| digit * decade).into_iter().find(fits).unwrap_or(10.0 * decade);
-    let mark = |index: i64| egui_plot::GridMark { value: index as f64 * step_size, step_size };
-    ((low / step_size).ceil() as i64..=(high / step_size).floor() as i64).take(8).map(mark).collect()
+    let step_size = [1.0, 2.0, 5.0]
+        .map(|digit| digit * decade)
+        .into_iter()
+        .find(fits)
+        .unwrap_or(10.0 * decade);
+    let mark = |index: i64| egui_plot::GridMark {
+        value: index as f64 * step_size,
+        step_size,
+    };
+    ((low / step_size).ceil() as i64..=(high / step_size).floor() as i64)
+        .take(8)
+        .map(mark)
+        .collect()
 }
 
 fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample]) {
-    let (frames, shown) = (context.results.sequence().frames(), context.results.frame_index().unwrap_or(0));
+    let (frames, shown) = (
+        context.results.sequence().frames(),
+        context.results.frame_index().unwrap_or(0),
+    );
     let at_frame = |frame: usize| samples.iter().find(|sample| sample.frame == frame);
-    let now = at_frame(shown).map(|sample| format!(": {}", (curve.text)(&sample.found))).unwrap_or_default();
+    let now = at_frame(shown)
+        .map(|sample| format!(": {}", (curve.text)(&sample.found)))
+        .unwrap_or_default();
     ui.add(egui::Label::new(RichText::new(format!("{}{now}", curve.title)).small().weak()).truncate());
     let colours = theme::colours(ui);
     let point = |sample: &Sample| [sample.frame as f64, (curve.value)(&sample.found)];
@@ -141,11 +189,19 @@ fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample
         .show(ui, |plot| {
             // The line breaks where the object is lost.
             for run in samples.split(|sample| sample.found.is_lost()) {
-                plot.line(Line::new("", run.iter().map(point).collect::<Vec<_>>()).color(colours.accent).width(1.5));
+                plot.line(
+                    Line::new("", run.iter().map(point).collect::<Vec<_>>())
+                        .color(colours.accent)
+                        .width(1.5),
+                );
             }
             for (status, colour) in [(Tracking::Doubtful, colours.warning), (Tracking::Lost, colours.error)] {
                 let marked = samples.iter().filter(|sample| sample.found.tracking() == Some(status));
-                plot.points(Points::new("", marked.map(point).collect::<Vec<_>>()).color(colour).radius(2.5));
+                plot.points(
+                    Points::new("", marked.map(point).collect::<Vec<_>>())
+                        .color(colour)
+                        .radius(2.5),
+                );
             }
             plot.vline(VLine::new("", shown as f64).color(colours.weak));
         });

@@ -17,12 +17,20 @@ pub struct Plots {
 }
 
 fn draw(ui: &mut Ui, name: &str, curves: &Curves, is_filled: bool) {
-    let colours = if curves.len() == 1 { [theme::colours(ui).accent; 3] } else { theme::CHANNELS };
+    let colours = if curves.len() == 1 {
+        [theme::colours(ui).accent; 3]
+    } else {
+        theme::CHANNELS
+    };
     widgets::still_plot(name)
         .show(ui, |plot| {
             for (curve, colour) in curves.iter().zip(colours) {
                 let line = Line::new("", curve.clone()).color(colour);
-                plot.line(if is_filled { line.fill(0.0).fill_alpha(0.2) } else { line });
+                plot.line(if is_filled {
+                    line.fill(0.0).fill_alpha(0.2)
+                } else {
+                    line
+                });
             }
         })
         .response
@@ -49,7 +57,9 @@ impl Plots {
         let Some((image, _)) = plotted(ui, context) else { return };
         let curves = self
             .histogram
-            .get(context.graphics, image.clone(), |mut job, _| async move { stats::histogram(&mut job, &image).await });
+            .get(context.graphics, image.clone(), |mut job, _| async move {
+                stats::histogram(&mut job, &image).await
+            });
         if let Some((_, curves)) = curves {
             draw(ui, "Pixels by value", curves, true);
         }
@@ -63,13 +73,20 @@ impl Plots {
         let ruler = Ruler::new(line, subject.slice(), subject.pixel.clone());
         widgets::note(ui, format!("Line profile, by distance in {}", ruler.unit()));
         let line = line.map(|end| end - subject.corner);
-        let curves = self.profile.get(context.graphics, (image.clone(), line), |mut job, _| async move {
-            stats::profile(&mut job, &image, line).await
-        });
+        let curves = self
+            .profile
+            .get(context.graphics, (image.clone(), line), |mut job, _| async move {
+                stats::profile(&mut job, &image, line).await
+            });
         if let Some((_, curves)) = curves {
             let in_units =
                 |curve: &Vec<[f64; 2]>| curve.iter().map(|&[step, value]| [ruler.length(step), value]).collect();
-            draw(ui, "Values along the line", &curves.iter().map(in_units).collect(), false);
+            draw(
+                ui,
+                "Values along the line",
+                &curves.iter().map(in_units).collect(),
+                false,
+            );
         }
     }
 }

@@ -24,7 +24,11 @@ impl Review {
         let Some(asked) = context.in_question() else {
             return widgets::placeholder(
                 ui,
-                if context.live.is_settled() { "Nothing is left to review." } else { "Searching…" },
+                if context.live.is_settled() {
+                    "Nothing is left to review."
+                } else {
+                    "Searching…"
+                },
             );
         };
         if context.view.follows_review && context.live.is_settled() {
@@ -35,12 +39,20 @@ impl Review {
         }
         let whole = ui.available_rect_before_wrap();
         let (left, right) = whole.split_left_right_at_x(whole.left() + QUESTION_WIDTH);
-        query(&mut ui.new_child(UiBuilder::new().max_rect(left.shrink2(vec2(HALF_GAP, GAP)))), context, asked);
+        query(
+            &mut ui.new_child(UiBuilder::new().max_rect(left.shrink2(vec2(HALF_GAP, GAP)))),
+            context,
+            asked,
+        );
 
         let (upper, lower) = right.split_top_bottom_at_fraction(0.5);
         let mut cells = Vec::new();
         for (room, is_counted, title) in [(upper, true, "Counted"), (lower, false, "Not counted")] {
-            let on_this_side = doubts.iter().copied().enumerate().filter(|(_, doubt)| doubt.is_counted == is_counted);
+            let on_this_side = doubts
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|(_, doubt)| doubt.is_counted == is_counted);
             cells.extend(row(ui, context, room.shrink2(vec2(0.0, HALF_GAP)), title, on_this_side));
         }
         self.cutouts.paint(context, &cells, SURROUNDINGS);
@@ -49,12 +61,21 @@ impl Review {
                 painter,
                 rect.left_bottom() + vec2(2.0, -2.0),
                 Align2::LEFT_BOTTOM,
-                if found.score.abs() < 10.0 { format!("{:.2}", found.score) } else { widgets::score(found.score) },
+                if found.score.abs() < 10.0 {
+                    format!("{:.2}", found.score)
+                } else {
+                    widgets::score(found.score)
+                },
                 theme::tiny(),
                 theme::MARK,
             );
             if *found == asked.found {
-                painter.rect_stroke(*rect, 0.0, Stroke::new(3.0, theme::colours(ui).accent), StrokeKind::Outside);
+                painter.rect_stroke(
+                    *rect,
+                    0.0,
+                    Stroke::new(3.0, theme::colours(ui).accent),
+                    StrokeKind::Outside,
+                );
             }
         }
     }
@@ -62,7 +83,10 @@ impl Review {
 
 fn query(ui: &mut Ui, context: &Context<'_>, asked: Doubt) {
     ui.label(RichText::new("Is this one?").heading());
-    let (state, score) = (if asked.is_counted { "Counted" } else { "Not counted" }, widgets::score(asked.found.score));
+    let (state, score) = (
+        if asked.is_counted { "Counted" } else { "Not counted" },
+        widgets::score(asked.found.score),
+    );
     ui.weak(format!("{state}, at {score}"));
     let kinds = context.kinds();
     if let Some(name) = kinds.names.get(asked.found.template)
@@ -108,11 +132,19 @@ fn row(
         // Part of the square may lie beyond the picture.
         ui.painter().rect_filled(rect, 0.0, theme::colours(ui).control);
         let response = ui.interact(rect, ui.scope_id().with(("doubt", index)), Sense::click());
-        widgets::name(&response, egui::Role::Button, &format!("{title} at {}", widgets::score(doubt.found.score)));
+        widgets::name(
+            &response,
+            egui::Role::Button,
+            &format!("{title} at {}", widgets::score(doubt.found.score)),
+        );
         if response.clicked() {
             context.send(ViewChange::Review(index));
         }
         (ui.painter().clone(), rect, doubt.found)
     };
-    squares.take_while(|rect| rect.right() + HALF_GAP <= room.right()).zip(doubts).map(cell).collect()
+    squares
+        .take_while(|rect| rect.right() + HALF_GAP <= room.right())
+        .zip(doubts)
+        .map(cell)
+        .collect()
 }

@@ -20,13 +20,24 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn play(&mut self, context: &Context<'_>) {
-        let interval = context.about().and_then(|about| about.file.interval).filter(|&seconds| seconds <= SLOWEST_FILM);
-        let frame_time = interval.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(FRAME_TIME);
-        let is_due = self.stepped_at.is_none_or(|stepped_at| stepped_at.elapsed() >= frame_time);
+        let interval = context
+            .about()
+            .and_then(|about| about.file.interval)
+            .filter(|&seconds| seconds <= SLOWEST_FILM);
+        let frame_time = interval
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+            .unwrap_or(FRAME_TIME);
+        let is_due = self
+            .stepped_at
+            .is_none_or(|stepped_at| stepped_at.elapsed() >= frame_time);
         if context.view.is_playing && context.results.is_settled() && is_due {
             // A step comes at a screen's refresh, a little late. That must not add up, unless the work is behind.
             let on_time = self.stepped_at.map(|stepped_at| stepped_at + frame_time);
-            self.stepped_at = Some(on_time.filter(|due| due.elapsed() < frame_time).unwrap_or_else(Instant::now));
+            self.stepped_at = Some(
+                on_time
+                    .filter(|due| due.elapsed() < frame_time)
+                    .unwrap_or_else(Instant::now),
+            );
             context.send(Command::StepFrame(1));
         }
     }
@@ -37,7 +48,12 @@ fn frames(context: &Context<'_>) -> Option<Range<usize>> {
     let sequence = context.results.sequence();
     let pages = sequence.entries()[context.entry()?].frames.clone();
     let is_film = context.view.is_playing || context.matching().is_some_and(|step| step.settings.tracks());
-    Some(if pages.len() == 1 && is_film { 0..sequence.frames().len() } else { pages }).filter(|frames| frames.len() > 1)
+    Some(if pages.len() == 1 && is_film {
+        0..sequence.frames().len()
+    } else {
+        pages
+    })
+    .filter(|frames| frames.len() > 1)
 }
 
 pub fn applies(context: &Context<'_>) -> bool {
@@ -45,12 +61,21 @@ pub fn applies(context: &Context<'_>) -> bool {
 }
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    let Some((frames, index)) = frames(context).zip(context.results.frame_index()) else { return };
+    let Some((frames, index)) = frames(context).zip(context.results.frame_index()) else {
+        return;
+    };
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         for (icon, command) in [
             (Icon::SkipBack, Command::StepFrame(-1)),
-            (if context.view.is_playing { Icon::Pause } else { Icon::Play }, Command::Play),
+            (
+                if context.view.is_playing {
+                    Icon::Pause
+                } else {
+                    Icon::Play
+                },
+                Command::Play,
+            ),
             (Icon::SkipForward, Command::StepFrame(1)),
         ] {
             widgets::command_icon(ui, context, icon, &command);
@@ -58,16 +83,32 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         ui.spacing_mut().item_spacing.x = theme::GAP;
         ui.spacing_mut().slider_width = (ui.available_width() - 250.0).max(80.0);
         let mut page = index - frames.start;
-        if ui.add(widgets::slider(&mut page, 0..=frames.len() - 1)).accessible_name("Frame").changed() {
-            context.send(ViewChange::Frame(context.results.sequence().frames()[frames.start + page].clone()));
+        if ui
+            .add(widgets::slider(&mut page, 0..=frames.len() - 1))
+            .accessible_name("Frame")
+            .changed()
+        {
+            context.send(ViewChange::Frame(
+                context.results.sequence().frames()[frames.start + page].clone(),
+            ));
         }
-        let status = context.listed().and_then(|listed| listed.tracking).map(|status| format!(", {status}"));
+        let status = context
+            .listed()
+            .and_then(|listed| listed.tracking)
+            .map(|status| format!(", {status}"));
         let about = context.about();
-        let time = about.and_then(|about| about.time).map(|time| format!(", {}", widgets::seconds(time)));
+        let time = about
+            .and_then(|about| about.time)
+            .map(|time| format!(", {}", widgets::seconds(time)));
         let depth = about.map(|about| about.file.lanes()).filter(|&lanes| lanes > 1);
-        let depth = depth.zip(context.live.frame()).map(|(lanes, frame)| format!(", depth {}", frame.page % lanes));
-        let text =
-            format!("{} frames{}", frames.len(), [time, depth, status].into_iter().flatten().collect::<String>());
+        let depth = depth
+            .zip(context.live.frame())
+            .map(|(lanes, frame)| format!(", depth {}", frame.page % lanes));
+        let text = format!(
+            "{} frames{}",
+            frames.len(),
+            [time, depth, status].into_iter().flatten().collect::<String>()
+        );
         ui.add(egui::Label::new(RichText::new(text).weak()).truncate());
     });
 }

@@ -34,7 +34,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
                 [] => RichText::new(hint(context)).weak(),
                 probe => RichText::new(probe.join("     ")),
             };
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                ui.add(egui::Label::new(text).truncate())
+            });
         });
     });
 }
@@ -42,11 +44,18 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
 /// The picture on show is spoken of in the viewer too, while that has nothing else.
 fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
     let sequence = context.results.sequence();
-    let batch = sequence.batch().map(|batch| batch.progress()).filter(|(done, all)| done < all && *all > 1);
+    let batch = sequence
+        .batch()
+        .map(|batch| batch.progress())
+        .filter(|(done, all)| done < all && *all > 1);
     let (text, share, button) = match (activity, batch) {
         _ if context.live.is_slow() => ("Working".into(), Some(context.live.progress()), None),
         (_, Some((done, all))) => {
-            let (text, button) = if sequence.is_stopped() { ("Stopped at", "Resume") } else { ("Counted", "Stop") };
+            let (text, button) = if sequence.is_stopped() {
+                ("Stopped at", "Resume")
+            } else {
+                ("Counted", "Stop")
+            };
             let also = activity.map(|activity| format!("{activity}. ")).unwrap_or_default();
             (
                 format!("{also}{text} {done} of {all}"),
@@ -55,9 +64,11 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
             )
         }
         (Some(activity), None) => (format!("{activity}…"), None, None),
-        _ if context.results.is_trying_for_long() => {
-            ("Trying other sizes and angles…".into(), None, Some(("Stop", Command::StopTrials)))
-        }
+        _ if context.results.is_trying_for_long() => (
+            "Trying other sizes and angles…".into(),
+            None,
+            Some(("Stop", Command::StopTrials)),
+        ),
         _ => return,
     };
     ui.separator();

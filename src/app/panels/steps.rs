@@ -30,9 +30,14 @@ impl StepList {
         let tallest = LARGEST_SHARE * ui.available_height();
         header(ui, context);
         // A first stroke of the brush adds a step, which must not move the canvas from under the pointer.
-        let held =
-            if ui.input(|input| input.pointer.any_down() || input.pointer.any_released()) { self.height } else { None };
-        let list = egui::ScrollArea::vertical().max_height(held.unwrap_or(tallest)).auto_shrink(held.is_none());
+        let held = if ui.input(|input| input.pointer.any_down() || input.pointer.any_released()) {
+            self.height
+        } else {
+            None
+        };
+        let list = egui::ScrollArea::vertical()
+            .max_height(held.unwrap_or(tallest))
+            .auto_shrink(held.is_none());
         let top = ui.cursor().top();
         list.min_scrolled_height(0.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
@@ -47,14 +52,21 @@ impl StepList {
     }
 
     fn name_field(&mut self, ui: &mut Ui, context: &Context<'_>) {
-        let Some((step, typed)) = &mut self.renaming else { return };
+        let Some((step, typed)) = &mut self.renaming else {
+            return;
+        };
         let field = egui::TextEdit::singleline(typed);
-        let field = ui.add_sized([ui.available_width(), ROW_HEIGHT], field).accessible_name("Step name");
+        let field = ui
+            .add_sized([ui.available_width(), ROW_HEIGHT], field)
+            .accessible_name("Step name");
         if !field.lost_focus() {
             return field.request_focus();
         }
         if !ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-            context.send(Edit::Rename { step: step.clone(), to: typed.trim().into() });
+            context.send(Edit::Rename {
+                step: step.clone(),
+                to: typed.trim().into(),
+            });
         }
         self.renaming = None;
     }
@@ -78,7 +90,8 @@ impl StepList {
                 context,
                 step,
                 &label,
-                rect.with_min_x(thumbnail.right() + HALF_GAP).shrink2(vec2(HALF_GAP, 3.0)),
+                rect.with_min_x(thumbnail.right() + HALF_GAP)
+                    .shrink2(vec2(HALF_GAP, 3.0)),
             );
         }
         if response.clicked() || response.secondary_clicked() {
@@ -87,9 +100,13 @@ impl StepList {
         let mut renames = response.double_clicked();
         response.context_menu(|ui| {
             renames |= ui.button("Rename").clicked();
-            for command in
-                [Command::PinStep, Command::ToggleStep, Command::MoveUp, Command::MoveDown, Command::DeleteStep]
-            {
+            for command in [
+                Command::PinStep,
+                Command::ToggleStep,
+                Command::MoveUp,
+                Command::MoveDown,
+                Command::DeleteStep,
+            ] {
                 widgets::menu_item(ui, context, &command);
             }
         });
@@ -133,22 +150,39 @@ fn describe(ui: &Ui, context: &Context<'_>, step: &Step, label: &str, room: Rect
     };
     let state = widgets::line(ui, room, Align2::RIGHT_TOP, &state, theme::strong(&theme::body()), ink);
     let ink = if step.off { colours.weak } else { colours.text };
-    widgets::line(ui, room.with_max_x(state.left() - GAP), Align2::LEFT_TOP, label, theme::body(), ink);
+    widgets::line(
+        ui,
+        room.with_max_x(state.left() - GAP),
+        Align2::LEFT_TOP,
+        label,
+        theme::body(),
+        ink,
+    );
 
     let is_timed = !step.off && !context.live.is_out_of_date(&step.name);
-    let output = context.output(&step.name).filter(|output| is_timed && !output.timing.total.is_zero());
+    let output = context
+        .output(&step.name)
+        .filter(|output| is_timed && !output.timing.total.is_zero());
     let timing = output.map(|output| context.machine.timing(output.timing.clone()));
     let time = timing.map(|timing| widgets::duration(timing.total) + if timing.is_wall_time { " wall" } else { "" });
-    let time = widgets::line(ui, room, Align2::RIGHT_BOTTOM, &time.unwrap_or_default(), theme::small(), colours.weak);
+    let time = widgets::line(
+        ui,
+        room,
+        Align2::RIGHT_BOTTOM,
+        &time.unwrap_or_default(),
+        theme::small(),
+        colours.weak,
+    );
     let (room, setting) = (room.with_max_x(time.left() - GAP), main_setting(context, step));
     widgets::line(ui, room, Align2::LEFT_BOTTOM, &setting, theme::small(), colours.weak);
 }
 
 fn main_setting(context: &Context<'_>, step: &Step) -> String {
     match &step.action {
-        Action::Picture(_) | Action::Held(_) => {
-            context.output(&step.name).map(|output| output.layout.to_string()).unwrap_or_default()
-        }
+        Action::Picture(_) | Action::Held(_) => context
+            .output(&step.name)
+            .map(|output| output.layout.to_string())
+            .unwrap_or_default(),
         Action::Projection(ProjectionStep { op }) => format!("{op} of all frames"),
         Action::Align(AlignStep { model, .. }) => match context.output(&step.name).and_then(|output| output.fit) {
             Some(fit) if fit.status == Tracking::Lost => "not aligned".into(),
@@ -157,7 +191,11 @@ fn main_setting(context: &Context<'_>, step: &Step) -> String {
         },
         Action::Orbital(OrbitalStep { settings, slice, .. }) => format!("band {}, {}", settings.band, slice.show),
         Action::Crop(CropStep { rect, .. }) => format!("{}×{} at {}, {}", rect.width, rect.height, rect.x, rect.y),
-        Action::Filter(FilterStep { footprint: Some(footprint), settings, .. }) => {
+        Action::Filter(FilterStep {
+            footprint: Some(footprint),
+            settings,
+            ..
+        }) => {
             format!("{}, {footprint}", settings.op)
         }
         Action::Filter(FilterStep { settings, .. }) => match settings.op {

@@ -29,7 +29,10 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     fn new(context: &Context<'a>, action: &Action, objects: &'a Objects) -> Self {
         let pixel_size = context.pixel_size();
-        let measures = Measures { units: pixel_size.is_some(), times: false };
+        let measures = Measures {
+            units: pixel_size.is_some(),
+            times: false,
+        };
         let mut columns = measures.added_to(action.columns().unwrap_or_default());
         let matching = context.matching();
         columns.retain(|column| match column {
@@ -57,11 +60,18 @@ impl<'a> Fields<'a> {
             Column::Status => 5,
             _ => 4,
         });
-        Self { columns, objects, pixel_size }
+        Self {
+            columns,
+            objects,
+            pixel_size,
+        }
     }
 
     fn cell(&self, column: Column, found: &Match) -> objects::Cell {
-        column.cell(&Row { pixel_size: self.pixel_size, ..Row::new(found, &self.objects.measurements) })
+        column.cell(&Row {
+            pixel_size: self.pixel_size,
+            ..Row::new(found, &self.objects.measurements)
+        })
     }
 
     fn title(&self, column: Column) -> String {
@@ -92,7 +102,8 @@ impl<'a> Fields<'a> {
     fn order_by(&self, column: Column) -> Vec<usize> {
         let key = |found| {
             let cell = self.cell(column, found);
-            cell.number().map_or_else(|| (f64::NAN, cell.to_string()), |number| (number, String::new()))
+            cell.number()
+                .map_or_else(|| (f64::NAN, cell.to_string()), |number| (number, String::new()))
         };
         let keys: Vec<_> = self.objects.matches.iter().map(key).collect();
         let mut order: Vec<_> = (0..keys.len()).collect();
@@ -121,7 +132,11 @@ impl Table {
             let is_working = !context.live.is_settled();
             return widgets::placeholder(
                 ui,
-                if is_working { "Searching…" } else { "There is no result. The side panel says why." },
+                if is_working {
+                    "Searching…"
+                } else {
+                    "There is no result. The side panel says why."
+                },
             );
         };
         if listed.set.matches.is_empty() && listed.is_out_of_date {
@@ -136,9 +151,18 @@ impl Table {
         let widest = (whole.width() - 96.0 - 62.0 * fields.columns.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
         // Only a match has a template to be compared with.
-        let compared = if context.matching().is_some() { 3.0 * (side + GAP) } else { 0.0 };
+        let compared = if context.matching().is_some() {
+            3.0 * (side + GAP)
+        } else {
+            0.0
+        };
         let (list, detail) = whole.split_left_right_at_x(whole.right() - compared);
-        if let Some(&found) = context.view.chosen.and_then(|chosen| set.matches.get(chosen)).or(set.best()) {
+        if let Some(&found) = context
+            .view
+            .chosen
+            .and_then(|chosen| set.matches.get(chosen))
+            .or(set.best())
+        {
             let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP)));
             self.comparison.show(ui, context, found, side);
         }
@@ -161,8 +185,12 @@ impl Table {
         let mut order = match self.sorted_by.filter(|column| fields.columns.contains(column)) {
             None => (0..objects.matches.len()).collect(),
             Some(column) => {
-                self.order.take_if(|(sorted, by, _)| !Rc::ptr_eq(sorted, objects) || *by != column);
-                self.order.get_or_insert_with(|| (Rc::clone(objects), column, fields.order_by(column))).2.clone()
+                self.order
+                    .take_if(|(sorted, by, _)| !Rc::ptr_eq(sorted, objects) || *by != column);
+                self.order
+                    .get_or_insert_with(|| (Rc::clone(objects), column, fields.order_by(column)))
+                    .2
+                    .clone()
             }
         };
         if self.is_reversed {
@@ -217,13 +245,24 @@ impl Table {
         for &column in &fields.columns {
             // A search's own order is by score.
             let key = if column == Column::Score { None } else { Some(column) };
-            let (title, arrow) =
-                (fields.title(column), if self.is_reversed { Icon::ChevronUp } else { Icon::ChevronDown });
-            let text = if self.sorted_by == key { format!("{} {title}", arrow.unicode()) } else { title.clone() };
+            let (title, arrow) = (
+                fields.title(column),
+                if self.is_reversed {
+                    Icon::ChevronUp
+                } else {
+                    Icon::ChevronDown
+                },
+            );
+            let text = if self.sorted_by == key {
+                format!("{} {title}", arrow.unicode())
+            } else {
+                title.clone()
+            };
             let button = egui::Button::new(RichText::new(text).small().weak()).frame(false);
             header.col(|ui| {
-                let button =
-                    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.add(button)).inner;
+                let button = ui
+                    .with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.add(button))
+                    .inner;
                 if button.accessible_name(format!("Sort by {title}")).clicked() {
                     self.is_reversed = self.sorted_by == key && !self.is_reversed;
                     self.sorted_by = key;
@@ -236,7 +275,11 @@ impl Table {
 fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &Fields<'_>) {
     row.col(|ui| {
         widgets::swatch(ui, found.template);
-        widgets::cell(ui, RichText::new(widgets::row_number(index, found).to_string()).strong(), true);
+        widgets::cell(
+            ui,
+            RichText::new(widgets::row_number(index, found).to_string()).strong(),
+            true,
+        );
     });
     for &column in &fields.columns {
         row.col(|ui| widgets::cell(ui, RichText::new(fields.text(column, found)), true));

@@ -46,9 +46,18 @@ impl Toasts {
         self.log.push_front(content.clone());
         self.log.truncate(LOGGED);
         self.shown.retain(|toast| toast.content != content);
-        self.shown.push(Toast { content, swap, shown_at: None });
+        self.shown.push(Toast {
+            content,
+            swap,
+            shown_at: None,
+        });
         if self.shown.len() > SHOWN {
-            self.shown.remove(self.shown[..SHOWN].iter().position(|toast| toast.content.is_ok()).unwrap_or(0));
+            self.shown.remove(
+                self.shown[..SHOWN]
+                    .iter()
+                    .position(|toast| toast.content.is_ok())
+                    .unwrap_or(0),
+            );
         }
     }
 
@@ -62,7 +71,10 @@ impl Toasts {
 
     pub fn offer_swap(&mut self, guess: Guess) {
         self.withdraw_offer();
-        self.push(Ok(format!("{} is small, so it is a template.", guess.picture.name())), Some(guess));
+        self.push(
+            Ok(format!("{} is small, so it is a template.", guess.picture.name())),
+            Some(guess),
+        );
     }
 
     /// After a later edit, a swap would undo more than it says.
@@ -81,7 +93,9 @@ impl Toasts {
             return;
         }
         let title = RichText::new(format!("{} {errors}", Icon::TriangleAlert.unicode())).weak();
-        let button = ui.add(egui::Button::new(title).frame_when_inactive(false)).accessible_name("Earlier messages");
+        let button = ui
+            .add(egui::Button::new(title).frame_when_inactive(false))
+            .accessible_name("Earlier messages");
         egui::Popup::menu(&button.on_hover_text("Earlier messages")).show(|ui| {
             ui.set_width(WIDTH);
             ui.spacing_mut().item_spacing.y = GAP;
@@ -98,7 +112,9 @@ impl Toasts {
             return;
         }
         let now = egui.input(|input| input.time);
-        let area = egui::Area::new(egui::Id::unique("toasts")).pivot(Align2::RIGHT_BOTTOM).fade_in(false);
+        let area = egui::Area::new(egui::Id::unique("toasts"))
+            .pivot(Align2::RIGHT_BOTTOM)
+            .fade_in(false);
         area.fixed_pos(corner - egui::Vec2::splat(GAP)).show(egui, |ui| {
             ui.set_width(WIDTH);
             self.shown.retain_mut(|toast| {
@@ -108,7 +124,11 @@ impl Toasts {
                 if toast.shown_at.is_none() || shown.response.contains_pointer() || !context.machine.do_toasts_leave() {
                     toast.shown_at = Some(now);
                 }
-                let life = if toast.content.is_ok() && toast.swap.is_none() { PLAIN_LIFE } else { LONG_LIFE };
+                let life = if toast.content.is_ok() && toast.swap.is_none() {
+                    PLAIN_LIFE
+                } else {
+                    LONG_LIFE
+                };
                 let left = toast.shown_at.map_or(life, |shown_at| shown_at + life - now);
                 egui.request_repaint_after_secs(left.max(0.0) as f32);
                 !shown.inner && left > 0.0

@@ -13,7 +13,13 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.spacing_mut().item_spacing.y = 2.0;
     ui.add_space(2.0);
     button(ui, context, Icon::SquareDashed, "Box", Command::Use(Tool::Template));
-    button(ui, context, Icon::MousePointerClick, "Correct", Command::Use(Tool::Correct));
+    button(
+        ui,
+        context,
+        Icon::MousePointerClick,
+        "Correct",
+        Command::Use(Tool::Correct),
+    );
     button(ui, context, Icon::Lasso, "Exclude", Command::Use(Tool::LeaveOut));
     button(ui, context, Icon::Crop, "Region", Command::Use(Tool::Region));
     button(ui, context, Icon::Ruler, "Profile", Command::Use(Tool::Profile));
@@ -36,8 +42,18 @@ fn button(ui: &mut Ui, context: &Context<'_>, icon: Icon, title: &str, command: 
         if let Some(fill) = widgets::highlight(ui, &response, is_on) {
             ui.painter().rect_filled(rect, RADIUS, fill);
         }
-        let (ink, room) = (if is_on { colours.strong } else { colours.text }, rect.shrink2(vec2(0.0, HALF_GAP + 1.0)));
-        widgets::line(ui, room, Align2::CENTER_TOP, &icon.unicode().to_string(), theme::icon(), ink);
+        let (ink, room) = (
+            if is_on { colours.strong } else { colours.text },
+            rect.shrink2(vec2(0.0, HALF_GAP + 1.0)),
+        );
+        widgets::line(
+            ui,
+            room,
+            Align2::CENTER_TOP,
+            &icon.unicode().to_string(),
+            theme::icon(),
+            ink,
+        );
         widgets::line(ui, room, Align2::CENTER_BOTTOM, title, theme::tiny(), ink);
         if response.on_hover_text(widgets::tip(ui, &command)).clicked() {
             context.send(command);

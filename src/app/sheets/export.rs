@@ -15,11 +15,16 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.weak(format!("The whole of this view, at {width}×{height} pixels."));
     ui.add_space(theme::HALF_GAP);
     let mut wanted = context.view.preferences.annotations.clone();
-    ui.add_enabled(context.counted_step().is_some(), egui::Checkbox::new(&mut wanted.numbers, "Number the marks"));
+    ui.add_enabled(
+        context.counted_step().is_some(),
+        egui::Checkbox::new(&mut wanted.numbers, "Number the marks"),
+    );
     ui.checkbox(&mut wanted.colour_bar, "Colour bar");
     ui.checkbox(&mut wanted.scale_bar, "Scale bar");
     let is_of_a_picture = context.about().is_some();
-    ui.add_enabled_ui(wanted.scale_bar && is_of_a_picture, |ui| reading::pixel_size(ui, context));
+    ui.add_enabled_ui(wanted.scale_bar && is_of_a_picture, |ui| {
+        reading::pixel_size(ui, context)
+    });
     if wanted != context.view.preferences.annotations {
         context.send(ViewChange::Annotations(wanted));
     }

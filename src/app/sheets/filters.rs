@@ -31,7 +31,9 @@ pub struct Gallery([Layer; FILTERS.len() + 1]);
 impl Gallery {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let size = context.view.preferences.filter_size;
-        heading(ui, context, tile::width(self.0.len()), "Add a step", |ui| size_slider(ui, context, size));
+        heading(ui, context, tile::width(self.0.len()), "Add a step", |ui| {
+            size_slider(ui, context, size)
+        });
         tile::grid(ui, self.0.len(), |ui, index| {
             let paint = |ui: &Ui, room| paint(ui, context, &mut self.0[index], index, room);
             let Some(&(op, name, purpose)) = index.checked_sub(1).map(|index| &FILTERS[index]) else {
@@ -39,7 +41,11 @@ impl Gallery {
                 return;
             };
             let settings = sized(op, size);
-            let remark = if op.takes_sigma() { format!("{purpose}, sigma {}", settings.sigma) } else { purpose.into() };
+            let remark = if op.takes_sigma() {
+                format!("{purpose}, sigma {}", settings.sigma)
+            } else {
+                purpose.into()
+            };
             if tile::show(ui, Sense::click(), name, &remark, paint).clicked() {
                 close_with(context, Command::Add(NewStep::Filter(settings)));
             }
@@ -47,7 +53,10 @@ impl Gallery {
         ui.horizontal(|ui| {
             ui.weak("Or add");
             for (title, command) in OTHERS {
-                if ui.add_enabled(command.is_enabled(context), egui::Button::new(title)).clicked() {
+                if ui
+                    .add_enabled(command.is_enabled(context), egui::Button::new(title))
+                    .clicked()
+                {
                     close_with(context, command);
                 }
             }
@@ -58,7 +67,10 @@ impl Gallery {
 fn size_slider(ui: &mut Ui, context: &Context<'_>, mut size: u32) {
     ui.add_space(theme::GAP);
     ui.spacing_mut().slider_width = 200.0;
-    if widgets::odd_slider(ui, &mut size, 3..=63).accessible_name("Filter size").changed() {
+    if widgets::odd_slider(ui, &mut size, 3..=63)
+        .accessible_name("Filter size")
+        .changed()
+    {
         context.send(ViewChange::FilterSize(size));
     }
     ui.label("Size");
@@ -66,10 +78,15 @@ fn size_slider(ui: &mut Ui, context: &Context<'_>, mut size: u32) {
 
 fn paint(ui: &Ui, context: &Context<'_>, layer: &mut Layer, index: usize, room: Rect) {
     thumbnails::paint(ui, room, None, 1.0);
-    let Some(preview) = context.results.gallery() else { return };
+    let Some(preview) = context.results.gallery() else {
+        return;
+    };
     let subject = Subject::new(context, &preview.live, &preview.names[index]);
     let Some(image) = subject.image() else {
-        let (word, weak) = (if subject.error.is_some() { "No preview" } else { "…" }, theme::colours(ui).weak);
+        let (word, weak) = (
+            if subject.error.is_some() { "No preview" } else { "…" },
+            theme::colours(ui).weak,
+        );
         widgets::line(ui, room, egui::Align2::CENTER_CENTER, word, theme::small(), weak);
         return;
     };

@@ -26,8 +26,9 @@ const GESTURES: [(&str, &str); 14] = [
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     heading(ui, context, WIDTH, "Drop pictures, drag a box, read the count", |_| {});
-    let keys =
-        Command::listed().chain([&Command::Delete]).map(|command| (command.label(), widgets::keys(ui.ctx(), command)));
+    let keys = Command::listed()
+        .chain([&Command::Delete])
+        .map(|command| (command.label(), widgets::keys(ui.ctx(), command)));
     let gestures = GESTURES.iter().map(|&(what, how)| (what, how.to_owned()));
     let rows: Vec<_> = gestures.chain(keys.filter(|(_, keys)| !keys.is_empty())).collect();
     ui.spacing_mut().item_spacing = vec2(4.0 * GAP, 0.0);

@@ -35,7 +35,10 @@ impl Sheets {
         if sheet == Sheet::Palette {
             area = area.anchor(Align2::CENTER_TOP, [0.0, 8.0 * GAP]);
         }
-        let modal = egui::Modal::new(id).area(area).frame(theme::sheet(egui)).backdrop_color(theme::VEIL);
+        let modal = egui::Modal::new(id)
+            .area(area)
+            .frame(theme::sheet(egui))
+            .backdrop_color(theme::VEIL);
         let shown = modal.show(egui, |ui| match sheet {
             Sheet::Help => help::show(ui, context),
             Sheet::Selftest => self.selftest.show(ui, context),

@@ -55,15 +55,20 @@ impl Palette {
         let (down, up, enters) = (presses(Key::ArrowDown), presses(Key::ArrowUp), presses(Key::Enter));
         let field =
             egui::TextEdit::singleline(&mut self.typed).hint_text("Type a command, a filter or a picture's name");
-        let field = ui.add(field.margin(GAP).desired_width(f32::INFINITY)).accessible_name("Command");
+        let field = ui
+            .add(field.margin(GAP).desired_width(f32::INFINITY))
+            .accessible_name("Command");
         field.request_focus();
         let found = self.found(context);
         let before = if field.changed() { 0 } else { self.chosen };
         self.chosen = (before + down).saturating_sub(up).min(found.len().saturating_sub(1));
         ui.add_space(theme::HALF_GAP);
         ui.spacing_mut().item_spacing.y = 1.0;
-        for (index, (title, command)) in
-            found.iter().enumerate().skip((self.chosen + 1).saturating_sub(SHOWN)).take(SHOWN)
+        for (index, (title, command)) in found
+            .iter()
+            .enumerate()
+            .skip((self.chosen + 1).saturating_sub(SHOWN))
+            .take(SHOWN)
         {
             let (is_chosen, is_enabled) = (index == self.chosen, command.is_enabled(context));
             let button = Button::selectable(is_chosen, title).shortcut_text(widgets::keys(ui.ctx(), command));

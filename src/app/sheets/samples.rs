@@ -39,7 +39,11 @@ impl Gallery {
             let texture = self.0[index].get(context.graphics, (), |_, _| {
                 let (recipe, egui) = (sample.recipe(), egui.clone());
                 let preview = Thumbnail::of_step(handle, &recipe, &recipe.steps[0].name, 2 * tile::PICTURE.x as u32);
-                let colours = if sample.image().is_some() { ColourMap::Grey } else { ColourMap::Diverging };
+                let colours = if sample.image().is_some() {
+                    ColourMap::Grey
+                } else {
+                    ColourMap::Diverging
+                };
                 async move {
                     let picture = thumbnails::colour_image(&preview?.image().await?, &Style { colours, ..Style::GREY });
                     Ok(thumbnails::texture(&egui, picture))

@@ -24,8 +24,12 @@ impl Selftest {
         self.report = take_ready(&mut self.running).or(self.report.take());
         if self.report.is_none() {
             let gpu = context.graphics.gpu().clone();
-            self.running
-                .get_or_insert_with(|| context.graphics.handle().spawn(async move { selftest::run(&gpu).await }));
+            self.running.get_or_insert_with(|| {
+                context
+                    .graphics
+                    .handle()
+                    .spawn(async move { selftest::run(&gpu).await })
+            });
             context.graphics.keep_busy();
         }
         heading(ui, context, WIDTH, "Self-test", |_| {});
@@ -68,7 +72,13 @@ fn rows(ui: &mut Ui, context: &Context<'_>, rows: &[Row]) {
     ui.spacing_mut().item_spacing = vec2(4.0 * GAP, 0.0);
     ui.columns(2, |columns| {
         for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
-            for Row { op, path, verdict, detail } in rows {
+            for Row {
+                op,
+                path,
+                verdict,
+                detail,
+            } in rows
+            {
                 let (row, response) =
                     ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), egui::Sense::hover());
                 widgets::name(&response, egui::Role::Label, &format!("{op} {path}: {verdict}"));
@@ -79,10 +89,23 @@ fn rows(ui: &mut Ui, context: &Context<'_>, rows: &[Row]) {
                     Verdict::Failed => (Icon::TriangleAlert, colours.error),
                     Verdict::Absent => (Icon::Minus, colours.weak),
                 };
-                widgets::line(ui, row, Align2::LEFT_CENTER, &icon.unicode().to_string(), theme::body(), ink);
+                widgets::line(
+                    ui,
+                    row,
+                    Align2::LEFT_CENTER,
+                    &icon.unicode().to_string(),
+                    theme::body(),
+                    ink,
+                );
                 let room = row.with_min_x(row.left() + 3.0 * GAP);
-                let name =
-                    widgets::line(ui, room, Align2::LEFT_CENTER, &format!("{op}, {path}"), theme::body(), colours.text);
+                let name = widgets::line(
+                    ui,
+                    room,
+                    Align2::LEFT_CENTER,
+                    &format!("{op}, {path}"),
+                    theme::body(),
+                    colours.text,
+                );
                 let (room, detail) = (row.with_min_x(name.right() + GAP), context.machine.finding(detail));
                 widgets::line(ui, room, Align2::RIGHT_CENTER, detail, theme::small(), colours.weak);
             }

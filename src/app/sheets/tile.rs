@@ -32,10 +32,18 @@ pub fn show(ui: &mut Ui, sense: Sense, title: &str, remark: &str, paint: impl Fn
     let (colours, picture) = (theme::colours(ui), Rect::from_min_size(whole.min, PICTURE));
     paint(ui, picture);
     if sense.senses_click() && (response.hovered() || response.has_focus()) {
-        ui.painter().rect_stroke(picture, RADIUS, Stroke::new(2.0, colours.accent), StrokeKind::Outside);
+        ui.painter()
+            .rect_stroke(picture, RADIUS, Stroke::new(2.0, colours.accent), StrokeKind::Outside);
     }
     let text = whole.with_min_y(picture.bottom() + HALF_GAP);
-    widgets::line(ui, text, Align2::LEFT_TOP, title, theme::strong(&theme::body()), colours.text);
+    widgets::line(
+        ui,
+        text,
+        Align2::LEFT_TOP,
+        title,
+        theme::strong(&theme::body()),
+        colours.text,
+    );
     widgets::line(ui, text, Align2::LEFT_BOTTOM, remark, theme::small(), colours.weak);
     response
 }

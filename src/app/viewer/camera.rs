@@ -21,7 +21,13 @@ pub struct Camera {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { centre: DVec2::ZERO, zoom: 1.0, is_fitted: true, picture: DVec2::ONE, room: DVec2::ONE }
+        Self {
+            centre: DVec2::ZERO,
+            zoom: 1.0,
+            is_fitted: true,
+            picture: DVec2::ONE,
+            room: DVec2::ONE,
+        }
     }
 }
 
@@ -32,14 +38,24 @@ fn widened(vector: Vec2) -> DVec2 {
 impl Camera {
     /// On the middle of a picture.
     pub fn showing(picture: DVec2, zoom: f64) -> Self {
-        Self { centre: picture / 2.0, zoom, is_fitted: false, picture, room: picture * zoom }
+        Self {
+            centre: picture / 2.0,
+            zoom,
+            is_fitted: false,
+            picture,
+            room: picture * zoom,
+        }
     }
 
     /// The middle of what is in view, with the shape of `most` and no larger.
     pub fn in_view(&self, most: DVec2) -> crate::Rect {
         let seen = (self.room / self.zoom).min(self.picture);
         let size = (most * (seen / most).min_element().min(1.0)).round().max(DVec2::ONE);
-        let corner = (self.centre - size / 2.0).round().min(self.picture - size).max(DVec2::ZERO).as_uvec2();
+        let corner = (self.centre - size / 2.0)
+            .round()
+            .min(self.picture - size)
+            .max(DVec2::ZERO)
+            .as_uvec2();
         crate::Rect::new(corner.x, corner.y, size.x as u32, size.y as u32)
     }
 
@@ -80,8 +96,10 @@ impl Camera {
     }
 
     pub fn pan(&mut self, by: Vec2) {
-        (self.centre, self.is_fitted) =
-            ((self.centre - widened(by) / self.zoom).clamp(DVec2::ZERO, self.picture), false);
+        (self.centre, self.is_fitted) = (
+            (self.centre - widened(by) / self.zoom).clamp(DVec2::ZERO, self.picture),
+            false,
+        );
     }
 
     /// Pans only if the match is out of view.

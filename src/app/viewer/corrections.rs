@@ -45,15 +45,30 @@ pub fn verdicts(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
 
 /// Rejections where nothing is found under the present settings. They are kept, and can be clicked away.
 pub fn idle(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, corrections: &Corrections) {
-    let is_at_work = |at: Point| set.rejected.iter().any(|rejected| rejected.distance_to(at) < rejected.size() / 2.0);
-    for mark in corrections.marks.iter().filter(|mark| mark.verdict == Verdict::Remove && !is_at_work(mark.at)) {
-        cross(painter, on_screen(camera, pane, mark.at), 3.0, Stroke::new(1.0, theme::REJECTED));
+    let is_at_work = |at: Point| {
+        set.rejected
+            .iter()
+            .any(|rejected| rejected.distance_to(at) < rejected.size() / 2.0)
+    };
+    for mark in corrections
+        .marks
+        .iter()
+        .filter(|mark| mark.verdict == Verdict::Remove && !is_at_work(mark.at))
+    {
+        cross(
+            painter,
+            on_screen(camera, pane, mark.at),
+            3.0,
+            Stroke::new(1.0, theme::REJECTED),
+        );
     }
 }
 
 pub fn left_out(painter: &Painter, camera: &Camera, pane: Rect, area: &Polygon) {
     let corners: Vec<_> = area.0.iter().map(|&corner| on_screen(camera, pane, corner)).collect();
-    let seen = Rect::from_points(&corners).intersect(pane).intersect(painter.clip_rect());
+    let seen = Rect::from_points(&corners)
+        .intersect(pane)
+        .intersect(painter.clip_rect());
     // egui fills only convex shapes.
     let mut fill = Mesh::default();
     for top in (0..(seen.height() / STRIP).ceil() as u32).map(|strip| seen.top() + strip as f32 * STRIP) {

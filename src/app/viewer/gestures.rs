@@ -48,11 +48,21 @@ fn spanned(a: DVec2, b: DVec2, size: DVec2) -> Rect {
 }
 
 fn adjusted(start: Rect, edges: Edges, by: DVec2, size: DVec2) -> Rect {
-    let (low, high) =
-        (DVec2::new(start.x.into(), start.y.into()), DVec2::new(start.right().into(), start.bottom().into()));
-    let by = if edges == [true; 4] { by.round().min(size - high).max(-low) } else { by.round() };
+    let (low, high) = (
+        DVec2::new(start.x.into(), start.y.into()),
+        DVec2::new(start.right().into(), start.bottom().into()),
+    );
+    let by = if edges == [true; 4] {
+        by.round().min(size - high).max(-low)
+    } else {
+        by.round()
+    };
     let [left, top, right, bottom] = edges.map(f64::from);
-    spanned(low + by * DVec2::new(left, top), high + by * DVec2::new(right, bottom), size)
+    spanned(
+        low + by * DVec2::new(left, top),
+        high + by * DVec2::new(right, bottom),
+        size,
+    )
 }
 
 fn cursor(edges: Edges) -> CursorIcon {
@@ -72,8 +82,16 @@ fn grip<'a>(context: &Context<'a>, camera: &Camera, pane: egui::Rect, at: Pos2) 
     context.template_boxes().into_iter().rev().find_map(|(step, rect)| {
         let shown = camera.box_on_screen(pane, rect);
         let inner = shown.shrink(GRIP.min(shown.size().min_elem() / 4.0));
-        let edges = [at.x < inner.left(), at.y < inner.top(), at.x > inner.right(), at.y > inner.bottom()];
-        shown.expand(GRIP).contains(at).then_some((step, rect, if edges == [false; 4] { [true; 4] } else { edges }))
+        let edges = [
+            at.x < inner.left(),
+            at.y < inner.top(),
+            at.x > inner.right(),
+            at.y > inner.bottom(),
+        ];
+        shown
+            .expand(GRIP)
+            .contains(at)
+            .then_some((step, rect, if edges == [false; 4] { [true; 4] } else { edges }))
     })
 }
 
@@ -82,10 +100,15 @@ pub fn match_at(matches: &[Match], camera: &Camera, at: DVec2) -> Option<usize> 
     let offset = |found: &Match| at - 0.5 - DVec2::new(found.center_x, found.center_y);
     let covers = |found: &Match| {
         let reach = DVec2::new(found.width.into(), found.height.into()) / 2.0;
-        offset(found).abs().cmplt(reach.max(DVec2::splat(f64::from(GRIP) / camera.zoom))).all()
+        offset(found)
+            .abs()
+            .cmplt(reach.max(DVec2::splat(f64::from(GRIP) / camera.zoom)))
+            .all()
     };
     let covering = matches.iter().enumerate().filter(|(_, found)| covers(found));
-    covering.min_by(|(_, a), (_, b)| offset(a).length().total_cmp(&offset(b).length())).map(|(index, _)| index)
+    covering
+        .min_by(|(_, a), (_, b)| offset(a).length().total_cmp(&offset(b).length()))
+        .map(|(index, _)| index)
 }
 
 impl Gestures {
@@ -95,7 +118,11 @@ impl Gestures {
 
     /// The area that is being drawn.
     pub fn lasso(&self) -> Option<&Polygon> {
-        if let Some((Gesture::Lasso(area), _)) = &self.drag { Some(area) } else { None }
+        if let Some((Gesture::Lasso(area), _)) = &self.drag {
+            Some(area)
+        } else {
+            None
+        }
     }
 
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
@@ -106,8 +133,16 @@ impl Gestures {
             if factor != 1.0 {
                 camera.zoom_about(pane, pointer, factor.into());
             }
-            let grip = if tool == Tool::Template && !shift { grip(context, camera, pane, pointer) } else { None };
-            let plain = if tool == Tool::Pan { CursorIcon::Grab } else { CursorIcon::Crosshair };
+            let grip = if tool == Tool::Template && !shift {
+                grip(context, camera, pane, pointer)
+            } else {
+                None
+            };
+            let plain = if tool == Tool::Pan {
+                CursorIcon::Grab
+            } else {
+                CursorIcon::Crosshair
+            };
             egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
         if response.dragged()
@@ -119,17 +154,30 @@ impl Gestures {
         if let Some(pressed_at) = pressed_at
             && response.drag_started_by(PointerButton::Primary)
         {
-            let gripped = if shift { None } else { grip(context, camera, pane, pressed_at) };
+            let gripped = if shift {
+                None
+            } else {
+                grip(context, camera, pane, pressed_at)
+            };
             let gesture = match (tool, gripped) {
                 (Tool::Region, _) => Gesture::Region,
                 (Tool::LeaveOut, _) => Gesture::Lasso(Polygon(vec![place(camera.to_image(pane, pressed_at))])),
                 (Tool::Profile, _) => Gesture::Line,
-                (_, Some((template, start, edges))) => Gesture::Adjusting { template: template.into(), start, edges },
+                (_, Some((template, start, edges))) => Gesture::Adjusting {
+                    template: template.into(),
+                    start,
+                    edges,
+                },
                 _ => Gesture::Starting { adds: shift },
             };
             self.drag = Some((gesture, camera.to_image(pane, pressed_at)));
         }
-        let Some(to) = response.interact_pointer_pos().map(|pointer| camera.to_image(pane, pointer)) else { return };
+        let Some(to) = response
+            .interact_pointer_pos()
+            .map(|pointer| camera.to_image(pane, pointer))
+        else {
+            return;
+        };
         if let Some((gesture, from)) = &mut self.drag {
             gesture.follow(context, camera, *from, to);
             if !response.dragged()
@@ -160,12 +208,20 @@ impl Gestures {
             return;
         }
         let selected = context.selected().map(|step| step.name.as_str());
-        let chosen = context.template_boxes().into_iter().max_by_key(|&(step, _)| Some(step) == selected);
-        let Some(((template, rect), size)) = chosen.zip(context.canvas_size()) else { return };
+        let chosen = context
+            .template_boxes()
+            .into_iter()
+            .max_by_key(|&(step, _)| Some(step) == selected);
+        let Some(((template, rect), size)) = chosen.zip(context.canvas_size()) else {
+            return;
+        };
         let moves = !modifiers.shift;
         let to = adjusted(rect, [moves, moves, true, true], by.as_dvec2(), size);
         if to.area() > 0 {
-            context.send(Edit::MoveBox { template: template.into(), to });
+            context.send(Edit::MoveBox {
+                template: template.into(),
+                to,
+            });
         }
     }
 }
@@ -186,17 +242,31 @@ impl Gesture {
             }
             Self::Drawing => {
                 let template = context.matching().and_then(|step| step.templates.last());
-                template.zip(drawn).map(|(template, to)| Edit::MoveBox { template: template.clone(), to })
+                template.zip(drawn).map(|(template, to)| Edit::MoveBox {
+                    template: template.clone(),
+                    to,
+                })
             }
-            Self::Adjusting { template, start, edges } => usable(adjusted(*start, *edges, to - from, size))
-                .map(|to| Edit::MoveBox { template: template.clone(), to }),
-            Self::Region => context.counted_step().zip(context.matching().cloned()).map(|(name, mut step)| {
-                step.settings.region = drawn;
-                Edit::Set { step: name.into(), action: Action::Match(step) }
-            }),
+            Self::Adjusting { template, start, edges } => {
+                usable(adjusted(*start, *edges, to - from, size)).map(|to| Edit::MoveBox {
+                    template: template.clone(),
+                    to,
+                })
+            }
+            Self::Region => context
+                .counted_step()
+                .zip(context.matching().cloned())
+                .map(|(name, mut step)| {
+                    step.settings.region = drawn;
+                    Edit::Set {
+                        step: name.into(),
+                        action: Action::Match(step),
+                    }
+                }),
             Self::Lasso(Polygon(corners)) => {
-                let is_new =
-                    corners.last().is_none_or(|&last| DVec2::from(last).distance(to - 0.5) * camera.zoom > GRIP.into());
+                let is_new = corners
+                    .last()
+                    .is_none_or(|&last| DVec2::from(last).distance(to - 0.5) * camera.zoom > GRIP.into());
                 if is_new {
                     corners.push(place(to));
                 }
@@ -226,7 +296,9 @@ fn correct(context: &Context<'_>, change: Option<Change>) {
 }
 
 fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
-    let is_on_picture = context.canvas_size().is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
+    let is_on_picture = context
+        .canvas_size()
+        .is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
     match context.view.preferences.tool {
         Tool::Correct if is_on_picture => {
             let grip = f64::from(GRIP) / camera.zoom;
@@ -235,7 +307,11 @@ fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
             }
         }
         Tool::LeaveOut => {
-            let area = context.corrections().leave_out.iter().rposition(|area| area.contains(place(at)));
+            let area = context
+                .corrections()
+                .leave_out
+                .iter()
+                .rposition(|area| area.contains(place(at)));
             correct(context, area.map(Change::Readmit));
         }
         _ => context.send(ViewChange::Choose(match_at(&context.matches(), camera, at))),
@@ -246,7 +322,10 @@ fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
 fn cut_template(context: &Context<'_>, rect: Rect, adds: bool) -> Option<Edit> {
     let canvas = context.canvas()?;
     let origin = |name: &str| {
-        (context.recipe.source_of(name).map(|step| &step.name), context.output(name).map(|output| output.layout.size()))
+        (
+            context.recipe.source_of(name).map(|step| &step.name),
+            context.output(name).map(|output| output.layout.size()),
+        )
     };
     let same_scene = context.matching().filter(|step| origin(&step.input) == origin(canvas));
     Some(Edit::CutTemplate {

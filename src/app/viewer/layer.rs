@@ -27,8 +27,17 @@ impl View {
         let [whole, room] = [image.layout().size(), size].map(|size| DVec2::from(size.map(f64::from)));
         let step = (whole / room).max_element();
         let target = crate::Rect::new(0, 0, size[0], size[1]);
-        let patch = Patch { target, origin: (whole - room * step) / 2.0, across: DVec2::X * step };
-        Self { image: image.clone(), style, size, patches: vec![patch] }
+        let patch = Patch {
+            target,
+            origin: (whole - room * step) / 2.0,
+            across: DVec2::X * step,
+        };
+        Self {
+            image: image.clone(),
+            style,
+            size,
+            patches: vec![patch],
+        }
     }
 }
 
@@ -60,13 +69,20 @@ impl Layer {
     pub fn update(&mut self, graphics: &Graphics, wanted: &View) -> Option<(TextureId, View)> {
         let content = Rc::clone(&self.content);
         // Once it is submitted, a view need not be waited for, and another picture should not lag a frame behind it.
-        if content.borrow().as_ref().is_some_and(|(held, _)| held.image != wanted.image) {
-            self.drawn.drop_running_if(|running| content.borrow().as_ref().is_some_and(|(held, _)| held == running));
+        if content
+            .borrow()
+            .as_ref()
+            .is_some_and(|(held, _)| held.image != wanted.image)
+        {
+            self.drawn
+                .drop_running_if(|running| content.borrow().as_ref().is_some_and(|(held, _)| held == running));
         }
         self.drawn.get(graphics, wanted.clone(), |mut job, before| {
             let (view, state) = (wanted.clone(), graphics.render_state.clone());
             let before = before.filter(|levels| levels.is_of(&view.image, view.style.reduction));
-            let mut levels = before.cloned().unwrap_or_else(|| Levels::new(&view.image, view.style.reduction));
+            let mut levels = before
+                .cloned()
+                .unwrap_or_else(|| Levels::new(&view.image, view.style.reduction));
             async move {
                 let range = view.style.range.unwrap_or([0.0, 1.0]);
                 let same_size = content
@@ -75,7 +91,14 @@ impl Layer {
                     .filter(|(old, _)| old.size == view.size)
                     .map(|(_, target)| Rc::clone(target));
                 let target = same_size.unwrap_or_else(|| Rc::new(register(state, view.size)));
-                view::render(&mut job, &mut levels, &view.patches, &view.style, range, &target.texture)?;
+                view::render(
+                    &mut job,
+                    &mut levels,
+                    &view.patches,
+                    &view.style,
+                    range,
+                    &target.texture,
+                )?;
                 job.compiled().await?;
                 content.replace(Some((view, target)));
                 job.run().await?;
@@ -88,7 +111,10 @@ impl Layer {
     }
 
     pub fn holds(&self, image: &GpuImage) -> bool {
-        self.content.borrow().as_ref().is_some_and(|(view, _)| view.image == *image)
+        self.content
+            .borrow()
+            .as_ref()
+            .is_some_and(|(view, _)| view.image == *image)
     }
 
     pub fn error(&self) -> Option<&crate::Error> {

@@ -10,7 +10,10 @@ const COLOUR_BAR: Vec2 = vec2(72.0, 8.0);
 const LONGEST_SCALE_BAR: f32 = 120.0;
 
 fn font(size: f32) -> FontId {
-    FontId { size: theme::small().size * size, ..theme::small() }
+    FontId {
+        size: theme::small().size * size,
+        ..theme::small()
+    }
 }
 
 /// Two or three digits.
@@ -27,7 +30,10 @@ fn brief(value: f32) -> String {
 pub fn colour_bar(painter: &Painter, right_top: Pos2, colours: ColourMap, range: [f32; 2], size: f32) -> Rect {
     let [first, last] = range.map(|end| painter.layout_no_wrap(brief(end), font(size), MARK));
     let (bar, gap) = (COLOUR_BAR * size, 6.0 * size);
-    let whole = vec2(first.size().x + bar.x + last.size().x + 4.0 * gap, first.size().y + GAP * size);
+    let whole = vec2(
+        first.size().x + bar.x + last.size().x + 4.0 * gap,
+        first.size().y + GAP * size,
+    );
     let whole = Align2::RIGHT_TOP.anchor_size(right_top, whole);
     painter.rect_filled(whole, RADIUS * size, MARK_EDGE);
     let bar = Align2::LEFT_CENTER.anchor_size(whole.left_center() + vec2(first.size().x + 2.0 * gap, 0.0), bar);
@@ -43,7 +49,8 @@ pub fn colour_bar(painter: &Painter, right_top: Pos2, colours: ColourMap, range:
             mesh.colored_vertex(bar.lerp_inside(vec2(share, down)), Color32::from_rgb(r, g, b));
         }
         if step > 0 {
-            mesh.indices.extend([2, 1, 0, 2, 3, 1].map(|corner| 2 * step - 2 + corner));
+            mesh.indices
+                .extend([2, 1, 0, 2, 3, 1].map(|corner| 2 * step - 2 + corner));
         }
     }
     painter.rect_filled(bar.expand(size), 0.0, theme::NEAR_MISS);
@@ -55,12 +62,20 @@ pub fn colour_bar(painter: &Painter, right_top: Pos2, colours: ColourMap, range:
 pub fn scale_bar(painter: &Painter, picture: Rect, points_per_unit: f64, unit: &str, size: f32) {
     let longest = f64::from((LONGEST_SCALE_BAR * size).min(picture.width() / 3.0)) / points_per_unit;
     let decade = 10_f64.powf(longest.log10().floor());
-    let length = [5.0, 2.0].map(|digit| digit * decade).into_iter().find(|length| *length <= longest).unwrap_or(decade);
+    let length = [5.0, 2.0]
+        .map(|digit| digit * decade)
+        .into_iter()
+        .find(|length| *length <= longest)
+        .unwrap_or(decade);
     let text = painter.layout_no_wrap(format!("{} {unit}", length as f32), font(size), MARK);
     let (bar, gap) = (vec2((length * points_per_unit) as f32, 3.0 * size), 6.0 * size);
     let whole = vec2(bar.x.max(text.size().x) + 2.0 * gap, bar.y + text.size().y + 2.0 * gap);
     let whole = Align2::LEFT_BOTTOM.anchor_size(picture.left_bottom() + vec2(GAP, -GAP) * size, whole);
     painter.rect_filled(whole, RADIUS * size, MARK_EDGE);
-    painter.rect_filled(Align2::CENTER_BOTTOM.anchor_size(whole.center_bottom() - vec2(0.0, gap), bar), 0.0, MARK);
+    painter.rect_filled(
+        Align2::CENTER_BOTTOM.anchor_size(whole.center_bottom() - vec2(0.0, gap), bar),
+        0.0,
+        MARK,
+    );
     painter.galley(whole.center_top() + vec2(-text.size().x / 2.0, gap / 2.0), text, MARK);
 }

@@ -49,18 +49,29 @@ pub fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: String, font: Font
 }
 
 fn corners(rect: Rect) -> [Pos2; 4] {
-    [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom()]
+    [
+        rect.left_top(),
+        rect.right_top(),
+        rect.right_bottom(),
+        rect.left_bottom(),
+    ]
 }
 
 /// What was found, which an export has too.
 pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>, numbers: Numbers) {
-    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
+    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else {
+        return;
+    };
     if let Some(facts) = output.slice() {
         let picture = camera.box_on_screen(pane, output.layout.bounds()).intersect(pane);
         crystal(&painter.with_clip_rect(picture), pane, camera, facts);
     }
     if context.searched_step() == Some(subject.name) {
-        context.corrections().leave_out.iter().for_each(|area| corrections::left_out(painter, camera, pane, area));
+        context
+            .corrections()
+            .leave_out
+            .iter()
+            .for_each(|area| corrections::left_out(painter, camera, pane, area));
         if let Some(listed) = context.listed() {
             let painter = &dimmed(painter, listed.is_out_of_date);
             if listed.set.matches.first().is_some_and(|found| found.track().is_some()) {
@@ -71,7 +82,12 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
                     let is_in_view = Rect::from_points(&outline(camera, pane, found)).intersects(pane);
                     is_in_view && !found.is_lost() && side_on_screen(camera, found) >= SMALLEST_NUMBERED
                 };
-                let shapes = listed.set.matches.iter().filter(|found| found.support.is_some()).filter(shows);
+                let shapes = listed
+                    .set
+                    .matches
+                    .iter()
+                    .filter(|found| found.support.is_some())
+                    .filter(shows);
                 outlines::on_matches(painter, camera, pane, &scores.outlines, shapes);
             }
             found(painter, camera, pane, &listed.set.matches, numbers);
@@ -83,13 +99,21 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
     } else if let Some(set) = output.objects.as_ref()
         && context.compare() == Compare::Methods
     {
-        found(&dimmed(painter, subject.is_out_of_date), camera, pane, &set.matches, Numbers::None);
+        found(
+            &dimmed(painter, subject.is_out_of_date),
+            camera,
+            pane,
+            &set.matches,
+            Numbers::None,
+        );
     }
 }
 
 /// What is there only to work with.
 pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subject<'_>) {
-    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else { return };
+    let (Stage { context, camera, .. }, Some(output)) = (stage, subject.output) else {
+        return;
+    };
     if context.searched_step() == Some(subject.name) {
         for (_, rect) in context.template_boxes() {
             template_box(painter, camera.box_on_screen(pane, rect));
@@ -124,7 +148,14 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             Some(slice) => format!("{:.3} bohr", Ruler::new(line, Some(slice), None).length(step.length())),
             None => format!("{:.1} px{}", step.length(), in_units.unwrap_or_default()),
         };
-        tag(painter, ends[1] + vec2(6.0, -6.0), Align2::LEFT_BOTTOM, text, theme::small(), MARK);
+        tag(
+            painter,
+            ends[1] + vec2(6.0, -6.0),
+            Align2::LEFT_BOTTOM,
+            text,
+            theme::small(),
+            MARK,
+        );
     }
 }
 
@@ -135,7 +166,9 @@ fn dimmed(painter: &Painter, is_out_of_date: bool) -> Painter {
 }
 
 fn outline(camera: &Camera, pane: Rect, found: &Match) -> [Pos2; 4] {
-    found.corners().map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5))
+    found
+        .corners()
+        .map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5))
 }
 
 fn side_on_screen(camera: &Camera, found: &Match) -> f32 {
@@ -144,8 +177,11 @@ fn side_on_screen(camera: &Camera, found: &Match) -> f32 {
 
 /// Dark text on the mark's own colour, at its highest corner.
 fn number(painter: &Painter, pane: Rect, points: &[Pos2; 4], text: String, colour: Color32) {
-    let corner =
-        points.iter().copied().min_by(|a, b| (a.y + 0.5 * a.x).total_cmp(&(b.y + 0.5 * b.x))).unwrap_or_default();
+    let corner = points
+        .iter()
+        .copied()
+        .min_by(|a, b| (a.y + 0.5 * a.x).total_cmp(&(b.y + 0.5 * b.x)))
+        .unwrap_or_default();
     // The darkest of the templates' colours needs light text.
     let ink = if colour.intensity() < 0.4 { MARK } else { theme::ON_MARK };
     let text = painter.layout_no_wrap(text, theme::strong(&theme::tiny()), ink);
@@ -165,8 +201,13 @@ fn label(index: usize, found: &Match) -> String {
 }
 
 fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numbers: Numbers) {
-    let outlines = matches.iter().enumerate().map(|(index, found)| (index, found, outline(camera, pane, found)));
-    let seen: Vec<_> = outlines.filter(|(_, _, points)| Rect::from_points(points).intersects(pane)).collect();
+    let outlines = matches
+        .iter()
+        .enumerate()
+        .map(|(index, found)| (index, found, outline(camera, pane, found)));
+    let seen: Vec<_> = outlines
+        .filter(|(_, _, points)| Rect::from_points(points).intersects(pane))
+        .collect();
     let is_crowded = seen.len() > MOST_BOXES && numbers == Numbers::WhereTheyFit;
     let mut dots = Mesh::default();
     for (_, found, points) in &seen {
@@ -187,9 +228,16 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
             dots.add_colored_rect(dot, colour);
         } else if found.support.is_some() && side >= SMALLEST_NUMBERED {
             // Its outline is the mark, and boxes that cross would hide that.
-            painter.add(Shape::closed_line(points.to_vec(), Stroke::new(1.0, colour.gamma_multiply(0.6))));
+            painter.add(Shape::closed_line(
+                points.to_vec(),
+                Stroke::new(1.0, colour.gamma_multiply(0.6)),
+            ));
         } else {
-            outlined(painter, points, Stroke::new(if side < SMALLEST_NUMBERED { 1.0 } else { 1.5 }, colour));
+            outlined(
+                painter,
+                points,
+                Stroke::new(if side < SMALLEST_NUMBERED { 1.0 } else { 1.5 }, colour),
+            );
         }
     }
     painter.add(dots);
@@ -197,8 +245,11 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
     for (index, found, points) in seen.iter().rev() {
         let fits = seen.len() <= MOST_NUMBERED && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
         if numbers == Numbers::All || (numbers == Numbers::WhereTheyFit && fits) {
-            let colour =
-                if found.is_lost() { theme::NEAR_MISS.to_opaque() } else { theme::template_colour(found.template) };
+            let colour = if found.is_lost() {
+                theme::NEAR_MISS.to_opaque()
+            } else {
+                theme::template_colour(found.template)
+            };
             number(painter, pane, points, label(*index, found), colour);
         }
     }
@@ -208,14 +259,22 @@ fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     let is_near = |miss: &&Match| !set.method.has_own_scale() || set.threshold.is_none_or(|cut| miss.score > cut - 0.1);
     let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
     for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {
-        painter.add(Shape::closed_line(outline(camera, pane, miss).to_vec(), Stroke::new(1.0, theme::NEAR_MISS)));
+        painter.add(Shape::closed_line(
+            outline(camera, pane, miss).to_vec(),
+            Stroke::new(1.0, theme::NEAR_MISS),
+        ));
     }
 }
 
 /// The chosen match and the one under the pointer always have their boxes, numbers and scores.
 fn singled_out(
     painter: &Painter,
-    Stage { context, camera, pointer, is_dragging }: &Stage<'_>,
+    Stage {
+        context,
+        camera,
+        pointer,
+        is_dragging,
+    }: &Stage<'_>,
     pane: Rect,
     matches: &[Match],
 ) {
@@ -224,10 +283,18 @@ fn singled_out(
         _ => None,
     };
     for (index, width) in [(hovered, 1.5), (context.view.chosen, 3.0)] {
-        let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else { continue };
+        let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else {
+            continue;
+        };
         let points = outline(camera, pane, found);
         outlined(painter, &points, Stroke::new(width, MARK));
-        number(painter, pane, &points, format!("{}  ·  {}", label(index, found), widgets::score(found.score)), MARK);
+        number(
+            painter,
+            pane,
+            &points,
+            format!("{}  ·  {}", label(index, found), widgets::score(found.score)),
+            MARK,
+        );
     }
 }
 
@@ -244,7 +311,11 @@ fn template_box(painter: &Painter, rect: Rect) {
 
 fn crystal(painter: &Painter, pane: Rect, camera: &Camera, facts: &SliceFacts) {
     let on_screen = |at: DVec2| camera.to_screen(pane, at + 0.5);
-    facts.outline.cell.iter().for_each(|edge| outlined(painter, &edge.map(on_screen), Stroke::new(1.0, MARK)));
+    facts
+        .outline
+        .cell
+        .iter()
+        .for_each(|edge| outlined(painter, &edge.map(on_screen), Stroke::new(1.0, MARK)));
     let (near, far): (Vec<_>, Vec<_>) = facts.outline.atoms.iter().partition(|atom| !atom.is_far);
     let mut named: Vec<Pos2> = Vec::new();
     for atom in near.into_iter().chain(far) {
@@ -252,7 +323,9 @@ fn crystal(painter: &Painter, pane: Rect, camera: &Camera, facts: &SliceFacts) {
         painter.multiply_opacity(if atom.is_far { 0.5 } else { 1.0 });
         if let Some([first, second]) = atom.sphere {
             let turns = (0..=48).map(|step| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 48.0));
-            let circle: Vec<_> = turns.map(|turn| on_screen(atom.centre + first * turn.x + second * turn.y)).collect();
+            let circle: Vec<_> = turns
+                .map(|turn| on_screen(atom.centre + first * turn.x + second * turn.y))
+                .collect();
             painter.add(Shape::line(circle.clone(), Stroke::new(1.0, MARK_EDGE)));
             painter.extend(Shape::dashed_line(&circle, Stroke::new(1.0, MARK), 3.0, 3.0));
         }

@@ -66,7 +66,10 @@ impl Viewer {
     /// Whether the first pane's texture is of the image that it should show.
     pub fn has_drawn(&self, context: &Context<'_>) -> bool {
         let stacks = stacks::of(context, false);
-        stacks.first().and_then(|stack| stack.first()?.image()).is_some_and(|image| self.panes[0].holds(image))
+        stacks
+            .first()
+            .and_then(|stack| stack.first()?.image())
+            .is_some_and(|image| self.panes[0].holds(image))
     }
 
     /// How the 3D view was last seen.
@@ -95,7 +98,10 @@ impl Viewer {
         let is_key_held = !ui.ctx().text_edit_focused() && ui.input(|input| input.key_down(egui::Key::I));
         let stacks = stacks::of(context, is_key_held);
         // The panes that are not shown let go of their images.
-        self.panes.iter_mut().skip(stacks.len()).for_each(|pane| *pane = Pane::default());
+        self.panes
+            .iter_mut()
+            .skip(stacks.len())
+            .for_each(|pane| *pane = Pane::default());
         if stacks.is_empty() {
             self.surface = surface::SurfacePane::default();
             ui.painter().rect_filled(area, 0.0, theme::colours(ui).canvas);
@@ -112,8 +118,17 @@ impl Viewer {
         let frames = cells(area, grid);
         // Only what the panes leave free is filled, since a weak GPU pays for every layer.
         for (index, frame) in frames.iter().enumerate() {
-            let covered = if index < stacks.len() { frame.shrink(1.0) } else { frame.with_max_y(frame.top()) };
-            pane::margin(ui.painter(), frame.expand(SEAM).intersect(area), covered, theme::colours(ui).line);
+            let covered = if index < stacks.len() {
+                frame.shrink(1.0)
+            } else {
+                frame.with_max_y(frame.top())
+            };
+            pane::margin(
+                ui.painter(),
+                frame.expand(SEAM).intersect(area),
+                covered,
+                theme::colours(ui).line,
+            );
         }
         self.first_pane = Some(frames[0]);
         if let Some(size) = context.canvas_size() {
@@ -121,7 +136,12 @@ impl Viewer {
         }
 
         let pointer = self.take_pointer(ui, &frames);
-        let stage = Stage { context, camera: &self.camera, pointer, is_dragging: self.gestures.is_active() };
+        let stage = Stage {
+            context,
+            camera: &self.camera,
+            pointer,
+            is_dragging: self.gestures.is_active(),
+        };
         for ((pane, frame), stack) in self.panes.iter_mut().zip(frames).zip(&stacks) {
             pane.show(ui, &stage, frame, stack, &mut self.probe);
             if let Some(area) = self.gestures.lasso() {

@@ -37,7 +37,13 @@ pub fn on_matches<'a>(
         let spacing = traced.spacing() * stride as f32;
         let points = traced.points().step_by(stride);
         dashes.extend(points.map(|point| {
-            dash(point.place, point.normal, spacing, to_screen, Stroke::new(2.0, colour(point.is_found)))
+            dash(
+                point.place,
+                point.normal,
+                spacing,
+                to_screen,
+                Stroke::new(2.0, colour(point.is_found)),
+            )
         }));
         if dashes.len() > MOST_DASHES {
             return;
@@ -49,8 +55,14 @@ pub fn on_matches<'a>(
 /// The template lies in `shown`, at `zoom` points for each of its pixels.
 pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &CellSection) {
     let to_screen = |offset: Vec2| shown.center() + (offset * zoom).to_array().into();
-    let (stroke, spacing) = (Stroke::new(1.5, EDGE_FOUND), outline.spacing.max(SHORTEST_DASH / 2.0 / zoom));
+    let (stroke, spacing) = (
+        Stroke::new(1.5, EDGE_FOUND),
+        outline.spacing.max(SHORTEST_DASH / 2.0 / zoom),
+    );
     painter.extend(
-        outline.points.iter().map(|point| dash(point.offset.into(), point.normal.into(), spacing, to_screen, stroke)),
+        outline
+            .points
+            .iter()
+            .map(|point| dash(point.offset.into(), point.normal.into(), spacing, to_screen, stroke)),
     );
 }

@@ -45,7 +45,9 @@ impl Pane {
         let wipe = (stack.len() == 2 && context.compare() == Compare::Wipe).then(|| wipe_position(ui, stage, rect));
         let mut is_own_picture = true;
         for (depth, (layer, values)) in self.layers.iter_mut().enumerate() {
-            let Some(subject) = stack.get(depth).filter(|subject| subject.image().is_some() && rect.is_positive())
+            let Some(subject) = stack
+                .get(depth)
+                .filter(|subject| subject.image().is_some() && rect.is_positive())
             else {
                 (*layer, *values) = Default::default();
                 continue;
@@ -55,7 +57,11 @@ impl Pane {
                 (Some(x), _) => rect.with_min_x(x),
                 (None, _) => rect,
             });
-            let opacity = if depth == 1 && wipe.is_none() { OVERLAY_OPACITY } else { 1.0 };
+            let opacity = if depth == 1 && wipe.is_none() {
+                OVERLAY_OPACITY
+            } else {
+                1.0
+            };
             let is_own = picture(&painter, stage, rect, layer, subject, opacity * subject.opacity());
             is_own_picture &= is_own || depth > 0;
             let writes = stage.camera.zoom >= ZOOM_FOR_VALUES && (wipe.is_some() || depth + 1 == stack.len());
@@ -73,10 +79,25 @@ impl Pane {
         }
         marks::handles(&own_painter, stage, rect, &stack[0]);
         if let Some(x) = wipe {
-            marks::outlined(&painter, &[pos2(x, rect.top()), pos2(x, rect.bottom())], Stroke::new(1.5, theme::MARK));
-            painter.circle(pos2(x, rect.center().y), 11.0, theme::MARK, Stroke::new(1.0, theme::MARK_EDGE));
+            marks::outlined(
+                &painter,
+                &[pos2(x, rect.top()), pos2(x, rect.bottom())],
+                Stroke::new(1.5, theme::MARK),
+            );
+            painter.circle(
+                pos2(x, rect.center().y),
+                11.0,
+                theme::MARK,
+                Stroke::new(1.0, theme::MARK_EDGE),
+            );
             let icon = Icon::ChevronsLeftRight.unicode();
-            painter.text(pos2(x, rect.center().y), Align2::CENTER_CENTER, icon, theme::icon(), theme::ON_MARK);
+            painter.text(
+                pos2(x, rect.center().y),
+                Align2::CENTER_CENTER,
+                icon,
+                theme::icon(),
+                theme::ON_MARK,
+            );
         }
 
         let (top, (layer, _)) = (&stack[stack.len() - 1], &self.layers[stack.len() - 1]);
@@ -84,7 +105,12 @@ impl Pane {
         if let Some(error) = step_error.or(layer.error()) {
             states::failed(ui, rect, error);
         } else if top.image().is_none() && (context.live.is_slow() || context.live.is_settled()) {
-            states::working(ui, rect, &format!("Working on {}", top.title), Some(context.live.progress()));
+            states::working(
+                ui,
+                rect,
+                &format!("Working on {}", top.title),
+                Some(context.live.progress()),
+            );
         }
         titles(ui, rect, stack, wipe.is_some());
     }
@@ -96,7 +122,11 @@ fn titles(ui: &mut Ui, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
     if let Some(range) = top.range().filter(|range| !is_plain(range) && !top.is_out_of_date) {
         // In a narrow pane it would leave the title no room.
         let is_narrow = pane.width() < 320.0;
-        let corner = if is_narrow { room.right_bottom() - vec2(0.0, theme::ROW) } else { room.right_top() };
+        let corner = if is_narrow {
+            room.right_bottom() - vec2(0.0, theme::ROW)
+        } else {
+            room.right_top()
+        };
         let bar = legend::colour_bar(&ui.painter_at(pane), corner, top.colours(), range, 1.0);
         room.max.x = if is_narrow { room.max.x } else { bar.left() - GAP };
     }
@@ -117,15 +147,24 @@ fn titles(ui: &mut Ui, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
 /// It is a share of the picture's width, so that an export is wiped at the same place.
 fn wipe_position(ui: &Ui, Stage { context, camera, .. }: &Stage<'_>, rect: Rect) -> f32 {
     let width = context.canvas_size().map_or(1.0, |size| size.x);
-    let x = camera.to_screen(rect, DVec2::new(f64::from(0.5 + context.view.wipe) * width, 0.0)).x;
-    let x = x.clamp(rect.left() + 2.0 * GAP, (rect.right() - 2.0 * GAP).max(rect.left() + 2.0 * GAP)).round();
+    let x = camera
+        .to_screen(rect, DVec2::new(f64::from(0.5 + context.view.wipe) * width, 0.0))
+        .x;
+    let x = x
+        .clamp(
+            rect.left() + 2.0 * GAP,
+            (rect.right() - 2.0 * GAP).max(rect.left() + 2.0 * GAP),
+        )
+        .round();
     let grip = Rect::from_center_size(pos2(x, rect.center().y), vec2(2.0 * GAP, rect.height()));
     let response = ui
         .interact(grip, ui.scope_id().with("wipe"), Sense::drag())
         .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
     widgets::name(&response, egui::Role::Slider, "Wipe position");
     if let Some(pointer) = response.interact_pointer_pos() {
-        context.send(ViewChange::Wipe((camera.to_image(rect, pointer).x / width).clamp(0.0, 1.0) as f32 - 0.5));
+        context.send(ViewChange::Wipe(
+            (camera.to_image(rect, pointer).x / width).clamp(0.0, 1.0) as f32 - 0.5,
+        ));
     }
     x
 }
@@ -139,7 +178,9 @@ fn picture(
     subject: &Subject<'_>,
     opacity: f32,
 ) -> bool {
-    let (Stage { context, camera, .. }, Some(image)) = (stage, subject.image()) else { return false };
+    let (Stage { context, camera, .. }, Some(image)) = (stage, subject.image()) else {
+        return false;
+    };
     let density = painter.pixels_per_point();
     let largest = context.graphics.gpu().device().limits().max_texture_dimension_2d;
     let size = [rect.width(), rect.height()].map(|side| ((side * density).ceil() as u32).clamp(1, largest));
@@ -150,22 +191,40 @@ fn picture(
     };
     let view = View {
         image: image.clone(),
-        style: Style { range: subject.range(), ..subject.style },
+        style: Style {
+            range: subject.range(),
+            ..subject.style
+        },
         size,
         patches: vec![patch],
     };
-    let Some((texture, held)) = layer.update(context.graphics, &view) else { return false };
+    let Some((texture, held)) = layer.update(context.graphics, &view) else {
+        return false;
+    };
     let on_screen =
         |from: DVec2, to: DVec2| Rect::from_min_max(camera.to_screen(rect, from), camera.to_screen(rect, to));
     if let Some((colour, extent)) = subject.margin_colour().zip(subject.extent(context)) {
-        let scores = on_screen(subject.corner, subject.corner + DVec2::from(image.layout().size().map(f64::from)));
-        margin(painter, on_screen(DVec2::ZERO, extent), scores, colour.gamma_multiply(opacity));
+        let scores = on_screen(
+            subject.corner,
+            subject.corner + DVec2::from(image.layout().size().map(f64::from)),
+        );
+        margin(
+            painter,
+            on_screen(DVec2::ZERO, extent),
+            scores,
+            colour.gamma_multiply(opacity),
+        );
     }
     // An earlier view is put where its pixels now lie, so that it stays under the boxes.
     let origin = held.patches[0].origin + subject.corner;
     let extent = DVec2::from(held.size.map(f64::from)) * held.patches[0].across.x;
     let whole = Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0));
-    painter.image(texture, on_screen(origin, origin + extent), whole, Color32::WHITE.gamma_multiply(opacity));
+    painter.image(
+        texture,
+        on_screen(origin, origin + extent),
+        whole,
+        Color32::WHITE.gamma_multiply(opacity),
+    );
     held.image == *image
 }
 

@@ -50,7 +50,12 @@ pub struct Print {
 
 fn cell_size(context: &Context<'_>, stacks: &[Vec<Subject<'_>>]) -> [u32; 2] {
     let extent = |subject: &Subject<'_>| subject.extent(context).map(|extent| extent.as_uvec2());
-    stacks.iter().flatten().filter_map(extent).fold(glam::UVec2::ONE, glam::UVec2::max).into()
+    stacks
+        .iter()
+        .flatten()
+        .filter_map(extent)
+        .fold(glam::UVec2::ONE, glam::UVec2::max)
+        .into()
 }
 
 /// Legends must be read on the whole page, so they grow with it.
@@ -61,7 +66,11 @@ fn legend_scale(cell: [u32; 2]) -> f32 {
 /// The legends lie under the picture, where they hide nothing.
 fn legend_rows(context: &Context<'_>, cell: [u32; 2]) -> u32 {
     let wanted = &context.view.preferences.annotations;
-    if wanted.colour_bar || wanted.scale_bar { (LEGEND_HEIGHT * legend_scale(cell)).ceil() as u32 } else { 0 }
+    if wanted.colour_bar || wanted.scale_bar {
+        (LEGEND_HEIGHT * legend_scale(cell)).ceil() as u32
+    } else {
+        0
+    }
 }
 
 fn wipe_column(context: &Context<'_>, cell: Rect) -> u32 {
@@ -86,13 +95,17 @@ impl Print {
             return Err(error);
         }
         if context.listed().is_some_and(|listed| listed.is_out_of_date) {
-            return Err(Error::input("the object has not been followed this far. Resume counting first."));
+            return Err(Error::input(
+                "the object has not been followed this far. Resume counting first.",
+            ));
         }
         let (stacks, [width, height]) = (stacks::of(context, false), Self::size(context));
         let layout = Layout::new(width.into(), height.into(), 3, SampleType::U8)?;
         let cell = cell_size(context, &stacks);
         let with_legends = layout.bounds().tiles([cell[0], cell[1] + legend_rows(context, cell)]);
-        let cells: Vec<_> = with_legends.map(|whole| Rect::new(whole.x, whole.y, cell[0], cell[1])).collect();
+        let cells: Vec<_> = with_legends
+            .map(|whole| Rect::new(whole.x, whole.y, cell[0], cell[1]))
+            .collect();
         let mut layers = Vec::new();
         for (stack, &cell) in stacks.iter().zip(&cells) {
             for (depth, subject) in stack.iter().enumerate() {
@@ -103,9 +116,15 @@ impl Print {
         let egui = egui::Context::default();
         theme::install(&egui);
         let size = vec2(width as f32, height as f32) / pixels_per_point;
-        let mut input =
-            egui::RawInput { screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, size)), ..Default::default() };
-        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
+        let mut input = egui::RawInput {
+            screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, size)),
+            ..Default::default()
+        };
+        input
+            .viewports
+            .entry(input.viewport_id)
+            .or_default()
+            .native_pixels_per_point = Some(pixels_per_point);
         let output = egui.run_ui(input, |ui| {
             for (stack, &cell) in stacks.iter().zip(&cells) {
                 annotate(ui, context, stack, cell, stacks.len() > 1);
@@ -124,9 +143,20 @@ impl Print {
 
     pub async fn develop(mut self) -> Result<Image> {
         let (layout, format) = (self.layout, wgpu::TextureFormat::Rgba8Unorm);
-        let target = Target::new(&self.gpu, layout.size().map(|side| side.min(TILE)), self.pixels_per_point, format);
-        let mut renderer =
-            Renderer::new(self.gpu.device(), format, RendererOptions { dithering: false, ..Default::default() });
+        let target = Target::new(
+            &self.gpu,
+            layout.size().map(|side| side.min(TILE)),
+            self.pixels_per_point,
+            format,
+        );
+        let mut renderer = Renderer::new(
+            self.gpu.device(),
+            format,
+            RendererOptions {
+                dithering: false,
+                ..Default::default()
+            },
+        );
         target.update_textures(&mut renderer, &mut self.textures);
 
         let mut print = Image::zeroed(layout)?;
@@ -141,7 +171,9 @@ impl Print {
             );
             let (marks, pitch) = (target.read().await?, target.screen.size_in_pixels[0]);
             print = in_background(move || {
-                blend(&mut print, tile, |x, y| marks[((y - tile.y) * pitch + x - tile.x) as usize]);
+                blend(&mut print, tile, |x, y| {
+                    marks[((y - tile.y) * pitch + x - tile.x) as usize]
+                });
                 Ok(print)
             })
             .await?;
@@ -152,15 +184,23 @@ impl Print {
 
 impl PrintLayer {
     fn new(context: &Context<'_>, subject: &Subject<'_>, cell: Rect, is_upper: bool) -> Result<Self> {
-        let missing =
-            || subject.error.cloned().unwrap_or_else(|| Error::input("there is no picture on show. Open one."));
+        let missing = || {
+            subject
+                .error
+                .cloned()
+                .unwrap_or_else(|| Error::input("there is no picture on show. Open one."))
+        };
         let wipe = wipe_column(context, cell);
         let is_wiped = is_upper && context.compare() == Compare::Wipe;
         Ok(Self {
             image: subject.image().ok_or_else(missing)?.clone(),
             style: subject.style,
             corner: IVec2::new(cell.x as i32, cell.y as i32) + subject.corner.round().as_ivec2(),
-            clip: if is_wiped { Rect::new(cell.x + wipe, cell.y, cell.width - wipe, cell.height) } else { cell },
+            clip: if is_wiped {
+                Rect::new(cell.x + wipe, cell.y, cell.width - wipe, cell.height)
+            } else {
+                cell
+            },
             opacity: if is_upper && !is_wiped { OVERLAY_OPACITY } else { 1.0 },
             margin: subject.margin_colour().map(|colour| colour.to_array()),
         })
@@ -172,7 +212,10 @@ impl PrintLayer {
             let at = IVec2::new(x as i32, y as i32) - self.corner;
             let is_inside = at.min_element() >= 0 && values.layout().bounds().contains(at.x as u32, at.y as u32);
             let inside = is_inside.then(|| colours[at.y as usize * values.width() as usize + at.x as usize]);
-            inside.or(self.margin).unwrap_or_default().map(|part| (f32::from(part) * self.opacity).round() as u8)
+            inside
+                .or(self.margin)
+                .unwrap_or_default()
+                .map(|part| (f32::from(part) * self.opacity).round() as u8)
         });
         print
     }
@@ -203,8 +246,14 @@ fn shifted(marks: &[ClippedPrimitive], by: Vec2) -> Vec<ClippedPrimitive> {
 
 fn mark_scale(context: &Context<'_>, cell: Rect) -> f32 {
     let by_picture = cell.width.max(cell.height) as f32 / PLAIN_LENGTH;
-    let smallest = context.matches().iter().map(|found| found.width.min(found.height)).min();
-    smallest.map_or(by_picture, |side| by_picture.min(side as f32 / SMALLEST_NUMBERED)).max(1.0)
+    let smallest = context
+        .matches()
+        .iter()
+        .map(|found| found.width.min(found.height))
+        .min();
+    smallest
+        .map_or(by_picture, |side| by_picture.min(side as f32 / SMALLEST_NUMBERED))
+        .max(1.0)
 }
 
 fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: Rect, is_titled: bool) {
@@ -215,8 +264,17 @@ fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: R
     let numbers = if wanted.numbers { Numbers::All } else { Numbers::None };
     let (painter, top) = (ui.painter_at(pane), &stack[stack.len() - 1]);
     let is_shared = context.compare() == Compare::Wipe && context.is_against_other_picture();
-    let own_part = if is_shared { pane.with_max_x(point(cell.x + wipe_column(context, cell), 0).x) } else { pane };
-    let stage = Stage { context, camera, pointer: None, is_dragging: false };
+    let own_part = if is_shared {
+        pane.with_max_x(point(cell.x + wipe_column(context, cell), 0).x)
+    } else {
+        pane
+    };
+    let stage = Stage {
+        context,
+        camera,
+        pointer: None,
+        is_dragging: false,
+    };
     marks::results(&ui.painter_at(own_part), &stage, pane, &stack[0], numbers);
     if is_titled {
         marks::tag(
@@ -234,7 +292,13 @@ fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: R
     if let Some(range) = top.range()
         && wanted.colour_bar
     {
-        legend::colour_bar(&painter, band.right_top() + vec2(-GAP, 1.5 * GAP) * size, top.colours(), range, size);
+        legend::colour_bar(
+            &painter,
+            band.right_top() + vec2(-GAP, 1.5 * GAP) * size,
+            top.colours(),
+            range,
+            size,
+        );
     }
     if wanted.scale_bar {
         let (length, unit) = stack[0].pixel_size().unwrap_or((1.0, "px"));

@@ -19,7 +19,10 @@ impl<'a> Context<'a> {
 
     /// Unless it is the very step on show.
     fn reference(&self) -> Option<&'a str> {
-        self.recipe.reference.as_deref().filter(|&reference| Some(reference) != self.main_step())
+        self.recipe
+            .reference
+            .as_deref()
+            .filter(|&reference| Some(reference) != self.main_step())
     }
 
     /// Whether the reference is of another picture, which the marks do not fit.
@@ -47,7 +50,11 @@ impl<'a> Context<'a> {
     fn alone(&self, is_key_held: bool) -> Option<&'a str> {
         let (main, (first, second)) = (self.main_step(), self.pair());
         let other = if main == first { second } else { first };
-        if self.view.is_flipped == is_key_held { main } else { other.or(main) }
+        if self.view.is_flipped == is_key_held {
+            main
+        } else {
+            other.or(main)
+        }
     }
 
     pub fn can_compare(&self, compare: Compare) -> bool {
@@ -63,14 +70,20 @@ impl<'a> Context<'a> {
 
     /// The user's choice, where it applies.
     pub fn compare(&self) -> Compare {
-        Some(self.view.preferences.compare).filter(|&compare| self.can_compare(compare)).unwrap_or_default()
+        Some(self.view.preferences.compare)
+            .filter(|&compare| self.can_compare(compare))
+            .unwrap_or_default()
     }
 
     /// The picture less the reference, or a result less its input.
     pub fn subtracted(&self) -> Option<[(String, Layout); 2]> {
         let (first, second) = self.pair();
         let [first, second] = [first?, second?].map(|name| Some((name.to_owned(), self.output(name)?.layout)));
-        Some(if self.reference().is_some() { [first?, second?] } else { [second?, first?] })
+        Some(if self.reference().is_some() {
+            [first?, second?]
+        } else {
+            [second?, first?]
+        })
     }
 }
 

@@ -13,7 +13,9 @@ const CARD_WIDTH: f32 = 360.0;
 const CARD_HEIGHT: f32 = 150.0;
 
 fn card(ui: &mut Ui, area: Rect, icon: Icon, colour: Color32, rest: impl FnOnce(&mut Ui)) {
-    let size = vec2(CARD_WIDTH, CARD_HEIGHT).min(area.size() - egui::Vec2::splat(2.0 * GAP)).max(egui::Vec2::ZERO);
+    let size = vec2(CARD_WIDTH, CARD_HEIGHT)
+        .min(area.size() - egui::Vec2::splat(2.0 * GAP))
+        .max(egui::Vec2::ZERO);
     let builder = UiBuilder::new().max_rect(Rect::from_center_size(area.center(), size));
     let mut ui = ui.new_child(builder.layout(Layout::top_down(Align::Center)));
     ui.shrink_clip_rect(area);
@@ -24,11 +26,19 @@ fn card(ui: &mut Ui, area: Rect, icon: Icon, colour: Color32, rest: impl FnOnce(
 
 pub fn empty(ui: &mut Ui, context: &Context<'_>, area: Rect) {
     let colours = theme::colours(ui);
-    widgets::dashed(ui.painter(), area.shrink(3.0 * GAP), Stroke::new(1.0, colours.weak.gamma_multiply(0.5)));
+    widgets::dashed(
+        ui.painter(),
+        area.shrink(3.0 * GAP),
+        Stroke::new(1.0, colours.weak.gamma_multiply(0.5)),
+    );
     card(ui, area, Icon::Images, colours.accent, |ui| {
         ui.label(RichText::new("Drop pictures here").heading().color(colours.strong));
         ui.weak("One, a hundred or a whole folder.\nThen drag a box round one of the things to count.");
-        let commands = [Command::Ask(Purpose::Open), Command::Ask(Purpose::OpenFolder), Command::Show(Sheet::Samples)];
+        let commands = [
+            Command::Ask(Purpose::Open),
+            Command::Ask(Purpose::OpenFolder),
+            Command::Show(Sheet::Samples),
+        ];
         ui.columns(commands.len(), |columns| {
             for (index, (ui, command)) in columns.iter_mut().zip(&commands).enumerate() {
                 let button = if index == 0 {
@@ -70,19 +80,29 @@ pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) {
         context.recipe.is_sample() && !context.project.can_undo() && context.compare() == Compare::Alone;
     let (text, colour) = match context.selected() {
         _ if !has_picture => return,
-        Some(step) if has_failed => {
-            (format!("The step “{}” has failed. The side panel says why.", step.name), colours.error)
-        }
-        _ if is_untouched_sample => {
-            ("Drag a box round any one thing, or drop pictures of your own".into(), colours.text)
-        }
+        Some(step) if has_failed => (
+            format!("The step “{}” has failed. The side panel says why.", step.name),
+            colours.error,
+        ),
+        _ if is_untouched_sample => (
+            "Drag a box round any one thing, or drop pictures of your own".into(),
+            colours.text,
+        ),
         _ if context.awaits_box() => ("Drag a box round one of the things to count".into(), colours.text),
         _ => return,
     };
     let text = ui.painter().layout_no_wrap(text, theme::body(), colour);
-    let rect = Align2::CENTER_BOTTOM
-        .anchor_size(area.center_bottom() - vec2(0.0, 1.5 * GAP), text.size() + vec2(3.0, 1.5) * GAP);
+    let rect = Align2::CENTER_BOTTOM.anchor_size(
+        area.center_bottom() - vec2(0.0, 1.5 * GAP),
+        text.size() + vec2(3.0, 1.5) * GAP,
+    );
     let painter = ui.painter_at(area);
-    painter.rect(rect, rect.height() / 2.0, colours.panel, Stroke::new(1.0, colours.hovered), egui::StrokeKind::Inside);
+    painter.rect(
+        rect,
+        rect.height() / 2.0,
+        colours.panel,
+        Stroke::new(1.0, colours.hovered),
+        egui::StrokeKind::Inside,
+    );
     painter.galley(rect.center() - text.size() / 2.0, text, colour);
 }

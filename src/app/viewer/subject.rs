@@ -27,8 +27,17 @@ pub struct Subject<'a> {
 }
 
 pub fn plain_style(shading: &Shading) -> Style {
-    let colours = if shading.is_signed { ColourMap::Diverging } else { ColourMap::Grey };
-    Style { colours, range: Some(shading.range), opaque: shading.opaque, ..Style::GREY }
+    let colours = if shading.is_signed {
+        ColourMap::Diverging
+    } else {
+        ColourMap::Grey
+    };
+    Style {
+        colours,
+        range: Some(shading.range),
+        opaque: shading.opaque,
+        ..Style::GREY
+    }
 }
 
 fn usual_style(output: &Output, action: Option<&Action>, is_off: bool) -> Style {
@@ -36,13 +45,27 @@ fn usual_style(output: &Output, action: Option<&Action>, is_off: bool) -> Style 
         Some(Action::Match(step)) if !is_off => {
             let method = output.scores().map_or(step.settings.method, |scores| scores.method);
             let range = method.has_own_scale().then_some([0.0, 1.0]);
-            Style { colours: ColourMap::Magma, range, reduction: Reduction::of(Some(method)), ..Style::GREY }
+            Style {
+                colours: ColourMap::Magma,
+                range,
+                reduction: Reduction::of(Some(method)),
+                ..Style::GREY
+            }
         }
         Some(Action::Orbital(OrbitalStep { slice, .. })) => {
             let is_signed = matches!(slice.show, Show::Value | Show::Laplacian | Show::Phase);
-            let style =
-                Style { colours: if is_signed { ColourMap::Diverging } else { ColourMap::Viridis }, ..Style::GREY };
-            Style { range: Some(style.fitted(output.shading.values)), ..style }
+            let style = Style {
+                colours: if is_signed {
+                    ColourMap::Diverging
+                } else {
+                    ColourMap::Viridis
+                },
+                ..Style::GREY
+            };
+            Style {
+                range: Some(style.fitted(output.shading.values)),
+                ..style
+            }
         }
         _ => plain_style(&output.shading),
     }
@@ -52,7 +75,9 @@ impl<'a> Subject<'a> {
     pub fn new(context: &Context<'_>, live: &'a Live, name: &'a str) -> Self {
         let (result, step) = (live.result(name), live.recipe().and_then(|recipe| recipe.step(name)));
         let (action, is_off) = (step.map(|step| &step.action), step.is_some_and(|step| step.off));
-        let usual = result.output.map_or(Style::GREY, |output| usual_style(output, action, is_off));
+        let usual = result
+            .output
+            .map_or(Style::GREY, |output| usual_style(output, action, is_off));
         let lies_on_its_input =
             || context.canvas().is_some_and(|canvas| canvas != name) && !context.recipe.is_template(name);
         let scores = result.output.and_then(Output::scores);
@@ -65,9 +90,15 @@ impl<'a> Subject<'a> {
         };
         // A result that keeps its input's range follows what the user has made of that, too.
         let styles = &context.view.styles;
-        let inherited =
-            if scores.is_none() { result.output.and_then(|output| styles.get(&output.shading.origin)) } else { None };
-        let usual = Style { range: inherited.and_then(|style| style.range).or(usual.range), ..usual };
+        let inherited = if scores.is_none() {
+            result.output.and_then(|output| styles.get(&output.shading.origin))
+        } else {
+            None
+        };
+        let usual = Style {
+            range: inherited.and_then(|style| style.range).or(usual.range),
+            ..usual
+        };
         let chosen = |set_by_user: &Style| Style {
             range: set_by_user.range.or(usual.range),
             reduction: usual.reduction,
@@ -95,11 +126,26 @@ impl<'a> Subject<'a> {
     pub fn into_difference(self, context: &Context<'_>, [(first, _), (second, _)]: &[(String, Layout); 2]) -> Self {
         let values = self.output.and_then(|output| output.shading.values);
         let is_colour = self.output.is_some_and(|output| output.layout.channels > 1);
-        let reach = values.map(|[low, high]| high.max(-low)).filter(|&reach| reach > 0.0).unwrap_or(1.0);
+        let reach = values
+            .map(|[low, high]| high.max(-low))
+            .filter(|&reach| reach > 0.0)
+            .unwrap_or(1.0);
         let range = Some([if is_colour { 0.0 } else { -reach }, reach]);
-        let remark = if values == Some([0.0; 2]) { ": no difference" } else { "" };
+        let remark = if values == Some([0.0; 2]) {
+            ": no difference"
+        } else {
+            ""
+        };
         let title = format!("{} − {}{remark}", context.title(first), context.title(second));
-        Self { title, style: Style { colours: ColourMap::Diverging, range, ..Style::GREY }, ..self }
+        Self {
+            title,
+            style: Style {
+                colours: ColourMap::Diverging,
+                range,
+                ..Style::GREY
+            },
+            ..self
+        }
     }
 
     pub fn image(&self) -> Option<&'a GpuImage> {
@@ -143,6 +189,8 @@ impl<'a> Subject<'a> {
 
     /// The values at the two ends of the colours.
     pub fn range(&self) -> Option<[f32; 2]> {
-        self.style.range.or_else(|| Some(self.style.fitted(Some(self.output?.shading.values?))))
+        self.style
+            .range
+            .or_else(|| Some(self.style.fitted(Some(self.output?.shading.values?))))
     }
 }

@@ -33,16 +33,26 @@ impl Values {
         subject: &Subject<'_>,
         probe: &mut Vec<String>,
     ) {
-        let Stage { context, camera, pointer, is_dragging } = *stage;
+        let Stage {
+            context,
+            camera,
+            pointer,
+            is_dragging,
+        } = *stage;
         if subject.is_out_of_date {
             return;
         }
         let Some(image) = subject.image().cloned() else { return };
         let pixel = |at: DVec2| (at - subject.corner).floor();
-        let probed = pointer.map(pixel).filter(|at| at.min_element() >= 0.0).map(|at| at.as_uvec2());
+        let probed = pointer
+            .map(pixel)
+            .filter(|at| at.min_element() >= 0.0)
+            .map(|at| at.as_uvec2());
         let wanted = if painter.is_some() {
             let low = pixel(camera.to_image(pane, pane.min)).as_uvec2();
-            let size = (pixel(camera.to_image(pane, pane.max)) + 1.0).as_uvec2().saturating_sub(low);
+            let size = (pixel(camera.to_image(pane, pane.max)) + 1.0)
+                .as_uvec2()
+                .saturating_sub(low);
             Some(Rect::new(low.x, low.y, size.x, size.y))
         } else if is_dragging && image.host().is_none() {
             // A round trip to the GPU would slow the drag.
@@ -50,10 +60,14 @@ impl Values {
         } else {
             probed.map(|at| Rect::new(at.x, at.y, 1, 1))
         };
-        let Some(wanted) = wanted.and_then(|wanted| wanted.intersection(image.layout().bounds())) else { return };
-        let read = self.0.get(context.graphics, (image.clone(), wanted), |mut job, _| async move {
-            copy::download_part(&mut job, &image, wanted).await
-        });
+        let Some(wanted) = wanted.and_then(|wanted| wanted.intersection(image.layout().bounds())) else {
+            return;
+        };
+        let read = self
+            .0
+            .get(context.graphics, (image.clone(), wanted), |mut job, _| async move {
+                copy::download_part(&mut job, &image, wanted).await
+            });
         let Some(((_, held), values)) = read else { return };
         let texts = |x: u32, y: u32, format: &dyn Fn(f64) -> String| {
             (0..values.channels())
@@ -75,9 +89,17 @@ impl Values {
                 });
             }
             let exact = |value: f64| {
-                if values.sample_type() == SampleType::F32 { (value as f32).to_string() } else { value.to_string() }
+                if values.sample_type() == SampleType::F32 {
+                    (value as f32).to_string()
+                } else {
+                    value.to_string()
+                }
             };
-            let kind = if subject.output.is_some_and(|output| output.scores().is_some()) { "score" } else { "value" };
+            let kind = if subject.output.is_some_and(|output| output.scores().is_some()) {
+                "score"
+            } else {
+                "value"
+            };
             probe.push(format!("{kind} {}", texts(at.x, at.y, &exact).join(" ")));
             probe.truncate(MOST_IN_PROBE);
         }

@@ -28,7 +28,11 @@ const BROWSING_PACE: Duration = Duration::from_millis(500);
 
 /// The number of files, if the name is of this family.
 pub fn files_in(name: &str) -> Option<usize> {
-    name.strip_prefix("collection-")?.strip_suffix("-12mp")?.parse().ok().filter(|&files| files > 1)
+    name.strip_prefix("collection-")?
+        .strip_suffix("-12mp")?
+        .parse()
+        .ok()
+        .filter(|&files| files > 1)
 }
 
 /// All are links to one file, which the window cannot know.
@@ -37,9 +41,13 @@ fn photographs(folder: &tempfile::TempDir, files: usize) -> Result<Vec<PathBuf>>
     let photograph = Image::from_fn(Layout::new(4000, 3000, 3, SampleType::U8)?, |x, y, channel| {
         sample.value(x % COPY[0] % sample.width(), y % COPY[1] % sample.height(), channel)
     })?;
-    let paths: Vec<_> = (0..files).map(|index| folder.path().join(format!("{index}.jpg"))).collect();
+    let paths: Vec<_> = (0..files)
+        .map(|index| folder.path().join(format!("{index}.jpg")))
+        .collect();
     formats::write(&photograph, &Guard::default().claim(&paths[0])?)?;
-    paths[1..].iter().try_for_each(|path| std::fs::hard_link(&paths[0], path))?;
+    paths[1..]
+        .iter()
+        .try_for_each(|path| std::fs::hard_link(&paths[0], path))?;
     Ok(paths)
 }
 
@@ -64,8 +72,18 @@ impl Watched {
     fn draw_box(&mut self) -> Result<()> {
         let [from, to] = BOX.map(|[x, y]| self.window.app.screen_position(x, y));
         let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
-        let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers };
-        let events = [Event::PointerMoved(from), press(from, true), Event::PointerMoved(to), press(to, false)];
+        let press = |pos, pressed| Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers,
+        };
+        let events = [
+            Event::PointerMoved(from),
+            press(from, true),
+            Event::PointerMoved(to),
+            press(to, false),
+        ];
         events.into_iter().try_for_each(|event| self.frame(vec![event]))
     }
 
@@ -99,7 +117,15 @@ pub fn run(name: &str, files: usize) -> Result<()> {
     let (paths, host) = (photographs(&folder, files)?, crate::device::open_host()?);
     let mut window = Offscreen::new(&host, [1280, 800], 1.0, Options::default())?;
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;
-    let (mut watched, dropped) = (Watched { window, host, frames: Vec::new(), peaks: [0; 2] }, Instant::now());
+    let (mut watched, dropped) = (
+        Watched {
+            window,
+            host,
+            frames: Vec::new(),
+            peaks: [0; 2],
+        },
+        Instant::now(),
+    );
     watched.window.drop_files(&paths);
     while watched.window.app.picture_on_show().as_deref() != Some("0.jpg") {
         watched.frame(Vec::new())?;
@@ -112,17 +138,30 @@ pub fn run(name: &str, files: usize) -> Result<()> {
     while !watched.window.app.is_settled() {
         watched.frame(Vec::new())?;
     }
-    let copies = watched.window.app.matches().iter().filter(|found| found.score > 0.95).count();
+    let copies = watched
+        .window
+        .app
+        .matches()
+        .iter()
+        .filter(|found| found.score > 0.95)
+        .count();
     if copies != COPIES {
         return Err(wrong_answer(name, format!("{copies} copies, not {COPIES}")));
     }
     watched.frames.sort_unstable();
     let frame = |share: f64| watched.frames[((watched.frames.len() - 1) as f64 * share) as usize];
     let each = time / counted.max(1) as u32;
-    for (row, time) in [("", first), ("-frame-p99", frame(0.99)), ("-longest-frame", frame(1.0)), ("-each", each)] {
+    for (row, time) in [
+        ("", first),
+        ("-frame-p99", frame(0.99)),
+        ("-longest-frame", frame(1.0)),
+        ("-each", each),
+    ] {
         console::data(&format!("{name}{row},window,0.0,{:.1}\n", time.as_secs_f64() * 1e6))?;
     }
     let [host, gpu] = watched.peaks.map(|bytes| bytes / 1_000_000);
-    console::note(format!("{counted} of {files} counted; at most {host} MB on the host and {gpu} MB on the GPU"));
+    console::note(format!(
+        "{counted} of {files} counted; at most {host} MB on the host and {gpu} MB on the GPU"
+    ));
     Ok(())
 }

@@ -13,14 +13,19 @@ fn names() -> Vec<String> {
     let kinds = ["median", "min"]
         .into_iter()
         .flat_map(|op| ["", "-u16", "-f32", "-rgb", "-disk"].map(|kind| format!("{op}-4k{kind}")));
-    kinds.flat_map(|kind| [3, 5, 9, 15, 31].map(|side| format!("{kind}-{side}"))).collect()
+    kinds
+        .flat_map(|kind| [3, 5, 9, 15, 31].map(|side| format!("{kind}-{side}")))
+        .collect()
 }
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
     let (op, rest) = name.split_once('-')?;
     let words: Vec<_> = rest.split('-').collect();
     let settings = FilterSettings {
-        op: op.parse().ok().filter(|op| [FilterOp::Median, FilterOp::Min].contains(op))?,
+        op: op
+            .parse()
+            .ok()
+            .filter(|op| [FilterOp::Median, FilterOp::Min].contains(op))?,
         size: word(&words)?,
         shape: word(&words).unwrap_or_default(),
         path: word(&words).unwrap_or_default(),
@@ -33,7 +38,9 @@ fn case(gpu: &Gpu, name: &str, layout: Layout, settings: FilterSettings) -> Resu
     let pixels = noise(layout, 1)?;
     let image = resident(gpu, &pixels)?;
     let FilterSettings { op, size, shape, .. } = settings;
-    let offsets: Vec<_> = reference::offsets([size / 2; 2]).filter(|&[dx, dy]| shape.covers(size, dx, dy)).collect();
+    let offsets: Vec<_> = reference::offsets([size / 2; 2])
+        .filter(|&[dx, dy]| shape.covers(size, dx, dy))
+        .collect();
     let rank = if op == FilterOp::Min { 0 } else { offsets.len() / 2 };
     let expected = move |x, y, channel| reference::ranked(reference::around(&pixels, &offsets, [x, y, channel]), rank);
     Ok(image_case(

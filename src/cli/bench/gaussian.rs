@@ -10,7 +10,9 @@ use crate::{FilterOp, FilterSettings, Result};
 pub const FAMILY: Family = Family { names, prepare };
 
 fn names() -> Vec<String> {
-    ["4k-s2", "4k-s10", "4k-f32-s2", "4k-f32-s10"].map(|kind| format!("gaussian-{kind}")).into()
+    ["4k-s2", "4k-s10", "4k-f32-s2", "4k-f32-s10"]
+        .map(|kind| format!("gaussian-{kind}"))
+        .into()
 }
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
@@ -22,7 +24,11 @@ fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
 fn case(gpu: &Gpu, name: &str, layout: Layout, sigma: f64) -> Result<Case> {
     let pixels = noise(layout, 1)?;
     let image = resident(gpu, &pixels)?;
-    let settings = FilterSettings { op: FilterOp::Gaussian, sigma, ..FilterSettings::default() };
+    let settings = FilterSettings {
+        op: FilterOp::Gaussian,
+        sigma,
+        ..FilterSettings::default()
+    };
     let (weights, reach) = reference::bell(sigma);
     let expected = move |x, y, channel| reference::weighted_sum(&pixels, &weights, reach, [x, y, channel]);
     let tolerance = 1e-5 * layout.sample.full_scale();

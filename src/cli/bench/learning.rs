@@ -44,8 +44,13 @@ fn recipe() -> Result<Recipe> {
     let mut matching = None;
     for square in [3, 8, 12] {
         let corner = square * PITCH + (PITCH - SIDE) / 2;
-        let cut = Action::Crop(CropStep { input: scene.clone(), rect: Rect::new(corner, corner, SIDE, SIDE) });
-        matching = recipe.use_template(matching.as_deref(), "example", cut, true).map(|(name, _)| name);
+        let cut = Action::Crop(CropStep {
+            input: scene.clone(),
+            rect: Rect::new(corner, corner, SIDE, SIDE),
+        });
+        matching = recipe
+            .use_template(matching.as_deref(), "example", cut, true)
+            .map(|(name, _)| name);
     }
     if let Some(step) = matching.and_then(|name| recipe.matching_mut(&name)) {
         step.settings.learn = true;
@@ -54,7 +59,13 @@ fn recipe() -> Result<Recipe> {
 }
 
 fn press(key: Key, modifiers: Modifiers) -> Vec<Event> {
-    let event = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
+    let event = |pressed| Event::Key {
+        key,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers,
+    };
     vec![Event::ModifiersChanged(modifiers), event(true), event(false)]
 }
 
@@ -70,7 +81,11 @@ fn case(name: &'static str) -> Result<Case> {
         }
         window.settle(vec![Event::ModifiersChanged(Modifiers::NONE)])?;
         let events = if name == NAMES[0] {
-            let weakest = window.app.matches().pop().ok_or_else(|| wrong_answer(name, "no matches"))?;
+            let weakest = window
+                .app
+                .matches()
+                .pop()
+                .ok_or_else(|| wrong_answer(name, "no matches"))?;
             let pos = window.app.screen_position(weakest.center_x, weakest.center_y);
             let button = |pressed| Event::PointerButton {
                 pos,
@@ -83,7 +98,10 @@ fn case(name: &'static str) -> Result<Case> {
             vec![button(false)]
         } else {
             nudges += 1;
-            press([Key::ArrowLeft, Key::ArrowUp, Key::ArrowRight, Key::ArrowDown][nudges % 4], Modifiers::ALT)
+            press(
+                [Key::ArrowLeft, Key::ArrowUp, Key::ArrowRight, Key::ArrowDown][nudges % 4],
+                Modifiers::ALT,
+            )
         };
         let (before, started) = (window.app.matches(), Instant::now());
         window.frame(events)?;
@@ -95,6 +113,10 @@ fn case(name: &'static str) -> Result<Case> {
         if after == before || !(CELLS / 2..=CELLS - clicks).contains(&after.len()) {
             return Err(wrong_answer(name, format!("{} matches", after.len())));
         }
-        Ok(Run { path: "window", timing: window.app.total_timing(), wall })
+        Ok(Run {
+            path: "window",
+            timing: window.app.total_timing(),
+            wall,
+        })
     }))
 }

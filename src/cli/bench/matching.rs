@@ -18,8 +18,9 @@ const BOXES_IN_A_DRAG: u32 = 8;
 fn names() -> Vec<String> {
     let sizes = ["1080p", "4k", "4k-rgb"].into_iter();
     let plain = sizes.flat_map(|size| [16, 32, 64, 256].map(|side| format!("match-{size}-t{side}")));
-    let variants =
-        [64, 256].into_iter().flat_map(|side| ["mask", "u16", "f32"].map(|kind| format!("match-4k-t{side}-{kind}")));
+    let variants = [64, 256]
+        .into_iter()
+        .flat_map(|side| ["mask", "u16", "f32"].map(|kind| format!("match-4k-t{side}-{kind}")));
     let others = [
         "1080p-t64-autocut",
         "1080p-t64-drag",
@@ -28,7 +29,10 @@ fn names() -> Vec<String> {
         "1080p-t64-m100-upload",
         "4k-rgb-t64-m100-upload",
     ];
-    plain.chain(variants).chain(others.map(|words| format!("match-{words}"))).collect()
+    plain
+        .chain(variants)
+        .chain(others.map(|words| format!("match-{words}")))
+        .collect()
 }
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
@@ -47,53 +51,111 @@ fn with_copies(pixels: Image, cut: Rect, count: u32) -> Result<Image> {
     let (pitch, across) = ([cut.width + 16, cut.height + 16], count.isqrt());
     Image::from_fn(pixels.layout(), |x, y, channel| {
         let from_first = [x.wrapping_sub(cut.x), y.wrapping_sub(cut.y)];
-        let ([column, row], [right, down]) =
-            ([0, 1].map(|axis| from_first[axis] / pitch[axis]), [0, 1].map(|axis| from_first[axis] % pitch[axis]));
+        let ([column, row], [right, down]) = (
+            [0, 1].map(|axis| from_first[axis] / pitch[axis]),
+            [0, 1].map(|axis| from_first[axis] % pitch[axis]),
+        );
         let is_copy = column < across && row < count / across && right < cut.width && down < cut.height;
-        if is_copy { pixels.value(cut.x + right, cut.y + down, channel) } else { pixels.value(x, y, channel) }
+        if is_copy {
+            pixels.value(cut.x + right, cut.y + down, channel)
+        } else {
+            pixels.value(x, y, channel)
+        }
     })
 }
 
 fn disk(cut: Rect) -> Result<Image> {
-    Image::from_fn(Layout::new(cut.width.into(), cut.height.into(), 1, SampleType::U8)?, |x, y, _| {
-        let offset = |at: u32, side: u32| f64::from(2 * at + 1) / f64::from(side) - 1.0;
-        f64::from(offset(x, cut.width).hypot(offset(y, cut.height)) <= 1.0)
-    })
+    Image::from_fn(
+        Layout::new(cut.width.into(), cut.height.into(), 1, SampleType::U8)?,
+        |x, y, _| {
+            let offset = |at: u32, side: u32| f64::from(2 * at + 1) / f64::from(side) - 1.0;
+            f64::from(offset(x, cut.width).hypot(offset(y, cut.height)) <= 1.0)
+        },
+    )
 }
 
 fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> Result<Case> {
-    let number = |letter| words.iter().find_map(|word| word.strip_prefix(letter)?.parse().ok()).unwrap_or(1);
+    let number = |letter| {
+        words
+            .iter()
+            .find_map(|word| word.strip_prefix(letter)?.parse().ok())
+            .unwrap_or(1)
+    };
     let (count, copies, is_drag) = (number('x'), number('m'), words.contains(&"drag"));
-    let threshold = if words.contains(&"autocut") { Threshold::Auto } else { Threshold::Default };
-    let settings = MatchSettings { path: word(words).unwrap_or_default(), threshold, ..MatchSettings::default() };
+    let threshold = if words.contains(&"autocut") {
+        Threshold::Auto
+    } else {
+        Threshold::Default
+    };
+    let settings = MatchSettings {
+        path: word(words).unwrap_or_default(),
+        threshold,
+        ..MatchSettings::default()
+    };
     let pixels = with_copies(noise(layout, 1)?, cut, copies)?;
-    let template = |index: u32| resident(gpu, &pixels.crop(Rect { x: cut.x + index * cut.width, ..cut })?);
-    let templates: Vec<_> = (0..if is_drag { BOXES_IN_A_DRAG } else { count }).map(template).collect::<Result<_>>()?;
-    let mask = words.contains(&"mask").then(|| resident(gpu, &disk(cut)?)).transpose()?;
-    let search = Search { scene: resident(gpu, &pixels)?, mask, settings, uploads: words.contains(&"upload") };
+    let template = |index: u32| {
+        resident(
+            gpu,
+            &pixels.crop(Rect {
+                x: cut.x + index * cut.width,
+                ..cut
+            })?,
+        )
+    };
+    let templates: Vec<_> = (0..if is_drag { BOXES_IN_A_DRAG } else { count })
+        .map(template)
+        .collect::<Result<_>>()?;
+    let mask = words
+        .contains(&"mask")
+        .then(|| resident(gpu, &disk(cut)?))
+        .transpose()?;
+    let search = Search {
+        scene: resident(gpu, &pixels)?,
+        mask,
+        settings,
+        uploads: words.contains(&"upload"),
+    };
     let (gpu, mut earlier, mut first) = (gpu.clone(), None, 0);
     Ok(Box::new(move |job| {
         gpu.block_on(async {
             first = if is_drag { (first + 1) % BOXES_IN_A_DRAG } else { 0 };
             let templates = &templates[first as usize..][..count as usize];
             // The list's passes share the map's submission, so the map is also made alone, for its own time.
-            let alone = SearchHints { earlier: earlier.as_ref(), hint: None };
+            let alone = SearchHints {
+                earlier: earlier.as_ref(),
+                hint: None,
+            };
             search.score(job, templates, alone).await?;
             let (timing, started) = (job.take_timing(), Instant::now());
-            let hints =
-                SearchHints { earlier: alone.earlier, ..SearchHints::before_list(&search.settings, templates.len()) };
+            let hints = SearchHints {
+                earlier: alone.earlier,
+                ..SearchHints::before_list(&search.settings, templates.len())
+            };
             let scores = search.score(job, templates, hints).await?;
-            let matches = matching::list(job, &scores, &Listing::plain(&search.settings, &scores), None).await?.matches;
+            let matches = matching::list(job, &scores, &Listing::plain(&search.settings, &scores), None)
+                .await?
+                .matches;
             let wall = started.elapsed();
-            let run =
-                Run { path: scores.path_name(), timing: Timing { total: timing.total, ..job.take_timing() }, wall };
+            let run = Run {
+                path: scores.path_name(),
+                timing: Timing {
+                    total: timing.total,
+                    ..job.take_timing()
+                },
+                wall,
+            };
             earlier = is_drag.then_some(scores);
             let place = (cut.x + first * cut.width, cut.y);
-            let planted = matches.iter().find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
+            let planted = matches
+                .iter()
+                .find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
             if matches.len() as u32 == count * copies && planted.is_some_and(|planted| planted.score > 0.9999) {
                 Ok(run)
             } else {
-                Err(wrong_answer(&name, format!("{} matches, and {planted:?}", matches.len())))
+                Err(wrong_answer(
+                    &name,
+                    format!("{} matches, and {planted:?}", matches.len()),
+                ))
             }
         })
     }))
@@ -113,7 +175,14 @@ impl Search {
             templates.push(Template::new(self.bring(job, image).await?, self.mask.clone()));
         }
         let scene = self.bring(job, &self.scene).await?;
-        matching::score(job, &scene, &templates.iter().collect::<Vec<_>>(), &(&self.settings).into(), hints).await
+        matching::score(
+            job,
+            &scene,
+            &templates.iter().collect::<Vec<_>>(),
+            &(&self.settings).into(),
+            hints,
+        )
+        .await
     }
 
     async fn bring(&self, job: &mut Job, image: &GpuImage) -> Result<GpuImage> {

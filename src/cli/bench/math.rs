@@ -7,7 +7,10 @@ use matchlight_ops::math;
 use super::{Case, Family, image_case, noise, resident};
 use crate::{Result, SampleType};
 
-pub const FAMILY: Family = Family { names: || vec!["math-4k-f32".into(), "copy-4k-f32".into()], prepare };
+pub const FAMILY: Family = Family {
+    names: || vec!["math-4k-f32".into(), "copy-4k-f32".into()],
+    prepare,
+};
 const IMAGE: Layout = Layout::of([3840, 2160], 1, SampleType::F32);
 
 fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
@@ -24,7 +27,14 @@ fn multiply_add(gpu: &Gpu, name: &str) -> Result<Case> {
     Ok(image_case(
         name,
         move |job| {
-            Ok((math::evaluate(job, "a * b + c", &[("a", &images[0]), ("b", &images[1]), ("c", &images[2])])?, "fused"))
+            Ok((
+                math::evaluate(
+                    job,
+                    "a * b + c",
+                    &[("a", &images[0]), ("b", &images[1]), ("c", &images[2])],
+                )?,
+                "fused",
+            ))
         },
         move |x, y, _| a.value(x, y, 0) * b.value(x, y, 0) + c.value(x, y, 0),
         1e-6,
@@ -32,7 +42,13 @@ fn multiply_add(gpu: &Gpu, name: &str) -> Result<Case> {
 }
 
 fn copy(gpu: &Gpu, name: &str) -> Result<Case> {
-    let pixels = noise(Layout { height: 2 * IMAGE.height, ..IMAGE }, 1)?;
+    let pixels = noise(
+        Layout {
+            height: 2 * IMAGE.height,
+            ..IMAGE
+        },
+        1,
+    )?;
     let image = resident(gpu, &pixels)?;
     Ok(image_case(
         name,

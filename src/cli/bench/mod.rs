@@ -69,17 +69,27 @@ const FAMILIES: &[Family] = &[
     learning::FAMILY,
     // It runs once, and has several rows.
     #[cfg(feature = "gui")]
-    Family { names: || vec![collection::NAME.into()], prepare: |_, _| None },
+    Family {
+        names: || vec![collection::NAME.into()],
+        prepare: |_, _| None,
+    },
 ];
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let all: Vec<_> = FAMILIES.iter().flat_map(|family| (family.names)()).collect();
     let expand = |prefix: &String| {
         let listed: Vec<_> = all.iter().filter(|name| name.starts_with(prefix)).cloned().collect();
-        if listed.is_empty() || all.contains(prefix) { vec![prefix.clone()] } else { listed }
+        if listed.is_empty() || all.contains(prefix) {
+            vec![prefix.clone()]
+        } else {
+            listed
+        }
     };
-    let names =
-        if arguments.cases.is_empty() { all.clone() } else { arguments.cases.iter().flat_map(expand).collect() };
+    let names = if arguments.cases.is_empty() {
+        all.clone()
+    } else {
+        arguments.cases.iter().flat_map(expand).collect()
+    };
     let gpu = crate::device::open_gpu()?;
     console::note(format!("timing on {}", gpu.name()));
     console::data("case,path,gpu_us,wall_us\n")?;
@@ -90,18 +100,32 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             collection::run(&name, files)?;
             continue;
         }
-        let mut case = FAMILIES.iter().find_map(|family| (family.prepare)(&gpu, &name)).unwrap_or_else(|| {
-            Err(Error::input(format!("no case starts with `{name}`. The cases are: {}.", all.join(", "))))
-        })?;
+        let mut case = FAMILIES
+            .iter()
+            .find_map(|family| (family.prepare)(&gpu, &name))
+            .unwrap_or_else(|| {
+                Err(Error::input(format!(
+                    "no case starts with `{name}`. The cases are: {}.",
+                    all.join(", ")
+                )))
+            })?;
         raise_clocks(&gpu)?;
         // A drag is judged by its worst frames, which takes many to tell.
         let is_drag = name.starts_with("frame-");
-        let runs = repeat(&gpu, &mut case, false, if is_drag { 20 * TIME_PER_CASE } else { TIME_PER_CASE })?;
+        let runs = repeat(
+            &gpu,
+            &mut case,
+            false,
+            if is_drag { 20 * TIME_PER_CASE } else { TIME_PER_CASE },
+        )?;
         let (gpu_us, wall_us) = (
             median_us(runs.iter().map(|run| run.timing.total)),
             percentile_us(runs.iter().map(|run| run.wall), if is_drag { 99 } else { 50 }),
         );
-        if !console::data(&format!("{name},{},{gpu_us:.1},{wall_us:.1}\n", runs[runs.len() - 1].path))? {
+        if !console::data(&format!(
+            "{name},{},{gpu_us:.1},{wall_us:.1}\n",
+            runs[runs.len() - 1].path
+        ))? {
             break;
         }
         if runs.iter().any(|run| run.timing.is_wall_time) {
@@ -146,7 +170,10 @@ fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool, time: Duration) -> 
 fn profile(gpu: &Gpu, case: &mut Case) -> Result<()> {
     let runs = repeat(gpu, case, true, TIME_PER_CASE)?;
     let describe = |(index, &(label, _)): (usize, &(&str, Duration))| {
-        format!("{label} {:.1}", median_us(runs.iter().filter_map(|run| Some(run.timing.passes.get(index)?.1))))
+        format!(
+            "{label} {:.1}",
+            median_us(runs.iter().filter_map(|run| Some(run.timing.passes.get(index)?.1)))
+        )
     };
     let passes: Vec<_> = runs[0].timing.passes.iter().enumerate().map(describe).collect();
     console::note(format!("{}; {:.1} MB", passes.join(", "), gpu.memory() as f64 / 1e6));
@@ -172,7 +199,9 @@ fn layout_of(words: &[&str]) -> Option<Layout> {
     let (width, height) = match *words.first()? {
         "1080p" => (1920, 1080),
         "4k" => (3840, 2160),
-        size => size.split_once('x').and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()))?,
+        size => size
+            .split_once('x')
+            .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()))?,
     };
     let sample = word(words).unwrap_or(SampleType::U8);
     Layout::new(width, height, if words.contains(&"rgb") { 3 } else { 1 }, sample).ok()
@@ -195,12 +224,19 @@ fn image_case(
         let (gpu, started) = (job.gpu().clone(), Instant::now());
         let (result, path) = record(job)?;
         gpu.block_on(job.run())?;
-        let run = Run { path, wall: started.elapsed(), timing: job.take_timing() };
+        let run = Run {
+            path,
+            wall: started.elapsed(),
+            timing: job.take_timing(),
+        };
         let Some(name) = unchecked.take() else { return Ok(run) };
         let (image, mut random) = (gpu.block_on(result.download(job))?, fastrand::Rng::with_seed(1));
         for _ in 0..500 {
-            let (x, y, channel) =
-                (random.u32(..image.width()), random.u32(..image.height()), random.u32(..image.channels()));
+            let (x, y, channel) = (
+                random.u32(..image.width()),
+                random.u32(..image.height()),
+                random.u32(..image.channels()),
+            );
             let (found, wanted) = (image.value(x, y, channel), expected(x, y, channel));
             if !(-tolerance..=tolerance).contains(&(found - wanted)) {
                 return Err(wrong_answer(&name, format!("{found} at {x},{y}, not {wanted}")));

@@ -10,7 +10,12 @@ use matchlight_ops::matching::{self, Listing, Template};
 use super::{Case, Family, Run, noise, resident, wrong_answer};
 use crate::{Image, MatchSettings, Method, Result, SampleType, Span};
 
-const NAMES: [&str; 4] = ["poses-1080p-angles", "poses-1080p-angles-scales", "poses-12mp-angles", "shape-1080p-angles"];
+const NAMES: [&str; 4] = [
+    "poses-1080p-angles",
+    "poses-1080p-angles-scales",
+    "poses-12mp-angles",
+    "shape-1080p-angles",
+];
 pub const FAMILY: Family = Family {
     names: || NAMES.map(String::from).into(),
     prepare: |gpu, name| NAMES.contains(&name).then(|| case(gpu, name.to_owned())),
@@ -43,13 +48,22 @@ fn plate(u: f64, v: f64) -> f64 {
 }
 
 fn case(gpu: &Gpu, name: String) -> Result<Case> {
-    let (size, template, [columns, rows]) =
-        if name.contains("12mp") { ([4024, 3036], [762, 521], [3, 2]) } else { ([1920, 1080], [96, 96], [5, 2]) };
+    let (size, template, [columns, rows]) = if name.contains("12mp") {
+        ([4024, 3036], [762, 521], [3, 2])
+    } else {
+        ([1920, 1080], [96, 96], [5, 2])
+    };
     let scales = name.ends_with("scales").then_some(Span::new(0.5, 2.0));
-    let (pitch, half) =
-        ([f64::from(size[0] / columns), f64::from(size[1] / rows)], template.map(|side| f64::from(side - 1) / 2.0));
+    let (pitch, half) = (
+        [f64::from(size[0] / columns), f64::from(size[1] / rows)],
+        template.map(|side| f64::from(side - 1) / 2.0),
+    );
     let pose = |index: u32| {
-        let scale = if scales.is_some() { 0.55 * 1.15_f64.powi(index as i32) } else { 1.0 };
+        let scale = if scales.is_some() {
+            0.55 * 1.15_f64.powi(index as i32)
+        } else {
+            1.0
+        };
         [
             (f64::from(index % columns) + 0.5) * pitch[0],
             (f64::from(index / columns) + 0.5) * pitch[1],
@@ -59,7 +73,11 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
     };
     let poses: Vec<_> = (0..columns * rows).map(pose).collect();
     let (object, background) = (texture(1, half[1] / 1.5)?, texture(2, half[1] / 1.5)?);
-    let method = if name.starts_with("shape") { Method::Shape } else { Method::CcoeffNormed };
+    let method = if name.starts_with("shape") {
+        Method::Shape
+    } else {
+        Method::CcoeffNormed
+    };
     let look = |u: f64, v: f64, behind: f64| match method {
         Method::Shape => behind + plate(u, v) * (250.0 - behind),
         _ => object(u, v),
@@ -67,24 +85,43 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
     let grey = |[width, height]: [u32; 2]| Layout::new(width.into(), height.into(), 1, SampleType::U8);
     let scene = Image::from_fn(grey(size)?, |x, y, _| {
         let [centre_x, centre_y, angle, scale] = poses[(y * rows / size[1] * columns + x * columns / size[0]) as usize];
-        let ((sin, cos), right, down) =
-            (angle.to_radians().sin_cos(), (f64::from(x) - centre_x) / scale, (f64::from(y) - centre_y) / scale);
+        let ((sin, cos), right, down) = (
+            angle.to_radians().sin_cos(),
+            (f64::from(x) - centre_x) / scale,
+            (f64::from(y) - centre_y) / scale,
+        );
         let (u, v) = (right * cos - down * sin, right * sin + down * cos);
         let behind = background(x.into(), y.into());
-        if u.abs() <= half[0] + 0.5 && v.abs() <= half[1] + 0.5 { look(u, v, behind) } else { behind }
+        if u.abs() <= half[0] + 0.5 && v.abs() <= half[1] + 0.5 {
+            look(u, v, behind)
+        } else {
+            behind
+        }
     })?;
-    let template =
-        Image::from_fn(grey(template)?, |x, y, _| look(f64::from(x) - half[0], f64::from(y) - half[1], 128.0))?;
+    let template = Image::from_fn(grey(template)?, |x, y, _| {
+        look(f64::from(x) - half[0], f64::from(y) - half[1], 128.0)
+    })?;
     let (scene, template, gpu) = (resident(gpu, &scene)?, resident(gpu, &template)?, gpu.clone());
-    let settings = MatchSettings { method, angles: Some(Span::new(-180.0, 180.0)), scales, ..MatchSettings::default() };
+    let settings = MatchSettings {
+        method,
+        angles: Some(Span::new(-180.0, 180.0)),
+        scales,
+        ..MatchSettings::default()
+    };
     Ok(Box::new(move |job| {
         gpu.block_on(async {
             let started = Instant::now();
             let template = Template::new(template.clone(), None);
             let hints = matching::SearchHints::before_list(&settings, 1);
             let scores = matching::score(job, &scene, &[&template], &(&settings).into(), hints).await?;
-            let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None).await?.matches;
-            let run = Run { path: scores.path_name(), wall: started.elapsed(), timing: job.take_timing() };
+            let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None)
+                .await?
+                .matches;
+            let run = Run {
+                path: scores.path_name(),
+                wall: started.elapsed(),
+                timing: job.take_timing(),
+            };
             let is_found = |&[x, y, angle, _]: &[f64; 4]| {
                 matches.iter().any(|found| {
                     (found.center_x - x).hypot(found.center_y - y) < 0.5 && (found.angle - angle).abs() < 0.5

@@ -91,7 +91,11 @@ fn bands(text: &str) -> Result<(u32, u32)> {
 }
 
 fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Option<[T; N]> {
-    text.split([',', 'x', '×']).map(|part| part.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+    text.split([',', 'x', '×'])
+        .map(|part| part.trim().parse().ok())
+        .collect::<Option<Vec<_>>>()?
+        .try_into()
+        .ok()
 }
 
 fn counts(text: &str) -> Result<[u32; 3]> {
@@ -105,7 +109,17 @@ fn angles(text: &str) -> Result<[f64; 2]> {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { twist, spin, band: (band, bands), lmax, radius, offset, size, show, .. } = arguments;
+    let Arguments {
+        twist,
+        spin,
+        band: (band, bands),
+        lmax,
+        radius,
+        offset,
+        size,
+        show,
+        ..
+    } = arguments;
     let settings = OrbitalSettings {
         twist,
         spin,
@@ -121,9 +135,22 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         gamma_half: arguments.gamma_half,
         ..OrbitalSettings::default()
     };
-    let slice = Slice { plane: arguments.plane.unwrap_or_default(), offset, size, show };
-    let surface = Surface { level: arguments.iso.unwrap_or(Level::USUAL), repeat: arguments.repeat.unwrap_or([1; 3]) };
-    let step = OrbitalStep { path: arguments.file, settings, slice, surface };
+    let slice = Slice {
+        plane: arguments.plane.unwrap_or_default(),
+        offset,
+        size,
+        show,
+    };
+    let surface = Surface {
+        level: arguments.iso.unwrap_or(Level::USUAL),
+        repeat: arguments.repeat.unwrap_or([1; 3]),
+    };
+    let step = OrbitalStep {
+        path: arguments.file,
+        settings,
+        slice,
+        surface,
+    };
     if let Some(path) = &arguments.points {
         if bands > 1 {
             return Err(Error::input("points are printed for one band. Give one."));
@@ -160,19 +187,31 @@ fn build(step: &OrbitalStep) -> Result<(Engine, Input<OrbitalSet>, Request<Orbit
     let orbitals = step.orbitals(&handle, &FileVersions::default());
     let request = handle.request(&orbitals, Priority::Asked);
     let set = engine.get(&orbitals)?;
-    set.notes.iter().chain(&set.accuracy()).chain(&set.note_on(step.slice.show)).for_each(console::note);
+    set.notes
+        .iter()
+        .chain(&set.accuracy())
+        .chain(&set.note_on(step.slice.show))
+        .for_each(console::note);
     Ok((engine, orbitals, request))
 }
 
 fn print_points(step: &OrbitalStep, points: Vec<[f64; 3]>) -> Result<Status> {
     let (mut engine, orbitals, _kept) = build(step)?;
     let points = Rc::new(points);
-    let values = engine.get(&engine.handle().add(EvaluatePoints { orbitals, points: Same(Rc::clone(&points)) }))?;
+    let values = engine.get(&engine.handle().add(EvaluatePoints {
+        orbitals,
+        points: Same(Rc::clone(&points)),
+    }))?;
     let mut text = String::from("x,y,z,value_re,value_im,gx_re,gx_im,gy_re,gy_im,gz_re,gz_im,lap_re,lap_im\n");
     for (point, at) in points.iter().zip(values.iter()) {
         let parts = [at.value, at.gradient[0], at.gradient[1], at.gradient[2], at.laplacian];
         let numbers = parts.as_flattened().iter().map(|part| (part + 0.0).to_string());
-        text += &point.iter().map(f64::to_string).chain(numbers).collect::<Vec<_>>().join(",");
+        text += &point
+            .iter()
+            .map(f64::to_string)
+            .chain(numbers)
+            .collect::<Vec<_>>()
+            .join(",");
         text.push('\n');
     }
     console::data(&text).map(|_| Status::Success)

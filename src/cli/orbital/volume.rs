@@ -27,8 +27,18 @@ pub fn save_grid(step: &OrbitalStep, counts: [u32; 3], guard: &mut Guard, output
     let [deeper, down, across] = [0, 1, 2].map(|axis| set.file.cell.lattice.col(axis) / f64::from(counts[axis]));
     let mut sheets = (0..counts[0]).map(|index| {
         let origin = set.file.corner + deeper * f64::from(index);
-        let raster = Raster { origin, across, down, normal: DVec3::ZERO };
-        let sheet = SampleSheet { orbitals: orbitals.clone(), raster, size: [counts[2], counts[1]], show };
+        let raster = Raster {
+            origin,
+            across,
+            down,
+            normal: DVec3::ZERO,
+        };
+        let sheet = SampleSheet {
+            orbitals: orbitals.clone(),
+            raster,
+            size: [counts[2], counts[1]],
+            show,
+        };
         engine.download(&engine.handle().add(sheet))
     });
     let OrbitalSettings { twist, spin, band, .. } = step.settings;
@@ -51,7 +61,9 @@ pub fn save_surface(
 ) -> Result<Status> {
     let (Slice { show, size, .. }, Surface { level, repeat }) = (step.slice.clone(), step.surface);
     if !matches!(show, Show::Value | Show::Phase | Show::Density) {
-        return Err(Error::input(format!("a surface cannot show the {show}. Show the value or the density.")));
+        return Err(Error::input(format!(
+            "a surface cannot show the {show}. Show the value or the density."
+        )));
     }
     let (mut engine, orbitals, _kept) = super::build(step)?;
     let (set, handle) = (engine.get(&orbitals)?, engine.handle());
@@ -59,7 +71,10 @@ pub fn save_surface(
         console::note("a cube is zero outside its box, so it is drawn once. For a crystal's, add --periodic.");
     }
     let mut shot = Shot::of(size, level);
-    shot.orbit = Orbit { angles: angles.map_or(Orbit::default().angles, Into::into), ..Orbit::default() };
+    shot.orbit = Orbit {
+        angles: angles.map_or(Orbit::default().angles, Into::into),
+        ..Orbit::default()
+    };
     if shows_plane {
         let raster = Raster::new(&set.file, &step.slice)?;
         shot.plane = Some([raster.origin, raster.normal]);
@@ -69,7 +84,10 @@ pub fn save_surface(
     let picture = engine.block_on(Trace { field, shot }.photograph(&handle))?;
     console::note(match engine.block_on(request.value())?.value_and_share(level) {
         [value, 0.0] => format!("no sample reaches {value}, so there is little or no surface. Give a lower level."),
-        [value, share] => format!("the surface lies at {}, and encloses {share:.1}% of the density.", value as f32),
+        [value, share] => format!(
+            "the surface lies at {}, and encloses {share:.1}% of the density.",
+            value as f32
+        ),
     });
     console::save(&picture, destination).map(|()| Status::Success)
 }

@@ -24,8 +24,10 @@ fn a_picture_without_the_thing_counts_none() {
         folder.run(&format!("sample {name} -o sample.png")).succeeds();
         folder.open("sample.png")
     };
-    let (coin, eye) =
-        (coins().crop(Rect::new(182, 102, 48, 46)).unwrap(), cat().crop(Rect::new(135, 85, 74, 62)).unwrap());
+    let (coin, eye) = (
+        coins().crop(Rect::new(182, 102, 48, 46)).unwrap(),
+        cat().crop(Rect::new(135, 85, 74, 62)).unwrap(),
+    );
     let nucleus = sample("nuclei").crop(Rect::new(108, 199, 20, 22)).unwrap();
     let (static_noise, flat) = (noise(U8, [400, 300, 1], 1), image(U8, [400, 300, 1], |_, _, _| 90.0));
     let toolbar = sample("toolbar");
@@ -48,12 +50,18 @@ fn the_first_pictures_cut_serves_all() {
     folder.run("sample nuclei -o nuclei.png").succeeds();
     let part = folder.open("nuclei.png").crop(Rect::new(0, 0, 256, 100)).unwrap();
     folder.save("part.png", &part);
-    let rows = folder.run("match nuclei.png part.png --template-box 108,199,20,22 --threshold auto").succeeds().stdout;
+    let rows = folder
+        .run("match nuclei.png part.png --template-box 108,199,20,22 --threshold auto")
+        .succeeds()
+        .stdout;
     let places = |file: &str| -> Vec<_> {
         let is_inner =
             |row: &&std::collections::HashMap<_, String>| row["file"] == file && row["y"].parse::<u32>().unwrap() < 60;
-        let mut places: Vec<_> =
-            table(&rows).iter().filter(is_inner).map(|row| (row["x"].clone(), row["y"].clone())).collect();
+        let mut places: Vec<_> = table(&rows)
+            .iter()
+            .filter(is_inner)
+            .map(|row| (row["x"].clone(), row["y"].clone()))
+            .collect();
         places.sort();
         places
     };
@@ -64,27 +72,49 @@ fn the_first_pictures_cut_serves_all() {
 #[test]
 fn a_count_without_a_clear_cut_gives_its_range_and_a_clear_one_does_not() {
     let folder = Folder::new();
-    let clear = folder.run(&format!("match coins.png {COIN} --threshold auto --counts --ranges")).succeeds();
-    assert_eq!(clear.stdout, "file,page,template,count,at_least,at_most\ncoins.png,0,coins.png,24,24,24\n");
+    let clear = folder
+        .run(&format!("match coins.png {COIN} --threshold auto --counts --ranges"))
+        .succeeds();
+    assert_eq!(
+        clear.stdout,
+        "file,page,template,count,at_least,at_most\ncoins.png,0,coins.png,24,24,24\n"
+    );
     assert_eq!(clear.stderr, "");
 
     // Spots that fade into the noise, one after another.
     let grain = noise(U8, [480, 360, 1], 1);
     let fading = image(U8, [480, 360, 1], |x, y, _| {
         let is_spot = (f64::from(x % 40) - 19.5).hypot(f64::from(y % 40) - 19.5) < 7.0;
-        grain.value(x, y, 0) / 3.0 + if is_spot { 160.0 * 0.965_f64.powi((y / 40 * 12 + x / 40) as i32) } else { 0.0 }
+        grain.value(x, y, 0) / 3.0
+            + if is_spot {
+                160.0 * 0.965_f64.powi((y / 40 * 12 + x / 40) as i32)
+            } else {
+                0.0
+            }
     });
     folder.save("fading.png", &fading);
-    let unclear = folder.run("match fading.png --template-box 8,8,24,24 --threshold auto --counts --ranges").succeeds();
+    let unclear = folder
+        .run("match fading.png --template-box 8,8,24,24 --threshold auto --counts --ranges")
+        .succeeds();
     let [least, count, most] = ["at_least", "count", "at_most"].map(|name| column(&unclear.stdout, name)[0]);
     assert!(least < count && count < most, "{unclear:?}");
-    assert!(unclear.stderr.contains(&format!("uncertain: from {least} to {most}")), "{unclear:?}");
+    assert!(
+        unclear.stderr.contains(&format!("uncertain: from {least} to {most}")),
+        "{unclear:?}"
+    );
 }
 
 #[test]
 fn a_box_that_finds_only_itself_among_its_likes_says_so() {
-    let run = |rect| Folder::new().run(&format!("match coins.png --template-box {rect} --threshold auto")).succeeds();
+    let run = |rect| {
+        Folder::new()
+            .run(&format!("match coins.png --template-box {rect} --threshold auto"))
+            .succeeds()
+    };
     let (lone, usual) = (run("315,156,65,62"), run("182,102,48,46"));
-    assert!(table(&lone.stdout).len() == 1 && lone.stderr.contains("learn from three boxes"), "{lone:?}");
+    assert!(
+        table(&lone.stdout).len() == 1 && lone.stderr.contains("learn from three boxes"),
+        "{lone:?}"
+    );
     assert_eq!(usual.stderr, "");
 }

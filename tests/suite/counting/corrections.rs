@@ -12,26 +12,48 @@ fn origins(rows: &str) -> [usize; 3] {
 #[test]
 fn an_added_object_snaps_to_its_peak_and_a_rejected_one_is_counted_apart() {
     let folder = Folder::new();
-    let all = centres(&folder.run(&format!("match coins.png {COIN} --threshold auto")).succeeds().stdout);
+    let all = centres(
+        &folder
+            .run(&format!("match coins.png {COIN} --threshold auto"))
+            .succeeds()
+            .stdout,
+    );
     let [x, y] = all[23];
-    let line = format!("match coins.png {COIN} --threshold 0.75 --add {},{} --remove 340,120", x + 4.0, y - 3.0);
+    let line = format!(
+        "match coins.png {COIN} --threshold 0.75 --add {},{} --remove 340,120",
+        x + 4.0,
+        y - 3.0
+    );
     let rows = folder.run(&line).succeeds().stdout;
     assert_eq!(origins(&rows), [7, 1, 0]);
     assert!(has_one_near(&centres(&rows), all[23], 1.0) && !has_one_near(&centres(&rows), [337.0, 125.0], 20.0));
-    assert_eq!(origins(&folder.run(&format!("{line} --rejected")).succeeds().stdout), [7, 1, 1]);
+    assert_eq!(
+        origins(&folder.run(&format!("{line} --rejected")).succeeds().stdout),
+        [7, 1, 1]
+    );
     let counts = folder.run(&format!("{line} --counts")).succeeds().stdout;
-    assert_eq!(counts, "file,page,template,count,found,added,rejected\ncoins.png,0,coins.png,8,7,1,1\n");
+    assert_eq!(
+        counts,
+        "file,page,template,count,found,added,rejected\ncoins.png,0,coins.png,8,7,1,1\n"
+    );
 }
 
 #[test]
 fn corrections_hold_under_any_settings_and_count_nothing_twice() {
     let folder = Folder::new();
-    for settings in
-        ["--threshold 0.9", "--threshold auto", "--threshold 0.45 --overlap 0.1", "--learn", "--method sqdiff --max 30"]
-    {
+    for settings in [
+        "--threshold 0.9",
+        "--threshold auto",
+        "--threshold 0.45 --overlap 0.1",
+        "--learn",
+        "--method sqdiff --max 30",
+    ] {
         let line = format!("match coins.png {COIN} {settings} --add 44,54 --add 45,55 --add 100,150 --remove 206,124");
         let listed = centres(&folder.run(&line).succeeds().stdout);
-        assert!(has_one_near(&listed, [44.0, 54.0], 14.0) && has_one_near(&listed, [100.0, 150.0], 14.0), "{settings}");
+        assert!(
+            has_one_near(&listed, [44.0, 54.0], 14.0) && has_one_near(&listed, [100.0, 150.0], 14.0),
+            "{settings}"
+        );
         assert!(!has_one_near(&listed, [206.0, 124.0], 10.0), "{settings}");
     }
 }
@@ -41,11 +63,20 @@ fn corrections_belong_to_the_first_scene_and_are_saved_with_it() {
     let folder = Folder::new();
     fs::copy(folder.path("coins.png"), folder.path("copy.png")).unwrap();
     let flags = "--threshold auto --exclude 0,0,384,88 --remove 206,124 --counts --save-recipe count.toml";
-    let counts = folder.run(&format!("match coins.png copy.png {COIN} {flags}")).succeeds().stdout;
+    let counts = folder
+        .run(&format!("match coins.png copy.png {COIN} {flags}"))
+        .succeeds()
+        .stdout;
     assert_eq!(column(&counts, "count"), [17.0, 24.0]);
     assert_eq!(folder.run("run count.toml --counts").succeeds().stdout, counts);
     assert_eq!(
-        column(&folder.run("run count.toml copy.png ./coins.png --counts").succeeds().stdout, "count"),
+        column(
+            &folder
+                .run("run count.toml copy.png ./coins.png --counts")
+                .succeeds()
+                .stdout,
+            "count"
+        ),
         [24.0, 17.0]
     );
 }
@@ -60,7 +91,12 @@ fn a_correction_that_cannot_apply_says_so() {
     run("--add medal=44,54").fails_with(&["medal", "coins.png"]);
     run("--keep-mean 2=0:9").fails_with(&["channel 2", "last is 0"]);
     run("--keep-mean 0=9:0").fails_with(&["not a limit"]);
-    assert!(run("--remove 3,3").succeeds().stderr.contains("nothing is found at 3,3"));
+    assert!(
+        run("--remove 3,3")
+            .succeeds()
+            .stderr
+            .contains("nothing is found at 3,3")
+    );
 }
 
 #[test]
@@ -71,5 +107,9 @@ fn a_limit_on_a_mean_keeps_one_colour() {
     let all = folder.run(&format!("{line} --means")).succeeds().stdout;
     let green = folder.run(&format!("{line} --keep-mean 1=110:255")).succeeds().stdout;
     assert_eq!((table(&all).len(), table(&green).len()), (30, 10));
-    assert!(table(&green).iter().all(|row| table(&all).contains(row) && row["mean_3"].is_empty()));
+    assert!(
+        table(&green)
+            .iter()
+            .all(|row| table(&all).contains(row) && row["mean_3"].is_empty())
+    );
 }

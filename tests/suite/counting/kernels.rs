@@ -13,13 +13,23 @@ use crate::support::{Folder, cat, coins, gpu, image, noise, shape, small_gpu};
 fn learned(gpu: &Gpu, picture: &Image, example: &str) -> (Model, Image) {
     let folder = Folder::new();
     let scene = folder.save("scene.npy", picture);
-    folder.run(&format!("match scene.npy --template-box {example} --learn --save-recipe model.toml")).succeeds();
+    folder
+        .run(&format!(
+            "match scene.npy --template-box {example} --learn --save-recipe model.toml"
+        ))
+        .succeeds();
     let text = fs::read_to_string(folder.path("model.toml")).unwrap();
     let steps = text.parse::<toml::Table>().unwrap()["step"].as_array().unwrap().clone();
     // With its example's file gone, the recipe uses the very model that it holds.
     fs::rename(scene, folder.path("other.npy")).unwrap();
-    fs::write(folder.path("model.toml"), text.replacen("path = \"scene.npy\"", "path = \"other.npy\"", 1)).unwrap();
-    let heatmap = gpu.run_step(&Recipe::open(folder.path("model.toml")).unwrap(), "match").unwrap();
+    fs::write(
+        folder.path("model.toml"),
+        text.replacen("path = \"scene.npy\"", "path = \"other.npy\"", 1),
+    )
+    .unwrap();
+    let heatmap = gpu
+        .run_step(&Recipe::open(folder.path("model.toml")).unwrap(), "match")
+        .unwrap();
     (Model::read(&steps.last().unwrap()["models"][0]), heatmap)
 }
 
@@ -46,7 +56,10 @@ fn a_models_heatmap_equals_its_definition() {
         let inner = (0..24).map(|band| [random.u32(..width), band * height / 24 + random.u32(..height / 24)]);
         for [x, y] in inner.chain([[0, 0], [width - 1, 0], [0, height - 1], [width - 1, height - 1]]) {
             let (own, expected) = (heatmap.value(x, y, 0), reference.heat([x, y]));
-            assert!((own - expected).abs() < 1e-3, "{example} at {x},{y}: {own} for {expected}");
+            assert!(
+                (own - expected).abs() < 1e-3,
+                "{example} at {x},{y}: {own} for {expected}"
+            );
         }
     }
 }
@@ -57,12 +70,16 @@ fn features_are_scaled_to_the_picture_that_was_studied() {
     let (model, _) = learned(gpu(), &picture, "135,85,74,62");
     let reference = Scored::new(&picture, &model);
     let [columns, rows] = reference.cells;
-    let cells: Vec<_> =
-        (0..columns * rows).map(|index| reference.features([index % columns, index / columns])).collect();
+    let cells: Vec<_> = (0..columns * rows)
+        .map(|index| reference.features([index % columns, index / columns]))
+        .collect();
     let mean =
         |channel: usize, power| cells.iter().map(|cell| cell[channel].powi(power)).sum::<f64>() / cells.len() as f64;
     for channel in [0, 1, 4, 5] {
-        assert!(mean(channel, 1).abs() < 1e-4 && (mean(channel, 2) - 1.0).abs() < 1e-4, "{channel}");
+        assert!(
+            mean(channel, 1).abs() < 1e-4 && (mean(channel, 2) - 1.0).abs() < 1e-4,
+            "{channel}"
+        );
     }
     assert!((mean(2, 2) + mean(3, 2) - 2.0).abs() < 1e-4);
 }
@@ -73,13 +90,24 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
     for (gpu, [width, height]) in [(gpu(), [16, 17]), (gpu(), [61, 43]), (small_gpu(), [301, 277])] {
         let (first, second) = (noise(F32, [width, height, 4], 1), noise(F32, [width, height, 2], 2));
         let (corners, own) = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second).unwrap();
-        let cell =
-            |x, y| [0, 1, 2, 3, 4, 5].map(|c| if c < 4 { first.value(x, y, c) } else { second.value(x, y, c - 4) });
+        let cell = |x, y| {
+            [0, 1, 2, 3, 4, 5].map(|c| {
+                if c < 4 {
+                    first.value(x, y, c)
+                } else {
+                    second.value(x, y, c - 4)
+                }
+            })
+        };
         for index in (0..60).map(|_| random.usize(..own.len())).chain([0, 1, own.len() - 1]) {
             let frequency = [index / 36 % 16, index / 36 / 16].map(|at| at as u32);
             let expected = covariance(cell, &corners, frequency, [index / 6 % 6, index % 6]);
             let error = (f64::from(own[index].re) - expected.re).hypot(f64::from(own[index].im) - expected.im);
-            assert!(error < 1e-5 * (1.0 + expected.norm()), "{index}: {:?} for {expected}", own[index]);
+            assert!(
+                error < 1e-5 * (1.0 + expected.norm()),
+                "{index}: {:?} for {expected}",
+                own[index]
+            );
         }
     }
 }
@@ -95,15 +123,22 @@ fn means_equal_plain_sums_over_each_box() {
         (small_gpu(), F32, [333, 701, 4], [71, 150]),
     ] {
         let scene = noise(sample, scene_shape, 1);
-        let found = gpu.find(&scene, &scene.crop(Rect::new(5, 3, width, height)).unwrap(), &settings).unwrap();
+        let found = gpu
+            .find(&scene, &scene.crop(Rect::new(5, 3, width, height)).unwrap(), &settings)
+            .unwrap();
         assert!(found.len() > 3);
-        for (found, channel) in found.iter().flat_map(|found| (0..scene_shape[2]).map(move |channel| (found, channel)))
+        for (found, channel) in found
+            .iter()
+            .flat_map(|found| (0..scene_shape[2]).map(move |channel| (found, channel)))
         {
             let value =
                 |index: u32| scene.value(found.x as u32 + index % width, found.y as u32 + index / width, channel);
             let expected = (0..width * height).map(value).sum::<f64>() / f64::from(width * height);
             let own = f64::from(found.mean(channel).unwrap());
-            assert!((own - expected).abs() < 1e-5 * (1.0 + expected.abs()), "{sample}: {own} for {expected}");
+            assert!(
+                (own - expected).abs() < 1e-5 * (1.0 + expected.abs()),
+                "{sample}: {own} for {expected}"
+            );
             assert_eq!(found.mean(scene_shape[2]), None);
         }
     }
@@ -113,13 +148,21 @@ fn means_equal_plain_sums_over_each_box() {
 fn a_turned_matchs_mean_is_that_of_its_turned_box() {
     let (scene, mut settings) = (cat(), MatchSettings::default());
     (settings.means, settings.threshold, settings.angles) = (true, Threshold::Best, Some(Span::new(30.0, 40.0)));
-    let found = gpu().find(&scene, &scene.crop(Rect::new(135, 85, 74, 40)).unwrap(), &settings).unwrap()[0];
+    let found = gpu()
+        .find(&scene, &scene.crop(Rect::new(135, 85, 74, 40)).unwrap(), &settings)
+        .unwrap()[0];
     let (sin, cos) = found.angle.to_radians().sin_cos();
     let is_inside = |&(x, y): &(u32, u32)| {
         let (x, y) = (f64::from(x) - found.center_x, f64::from(y) - found.center_y);
         (x * cos - y * sin).abs() <= 37.0 && (x * sin + y * cos).abs() <= 20.0
     };
-    let inside: Vec<_> = (0..451 * 300).map(|index| (index % 451, index / 451)).filter(is_inside).collect();
+    let inside: Vec<_> = (0..451 * 300)
+        .map(|index| (index % 451, index / 451))
+        .filter(is_inside)
+        .collect();
     let expected = inside.iter().map(|&(x, y)| scene.value(x, y, 1)).sum::<f64>() / inside.len() as f64;
-    assert!((f64::from(found.mean(1).unwrap()) - expected).abs() < 0.05, "{found:?} for {expected}");
+    assert!(
+        (f64::from(found.mean(1).unwrap()) - expected).abs() < 0.05,
+        "{found:?} for {expected}"
+    );
 }

@@ -22,17 +22,29 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
     let is_faint = score_map(template, template, mask, Method::CcoeffNormed)[0].deviation < range / 5000.0;
     for &method in methods {
         let expected = score_map(scene, template, mask, method);
-        let largest = expected.iter().map(|window| window.score.abs()).fold(f64::MIN_POSITIVE, f64::max);
-        let unit = if method.to_string().ends_with("normed") { 1.0 } else { largest };
-        for path in
-            PATHS.into_iter().filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted))
+        let largest = expected
+            .iter()
+            .map(|window| window.score.abs())
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let unit = if method.to_string().ends_with("normed") {
+            1.0
+        } else {
+            largest
+        };
+        for path in PATHS
+            .into_iter()
+            .filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted))
         {
             let case = format!("{method} on {path}: {scene:?}, {template:?}, mask {mask:?}");
             let found = gpu.search(scene, template, mask, &settings(method, path)).unwrap();
             let says = |cause| found.notes.iter().any(|note| note.contains(cause));
             let gives_way = (is_weighted && path == MatchPath::Fft) || (is_faint && says("so faint"));
             let path = if gives_way { MatchPath::Direct } else { path };
-            assert_eq!((found.path, values(&found.scores).len()), (path, expected.len()), "{case}");
+            assert_eq!(
+                (found.path, values(&found.scores).len()),
+                (path, expected.len()),
+                "{case}"
+            );
             let (bound, least_deviation) = match path {
                 MatchPath::Fft => (FFT_BOUND, range / 500.0),
                 MatchPath::Cpu => (DIRECT_BOUND, range * 1e-5),
@@ -66,12 +78,20 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
 
 fn ragged_mask(shape: [u32; 3], seed: u64) -> Image {
     let mut random = fastrand::Rng::with_seed(seed);
-    image(U8, shape, |x, y, _| if (x, y) == (shape[0] - 1, shape[1] - 1) || random.f64() < 0.7 { 200.0 } else { 0.0 })
+    image(U8, shape, |x, y, _| {
+        if (x, y) == (shape[0] - 1, shape[1] - 1) || random.f64() < 0.7 {
+            200.0
+        } else {
+            0.0
+        }
+    })
 }
 
 fn disk_mask([width, height, _]: [u32; 3]) -> Image {
     let offset = |at: u32, side: u32| f64::from(2 * at + 1) / f64::from(side) - 1.0;
-    image(U8, [width, height, 1], |x, y, _| f64::from(offset(x, width).hypot(offset(y, height)) <= 1.0))
+    image(U8, [width, height, 1], |x, y, _| {
+        f64::from(offset(x, width).hypot(offset(y, height)) <= 1.0)
+    })
 }
 
 fn weighted_mask(shape: [u32; 3], seed: u64) -> Image {
@@ -84,17 +104,35 @@ fn all_methods_types_and_channels() {
     for sample in [U8, U16, F32] {
         for channels in 1..=4 {
             let scene = noise(sample, [67, 41, channels], channels.into());
-            check(gpu(), &scene, &scene.crop(Rect::new(5, 9, 13, 11)).unwrap(), None, &Method::VARIANTS[..6]);
+            check(
+                gpu(),
+                &scene,
+                &scene.crop(Rect::new(5, 9, 13, 11)).unwrap(),
+                None,
+                &Method::VARIANTS[..6],
+            );
         }
     }
 }
 
 #[test]
 fn binary_and_weighted_masks() {
-    for (sample, channels, mask_channels) in [(U8, 1, 1), (U8, 3, 1), (U8, 3, 3), (U16, 2, 2), (F32, 1, 1), (F32, 4, 4)]
-    {
-        let (scene, template) = (noise(sample, [59, 43, channels], 1), noise(sample, [14, 9, channels], 2));
-        for mask in [ragged_mask([14, 9, mask_channels], 3), weighted_mask([14, 9, mask_channels], 4)] {
+    for (sample, channels, mask_channels) in [
+        (U8, 1, 1),
+        (U8, 3, 1),
+        (U8, 3, 3),
+        (U16, 2, 2),
+        (F32, 1, 1),
+        (F32, 4, 4),
+    ] {
+        let (scene, template) = (
+            noise(sample, [59, 43, channels], 1),
+            noise(sample, [14, 9, channels], 2),
+        );
+        for mask in [
+            ragged_mask([14, 9, mask_channels], 3),
+            weighted_mask([14, 9, mask_channels], 4),
+        ] {
             check(gpu(), &scene, &template, Some(&mask), &Method::VARIANTS[..6]);
         }
     }
@@ -106,8 +144,19 @@ fn templates_from_one_pixel_to_the_whole_scene() {
     let seeded: Vec<_> = (0..12).map(|_| [random.u32(1..=53), random.u32(1..=37)]).collect();
     for sample in [U8, F32] {
         let scene = noise(sample, [53, 37, 1], 5);
-        for &[width, height] in
-            [[1, 1], [2, 1], [1, 3], [3, 3], [4, 4], [53, 1], [1, 37], [52, 36], [53, 37]].iter().chain(&seeded)
+        for &[width, height] in [
+            [1, 1],
+            [2, 1],
+            [1, 3],
+            [3, 3],
+            [4, 4],
+            [53, 1],
+            [1, 37],
+            [52, 36],
+            [53, 37],
+        ]
+        .iter()
+        .chain(&seeded)
         {
             check(
                 gpu(),
@@ -136,10 +185,26 @@ fn bright_low_contrast_scene_is_exact() {
         let scene = image(sample, shape(&bytes), |x, y, _| bytes.value(x, y, 0) + offset);
         let template = scene.crop(Rect::new(60, 40, 32, 32)).unwrap();
         check(gpu(), &scene, &template, None, &[Method::CcoeffNormed, Method::Sqdiff]);
-        check(gpu(), &scene, &template, Some(&disk_mask(shape(&template))), &[Method::CcoeffNormed]);
-        let found = gpu().search(&scene, &template, None, &settings(Method::CcoeffNormed, MatchPath::Auto)).unwrap();
+        check(
+            gpu(),
+            &scene,
+            &template,
+            Some(&disk_mask(shape(&template))),
+            &[Method::CcoeffNormed],
+        );
+        let found = gpu()
+            .search(
+                &scene,
+                &template,
+                None,
+                &settings(Method::CcoeffNormed, MatchPath::Auto),
+            )
+            .unwrap();
         assert!((found.scores.value(0, 0, 0) + 0.081_587_7).abs() < DIRECT_BOUND);
-        assert_eq!((found.matches[0].x, found.matches[0].y, found.matches[0].score), (60, 40, 1.0));
+        assert_eq!(
+            (found.matches[0].x, found.matches[0].y, found.matches[0].score),
+            (60, 40, 1.0)
+        );
     }
 }
 
@@ -165,28 +230,59 @@ fn harsh_scene(sample: matchlight::SampleType) -> Image {
 fn faint_and_flat_windows_beside_strong_contrast() {
     for sample in [U8, U16, F32] {
         let scene = harsh_scene(sample);
-        for cut in [Rect::new(10, 17, 41, 38), Rect::new(30, 60, 7, 5), Rect::new(50, 20, 24, 24)] {
+        for cut in [
+            Rect::new(10, 17, 41, 38),
+            Rect::new(30, 60, 7, 5),
+            Rect::new(50, 20, 24, 24),
+        ] {
             let template = scene.crop(cut).unwrap();
             let normalised = [Method::SqdiffNormed, Method::CcorrNormed, Method::CcoeffNormed];
             check(gpu(), &scene, &template, None, &normalised);
-            check(gpu(), &scene, &template, Some(&disk_mask(shape(&template))), &normalised[2..]);
-            check(gpu(), &scene, &template, Some(&weighted_mask(shape(&template), 1)), &normalised[2..]);
+            check(
+                gpu(),
+                &scene,
+                &template,
+                Some(&disk_mask(shape(&template))),
+                &normalised[2..],
+            );
+            check(
+                gpu(),
+                &scene,
+                &template,
+                Some(&weighted_mask(shape(&template), 1)),
+                &normalised[2..],
+            );
         }
     }
 }
 
 #[test]
 fn equal_pixels_differ_by_exactly_zero() {
-    for (sample, path) in [U8, U16, F32].into_iter().flat_map(|sample| PATHS.map(|path| (sample, path))) {
+    for (sample, path) in [U8, U16, F32]
+        .into_iter()
+        .flat_map(|sample| PATHS.map(|path| (sample, path)))
+    {
         for scene in [harsh_scene(sample), noise(sample, [90, 80, 3], 2)] {
             let template = scene.crop(Rect::new(10, 17, 41, 38)).unwrap();
-            let masks = [None, Some(disk_mask(shape(&template))), Some(weighted_mask([41, 38, 1], 1))];
-            let usable = if path == MatchPath::Packed { 2 * usize::from(sample == U8) } else { 3 };
+            let masks = [
+                None,
+                Some(disk_mask(shape(&template))),
+                Some(weighted_mask([41, 38, 1], 1)),
+            ];
+            let usable = if path == MatchPath::Packed {
+                2 * usize::from(sample == U8)
+            } else {
+                3
+            };
             for mask in &masks[..usable] {
                 let mut settings = settings(Method::Sqdiff, path);
                 settings.threshold = Threshold::Score(0.0);
                 let found = gpu().search(&scene, &template, mask.as_ref(), &settings).unwrap();
-                let listed: Vec<_> = found.matches.iter().map(|found| (found.x, found.y, found.score)).collect();
+                let listed: Vec<_> = found
+                    .matches
+                    .iter()
+                    .map(|found| (found.x, found.y, found.score))
+                    .collect();
                 assert_eq!(
                     (found.scores.value(10, 17, 0), listed),
                     (0.0, vec![(10, 17, 0.0)]),
@@ -206,8 +302,18 @@ fn a_missing_sample_spoils_only_the_windows_that_keep_it() {
         _ => clean.value(x, y, channel),
     });
     let template = scene.crop(Rect::new(40, 5, 12, 10)).unwrap();
-    for mask in [None, Some(ragged_mask([12, 10, 1], 1)), Some(weighted_mask([12, 10, 1], 2))] {
-        check(gpu(), &scene, &template, mask.as_ref(), &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed]);
+    for mask in [
+        None,
+        Some(ragged_mask([12, 10, 1], 1)),
+        Some(weighted_mask([12, 10, 1], 2)),
+    ] {
+        check(
+            gpu(),
+            &scene,
+            &template,
+            mask.as_ref(),
+            &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed],
+        );
     }
 }
 
@@ -216,27 +322,65 @@ fn a_missing_sample_spoils_only_the_windows_that_keep_it() {
 fn large_templates_are_summed_in_pieces() {
     let bright = |shape, seed| {
         let dots = noise(U8, shape, seed);
-        image(U8, shape, |x, y, channel| 255.0 - (dots.value(x, y, channel) / 64.0).floor())
+        image(U8, shape, |x, y, channel| {
+            255.0 - (dots.value(x, y, channel) / 64.0).floor()
+        })
     };
     for (scene, cut) in [
         (bright([411, 405, 1], 1), Rect::new(3, 2, 403, 400)),
         (noise(U8, [540, 524, 3], 2), Rect::new(1, 1, 535, 521)),
     ] {
         let template = scene.crop(cut).unwrap();
-        check(gpu(), &scene, &template, None, &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed]);
-        check(gpu(), &scene, &template, Some(&ragged_mask([cut.width, cut.height, 1], 3)), &[Method::CcoeffNormed]);
+        check(
+            gpu(),
+            &scene,
+            &template,
+            None,
+            &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed],
+        );
+        check(
+            gpu(),
+            &scene,
+            &template,
+            Some(&ragged_mask([cut.width, cut.height, 1], 3)),
+            &[Method::CcoeffNormed],
+        );
     }
     let strip = noise(U8, [1, 30_000, 1], 4);
-    check(gpu(), &strip, &strip.crop(Rect::new(0, 7, 1, 29_980)).unwrap(), None, &[Method::CcoeffNormed]);
-    check(gpu(), &strip, &strip.crop(Rect::new(0, 20_000, 1, 50)).unwrap(), None, &[Method::CcoeffNormed]);
+    check(
+        gpu(),
+        &strip,
+        &strip.crop(Rect::new(0, 7, 1, 29_980)).unwrap(),
+        None,
+        &[Method::CcoeffNormed],
+    );
+    check(
+        gpu(),
+        &strip,
+        &strip.crop(Rect::new(0, 20_000, 1, 50)).unwrap(),
+        None,
+        &[Method::CcoeffNormed],
+    );
 }
 
 #[test]
 fn every_length_of_transform() {
     for length in [60, 120, 250, 500, 1000, 2000] {
         let [wide, tall] = [[length, 9, 1], [9, length, 1]].map(|shape| noise(U8, shape, 1));
-        check(gpu(), &wide, &wide.crop(Rect::new(3, 1, length / 2, 5)).unwrap(), None, &[Method::CcoeffNormed]);
-        check(gpu(), &tall, &tall.crop(Rect::new(1, 3, 5, length / 2)).unwrap(), None, &[Method::CcoeffNormed]);
+        check(
+            gpu(),
+            &wide,
+            &wide.crop(Rect::new(3, 1, length / 2, 5)).unwrap(),
+            None,
+            &[Method::CcoeffNormed],
+        );
+        check(
+            gpu(),
+            &tall,
+            &tall.crop(Rect::new(1, 3, 5, length / 2)).unwrap(),
+            None,
+            &[Method::CcoeffNormed],
+        );
     }
 }
 
@@ -246,31 +390,64 @@ fn bands_leave_no_seams() {
         let scene = noise(sample, shape, 1);
         let template = scene.crop(Rect::new(301, 250, 5, 9)).unwrap();
         check(small_gpu(), &scene, &template, None, &[Method::CcoeffNormed]);
-        check(small_gpu(), &scene, &template, Some(&ragged_mask([5, 9, 1], 2)), &[Method::SqdiffNormed]);
+        check(
+            small_gpu(),
+            &scene,
+            &template,
+            Some(&ragged_mask([5, 9, 1], 2)),
+            &[Method::SqdiffNormed],
+        );
     }
 }
 
 #[test]
 fn a_template_may_outgrow_a_binding() {
     let clean = noise(F32, [620, 470, 1], 1);
-    let scene = image(F32, shape(&clean), |x, y, _| if (x, y) == (618, 300) { f64::NAN } else { clean.value(x, y, 0) });
+    let scene = image(F32, shape(&clean), |x, y, _| {
+        if (x, y) == (618, 300) {
+            f64::NAN
+        } else {
+            clean.value(x, y, 0)
+        }
+    });
     let template = scene.crop(Rect::new(4, 3, 610, 463)).unwrap();
-    for mask in [None, Some(disk_mask(shape(&template))), Some(weighted_mask(shape(&template), 2))] {
+    for mask in [
+        None,
+        Some(disk_mask(shape(&template))),
+        Some(weighted_mask(shape(&template), 2)),
+    ] {
         check(small_gpu(), &scene, &template, mask.as_ref(), &[Method::CcoeffNormed]);
     }
     let scene = noise(U8, [640, 600, 3], 3);
-    check(small_gpu(), &scene, &scene.crop(Rect::new(2, 5, 633, 592)).unwrap(), None, &[Method::CcoeffNormed]);
+    check(
+        small_gpu(),
+        &scene,
+        &scene.crop(Rect::new(2, 5, 633, 592)).unwrap(),
+        None,
+        &[Method::CcoeffNormed],
+    );
 }
 
 #[test]
 fn one_huge_outlier_does_not_hide_a_match() {
     let clean = noise(F32, [300, 200, 1], 1);
-    let scene = image(F32, shape(&clean), |x, y, _| if (x, y) == (5, 5) { -1e9 } else { clean.value(x, y, 0) });
+    let scene = image(F32, shape(&clean), |x, y, _| {
+        if (x, y) == (5, 5) { -1e9 } else { clean.value(x, y, 0) }
+    });
     let template = scene.crop(Rect::new(150, 100, 64, 64)).unwrap();
     for path in [MatchPath::Auto, MatchPath::Fft, MatchPath::Cpu] {
-        let found = gpu().search(&scene, &template, None, &settings(Method::CcoeffNormed, path)).unwrap();
-        assert_eq!(found.matches.iter().map(|found| (found.x, found.y)).collect::<Vec<_>>(), [(150, 100)]);
-        assert_eq!(found.notes.iter().any(|note| note.contains("so faint")), path != MatchPath::Auto, "{path}");
+        let found = gpu()
+            .search(&scene, &template, None, &settings(Method::CcoeffNormed, path))
+            .unwrap();
+        assert_eq!(
+            found.matches.iter().map(|found| (found.x, found.y)).collect::<Vec<_>>(),
+            [(150, 100)]
+        );
+        assert_eq!(
+            found.notes.iter().any(|note| note.contains("so faint")),
+            path != MatchPath::Auto,
+            "{path}"
+        );
     }
 }
 
@@ -278,16 +455,20 @@ fn one_huge_outlier_does_not_hide_a_match() {
 fn spoilt_photograph(sample: matchlight::SampleType, channels: u32, random: &mut fastrand::Rng) -> Image {
     let (photograph, [left, top]) = (coins(), [random.u32(..250), random.u32(..190)]);
     let flat = Rect::new(random.u32(60..90), random.u32(..60), 40, 40);
-    let hot: Vec<_> = (0..random.u32(..3)).map(|_| [random.u32(60..120), random.u32(..100)]).collect();
+    let hot: Vec<_> = (0..random.u32(..3))
+        .map(|_| [random.u32(60..120), random.u32(..100)])
+        .collect();
     let heat = match sample {
         U8 => 255.0,
         U16 => 65_535.0,
         _ => 10_f64.powi(random.i32(3..8)),
     };
-    image(sample, [120, 100, channels], |x, y, channel| match photograph.value(left + x + channel, top + y, 0) {
-        _ if hot.contains(&[x, y]) => heat,
-        _ if (flat.x..flat.x + flat.width).contains(&x) && (flat.y..flat.y + flat.height).contains(&y) => 77.0,
-        value => value,
+    image(sample, [120, 100, channels], |x, y, channel| {
+        match photograph.value(left + x + channel, top + y, 0) {
+            _ if hot.contains(&[x, y]) => heat,
+            _ if (flat.x..flat.x + flat.width).contains(&x) && (flat.y..flat.y + flat.height).contains(&y) => 77.0,
+            value => value,
+        }
     })
 }
 
@@ -297,9 +478,19 @@ fn all_paths_agree_over_masks_types_hot_pixels_and_flat_areas() {
     for case in 0..36_u64 {
         let (sample, channels) = ([U8, U16, F32][case as usize % 3], [1, 3][random.usize(..2)]);
         let scene = spoilt_photograph(sample, channels, &mut random);
-        let cut = Rect::new(random.u32(..30), random.u32(..60), random.u32(12..30), random.u32(12..40));
+        let cut = Rect::new(
+            random.u32(..30),
+            random.u32(..60),
+            random.u32(12..30),
+            random.u32(12..40),
+        );
         let (template, size) = (scene.crop(cut).unwrap(), [cut.width, cut.height, 1]);
-        let masks = [None, Some(disk_mask(size)), Some(ragged_mask(size, case)), Some(weighted_mask(size, case))];
+        let masks = [
+            None,
+            Some(disk_mask(size)),
+            Some(ragged_mask(size, case)),
+            Some(weighted_mask(size, case)),
+        ];
         let mask = masks[case as usize / 3 % 4].as_ref();
         check(gpu(), &scene, &template, mask, &[Method::CcoeffNormed]);
 
@@ -316,7 +507,10 @@ fn all_paths_agree_over_masks_types_hot_pixels_and_flat_areas() {
                 let apart = (a.center_x - b.center_x).hypot(a.center_y - b.center_y);
                 (a.x, a.y) == (b.x, b.y) && f64::from(a.score - b.score).abs() <= DIRECT_BOUND && apart < 1e-3
             };
-            assert!(own.len() == direct.len() && own.iter().zip(&direct).all(is_same), "case {case}, {path}: {own:?}");
+            assert!(
+                own.len() == direct.len() && own.iter().zip(&direct).all(is_same),
+                "case {case}, {path}: {own:?}"
+            );
         }
     }
 }
@@ -324,10 +518,24 @@ fn all_paths_agree_over_masks_types_hot_pixels_and_flat_areas() {
 #[test]
 fn a_weighted_mask_leaves_the_fft_path_and_says_so() {
     let scene = coins();
-    let (template, mask) = (scene.crop(Rect::new(20, 20, 40, 40)).unwrap(), weighted_mask([40, 40, 1], 1));
-    let found = gpu().search(&scene, &template, Some(&mask), &settings(Method::CcoeffNormed, MatchPath::Fft)).unwrap();
+    let (template, mask) = (
+        scene.crop(Rect::new(20, 20, 40, 40)).unwrap(),
+        weighted_mask([40, 40, 1], 1),
+    );
+    let found = gpu()
+        .search(
+            &scene,
+            &template,
+            Some(&mask),
+            &settings(Method::CcoeffNormed, MatchPath::Fft),
+        )
+        .unwrap();
     assert_eq!(found.path, MatchPath::Direct);
-    assert!(found.notes.iter().any(|note| note.contains("weighted mask")), "{:?}", found.notes);
+    assert!(
+        found.notes.iter().any(|note| note.contains("weighted mask")),
+        "{:?}",
+        found.notes
+    );
 }
 
 /// The scores come in two bands, each over several chunks.
@@ -335,9 +543,15 @@ fn a_weighted_mask_leaves_the_fft_path_and_says_so() {
 fn the_cpu_paths_bands_leave_no_seams() {
     let scene = noise(U8, [2301, 2203, 1], 1);
     let template = scene.crop(Rect::new(301, 2100, 5, 9)).unwrap();
-    let [exact, own] = [MatchPath::Packed, MatchPath::Cpu]
-        .map(|path| small_gpu().search(&scene, &template, None, &settings(Method::CcoeffNormed, path)).unwrap());
-    let errors = values(&exact.scores).into_iter().zip(values(&own.scores)).map(|(exact, own)| (exact - own).abs());
+    let [exact, own] = [MatchPath::Packed, MatchPath::Cpu].map(|path| {
+        small_gpu()
+            .search(&scene, &template, None, &settings(Method::CcoeffNormed, path))
+            .unwrap()
+    });
+    let errors = values(&exact.scores)
+        .into_iter()
+        .zip(values(&own.scores))
+        .map(|(exact, own)| (exact - own).abs());
     assert_eq!(errors.filter(|&error| error <= DIRECT_BOUND).count(), 2297 * 2195);
 }
 
@@ -346,6 +560,18 @@ fn a_template_too_large_for_the_cpu_path_takes_another() {
     let scene = noise(U8, [1031, 1026, 1], 1);
     let template = scene.crop(Rect::new(3, 1, 1025, 1024)).unwrap();
     let find = |path| gpu().find(&scene, &template, &settings(Method::CcoeffNormed, path));
-    assert!(find(MatchPath::Cpu).unwrap_err().to_string().contains("Use the `auto` path"));
-    assert_eq!(find(MatchPath::Auto).unwrap().iter().map(|own| (own.x, own.y)).collect::<Vec<_>>(), [(3, 1)]);
+    assert!(
+        find(MatchPath::Cpu)
+            .unwrap_err()
+            .to_string()
+            .contains("Use the `auto` path")
+    );
+    assert_eq!(
+        find(MatchPath::Auto)
+            .unwrap()
+            .iter()
+            .map(|own| (own.x, own.y))
+            .collect::<Vec<_>>(),
+        [(3, 1)]
+    );
 }

@@ -15,7 +15,9 @@ fn prefetched_contrasts_tell_a_faint_likeness_from_a_thing() {
     let scene = image(U8, [384, 160, 1], |x, y, _| {
         90.0 + (coins.value(x, y, 0) - 90.0) * if x < 240 { 1.0 } else { 0.1 } + 4.0 * normal(&mut random)
     });
-    let opaque = image(U8, [384, 160, 2], |x, y, channel| if channel == 0 { scene.value(x, y, 0) } else { 255.0 });
+    let opaque = image(U8, [384, 160, 2], |x, y, channel| {
+        if channel == 0 { scene.value(x, y, 0) } else { 255.0 }
+    });
     let (host, template) = (fake_device("hardware"), scene.crop(COIN).unwrap());
     let mut settings = MatchSettings::default();
     settings.threshold = Threshold::Auto;
@@ -42,7 +44,10 @@ fn poses_from_prefetched_peaks_are_those_of_a_later_list() {
     settings.threshold = Threshold::Auto;
     // Five templates keep no scores, and foresee nothing. The others here are flat.
     let flat = image(U8, [COIN.width, COIN.height, 1], |_, _, _| 9.0);
-    let later = host.gpu.find_any(&scene, &[&template, &flat, &flat, &flat, &flat], &settings).unwrap();
+    let later = host
+        .gpu
+        .find_any(&scene, &[&template, &flat, &flat, &flat, &flat], &settings)
+        .unwrap();
     assert!(!later.is_empty());
     assert_eq!(host.gpu.find(&scene, &template, &settings).unwrap(), later);
 }
@@ -55,8 +60,11 @@ fn staged_frames_and_groups_of_templates_in_flight_give_the_same_lists() {
     let mut settings = MatchSettings::default();
     settings.threshold = Threshold::Score(0.999);
     let [eager, thrifty] = eager_and_thrifty().map(|host| {
-        let frames =
-            host.gpu.find_in_frames(&[folder.path("frames")], &templates.iter().collect::<Vec<_>>(), &settings);
+        let frames = host.gpu.find_in_frames(
+            &[folder.path("frames")],
+            &templates.iter().collect::<Vec<_>>(),
+            &settings,
+        );
         frames.unwrap().map(|frame| frame.unwrap().matches).collect::<Vec<_>>()
     });
     assert_eq!(eager, thrifty);

@@ -19,11 +19,24 @@ fn turned_and_scaled_pairs_give_their_listed_answers() {
     let mut bettered = 0;
     for case in cases {
         let (name, mut settings) = (&case["case"], MatchSettings::default());
-        let span: Span =
-            case["search"].split(' ').nth(1).unwrap().replace("..", ":").replace("-179", "-180").parse().unwrap();
-        *if case["search"].starts_with("angle") { &mut settings.angles } else { &mut settings.scales } = Some(span);
-        (settings.grey, settings.threshold, settings.overlap) =
-            (true, case["threshold"].parse().unwrap(), if name.starts_with("clips") { 0.7 } else { 0.3 });
+        let span: Span = case["search"]
+            .split(' ')
+            .nth(1)
+            .unwrap()
+            .replace("..", ":")
+            .replace("-179", "-180")
+            .parse()
+            .unwrap();
+        *if case["search"].starts_with("angle") {
+            &mut settings.angles
+        } else {
+            &mut settings.scales
+        } = Some(span);
+        (settings.grey, settings.threshold, settings.overlap) = (
+            true,
+            case["threshold"].parse().unwrap(),
+            if name.starts_with("clips") { 0.7 } else { 0.3 },
+        );
         let [scene, template] = ["scene", "template"].map(|role| Image::open(folder.join(&case[role])).unwrap());
         let found = gpu().find(&scene, &template, &settings).unwrap();
         assert_eq!(found.len().to_string(), case["count"], "{name}");
@@ -33,7 +46,9 @@ fn turned_and_scaled_pairs_give_their_listed_answers() {
             let own = found
                 .iter()
                 .min_by(|a, b| {
-                    (a.center_x - x).hypot(a.center_y - y).total_cmp(&(b.center_x - x).hypot(b.center_y - y))
+                    (a.center_x - x)
+                        .hypot(a.center_y - y)
+                        .total_cmp(&(b.center_x - x).hypot(b.center_y - y))
                 })
                 .unwrap();
             let period = if name == "ring" { 180.0 } else { 360.0 };

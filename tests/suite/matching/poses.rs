@@ -22,7 +22,10 @@ pub fn scene(
     seed: u64,
 ) -> Image {
     let mut random = fastrand::Rng::with_seed(seed);
-    let lighting: Vec<_> = poses.iter().map(|_| (0.6 + 0.4 * random.f64(), 30.0 * random.f64())).collect();
+    let lighting: Vec<_> = poses
+        .iter()
+        .map(|_| (0.6 + 0.4 * random.f64(), 30.0 * random.f64()))
+        .collect();
     let half = [part.width, part.height].map(|side| f64::from(side) / 2.0);
     let value = |x: f64, y: f64| {
         let inside = poses
@@ -34,7 +37,12 @@ pub fn scene(
             || ground(x, y),
             |([u, v], (gain, lift))| {
                 lift + gain
-                    * cubic(source, f64::from(part.x) + half[0] - 0.5 + u, f64::from(part.y) + half[1] - 0.5 + v, 0)
+                    * cubic(
+                        source,
+                        f64::from(part.x) + half[0] - 0.5 + u,
+                        f64::from(part.y) + half[1] - 0.5 + v,
+                        0,
+                    )
             },
         )
     };
@@ -60,7 +68,9 @@ fn poses(pitch: f64, [smallest, largest]: [f64; 2], seed: u64) -> Vec<Pose> {
 
 /// The errors in position, angle and scale of the match at a pose's place.
 pub fn errors(matches: &[Match], Pose([x, y], angle, scale): Pose) -> Option<[f64; 3]> {
-    let found = matches.iter().find(|found| (found.center_x - x).hypot(found.center_y - y) < 3.0)?;
+    let found = matches
+        .iter()
+        .find(|found| (found.center_x - x).hypot(found.center_y - y) < 3.0)?;
     Some([
         (found.center_x - x).hypot(found.center_y - y),
         ((found.angle - angle + 180.0).rem_euclid(360.0) - 180.0).abs(),
@@ -84,20 +94,40 @@ fn instances_in_photographs_are_all_found_and_placed() {
         (&coins, &cat, Rect::new(313, 152, 68, 68)),
     ];
     let (mut all, mut placed) = (0, 0);
-    for (seed, ((source, ground, part), scales)) in
-        (1..).zip(parts.into_iter().flat_map(|part| [(part, None), (part, Some([0.75, 1.4]))]))
-    {
+    for (seed, ((source, ground, part), scales)) in (1..).zip(
+        parts
+            .into_iter()
+            .flat_map(|part| [(part, None), (part, Some([0.75, 1.4]))]),
+    ) {
         // Each further row would take as long again, and a search over scales takes ten times as long.
         let rows = if scales.is_some() { 1 } else { 3 };
         let poses = &poses(140.0, scales.unwrap_or([1.0; 2]), seed)[..4 * rows];
-        let scene =
-            scene([564, 4 + 140 * rows as u32], |x, y| cubic(ground, x * 0.67, y * 0.7, 0), source, part, poses, seed);
-        let found = gpu().find(&scene, &source.crop(part).unwrap(), &searching(Some([-180.0, 180.0]), scales)).unwrap();
+        let scene = scene(
+            [564, 4 + 140 * rows as u32],
+            |x, y| cubic(ground, x * 0.67, y * 0.7, 0),
+            source,
+            part,
+            poses,
+            seed,
+        );
+        let found = gpu()
+            .find(
+                &scene,
+                &source.crop(part).unwrap(),
+                &searching(Some([-180.0, 180.0]), scales),
+            )
+            .unwrap();
         let errors: Vec<_> = poses.iter().filter_map(|&pose| errors(&found, pose)).collect();
-        assert_eq!((errors.len(), found.len()), (poses.len(), poses.len()), "seed {seed}: {found:?}");
+        assert_eq!(
+            (errors.len(), found.len()),
+            (poses.len(), poses.len()),
+            "seed {seed}: {found:?}"
+        );
         all += errors.len();
-        placed +=
-            errors.iter().filter(|[place, angle, scale]| *place <= 0.25 && *angle <= 0.3 && *scale <= 0.01).count();
+        placed += errors
+            .iter()
+            .filter(|[place, angle, scale]| *place <= 0.25 && *angle <= 0.3 && *scale <= 0.01)
+            .count();
     }
     assert!(placed * 100 >= all * 95, "{placed} of {all}");
 }
@@ -115,13 +145,33 @@ fn thin_lines_and_small_icons_survive_the_pyramid() {
     let icon = image(U8, [30, 30, 1], |x, y, _| {
         let (x, y) = (f64::from(x), f64::from(y));
         ink(((x - 12.0).hypot(y - 12.0) - 6.0) / 1.4)
-            .min(if (16.0..24.0).contains(&x) { ink((x - y) / 2.0) } else { 255.0 })
+            .min(if (16.0..24.0).contains(&x) {
+                ink((x - y) / 2.0)
+            } else {
+                255.0
+            })
             .min(if x < 14.0 { ink((y - 23.0) / 1.4) } else { 255.0 })
     });
-    for (source, part, pitch) in [(lines, Rect::new(5, 5, 80, 80), 124.0), (icon, Rect::new(3, 3, 24, 24), 48.0)] {
+    for (source, part, pitch) in [
+        (lines, Rect::new(5, 5, 80, 80), 124.0),
+        (icon, Rect::new(3, 3, 24, 24), 48.0),
+    ] {
         let poses = poses(pitch, [1.0; 2], 3);
-        let scene = scene([4 * pitch as u32 + 4, 3 * pitch as u32 + 4], |_, _| 200.0, &source, part, &poses, 3);
-        let found = gpu().find(&scene, &source.crop(part).unwrap(), &searching(Some([-180.0, 180.0]), None)).unwrap();
+        let scene = scene(
+            [4 * pitch as u32 + 4, 3 * pitch as u32 + 4],
+            |_, _| 200.0,
+            &source,
+            part,
+            &poses,
+            3,
+        );
+        let found = gpu()
+            .find(
+                &scene,
+                &source.crop(part).unwrap(),
+                &searching(Some([-180.0, 180.0]), None),
+            )
+            .unwrap();
         assert!(
             found.len() == 12
                 && poses
@@ -135,7 +185,14 @@ fn thin_lines_and_small_icons_survive_the_pyramid() {
 fn eyes(gpu: &Gpu, size: [u32; 2], poses: &[Pose], settings: &MatchSettings) -> Vec<Match> {
     let (cat, part) = (grey_cat(), Rect::new(148, 94, 48, 40));
     gpu.find(
-        &scene(size, |x, y| 90.0 + 30.0 * (x / 17.0).sin() * (y / 23.0).cos(), &cat, part, poses, 1),
+        &scene(
+            size,
+            |x, y| 90.0 + 30.0 * (x / 17.0).sin() * (y / 23.0).cos(),
+            &cat,
+            part,
+            poses,
+            1,
+        ),
         &cat.crop(part).unwrap(),
         settings,
     )
@@ -144,8 +201,10 @@ fn eyes(gpu: &Gpu, size: [u32; 2], poses: &[Pose], settings: &MatchSettings) -> 
 
 #[test]
 fn the_pyramid_finds_what_the_exhaustive_search_finds() {
-    let (poses, mut settings) =
-        ([Pose([40.3, 45.6], 17.0, 1.0), Pose([110.0, 50.5], -24.0, 1.0)], searching(Some([-30.0, 30.0]), None));
+    let (poses, mut settings) = (
+        [Pose([40.3, 45.6], 17.0, 1.0), Pose([110.0, 50.5], -24.0, 1.0)],
+        searching(Some([-30.0, 30.0]), None),
+    );
     let quick = eyes(gpu(), [150, 96], &poses, &settings);
     settings.exhaustive = true;
     let slow = eyes(gpu(), [150, 96], &poses, &settings);
@@ -161,21 +220,35 @@ fn the_pyramid_finds_what_the_exhaustive_search_finds() {
 
 #[test]
 fn a_template_may_overhang_by_a_fifth_and_stays_within_its_range() {
-    let poses = [Pose([20.0, 50.0], 30.0, 1.0), Pose([197.0, 50.0], 10.0, 1.0), Pose([105.0, 50.0], 120.0, 1.0)];
+    let poses = [
+        Pose([20.0, 50.0], 30.0, 1.0),
+        Pose([197.0, 50.0], 10.0, 1.0),
+        Pose([105.0, 50.0], 120.0, 1.0),
+    ];
     let found = eyes(gpu(), [200, 100], &poses, &searching(Some([-45.0, 45.0]), None));
-    assert!(found.len() == 1 && found[0].x < 0 && errors(&found, poses[0]).unwrap()[1] < 0.5, "{found:?}");
+    assert!(
+        found.len() == 1 && found[0].x < 0 && errors(&found, poses[0]).unwrap()[1] < 0.5,
+        "{found:?}"
+    );
 }
 
 #[test]
 fn tiles_leave_no_seams() {
     let poses: Vec<_> = (0..12)
         .map(|index| {
-            Pose([50.0 + 64.0 * f64::from(index), 60.0 + 43.0 * f64::from(index)], 7.0 * f64::from(index) - 40.0, 1.0)
+            Pose(
+                [50.0 + 64.0 * f64::from(index), 60.0 + 43.0 * f64::from(index)],
+                7.0 * f64::from(index) - 40.0,
+                1.0,
+            )
         })
         .collect();
     let found = eyes(small_gpu(), [820, 600], &poses, &searching(Some([-45.0, 45.0]), None));
     assert!(
-        found.len() == 12 && poses.iter().all(|&pose| errors(&found, pose).is_some_and(|[place, _, _]| place < 0.25)),
+        found.len() == 12
+            && poses
+                .iter()
+                .all(|&pose| errors(&found, pose).is_some_and(|[place, _, _]| place < 0.25)),
         "{found:?}"
     );
 }
@@ -194,13 +267,30 @@ fn the_score_is_the_correlation_under_the_turned_mask() {
             255.0 * random.f64()
         }
     });
-    let mask = image(U8, [61, 61, 1], |x, y, _| f64::from(is_kept(f64::from(x) - 30.0, f64::from(y) - 30.0)));
-    let cells = (0..61 * 61).map(|index| (index % 61, index / 61)).filter(|&(x, y)| mask.value(x, y, 0) != 0.0);
-    let pairs: Vec<_> = cells.map(|(x, y)| [cat.value(140 + x, 88 + y, 0), scene.value(40 + y, 90 - x, 0)]).collect();
+    let mask = image(U8, [61, 61, 1], |x, y, _| {
+        f64::from(is_kept(f64::from(x) - 30.0, f64::from(y) - 30.0))
+    });
+    let cells = (0..61 * 61)
+        .map(|index| (index % 61, index / 61))
+        .filter(|&(x, y)| mask.value(x, y, 0) != 0.0);
+    let pairs: Vec<_> = cells
+        .map(|(x, y)| [cat.value(140 + x, 88 + y, 0), scene.value(40 + y, 90 - x, 0)])
+        .collect();
     let means = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64);
-    let moment = |a: usize, b: usize| pairs.iter().map(|pair| (pair[a] - means[a]) * (pair[b] - means[b])).sum::<f64>();
-    let found =
-        gpu().search(&scene, &cat.crop(part).unwrap(), Some(&mask), &searching(Some([-180.0, 180.0]), None)).unwrap();
+    let moment = |a: usize, b: usize| {
+        pairs
+            .iter()
+            .map(|pair| (pair[a] - means[a]) * (pair[b] - means[b]))
+            .sum::<f64>()
+    };
+    let found = gpu()
+        .search(
+            &scene,
+            &cat.crop(part).unwrap(),
+            Some(&mask),
+            &searching(Some([-180.0, 180.0]), None),
+        )
+        .unwrap();
     let best = found.matches[0];
     assert!(
         found.matches.len() == 1
@@ -238,8 +328,12 @@ fn best_on_the_grid(scene: &Image, template: &Image, is_kept: impl Fn(u32, u32) 
         };
         let pairs: Vec<_> = pixels.filter_map(pair).collect();
         let means = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64);
-        let sum =
-            |a: usize, b: usize| pairs.iter().map(|pair| (pair[a] - means[a]) * (pair[b] - means[b])).sum::<f64>();
+        let sum = |a: usize, b: usize| {
+            pairs
+                .iter()
+                .map(|pair| (pair[a] - means[a]) * (pair[b] - means[b]))
+                .sum::<f64>()
+        };
         sum(0, 1) / (sum(0, 0) * sum(1, 1)).sqrt()
     };
     (0..steps).map(score).fold(0.0, f64::max)
@@ -250,12 +344,20 @@ fn the_grid_holds_the_best_correlation_whatever_the_templates_symmetry() {
     let (scene, mut random) = (noise(U8, [53, 41, 1], 1), fastrand::Rng::with_seed(1));
     let settings = searching(Some([-180.0, 180.0]), None);
     for ([width, height], notch) in [([11, 11], 0), ([12, 12], 0), ([13, 7], 0), ([8, 12], 0), ([11, 11], 4)] {
-        let (template, is_kept) = (noise(U8, [width, height, 1], 2), |x: u32, y: u32| x >= notch || y >= notch);
+        let (template, is_kept) = (noise(U8, [width, height, 1], 2), |x: u32, y: u32| {
+            x >= notch || y >= notch
+        });
         let mask = image(U8, [width, height, 1], |x, y, _| f64::from(is_kept(x, y)));
         let heat = gpu().search(&scene, &template, Some(&mask), &settings).unwrap().scores;
         for centre @ [x, y] in (0..12).map(|_| [random.u32(10..43), random.u32(10..31)]) {
-            let (found, expected) = (heat.value(x, y, 0), best_on_the_grid(&scene, &template, is_kept, centre));
-            assert!((found - expected).abs() < 1e-4, "{width}×{height} at {centre:?}: {found}, not {expected}");
+            let (found, expected) = (
+                heat.value(x, y, 0),
+                best_on_the_grid(&scene, &template, is_kept, centre),
+            );
+            assert!(
+                (found - expected).abs() < 1e-4,
+                "{width}×{height} at {centre:?}: {found}, not {expected}"
+            );
         }
     }
 }
@@ -270,8 +372,10 @@ fn impossible_searches_say_why() {
         (searching(None, Some([15.0, 20.0])), "larger than the scene"),
         (other_method, "ccoeff-normed"),
     ] {
-        let error =
-            gpu().find(&coins, &coins.crop(Rect::new(80, 37, 41, 38)).unwrap(), &settings).unwrap_err().to_string();
+        let error = gpu()
+            .find(&coins, &coins.crop(Rect::new(80, 37, 41, 38)).unwrap(), &settings)
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(words), "{error}");
     }
 }

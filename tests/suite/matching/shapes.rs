@@ -31,7 +31,9 @@ fn cover(depth: f64) -> f64 {
 /// Light on dark, with room round it.
 pub fn drawn(side: u32, shape: impl Fn([f64; 2]) -> f64) -> Image {
     let middle = f64::from(side - 1) / 2.0;
-    image(U8, [side, side, 1], |x, y, _| 80.0 + 130.0 * cover(shape([x, y].map(|at| f64::from(at) - middle))))
+    image(U8, [side, side, 1], |x, y, _| {
+        80.0 + 130.0 * cover(shape([x, y].map(|at| f64::from(at) - middle)))
+    })
 }
 
 pub struct Part {
@@ -42,7 +44,11 @@ pub struct Part {
 }
 
 pub fn light(x: f64, y: f64, angle: f64, scale: f64) -> Part {
-    Part { pose: Pose([x, y], angle, scale), tone: 215.0, shown_to: f64::INFINITY }
+    Part {
+        pose: Pose([x, y], angle, scale),
+        tone: 215.0,
+        shown_to: f64::INFINITY,
+    }
 }
 
 /// On a wavy ground, in uneven light and under noise.
@@ -77,8 +83,10 @@ pub fn mixed_parts() -> Vec<Part> {
 
 #[track_caller]
 fn assert_found<'a>(found: &[Match], parts: impl IntoIterator<Item = &'a Part>, [pixels, degrees]: [f64; 2]) {
-    let seen: Vec<_> =
-        found.iter().map(|own| [own.center_x, own.center_y, own.angle, own.scale, own.score.into()]).collect();
+    let seen: Vec<_> = found
+        .iter()
+        .map(|own| [own.center_x, own.center_y, own.angle, own.scale, own.score.into()])
+        .collect();
     let mut count = 0;
     for Part { pose, .. } in parts {
         let is_it = |own| {
@@ -94,7 +102,11 @@ fn assert_found<'a>(found: &[Match], parts: impl IntoIterator<Item = &'a Part>, 
 fn covered_parts_are_placed_and_dark_ones_need_any_polarity() {
     let (parts, mut settings) = (mixed_parts(), by_shape(ALL_ANGLES, None));
     let (scene, template) = (bin([390, 200], plate, &parts, 1), drawn(66, plate));
-    assert_found(&gpu().find(&scene, &template, &settings).unwrap(), parts.iter().step_by(2), [0.15, 0.5]);
+    assert_found(
+        &gpu().find(&scene, &template, &settings).unwrap(),
+        parts.iter().step_by(2),
+        [0.15, 0.5],
+    );
     settings.polarity = Polarity::Any;
     for threshold in [Threshold::Default, Threshold::Auto] {
         settings.threshold = threshold;
@@ -106,10 +118,25 @@ fn covered_parts_are_placed_and_dark_ones_need_any_polarity() {
 fn the_score_is_the_share_of_the_outline_that_shows() {
     let ring = |[u, v]: [f64; 2]| 25.0 - u.hypot(v);
     for share in [1.0, 0.85, 0.7, 0.55] {
-        let shown_to = if share == 1.0 { 50.0 } else { -25.0 * (std::f64::consts::PI * share).cos() };
-        let scene = bin([101, 99], ring, &[Part { shown_to, ..light(50.2, 48.7, 0.0, 1.0) }], 2);
+        let shown_to = if share == 1.0 {
+            50.0
+        } else {
+            -25.0 * (std::f64::consts::PI * share).cos()
+        };
+        let scene = bin(
+            [101, 99],
+            ring,
+            &[Part {
+                shown_to,
+                ..light(50.2, 48.7, 0.0, 1.0)
+            }],
+            2,
+        );
         let found = gpu().find(&scene, &drawn(61, ring), &by_shape(None, None)).unwrap();
-        assert!(found.len() == 1 && (f64::from(found[0].score) - share).abs() < 0.04, "{share}: {found:?}");
+        assert!(
+            found.len() == 1 && (f64::from(found[0].score) - share).abs() < 0.04,
+            "{share}: {found:?}"
+        );
     }
 }
 
@@ -117,23 +144,38 @@ fn the_score_is_the_share_of_the_outline_that_shows() {
 fn the_map_and_the_scores_are_those_of_the_reference() {
     let (template, parts) = (drawn(67, plate), mixed_parts());
     let (points, weak) = outline_points(&template).unwrap();
-    for (size, polarity) in [([203, 101], Polarity::Same), ([297, 94], Polarity::Any), ([67, 67], Polarity::Any)] {
+    for (size, polarity) in [
+        ([203, 101], Polarity::Same),
+        ([297, 94], Polarity::Any),
+        ([67, 67], Polarity::Any),
+    ] {
         let scene = &bin(size, plate, &parts, 3);
         let points = points.iter().map(|point| point.map(f64::from)).collect();
-        let edges = Edges { scene, points, weak: weak.into(), either_polarity: polarity == Polarity::Any };
+        let edges = Edges {
+            scene,
+            points,
+            weak: weak.into(),
+            either_polarity: polarity == Polarity::Any,
+        };
         let mut settings = by_shape(None, None);
         (settings.polarity, settings.exhaustive) = (polarity, true);
         let map = gpu().search(scene, &template, None, &settings).unwrap().scores;
         for (x, y) in (0..size[1]).flat_map(|y| (y % 3..size[0]).step_by(3).map(move |x| (x, y))) {
             // Responses have four bits, and a few points count twice.
-            assert!((map.value(x, y, 0) - edges.agreement(x, y)).abs() < 0.025, "{x},{y} of {size:?}");
+            assert!(
+                (map.value(x, y, 0) - edges.agreement(x, y)).abs() < 0.025,
+                "{x},{y} of {size:?}"
+            );
         }
         settings = by_shape(ALL_ANGLES, None);
         (settings.polarity, settings.threshold) = (polarity, Threshold::Score(0.1));
         let found = gpu().find(scene, &template, &settings).unwrap();
         assert!(!found.is_empty());
         for found in found {
-            assert!((f64::from(found.score) - edges.share_found(&found)).abs() < 0.012, "{found:?}");
+            assert!(
+                (f64::from(found.score) - edges.share_found(&found)).abs() < 0.012,
+                "{found:?}"
+            );
         }
     }
 }
@@ -144,25 +186,52 @@ fn a_box_finds_itself_exactly() {
     let template = scene.crop(Rect::new(207, 19, 68, 67)).unwrap();
     for settings in [by_shape(None, None), by_shape(ALL_ANGLES, Some([0.9, 1.1]))] {
         let found = gpu().find(&scene, &template, &settings).unwrap();
-        let best = *found.iter().find(|own| own.center_x > 200.0 && own.center_y < 100.0).unwrap();
+        let best = *found
+            .iter()
+            .find(|own| own.center_x > 200.0 && own.center_y < 100.0)
+            .unwrap();
         let [place, angle, scale] = errors(&[best], Pose([240.5, 52.0], 0.0, 1.0)).unwrap();
-        assert!(best.score == 1.0 && place < 0.01 && angle < 0.02 && scale < 1e-3, "{best:?}");
+        assert!(
+            best.score == 1.0 && place < 0.01 && angle < 0.02 && scale < 1e-3,
+            "{best:?}"
+        );
     }
 }
 
 #[test]
 fn a_blurred_noisy_box_finds_all_of_itself_and_its_like() {
     let soft = |at: [f64; 2]| plate(at.map(|at| at / 1.4)) / 3.0;
-    let scene = bin([200, 100], soft, &[light(50.0, 50.0, 0.0, 1.0), light(150.3, 50.6, 0.0, 1.0)], 2);
-    let found = gpu().find(&scene, &scene.crop(Rect::new(5, 5, 90, 90)).unwrap(), &by_shape(None, None)).unwrap();
-    assert!(found.len() == 2 && found[0].score > 0.99 && found[1].score > 0.95, "{found:?}");
+    let scene = bin(
+        [200, 100],
+        soft,
+        &[light(50.0, 50.0, 0.0, 1.0), light(150.3, 50.6, 0.0, 1.0)],
+        2,
+    );
+    let found = gpu()
+        .find(
+            &scene,
+            &scene.crop(Rect::new(5, 5, 90, 90)).unwrap(),
+            &by_shape(None, None),
+        )
+        .unwrap();
+    assert!(
+        found.len() == 2 && found[0].score > 0.99 && found[1].score > 0.95,
+        "{found:?}"
+    );
 }
 
 #[test]
 fn sizes_are_measured() {
-    let parts = [light(45.0, 60.2, 20.0, 0.62), light(140.4, 70.0, -100.0, 1.15), light(275.0, 75.7, 170.0, 1.9)];
-    let found =
-        gpu().find(&bin([360, 150], plate, &parts, 4), &drawn(66, plate), &by_shape(ALL_ANGLES, Some([0.6, 2.0])));
+    let parts = [
+        light(45.0, 60.2, 20.0, 0.62),
+        light(140.4, 70.0, -100.0, 1.15),
+        light(275.0, 75.7, 170.0, 1.9),
+    ];
+    let found = gpu().find(
+        &bin([360, 150], plate, &parts, 4),
+        &drawn(66, plate),
+        &by_shape(ALL_ANGLES, Some([0.6, 2.0])),
+    );
     assert_found(&found.unwrap(), &parts, [0.2, 0.5]);
 }
 
@@ -170,20 +239,33 @@ fn sizes_are_measured() {
 fn parts_that_cross_or_nest_are_all_listed() {
     let key = |[u, v]: [f64; 2]| (4.0 - v.abs()).min(34.0 - u.abs()).max(8.0 - (u - 28.0).hypot(v - 2.0));
     let crossing = [light(60.0, 55.0, 10.0, 1.0), light(60.5, 55.5, 75.0, 1.0)];
-    let found = gpu().find(&bin([120, 110], key, &crossing, 5), &drawn(83, key), &by_shape(ALL_ANGLES, None));
+    let found = gpu().find(
+        &bin([120, 110], key, &crossing, 5),
+        &drawn(83, key),
+        &by_shape(ALL_ANGLES, None),
+    );
     assert_found(&found.unwrap(), &crossing, [0.25, 0.5]);
 
     let frame = |[u, v]: [f64; 2]| 2.0 - (u.abs().max(1.3 * v.abs()) - 26.0).abs();
     let nested = [1.0, 1.4].map(|scale| light(70.0, 60.0, 0.0, scale));
-    let found = gpu().find(&bin([140, 120], frame, &nested, 5), &drawn(67, frame), &by_shape(None, Some([0.9, 1.5])));
+    let found = gpu().find(
+        &bin([140, 120], frame, &nested, 5),
+        &drawn(67, frame),
+        &by_shape(None, Some([0.9, 1.5])),
+    );
     assert_found(&found.unwrap(), &nested, [0.25, 0.5]);
 }
 
 #[test]
 fn a_mask_or_a_higher_contrast_leaves_edges_out_of_the_model() {
-    let (scene, clean) = (bin([100, 100], plate, &[light(50.0, 50.0, 0.0, 1.0)], 6), drawn(81, plate));
+    let (scene, clean) = (
+        bin([100, 100], plate, &[light(50.0, 50.0, 0.0, 1.0)], 6),
+        drawn(81, plate),
+    );
     let is_label = |x: u32, y: u32| x < 8 && y % 12 < 6;
-    let template = image(U8, [81, 81, 1], |x, y, _| clean.value(x, y, 0) + 70.0 * f64::from(is_label(x, y)));
+    let template = image(U8, [81, 81, 1], |x, y, _| {
+        clean.value(x, y, 0) + 70.0 * f64::from(is_label(x, y))
+    });
     let mask = image(U8, [81, 81, 1], |x, _, _| f64::from(x > 9));
     let score = |mask, contrast| {
         let mut settings = by_shape(None, None);
@@ -201,21 +283,44 @@ fn a_plain_cut_out_is_found_by_its_silhouette_light_or_dark() {
         _ => f64::from(100 + x + 20 * channel),
     });
     let parts = mixed_parts();
-    let found = gpu().search(&bin([390, 200], plate, &parts, 1), &shaded, None, &by_shape(ALL_ANGLES, None)).unwrap();
+    let found = gpu()
+        .search(
+            &bin([390, 200], plate, &parts, 1),
+            &shaded,
+            None,
+            &by_shape(ALL_ANGLES, None),
+        )
+        .unwrap();
     assert_found(&found.matches, &parts, [0.15, 0.5]);
-    assert!(found.notes.iter().any(|note| note.contains("shape in its alpha")), "{:?}", found.notes);
+    assert!(
+        found.notes.iter().any(|note| note.contains("shape in its alpha")),
+        "{:?}",
+        found.notes
+    );
 }
 
 #[test]
 fn tiles_and_types_change_nothing() {
-    let parts: Vec<_> =
-        (0..10).map(f64::from).map(|step| light(50.0 + 79.0 * step, 60.0 + 53.0 * step, 31.0 * step, 1.0)).collect();
-    let (scene, template, settings) = (bin([820, 600], plate, &parts, 7), drawn(66, plate), by_shape(ALL_ANGLES, None));
-    assert_found(&small_gpu().find(&scene, &template, &settings).unwrap(), &parts, [0.1, 0.3]);
+    let parts: Vec<_> = (0..10)
+        .map(f64::from)
+        .map(|step| light(50.0 + 79.0 * step, 60.0 + 53.0 * step, 31.0 * step, 1.0))
+        .collect();
+    let (scene, template, settings) = (
+        bin([820, 600], plate, &parts, 7),
+        drawn(66, plate),
+        by_shape(ALL_ANGLES, None),
+    );
+    assert_found(
+        &small_gpu().find(&scene, &template, &settings).unwrap(),
+        &parts,
+        [0.1, 0.3],
+    );
     let like = |source: &Image, sample, channels, gain: f64, lift: f64| {
-        image(sample, [source.width(), source.height().min(200), channels], |x, y, _| {
-            lift + gain * source.value(x, y, 0)
-        })
+        image(
+            sample,
+            [source.width(), source.height().min(200), channels],
+            |x, y, _| lift + gain * source.value(x, y, 0),
+        )
     };
     for (scene, template) in [
         (like(&scene, U16, 1, 4.0, 0.0), template.clone()),
@@ -223,15 +328,24 @@ fn tiles_and_types_change_nothing() {
         (like(&scene, F32, 1, 1e-9, 0.0), like(&template, F32, 1, 1e-9, 0.0)),
         (like(&scene, F32, 1, 0.5, 1e4), like(&template, F32, 1, 1.0, 0.0)),
     ] {
-        assert_found(&gpu().find(&scene, &template, &settings).unwrap(), &parts[..3], [0.1, 0.3]);
+        assert_found(
+            &gpu().find(&scene, &template, &settings).unwrap(),
+            &parts[..3],
+            [0.1, 0.3],
+        );
     }
 }
 
 #[test]
 fn parts_that_lie_face_down_are_found_and_marked() {
-    let (folder, parts) = (Folder::new(), [light(50.0, 50.0, 0.0, 1.0), light(150.0, 50.0, 40.0, 1.0)]);
+    let (folder, parts) = (
+        Folder::new(),
+        [light(50.0, 50.0, 0.0, 1.0), light(150.0, 50.0, 40.0, 1.0)],
+    );
     let (faces_up, template) = (bin([201, 100], plate, &parts, 8), drawn(67, plate));
-    let both = image(U8, [201, 200, 1], |x, y, _| faces_up.value(if y < 100 { x } else { 200 - x }, y % 100, 0));
+    let both = image(U8, [201, 200, 1], |x, y, _| {
+        faces_up.value(if y < 100 { x } else { 200 - x }, y % 100, 0)
+    });
     folder.save("bin.png", &both);
     folder.save("part.png", &template);
     let upright = [(50, 50, 0, "false"), (150, 150, 0, "true")];
@@ -242,7 +356,12 @@ fn parts_that_lie_face_down_are_found_and_marked() {
         ("--angles -180:180", &all),
         ("--method shape --angles -180:180 --threshold auto", &all),
     ] {
-        let rows = table(&folder.run(&format!("match bin.png -t part.png --mirror {flags}")).succeeds().stdout);
+        let rows = table(
+            &folder
+                .run(&format!("match bin.png -t part.png --mirror {flags}"))
+                .succeeds()
+                .stdout,
+        );
         let mut seen: Vec<_> = (rows.iter())
             .map(|row| {
                 let [x, y, angle] =
@@ -260,19 +379,39 @@ fn a_recipe_keeps_the_settings_and_a_track_follows_a_shape() {
     let folder = Folder::new();
     for frame in 0..5 {
         let step = f64::from(frame);
-        let part = Part { shown_to: 40.0 - 7.0 * step, tone: 30.0, ..light(45.0 + 6.0 * step, 50.0, 8.0 * step, 1.0) };
+        let part = Part {
+            shown_to: 40.0 - 7.0 * step,
+            tone: 30.0,
+            ..light(45.0 + 6.0 * step, 50.0, 8.0 * step, 1.0)
+        };
         folder.save(&format!("f{frame}.png"), &bin([130, 100], plate, &[part], 9));
     }
     folder.save("part.png", &drawn(66, plate));
     let flags = "--method shape --polarity any --contrast 0.5 --mirror --angles -60:60 --track";
-    let rows = folder.run(&format!("match 'f*.png' -t part.png {flags} --save-recipe parts.toml")).succeeds().stdout;
+    let rows = folder
+        .run(&format!("match 'f*.png' -t part.png {flags} --save-recipe parts.toml"))
+        .succeeds()
+        .stdout;
     assert!(
-        column(&rows, "angle").iter().zip(0..).all(|(angle, step)| (angle - f64::from(8 * step)).abs() < 0.5),
+        column(&rows, "angle")
+            .iter()
+            .zip(0..)
+            .all(|(angle, step)| (angle - f64::from(8 * step)).abs() < 0.5),
         "{rows}"
     );
-    assert!(table(&rows).iter().filter(|row| row["status"] == Tracking::Found.to_string()).count() == 5, "{rows}");
+    assert!(
+        table(&rows)
+            .iter()
+            .filter(|row| row["status"] == Tracking::Found.to_string())
+            .count()
+            == 5,
+        "{rows}"
+    );
     assert!(Recipe::open(folder.path("parts.toml")).is_ok());
-    assert_eq!(column(&folder.run("run parts.toml").succeeds().stdout, "score"), column(&rows, "score"));
+    assert_eq!(
+        column(&folder.run("run parts.toml").succeeds().stdout, "score"),
+        column(&rows, "score")
+    );
 }
 
 #[test]
@@ -284,9 +423,22 @@ fn what_cannot_work_says_why() {
         assert!(said.contains("no edges") || said.contains("under 4 pixels"), "{said}");
     }
     settings.contrast = Some(35.0);
-    assert!(gpu().find(&scene, &scene, &settings).unwrap_err().to_string().contains("0.01 to 1"));
+    assert!(
+        gpu()
+            .find(&scene, &scene, &settings)
+            .unwrap_err()
+            .to_string()
+            .contains("0.01 to 1")
+    );
     (settings.method, settings.contrast, settings.polarity) = (Method::CcoeffNormed, None, Polarity::Any);
-    assert!(gpu().search(&scene, &scene, None, &settings).unwrap().notes.concat().contains("without the shape method"));
+    assert!(
+        gpu()
+            .search(&scene, &scene, None, &settings)
+            .unwrap()
+            .notes
+            .concat()
+            .contains("without the shape method")
+    );
 }
 
 #[test]
@@ -294,9 +446,11 @@ fn what_cannot_work_says_why() {
 fn real_parts_give_their_counts() {
     let folder = data("images/pairs");
     let instances = table(&std::fs::read_to_string(folder.join("instances.csv")).unwrap());
-    for (case, scene, angles) in
-        [("clips", "bmp", ALL_ANGLES), ("clips-overlap", "bmp", ALL_ANGLES), ("leadframe", "jpg", None)]
-    {
+    for (case, scene, angles) in [
+        ("clips", "bmp", ALL_ANGLES),
+        ("clips-overlap", "bmp", ALL_ANGLES),
+        ("leadframe", "jpg", None),
+    ] {
         let [scene, template] =
             [&format!("scene.{scene}"), "template.bmp"].map(|name| Image::open(folder.join(case).join(name)).unwrap());
         let listed: Vec<_> = instances.iter().filter(|listed| listed["case"] == case).collect();
@@ -307,7 +461,10 @@ fn real_parts_give_their_counts() {
             assert_eq!(found.len(), listed.len(), "{case} at {threshold}: {found:?}");
             for listed in &listed {
                 let [x, y] = ["centre_x", "centre_y"].map(|column| listed[column].parse::<f64>().unwrap());
-                assert!(found.iter().any(|own| (own.center_x - x).hypot(own.center_y - y) < 5.0), "{case}: {listed:?}");
+                assert!(
+                    found.iter().any(|own| (own.center_x - x).hypot(own.center_y - y) < 5.0),
+                    "{case}: {listed:?}"
+                );
             }
         }
     }

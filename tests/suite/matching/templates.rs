@@ -8,11 +8,16 @@ use crate::support::{Folder, coins, gpu, noise, small_gpu, table};
 
 #[test]
 fn templates_that_share_work_score_as_they_do_alone() {
-    let boxes =
-        [Rect::new(5, 7, 21, 18), Rect::new(100, 50, 21, 18), Rect::new(200, 120, 33, 9), Rect::new(60, 150, 21, 18)];
-    for (gpu, sample, shape, paths) in
-        [(gpu(), U8, [251, 187, 3], &PATHS[..]), (small_gpu(), U16, [651, 487, 1], &[MatchPath::Fft])]
-    {
+    let boxes = [
+        Rect::new(5, 7, 21, 18),
+        Rect::new(100, 50, 21, 18),
+        Rect::new(200, 120, 33, 9),
+        Rect::new(60, 150, 21, 18),
+    ];
+    for (gpu, sample, shape, paths) in [
+        (gpu(), U8, [251, 187, 3], &PATHS[..]),
+        (small_gpu(), U16, [651, 487, 1], &[MatchPath::Fft]),
+    ] {
         let (scene, other) = (noise(sample, shape, 1), noise(sample, shape, 2));
         let mixed = crate::support::image(sample, shape, |x, y, channel| {
             0.7 * scene.value(x, y, channel) + 0.3 * other.value(x, y, channel)
@@ -41,7 +46,12 @@ fn a_folder_of_templates_competes_for_each_place() {
     std::fs::create_dir(folder.path("kinds")).unwrap();
     folder.save("kinds/large.png", &coins().crop(Rect::new(313, 152, 68, 68)).unwrap());
     folder.save("kinds/small.png", &coins().crop(Rect::new(130, 102, 48, 46)).unwrap());
-    let rows = table(&folder.run("match coins.png -t kinds --threshold 0.55 --map map.npy").succeeds().stdout);
+    let rows = table(
+        &folder
+            .run("match coins.png -t kinds --threshold 0.55 --map map.npy")
+            .succeeds()
+            .stdout,
+    );
     let kind_at = |x: f64, y: f64| {
         let near: Vec<_> = rows
             .iter()

@@ -15,8 +15,13 @@ fn a_cube_is_interpolated_through_its_samples_and_is_zero_outside() {
     let benzene = Orbitals::open(gpu(), folder.join("benzene-homo.cube"), &OrbitalSettings::default()).unwrap();
     let peak =
         [(-9.021_977, 29.0), (-9.069_442, 35.0), (-6.512_782, 21.0)].map(|(origin, index)| origin + 0.333_333 * index);
-    let values = benzene.values(&[peak, [peak[0] + 55.0 * 0.333_333, peak[1], peak[2]]]).unwrap();
-    assert!((values[0][0] - 0.212_535).abs() < 2e-6 && values[1] == [0.0; 2], "{values:?}");
+    let values = benzene
+        .values(&[peak, [peak[0] + 55.0 * 0.333_333, peak[1], peak[2]]])
+        .unwrap();
+    assert!(
+        (values[0][0] - 0.212_535).abs() < 2e-6 && values[1] == [0.0; 2],
+        "{values:?}"
+    );
 
     let text = fs::read_to_string(folder.join("grid20mo6-8.cube")).unwrap();
     let header: Vec<Vec<f64>> = text
@@ -62,9 +67,10 @@ fn untidy_text_reads_like_clean_text() {
     let (source, folder) = (data("orbitals"), Folder::new());
     fs::copy(source.join("WAVECAR.Ga4"), folder.path("WAVECAR")).unwrap();
     fs::write(folder.path("p.csv"), "0.3,0.7,-1.1\n").unwrap();
-    for (name, saved, opened) in
-        [("POSCAR.Ga4", "CONTCAR", "WAVECAR"), ("grid20mo6-8.cube", "orbital.dat", "orbital.dat")]
-    {
+    for (name, saved, opened) in [
+        ("POSCAR.Ga4", "CONTCAR", "WAVECAR"),
+        ("grid20mo6-8.cube", "orbital.dat", "orbital.dat"),
+    ] {
         let clean = fs::read_to_string(source.join(name)).unwrap();
         let untidy = clean
             .replace('\n', "\r\n\r\n")
@@ -76,7 +82,10 @@ fn untidy_text_reads_like_clean_text() {
             [format!("info {opened}"), format!("orbital {opened} --points p.csv")]
                 .map(|line| folder.run(&line).succeeds().stdout)
         });
-        assert!(outputs[0] == outputs[1] && outputs[0][0].contains("atom: 3 "), "{outputs:?}");
+        assert!(
+            outputs[0] == outputs[1] && outputs[0][0].contains("atom: 3 "),
+            "{outputs:?}"
+        );
     }
 }
 
@@ -120,9 +129,16 @@ fn info_lists_the_system_and_mistakes_are_named() {
     fs::write(folder.path("diamond.h5"), &whole).unwrap();
     let facts = folder.run("info diamond.h5").succeeds().stdout;
     assert!(
-        ["cell (bohr): 3.373161", "atom: 1 C at 1.686581", "twists: 2", "spins: 1", "bands: 8", "energies (eV)"]
-            .iter()
-            .all(|fact| facts.contains(fact)),
+        [
+            "cell (bohr): 3.373161",
+            "atom: 1 C at 1.686581",
+            "twists: 2",
+            "spins: 1",
+            "bands: 8",
+            "energies (eV)"
+        ]
+        .iter()
+        .all(|fact| facts.contains(fact)),
         "{facts}"
     );
     for (flags, words) in [
@@ -134,16 +150,23 @@ fn info_lists_the_system_and_mistakes_are_named() {
         ("--plane 0,0,0:1,0,0:2,0,0", "span a plane"),
         ("--plane atoms=0,1,2", "not there"),
     ] {
-        folder.run(&format!("orbital diamond.h5 {flags} -o out.tif")).fails_with(&[words]);
+        folder
+            .run(&format!("orbital diamond.h5 {flags} -o out.tif"))
+            .fails_with(&[words]);
     }
     let mut builder = hdf5_pure::FileBuilder::new();
     builder.create_dataset("version").with_f64_data(&[2.0]);
     builder.write(folder.path("other.h5")).unwrap();
-    folder.run("info other.h5").fails_with(&["supercell/primitive_vectors", "missing"]);
+    folder
+        .run("info other.h5")
+        .fails_with(&["supercell/primitive_vectors", "missing"]);
     for name in ["diamondC_2x1x1.h5", "WAVECAR.Ga4", "benzene-homo.cube"] {
         let whole = fs::read(source.join(name)).unwrap();
         fs::write(folder.path("cut"), &whole[..whole.len() / 3]).unwrap();
         let outcome = folder.run("orbital cut -o out.tif");
-        outcome.fails_with(&["cannot read cut", if name.ends_with("cube") { "xport" } else { "cut off" }]);
+        outcome.fails_with(&[
+            "cannot read cut",
+            if name.ends_with("cube") { "xport" } else { "cut off" },
+        ]);
     }
 }

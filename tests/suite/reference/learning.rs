@@ -29,7 +29,12 @@ impl Model {
             softness: table["scaling"]["softness"].as_float().unwrap(),
             offsets: numbers(&table["scaling"]["offsets"]),
             gains: numbers(&table["scaling"]["gains"]),
-            weights: bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect(),
+            weights: bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&bytes| f32::from_le_bytes(bytes).into())
+                .collect(),
         }
     }
 }
@@ -46,7 +51,12 @@ impl<'a> Scored<'a> {
     pub fn new(picture: &'a Image, model: &'a Model) -> Self {
         let cell = ((model.size[0] * model.size[1]).sqrt() / 8.0).max(1.0);
         let cells = [picture.width(), picture.height()].map(|side| (f64::from(side) / cell).ceil() as i32);
-        Self { picture, model, cell, cells }
+        Self {
+            picture,
+            model,
+            cell,
+            cells,
+        }
     }
 
     fn side(&self, axis: usize) -> f64 {
@@ -69,8 +79,11 @@ impl<'a> Scored<'a> {
             SampleType::U16 => 65_535.0,
             _ => 1.0,
         };
-        let [r, g, b] = [0, 1, 2]
-            .map(|channel| self.picture.value(x, y, if self.picture.channels() > 2 { channel } else { 0 }) / full);
+        let [r, g, b] = [0, 1, 2].map(|channel| {
+            self.picture
+                .value(x, y, if self.picture.channels() > 2 { channel } else { 0 })
+                / full
+        });
         [(r + g + b) / 3.0, (r - g) / 2.0, (r + g) / 4.0 - b / 2.0]
     }
 
@@ -81,11 +94,18 @@ impl<'a> Scored<'a> {
             let middle = self.side(axis) / 2.0 + (f64::from(index[axis] - self.cells[axis]) + 0.5) * self.cell / 2.0;
             let (low, high) = (middle - width / 2.0, middle + width / 2.0);
             let share = |at: i32| (f64::from(at + 1).min(high) - f64::from(at).max(low)) / width;
-            (low.floor() as i32..high.ceil() as i32).map(|at| (at, share(at))).collect::<Vec<_>>()
+            (low.floor() as i32..high.ceil() as i32)
+                .map(|at| (at, share(at)))
+                .collect::<Vec<_>>()
         });
         let mut mean = [0.0; 3];
-        for (&(x, across), &(y, down)) in columns.iter().flat_map(|column| rows.iter().map(move |row| (column, row))) {
-            mean.iter_mut().zip(self.colour([x, y])).for_each(|(sum, value)| *sum += across * down * value);
+        for (&(x, across), &(y, down)) in columns
+            .iter()
+            .flat_map(|column| rows.iter().map(move |row| (column, row)))
+        {
+            mean.iter_mut()
+                .zip(self.colour([x, y]))
+                .for_each(|(sum, value)| *sum += across * down * value);
         }
         mean
     }
@@ -95,8 +115,12 @@ impl<'a> Scored<'a> {
             .map(|y| [0, 1, 2, 3, 4, 5].map(|x| self.half_cell([2 * column - 2 + x, 2 * row - 2 + y])));
         let mut cell = [0.0; 6];
         for (x, y) in (1..5).flat_map(|x| (1..5).map(move |y| (x, y))) {
-            let slopes = [0, 1, 2]
-                .map(|c| Complex64::new(fine[y][x + 1][c] - fine[y][x - 1][c], fine[y + 1][x][c] - fine[y - 1][x][c]));
+            let slopes = [0, 1, 2].map(|c| {
+                Complex64::new(
+                    fine[y][x + 1][c] - fine[y][x - 1][c],
+                    fine[y + 1][x][c] - fine[y - 1][x][c],
+                )
+            });
             let energy: f64 = slopes.iter().map(Complex64::norm_sqr).sum();
             let strength = energy.sqrt() / (energy.sqrt() + self.model.softness);
             let direction = slopes.iter().map(|slope| slope * slope).sum::<Complex64>() * strength / energy.max(1e-300);
@@ -112,7 +136,9 @@ impl<'a> Scored<'a> {
         let places = (-7..=7).flat_map(|y| (-7..=7).map(move |x| [column + x, row + y]));
         let patch: Vec<_> = places.flat_map(|place| self.features(place)).collect();
         let filters = self.model.weights.chunks_exact(6 * SIDE * SIDE);
-        let sums: Vec<f64> = filters.map(|filter| filter.iter().zip(&patch).map(|(a, b)| a * b).sum()).collect();
+        let sums: Vec<f64> = filters
+            .map(|filter| filter.iter().zip(&patch).map(|(a, b)| a * b).sum())
+            .collect();
         self.model.bias + sums[0] + sums[1].hypot(sums[2])
     }
 

@@ -39,16 +39,31 @@ pub fn score_map(scene: &Image, template: &Image, mask: Option<&Image>, method: 
     corners
         .map(|corner| {
             let gather = |&(m, i, t): &(f64, u32, u32)| (m, scene[(corner + i) as usize], template[t as usize]);
-            window(&kept.iter().map(|cells| cells.iter().map(gather).collect()).collect::<Vec<Cells>>(), method)
+            window(
+                &kept
+                    .iter()
+                    .map(|cells| cells.iter().map(gather).collect())
+                    .collect::<Vec<Cells>>(),
+                method,
+            )
         })
         .collect()
 }
 
 fn window(channels: &[Cells], method: Method) -> Window {
     let is_centred = matches!(method, Method::Ccoeff | Method::CcoeffNormed);
-    let [mut products, mut differences, mut scene_energy, mut template_energy, mut spread, mut weight] = [0.0; 6];
+    let [
+        mut products,
+        mut differences,
+        mut scene_energy,
+        mut template_energy,
+        mut spread,
+        mut weight,
+    ] = [0.0; 6];
     for cells in channels {
-        let Some(&(_, first_i, first_t)) = cells.first() else { continue };
+        let Some(&(_, first_i, first_t)) = cells.first() else {
+            continue;
+        };
         // Means are taken from the first cell, so that those of flat images are exact.
         let total: f64 = cells.iter().map(|cell| cell.0).sum();
         let scene_mean = first_i + cells.iter().map(|(m, i, _)| m * (i - first_i)).sum::<f64>() / total;
@@ -56,7 +71,11 @@ fn window(channels: &[Cells], method: Method) -> Window {
         for &(m, i, t) in cells {
             spread += (m * (i - scene_mean)).powi(2);
             weight += m * m;
-            let (i, t) = if is_centred { (m * (i - scene_mean), m * (t - template_mean)) } else { (m * i, m * t) };
+            let (i, t) = if is_centred {
+                (m * (i - scene_mean), m * (t - template_mean))
+            } else {
+                (m * i, m * t)
+            };
             products += i * t;
             differences += (i - t) * (i - t);
             scene_energy += i * i;
@@ -73,5 +92,8 @@ fn window(channels: &[Cells], method: Method) -> Window {
         _ if norm == 0.0 => 0.0,
         _ => products / norm,
     };
-    Window { score, deviation: (spread / weight).sqrt() }
+    Window {
+        score,
+        deviation: (spread / weight).sqrt(),
+    }
 }

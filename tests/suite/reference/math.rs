@@ -21,8 +21,16 @@ pub struct Value {
 }
 
 /// From the loosest to the tightest.
-const OPERATORS: [&[&str]; 8] =
-    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">="], &["|"], &["^"], &["&"], &["+", "-"], &["*", "/"]];
+const OPERATORS: [&[&str]; 8] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<", "<=", ">", ">="],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["+", "-"],
+    &["*", "/"],
+];
 
 fn holds_both(a: SampleType, b: SampleType) -> SampleType {
     let either = |sample| a == sample || b == sample;
@@ -76,7 +84,10 @@ fn wrap(value: i128, sample: SampleType) -> f64 {
 impl Expression {
     pub fn random(random: &mut fastrand::Rng, images: usize, depth: u32) -> Self {
         let count = |name, count, random: &mut fastrand::Rng| {
-            Self::Apply(name, (0..count).map(|_| Self::random(random, images, depth - 1)).collect())
+            Self::Apply(
+                name,
+                (0..count).map(|_| Self::random(random, images, depth - 1)).collect(),
+            )
         };
         match if depth == 0 { random.u32(..6) } else { random.u32(4..20) } {
             0 => Self::Whole(random.i32(-9..300)),
@@ -109,7 +120,11 @@ impl Expression {
     /// With no more brackets than precedence needs.
     pub fn text(&self) -> String {
         let within = |operand: &Self, level| {
-            if operand.level() < level { format!("({})", operand.text()) } else { operand.text() }
+            if operand.level() < level {
+                format!("({})", operand.text())
+            } else {
+                operand.text()
+            }
         };
         match self {
             Self::Whole(value) => value.to_string(),
@@ -117,10 +132,17 @@ impl Expression {
             Self::Image(index) => format!("in{index}"),
             Self::Column => "x".into(),
             Self::Pick(operand, lanes) => {
-                format!("{}.{}", within(operand, 9), lanes.iter().map(|&lane| &"rgba"[lane..=lane]).collect::<String>())
+                format!(
+                    "{}.{}",
+                    within(operand, 9),
+                    lanes.iter().map(|&lane| &"rgba"[lane..=lane]).collect::<String>()
+                )
             }
             Self::Apply(name, operands) => match self.level() {
-                9 => format!("{name}({})", operands.iter().map(Self::text).collect::<Vec<_>>().join(", ")),
+                9 => format!(
+                    "{name}({})",
+                    operands.iter().map(Self::text).collect::<Vec<_>>().join(", ")
+                ),
                 8 => format!("{name}{}", within(&operands[0], 8)),
                 level => format!(
                     "{} {name} {}",
@@ -141,7 +163,12 @@ impl Expression {
 
     /// `None` if the expression is ill-typed.
     pub fn evaluate(&self, images: &[Image], x: u32) -> Option<Value> {
-        let scalar = |sample, value| Some(Value { sample, lanes: vec![value] });
+        let scalar = |sample, value| {
+            Some(Value {
+                sample,
+                lanes: vec![value],
+            })
+        };
         match self {
             Self::Whole(value) => scalar(I32, (*value).into()),
             Self::Decimal(value) => scalar(F32, *value),
@@ -150,19 +177,26 @@ impl Expression {
                 let image = &images[*index];
                 Some(Value {
                     sample: image.sample_type(),
-                    lanes: (0..image.channels()).map(|channel| image.value(x, 0, channel)).collect(),
+                    lanes: (0..image.channels())
+                        .map(|channel| image.value(x, 0, channel))
+                        .collect(),
                 })
             }
             Self::Pick(operand, lanes) => {
                 let value = operand.evaluate(images, x)?;
                 Some(Value {
-                    lanes: lanes.iter().map(|&lane| value.lanes.get(lane).copied()).collect::<Option<_>>()?,
+                    lanes: lanes
+                        .iter()
+                        .map(|&lane| value.lanes.get(lane).copied())
+                        .collect::<Option<_>>()?,
                     ..value
                 })
             }
             Self::Apply(name, operands) => {
-                let mut values: Vec<_> =
-                    operands.iter().map(|operand| operand.evaluate(images, x)).collect::<Option<_>>()?;
+                let mut values: Vec<_> = operands
+                    .iter()
+                    .map(|operand| operand.evaluate(images, x))
+                    .collect::<Option<_>>()?;
                 let meeting = if *name == "select" { 2 } else { values.len() };
                 if values[..meeting].iter().any(|value| value.sample == U32) {
                     let literals = values
@@ -171,7 +205,11 @@ impl Expression {
                         .filter(|(_, operand)| operand.whole_literal().is_some_and(|value| value >= 0));
                     literals.for_each(|(value, _)| value.sample = U32);
                 }
-                apply(name, &values, values[..meeting].iter().map(|value| value.sample).reduce(holds_both)?)
+                apply(
+                    name,
+                    &values,
+                    values[..meeting].iter().map(|value| value.sample).reduce(holds_both)?,
+                )
             }
         }
     }
@@ -179,7 +217,11 @@ impl Expression {
 
 fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
     if let Some(count) = name.strip_prefix("vec") {
-        let lanes: Vec<_> = values.iter().flat_map(|value| &value.lanes).map(|&lane| saturate(lane, common)).collect();
+        let lanes: Vec<_> = values
+            .iter()
+            .flat_map(|value| &value.lanes)
+            .map(|&lane| saturate(lane, common))
+            .collect();
         return (lanes.len().to_string() == count).then_some(Value { sample: common, lanes });
     }
     let width = values.iter().map(|value| value.lanes.len()).max()?;
@@ -198,11 +240,19 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
         _ => name.parse().unwrap_or(common),
     };
     let lane = |lane: usize| {
-        let raw = |index: usize| values.get(index).map_or(0.0, |value| value.lanes[lane % value.lanes.len()]);
+        let raw = |index: usize| {
+            values
+                .get(index)
+                .map_or(0.0, |value| value.lanes[lane % value.lanes.len()])
+        };
         let [a, b, c] = [0, 1, 2].map(|index| saturate(raw(index), common));
         let (i, j) = (a as i128, b as i128);
         let number = |real: f64, whole: i128| {
-            if [F32, F64].contains(&sample) { saturate(real, sample) } else { wrap(whole, sample) }
+            if [F32, F64].contains(&sample) {
+                saturate(real, sample)
+            } else {
+                wrap(whole, sample)
+            }
         };
         match name {
             "-" if values.len() == 1 => number(-a, -i),
@@ -238,5 +288,8 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
             _ => saturate(a, sample),
         }
     };
-    Some(Value { sample, lanes: (0..width).map(lane).collect() })
+    Some(Value {
+        sample,
+        lanes: (0..width).map(lane).collect(),
+    })
 }

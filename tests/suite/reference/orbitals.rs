@@ -25,7 +25,10 @@ fn wave_vector(lattice: [Vector; 3], g: Vector, k: Vector) -> Vector {
     let cross =
         |a: Vector, b: Vector| [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
     let faces = [0, 1, 2].map(|i| cross(lattice[(i + 1) % 3], lattice[(i + 2) % 3]));
-    combination([0, 1, 2].map(|i| TAU * (g[i] + k[i]) / dot(lattice[0], faces[0])), faces)
+    combination(
+        [0, 1, 2].map(|i| TAU * (g[i] + k[i]) / dot(lattice[0], faces[0])),
+        faces,
+    )
 }
 
 fn vectors(numbers: &[f64]) -> Vec<Vector> {
@@ -49,14 +52,23 @@ impl Waves {
             let radial = (-dot(q, q) / 1.6).exp() + 0.03 * (-dot(q, q) / 11.0).exp();
             let second_atom = Complex64::cis(-dot(q, bond));
             let p = |direction| -Complex64::I * dot(q, direction) * (1.0 - second_atom);
-            (q, radial * [1.0 + second_atom, p([1.0; 3]), p([1.0, 1.0, -2.0]), p([1.0, -1.0, 0.0])][band])
+            (
+                q,
+                radial * [1.0 + second_atom, p([1.0; 3]), p([1.0, 1.0, -2.0]), p([1.0, -1.0, 0.0])][band],
+            )
         };
         let indices =
             (0..19 * 19 * 19).map(|index| [index % 19, index / 19 % 19, index / 361].map(|part| f64::from(part - 9)));
-        let inside = indices.map(|g| wave_vector(lattice, g, k)).filter(|&q| dot(q, q) < 100.0);
+        let inside = indices
+            .map(|g| wave_vector(lattice, g, k))
+            .filter(|&q| dot(q, q) < 100.0);
         let terms: Vec<_> = inside.map(term).collect();
         let norm = terms.iter().map(|(_, c)| c.norm_sqr()).sum::<f64>().sqrt();
-        Self { lattice, atoms: vec![[0.0; 3], bond], terms: terms.into_iter().map(|(q, c)| (q, c / norm)).collect() }
+        Self {
+            lattice,
+            atoms: vec![[0.0; 3], bond],
+            terms: terms.into_iter().map(|(q, c)| (q, c / norm)).collect(),
+        }
     }
 
     fn es_hdf(path: &Path, twist: u32, band: u32) -> Self {
@@ -71,7 +83,11 @@ impl Waves {
             .into_iter()
             .zip(coefficients.chunks(2))
             .map(|(g, c)| (wave_vector(lattice, g, k), Complex64::new(c[0], c[1])));
-        Self { lattice, atoms: vectors(&read("atoms/positions")), terms: terms.collect() }
+        Self {
+            lattice,
+            atoms: vectors(&read("atoms/positions")),
+            terms: terms.collect(),
+        }
     }
 
     /// For the standard layout in single precision, with a header of one record and atoms in cell coordinates.
@@ -96,12 +112,23 @@ impl Waves {
         });
         let inside = all.filter(|&q| dot(q, q) / BOHR / BOHR < 0.262_465_831 * doubles[record + 2]);
         let poscar = std::fs::read_to_string(path.with_file_name("POSCAR.Ga4")).unwrap();
-        let positions: Vec<f64> =
-            poscar.lines().skip(8).take(4).flat_map(str::split_whitespace).map(|word| word.parse().unwrap()).collect();
+        let positions: Vec<f64> = poscar
+            .lines()
+            .skip(8)
+            .take(4)
+            .flat_map(str::split_whitespace)
+            .map(|word| word.parse().unwrap())
+            .collect();
         Self {
             lattice,
-            atoms: vectors(&positions).into_iter().map(|u| combination(u, lattice)).collect(),
-            terms: inside.zip(singles.chunks(2)).map(|(q, c)| (q, Complex64::new(c[0].into(), c[1].into()))).collect(),
+            atoms: vectors(&positions)
+                .into_iter()
+                .map(|u| combination(u, lattice))
+                .collect(),
+            terms: inside
+                .zip(singles.chunks(2))
+                .map(|(q, c)| (q, Complex64::new(c[0].into(), c[1].into())))
+                .collect(),
         }
     }
 

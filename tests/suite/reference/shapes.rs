@@ -19,11 +19,18 @@ impl Edges<'_> {
         if !(0.0..=right).contains(&x) || !(0.0..=bottom).contains(&y) {
             return [0.0; 2];
         }
-        let at = |x: f64, y: f64| self.scene.value(x.clamp(0.0, right) as u32, y.clamp(0.0, bottom) as u32, 0);
+        let at = |x: f64, y: f64| {
+            self.scene
+                .value(x.clamp(0.0, right) as u32, y.clamp(0.0, bottom) as u32, 0)
+        };
         let taps = [(-1.0, 3.0 / 32.0), (0.0, 10.0 / 32.0), (1.0, 3.0 / 32.0)];
         [
-            taps.iter().map(|(step, weight)| weight * (at(x + 1.0, y + step) - at(x - 1.0, y + step))).sum(),
-            taps.iter().map(|(step, weight)| weight * (at(x + step, y + 1.0) - at(x + step, y - 1.0))).sum(),
+            taps.iter()
+                .map(|(step, weight)| weight * (at(x + 1.0, y + step) - at(x - 1.0, y + step)))
+                .sum(),
+            taps.iter()
+                .map(|(step, weight)| weight * (at(x + step, y + 1.0) - at(x + step, y - 1.0)))
+                .sum(),
         ]
     }
 
@@ -31,7 +38,12 @@ impl Edges<'_> {
         let corners =
             [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)].map(|(right, down)| (x.floor() + right, y.floor() + down));
         let share = |(column, row): (f64, f64)| (1.0 - (column - x).abs()) * (1.0 - (row - y).abs());
-        [0, 1].map(|axis| corners.iter().map(|&corner| share(corner) * self.gradient(corner.0, corner.1)[axis]).sum())
+        [0, 1].map(|axis| {
+            corners
+                .iter()
+                .map(|&corner| share(corner) * self.gradient(corner.0, corner.1)[axis])
+                .sum()
+        })
     }
 
     /// Of an upright template of odd sides, with its normals rounded to 16 directions.
@@ -41,7 +53,11 @@ impl Edges<'_> {
             let [gx, gy] = self.gradient((f64::from(x) + u + 0.5).floor(), (f64::from(y) + v + 0.5).floor());
             let cosine = (gy.atan2(gx) - (down.atan2(across) / step).round() * step).cos();
             let weight = (gx.hypot(gy) / self.weak - 1.0).clamp(0.0, 1.0);
-            if cosine > 0.0 || self.either_polarity { weight * cosine.powi(8) } else { 0.0 }
+            if cosine > 0.0 || self.either_polarity {
+                weight * cosine.powi(8)
+            } else {
+                0.0
+            }
         };
         self.points.iter().map(of_point).sum::<f64>() / self.points.len() as f64
     }

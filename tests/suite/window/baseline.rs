@@ -19,7 +19,11 @@ pub fn difference(expected: &RgbaImage, found: &RgbaImage) -> Option<RgbaImage> 
         let is_alike = found
             .get_pixel_checked(x, y)
             .is_some_and(|seen| (0..3).all(|channel| seen[channel].abs_diff(wanted[channel]) <= LEVELS_ALLOWED));
-        if is_alike { Rgba([wanted[0] / 3, wanted[1] / 3, wanted[2] / 3, 255]) } else { MARK }
+        if is_alike {
+            Rgba([wanted[0] / 3, wanted[1] / 3, wanted[2] / 3, 255])
+        } else {
+            MARK
+        }
     });
     (expected.dimensions() != found.dimensions()
         || marked.pixels().filter(|&&pixel| pixel == MARK).count() > PIXELS_ALLOWED)
@@ -36,9 +40,15 @@ pub fn check(name: &str, found: &RgbaImage) {
     let is_updating = std::env::var_os("MATCHLIGHT_UPDATE_SCREENSHOTS").is_some();
     let file = BufWriter::new(File::create(path(if is_updating { "" } else { ".new" })).unwrap());
     let encoder = PngEncoder::new_with_quality(file, CompressionType::Best, FilterType::Adaptive);
-    image::DynamicImage::from(found.clone()).into_rgb8().write_with_encoder(encoder).unwrap();
+    image::DynamicImage::from(found.clone())
+        .into_rgb8()
+        .write_with_encoder(encoder)
+        .unwrap();
     if !is_updating {
         differing.unwrap().unwrap().save(path(".diff")).unwrap();
-        panic!("{name} has changed: see {}. If that is meant, run scripts/screenshots.", path(".diff").display());
+        panic!(
+            "{name} has changed: see {}. If that is meant, run scripts/screenshots.",
+            path(".diff").display()
+        );
     }
 }

@@ -12,7 +12,10 @@ const LEFT_AND_RIGHT: [[f64; 2]; 2] = [[10.0, 20.0], [50.0, 20.0]];
 fn pinned(folder: &Folder) -> Window {
     let flat = |level: u8| folder.save(&format!("{level}.png"), &image(U8, [60, 40, 1], |_, _, _| level.into()));
     let mut window = Window::new();
-    window.drop(&[50, 80, 200].map(flat)).key(Modifiers::NONE, Key::K).key(Modifiers::NONE, Key::ArrowRight);
+    window
+        .drop(&[50, 80, 200].map(flat))
+        .key(Modifiers::NONE, Key::K)
+        .key(Modifiers::NONE, Key::ArrowRight);
     window
 }
 
@@ -54,8 +57,14 @@ fn math_names_the_reference_in_the_window_and_in_a_run() {
 fn a_pinned_step_is_of_the_picture_on_show() {
     let folder = Folder::new();
     let mut window = pinned(&folder);
-    window.add_step("Pixel math").type_in("Expression", "u8(a + 5)").key(Modifiers::NONE, Key::Escape);
-    window.key(Modifiers::SHIFT, Key::K).add_step("Pixel math").type_in("Expression", "u8(a + 10)");
+    window
+        .add_step("Pixel math")
+        .type_in("Expression", "u8(a + 5)")
+        .key(Modifiers::NONE, Key::Escape);
+    window
+        .key(Modifiers::SHIFT, Key::K)
+        .add_step("Pixel math")
+        .type_in("Expression", "u8(a + 10)");
     assert_eq!(levels(window.key(Modifiers::NONE, Key::Escape).click("Wipe")), [95, 85]);
     assert_eq!(levels(window.key(Modifiers::NONE, Key::Num3)), [215, 205]);
 }

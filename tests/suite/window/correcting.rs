@@ -25,7 +25,10 @@ impl Window {
     }
 
     pub fn lasso(&mut self, corners: &[[f64; 2]]) -> &mut Self {
-        let corners: Vec<_> = corners.iter().map(|&[x, y]| self.0.state().screen_position(x, y)).collect();
+        let corners: Vec<_> = corners
+            .iter()
+            .map(|&[x, y]| self.0.state().screen_position(x, y))
+            .collect();
         self.0.hover_at(corners[0]);
         self.press(corners[0], true);
         for &corner in &corners {
@@ -39,8 +42,11 @@ impl Window {
     /// Boxes a red one and a green one, and names them.
     pub fn two_kinds_of_berry(&mut self, folder: &Folder) -> &mut Self {
         let [green, red] = [0, 1].map(|index| berry_places().nth(index).unwrap());
-        self.drop(&[folder.save("berries.png", &berries())]).drag(red.map(|at| at - 12.0), red.map(|at| at + 13.0));
-        self.set("Kind", "ripe").shift_drag(green.map(|at| at - 12.0), green.map(|at| at + 13.0)).set("Kind", "green")
+        self.drop(&[folder.save("berries.png", &berries())])
+            .drag(red.map(|at| at - 12.0), red.map(|at| at + 13.0));
+        self.set("Kind", "ripe")
+            .shift_drag(green.map(|at| at - 12.0), green.map(|at| at + 13.0))
+            .set("Kind", "green")
     }
 }
 
@@ -49,7 +55,12 @@ fn a_click_rejects_or_adds_and_another_takes_it_back() {
     let mut window = Window::new();
     window.set("Threshold", "0.75").plain_key(Key::C);
     assert!(window.click_picture([337.0, 125.0]).shows("7 found, 1 rejected"));
-    assert!(window.click_picture([338.0, 40.0]).shows("7 found, 1 added, 1 rejected") && window.count() == 8);
+    assert!(
+        window
+            .click_picture([338.0, 40.0])
+            .shows("7 found, 1 added, 1 rejected")
+            && window.count() == 8
+    );
     assert_eq!(window.click("Auto").count(), 23);
     assert!(window.click_picture([337.0, 125.0]).count() == 24 && !window.shows("rejected"));
     assert_eq!(window.key(Modifiers::COMMAND, Key::Z).count(), 23);
@@ -58,7 +69,9 @@ fn a_click_rejects_or_adds_and_another_takes_it_back() {
 #[test]
 fn an_area_is_left_out_until_it_is_clicked() {
     let mut window = Window::new();
-    window.plain_key(Key::M).lasso(&[[5.0, 5.0], [200.0, 2.0], [380.0, 5.0], [380.0, 88.0], [5.0, 88.0]]);
+    window
+        .plain_key(Key::M)
+        .lasso(&[[5.0, 5.0], [200.0, 2.0], [380.0, 5.0], [380.0, 88.0], [5.0, 88.0]]);
     assert!(window.count() == 18 && window.shows("6 left out"));
     assert_eq!(window.click_picture([75.0, 20.0]).count(), 24);
 }
@@ -67,7 +80,11 @@ fn an_area_is_left_out_until_it_is_clicked() {
 fn each_picture_keeps_its_corrections_through_a_restart_and_into_the_export() {
     let folder = Folder::new();
     let mut window = Window::with_state(&folder, &[]);
-    window.drop(&mixed(&folder)[..3]).box_a_coin().plain_key(Key::C).click_picture([337.0, 125.0]);
+    window
+        .drop(&mixed(&folder)[..3])
+        .box_a_coin()
+        .plain_key(Key::C)
+        .click_picture([337.0, 125.0]);
     assert_eq!(window.plain_key(Key::Num2).count(), 12);
     window.click_picture([72.0, 72.0]).quit();
 
@@ -77,7 +94,10 @@ fn each_picture_keeps_its_corrections_through_a_restart_and_into_the_export() {
     let columns = ["count", "added", "rejected"].map(|name| column(&counts, name));
     assert_eq!(columns, [[23.0, 13.0, 6.0], [0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]);
     window.save("Save the recipe as", folder.path("count.toml"));
-    assert_eq!(column(&folder.run("run count.toml --counts").succeeds().stdout, "count"), columns[0]);
+    assert_eq!(
+        column(&folder.run("run count.toml --counts").succeeds().stdout, "count"),
+        columns[0]
+    );
 }
 
 #[test]
@@ -109,8 +129,15 @@ fn a_rejection_teaches_the_model_at_once_and_the_saved_recipe_holds_it() {
         .plain_key(Key::C);
     let green_places: Vec<_> = places.iter().copied().step_by(3).collect();
     let green = |window: &Window| -> Vec<_> {
-        let centres = window.0.state().matches().into_iter().map(|found| [found.center_x, found.center_y]);
-        centres.filter(|&at| crate::counting::has_one_near(&green_places, at, 6.0)).collect()
+        let centres = window
+            .0
+            .state()
+            .matches()
+            .into_iter()
+            .map(|found| [found.center_x, found.center_y]);
+        centres
+            .filter(|&at| crate::counting::has_one_near(&green_places, at, 6.0))
+            .collect()
     };
     // One click takes off more than its own berry, and a second at the most takes off the rest.
     let before = green(&window);
@@ -124,21 +151,41 @@ fn a_rejection_teaches_the_model_at_once_and_the_saved_recipe_holds_it() {
     assert_eq!(window.count(), 20);
     window.save("Save the recipe as", folder.path("ripe.toml"));
     fs::rename(folder.path("berries.png"), folder.path("next.png")).unwrap();
-    assert_eq!(column(&folder.run("run ripe.toml next.png --counts").succeeds().stdout, "count"), [20.0]);
+    assert_eq!(
+        column(
+            &folder.run("run ripe.toml next.png --counts").succeeds().stdout,
+            "count"
+        ),
+        [20.0]
+    );
 }
 
 #[test]
 fn named_kinds_have_their_own_counts_and_a_click_adds_the_chosen_one() {
     let (folder, mut window) = (Folder::new(), Window::new());
     assert!(window.two_kinds_of_berry(&folder).shows("ripe: 20") && window.shows("green: 10"));
-    assert!(window.click("green: 10").click_picture([318.0, 10.0]).shows("green: 11"));
+    assert!(
+        window
+            .click("green: 10")
+            .click_picture([318.0, 10.0])
+            .shows("green: 11")
+    );
 }
 
 #[test]
 fn a_limit_on_a_mean_filters_the_table_and_the_count() {
     let mut window = Window::new();
-    window.click("Matches").click("Means…").click("Measure each channel's mean");
-    let bright = window.0.state().matches().iter().filter(|found| found.mean(0).unwrap() >= 140.0).count();
+    window
+        .click("Matches")
+        .click("Means…")
+        .click("Measure each channel's mean");
+    let bright = window
+        .0
+        .state()
+        .matches()
+        .iter()
+        .filter(|found| found.mean(0).unwrap() >= 140.0)
+        .count();
     assert_eq!(window.click("mean_0").count(), 24);
     assert!((1..24).contains(&bright) && window.set("mean_0 from", "140").count() == bright);
     assert!(window.shows(&format!("{} outside the limits", 24 - bright)));

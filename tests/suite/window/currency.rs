@@ -22,9 +22,16 @@ impl Window {
         let frame = self.0.state().frame_path();
         let is_shown = |file: &str| frame.as_ref().is_none_or(|frame| frame.ends_with(file));
         let rows = table(&outcome.stdout).into_iter().filter(|row| is_shown(&row["file"]));
-        let expected: Vec<_> = rows.map(|row| ["x", "y", "width", "score"].map(|name| row[name].clone())).collect();
+        let expected: Vec<_> = rows
+            .map(|row| ["x", "y", "width", "score"].map(|name| row[name].clone()))
+            .collect();
         let cells = |found: &Match| {
-            [found.x.to_string(), found.y.to_string(), found.width.to_string(), found.score.to_string()]
+            [
+                found.x.to_string(),
+                found.y.to_string(),
+                found.width.to_string(),
+                found.score.to_string(),
+            ]
         };
         assert_eq!(
             self.0.state().matches().iter().map(cells).collect::<Vec<_>>(),
@@ -39,15 +46,28 @@ impl Window {
 #[test]
 fn a_failed_step_exports_nothing_of_the_picture_before() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.drop(&[folder.save("cat.png", &cat())]).drag([135.0, 85.0], [209.0, 147.0]);
-    window.add_step("Pixel math").type_in("Expression", "a.b").key(Modifiers::NONE, Key::Escape);
+    window
+        .drop(&[folder.save("cat.png", &cat())])
+        .drag([135.0, 85.0], [209.0, 147.0]);
+    window
+        .add_step("Pixel math")
+        .type_in("Expression", "a.b")
+        .key(Modifiers::NONE, Key::Escape);
     assert!(window.count() > 0);
     window.drop(&[folder.path("coins.png")]);
     for (item, name) in [("Export the matches", "rows.csv"), ("Export the values", "values.tif")] {
-        assert!(window.save(item, folder.path(name)).shows(&format!("{} was not written", &name[1..])));
+        assert!(
+            window
+                .save(item, folder.path(name))
+                .shows(&format!("{} was not written", &name[1..]))
+        );
         assert!(!folder.path(name).exists());
     }
-    assert!(window.save_picture(folder.path("shown.png"), &[]).shows("No picture was taken"));
+    assert!(
+        window
+            .save_picture(folder.path("shown.png"), &[])
+            .shows("No picture was taken")
+    );
     assert_eq!(window.count(), 0);
 }
 
@@ -61,20 +81,36 @@ fn an_export_reads_the_files_as_they_are_now() {
         .key(Modifiers::NONE, Key::Period);
     save_frame(&folder, 1, 33);
     save_frame(&folder, 3, 44);
-    window.save("Export the matches", folder.path("one.csv")).save("Export all pictures", folder.path("all.csv"));
+    window
+        .save("Export the matches", folder.path("one.csv"))
+        .save("Export all pictures", folder.path("all.csv"));
     let places = |name| column(&fs::read_to_string(folder.path(name)).unwrap(), "x");
-    assert_eq!((places("one.csv"), places("all.csv")), (vec![47.0], vec![80.0, 47.0, 60.0, 36.0]));
+    assert_eq!(
+        (places("one.csv"), places("all.csv")),
+        (vec![47.0], vec![80.0, 47.0, 60.0, 36.0])
+    );
     window.eventually(|window| window.count() == 1 && window.best().0 == 47);
 
     fs::write(folder.path("frames/shot2.png"), "damaged").unwrap();
-    assert!(window.save("Export all pictures", folder.path("all.csv")).shows("1 of 4 pictures failed"));
-    assert!(window.save("Export the matches", folder.path("frames/shot3.png")).shows("also an input"));
+    assert!(
+        window
+            .save("Export all pictures", folder.path("all.csv"))
+            .shows("1 of 4 pictures failed")
+    );
+    assert!(
+        window
+            .save("Export the matches", folder.path("frames/shot3.png"))
+            .shows("also an input")
+    );
 }
 
 #[test]
 fn an_export_waits_for_its_result_and_quitting_finishes_it() {
     let (folder, mut window) = (with_frames(12), Window::new());
-    window.drop(&[folder.path("frames")]).drag([80.0, 37.0], [121.0, 75.0]).click("Best");
+    window
+        .drop(&[folder.path("frames")])
+        .drag([80.0, 37.0], [121.0, 75.0])
+        .click("Best");
     window.0.state_mut().answer_dialogs_with(vec![folder.path("all.csv")]);
     window.click("File");
     window.0.key_press_modifiers(Modifiers::ALT, Key::ArrowRight);
@@ -82,23 +118,40 @@ fn an_export_waits_for_its_result_and_quitting_finishes_it() {
     window.0.run_steps(3);
     window.quit();
     let rows = fs::read_to_string(folder.path("all.csv")).unwrap();
-    assert_eq!(column(&rows, "x"), column(&folder.run("match frames --template-box 81,37,41,38 --best").stdout, "x"));
+    assert_eq!(
+        column(&rows, "x"),
+        column(
+            &folder.run("match frames --template-box 81,37,41,38 --best").stdout,
+            "x"
+        )
+    );
 }
 
 #[test]
 fn the_frame_on_show_goes_by_its_own_name() {
     let (folder, mut window) = (with_frames(4), Window::new());
-    window.drop(&[folder.path("frames")]).key(Modifiers::NONE, Key::Period).key(Modifiers::NONE, Key::Period);
+    window
+        .drop(&[folder.path("frames")])
+        .key(Modifiers::NONE, Key::Period)
+        .key(Modifiers::NONE, Key::Period);
     assert!(window.shows("Step shot2.png") && window.0.query_by_label("shot0.png").is_none());
-    assert_eq!(window.0.query_all_by_label("shot2.png").count(), 3, "the pane and twice the inspector");
-    window.drag([60.0, 37.0], [101.0, 75.0]).key(Modifiers::NONE, Key::Comma);
+    assert_eq!(
+        window.0.query_all_by_label("shot2.png").count(),
+        3,
+        "the pane and twice the inspector"
+    );
+    window
+        .drag([60.0, 37.0], [101.0, 75.0])
+        .key(Modifiers::NONE, Key::Comma);
     assert!(window.shows("Step shot1.png") && !window.shows("Step shot0.png") && !window.shows("Step shot2.png"));
 }
 
 #[test]
 fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.drop(&[folder.path("coins.png")]).drag([80.0, 37.0], [121.0, 75.0]);
+    window
+        .drop(&[folder.path("coins.png")])
+        .drag([80.0, 37.0], [121.0, 75.0]);
     let coins = coins();
     let moved = image(U8, [1500, 1000, 1], |x, y, _| coins.value((x + 9) % 384, y % 303, 0));
     let old = window.0.state().matches();
@@ -110,7 +163,10 @@ fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
     let before = window.0.state().matches();
     window.0.state_mut().restraint().is_paused = true;
     window.0.get_by_label("Angles").click();
-    window.step_until(|window| window.0.state().marks_matches_out_of_date()).0.step();
+    window
+        .step_until(|window| window.0.state().marks_matches_out_of_date())
+        .0
+        .step();
     assert!(window.0.state().matches() == before && window.shows("out of date"));
     window.0.state_mut().restraint().is_paused = false;
     assert!(!window.settle().shows("out of date"));
@@ -121,7 +177,13 @@ fn matches_never_lie_over_another_scene_and_late_ones_are_marked() {
 #[test]
 fn a_file_that_will_not_open_does_not_stop_the_window() {
     let (folder, mut window) = (with_frames(30), Window::new());
-    assert!(std::process::Command::new("mkfifo").arg(folder.path("frames/slow.png")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(folder.path("frames/slow.png"))
+            .status()
+            .unwrap()
+            .success()
+    );
     window.start_drop(&[folder.path("frames")]);
     window.step_until(|window| window.shows("Listing the pictures") && window.shows("200×150"));
     let writer = fs::File::create(folder.path("frames/slow.png")).unwrap();
@@ -145,7 +207,9 @@ fn two_templates_at_auto_give_what_run_gives() {
 fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
     let picture = |random: &mut fastrand::Rng| {
         let whole = if random.bool() { coins() } else { cat() };
-        whole.crop(Rect::new(random.u32(..150), random.u32(..140), 200, 150)).unwrap()
+        whole
+            .crop(Rect::new(random.u32(..150), random.u32(..140), 200, 150))
+            .unwrap()
     };
     for seed in 1..=3 {
         let (folder, mut window, mut random) = (with_frames(3), Window::new(), fastrand::Rng::with_seed(seed));
@@ -165,9 +229,15 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
                 6 => window.add_step("Median"),
                 7 => {
                     let expression = random.choice(["u8(255 - a)", "a.b", "luma(a) * 2", "a +"]).unwrap();
-                    window.add_step("Pixel math").type_in("Expression", expression).key(Modifiers::NONE, Key::Escape)
+                    window
+                        .add_step("Pixel math")
+                        .type_in("Expression", expression)
+                        .key(Modifiers::NONE, Key::Escape)
                 }
-                8 => window.key(Modifiers::NONE, random.choice([Key::E, Key::Delete, Key::ArrowDown]).unwrap()),
+                8 => window.key(
+                    Modifiers::NONE,
+                    random.choice([Key::E, Key::Delete, Key::ArrowDown]).unwrap(),
+                ),
                 9 => window.key(Modifiers::NONE, Key::Period),
                 10 => window.drop(&[folder.save(&format!("other{}.png", random.u32(..)), &picture(&mut random))]),
                 11 if window.shows("Step match") && window.click("Step match").shows("Peak scores") => {

@@ -15,7 +15,12 @@ impl Window {
     }
 
     fn recover(&mut self, title: &str) -> &mut Self {
-        self.menu("File", "Recover").0.get_all_by_label_contains(&format!("{title} just now")).next().unwrap().click();
+        self.menu("File", "Recover")
+            .0
+            .get_all_by_label_contains(&format!("{title} just now"))
+            .next()
+            .unwrap()
+            .click();
         self.settle()
     }
 }
@@ -23,12 +28,19 @@ impl Window {
 #[test]
 fn undoing_an_open_never_aims_a_save_at_the_opened_file() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.sample("Clean, then count").save("Save the recipe as", folder.path("b.toml"));
+    window
+        .sample("Clean, then count")
+        .save("Save the recipe as", folder.path("b.toml"));
     let b = fs::read_to_string(folder.path("b.toml")).unwrap();
 
     let mut window = Window::new();
-    window.save("Save the recipe as", folder.path("a.toml")).drag([80.0, 37.0], [121.0, 75.0]);
-    window.drop(&[folder.path("b.toml")]).key(Modifiers::COMMAND, Key::Z).key(Modifiers::COMMAND, Key::S);
+    window
+        .save("Save the recipe as", folder.path("a.toml"))
+        .drag([80.0, 37.0], [121.0, 75.0]);
+    window
+        .drop(&[folder.path("b.toml")])
+        .key(Modifiers::COMMAND, Key::Z)
+        .key(Modifiers::COMMAND, Key::S);
     assert_eq!(fs::read_to_string(folder.path("b.toml")).unwrap(), b);
     assert_eq!(column(&folder.run("run a.toml").succeeds().stdout, "x")[0], 80.0);
 }
@@ -38,7 +50,11 @@ fn the_name_and_the_changed_mark_follow_edits_saves_and_restarts() {
     let folder = Folder::new();
     let mut window = Window::with_state(&folder, &[]);
     assert!(window.is_titled("Untitled") && window.key(Modifiers::ALT, Key::ArrowLeft).is_titled("Untitled *"));
-    assert!(window.save("Save the recipe as", folder.path("count.toml")).is_titled("count.toml"));
+    assert!(
+        window
+            .save("Save the recipe as", folder.path("count.toml"))
+            .is_titled("count.toml")
+    );
     assert!(window.key(Modifiers::ALT, Key::ArrowLeft).is_titled("count.toml *"));
     assert!(window.key(Modifiers::COMMAND, Key::Z).is_titled("count.toml"));
     window.quit();
@@ -66,7 +82,11 @@ fn unsaved_work_outlives_another_file_a_sample_and_a_second_window() {
     assert_eq!(window.recover("coins.png").best(), (80, 37, 41, 38));
     assert_eq!(window.recover("cat.png").best(), (135, 85, 74, 62));
     window.quit();
-    assert_eq!(fs::read_dir(folder.path("state/recover")).unwrap().count(), 2, "equal work is kept once");
+    assert_eq!(
+        fs::read_dir(folder.path("state/recover")).unwrap().count(),
+        2,
+        "equal work is kept once"
+    );
 }
 
 #[test]
@@ -75,7 +95,11 @@ fn what_a_version_1_window_saved_opens_whole_and_can_be_recovered() {
     let recipe = include_str!("../../saved/version-1/last.toml");
     fs::create_dir(folder.path("state")).unwrap();
     fs::write(folder.path("state/last.toml"), recipe).unwrap();
-    fs::write(folder.path("state/settings.toml"), include_str!("../../saved/version-1/settings.toml")).unwrap();
+    fs::write(
+        folder.path("state/settings.toml"),
+        include_str!("../../saved/version-1/settings.toml"),
+    )
+    .unwrap();
     let mut window = Window::with_state(&folder, &["coins.png"]);
     assert!(window.0.ctx.theme() == egui::Theme::Light && window.menu("File", "Recent").shows("every-step.toml"));
     window.quit();
@@ -83,8 +107,14 @@ fn what_a_version_1_window_saved_opens_whole_and_can_be_recovered() {
     let mut window = Window::with_state(&folder, &[]);
     assert_eq!(window.recover("photo").count(), 20);
     window.save("Save the recipe as", folder.path("state/again.toml"));
-    let again: toml::Table = fs::read_to_string(folder.path("state/again.toml")).unwrap().parse().unwrap();
-    assert_eq!(again, include_str!("../../saved/version-1/as-version-3.toml").parse().unwrap());
+    let again: toml::Table = fs::read_to_string(folder.path("state/again.toml"))
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert_eq!(
+        again,
+        include_str!("../../saved/version-1/as-version-3.toml").parse().unwrap()
+    );
 }
 
 #[test]

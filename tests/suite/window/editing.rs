@@ -15,21 +15,32 @@ fn a_box_is_drawn_moved_resized_nudged_and_undone() {
     assert_eq!(window.drag([100.0, 55.0], [155.0, 52.0]).best(), (135, 34, 41, 38));
     assert_eq!(window.drag([176.0, 72.0], [190.0, 80.0]).best(), (135, 34, 55, 46));
     assert_eq!(
-        window.key(Modifiers::ALT, Key::ArrowLeft).key(Modifiers::SHIFT, Key::ArrowDown).best(),
+        window
+            .key(Modifiers::ALT, Key::ArrowLeft)
+            .key(Modifiers::SHIFT, Key::ArrowDown)
+            .best(),
         (134, 34, 55, 47)
     );
     for _ in 0..3 {
         window.key(Modifiers::COMMAND, Key::Z);
     }
     assert_eq!(window.best(), (135, 34, 41, 38));
-    assert_eq!(window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).best(), (135, 34, 55, 46));
+    assert_eq!(
+        window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).best(),
+        (135, 34, 55, 46)
+    );
 }
 
 #[test]
 fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
     let host = Device::open();
     let mut window = Window::with(&host, [1024, 640], Options::default());
-    let at = |window: &Window, step: i32| window.0.state().screen_position(206.0 + 12.0 * f64::from(step % 4), 125.0);
+    let at = |window: &Window, step: i32| {
+        window
+            .0
+            .state()
+            .screen_position(206.0 + 12.0 * f64::from(step % 4), 125.0)
+    };
     window.0.hover_at(at(&window, 0));
     window.press(at(&window, 0), true);
     let mut creations = Vec::new();
@@ -59,7 +70,10 @@ fn the_cut_is_dragged_and_the_search_is_limited() {
     window.drag_on_screen(plot.center(), plot.center() - vec2(0.0, 0.25 * plot.height()));
     assert!((3..15).contains(&window.count()), "{}", window.count());
     assert_eq!(window.click("Auto").count(), 24);
-    assert_eq!(window.click("Search region").drag([2.0, 88.0], [382.0, 158.0]).count(), 6);
+    assert_eq!(
+        window.click("Search region").drag([2.0, 88.0], [382.0, 158.0]).count(),
+        6
+    );
     assert_eq!(window.click("Search everywhere").count(), 24);
 }
 
@@ -68,9 +82,17 @@ fn a_second_template_competes_and_can_be_removed() {
     let mut window = Window::new();
     window.shift_drag([313.0, 152.0], [381.0, 220.0]);
     assert!(
-        window.settle().0.state().matches().iter().any(|found| (found.template, found.x, found.width) == (1, 313, 68))
+        window
+            .settle()
+            .0
+            .state()
+            .matches()
+            .iter()
+            .any(|found| (found.template, found.x, found.width) == (1, 313, 68))
     );
-    window.0.hover_at(window.0.get_by_label("Template template 2").rect().center());
+    window
+        .0
+        .hover_at(window.0.get_by_label("Template template 2").rect().center());
     assert!(window.settle().click("Remove the template").count() == 24 && !window.shows("Step template 2"));
 }
 
@@ -81,8 +103,13 @@ fn steps_are_added_reordered_renamed_switched_off_and_deleted() {
         window.click(step).save("Export the values", folder.path("values.npy"));
         folder.open("values.npy").value(100, 50, 0)
     };
-    let near: Vec<_> = (0..9).map(|k| crate::support::coins().value(99 + k % 3, 49 + k / 3, 0)).collect();
-    let (lowest, highest) = (near.iter().copied().fold(255.0, f64::min), near.iter().copied().fold(0.0, f64::max));
+    let near: Vec<_> = (0..9)
+        .map(|k| crate::support::coins().value(99 + k % 3, 49 + k / 3, 0))
+        .collect();
+    let (lowest, highest) = (
+        near.iter().copied().fold(255.0, f64::min),
+        near.iter().copied().fold(0.0, f64::max),
+    );
     window
         .click("Add step")
         .set("Filter size", "3")
@@ -92,12 +119,24 @@ fn steps_are_added_reordered_renamed_switched_off_and_deleted() {
         .type_in("Expression", "u8(255 - a)");
     assert_eq!(corner(&mut window, "Step math"), 255.0 - lowest);
     assert_eq!(corner(window.click("Move the step up"), "Step filter"), 255.0 - highest);
-    assert_eq!(corner(window.click("Switch the step on or off"), "Step filter"), 255.0 - near[4]);
+    assert_eq!(
+        corner(window.click("Switch the step on or off"), "Step filter"),
+        255.0 - near[4]
+    );
     window.0.get_by_label("Step math").click_secondary();
-    window.settle().click("Rename").type_in("Step name", "negative").key(Modifiers::NONE, Key::Enter);
+    window
+        .settle()
+        .click("Rename")
+        .type_in("Step name", "negative")
+        .key(Modifiers::NONE, Key::Enter);
     assert!(window.shows("Step negative") && window.count() == 24);
     assert_eq!(corner(window.click("Delete the step"), "Step filter"), near[4]);
-    assert!(!window.click("Step template").click("Delete the step").shows("Step match"));
+    assert!(
+        !window
+            .click("Step template")
+            .click("Delete the step")
+            .shows("Step match")
+    );
     assert_eq!(window.click("Undo").count(), 24);
 }
 
@@ -113,8 +152,14 @@ fn the_table_sorts_and_zooms_to_a_match() {
         .enumerate()
         .min_by(|a, b| a.1.center_x.total_cmp(&b.1.center_x))
         .unwrap();
-    window.click("Matches").click("Sort by center_x").click(&format!("Match {}", leftmost.0 + 1));
-    let centre = window.0.state().screen_position(leftmost.1.center_x + 0.5, leftmost.1.center_y + 0.5);
+    window
+        .click("Matches")
+        .click("Sort by center_x")
+        .click(&format!("Match {}", leftmost.0 + 1));
+    let centre = window
+        .0
+        .state()
+        .screen_position(leftmost.1.center_x + 0.5, leftmost.1.center_y + 0.5);
     assert!(centre.distance(window.0.get_by_label("Pane 1").rect().center()) < 0.1);
 }
 
@@ -123,10 +168,20 @@ fn flat_and_ambiguous_templates_get_a_warning() {
     let (folder, mut window, mut random) = (Folder::new(), Window::new(), fastrand::Rng::with_seed(1));
     window.drop(&[folder.save(
         "edge.png",
-        &image(U8, [300, 200, 1], |_, y, _| if y < 100 { 40.0 } else { 200.0 + 3.0 * normal(&mut random) }),
+        &image(U8, [300, 200, 1], |_, y, _| {
+            if y < 100 {
+                40.0
+            } else {
+                200.0 + 3.0 * normal(&mut random)
+            }
+        }),
     )]);
     assert!(window.drag([20.0, 10.0], [60.0, 50.0]).shows("The template is flat"));
-    assert!(window.drag([120.0, 80.0], [160.0, 120.0]).shows("The template is ambiguous"));
+    assert!(
+        window
+            .drag([120.0, 80.0], [160.0, 120.0])
+            .shows("The template is ambiguous")
+    );
 }
 
 #[test]
@@ -135,9 +190,17 @@ fn another_scale_or_a_quarter_turn_is_offered() {
     for name in ["toolbar", "icon"] {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }
-    assert!(window.drop(&[folder.path("icon.png"), folder.path("toolbar.png")]).shows("It matches at 200%."));
+    assert!(
+        window
+            .drop(&[folder.path("icon.png"), folder.path("toolbar.png")])
+            .shows("It matches at 200%.")
+    );
     assert_eq!(window.count(), 0);
-    assert!(window.click("Search that way").count() == 3 && !window.shows("It matches"), "{}", window.count());
+    assert!(
+        window.click("Search that way").count() == 3 && !window.shows("It matches"),
+        "{}",
+        window.count()
+    );
     let cat = crate::support::cat();
     let turned = image(U8, [50, 70, 3], |x, y, channel| cat.value(135 + y, 139 - x, channel));
     assert!(
@@ -153,7 +216,13 @@ fn every_control_has_a_label() {
     let mut window = Window::new();
     for sample in ["Count coins", "Pixel math", "Slice a crystal's orbital"] {
         window.sample(sample);
-        for role in [Role::Button, Role::CheckBox, Role::ComboBox, Role::Slider, Role::MultilineTextInput] {
+        for role in [
+            Role::Button,
+            Role::CheckBox,
+            Role::ComboBox,
+            Role::Slider,
+            Role::MultilineTextInput,
+        ] {
             assert!(
                 window.0.query_all_by_role(role).all(|node| node
                     .accesskit_node()
@@ -168,13 +237,21 @@ fn every_control_has_a_label() {
 #[test]
 fn each_of_two_templates_has_its_own_mask() {
     let (folder, mut window) = (Folder::new(), Window::with(device(), [1280, 1000], Options::default()));
-    window.shift_drag([313.0, 152.0], [381.0, 220.0]).click("Mask template 2");
+    window
+        .shift_drag([313.0, 152.0], [381.0, 220.0])
+        .click("Mask template 2");
     let canvas = window.0.get_by_label("Template and mask").rect();
     window.drag_on_screen(canvas.center(), canvas.center() + vec2(20.0, 18.0));
     window.save("Save the recipe as", folder.path("two.toml"));
-    let recipe: toml::Table = std::fs::read_to_string(folder.path("two.toml")).unwrap().parse().unwrap();
+    let recipe: toml::Table = std::fs::read_to_string(folder.path("two.toml"))
+        .unwrap()
+        .parse()
+        .unwrap();
     let step = recipe["step"].as_array().unwrap().last().unwrap();
-    assert_eq!(step["masks"].as_table().unwrap().keys().collect::<Vec<_>>(), ["template 2"]);
+    assert_eq!(
+        step["masks"].as_table().unwrap().keys().collect::<Vec<_>>(),
+        ["template 2"]
+    );
     assert!(step.get("mask").is_none());
     let scores: Vec<_> = window.0.state().matches().iter().map(|found| found.score).collect();
     let run = column(&folder.run("run two.toml").succeeds().stdout, "score");
@@ -184,9 +261,18 @@ fn each_of_two_templates_has_its_own_mask() {
 #[test]
 fn delete_is_for_what_was_clicked_last_and_never_for_the_step_of_a_chosen_match() {
     let mut window = Window::new();
-    window.click("Step match").click("Matches").click("Match 2").key(Modifiers::NONE, Key::Delete);
+    window
+        .click("Step match")
+        .click("Matches")
+        .click("Match 2")
+        .key(Modifiers::NONE, Key::Delete);
     assert!(window.count() == 23 && window.shows("1 rejected"));
-    assert!(!window.click("Step match").key(Modifiers::NONE, Key::Delete).shows("Step match"));
+    assert!(
+        !window
+            .click("Step match")
+            .key(Modifiers::NONE, Key::Delete)
+            .shows("Step match")
+    );
 }
 
 #[test]
@@ -202,7 +288,10 @@ fn a_mark_that_is_clicked_comes_into_the_table() {
 fn the_palette_runs_a_command_a_filter_or_a_sample_by_a_few_letters() {
     let mut window = Window::new();
     let run = |window: &mut Window, letters: &str| {
-        window.key(Modifiers::COMMAND, Key::K).type_in("Command", letters).key(Modifiers::NONE, Key::Enter);
+        window
+            .key(Modifiers::COMMAND, Key::K)
+            .type_in("Command", letters)
+            .key(Modifiers::NONE, Key::Enter);
     };
     run(&mut window, "SIDE by");
     assert!(window.shows("Pane 2"));

@@ -28,12 +28,16 @@ fn with_spots() -> Folder {
         };
         let places: Vec<_> = (0..if frame < 12 { 9 } else { 8 }).map(place).collect();
         let value = |x: u32, y: u32, _| {
-            let squares = places.iter().map(|at| (f64::from(x) - at[0]).powi(2) + (f64::from(y) - at[1]).powi(2));
+            let squares = places
+                .iter()
+                .map(|at| (f64::from(x) - at[0]).powi(2) + (f64::from(y) - at[1]).powi(2));
             30.0 + ground.value(x, y, 0) / 12.0 + squares.map(|square| 190.0 * (-square / 20.0).exp()).sum::<f64>()
         };
         folder.save(&format!("frames/{frame}.png"), &image(U8, [320, 200, 1], value));
     }
-    folder.run("convert frames --all-pages -o spots.tif --pixel-size 0.25um").succeeds();
+    folder
+        .run("convert frames --all-pages -o spots.tif --pixel-size 0.25um")
+        .succeeds();
     folder
 }
 
@@ -45,14 +49,26 @@ fn step(window: &mut Window, frames: usize) {
 #[test]
 fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
     let (folder, mut window) = (with_spots(), Window::with(device(), [1280, 800], Options::default()));
-    window.drop(&[folder.path("spots.tif")]).drag([40.0, 30.0], [61.0, 51.0]).click("Track them all").click("Motion");
+    window
+        .drop(&[folder.path("spots.tif")])
+        .drag([40.0, 30.0], [61.0, 51.0])
+        .click("Track them all")
+        .click("Motion");
     step(&mut window, 22);
     let matches = window.0.state().matches();
-    assert_eq!(matches.iter().filter(|found| found.tracking() == Some(Tracking::Lost)).count(), 1);
+    assert_eq!(
+        matches
+            .iter()
+            .filter(|found| found.tracking() == Some(Tracking::Lost))
+            .count(),
+        1
+    );
     assert!(matches.len() == 9 && window.shows("8 found, 1 lost") && window.shows("Drift in x (µm): 6.6"));
     check("tracks", &window.picture());
 
-    window.key(Modifiers::NONE, Key::ArrowDown).key(Modifiers::NONE, Key::ArrowDown);
+    window
+        .key(Modifiers::NONE, Key::ArrowDown)
+        .key(Modifiers::NONE, Key::ArrowDown);
     let score = format!("{:.4}", matches[1].score);
     assert!(window.shows(&format!("Score of track 2: {score}")));
     window.0.get_by_label("Score of track 2 by frame").hover();
@@ -61,23 +77,47 @@ fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
 
     window.save("Export all pictures' matches", folder.path("tracks.csv"));
     let line = window.copied("Copy as command");
-    let printed =
-        folder.run(&format!("{} --pixel-size file", line.trim_start_matches("matchlight "))).succeeds().stdout;
+    let printed = folder
+        .run(&format!("{} --pixel-size file", line.trim_start_matches("matchlight ")))
+        .succeeds()
+        .stdout;
     let exported = fs::read_to_string(folder.path("tracks.csv")).unwrap();
     for name in ["track", "center_x", "distance"] {
         assert_eq!(column(&exported, name), column(&printed, name), "{name}");
     }
     window.save("Export the matches", folder.path("one.csv"));
-    assert_eq!(table(&fs::read_to_string(folder.path("one.csv")).unwrap()), table(&exported)[22 * 9..23 * 9]);
+    assert_eq!(
+        table(&fs::read_to_string(folder.path("one.csv")).unwrap()),
+        table(&exported)[22 * 9..23 * 9]
+    );
 }
 
 #[test]
 fn a_video_is_one_entry_that_plays_and_seeks_with_its_times() {
     let (folder, mut window) = (with_spots(), Window::new());
     let mut ffmpeg = Command::new("ffmpeg");
-    ffmpeg.args(["-v", "error", "-r", "20", "-i", "frames/%d.png", "-pix_fmt", "yuv420p", "clip.mp4"]);
-    assert!(ffmpeg.current_dir(folder.path("")).status().expect("the tests need ffmpeg").success());
-    window.drop(&[folder.path("clip.mp4")]).drag([40.0, 30.0], [61.0, 51.0]).click("Track one object");
+    ffmpeg.args([
+        "-v",
+        "error",
+        "-r",
+        "20",
+        "-i",
+        "frames/%d.png",
+        "-pix_fmt",
+        "yuv420p",
+        "clip.mp4",
+    ]);
+    assert!(
+        ffmpeg
+            .current_dir(folder.path(""))
+            .status()
+            .expect("the tests need ffmpeg")
+            .success()
+    );
+    window
+        .drop(&[folder.path("clip.mp4")])
+        .drag([40.0, 30.0], [61.0, 51.0])
+        .click("Track one object");
     step(&mut window, 25);
     assert!(window.shows("30 frames, 1.25 s, found") && window.best().0 == 70);
     window.0.key_press(Key::P);
@@ -95,8 +135,14 @@ fn an_align_step_stills_a_drift_and_its_frames_are_exported() {
     check("align", &window.click("Motion").picture());
     assert!((window.0.state().matches()[0].center_x - 181.5).abs() < 0.05);
     window.save("Export all frames' values", folder.path("still.tif"));
-    let rows = folder.run("match still.tif --template-box 158,90,48,46 --best").succeeds().stdout;
-    assert!(table(&rows).len() == 60 && column(&rows, "center_x").iter().all(|x| (x - 181.5).abs() < 0.05), "{rows}");
+    let rows = folder
+        .run("match still.tif --template-box 158,90,48,46 --best")
+        .succeeds()
+        .stdout;
+    assert!(
+        table(&rows).len() == 60 && column(&rows, "center_x").iter().all(|x| (x - 181.5).abs() < 0.05),
+        "{rows}"
+    );
 }
 
 #[test]
@@ -111,7 +157,10 @@ fn the_background_is_subtracted_and_follows_the_files() {
         folder.save(&format!("frames/{frame}.png"), &image(U8, [320, 200, 1], |_, _, _| 5.0));
     }
     window.save("Export the values", folder.path("b.npy"));
-    assert_eq!(folder.open("b.npy").value(300, 190, 0), folder.open("frames/0.png").value(300, 190, 0) - 5.0);
+    assert_eq!(
+        folder.open("b.npy").value(300, 190, 0),
+        folder.open("frames/0.png").value(300, 190, 0) - 5.0
+    );
 }
 
 #[test]
@@ -123,7 +172,10 @@ fn channels_and_a_pixel_size_are_typed_and_saved() {
     assert!(window.shows("is not a pixel size"));
     check("two-stains", &window.set("Pixel size", "0,4 mm").picture());
     assert!(window.set("Channels", "5").shows("no channel 5"));
-    window.set("Channels", "1").drag([154.0, 102.0], [202.0, 148.0]).save("Save the recipe as", folder.path("r.toml"));
+    window
+        .set("Channels", "1")
+        .drag([154.0, 102.0], [202.0, 148.0])
+        .save("Save the recipe as", folder.path("r.toml"));
     assert_eq!(window.count(), 24);
     let rows = folder.run("run r.toml").succeeds().stdout;
     assert_eq!((table(&rows).len(), column(&rows, "position_x")[0]), (24, 71.0));

@@ -34,14 +34,19 @@ fn empty() {
 fn strip_with_a_bad_file() {
     each_look("strip", |window, folder| {
         fs::write(folder.path("notes.png"), "not a picture").unwrap();
-        window.drop(&[mixed(folder), vec![folder.path("notes.png")]].concat()).box_a_coin();
+        window
+            .drop(&[mixed(folder), vec![folder.path("notes.png")]].concat())
+            .box_a_coin();
     });
 }
 
 #[test]
 fn counts_of_two_templates() {
     each_look("counts", |window, folder| {
-        window.drop(&mixed(folder)[..3]).box_a_coin().shift_drag([313.0, 152.0], [381.0, 220.0]);
+        window
+            .drop(&mixed(folder)[..3])
+            .box_a_coin()
+            .shift_drag([313.0, 152.0], [381.0, 220.0]);
         window.set("Threshold", "0.4").click("Counts");
     });
 }
@@ -49,14 +54,20 @@ fn counts_of_two_templates() {
 #[test]
 fn table_and_heatmap() {
     each_look("matches", |window, _| {
-        window.click("Side by side").click("Matches").key(Modifiers::NONE, Key::ArrowDown);
+        window
+            .click("Side by side")
+            .click("Matches")
+            .key(Modifiers::NONE, Key::ArrowDown);
     });
 }
 
 #[test]
 fn reference_under_a_wipe() {
     each_look("reference", |window, _| {
-        window.sample("Count nuclei in two pictures").key(Modifiers::NONE, Key::K).key(Modifiers::NONE, Key::Num2);
+        window
+            .sample("Count nuclei in two pictures")
+            .key(Modifiers::NONE, Key::K)
+            .key(Modifiers::NONE, Key::Num2);
         window.click("Wipe");
     });
 }
@@ -105,7 +116,9 @@ fn three_thousand_marks() {
             let ground = f64::from(x / 20) * 4.0;
             if is_spot { ground + 19.0 } else { ground }
         });
-        window.drop(&[folder.save("spots.png", &spots)]).drag([600.0, 500.0], [620.0, 520.0]);
+        window
+            .drop(&[folder.save("spots.png", &spots)])
+            .drag([600.0, 500.0], [620.0, 520.0]);
         assert_eq!(window.count(), 3000);
     });
 }
@@ -115,10 +128,20 @@ fn corrections() {
     each_look("corrections", |window, _| {
         window.sample("Learn from three boxes").plain_key(Key::M);
         window
-            .lasso(&[[-4.0, 2.0], [90.0, 2.0], [84.0, 30.0], [60.0, 58.0], [24.0, 70.0], [-4.0, 66.0]])
+            .lasso(&[
+                [-4.0, 2.0],
+                [90.0, 2.0],
+                [84.0, 30.0],
+                [60.0, 58.0],
+                [24.0, 70.0],
+                [-4.0, 66.0],
+            ])
             .plain_key(Key::C);
         let weakest = *window.0.state().matches().last().unwrap();
-        window.click_picture([weakest.center_x, weakest.center_y]).click_picture([175.0, 90.0]).click("Counts");
+        window
+            .click_picture([weakest.center_x, weakest.center_y])
+            .click_picture([175.0, 90.0])
+            .click("Counts");
     });
 }
 

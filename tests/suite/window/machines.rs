@@ -30,11 +30,24 @@ fn the_selftest_names_a_bad_path_which_the_window_then_avoids() {
 fn the_chosen_adapter_is_saved() {
     let folder = Folder::new();
     let adapters = vec!["Quick on vulkan".into(), "Frugal on dx12".into()];
-    let options = Options { adapters, state_folder: Some(folder.path("state")), ..Options::default() };
+    let options = Options {
+        adapters,
+        state_folder: Some(folder.path("state")),
+        ..Options::default()
+    };
     let mut window = Window::with(device(), [1024, 640], options);
-    assert!(window.menu("View", "Adapter").click("Frugal on dx12").shows("from the next start"));
+    assert!(
+        window
+            .menu("View", "Adapter")
+            .click("Frugal on dx12")
+            .shows("from the next start")
+    );
     window.quit();
-    assert!(fs::read_to_string(folder.path("state/settings.toml")).unwrap().contains("adapter = \"Frugal on dx12\""));
+    assert!(
+        fs::read_to_string(folder.path("state/settings.toml"))
+            .unwrap()
+            .contains("adapter = \"Frugal on dx12\"")
+    );
 }
 
 #[test]
@@ -42,7 +55,9 @@ fn a_picture_larger_than_the_gpus_memory_is_shown_and_searched() {
     let (folder, host) = (Folder::new(), fake_device(""));
     let mut window = Window::with(&host, [1024, 640], Options::default());
     host.limit_memory(12 << 20);
-    window.drop(&[folder.save("large.npy", &noise(U8, [2400, 1800, 3], 1))]).drag([1200.0, 900.0], [1260.0, 960.0]);
+    window
+        .drop(&[folder.save("large.npy", &noise(U8, [2400, 1800, 3], 1))])
+        .drag([1200.0, 900.0], [1260.0, 960.0]);
     assert!(window.count() == 1 && window.on_show() == "large.npy" && !window.shows("out of memory"));
 }
 
@@ -63,8 +78,10 @@ fn paths_are_pasted_as_each_system_copies_them() {
     let (folder, mut window) = (Folder::new(), Window::new());
     let [quoted, addressed] = ["in quotes.png", "50% of #1.png"].map(|name| folder.save(name, &coins()));
     let address = url::Url::from_file_path(addressed).unwrap();
-    for (text, name) in [(format!("\"{}\"\r\n", quoted.display()), "in quotes.png"), (address.into(), "50% of #1.png")]
-    {
+    for (text, name) in [
+        (format!("\"{}\"\r\n", quoted.display()), "in quotes.png"),
+        (address.into(), "50% of #1.png"),
+    ] {
         window.0.event(Event::Paste(text));
         assert_eq!(window.settle().on_show(), name);
     }
@@ -73,7 +90,13 @@ fn paths_are_pasted_as_each_system_copies_them() {
 #[test]
 fn a_macs_delete_key_and_windows_redo_work() {
     let mut window = Window::new();
-    assert_eq!(window.key(Modifiers::NONE, Key::ArrowDown).key(Modifiers::NONE, Key::Backspace).count(), 23);
+    assert_eq!(
+        window
+            .key(Modifiers::NONE, Key::ArrowDown)
+            .key(Modifiers::NONE, Key::Backspace)
+            .count(),
+        23
+    );
     assert_eq!(window.key(Modifiers::MAC_CMD | Modifiers::COMMAND, Key::Z).count(), 24);
     assert_eq!(window.key(Modifiers::CTRL | Modifiers::COMMAND, Key::Y).count(), 23);
 }
@@ -83,6 +106,15 @@ fn the_smallest_window_fits_a_small_laptop() {
     let mut window = Window::with(device(), [960, 540], Options::default());
     check("smallest", &window.sample("Count nuclei in two pictures").picture());
     check("smallest-filters", &window.click("Add step").picture());
-    check("smallest-samples", &window.key(Modifiers::NONE, Key::Escape).click("Samples").picture());
-    check("smallest-help", &window.key(Modifiers::NONE, Key::Escape).key(Modifiers::NONE, Key::F1).picture());
+    check(
+        "smallest-samples",
+        &window.key(Modifiers::NONE, Key::Escape).click("Samples").picture(),
+    );
+    check(
+        "smallest-help",
+        &window
+            .key(Modifiers::NONE, Key::Escape)
+            .key(Modifiers::NONE, Key::F1)
+            .picture(),
+    );
 }

@@ -58,8 +58,19 @@ impl Window {
     }
 
     fn with_state(folder: &Folder, files: &[&str]) -> Self {
-        let (files, state_folder) = (files.iter().map(|name| folder.path(name)).collect(), Some(folder.path("state")));
-        Self::with(device(), [1024, 640], Options { files, state_folder, ..Options::default() })
+        let (files, state_folder) = (
+            files.iter().map(|name| folder.path(name)).collect(),
+            Some(folder.path("state")),
+        );
+        Self::with(
+            device(),
+            [1024, 640],
+            Options {
+                files,
+                state_folder,
+                ..Options::default()
+            },
+        )
     }
 
     fn with(host: &Host, size: [u32; 2], options: Options) -> Self {
@@ -74,8 +85,12 @@ impl Window {
             .allow_missing_glyphs()
             .wgpu_setup(shared_device(host));
         let mut window = Self(builder.build_eframe(|creation| {
-            let mut app =
-                App::new(&creation.egui_ctx, creation.wgpu_render_state.as_ref().unwrap(), &host.gpu, options);
+            let mut app = App::new(
+                &creation.egui_ctx,
+                creation.wgpu_render_state.as_ref().unwrap(),
+                &host.gpu,
+                options,
+            );
             app.hide_machine();
             app.restraint().skips_trials = true;
             app
@@ -95,7 +110,10 @@ impl Window {
     fn step_until(&mut self, mut has_happened: impl FnMut(&mut Self) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !has_happened(self) {
-            assert!(Instant::now() < deadline, "the window is still working after {PATIENCE:?}");
+            assert!(
+                Instant::now() < deadline,
+                "the window is still working after {PATIENCE:?}"
+            );
             self.0.step();
         }
         self
@@ -179,7 +197,11 @@ impl Window {
     /// Moves the window to a screen with more pixels to the point.
     fn densify(&mut self, pixels_per_point: f32) {
         let input = self.0.input_mut();
-        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
+        input
+            .viewports
+            .entry(input.viewport_id)
+            .or_default()
+            .native_pixels_per_point = Some(pixels_per_point);
         self.settle();
     }
 
@@ -206,7 +228,12 @@ impl Window {
     }
 
     fn press(&mut self, pos: Pos2, pressed: bool) {
-        self.0.event(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE });
+        self.0.event(Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
     }
 
     fn drag_on_screen(&mut self, from: Pos2, to: Pos2) -> &mut Self {
@@ -238,7 +265,12 @@ impl Window {
     }
 
     fn best(&self) -> (i32, i32, u32, u32) {
-        self.0.state().matches().first().map(|best| (best.x, best.y, best.width, best.height)).unwrap()
+        self.0
+            .state()
+            .matches()
+            .first()
+            .map(|best| (best.x, best.y, best.width, best.height))
+            .unwrap()
     }
 
     /// With the pointer out of the way, and animations at their end.

@@ -9,7 +9,10 @@ use crate::support::{Folder, coins, noise, shape};
 
 fn changed_pixels(print: &Image, original: &Image) -> Vec<[u32; 2]> {
     let is_changed = |&[x, y]: &[u32; 2]| (0..3).any(|channel| print.value(x, y, channel) != original.value(x, y, 0));
-    (0..original.height()).flat_map(|y| (0..original.width()).map(move |x| [x, y])).filter(is_changed).collect()
+    (0..original.height())
+        .flat_map(|y| (0..original.width()).map(move |x| [x, y]))
+        .filter(is_changed)
+        .collect()
 }
 
 #[test]
@@ -41,6 +44,11 @@ fn the_box_of_the_template_is_drawn_like_any_other_match() {
 #[test]
 fn numbers_a_colour_bar_and_a_scale_bar() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.click("Side by side").save_picture(folder.path("print.png"), &["Colour bar", "Scale bar"]);
-    check("print", &matchlight::image::open(folder.path("print.png")).unwrap().into_rgba8());
+    window
+        .click("Side by side")
+        .save_picture(folder.path("print.png"), &["Colour bar", "Scale bar"]);
+    check(
+        "print",
+        &matchlight::image::open(folder.path("print.png")).unwrap().into_rgba8(),
+    );
 }

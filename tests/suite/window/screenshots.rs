@@ -19,13 +19,18 @@ fn first_run() {
 #[test]
 fn a_wrong_colour_map_and_a_one_pixel_shift_are_both_caught() {
     let mut window = Window::with(device(), [1024, 900], Options::default());
-    window.key(Modifiers::NONE, Key::H).click("Side by side").click("Display");
+    window
+        .key(Modifiers::NONE, Key::H)
+        .click("Side by side")
+        .click("Display");
     let before = window.picture();
     assert!(difference(&before, &window.picture()).is_none());
     assert!(difference(&before, &window.choose("Colours", "viridis").picture()).is_some());
     assert!(difference(&before, &window.choose("Colours", "magma").picture()).is_none());
     let from = window.0.state().screen_position(100.0, 100.0);
-    window.drag_on_screen(from, from + vec2(40.0, 0.0)).drag_on_screen(from, from - vec2(39.0, 0.0));
+    window
+        .drag_on_screen(from, from + vec2(40.0, 0.0))
+        .drag_on_screen(from, from - vec2(39.0, 0.0));
     assert!((window.0.state().screen_position(100.0, 100.0).x - from.x - 1.0).abs() < 0.01);
     assert!(difference(&before, &window.picture()).is_some());
 }
@@ -36,14 +41,20 @@ fn dropped_scene_and_template() {
     window.drop(&[folder.save("cat.png", &cat())]);
     assert!(window.shows("Picture cat.png") && window.count() == 0);
     window.drop(&[folder.save("eye.png", &cat().crop(Rect::new(135, 85, 74, 62)).unwrap())]);
-    assert_eq!((window.best(), window.shows("eye.png is small, so it is a template")), ((135, 85, 74, 62), true));
+    assert_eq!(
+        (window.best(), window.shows("eye.png is small, so it is a template")),
+        ((135, 85, 74, 62), true)
+    );
     check("match", &window.click("Side by side").picture());
 }
 
 #[test]
 fn painted_mask() {
     let mut window = Window::new();
-    let (before, canvas) = (window.0.state().matches()[1].score, window.0.get_by_label("Template and mask").rect());
+    let (before, canvas) = (
+        window.0.state().matches()[1].score,
+        window.0.get_by_label("Template and mask").rect(),
+    );
     window.drag_on_screen(canvas.center() - vec2(22.0, 14.0), canvas.center() + vec2(20.0, 18.0));
     assert!(window.0.state().matches()[1].score != before && window.shows("Step mask"));
     check("mask", &window.picture());
@@ -58,7 +69,12 @@ fn six_methods() {
 fn filter_wipe() {
     check(
         "filter-wipe",
-        &Window::new().sample("Clean, then count").click("Step filter").click("Wipe").click("Plots").picture(),
+        &Window::new()
+            .sample("Clean, then count")
+            .click("Step filter")
+            .click("Wipe")
+            .click("Plots")
+            .picture(),
     );
 }
 

@@ -27,7 +27,9 @@ fn the_window_offers_shapes_when_they_find_more_and_draws_what_was_found() {
     assert_eq!(window.click("Search by shape").count(), 8);
     check("shapes", &window.click("Matches").picture());
     assert!(
-        window.copied("Copy as command").contains("--method shape --threshold auto --angles -180:180 --polarity any")
+        window
+            .copied("Copy as command")
+            .contains("--method shape --threshold auto --angles -180:180 --polarity any")
     );
 }
 
@@ -35,14 +37,24 @@ fn the_window_offers_shapes_when_they_find_more_and_draws_what_was_found() {
 fn the_eraser_and_the_contrast_change_the_model() {
     let folder = Folder::new();
     let mut window = boxed(&folder);
-    window.choose("Method", "shape").click("Angles").set("Threshold", "0.93");
+    window
+        .choose("Method", "shape")
+        .click("Angles")
+        .set("Threshold", "0.93");
     assert_eq!(window.count(), 2);
     assert_eq!(window.click("Any polarity").count(), 3);
-    let slider = window.set("Threshold", "0.5").0.get_by_role_and_label(Role::Slider, "Contrast").rect();
+    let slider = window
+        .set("Threshold", "0.5")
+        .0
+        .get_by_role_and_label(Role::Slider, "Contrast")
+        .rect();
     window.drag_on_screen(slider.center(), slider.left_center());
     assert!(window.count() < 8 && window.copied("Copy as command").contains("--contrast 0.02"));
     assert_eq!(window.click("Automatic contrast").count(), 8);
     let (canvas, before) = (window.0.get_by_label("Template and mask").rect(), window.picture());
-    window.drag_on_screen(canvas.center() + vec2(-50.0, -60.0), canvas.center() + vec2(-50.0, 60.0));
+    window.drag_on_screen(
+        canvas.center() + vec2(-50.0, -60.0),
+        canvas.center() + vec2(-50.0, 60.0),
+    );
     assert!(window.count() == 8 && window.shows("Remove the mask") && window.picture() != before);
 }

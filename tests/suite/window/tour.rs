@@ -18,27 +18,42 @@ struct Tour {
 
 impl Tour {
     fn new() -> Self {
-        let mut window =
-            Window::built(Harness::builder().with_render_cursor(true), device(), [1100, 690], Options::default());
+        let mut window = Window::built(
+            Harness::builder().with_render_cursor(true),
+            device(),
+            [1100, 690],
+            Options::default(),
+        );
         window.0.state_mut().show_machine();
-        Self { window, output: std::env::var_os("MATCHLIGHT_TOUR_DIR").unwrap().into(), frames: 0 }
+        Self {
+            window,
+            output: std::env::var_os("MATCHLIGHT_TOUR_DIR").unwrap().into(),
+            frames: 0,
+        }
     }
 
     /// Its name says for how many milliseconds it is shown.
     fn frame(&mut self, milliseconds: u32) {
         let picture = self.window.settle().0.render().unwrap();
-        picture.save(self.output.join(format!("frame-{:03}-{milliseconds}.png", self.frames))).unwrap();
+        picture
+            .save(self.output.join(format!("frame-{:03}-{milliseconds}.png", self.frames)))
+            .unwrap();
         self.frames += 1;
     }
 
     fn still(&mut self, name: &str) {
         self.window.densify(1.5);
-        self.window.picture().save(self.output.join(format!("still-{name}.png"))).unwrap();
+        self.window
+            .picture()
+            .save(self.output.join(format!("still-{name}.png")))
+            .unwrap();
     }
 
     fn glide(&mut self, from: Pos2, to: Pos2, steps: u16) {
         for step in 1..=steps {
-            self.window.0.hover_at(from.lerp(to, f32::from(step) / f32::from(steps)));
+            self.window
+                .0
+                .hover_at(from.lerp(to, f32::from(step) / f32::from(steps)));
             self.frame(90);
         }
     }
@@ -83,11 +98,17 @@ fn animation() {
 #[ignore = "it makes the README's pictures"]
 fn stills() {
     let mut tour = Tour::new();
-    tour.window.sample("Find nuclei at any angle").click("Matches").key(Modifiers::NONE, Key::ArrowDown);
+    tour.window
+        .sample("Find nuclei at any angle")
+        .click("Matches")
+        .key(Modifiers::NONE, Key::ArrowDown);
     assert!(tour.window.count() > 0);
     tour.still("matches");
     let mut tour = Tour::new();
-    tour.window.menu("View", "Light theme").sample("Count nuclei in two pictures").click("Add step");
+    tour.window
+        .menu("View", "Light theme")
+        .sample("Count nuclei in two pictures")
+        .click("Add step");
     tour.still("filters");
     let mut tour = Tour::new();
     tour.window.sample("Slice a crystal's orbital").choose("Band", "1");

@@ -24,14 +24,25 @@ fn showing(window: &mut Window, picture: &Image) -> impl Fn(&Window, f64, f64) -
 fn twelve_bits_fill_the_range_and_nan_and_alpha_are_marked() {
     let mut window = Window::new();
     let colour = showing(&mut window, &image(U16, [4, 1, 1], |x, _, _| f64::from(x) * 1365.0));
-    assert_eq!([0.5, 1.5, 2.5, 3.5].map(|x| colour(&window, x, 0.5)[0]), [0, 85, 170, 255]);
-    let mut window = Window::new();
-    let colour = showing(&mut window, &image(F32, [3, 1, 1], |x, _, _| [-2.0, f64::NAN, 6.0][x as usize]));
-    assert_eq!([0.5, 1.5, 2.5].map(|x| colour(&window, x, 0.5)), [[0; 3], [255, 0, 255], [255; 3]]);
+    assert_eq!(
+        [0.5, 1.5, 2.5, 3.5].map(|x| colour(&window, x, 0.5)[0]),
+        [0, 85, 170, 255]
+    );
     let mut window = Window::new();
     let colour = showing(
         &mut window,
-        &image(U8, [2, 1, 4], |x, _, channel| [200.0, 30.0, 90.0, 255.0 * f64::from(x)][channel as usize]),
+        &image(F32, [3, 1, 1], |x, _, _| [-2.0, f64::NAN, 6.0][x as usize]),
+    );
+    assert_eq!(
+        [0.5, 1.5, 2.5].map(|x| colour(&window, x, 0.5)),
+        [[0; 3], [255, 0, 255], [255; 3]]
+    );
+    let mut window = Window::new();
+    let colour = showing(
+        &mut window,
+        &image(U8, [2, 1, 4], |x, _, channel| {
+            [200.0, 30.0, 90.0, 255.0 * f64::from(x)][channel as usize]
+        }),
     );
     let mut board = [0.125, 0.375].map(|x| colour(&window, x, 0.5)[0]);
     board.sort_unstable();
@@ -41,8 +52,12 @@ fn twelve_bits_fill_the_range_and_nan_and_alpha_are_marked() {
 #[test]
 fn a_reduced_picture_in_bands_has_no_aliasing_and_no_seams() {
     let mut window = Window::with(&Device::with_small_bindings(), [1024, 640], Options::default());
-    let colour =
-        showing(&mut window, &image(U8, [3001, 2003, 1], |x, y, _| f64::from((x + y) % 2 * 100) + f64::from(y) / 20.0));
+    let colour = showing(
+        &mut window,
+        &image(U8, [3001, 2003, 1], |x, y, _| {
+            f64::from((x + y) % 2 * 100) + f64::from(y) / 20.0
+        }),
+    );
     for y in 8..1995 {
         assert!(
             (f64::from(colour(&window, 2990.0 - f64::from(y) * 0.3, y.into())[0]) - 50.0 - f64::from(y) / 20.0).abs()
@@ -73,7 +88,10 @@ fn the_probe_gives_true_values_and_a_held_key_flips_for_a_moment() {
     let mut window = Window::new();
     window.click("Side by side");
     window.0.hover_at(window.0.state().screen_position(205.7, 124.7));
-    assert!(window.settle().shows(&format!("x 205  y 124     value {}     score ", coins().value(205, 124, 0))));
+    assert!(window.settle().shows(&format!(
+        "x 205  y 124     value {}     score ",
+        coins().value(205, 124, 0)
+    )));
     let before = window.click("Picture alone").picture();
     window.0.key_down(Key::I);
     assert!(difference(&before, &window.picture()).is_some() && window.shows("scores"));
@@ -99,22 +117,39 @@ fn the_histogram_and_the_profile_equal_a_plain_count() {
         assert_eq!(histogram[channel], expected);
         assert_eq!(
             profile[channel],
-            (0..703).map(|y| [f64::from(y + 3), picture.value(5, y, channel as u32)]).collect::<Vec<_>>()
+            (0..703)
+                .map(|y| [f64::from(y + 3), picture.value(5, y, channel as u32)])
+                .collect::<Vec<_>>()
         );
     }
-    assert!(Window::new().click("Line profile").drag([10.0, 50.0], [370.0, 50.0]).shows("Values along the line"));
+    assert!(
+        Window::new()
+            .click("Line profile")
+            .drag([10.0, 50.0], [370.0, 50.0])
+            .shows("Values along the line")
+    );
 }
 
 #[test]
 fn a_result_with_the_meaning_of_its_input_keeps_its_display_range() {
     let (folder, mut window) = (Folder::new(), Window::new());
     let places = [[1.5, 4.5], [20.5, 4.5], [38.5, 4.5]];
-    let input =
-        window.drop(&[folder.save("dim.png", &image(U8, [40, 30, 1], |x, _, _| 40.0 + f64::from(x)))]).colours(places);
+    let input = window
+        .drop(&[folder.save("dim.png", &image(U8, [40, 30, 1], |x, _, _| 40.0 + f64::from(x)))])
+        .colours(places);
     assert_eq!(input.map(|colour| colour[0]), [41, 60, 78]);
-    assert_eq!(window.add_step("Pixel math").type_in("Expression", "a").colours(places), input);
+    assert_eq!(
+        window.add_step("Pixel math").type_in("Expression", "a").colours(places),
+        input
+    );
     assert_eq!(window.type_in("Expression", "a * 0").colours(places), [[0; 3]; 3]);
-    assert_eq!(window.click("Delete the step").add_step("Gaussian").colours([places[1]]), [input[1]]);
+    assert_eq!(
+        window
+            .click("Delete the step")
+            .add_step("Gaussian")
+            .colours([places[1]]),
+        [input[1]]
+    );
 }
 
 #[test]

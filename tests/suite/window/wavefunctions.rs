@@ -41,7 +41,12 @@ fn levels_and_arrow_keys_choose_the_band() {
     window.drop(&[data("orbitals/WAVECAR.Ga4")]).click("Level 3 of spin 1");
     assert!(window.shows("Spin down. Band 3, ") && window.shows("occupation 1.00"));
     assert!(window.key(Modifiers::NONE, Key::ArrowUp).shows("Spin down. Band 4, "));
-    assert!(window.key(Modifiers::NONE, Key::ArrowLeft).key(Modifiers::NONE, Key::ArrowDown).shows("Band 2, "));
+    assert!(
+        window
+            .key(Modifiers::NONE, Key::ArrowLeft)
+            .key(Modifiers::NONE, Key::ArrowDown)
+            .shows("Band 2, ")
+    );
 }
 
 #[test]
@@ -49,7 +54,11 @@ fn levels_and_arrow_keys_choose_the_band() {
 fn a_cube_offers_only_what_acts_on_it() {
     let mut window = Window::new();
     assert!(window.drop(&[data("orbitals/benzene-homo.cube")]).shows("Periodic"));
-    assert!(["Form", "Mesh", "Twist", "Cells along a"].iter().all(|label| window.0.query_by_label(label).is_none()));
+    assert!(
+        ["Form", "Mesh", "Twist", "Cells along a"]
+            .iter()
+            .all(|label| window.0.query_by_label(label).is_none())
+    );
     assert!(window.click("Periodic").shows("Cells along a"));
 }
 
@@ -63,30 +72,47 @@ fn the_view_turns_repeats_and_moves_the_plane() {
         .set("Share of the density", "40");
     let view = window.0.get_by_label("3D view").rect();
     let start = view.left_center() + vec2(10.0, 0.0);
-    check("orbital-phase", &window.drag_on_screen(start, start + vec2(-16.0, -8.0)).picture());
+    check(
+        "orbital-phase",
+        &window.drag_on_screen(start, start + vec2(-16.0, -8.0)).picture(),
+    );
     let knob = window.0.get_by_label("The plane's knob").rect().center();
     window.drag_on_screen(knob, knob + vec2(15.0, -15.0));
 
-    window.save("Save the recipe as", folder.path("recipe.toml")).save("Export the 3D view", folder.path("view.png"));
+    window
+        .save("Save the recipe as", folder.path("recipe.toml"))
+        .save("Export the 3D view", folder.path("view.png"));
     let recipe = fs::read_to_string(folder.path("recipe.toml")).unwrap();
-    assert!(recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = 0.36\n"), "{recipe}");
+    assert!(
+        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = 0.36\n"),
+        "{recipe}"
+    );
     assert_eq!(shape(&folder.open("view.png")).into_iter().max(), Some(2000));
 }
 
 #[test]
 fn the_probe_and_the_exported_profile_are_in_bohr() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.sample(SAMPLE).click("Line profile").drag([60.0, 100.0], [450.0, 333.0]);
+    window
+        .sample(SAMPLE)
+        .click("Line profile")
+        .drag([60.0, 100.0], [450.0, 333.0]);
     assert!(window.shows("by distance in bohr") && window.shows(" Å)"));
     window.0.state_mut().answer_dialogs_with(vec![folder.path("line.csv")]);
     window.click("Export…");
     let table = fs::read_to_string(folder.path("line.csv")).unwrap();
     let [distance, x, y, z, value] =
         ["distance (bohr)", "x (bohr)", "y (bohr)", "z (bohr)", "value"].map(|name| column(&table, name));
-    let (waves, place) = (Waves::built_in(0, 0), |row: usize| glam::DVec3::new(x[row], y[row], z[row]));
+    let (waves, place) = (Waves::built_in(0, 0), |row: usize| {
+        glam::DVec3::new(x[row], y[row], z[row])
+    });
     assert!(value.len() > 400);
     for row in (0..value.len()).step_by(7) {
         assert!((place(row).distance(place(0)) - distance[row]).abs() < 1e-4);
-        assert!((waves.at(place(row).into())[0].norm() - value[row].abs()).abs() < 5e-3, "{row}: {}", value[row]);
+        assert!(
+            (waves.at(place(row).into())[0].norm() - value[row].abs()).abs() < 5e-3,
+            "{row}: {}",
+            value[row]
+        );
     }
 }

@@ -67,11 +67,16 @@ fn counting_goes_on_while_nothing_is_drawn() {
 #[test]
 fn a_slow_search_only_moves_forward_and_claims_no_result() {
     let (folder, mut window, coins) = (Folder::new(), Window::new(), coins());
-    window.drop(&[folder.path("coins.png")]).box_a_coin().add_step("Median").click("Matches");
+    window
+        .drop(&[folder.path("coins.png")])
+        .box_a_coin()
+        .add_step("Median")
+        .click("Matches");
     window.0.state_mut().restraint().is_paused = true;
-    window.start_drop(&[
-        folder.save("large.tif", &image(U8, [1500, 1000, 1], |x, y, _| coins.value(x % 384, y % 303, 0)))
-    ]);
+    window.start_drop(&[folder.save(
+        "large.tif",
+        &image(U8, [1500, 1000, 1], |x, y, _| coins.value(x % 384, y % 303, 0)),
+    )]);
     window.step_until(|window| window.shows("Step large.tif"));
     window.step_until(|window| window.0.state().progress().is_some());
     let restraint = window.0.state_mut().restraint();

@@ -4,16 +4,33 @@ use crate::pixels::Layout;
 use crate::{Image, Match, Result, SampleType};
 
 /// Each template's colour, in turn: Okabe and Ito's, which colour-blind people can tell apart.
-pub const TEMPLATE_COLOURS: [[u8; 3]; 7] =
-    [[86, 180, 233], [230, 159, 0], [240, 228, 66], [204, 121, 167], [0, 158, 115], [213, 94, 0], [0, 114, 178]];
+pub const TEMPLATE_COLOURS: [[u8; 3]; 7] = [
+    [86, 180, 233],
+    [230, 159, 0],
+    [240, 228, 66],
+    [204, 121, 167],
+    [0, 158, 115],
+    [213, 94, 0],
+    [0, 114, 178],
+];
 
 /// The scene as 8-bit RGB with a box round each match.
 pub fn annotate(scene: &Image, matches: &[Match]) -> Result<Image> {
     let layout = scene.layout();
-    let (low, high) = if layout.sample == SampleType::U8 { None } else { scene.range() }.unwrap_or((0.0, 255.0));
-    let mut picture = Image::from_fn(Layout { channels: 3, sample: SampleType::U8, ..layout }, |x, y, channel| {
-        (scene.value(x, y, layout.shown_as_rgb()[channel as usize]) - low) * 255.0 / (high - low)
-    })?;
+    let (low, high) = if layout.sample == SampleType::U8 {
+        None
+    } else {
+        scene.range()
+    }
+    .unwrap_or((0.0, 255.0));
+    let mut picture = Image::from_fn(
+        Layout {
+            channels: 3,
+            sample: SampleType::U8,
+            ..layout
+        },
+        |x, y, channel| (scene.value(x, y, layout.shown_as_rgb()[channel as usize]) - low) * 255.0 / (high - low),
+    )?;
     let pixels: &mut [[u8; 3]] = bytemuck::cast_slice_mut(picture.bytes_mut());
     let thickness = (layout.width.max(layout.height) / 700 + 1) as i32;
     for found in matches {

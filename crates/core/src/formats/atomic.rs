@@ -28,7 +28,9 @@ fn start(target: &Path) -> Result<NamedTempFile> {
     let mut unfinished = UNFINISHED.lock();
     let folder = target.parent().unwrap_or(Path::new("."));
     // `File::create_new` gives the usual permissions, where tempfile's own would be private.
-    let temporary = tempfile::Builder::new().prefix(".matchlight-").make_in(folder, |name| File::create_new(name))?;
+    let temporary = tempfile::Builder::new()
+        .prefix(".matchlight-")
+        .make_in(folder, |name| File::create_new(name))?;
     unfinished.push(temporary.path().to_owned());
     Ok(temporary)
 }

@@ -26,7 +26,10 @@ impl TryFrom<Vec<u32>> for Channels {
 
     fn try_from(list: Vec<u32>) -> Result<Self> {
         if !(1..=4).contains(&list.len()) {
-            return Err(Error::input(format!("a picture cannot have {} channels. Choose one to four.", list.len())));
+            return Err(Error::input(format!(
+                "a picture cannot have {} channels. Choose one to four.",
+                list.len()
+            )));
         }
         Ok(Self(list))
     }
@@ -36,8 +39,15 @@ impl FromStr for Channels {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let numbers = text.split([',', ';', ' ']).filter(|part| !part.is_empty()).map(str::parse);
-        let wrong = |_| Error::input(format!("`{text}` is not a list of channels. Count them from 0, as in 0,2."));
+        let numbers = text
+            .split([',', ';', ' '])
+            .filter(|part| !part.is_empty())
+            .map(str::parse);
+        let wrong = |_| {
+            Error::input(format!(
+                "`{text}` is not a list of channels. Count them from 0, as in 0,2."
+            ))
+        };
         numbers.collect::<Result<Vec<u32>, _>>().map_err(wrong)?.try_into()
     }
 }
@@ -74,7 +84,11 @@ impl Wanted {
         match chosen.iter().find(|&&channel| channel >= count) {
             Some(missing) => Err(Error::input(format!(
                 "it has no channel {missing}: there {}, counted from 0. Choose other channels.",
-                if count == 1 { "is one".into() } else { format!("are {count}") }
+                if count == 1 {
+                    "is one".into()
+                } else {
+                    format!("are {count}")
+                }
             ))),
             None => Ok(chosen.clone()),
         }

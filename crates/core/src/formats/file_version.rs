@@ -14,7 +14,9 @@ pub struct FileVersion {
 
 impl FileVersion {
     pub fn of(path: &Path) -> Self {
-        let Ok(metadata) = path.metadata() else { return Self::default() };
+        let Ok(metadata) = path.metadata() else {
+            return Self::default();
+        };
         #[cfg(unix)]
         let inode_and_change = {
             use std::os::unix::fs::MetadataExt;
@@ -24,6 +26,10 @@ impl FileVersion {
         let inode_and_change = (std::os::windows::fs::MetadataExt::creation_time(&metadata), 0, 0);
         #[cfg(not(any(unix, windows)))]
         let inode_and_change = Default::default();
-        Self { bytes: Some(metadata.len()), modified: metadata.modified().ok(), inode_and_change }
+        Self {
+            bytes: Some(metadata.len()),
+            modified: metadata.modified().ok(),
+            inode_and_change,
+        }
     }
 }

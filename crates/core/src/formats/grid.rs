@@ -7,7 +7,10 @@ use super::text::Kind;
 use crate::{Error, Image, Result};
 
 pub const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "dat", "kernel", ""];
-const GRID: Kind = Kind { name: "a table of numbers", most_mebibytes: 64 };
+const GRID: Kind = Kind {
+    name: "a table of numbers",
+    most_mebibytes: 64,
+};
 
 pub fn read(path: &Path) -> Result<Image> {
     parse(&String::from_utf8_lossy(&GRID.open(path)?))
@@ -20,12 +23,18 @@ fn parse(text: &str) -> Result<Image> {
         let numbers: Option<Vec<_>> = line.filled_cells().iter().map(|cell| number(cell)).collect();
         let numbers = numbers.ok_or_else(|| refusal("has a cell that is not a number"))?;
         if let Some(first) = rows.first().filter(|first| first.len() != numbers.len()) {
-            return Err(refusal(&format!("has {} numbers, and the first row has {}", numbers.len(), first.len())));
+            return Err(refusal(&format!(
+                "has {} numbers, and the first row has {}",
+                numbers.len(),
+                first.len()
+            )));
         }
         rows.push(numbers);
     }
     let Some(first) = rows.first() else {
-        return Err(Error::file("it is text without any rows of numbers. Give a picture, or one row on each line."));
+        return Err(Error::file(
+            "it is text without any rows of numbers. Give a picture, or one row on each line.",
+        ));
     };
     Image::new(first.len() as u32, rows.len() as u32, 1, &rows.concat())
 }

@@ -37,7 +37,8 @@ pub struct Guard {
 impl Guard {
     #[must_use]
     pub fn reading(mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        self.inputs.extend(inputs.into_iter().map(|input| resolve(input.as_ref())));
+        self.inputs
+            .extend(inputs.into_iter().map(|input| resolve(input.as_ref())));
         self
     }
 
@@ -45,7 +46,10 @@ impl Guard {
         let target = resolve(path);
         self.check(&target).map_err(|error| error.writing(path))?;
         self.outputs.insert(folded(&target));
-        Ok(Destination { path: path.to_owned(), target })
+        Ok(Destination {
+            path: path.to_owned(),
+            target,
+        })
     }
 
     fn check(&self, target: &Path) -> Result<()> {
@@ -53,13 +57,15 @@ impl Guard {
             return Err(Error::input("it is also an input. Choose another name."));
         }
         if self.outputs.contains(&folded(target)) {
-            return Err(Error::input("another output goes there too. Give each a name of its own."));
+            return Err(Error::input(
+                "another output goes there too. Give each a name of its own.",
+            ));
         }
         match target.metadata() {
             Ok(old) if !old.is_file() => Err(Error::file("it is a folder or a device. Name a file.")),
-            Ok(old) if old.permissions().readonly() => {
-                Err(Error::file("it is read-only. Make it writable, or choose another name."))
-            }
+            Ok(old) if old.permissions().readonly() => Err(Error::file(
+                "it is read-only. Make it writable, or choose another name.",
+            )),
             _ => Ok(()),
         }
     }
@@ -67,7 +73,11 @@ impl Guard {
 
 /// On Windows and macOS, two new names that differ only in case would be one file.
 fn folded(path: &Path) -> PathBuf {
-    if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path.to_owned() }
+    if cfg!(any(windows, target_os = "macos")) {
+        path.to_string_lossy().to_lowercase().into()
+    } else {
+        path.to_owned()
+    }
 }
 
 /// The one name of the file that `path` leads to, whether or not that exists yet.

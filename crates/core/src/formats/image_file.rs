@@ -15,7 +15,11 @@ impl Image {
             log::warn!("{note}");
         }
         if about.file.pages > 1 {
-            log::warn!("{} has {} pages, and only the first is read.", path.as_ref().display(), about.file.pages);
+            log::warn!(
+                "{} has {} pages, and only the first is read.",
+                path.as_ref().display(),
+                about.file.pages
+            );
         }
         Ok(image)
     }

@@ -38,12 +38,18 @@ use crate::{Error, Image, Result};
 fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string();
     let cause = cause.trim_end().trim_end_matches('.');
-    Error::file(format!("the {format} data is damaged or cut off ({cause}). Copy or export it again."))
+    Error::file(format!(
+        "the {format} data is damaged or cut off ({cause}). Copy or export it again."
+    ))
 }
 
 /// Some decoders assert what only a sound file guarantees.
 fn guarded<T>(attempt: impl FnOnce() -> Result<T>) -> Result<T> {
-    let gave_up = |_| Err(Error::file("the decoder gave up on it. Export it again, or in another format."));
+    let gave_up = |_| {
+        Err(Error::file(
+            "the decoder gave up on it. Export it again, or in another format.",
+        ))
+    };
     catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(gave_up)
 }
 
@@ -56,7 +62,9 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
 }
 
 pub fn info(path: &Path) -> Result<Arc<FileInfo>> {
-    guarded(|| sources::open(path)).map(|opened| opened.info).map_err(|error| error.reading(path))
+    guarded(|| sources::open(path))
+        .map(|opened| opened.info)
+        .map_err(|error| error.reading(path))
 }
 
 pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
@@ -64,18 +72,29 @@ pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
         let sources::Opened { info, source } = sources::open(path)?;
         if page >= info.pages {
             let pages = info.pages;
-            return Err(Error::input(format!("there is no page {page}: the file has {pages}, counted from 0.")));
+            return Err(Error::input(format!(
+                "there is no page {page}: the file has {pages}, counted from 0."
+            )));
         }
         let stored = source.page(page, wanted)?;
         let ends_in_alpha = wanted.among(stored.channels)?.last() == stored.alpha.as_ref();
         let steps = f64::from(page / info.depths);
         let about = About {
             time: stored.time.or(info.interval.map(|interval| interval * steps)),
-            notes: info.notes.iter().cloned().chain(stored.note).chain(wanted.note(stored.channels)).collect(),
+            notes: info
+                .notes
+                .iter()
+                .cloned()
+                .chain(stored.note)
+                .chain(wanted.note(stored.channels))
+                .collect(),
             channels: stored.channels,
             file: info,
         };
-        Ok(Page { image: stored.image.with_alpha(ends_in_alpha), about })
+        Ok(Page {
+            image: stored.image.with_alpha(ends_in_alpha),
+            about,
+        })
     };
     guarded(attempt).map_err(|error| error.reading(path))
 }
@@ -87,12 +106,17 @@ pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
 }
 
 pub fn extension(path: &Path) -> String {
-    path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).unwrap_or_default()
+    path.extension()
+        .map(|extension| extension.to_string_lossy().to_lowercase())
+        .unwrap_or_default()
 }
 
 /// The last part of a path.
 pub fn short_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A format that can be written.
@@ -131,7 +155,16 @@ pub fn write_like(image: &Image, like: &FileInfo, destination: &Destination) -> 
     let output = Output::of(path)?;
     let note = atomic::write(destination, |file| match output {
         Output::Npy => npy_write::write(layout, frames, false, file).map(|()| None),
-        Output::Tiff => tiff::write::write(layout, frames, &FileInfo { pages: 1, ..like.clone() }, file).map(|()| None),
+        Output::Tiff => tiff::write::write(
+            layout,
+            frames,
+            &FileInfo {
+                pages: 1,
+                ..like.clone()
+            },
+            file,
+        )
+        .map(|()| None),
         Output::Picture(format) => picture::write(image, format, file),
     })?;
     Ok(note.map(|note| format!("{} {note}. Use .tif or .npy to keep every value.", path.display())))
@@ -152,7 +185,11 @@ pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
 /// Tries a file as an image, a wavefunction, a list of points and a POSCAR, for the fuzzer.
 #[cfg(feature = "testing")]
 pub fn read_every_way(path: &Path) {
-    let _ = (read(path, 0, &Wanted::Usual), read(path, 1, &Wanted::Usual), points::read(path));
+    let _ = (
+        read(path, 0, &Wanted::Usual),
+        read(path, 1, &Wanted::Usual),
+        points::read(path),
+    );
     let _ = grid::read(path);
     let _ = waves::read(path, waves::Hints::default()).and_then(|file| file.band([0; 3]));
     let _ = std::fs::read_to_string(path).map(|text| waves::poscar::parse(&text));

@@ -23,9 +23,18 @@ pub fn write(
     }
     let [height, width, channels] = [layout.height, layout.width, layout.channels].map(u64::from);
     let needs_channels = channels > 1 || (is_stack && ends_in_channels([count, height, width]));
-    let shape = [is_stack.then_some(count), Some(height), Some(width), needs_channels.then_some(channels)];
+    let shape = [
+        is_stack.then_some(count),
+        Some(height),
+        Some(width),
+        needs_channels.then_some(channels),
+    ];
     writer.rewind()?;
-    write_header(layout.sample, &shape.into_iter().flatten().collect::<Vec<_>>(), &mut writer)
+    write_header(
+        layout.sample,
+        &shape.into_iter().flatten().collect::<Vec<_>>(),
+        &mut writer,
+    )
 }
 
 /// For an array of two dimensions or more, whose samples follow.
@@ -37,8 +46,10 @@ pub fn write_header(sample: SampleType, shape: &[u64], writer: &mut impl Write) 
         _ => '<',
     };
     let (letter, bytes) = (&<&str>::from(sample)[..1], sample.bytes());
-    let text =
-        format!("{{'descr': '{order}{letter}{bytes}', 'fortran_order': False, 'shape': ({}), }}", shape.join(", "));
+    let text = format!(
+        "{{'descr': '{order}{letter}{bytes}', 'fortran_order': False, 'shape': ({}), }}",
+        shape.join(", ")
+    );
     writer.write_all(b"\x93NUMPY\x01\x00")?;
     writer.write_all(&(HEADER_BYTES as u16 - 10).to_le_bytes())?;
     Ok(writeln!(writer, "{text:0$}", HEADER_BYTES - 11)?)

@@ -67,6 +67,12 @@ pub struct Page {
 
 impl From<Image> for Page {
     fn from(image: Image) -> Self {
-        Self { about: About { channels: image.channels(), ..About::default() }, image }
+        Self {
+            about: About {
+                channels: image.channels(),
+                ..About::default()
+            },
+            image,
+        }
     }
 }

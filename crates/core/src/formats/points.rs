@@ -7,7 +7,10 @@ use super::text::Kind;
 use crate::waves::BOHR_IN_ANGSTROM;
 use crate::{Error, Result};
 
-const POINTS: Kind = Kind { name: "a list of points", most_mebibytes: 256 };
+const POINTS: Kind = Kind {
+    name: "a list of points",
+    most_mebibytes: 256,
+};
 const AXES: [&str; 3] = ["x", "y", "z"];
 /// The last is what Windows' own encoding of Å reads as.
 const ANGSTROM: [&str; 7] = ["å", "a", "ang", "angstrom", "angstroms", "ångström", "\u{fffd}"];
@@ -20,8 +23,14 @@ pub struct Points {
 
 /// `-` is stdin.
 pub fn read(path: &Path) -> Result<Points> {
-    let bytes = if path == Path::new("-") { POINTS.read(std::io::stdin()) } else { POINTS.open(path) };
-    bytes.and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))).map_err(|error| error.reading(path))
+    let bytes = if path == Path::new("-") {
+        POINTS.read(std::io::stdin())
+    } else {
+        POINTS.open(path)
+    };
+    bytes
+        .and_then(|bytes| parse(&String::from_utf8_lossy(&bytes)))
+        .map_err(|error| error.reading(path))
 }
 
 fn bohr_in(unit: &str) -> Option<f64> {
@@ -61,7 +70,11 @@ struct Columns {
 impl Columns {
     /// Reads the columns from the lines above the first row.
     fn under(head: &[Line<'_>]) -> Result<Self> {
-        let mut columns = Self { places: [0, 1, 2], bohr: [1.0; 3], width: 3 };
+        let mut columns = Self {
+            places: [0, 1, 2],
+            bohr: [1.0; 3],
+            width: 3,
+        };
         let place_of = |titles: &[String], axis: &str| titles.iter().position(|title| name_and_rest(title).0 == axis);
         let is_header = |&Line { text: line, .. }: &Line<'_>| {
             let titles = titles(line);
@@ -75,7 +88,10 @@ impl Columns {
         if let Some(header) = head.iter().rposition(is_header) {
             let (line, below) = (&head[header], head.get(header + 1).map(|line| fields(line.text)));
             let titles = titles(line.text);
-            columns.width = titles.iter().rposition(|title| !title.is_empty()).map_or(0, |last| last + 1);
+            columns.width = titles
+                .iter()
+                .rposition(|title| !title.is_empty())
+                .map_or(0, |last| last + 1);
             for (axis, name) in AXES.into_iter().enumerate() {
                 let lacking = || line.refusal(&format!("names no column {name}. Name the columns x, y and z."));
                 let place = place_of(&titles, name).ok_or_else(lacking)?;
@@ -93,7 +109,10 @@ impl Columns {
                 .any(|word| word != "a" && ANGSTROM.contains(&word))
         };
         // A unit that is given once holds for all three.
-        match (units.into_iter().flatten().next(), head.iter().find(|line| speaks_of_angstrom(line.text))) {
+        match (
+            units.into_iter().flatten().next(),
+            head.iter().find(|line| speaks_of_angstrom(line.text)),
+        ) {
             (Some(first), _) => columns.bohr = units.map(|unit| unit.unwrap_or(first)),
             (None, Some(line)) => {
                 return Err(line.refusal("speaks of Å, but no column has a unit. Name them `x (Å)` or `x (bohr)`."));
@@ -104,11 +123,16 @@ impl Columns {
     }
 
     fn point(&self, cells: &[String]) -> Result<[f64; 3], String> {
-        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let filled = cells
+            .iter()
+            .rposition(|cell| !cell.is_empty())
+            .map_or(0, |last| last + 1);
         let may_be_short = self.places.iter().all(|&place| place < 3);
         if filled > self.width || (cells.len() < self.width && !may_be_short) {
             let width = self.width;
-            return Err(format!("has {filled} cells, not {width}. Give x,y,z on each line, or name all its columns."));
+            return Err(format!(
+                "has {filled} cells, not {width}. Give x,y,z on each line, or name all its columns."
+            ));
         }
         let [Some(x), Some(y), Some(z)] = self.places.map(|place| number(cells.get(place)?)) else {
             return Err("is not three numbers. Give x,y,z on each line, or name those columns in a header.".into());
@@ -125,5 +149,8 @@ fn parse(text: &str) -> Result<Points> {
     let columns = Columns::under(&head)?;
     let point = |row: &Line<'_>| columns.point(&row.cells()).map_err(|fault| row.refusal(&fault));
     let in_bohr = rows.iter().map(point).collect::<Result<_>>()?;
-    Ok(Points { in_bohr, are_converted: columns.bohr != [1.0; 3] })
+    Ok(Points {
+        in_bohr,
+        are_converted: columns.bohr != [1.0; 3],
+    })
 }

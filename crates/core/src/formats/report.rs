@@ -12,8 +12,11 @@ const NAME_COLUMNS: [&str; 3] = ["file", "page", "template"];
 
 type CountColumn = (&'static str, fn(&Tally) -> usize);
 const COUNT: CountColumn = ("count", Tally::count);
-const COUNTS_BY_ORIGIN: [CountColumn; 3] =
-    [("found", |tally| tally.found), ("added", |tally| tally.added), ("rejected", |tally| tally.rejected)];
+const COUNTS_BY_ORIGIN: [CountColumn; 3] = [
+    ("found", |tally| tally.found),
+    ("added", |tally| tally.added),
+    ("rejected", |tally| tally.rejected),
+];
 const RANGE: [CountColumn; 2] = [("at_least", Tally::at_least), ("at_most", Tally::at_most)];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,8 +94,20 @@ impl Report {
             }
         }
         let names = NAME_COLUMNS.into_iter().chain(counts.iter().map(|(name, _)| *name));
-        let header = names.map(String::from).chain(columns.iter().map(Column::to_string)).collect();
-        Self { format, rows, columns, counts, header, kinds, written: 0, starts: HashMap::new() }
+        let header = names
+            .map(String::from)
+            .chain(columns.iter().map(Column::to_string))
+            .collect();
+        Self {
+            format,
+            rows,
+            columns,
+            counts,
+            header,
+            kinds,
+            written: 0,
+            starts: HashMap::new(),
+        }
     }
 
     pub fn start(&self) -> String {
@@ -118,21 +133,29 @@ impl Report {
         let rows: Vec<_> = match self.rows {
             Rows::Matches => listed.collect(),
             Rows::MatchesAndRejected => listed.chain(rejected).collect(),
-            Rows::Counts | Rows::CountsAndRanges => {
-                (0..frame.tallies.len()).map(|kind| self.count_cells(frame, kind)).collect()
-            }
+            Rows::Counts | Rows::CountsAndRanges => (0..frame.tallies.len())
+                .map(|kind| self.count_cells(frame, kind))
+                .collect(),
         };
         let first = self.written;
         self.written += rows.len();
         match self.format {
             Format::Csv => csv(rows.into_iter().map(|row| row.iter().map(csv_field).collect())),
-            Format::Json => rows.into_iter().zip(first..).map(|(row, index)| self.json_line(row, index == 0)).collect(),
+            Format::Json => rows
+                .into_iter()
+                .zip(first..)
+                .map(|(row, index)| self.json_line(row, index == 0))
+                .collect(),
         }
     }
 
     fn name_cells(&self, frame: &FrameMatches, kind: usize) -> Vec<Cell> {
         let file = frame.path.to_string_lossy().into_owned();
-        vec![Cell::Name(file), frame.page.into(), Cell::Name(self.kinds[kind].clone())]
+        vec![
+            Cell::Name(file),
+            frame.page.into(),
+            Cell::Name(self.kinds[kind].clone()),
+        ]
     }
 
     fn object_cells(&self, frame: &FrameMatches, found: &Match, is_rejected: bool) -> Vec<Cell> {
@@ -150,7 +173,11 @@ impl Report {
 
     fn count_cells(&self, frame: &FrameMatches, kind: usize) -> Vec<Cell> {
         let mut cells = self.name_cells(frame, kind);
-        cells.extend(self.counts.iter().map(|(_, count)| Cell::Whole(count(&frame.tallies[kind]) as i64)));
+        cells.extend(
+            self.counts
+                .iter()
+                .map(|(_, count)| Cell::Whole(count(&frame.tallies[kind]) as i64)),
+        );
         if self.columns.contains(&Column::Time) {
             cells.push(Cell::measured(frame.time));
         }
@@ -159,7 +186,11 @@ impl Report {
 
     /// The comma leads, so that output that is cut short still ends with a whole row.
     fn json_line(&self, cells: Vec<Cell>, is_first: bool) -> String {
-        let fields = self.header.iter().zip(cells).filter_map(|(name, cell)| Some((name, json_field(cell)?)));
+        let fields = self
+            .header
+            .iter()
+            .zip(cells)
+            .filter_map(|(name, cell)| Some((name, json_field(cell)?)));
         format!("{} {}\n", if is_first { ' ' } else { ',' }, fields.collect::<Value>())
     }
 
@@ -204,5 +235,9 @@ pub fn csv(records: impl IntoIterator<Item = Vec<String>>) -> String {
 
 /// Keeps a spreadsheet from taking a name for a formula. With `./` in front it is still the same path.
 pub fn harmless(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("./{name}") } else { name.into() }
+    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("./{name}")
+    } else {
+        name.into()
+    }
 }

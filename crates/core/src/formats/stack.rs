@@ -22,7 +22,14 @@ pub struct StackWriter {
 impl StackWriter {
     /// The format can hold a stack. There will be no more frames than the description's pages.
     pub fn new(destination: Destination, info: FileInfo) -> Self {
-        Self { sender: mpsc::channel(0).0, saving: None, layout: None, destination, info, written: 0 }
+        Self {
+            sender: mpsc::channel(0).0,
+            saving: None,
+            layout: None,
+            destination,
+            info,
+            written: 0,
+        }
     }
 
     fn start(&mut self, layout: Layout) {

@@ -28,7 +28,9 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn parse(text: &'a str, content: Content) -> Self {
         let all = lines(text).enumerate().map(|(index, text)| Line { index, text });
-        let mut head: Vec<_> = all.filter(|line| fields(line.text).iter().any(|cell| !cell.is_empty())).collect();
+        let mut head: Vec<_> = all
+            .filter(|line| fields(line.text).iter().any(|cell| !cell.is_empty()))
+            .collect();
         let first = head.iter().position(|line| line.is_row(content)).unwrap_or(head.len());
         let mut rows = head.split_off(first);
         rows.retain(|row| row.cells().iter().any(|cell| !cell.is_empty()));
@@ -58,7 +60,10 @@ impl Line<'_> {
     fn is_row(&self, content: Content) -> bool {
         let has_failed = |cell: &str| cell.parse::<f64>().is_ok() || cell.starts_with('#') || cell.starts_with("***");
         let cells = self.filled_cells();
-        let values = cells.iter().filter(|cell| number(cell).is_some() || has_failed(cell)).count();
+        let values = cells
+            .iter()
+            .filter(|cell| number(cell).is_some() || has_failed(cell))
+            .count();
         match content {
             Content::Numbers => 2 * values > cells.len(),
             Content::NumbersAndLabels => values >= 2,
@@ -78,14 +83,19 @@ const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#
 /// A formula that failed is saved as a word that starts like a comment, and is none.
 fn without_comment(line: &str) -> &str {
     let is_comment = |&start: &usize| !SPREADSHEET_ERRORS.iter().any(|error| line[start..].starts_with(error));
-    &line[..line.match_indices('#').map(|(start, _)| start).find(is_comment).unwrap_or(line.len())]
+    &line[..line
+        .match_indices('#')
+        .map(|(start, _)| start)
+        .find(is_comment)
+        .unwrap_or(line.len())]
 }
 
 /// The cells of one line of numbers, in lower case and with decimal points.
 pub fn fields(line: &str) -> Vec<String> {
     // Where semicolons or tabs separate the fields, a comma is a decimal point.
-    let Some(separator) =
-        [b';', b'\t', b','].into_iter().find(|&separator| line.trim().as_bytes().contains(&separator))
+    let Some(separator) = [b';', b'\t', b',']
+        .into_iter()
+        .find(|&separator| line.trim().as_bytes().contains(&separator))
     else {
         return line.split_whitespace().map(str::to_lowercase).collect();
     };
@@ -95,5 +105,10 @@ pub fn fields(line: &str) -> Vec<String> {
         .from_reader(line.as_bytes())
         .into_records()
         .next();
-    record.and_then(Result::ok).iter().flatten().map(|field| field.trim().to_lowercase().replace(',', ".")).collect()
+    record
+        .and_then(Result::ok)
+        .iter()
+        .flatten()
+        .map(|field| field.trim().to_lowercase().replace(',', "."))
+        .collect()
 }

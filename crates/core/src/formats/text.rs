@@ -54,5 +54,7 @@ impl Kind {
 
 /// The lines of a text, whichever system saved it.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .flat_map(|line| line.split('\r'))
 }

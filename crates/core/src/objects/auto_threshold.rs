@@ -49,11 +49,25 @@ pub struct SharedThreshold {
 
 impl SharedThreshold {
     /// A model is scaled so that its own threshold is this.
-    pub const LEARNED: Self = Self { threshold: 0.5, margin: UNCLEAR_MARGIN, typical: None, drops_side_lobes: false };
+    pub const LEARNED: Self = Self {
+        threshold: 0.5,
+        margin: UNCLEAR_MARGIN,
+        typical: None,
+        drops_side_lobes: false,
+    };
 
     fn at(gap: Gap, typical: Option<f32>) -> Self {
-        let margin = if gap.clarity >= CLEAR_GAP { CLEAR_MARGIN } else { UNCLEAR_MARGIN };
-        Self { threshold: gap.threshold, margin: margin * gap.scale, typical, drops_side_lobes: false }
+        let margin = if gap.clarity >= CLEAR_GAP {
+            CLEAR_MARGIN
+        } else {
+            UNCLEAR_MARGIN
+        };
+        Self {
+            threshold: gap.threshold,
+            margin: margin * gap.scale,
+            typical,
+            drops_side_lobes: false,
+        }
     }
 
     pub fn is_close(&self, score: f32) -> bool {
@@ -79,7 +93,11 @@ pub struct Decision {
 /// Whether later candidates no longer matter.
 pub fn has_enough(method: Method, candidates: &[Candidate]) -> bool {
     let is_long = candidates.len() >= USUAL_FETCH;
-    match candidates.len().checked_sub(SIDE_PEAKS_CHECKED).map(|index| candidates[index].found.score) {
+    match candidates
+        .len()
+        .checked_sub(SIDE_PEAKS_CHECKED)
+        .map(|index| candidates[index].found.score)
+    {
         Some(score) if method == Method::CcoeffNormed => {
             let has_passed_any_threshold = || candidates.len() > 4 * most_counted(candidates, typical(candidates));
             score < FAINTEST_FETCHED || (is_long && score < LEAST_BEST && has_passed_any_threshold())
@@ -103,11 +121,20 @@ pub fn decide(
             _ => gap,
         };
         let from_gap = || gap::widest(method, &candidates, ending).map(|gap| SharedThreshold::at(usual(gap), None));
-        return Decision { shared_threshold: given.or_else(from_gap), candidates };
+        return Decision {
+            shared_threshold: given.or_else(from_gap),
+            candidates,
+        };
     };
     let given_typical = given.and_then(|given| given.typical);
-    if !candidates.first().is_some_and(|best| stands_out(best.found.score, background.chance, given_typical)) {
-        return Decision { shared_threshold: None, candidates };
+    if !candidates
+        .first()
+        .is_some_and(|best| stands_out(best.found.score, background.chance, given_typical))
+    {
+        return Decision {
+            shared_threshold: None,
+            candidates,
+        };
     }
     let typical = given_typical.unwrap_or_else(|| typical(&candidates));
     let things = without_side_lobes(&candidates, background, typical, 0.0);
@@ -118,7 +145,10 @@ pub fn decide(
         // Things may fade out gradually, so the faint ones below the threshold belong in the range and in a review.
         Some(settled) => without_side_lobes(&candidates, background, typical, settled.threshold),
     };
-    Decision { shared_threshold, candidates }
+    Decision {
+        shared_threshold,
+        candidates,
+    }
 }
 
 fn reaching(candidates: &[Candidate], score: f32) -> usize {
@@ -128,7 +158,9 @@ fn reaching(candidates: &[Candidate], score: f32) -> usize {
 fn typical(candidates: &[Candidate]) -> f32 {
     let others = &candidates[reaching(candidates, OWN_SCORE)..];
     let best = &others[..others.len().min(FEW)];
-    let Some(last) = best.len().checked_sub(1) else { return 1.0 };
+    let Some(last) = best.len().checked_sub(1) else {
+        return 1.0;
+    };
     best[last / 2].found.score.midpoint(best[best.len() / 2].found.score)
 }
 
@@ -154,7 +186,10 @@ fn without_side_lobes(
                 && (faint_from..(ABOVE_CHANCE * chance).min(SURE_BEST)).contains(&score))
     };
     let judged = candidates.iter().zip(contrasts);
-    judged.filter(|&(candidate, &contrast)| !is_side_lobe(candidate, contrast)).map(|(thing, _)| *thing).collect()
+    judged
+        .filter(|&(candidate, &contrast)| !is_side_lobe(candidate, contrast))
+        .map(|(thing, _)| *thing)
+        .collect()
 }
 
 /// A list that swells far beyond its strong matches has reached the background.
@@ -164,9 +199,15 @@ fn most_counted(candidates: &[Candidate], typical: f32) -> usize {
 
 /// Raises a threshold over the side lobes in its gap, if there is room, so that the same number typed in gives the same list.
 fn above_side_lobes(threshold: f32, all: &[Candidate], things: &[Candidate]) -> f32 {
-    let weakest = things[..reaching(things, threshold)].last().map_or(threshold, |thing| thing.found.score);
+    let weakest = things[..reaching(things, threshold)]
+        .last()
+        .map_or(threshold, |thing| thing.found.score);
     let next = all.get(reaching(all, weakest)).map_or(0.0, |next| next.found.score);
-    if weakest - next > 2.0 * CLEAR_MARGIN { weakest.midpoint(next).max(threshold) } else { threshold }
+    if weakest - next > 2.0 * CLEAR_MARGIN {
+        weakest.midpoint(next).max(threshold)
+    } else {
+        threshold
+    }
 }
 
 fn choose(
@@ -182,8 +223,14 @@ fn choose(
     }
     let apart: Vec<_> = things.iter().map(|thing| Candidate::from(thing.found)).collect();
     let gap = widest(&apart)?;
-    let at =
-        |threshold, margin| Some(SharedThreshold { threshold, margin, typical: Some(typical), drops_side_lobes: true });
+    let at = |threshold, margin| {
+        Some(SharedThreshold {
+            threshold,
+            margin,
+            typical: Some(typical),
+            drops_side_lobes: true,
+        })
+    };
     if gap.clarity >= CLEAR_GAP {
         return at(above_side_lobes(gap.threshold, all, things), CLEAR_MARGIN);
     }
@@ -195,6 +242,8 @@ fn choose(
         return widest(all).map(|gap| SharedThreshold::at(gap, Some(typical)));
     }
     let most = most_counted(things, typical);
-    let background = things.get(most).map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));
+    let background = things
+        .get(most)
+        .map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));
     at(background.max(LOWEST_CUT * typical), UNCLEAR_MARGIN)
 }

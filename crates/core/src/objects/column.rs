@@ -85,7 +85,14 @@ impl Measurements {
 
 impl<'a> Row<'a> {
     pub fn new(found: &'a Match, measurements: &'a Measurements) -> Self {
-        Self { found, measurements, is_rejected: false, pixel_size: None, start: None, time: None }
+        Self {
+            found,
+            measurements,
+            is_rejected: false,
+            pixel_size: None,
+            start: None,
+            time: None,
+        }
     }
 
     fn position(&self, axis: usize) -> Option<f64> {
@@ -94,7 +101,10 @@ impl<'a> Row<'a> {
 
     fn distance(&self) -> Option<f64> {
         let [x, y] = self.start?;
-        Some(self.pixel_size?.length_of([self.found.center_x - x, self.found.center_y - y]))
+        Some(
+            self.pixel_size?
+                .length_of([self.found.center_x - x, self.found.center_y - y]),
+        )
     }
 }
 
@@ -125,7 +135,9 @@ impl Column {
             Self::CenterY => Cell::with_four_decimals(found.center_y),
             Self::Angle => Cell::with_four_decimals(found.angle),
             Self::Scale => Cell::with_four_decimals(found.scale),
-            Self::Status => found.tracking().map_or(Cell::Absent, |status| Cell::Word(status.into())),
+            Self::Status => found
+                .tracking()
+                .map_or(Cell::Absent, |status| Cell::Word(status.into())),
             Self::Origin if row.is_rejected => Cell::Word("rejected"),
             Self::Origin => Cell::Word(if found.is_added() { "added" } else { "found" }),
             Self::Mean(channel) => found.mean(channel).map_or(Cell::Absent, Cell::from),
@@ -134,7 +146,9 @@ impl Column {
             Self::PositionX => Cell::measured(row.position(0)),
             Self::PositionY => Cell::measured(row.position(1)),
             Self::Distance => Cell::measured(row.distance()),
-            Self::Unit => row.pixel_size.map_or(Cell::Absent, |size| Cell::Name(size.unit.clone())),
+            Self::Unit => row
+                .pixel_size
+                .map_or(Cell::Absent, |size| Cell::Name(size.unit.clone())),
             Self::Time => Cell::measured(row.time),
             Self::Id => found.id.into(),
             Self::Area => row.measurements.cell(self, found.id).cloned().unwrap_or(Cell::Absent),
@@ -160,7 +174,9 @@ impl FromStr for Column {
             return Ok(Self::Mean(channel));
         }
         let unknown = || Error::input(format!("`{text}` is not a column. Name one, such as mean_0 or width."));
-        Self::iter().find(|column| column.to_string() == name).ok_or_else(unknown)
+        Self::iter()
+            .find(|column| column.to_string() == name)
+            .ok_or_else(unknown)
     }
 }
 
@@ -182,7 +198,9 @@ impl From<f32> for Cell {
 impl Cell {
     /// A length or a time. In any unit, seven digits are more than was measured.
     pub fn measured(number: Option<f64>) -> Self {
-        number.map_or(Self::Absent, |number| Self::Real(format!("{number:.6e}").parse().unwrap_or(number)))
+        number.map_or(Self::Absent, |number| {
+            Self::Real(format!("{number:.6e}").parse().unwrap_or(number))
+        })
     }
 
     fn with_four_decimals(number: f64) -> Self {

@@ -100,8 +100,15 @@ impl Corrections {
 
         // What a mark adds is numbered after all that was found, in the order of the marks.
         let first_id = set.matches.iter().map(|found| found.id).max().unwrap_or(0) + 1;
-        let with_stand_in =
-            |index: usize| (&self.marks[index], Match { id: first_id + index as u32, ..stand_ins[index] });
+        let with_stand_in = |index: usize| {
+            (
+                &self.marks[index],
+                Match {
+                    id: first_id + index as u32,
+                    ..stand_ins[index]
+                },
+            )
+        };
         let mut marks: Vec<_> = self.standing().map(with_stand_in).collect();
         // What is added first is safe from a removal beside it.
         marks.sort_by_key(|(mark, _)| !mark.verdict.is_for());
@@ -110,9 +117,15 @@ impl Corrections {
             if mark.verdict.is_for() {
                 corrected.accept(mark, stand_in, is_trained);
             } else if !corrected.reject(mark.at) && mark.verdict == Verdict::Remove {
-                if is_trained { corrected.rejected.push(stand_in) } else { idle.push(mark.at) }
+                if is_trained {
+                    corrected.rejected.push(stand_in)
+                } else {
+                    idle.push(mark.at)
+                }
             }
-            corrected.near_misses.retain(|miss| miss.distance_to(stand_in.centre()) > SAME_THING * miss.size());
+            corrected
+                .near_misses
+                .retain(|miss| miss.distance_to(stand_in.centre()) > SAME_THING * miss.size());
         }
         suppress::sort_best_first(&mut corrected.matches, set.method);
         (corrected, idle)
@@ -121,21 +134,31 @@ impl Corrections {
     /// The indices of the marks that no later one at the same place has replaced.
     pub fn standing(&self) -> impl Iterator<Item = usize> {
         let is_same = |a: &Mark, b: &Mark| (a.at[0] - b.at[0]).hypot(a.at[1] - b.at[1]) < SAME_MARK;
-        (0..self.marks.len())
-            .filter(move |&index| !self.marks[index + 1..].iter().any(|later| is_same(&self.marks[index], later)))
+        (0..self.marks.len()).filter(move |&index| {
+            !self.marks[index + 1..]
+                .iter()
+                .any(|later| is_same(&self.marks[index], later))
+        })
     }
 }
 
 impl Objects {
     /// Among the matches that no mark has claimed.
     fn nearest(&self, place: Point, is_in_reach: impl Fn(&Match) -> bool) -> Option<usize> {
-        let open =
-            self.matches.iter().enumerate().filter(|(_, found)| found.origin == Origin::Found && is_in_reach(found));
-        open.min_by(|a, b| a.1.distance_to(place).total_cmp(&b.1.distance_to(place))).map(|(index, _)| index)
+        let open = self
+            .matches
+            .iter()
+            .enumerate()
+            .filter(|(_, found)| found.origin == Origin::Found && is_in_reach(found));
+        open.min_by(|a, b| a.1.distance_to(place).total_cmp(&b.1.distance_to(place)))
+            .map(|(index, _)| index)
     }
 
     fn accept(&mut self, mark: &Mark, stand_in: Match, is_trained: bool) {
-        let added = Match { origin: Origin::Added, ..stand_in };
+        let added = Match {
+            origin: Origin::Added,
+            ..stand_in
+        };
         let Some(index) = self.nearest(mark.at, |found| found.distance_to(mark.at) <= SAME_THING * found.size()) else {
             return self.matches.push(added);
         };
@@ -143,7 +166,11 @@ impl Objects {
         if mark.template.is_some() && found.template != stand_in.template {
             *found = Match { id: found.id, ..added };
         } else {
-            found.origin = if is_trained && mark.verdict == Verdict::Add { Origin::Added } else { Origin::Confirmed };
+            found.origin = if is_trained && mark.verdict == Verdict::Add {
+                Origin::Added
+            } else {
+                Origin::Confirmed
+            };
         }
     }
 
@@ -176,7 +203,10 @@ mod tests {
         let places = [[1.0, 8.0], [4.5, 8.0], [7.0, 8.0], [4.5, 1.0], [10.0, 1.0]];
         let twice = Polygon(horseshoe.0.repeat(2));
         for polygon in [horseshoe, twice] {
-            assert_eq!(places.map(|place| polygon.contains(place)), [true, false, true, true, false]);
+            assert_eq!(
+                places.map(|place| polygon.contains(place)),
+                [true, false, true, true, false]
+            );
         }
         assert!(!Polygon(Vec::new()).contains([0.0; 2]));
     }
@@ -184,7 +214,10 @@ mod tests {
     #[test]
     fn objects_keep_their_ids_through_corrections() {
         let [first, second, third, missed] = [0, 40, 80, 120].map(|x| Match::square(x, 0, 20, 0.9 - x as f32 / 1e3));
-        let mut found = Objects { matches: vec![first, second, third], ..Objects::default() };
+        let mut found = Objects {
+            matches: vec![first, second, third],
+            ..Objects::default()
+        };
         found.number();
         let added = Match { score: 1.0, ..missed };
         let marks = [(Verdict::Add, added), (Verdict::Remove, first)].map(|(verdict, object)| Mark {
@@ -192,7 +225,10 @@ mod tests {
             at: object.centre(),
             template: None,
         });
-        let corrections = Corrections { marks: marks.into(), leave_out: Vec::new() };
+        let corrections = Corrections {
+            marks: marks.into(),
+            leave_out: Vec::new(),
+        };
         let (corrected, _) = corrections.apply(&found, &[added, first], false);
         let ids = |rows: &[Match]| rows.iter().map(|row| (row.id, row.x)).collect::<Vec<_>>();
         assert_eq!(ids(&corrected.matches), [(4, 120), (2, 40), (3, 80)]);
@@ -202,10 +238,26 @@ mod tests {
     #[test]
     fn of_two_marks_at_one_place_the_later_holds() {
         let found = Match::square(0, 0, 20, 0.9);
-        let set = Objects { matches: vec![found], ..Objects::default() };
-        for (verdicts, count) in [([Verdict::Add, Verdict::Remove], 0), ([Verdict::Remove, Verdict::Add], 1)] {
-            let marks = verdicts.map(|verdict| Mark { verdict, at: found.centre(), template: None }).into();
-            let (corrected, _) = Corrections { marks, leave_out: Vec::new() }.apply(&set, &[found; 2], false);
+        let set = Objects {
+            matches: vec![found],
+            ..Objects::default()
+        };
+        for (verdicts, count) in [
+            ([Verdict::Add, Verdict::Remove], 0),
+            ([Verdict::Remove, Verdict::Add], 1),
+        ] {
+            let marks = verdicts
+                .map(|verdict| Mark {
+                    verdict,
+                    at: found.centre(),
+                    template: None,
+                })
+                .into();
+            let (corrected, _) = Corrections {
+                marks,
+                leave_out: Vec::new(),
+            }
+            .apply(&set, &[found; 2], false);
             assert_eq!((corrected.matches.len(), corrected.rejected.len()), (count, 1 - count));
         }
     }

@@ -121,7 +121,10 @@ impl Match {
 
     #[doc(hidden)]
     pub fn tracked_as(self, status: Tracking) -> Self {
-        Self { track: self.track().map(|number| (number, status)), ..self }
+        Self {
+            track: self.track().map(|number| (number, status)),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -165,8 +168,20 @@ impl Match {
     pub fn posed(size: [u32; 2], [center_x, center_y]: Point, degrees: f64, scale: f64, score: f32) -> Self {
         // Rounded as it is printed, so that no angle reads −180.
         let angle = (1.8e6 - (1.8e6 - (degrees * 1e4).round()).rem_euclid(3.6e6)) / 1e4;
-        let mut found = Self { center_x, center_y, angle, scale, ..Self::upright([0, 0], size, [0.0; 2], score) };
-        let reach = |axis: usize| found.corners().map(|corner| corner[axis]).into_iter().fold(f64::MIN, f64::max);
+        let mut found = Self {
+            center_x,
+            center_y,
+            angle,
+            scale,
+            ..Self::upright([0, 0], size, [0.0; 2], score)
+        };
+        let reach = |axis: usize| {
+            found
+                .corners()
+                .map(|corner| corner[axis])
+                .into_iter()
+                .fold(f64::MIN, f64::max)
+        };
         let sides = [reach(0) - center_x, reach(1) - center_y].map(|half| (2.0 * half).round().max(1.0));
         (found.width, found.height) = (sides[0] as u32, sides[1] as u32);
         found.x = (center_x - (sides[0] - 1.0) / 2.0).round() as i32;
@@ -179,12 +194,20 @@ impl Match {
     pub fn bounding(bounds: crate::Rect, [center_x, center_y]: Point) -> Self {
         let boxed = Self::upright(bounds.origin(), bounds.size(), [0.0; 2], 1.0);
         let box_offset = [boxed.center_x - center_x, boxed.center_y - center_y].map(|offset| offset as f32);
-        Self { center_x, center_y, box_offset, ..boxed }
+        Self {
+            center_x,
+            center_y,
+            box_offset,
+            ..boxed
+        }
     }
 
     #[doc(hidden)]
     pub fn middle_of_box(&self) -> Point {
-        [self.center_x + f64::from(self.box_offset[0]), self.center_y + f64::from(self.box_offset[1])]
+        [
+            self.center_x + f64::from(self.box_offset[0]),
+            self.center_y + f64::from(self.box_offset[1]),
+        ]
     }
 
     /// The corners of the turned box as `[x, y]`, clockwise from the template's top left.
@@ -263,7 +286,11 @@ impl Match {
             }
             polygon = clipped;
         }
-        edges(&polygon).map(|(a, b)| a[0] * b[1] - a[1] * b[0]).sum::<f64>().abs() / 2.0
+        edges(&polygon)
+            .map(|(a, b)| a[0] * b[1] - a[1] * b[0])
+            .sum::<f64>()
+            .abs()
+            / 2.0
     }
 }
 

@@ -15,11 +15,18 @@ pub struct Limit {
 impl Limit {
     /// The channel, if this is a limit on a mean.
     pub fn channel(&self) -> Option<u32> {
-        if let Column::Mean(channel) = self.column { Some(channel) } else { None }
+        if let Column::Mean(channel) = self.column {
+            Some(channel)
+        } else {
+            None
+        }
     }
 
     /// An object without a number in the column is outside the limit.
     pub fn holds(&self, row: &Row<'_>) -> bool {
-        self.column.cell(row).number().is_some_and(|value| (self.from..=self.to).contains(&value))
+        self.column
+            .cell(row)
+            .number()
+            .is_some_and(|value| (self.from..=self.to).contains(&value))
     }
 }

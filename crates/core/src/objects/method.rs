@@ -35,8 +35,14 @@ read_by_name!(Method);
 impl Method {
     /// Those that compare whole windows.
     #[doc(hidden)]
-    pub const OF_OPENCV: [Self; 6] =
-        [Self::Sqdiff, Self::SqdiffNormed, Self::Ccorr, Self::CcorrNormed, Self::Ccoeff, Self::CcoeffNormed];
+    pub const OF_OPENCV: [Self; 6] = [
+        Self::Sqdiff,
+        Self::SqdiffNormed,
+        Self::Ccorr,
+        Self::CcorrNormed,
+        Self::Ccoeff,
+        Self::CcoeffNormed,
+    ];
 
     /// The score that a match needs unless the user says otherwise.
     #[doc(hidden)]
@@ -61,7 +67,10 @@ impl Method {
 
     #[doc(hidden)]
     pub fn is_normalised(self) -> bool {
-        matches!(self, Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed | Self::Shape)
+        matches!(
+            self,
+            Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed | Self::Shape
+        )
     }
 
     #[doc(hidden)]

@@ -45,26 +45,45 @@ impl CellSection {
     /// The points were chosen from `length` cells of edge, each of `cell` template pixels.
     pub fn new(points: Vec<EdgePoint>, cell: f32, length: usize, contrast: f32) -> Self {
         let spacing = cell * length as f32 / points.len() as f32;
-        Self { points, spacing, contrast, cell, nearest: OnceLock::new() }
+        Self {
+            points,
+            spacing,
+            contrast,
+            cell,
+            nearest: OnceLock::new(),
+        }
     }
 
     fn point_near(&self, offset: Vec2) -> Option<usize> {
         let Nearest { side, points } = self.nearest.get_or_init(|| self.nearest_points());
         let at = offset / self.cell + (side / 2) as f32 + 0.5;
         let is_inside = at.min_element() >= 0.0 && at.max_element() < *side as f32;
-        if is_inside { points[at.y as usize * side + at.x as usize].map(usize::from) } else { None }
+        if is_inside {
+            points[at.y as usize * side + at.x as usize].map(usize::from)
+        } else {
+            None
+        }
     }
 
     fn nearest_points(&self) -> Nearest {
         let reach = ((SAME_EDGE + self.spacing / self.cell / 2.0) as usize).min(6);
         let in_cells = |point: &EdgePoint| Vec2::from(point.offset) / self.cell;
-        let half =
-            self.points.iter().map(|point| in_cells(point).abs().max_element() as usize).max().unwrap_or(0) + reach + 1;
+        let half = self
+            .points
+            .iter()
+            .map(|point| in_cells(point).abs().max_element() as usize)
+            .max()
+            .unwrap_or(0)
+            + reach
+            + 1;
         let side = 2 * half + 1;
         let (mut points, mut distances) = (vec![None; side * side], vec![f32::INFINITY; side * side]);
         for (index, point) in self.points.iter().enumerate() {
             let at = in_cells(point) + half as f32;
-            let [columns, rows] = at.to_array().map(|at| (at + 0.5) as usize).map(|at| at - reach..=at + reach);
+            let [columns, rows] = at
+                .to_array()
+                .map(|at| (at + 0.5) as usize)
+                .map(|at| at - reach..=at + reach);
             for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
                 let distance = at.distance_squared(Vec2::new(x as f32, y as f32));
                 if distance < distances[y * side + x] {
@@ -91,7 +110,10 @@ impl Support {
             let point = ((run + 1) * points - 1) / RUNS;
             runs[run / 32] |= u32::from(is_found(point)) << (run % 32);
         }
-        Self { level: level as u8, runs }
+        Self {
+            level: level as u8,
+            runs,
+        }
     }
 
     fn has(&self, point: usize, points: usize) -> bool {
@@ -111,10 +133,21 @@ impl Outlines {
 
     pub fn of(&self, found: &Match) -> Option<Traced<'_>> {
         let support = found.support?;
-        let outline = self.0.get(&(found.example, found.mirrored))?.get(usize::from(support.level))?;
-        let (centre, turn) =
-            (found.centre().map(|at| at as f32).into(), Vec2::from_angle(-found.angle.to_radians() as f32));
-        Some(Traced { outline, support, centre, turn, scale: found.scale as f32 })
+        let outline = self
+            .0
+            .get(&(found.example, found.mirrored))?
+            .get(usize::from(support.level))?;
+        let (centre, turn) = (
+            found.centre().map(|at| at as f32).into(),
+            Vec2::from_angle(-found.angle.to_radians() as f32),
+        );
+        Some(Traced {
+            outline,
+            support,
+            centre,
+            turn,
+            scale: found.scale as f32,
+        })
     }
 }
 
@@ -140,11 +173,15 @@ impl Traced<'_> {
     }
 
     pub fn points(&self) -> impl ExactSizeIterator<Item = TracedPoint> {
-        self.outline.points.iter().enumerate().map(|(index, point)| TracedPoint {
-            place: self.centre + self.scale * self.turn.rotate(point.offset.into()),
-            normal: self.turn.rotate(point.normal.into()),
-            is_found: self.support.has(index, self.outline.points.len()),
-        })
+        self.outline
+            .points
+            .iter()
+            .enumerate()
+            .map(|(index, point)| TracedPoint {
+                place: self.centre + self.scale * self.turn.rotate(point.offset.into()),
+                normal: self.turn.rotate(point.normal.into()),
+                is_found: self.support.has(index, self.outline.points.len()),
+            })
     }
 
     /// Of the whole outline, found or not, in scene pixels.
@@ -167,7 +204,11 @@ impl Traced<'_> {
     /// The share of the edges found here that one of the `others` has found too.
     pub fn share_on(&self, others: &[Traced<'_>]) -> f32 {
         let (mut found, mut shared) = (0_u32, 0_u32);
-        for point in self.points().step_by(self.outline.points.len().div_ceil(128)).filter(|point| point.is_found) {
+        for point in self
+            .points()
+            .step_by(self.outline.points.len().div_ceil(128))
+            .filter(|point| point.is_found)
+        {
             found += 1;
             shared += u32::from(others.iter().any(|other| other.has_edge_at(&point)));
         }

@@ -32,7 +32,12 @@ pub struct Suppressor<R: Rule> {
 
 impl<R: Rule> Suppressor<R> {
     pub fn new(rule: R) -> Self {
-        Self { rule, survivors: Vec::new(), cells: FxHashMap::default(), earlier: Vec::new() }
+        Self {
+            rule,
+            survivors: Vec::new(),
+            cells: FxHashMap::default(),
+            earlier: Vec::new(),
+        }
     }
 
     pub fn offer(&mut self, item: R::Item) {
@@ -41,12 +46,23 @@ impl<R: Rule> Suppressor<R> {
         let (place, reach) = (R::place(&item), self.rule.reach());
         let [across, down] = [0, 1].map(|axis| place[axis] / (2.0 * reach[axis]));
         let (column, row) = ((across - 0.5) as i32, (down - 0.5) as i32);
-        let nearest = [(column, row), (column + 1, row), (column, row + 1), (column + 1, row + 1)];
+        let nearest = [
+            (column, row),
+            (column + 1, row),
+            (column, row + 1),
+            (column + 1, row + 1),
+        ];
         let in_cell =
             |cell| std::iter::successors(self.cells.get(cell).copied(), |&index| self.earlier[index as usize]);
-        let neighbours = nearest.iter().flat_map(in_cell).map(|index| &self.survivors[index as usize]);
+        let neighbours = nearest
+            .iter()
+            .flat_map(in_cell)
+            .map(|index| &self.survivors[index as usize]);
         if let Some(survivor) = self.rule.judge(item, neighbours) {
-            self.earlier.push(self.cells.insert((across as i32, down as i32), self.survivors.len() as u32));
+            self.earlier.push(
+                self.cells
+                    .insert((across as i32, down as i32), self.survivors.len() as u32),
+            );
             self.survivors.push(survivor);
         }
     }
@@ -113,12 +129,22 @@ impl<'a> Overlap<'a> {
     pub fn among<'m>(selection: &Selection, matches: impl IntoIterator<Item = &'m Match>) -> Self {
         let widen = |[width, height]: [u32; 2], found: &Match| [width.max(found.width), height.max(found.height)];
         let limit = selection.overlap;
-        let clearance = selection.is_learned.then(|| WIDEST_CLEARANCE * (1.0 - limit) / (1.0 + limit));
-        Self { outlines: None, limit, clearance, largest_box: matches.into_iter().fold([1; 2], widen) }
+        let clearance = selection
+            .is_learned
+            .then(|| WIDEST_CLEARANCE * (1.0 - limit) / (1.0 + limit));
+        Self {
+            outlines: None,
+            limit,
+            clearance,
+            largest_box: matches.into_iter().fold([1; 2], widen),
+        }
     }
 
     pub fn with(self, outlines: &'a Outlines) -> Self {
-        Self { outlines: Some(outlines), ..self }
+        Self {
+            outlines: Some(outlines),
+            ..self
+        }
     }
 
     fn traced(&self, found: &Match) -> Option<Traced<'a>> {
@@ -129,7 +155,10 @@ impl<'a> Overlap<'a> {
         let mut far_better = Vec::new();
         for other in better.filter(|other| found.shares_upright_box(other)) {
             let Some(traced) = self.traced(other) else { continue };
-            let (share, length) = (edges.share_on(std::slice::from_ref(&traced)), found.score * edges.length());
+            let (share, length) = (
+                edges.share_on(std::slice::from_ref(&traced)),
+                found.score * edges.length(),
+            );
             let union = other.score * traced.length() + (1.0 - share) * length;
             if share > BORROWED_EDGES || f64::from(share * length / union) > self.limit {
                 return true;
@@ -154,7 +183,13 @@ impl<'a> Overlap<'a> {
         if let Some(clearance) = self.clearance {
             let is_side_lobe = found.score < SIDE_LOBE * other.score;
             let length = SIDE_LOBE_REACH * f64::from(other.width.max(other.height));
-            return distance() < clearance * if is_side_lobe { length } else { found.size().midpoint(other.size()) };
+            return distance()
+                < clearance
+                    * if is_side_lobe {
+                        length
+                    } else {
+                        found.size().midpoint(other.size())
+                    };
         }
         let is_other_example = found.template == other.template && found.example != other.example;
         shared / (found.area() + other.area() - shared) > self.limit
@@ -188,14 +223,22 @@ impl Rule for Overlap<'_> {
             }
             most_shared = most_shared.max(shared);
         }
-        Some(Candidate { found, covered: (most_shared / found.area()) as f32 })
+        Some(Candidate {
+            found,
+            covered: (most_shared / found.area()) as f32,
+        })
     }
 }
 
 /// Ties go to the unmirrored, then the upper, then the left, then the earlier template.
 pub fn sort_best_first(matches: &mut [Match], method: Method) {
     let order = |found: &Match| (found.mirrored, found.y, found.x, found.example);
-    matches.sort_by(|a, b| method.merit(b.score).total_cmp(&method.merit(a.score)).then(order(a).cmp(&order(b))));
+    matches.sort_by(|a, b| {
+        method
+            .merit(b.score)
+            .total_cmp(&method.merit(a.score))
+            .then(order(a).cmp(&order(b)))
+    });
 }
 
 /// By their boxes.
@@ -223,8 +266,13 @@ mod tests {
                 boxes.push(Match::upright(corner, size, [0.0; 2], 1.0 - rank as f32 / 400.0));
             }
             let pixels = |found: &Match| {
-                let (columns, rows) = (found.x..found.x + found.width as i32, found.y..found.y + found.height as i32);
-                columns.flat_map(move |x| rows.clone().map(move |y| (x, y))).collect::<std::collections::HashSet<_>>()
+                let (columns, rows) = (
+                    found.x..found.x + found.width as i32,
+                    found.y..found.y + found.height as i32,
+                );
+                columns
+                    .flat_map(move |x| rows.clone().map(move |y| (x, y)))
+                    .collect::<std::collections::HashSet<_>>()
             };
             let (mut kept, mut expected) = (Vec::new(), Vec::new());
             for found in &boxes {
@@ -245,7 +293,11 @@ mod tests {
 
     #[test]
     fn a_suppressed_match_suppresses_nothing_and_a_survivor_knows_its_cover() {
-        let chain = vec![Match::square(0, 0, 10, 0.9), Match::square(4, 0, 10, 0.8), Match::square(8, 0, 10, 0.7)];
+        let chain = vec![
+            Match::square(0, 0, 10, 0.9),
+            Match::square(4, 0, 10, 0.8),
+            Match::square(8, 0, 10, 0.7),
+        ];
         let survivors = compete(chain, &Selection::of(Method::CcoeffNormed, 0.3));
         let seen: Vec<_> = survivors.iter().map(|kept| (kept.found.x, kept.covered)).collect();
         assert_eq!(seen, [(0, 0.0), (8, 0.2)]);
@@ -260,14 +312,23 @@ mod tests {
 
     #[test]
     fn examples_of_one_kind_list_a_thing_once_whatever_their_sizes() {
-        let small = |template| Match { template, example: 1, ..Match::square(10, 10, 10, 0.8) };
+        let small = |template| Match {
+            template,
+            example: 1,
+            ..Match::square(10, 10, 10, 0.8)
+        };
         assert_eq!(places(vec![Match::square(0, 0, 30, 0.9), small(0)], 0.3).len(), 1);
         assert_eq!(places(vec![Match::square(0, 0, 30, 0.9), small(1)], 0.3).len(), 2);
     }
 
     #[test]
     fn ties_go_to_the_upper_then_the_left_and_differences_sort_upwards() {
-        let mut tied = [Match::square(5, 9, 2, 3.0), Match::square(7, 1, 2, 3.0), Match::square(1, 9, 2, 3.0)].to_vec();
+        let mut tied = [
+            Match::square(5, 9, 2, 3.0),
+            Match::square(7, 1, 2, 3.0),
+            Match::square(1, 9, 2, 3.0),
+        ]
+        .to_vec();
         tied.push(Match::square(20, 20, 2, 1.0));
         sort_best_first(&mut tied, Method::Sqdiff);
         assert_eq!(tied.iter().map(|found| found.x).collect::<Vec<_>>(), [20, 7, 1, 5]);

@@ -43,7 +43,14 @@ impl Objects {
             matches.partition_point(|found| threshold.is_none_or(|threshold| method.reaches(found.score, threshold)));
         let wanted = reaching.min(selection.limit().unwrap_or(usize::MAX));
         let near_misses = matches.split_off(wanted.min(MAX_MATCHES));
-        Self { matches, near_misses, method, threshold, is_cut_off: wanted > MAX_MATCHES, ..Self::default() }
+        Self {
+            matches,
+            near_misses,
+            method,
+            threshold,
+            is_cut_off: wanted > MAX_MATCHES,
+            ..Self::default()
+        }
     }
 
     /// Gives the matches their ids, from 1 in their present order.
@@ -97,10 +104,15 @@ impl Objects {
     /// Whether the template fits nearly as well a little way off, as a straight edge or a stripe does.
     pub fn is_ambiguous(&self) -> bool {
         let mut peaks = self.matches.iter().chain(&self.near_misses).take(200);
-        let Some(best) = peaks.next().filter(|best| self.method == Method::CcoeffNormed && best.score > 0.8) else {
+        let Some(best) = peaks
+            .next()
+            .filter(|best| self.method == Method::CcoeffNormed && best.score > 0.8)
+        else {
             return false;
         };
-        peaks.take_while(|peak| peak.score > best.score - 0.03).any(|peak| peak.shared_area(best) > 0.15 * best.area())
+        peaks
+            .take_while(|peak| peak.score > best.score - 0.03)
+            .any(|peak| peak.shared_area(best) > 0.15 * best.area())
     }
 }
 
@@ -110,7 +122,11 @@ mod tests {
     use crate::Threshold;
 
     fn selected(scores: &[f32], method: Method, threshold: Threshold, max: Option<u32>) -> Objects {
-        let selection = Selection { threshold, max, ..Selection::of(method, 0.3) };
+        let selection = Selection {
+            threshold,
+            max,
+            ..Selection::of(method, 0.3)
+        };
         let matches = scores.iter().map(|&score| Match::square(0, 0, 4, score)).collect();
         Objects::select(matches, &selection, selection.fixed_threshold())
     }
@@ -129,7 +145,11 @@ mod tests {
             (rising, Method::Sqdiff, Threshold::Score(5.0), None, 3),
         ] {
             let set = selected(&scores, method, threshold, max);
-            assert_eq!((set.matches.len(), set.near_misses.len()), (count, 4 - count), "{method} {threshold} {max:?}");
+            assert_eq!(
+                (set.matches.len(), set.near_misses.len()),
+                (count, 4 - count),
+                "{method} {threshold} {max:?}"
+            );
         }
     }
 

@@ -53,11 +53,16 @@ impl Objects {
         let all = self.matches.iter().chain(&self.near_misses).chain(&self.rejected);
         let mut tallies = vec![Tally::default(); all.map(|found| found.template + 1).fold(kinds, usize::max)];
         let is_close = |found: &Match| {
-            self.shared_threshold.is_some_and(|shared_threshold| shared_threshold.is_close(found.score))
+            self.shared_threshold
+                .is_some_and(|shared_threshold| shared_threshold.is_close(found.score))
         };
         for found in self.matches.iter().filter(|found| !found.is_lost()) {
             let tally = &mut tallies[found.template];
-            *(if found.is_added() { &mut tally.added } else { &mut tally.found }) += 1;
+            *(if found.is_added() {
+                &mut tally.added
+            } else {
+                &mut tally.found
+            }) += 1;
             tally.may_go += usize::from(found.origin == Origin::Found && is_close(found));
         }
         // Those that a maximum has kept off the list would not come with a looser threshold.
@@ -65,7 +70,11 @@ impl Objects {
             .threshold
             .zip(self.near_misses.first())
             .is_some_and(|(threshold, miss)| self.method.reaches(miss.score, threshold));
-        for miss in self.near_misses.iter().filter(|miss| !is_full && !self.is_absent && is_close(miss)) {
+        for miss in self
+            .near_misses
+            .iter()
+            .filter(|miss| !is_full && !self.is_absent && is_close(miss))
+        {
             tallies[miss.template].may_come += 1;
         }
         for rejected in &self.rejected {

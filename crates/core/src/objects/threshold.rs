@@ -32,9 +32,16 @@ impl FromStr for Threshold {
             "default" => Ok(Self::Default),
             "auto" => Ok(Self::Auto),
             "best" => Ok(Self::Best),
-            number => number.parse().ok().filter(|score: &f32| score.is_finite()).map(Self::Score).ok_or_else(|| {
-                Error::input(format!("`{text}` is not a threshold. Give a score such as 0.8, or `auto`."))
-            }),
+            number => number
+                .parse()
+                .ok()
+                .filter(|score: &f32| score.is_finite())
+                .map(Self::Score)
+                .ok_or_else(|| {
+                    Error::input(format!(
+                        "`{text}` is not a threshold. Give a score such as 0.8, or `auto`."
+                    ))
+                }),
         }
     }
 }
@@ -66,7 +73,13 @@ pub struct Selection {
 impl Selection {
     #[cfg(test)]
     pub fn of(method: Method, overlap: f64) -> Self {
-        Self { method, threshold: Threshold::Default, max: None, overlap, is_learned: false }
+        Self {
+            method,
+            threshold: Threshold::Default,
+            max: None,
+            overlap,
+            is_learned: false,
+        }
     }
 
     /// The score that a match needs, if it is known before anything is scored.

@@ -26,7 +26,9 @@ impl Layout {
     /// Checks the limits. Readers call this on a header, before they allocate.
     pub fn new(width: u64, height: u64, channels: u64, sample: SampleType) -> Result<Self> {
         if width == 0 || height == 0 {
-            return Err(Error::input(format!("the image is {width}×{height}. It needs at least one pixel.")));
+            return Err(Error::input(format!(
+                "the image is {width}×{height}. It needs at least one pixel."
+            )));
         }
         if width.max(height) > MAX_SIDE.into() || width * height > MAX_PIXELS {
             return Err(Error::limit(format!(
@@ -35,14 +37,28 @@ impl Layout {
             )));
         }
         if !(1..=4).contains(&channels) {
-            return Err(Error::limit(format!("the image has {channels} channels. Save it with 1 to 4.")));
+            return Err(Error::limit(format!(
+                "the image has {channels} channels. Save it with 1 to 4."
+            )));
         }
-        Ok(Self { width: width as u32, height: height as u32, channels: channels as u32, sample, is_all_data: false })
+        Ok(Self {
+            width: width as u32,
+            height: height as u32,
+            channels: channels as u32,
+            sample,
+            is_all_data: false,
+        })
     }
 
     /// For sizes that are known to be within the limits.
     pub const fn of([width, height]: [u32; 2], channels: u32, sample: SampleType) -> Self {
-        Self { width, height, channels, sample, is_all_data: false }
+        Self {
+            width,
+            height,
+            channels,
+            sample,
+            is_all_data: false,
+        }
     }
 
     pub fn size(self) -> [u32; 2] {
@@ -129,7 +145,10 @@ impl Image {
         let layout = Layout::new(width.into(), height.into(), channels.into(), T::TYPE)?;
         if size_of_val(samples) != layout.bytes() {
             let needed = layout.pixels() * u64::from(channels);
-            return Err(Error::input(format!("a {layout} image needs {needed} samples, not {}.", samples.len())));
+            return Err(Error::input(format!(
+                "a {layout} image needs {needed} samples, not {}.",
+                samples.len()
+            )));
         }
         let mut image = Self::zeroed(layout)?;
         image.bytes_mut().copy_from_slice(bytemuck::cast_slice(samples));
@@ -139,9 +158,14 @@ impl Image {
     #[doc(hidden)]
     pub fn zeroed(layout: Layout) -> Result<Self> {
         let words = bytemuck::try_zeroed_vec(layout.bytes().div_ceil(8)).map_err(|()| {
-            Error::limit(format!("there is not enough memory for a {layout} image. Crop or reduce it."))
+            Error::limit(format!(
+                "there is not enough memory for a {layout} image. Crop or reduce it."
+            ))
         })?;
-        Ok(Self { layout, words: Arc::new(words) })
+        Ok(Self {
+            layout,
+            words: Arc::new(words),
+        })
     }
 
     /// Builds an image from `value(x, y, channel)`, saturating to the layout's type.
@@ -191,7 +215,12 @@ impl Image {
     #[doc(hidden)]
     pub fn uses_alpha(&self) -> bool {
         let channels = self.layout.channels as usize;
-        self.has_alpha() && self.values().skip(channels - 1).step_by(channels).any(|alpha| alpha != 0.0)
+        self.has_alpha()
+            && self
+                .values()
+                .skip(channels - 1)
+                .step_by(channels)
+                .any(|alpha| alpha != 0.0)
     }
 
     /// How the samples are stored.
@@ -209,8 +238,18 @@ impl Image {
     /// # Panics
     /// If the pixel or the channel is outside the image.
     pub fn value(&self, x: u32, y: u32, channel: u32) -> f64 {
-        let Layout { width, height, channels, sample, .. } = self.layout;
-        assert!(x < width && y < height && channel < channels, "({x}, {y}, {channel}) is outside {}", self.layout);
+        let Layout {
+            width,
+            height,
+            channels,
+            sample,
+            ..
+        } = self.layout;
+        assert!(
+            x < width && y < height && channel < channels,
+            "({x}, {y}, {channel}) is outside {}",
+            self.layout
+        );
         let index = (y as usize * width as usize + x as usize) * channels as usize + channel as usize;
         with_sample_type!(sample, T => widen(bytemuck::cast_slice::<_, T>(&self.words)[index]))
     }
@@ -258,7 +297,12 @@ impl Image {
     /// The column, row and channel of each of those.
     #[doc(hidden)]
     pub fn places(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
-        let Layout { width, height, channels, .. } = self.layout;
+        let Layout {
+            width,
+            height,
+            channels,
+            ..
+        } = self.layout;
         (0..height).flat_map(move |y| (0..width * channels).map(move |index| [index / channels, y, index % channels]))
     }
 
@@ -266,7 +310,9 @@ impl Image {
     #[doc(hidden)]
     pub fn range(&self) -> Option<(f64, f64)> {
         let finite = self.values().filter(|value| value.is_finite());
-        finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        finite
+            .map(|value| (value, value))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 }
 
@@ -277,7 +323,10 @@ fn widen(sample: impl Sample) -> f64 {
 /// Images are equal when their sizes, channels, types and all their bits are.
 impl PartialEq for Image {
     fn eq(&self, other: &Self) -> bool {
-        Layout { is_all_data: other.layout.is_all_data, ..self.layout } == other.layout
+        Layout {
+            is_all_data: other.layout.is_all_data,
+            ..self.layout
+        } == other.layout
             && (Arc::ptr_eq(&self.words, &other.words) || self.bytes() == other.bytes())
     }
 }

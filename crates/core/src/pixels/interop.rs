@@ -49,7 +49,10 @@ impl TryFrom<&Image> for DynamicImage {
             _ => None,
         };
         converted.ok_or_else(|| {
-            Error::input(format!("`DynamicImage` cannot hold a {} image. Use `Image::samples`.", image.layout()))
+            Error::input(format!(
+                "`DynamicImage` cannot hold a {} image. Use `Image::samples`.",
+                image.layout()
+            ))
         })
     }
 }

@@ -21,7 +21,10 @@ impl PixelSize {
             "A" | "angstrom" => "Å",
             other => other,
         };
-        sides.iter().all(|side| side.is_normal() && *side > 0.0).then(|| Self { sides, unit: unit.into() })
+        sides.iter().all(|side| side.is_normal() && *side > 0.0).then(|| Self {
+            sides,
+            unit: unit.into(),
+        })
     }
 
     /// A place or a step in pixels, in the unit.
@@ -37,7 +40,10 @@ impl PixelSize {
     /// Files hold sizes as fractions or in single precision, which leaves noise in the last digits.
     #[must_use]
     pub fn tidied(self) -> Self {
-        Self { sides: self.sides.map(|side| format!("{side:.6e}").parse().unwrap_or(side)), ..self }
+        Self {
+            sides: self.sides.map(|side| format!("{side:.6e}").parse().unwrap_or(side)),
+            ..self
+        }
     }
 }
 
@@ -58,9 +64,14 @@ impl FromStr for PixelSize {
         let (numbers, unit) = bare.split_at(bare.trim_end_matches(|c: char| !c.is_ascii_digit()).len());
         let (across, down) = numbers.split_once(['x', 'X', '×']).unwrap_or((numbers, numbers));
         let number = |text: &str| text.trim().replace(',', ".").parse().ok();
-        number(across).zip(number(down)).and_then(|sides| Self::new(sides.into(), unit)).ok_or_else(|| {
-            Error::input(format!("`{text}` is not a pixel size. Give a length with its unit, as in 0.65um."))
-        })
+        number(across)
+            .zip(number(down))
+            .and_then(|sides| Self::new(sides.into(), unit))
+            .ok_or_else(|| {
+                Error::input(format!(
+                    "`{text}` is not a pixel size. Give a length with its unit, as in 0.65um."
+                ))
+            })
     }
 }
 

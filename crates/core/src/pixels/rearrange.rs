@@ -6,7 +6,10 @@ use crate::{Error, Result};
 impl Image {
     /// Each part gives one channel.
     fn gathered(layout: Layout, parts: &[(&Self, u32)]) -> Result<Self> {
-        let mut image = Self::zeroed(Layout { channels: parts.len() as u32, ..layout })?;
+        let mut image = Self::zeroed(Layout {
+            channels: parts.len() as u32,
+            ..layout
+        })?;
         let (size, stride) = (layout.sample.bytes() as usize, image.layout().pixel_bytes() as usize);
         for (place, (part, channel)) in parts.iter().enumerate() {
             let pixels = part.bytes().chunks_exact(part.layout().pixel_bytes() as usize);
@@ -21,7 +24,10 @@ impl Image {
         if chosen.iter().copied().eq(0..self.channels()) {
             return Ok(self.clone());
         }
-        Self::gathered(self.layout(), &chosen.iter().map(|&channel| (self, channel)).collect::<Vec<_>>())
+        Self::gathered(
+            self.layout(),
+            &chosen.iter().map(|&channel| (self, channel)).collect::<Vec<_>>(),
+        )
     }
 
     /// One to four grey images as the channels of one.
@@ -29,7 +35,9 @@ impl Image {
     pub fn interleaved(planes: &[Self]) -> Result<Self> {
         let first = planes[0].layout();
         if let Some(other) = planes.iter().map(Self::layout).find(|other| *other != first) {
-            return Err(Error::file(format!("its channels are {first} and {other}. Choose channels that are alike.")));
+            return Err(Error::file(format!(
+                "its channels are {first} and {other}. Choose channels that are alike."
+            )));
         }
         Self::gathered(first, &planes.iter().map(|plane| (plane, 0)).collect::<Vec<_>>())
     }
@@ -46,13 +54,25 @@ impl Image {
             return Ok(self);
         }
         let (layout, is_transposed) = (self.layout(), code > 4);
-        let size = if is_transposed { [layout.height, layout.width] } else { layout.size() };
+        let size = if is_transposed {
+            [layout.height, layout.width]
+        } else {
+            layout.size()
+        };
         let mut upright = Self::zeroed(layout.resized(size))?;
         let bytes = layout.pixel_bytes() as usize;
         let places = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| if is_transposed { (y, x) } else { (x, y) }));
         for (target, (x, y)) in upright.bytes_mut().chunks_exact_mut(bytes).zip(places) {
-            let x = if matches!(code, 2 | 3 | 7 | 8) { layout.width - 1 - x } else { x };
-            let y = if matches!(code, 3 | 4 | 6 | 7) { layout.height - 1 - y } else { y };
+            let x = if matches!(code, 2 | 3 | 7 | 8) {
+                layout.width - 1 - x
+            } else {
+                x
+            };
+            let y = if matches!(code, 3 | 4 | 6 | 7) {
+                layout.height - 1 - y
+            } else {
+                y
+            };
             target.copy_from_slice(&self.row(y)[x as usize * bytes..][..bytes]);
         }
         Ok(upright)

@@ -84,7 +84,9 @@ impl Rect {
     #[doc(hidden)]
     pub fn check_inside(self, image: Layout, role: &str) -> Result<()> {
         if self.area() == 0 {
-            return Err(Error::input(format!("the {role} {self} is empty. Give it a width and height of at least 1.")));
+            return Err(Error::input(format!(
+                "the {role} {self} is empty. Give it a width and height of at least 1."
+            )));
         }
         if self.right() > image.width || self.bottom() > image.height {
             return Err(Error::input(format!(
@@ -109,7 +111,9 @@ impl FromStr for Rect {
         let numbers: Result<Vec<u32>, _> = text.split(',').map(|part| part.trim().parse()).collect();
         match numbers.as_deref() {
             Ok(&[x, y, width, height]) => Ok(Self::new(x, y, width, height)),
-            _ => Err(Error::input(format!("`{text}` is not a box. Write four whole numbers, as in 80,37,41,38."))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a box. Write four whole numbers, as in 80,37,41,38."
+            ))),
         }
     }
 }

@@ -20,8 +20,14 @@ pub fn symbol(number: usize) -> &'static str {
 
 /// 0 if it is unknown. A label such as `Fe2` is its element.
 pub fn number(label: &str) -> usize {
-    let letters = label.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
-    SYMBOLS.split(' ').position(|symbol| symbol.eq_ignore_ascii_case(letters)).unwrap_or(0)
+    let letters = label
+        .split(|letter: char| !letter.is_alphabetic())
+        .next()
+        .unwrap_or_default();
+    SYMBOLS
+        .split(' ')
+        .position(|symbol| symbol.eq_ignore_ascii_case(letters))
+        .unwrap_or(0)
 }
 
 /// In bohr.

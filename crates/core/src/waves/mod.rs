@@ -25,7 +25,10 @@ impl Cell {
         if lengths.iter().all(|length| (1e-2..1e5).contains(length))
             && lattice.determinant().abs() > 1e-4 * lengths.iter().product::<f64>()
         {
-            return Ok(Self { lattice, inverse: lattice.inverse() });
+            return Ok(Self {
+                lattice,
+                inverse: lattice.inverse(),
+            });
         }
         Err(Error::file("its lattice vectors do not span a cell. Export it again."))
     }
@@ -61,7 +64,11 @@ pub struct Twist {
 impl Twist {
     /// Of one spin, with nothing known of its bands.
     pub fn bare(k: DVec3, bands: usize) -> Self {
-        Self { k, energies: vec![vec![f64::NAN; bands]], occupations: vec![vec![f64::NAN; bands]] }
+        Self {
+            k,
+            energies: vec![vec![f64::NAN; bands]],
+            occupations: vec![vec![f64::NAN; bands]],
+        }
     }
 }
 
@@ -139,7 +146,10 @@ impl Wavefunction {
         self.check_index(index)?;
         let band = (self.reader)(index)?;
         if matches!(&band, Band::Waves(waves) if waves.is_empty() || waves.iter().any(|(_, c)| !c.is_finite())) {
-            return Err(Error::file(format!("band {} is empty or holds NaN. Export the file again.", index[2])));
+            return Err(Error::file(format!(
+                "band {} is empty or holds NaN. Export the file again.",
+                index[2]
+            )));
         }
         Ok(band)
     }
@@ -156,7 +166,8 @@ impl Wavefunction {
     /// A band's plane waves with their Cartesian vectors, less those that are zero.
     pub fn cartesian(&self, waves: &PlaneWaves, k: DVec3) -> Vec<(DVec3, Complex64)> {
         let kept = waves.iter().filter(|(_, c)| *c != Complex64::ZERO);
-        kept.map(|&(g, c)| (self.cell.wave_vector(g.as_dvec3() + k), c)).collect()
+        kept.map(|&(g, c)| (self.cell.wave_vector(g.as_dvec3() + k), c))
+            .collect()
     }
 }
 

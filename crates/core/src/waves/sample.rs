@@ -27,9 +27,18 @@ const TWISTS: [DVec3; 3] = [DVec3::ZERO, DVec3::new(0.0, 0.0, 0.5), DVec3::new(0
 
 impl Wavefunction {
     pub fn sample() -> Self {
-        let lattice = DMat3::from_cols(DVec3::new(0.0, 1.0, 1.0), DVec3::new(1.0, 0.0, 1.0), DVec3::new(1.0, 1.0, 0.0))
-            * (CUBE_SIDE / 2.0);
-        let (cell, bond) = (Cell { lattice, inverse: lattice.inverse() }, DVec3::splat(CUBE_SIDE / 4.0));
+        let lattice = DMat3::from_cols(
+            DVec3::new(0.0, 1.0, 1.0),
+            DVec3::new(1.0, 0.0, 1.0),
+            DVec3::new(1.0, 1.0, 0.0),
+        ) * (CUBE_SIDE / 2.0);
+        let (cell, bond) = (
+            Cell {
+                lattice,
+                inverse: lattice.inverse(),
+            },
+            DVec3::splat(CUBE_SIDE / 4.0),
+        );
         let reader = move |[twist, _, band]: [usize; 3]| {
             let (direction, sign) = BANDS[band];
             let inside = triples(IVec3::splat(9))
@@ -54,9 +63,17 @@ impl Wavefunction {
             content: Content::Waves,
             corner: DVec3::ZERO,
             is_boxed: false,
-            atoms: [DVec3::ZERO, bond].map(|position| Atom { element: "C".into(), position }).into(),
+            atoms: [DVec3::ZERO, bond]
+                .map(|position| Atom {
+                    element: "C".into(),
+                    position,
+                })
+                .into(),
             twists: TWISTS
-                .map(|k| Twist { occupations: vec![OCCUPATIONS.into()], ..Twist::bare(k, BANDS.len()) })
+                .map(|k| Twist {
+                    occupations: vec![OCCUPATIONS.into()],
+                    ..Twist::bare(k, BANDS.len())
+                })
                 .into(),
             reader: Box::new(reader),
             notes: Vec::new(),

@@ -49,15 +49,32 @@ impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let keys = match toml::Value::deserialize(deserializer)? {
             toml::Value::String(path) => return Ok(Self::path(path)),
-            table => table.try_into().map_err(|cause: toml::de::Error| de::Error::custom(cause.message()))?,
+            table => table
+                .try_into()
+                .map_err(|cause: toml::de::Error| de::Error::custom(cause.message()))?,
         };
         match keys {
-            Keys { path: Some(path), sample: None, name: None, pixels: None } => Ok(Self::Path { path }),
-            Keys { path: None, sample: Some(sample), name: None, pixels: None } => Ok(Self::Sample { sample }),
-            Keys { path: None, sample: None, name: Some(name), pixels: Some(Pixels(pixels)) } => {
-                Ok(Self::Pasted { name, pixels })
-            }
-            _ => Err(de::Error::custom("a picture has a `path`, a `sample`, or a `name` and `pixels`")),
+            Keys {
+                path: Some(path),
+                sample: None,
+                name: None,
+                pixels: None,
+            } => Ok(Self::Path { path }),
+            Keys {
+                path: None,
+                sample: Some(sample),
+                name: None,
+                pixels: None,
+            } => Ok(Self::Sample { sample }),
+            Keys {
+                path: None,
+                sample: None,
+                name: Some(name),
+                pixels: Some(Pixels(pixels)),
+            } => Ok(Self::Pasted { name, pixels }),
+            _ => Err(de::Error::custom(
+                "a picture has a `path`, a `sample`, or a `name` and `pixels`",
+            )),
         }
     }
 }
@@ -68,11 +85,19 @@ impl Source {
     }
 
     pub fn as_path(&self) -> Option<&Path> {
-        if let Self::Path { path } = self { Some(path) } else { None }
+        if let Self::Path { path } = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     pub fn as_path_mut(&mut self) -> Option<&mut PathBuf> {
-        if let Self::Path { path } = self { Some(path) } else { None }
+        if let Self::Path { path } = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     /// Whether it is `other`, or the folder that lists it.
@@ -133,7 +158,11 @@ impl Recipe {
     #[must_use]
     pub fn for_sources(&self, sources: &[PathBuf]) -> Self {
         let mut recipe = self.clone();
-        if self.steps.iter().any(|step| matches!(step.action, Action::Projection(_))) {
+        if self
+            .steps
+            .iter()
+            .any(|step| matches!(step.action, Action::Projection(_)))
+        {
             recipe.pictures = sources.iter().map(Source::path).collect();
         }
         recipe
@@ -145,7 +174,9 @@ impl Recipe {
         let is_new = |source: &&Source| !known.iter().any(|listed| listed.covers(source));
         let added: Vec<_> = added.iter().filter(is_new).cloned().collect();
         if !added.is_empty() {
-            let kept = known.into_iter().filter(|listed| !added.iter().any(|source| source.covers(listed)));
+            let kept = known
+                .into_iter()
+                .filter(|listed| !added.iter().any(|source| source.covers(listed)));
             self.pictures = kept.chain(added.iter().cloned()).collect();
         }
     }
@@ -155,7 +186,11 @@ impl Recipe {
         let source = removed.source.clone();
         // A folder cannot be listed without one of its files, so the others are then named one by one.
         self.pictures = if self.pictures.contains(&source) {
-            self.pictures.iter().filter(|listed| **listed != source).cloned().collect()
+            self.pictures
+                .iter()
+                .filter(|listed| **listed != source)
+                .cloned()
+                .collect()
         } else {
             others.iter().map(|frame| frame.source.clone()).collect()
         };
@@ -180,9 +215,15 @@ impl Recipe {
     pub fn unused_picture_name(&self) -> String {
         let is_taken = |wanted: &str| {
             self.step(wanted).is_some()
-                || self.pictures.iter().any(|source| matches!(source, Source::Pasted { name, .. } if name == wanted))
+                || self
+                    .pictures
+                    .iter()
+                    .any(|source| matches!(source, Source::Pasted { name, .. } if name == wanted))
         };
         let numbered = (2..u32::MAX).map(|number| format!("pasted {number}"));
-        std::iter::once("pasted".to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+        std::iter::once("pasted".to_owned())
+            .chain(numbered)
+            .find(|name| !is_taken(name))
+            .unwrap_or_default()
     }
 }

@@ -27,11 +27,17 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 
 impl CorrectedPicture {
     pub fn corrections(&self) -> Corrections {
-        Corrections { marks: self.marks.clone(), leave_out: self.leave_out.clone() }
+        Corrections {
+            marks: self.marks.clone(),
+            leave_out: self.leave_out.clone(),
+        }
     }
 
     pub fn as_picture(&self) -> Picture {
-        Picture { source: self.picture.clone(), page: self.page }
+        Picture {
+            source: self.picture.clone(),
+            page: self.page,
+        }
     }
 
     pub fn is_of(&self, picture: &Picture) -> bool {
@@ -57,12 +63,23 @@ impl MatchStep {
     }
 
     pub fn set_corrections(&mut self, picture: &Picture, corrections: Corrections) {
-        let place =
-            self.corrections.iter().position(|corrected| corrected.is_of(picture)).unwrap_or(self.corrections.len());
+        let place = self
+            .corrections
+            .iter()
+            .position(|corrected| corrected.is_of(picture))
+            .unwrap_or(self.corrections.len());
         self.corrections.retain(|corrected| !corrected.is_of(picture));
         if !corrections.is_empty() {
             let (Picture { source, page }, Corrections { marks, leave_out }) = (picture.clone(), corrections);
-            self.corrections.insert(place, CorrectedPicture { picture: source, page, marks, leave_out });
+            self.corrections.insert(
+                place,
+                CorrectedPicture {
+                    picture: source,
+                    page,
+                    marks,
+                    leave_out,
+                },
+            );
         }
     }
 
@@ -74,13 +91,16 @@ impl MatchStep {
         };
         let successor = self.templates.iter().find(is_alike).cloned();
         for picture in &mut self.corrections {
-            picture.marks.retain(|mark| successor.is_some() || mark.template.as_deref() != Some(template));
+            picture
+                .marks
+                .retain(|mark| successor.is_some() || mark.template.as_deref() != Some(template));
             picture
                 .templates_mut()
                 .filter(|named| *named == template)
                 .for_each(|named| *named = successor.clone().unwrap_or_default());
         }
-        self.corrections.retain(|picture| !(picture.marks.is_empty() && picture.leave_out.is_empty()));
+        self.corrections
+            .retain(|picture| !(picture.marks.is_empty() && picture.leave_out.is_empty()));
     }
 }
 
@@ -94,7 +114,13 @@ pub enum Change {
 }
 
 impl Change {
-    pub(super) fn apply(self, Corrections { mut marks, mut leave_out }: Corrections) -> Corrections {
+    pub(super) fn apply(
+        self,
+        Corrections {
+            mut marks,
+            mut leave_out,
+        }: Corrections,
+    ) -> Corrections {
         match self {
             Self::Mark { replaced, new } => {
                 if let Some(index) = replaced

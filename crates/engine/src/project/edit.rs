@@ -160,11 +160,21 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
         }
         Edit::MoveDown(step) => return recipe.swap_with_next(position(recipe, &step)?).map(|()| Some(step)),
         Edit::Remove(step) => recipe.remove(&step),
-        Edit::CutTemplate { matching, input, rect, frame, adds } => {
+        Edit::CutTemplate {
+            matching,
+            input,
+            rect,
+            frame,
+            adds,
+        } => {
             return Ok(cut_template(recipe, matching.as_deref(), input, rect, frame, adds));
         }
         Edit::MoveBox { template, to } => recipe.move_box(&template, to)?,
-        Edit::PaintMask { matching, template, pixels } => paint_mask(recipe, &matching, &template, pixels)?,
+        Edit::PaintMask {
+            matching,
+            template,
+            pixels,
+        } => paint_mask(recipe, &matching, &template, pixels)?,
         Edit::Correct { step, picture, change } => {
             if let Some(step) = recipe.matching_mut(&step) {
                 step.set_corrections(&picture, change.apply(step.corrections_in(&picture)));
@@ -173,14 +183,20 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
         Edit::Read(reading) => recipe.reading = reading,
         Edit::Pin(pinned) => recipe.pin(pinned),
         Edit::RemovePicture { picture, others } => remove_picture(recipe, &picture, &others)?,
-        Edit::UseAsTemplate { picture, others, matching } => {
+        Edit::UseAsTemplate {
+            picture,
+            others,
+            matching,
+        } => {
             remove_picture(recipe, &picture, &others)?;
             let steps = recipe.use_template(matching.as_deref(), &picture.name(), picture.action(), true);
             return Ok(steps.map(|(matching, _)| matching));
         }
         Edit::UseAsPicture(step) => {
-            let source =
-                recipe.steps[position(recipe, &step)?].action.picture().map(|picture| picture.source_named(&step));
+            let source = recipe.steps[position(recipe, &step)?]
+                .action
+                .picture()
+                .map(|picture| picture.source_named(&step));
             recipe.add_pictures(source.as_slice());
             recipe.remove(&step);
         }
@@ -193,12 +209,16 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
 }
 
 fn position(recipe: &Recipe, step: &str) -> Result<usize> {
-    recipe.position(step).ok_or_else(|| Error::input(format!("the step `{step}` is gone. Choose another.")))
+    recipe
+        .position(step)
+        .ok_or_else(|| Error::input(format!("the step `{step}` is gone. Choose another.")))
 }
 
 fn remove_picture(recipe: &mut Recipe, picture: &Frame, others: &[Frame]) -> Result<()> {
     if others.is_empty() {
-        return Err(Error::input("that is the only picture. Add another first, or start again with File > New."));
+        return Err(Error::input(
+            "that is the only picture. Add another first, or start again with File > New.",
+        ));
     }
     recipe.remove_picture(picture, others);
     Ok(())
@@ -219,39 +239,70 @@ fn set(recipe: &mut Recipe, step: &str, action: Action) -> Result<()> {
 fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<String> {
     match (kind, beside.and_then(|step| recipe.step_to_preprocess(step))) {
         (NewStep::Orbital, _) => Ok(recipe.push("orbital", SampleRecipe::Orbital.recipe().steps.swap_remove(0).action)),
-        (_, None) => Err(Error::input("there is no picture for that step to take. Open one first.")),
+        (_, None) => Err(Error::input(
+            "there is no picture for that step to take. Open one first.",
+        )),
         (NewStep::Filter(settings), Some(input)) => Ok(add_filter(recipe, &input, None, settings)),
         (NewStep::Kernel(path), Some(input)) => {
             let kernel = recipe.insert(position(recipe, &input)?, &short_name(&path), Action::file(path));
-            let settings = FilterSettings { op: FilterOp::Kernel, ..FilterSettings::default() };
+            let settings = FilterSettings {
+                op: FilterOp::Kernel,
+                ..FilterSettings::default()
+            };
             Ok(add_filter(recipe, &input, Some(kernel), settings))
         }
         (NewStep::Align(first), Some(input)) => {
             // Filters then see the aligned picture, as templates that are cleaned like it do.
-            let input = recipe.source_of(&input).map_or(input.clone(), |source| source.name.clone());
+            let input = recipe
+                .source_of(&input)
+                .map_or(input.clone(), |source| source.name.clone());
             let is_picture = |name: &String| *name != input && recipe.position(name) < recipe.position(&input);
             let pinned = recipe.reference.clone().filter(is_picture);
             let reference = pinned.unwrap_or_else(|| recipe.insert(0, "first", *first));
             Ok(recipe.splice(
                 &input,
                 "align",
-                Action::Align(AlignStep { input: input.clone(), reference, model: Alignment::default() }),
+                Action::Align(AlignStep {
+                    input: input.clone(),
+                    reference,
+                    model: Alignment::default(),
+                }),
             ))
         }
         (NewStep::Background, Some(input)) => {
-            let input = recipe.source_of(&input).map_or(input.clone(), |source| source.name.clone());
-            let background =
-                recipe.insert(0, "background", Action::Projection(ProjectionStep { op: Projection::default() }));
+            let input = recipe
+                .source_of(&input)
+                .map_or(input.clone(), |source| source.name.clone());
+            let background = recipe.insert(
+                0,
+                "background",
+                Action::Projection(ProjectionStep {
+                    op: Projection::default(),
+                }),
+            );
             let inputs = vec![("a".into(), input.clone()), ("b".into(), background)];
             Ok(recipe.splice(
                 &input,
                 "subtract",
-                Action::Math(MathStep { expression: "f32(a) - f32(b)".into(), inputs }),
+                Action::Math(MathStep {
+                    expression: "f32(a) - f32(b)".into(),
+                    inputs,
+                }),
             ))
         }
-        (NewStep::Blobs, Some(input)) => Ok(recipe.push("blobs", BlobsStep { input, ..BlobsStep::default() }.into())),
+        (NewStep::Blobs, Some(input)) => Ok(recipe.push(
+            "blobs",
+            BlobsStep {
+                input,
+                ..BlobsStep::default()
+            }
+            .into(),
+        )),
         (NewStep::Math, Some(input)) => {
-            let action = Action::Math(MathStep { expression: "a".into(), inputs: vec![("a".into(), input.clone())] });
+            let action = Action::Math(MathStep {
+                expression: "a".into(),
+                inputs: vec![("a".into(), input.clone())],
+            });
             Ok(recipe.splice(&input, "math", action))
         }
     }
@@ -262,13 +313,26 @@ fn add_filter(recipe: &mut Recipe, input: &str, footprint: Option<String>, setti
     let is_first_preprocessing = !recipe.action(input).is_some_and(|action| action.is_preprocessing());
     let is_from_file = |template: &String| recipe.action(template).is_some_and(|action| action.inputs().is_empty());
     let needs_it = |step: &&Step| matches!(&step.action, Action::Match(step) if step.input == input && step.templates.iter().any(is_from_file));
-    let matches: Vec<_> = recipe.steps.iter().filter(needs_it).map(|step| step.name.clone()).collect();
+    let matches: Vec<_> = recipe
+        .steps
+        .iter()
+        .filter(needs_it)
+        .map(|step| step.name.clone())
+        .collect();
     for name in matches {
         if let Some(step) = recipe.matching_mut(&name) {
             step.clean_template |= is_first_preprocessing;
         }
     }
-    recipe.splice(input, "filter", Action::Filter(FilterStep { input: input.into(), footprint, settings }))
+    recipe.splice(
+        input,
+        "filter",
+        Action::Filter(FilterStep {
+            input: input.into(),
+            footprint,
+            settings,
+        }),
+    )
 }
 
 /// Returns the match, whose last template is the new one.
@@ -294,12 +358,19 @@ fn cut_template(
 
 fn paint_mask(recipe: &mut Recipe, matching: &str, template: &str, pixels: Image) -> Result<()> {
     let index = position(recipe, matching)?;
-    let Some(mut step) = recipe.matching(matching).cloned() else { return Ok(()) };
-    let is_its_own =
-        |mask: &&String| step.templates.iter().all(|other| other == template || step.mask_of(other) != Some(mask));
+    let Some(mut step) = recipe.matching(matching).cloned() else {
+        return Ok(());
+    };
+    let is_its_own = |mask: &&String| {
+        step.templates
+            .iter()
+            .all(|other| other == template || step.mask_of(other) != Some(mask))
+    };
     let mask = step.mask_of(template).filter(is_its_own);
-    if let Some(Action::Picture(Picture { source: Source::Pasted { pixels: painted, .. }, .. })) =
-        mask.and_then(|mask| recipe.action_mut(mask))
+    if let Some(Action::Picture(Picture {
+        source: Source::Pasted { pixels: painted, .. },
+        ..
+    })) = mask.and_then(|mask| recipe.action_mut(mask))
     {
         *painted = pixels;
         return Ok(());
@@ -309,14 +380,23 @@ fn paint_mask(recipe: &mut Recipe, matching: &str, template: &str, pixels: Image
 }
 
 fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<String> {
-    let name = recipe.insert(recipe.position(step).unwrap_or(0), &short_name(path), Action::file(path));
+    let name = recipe.insert(
+        recipe.position(step).unwrap_or(0),
+        &short_name(path),
+        Action::file(path),
+    );
     let replaced = match (slot, recipe.action_mut(step)) {
         (Slot::Mask(template), Some(Action::Match(step))) => {
             let replaced = step.mask_of(&template).cloned();
             step.set_mask(&template, Some(&name));
             replaced
         }
-        (Slot::Footprint, Some(Action::Filter(FilterStep { footprint, settings, .. }))) => {
+        (
+            Slot::Footprint,
+            Some(Action::Filter(FilterStep {
+                footprint, settings, ..
+            })),
+        ) => {
             *settings = settings.in_effect(true);
             footprint.replace(name)
         }
@@ -334,11 +414,17 @@ fn attach(recipe: &mut Recipe, step: &str, slot: Slot, path: &Path) -> Option<St
 
 fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, PathBuf)]) -> Result<String> {
     let mut action = recipe.steps[position(recipe, step)?].action.clone();
-    for listed in recipe.paths_mut().filter(|listed| action.path() == Some(listed.as_path())) {
+    for listed in recipe
+        .paths_mut()
+        .filter(|listed| action.path() == Some(listed.as_path()))
+    {
         listed.clone_from(&path);
     }
     match &mut action {
-        Action::Picture(Picture { source: Source::Path { path: old }, .. }) => *old = path,
+        Action::Picture(Picture {
+            source: Source::Path { path: old },
+            ..
+        }) => *old = path,
         Action::Orbital(OrbitalStep { path: listed, .. }) => *listed = Some(path),
         _ => {}
     }
@@ -354,7 +440,10 @@ fn relocate(recipe: &mut Recipe, step: &str, path: PathBuf, found: &[(PathBuf, P
 impl Edit {
     /// Points `step` at `path`, and looks beside that for the recipe's other missing files.
     pub fn relocating(recipe: &Recipe, step: String, path: PathBuf) -> Self {
-        let missing = recipe.files().chain(recipe.pictures.paths()).filter(|listed| !listed.exists());
+        let missing = recipe
+            .files()
+            .chain(recipe.pictures.paths())
+            .filter(|listed| !listed.exists());
         let beside = missing.map(|listed| (listed.to_owned(), path.with_file_name(short_name(listed))));
         let found = beside.filter(|(_, beside)| beside.exists()).collect();
         Self::Relocate { step, path, found }
@@ -384,17 +473,31 @@ mod tests {
     }
 
     fn add(kind: NewStep) -> Edit {
-        Edit::Add { beside: Some("match".into()), kind }
+        Edit::Add {
+            beside: Some("match".into()),
+            kind,
+        }
     }
 
     #[test]
     fn cleaning_goes_in_front_of_the_match_and_swaps_its_turn() {
-        let recipe =
-            edited(SampleRecipe::Count.recipe(), [add(NewStep::Filter(FilterSettings::default())), add(NewStep::Math)]);
-        assert_eq!(wiring(&recipe), "coins() filter(coins) math(filter) template(math) match(math,template)");
+        let recipe = edited(
+            SampleRecipe::Count.recipe(),
+            [add(NewStep::Filter(FilterSettings::default())), add(NewStep::Math)],
+        );
+        assert_eq!(
+            wiring(&recipe),
+            "coins() filter(coins) math(filter) template(math) match(math,template)"
+        );
         let recipe = edited((*recipe).clone(), [Edit::MoveUp("math".into())]);
-        assert_eq!(wiring(&recipe), "coins() math(coins) filter(math) template(filter) match(filter,template)");
-        let recipe = edited((*recipe).clone(), [Edit::Remove("filter".into()), Edit::Remove("template".into())]);
+        assert_eq!(
+            wiring(&recipe),
+            "coins() math(coins) filter(math) template(filter) match(filter,template)"
+        );
+        let recipe = edited(
+            (*recipe).clone(),
+            [Edit::Remove("filter".into()), Edit::Remove("template".into())],
+        );
         assert_eq!(wiring(&recipe), "coins() math(coins)");
     }
 
@@ -409,7 +512,13 @@ mod tests {
             frame: Some(Action::file(frame)),
             adds,
         };
-        let recipe = edited(recipe, [cut(None, "0.png", "1.png", false), cut(Some("match"), "1.png", "2.png", true)]);
+        let recipe = edited(
+            recipe,
+            [
+                cut(None, "0.png", "1.png", false),
+                cut(Some("match"), "1.png", "2.png", true),
+            ],
+        );
         assert_eq!(
             wiring(&recipe),
             "2.png() 1.png() template(1.png) template 2(2.png) match(2.png,template,template 2)"
@@ -428,7 +537,10 @@ mod tests {
             frame: Some(Action::file(frame)),
             adds: matching.is_some(),
         };
-        let align = Edit::Add { beside: Some("1".into()), kind: NewStep::Align(Action::file("0").into()) };
+        let align = Edit::Add {
+            beside: Some("1".into()),
+            kind: NewStep::Align(Action::file("0").into()),
+        };
         assert_eq!(
             wiring(&edited(recipe, [align, cut(None, "1"), cut(Some("match"), "2")])),
             "2() first() 1() align of 1(1,first) align(2,first) template(align of 1) template 2(align) \
@@ -451,10 +563,16 @@ mod tests {
                     template: "template".into(),
                     pixels: Image::new(2, 1, 1, &[0_u8, 255]).unwrap(),
                 },
-                Edit::MoveBox { template: "template".into(), to: Rect::new(0, 0, 4, 1) },
+                Edit::MoveBox {
+                    template: "template".into(),
+                    to: Rect::new(0, 0, 4, 1),
+                },
             ],
         );
-        assert_eq!(wiring(&recipe), "coins() template(coins) mask() match(coins,template,mask)");
+        assert_eq!(
+            wiring(&recipe),
+            "coins() template(coins) mask() match(coins,template,mask)"
+        );
         let pixels = Image::new(4, 1, 1, &[0_u8, 0, 255, 255]).unwrap();
         assert_eq!(recipe.action("mask"), Some(&Action::embedded(pixels)));
     }
@@ -466,9 +584,15 @@ mod tests {
         step.settings.overlap = f64::NAN;
         for edit in [
             Edit::MoveUp("match".into()),
-            Edit::Rename { step: "match".into(), to: "coins".into() },
+            Edit::Rename {
+                step: "match".into(),
+                to: "coins".into(),
+            },
             Edit::Toggle("gone".into()),
-            Edit::Set { step: "match".into(), action: Action::Match(step) },
+            Edit::Set {
+                step: "match".into(),
+                action: Action::Match(step),
+            },
         ] {
             assert!(project.apply(edit).is_err() && !project.is_changed() && !project.can_undo());
         }

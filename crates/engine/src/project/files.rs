@@ -20,7 +20,8 @@ fn sort_naturally(paths: &mut [PathBuf]) {
 }
 
 fn starts_with(path: &Path, start: &[u8]) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(start))
 }
 
 fn is_one_of(path: &Path, extensions: &[&str]) -> bool {
@@ -39,11 +40,23 @@ fn is_pattern(path: &Path) -> bool {
 fn fitting(pattern: &Path) -> Option<Vec<PathBuf>> {
     let folder = pattern.ancestors().find(|folder| !is_pattern(folder))?;
     let rest = pattern.strip_prefix(folder).ok()?;
-    let depth = if rest.iter().any(|part| part == "**") { usize::MAX } else { rest.iter().count() };
+    let depth = if rest.iter().any(|part| part == "**") {
+        usize::MAX
+    } else {
+        rest.iter().count()
+    };
     let rule = glob::Pattern::new(&rest.to_string_lossy()).ok()?;
-    let options = glob::MatchOptions { case_sensitive: false, require_literal_separator: true, ..Default::default() };
+    let options = glob::MatchOptions {
+        case_sensitive: false,
+        require_literal_separator: true,
+        ..Default::default()
+    };
     let root = Path::new(".").join(folder);
-    let entries = WalkDir::new(&root).follow_links(true).min_depth(1).max_depth(depth).into_iter();
+    let entries = WalkDir::new(&root)
+        .follow_links(true)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter();
     // A broken link is kept, to fail in its turn.
     let paths = entries
         .filter_map(|entry| entry.map_or_else(|error| error.path().map(Into::into), |found| Some(found.into_path())));
@@ -58,25 +71,41 @@ fn fitting(pattern: &Path) -> Option<Vec<PathBuf>> {
 
 pub fn files_of(source: &Path) -> Result<Files> {
     let (mut taken, mut skipped): (Vec<_>, Vec<_>) = if source.is_dir() {
-        let entries = source.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let entries = source
+            .read_dir()
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let entries: Vec<_> = entries.map_err(|cause| Error::from(cause).reading(source))?;
         // One video among photographs would bury them in its frames.
-        let wanted = if entries.iter().any(|path| is_picture(path)) { IMAGE_EXTENSIONS } else { VIDEO_EXTENSIONS };
+        let wanted = if entries.iter().any(|path| is_picture(path)) {
+            IMAGE_EXTENSIONS
+        } else {
+            VIDEO_EXTENSIONS
+        };
         entries.into_iter().partition(|path| is_one_of(path, wanted))
     } else if is_pattern(source)
         && let Some(found) = fitting(source)
     {
         let may_be_hidden = starts_with(source, b".");
-        found.into_iter().filter(|path| !path.is_dir()).partition(|path| may_be_hidden || !starts_with(path, b"."))
+        found
+            .into_iter()
+            .filter(|path| !path.is_dir())
+            .partition(|path| may_be_hidden || !starts_with(path, b"."))
     } else {
-        return Ok(Files { taken: vec![source.to_owned()], note: None });
+        return Ok(Files {
+            taken: vec![source.to_owned()],
+            note: None,
+        });
     };
     sort_naturally(&mut taken);
     sort_naturally(&mut skipped);
     let note = note_on(&skipped).map(|note| format!("in {}, {note}", source.display()));
     if taken.is_empty() {
-        let others = note_on(&skipped).map(|note| format!(" ({})", note.trim_end_matches('.'))).unwrap_or_default();
-        return Err(Error::file(format!("no pictures are there{others}. Check the folder or pattern.")).reading(source));
+        let others = note_on(&skipped)
+            .map(|note| format!(" ({})", note.trim_end_matches('.')))
+            .unwrap_or_default();
+        return Err(
+            Error::file(format!("no pictures are there{others}. Check the folder or pattern.")).reading(source),
+        );
     }
     Ok(Files { taken, note })
 }
@@ -85,7 +114,11 @@ fn note_on(skipped: &[PathBuf]) -> Option<String> {
     let name = |path: &PathBuf| short_name(path) + if path.is_dir() { "/" } else { "" };
     let names: Vec<_> = skipped.iter().take(MOST_NAMED).map(name).collect();
     let more = if skipped.len() > MOST_NAMED { " and more" } else { "" };
-    let count = if skipped.len() == 1 { "1 file is".into() } else { format!("{} files are", skipped.len()) };
+    let count = if skipped.len() == 1 {
+        "1 file is".into()
+    } else {
+        format!("{} files are", skipped.len())
+    };
     (!skipped.is_empty()).then(|| format!("{count} skipped: {}{more}.", names.join(", ")))
 }
 
@@ -98,8 +131,13 @@ pub fn files_of_all(sources: &[PathBuf], files_of: impl Fn(&Path) -> Result<File
     }
     // A shell puts frame10 before frame2, so neighbours that differ only in their numbers are put in order.
     let without_numbers = |path: &PathBuf| path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
-    named.chunk_by_mut(|a, b| without_numbers(a) == without_numbers(b)).for_each(sort_naturally);
-    let mut all = named.iter().map(|source| files_of(source)).collect::<Result<Vec<_>>>()?;
+    named
+        .chunk_by_mut(|a, b| without_numbers(a) == without_numbers(b))
+        .for_each(sort_naturally);
+    let mut all = named
+        .iter()
+        .map(|source| files_of(source))
+        .collect::<Result<Vec<_>>>()?;
     let notes: Vec<_> = all[0].note.take().into_iter().chain(note_on(&skipped)).collect();
     all[0].note = (!notes.is_empty()).then(|| notes.join(" Also, "));
     Ok(all)
@@ -107,5 +145,8 @@ pub fn files_of_all(sources: &[PathBuf], files_of: impl Fn(&Path) -> Result<File
 
 /// The files that `sources` stand for.
 pub fn expand(sources: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(files_of_all(sources, files_of)?.into_iter().flat_map(|files| files.taken).collect())
+    Ok(files_of_all(sources, files_of)?
+        .into_iter()
+        .flat_map(|files| files.taken)
+        .collect())
 }

@@ -39,7 +39,14 @@ impl Frame {
             Source::Sample { sample } => (sample.to_string().into(), FileVersion::default()),
             Source::Pasted { name, .. } => (name.into(), FileVersion::default()),
         };
-        Self { path, page, version, source, lane: 0, note: None }
+        Self {
+            path,
+            page,
+            version,
+            source,
+            lane: 0,
+            note: None,
+        }
     }
 
     pub fn of_file(path: PathBuf, page: u32) -> Self {
@@ -47,13 +54,22 @@ impl Frame {
     }
 
     pub fn pasted(name: &str, pixels: Image) -> Self {
-        Self::new(Picture { source: Source::Pasted { name: name.into(), pixels }, page: 0 })
+        Self::new(Picture {
+            source: Source::Pasted {
+                name: name.into(),
+                pixels,
+            },
+            page: 0,
+        })
     }
 
     /// The frame of a step that only brings a picture in.
     pub fn of_step(name: &str, action: &Action) -> Option<Self> {
         let picture = action.picture()?;
-        Some(Self::new(Picture { source: picture.source_named(name), page: picture.page }))
+        Some(Self::new(Picture {
+            source: picture.source_named(name),
+            page: picture.page,
+        }))
     }
 
     pub fn name(&self) -> String {
@@ -65,7 +81,10 @@ impl Frame {
     }
 
     pub fn picture(&self) -> Picture {
-        Picture { source: self.source.clone(), page: self.page }
+        Picture {
+            source: self.source.clone(),
+            page: self.page,
+        }
     }
 
     pub fn read(&self, wanted: &Wanted) -> Result<Page> {
@@ -85,9 +104,14 @@ impl Frame {
 
 /// Opens the file, to count its pages. One that cannot be read is one frame, which fails in its turn.
 fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
-    let Ok(info) = formats::info(&first.path) else { return Ok(vec![first.clone()]) };
+    let Ok(info) = formats::info(&first.path) else {
+        return Ok(vec![first.clone()]);
+    };
     if let Some(depth) = depth.filter(|&depth| depth >= info.depths) {
-        let message = format!("there is no depth {depth}: the file has {}, counted from 0.", info.depths);
+        let message = format!(
+            "there is no depth {depth}: the file has {}, counted from 0.",
+            info.depths
+        );
         return Err(Error::input(message).reading(&first.path).of_key("depth"));
     }
     // The last page may be the one that says where the file is cut off.
@@ -98,9 +122,20 @@ fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
         let layout = format!("{} has {} times at {lanes} depths", first.name(), info.times());
         format!("{layout}, so a page is {lanes} × time + depth. Choose one depth with --depth.")
     });
-    let notes = first.note.as_deref().into_iter().chain(note.as_deref()).collect::<Vec<_>>().join(" Also, ");
+    let notes = first
+        .note
+        .as_deref()
+        .into_iter()
+        .chain(note.as_deref())
+        .collect::<Vec<_>>()
+        .join(" Also, ");
     let note = (!notes.is_empty()).then(|| Arc::from(notes));
-    let frame = |page| Frame { page, lane: page % lanes, note: note.clone(), ..first.clone() };
+    let frame = |page| Frame {
+        page,
+        lane: page % lanes,
+        note: note.clone(),
+        ..first.clone()
+    };
     Ok((0..info.pages).filter(is_wanted).map(frame).collect())
 }
 
@@ -109,7 +144,13 @@ fn frames_in(all: Vec<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
     for Files { taken, note } in all {
         let note = note.map(Arc::from);
         for path in taken {
-            frames.extend(pages_of(&Frame { note: note.clone(), ..Frame::of_file(path, 0) }, depth)?);
+            frames.extend(pages_of(
+                &Frame {
+                    note: note.clone(),
+                    ..Frame::of_file(path, 0)
+                },
+                depth,
+            )?);
         }
     }
     Ok(frames)
@@ -123,26 +164,47 @@ pub fn frames_of(sources: &[PathBuf], depth: Option<u32>) -> Result<Vec<Frame>> 
 impl Recipe {
     /// The frames that the recipe names. Without any, it is run once as it stands.
     pub fn own_frames(&self) -> Result<Vec<Frame>> {
-        let of_key = |error: Error| if error.key().is_some() { error } else { error.of_key("pictures") };
+        let of_key = |error: Error| {
+            if error.key().is_some() {
+                error
+            } else {
+                error.of_key("pictures")
+            }
+        };
         self.list(files_of, self.reading.depth).map_err(of_key)
     }
 
     /// Like [`Self::own_frames`], but a folder or pattern without pictures is a frame too, which fails in its turn.
     pub fn frames_with_faults(&self) -> Vec<Frame> {
         let files_of = |source: &Path| {
-            Ok(files_of(source).unwrap_or_else(|_| Files { taken: vec![source.to_owned()], note: None }))
+            Ok(files_of(source).unwrap_or_else(|_| Files {
+                taken: vec![source.to_owned()],
+                note: None,
+            }))
         };
         // A depth that some picture lacks cannot be taken back while no picture is on show.
-        self.list(files_of, self.reading.depth).or_else(|_| self.list(files_of, None)).unwrap_or_default()
+        self.list(files_of, self.reading.depth)
+            .or_else(|_| self.list(files_of, None))
+            .unwrap_or_default()
     }
 
     fn list(&self, files_of: impl Fn(&Path) -> Result<Files>, depth: Option<u32>) -> Result<Vec<Frame>> {
         let pages = |sample: SampleImage| {
-            (0..sample.pages()).map(move |page| Frame::new(Picture { source: Source::Sample { sample }, page }))
+            (0..sample.pages()).map(move |page| {
+                Frame::new(Picture {
+                    source: Source::Sample { sample },
+                    page,
+                })
+            })
         };
         let mut frames = Vec::new();
-        if let (Some(&Action::Picture(Picture { source: Source::Sample { sample: image }, .. })), []) =
-            (self.scene_action(), &*self.pictures)
+        if let (
+            Some(&Action::Picture(Picture {
+                source: Source::Sample { sample: image },
+                ..
+            })),
+            [],
+        ) = (self.scene_action(), &*self.pictures)
             && image.pages() > 1
         {
             frames.extend(pages(image));
@@ -167,11 +229,17 @@ impl Recipe {
     /// What a file that is made from these frames should say of itself.
     pub fn info_of(&self, frames: &[Frame]) -> FileInfo {
         let file = frames.first().filter(|first| first.is_file());
-        let stated = file.and_then(|first| formats::info(&first.path).ok()).unwrap_or_default();
+        let stated = file
+            .and_then(|first| formats::info(&first.path).ok())
+            .unwrap_or_default();
         let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
         FileInfo {
             pages: frames.len().max(1) as u32,
-            depths: if is_one_file && self.reading.depth.is_none() { stated.depths } else { 1 },
+            depths: if is_one_file && self.reading.depth.is_none() {
+                stated.depths
+            } else {
+                1
+            },
             interval: if is_one_file { stated.interval } else { None },
             pixel_size: match &self.reading.pixel_size {
                 Some(Calibration::Given(size)) => Some(size.clone()),
@@ -184,7 +252,14 @@ impl Recipe {
 
     /// Protects every file that the recipe reads, its frames included.
     pub fn guard(&self) -> Guard {
-        let frames = self.pictures.paths().filter_map(|source| files_of(source).ok()).flat_map(|files| files.taken);
-        Guard::default().reading(self.files()).reading(self.corrected_files()).reading(frames)
+        let frames = self
+            .pictures
+            .paths()
+            .filter_map(|source| files_of(source).ok())
+            .flat_map(|files| files.taken);
+        Guard::default()
+            .reading(self.files())
+            .reading(self.corrected_files())
+            .reading(frames)
     }
 }

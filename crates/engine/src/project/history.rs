@@ -40,9 +40,18 @@ pub struct Project {
 impl Document {
     fn new(recipe: &Arc<Recipe>, origin: Origin) -> Self {
         match origin {
-            Origin::BuiltIn => Self { path: None, safe: Some(Arc::clone(recipe)) },
-            Origin::File(path) => Self { path: Some(path), safe: Some(Arc::clone(recipe)) },
-            Origin::ChangedFrom(path, saved) => Self { path: Some(path), safe: Some(Arc::new(saved)) },
+            Origin::BuiltIn => Self {
+                path: None,
+                safe: Some(Arc::clone(recipe)),
+            },
+            Origin::File(path) => Self {
+                path: Some(path),
+                safe: Some(Arc::clone(recipe)),
+            },
+            Origin::ChangedFrom(path, saved) => Self {
+                path: Some(path),
+                safe: Some(Arc::new(saved)),
+            },
             Origin::Unsaved => Self { path: None, safe: None },
         }
     }
@@ -50,9 +59,18 @@ impl Document {
 
 impl Project {
     pub fn new(recipe: Recipe, origin: Origin) -> Self {
-        let now = State { recipe: Arc::new(recipe), document: DocumentId(0) };
+        let now = State {
+            recipe: Arc::new(recipe),
+            document: DocumentId(0),
+        };
         let documents = vec![Document::new(&now.recipe, origin)];
-        Self { settled: now.clone(), now, past: Vec::new(), future: Vec::new(), documents }
+        Self {
+            settled: now.clone(),
+            now,
+            past: Vec::new(),
+            future: Vec::new(),
+            documents,
+        }
     }
 
     /// The same `Arc` until an edit changes something.
@@ -107,7 +125,10 @@ impl Project {
             }
             Edit::Saved { document, recipe, path } => {
                 self.release(&path, &recipe);
-                self.documents[document.0] = Document { path: Some(path), safe: Some(recipe) };
+                self.documents[document.0] = Document {
+                    path: Some(path),
+                    safe: Some(recipe),
+                };
             }
             edit => return self.change(edit),
         }
@@ -133,7 +154,10 @@ impl Project {
             self.release(path, &recipe);
         }
         self.documents.push(Document::new(&recipe, origin));
-        self.now = State { recipe, document: DocumentId(self.documents.len() - 1) };
+        self.now = State {
+            recipe,
+            document: DocumentId(self.documents.len() - 1),
+        };
         self.settle();
     }
 
@@ -176,11 +200,18 @@ mod tests {
     }
 
     fn move_to(x: u32) -> Edit {
-        Edit::MoveBox { template: "template".into(), to: Rect::new(x, 0, 9, 9) }
+        Edit::MoveBox {
+            template: "template".into(),
+            to: Rect::new(x, 0, 9, 9),
+        }
     }
 
     fn saved_as(project: &Project, path: &str) -> Edit {
-        Edit::Saved { document: project.document(), recipe: Arc::clone(project.recipe()), path: path.into() }
+        Edit::Saved {
+            document: project.document(),
+            recipe: Arc::clone(project.recipe()),
+            path: path.into(),
+        }
     }
 
     #[test]
@@ -196,7 +227,10 @@ mod tests {
     #[test]
     fn a_file_that_was_saved_over_is_no_longer_the_earlier_documents() {
         let mut project = Project::new(SampleRecipe::Count.recipe(), Origin::File("a.toml".into()));
-        apply(&mut project, [Edit::Start(SampleRecipe::Clean.recipe(), Origin::BuiltIn)]);
+        apply(
+            &mut project,
+            [Edit::Start(SampleRecipe::Clean.recipe(), Origin::BuiltIn)],
+        );
         let saved = saved_as(&project, "a.toml");
         assert_eq!(apply(&mut project, [saved]), ("a.toml".into(), false));
         assert_eq!(apply(&mut project, [Edit::Undo]), ("Untitled".into(), true));

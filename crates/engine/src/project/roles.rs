@@ -73,12 +73,22 @@ impl Incoming {
         let first = expand(&[path.to_owned()])?.swap_remove(0);
         let size = if is_opened { formats::peek_size(&first) } else { None };
         let is_single = size.is_some() && first == path && formats::info(path).is_ok_and(|outline| outline.pages == 1);
-        Ok(Self { source: Source::path(path), first: Frame::of_file(first, 0), size, is_single })
+        Ok(Self {
+            source: Source::path(path),
+            first: Frame::of_file(first, 0),
+            size,
+            is_single,
+        })
     }
 
     fn pasted(name: String, pixels: Image) -> Self {
         let (size, first) = (Some(pixels.layout().size()), Frame::pasted(&name, pixels.clone()));
-        Self { source: Source::Pasted { name, pixels }, first, size, is_single: true }
+        Self {
+            source: Source::Pasted { name, pixels },
+            first,
+            size,
+            is_single: true,
+        }
     }
 
     /// Whether it is one picture, which fits so many times along each side of `scene`.
@@ -98,17 +108,23 @@ pub fn inspect(paths: &[PathBuf], intent: Intent) -> Result<Opened> {
     if formats::waves::is_wavefunction(first) {
         return formats::waves::read(first, Hints::default()).map(|_| Opened::Wavefunction(first.clone()));
     }
-    let paths = if intent == Intent::Templates { expand(paths)? } else { paths.to_vec() };
-    let pictures = paths.iter().map(|path| match Incoming::at(path, paths.len() <= SIZED_AT_MOST) {
-        // An empty folder must not cost the other pictures. It is marked among them.
-        Err(_) if paths.len() > 1 => Ok(Incoming {
-            source: Source::path(path),
-            first: Frame::of_file(path.clone(), 0),
-            size: None,
-            is_single: false,
-        }),
-        picture => picture,
-    });
+    let paths = if intent == Intent::Templates {
+        expand(paths)?
+    } else {
+        paths.to_vec()
+    };
+    let pictures = paths
+        .iter()
+        .map(|path| match Incoming::at(path, paths.len() <= SIZED_AT_MOST) {
+            // An empty folder must not cost the other pictures. It is marked among them.
+            Err(_) if paths.len() > 1 => Ok(Incoming {
+                source: Source::path(path),
+                first: Frame::of_file(path.clone(), 0),
+                size: None,
+                is_single: false,
+            }),
+            picture => picture,
+        });
     Ok(Opened::Pictures(pictures.collect::<Result<_>>()?))
 }
 
@@ -118,15 +134,30 @@ pub fn assign(opened: Opened, intent: Intent, situation: Situation<'_>) -> Assig
         Opened::Wavefunction(path) => {
             let name = short_name(&path);
             let mut recipe = Recipe::default();
-            recipe.replace_scene(&name, OrbitalStep { path: Some(path), ..OrbitalStep::default() }.into());
+            recipe.replace_scene(
+                &name,
+                OrbitalStep {
+                    path: Some(path),
+                    ..OrbitalStep::default()
+                }
+                .into(),
+            );
             Edit::Start(recipe, Origin::Unsaved)
         }
         Opened::Pictures(pictures) => return place(&pictures, intent, situation),
         Opened::Pasted(pixels) => {
-            return place(&[Incoming::pasted(situation.recipe.unused_picture_name(), pixels)], intent, situation);
+            return place(
+                &[Incoming::pasted(situation.recipe.unused_picture_name(), pixels)],
+                intent,
+                situation,
+            );
         }
     };
-    Assignment { edit, show: None, guess: None }
+    Assignment {
+        edit,
+        show: None,
+        guess: None,
+    }
 }
 
 /// The largest of the pictures as scenes, and the others as templates. `None` if none of them is a template.
@@ -136,15 +167,30 @@ pub fn match_by_size(paths: &[PathBuf]) -> Result<Option<Recipe>> {
     let mut sized = Vec::new();
     for path in paths {
         let first = frames_of(&expand(std::slice::from_ref(path))?[..1], None)?.swap_remove(0);
-        sized.push((first.read(&formats::Wanted::Usual)?.image.layout().size(), Incoming::at(path, true)?));
+        sized.push((
+            first.read(&formats::Wanted::Usual)?.image.layout().size(),
+            Incoming::at(path, true)?,
+        ));
     }
     sized.sort_by_key(|(size, _)| Reverse(area(*size)));
-    let Some(&(largest, _)) = sized.first() else { return Ok(None) };
-    let scenes: Vec<_> = sized.extract_if(.., |(size, _)| *size == largest).map(|(_, scene)| scene).collect();
+    let Some(&(largest, _)) = sized.first() else {
+        return Ok(None);
+    };
+    let scenes: Vec<_> = sized
+        .extract_if(.., |(size, _)| *size == largest)
+        .map(|(_, scene)| scene)
+        .collect();
     let files = expand(
-        &sized.iter().filter_map(|(_, picture)| picture.source.as_path()).map(PathBuf::from).collect::<Vec<_>>(),
+        &sized
+            .iter()
+            .filter_map(|(_, picture)| picture.source.as_path())
+            .map(PathBuf::from)
+            .collect::<Vec<_>>(),
     )?;
-    let templates = files.iter().map(|file| Incoming::at(file, false)).collect::<Result<Vec<_>>>()?;
+    let templates = files
+        .iter()
+        .map(|file| Incoming::at(file, false))
+        .collect::<Result<Vec<_>>>()?;
     Ok((!templates.is_empty()).then(|| joined(Recipe::default(), None, &scenes, &templates)))
 }
 
@@ -156,9 +202,13 @@ fn templates_among(pictures: &[Incoming], intent: Intent, situation: Situation<'
         // Among photographs of many sizes some are small, but then others are not.
         (Intent::SceneFirst, [_, rest @ ..]) => {
             let times = if rest.len() == 1 { 1 } else { 2 };
-            let are_templates =
-                rest.iter().all(|picture| picture.size == first_size || picture.fits(times, first_size));
-            pictures.iter().map(|picture| are_templates && picture.size != first_size).collect()
+            let are_templates = rest
+                .iter()
+                .all(|picture| picture.size == first_size || picture.fits(times, first_size));
+            pictures
+                .iter()
+                .map(|picture| are_templates && picture.size != first_size)
+                .collect()
         }
         // Someone who has a template already is more likely to bring a picture.
         (_, [only]) => vec![only.fits(if situation.matching.is_some() { 4 } else { 2 }, situation.scene_size)],
@@ -172,10 +222,22 @@ fn templates_among(pictures: &[Incoming], intent: Intent, situation: Situation<'
 
 fn place(pictures: &[Incoming], intent: Intent, situation: Situation<'_>) -> Assignment {
     // A sample or an orbital has nothing that should carry over to the user's pictures.
-    let is_orbital = situation.recipe.steps.iter().all(|step| matches!(step.action, Action::Orbital(_)));
+    let is_orbital = situation
+        .recipe
+        .steps
+        .iter()
+        .all(|step| matches!(step.action, Action::Orbital(_)));
     let is_fresh = intent != Intent::Templates && (situation.recipe.is_sample() || is_orbital);
     let empty = Recipe::default();
-    let situation = if is_fresh { Situation { recipe: &empty, matching: None, scene_size: None } } else { situation };
+    let situation = if is_fresh {
+        Situation {
+            recipe: &empty,
+            matching: None,
+            scene_size: None,
+        }
+    } else {
+        situation
+    };
     let (mut searched, mut templates) = (Vec::new(), Vec::new());
     for (picture, is_template) in pictures.iter().zip(templates_among(pictures, intent, situation)) {
         if is_template { &mut templates } else { &mut searched }.push(picture.clone());
@@ -190,7 +252,11 @@ fn place(pictures: &[Incoming], intent: Intent, situation: Situation<'_>) -> Ass
         _ => None,
     };
     Assignment {
-        edit: if is_fresh { Edit::Start(placed, Origin::Unsaved) } else { Edit::Rearrange(placed) },
+        edit: if is_fresh {
+            Edit::Start(placed, Origin::Unsaved)
+        } else {
+            Edit::Rearrange(placed)
+        },
         show: searched.first().map(|picture| picture.first.clone()),
         guess,
     }
@@ -232,8 +298,11 @@ mod tests {
             is_single: true,
         };
         let recipe = project.recipe();
-        let situation =
-            Situation { recipe, matching: recipe.counted_step(), scene_size: recipe.scene.as_deref().map(size_of) };
+        let situation = Situation {
+            recipe,
+            matching: recipe.counted_step(),
+            scene_size: recipe.scene.as_deref().map(size_of),
+        };
         let assignment = assign(Opened::Pictures(names.iter().map(picture).collect()), intent, situation);
         project.apply(assignment.edit).unwrap();
         assignment.guess
@@ -243,8 +312,15 @@ mod tests {
     fn roles(project: &Project) -> String {
         let recipe = project.recipe();
         let pictures: Vec<_> = recipe.pictures.paths().map(short_name).collect();
-        let pictures = if pictures.is_empty() { recipe.scene.clone().unwrap() } else { pictures.join(" ") };
-        let templates = recipe.matching("match").map(|step| step.templates.join(" ")).unwrap_or_default();
+        let pictures = if pictures.is_empty() {
+            recipe.scene.clone().unwrap()
+        } else {
+            pictures.join(" ")
+        };
+        let templates = recipe
+            .matching("match")
+            .map(|step| step.templates.join(" "))
+            .unwrap_or_default();
         format!("{pictures} | {templates}")
     }
 
@@ -266,7 +342,11 @@ mod tests {
             (&["20a", "300a", "30a"], Intent::Any, "20a 300a 30a | "),
             (&["900a", "500a", "400a", "300a"], Intent::Any, "900a 500a 400a 300a | "),
             (&["300a", "290a"], Intent::SceneFirst, "300a | 290a"),
-            (&["300a", "20a", "300b", "30a"], Intent::SceneFirst, "300a 300b | 20a 30a"),
+            (
+                &["300a", "20a", "300b", "30a"],
+                Intent::SceneFirst,
+                "300a 300b | 20a 30a",
+            ),
             (&["900a", "500a", "400a"], Intent::SceneFirst, "900a 500a 400a | "),
         ] {
             let mut project = sample();

@@ -159,7 +159,10 @@ impl Engine {
         let Some((node, priority)) = self.queue.next().filter(|(_, priority)| *priority <= least) else {
             return Turn::Idle;
         };
-        let mut running = self.started.remove(&node.id).unwrap_or_else(|| self.start(&node, priority));
+        let mut running = self
+            .started
+            .remove(&node.id)
+            .unwrap_or_else(|| self.start(&node, priority));
         let Poll::Ready(outcome) = running.work.poll_unpin(context) else {
             self.started.insert(node.id, running);
             return Turn::Waiting;
@@ -230,7 +233,12 @@ impl Engine {
 
     fn start(&self, node: &Rc<Node>, priority: Priority) -> Running {
         let gpu = self.handle.gpu();
-        let input = |input: &Rc<Node>| (input.id, input.result().expect("the queue runs inputs first, and keeps them"));
+        let input = |input: &Rc<Node>| {
+            (
+                input.id,
+                input.result().expect("the queue runs inputs first, and keeps them"),
+            )
+        };
         let run = Run {
             job: Job::new(gpu).timing_each_pass(self.times_each_pass),
             facts: Facts::default(),

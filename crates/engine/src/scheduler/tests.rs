@@ -64,9 +64,20 @@ impl Operation for Fake {
         log.started.borrow_mut().push(self.name);
         log.replaced.set(run.last_shown::<Made>().map(|made| made.0));
         let mut unfinished = NoteIfDropped(Some(self));
-        poll_fn(|_| if log.blocked.borrow().contains(self.name) { Poll::Pending } else { Poll::Ready(()) }).await;
+        poll_fn(|_| {
+            if log.blocked.borrow().contains(self.name) {
+                Poll::Pending
+            } else {
+                Poll::Ready(())
+            }
+        })
+        .await;
         unfinished.0 = None;
-        let failure = if self.name == 'f' { log.failures.borrow_mut().pop() } else { None };
+        let failure = if self.name == 'f' {
+            log.failures.borrow_mut().pop()
+        } else {
+            None
+        };
         match failure {
             None => Ok(Made(self.name)),
             Some(Failure::Plain) => Err(Error::input("it failed")),
@@ -88,14 +99,24 @@ struct Bench {
 impl Bench {
     /// With bindings of 1 MiB, the device has no smaller bands to try.
     fn new(budget: u64, binding_mebibytes: u64) -> Self {
-        let engine =
-            Engine::with_budget(&Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20), budget);
-        Self { handle: engine.handle(), engine, log: Rc::default() }
+        let engine = Engine::with_budget(
+            &Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20),
+            budget,
+        );
+        Self {
+            handle: engine.handle(),
+            engine,
+            log: Rc::default(),
+        }
     }
 
     fn fake(&self, name: char, inputs: &[&Input<Made>]) -> Input<Made> {
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
-        self.handle.add(Fake { name, inputs, log: crate::Same(Rc::clone(&self.log)) })
+        self.handle.add(Fake {
+            name,
+            inputs,
+            log: crate::Same(Rc::clone(&self.log)),
+        })
     }
 
     /// Works until it is idle or blocked, and gives the names of what has started since the last call.
@@ -197,13 +218,25 @@ fn without_a_budget_only_requested_values_stay() {
 fn eviction_takes_what_was_never_shown_and_then_what_was_shown_longest_ago() {
     let mut bench = Bench::new(20, 1);
     let nodes = ['a', 'b', 'c', 'd'].map(|name| bench.fake(name, &[]));
-    let kept = || nodes.iter().filter_map(Input::value).map(|made| made.0).collect::<String>();
-    for (node, priority) in nodes.iter().zip([Priority::Shown, Priority::Shown, Priority::Background]) {
+    let kept = || {
+        nodes
+            .iter()
+            .filter_map(Input::value)
+            .map(|made| made.0)
+            .collect::<String>()
+    };
+    for (node, priority) in nodes
+        .iter()
+        .zip([Priority::Shown, Priority::Shown, Priority::Background])
+    {
         bench.run(node, priority);
     }
     bench.work();
     assert_eq!(kept(), "ab");
-    assert_eq!(bench.run(&nodes[0], Priority::Shown) + &bench.run(&nodes[3], Priority::Shown), "d");
+    assert_eq!(
+        bench.run(&nodes[0], Priority::Shown) + &bench.run(&nodes[3], Priority::Shown),
+        "d"
+    );
     bench.work();
     assert_eq!(kept(), "ad");
 }
@@ -213,7 +246,10 @@ fn a_failure_is_passed_on_and_is_not_tried_again() {
     let mut bench = Bench::new(0, 1);
     bench.log.failures.replace(vec![Failure::Plain]);
     let after = bench.fake('a', &[&bench.fake('f', &[])]);
-    assert_eq!(bench.run(&after, Priority::Asked) + &bench.run(&after, Priority::Asked), "f");
+    assert_eq!(
+        bench.run(&after, Priority::Asked) + &bench.run(&after, Priority::Asked),
+        "f"
+    );
     assert_eq!(after.node.error(), Some(Error::input("it failed")));
 }
 
@@ -295,18 +331,36 @@ mod statuses {
     fn query(level: u8, side: u32) -> Query {
         let mut recipe = Recipe::default();
         let input = recipe.embed("picture", &Image::new(4, 4, 1, &[level; 16]).unwrap());
-        recipe.push("box", CropStep { input, rect: Rect::new(0, 0, side, side) }.into());
-        Query { recipe: Arc::new(recipe), frame: None, focus: ["box".to_owned()].into() }
+        recipe.push(
+            "box",
+            CropStep {
+                input,
+                rect: Rect::new(0, 0, side, side),
+            }
+            .into(),
+        );
+        Query {
+            recipe: Arc::new(recipe),
+            frame: None,
+            focus: ["box".to_owned()].into(),
+        }
     }
 
     /// The box's status and width when a query is asked, and when it has been answered.
     fn before_and_after(bench: &mut Bench, live: &mut Live, query: Query) -> [(Status, Option<u32>); 2] {
-        let seen = |live: &Live| (live.result("box").status, live.output("box").map(|output| output.layout.width));
+        let seen = |live: &Live| {
+            (
+                live.result("box").status,
+                live.output("box").map(|output| output.layout.width),
+            )
+        };
         live.ask(query);
         let (before, deadline) = (seen(live), Instant::now() + Duration::from_mins(1));
         while !live.collect() {
             assert!(Instant::now() < deadline, "the query was never answered");
-            bench.engine.advance(Instant::now() + Duration::from_millis(10), Priority::Shown);
+            bench
+                .engine
+                .advance(Instant::now() + Duration::from_millis(10), Priority::Shown);
         }
         [before, seen(live)]
     }

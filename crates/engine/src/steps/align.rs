@@ -28,10 +28,23 @@ impl StepKind for AlignStep {
     }
 
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
-        let reference = builder.add(BuildPyramid { image: builder.image(&self.reference), model: self.model });
-        let constants = if builder.varies(&self.reference) { Vec::new() } else { vec![reference.id()] };
-        let aligned = builder.add(Align { image: builder.image(&self.input), reference });
-        Ok(StepNodes { constants, ..aligned.into() })
+        let reference = builder.add(BuildPyramid {
+            image: builder.image(&self.reference),
+            model: self.model,
+        });
+        let constants = if builder.varies(&self.reference) {
+            Vec::new()
+        } else {
+            vec![reference.id()]
+        };
+        let aligned = builder.add(Align {
+            image: builder.image(&self.input),
+            reference,
+        });
+        Ok(StepNodes {
+            constants,
+            ..aligned.into()
+        })
     }
 
     fn is_preprocessing(&self) -> bool {

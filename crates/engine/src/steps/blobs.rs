@@ -34,7 +34,11 @@ pub struct BlobSettings {
 
 impl Default for BlobSettings {
     fn default() -> Self {
-        Self { threshold: GreyLevel::Otsu, dark: false, min_area: 1 }
+        Self {
+            threshold: GreyLevel::Otsu,
+            dark: false,
+            min_area: 1,
+        }
     }
 }
 
@@ -53,7 +57,9 @@ impl FromStr for GreyLevel {
         match text.trim().parse::<f64>() {
             Ok(level) if level.is_finite() => Ok(Self::Given(level)),
             _ if text.trim().eq_ignore_ascii_case("otsu") => Ok(Self::Otsu),
-            _ => Err(Error::input(format!("`{text}` is not a grey level. Give a number such as 128, or `otsu`."))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a grey level. Give a number such as 128, or `otsu`."
+            ))),
         }
     }
 }
@@ -79,8 +85,14 @@ impl StepKind for BlobsStep {
     }
 
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
-        let labelled = builder.add(Label { image: builder.image(&self.input), settings: self.settings });
-        Ok(StepNodes { objects: Some(builder.objects_in(&labelled)), ..labelled.image().into() })
+        let labelled = builder.add(Label {
+            image: builder.image(&self.input),
+            settings: self.settings,
+        });
+        Ok(StepNodes {
+            objects: Some(builder.objects_in(&labelled)),
+            ..labelled.image().into()
+        })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
@@ -140,9 +152,15 @@ impl Operation for Label {
         let (labels, objects, level) = in_background(move || label(&pixels, settings)).await?;
         run.job.count_time("blobs", started.elapsed());
         if level.is_none() {
-            run.facts.notes.push("the picture is flat, so no grey level parts it and it has no blobs.".into());
+            run.facts
+                .notes
+                .push("the picture is flat, so no grey level parts it and it has no blobs.".into());
         }
-        Ok(Labelled { labels: GpuImage::upload(&mut run.job, &labels).await?, objects, level })
+        Ok(Labelled {
+            labels: GpuImage::upload(&mut run.job, &labels).await?,
+            objects,
+            level,
+        })
     }
 }
 
@@ -167,12 +185,20 @@ fn label(image: &Image, settings: BlobSettings) -> Result<(Image, Objects, Optio
         );
         return Err(Error::limit(message).of_key("settings.min_area"));
     }
-    let mut objects = Objects { matches: blobs.iter().map(|runs| row_of(runs)).collect(), ..Objects::default() };
+    let mut objects = Objects {
+        matches: blobs.iter().map(|runs| row_of(runs)).collect(),
+        ..Objects::default()
+    };
     objects.number();
-    objects.measurements.add(Column::Area, blobs.iter().map(|runs| Cell::Whole(area(runs) as i64)));
+    objects
+        .measurements
+        .add(Column::Area, blobs.iter().map(|runs| Cell::Whole(area(runs) as i64)));
     let size = image.layout().size();
-    let labels =
-        if u16::try_from(blobs.len()).is_ok() { painted::<u16>(&blobs, size) } else { painted::<u32>(&blobs, size) };
+    let labels = if u16::try_from(blobs.len()).is_ok() {
+        painted::<u16>(&blobs, size)
+    } else {
+        painted::<u32>(&blobs, size)
+    };
     Ok((labels?, objects, level))
 }
 
@@ -192,20 +218,31 @@ fn grey_row(image: &Image, y: u32) -> Vec<f64> {
 
 /// The last level of the darker class, as scikit-image's `threshold_otsu` gives it. A flat picture has none.
 fn otsu(image: &Image) -> Option<f64> {
-    let values = || (0..image.height()).flat_map(|y| grey_row(image, y)).filter(|value| value.is_finite());
-    let (low, high) = values().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+    let values = || {
+        (0..image.height())
+            .flat_map(|y| grey_row(image, y))
+            .filter(|value| value.is_finite())
+    };
+    let (low, high) = values().fold((f64::MAX, f64::MIN), |(low, high), value| {
+        (low.min(value), high.max(value))
+    });
     if low >= high {
         return None;
     }
     // Whole numbers get a bin each, and other values share 256.
     let is_whole = !image.sample_type().is_float() && image.layout().colour_channels() == 1 && high - low < 65_536.0;
-    let (bins, width) = if is_whole { ((high - low) as usize + 1, 1.0) } else { (256, (high - low) / 256.0) };
+    let (bins, width) = if is_whole {
+        ((high - low) as usize + 1, 1.0)
+    } else {
+        (256, (high - low) / 256.0)
+    };
     let mut counts = vec![0.0; bins];
     for value in values() {
         counts[(((value - low) / width) as usize).min(bins - 1)] += 1.0;
     }
-    let (all, all_moment) =
-        (0..bins).fold((0.0, 0.0), |(sum, moment), bin| (sum + counts[bin], moment + counts[bin] * bin as f64));
+    let (all, all_moment) = (0..bins).fold((0.0, 0.0), |(sum, moment), bin| {
+        (sum + counts[bin], moment + counts[bin] * bin as f64)
+    });
     let (mut below, mut moment, mut best) = (0.0, 0.0, (0, 0.0));
     for (bin, count) in counts[..bins - 1].iter().enumerate() {
         below += count;
@@ -241,7 +278,10 @@ fn connected(image: &Image, is_in: impl Fn(f64) -> bool) -> Vec<Vec<PixelRun>> {
             while !above.is_empty() && runs[above.start].columns.end < columns.start {
                 above.start += 1;
             }
-            for touching in above.clone().take_while(|&index| runs[index].columns.start <= columns.end) {
+            for touching in above
+                .clone()
+                .take_while(|&index| runs[index].columns.start <= columns.end)
+            {
                 let (a, b) = (root(&mut parents, touching), root(&mut parents, runs.len()));
                 parents[a.max(b)] = a.min(b);
             }
@@ -284,7 +324,10 @@ fn row_of(runs: &[PixelRun]) -> Match {
         sums[1] += columns.len() as f64 * f64::from(*y);
     }
     let (top, bottom) = (runs[0].y, runs[runs.len() - 1].y + 1);
-    Match::bounding(Rect::new(left, top, right - left, bottom - top), sums.map(|sum| sum / area(runs) as f64))
+    Match::bounding(
+        Rect::new(left, top, right - left, bottom - top),
+        sums.map(|sum| sum / area(runs) as f64),
+    )
 }
 
 fn painted<T: Sample>(blobs: &[Vec<PixelRun>], [width, height]: [u32; 2]) -> Result<Image> {

@@ -28,7 +28,12 @@ impl StepKind for CropStep {
     }
 
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
-        Ok(builder.add(Crop { image: builder.image(&self.input), rect: self.rect }).into())
+        Ok(builder
+            .add(Crop {
+                image: builder.image(&self.input),
+                rect: self.rect,
+            })
+            .into())
     }
 
     fn colour_range(&self) -> ColourRange {

@@ -30,8 +30,18 @@ impl StepKind for MathStep {
     }
 
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
-        let (names, images) = self.inputs.iter().map(|(name, step)| (name.clone(), builder.image(step))).unzip();
-        Ok(builder.add(Math { expression: self.expression.clone(), names, images }).into())
+        let (names, images) = self
+            .inputs
+            .iter()
+            .map(|(name, step)| (name.clone(), builder.image(step)))
+            .unzip();
+        Ok(builder
+            .add(Math {
+                expression: self.expression.clone(),
+                names,
+                images,
+            })
+            .into())
     }
 
     fn is_preprocessing(&self) -> bool {

@@ -135,7 +135,11 @@ impl Action {
     }
 
     pub fn sample(sample: SampleImage) -> Self {
-        Picture { source: Source::Sample { sample }, page: 0 }.into()
+        Picture {
+            source: Source::Sample { sample },
+            page: 0,
+        }
+        .into()
     }
 
     pub fn embedded(pixels: Image) -> Self {
@@ -144,7 +148,11 @@ impl Action {
 
     /// The picture, if the step only brings one in.
     pub fn picture(&self) -> Option<&Picture> {
-        if let Self::Picture(picture) = self { Some(picture) } else { None }
+        if let Self::Picture(picture) = self {
+            Some(picture)
+        } else {
+            None
+        }
     }
 
     /// The names of the steps that it takes, the main one first.

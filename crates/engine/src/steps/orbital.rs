@@ -34,15 +34,28 @@ impl OrbitalStep {
     /// The node that builds the orbitals. It is not the slice's, so that moving the plane builds no spline.
     pub fn orbitals(&self, handle: &Handle, versions: &FileVersions) -> Input<OrbitalSet> {
         let version = self.path.as_ref().map(|path| versions.of(path));
-        let file = handle.add(ReadWavefunction { path: self.path.clone(), version, hints: self.settings.hints() });
-        handle.add(BuildOrbitals { file, settings: self.settings.clone() })
+        let file = handle.add(ReadWavefunction {
+            path: self.path.clone(),
+            version,
+            hints: self.settings.hints(),
+        });
+        handle.add(BuildOrbitals {
+            file,
+            settings: self.settings.clone(),
+        })
     }
 }
 
 impl StepKind for OrbitalStep {
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
         let orbitals = self.orbitals(builder.plan.handle, builder.plan.versions);
-        Ok(builder.add(CutSlice { orbitals, slice: self.slice.clone() }).image().into())
+        Ok(builder
+            .add(CutSlice {
+                orbitals,
+                slice: self.slice.clone(),
+            })
+            .image()
+            .into())
     }
 
     fn path(&self) -> Option<&Path> {

@@ -36,22 +36,38 @@ impl PartialEq for Picture {
 
 impl Picture {
     pub fn file(path: impl Into<PathBuf>, page: u32) -> Self {
-        Self { source: Source::path(path), page }
+        Self {
+            source: Source::path(path),
+            page,
+        }
     }
 
     pub fn embedded(pixels: Image) -> Self {
-        Self { source: Source::Pasted { name: String::new(), pixels }, page: 0 }
+        Self {
+            source: Source::Pasted {
+                name: String::new(),
+                pixels,
+            },
+            page: 0,
+        }
     }
 
     /// The pixels, if the recipe holds them.
     pub fn pixels(&self) -> Option<&Image> {
-        if let Source::Pasted { pixels, .. } = &self.source { Some(pixels) } else { None }
+        if let Source::Pasted { pixels, .. } = &self.source {
+            Some(pixels)
+        } else {
+            None
+        }
     }
 
     /// Its source, for a list of pictures. Pixels that the recipe holds are listed under `name`.
     pub fn source_named(&self, name: &str) -> Source {
         match self.pixels() {
-            Some(pixels) => Source::Pasted { name: name.into(), pixels: pixels.clone() },
+            Some(pixels) => Source::Pasted {
+                name: name.into(),
+                pixels: pixels.clone(),
+            },
             None => self.source.clone(),
         }
     }
@@ -104,8 +120,17 @@ impl PartialEq for Load {
 impl Load {
     fn new(picture: Picture, version: FileVersion, channels: Wanted) -> Self {
         // Only a file's channels can be chosen.
-        let channels = if picture.path().is_some() { channels } else { Wanted::Usual };
-        Self { picture, version, channels, decoded: RefCell::default() }
+        let channels = if picture.path().is_some() {
+            channels
+        } else {
+            Wanted::Usual
+        };
+        Self {
+            picture,
+            version,
+            channels,
+            decoded: RefCell::default(),
+        }
     }
 
     pub fn of_frame(frame: &Frame, reading: &Reading) -> Self {
@@ -114,7 +139,11 @@ impl Load {
 
     /// Its file, if that was not there when the node was made.
     pub fn missing_file(&self) -> Option<&Path> {
-        if self.version == FileVersion::default() { self.picture.path() } else { None }
+        if self.version == FileVersion::default() {
+            self.picture.path()
+        } else {
+            None
+        }
     }
 
     /// Starts to decode it on another thread.
@@ -134,7 +163,12 @@ impl Operation for Load {
     }
 
     fn hash_settings(&self, state: &mut DefaultHasher) {
-        (self.picture.path(), self.picture.page, self.picture.pixels().map(Image::layout)).hash(state);
+        (
+            self.picture.path(),
+            self.picture.page,
+            self.picture.pixels().map(Image::layout),
+        )
+            .hash(state);
     }
 
     async fn run(&self, run: &mut Run) -> Result<GpuImage> {
@@ -185,7 +219,10 @@ impl From<SavedPicture> for Picture {
     fn from(saved: SavedPicture) -> Self {
         match saved {
             SavedPicture::File { path, page } => Self::file(path, page),
-            SavedPicture::Sample { image, page } => Self { source: Source::Sample { sample: image }, page },
+            SavedPicture::Sample { image, page } => Self {
+                source: Source::Sample { sample: image },
+                page,
+            },
             SavedPicture::Embedded { pixels } => Self::embedded(pixels),
         }
     }

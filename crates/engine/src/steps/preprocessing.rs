@@ -14,7 +14,10 @@ pub fn is_preprocessing(node: &Node) -> bool {
 
 /// The image as it was before the filters and math that lead to it.
 pub fn before_preprocessing(image: &Input<GpuImage>) -> Input<GpuImage> {
-    let raw = image.node.main_line().find(|node| !is_preprocessing(node) || node.inputs.is_empty());
+    let raw = image
+        .node
+        .main_line()
+        .find(|node| !is_preprocessing(node) || node.inputs.is_empty());
     Input::of(Rc::clone(raw.unwrap_or(&image.node)))
 }
 

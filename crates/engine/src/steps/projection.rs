@@ -30,11 +30,22 @@ pub struct ProjectionStep {
 impl StepKind for ProjectionStep {
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
         let Plan { recipe, versions, .. } = builder.plan;
-        let pictures =
-            if recipe.pictures.is_empty() { recipe.sources().into_iter().collect() } else { recipe.pictures.clone() };
+        let pictures = if recipe.pictures.is_empty() {
+            recipe.sources().into_iter().collect()
+        } else {
+            recipe.pictures.clone()
+        };
         let versions = pictures.paths().flat_map(|source| versions.of_all_in(source)).collect();
-        let frames = builder.add(ListFrames { pictures, depth: recipe.reading.depth, versions });
-        let projected = builder.add(Project { frames, channels: recipe.reading.wanted(), op: self.op });
+        let frames = builder.add(ListFrames {
+            pictures,
+            depth: recipe.reading.depth,
+            versions,
+        });
+        let projected = builder.add(Project {
+            frames,
+            channels: recipe.reading.wanted(),
+            op: self.op,
+        });
         Ok(builder.add(Upload(projected)).into())
     }
 }
@@ -57,8 +68,15 @@ impl Operation for ListFrames {
     }
 
     async fn run(&self, _: &mut Run) -> Result<Vec<Frame>> {
-        let reading = Reading { depth: self.depth, ..Reading::default() };
-        let recipe = Recipe { pictures: self.pictures.clone(), reading, ..Recipe::default() };
+        let reading = Reading {
+            depth: self.depth,
+            ..Reading::default()
+        };
+        let recipe = Recipe {
+            pictures: self.pictures.clone(),
+            reading,
+            ..Recipe::default()
+        };
         in_background(move || recipe.own_frames()).await
     }
 }
@@ -116,7 +134,12 @@ impl Operation for Project {
     async fn run(&self, run: &mut Run) -> Result<Projected> {
         let frames = run.get(&self.frames)?;
         let (page, errors) = project_within(MEDIAN_BYTES, &frames, &self.channels, self.op).await?;
-        Ok(Projected { page, errors, frames: frames.len(), op: self.op })
+        Ok(Projected {
+            page,
+            errors,
+            frames: frames.len(),
+            op: self.op,
+        })
     }
 }
 
@@ -134,10 +157,18 @@ impl Operation for Upload {
 
     async fn run(&self, run: &mut Run) -> Result<GpuImage> {
         let projected = run.get(&self.0)?;
-        let Projected { page, errors, frames, op } = &*projected;
+        let Projected {
+            page,
+            errors,
+            frames,
+            op,
+        } = &*projected;
         let image = DecodedFrame::of(page.clone()).upload(run).await?;
         if let Some(first) = errors.first() {
-            run.facts.notes.push(format!("{} of {frames} frames are left out of the {op}: {first}", errors.len()));
+            run.facts.notes.push(format!(
+                "{} of {frames} frames are left out of the {op}: {first}",
+                errors.len()
+            ));
         }
         Ok(image)
     }
@@ -148,16 +179,27 @@ async fn project_within(bytes: usize, frames: &[Frame], wanted: &Wanted, op: Pro
         let (frame, wanted) = (frame.clone(), wanted.clone());
         in_background(move || frame.read(&wanted))
     };
-    let first =
-        frames.first().ok_or_else(|| Error::input("there are no frames to project. Open a stack or a folder."))?;
+    let first = frames
+        .first()
+        .ok_or_else(|| Error::input("there are no frames to project. Open a stack or a folder."))?;
     let Page { image, about } = read(first).await?;
     let layout = image.layout();
-    let rows = if op == Projection::Median { bytes / (frames.len() * layout.row_bytes()) } else { usize::MAX };
+    let rows = if op == Projection::Median {
+        bytes / (frames.len() * layout.row_bytes())
+    } else {
+        usize::MAX
+    };
     let (mut values, mut errors) = (Vec::new(), Vec::new());
-    for band in layout.bounds().tiles([layout.width, rows.clamp(1, layout.height as usize) as u32]) {
+    for band in layout
+        .bounds()
+        .tiles([layout.width, rows.clamp(1, layout.height as usize) as u32])
+    {
         errors.clear();
         let mut sums = Accumulator::new(op);
-        let mut pages = stream::iter(frames).map(read).buffered(FRAMES_AHEAD).zip(stream::iter(frames));
+        let mut pages = stream::iter(frames)
+            .map(read)
+            .buffered(FRAMES_AHEAD)
+            .zip(stream::iter(frames));
         while let Some((page, frame)) = pages.next().await {
             match page.map(|page| page.image) {
                 Ok(image) if image.layout() == layout => sums = with(sums, image, band).await?,
@@ -173,12 +215,22 @@ async fn project_within(bytes: usize, frames: &[Frame], wanted: &Wanted, op: Pro
         values.extend(in_background(move || Ok(sums.finish())).await?);
     }
     let image = in_background(move || projection::image(op.layout(layout), values)).await?;
-    Ok((Page { image, about: About { time: None, ..about } }, errors))
+    Ok((
+        Page {
+            image,
+            about: About { time: None, ..about },
+        },
+        errors,
+    ))
 }
 
 async fn with(mut sums: Accumulator, frame: matchlight_core::Image, band: Rect) -> Result<Accumulator> {
     in_background(move || {
-        sums.add(if band == frame.layout().bounds() { frame } else { frame.crop(band)? });
+        sums.add(if band == frame.layout().bounds() {
+            frame
+        } else {
+            frame.crop(band)?
+        });
         Ok(sums)
     })
     .await

@@ -15,7 +15,11 @@ impl OrbitalStep {
     /// The node that works out what all views of the step's orbitals share.
     pub fn field(&self, handle: &Handle, orbitals: Input<OrbitalSet>) -> Input<Field> {
         let shows_density = self.slice.show == Show::Density;
-        handle.add(BuildField { orbitals, shows_density, repeat: self.surface.repeat })
+        handle.add(BuildField {
+            orbitals,
+            shows_density,
+            repeat: self.surface.repeat,
+        })
     }
 }
 
@@ -82,7 +86,10 @@ impl Operation for Trace {
     async fn run(&self, run: &mut Run) -> Result<Traced> {
         let image = run.get(&self.field)?.draw(&mut run.job, &self.shot)?;
         run.job.run().await?;
-        Ok(Traced { image, time: run.job.take_timing().total })
+        Ok(Traced {
+            image,
+            time: run.job.take_timing().total,
+        })
     }
 }
 

@@ -20,13 +20,26 @@ pub struct Level {
 }
 
 pub async fn levels(job: &mut Job, image: &GpuImage, count: usize) -> Result<Vec<Level>> {
-    let blur = FilterSettings { op: FilterOp::Gaussian, sigma: SIGMA, ..FilterSettings::default() };
+    let blur = FilterSettings {
+        op: FilterOp::Gaussian,
+        sigma: SIGMA,
+        ..FilterSettings::default()
+    };
     let mut images = Vec::<GpuImage>::new();
     for _ in 0..count {
         let sharp = match images.last() {
             Some(finer) => {
-                let halving = Transform { turn: 2.0 * DVec2::X, offset: DVec2::ZERO };
-                warp(job, finer, halving, finer.layout().size().map(|side| side.div_ceil(2)), Outside::Zero)?
+                let halving = Transform {
+                    turn: 2.0 * DVec2::X,
+                    offset: DVec2::ZERO,
+                };
+                warp(
+                    job,
+                    finer,
+                    halving,
+                    finer.layout().size().map(|side| side.div_ceil(2)),
+                    Outside::Zero,
+                )?
             }
             None => copy::convert(job, image, 1, SampleType::F32, 1.0)?,
         };

@@ -81,9 +81,14 @@ impl ReferencePyramid {
     pub async fn new(job: &mut Job, image: &GpuImage, alignment: Alignment) -> Result<Self> {
         let coarsest = if alignment == Alignment::Shift { 512 } else { 256 };
         let [width, height] = image.layout().size();
-        let halvings =
-            (0..16).take_while(|&k| width.max(height) >> k > coarsest && width.min(height) >> k >= 96).count();
-        Ok(Self { image: image.clone(), alignment, levels: levels(job, image, halvings + 1).await? })
+        let halvings = (0..16)
+            .take_while(|&k| width.max(height) >> k > coarsest && width.min(height) >> k >= 96)
+            .count();
+        Ok(Self {
+            image: image.clone(),
+            alignment,
+            levels: levels(job, image, halvings + 1).await?,
+        })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -112,12 +117,18 @@ impl ReferencePyramid {
         };
         let peaks = matching::peaks(job, &scores, &[0], LEAST as f32, 16).await?;
         let centre = DVec2::from(part.origin().map(f64::from)) + (DVec2::from(part.size().map(f64::from)) - 1.0) / 2.0;
-        let ties = peaks.iter().take_while(|peak| f64::from(peaks[0].score - peak.score) <= TIE);
+        let ties = peaks
+            .iter()
+            .take_while(|peak| f64::from(peaks[0].score - peak.score) <= TIE);
         let effort = |peak: &&matchlight_core::Match| {
             peak.distance_to(centre.into()) + peak.angle.abs().to_radians() * peak.size()
         };
         Ok(ties.min_by(|a, b| effort(a).total_cmp(&effort(b))).map(|peak| {
-            Transform::taking(centre, peak.centre().into(), peak.scale * DVec2::from_angle(-peak.angle.to_radians()))
+            Transform::taking(
+                centre,
+                peak.centre().into(),
+                peak.scale * DVec2::from_angle(-peak.angle.to_radians()),
+            )
         }))
     }
 
@@ -127,11 +138,18 @@ impl ReferencePyramid {
         let [width, height] = reference.image.layout().size();
         let mut best = refine(job, reference, picture, Transform::IDENTITY, turns, false).await?;
         for [left, top, side] in [[4, 4, 8], [1, 1, 7], [8, 8, 7], [8, 1, 7], [1, 8, 7]] {
-            let part = Rect::new(width * left / 16, height * top / 16, width * side / 16, height * side / 16);
+            let part = Rect::new(
+                width * left / 16,
+                height * top / 16,
+                width * side / 16,
+                height * side / 16,
+            );
             if best.score >= CERTAIN || part.width.min(part.height) < 4 {
                 break;
             }
-            let Some(start) = self.start_from(job, level, picture, part).await? else { continue };
+            let Some(start) = self.start_from(job, level, picture, part).await? else {
+                continue;
+            };
             let trial = refine(job, reference, picture, start, turns, false).await?;
             if status_of(&trial) == Tracking::Found && trial.transform.offset.distance(best.transform.offset) < 1.0 {
                 break;
@@ -146,7 +164,10 @@ impl ReferencePyramid {
     }
 
     async fn fit(&self, job: &mut Job, image: &GpuImage) -> Result<Trial> {
-        let (pictures, turns) = (levels(job, image, self.levels.len()).await?, self.alignment == Alignment::Similarity);
+        let (pictures, turns) = (
+            levels(job, image, self.levels.len()).await?,
+            self.alignment == Alignment::Similarity,
+        );
         let mut top = pictures.len() - 1;
         let mut found = self.search(job, top, &pictures[top]).await?;
         // A fine pattern is gone from the coarse levels.
@@ -155,12 +176,16 @@ impl ReferencePyramid {
             found = self.search(job, 0, &pictures[0]).await?;
         }
         if status_of(&found) == Tracking::Lost {
-            return Ok(Trial { transform: Transform::IDENTITY, ..found });
+            return Ok(Trial {
+                transform: Transform::IDENTITY,
+                ..found
+            });
         }
         for level in (0..top.max(1)).rev() {
             let start = found.transform.enlarged(if top == 0 { 1.0 } else { 2.0 });
-            found.transform =
-                refine(job, &self.levels[level], &pictures[level], start, turns, level == 0).await?.transform;
+            found.transform = refine(job, &self.levels[level], &pictures[level], start, turns, level == 0)
+                .await?
+                .transform;
         }
         Ok(found)
     }
@@ -168,7 +193,11 @@ impl ReferencePyramid {
     /// The picture in the reference's place and size. What it does not cover is 0.
     pub async fn align(&self, job: &mut Job, image: &GpuImage) -> Result<(GpuImage, Fit)> {
         let found = if *image == self.image {
-            Trial { transform: Transform::IDENTITY, score: 1.0, pixels: f64::INFINITY }
+            Trial {
+                transform: Transform::IDENTITY,
+                score: 1.0,
+                pixels: f64::INFINITY,
+            }
         } else {
             self.fit(job, image).await?
         };
@@ -199,5 +228,7 @@ fn status_of(trial: &Trial) -> Tracking {
 #[cfg(test)]
 pub async fn dry_run(job: &mut Job, image: &GpuImage) -> Result<()> {
     let levels = levels(job, image, 2).await?;
-    refine(job, &levels[0], &levels[0], Transform::IDENTITY, true, true).await.map(drop)
+    refine(job, &levels[0], &levels[0], Transform::IDENTITY, true, true)
+        .await
+        .map(drop)
 }

@@ -48,11 +48,30 @@ pub async fn refine(
 ) -> Result<Trial> {
     let layout = reference.image.layout();
     let (centre, radius) = frame_of(reference);
-    let mut trial = Trial { transform: start, score: 0.0, pixels: 0.0 };
+    let mut trial = Trial {
+        transform: start,
+        score: 0.0,
+        pixels: 0.0,
+    };
     let mut weighting = Weighting::default();
     for round in 0..MOST_STEPS {
-        let moved = warp(job, &picture.image, trial.transform, layout.size(), Outside::Unknown(RIM as f32))?;
-        let sums = sums(job, reference, &Level { image: moved, scaling: picture.scaling }, weighting).await?;
+        let moved = warp(
+            job,
+            &picture.image,
+            trial.transform,
+            layout.size(),
+            Outside::Unknown(RIM as f32),
+        )?;
+        let sums = sums(
+            job,
+            reference,
+            &Level {
+                image: moved,
+                scaling: picture.scaling,
+            },
+            weighting,
+        )
+        .await?;
         let product = |i: usize, j: usize| sums[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)];
         let coefficients = solve(if turns { 8 } else { 6 }, product);
         let step = coefficients.map(|coefficient| coefficient / coefficients[REFERENCE]);
@@ -64,22 +83,36 @@ pub async fn refine(
         }
         // The picture showed the reference moved by that step, so the step is undone.
         let undone = DVec2::X + stretch / radius;
-        let turn = trial.transform.turn.rotate(DVec2::new(undone.x, -undone.y) / undone.length_squared());
+        let turn = trial
+            .transform
+            .turn
+            .rotate(DVec2::new(undone.x, -undone.y) / undone.length_squared());
         let transform = Transform::taking(centre + shift, trial.transform.apply(centre), turn);
-        trial =
-            Trial { transform, score: sums[45] / (sums[46] * sums[47]).sqrt().max(f64::MIN_POSITIVE), pixels: sums[0] };
+        trial = Trial {
+            transform,
+            score: sums[45] / (sums[46] * sums[47]).sqrt().max(f64::MIN_POSITIVE),
+            pixels: sums[0],
+        };
         if !(0.5..2.0).contains(&turn.length()) {
-            return Ok(Trial { transform: start, score: 0.0, ..trial });
+            return Ok(Trial {
+                transform: start,
+                score: 0.0,
+                ..trial
+            });
         }
         if length < if is_final { 0.002 } else { 0.03 } && (round > 0 || !is_final) {
             break;
         }
-        let explained: f64 = (0..PICTURE).map(|term| coefficients[term] * product(term, PICTURE)).sum();
+        let explained: f64 = (0..PICTURE)
+            .map(|term| coefficients[term] * product(term, PICTURE))
+            .sum();
         let deviation = ((product(PICTURE, PICTURE) - explained) / sums[0]).max(1e-4).sqrt();
         // While the step is long, every edge misses the model.
         let strictness = if length < 0.5 { 1.0 / (OUTLIER * deviation) } else { 0.0 };
-        weighting =
-            Weighting { model: [0, 1, 2, 3].map(|term| coefficients[term] as f32), strictness: strictness as f32 };
+        weighting = Weighting {
+            model: [0, 1, 2, 3].map(|term| coefficients[term] as f32),
+            strictness: strictness as f32,
+        };
     }
     Ok(trial)
 }
@@ -95,12 +128,18 @@ fn solve(count: usize, product: impl Fn(usize, usize) -> f64) -> [f64; TERMS - 1
     let mut rows: Vec<[f64; TERMS]> = (0..count).map(|i| std::array::from_fn(|j| product(i, j))).collect();
     let slopes = product(4, 4) + product(5, 5);
     for pivot in 0..count {
-        let scale = if pivot > REFERENCE { slopes } else { product(pivot, pivot) };
+        let scale = if pivot > REFERENCE {
+            slopes
+        } else {
+            product(pivot, pivot)
+        };
         let is_known = rows[pivot][pivot] > 1e-5 * scale;
         let unit = rows[pivot].map(|entry| if is_known { entry / rows[pivot][pivot] } else { 0.0 });
         for row in &mut rows {
             let factor = row[pivot];
-            row.iter_mut().zip(unit).for_each(|(entry, unit_entry)| *entry -= factor * unit_entry);
+            row.iter_mut()
+                .zip(unit)
+                .for_each(|(entry, unit_entry)| *entry -= factor * unit_entry);
         }
         rows[pivot] = unit;
     }
@@ -114,7 +153,10 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
     let mut requests = Vec::new();
     for part in Rect::new(RIM, RIM, width, height).tiles([width.max(1), rows]) {
         let with_halo = part.y - 1..part.bottom() + 1;
-        let bands = [reference.image.band(job, with_halo.clone())?, picture.image.band(job, with_halo)?];
+        let bands = [
+            reference.image.band(job, with_halo.clone())?,
+            picture.image.band(job, with_halo)?,
+        ];
         let groups = [width.div_ceil(64), part.height.div_ceil(ROWS_PER_THREAD)];
         let bytes = 4 * SUMS as u64 * area(groups);
         let buffer = job.buffer(bytes)?;
@@ -142,7 +184,10 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
     }
     let (answers, mut totals) = (job.run().await?, [0.0; SUMS]);
     for request in requests {
-        for (index, part) in bytemuck::pod_collect_to_vec::<u8, f32>(&answers[request]).into_iter().enumerate() {
+        for (index, part) in bytemuck::pod_collect_to_vec::<u8, f32>(&answers[request])
+            .into_iter()
+            .enumerate()
+        {
             totals[index % SUMS] += f64::from(part);
         }
     }

@@ -19,5 +19,7 @@ pub async fn record(
     if settings.op.is_linear() {
         return linear::filter(job, image, footprint, settings);
     }
-    rank::filter(job, image, footprint, settings).await.map(|(result, path)| (result, path.name()))
+    rank::filter(job, image, footprint, settings)
+        .await
+        .map(|(result, path)| (result, path.name()))
 }

@@ -150,10 +150,22 @@ impl FilterSettings {
     pub fn in_effect(&self, has_footprint: bool) -> Self {
         let (usual, op) = (Self::default(), self.op);
         Self {
-            percentile: if op == FilterOp::Median { self.percentile } else { usual.percentile },
-            size: if op.takes_size() && !has_footprint { self.size } else { usual.size },
+            percentile: if op == FilterOp::Median {
+                self.percentile
+            } else {
+                usual.percentile
+            },
+            size: if op.takes_size() && !has_footprint {
+                self.size
+            } else {
+                usual.size
+            },
             sigma: if op.takes_sigma() { self.sigma } else { usual.sigma },
-            shape: if op.is_linear() || has_footprint { usual.shape } else { self.shape },
+            shape: if op.is_linear() || has_footprint {
+                usual.shape
+            } else {
+                self.shape
+            },
             path: if op.is_linear() { usual.path } else { self.path },
             ..*self
         }
@@ -165,7 +177,9 @@ impl FilterSettings {
         let (used, op) = (self.in_effect(has_footprint), self.op);
         let mut notes = Vec::new();
         if used.percentile != self.percentile {
-            notes.push(format!("a percentile goes with the median, so it has no effect on {op}."));
+            notes.push(format!(
+                "a percentile goes with the median, so it has no effect on {op}."
+            ));
         }
         let has_own_size = has_footprint && !op.is_linear();
         if has_own_size && (used.size, used.shape) != (self.size, self.shape) {

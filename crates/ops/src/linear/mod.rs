@@ -28,14 +28,22 @@ pub fn filter(
     }
     if !(border.value() as f32).is_finite() {
         return Err(
-            Error::input("the border value is too large for f32. Give a smaller one.").of_key("settings.border")
+            Error::input("the border value is too large for f32. Give a smaller one.").of_key("settings.border"),
         );
     }
     let layout = image.layout();
     let is_readable = layout.sample != SampleType::F64 && border.fits(layout.sample);
-    let image =
-        &if is_readable { image.clone() } else { copy::convert(job, image, layout.channels, SampleType::F32, 1.0)? };
-    let pass = |axis, weights| Pass { axis, weights, border, may_hold_nan: layout.sample.is_float() };
+    let image = &if is_readable {
+        image.clone()
+    } else {
+        copy::convert(job, image, layout.channels, SampleType::F32, 1.0)?
+    };
+    let pass = |axis, weights| Pass {
+        axis,
+        weights,
+        border,
+        may_hold_nan: layout.sample.is_float(),
+    };
 
     if let Some(kernel) = kernel {
         let weights = Weights::of_image(kernel).map_err(|error| error.of_key("footprint"))?;
@@ -60,8 +68,15 @@ pub fn filter(
         other => other,
     };
     let across = pass(Axis::Rows, &derivative).record(job, image)?;
-    let across = Pass { border: derived_border, ..pass(Axis::Columns, &smooth) }.record(job, &across)?;
+    let across = Pass {
+        border: derived_border,
+        ..pass(Axis::Columns, &smooth)
+    }
+    .record(job, &across)?;
     let down = pass(Axis::Columns, &derivative).record(job, image)?;
     let down = pass(Axis::Rows, &smooth).record(job, &down)?;
-    Ok((math::evaluate(job, joined, &[("a", &across), ("b", &down)])?, "separable"))
+    Ok((
+        math::evaluate(job, joined, &[("a", &across), ("b", &down)])?,
+        "separable",
+    ))
 }

@@ -29,7 +29,11 @@ impl Pass<'_> {
         let along_rows = self.axis == Axis::Rows;
         let (taps, rows) = (self.weights.width, self.weights.rows().len() as u32);
         // Along a row, inputs are loaded in aligned fours.
-        let lead = if along_rows { (taps / 2).next_multiple_of(4) } else { taps / 2 };
+        let lead = if along_rows {
+            (taps / 2).next_multiple_of(4)
+        } else {
+            taps / 2
+        };
         let unweighted = lead - taps / 2;
         let steps = (unweighted + taps + TILE - 1).div_ceil(4);
         let table = job.gpu().upload(&self.padded(TILE + unweighted, 4 * (steps + 2)))?;

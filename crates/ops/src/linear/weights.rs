@@ -18,12 +18,18 @@ impl Weights {
     fn normalised(values: Vec<f64>) -> Self {
         let total: f64 = values.iter().sum();
         let width = values.len() as u32;
-        Self { values: values.into_iter().map(|value| value / total).collect(), width, is_derivative: false }
+        Self {
+            values: values.into_iter().map(|value| value / total).collect(),
+            width,
+            is_derivative: false,
+        }
     }
 
     pub fn mean(size: u32) -> Result<Self> {
         if !(1..=MAX_SIDE).contains(&size) {
-            return Err(Error::input(format!("there is no mean of size {size}. Give 1 to {MAX_SIDE}.")));
+            return Err(Error::input(format!(
+                "there is no mean of size {size}. Give 1 to {MAX_SIDE}."
+            )));
         }
         Ok(Self::normalised(vec![1.0; size as usize]))
     }
@@ -31,10 +37,16 @@ impl Weights {
     pub fn gaussian(sigma: f64) -> Result<Self> {
         if !SIGMAS.contains(&sigma) {
             let (least, most) = (SIGMAS.start(), SIGMAS.end());
-            return Err(Error::input(format!("sigma cannot be {sigma}. Give {least} to {most} pixels.")));
+            return Err(Error::input(format!(
+                "sigma cannot be {sigma}. Give {least} to {most} pixels."
+            )));
         }
         let reach = (CUT_AT_SIGMAS * sigma).round() as i32;
-        Ok(Self::normalised((-reach..=reach).map(|x| (-0.5 * (f64::from(x) / sigma).powi(2)).exp()).collect()))
+        Ok(Self::normalised(
+            (-reach..=reach)
+                .map(|x| (-0.5 * (f64::from(x) / sigma).powi(2)).exp())
+                .collect(),
+        ))
     }
 
     /// A Gaussian's first derivative.
@@ -49,8 +61,17 @@ impl Weights {
 
     fn derived(&self, factor: impl Fn(f64) -> f64) -> Self {
         let offsets = -(self.width as i32 / 2)..;
-        let values = self.values.iter().zip(offsets).map(|(value, x)| value * factor(x.into())).collect();
-        Self { values, width: self.width, is_derivative: true }
+        let values = self
+            .values
+            .iter()
+            .zip(offsets)
+            .map(|(value, x)| value * factor(x.into()))
+            .collect();
+        Self {
+            values,
+            width: self.width,
+            is_derivative: true,
+        }
     }
 
     /// As they are stored: neither mirrored nor scaled.
@@ -62,14 +83,27 @@ impl Weights {
             )));
         }
         let samples: Vec<_> = image.values().collect();
-        let pixels = samples.chunks(layout.channels as usize).map(|pixel| &pixel[..layout.colour_channels() as usize]);
+        let pixels = samples
+            .chunks(layout.channels as usize)
+            .map(|pixel| &pixel[..layout.colour_channels() as usize]);
         if pixels.clone().flatten().any(|&weight| !(weight as f32).is_finite()) {
-            return Err(Error::input("the kernel holds NaN or an infinity. Give finite weights."));
+            return Err(Error::input(
+                "the kernel holds NaN or an infinity. Give finite weights.",
+            ));
         }
-        if pixels.clone().any(|pixel| pixel.iter().any(|&weight| weight != pixel[0])) {
-            return Err(Error::input("the kernel is in colour. Give one weight for each cell: a grey image, or text."));
+        if pixels
+            .clone()
+            .any(|pixel| pixel.iter().any(|&weight| weight != pixel[0]))
+        {
+            return Err(Error::input(
+                "the kernel is in colour. Give one weight for each cell: a grey image, or text.",
+            ));
         }
-        Ok(Self { values: pixels.map(|pixel| pixel[0]).collect(), width, is_derivative: false })
+        Ok(Self {
+            values: pixels.map(|pixel| pixel[0]).collect(),
+            width,
+            is_derivative: false,
+        })
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[f64]> {

@@ -31,12 +31,16 @@ pub async fn correct(
 ) -> Result<(Objects, Vec<String>)> {
     let mut stand_ins = Vec::new();
     for (marks, examples) in corrections.marks.chunks(AT_ONCE).zip(examples.chunks(AT_ONCE)) {
-        let each = marks.iter().zip(examples).map(|(mark, &example)| stand_in(job.sibling(), scores, mark, example));
+        let each = marks
+            .iter()
+            .zip(examples)
+            .map(|(mark, &example)| stand_in(job.sibling(), scores, mark, example));
         stand_ins.extend(try_join_all(each).await?);
     }
     let (corrected, idle) = corrections.apply(set, &stand_ins, is_trained);
-    let notes =
-        idle.into_iter().map(|[x, y]| format!("nothing is found at {x:.0},{y:.0}, so nothing is rejected there."));
+    let notes = idle
+        .into_iter()
+        .map(|[x, y]| format!("nothing is found at {x:.0},{y:.0}, so nothing is rejected there."));
     Ok((corrected, notes.collect()))
 }
 
@@ -61,17 +65,30 @@ async fn stand_in(mut job: Job, scores: &Scores, mark: &Mark, example: Example) 
     let nearest = [0, 1].map(|axis| (clicked[axis].round() as u32).min(map.layout().size()[axis] - 1));
     let [left, top] = nearest.map(|at| at.saturating_sub(reach as u32 + 2));
     let side = 2 * reach as u32 + 5;
-    let part = Rect::new(left, top, side.min(map.layout().width - left), side.min(map.layout().height - top));
+    let part = Rect::new(
+        left,
+        top,
+        side.min(map.layout().width - left),
+        side.min(map.layout().height - top),
+    );
     let around = copy::download_part(&mut job, map, part).await?;
 
     let score_at = |[x, y]: [u32; 2]| around.value(x - left, y - top, 0) as f32;
     let is_near = |&[x, y]: &[u32; 2]| (f64::from(x) - clicked[0]).hypot(f64::from(y) - clicked[1]) <= reach;
-    let peaks = peaks(&around, |score| scores.method.merit(score)).map(|[x, y]| [left + x, top + y]).filter(is_near);
-    let best = peaks.max_by(|&a, &b| scores.method.merit(score_at(a)).total_cmp(&scores.method.merit(score_at(b))));
+    let peaks = peaks(&around, |score| scores.method.merit(score))
+        .map(|[x, y]| [left + x, top + y])
+        .filter(is_near);
+    let best = peaks.max_by(|&a, &b| {
+        scores
+            .method
+            .merit(score_at(a))
+            .total_cmp(&scores.method.merit(score_at(b)))
+    });
     Ok(match best {
-        Some(peak) if mark.verdict == Verdict::Add => {
-            at([0, 1].map(|axis| f64::from(peak[axis]) + scores.centre[axis]), score_at(peak))
-        }
+        Some(peak) if mark.verdict == Verdict::Add => at(
+            [0, 1].map(|axis| f64::from(peak[axis]) + scores.centre[axis]),
+            score_at(peak),
+        ),
         _ if score_at(nearest).is_finite() => at(mark.at, score_at(nearest)),
         _ => at(mark.at, 0.0),
     })

@@ -11,11 +11,36 @@ use crate::matching::FindSettings;
 
 pub async fn dry_run(job: &mut Job, scene: &GpuImage, templates: &[&Template], settings: &MatchSettings) -> Result<()> {
     let settings = &FindSettings::from(settings);
-    let hint = ListHint { threshold: None, limit: None, is_auto: templates.len() == 1, wants_misses: true };
-    let scores = score(job, scene, templates, settings, SearchHints { earlier: None, hint: Some(hint) }).await?;
+    let hint = ListHint {
+        threshold: None,
+        limit: None,
+        is_auto: templates.len() == 1,
+        wants_misses: true,
+    };
+    let scores = score(
+        job,
+        scene,
+        templates,
+        settings,
+        SearchHints {
+            earlier: None,
+            hint: Some(hint),
+        },
+    )
+    .await?;
     let scored = &scores.scoring.templates[0];
     scored.candidates(hint).next(job, f32::NEG_INFINITY).await?;
-    scored.measure(job, vec![Match::upright([1, 1], templates[0].image().layout().size(), [0.0; 2], 1.0)]).await?;
+    scored
+        .measure(
+            job,
+            vec![Match::upright(
+                [1, 1],
+                templates[0].image().layout().size(),
+                [0.0; 2],
+                1.0,
+            )],
+        )
+        .await?;
     if settings.uses_pose_search() {
         let problem = prepare::problem(job, scene, templates[0], settings, &SceneWork::default()).await?;
         if settings.method() == Method::Shape {

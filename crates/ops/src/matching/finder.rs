@@ -15,9 +15,19 @@ pub struct FindSettings {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finder {
     /// It compares whole windows with the template, by one of OpenCV's methods.
-    Correlation { method: Method, path: MatchPath, alpha: Alpha, poses: Poses },
+    Correlation {
+        method: Method,
+        path: MatchPath,
+        alpha: Alpha,
+        poses: Poses,
+    },
     /// It compares the directions of edges.
-    Shape { polarity: Polarity, contrast: Option<f32>, alpha: Alpha, poses: Poses },
+    Shape {
+        polarity: Polarity,
+        contrast: Option<f32>,
+        alpha: Alpha,
+        poses: Poses,
+    },
     /// It applies a model that was trained on the examples.
     Learned,
 }
@@ -56,15 +66,27 @@ impl FindSettings {
     }
 
     pub fn path(&self) -> MatchPath {
-        if let Finder::Correlation { path, .. } = self.finder { path } else { MatchPath::Auto }
+        if let Finder::Correlation { path, .. } = self.finder {
+            path
+        } else {
+            MatchPath::Auto
+        }
     }
 
     pub fn polarity(&self) -> Polarity {
-        if let Finder::Shape { polarity, .. } = self.finder { polarity } else { Polarity::default() }
+        if let Finder::Shape { polarity, .. } = self.finder {
+            polarity
+        } else {
+            Polarity::default()
+        }
     }
 
     pub fn contrast(&self) -> Option<f32> {
-        if let Finder::Shape { contrast, .. } = self.finder { contrast } else { None }
+        if let Finder::Shape { contrast, .. } = self.finder {
+            contrast
+        } else {
+            None
+        }
     }
 
     pub fn has_poses(&self) -> bool {
@@ -84,14 +106,43 @@ impl FindSettings {
 impl From<&MatchSettings> for FindSettings {
     /// Settings that do not apply to the chosen finder are left behind.
     fn from(settings: &MatchSettings) -> Self {
-        let MatchSettings { method, path, alpha, angles, scales, mirror, exhaustive, polarity, contrast, .. } =
-            *settings;
-        let poses = Poses { angles, scales, mirror, exhaustive };
+        let MatchSettings {
+            method,
+            path,
+            alpha,
+            angles,
+            scales,
+            mirror,
+            exhaustive,
+            polarity,
+            contrast,
+            ..
+        } = *settings;
+        let poses = Poses {
+            angles,
+            scales,
+            mirror,
+            exhaustive,
+        };
         let finder = match method {
             _ if settings.learn => Finder::Learned,
-            Method::Shape => Finder::Shape { polarity, contrast, alpha, poses },
-            _ => Finder::Correlation { method, path, alpha, poses },
+            Method::Shape => Finder::Shape {
+                polarity,
+                contrast,
+                alpha,
+                poses,
+            },
+            _ => Finder::Correlation {
+                method,
+                path,
+                alpha,
+                poses,
+            },
         };
-        Self { finder, region: settings.region, grey: settings.grey }
+        Self {
+            finder,
+            region: settings.region,
+            grey: settings.grey,
+        }
     }
 }

@@ -28,7 +28,12 @@ fn passes(heat: &GpuImage, rect: Rect, source: &'static str) -> impl Iterator<It
 pub fn raise_to_coarse(job: &mut Job, heat: &GpuImage, rect: Rect, scores: &Plane, origin: [u32; 2], level: usize) {
     for (dispatch, part) in passes(heat, rect, "coarse") {
         let shift = [(part.x - origin[0]) as f32, (part.y - origin[1]) as f32];
-        job.dispatch(scores.bind(dispatch).param("shift", shift).param("cell", (1 << level) as f32));
+        job.dispatch(
+            scores
+                .bind(dispatch)
+                .param("shift", shift)
+                .param("cell", (1 << level) as f32),
+        );
     }
 }
 
@@ -42,7 +47,10 @@ pub fn empty(job: &mut Job, layout: Layout) -> Result<GpuImage> {
 /// Raises `heat` to the best of `maps`, which are aligned with it by their middles.
 pub fn raise(job: &mut Job, heat: &GpuImage, maps: &[&GpuImage], method: Method) {
     let size = heat.layout().size();
-    for alike in maps.chunk_by(|a, b| a.layout() == b.layout()).flat_map(|run| run.chunks(MAP_NAMES.len())) {
+    for alike in maps
+        .chunk_by(|a, b| a.layout() == b.layout())
+        .flat_map(|run| run.chunks(MAP_NAMES.len()))
+    {
         let map_layout = alike[0].layout();
         let (left, top) = ((size[0] - map_layout.width) / 2, (size[1] - map_layout.height) / 2);
         for (index, chunk) in alike[0].chunks().iter().enumerate() {
@@ -54,9 +62,9 @@ pub fn raise(job: &mut Job, heat: &GpuImage, maps: &[&GpuImage], method: Method)
                     .param("map_start", (part.y - rect.y) * alike[0].pitch())
                     .param("map_pitch", alike[0].pitch());
                 let maps = MAP_NAMES.into_iter().zip(alike);
-                job.dispatch(
-                    maps.fold(dispatch, |dispatch, (name, map)| dispatch.bind(name, &map.chunks()[index].buffer)),
-                );
+                job.dispatch(maps.fold(dispatch, |dispatch, (name, map)| {
+                    dispatch.bind(name, &map.chunks()[index].buffer)
+                }));
             }
         }
     }

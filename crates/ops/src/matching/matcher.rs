@@ -60,8 +60,10 @@ impl ListHint {
     /// Of each among so many `templates`. Some of its best may lose their place to another's, so it offers more than
     /// its share.
     pub fn of(selection: Selection, templates: usize, near_misses: usize) -> Self {
-        let per_template =
-            Selection { max: selection.max.map(|max| max.saturating_mul(templates as u32)), ..selection };
+        let per_template = Selection {
+            max: selection.max.map(|max| max.saturating_mul(templates as u32)),
+            ..selection
+        };
         Self {
             threshold: selection.fixed_threshold(),
             limit: per_template.limit(),

@@ -8,7 +8,13 @@ use crate::stats::{self, Sampling};
 
 /// Gives the matches, the near misses and the rejected ones their means.
 pub async fn measure_means(job: &mut Job, objects: &mut Objects, picture: &GpuImage) -> Result<()> {
-    let Objects { matches, near_misses, rejected, mean_channels, .. } = objects;
+    let Objects {
+        matches,
+        near_misses,
+        rejected,
+        mean_channels,
+        ..
+    } = objects;
     let rows: Vec<_> = matches.iter_mut().chain(near_misses).chain(rejected).collect();
     let windows: Vec<_> = rows.iter().map(|found| **found).collect();
     let moments = stats::moments(job, picture, &windows, Sampling::Every).await?;

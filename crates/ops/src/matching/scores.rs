@@ -42,7 +42,10 @@ pub struct SearchHints<'a> {
 impl SearchHints<'_> {
     /// For so many `templates`, whose list follows at once and has no near misses.
     pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
-        Self { earlier: None, hint: Some(ListHint::of(settings.selection(), templates, 0)) }
+        Self {
+            earlier: None,
+            hint: Some(ListHint::of(settings.selection(), templates, 0)),
+        }
     }
 }
 
@@ -56,13 +59,24 @@ pub(super) struct Side<'a> {
 
 impl Side<'_> {
     pub fn claim(&self, found: Match, kinds: &[usize]) -> Match {
-        Match { template: kinds[self.example], example: self.example as u32, mirrored: self.mirrored, ..found }
+        Match {
+            template: kinds[self.example],
+            example: self.example as u32,
+            mirrored: self.mirrored,
+            ..found
+        }
     }
 
     /// Gives its candidates their final scores and positions.
     pub async fn measure(&self, job: &mut Job, found: Vec<Match>) -> Result<Vec<Match>> {
         let measured = self.scored.measure(job, found).await?;
-        Ok(measured.into_iter().map(|found| Match { mirrored: self.mirrored, ..found }).collect())
+        Ok(measured
+            .into_iter()
+            .map(|found| Match {
+                mirrored: self.mirrored,
+                ..found
+            })
+            .collect())
     }
 
     pub fn owns(&self, found: &Match) -> bool {
@@ -73,7 +87,11 @@ impl Side<'_> {
 /// The mirror images, if there are any, follow all `count` templates.
 fn sides(scoring: &Scoring, count: usize) -> impl Iterator<Item = Side<'_>> {
     let each = scoring.templates.iter().enumerate();
-    each.map(move |(index, scored)| Side { scored: scored.as_ref(), example: index % count, mirrored: index >= count })
+    each.map(move |(index, scored)| Side {
+        scored: scored.as_ref(),
+        example: index % count,
+        mirrored: index >= count,
+    })
 }
 
 impl Scores {
@@ -115,7 +133,9 @@ fn matcher_for(settings: &FindSettings) -> Result<&'static dyn Matcher> {
         Finder::Shape { .. } => Ok(&PoseSearch::<ByShape>(PhantomData)),
         Finder::Correlation { .. } if settings.has_poses() => Ok(&PoseSearch::<ByCorrelation>(PhantomData)),
         Finder::Correlation { .. } => Ok(&Correlation),
-        Finder::Learned => Err(Error::input("the learned finder scores with models, not templates. Train one first.")),
+        Finder::Learned => Err(Error::input(
+            "the learned finder scores with models, not templates. Train one first.",
+        )),
     }
 }
 
@@ -132,7 +152,9 @@ pub async fn score(
     }
     let region = settings.region.unwrap_or(scene.layout().bounds());
     // A scene that is searched a second time will probably be searched a third.
-    let earlier = hints.earlier.filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
+    let earlier = hints
+        .earlier
+        .filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
     let work = match earlier.map(|earlier| &earlier.scene_cache) {
         Some(Some((searched, work))) if *searched == region => work.successor(),
         Some(_) => SceneWork::default().successor(),
@@ -141,8 +163,13 @@ pub async fn score(
     let mut problems = Vec::new();
     for (index, template) in templates.iter().enumerate() {
         let problem = prepare::problem(job, scene, template, settings, &work).await;
-        let name =
-            |error: Error| if templates.len() > 1 { error.about(format!("template {}", index + 1)) } else { error };
+        let name = |error: Error| {
+            if templates.len() > 1 {
+                error.about(format!("template {}", index + 1))
+            } else {
+                error
+            }
+        };
         problems.push(problem.map_err(name)?);
     }
     if mirror {
@@ -152,19 +179,39 @@ pub async fn score(
         }
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
-    let scoring = matcher_for(settings)?.score(job, problems, settings, &work, hints.hint).await?;
+    let scoring = matcher_for(settings)?
+        .score(job, problems, settings, &work, hints.hint)
+        .await?;
     job.run().await?;
 
     notes.extend(scoring.templates.iter().filter_map(|scored| scored.note()));
-    notes.extend(scoring.templates.iter().filter_map(|scored| scored.blank()).map(|blank| blank.to_string()));
+    notes.extend(
+        scoring
+            .templates
+            .iter()
+            .filter_map(|scored| scored.blank())
+            .map(|blank| blank.to_string()),
+    );
     let mut seen = HashSet::new();
     notes.retain(|note| seen.insert(note.clone()));
     let margin = |axis: usize| f64::from(region.size()[axis] - scoring.heatmap.layout().size()[axis]) / 2.0;
     let centre = [0, 1].map(|axis| f64::from(region.origin()[axis]) + margin(axis));
-    let sizes = templates.iter().map(|template| template.image().layout().size()).collect();
+    let sizes = templates
+        .iter()
+        .map(|template| template.image().layout().size())
+        .collect();
     let outlines = sides(&scoring, templates.len())
         .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
     let outlines = Outlines(outlines.collect());
     let scene_cache = earlier.map(|_| (region, work.finished()));
-    Ok(Scores { scoring, scene: scene.clone(), sizes, centre, method: settings.method(), notes, outlines, scene_cache })
+    Ok(Scores {
+        scoring,
+        scene: scene.clone(),
+        sizes,
+        centre,
+        method: settings.method(),
+        notes,
+        outlines,
+        scene_cache,
+    })
 }

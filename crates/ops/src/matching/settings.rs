@@ -166,8 +166,11 @@ impl MatchSettings {
 
     #[doc(hidden)]
     pub fn selection(&self) -> Selection {
-        let threshold =
-            if self.learn && self.threshold == Threshold::Default { Threshold::Auto } else { self.threshold };
+        let threshold = if self.learn && self.threshold == Threshold::Default {
+            Threshold::Auto
+        } else {
+            self.threshold
+        };
         Selection {
             method: self.scoring_method(),
             threshold,
@@ -180,19 +183,51 @@ impl MatchSettings {
     /// No threshold carries over between a model and a template, and a model has no use for a method or poses.
     #[doc(hidden)]
     pub fn learning(&self, learn: bool) -> Self {
-        let Self { max, overlap, grey, region, means, track_all, .. } = *self;
-        Self { threshold: Threshold::Auto, max, overlap, grey, region, learn, means, track_all, ..Self::default() }
+        let Self {
+            max,
+            overlap,
+            grey,
+            region,
+            means,
+            track_all,
+            ..
+        } = *self;
+        Self {
+            threshold: Threshold::Auto,
+            max,
+            overlap,
+            grey,
+            region,
+            learn,
+            means,
+            track_all,
+            ..Self::default()
+        }
     }
 
     /// No threshold carries over to another method, and what that cannot use is dropped.
     #[doc(hidden)]
     pub fn by_method(&self, method: Method) -> Self {
-        let mut settings = Self { method, threshold: Threshold::Auto, ..self.clone() };
+        let mut settings = Self {
+            method,
+            threshold: Threshold::Auto,
+            ..self.clone()
+        };
         if !method.has_own_scale() {
-            settings = Self { angles: None, scales: None, track: false, track_all: false, ..settings };
+            settings = Self {
+                angles: None,
+                scales: None,
+                track: false,
+                track_all: false,
+                ..settings
+            };
         }
         if method != Method::Shape {
-            settings = Self { polarity: Polarity::default(), contrast: None, ..settings };
+            settings = Self {
+                polarity: Polarity::default(),
+                contrast: None,
+                ..settings
+            };
         }
         settings
     }
@@ -213,10 +248,14 @@ impl MatchSettings {
             );
         }
         if let Some(angles) = self.angles {
-            angles.check("angles", Span::new(-360.0, 360.0)).map_err(|error| error.of_key("settings.angles"))?;
+            angles
+                .check("angles", Span::new(-360.0, 360.0))
+                .map_err(|error| error.of_key("settings.angles"))?;
         }
         if let Some(scales) = self.scales {
-            scales.check("scales", Span::new(0.05, 20.0)).map_err(|error| error.of_key("settings.scales"))?;
+            scales
+                .check("scales", Span::new(0.05, 20.0))
+                .map_err(|error| error.of_key("settings.scales"))?;
         }
         if self.has_poses() && !self.method.has_own_scale() {
             let message = format!(
@@ -230,16 +269,25 @@ impl MatchSettings {
             return refuse("settings.contrast", &message);
         }
         if self.learn && self.track {
-            return refuse("settings.track", "tracking follows one template, and learning counts many. Choose one.");
+            return refuse(
+                "settings.track",
+                "tracking follows one template, and learning counts many. Choose one.",
+            );
         }
         if self.track && self.track_all {
-            return refuse("settings.track_all", "either one object is followed, or all of them. Choose one.");
+            return refuse(
+                "settings.track_all",
+                "either one object is followed, or all of them. Choose one.",
+            );
         }
         if self.max == Some(0) {
             return refuse("settings.max", "a maximum of 0 would list nothing. Give 1 or more.");
         }
         if matches!(self.threshold, Threshold::Score(score) if !score.is_finite()) {
-            return refuse("settings.threshold", "the threshold is not a number. Give a score such as 0.8.");
+            return refuse(
+                "settings.threshold",
+                "the threshold is not a number. Give a score such as 0.8.",
+            );
         }
         Ok(())
     }
@@ -267,8 +315,15 @@ impl MatchSettings {
             notes.push("`exhaustive` has no effect without angles or scales.".into());
         }
         if self.path != MatchPath::Auto && self.uses_pose_search() {
-            let search = if self.is_by_shape() { "shapes" } else { "angles and scales" };
-            notes.push(format!("{search} have kernels of their own, so the {} path is not used.", self.path));
+            let search = if self.is_by_shape() {
+                "shapes"
+            } else {
+                "angles and scales"
+            };
+            notes.push(format!(
+                "{search} have kernels of their own, so the {} path is not used.",
+                self.path
+            ));
         }
         if self.threshold == Threshold::Best && self.max.is_some_and(|max| max > 1) {
             notes.push("only the best match is asked for, so the maximum has no effect.".into());

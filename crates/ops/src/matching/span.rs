@@ -25,7 +25,9 @@ impl Span {
         if allowed.from <= self.from && self.from <= self.to && self.to <= allowed.to {
             return Ok(());
         }
-        Err(Error::input(format!("the {name} {self} cannot be searched. Give the lower end first, within {allowed}.")))
+        Err(Error::input(format!(
+            "the {name} {self} cannot be searched. Give the lower end first, within {allowed}."
+        )))
     }
 }
 
@@ -36,7 +38,9 @@ impl FromStr for Span {
         let (from, to) = text.split_once(':').unwrap_or((text, text));
         match (from.trim().parse(), to.trim().parse()) {
             (Ok(from), Ok(to)) => Ok(Self { from, to }),
-            _ => Err(Error::input(format!("`{text}` is not a range. Write two numbers, as in -30:30 or 0.5:2."))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a range. Write two numbers, as in -30:30 or 0.5:2."
+            ))),
         }
     }
 }

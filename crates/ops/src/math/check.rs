@@ -57,11 +57,18 @@ impl Value {
         } else {
             I32
         };
-        Self { sample, lanes: Lanes::Literal(value) }
+        Self {
+            sample,
+            lanes: Lanes::Literal(value),
+        }
     }
 
     fn width(&self) -> usize {
-        if let Lanes::Computed(lanes) = &self.lanes { lanes.len() } else { 1 }
+        if let Lanes::Computed(lanes) = &self.lanes {
+            lanes.len()
+        } else {
+            1
+        }
     }
 }
 
@@ -86,7 +93,11 @@ pub fn check_names(images: &[(&str, Layout)]) -> Result<()> {
 }
 
 pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: bool) -> Checked<Program> {
-    let mut checker = Checker { images, program: Program::default(), span: 0..0 };
+    let mut checker = Checker {
+        images,
+        program: Program::default(),
+        span: 0..0,
+    };
     let mut stack = Vec::new();
     for (term, span) in terms {
         checker.span = span.clone();
@@ -105,7 +116,11 @@ pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: boo
             Term::Binary(symbol) => checker.binary(symbol, &operands)?,
             Term::Call { name, .. } => checker.call(name, &operands)?,
         });
-        if !has_f64 && checker.program.instructions[known..].iter().any(|&(_, sample)| sample == F64) {
+        if !has_f64
+            && checker.program.instructions[known..]
+                .iter()
+                .any(|&(_, sample)| sample == F64)
+        {
             return mistake(
                 span,
                 "this needs f64, which this adapter lacks",
@@ -147,18 +162,32 @@ impl Checker<'_> {
         };
         chosen_lanes
             .into_iter()
-            .map(|lane| if value.sample == sample { lane } else { self.program.push(Instruction::Cast(lane), sample) })
+            .map(|lane| {
+                if value.sample == sample {
+                    lane
+                } else {
+                    self.program.push(Instruction::Cast(lane), sample)
+                }
+            })
             .collect()
     }
 
     fn cast(&mut self, value: &Value, sample: SampleType) -> Value {
-        Value { sample, lanes: Lanes::Computed(self.lanes(value, sample)) }
+        Value {
+            sample,
+            lanes: Lanes::Computed(self.lanes(value, sample)),
+        }
     }
 
     fn wrap(&mut self, value: &Value, sample: SampleType) -> Value {
-        let lanes =
-            self.lanes(value, value.sample).into_iter().map(|lane| self.program.push(Instruction::Wrap(lane), sample));
-        Value { sample, lanes: Lanes::Computed(lanes.collect()) }
+        let lanes = self
+            .lanes(value, value.sample)
+            .into_iter()
+            .map(|lane| self.program.push(Instruction::Wrap(lane), sample));
+        Value {
+            sample,
+            lanes: Lanes::Computed(lanes.collect()),
+        }
     }
 
     /// Calls `function` lane by lane, on operands cast to `from`. One lane spreads over many.
@@ -170,13 +199,28 @@ impl Checker<'_> {
         to: SampleType,
     ) -> Checked<Value> {
         let width = operands.iter().map(Value::width).max().unwrap_or(1);
-        if let Some(other) = operands.iter().map(Value::width).find(|&other| other != 1 && other != width) {
-            let advice = format!("Pick channels, as in `a.{}`, so that the counts agree.", &"rgba"[..other]);
-            return mistake(&self.span, format!("one value here has {width} channels and another has {other}"), advice);
+        if let Some(other) = operands
+            .iter()
+            .map(Value::width)
+            .find(|&other| other != 1 && other != width)
+        {
+            let advice = format!(
+                "Pick channels, as in `a.{}`, so that the counts agree.",
+                &"rgba"[..other]
+            );
+            return mistake(
+                &self.span,
+                format!("one value here has {width} channels and another has {other}"),
+                advice,
+            );
         }
         let operands: Vec<_> = operands.iter().map(|operand| self.lanes(operand, from)).collect();
-        let call =
-            |lane: usize| Instruction::Call(function, operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect());
+        let call = |lane: usize| {
+            Instruction::Call(
+                function,
+                operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect(),
+            )
+        };
         Ok(Value {
             sample: to,
             lanes: Lanes::Computed((0..width).map(|lane| self.program.push(call(lane), to)).collect()),
@@ -207,24 +251,41 @@ impl Checker<'_> {
         let names = self.images.iter().map(|&(name, _)| name);
         let Some(index) = names.clone().position(|known| known == name) else {
             if function_names().any(|function| function == name) {
-                return mistake(&self.span, format!("`{name}` is a function"), format!("Call it, as in `{name}(a)`."));
+                return mistake(
+                    &self.span,
+                    format!("`{name}` is a function"),
+                    format!("Call it, as in `{name}(a)`."),
+                );
             }
-            let listed =
-                || format!("The names here are: {}.", names.clone().chain(GEOMETRY).collect::<Vec<_>>().join(", "));
+            let listed = || {
+                format!(
+                    "The names here are: {}.",
+                    names.clone().chain(GEOMETRY).collect::<Vec<_>>().join(", ")
+                )
+            };
             return mistake(
                 &self.span,
                 "no image has this name",
                 suggestion(name, names.clone().chain(GEOMETRY)).unwrap_or_else(listed),
             );
         };
-        let image = self.program.images.iter().position(|&used| used == index).unwrap_or_else(|| {
-            self.program.images.push(index);
-            self.program.images.len() - 1
-        });
+        let image = self
+            .program
+            .images
+            .iter()
+            .position(|&used| used == index)
+            .unwrap_or_else(|| {
+                self.program.images.push(index);
+                self.program.images.len() - 1
+            });
         let Layout { channels, sample, .. } = self.images[index].1;
-        let lanes =
-            (0..channels).map(|channel| self.program.push(Instruction::Load { image, channel }, sample)).collect();
-        Ok(Value { sample, lanes: Lanes::Computed(lanes) })
+        let lanes = (0..channels)
+            .map(|channel| self.program.push(Instruction::Load { image, channel }, sample))
+            .collect();
+        Ok(Value {
+            sample,
+            lanes: Lanes::Computed(lanes),
+        })
     }
 
     fn pick(&mut self, value: &Value, channels: &str) -> Checked<Value> {
@@ -234,18 +295,35 @@ impl Checker<'_> {
             _ => lanes.get("rgba".find(letter).or("xyzw".find(letter))?).copied(),
         };
         match channels.chars().map(lane).collect::<Option<Vec<_>>>() {
-            Some(picked) if picked.len() <= 4 => Ok(Value { sample: value.sample, lanes: Lanes::Computed(picked) }),
+            Some(picked) if picked.len() <= 4 => Ok(Value {
+                sample: value.sample,
+                lanes: Lanes::Computed(picked),
+            }),
             _ => {
                 let problem = format!("these are not channels of a value that has {}", lanes.len());
-                mistake(&self.span, problem, format!("Pick one to four of the letters `{}`.", &"rgba"[..lanes.len()]))
+                mistake(
+                    &self.span,
+                    problem,
+                    format!("Pick one to four of the letters `{}`.", &"rgba"[..lanes.len()]),
+                )
             }
         }
     }
 
     fn require_integers(&self, symbol: &str, operands: &[Value]) -> Checked<()> {
-        let Some(float) = operands.iter().find(|operand| operand.sample.is_float()) else { return Ok(()) };
-        let advice = if symbol == "^" { "For a power, use `pow(a, b)`." } else { "Cast first, as in `i32(a)`." };
-        mistake(&self.span, format!("`{symbol}` works on the bits of integers, and this is {}", float.sample), advice)
+        let Some(float) = operands.iter().find(|operand| operand.sample.is_float()) else {
+            return Ok(());
+        };
+        let advice = if symbol == "^" {
+            "For a power, use `pow(a, b)`."
+        } else {
+            "Cast first, as in `i32(a)`."
+        };
+        mistake(
+            &self.span,
+            format!("`{symbol}` works on the bits of integers, and this is {}", float.sample),
+            advice,
+        )
     }
 
     fn unary(&mut self, symbol: &str, operands: &[Value]) -> Checked<Value> {
@@ -256,14 +334,22 @@ impl Checker<'_> {
                 Ok(Value::literal(0.0 - value, false))
             }
             ("-", _) => {
-                let signed = if sample.limits().0 < 0.0 { sample } else { common(sample, I32) };
-                self.apply("negate", operands, signed, signed).map(|negated| self.wrap(&negated, signed))
+                let signed = if sample.limits().0 < 0.0 {
+                    sample
+                } else {
+                    common(sample, I32)
+                };
+                self.apply("negate", operands, signed, signed)
+                    .map(|negated| self.wrap(&negated, signed))
             }
             ("~", _) => {
                 self.require_integers(symbol, operands)?;
-                self.apply("invert", operands, sample, sample).map(|inverted| self.wrap(&inverted, sample))
+                self.apply("invert", operands, sample, sample)
+                    .map(|inverted| self.wrap(&inverted, sample))
             }
-            _ => self.truth(&operands[0]).and_then(|truth| self.apply("is_zero", &[truth], U8, U8)),
+            _ => self
+                .truth(&operands[0])
+                .and_then(|truth| self.apply("is_zero", &[truth], U8, U8)),
         }
     }
 
@@ -301,16 +387,28 @@ impl Checker<'_> {
 
     fn call(&mut self, name: &str, arguments: &[Value]) -> Checked<Value> {
         let Some(name) = function_names().find(|&known| known == name) else {
-            let listed = || format!("The functions are: {}.", function_names().collect::<Vec<_>>().join(", "));
+            let listed = || {
+                format!(
+                    "The functions are: {}.",
+                    function_names().collect::<Vec<_>>().join(", ")
+                )
+            };
             return mistake(
                 &self.span,
                 "there is no such function",
                 suggestion(name, function_names()).unwrap_or_else(listed),
             );
         };
-        let usage = OTHER_FUNCTIONS.iter().find(|&&(known, _)| known == name).map_or("a", |&(_, usage)| usage);
+        let usage = OTHER_FUNCTIONS
+            .iter()
+            .find(|&&(known, _)| known == name)
+            .map_or("a", |&(_, usage)| usage);
         let (wanted, is_vector) = (usage.split(',').count(), name.starts_with("vec"));
-        let given = if is_vector { arguments.iter().map(Value::width).sum() } else { arguments.len() };
+        let given = if is_vector {
+            arguments.iter().map(Value::width).sum()
+        } else {
+            arguments.len()
+        };
         if given != wanted && !(is_vector && given == 1) {
             return mistake(
                 &self.span,
@@ -323,17 +421,30 @@ impl Checker<'_> {
             return Ok(self.cast(&arguments[0], sample));
         }
         match name {
-            "abs" => self.apply(name, arguments, first, first).map(|magnitude| self.wrap(&magnitude, first)),
+            "abs" => self
+                .apply(name, arguments, first, first)
+                .map(|magnitude| self.wrap(&magnitude, first)),
             "floor" | "min" | "max" | "clamp" => self.apply_in(name, arguments, common),
             "select" => {
                 let (sample, condition) = (meet(&arguments[..2], common), self.truth(&arguments[2])?);
-                self.apply(name, &[arguments[0].clone(), arguments[1].clone(), condition], sample, sample)
+                self.apply(
+                    name,
+                    &[arguments[0].clone(), arguments[1].clone(), condition],
+                    sample,
+                    sample,
+                )
             }
             "luma" => self.luma(&arguments[0]),
             _ if is_vector => {
                 let sample = meet(arguments, common);
-                let lanes: Vec<_> = arguments.iter().flat_map(|argument| self.lanes(argument, sample)).collect();
-                Ok(Value { sample, lanes: Lanes::Computed(lanes.into_iter().cycle().take(wanted).collect()) })
+                let lanes: Vec<_> = arguments
+                    .iter()
+                    .flat_map(|argument| self.lanes(argument, sample))
+                    .collect();
+                Ok(Value {
+                    sample,
+                    lanes: Lanes::Computed(lanes.into_iter().cycle().take(wanted).collect()),
+                })
             }
             _ => self.apply_in(name, arguments, real),
         }
@@ -344,13 +455,19 @@ impl Checker<'_> {
         let channels: Vec<_> = self
             .lanes(colour, sample)
             .into_iter()
-            .map(|lane| Value { sample, lanes: Lanes::Computed(vec![lane]) })
+            .map(|lane| Value {
+                sample,
+                lanes: Lanes::Computed(vec![lane]),
+            })
             .collect();
         if channels.len() < 3 {
             return Ok(channels[0].clone());
         }
-        let operands: Vec<_> =
-            channels.into_iter().take(3).chain(LUMA.map(|share| Value::literal(share, true))).collect();
+        let operands: Vec<_> = channels
+            .into_iter()
+            .take(3)
+            .chain(LUMA.map(|share| Value::literal(share, true)))
+            .collect();
         self.apply("dot", &operands, sample, sample)
     }
 }

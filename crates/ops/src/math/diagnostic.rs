@@ -18,7 +18,11 @@ pub struct Mistake {
 }
 
 pub fn mistake<T>(span: &Span, problem: impl Into<String>, advice: impl Into<String>) -> Checked<T> {
-    Err(Mistake { span: span.clone(), problem: problem.into(), advice: advice.into() })
+    Err(Mistake {
+        span: span.clone(),
+        problem: problem.into(),
+        advice: advice.into(),
+    })
 }
 
 /// "Did you mean" for the nearest of `known`, if one is near.
@@ -27,15 +31,21 @@ pub fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Opti
     let distances = known.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
     let near =
         distances.filter(|&(distance, _)| distance <= (typed.chars().count() / 3).max(1) && distance < typed.len());
-    near.min_by_key(|&(distance, _)| distance).map(|(_, name)| format!("Did you mean `{name}`?"))
+    near.min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| format!("Did you mean `{name}`?"))
 }
 
 impl Mistake {
     pub fn explain(self, expression: &str) -> Error {
         let flat = |text: &str| {
-            text.chars().map(|c| if c.is_whitespace() || c.is_control() { ' ' } else { c }).collect::<Vec<_>>()
+            text.chars()
+                .map(|c| if c.is_whitespace() || c.is_control() { ' ' } else { c })
+                .collect::<Vec<_>>()
         };
-        let (before, rest) = (flat(&expression[..self.span.start]), flat(&expression[self.span.start..]));
+        let (before, rest) = (
+            flat(&expression[..self.span.start]),
+            flat(&expression[self.span.start..]),
+        );
         let marked = expression[self.span].chars().count().clamp(1, CONTEXT);
         let mut line = String::from(if before.len() > CONTEXT { "…" } else { "" });
         line.extend(&before[before.len().saturating_sub(CONTEXT)..]);

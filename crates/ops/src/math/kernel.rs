@@ -71,9 +71,17 @@ fn cast(value: &str, from: SampleType, to: SampleType) -> String {
         format!("{target}({value})")
     } else if from.is_float() {
         let whole = format!("round_{source}_to_{target}({value})");
-        if to.bytes() < 4 { format!("clamp({whole}, {low}, {high})") } else { whole }
+        if to.bytes() < 4 {
+            format!("clamp({whole}, {low}, {high})")
+        } else {
+            whole
+        }
     } else {
-        format!("{target}(clamp({value}, {}, {}))", low.max(from.limits().0), high.min(from.limits().1))
+        format!(
+            "{target}(clamp({value}, {}, {}))",
+            low.max(from.limits().0),
+            high.min(from.limits().1)
+        )
     }
 }
 
@@ -102,11 +110,19 @@ fn body(program: &Program) -> (String, Vec<u32>) {
             Instruction::Cast(from) => cast(&format!("v{from}"), program.type_of(*from), *sample),
             Instruction::Wrap(from) if sample.bytes() >= 4 => format!("{held_as}(v{from})"),
             Instruction::Wrap(from) => {
-                format!("i32(extractBits({}32(v{from}), 0u, {}u))", &sample.name()[..1], 8 * sample.bytes())
+                format!(
+                    "i32(extractBits({}32(v{from}), 0u, {}u))",
+                    &sample.name()[..1],
+                    8 * sample.bytes()
+                )
             }
             Instruction::Call(function, arguments) => {
                 let list: Vec<_> = arguments.iter().map(|argument| format!("v{argument}")).collect();
-                format!("{function}_{}({})", register(program.type_of(arguments[0])), list.join(", "))
+                format!(
+                    "{function}_{}({})",
+                    register(program.type_of(arguments[0])),
+                    list.join(", ")
+                )
             }
         };
         let _ = writeln!(code, "    let v{id} = {value};");
@@ -120,7 +136,9 @@ fn body(program: &Program) -> (String, Vec<u32>) {
 fn work_per_pixel(program: &Program) -> u64 {
     let work = |(instruction, sample): &(Instruction, SampleType)| match instruction {
         Instruction::Call(function, _)
-            if ["sin", "cos", "tan", "exp", "log", "pow"].iter().any(|part| function.contains(part)) =>
+            if ["sin", "cos", "tan", "exp", "log", "pow"]
+                .iter()
+                .any(|part| function.contains(part)) =>
         {
             u64::from(40 * sample.bytes())
         }
@@ -138,15 +156,36 @@ pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, he
     }
     let layout = Layout::of([width, height], program.result.len() as u32, program.result_type());
     let is_like = |image: &&GpuImage| image.layout().is_all_data && image.layout().channels == layout.channels;
-    let result = GpuImage::new(job, Layout { is_all_data: images.iter().any(is_like), ..layout })?;
+    let result = GpuImage::new(
+        job,
+        Layout {
+            is_all_data: images.iter().any(is_like),
+            ..layout
+        },
+    )?;
     let (code, literals) = body(program);
     let all = || images.iter().copied().chain([&result]);
     let work = work_per_pixel(program);
     let kernel = Dispatch::new("math", "math/main.wgsl")
         .define("body", code)
-        .define("types", all().map(|image| image.layout().sample.name()).collect::<Vec<_>>().join(" "))
-        .define("channels", all().map(|image| image.layout().channels).collect::<Vec<_>>())
-        .define("uses_f64", program.instructions.iter().any(|&(_, sample)| sample == SampleType::F64))
+        .define(
+            "types",
+            all()
+                .map(|image| image.layout().sample.name())
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+        .define(
+            "channels",
+            all().map(|image| image.layout().channels).collect::<Vec<_>>(),
+        )
+        .define(
+            "uses_f64",
+            program
+                .instructions
+                .iter()
+                .any(|&(_, sample)| sample == SampleType::F64),
+        )
         .define("unrolls", work <= MOST_WORK_UNROLLED)
         .define("refines", !job.capabilities().is_software())
         .param("size", [width, height])
@@ -155,8 +194,11 @@ pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, he
     let band_rows = all().map(|image| image.chunks()[0].rows.end).min().unwrap_or(height);
     for band in result.layout().bounds().tiles([width, band_rows]) {
         let quads = width.next_multiple_of(16) / 4;
-        let mut dispatch =
-            kernel.clone().param("top", band.y).param("row_quads", quads).param("quads", quads * band.height);
+        let mut dispatch = kernel
+            .clone()
+            .param("top", band.y)
+            .param("row_quads", quads)
+            .param("quads", quads * band.height);
         let mut starts = [[0; 4]; 4];
         let names = IMAGE_NAMES.into_iter().take(images.len()).chain(["result"]);
         for ((image, name), start) in all().zip(names).zip(starts.as_flattened_mut()) {
@@ -167,7 +209,11 @@ pub fn record(job: &mut Job, program: &Program, images: &[&GpuImage], [width, he
         for (name, starts) in ["starts0", "starts1", "starts2", "starts3"].into_iter().zip(starts) {
             dispatch = dispatch.param(name, starts);
         }
-        job.dispatch(dispatch.cover([quads * band.height, 1], [256, 1]).work(area(band.size()) * work));
+        job.dispatch(
+            dispatch
+                .cover([quads * band.height, 1], [256, 1])
+                .work(area(band.size()) * work),
+        );
     }
     Ok(result)
 }

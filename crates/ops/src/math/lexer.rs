@@ -2,8 +2,9 @@
 
 use super::diagnostic::{Checked, Span, mistake};
 
-const SYMBOLS: [&str; 21] =
-    ["&&", "||", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "&", "|", "^", "~", "!", "(", ")", ",", "."];
+const SYMBOLS: [&str; 21] = [
+    "&&", "||", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "&", "|", "^", "~", "!", "(", ")", ",", ".",
+];
 
 /// What other languages have, and what to write here.
 const NEAR_MISSES: [(&str, &str); 8] = [
@@ -34,7 +35,8 @@ pub fn is_name(text: &str) -> bool {
 }
 
 fn name_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+    text.find(|c: char| !c.is_alphanumeric() && c != '_')
+        .unwrap_or(text.len())
 }
 
 /// Takes any letters that follow too, so that `2a` is one bad number.
@@ -53,15 +55,27 @@ fn number(text: &str, span: &Span) -> Checked<Token<'static>> {
     let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |digits| (digits, 16));
     if !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix)) {
         return match u32::from_str_radix(digits, radix) {
-            Ok(value) => Ok(Token::Number { value: value.into(), is_decimal: false }),
-            Err(_) => mistake(span, "this whole number does not fit 32 bits", "Write it with a decimal point."),
+            Ok(value) => Ok(Token::Number {
+                value: value.into(),
+                is_decimal: false,
+            }),
+            Err(_) => mistake(
+                span,
+                "this whole number does not fit 32 bits",
+                "Write it with a decimal point.",
+            ),
         };
     }
     match text.parse() {
-        Ok(value) => Ok(Token::Number { value, is_decimal: true }),
-        Err(_) => {
-            mistake(span, "this is not a number", "Write numbers as 12, 0.5, 1e-3 or 0xff, and products with `*`.")
-        }
+        Ok(value) => Ok(Token::Number {
+            value,
+            is_decimal: true,
+        }),
+        Err(_) => mistake(
+            span,
+            "this is not a number",
+            "Write numbers as 12, 0.5, 1e-3 or 0xff, and products with `*`.",
+        ),
     }
 }
 
@@ -75,7 +89,11 @@ pub fn tokens(expression: &str) -> Checked<Vec<(Token<'_>, Span)>> {
         if let Some((text, advice)) = NEAR_MISSES.iter().find(|(text, _)| rest.starts_with(text)) {
             return mistake(&span(text.len()), format!("there is no `{text}` here"), *advice);
         }
-        let (token, length) = if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
+        let (token, length) = if rest
+            .strip_prefix('.')
+            .unwrap_or(rest)
+            .starts_with(|c: char| c.is_ascii_digit())
+        {
             let length = number_length(rest);
             (number(&rest[..length], &span(length))?, length)
         } else if first.is_alphabetic() || first == '_' {
@@ -88,7 +106,11 @@ pub fn tokens(expression: &str) -> Checked<Vec<(Token<'_>, Span)>> {
             } else {
                 "The operators are + - * / & | ^ ~ ! && || and comparisons."
             };
-            return mistake(&span(first.len_utf8()), format!("`{}` has no meaning here", first.escape_debug()), advice);
+            return mistake(
+                &span(first.len_utf8()),
+                format!("`{}` has no meaning here", first.escape_debug()),
+                advice,
+            );
         };
         tokens.push((token, span(length)));
         rest = rest[length..].trim_start();

@@ -18,7 +18,9 @@ const MAX_EXPRESSION_BYTES: usize = 64 << 10;
 
 fn compile(expression: &str, images: &[(&str, Layout)], has_f64: bool) -> Result<Program> {
     if expression.len() > MAX_EXPRESSION_BYTES {
-        return Err(Error::limit("the expression is past the limit of 64 KiB. Split it into several steps."));
+        return Err(Error::limit(
+            "the expression is past the limit of 64 KiB. Split it into several steps.",
+        ));
     }
     check::check_names(images)?;
     let checked = parser::parse(expression).and_then(|terms| check::check(&terms, images, has_f64));
@@ -28,8 +30,10 @@ fn compile(expression: &str, images: &[(&str, Layout)], has_f64: bool) -> Result
 /// The type and channel count that an expression would yield, for images given as name, type and channel count.
 #[cfg(feature = "testing")]
 pub fn check_expression(expression: &str, images: &[(&str, SampleType, u32)]) -> Result<(SampleType, u32)> {
-    let images: Vec<_> =
-        images.iter().map(|&(name, sample, channels)| (name, Layout::of([1, 1], channels, sample))).collect();
+    let images: Vec<_> = images
+        .iter()
+        .map(|&(name, sample, channels)| (name, Layout::of([1, 1], channels, sample)))
+        .collect();
     compile(expression, &images, true).map(|program| (program.result_type(), program.result.len() as u32))
 }
 
@@ -38,7 +42,13 @@ pub async fn readable(job: &mut Job, name: &str, image: &GpuImage) -> Result<(Gp
     if image.layout().sample != SampleType::F64 || job.capabilities().has_f64 {
         return Ok((image.clone(), None));
     }
-    let (wide, layout) = (image.download(job).await?, Layout { sample: SampleType::F32, ..image.layout() });
+    let (wide, layout) = (
+        image.download(job).await?,
+        Layout {
+            sample: SampleType::F32,
+            ..image.layout()
+        },
+    );
     let narrow = in_background(move || Image::from_fn(layout, |x, y, channel| wide.value(x, y, channel))).await?;
     let note = format!("this adapter has no f64, so `{name}` is rounded to f32 first.");
     Ok((GpuImage::upload(job, &narrow).await?, Some(note)))
@@ -49,7 +59,9 @@ pub fn evaluate(job: &mut Job, expression: &str, images: &[(&str, &GpuImage)]) -
     let program = compile(expression, &layouts, job.capabilities().has_f64)?;
     let used: Vec<_> = program.images.iter().map(|&index| images[index]).collect();
     let Some(&(first_name, first)) = used.first().or(images.first()) else {
-        return Err(Error::input("an expression needs an image to take its size from. Give it one."));
+        return Err(Error::input(
+            "an expression needs an image to take its size from. Give it one.",
+        ));
     };
     let size = first.layout().size();
     if let Some((name, image)) = used.iter().find(|(_, image)| image.layout().size() != size) {
@@ -58,5 +70,10 @@ pub fn evaluate(job: &mut Job, expression: &str, images: &[(&str, &GpuImage)]) -
             "`{first_name}` is {width}×{height} but `{name}` is {other_width}×{other_height}. Crop them to one size."
         )));
     }
-    kernel::record(job, &program, &used.iter().map(|&(_, image)| image).collect::<Vec<_>>(), size)
+    kernel::record(
+        job,
+        &program,
+        &used.iter().map(|&(_, image)| image).collect::<Vec<_>>(),
+        size,
+    )
 }

@@ -40,14 +40,20 @@ fn precedence(token: Token<'_>) -> Option<(&'static str, u8)> {
 }
 
 pub fn parse(expression: &str) -> Checked<Vec<(Term<'_>, Span)>> {
-    let mut parser = Parser { tokens: lexer::tokens(expression)?, next: 0, terms: Vec::new() };
+    let mut parser = Parser {
+        tokens: lexer::tokens(expression)?,
+        next: 0,
+        terms: Vec::new(),
+    };
     parser.expression(0, 0)?;
     match parser.take() {
         (Token::End, _) => Ok(parser.terms),
         (Token::Symbol(")"), span) => mistake(&span, "this `)` closes nothing", "Remove it, or add a `(` before it."),
-        (_, span) => {
-            mistake(&span, "an operator is missing before this", "Put one such as `+` or `*` between the values.")
-        }
+        (_, span) => mistake(
+            &span,
+            "an operator is missing before this",
+            "Put one such as `+` or `*` between the values.",
+        ),
     }
 }
 
@@ -122,7 +128,11 @@ impl<'a> Parser<'a> {
             match self.take() {
                 (Token::Name(channels), span) => self.terms.push((Term::Pick(channels), span)),
                 (_, span) => {
-                    return mistake(&span, "channels are missing after the dot", "Pick some, as in `a.r` or `a.bgr`.");
+                    return mistake(
+                        &span,
+                        "channels are missing after the dot",
+                        "Pick some, as in `a.r` or `a.bgr`.",
+                    );
                 }
             }
         }
@@ -133,7 +143,11 @@ impl<'a> Parser<'a> {
         match self.take() {
             (Token::Symbol(")"), _) => Ok(()),
             (Token::End, _) => mistake(opening, "this `(` is never closed", "Add a `)`."),
-            (_, span) => mistake(&span, "this does not belong here", "Put an operator or a `)` before it."),
+            (_, span) => mistake(
+                &span,
+                "this does not belong here",
+                "Put an operator or a `)` before it.",
+            ),
         }
     }
 }

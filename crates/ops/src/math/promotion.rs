@@ -10,7 +10,10 @@ pub fn common(a: SampleType, b: SampleType) -> SampleType {
     if a.is_float() || b.is_float() {
         return if a == F64 || b == F64 { F64 } else { F32 };
     }
-    [a, b, I16, U16, I32].into_iter().find(|&wide| holds(wide, a) && holds(wide, b)).unwrap_or(F64)
+    [a, b, I16, U16, I32]
+        .into_iter()
+        .find(|&wide| holds(wide, a) && holds(wide, b))
+        .unwrap_or(F64)
 }
 
 /// For `+ - * /`, where nothing narrower than 32 bits is left.

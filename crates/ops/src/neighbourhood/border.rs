@@ -25,7 +25,13 @@ pub enum Border {
 
 impl Border {
     #[doc(hidden)]
-    pub const KINDS: [Self; 5] = [Self::Replicate, Self::Reflect, Self::Mirror, Self::Wrap, Self::Constant(0.0)];
+    pub const KINDS: [Self; 5] = [
+        Self::Replicate,
+        Self::Reflect,
+        Self::Mirror,
+        Self::Wrap,
+        Self::Constant(0.0),
+    ];
 
     /// Whether an image of this type could be padded with it.
     #[doc(hidden)]
@@ -46,7 +52,11 @@ impl Border {
         let length = length as i32;
         let fold = |period: i32, repeated: i32| {
             let place = index.rem_euclid(period.max(1));
-            if place < length { place } else { period - place - repeated }
+            if place < length {
+                place
+            } else {
+                period - place - repeated
+            }
         };
         let source = match self {
             Self::Replicate => index.clamp(0, length - 1),
@@ -75,13 +85,22 @@ impl FromStr for Border {
 
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.trim().to_lowercase();
-        let constant = || lower.strip_prefix("constant=")?.trim().parse().ok().filter(|value: &f64| !value.is_nan());
+        let constant = || {
+            lower
+                .strip_prefix("constant=")?
+                .trim()
+                .parse()
+                .ok()
+                .filter(|value: &f64| !value.is_nan())
+        };
         Self::KINDS
             .into_iter()
             .find(|border| border.kind() == lower)
             .or_else(|| constant().map(Self::Constant))
             .ok_or_else(|| {
-                Error::input(format!("`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."))
+                Error::input(format!(
+                    "`{text}` is not a border. Use replicate, reflect, mirror, wrap or constant=V."
+                ))
             })
     }
 }

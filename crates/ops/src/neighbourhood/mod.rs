@@ -58,7 +58,10 @@ pub fn bind_border(dispatch: Dispatch, sample: SampleType, border: Border) -> Di
         2 => u32::from(value as i64 as u16) * 0x0001_0001,
         _ => value as i64 as u32,
     };
-    dispatch.define("sample", sample).define("border", border.kind()).param("constant", repeated)
+    dispatch
+        .define("sample", sample)
+        .define("border", border.kind())
+        .param("constant", repeated)
 }
 
 fn bind_source(dispatch: Dispatch, source: &GpuImage, border: Border) -> Dispatch {
@@ -78,11 +81,20 @@ pub fn filter(
     mut record: impl FnMut(&mut Job, &Block) -> Result<()>,
 ) -> Result<GpuImage> {
     let layout = image.layout();
-    let result = GpuImage::new(job, Layout { sample: result_sample, ..layout })?;
+    let result = GpuImage::new(
+        job,
+        Layout {
+            sample: result_sample,
+            ..layout
+        },
+    )?;
     let margin = [reach[0].next_multiple_of(ALIGNMENT), reach[1]];
     let budget = job.capabilities().binding_bytes;
     let size = largest(layout.size(), [ALIGNMENT, 1], |[width, height]| {
-        let padded = area([width + 2 * margin[0] + 3 * ALIGNMENT, height + 2 * margin[1] + ALIGNMENT]);
+        let padded = area([
+            width + 2 * margin[0] + 3 * ALIGNMENT,
+            height + 2 * margin[1] + ALIGNMENT,
+        ]);
         padded * u64::from(layout.pixel_bytes()) <= budget
             && area([width, height + 1]) * u64::from(4 * layout.channels) <= budget
     });
@@ -90,7 +102,11 @@ pub fn filter(
         for rect in Rect::new(0, chunk.rows.start, layout.width, chunk.rows.len() as u32).tiles(size) {
             let is_whole = rect == layout.bounds();
             let block = Block {
-                source: if is_whole { image.clone() } else { gather(job, image, rect, margin, border)? },
+                source: if is_whole {
+                    image.clone()
+                } else {
+                    gather(job, image, rect, margin, border)?
+                },
                 origin: if is_whole { [0, 0] } else { margin },
                 size: rect.size(),
                 border,
@@ -105,10 +121,14 @@ pub fn filter(
 }
 
 fn gather(job: &mut Job, image: &GpuImage, rect: Rect, margin: [u32; 2], border: Border) -> Result<GpuImage> {
-    let layout = image.layout().resized([rect.width + 2 * margin[0], rect.height + 2 * margin[1]]);
+    let layout = image
+        .layout()
+        .resized([rect.width + 2 * margin[0], rect.height + 2 * margin[1]]);
     let padded = GpuImage::new(job, layout)?;
     if padded.chunks().len() > 1 {
-        return Err(Error::limit("the filter reaches further than this adapter's buffers allow. Make it smaller."));
+        return Err(Error::limit(
+            "the filter reaches further than this adapter's buffers allow. Make it smaller.",
+        ));
     }
     let corner = [rect.x as i32 - margin[0] as i32, rect.y as i32 - margin[1] as i32];
     let words = [layout.row_bytes().div_ceil(4) as u32, layout.height];

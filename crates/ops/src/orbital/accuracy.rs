@@ -26,7 +26,10 @@ pub fn of_spline(waves: &PlaneWaves, mesh: [usize; 3], shift: DVec3, is_replaced
         spectrum[spline::index(mesh, g.as_dvec3())] += c * Complex64::from_polar(lost, angles.element_sum() / 2.0);
     }
     let mut largest = 0.0;
-    for (index, error) in spline::transform(spectrum, mesh, FftDirection::Inverse).iter().enumerate() {
+    for (index, error) in spline::transform(spectrum, mesh, FftDirection::Inverse)
+        .iter()
+        .enumerate()
+    {
         let middle =
             || [index / mesh[2] / mesh[1], index / mesh[2] % mesh[1], index % mesh[2]].map(|at| at as f64 + 0.5);
         if error.norm_sqr() > largest && !is_replaced(DVec3::from(middle()) / cells) {

@@ -29,8 +29,19 @@ pub fn subtract(
         ));
     };
     let wave = |(q, c): (glam::DVec3, Complex64)| {
-        let (c, step) = (c * Complex64::cis(q.dot(raster.origin)), Complex64::cis(q.dot(raster.across)));
-        [c.re, c.im, step.re, step.im, q.dot(raster.across) / TAU, q.dot(raster.down) / TAU].map(|part| part as f32)
+        let (c, step) = (
+            c * Complex64::cis(q.dot(raster.origin)),
+            Complex64::cis(q.dot(raster.across)),
+        );
+        [
+            c.re,
+            c.im,
+            step.re,
+            step.im,
+            q.dot(raster.across) / TAU,
+            q.dot(raster.down) / TAU,
+        ]
+        .map(|part| part as f32)
     };
     let mut waves: Vec<_> = set.file.cartesian(waves, set.k).into_iter().map(wave).collect();
     // Small terms first, so that rounding stays small.

@@ -39,13 +39,22 @@ impl CellSection {
                 (pair[0].z * pair[1].z < 0.0)
                     .then(|| pair[0].lerp(pair[1], pair[0].z / (pair[0].z - pair[1].z)).truncate())
             };
-            corners.windows(2).filter_map(crossing).collect::<Vec<_>>().try_into().ok()
+            corners
+                .windows(2)
+                .filter_map(crossing)
+                .collect::<Vec<_>>()
+                .try_into()
+                .ok()
         };
         let half = (raster.across * size.x + raster.down * size.y) / 2.0;
         let reach = f64::midpoint((raster.across * size.x).length(), (raster.down * size.y).length())
             / file.cell.heights()
             + 1.0;
-        let reach = if file.is_boxed { IVec3::ZERO } else { reach.as_ivec3().min(IVec3::splat(6)) };
+        let reach = if file.is_boxed {
+            IVec3::ZERO
+        } else {
+            reach.as_ivec3().min(IVec3::splat(6))
+        };
         let (right, mut atoms) = (raster.across.normalize(), Vec::new());
         for (index, atom) in file.atoms.iter().enumerate() {
             let radius = set.radii.get(index).copied();
@@ -71,6 +80,9 @@ impl CellSection {
                 }),
             }));
         }
-        Self { cell: (0..6).filter_map(face).collect(), atoms }
+        Self {
+            cell: (0..6).filter_map(face).collect(),
+            atoms,
+        }
     }
 }

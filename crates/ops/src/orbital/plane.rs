@@ -26,7 +26,11 @@ impl Default for Plane {
 }
 
 fn triple<T: FromStr>(text: &str) -> Option<[T; 3]> {
-    text.split(',').map(|part| part.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+    text.split(',')
+        .map(|part| part.trim().parse().ok())
+        .collect::<Option<Vec<_>>>()?
+        .try_into()
+        .ok()
 }
 
 impl FromStr for Plane {
@@ -44,7 +48,9 @@ impl FromStr for Plane {
                 .map(Self::Edges),
         };
         plane.ok_or_else(|| {
-            Error::input(format!("`{text}` is not a plane. Write 0,0,0:6,0,0:0,6,0 or miller=1,1,0 or atoms=0,1,2."))
+            Error::input(format!(
+                "`{text}` is not a plane. Write 0,0,0:6,0,0:0,6,0 or miller=1,1,0 or atoms=0,1,2."
+            ))
         })
     }
 }
@@ -83,14 +89,19 @@ impl Raster {
         let centred = |through: DVec3, normal: DVec3, along: DVec3| {
             let (normal, step) = (normal.normalize(), side / columns.max(rows));
             let across = along.reject_from_normalized(normal).normalize() * step;
-            let (centre, down) = (through + (middle - through).reject_from_normalized(normal), across.cross(normal));
+            let (centre, down) = (
+                through + (middle - through).reject_from_normalized(normal),
+                across.cross(normal),
+            );
             [centre - (across * columns + down * rows) / 2.0, across, down]
         };
         let [origin, across, down] = match slice.plane {
             Plane::Edges([origin, u, v]) => [origin.into(), DVec3::from(u) / columns, DVec3::from(v) / rows],
             Plane::Miller(indices) => {
                 let normal = file.cell.wave_vector(IVec3::from(indices).as_dvec3());
-                let flattest = edges.into_iter().min_by(|a, b| a.dot(normal).abs().total_cmp(&b.dot(normal).abs()));
+                let flattest = edges
+                    .into_iter()
+                    .min_by(|a, b| a.dot(normal).abs().total_cmp(&b.dot(normal).abs()));
                 let through = match file.atoms.first() {
                     Some(atom) if !file.is_boxed => atom.position,
                     _ => middle,
@@ -111,8 +122,17 @@ impl Raster {
                 centred(a, normal.unwrap_or_default(), b - a)
             }
         };
-        match down.cross(across).try_normalize().map(|normal| (origin + normal * slice.offset, normal)) {
-            Some((origin, normal)) if origin.is_finite() => Ok(Self { origin, across, down, normal }),
+        match down
+            .cross(across)
+            .try_normalize()
+            .map(|normal| (origin + normal * slice.offset, normal))
+        {
+            Some((origin, normal)) if origin.is_finite() => Ok(Self {
+                origin,
+                across,
+                down,
+                normal,
+            }),
             _ => Err(Error::input(format!(
                 "{} does not span a plane. Give two different directions, indices that are not all 0, or three atoms that are not in line.",
                 slice.plane

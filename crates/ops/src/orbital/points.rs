@@ -42,11 +42,18 @@ pub async fn at_points(
     derivatives: bool,
     two_copies: Option<&[bool]>,
 ) -> Result<Vec<f32>> {
-    if let Some(index) = points.iter().position(|point| !point.iter().all(|part| part.abs() < 1e12)) {
-        return Err(Error::input(format!("point {index} is not finite, or past 1e12 bohr. Correct it.")));
+    if let Some(index) = points
+        .iter()
+        .position(|point| !point.iter().all(|part| part.abs() < 1e12))
+    {
+        return Err(Error::input(format!(
+            "point {index} is not finite, or past 1e12 bohr. Correct it."
+        )));
     }
     if two_copies.is_some_and(|flags| flags.len() != parts) {
-        return Err(Error::input(format!("there are {parts} bands. Say for each whether it makes two copies.")));
+        return Err(Error::input(format!(
+            "there are {parts} bands. Say for each whether it makes two copies."
+        )));
     }
     let (numbers_each, mut stride, mut outputs) = (if derivatives { 5 } else { 1 }, 0, Vec::new());
     for (band, phase) in set.phases[..parts].iter().enumerate() {

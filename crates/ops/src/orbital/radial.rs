@@ -22,7 +22,12 @@ pub struct Knots {
 impl Knots {
     pub fn new(largest_wave: f64, radius: f64, lmax: usize) -> Self {
         let step = (0.3 / largest_wave).min(0.02);
-        Self { step, core_radius: (3.0 / largest_wave).min(0.2), count: (radius / step).ceil() as usize + 4, lmax }
+        Self {
+            step,
+            core_radius: (3.0 / largest_wave).min(0.2),
+            count: (radius / step).ceil() as usize + 4,
+            lmax,
+        }
     }
 
     pub fn harmonics(self) -> usize {
@@ -59,9 +64,17 @@ impl Projection {
     /// The distance of the last knot within `most`, and the value there in this direction.
     pub fn at_knot_within(&self, most: f64, unit: DVec3) -> (f64, Complex64) {
         let (knot, harmonics) = ((most / self.knots.step) as usize, harmonics(unit, self.knots.lmax));
-        let along = |row: &[Complex64]| row.iter().zip(&harmonics).map(|(radial, y)| radial * y).sum::<Complex64>();
+        let along = |row: &[Complex64]| {
+            row.iter()
+                .zip(&harmonics)
+                .map(|(radial, y)| radial * y)
+                .sum::<Complex64>()
+        };
         let near = self.rows().skip(CORE_TERMS + knot).zip([1.0, 4.0, 1.0]);
-        (knot as f64 * self.knots.step, near.map(|(row, weight)| along(row) * weight / 6.0).sum())
+        (
+            knot as f64 * self.knots.step,
+            near.map(|(row, weight)| along(row) * weight / 6.0).sum(),
+        )
     }
 
     /// No value within the sphere is larger. The harmonics of one l have a fixed sum of squares in any direction.
@@ -97,8 +110,12 @@ fn harmonics(unit: DVec3, lmax: usize) -> Vec<f64> {
 /// The terms of the series of the spherical Bessel function of order `l`.
 fn bessel_terms(l: usize, x: f64) -> impl Iterator<Item = f64> {
     let first = (1..=l).fold(1.0, |term, k| term * x / (2 * k + 1) as f64);
-    (1..64)
-        .scan(first, move |term, n| Some(std::mem::replace(term, *term * -x * x / (2 * n * (2 * (l + n) + 1)) as f64)))
+    (1..64).scan(first, move |term, n| {
+        Some(std::mem::replace(
+            term,
+            *term * -x * x / (2 * n * (2 * (l + n) + 1)) as f64,
+        ))
+    })
 }
 
 fn bessels(x: f64, lmax: usize) -> [f64; 10] {
@@ -122,18 +139,29 @@ pub fn project(waves: &[(DVec3, Complex64)], centre: DVec3, knots: Knots) -> Pro
         let mut sums = vec![Complex64::ZERO; knots.harmonics()];
         for &(q, c) in waves {
             let c = 4.0 * PI * c * Complex64::cis(q.dot(centre));
-            sums.iter_mut().zip(harmonics(q.normalize_or_zero(), knots.lmax)).for_each(|(sum, y)| *sum += c * y);
+            sums.iter_mut()
+                .zip(harmonics(q.normalize_or_zero(), knots.lmax))
+                .for_each(|(sum, y)| *sum += c * y);
         }
         (waves[0].0.length(), sums)
     };
-    let shells: Vec<_> = waves.par_chunk_by(|a, b| b.0.length() - a.0.length() < 1e-10).map(shell).collect();
+    let shells: Vec<_> = waves
+        .par_chunk_by(|a, b| b.0.length() - a.0.length() < 1e-10)
+        .map(shell)
+        .collect();
     let row = |weights: &(dyn Fn(f64) -> [f64; 10] + Sync)| {
         let mut row = vec![Complex64::ZERO; knots.harmonics()];
         for (length, sums) in &shells {
             let weights = weights(*length);
-            row.iter_mut().zip(sums).enumerate().for_each(|(lm, (total, sum))| *total += sum * weights[order(lm)]);
+            row.iter_mut()
+                .zip(sums)
+                .enumerate()
+                .for_each(|(lm, (total, sum))| *total += sum * weights[order(lm)]);
         }
-        row.into_iter().enumerate().map(|(lm, total)| total * Complex64::I.powu(order(lm) as u32)).collect::<Vec<_>>()
+        row.into_iter()
+            .enumerate()
+            .map(|(lm, total)| total * Complex64::I.powu(order(lm) as u32))
+            .collect::<Vec<_>>()
     };
     let core =
         (0..CORE_TERMS).flat_map(|n| row(&|q| std::array::from_fn(|l| bessel_terms(l, q).nth(n).unwrap_or(0.0))));
@@ -144,5 +172,8 @@ pub fn project(waves: &[(DVec3, Complex64)], centre: DVec3, knots: Knots) -> Pro
     let spline = values
         .windows(3)
         .flat_map(|near| (0..knots.harmonics()).map(|lm| (8.0 * near[1][lm] - near[0][lm] - near[2][lm]) / 6.0));
-    Projection { knots, rows: core.chain(spline).collect() }
+    Projection {
+        knots,
+        rows: core.chain(spline).collect(),
+    }
 }

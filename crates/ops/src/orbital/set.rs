@@ -53,9 +53,21 @@ impl OrbitalSet {
         })
         .await?;
         let place = |(atom, &radius): (&Atom, &f64)| {
-            (tables.file.cell.inverse * atom.position).extend(radius).as_vec4().to_array()
+            (tables.file.cell.inverse * atom.position)
+                .extend(radius)
+                .as_vec4()
+                .to_array()
         };
-        let (gpu, atoms) = (job.gpu(), tables.file.atoms.iter().zip(&tables.radii).map(place).collect::<Vec<_>>());
+        let (gpu, atoms) = (
+            job.gpu(),
+            tables
+                .file
+                .atoms
+                .iter()
+                .zip(&tables.radii)
+                .map(place)
+                .collect::<Vec<_>>(),
+        );
         Ok(Self {
             splines: gpu.upload(&splines)?,
             is_in_fours,
@@ -77,15 +89,24 @@ impl OrbitalSet {
             .define("in_fours", self.is_in_fours)
             .define("lmax", if self.radii.is_empty() { 0 } else { knots.lmax as u32 })
             .define("core_terms", CORE_TERMS as u32);
-        for (axis, (lattice, inverse)) in
-            [("lattice_a", "inverse_a"), ("lattice_b", "inverse_b"), ("lattice_c", "inverse_c")].into_iter().enumerate()
+        for (axis, (lattice, inverse)) in [
+            ("lattice_a", "inverse_a"),
+            ("lattice_b", "inverse_b"),
+            ("lattice_c", "inverse_c"),
+        ]
+        .into_iter()
+        .enumerate()
         {
-            dispatch =
-                dispatch.param(lattice, vector(cell.lattice.col(axis))).param(inverse, vector(cell.inverse.row(axis)));
+            dispatch = dispatch
+                .param(lattice, vector(cell.lattice.col(axis)))
+                .param(inverse, vector(cell.inverse.row(axis)));
         }
         dispatch
             .param("twist", vector(self.k))
-            .param("mesh", [self.mesh[0], self.mesh[1], self.mesh[2], self.nodes()].map(|count| count as u32))
+            .param(
+                "mesh",
+                [self.mesh[0], self.mesh[1], self.mesh[2], self.nodes()].map(|count| count as u32),
+            )
             .param("is_boxed", self.file.is_boxed)
             .param("atoms", self.radii.len() as u32)
             .param("bins", self.nearby.bins.extend(0).to_array())

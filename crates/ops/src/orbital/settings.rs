@@ -84,7 +84,10 @@ impl Default for OrbitalSettings {
 impl OrbitalSettings {
     #[doc(hidden)]
     pub fn hints(&self) -> Hints {
-        Hints { is_periodic: self.periodic, gamma_half: self.gamma_half }
+        Hints {
+            is_periodic: self.periodic,
+            gamma_half: self.gamma_half,
+        }
     }
 
     #[doc(hidden)]
@@ -99,10 +102,16 @@ impl OrbitalSettings {
             return refuse("settings.mesh_factor", message);
         }
         if self.lmax > 9 {
-            return refuse("settings.lmax", format!("an lmax of {} is too high. Give 0 to 9.", self.lmax));
+            return refuse(
+                "settings.lmax",
+                format!("an lmax of {} is too high. Give 0 to 9.", self.lmax),
+            );
         }
         if let Some(radius) = self.radius.filter(|radius| !(0.05..=10.0).contains(radius)) {
-            return refuse("settings.radius", format!("a radius of {radius} is not possible. Give 0.05 to 10 bohr."));
+            return refuse(
+                "settings.radius",
+                format!("a radius of {radius} is not possible. Give 0.05 to 10 bohr."),
+            );
         }
         if self.bands == 0 {
             return refuse("settings.bands", "no band is asked for. Give at least one.".into());
@@ -154,7 +163,12 @@ pub struct Slice {
 
 impl Default for Slice {
     fn default() -> Self {
-        Self { plane: Plane::default(), offset: 0.0, size: [512; 2], show: Show::Value }
+        Self {
+            plane: Plane::default(),
+            offset: 0.0,
+            size: [512; 2],
+            show: Show::Value,
+        }
     }
 }
 
@@ -175,7 +189,12 @@ impl FromStr for Level {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let positive = |text: &str| text.trim().parse().ok().filter(|value: &f64| *value > 0.0 && value.is_finite());
+        let positive = |text: &str| {
+            text.trim()
+                .parse()
+                .ok()
+                .filter(|value: &f64| *value > 0.0 && value.is_finite())
+        };
         let level = match text.trim().strip_suffix('%') {
             _ if text.trim().eq_ignore_ascii_case("auto") => Some(Self::USUAL),
             Some(share) => positive(share).filter(|&share| share < 100.0).map(Self::Enclosing),
@@ -218,6 +237,9 @@ impl Surface {
 
 impl Default for Surface {
     fn default() -> Self {
-        Self { level: Level::USUAL, repeat: [1; 3] }
+        Self {
+            level: Level::USUAL,
+            repeat: [1; 3],
+        }
     }
 }

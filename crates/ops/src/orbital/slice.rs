@@ -25,7 +25,11 @@ pub fn sample(job: &mut Job, set: &OrbitalSet, raster: &Raster, size: [u32; 2], 
     let layout =
         Layout::new(size[0].into(), size[1].into(), 1, SampleType::F32).map_err(|error| error.of_key("slice.size"))?;
     let image = GpuImage::new(job, layout)?;
-    let show = if show == Show::Density && set.file.content == Content::Densities { Show::Value } else { show };
+    let show = if show == Show::Density && set.file.content == Content::Densities {
+        Show::Value
+    } else {
+        show
+    };
     let derivatives = matches!(show, Show::Gradient | Show::Laplacian);
     let in_cells = |step: DVec3| (set.file.cell.inverse * step).extend(0.0).as_vec4().to_array();
     let bands = if show == Show::Density { set.phases.len() } else { 1 };
@@ -33,7 +37,10 @@ pub fn sample(job: &mut Job, set: &OrbitalSet, raster: &Raster, size: [u32; 2], 
         // An error's complex numbers need twice the room.
         let rows = (GpuImage::rows_per_binding(job, layout) / 2).max(1);
         for part in Rect::new(0, chunk.rows.start, layout.width, chunk.rows.len() as u32).tiles([layout.width, rows]) {
-            let raster = Raster { origin: raster.origin + raster.down * f64::from(part.y), ..*raster };
+            let raster = Raster {
+                origin: raster.origin + raster.down * f64::from(part.y),
+                ..*raster
+            };
             let values = (show == Show::Error).then(|| job.buffer(8 * part.area())).transpose()?;
             let target = |dispatch: matchlight_gpu::Dispatch| {
                 dispatch
@@ -66,8 +73,9 @@ pub async fn slice(job: &mut Job, set: &OrbitalSet, slice: &Slice) -> Result<(Gp
     let mut error = None;
     if slice.show == Show::Error {
         let errors = image.download(job).await?;
-        let (largest, squares) =
-            errors.values().fold((0.0, 0.0), |(largest, squares), error| (error.max(largest), squares + error * error));
+        let (largest, squares) = errors.values().fold((0.0, 0.0), |(largest, squares), error| {
+            (error.max(largest), squares + error * error)
+        });
         error = Some([largest, (squares / image.layout().pixels() as f64).sqrt()]);
     }
     job.run().await?;

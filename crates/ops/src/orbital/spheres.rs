@@ -17,18 +17,25 @@ pub fn shell(radius: f64) -> f64 {
 pub fn radii(file: &Wavefunction, wanted: Option<f64>, notes: &mut Vec<String>) -> Vec<f64> {
     let (cell, half_height) = (&file.cell, file.cell.heights().min_element() / 2.0);
     let radius = |centre: DVec3| {
-        let offsets =
-            file.atoms.iter().map(|atom| cell.inverse * (atom.position - centre)).map(|offset| offset - offset.round());
+        let offsets = file
+            .atoms
+            .iter()
+            .map(|atom| cell.inverse * (atom.position - centre))
+            .map(|offset| offset - offset.round());
         let distances = offsets.flat_map(|offset| {
             triples(IVec3::ONE).map(move |image| (cell.lattice * (offset + image.as_dvec3())).length())
         });
         let nearest = distances.filter(|&distance| distance > 1e-6).fold(f64::MAX, f64::min);
-        wanted.map_or(USUAL_RADIUS.min(0.45 * nearest), |wanted| wanted.min(0.5 * nearest)).min(half_height)
+        wanted
+            .map_or(USUAL_RADIUS.min(0.45 * nearest), |wanted| wanted.min(0.5 * nearest))
+            .min(half_height)
     };
     let radii: Vec<_> = file.atoms.par_iter().map(|atom| radius(atom.position)).collect();
     let smallest = radii.iter().copied().fold(f64::MAX, f64::min);
     if wanted.is_some_and(|wanted| smallest < wanted) {
-        notes.push(format!("spheres that large would overlap, so they are cut to {smallest:.3} bohr."));
+        notes.push(format!(
+            "spheres that large would overlap, so they are cut to {smallest:.3} bohr."
+        ));
     }
     radii
 }
@@ -42,7 +49,10 @@ pub fn touched(file: &Wavefunction, centre: DVec3, radius: f64, parts: UVec3) ->
     let near = triples((radius / cell.heights() * counts).ceil().as_ivec3())
         .map(move |step| in_voxels.floor() + step.as_dvec3());
     near.filter(move |part| (cell.lattice * ((part + 0.5 - in_voxels) / counts)).length() <= reach)
-        .map(move |part| part.rem_euclid(counts).dot(DVec3::new(counts.y * counts.z, counts.z, 1.0)) as usize)
+        .map(move |part| {
+            part.rem_euclid(counts)
+                .dot(DVec3::new(counts.y * counts.z, counts.z, 1.0)) as usize
+        })
 }
 
 /// Where each of the lists starts in the result, and where the last ends. Then their items.
@@ -64,24 +74,35 @@ pub struct Nearby {
 
 impl Nearby {
     pub fn of(file: &Wavefunction, radii: &[f64]) -> Self {
-        let bins = if radii.is_empty() { DVec3::ONE } else { file.cell.heights() / BIN_SIDE };
+        let bins = if radii.is_empty() {
+            DVec3::ONE
+        } else {
+            file.cell.heights() / BIN_SIDE
+        };
         let bins = bins.as_uvec3().clamp(UVec3::ONE, UVec3::splat(32));
         let mut atoms = vec![Vec::new(); bins.element_product() as usize];
         for (index, (atom, &radius)) in (0..).zip(file.atoms.iter().zip(radii)) {
             touched(file, atom.position, radius, bins).for_each(|bin| atoms[bin].push(index));
         }
         atoms.iter_mut().for_each(Vec::dedup);
-        Self { bins, list: in_one_list(atoms) }
+        Self {
+            bins,
+            list: in_one_list(atoms),
+        }
     }
 
     /// Whether the atom's own form has the larger share at these cell coordinates, which lie in the first cell.
     pub fn is_atomic(&self, file: &Wavefunction, radii: &[f64], place: DVec3) -> bool {
         let at = (place * self.bins.as_dvec3()).as_uvec3().min(self.bins - 1);
         let bin = ((at.x * self.bins.y + at.y) * self.bins.z + at.z) as usize;
-        self.list[self.list[bin] as usize..self.list[bin + 1] as usize].iter().any(|&atom| {
-            let (apart, radius) =
-                (place - file.cell.inverse * file.atoms[atom as usize].position, radii[atom as usize]);
-            (file.cell.lattice * (apart - apart.round())).length() < radius - shell(radius) / 2.0
-        })
+        self.list[self.list[bin] as usize..self.list[bin + 1] as usize]
+            .iter()
+            .any(|&atom| {
+                let (apart, radius) = (
+                    place - file.cell.inverse * file.atoms[atom as usize].position,
+                    radii[atom as usize],
+                );
+                (file.cell.lattice * (apart - apart.round())).length() < radius - shell(radius) / 2.0
+            })
     }
 }

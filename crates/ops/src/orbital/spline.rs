@@ -30,8 +30,10 @@ pub fn transform(mut values: Vec<Complex64>, mesh: [usize; 3], direction: FftDir
     for length in mesh.into_iter().rev() {
         let (fft, lines) = (FftPlanner::new().plan_fft(length, direction), values.len() / length);
         values.par_chunks_mut(64 * length).for_each(|part| fft.process(part));
-        values =
-            (0..values.len()).into_par_iter().map(|index| values[index % lines * length + index / lines]).collect();
+        values = (0..values.len())
+            .into_par_iter()
+            .map(|index| values[index % lines * length + index / lines])
+            .collect();
     }
     values
 }
@@ -39,7 +41,11 @@ pub fn transform(mut values: Vec<Complex64>, mesh: [usize; 3], direction: FftDir
 /// The coefficients for nodes −1 to N + 1, the last axis fastest, of the band's periodic part times exp(2πi shift·u).
 pub fn coefficients(band: &Band, mesh: [usize; 3], shift: DVec3) -> impl Iterator<Item = Complex64> + use<> {
     let cells = DVec3::from(mesh.map(|side| side as f64));
-    let response = |g: DVec3| ((g + shift) / cells).map(|turns| (2.0 + (TAU * turns).cos()) / 3.0).element_product();
+    let response = |g: DVec3| {
+        ((g + shift) / cells)
+            .map(|turns| (2.0 + (TAU * turns).cos()) / 3.0)
+            .element_product()
+    };
     let index = move |at: DVec3| index(mesh, at);
     let nodes = move |extra: usize| {
         (0..mesh[0] + extra).flat_map(move |x| {
@@ -56,8 +62,16 @@ pub fn coefficients(band: &Band, mesh: [usize; 3], shift: DVec3) -> impl Iterato
             spectrum
         }
         Band::Samples { values, .. } => {
-            let spectrum = transform(values.iter().map(Complex64::from).collect(), mesh, FftDirection::Forward);
-            spectrum.into_iter().zip(nodes(0)).map(|(c, g)| c / (response(g) * values.len() as f64)).collect()
+            let spectrum = transform(
+                values.iter().map(Complex64::from).collect(),
+                mesh,
+                FftDirection::Forward,
+            );
+            spectrum
+                .into_iter()
+                .zip(nodes(0))
+                .map(|(c, g)| c / (response(g) * values.len() as f64))
+                .collect()
         }
     };
     let periodic = transform(spectrum, mesh, FftDirection::Inverse);

@@ -52,10 +52,17 @@ pub struct Coefficients {
 
 /// The phase that leaves the band real when it is divided out, if one does.
 fn real_phase(band: &Band, k: DVec3) -> Option<Complex64> {
-    let Band::Waves(waves) = band else { return Some(Complex64::ONE) };
-    let doubled = Some((2.0 * k).round()).filter(|doubled| doubled.abs_diff_eq(2.0 * k, 1e-6))?.as_ivec3();
+    let Band::Waves(waves) = band else {
+        return Some(Complex64::ONE);
+    };
+    let doubled = Some((2.0 * k).round())
+        .filter(|doubled| doubled.abs_diff_eq(2.0 * k, 1e-6))?
+        .as_ivec3();
     let by_vector: HashMap<_, _> = waves.iter().copied().collect();
-    let square: Complex64 = waves.iter().filter_map(|&(g, c)| Some(c * by_vector.get(&(-g - doubled))?)).sum();
+    let square: Complex64 = waves
+        .iter()
+        .filter_map(|&(g, c)| Some(c * by_vector.get(&(-g - doubled))?))
+        .sum();
     let norm: f64 = waves.iter().map(|(_, c)| c.norm_sqr()).sum();
     (square.norm() > (1.0 - 1e-10) * norm).then(|| Complex64::cis(square.arg() / 2.0))
 }
@@ -79,7 +86,9 @@ fn read_parts(file: &Wavefunction, settings: &OrbitalSettings, limit: u64) -> Re
     let mesh = spline::mesh(&file.band([twist, spin, first])?, settings.mesh_factor);
     too_large(4.0 * nodes(mesh) * count as f64, limit)?;
     let spins = std::iter::once(spin).chain((file.content == Content::Spinors).then(|| 1 - spin));
-    let indices: Vec<_> = spins.flat_map(|spin| (first..first + count).map(move |band| [twist, spin, band])).collect();
+    let indices: Vec<_> = spins
+        .flat_map(|spin| (first..first + count).map(move |band| [twist, spin, band]))
+        .collect();
     indices.into_par_iter().map(|index| file.band(index)).collect()
 }
 
@@ -142,32 +151,59 @@ impl Tables {
             Some(waves)
         };
         let sorted: Vec<_> = parts.par_iter().filter_map(by_length).collect();
-        let largest_wave = sorted.iter().filter_map(|waves| waves.last()).map(|(q, _)| q.length()).fold(1.0, f64::max);
-        self.knots = Knots::new(largest_wave, self.radii.iter().copied().fold(0.0, f64::max), settings.lmax as usize);
+        let largest_wave = sorted
+            .iter()
+            .filter_map(|waves| waves.last())
+            .map(|(q, _)| q.length())
+            .fold(1.0, f64::max);
+        self.knots = Knots::new(
+            largest_wave,
+            self.radii.iter().copied().fold(0.0, f64::max),
+            settings.lmax as usize,
+        );
         let (width, atoms) = (if self.is_real { 1 } else { 2 }, self.radii.len());
         let bytes_a_node = (4 * width * parts.len()) as f64;
-        too_large(bytes_a_node * nodes(self.mesh).max((2 * self.knots.pairs_per_atom() * atoms) as f64), limit)?;
+        too_large(
+            bytes_a_node * nodes(self.mesh).max((2 * self.knots.pairs_per_atom() * atoms) as f64),
+            limit,
+        )?;
 
-        let about_atoms = |waves| self.file.atoms[..atoms].par_iter().map(move |atom| (waves, atom.position));
+        let about_atoms = |waves| {
+            self.file.atoms[..atoms]
+                .par_iter()
+                .map(move |atom| (waves, atom.position))
+        };
         let spheres = sorted.par_iter().flat_map(about_atoms);
-        let projections: Vec<_> = spheres.map(|(waves, centre)| radial::project(waves, centre, self.knots)).collect();
+        let projections: Vec<_> = spheres
+            .map(|(waves, centre)| radial::project(waves, centre, self.knots))
+            .collect();
         self.sphere_bounds = projections.iter().map(Projection::bound).collect();
         if !sorted.is_empty() {
-            let most_nodes = if settings.has_automatic_mesh() { limit as f64 / bytes_a_node } else { 0.0 };
+            let most_nodes = if settings.has_automatic_mesh() {
+                limit as f64 / bytes_a_node
+            } else {
+                0.0
+            };
             let squares = |waves: &Vec<(DVec3, Complex64)>| waves.iter().map(|(_, c)| c.norm_sqr()).sum::<f64>();
-            let rms = (sorted.iter().map(squares).sum::<f64>() / self.bands as f64).sqrt().max(f64::MIN_POSITIVE);
+            let rms = (sorted.iter().map(squares).sum::<f64>() / self.bands as f64)
+                .sqrt()
+                .max(f64::MIN_POSITIVE);
             let of_spline = self.refine_mesh(parts, rms, most_nodes.min(MOST_AUTOMATIC_NODES));
             let of_spheres = self.error_in_spheres(&sorted, &projections) / rms;
             self.error = Some(of_spline.max(of_spheres));
             if settings.has_automatic_mesh() && of_spline > PROMISED_ERROR {
-                self.notes.push("a mesh with an error under 0.1% would be too large, so a coarser one is used.".into());
+                self.notes
+                    .push("a mesh with an error under 0.1% would be too large, so a coarser one is used.".into());
             }
         }
         let narrow = |c: Complex64| [c.re as f32, c.im as f32].into_iter().take(width);
         let spline = |band| spline::coefficients(band, self.mesh, self.shift()).flat_map(narrow);
         Ok(Coefficients {
             splines: parts.par_iter().flat_map_iter(spline).collect(),
-            radials: projections.par_iter().flat_map_iter(|projection| projection.paired().flat_map(narrow)).collect(),
+            radials: projections
+                .par_iter()
+                .flat_map_iter(|projection| projection.paired().flat_map(narrow))
+                .collect(),
         })
     }
 
@@ -201,9 +237,18 @@ impl Tables {
         order.sort_by(|&a, &b| self.sphere_bounds[b].total_cmp(&self.sphere_bounds[a]));
         let of_sphere = |index: usize| {
             let (part, atom) = (index / self.radii.len(), index % self.radii.len());
-            accuracy::of_sphere(&sorted[part], &projections[index], self.file.atoms[atom].position, self.radii[atom])
+            accuracy::of_sphere(
+                &sorted[part],
+                &projections[index],
+                self.file.atoms[atom].position,
+                self.radii[atom],
+            )
         };
-        order.into_iter().take(SPHERES_SAMPLED).map(of_sphere).fold(0.0, f64::max)
+        order
+            .into_iter()
+            .take(SPHERES_SAMPLED)
+            .map(of_sphere)
+            .fold(0.0, f64::max)
     }
 
     /// Of one part's spline.
@@ -222,7 +267,9 @@ impl Tables {
     pub fn accuracy(&self) -> Option<String> {
         let (per_cent, [a, b, c]) = (100.0 * self.error?, self.mesh);
         let decimals = (1.0 - per_cent.log10().floor()).clamp(0.0, 5.0) as usize;
-        Some(format!("values are off by up to about {per_cent:.decimals$}% of their RMS, on a {a}×{b}×{c} mesh."))
+        Some(format!(
+            "values are off by up to about {per_cent:.decimals$}% of their RMS, on a {a}×{b}×{c} mesh."
+        ))
     }
 
     /// A note, if what is shown takes only the first of several bands.
@@ -250,7 +297,11 @@ impl Tables {
 
     /// Simple operations for one point of one band.
     pub(super) fn work(&self, derivatives: bool) -> u64 {
-        let spheres = if self.radii.is_empty() { 0 } else { 20 * self.knots.harmonics() };
+        let spheres = if self.radii.is_empty() {
+            0
+        } else {
+            20 * self.knots.harmonics()
+        };
         (500 + spheres as u64) * if derivatives { 3 } else { 1 }
     }
 }

@@ -19,10 +19,17 @@ const SOFTWARE_WORDS: u32 = 128;
 fn sliced(footprint: &Footprint, [words, pairs]: [u32; 2]) -> Vec<[u32; 2]> {
     let [across, down] = footprint.reach().map(|reach| reach as i32);
     let word = |index: u32, parity: i32| {
-        let (left, top) = ((index % words * CELL[0]) as i32 - across, (index / words * CELL[1]) as i32 - down - parity);
-        (0..32).map(|bit| u32::from(footprint.covers(left + bit / 2, top + bit % 2)) << bit).sum()
+        let (left, top) = (
+            (index % words * CELL[0]) as i32 - across,
+            (index / words * CELL[1]) as i32 - down - parity,
+        );
+        (0..32)
+            .map(|bit| u32::from(footprint.covers(left + bit / 2, top + bit % 2)) << bit)
+            .sum()
     };
-    (0..words * pairs).map(|index| [word(index, 0), word(index, 1)]).collect()
+    (0..words * pairs)
+        .map(|index| [word(index, 0), word(index, 1)])
+        .collect()
 }
 
 pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) -> Result<()> {
@@ -71,7 +78,12 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) ->
         .work(work_per_plane * u64::from(bits));
     let fits_registers = words * rows <= MAX_WORDS_IN_REGISTERS;
     if fits_registers && across == 4 && channels == 1 {
-        job.dispatch(block.bind_result(in_registers).define("packs", true).define("sample", layout.sample));
+        job.dispatch(
+            block
+                .bind_result(in_registers)
+                .define("packs", true)
+                .define("sample", layout.sample),
+        );
         return Ok(());
     }
 
@@ -81,9 +93,17 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) ->
         job.dispatch(in_registers.define("packs", false).bind("keys", &keys));
     } else {
         let select = select.define("packs", false).bind("keys", &keys);
-        let select = select.define("words", 0_u32).param("footprint_size", size).bind("ranks", &job.buffer(key_bytes)?);
+        let select = select
+            .define("words", 0_u32)
+            .param("footprint_size", size)
+            .bind("ranks", &job.buffer(key_bytes)?);
         for known in (0..bits).step_by(2) {
-            job.dispatch(select.clone().param("known", known).work(work_per_plane * u64::from(known + 3)));
+            job.dispatch(
+                select
+                    .clone()
+                    .param("known", known)
+                    .work(work_per_plane * u64::from(known + 3)),
+            );
         }
     }
 

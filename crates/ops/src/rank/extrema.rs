@@ -17,7 +17,11 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, is_min: bool)
     let turned_pitch = block.size[1].next_multiple_of(ALIGNMENT) * bytes / 4;
     let turned = job.buffer(4 * area([turned_pitch, columns]))?;
     let pass = |label, taps: u32, stride: u32, [columns, results]: [u32; 2], accumulates: bool| {
-        let run = 1 << (taps + 1).clamp(4, ALIGNMENT).min(MAX_RUN_BYTES / (stride * bytes)).ilog2();
+        let run = 1
+            << (taps + 1)
+                .clamp(4, ALIGNMENT)
+                .min(MAX_RUN_BYTES / (stride * bytes))
+                .ilog2();
         bind_border(Dispatch::new(label, "rank/extrema.wgsl"), source.sample, block.border)
             .define("op", if is_min { "min" } else { "max" })
             .define("run", run)

@@ -25,15 +25,25 @@ impl Footprint {
                 "a {width}×{height} footprint has no middle. Use odd sides, such as {odd_width}×{odd_height}."
             )));
         }
-        let cells: Vec<_> = (0..width * height).map(|index| covers(index % width, index / width)).collect();
+        let cells: Vec<_> = (0..width * height)
+            .map(|index| covers(index % width, index / width))
+            .collect();
         match cells.iter().filter(|&&cell| cell).count() as u32 {
-            0 => Err(Error::input("the footprint is empty: all of it is zero. Mark the cells that should count.")),
-            count => Ok(Self { size: [width, height], cells, count }),
+            0 => Err(Error::input(
+                "the footprint is empty: all of it is zero. Mark the cells that should count.",
+            )),
+            count => Ok(Self {
+                size: [width, height],
+                cells,
+                count,
+            }),
         }
     }
 
     pub fn of_shape(shape: Shape, size: u32) -> Result<Self> {
-        Self::new([size; 2], |x, y| shape.covers(size, x as i32 - size as i32 / 2, y as i32 - size as i32 / 2))
+        Self::new([size; 2], |x, y| {
+            shape.covers(size, x as i32 - size as i32 / 2, y as i32 - size as i32 / 2)
+        })
     }
 
     /// The pixels that are neither black nor transparent. It is not mirrored.

@@ -37,7 +37,9 @@ impl Network {
     }
 
     fn fold(&mut self, gate: &'static str, wires: &[usize]) -> usize {
-        wires[1..].iter().fold(wires[0], |kept, &next| self.add(Wire::Gate(gate, kept, next)))
+        wires[1..]
+            .iter()
+            .fold(wires[0], |kept, &next| self.add(Wire::Gate(gate, kept, next)))
     }
 
     /// Batcher's merge exchange. Gates that nothing needs are dropped when the network is written.
@@ -84,7 +86,11 @@ impl Network {
         });
         let pairs = odds.len().min(evens.len() - 1);
         let mut merged = vec![evens[0]];
-        merged.extend(odds.iter().zip(&evens[1..]).flat_map(|(&odd, &even)| self.ordered(odd, even)));
+        merged.extend(
+            odds.iter()
+                .zip(&evens[1..])
+                .flat_map(|(&odd, &even)| self.ordered(odd, even)),
+        );
         merged.extend(odds[pairs..].iter().chain(&evens[pairs + 1..]));
         merged
     }

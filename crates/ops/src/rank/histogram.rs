@@ -30,19 +30,32 @@ impl Slide {
         let pitch = (width + 2 * reach[0]) as usize;
         let place = |[dx, dy]: [i32; 2]| (dy + reach[1] as i32) as usize * pitch + (dx + reach[0] as i32) as usize;
         let cells = || reference::offsets(reach).filter(|&[dx, dy]| footprint.covers(dx, dy));
-        let ends = |side: i32| cells().filter(move |&[dx, dy]| !footprint.covers(dx + side, dy)).map(place);
+        let ends = |side: i32| {
+            cells()
+                .filter(move |&[dx, dy]| !footprint.covers(dx + side, dy))
+                .map(place)
+        };
         let changes = ends(-1).zip(ends(1)).map(|(first, last)| [first, last + 1]).collect();
-        Self { reach, pitch, all: cells().map(place).collect(), changes, rank }
+        Self {
+            reach,
+            pitch,
+            all: cells().map(place).collect(),
+            changes,
+            rank,
+        }
     }
 
     /// One channel of these `rows`, with all that their windows reach.
     fn padded(&self, image: &Image, channel: usize, rows: std::ops::Range<u32>, border: Border) -> Vec<u8> {
         let ([across, down], channels) = (self.reach.map(|reach| reach as i32), image.channels() as usize);
-        let columns: Vec<_> =
-            (-across..image.width() as i32 + across).map(|x| border.source(x, image.width())).collect();
+        let columns: Vec<_> = (-across..image.width() as i32 + across)
+            .map(|x| border.source(x, image.width()))
+            .collect();
         let mut plane = vec![border.value() as u8; self.pitch * (rows.len() + 2 * down as usize)];
         for (y, padded) in (rows.start as i32 - down..).zip(plane.chunks_exact_mut(self.pitch)) {
-            let Some(row) = border.source(y, image.height()).map(|y| image.row(y)) else { continue };
+            let Some(row) = border.source(y, image.height()).map(|y| image.row(y)) else {
+                continue;
+            };
             for (sample, column) in padded.iter_mut().zip(&columns) {
                 if let Some(x) = column {
                     *sample = row[*x as usize * channels + channel];

@@ -56,7 +56,13 @@ pub async fn filter(
             _ => bit_planes::record(job, block, &footprint, rank),
         })?;
         let layout = image.layout();
-        let kind = (sample, layout.channels, layout.width.is_multiple_of(16), footprint.count(), rank);
+        let kind = (
+            sample,
+            layout.channels,
+            layout.width.is_multiple_of(16),
+            footprint.count(),
+            rank,
+        );
         if let Some(first_use_check) = FirstUseCheck::begin(job, path.name(), kind).await? {
             job.run().await?;
             let mismatch = spot_check::mismatch(&mut job.sibling(), [image, &result], &footprint, rank).await?;
@@ -82,8 +88,11 @@ pub async fn filter(
 
 fn check(settings: &FilterSettings, sample: SampleType) -> Result<()> {
     if !(0.0..=100.0).contains(&settings.percentile) {
-        return Err(Error::input(format!("there is no percentile {}. Give 0 to 100.", settings.percentile))
-            .of_key("settings.percentile"));
+        return Err(Error::input(format!(
+            "there is no percentile {}. Give 0 to 100.",
+            settings.percentile
+        ))
+        .of_key("settings.percentile"));
     }
     if !settings.border.fits(sample) {
         let ((low, high), value) = (sample.limits(), settings.border.value());
@@ -118,7 +127,9 @@ fn choose(job: &Job, footprint: &Footprint, rank: u32, sample: SampleType, wante
     };
     let possible = || fastest_first.into_iter().flatten();
     let refusal = || paths.refusal(&possible().map(Choice::name).collect::<Vec<_>>());
-    possible().find(|path| paths.is_enabled(path.name())).ok_or_else(refusal)
+    possible()
+        .find(|path| paths.is_enabled(path.name()))
+        .ok_or_else(refusal)
 }
 
 /// `a − b`, saturated to their type.

@@ -29,11 +29,14 @@ fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
     }
 
     let mut window = Network::default();
-    let rows: Vec<Vec<_>> =
-        (0..side).map(|y| (0..side).map(|x| window.input(format!("row{y}[{x}]"))).collect()).collect();
+    let rows: Vec<Vec<_>> = (0..side)
+        .map(|y| (0..side).map(|x| window.input(format!("row{y}[{x}]"))).collect())
+        .collect();
     let chosen = if is_box_median {
         // With rows and columns sorted, the median lies on the rising diagonal.
-        let diagonal = (0..3).map(|x| window.select(rows.iter().map(|row| row[x]).collect(), 2 - x)).collect();
+        let diagonal = (0..3)
+            .map(|x| window.select(rows.iter().map(|row| row[x]).collect(), 2 - x))
+            .collect();
         window.select(diagonal, 1)
     } else if is_box && is_extreme {
         window.select(rows.iter().map(|row| row[0]).collect(), rank.min(side - 1))
@@ -41,13 +44,24 @@ fn networks(footprint: &Footprint, rank: usize, is_transposed: bool) -> String {
         let offset = |place: usize| place as i32 - side as i32 / 2;
         let covered = (0..side * side).filter(|cell| {
             let (along, across) = (offset(cell % side), offset(cell / side));
-            if is_transposed { footprint.covers(across, along) } else { footprint.covers(along, across) }
+            if is_transposed {
+                footprint.covers(across, along)
+            } else {
+                footprint.covers(along, across)
+            }
         });
         window.select(covered.map(|cell| rows[cell / side][cell % side]).collect(), rank)
     };
 
-    let sorted = taps.iter().map(|wire| format!("w{wire}")).collect::<Vec<_>>().join(", ");
-    let arguments = (0..side).map(|y| format!("row{y}: Taps")).collect::<Vec<_>>().join(", ");
+    let sorted = taps
+        .iter()
+        .map(|wire| format!("w{wire}"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let arguments = (0..side)
+        .map(|y| format!("row{y}: Taps"))
+        .collect::<Vec<_>>()
+        .join(", ");
     format!(
         "fn sort_row(taps: Taps) -> Taps {{\n{}    return Taps({sorted});\n}}\n\
          fn choose({arguments}) -> vec4u {{\n{}    return w{chosen};\n}}",
@@ -61,15 +75,20 @@ fn shared_medians(channels: usize, rows: usize) -> String {
     let mut run = Network::default();
     let lanes = [0, 1, 2, 3].map(|lane| {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|tap| run.input(format!("run[{}]", lane + tap * channels)));
-        let ([a, b, c, d], unshared) =
-            if (lane / channels).is_multiple_of(2) { ([b, c, d, e], a) } else { ([a, b, c, d], e) };
+        let ([a, b, c, d], unshared) = if (lane / channels).is_multiple_of(2) {
+            ([b, c, d, e], a)
+        } else {
+            ([a, b, c, d], e)
+        };
         let (left, right) = (run.merge(&[a], &[b]), run.merge(&[c], &[d]));
         let shared = run.merge(&left, &right);
         run.merge(&shared, &[unshared])
     });
 
     let mut window = Network::default();
-    let sorted: Vec<_> = (0..rows + 4).map(|y| [0, 1, 2, 3, 4].map(|x| window.input(format!("row{y}[{x}]")))).collect();
+    let sorted: Vec<_> = (0..rows + 4)
+        .map(|y| [0, 1, 2, 3, 4].map(|x| window.input(format!("row{y}[{x}]"))))
+        .collect();
     let mut medians = Vec::new();
     for six in sorted.windows(6).step_by(2) {
         let (upper, lower) = (window.merge(&six[1], &six[2]), window.merge(&six[3], &six[4]));
@@ -78,9 +97,18 @@ fn shared_medians(channels: usize, rows: usize) -> String {
         medians.extend([&six[0], &six[5]].map(|unshared| window.median_of_both(&shared[7..13], unshared)));
     }
 
-    let listed = |wires: &[usize]| wires.iter().map(|wire| format!("w{wire}")).collect::<Vec<_>>().join(", ");
+    let listed = |wires: &[usize]| {
+        wires
+            .iter()
+            .map(|wire| format!("w{wire}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let taps = [0, 1, 2, 3, 4].map(|rank| format!("vec4u({})", listed(&lanes.each_ref().map(|lane| lane[rank]))));
-    let arguments = (0..rows + 4).map(|y| format!("row{y}: Taps")).collect::<Vec<_>>().join(", ");
+    let arguments = (0..rows + 4)
+        .map(|y| format!("row{y}: Taps"))
+        .collect::<Vec<_>>()
+        .join(", ");
     format!(
         "fn sort_run(run: Run) -> Taps {{\n{}    return Taps({});\n}}\n\
          fn choose_all({arguments}) -> Chosen {{\n{}    return Chosen({});\n}}",
@@ -108,12 +136,17 @@ pub fn record(job: &mut Job, block: &Block, footprint: &Footprint, rank: u32) {
     };
     let networks = if shares_merges {
         let (mut made, kind) = (SHARED_MEDIANS.lock(), [layout.channels, rows]);
-        made.entry(kind).or_insert_with(|| shared_medians(layout.channels as usize, rows as usize)).clone()
+        made.entry(kind)
+            .or_insert_with(|| shared_medians(layout.channels as usize, rows as usize))
+            .clone()
     } else {
         networks(footprint, rank as usize, is_wide)
     };
-    let (shader, per_group) =
-        if is_wide { ("rank/network_wide.wgsl", [256, 8 * rows]) } else { ("rank/network.wgsl", [128, 4 * rows]) };
+    let (shader, per_group) = if is_wide {
+        ("rank/network_wide.wgsl", [256, 8 * rows])
+    } else {
+        ("rank/network.wgsl", [128, 4 * rows])
+    };
     job.dispatch(
         block
             .bind_result(block.bind_source(Dispatch::new("network", shader)))

@@ -23,14 +23,29 @@ pub async fn mismatch(
     }
     let [width, height] = inner.map(|side| side.min((MOST_SAMPLES / footprint.count()).isqrt().clamp(1, 20)));
     let patch = Rect::new((layout.width - width) / 2, (layout.height - height) / 2, width, height);
-    let under = Rect::new(patch.x - reach[0], patch.y - reach[1], width + 2 * reach[0], height + 2 * reach[1]);
-    let (given, found) =
-        (copy::download_part(job, source, under).await?, copy::download_part(job, result, patch).await?);
-    let offsets: Vec<_> = reference::offsets(reach).filter(|&[dx, dy]| footprint.covers(dx, dy)).collect();
+    let under = Rect::new(
+        patch.x - reach[0],
+        patch.y - reach[1],
+        width + 2 * reach[0],
+        height + 2 * reach[1],
+    );
+    let (given, found) = (
+        copy::download_part(job, source, under).await?,
+        copy::download_part(job, result, patch).await?,
+    );
+    let offsets: Vec<_> = reference::offsets(reach)
+        .filter(|&[dx, dy]| footprint.covers(dx, dy))
+        .collect();
     Ok(found.places().find_map(|[x, y, channel]| {
         let samples = reference::around(&given, &offsets, [x + reach[0], y + reach[1], channel]);
         let (filtered, expected) = (found.value(x, y, channel), reference::ranked(samples, rank as usize));
         let is_right = filtered == expected || (filtered.is_nan() && expected.is_nan());
-        (!is_right).then(|| format!("a filter gave {filtered} for {expected} at {},{}.", patch.x + x, patch.y + y))
+        (!is_right).then(|| {
+            format!(
+                "a filter gave {filtered} for {expected} at {},{}.",
+                patch.x + x,
+                patch.y + y
+            )
+        })
     }))
 }

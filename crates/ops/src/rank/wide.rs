@@ -25,9 +25,16 @@ impl Values {
             values.par_sort_unstable_by(f64::total_cmp);
             values.dedup_by_key(|value| value.to_bits());
             let place = |value: f64| values.partition_point(|sorted| sorted.total_cmp(&sortable(value)).is_lt()) as f64;
-            let layout = Layout { sample: SampleType::U32, ..image.layout() };
+            let layout = Layout {
+                sample: SampleType::U32,
+                ..image.layout()
+            };
             let places = Image::from_fn(layout, |x, y, channel| place(image.value(x, y, channel)))?;
-            let border = if let Border::Constant(value) = border { Border::Constant(place(value)) } else { border };
+            let border = if let Border::Constant(value) = border {
+                Border::Constant(place(value))
+            } else {
+                border
+            };
             Ok((Self(values.into()), places, border))
         })
         .await?;
@@ -42,11 +49,23 @@ impl Values {
             None => None,
         };
         let image = in_background(move || {
-            Image::from_fn(Layout { sample: SampleType::F64, ..places.layout() }, |x, y, channel| {
-                let value =
-                    |image: &Image| self.0.get(image.value(x, y, channel) as usize).copied().unwrap_or(f64::NAN);
-                subtracted.as_ref().map_or(value(&places), |other| value(&places) - value(other))
-            })
+            Image::from_fn(
+                Layout {
+                    sample: SampleType::F64,
+                    ..places.layout()
+                },
+                |x, y, channel| {
+                    let value = |image: &Image| {
+                        self.0
+                            .get(image.value(x, y, channel) as usize)
+                            .copied()
+                            .unwrap_or(f64::NAN)
+                    };
+                    subtracted
+                        .as_ref()
+                        .map_or(value(&places), |other| value(&places) - value(other))
+                },
+            )
         });
         GpuImage::upload(job, &image.await?).await
     }

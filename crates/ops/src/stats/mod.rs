@@ -24,8 +24,11 @@ pub fn record_range(job: &mut Job, image: &GpuImage, skips_alpha: bool) -> Resul
     let layout = image.layout();
     let range = job.zeroed_buffer(8)?;
     // A sample is alpha when `index & bits == place`, which (0, 1) makes impossible.
-    let (bits, place) =
-        if skips_alpha && layout.has_alpha() { (layout.channels - 1, layout.channels - 1) } else { (0, 1) };
+    let (bits, place) = if skips_alpha && layout.has_alpha() {
+        (layout.channels - 1, layout.channels - 1)
+    } else {
+        (0, 1)
+    };
     for chunk in image.chunks() {
         let height = chunk.rows.len() as u32;
         job.dispatch(
@@ -39,7 +42,10 @@ pub fn record_range(job: &mut Job, image: &GpuImage, skips_alpha: bool) -> Resul
                 .param("alpha_place", place)
                 .bind("source", &chunk.buffer)
                 .bind("range", &range)
-                .cover([layout.row_bytes().div_ceil(16) as u32, height], [32, 8 * ROWS_PER_THREAD])
+                .cover(
+                    [layout.row_bytes().div_ceil(16) as u32, height],
+                    [32, 8 * ROWS_PER_THREAD],
+                )
                 .work(6 * layout.row_bytes() as u64 * u64::from(height)),
         );
     }

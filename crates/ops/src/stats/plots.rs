@@ -15,8 +15,11 @@ pub type Curves = Vec<Vec<[f64; 2]>>;
 /// The count of samples by the value at the middle of their bin.
 pub async fn histogram(job: &mut Job, image: &GpuImage) -> Result<Curves> {
     let layout = image.layout();
-    let [low, high] =
-        if layout.sample == SampleType::U8 { [0.0, 255.0] } else { range(job, image).await?.unwrap_or([0.0; 2]) };
+    let [low, high] = if layout.sample == SampleType::U8 {
+        [0.0, 255.0]
+    } else {
+        range(job, image).await?.unwrap_or([0.0; 2])
+    };
     // Whole numbers get bins of a whole width, which then fill evenly.
     let (low, width) = if layout.sample.is_float() {
         (low, (high - low).max(f32::MIN_POSITIVE) / BINS as f32)
@@ -45,7 +48,10 @@ pub async fn histogram(job: &mut Job, image: &GpuImage) -> Result<Curves> {
     }
     let counts: Vec<u32> = job.read(&counts, BINS * channels as usize).await?;
     let point = |(bin, &count): (usize, &u32)| [f64::from(low) + (bin as f64 + 0.5) * f64::from(width), count.into()];
-    Ok(counts.chunks(BINS).map(|counts| counts.iter().enumerate().map(point).collect()).collect())
+    Ok(counts
+        .chunks(BINS)
+        .map(|counts| counts.iter().enumerate().map(point).collect())
+        .collect())
 }
 
 /// The finite values by distance along a line, a pixel apart and interpolated. Pixel corners are at whole numbers.
@@ -55,12 +61,17 @@ pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) ->
         .map(|step| (step, from + (to - from).normalize_or_zero() * f64::from(step)));
     let size = DVec2::from(layout.size().map(f64::from));
     let inside = steps.filter(|(_, at)| at.min_element() >= 0.0 && at.cmplt(size).all());
-    let (distances, middles): (Vec<_>, Vec<_>) =
-        inside.map(|(step, at)| (step, (at - 0.5).clamp(DVec2::ZERO, size - 1.0))).unzip();
+    let (distances, middles): (Vec<_>, Vec<_>) = inside
+        .map(|(step, at)| (step, (at - 0.5).clamp(DVec2::ZERO, size - 1.0)))
+        .unzip();
     // A neighbour without weight is not read, since it may be NaN.
     let corners = |at: &DVec2| {
-        [[0, 0], [1, 0], [0, 1], [1, 1]]
-            .map(|[right, down]| [[at.x.floor(), at.x.ceil()][right] as u32, [at.y.floor(), at.y.ceil()][down] as u32])
+        [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[right, down]| {
+            [
+                [at.x.floor(), at.x.ceil()][right] as u32,
+                [at.y.floor(), at.y.ceil()][down] as u32,
+            ]
+        })
     };
     let places: Vec<_> = middles.iter().flat_map(corners).collect();
     if places.is_empty() {
@@ -90,7 +101,10 @@ pub async fn profile(job: &mut Job, image: &GpuImage, [from, to]: [DVec2; 2]) ->
     };
     let curve = |values: &[f32]| {
         let points = distances.iter().zip(values.chunks(4).zip(&middles).map(between));
-        points.filter(|(_, value)| value.is_finite()).map(|(&step, value)| [step.into(), value]).collect()
+        points
+            .filter(|(_, value)| value.is_finite())
+            .map(|(&step, value)| [step.into(), value])
+            .collect()
     };
     Ok(values.chunks(places.len()).map(curve).collect())
 }
@@ -105,6 +119,9 @@ pub fn curves(
     let job = &mut Job::new(gpu);
     gpu.block_on(async {
         let image = GpuImage::upload(job, image).await?;
-        Ok((histogram(job, &image).await?, profile(job, &image, line.map(DVec2::from)).await?))
+        Ok((
+            histogram(job, &image).await?,
+            profile(job, &image, line.map(DVec2::from)).await?,
+        ))
     })
 }

@@ -28,7 +28,11 @@ impl Ruler {
     }
 
     pub fn unit(&self) -> &str {
-        if self.raster.is_some() { "bohr" } else { self.pixel.as_ref().map_or("px", |size| &size.unit) }
+        if self.raster.is_some() {
+            "bohr"
+        } else {
+            self.pixel.as_ref().map_or("px", |size| &size.unit)
+        }
     }
 
     /// The length of so many pixels along the line.
@@ -53,18 +57,31 @@ impl Ruler {
     /// A profile as CSV. A value that is not finite leaves its cell empty.
     pub fn table(&self, curves: &Curves) -> String {
         let lengths = ["distance", "x", "y", "z"].into_iter().take(1 + self.place(0.0).len());
-        let value = |channel| if curves.len() > 1 { format!("value_{channel}") } else { "value".into() };
-        let titles = lengths.map(|name| format!("{name} ({})", self.unit())).chain((0..curves.len()).map(value));
+        let value = |channel| {
+            if curves.len() > 1 {
+                format!("value_{channel}")
+            } else {
+                "value".into()
+            }
+        };
+        let titles = lengths
+            .map(|name| format!("{name} ({})", self.unit()))
+            .chain((0..curves.len()).map(value));
         let mut rows = BTreeMap::new();
-        for (channel, &[step, value]) in
-            curves.iter().enumerate().flat_map(|(index, curve)| curve.iter().map(move |at| (index, at)))
+        for (channel, &[step, value]) in curves
+            .iter()
+            .enumerate()
+            .flat_map(|(index, curve)| curve.iter().map(move |at| (index, at)))
         {
-            rows.entry(step as u64).or_insert_with(|| vec![String::new(); curves.len()])[channel] =
-                (value as f32).to_string();
+            rows.entry(step as u64)
+                .or_insert_with(|| vec![String::new(); curves.len()])[channel] = (value as f32).to_string();
         }
         let row = |(step, values): (u64, Vec<String>)| {
             let lengths = [self.length(step as f64)].into_iter().chain(self.place(step as f64));
-            lengths.map(|length| (length as f32).to_string()).chain(values).collect::<Vec<_>>()
+            lengths
+                .map(|length| (length as f32).to_string())
+                .chain(values)
+                .collect::<Vec<_>>()
         };
         let mut table = csv::Writer::from_writer(Vec::new());
         for record in std::iter::once(titles.collect()).chain(rows.into_iter().map(row)) {

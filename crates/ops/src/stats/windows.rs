@@ -65,22 +65,36 @@ fn pieces(window: &Match, within: Rect, sampling: Sampling) -> impl Iterator<Ite
     let [right, bottom] =
         [window.x + window.width as i32, window.y + window.height as i32].map(|end| (end + slack).max(0) as u32);
     let rect = Rect::new(left, top, right - left, bottom - top).intersection(within);
-    let step = [window.width, window.height]
-        .map(|side| if sampling == Sampling::Sparse { side.div_ceil(PIECE_SIDE) } else { 1 });
-    rect.into_iter().flat_map(move |rect| rect.tiles(step.map(|step| step * PIECE_SIDE))).map(move |part| {
-        let place = |across: u32, down: u32| {
-            if window.is_upright() {
-                [0.0; 2]
-            } else {
-                window.in_own_axes([(part.x + across).into(), (part.y + down).into()])
+    let step = [window.width, window.height].map(|side| {
+        if sampling == Sampling::Sparse {
+            side.div_ceil(PIECE_SIDE)
+        } else {
+            1
+        }
+    });
+    rect.into_iter()
+        .flat_map(move |rect| rect.tiles(step.map(|step| step * PIECE_SIDE)))
+        .map(move |part| {
+            let place = |across: u32, down: u32| {
+                if window.is_upright() {
+                    [0.0; 2]
+                } else {
+                    window.in_own_axes([(part.x + across).into(), (part.y + down).into()])
+                }
+            };
+            let start = place(0, 0);
+            let [across, down] =
+                [place(1, 0), place(0, 1)].map(|next| [0, 1].map(|axis| (next[axis] - start[axis]) as f32));
+            let corner = [part.x, part.y - within.y];
+            Piece {
+                corner,
+                size: part.size(),
+                step,
+                start: start.map(|at| at as f32),
+                across,
+                down,
             }
-        };
-        let start = place(0, 0);
-        let [across, down] =
-            [place(1, 0), place(0, 1)].map(|next| [0, 1].map(|axis| (next[axis] - start[axis]) as f32));
-        let corner = [part.x, part.y - within.y];
-        Piece { corner, size: part.size(), step, start: start.map(|at| at as f32), across, down }
-    })
+        })
 }
 
 /// By window and channel. What lies outside the image is left out.
@@ -103,7 +117,10 @@ pub async fn moments(
             let (owners, batch): (Vec<_>, Vec<_>) = waiting.by_ref().take(PIECES_AT_ONCE).unzip();
             let pass = summing(image, &chunk.buffer, false).bind("pieces", &job.gpu().upload(&batch)?);
             let index = request(job, pass, image, batch.len() as u32)?;
-            for (owner, sums) in owners.into_iter().zip(job.run().await?[index].chunks_exact(size_of::<Sums>())) {
+            for (owner, sums) in owners
+                .into_iter()
+                .zip(job.run().await?[index].chunks_exact(size_of::<Sums>()))
+            {
                 add(&mut moments[owner], sums);
             }
         }
@@ -146,8 +163,15 @@ fn summing(image: &GpuImage, chunk: &Buffer, at_places: bool) -> Dispatch {
 
 fn request(job: &mut Job, pass: Dispatch, image: &GpuImage, count: u32) -> Result<usize> {
     let bytes = u64::from(count) * size_of::<Sums>() as u64;
-    let (results, work) = (job.buffer(bytes)?, 30 * PIECE_SIDE * PIECE_SIDE * image.layout().channels);
-    job.dispatch(pass.bind("results", &results).cover([count, 1], [1, 1]).work(u64::from(count) * u64::from(work)));
+    let (results, work) = (
+        job.buffer(bytes)?,
+        30 * PIECE_SIDE * PIECE_SIDE * image.layout().channels,
+    );
+    job.dispatch(
+        pass.bind("results", &results)
+            .cover([count, 1], [1, 1])
+            .work(u64::from(count) * u64::from(work)),
+    );
     Ok(job.request(&results, 0, bytes))
 }
 
@@ -173,14 +197,20 @@ mod tests {
         let sums = gpu.block_on(job.run()).unwrap().swap_remove(index);
         let windows = corners.map(|corner| Match::upright(corner, size, [0.0; 2], 1.0));
         let listed = gpu.block_on(moments(job, &image, &windows, Sampling::Sparse)).unwrap();
-        for ((place, [left, top]), channel) in
-            (0..).zip(corners).flat_map(|of_channel| [0, 2].map(|channel| (of_channel, channel)))
+        for ((place, [left, top]), channel) in (0..)
+            .zip(corners)
+            .flat_map(|of_channel| [0, 2].map(|channel| (of_channel, channel)))
         {
-            let lattice = (0..33).step_by(2).flat_map(|y| (0..70).step_by(3).map(move |x| (left + x, top + y)));
+            let lattice = (0..33)
+                .step_by(2)
+                .flat_map(|y| (0..70).step_by(3).map(move |x| (left + x, top + y)));
             let values: Vec<_> = lattice.map(|(x, y)| pixels.value(x, y, channel as u32)).collect();
             let mean = values.iter().sum::<f64>() / values.len() as f64;
             let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
-            for of_channel in [moments_from_sums(&sums, place).unwrap()[channel], listed[place][channel]] {
+            for of_channel in [
+                moments_from_sums(&sums, place).unwrap()[channel],
+                listed[place][channel],
+            ] {
                 assert!(
                     (of_channel.mean / mean - 1.0).abs() < 1e-6
                         && (of_channel.variance() / variance - 1.0).abs() < 1e-5

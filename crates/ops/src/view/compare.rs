@@ -16,7 +16,10 @@ fn luma(image: &Image, at: DVec2) -> f64 {
         return f64::NAN;
     }
     let weights: &[f64] = if layout.channels > 2 { &LUMA } else { &[1.0] };
-    (0..).zip(weights).map(|(channel, weight)| weight * image.value(at.x as u32, at.y as u32, channel)).sum::<f64>()
+    (0..)
+        .zip(weights)
+        .map(|(channel, weight)| weight * image.value(at.x as u32, at.y as u32, channel))
+        .sum::<f64>()
         / layout.sample.full_scale()
 }
 
@@ -24,7 +27,12 @@ fn luma(image: &Image, at: DVec2) -> f64 {
 fn moments(values: &[f64]) -> [f64; 2] {
     let finite: Vec<_> = values.iter().filter(|value| value.is_finite()).collect();
     let mean = finite.iter().copied().sum::<f64>() / finite.len() as f64;
-    [mean, (finite.iter().map(|&value| (value - mean).powi(2)).sum::<f64>() / finite.len() as f64).sqrt().max(1e-30)]
+    [
+        mean,
+        (finite.iter().map(|&value| (value - mean).powi(2)).sum::<f64>() / finite.len() as f64)
+            .sqrt()
+            .max(1e-30),
+    ]
 }
 
 /// The template, the patch turned upright, and the patch less the template, as square RGBA pictures of their luma.
@@ -36,11 +44,24 @@ pub async fn compare(
     found: &Match,
     method: Method,
 ) -> Result<[Vec<[u8; 4]>; 3]> {
-    let around = Rect::new((found.x - 1).max(0) as u32, (found.y - 1).max(0) as u32, found.width + 2, found.height + 2);
-    let around = around.intersection(scene.layout().bounds()).unwrap_or(Rect::new(0, 0, 1, 1));
-    let (part, template) = (copy::download_part(job, scene, around).await?, template.download(job).await?);
+    let around = Rect::new(
+        (found.x - 1).max(0) as u32,
+        (found.y - 1).max(0) as u32,
+        found.width + 2,
+        found.height + 2,
+    );
+    let around = around
+        .intersection(scene.layout().bounds())
+        .unwrap_or(Rect::new(0, 0, 1, 1));
+    let (part, template) = (
+        copy::download_part(job, scene, around).await?,
+        template.download(job).await?,
+    );
     let size = DVec2::new(template.width().into(), template.height().into());
-    let centre = DVec2::new(found.center_x + 0.5 - f64::from(around.x), found.center_y + 0.5 - f64::from(around.y));
+    let centre = DVec2::new(
+        found.center_x + 0.5 - f64::from(around.x),
+        found.center_y + 0.5 - f64::from(around.y),
+    );
     let turn = DVec2::from_angle(-found.angle.to_radians()) * found.scale;
     let flip = DVec2::new(if found.mirrored { -1.0 } else { 1.0 }, 1.0);
     let offset = |index: u32| {
@@ -52,14 +73,20 @@ pub async fn compare(
     let wanted: Vec<_> = cells().map(|cell| luma(&template, cell)).collect();
     let seen: Vec<_> = cells()
         .zip(&wanted)
-        .map(
-            |(cell, wanted)| {
-                if wanted.is_nan() { f64::NAN } else { luma(&part, centre + turn.rotate(flip * (cell - size / 2.0))) }
-            },
-        )
+        .map(|(cell, wanted)| {
+            if wanted.is_nan() {
+                f64::NAN
+            } else {
+                luma(&part, centre + turn.rotate(flip * (cell - size / 2.0)))
+            }
+        })
         .collect();
     let ([mean, deviation], of_seen) = (moments(&wanted), moments(&seen));
-    let [seen_mean, seen_deviation] = if method.is_centred() { of_seen } else { [mean, deviation] };
+    let [seen_mean, seen_deviation] = if method.is_centred() {
+        of_seen
+    } else {
+        [mean, deviation]
+    };
     let paint = |colours: ColourMap, deviations: f64| {
         let [r, g, b] = colours.colour((0.5 + deviations / 5.0).clamp(0.0, 1.0));
         if deviations.is_nan() { [0; 4] } else { [r, g, b, 255] }
@@ -73,6 +100,8 @@ pub async fn compare(
     Ok([
         pairs().map(|[wanted, _]| paint(ColourMap::Grey, wanted)).collect(),
         pairs().map(|[_, seen]| paint(ColourMap::Grey, seen)).collect(),
-        pairs().map(|[wanted, seen]| paint(ColourMap::Diverging, seen - wanted)).collect(),
+        pairs()
+            .map(|[wanted, seen]| paint(ColourMap::Diverging, seen - wanted))
+            .collect(),
     ])
 }

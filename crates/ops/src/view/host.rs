@@ -13,18 +13,27 @@ const SAMPLES_A_SIDE: u32 = 6;
 pub fn shrunk(image: &Image, side: u32) -> Result<Image> {
     let layout = image.layout();
     let step = (f64::from(layout.width.max(layout.height)) / f64::from(side)).max(1.0);
-    let size = layout.size().map(|length| ((f64::from(length) / step).round() as u32).max(1));
+    let size = layout
+        .size()
+        .map(|length| ((f64::from(length) / step).round() as u32).max(1));
     let samples = (step.ceil() as u32).min(SAMPLES_A_SIDE);
     let places = |at: u32, axis: usize| {
         let (length, cells) = (u64::from(layout.size()[axis]), u64::from(size[axis] * samples));
         (0..samples).map(move |sample| ((2 * u64::from(at * samples + sample) + 1) * length / (2 * cells)) as u32)
     };
-    Image::from_fn(Layout { sample: SampleType::F32, ..layout.resized(size) }, |x, y, channel| {
-        let values = places(y, 1).flat_map(|row| places(x, 0).map(move |column| image.value(column, row, channel)));
-        let (sum, count) =
-            values.filter(|value| value.is_finite()).fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-        sum / count
-    })
+    Image::from_fn(
+        Layout {
+            sample: SampleType::F32,
+            ..layout.resized(size)
+        },
+        |x, y, channel| {
+            let values = places(y, 1).flat_map(|row| places(x, 0).map(move |column| image.value(column, row, channel)));
+            let (sum, count) = values
+                .filter(|value| value.is_finite())
+                .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+            sum / count
+        },
+    )
 }
 
 /// Opaque RGBA, row by row.
@@ -33,7 +42,11 @@ pub fn coloured(image: &Image, style: &Style) -> Vec<[u8; 4]> {
     let of_image = || image.range().map(|(low, high)| [low as f32, high as f32]);
     let [first, last] = style.range.unwrap_or_else(|| style.fitted(of_image())).map(f64::from);
     let level = |value: f64| {
-        let share = if first == last { f64::from(value >= last) } else { (value - first) / (last - first) };
+        let share = if first == last {
+            f64::from(value >= last)
+        } else {
+            (value - first) / (last - first)
+        };
         (255.0 * share).round() as u8
     };
     let table = style.colours.table();
@@ -58,5 +71,8 @@ pub fn coloured(image: &Image, style: &Style) -> Vec<[u8; 4]> {
         let [r, g, b] = [r, g, b].map(|part| (board + alpha * (f64::from(part) - board)).round() as u8);
         [r, g, b, 255]
     };
-    (0..layout.height).flat_map(|y| (0..layout.width).map(move |x| (x, y))).map(|(x, y)| colour(x, y)).collect()
+    (0..layout.height)
+        .flat_map(|y| (0..layout.width).map(move |x| (x, y)))
+        .map(|(x, y)| colour(x, y))
+        .collect()
 }

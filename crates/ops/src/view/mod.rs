@@ -35,7 +35,11 @@ pub fn texture(
     format: wgpu::TextureFormat,
     usage: wgpu::TextureUsages,
 ) -> wgpu::Texture {
-    let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+    let size = wgpu::Extent3d {
+        width,
+        height,
+        depth_or_array_layers: 1,
+    };
     device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size,
@@ -58,12 +62,16 @@ pub fn render(
     texture: &wgpu::Texture,
 ) -> Result<()> {
     let (pitch, whole) = (texture.width().next_multiple_of(64), levels.image().layout());
-    let colours = job.gpu().table("colour map", style.colours as u64, || style.colours.table())?;
+    let colours = job
+        .gpu()
+        .table("colour map", style.colours as u64, || style.colours.table())?;
     let rows_at_once = (job.capabilities().binding_bytes / u64::from(4 * pitch)) as u32;
     for strip in Rect::new(0, 0, texture.width(), texture.height()).tiles([texture.width(), rows_at_once]) {
         let texels = job.zeroed_buffer(4 * u64::from(pitch * strip.height))?;
         for patch in patches {
-            let Some(target) = patch.target.intersection(strip) else { continue };
+            let Some(target) = patch.target.intersection(strip) else {
+                continue;
+            };
             let (image, shrink) = levels.for_step(job, patch.across.length())?;
             let (across, down) = (patch.across / shrink, patch.down() / shrink);
             let fitting = f64::from(GpuImage::rows_per_binding(job, image.layout()).saturating_sub(8).max(2)) / 2.0;

@@ -14,7 +14,10 @@ pub struct Levels {
 
 impl Levels {
     pub fn new(image: &GpuImage, reduction: Reduction) -> Self {
-        Self { reduction, images: vec![image.clone()] }
+        Self {
+            reduction,
+            images: vec![image.clone()],
+        }
     }
 
     pub fn is_of(&self, image: &GpuImage, reduction: Reduction) -> bool {
@@ -44,7 +47,10 @@ pub async fn reduced(job: &mut Job, image: &GpuImage, reduction: Reduction, side
 
 fn halved(job: &mut Job, source: &GpuImage, reduction: Reduction) -> Result<GpuImage> {
     let from = source.layout();
-    let to = Layout { sample: SampleType::F32, ..from.resized(from.size().map(|side| side.div_ceil(2))) };
+    let to = Layout {
+        sample: SampleType::F32,
+        ..from.resized(from.size().map(|side| side.div_ceil(2)))
+    };
     let result = GpuImage::new(job, to)?;
     for target in result.chunks() {
         for (chunk, rows) in source.chunks_over(2 * target.rows.start..2 * target.rows.end) {

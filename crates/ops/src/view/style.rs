@@ -24,7 +24,10 @@ impl ColourMap {
     }
 
     pub(super) fn table(self) -> Vec<[u8; 4]> {
-        (0..=255).map(|step| self.colour(f64::from(step) / 255.0)).map(|[r, g, b]| [r, g, b, 255]).collect()
+        (0..=255)
+            .map(|step| self.colour(f64::from(step) / 255.0))
+            .map(|[r, g, b]| [r, g, b, 255])
+            .collect()
     }
 }
 
@@ -39,7 +42,13 @@ pub enum Reduction {
 impl Reduction {
     /// For scores by that method, or else for a picture.
     pub fn of(method: Option<Method>) -> Self {
-        method.map_or(Self::Mean, |method| if method.lowest_is_best() { Self::Lowest } else { Self::Highest })
+        method.map_or(Self::Mean, |method| {
+            if method.lowest_is_best() {
+                Self::Lowest
+            } else {
+                Self::Highest
+            }
+        })
     }
 
     /// The factor that makes the extreme the highest value.
@@ -61,8 +70,13 @@ pub struct Style {
 }
 
 impl Style {
-    pub const GREY: Self =
-        Self { colours: ColourMap::Grey, range: None, channel: None, reduction: Reduction::Mean, opaque: 0.0 };
+    pub const GREY: Self = Self {
+        colours: ColourMap::Grey,
+        range: None,
+        channel: None,
+        reduction: Reduction::Mean,
+        opaque: 0.0,
+    };
 
     /// The range to show for an image whose finite values span `own`.
     pub fn fitted(&self, values: Option<[f32; 2]>) -> [f32; 2] {

@@ -10,12 +10,16 @@ use crate::app::{Context, widgets};
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut BlobsStep) {
     input_picker(ui, context, "Input", name, &mut step.input);
     let settings = &mut step.settings;
-    let used = context.output(name).and_then(|output| output.value.as_ref()?.get::<Labelled>()?.level);
+    let used = context
+        .output(name)
+        .and_then(|output| output.value.as_ref()?.get::<Labelled>()?.level);
     let mut level = match settings.threshold {
         GreyLevel::Given(level) => level,
         GreyLevel::Otsu => used.unwrap_or(0.0),
     };
-    let [low, high] = context.output(&step.input).map_or([0.0, 255.0], |input| input.shading.range);
+    let [low, high] = context
+        .output(&step.input)
+        .map_or([0.0, 255.0], |input| input.shading.range);
     widgets::row(ui, "Grey level", |ui| {
         let field = DragValue::new(&mut level).speed((high - low) / 400.0);
         let field = ui.add(field.custom_formatter(|value, _| widgets::number(value)));
@@ -31,7 +35,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut BlobsStep
         ui.selectable_value(&mut settings.dark, true, "Darker");
         ui.label("")
     });
-    widgets::row(ui, "Least area", |ui| ui.add(widgets::field(&mut settings.min_area, 1..=u32::MAX).suffix(" px")));
+    widgets::row(ui, "Least area", |ui| {
+        ui.add(widgets::field(&mut settings.min_area, 1..=u32::MAX).suffix(" px"))
+    });
 }
 
 /// What the list of steps says of it.

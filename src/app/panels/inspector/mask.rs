@@ -29,7 +29,13 @@ pub struct Brush {
 
 impl Default for Brush {
     fn default() -> Self {
-        Self { template: 0, radius: 9.0, restores: false, layer: Layer::default(), tint: None }
+        Self {
+            template: 0,
+            radius: 9.0,
+            restores: false,
+            layer: Layer::default(),
+            tint: None,
+        }
     }
 }
 
@@ -39,11 +45,17 @@ impl Brush {
         let subject = Subject::new(context, context.live, &template);
         let Some(image) = subject.image() else { return };
         let size = Vec2::from(image.layout().size().map(|side| side as f32));
-        let mask = step.mask_of(&template).and_then(|mask| match context.recipe.action(mask)? {
-            Action::Picture(picture) => picture.pixels(),
-            _ => context.image(mask)?.host(),
-        });
-        let side = if step.settings.is_by_shape() { OUTLINE_CANVAS } else { CANVAS };
+        let mask = step
+            .mask_of(&template)
+            .and_then(|mask| match context.recipe.action(mask)? {
+                Action::Picture(picture) => picture.pixels(),
+                _ => context.image(mask)?.host(),
+            });
+        let side = if step.settings.is_by_shape() {
+            OUTLINE_CANVAS
+        } else {
+            CANVAS
+        };
         let scores = context.output(name).and_then(|output| output.scores());
         let outline = scores.and_then(|scores| scores.outlines.finest(self.template));
         let is_current = context.listed_by(name).is_some_and(|listed| !listed.is_out_of_date);
@@ -73,7 +85,11 @@ impl Brush {
                 let stroke = [pointer - response.drag_delta(), pointer].map(|at| (at - shown.min) * scale);
                 match painted(mask, image.layout(), stroke, self.radius * scale, self.restores) {
                     Ok(pixels) => {
-                        context.send(Edit::PaintMask { matching: name.into(), template: template.clone(), pixels });
+                        context.send(Edit::PaintMask {
+                            matching: name.into(),
+                            template: template.clone(),
+                            pixels,
+                        });
                     }
                     Err(error) => context.send(error),
                 }
@@ -88,12 +104,18 @@ impl Brush {
     fn controls(&mut self, ui: &mut Ui, context: &Context<'_>, step: &mut MatchStep, template: Layout) {
         ui.weak(format!("{}×{} pixels", template.width, template.height));
         let is_by_shape = step.settings.is_by_shape();
-        ui.label(if is_by_shape { "Erase any stray edges." } else { "Paint over what should not count." });
+        ui.label(if is_by_shape {
+            "Erase any stray edges."
+        } else {
+            "Paint over what should not count."
+        });
         ui.spacing_mut().slider_width = ui.available_width();
         let size = ui.add(widgets::slider(&mut self.radius, 2.0..=30.0).show_value(false));
         size.on_hover_text("Brush size").accessible_name("Brush size");
         let button = |ui: &mut Ui, icon, label, is_on| {
-            widgets::icon_button(ui, icon, label, is_on).on_hover_text(label).clicked()
+            widgets::icon_button(ui, icon, label, is_on)
+                .on_hover_text(label)
+                .clicked()
         };
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
@@ -107,7 +129,12 @@ impl Brush {
                     self.restores = restores;
                 }
             }
-            widgets::command_icon(ui, context, Icon::FolderOpen, &Command::Ask(Purpose::Mask(self.template)));
+            widgets::command_icon(
+                ui,
+                context,
+                Icon::FolderOpen,
+                &Command::Ask(Purpose::Mask(self.template)),
+            );
             let template = step.templates[self.template].clone();
             if step.mask_of(&template).is_some() && button(ui, Icon::X, "Remove the mask", false) {
                 step.set_mask(&template, None);
@@ -120,12 +147,21 @@ impl Brush {
         let (_, texture) = self.tint.get_or_insert_with(|| {
             let [width, height] = mask.layout().size().map(|side| side.min(256));
             let colour = |index: u32| {
-                let is_kept =
-                    mask.value(index % width * mask.width() / width, index / width * mask.height() / height, 0) != 0.0;
+                let is_kept = mask.value(
+                    index % width * mask.width() / width,
+                    index / width * mask.height() / height,
+                    0,
+                ) != 0.0;
                 if is_kept { Color32::TRANSPARENT } else { theme::MASKED }
             };
-            let picture = ColorImage::new([width as usize, height as usize], (0..width * height).map(colour).collect());
-            (mask.clone(), egui.load_texture("mask", picture, egui::TextureOptions::NEAREST))
+            let picture = ColorImage::new(
+                [width as usize, height as usize],
+                (0..width * height).map(colour).collect(),
+            );
+            (
+                mask.clone(),
+                egui.load_texture("mask", picture, egui::TextureOptions::NEAREST),
+            )
         });
         texture.id()
     }
@@ -134,12 +170,20 @@ impl Brush {
 fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&CellSection>) {
     let mut share = setting.or(outline.map(|outline| outline.contrast)).unwrap_or(0.0);
     widgets::row(ui, "Contrast", |ui| {
-        let slider = ui.add(widgets::slider(&mut share, 0.02..=1.0).max_decimals(2).show_value(false));
+        let slider = ui.add(
+            widgets::slider(&mut share, 0.02..=1.0)
+                .max_decimals(2)
+                .show_value(false),
+        );
         if slider.changed() {
             *setting = Some(share);
         }
-        ui.selectable_value(setting, None, "Auto").accessible_name("Automatic contrast");
-        slider.on_hover_text(format!("Edges with {:.0}% of the strongest ones' contrast count", 100.0 * share))
+        ui.selectable_value(setting, None, "Auto")
+            .accessible_name("Automatic contrast");
+        slider.on_hover_text(format!(
+            "Edges with {:.0}% of the strongest ones' contrast count",
+            100.0 * share
+        ))
     });
 }
 
@@ -152,10 +196,22 @@ fn painted(
     restores: bool,
 ) -> Result<Image> {
     let before = before.filter(|before| before.layout().size() == template.size());
-    Image::from_fn(Layout { channels: 1, sample: SampleType::U8, ..template }, |x, y, _| {
-        let offset = vec2(x as f32 + 0.5, y as f32 + 0.5) - from;
-        let along = (offset.dot(to - from) / (to - from).length_sq().max(1e-6)).clamp(0.0, 1.0);
-        let is_under = (offset - along * (to - from)).length() <= radius.max(0.71);
-        255.0 * f64::from(if is_under { restores } else { before.is_none_or(|before| before.value(x, y, 0) != 0.0) })
-    })
+    Image::from_fn(
+        Layout {
+            channels: 1,
+            sample: SampleType::U8,
+            ..template
+        },
+        |x, y, _| {
+            let offset = vec2(x as f32 + 0.5, y as f32 + 0.5) - from;
+            let along = (offset.dot(to - from) / (to - from).length_sq().max(1e-6)).clamp(0.0, 1.0);
+            let is_under = (offset - along * (to - from)).length() <= radius.max(0.71);
+            255.0
+                * f64::from(if is_under {
+                    restores
+                } else {
+                    before.is_none_or(|before| before.value(x, y, 0) != 0.0)
+                })
+        },
+    )
 }

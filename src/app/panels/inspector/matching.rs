@@ -17,13 +17,19 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     let mut learns = step.settings.learn;
     let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";
-    if ui.checkbox(&mut learns, Command::Learn.label()).on_hover_text(tip).changed() {
+    if ui
+        .checkbox(&mut learns, Command::Learn.label())
+        .on_hover_text(tip)
+        .changed()
+    {
         step.settings = step.settings.learning(learns);
     }
     if !learns {
         method(ui, &mut step.settings);
     }
-    widgets::row(ui, "Overlap", |ui| ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2)));
+    widgets::row(ui, "Overlap", |ui| {
+        ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2))
+    });
     if !learns {
         poses(ui, &mut step.settings);
     }
@@ -32,7 +38,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     if let Some(region) = step.settings.region {
         ui.horizontal(|ui| {
-            ui.label(format!("Only in {}×{} at {}, {}", region.width, region.height, region.x, region.y));
+            ui.label(format!(
+                "Only in {}×{} at {}, {}",
+                region.width, region.height, region.x, region.y
+            ));
             if widgets::icon_button(ui, Icon::X, "Search everywhere", false).clicked() {
                 step.settings.region = None;
                 context.send(Command::Use(Tool::Template));
@@ -44,7 +53,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     let is_uncleaned =
         |template: &String| context.recipe.action(template).and_then(Action::main_input) != Some(&step.input);
-    if context.recipe.action(&step.input).is_some_and(|action| action.is_preprocessing())
+    if context
+        .recipe
+        .action(&step.input)
+        .is_some_and(|action| action.is_preprocessing())
         && step.templates.iter().any(is_uncleaned)
     {
         ui.checkbox(&mut step.clean_template, "Clean it like the scene");
@@ -65,7 +77,8 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
         widgets::row(ui, "Polarity", |ui| {
             let same = ui.selectable_value(&mut settings.polarity, Polarity::Same, "Same");
             let any = ui.selectable_value(&mut settings.polarity, Polarity::Any, "Any");
-            any.on_hover_text("Light and dark may swap along the outline").accessible_name("Any polarity");
+            any.on_hover_text("Light and dark may swap along the outline")
+                .accessible_name("Any polarity");
             same.on_hover_text("Each edge is lighter on the same side as in the template")
         });
     }
@@ -73,9 +86,15 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
 
 fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
     ui.add_enabled_ui(settings.method.has_own_scale(), |ui| {
-        widgets::optional(ui, "Angles", &mut settings.angles, Span::new(-180.0, 180.0), |ui, span| {
-            span_fields(ui, "Angles", span, [-360.0, 360.0], "°");
-        });
+        widgets::optional(
+            ui,
+            "Angles",
+            &mut settings.angles,
+            Span::new(-180.0, 180.0),
+            |ui, span| {
+                span_fields(ui, "Angles", span, [-360.0, 360.0], "°");
+            },
+        );
         widgets::optional(ui, "Scales", &mut settings.scales, Span::new(0.5, 2.0), |ui, span| {
             span_fields(ui, "Scales", span, [0.05, 20.0], "×");
         });
@@ -88,51 +107,75 @@ fn tracking(ui: &mut Ui, settings: &mut MatchSettings) {
             settings.track_all = false;
         }
         let tip = "Follows every match of the first frame";
-        if ui.checkbox(&mut settings.track_all, "Track them all").on_hover_text(tip).changed() {
+        if ui
+            .checkbox(&mut settings.track_all, "Track them all")
+            .on_hover_text(tip)
+            .changed()
+        {
             settings.track = false;
         }
     });
 }
 
 fn span_fields(ui: &mut Ui, name: &str, span: &mut Span, [least, most]: [f64; 2], suffix: &str) {
-    let field =
-        |value, range| widgets::field(value, range).speed((most - least) / 1000.0).suffix(suffix).max_decimals(2);
+    let field = |value, range| {
+        widgets::field(value, range)
+            .speed((most - least) / 1000.0)
+            .suffix(suffix)
+            .max_decimals(2)
+    };
     let Span { from, to } = *span;
-    ui.add(field(&mut span.from, least..=to)).accessible_name(format!("{name} from"));
+    ui.add(field(&mut span.from, least..=to))
+        .accessible_name(format!("{name} from"));
     ui.label("to");
-    ui.add(field(&mut span.to, from..=most)).accessible_name(format!("{name} to"));
+    ui.add(field(&mut span.to, from..=most))
+        .accessible_name(format!("{name} to"));
 }
 
 fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
     if !settings.learn {
         widgets::choice(ui, "Alpha", &mut settings.alpha);
         widgets::choice(ui, "Path", &mut settings.path);
-        ui.checkbox(&mut settings.mirror, "Mirror images too").on_hover_text("For parts that lie face down");
+        ui.checkbox(&mut settings.mirror, "Mirror images too")
+            .on_hover_text("For parts that lie face down");
     }
     widgets::optional(ui, "At most", &mut settings.max, 10, |ui, max| {
         ui.add(widgets::field(max, 1..=100_000)).accessible_name("Most matches");
     });
     ui.checkbox(&mut settings.grey, "Compare in grey");
     let can_choose = settings.uses_pose_search() || settings.exhaustive;
-    ui.add_enabled(can_choose, egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"));
+    ui.add_enabled(
+        can_choose,
+        egui::Checkbox::new(&mut settings.exhaustive, "Every pose at full resolution"),
+    );
 }
 
 fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
     let (learns, count) = (step.settings.learn, step.templates.len());
     widgets::section(
         ui,
-        &format!("{}{}", if learns { "Example" } else { "Template" }, if count == 1 { "" } else { "s" }),
+        &format!(
+            "{}{}",
+            if learns { "Example" } else { "Template" },
+            if count == 1 { "" } else { "s" }
+        ),
     );
     // A new template is the one to name or to mask.
     let id = ui.scope_id().with(("templates", name));
     let before = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, count), count));
-    brush.template = if count > before { count - 1 } else { brush.template.min(count - 1) };
+    brush.template = if count > before {
+        count - 1
+    } else {
+        brush.template.min(count - 1)
+    };
     if !learns {
         brush.show(ui, context, name, step);
     }
     let chosen = step.templates[brush.template].clone();
     let mut kind = step.kind_of(&chosen).cloned().unwrap_or_default();
-    let field = egui::TextEdit::singleline(&mut kind).hint_text("Name what it shows").desired_width(f32::INFINITY);
+    let field = egui::TextEdit::singleline(&mut kind)
+        .hint_text("Name what it shows")
+        .desired_width(f32::INFINITY);
     if widgets::row(ui, "Kind", |ui| ui.add(field))
         .on_hover_text("Templates with the same name are counted together")
         .changed()
@@ -155,16 +198,23 @@ fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut Matc
         let count = match (step.kind_of(template), &listed) {
             (Some(kind), _) => kind.clone(),
             _ if step.settings.learn => String::new(),
-            (None, Some(listed)) => {
-                listed.set.matches.iter().filter(|found| found.template == kinds[index]).count().to_string()
-            }
+            (None, Some(listed)) => listed
+                .set
+                .matches
+                .iter()
+                .filter(|found| found.template == kinds[index])
+                .count()
+                .to_string(),
             (None, None) => "–".into(),
         };
         ui.horizontal(|ui| {
             widgets::swatch(ui, kinds[index]);
             let button =
                 egui::Button::selectable(index == *chosen, egui::AtomExt::atom_shrink(template.as_str(), true));
-            let button = button.right_text(count).truncate().min_size(egui::vec2(ui.available_width() - 34.0, 0.0));
+            let button = button
+                .right_text(count)
+                .truncate()
+                .min_size(egui::vec2(ui.available_width() - 34.0, 0.0));
             if ui.add(button).accessible_name(format!("Mask {template}")).clicked() {
                 *chosen = index;
             }

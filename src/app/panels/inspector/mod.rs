@@ -45,13 +45,20 @@ impl Inspector {
             widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
         match &mut action {
-            Action::Picture(Picture { source: Source::Path { path }, page }) => {
+            Action::Picture(Picture {
+                source: Source::Path { path },
+                page,
+            }) => {
                 file_settings(ui, context, name, path, page);
             }
             Action::Picture(_) | Action::Held(_) => {}
             Action::Orbital(OrbitalStep { settings, slice, .. }) => orbital::show(ui, context, name, settings, slice),
             Action::Projection(ProjectionStep { op }) => widgets::choice(ui, "Take the", op),
-            Action::Align(AlignStep { input, reference, model }) => {
+            Action::Align(AlignStep {
+                input,
+                reference,
+                model,
+            }) => {
                 input_picker(ui, context, "Input", name, input);
                 input_picker(ui, context, "Onto", name, reference);
                 widgets::choice(ui, "By", model);
@@ -60,7 +67,11 @@ impl Inspector {
                 }
             }
             Action::Crop(CropStep { rect, .. }) => box_settings(ui, context, name, *rect),
-            Action::Filter(FilterStep { input, footprint, settings }) => {
+            Action::Filter(FilterStep {
+                input,
+                footprint,
+                settings,
+            }) => {
                 input_picker(ui, context, "Input", name, input);
                 preprocessing::filter(ui, context, footprint, settings);
             }
@@ -82,7 +93,10 @@ impl Inspector {
             context.send(ViewChange::Style(name.into(), None));
         }
         if action != step.action {
-            context.send(Edit::Set { step: name.into(), action });
+            context.send(Edit::Set {
+                step: name.into(),
+                action,
+            });
         }
         display::show(ui, context, matches!(step.action, Action::Match(_)));
     }
@@ -91,7 +105,12 @@ impl Inspector {
 /// Offers the steps before `step`.
 fn input_picker(ui: &mut Ui, context: &Context<'_>, label: &str, step: &str, input: &mut String) {
     let earlier = context.recipe.steps.iter().take_while(|earlier| earlier.name != step);
-    widgets::pick(ui, label, input, earlier.map(|earlier| (earlier.name.clone(), context.label(&earlier.name))));
+    widgets::pick(
+        ui,
+        label,
+        input,
+        earlier.map(|earlier| (earlier.name.clone(), context.label(&earlier.name))),
+    );
 }
 
 /// Whether the values are now of another kind, for which a chosen range makes no sense.
@@ -106,10 +125,18 @@ fn changes_meaning(before: &Action, after: &Action) -> bool {
 }
 
 fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, step_path: &Path, page: &mut u32) {
-    let frame = if context.is_scene(name) { context.live.frame() } else { None };
+    let frame = if context.is_scene(name) {
+        context.live.frame()
+    } else {
+        None
+    };
     let path = frame.map_or(step_path, |frame| &frame.path);
-    ui.add(egui::Label::new(RichText::new(short_name(path)).weak()).truncate()).on_hover_text(path.to_string_lossy());
-    let pages = context.output(name).and_then(|output| output.about.as_ref()).map_or(1, |about| about.file.pages);
+    ui.add(egui::Label::new(RichText::new(short_name(path)).weak()).truncate())
+        .on_hover_text(path.to_string_lossy());
+    let pages = context
+        .output(name)
+        .and_then(|output| output.about.as_ref())
+        .map_or(1, |about| about.file.pages);
     if pages > 1 && !(context.is_scene(name) && context.results.sequence().is_collection()) {
         widgets::row(ui, "Page", |ui| ui.add(widgets::field(page, 0..=pages - 1)));
     }
@@ -118,11 +145,12 @@ fn file_settings(ui: &mut Ui, context: &Context<'_>, name: &str, step_path: &Pat
 
 fn describe_fit(ui: &mut Ui, context: &Context<'_>, fit: &Fit) {
     let mut lines = vec![("Moved", format!("{:+.2}, {:+.2} px", fit.shift[0], fit.shift[1]))];
-    lines.extend(
-        context
-            .pixel_size()
-            .map(|size| ("Distance", format!("{} {}", widgets::length(size.length_of(fit.shift), size), size.unit))),
-    );
+    lines.extend(context.pixel_size().map(|size| {
+        (
+            "Distance",
+            format!("{} {}", widgets::length(size.length_of(fit.shift), size), size.unit),
+        )
+    }));
     if (fit.angle, fit.scale) != (0.0, 1.0) {
         lines.push(("Turned", format!("{:+.2}°, at {:.4}×", fit.angle, fit.scale)));
     }
@@ -134,12 +162,20 @@ fn describe_fit(ui: &mut Ui, context: &Context<'_>, fit: &Fit) {
 
 fn box_settings(ui: &mut Ui, context: &Context<'_>, name: &str, rect: Rect) {
     let mut to = rect;
-    for (label, value, least) in
-        [("Left", &mut to.x, 0), ("Top", &mut to.y, 0), ("Width", &mut to.width, 1), ("Height", &mut to.height, 1)]
-    {
-        widgets::row(ui, label, |ui| ui.add(widgets::field(value, least..=matchlight_core::pixels::MAX_SIDE)));
+    for (label, value, least) in [
+        ("Left", &mut to.x, 0),
+        ("Top", &mut to.y, 0),
+        ("Width", &mut to.width, 1),
+        ("Height", &mut to.height, 1),
+    ] {
+        widgets::row(ui, label, |ui| {
+            ui.add(widgets::field(value, least..=matchlight_core::pixels::MAX_SIDE))
+        });
     }
     if to != rect {
-        context.send(Edit::MoveBox { template: name.into(), to });
+        context.send(Edit::MoveBox {
+            template: name.into(),
+            to,
+        });
     }
 }

@@ -14,7 +14,10 @@ const AXES: [(&str, [i32; 3]); 3] = [("bc", [1, 0, 0]), ("ca", [0, 1, 0]), ("ab"
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, settings: &mut OrbitalSettings, slice: &mut Slice) {
     // These are there even if the band or the plane cannot be shown.
-    let Some(Orbital { file: Some(file), set, .. }) = context.orbital() else {
+    let Some(Orbital {
+        file: Some(file), set, ..
+    }) = context.orbital()
+    else {
         return widgets::command_button(ui, context, &Command::Ask(Purpose::Locate));
     };
     let before = (settings.band, slice.show);
@@ -25,10 +28,19 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, settings: &mut Orbit
         _ => true,
     };
     let offered = Show::VARIANTS.iter().filter(|show| applies(show) || **show == before.1);
-    widgets::pick(ui, "Show", &mut slice.show, offered.map(|&show| (show, show.to_string())));
+    widgets::pick(
+        ui,
+        "Show",
+        &mut slice.show,
+        offered.map(|&show| (show, show.to_string())),
+    );
     let most = (file.bands() as u32).saturating_sub(settings.band).max(1);
     if (settings.band, slice.show) != before {
-        settings.bands = if slice.show == Show::Density { settings.bands.min(most) } else { 1 };
+        settings.bands = if slice.show == Show::Density {
+            settings.bands.min(most)
+        } else {
+            1
+        };
     }
     if slice.show == Show::Density && file.bands() > 1 {
         widgets::row(ui, "Bands", |ui| ui.add(widgets::slider(&mut settings.bands, 1..=most)));
@@ -38,14 +50,18 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, settings: &mut Orbit
     widgets::section(ui, "Representation");
     match file.content {
         Content::Cube => {
-            ui.checkbox(&mut settings.periodic, "Periodic").on_hover_text("The box is a crystal's cell");
+            ui.checkbox(&mut settings.periodic, "Periodic")
+                .on_hover_text("The box is a crystal's cell");
         }
         Content::Densities => {}
         _ => representation_fields(ui, &file, set.as_deref(), settings),
     }
     if let Some(set) = set {
         let [a, b, c] = set.mesh;
-        ui.label(format!("{} MB on a {a}×{b}×{c} mesh", widgets::number(set.bytes() as f64 / 1e6)));
+        ui.label(format!(
+            "{} MB on a {a}×{b}×{c} mesh",
+            widgets::number(set.bytes() as f64 / 1e6)
+        ));
         if let Some(error) = set.error {
             ui.label(format!("Off by up to {:.3}% of the RMS", 100.0 * error))
                 .on_hover_text("An estimate, from sample points");
@@ -59,16 +75,28 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, settings: &mut Orbit
 fn representation_fields(ui: &mut Ui, file: &Wavefunction, set: Option<&OrbitalSet>, settings: &mut OrbitalSettings) {
     if file.content == Content::HalfWaves {
         let halves = GammaHalf::VARIANTS.iter().map(|&half| (Some(half), half.to_string()));
-        widgets::pick(ui, "Γ half", &mut settings.gamma_half, [(None, "auto".into())].into_iter().chain(halves));
+        widgets::pick(
+            ui,
+            "Γ half",
+            &mut settings.gamma_half,
+            [(None, "auto".into())].into_iter().chain(halves),
+        );
     }
     if !file.atoms.is_empty() {
         widgets::choice(ui, "Form", &mut settings.representation);
     }
     let chosen = (!settings.has_automatic_mesh()).then_some(settings.mesh_factor);
     let mut factor = chosen;
-    widgets::optional(ui, "Mesh", &mut factor, set.map_or(1.0, |set| set.mesh_factor), |ui, factor| {
-        ui.add(widgets::slider(factor, 0.5..=3.0).step_by(0.05).max_decimals(2)).accessible_name("Mesh factor");
-    });
+    widgets::optional(
+        ui,
+        "Mesh",
+        &mut factor,
+        set.map_or(1.0, |set| set.mesh_factor),
+        |ui, factor| {
+            ui.add(widgets::slider(factor, 0.5..=3.0).step_by(0.05).max_decimals(2))
+                .accessible_name("Mesh factor");
+        },
+    );
     if factor != chosen {
         (settings.mesh_factor, settings.refines_mesh) = (factor.unwrap_or(1.0), factor.is_none());
     }
@@ -76,7 +104,8 @@ fn representation_fields(ui: &mut Ui, file: &Wavefunction, set: Option<&OrbitalS
         widgets::row(ui, "lmax", |ui| ui.add(widgets::slider(&mut settings.lmax, 0..=9)));
         let usual = set.and_then(|set| set.radii.first().copied()).unwrap_or(1.0);
         widgets::optional(ui, "Radius", &mut settings.radius, usual, |ui, radius| {
-            ui.add(widgets::slider(radius, 0.2..=2.5).max_decimals(2)).accessible_name("Radius in bohr");
+            ui.add(widgets::slider(radius, 0.2..=2.5).max_decimals(2))
+                .accessible_name("Radius in bohr");
         });
     }
 }
@@ -84,18 +113,34 @@ fn representation_fields(ui: &mut Ui, file: &Wavefunction, set: Option<&OrbitalS
 fn state_fields(ui: &mut Ui, file: &Wavefunction, settings: &mut OrbitalSettings) {
     if file.twists.len() > 1 {
         let text = |index: u32, k: glam::DVec3| {
-            format!("{index}: ({})", k.to_array().map(|part| ((part * 1e3).round() / 1e3 + 0.0).to_string()).join(", "))
+            format!(
+                "{index}: ({})",
+                k.to_array()
+                    .map(|part| ((part * 1e3).round() / 1e3 + 0.0).to_string())
+                    .join(", ")
+            )
         };
         widgets::pick(
             ui,
             "Twist",
             &mut settings.twist,
-            (0..).zip(&file.twists).map(|(index, twist)| (index, text(index, twist.k))),
+            (0..)
+                .zip(&file.twists)
+                .map(|(index, twist)| (index, text(index, twist.k))),
         );
     }
     if file.spins() > 1 {
-        let label = if file.content == Content::Spinors { "Component" } else { "Spin" };
-        widgets::pick(ui, label, &mut settings.spin, [(0, "0: up".into()), (1, "1: down".into())]);
+        let label = if file.content == Content::Spinors {
+            "Component"
+        } else {
+            "Spin"
+        };
+        widgets::pick(
+            ui,
+            label,
+            &mut settings.spin,
+            [(0, "0: up".into()), (1, "1: down".into())],
+        );
     }
     let energies = file
         .twists
@@ -149,12 +194,19 @@ fn plane_fields(ui: &mut Ui, file: &Wavefunction, slice: &mut Slice) {
     }
     let reach = file.cell.heights().max_element();
     widgets::row(ui, "Sweep", |ui| {
-        ui.add(Slider::new(&mut slice.offset, -reach..=reach).max_decimals(2).clamping(SliderClamping::Never))
+        ui.add(
+            Slider::new(&mut slice.offset, -reach..=reach)
+                .max_decimals(2)
+                .clamping(SliderClamping::Never),
+        )
     })
     .on_hover_text("Along the normal, in bohr");
     let current = slice.size;
-    let sizes =
-        [256, 512, 1024, 2048].map(|side| [side; 2]).into_iter().filter(|&size| size != current).chain([current]);
+    let sizes = [256, 512, 1024, 2048]
+        .map(|side| [side; 2])
+        .into_iter()
+        .filter(|&size| size != current)
+        .chain([current]);
     let mut sizes: Vec<_> = sizes.map(|size| (size, format!("{}×{}", size[0], size[1]))).collect();
     sizes.sort();
     widgets::pick(ui, "Pixels", &mut slice.size, sizes);
@@ -163,7 +215,8 @@ fn plane_fields(ui: &mut Ui, file: &Wavefunction, slice: &mut Slice) {
 fn triple<T: egui::emath::Numeric>(ui: &mut Ui, label: &str, values: &mut [T; 3], range: std::ops::RangeInclusive<T>) {
     widgets::row(ui, label, |ui| {
         let fields = values.iter_mut().enumerate().map(|(index, value)| {
-            ui.add(widgets::field(value, range.clone()).speed(0.05)).accessible_name(format!("{label} {}", index + 1))
+            ui.add(widgets::field(value, range.clone()).speed(0.05))
+                .accessible_name(format!("{label} {}", index + 1))
         });
         fields.collect::<Vec<_>>().swap_remove(0)
     });

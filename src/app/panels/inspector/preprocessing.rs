@@ -36,7 +36,9 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
         });
     }
     if settings.op.takes_sigma() {
-        let sigma = widgets::slider(&mut settings.sigma, 0.3..=50.0).logarithmic(true).max_decimals(2);
+        let sigma = widgets::slider(&mut settings.sigma, 0.3..=50.0)
+            .logarithmic(true)
+            .max_decimals(2);
         widgets::row(ui, "Sigma", |ui| ui.add(sigma));
     }
     if settings.op.takes_size() && footprint.is_none() {
@@ -46,8 +48,16 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
         widgets::choice(ui, "Shape", &mut settings.shape);
     }
     let current = settings.border;
-    let borders = Border::KINDS
-        .map(|border| (if border.kind() == current.kind() { current } else { border }, border.kind().to_owned()));
+    let borders = Border::KINDS.map(|border| {
+        (
+            if border.kind() == current.kind() {
+                current
+            } else {
+                border
+            },
+            border.kind().to_owned(),
+        )
+    });
     widgets::pick(ui, "Border", &mut settings.border, borders);
     if let Border::Constant(value) = &mut settings.border {
         widgets::row(ui, "Value", |ui| ui.add(DragValue::new(value).speed(1.0)));
@@ -66,10 +76,22 @@ pub fn filter(ui: &mut Ui, context: &Context<'_>, footprint: &mut Option<String>
 
 /// Another filter starts with about the reach of the one before.
 fn switched(settings: &FilterSettings, before: FilterOp) -> FilterSettings {
-    let size =
-        if before.takes_sigma() { ((settings.sigma * 12_f64.sqrt()) as u32 | 1).min(255) } else { settings.size };
-    let sigma = if before.takes_sigma() { settings.sigma } else { sized(FilterOp::Gaussian, size).sigma };
-    FilterSettings { size, sigma, ..settings.clone() }.in_effect(false)
+    let size = if before.takes_sigma() {
+        ((settings.sigma * 12_f64.sqrt()) as u32 | 1).min(255)
+    } else {
+        settings.size
+    };
+    let sigma = if before.takes_sigma() {
+        settings.sigma
+    } else {
+        sized(FilterOp::Gaussian, size).sigma
+    };
+    FilterSettings {
+        size,
+        sigma,
+        ..settings.clone()
+    }
+    .in_effect(false)
 }
 
 pub fn math(
@@ -79,8 +101,11 @@ pub fn math(
     expression: &mut String,
     inputs: &mut Vec<(String, String)>,
 ) {
-    let editor = egui::TextEdit::multiline(expression).font(egui::TextStyle::Monospace).desired_rows(3);
-    ui.add(editor.desired_width(f32::INFINITY)).accessible_name("Expression");
+    let editor = egui::TextEdit::multiline(expression)
+        .font(egui::TextStyle::Monospace)
+        .desired_rows(3);
+    ui.add(editor.desired_width(f32::INFINITY))
+        .accessible_name("Expression");
     if let Some(error) = context.error(name) {
         explain(ui, &error);
     }
@@ -90,7 +115,11 @@ pub fn math(
         ui.add_enabled_ui(!is_pinned, |ui| input_picker(ui, context, variable, name, input));
     }
     ui.horizontal_wrapped(|ui| {
-        if ui.button("Add an input").on_hover_text("Names one more earlier step").clicked() {
+        if ui
+            .button("Add an input")
+            .on_hover_text("Names one more earlier step")
+            .clicked()
+        {
             inputs.extend(unused_letter(inputs).zip(inputs.first().map(|(_, step)| step.clone())));
         }
         widgets::command_button(ui, context, &Command::Ask(Purpose::AddImage));
@@ -115,7 +144,10 @@ fn explain(ui: &mut Ui, error: &Error) {
     };
     ui.colored_label(colour, widgets::sentence(&mistake.problem));
     for line in [&mistake.excerpt, &mistake.carets()] {
-        let shown: String = line.chars().skip(mistake.marked.start.saturating_sub(SHOWN_BEFORE_MISTAKE)).collect();
+        let shown: String = line
+            .chars()
+            .skip(mistake.marked.start.saturating_sub(SHOWN_BEFORE_MISTAKE))
+            .collect();
         ui.add(egui::Label::new(RichText::new(shown).monospace().color(colour)).truncate());
     }
     ui.colored_label(colour, widgets::sentence(&mistake.advice));

@@ -8,9 +8,14 @@ use matchlight_engine::project::recipe::{Calibration, Reading};
 use crate::app::{Context, widgets};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, scene: &str) {
-    let (before, about) = (&context.recipe.reading, context.output(scene).and_then(|output| output.about.as_ref()));
+    let (before, about) = (
+        &context.recipe.reading,
+        context.output(scene).and_then(|output| output.about.as_ref()),
+    );
     let mut reading = before.clone();
-    let is_file = context.picture().is_some_and(matchlight_engine::project::Frame::is_file);
+    let is_file = context
+        .picture()
+        .is_some_and(matchlight_engine::project::Frame::is_file);
     if is_file && (about.is_some_and(|about| about.channels > 1) || reading.channels.is_some()) {
         channels(ui, about, &mut reading.channels);
     }
@@ -18,7 +23,12 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, scene: &str) {
     if about.is_some_and(|about| about.file.lanes() > 1) || reading.depth.is_some() {
         let each =
             (0..depths.max(reading.depth.map_or(0, |chosen| chosen + 1))).map(|depth| (Some(depth), depth.to_string()));
-        widgets::pick(ui, "Depth", &mut reading.depth, std::iter::once((None, "all".into())).chain(each));
+        widgets::pick(
+            ui,
+            "Depth",
+            &mut reading.depth,
+            std::iter::once((None, "all".into())).chain(each),
+        );
     }
     if reading != *before {
         context.send(Edit::Read(reading));
@@ -45,8 +55,17 @@ pub fn pixel_size(ui: &mut Ui, context: &Context<'_>) {
     let stated = context.about().and_then(|about| about.file.pixel_size.as_ref());
     let hint = stated.map_or("as in 0.65 µm".into(), |size| format!("{size}, by the file"));
     let mut pixel_size = before.clone();
-    widgets::typed(ui, "Pixel size", &hint, "Gives a scale bar, and positions in its unit", &mut pixel_size);
+    widgets::typed(
+        ui,
+        "Pixel size",
+        &hint,
+        "Gives a scale bar, and positions in its unit",
+        &mut pixel_size,
+    );
     if pixel_size != before {
-        context.send(Edit::Read(Reading { pixel_size, ..reading.clone() }));
+        context.send(Edit::Read(Reading {
+            pixel_size,
+            ..reading.clone()
+        }));
     }
 }

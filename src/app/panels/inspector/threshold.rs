@@ -19,19 +19,30 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
             .map(|(peak, rank)| [rank as f64, peak.score.into()])
             .collect::<Vec<_>>()
     };
-    let (kept, missed) = (points(&listing.matches, 1), points(&listing.near_misses, listing.matches.len() + 1));
+    let (kept, missed) = (
+        points(&listing.matches, 1),
+        points(&listing.near_misses, listing.matches.len() + 1),
+    );
     let scores = || kept.iter().chain(&missed).map(|point| point[1]);
     let extent = [scores().fold(f64::MAX, f64::min), scores().fold(f64::MIN, f64::max)];
     // The axis must hold still under the pointer while the list changes.
     let id = ui.scope_id().with("peak axis");
-    let held = if ui.input(|input| input.pointer.any_down()) { ui.data(|data| data.get_temp(id)) } else { None };
+    let held = if ui.input(|input| input.pointer.any_down()) {
+        ui.data(|data| data.get_temp(id))
+    } else {
+        None
+    };
     let [low, high] = if listing.method.has_own_scale() || extent[0] >= extent[1] {
         held.unwrap_or([0.0, extent[1].max(1.0)])
     } else {
         held.unwrap_or(extent)
     };
     ui.data_mut(|data| data.insert_temp(id, [low, high]));
-    let (accent, weak, margin) = (theme::colours(ui).accent, ui.visuals().weak_text_color(), 0.06 * (high - low));
+    let (accent, weak, margin) = (
+        theme::colours(ui).accent,
+        ui.visuals().weak_text_color(),
+        0.06 * (high - low),
+    );
     let ink = theme::colours(ui).strong;
     let plot = widgets::still_plot("peaks")
         .height(96.0)
@@ -52,10 +63,16 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
                 plot.hline(HLine::new("", required).color(ink).width(1.0));
             }
         });
-    let response =
-        plot.response.on_hover_cursor(eframe::egui::CursorIcon::ResizeVertical).accessible_name("Peak scores");
+    let response = plot
+        .response
+        .on_hover_cursor(eframe::egui::CursorIcon::ResizeVertical)
+        .accessible_name("Peak scores");
     if let Some(pointer) = response.interact_pointer_pos() {
-        let score = plot.transform.value_from_position(pointer).y.clamp(low - margin, high + margin);
+        let score = plot
+            .transform
+            .value_from_position(pointer)
+            .y
+            .clamp(low - margin, high + margin);
         *threshold = Threshold::Score(widgets::number(score).parse().unwrap_or(score as f32));
     }
 }
@@ -63,12 +80,22 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
 pub fn fields(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
     let mut required = match *threshold {
         Threshold::Score(score) => score,
-        _ => listing.threshold.or(listing.matches.last().map(|found| found.score)).unwrap_or(0.0),
+        _ => listing
+            .threshold
+            .or(listing.matches.last().map(|found| found.score))
+            .unwrap_or(0.0),
     };
     widgets::row(ui, "Threshold", |ui| {
-        let speed = if listing.method.is_normalised() { 0.002 } else { 0.002 * required.abs().max(1.0) };
-        let field =
-            ui.add(DragValue::new(&mut required).speed(speed).custom_formatter(|value, _| widgets::number(value)));
+        let speed = if listing.method.is_normalised() {
+            0.002
+        } else {
+            0.002 * required.abs().max(1.0)
+        };
+        let field = ui.add(
+            DragValue::new(&mut required)
+                .speed(speed)
+                .custom_formatter(|value, _| widgets::number(value)),
+        );
         if field.changed() {
             *threshold = Threshold::Score(required);
         }

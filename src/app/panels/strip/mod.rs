@@ -31,11 +31,24 @@ impl Strip {
         let (left, right) =
             whole.split_left_right_at_x(whole.left() + templates::width(context).min(whole.width() / 3.0));
         let right = right.with_min_x(right.left() + 2.0 * GAP);
-        ui.painter().vline(left.right() + GAP, whole.y_range(), Stroke::new(1.0, theme::colours(ui).line));
-        templates::show(&mut ui.new_child(UiBuilder::new().id_salt("templates").max_rect(left)), context, previews);
-        self.pictures.show(&mut ui.new_child(UiBuilder::new().id_salt("pictures").max_rect(right)), context);
+        ui.painter().vline(
+            left.right() + GAP,
+            whole.y_range(),
+            Stroke::new(1.0, theme::colours(ui).line),
+        );
+        templates::show(
+            &mut ui.new_child(UiBuilder::new().id_salt("templates").max_rect(left)),
+            context,
+            previews,
+        );
+        self.pictures.show(
+            &mut ui.new_child(UiBuilder::new().id_salt("pictures").max_rect(right)),
+            context,
+        );
 
-        let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else { return };
+        let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()) else {
+            return;
+        };
         let (target, promise) = match *dragged {
             Dragged::Picture(_) => (left, "Template"),
             Dragged::Template(_) => (right, "Drop here to search it"),
@@ -57,8 +70,21 @@ impl Strip {
 fn invite(ui: &Ui, target: Rect, promise: &str) -> bool {
     let (colours, is_over) = (theme::colours(ui), ui.rect_contains_pointer(target));
     let fill = if is_over { colours.chosen } else { colours.panel }.gamma_multiply(0.9);
-    ui.painter().rect(target, RADIUS, fill, Stroke::new(1.0, colours.accent), StrokeKind::Inside);
-    widgets::line(ui, target, Align2::CENTER_CENTER, promise, theme::strong(&theme::small()), colours.strong);
+    ui.painter().rect(
+        target,
+        RADIUS,
+        fill,
+        Stroke::new(1.0, colours.accent),
+        StrokeKind::Inside,
+    );
+    widgets::line(
+        ui,
+        target,
+        Align2::CENTER_CENTER,
+        promise,
+        theme::strong(&theme::small()),
+        colours.strong,
+    );
     is_over && ui.input(|input| input.pointer.any_released())
 }
 
@@ -92,10 +118,28 @@ fn choose(ui: &Ui, tile: &Response, choices: &[(Icon, &str)]) -> Option<usize> {
     for (index, &(icon, title)) in choices.iter().enumerate() {
         let corner = tile.rect.right_top() + vec2(-((choices.len() - index) as f32) * (CORNER_BUTTON + 2.0), 2.0);
         let rect = Rect::from_min_size(corner, Vec2::splat(CORNER_BUTTON));
-        let (button, colours) = (ui.interact(rect, tile.id.with(index), Sense::click()), theme::colours(ui));
+        let (button, colours) = (
+            ui.interact(rect, tile.id.with(index), Sense::click()),
+            theme::colours(ui),
+        );
         widgets::name(&button, egui::Role::Button, title);
-        ui.painter().rect_filled(rect, RADIUS, if button.hovered() { colours.chosen } else { colours.control });
-        widgets::line(ui, rect, Align2::CENTER_CENTER, &icon.unicode().to_string(), theme::body(), colours.strong);
+        ui.painter().rect_filled(
+            rect,
+            RADIUS,
+            if button.hovered() {
+                colours.chosen
+            } else {
+                colours.control
+            },
+        );
+        widgets::line(
+            ui,
+            rect,
+            Align2::CENTER_CENTER,
+            &icon.unicode().to_string(),
+            theme::body(),
+            colours.strong,
+        );
         if button.on_hover_text(title).clicked() {
             chosen = Some(index);
         }

@@ -35,36 +35,53 @@ impl Pictures {
             let is_listing = context.results.sequence().is_listing();
             return widgets::placeholder(
                 ui,
-                if is_listing { "Listing the pictures…" } else { "No picture passes the filter." },
+                if is_listing {
+                    "Listing the pictures…"
+                } else {
+                    "No picture passes the filter."
+                },
             );
         }
         let is_grid = room.y >= 1.5 * PITCH.y;
-        let columns = if is_grid { ((room.x + GAP) / PITCH.x).max(1.0) as usize } else { order.len() };
+        let columns = if is_grid {
+            ((room.x + GAP) / PITCH.x).max(1.0) as usize
+        } else {
+            order.len()
+        };
         let cell = |place: usize| vec2((place % columns) as f32, (place / columns) as f32);
-        egui::ScrollArea::new([!is_grid, is_grid]).auto_shrink(false).show_viewport(ui, |ui, view| {
-            let origin = ui.max_rect().min;
-            let rect = |place| Rect::from_min_size(origin + cell(place) * PITCH, TILE);
-            ui.set_min_size(vec2(columns as f32, order.len().div_ceil(columns) as f32) * PITCH - Vec2::splat(GAP));
-            let shown = context.entry().map(|entry| (entry, columns));
-            if std::mem::replace(&mut self.revealed, shown) != shown
-                && let Some(place) = order.iter().position(|&entry| Some(entry) == context.entry())
-            {
-                ui.scroll_to_rect_animation(rect(place), None, egui::style::ScrollAnimation::none());
-            }
-            let (axis, step) = if is_grid { (1, columns) } else { (0, 1) };
-            let [first, last] = [view.min, view.max].map(|edge| (edge[axis] / PITCH[axis]) as usize * step);
-            for (place, &entry) in order.iter().enumerate().take(last + step).skip(first) {
-                self.tile(ui, context, entry, rect(place));
-            }
-            if context.results.sequence().entries().len() == 1 {
-                let rest = Rect::from_min_size(
-                    origin + vec2(PITCH.x + GAP, 0.0),
-                    vec2(room.x - PITCH.x - GAP, PICTURE_HEIGHT),
-                );
-                let hint = "Drop more pictures, and they get the same steps.";
-                widgets::line(ui, rest, Align2::LEFT_CENTER, hint, theme::body(), theme::colours(ui).weak);
-            }
-        });
+        egui::ScrollArea::new([!is_grid, is_grid])
+            .auto_shrink(false)
+            .show_viewport(ui, |ui, view| {
+                let origin = ui.max_rect().min;
+                let rect = |place| Rect::from_min_size(origin + cell(place) * PITCH, TILE);
+                ui.set_min_size(vec2(columns as f32, order.len().div_ceil(columns) as f32) * PITCH - Vec2::splat(GAP));
+                let shown = context.entry().map(|entry| (entry, columns));
+                if std::mem::replace(&mut self.revealed, shown) != shown
+                    && let Some(place) = order.iter().position(|&entry| Some(entry) == context.entry())
+                {
+                    ui.scroll_to_rect_animation(rect(place), None, egui::style::ScrollAnimation::none());
+                }
+                let (axis, step) = if is_grid { (1, columns) } else { (0, 1) };
+                let [first, last] = [view.min, view.max].map(|edge| (edge[axis] / PITCH[axis]) as usize * step);
+                for (place, &entry) in order.iter().enumerate().take(last + step).skip(first) {
+                    self.tile(ui, context, entry, rect(place));
+                }
+                if context.results.sequence().entries().len() == 1 {
+                    let rest = Rect::from_min_size(
+                        origin + vec2(PITCH.x + GAP, 0.0),
+                        vec2(room.x - PITCH.x - GAP, PICTURE_HEIGHT),
+                    );
+                    let hint = "Drop more pictures, and they get the same steps.";
+                    widgets::line(
+                        ui,
+                        rest,
+                        Align2::LEFT_CENTER,
+                        hint,
+                        theme::body(),
+                        theme::colours(ui).weak,
+                    );
+                }
+            });
     }
 
     fn tile(&mut self, ui: &Ui, context: &Context<'_>, entry: usize, rect: Rect) {
@@ -75,9 +92,23 @@ impl Pictures {
         let frame = &sequence.frames()[index];
         let response = ui.interact(rect, ui.scope_id().with(("picture", entry)), Sense::click_and_drag());
 
-        let picture = titled(ui, rect, name, if on_show.is_some() { colours.strong } else { colours.weak });
+        let picture = titled(
+            ui,
+            rect,
+            name,
+            if on_show.is_some() {
+                colours.strong
+            } else {
+                colours.weak
+            },
+        );
         let thumbnail = self.thumbnails.get(context, &sequence.frames()[pages.start]);
-        thumbnails::paint(ui, picture, thumbnail.as_ref().and_then(|texture| texture.as_ref().ok()), 1.0);
+        thumbnails::paint(
+            ui,
+            picture,
+            thumbnail.as_ref().and_then(|texture| texture.as_ref().ok()),
+            1.0,
+        );
         let standing = match (context.standing(index), thumbnail) {
             (Standing::None | Standing::Waiting, Some(Err(error))) => Standing::Failed(error),
             (standing, _) => standing,
@@ -87,16 +118,36 @@ impl Pictures {
             let text = format!("{} {}", Icon::Layers.unicode(), pages.len());
             badge(ui, picture, Align2::LEFT_BOTTOM, text, theme::MARK_EDGE, theme::MARK);
         }
-        if context.recipe.reference.as_ref().and_then(|step| context.recipe.action(step)) == Some(&frame.action()) {
-            badge(ui, picture, Align2::LEFT_TOP, Icon::Pin.unicode().into(), colours.accent, colours.on_accent);
+        if context
+            .recipe
+            .reference
+            .as_ref()
+            .and_then(|step| context.recipe.action(step))
+            == Some(&frame.action())
+        {
+            badge(
+                ui,
+                picture,
+                Align2::LEFT_TOP,
+                Icon::Pin.unicode().into(),
+                colours.accent,
+                colours.on_accent,
+            );
         }
         if on_show.is_some() || response.hovered() || response.has_focus() {
-            let stroke =
-                if on_show.is_some() { Stroke::new(2.0, colours.accent) } else { Stroke::new(1.0, colours.weak) };
+            let stroke = if on_show.is_some() {
+                Stroke::new(2.0, colours.accent)
+            } else {
+                Stroke::new(1.0, colours.weak)
+            };
             ui.painter().rect_stroke(picture, RADIUS, stroke, StrokeKind::Inside);
         }
 
-        let page = if pages.len() > 1 { format!(", page {}", frame.page) } else { String::new() };
+        let page = if pages.len() > 1 {
+            format!(", page {}", frame.page)
+        } else {
+            String::new()
+        };
         widgets::name(&response, egui::Role::Button, &format!("Picture {name}{page}{state}"));
         let has_others = sequence.entries().len() > 1;
         if has_others {
@@ -108,7 +159,10 @@ impl Pictures {
             Some(_) => context.send(context.removal(entry)),
             None => {}
         }
-        if response.on_hover_text(format!("{}{page}{state}", frame.path.display())).clicked() {
+        if response
+            .on_hover_text(format!("{}{page}{state}", frame.path.display()))
+            .clicked()
+        {
             context.send(ViewChange::Frame(frame.clone()));
             context.send(ViewChange::Pick(Picked::Picture));
         }
@@ -120,17 +174,28 @@ fn mark_state(ui: &Ui, context: &Context<'_>, picture: Rect, standing: &Standing
     let colours = theme::colours(ui);
     let (mark, fill, ink, words) = match standing {
         Standing::None => return String::new(),
-        Standing::Waiting if context.results.sequence().is_stopped() => {
-            (Icon::Pause.unicode().into(), theme::MARK_EDGE, theme::MARK, "not counted".into())
-        }
+        Standing::Waiting if context.results.sequence().is_stopped() => (
+            Icon::Pause.unicode().into(),
+            theme::MARK_EDGE,
+            theme::MARK,
+            "not counted".into(),
+        ),
         Standing::Waiting => ("…".into(), theme::MARK_EDGE, theme::MARK, "waiting".into()),
         Standing::Counts(counts) => {
             let count = counts.iter().sum::<Tally>().count();
             (count.to_string(), theme::MARK, theme::ON_MARK, format!("{count} found"))
         }
         Standing::Failed(error) => {
-            let words = format!("failed. {}", widgets::sentence(error.clone().without_folder().on_one_line()));
-            (Icon::TriangleAlert.unicode().into(), colours.error, colours.panel, words)
+            let words = format!(
+                "failed. {}",
+                widgets::sentence(error.clone().without_folder().on_one_line())
+            );
+            (
+                Icon::TriangleAlert.unicode().into(),
+                colours.error,
+                colours.panel,
+                words,
+            )
         }
     };
     badge(ui, picture, Align2::RIGHT_BOTTOM, mark, fill, ink);

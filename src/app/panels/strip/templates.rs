@@ -21,8 +21,11 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSte
     egui::ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
         ui.horizontal_top(|ui| {
             ui.spacing_mut().item_spacing.x = GAP;
-            for (name, kind) in
-                context.matching().iter().flat_map(|step| &step.templates).zip(context.kinds().of_template)
+            for (name, kind) in context
+                .matching()
+                .iter()
+                .flat_map(|step| &step.templates)
+                .zip(context.kinds().of_template)
             {
                 tile(ui, context, previews, kind, name);
             }
@@ -38,10 +41,23 @@ fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, 
         return;
     }
     let (colours, error) = (theme::colours(ui), context.error(name));
-    let title = context.matching().and_then(|step| step.kind_of(name)).map_or(name, String::as_str);
-    let picture = titled(ui, rect, title, if error.is_some() { colours.error } else { colours.weak });
+    let title = context
+        .matching()
+        .and_then(|step| step.kind_of(name))
+        .map_or(name, String::as_str);
+    let picture = titled(
+        ui,
+        rect,
+        title,
+        if error.is_some() { colours.error } else { colours.weak },
+    );
     previews.paint(ui, context, name, picture);
-    ui.painter().rect_stroke(picture, RADIUS, Stroke::new(2.0, theme::template_colour(kind)), StrokeKind::Inside);
+    ui.painter().rect_stroke(
+        picture,
+        RADIUS,
+        Stroke::new(2.0, theme::template_colour(kind)),
+        StrokeKind::Inside,
+    );
 
     let is_a_picture = context.recipe.action(name).and_then(Action::picture).is_some();
     if is_a_picture {
@@ -53,7 +69,10 @@ fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, 
         Some(_) => context.send(Edit::UseAsPicture(name.into())),
         None => {}
     }
-    if response.on_hover_text(error.map_or(name.into(), |error| widgets::sentence(error.on_one_line()))).clicked() {
+    if response
+        .on_hover_text(error.map_or(name.into(), |error| widgets::sentence(error.on_one_line())))
+        .clicked()
+    {
         context.send(ViewChange::Select(name.into()));
     }
 }
@@ -62,11 +81,38 @@ fn adder(ui: &mut Ui, context: &Context<'_>) {
     let (rect, response) = ui.allocate_exact_size(TILE, Sense::click());
     widgets::name(&response, egui::Role::Button, "Add a template");
     let colours = theme::colours(ui);
-    let ink = if response.hovered() || response.has_focus() { colours.accent } else { colours.weak };
-    let picture = titled(ui, rect, if context.matching().is_some() { "Add" } else { "Template" }, ink);
-    widgets::dashed(ui.painter(), picture.shrink(1.0), Stroke::new(1.0, ink.gamma_multiply(0.7)));
-    widgets::line(ui, picture, Align2::CENTER_CENTER, &Icon::Plus.unicode().to_string(), theme::icon(), ink);
-    if response.on_hover_text("Choose a file, or drag a picture here from the strip").clicked() {
+    let ink = if response.hovered() || response.has_focus() {
+        colours.accent
+    } else {
+        colours.weak
+    };
+    let picture = titled(
+        ui,
+        rect,
+        if context.matching().is_some() {
+            "Add"
+        } else {
+            "Template"
+        },
+        ink,
+    );
+    widgets::dashed(
+        ui.painter(),
+        picture.shrink(1.0),
+        Stroke::new(1.0, ink.gamma_multiply(0.7)),
+    );
+    widgets::line(
+        ui,
+        picture,
+        Align2::CENTER_CENTER,
+        &Icon::Plus.unicode().to_string(),
+        theme::icon(),
+        ink,
+    );
+    if response
+        .on_hover_text("Choose a file, or drag a picture here from the strip")
+        .clicked()
+    {
         context.send(Command::Ask(Purpose::AddTemplates));
     }
 }

@@ -46,29 +46,52 @@ impl Gestures {
         let middle = field.set.file.place(field.repeat.as_dvec3() / 2.0);
         let (corners, outside) = (field.section(shot), middle - normal * (middle - through).dot(normal));
         let seen = corners.iter().map(|&corner| projection.of_point(corner));
-        let place = seen.min_by(|a, b| a.z.total_cmp(&b.z)).unwrap_or_else(|| projection.of_point(outside));
-        let knob = rect.shrink(2.0 * KNOB).clamp(rect.min + Vec2::new(place.x as f32, place.y as f32));
+        let place = seen
+            .min_by(|a, b| a.z.total_cmp(&b.z))
+            .unwrap_or_else(|| projection.of_point(outside));
+        let knob = rect
+            .shrink(2.0 * KNOB)
+            .clamp(rect.min + Vec2::new(place.x as f32, place.y as f32));
         self.knob(ui, context, orbital, knob, projection.of_direction(normal));
     }
 
     /// `normal` is one bohr along it, in points.
     fn knob(&mut self, ui: &Ui, context: &Context<'_>, orbital: &Orbital<'_>, at: Pos2, normal: DVec3) {
-        let response =
-            ui.interact(Rect::from_center_size(at, Vec2::splat(4.0 * KNOB)), ui.scope_id().with("knob"), Sense::DRAG);
+        let response = ui.interact(
+            Rect::from_center_size(at, Vec2::splat(4.0 * KNOB)),
+            ui.scope_id().with("knob"),
+            Sense::DRAG,
+        );
         widgets::name(&response, egui::Role::Slider, "The plane's knob");
-        let response = response.on_hover_cursor(CursorIcon::Move).on_hover_text("Drag to move the plane");
+        let response = response
+            .on_hover_cursor(CursorIcon::Move)
+            .on_hover_text("Drag to move the plane");
         let is_seen = normal.truncate().length() >= SHORTEST_NORMAL * normal.length();
-        let way = if is_seen { normal.truncate() } else { DVec2::NEG_Y * normal.length() };
-        let (colours, stalk) = (theme::colours(ui), Vec2::new(way.x as f32, way.y as f32).normalized() * 2.5 * KNOB);
-        ui.painter().line_segment([at - stalk, at + stalk], Stroke::new(2.0, colours.accent));
+        let way = if is_seen {
+            normal.truncate()
+        } else {
+            DVec2::NEG_Y * normal.length()
+        };
+        let (colours, stalk) = (
+            theme::colours(ui),
+            Vec2::new(way.x as f32, way.y as f32).normalized() * 2.5 * KNOB,
+        );
+        ui.painter()
+            .line_segment([at - stalk, at + stalk], Stroke::new(2.0, colours.accent));
         ui.painter().circle(
             at,
             KNOB,
-            if response.hovered() { colours.strong } else { colours.accent },
+            if response.hovered() {
+                colours.strong
+            } else {
+                colours.accent
+            },
             Stroke::new(1.0, theme::MARK_EDGE),
         );
         if response.drag_started() {
-            self.held = ui.input(|input| input.pointer.press_origin()).map(|origin| (origin, orbital.slice.offset));
+            self.held = ui
+                .input(|input| input.pointer.press_origin())
+                .map(|origin| (origin, orbital.slice.offset));
         }
         if let Some(((origin, start), pointer)) = self.held.zip(response.interact_pointer_pos())
             && response.dragged()
@@ -94,7 +117,11 @@ fn moved(ui: &Ui, context: &Context<'_>, response: &Response, points_a_bohr: f64
         orbit.shift += drag / points_a_bohr;
     }
     if let Some(pointer) = response.hover_pos() {
-        ui.ctx().set_cursor_icon(if response.dragged() { CursorIcon::Grabbing } else { CursorIcon::Grab });
+        ui.ctx().set_cursor_icon(if response.dragged() {
+            CursorIcon::Grabbing
+        } else {
+            CursorIcon::Grab
+        });
         let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
         let zoom = (orbit.zoom * f64::from(factor)).clamp(ZOOMS[0], ZOOMS[1]);
         // What lies under the pointer stays there.

@@ -49,15 +49,24 @@ pub struct SurfacePane {
 }
 
 fn shot(ui: &Ui, context: &Context<'_>, orbital: &Orbital<'_>, rect: Rect) -> Shot {
-    let (colours, ink) = (theme::colours(ui), |colour: Color32| [colour.r(), colour.g(), colour.b()]);
-    let raster = orbital.file.as_ref().and_then(|file| Raster::new(file, orbital.slice).ok());
+    let (colours, ink) = (theme::colours(ui), |colour: Color32| {
+        [colour.r(), colour.g(), colour.b()]
+    });
+    let raster = orbital
+        .file
+        .as_ref()
+        .and_then(|file| Raster::new(file, orbital.slice).ok());
     Shot {
         size: [rect.width(), rect.height()].map(|side| ((side * ui.pixels_per_point()).round() as u32).max(1)),
         level: orbital.surface.level,
         orbit: context.view.orbit,
         is_turned_freely: true,
         plane: raster.map(|raster| [raster.origin, raster.normal]),
-        inks: Inks { background: ink(colours.canvas), cell: ink(colours.text), plane: ink(colours.accent) },
+        inks: Inks {
+            background: ink(colours.canvas),
+            cell: ink(colours.text),
+            plane: ink(colours.accent),
+        },
         is_smooth: true,
     }
 }
@@ -77,12 +86,16 @@ impl SurfacePane {
             let is_current = current.as_ref() == Some(drawn);
             let view = View::fitting(
                 image,
-                Style { range: Some([0.0, 255.0]), ..Style::GREY },
+                Style {
+                    range: Some([0.0, 255.0]),
+                    ..Style::GREY
+                },
                 Vec2::from(shot.size.map(|side| side as f32)),
             );
             if let Some((texture, _)) = self.layer.update(context.graphics, &view) {
                 let tint = Color32::WHITE.gamma_multiply(if is_current { 1.0 } else { theme::DIMMED });
-                ui.painter_at(rect).image(texture, rect, Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0)), tint);
+                ui.painter_at(rect)
+                    .image(texture, rect, Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0)), tint);
             }
             self.gestures.read(ui, context, orbital, rect, field, &shot);
             controls::show(ui, context, orbital, rect, field, is_current);
@@ -99,7 +112,9 @@ impl SurfacePane {
         let handle = context.graphics.handle();
         let field = orbital.field(handle)?;
         self.field.take_if(|(requested, _)| *requested != field);
-        let (_, request) = self.field.get_or_insert_with(|| (field.clone(), handle.request(&field, Priority::Asked)));
+        let (_, request) = self
+            .field
+            .get_or_insert_with(|| (field.clone(), handle.request(&field, Priority::Asked)));
         if !request.is_met() {
             context.graphics.keep_busy();
             return None;
@@ -109,11 +124,17 @@ impl SurfacePane {
 
     /// A slow adapter first draws it coarse. The sharp one follows at rest, and gives way to any change.
     fn ask_for_picture(&mut self, ui: &Ui, context: &Context<'_>, field: &Input<Field>, shot: Shot) {
-        let (latest, is_software) = (self.picture.latest(), context.graphics.gpu().capabilities().is_software());
-        let pace = latest.map_or(if is_software { SLOW_RAY } else { Duration::ZERO }, |(_, drawn)| drawn.pace);
+        let (latest, is_software) = (
+            self.picture.latest(),
+            context.graphics.gpu().capabilities().is_software(),
+        );
+        let pace = latest.map_or(if is_software { SLOW_RAY } else { Duration::ZERO }, |(_, drawn)| {
+            drawn.pace
+        });
         let lateness = (pace * (shot.size[0] * shot.size[1])).div_duration_f64(WHILE_MOVING);
-        let shrink_so_far =
-            latest.filter(|((traced_field, seen, _), _)| traced_field == field && *seen == shot).map(|(key, _)| key.2);
+        let shrink_so_far = latest
+            .filter(|((traced_field, seen, _), _)| traced_field == field && *seen == shot)
+            .map(|(key, _)| key.2);
         let is_at_rest =
             self.moved_at.is_none_or(|moved| moved.elapsed() > AT_REST) && !ui.input(|input| input.pointer.any_down());
         let shrink = match shrink_so_far {
@@ -128,12 +149,24 @@ impl SurfacePane {
             *running == 1 && lateness > 1.0 && (traced_field != field || *seen != shot)
         });
         let size = shot.size.map(|side| side.div_ceil(shrink));
-        let trace = Trace { field: field.clone(), shot: Shot { size, is_smooth: shrink == 1, ..shot } };
+        let trace = Trace {
+            field: field.clone(),
+            shot: Shot {
+                size,
+                is_smooth: shrink == 1,
+                ..shot
+            },
+        };
         let handle = context.graphics.handle().clone();
-        self.picture.get(context.graphics, (field.clone(), shot, shrink), |_, _| async move {
-            let field = handle.get(&trace.field).await?;
-            let traced = handle.request(&handle.add(trace), Priority::Shown).value().await?;
-            Ok(Drawn { field, image: traced.image.clone(), pace: traced.time / (size[0] * size[1]) })
-        });
+        self.picture
+            .get(context.graphics, (field.clone(), shot, shrink), |_, _| async move {
+                let field = handle.get(&trace.field).await?;
+                let traced = handle.request(&handle.add(trace), Priority::Shown).value().await?;
+                Ok(Drawn {
+                    field,
+                    image: traced.image.clone(),
+                    pace: traced.time / (size[0] * size[1]),
+                })
+            });
     }
 }

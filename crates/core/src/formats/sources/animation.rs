@@ -32,11 +32,22 @@ pub fn open(path: &Path, format: ImageFormat) -> Result<Option<Opened>> {
             let most = file.seek(SeekFrom::End(0))? / 50;
             (stated.map_or(0, u32::from_be_bytes).min(most as u32), false)
         }
-        ImageFormat::WebP => (image_webp::WebPDecoder::new(file).map_or(0, |decoder| decoder.num_frames()), false),
+        ImageFormat::WebP => (
+            image_webp::WebPDecoder::new(file).map_or(0, |decoder| decoder.num_frames()),
+            false,
+        ),
         _ => return Ok(None),
     };
-    let info = FileInfo { pages: frames + u32::from(is_cut_off), is_cut_off, ..FileInfo::default() };
-    let film = Film::new(Animation { path: path.to_owned(), format }).cut_off_after(is_cut_off.then_some(frames));
+    let info = FileInfo {
+        pages: frames + u32::from(is_cut_off),
+        is_cut_off,
+        ..FileInfo::default()
+    };
+    let film = Film::new(Animation {
+        path: path.to_owned(),
+        format,
+    })
+    .cut_off_after(is_cut_off.then_some(frames));
     Ok((info.pages > 1).then(|| Opened::new(info, film)))
 }
 
@@ -45,11 +56,17 @@ fn count_gif(path: &Path) -> Result<(u32, bool)> {
     let count = |next: fn(&mut gif::Decoder<BufReader<File>>) -> Result<bool, gif::DecodingError>| {
         let mut options = gif::DecodeOptions::new();
         options.skip_frame_decoding(true);
-        let Ok(mut decoder) = options.read_info(reader(path)?) else { return Ok(0) };
+        let Ok(mut decoder) = options.read_info(reader(path)?) else {
+            return Ok(0);
+        };
         Result::<u32>::Ok(std::iter::from_fn(|| next(&mut decoder).unwrap_or(false).then_some(())).count() as u32)
     };
     let begun = count(|decoder| Ok(decoder.next_frame_info()?.is_some()))?;
-    let whole = if begun > 1 { count(|decoder| Ok(decoder.read_next_frame()?.is_some()))? } else { begun };
+    let whole = if begun > 1 {
+        count(|decoder| Ok(decoder.read_next_frame()?.is_some()))?
+    } else {
+        begun
+    };
     Ok((whole, whole < begun))
 }
 
@@ -82,7 +99,10 @@ impl Animation {
             _ => {
                 let decoder = PngDecoder::with_limits(file, still::limits()).map_err(explain)?;
                 if still::layout_of(&decoder)?.sample != SampleType::U8 {
-                    let _ = sender.send(Ok((still::pixels_of(decoder, self.format)?.oriented(orientation)?, 0.0)));
+                    let _ = sender.send(Ok((
+                        still::pixels_of(decoder, self.format)?.oriented(orientation)?,
+                        0.0,
+                    )));
                     let way_out = "Convert it, as with `ffmpeg -i FILE frames/%05d.png`.";
                     return Err(unsupported("animation in a 16-bit PNG", way_out));
                 }
@@ -102,7 +122,10 @@ impl Animation {
                 _ if self.format == ImageFormat::Gif && still::is_opaque(&rgba) => &[0, 1, 2],
                 _ => &[0, 1, 2, 3],
             });
-            if sender.send(Ok((rgba.of_channels(channels)?.oriented(orientation)?, time / 1000.0))).is_err() {
+            if sender
+                .send(Ok((rgba.of_channels(channels)?.oriented(orientation)?, time / 1000.0)))
+                .is_err()
+            {
                 break;
             }
             time += f64::from(milliseconds) / f64::from(parts);

@@ -43,7 +43,10 @@ pub struct Film<P> {
 
 impl<P> Film<P> {
     pub fn new(projector: P) -> Self {
-        Self { projector, state: Mutex::default() }
+        Self {
+            projector,
+            state: Mutex::default(),
+        }
     }
 
     /// Of a file that is known to break off after so many frames.
@@ -61,8 +64,11 @@ impl State {
         if let Some((_, error)) = self.broken.as_ref().filter(|(first, _)| page >= *first) {
             return Err(error.clone());
         }
-        let gaps =
-            self.reels.iter().enumerate().filter_map(|(index, (next, _))| Some((page.checked_sub(*next)?, index)));
+        let gaps = self
+            .reels
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (next, _))| Some((page.checked_sub(*next)?, index)));
         let (first, mut reel) = match gaps.min().filter(|(gap, _)| *gap <= projector.cost_of_starting()) {
             Some((_, nearest)) => self.reels.remove(nearest),
             None => projector.start(page)?,
@@ -83,7 +89,10 @@ impl State {
 impl<P: Projector> Source for Film<P> {
     fn page(&self, page: u32, wanted: &Wanted) -> Result<Stored> {
         let (image, time) = self.state.lock().frame(&self.projector, page)?;
-        Ok(Stored { time: Some(time), ..Stored::of(&image, wanted)? })
+        Ok(Stored {
+            time: Some(time),
+            ..Stored::of(&image, wanted)?
+        })
     }
 
     fn rest(&self) {

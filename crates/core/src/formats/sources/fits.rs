@@ -36,15 +36,26 @@ struct Fits {
 fn header_at(file: &mut (impl Read + Seek), start: u64) -> Result<Option<Hdu>> {
     file.seek(SeekFrom::Start(start))?;
     let mut bytes = Vec::new();
-    while !bytes.rchunks(80).take(BLOCK / 80).any(|card| card.starts_with(b"END     ")) {
+    while !bytes
+        .rchunks(80)
+        .take(BLOCK / 80)
+        .any(|card| card.starts_with(b"END     "))
+    {
         if bytes.len() > LONGEST_HEADER || file.take(BLOCK as u64).read_to_end(&mut bytes)? < BLOCK {
             return Ok(None);
         }
     }
-    let parse =
-        || Hdu::from_cards(parse_header_blocks(&bytes)?, start as usize, start as usize + header_byte_len(&bytes)?);
+    let parse = || {
+        Hdu::from_cards(
+            parse_header_blocks(&bytes)?,
+            start as usize,
+            start as usize + header_byte_len(&bytes)?,
+        )
+    };
     parse().map(Some).map_err(|cause| {
-        Error::file(format!("its FITS header cannot be read ({cause}). Save it again, as with Astropy."))
+        Error::file(format!(
+            "its FITS header cannot be read ({cause}). Save it again, as with Astropy."
+        ))
     })
 }
 
@@ -61,7 +72,9 @@ impl Unit {
             }
             _ => return Ok(None),
         };
-        let [width, height, ref further @ ..] = axes[..] else { return Ok(None) };
+        let [width, height, ref further @ ..] = axes[..] else {
+            return Ok(None);
+        };
         if axes.contains(&0) {
             return Ok(None);
         }
@@ -73,9 +86,16 @@ impl Unit {
         let element = Element::new(number, bits.unsigned_abs() as usize / 8, true);
         let element = element.ok_or_else(|| damaged("FITS", format!("its BITPIX is {bits}")))?;
         let layout = Layout::new(width as u64, height as u64, 1, SampleType::U8)?;
-        let planes = further.iter().fold(1_u64, |planes, &length| planes.saturating_mul(length as u64));
+        let planes = further
+            .iter()
+            .fold(1_u64, |planes, &length| planes.saturating_mul(length as u64));
         let run = Run::new(start, layout.pixels() * element.bytes as u64, planes, end)?;
-        Ok(Some(Self { hdu, element, size: layout.size().map(u64::from), run }))
+        Ok(Some(Self {
+            hdu,
+            element,
+            size: layout.size().map(u64::from),
+            run,
+        }))
     }
 
     fn is_compressed(&self) -> bool {
@@ -86,9 +106,17 @@ impl Unit {
         let mut packed = vec![0; self.hdu.data_len];
         file.seek(SeekFrom::Start(self.hdu.data_start as u64))?;
         file.read_exact(&mut packed)?;
-        let data = fitsio_pure::tiled::read_tiled_image(&packed, &Hdu { data_start: 0, ..self.hdu.clone() });
+        let data = fitsio_pure::tiled::read_tiled_image(
+            &packed,
+            &Hdu {
+                data_start: 0,
+                ..self.hdu.clone()
+            },
+        );
         let way_out = "Unpack it with `funpack`.";
-        Ok(serialize_image(&data.map_err(|cause| unsupported(format!("this compressed FITS ({cause})"), way_out))?))
+        Ok(serialize_image(&data.map_err(|cause| {
+            unsupported(format!("this compressed FITS ({cause})"), way_out)
+        })?))
     }
 
     /// With BZERO and BSCALE applied, and BLANK as NaN.
@@ -132,15 +160,31 @@ pub fn open(path: &Path) -> Result<Opened> {
         start = (hdu.data_start as u64).saturating_add((hdu.data_len as u64).div_ceil(BLOCK as u64) * BLOCK as u64);
         units.extend(Unit::of(hdu, file_bytes)?);
     }
-    let pages = units.iter().fold(u32::from(is_cut_in_header), |pages, unit| pages.saturating_add(unit.run.pages()));
+    let pages = units.iter().fold(u32::from(is_cut_in_header), |pages, unit| {
+        pages.saturating_add(unit.run.pages())
+    });
     if pages == 0 {
-        return Err(Error::file("it holds tables or spectra, but no picture. Choose a FITS file with an image."));
+        return Err(Error::file(
+            "it holds tables or spectra, but no picture. Choose a FITS file with an image.",
+        ));
     }
     let note =
         (units.len() > 1).then(|| format!("the file has {} images, whose pages follow each other.", units.len()));
     let is_cut_off = is_cut_in_header || units.iter().any(|unit| unit.run.whole < unit.run.promised);
-    let info = FileInfo { pages, is_cut_off, notes: note.into_iter().collect(), ..FileInfo::default() };
-    Ok(Opened::new(info, Fits { path: path.to_owned(), units, unpacked: Mutex::default() }))
+    let info = FileInfo {
+        pages,
+        is_cut_off,
+        notes: note.into_iter().collect(),
+        ..FileInfo::default()
+    };
+    Ok(Opened::new(
+        info,
+        Fits {
+            path: path.to_owned(),
+            units,
+            unpacked: Mutex::default(),
+        },
+    ))
 }
 
 impl Fits {
@@ -154,7 +198,10 @@ impl Fits {
         let mut held = self.unpacked.lock();
         let known = held.take().filter(|(held_at, _)| *held_at == place);
         let (_, data) = held.insert(known.map_or_else(|| unit.unpack(file).map(|data| (place, data)), Ok)?);
-        unit.physical(unit.element.read(data.get(offset as usize..).unwrap_or_default(), unit.size, 1, &[0])?)
+        unit.physical(
+            unit.element
+                .read(data.get(offset as usize..).unwrap_or_default(), unit.size, 1, &[0])?,
+        )
     }
 }
 

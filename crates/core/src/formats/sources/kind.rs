@@ -28,7 +28,12 @@ const KNOWN_BUT_UNREAD: &[(usize, &[u8], &str, &str)] = &[
     (4, b"ftyphev", "HEIC", BY_MAGICK),
     (4, b"ftypmif1", "HEIF", BY_MAGICK),
     (4, b"ftypavi", "AVIF", BY_MAGICK),
-    (4, b"ftypcrx", "Canon's raw format", "Develop it to TIFF, as with darktable."),
+    (
+        4,
+        b"ftypcrx",
+        "Canon's raw format",
+        "Develop it to TIFF, as with darktable.",
+    ),
     (4, b"JXL ", "JPEG XL", BY_MAGICK),
     (0, b"\xff\x0a", "JPEG XL", BY_MAGICK),
     (4, b"jP  ", "JPEG 2000", BY_MAGICK),
@@ -43,7 +48,12 @@ const KNOWN_BUT_UNREAD: &[(usize, &[u8], &str, &str)] = &[
     (0, b"ZISRAW", "Zeiss CZI", BY_FIJI),
     (0, b"\xda\xce\xbe\x0a", "Nikon ND2", BY_FIJI),
     (0, b"\x70\0\0\0", "Leica LIF", BY_FIJI),
-    (0, b"\x89HDF", "HDF5", "Save the array as NPY, as with h5py and `numpy.save`."),
+    (
+        0,
+        b"\x89HDF",
+        "HDF5",
+        "Save the array as NPY, as with h5py and `numpy.save`.",
+    ),
     (0, b"\x1f\x8b", "a gzip archive", BY_UNPACKING),
     (0, b"PK\x03\x04", "a zip or NPZ archive", BY_UNPACKING),
 ];

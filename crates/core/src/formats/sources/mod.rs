@@ -49,14 +49,23 @@ pub struct Stored {
 
 impl Stored {
     pub fn new(image: Image, channels: u32) -> Self {
-        Self { image, channels, alpha: None, time: None, note: None }
+        Self {
+            image,
+            channels,
+            alpha: None,
+            time: None,
+            note: None,
+        }
     }
 
     /// Of a picture that was decoded with all its channels.
     pub fn of(image: &Image, wanted: &Wanted) -> Result<Self> {
         let channels = image.channels();
         let alpha = image.has_alpha().then_some(channels - 1);
-        Ok(Self { alpha, ..Self::new(image.of_channels(&wanted.among(channels)?)?, channels) })
+        Ok(Self {
+            alpha,
+            ..Self::new(image.of_channels(&wanted.among(channels)?)?, channels)
+        })
     }
 }
 
@@ -68,7 +77,10 @@ pub struct Opened {
 
 impl Opened {
     pub fn new(info: FileInfo, source: impl Source + 'static) -> Self {
-        Self { info: Arc::new(info), source: Arc::new(source) }
+        Self {
+            info: Arc::new(info),
+            source: Arc::new(source),
+        }
     }
 
     /// A file of one page, which `read` gives.
@@ -128,7 +140,9 @@ fn open_afresh(path: &Path) -> Result<Opened> {
         Ok(Kind::Still(format)) => Ok(animation::open(path, format)?
             .unwrap_or_else(|| Opened::single(path, move |path, wanted| still::read(reader(path)?, format, wanted)))),
         Err(_) if grid::EXTENSIONS.contains(&extension.as_str()) && path.is_file() => {
-            Ok(Opened::single(path, |path, wanted| Stored::of(&grid::read(path)?, wanted)))
+            Ok(Opened::single(path, |path, wanted| {
+                Stored::of(&grid::read(path)?, wanted)
+            }))
         }
         Err(error) => Err(error),
     }
@@ -137,8 +151,13 @@ fn open_afresh(path: &Path) -> Result<Opened> {
 /// The size as stored, if the header alone gives it.
 pub fn stated_size(path: &Path) -> Option<[u32; 2]> {
     let mut reader = reader(path).ok()?;
-    let Kind::Still(format) = kind::of(&mut reader, "").ok()? else { return None };
-    image::ImageReader::with_format(reader, format).into_dimensions().ok().map(Into::into)
+    let Kind::Still(format) = kind::of(&mut reader, "").ok()? else {
+        return None;
+    };
+    image::ImageReader::with_format(reader, format)
+        .into_dimensions()
+        .ok()
+        .map(Into::into)
 }
 
 /// For the page at which a sequence ends too soon.

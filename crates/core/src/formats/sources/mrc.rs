@@ -38,12 +38,19 @@ impl<'a> Header<'a> {
         let words = bytes.get(..HEADER_BYTES)?.as_chunks().0;
         let headers = [false, true].map(|is_big_endian| Self { words, is_big_endian });
         headers.into_iter().find(|header| {
-            header.word(MODE) <= 101 && [SIZE, SIZE + 1].iter().all(|&at| (1..1 << 16).contains(&header.word(at)))
+            header.word(MODE) <= 101
+                && [SIZE, SIZE + 1]
+                    .iter()
+                    .all(|&at| (1..1 << 16).contains(&header.word(at)))
         })
     }
 
     fn word(&self, at: usize) -> u32 {
-        if self.is_big_endian { u32::from_be_bytes(self.words[at]) } else { u32::from_le_bytes(self.words[at]) }
+        if self.is_big_endian {
+            u32::from_be_bytes(self.words[at])
+        } else {
+            u32::from_le_bytes(self.words[at])
+        }
     }
 
     /// Along the columns for 0, and the rows for 1.
@@ -85,7 +92,10 @@ pub fn open(path: &Path) -> Result<Opened> {
         _ => (Number::Float, 0),
     };
     let element = Element::new(number, bytes, header.is_big_endian).ok_or_else(|| {
-        unsupported(format!("MRC mode {mode}"), "Convert it, as with IMOD's `newstack -mode 2 FILE out.mrc`.")
+        unsupported(
+            format!("MRC mode {mode}"),
+            "Convert it, as with IMOD's `newstack -mode 2 FILE out.mrc`.",
+        )
     })?;
     let [width, height, sections] = [0, 1, 2].map(|axis| u64::from(header.word(SIZE + axis)));
     let channels = if mode == 16 { 3 } else { 1 };
@@ -99,15 +109,30 @@ pub fn open(path: &Path) -> Result<Opened> {
         _ => header.word(SAMPLING + 2).clamp(1, run.promised),
     };
     let pixel_size = PixelSize::new([header.spacing(0), header.spacing(1)], "Å").map(PixelSize::tidied);
-    let info = FileInfo { depths, pixel_size, ..run.info([width, height]) };
-    Ok(Opened::new(info, Mrc { path: path.to_owned(), element, size: [width, height], channels, run }))
+    let info = FileInfo {
+        depths,
+        pixel_size,
+        ..run.info([width, height])
+    };
+    Ok(Opened::new(
+        info,
+        Mrc {
+            path: path.to_owned(),
+            element,
+            size: [width, height],
+            channels,
+            run,
+        },
+    ))
 }
 
 impl Source for Mrc {
     fn page(&self, page: u32, wanted: &Wanted) -> Result<Stored> {
         let mut file = reader(&self.path)?;
         file.seek(SeekFrom::Start(self.run.offset(page)?))?;
-        let image = self.element.read(file, self.size, self.channels, &wanted.among(self.channels)?)?;
+        let image = self
+            .element
+            .read(file, self.size, self.channels, &wanted.among(self.channels)?)?;
         Ok(Stored::new(image, self.channels))
     }
 }

@@ -37,7 +37,9 @@ impl Array {
     fn parse(reader: &mut (impl Read + Seek)) -> Result<Self> {
         let header = read_header(reader)?;
         let unusable = |what: String| Error::file(format!("{what}. {WAY_OUT}"));
-        let DType::Plain(kind) = header.dtype() else { return Err(unusable("it holds records".into())) };
+        let DType::Plain(kind) = header.dtype() else {
+            return Err(unusable("it holds records".into()));
+        };
         let [frames, height, width, channels] = match *header.shape() {
             [height, width] => [1, height, width, 1],
             [height, width, channels] if ends_in_channels([height, width, channels]) => [1, height, width, channels],
@@ -71,7 +73,14 @@ impl Array {
         if is_fortran && run.whole < run.promised {
             return Err(cut_off(0, None));
         }
-        Ok(Self { element, size: [width, height], channels: channels as u32, run, is_fortran, note })
+        Ok(Self {
+            element,
+            size: [width, height],
+            channels: channels as u32,
+            run,
+            is_fortran,
+            note,
+        })
     }
 
     fn page(&self, mut reader: impl Read + Seek, page: u32, chosen: &[u32]) -> Result<Image> {
@@ -85,12 +94,15 @@ impl Array {
         for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
             for &channel in chosen {
                 let index = ((channel as usize * width + x) * height + y) * self.run.promised as usize + page as usize;
-                let sample = file.get(self.run.start as usize + index * bytes..).and_then(|rest| rest.get(..bytes));
+                let sample = file
+                    .get(self.run.start as usize + index * bytes..)
+                    .and_then(|rest| rest.get(..bytes));
                 gathered.extend_from_slice(sample.ok_or_else(|| cut_off(0, None))?);
             }
         }
         let count = chosen.len() as u32;
-        self.element.read(&*gathered, self.size, count, &(0..count).collect::<Vec<_>>())
+        self.element
+            .read(&*gathered, self.size, count, &(0..count).collect::<Vec<_>>())
     }
 }
 
@@ -102,8 +114,18 @@ struct Npy {
 
 pub fn open(path: &Path) -> Result<Opened> {
     let array = Array::parse(&mut reader(path)?)?;
-    let info = FileInfo { notes: array.note.iter().cloned().collect(), ..array.run.info(array.size) };
-    Ok(Opened::new(info, Npy { path: path.to_owned(), array, whole_file: Mutex::default() }))
+    let info = FileInfo {
+        notes: array.note.iter().cloned().collect(),
+        ..array.run.info(array.size)
+    };
+    Ok(Opened::new(
+        info,
+        Npy {
+            path: path.to_owned(),
+            array,
+            whole_file: Mutex::default(),
+        },
+    ))
 }
 
 impl Source for Npy {
@@ -111,7 +133,9 @@ impl Source for Npy {
         let chosen = wanted.among(self.array.channels)?;
         let image = if self.array.is_fortran {
             let mut held = self.whole_file.lock();
-            let file = held.take().map_or_else(|| std::fs::read(&self.path).map(Arc::new), Ok)?;
+            let file = held
+                .take()
+                .map_or_else(|| std::fs::read(&self.path).map(Arc::new), Ok)?;
             *held = Some(Arc::clone(&file));
             drop(held);
             self.array.page_in_fortran_order(&file, page, &chosen)?
@@ -131,7 +155,11 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     let mut reader = std::io::Cursor::new(bytes);
     let array = Array::parse(&mut reader)?;
     let chosen = Wanted::Usual.among(array.channels)?;
-    if array.is_fortran { array.page_in_fortran_order(bytes, 0, &chosen) } else { array.page(reader, 0, &chosen) }
+    if array.is_fortran {
+        array.page_in_fortran_order(bytes, 0, &chosen)
+    } else {
+        array.page(reader, 0, &chosen)
+    }
 }
 
 fn read_header(reader: &mut (impl Read + Seek)) -> Result<NpyHeader> {
@@ -148,10 +176,17 @@ fn read_header(reader: &mut (impl Read + Seek)) -> Result<NpyHeader> {
         return Err(Error::file(format!("it holds records or too many axes. {WAY_OUT}")));
     }
     // The parser multiplies the sides without a check.
-    if text.split(|byte| !byte.is_ascii_digit()).map(<[u8]>::len).filter(|&digits| digits > 1).sum::<usize>() > 16
+    if text
+        .split(|byte| !byte.is_ascii_digit())
+        .map(<[u8]>::len)
+        .filter(|&digits| digits > 1)
+        .sum::<usize>()
+        > 16
         || text.split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() > 7)
     {
-        return Err(Error::limit("its shape is past the limit of 32,768 pixels a side. Crop or reduce it."));
+        return Err(Error::limit(
+            "its shape is past the limit of 32,768 pixels a side. Crop or reduce it.",
+        ));
     }
     reader.rewind()?;
     NpyHeader::from_reader(reader).map_err(|cause| damaged("NPY", "its header cannot be parsed").caused_by(cause))

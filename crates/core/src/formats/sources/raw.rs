@@ -24,7 +24,11 @@ impl Element {
     /// `None` if no sample type can hold it.
     pub fn new(number: Number, bytes: usize, is_big_endian: bool) -> Option<Self> {
         let is_known = matches!(bytes, 2 | 4 | 8) || (bytes == 1 && number != Number::Float);
-        is_known.then_some(Self { number, bytes, is_big_endian })
+        is_known.then_some(Self {
+            number,
+            bytes,
+            is_big_endian,
+        })
     }
 
     /// Of its size. Halves and 64-bit integers lie in it until they are converted.
@@ -60,9 +64,13 @@ impl Element {
             image.bytes_mut().chunks_exact_mut(self.bytes).for_each(<[u8]>::reverse);
         }
         match (self.number, self.bytes) {
-            (Number::Float, 2) => Image::from_fn(Layout { sample: SampleType::F32, ..layout }, |x, y, channel| {
-                half::f16::from_bits(image.value(x, y, channel) as u16).into()
-            }),
+            (Number::Float, 2) => Image::from_fn(
+                Layout {
+                    sample: SampleType::F32,
+                    ..layout
+                },
+                |x, y, channel| half::f16::from_bits(image.value(x, y, channel) as u16).into(),
+            ),
             (Number::Signed, 8) => narrowed::<i64>(layout, bytemuck::cast_slice(image.bytes())),
             (Number::Unsigned, 8) => narrowed::<u64>(layout, bytemuck::cast_slice(image.bytes())),
             _ => Ok(image),
@@ -80,10 +88,14 @@ fn narrowed<T: Copy + Into<i128>>(layout: Layout, values: &[T]) -> Result<Image>
     } else if all_within(-(1 << 53), 1 << 53) {
         SampleType::F64
     } else {
-        return Err(Error::limit("its 64-bit integers do not fit any sample type. Save them as float64."));
+        return Err(Error::limit(
+            "its 64-bit integers do not fit any sample type. Save them as float64.",
+        ));
     };
     let mut values = values.iter();
-    Image::from_fn(Layout { sample, ..layout }, |_, _, _| values.next().map_or(0.0, |&value| value.into() as f64))
+    Image::from_fn(Layout { sample, ..layout }, |_, _, _| {
+        values.next().map_or(0.0, |&value| value.into() as f64)
+    })
 }
 
 /// Pages of one size that follow each other.
@@ -101,10 +113,17 @@ const MOST_PAGES: u64 = 1 << 24;
 impl Run {
     pub fn new(start: u64, page_bytes: u64, promised: u64, file_bytes: u64) -> Result<Self> {
         if promised == 0 || promised > MOST_PAGES {
-            return Err(Error::limit(format!("it claims {promised} frames. Save it with 1 to 16 million.")));
+            return Err(Error::limit(format!(
+                "it claims {promised} frames. Save it with 1 to 16 million."
+            )));
         }
         let whole = (file_bytes.saturating_sub(start) / page_bytes.max(1)).min(promised);
-        Ok(Self { start, page_bytes, promised: promised as u32, whole: whole as u32 })
+        Ok(Self {
+            start,
+            page_bytes,
+            promised: promised as u32,
+            whole: whole as u32,
+        })
     }
 
     /// The whole ones, and one for all that are missing.

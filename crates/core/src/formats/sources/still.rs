@@ -25,7 +25,10 @@ pub fn read(mut reader: impl BufRead + Seek, format: ImageFormat, wanted: &Wante
             let image = pnm(&mut reader)?;
             let has_more = reader.fill_buf()?.trim_ascii_start().starts_with(b"P");
             let note = has_more.then(|| "the file has more pictures, and only the first is read.".into());
-            return Ok(Stored { note, ..Stored::of(&image, wanted)? });
+            return Ok(Stored {
+                note,
+                ..Stored::of(&image, wanted)?
+            });
         }
         _ => decode(reader, format)?,
     };
@@ -44,7 +47,11 @@ fn check_jpeg(bytes: &[u8]) -> Result<()> {
             [0xc1 | 0xc2, _, _, 12, ..] => return Err(unsupported("12-bit JPEG", WAY_OUT)),
             [0xf7, _, _, 2..=16, ..] => return Err(unsupported("JPEG-LS", WAY_OUT)),
             [0x00 | 0x01 | 0xd0..=0xd8 | 0xff, ..] => {}
-            [_, high, low, ..] => rest = rest.get(1 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or(&[]),
+            [_, high, low, ..] => {
+                rest = rest
+                    .get(1 + usize::from(u16::from_be_bytes([high, low]))..)
+                    .unwrap_or(&[])
+            }
             _ => break,
         }
     }
@@ -55,9 +62,10 @@ fn check_jpeg(bytes: &[u8]) -> Result<()> {
 pub fn explain(format: ImageFormat, error: ImageError) -> Error {
     let name = format!("{format:?}").to_uppercase();
     match &error {
-        ImageError::Unsupported(cause) => {
-            unsupported(format!("this kind of {name} ({})", cause.to_string().trim_end_matches('.')), WAY_OUT)
-        }
+        ImageError::Unsupported(cause) => unsupported(
+            format!("this kind of {name} ({})", cause.to_string().trim_end_matches('.')),
+            WAY_OUT,
+        ),
         ImageError::Limits(_) => Error::limit("its header claims more than the image limits allow. Crop or reduce it."),
         other => damaged(&name, other),
     }
@@ -77,7 +85,9 @@ pub fn layout_of(decoder: &impl ImageDecoder) -> Result<Layout> {
 
 pub fn pixels_of(decoder: impl ImageDecoder, format: ImageFormat) -> Result<Image> {
     let mut image = Image::zeroed(layout_of(&decoder)?)?;
-    decoder.read_image(image.bytes_mut()).map_err(|error| explain(format, error))?;
+    decoder
+        .read_image(image.bytes_mut())
+        .map_err(|error| explain(format, error))?;
     Ok(image)
 }
 
@@ -86,7 +96,9 @@ fn decode(mut reader: impl BufRead + Seek, format: ImageFormat) -> Result<Image>
     let mut reader = ImageReader::with_format(reader, format);
     reader.limits(limits());
     let mut decoder = reader.into_decoder().map_err(|error| explain(format, error))?;
-    let orientation = orientation.or_else(|| decoder.orientation().ok()).unwrap_or(Orientation::NoTransforms);
+    let orientation = orientation
+        .or_else(|| decoder.orientation().ok())
+        .unwrap_or(Orientation::NoTransforms);
     let image = pixels_of(decoder, format)?;
     if format == ImageFormat::Gif && is_opaque(&image) {
         image.of_channels(&[0, 1, 2])
@@ -104,9 +116,10 @@ pub fn is_opaque(rgba: &Image) -> bool {
 pub fn orientation(reader: &mut (impl BufRead + Seek), format: ImageFormat) -> Result<Option<Orientation>> {
     let exif = match format {
         ImageFormat::Png => png_chunk(reader, *b"eXIf"),
-        ImageFormat::WebP => {
-            image_webp::WebPDecoder::new(&mut *reader).and_then(|mut file| file.exif_metadata()).ok().flatten()
-        }
+        ImageFormat::WebP => image_webp::WebPDecoder::new(&mut *reader)
+            .and_then(|mut file| file.exif_metadata())
+            .ok()
+            .flatten(),
         _ => None,
     };
     reader.rewind()?;
@@ -122,7 +135,11 @@ pub fn png_chunk(reader: &mut (impl Read + Seek), wanted: [u8; 4]) -> Option<Vec
         let (length, name) = (u32::from_be_bytes(head[0]), head[1]);
         if name == wanted {
             let mut content = Vec::new();
-            return reader.take(length.min(1 << 16).into()).read_to_end(&mut content).ok().map(|_| content);
+            return reader
+                .take(length.min(1 << 16).into())
+                .read_to_end(&mut content)
+                .ok()
+                .map(|_| content);
         }
         // An animation is announced before the pixels.
         if &name == b"IEND" || (&name == b"IDAT" && &wanted == b"acTL") {
@@ -143,5 +160,7 @@ fn pnm(reader: impl Read) -> Result<Image> {
         return Ok(stretched);
     }
     // The decoder stretches the values to the full scale, which loses nothing and so can be undone.
-    Image::from_fn(stretched.layout(), |x, y, channel| stretched.value(x, y, channel) * highest / full)
+    Image::from_fn(stretched.layout(), |x, y, channel| {
+        stretched.value(x, y, channel) * highest / full
+    })
 }

@@ -19,7 +19,13 @@ const RUN_UP: f64 = 2.0;
 /// A reel starts this many frames early, for those that are asked for a moment later, and for stepping back.
 const LEAD: u32 = 12;
 /// What ffmpeg says of a file that ends too soon.
-const SIGNS_OF_DAMAGE: [&str; 5] = ["partial file", "ended prematurely", "corrupt", "moov atom not found", "Truncat"];
+const SIGNS_OF_DAMAGE: [&str; 5] = [
+    "partial file",
+    "ended prematurely",
+    "corrupt",
+    "moov atom not found",
+    "Truncat",
+];
 const DISCARDED: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,9 +51,15 @@ fn not_started(cause: io::Error) -> Error {
         "macos" => "`brew install ffmpeg`",
         _ => "`sudo apt install ffmpeg`",
     };
-    let problem = if cause.kind() == io::ErrorKind::NotFound { "is not installed" } else { "does not start" };
-    Error::file(format!("video is read by the ffmpeg program, which {problem}. Get it with {way}, or from ffmpeg.org."))
-        .caused_by(cause)
+    let problem = if cause.kind() == io::ErrorKind::NotFound {
+        "is not installed"
+    } else {
+        "does not start"
+    };
+    Error::file(format!(
+        "video is read by the ffmpeg program, which {problem}. Get it with {way}, or from ffmpeg.org."
+    ))
+    .caused_by(cause)
 }
 
 fn ffmpeg() -> Command {
@@ -69,16 +81,31 @@ fn reading(path: &Path, start: Option<f64>) -> Result<Command> {
         flag
     } else {
         let help = ffmpeg().args(["-h", "long"]).output().map_err(not_started)?.stdout;
-        RATE_FLAG
-            .get_or_init(|| if String::from_utf8_lossy(&help).contains("-fps_mode") { "-fps_mode" } else { "-vsync" })
+        RATE_FLAG.get_or_init(|| {
+            if String::from_utf8_lossy(&help).contains("-fps_mode") {
+                "-fps_mode"
+            } else {
+                "-vsync"
+            }
+        })
     };
     // A file must not be taken for an option or an address, or lead to one.
     let mut input = OsString::from("file:");
     input.push(path);
     let mut command = ffmpeg();
-    command.args(["-v", "warning", "-protocol_whitelist", "file", "-fflags", "+discardcorrupt"]);
+    command.args([
+        "-v",
+        "warning",
+        "-protocol_whitelist",
+        "file",
+        "-fflags",
+        "+discardcorrupt",
+    ]);
     command.args(start.iter().flat_map(|start| ["-ss".into(), format!("{start:.6}")]));
-    command.arg("-i").arg(input).args(["-map", "0:V:0", flag, "passthrough"]);
+    command
+        .arg("-i")
+        .arg(input)
+        .args(["-map", "0:V:0", flag, "passthrough"]);
     Ok(command)
 }
 
@@ -90,7 +117,9 @@ fn times_in(listing: &str) -> Vec<f64> {
     });
     let packet = |line: &str| {
         let fields: Vec<_> = line.strip_prefix("0,")?.split(',').map(str::trim).collect();
-        let flags = fields.iter().find_map(|field| u32::from_str_radix(field.strip_prefix("F=0x")?, 16).ok());
+        let flags = fields
+            .iter()
+            .find_map(|field| u32::from_str_radix(field.strip_prefix("F=0x")?, 16).ok());
         Some((fields.get(1)?.parse::<f64>().ok()? * unit?, flags.unwrap_or(0)))
     };
     let packets: Vec<_> = listing.lines().filter_map(packet).collect();
@@ -106,9 +135,15 @@ pub fn open(path: &Path, container: Container) -> Result<Opened> {
         Container::Mp4 => &["-c", "copy"],
         _ => &["-enc_time_base", "1/1000000", "-c", "wrapped_avframe"],
     };
-    let output = reading(path, None)?.args(codec).args(["-f", "framecrc", "-"]).output().map_err(not_started)?;
+    let output = reading(path, None)?
+        .args(codec)
+        .args(["-f", "framecrc", "-"])
+        .output()
+        .map_err(not_started)?;
     let said = String::from_utf8_lossy(&output.stderr);
-    let damage = said.lines().find(|line| SIGNS_OF_DAMAGE.iter().any(|sign| line.contains(sign)));
+    let damage = said
+        .lines()
+        .find(|line| SIGNS_OF_DAMAGE.iter().any(|sign| line.contains(sign)));
     let times: Arc<[f64]> = times_in(&String::from_utf8_lossy(&output.stdout)).into();
     if times.is_empty() {
         let reason = |line: &str| line.rsplit_once("] ").map_or(line, |(_, reason)| reason).to_owned();
@@ -116,33 +151,63 @@ pub fn open(path: &Path, container: Container) -> Result<Opened> {
             Some(line) => damaged("video", reason(line)),
             None if said.contains("matches no streams") => Error::file("it holds no video. Choose a file that does."),
             None => unsupported(
-                format!("this video (ffmpeg says: {})", reason(said.lines().next_back().unwrap_or("nothing"))),
+                format!(
+                    "this video (ffmpeg says: {})",
+                    reason(said.lines().next_back().unwrap_or("nothing"))
+                ),
                 "Export it as MP4 from the program that made it, or get a newer ffmpeg.",
             ),
         });
     }
     let (whole, is_cut_off) = (times.len() as u32, damage.is_some() || !output.status.success());
     let interval = (whole > 1).then(|| (times[times.len() - 1] - times[0]) / f64::from(whole - 1));
-    let info = FileInfo { pages: whole + u32::from(is_cut_off), is_cut_off, interval, ..FileInfo::default() };
-    let film = Film::new(Video { path: path.to_owned(), container, times });
+    let info = FileInfo {
+        pages: whole + u32::from(is_cut_off),
+        is_cut_off,
+        interval,
+        ..FileInfo::default()
+    };
+    let film = Film::new(Video {
+        path: path.to_owned(),
+        container,
+        times,
+    });
     Ok(Opened::new(info, film.cut_off_after(is_cut_off.then_some(whole))))
 }
 
 impl Projector for Video {
     fn start(&self, page: u32) -> Result<(u32, Reel)> {
         let first = page.saturating_sub(LEAD) as usize;
-        let between = first.checked_sub(1).map(|before| self.times[before].midpoint(self.times[first]));
+        let between = first
+            .checked_sub(1)
+            .map(|before| self.times[before].midpoint(self.times[first]));
         let is_clear = |time: &f64| self.container != Container::Other && *time > RUN_UP && *time < self.times[first];
         let start = between.filter(is_clear).map(|time| time - RUN_UP);
-        let trim = if start.is_some() { format!("start={RUN_UP}") } else { format!("start_frame={first}") };
+        let trim = if start.is_some() {
+            format!("start={RUN_UP}")
+        } else {
+            format!("start_frame={first}")
+        };
         let mut command = reading(&self.path, start)?;
         // The list of frames was made without decoding, so a frame that fails would shift all later ones.
         command.args((self.container == Container::Mp4).then_some("-xerror"));
         command.args(["-vf", &format!("trim={trim},format=gray|gray16be|rgb24|rgb48be")]);
         command.args(["-enc_time_base", "1/1000000", "-c", "pam", "-f", "image2pipe", "-"]);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)?;
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(not_started)?;
         let pipe = BufReader::new(child.stdout.take().expect("its output is piped"));
-        Ok((first as u32, Box::new(Running { child, pipe, times: Arc::clone(&self.times), next: first })))
+        Ok((
+            first as u32,
+            Box::new(Running {
+                child,
+                pipe,
+                times: Arc::clone(&self.times),
+                next: first,
+            }),
+        ))
     }
 
     fn cost_of_starting(&self) -> u32 {

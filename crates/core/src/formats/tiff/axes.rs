@@ -29,11 +29,17 @@ pub struct Axes(pub Vec<(char, usize)>);
 
 impl Axes {
     pub fn planes(&self) -> usize {
-        self.0.iter().fold(1, |planes, &(_, length)| length.saturating_mul(planes))
+        self.0
+            .iter()
+            .fold(1, |planes, &(_, length)| length.saturating_mul(planes))
     }
 
     pub fn length(&self, letter: char) -> usize {
-        self.0.iter().filter(|(axis, _)| *axis == letter).map(|(_, length)| length).product()
+        self.0
+            .iter()
+            .filter(|(axis, _)| *axis == letter)
+            .map(|(_, length)| length)
+            .product()
     }
 
     /// A plane's page, and its channel.
@@ -52,18 +58,31 @@ impl Axes {
 
 /// Of the planes that are there, the pages before the first that lacks one.
 fn pages_of(planes: &[Plane], axes: &Axes) -> Vec<Vec<Plane>> {
-    let mut placed: Vec<_> = planes.iter().enumerate().map(|(index, plane)| (axes.place_of(index), *plane)).collect();
+    let mut placed: Vec<_> = planes
+        .iter()
+        .enumerate()
+        .map(|(index, plane)| (axes.place_of(index), *plane))
+        .collect();
     placed.sort_by_key(|(place, _)| *place);
     let pages = placed.chunk_by(|a, b| a.0.0 == b.0.0).enumerate();
     let whole = pages.take_while(|(page, planes)| planes[0].0.0 == *page && planes.len() == axes.length('C'));
-    whole.map(|(_, planes)| planes.iter().map(|(_, plane)| *plane).collect()).collect()
+    whole
+        .map(|(_, planes)| planes.iter().map(|(_, plane)| *plane).collect())
+        .collect()
 }
 
 pub fn plan(file: &File) -> Result<Plan> {
     let chain = file.chain()?;
     let first = file.directory(*chain.whole.first().ok_or_else(|| cut_off(0, None))?)?;
-    let planes: Vec<_> = chain.whole.iter().map(|&directory| Plane { directory, shift: 0 }).collect();
-    let description = first.tag(DESCRIPTION).and_then(|tag| tag.value.as_str()).unwrap_or_default();
+    let planes: Vec<_> = chain
+        .whole
+        .iter()
+        .map(|&directory| Plane { directory, shift: 0 })
+        .collect();
+    let description = first
+        .tag(DESCRIPTION)
+        .and_then(|tag| tag.value.as_str())
+        .unwrap_or_default();
     if let Some(plan) = ome::plan(description, &planes, chain.is_broken) {
         return Ok(plan);
     }
@@ -78,10 +97,15 @@ pub fn plan(file: &File) -> Result<Plan> {
     } else {
         shaped(description, &first)
     };
-    let Some(axes) = axes.filter(|axes| (2..1 << 24).contains(&axes.planes())) else { return Ok(plan) };
+    let Some(axes) = axes.filter(|axes| (2..1 << 24).contains(&axes.planes())) else {
+        return Ok(plan);
+    };
     let promised = axes.planes();
-    let planes =
-        if planes.len() < promised { in_one_run(file, &first, &chain, promised).unwrap_or(planes) } else { planes };
+    let planes = if planes.len() < promised {
+        in_one_run(file, &first, &chain, promised).unwrap_or(planes)
+    } else {
+        planes
+    };
     let is_short = planes.len() < promised && (chain.is_broken || planes.len() > chain.whole.len());
     if planes.len() != promised && !is_short {
         // A program that takes pages out of a stack, or adds some, may leave its description as it was.
@@ -103,29 +127,50 @@ pub fn plan(file: &File) -> Result<Plan> {
 fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Option<Vec<Plane>> {
     let extent = blocks::extent(first).filter(|extent| first.compression() == 1 && !extent.is_empty())?;
     let plane_bytes = extent.end - extent.start;
-    let end = if first.offset() > extent.start { first.offset() } else { file.bytes() };
+    let end = if first.offset() > extent.start {
+        first.offset()
+    } else {
+        file.bytes()
+    };
     let is_run = match chain.whole[..] {
         [_] => true,
         [_, second, ..] => chain.is_broken && blocks::extent(&file.directory(second).ok()?)?.start == extent.end,
         [] => false,
     };
     let count = (end.checked_sub(extent.start)? / plane_bytes).min(promised as u64);
-    is_run.then(|| (0..count).map(|index| Plane { directory: first.offset(), shift: index * plane_bytes }).collect())
+    is_run.then(|| {
+        (0..count)
+            .map(|index| Plane {
+                directory: first.offset(),
+                shift: index * plane_bytes,
+            })
+            .collect()
+    })
 }
 
 fn imagej(description: &str, first: &Ifd, info: &mut FileInfo) -> Axes {
-    let keys: HashMap<_, _> = description.lines().filter_map(|line| line.trim().split_once('=')).collect();
+    let keys: HashMap<_, _> = description
+        .lines()
+        .filter_map(|line| line.trim().split_once('='))
+        .collect();
     let count = |key| keys.get(key).and_then(|value| value.parse().ok()).unwrap_or(1_usize);
     let resolutions = RESOLUTIONS.map(|tag| first.tag(tag).and_then(|tag| tag.value.as_f64_vec()?.pop()));
     if let (Some(unit), [Some(across), down]) = (keys.get("unit"), resolutions) {
         // A micro sign in Latin-1 is not UTF-8.
-        let unit = unit.replace("\\u00B5", "µ").replace("\\u00C5", "Å").replace("\u{fffd}m", "µm");
+        let unit = unit
+            .replace("\\u00B5", "µ")
+            .replace("\\u00C5", "Å")
+            .replace("\u{fffd}m", "µm");
         info.pixel_size =
             PixelSize::new([across, down.unwrap_or(across)].map(f64::recip), &unit).map(PixelSize::tidied);
     }
     let interval = keys.get("finterval").and_then(|interval| interval.parse().ok());
     info.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
-    let axes = Axes(vec![('C', count("channels")), ('Z', count("slices")), ('T', count("frames"))]);
+    let axes = Axes(vec![
+        ('C', count("channels")),
+        ('Z', count("slices")),
+        ('T', count("frames")),
+    ]);
     if keys.contains_key("images") && axes.planes() != count("images") {
         Axes(vec![('T', count("images"))])
     } else {

@@ -50,24 +50,48 @@ struct Block {
 }
 
 fn stored_ranges(directory: &Ifd) -> impl Iterator<Item = Range<u64>> {
-    let offsets = directory.tile_offsets().or_else(|| directory.strip_offsets()).unwrap_or_default();
-    let lengths = directory.tile_byte_counts().or_else(|| directory.strip_byte_counts()).unwrap_or_default();
-    let range = |(offset, length): (u64, u64)| if offset == 0 { 0..0 } else { offset..offset.saturating_add(length) };
+    let offsets = directory
+        .tile_offsets()
+        .or_else(|| directory.strip_offsets())
+        .unwrap_or_default();
+    let lengths = directory
+        .tile_byte_counts()
+        .or_else(|| directory.strip_byte_counts())
+        .unwrap_or_default();
+    let range = |(offset, length): (u64, u64)| {
+        if offset == 0 {
+            0..0
+        } else {
+            offset..offset.saturating_add(length)
+        }
+    };
     offsets.into_iter().zip(lengths).map(range)
 }
 
 /// The part of the file that its pixels lie in.
 pub fn extent(directory: &Ifd) -> Option<Range<u64>> {
-    stored_ranges(directory).filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    stored_ranges(directory)
+        .filter(|range| !range.is_empty())
+        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
 }
 
 fn blocks(directory: &Ifd, samples: Samples) -> Result<Vec<Block>> {
-    let tile = directory.tile_width().zip(directory.tile_height()).map(<[u32; 2]>::from);
-    let size = tile.unwrap_or([samples.bounds.width, directory.rows_per_strip().min(samples.bounds.height)]);
+    let tile = directory
+        .tile_width()
+        .zip(directory.tile_height())
+        .map(<[u32; 2]>::from);
+    let size = tile.unwrap_or([
+        samples.bounds.width,
+        directory.rows_per_strip().min(samples.bounds.height),
+    ]);
     if size.iter().any(|side| !(1..=1 << 16).contains(side)) {
         return Err(damaged("TIFF", "its strips or tiles have no sensible size"));
     }
-    let together = if directory.planar_configuration() == 2 { 1 } else { samples.count };
+    let together = if directory.planar_configuration() == 2 {
+        1
+    } else {
+        samples.count
+    };
     let places = (0..samples.count)
         .step_by(together)
         .flat_map(|first| samples.bounds.tiles(size).map(move |rect| (first, rect)));
@@ -103,7 +127,10 @@ pub fn read(file: &TiffFile, directory: &Ifd, samples: Samples) -> Result<Vec<u8
     if samples.is_packed() && directory.predictor() != 1 {
         return Err(not_supported(format!("a predictor on {bits}-bit samples")));
     }
-    for block in blocks(directory, samples)?.into_iter().filter(|block| !block.bytes.is_empty()) {
+    for block in blocks(directory, samples)?
+        .into_iter()
+        .filter(|block| !block.bytes.is_empty())
+    {
         let together = block.samples.len();
         let row_bytes = (block.stored_size[0] as usize * together * bits).div_ceil(8);
         let mut rows = decompress(file, directory, &block, row_bytes)?;
@@ -117,7 +144,10 @@ pub fn read(file: &TiffFile, directory: &Ifd, samples: Samples) -> Result<Vec<u8
                     .map_err(explain)?;
             }
             for index in 0..block.rect.width as usize * together {
-                let (x, sample) = (block.rect.x + (index / together) as u32, block.samples.start + index % together);
+                let (x, sample) = (
+                    block.rect.x + (index / together) as u32,
+                    block.samples.start + index % together,
+                );
                 let target = &mut all[samples.place(x, y, sample)..][..size];
                 if samples.is_packed() {
                     store(unpacked(row, index, samples), target);
@@ -135,7 +165,11 @@ fn unpacked(row: &[u8], index: usize, Samples { bits, number, .. }: Samples) -> 
     let bytes = &row[index * bits / 8..((index + 1) * bits).div_ceil(8)];
     let word = bytes.iter().fold(0, |word, &byte| word << 8 | u128::from(byte));
     let at_top = word << (128 - 8 * bytes.len() + index * bits % 8);
-    if number == Number::Signed { (at_top as i128 >> (128 - bits)) as u64 } else { (at_top >> (128 - bits)) as u64 }
+    if number == Number::Signed {
+        (at_top as i128 >> (128 - bits)) as u64
+    } else {
+        (at_top >> (128 - bits)) as u64
+    }
 }
 
 fn store(bits: u64, target: &mut [u8]) {
@@ -155,8 +189,10 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
     }
     let ([width, height], mut rows) = (block.stored_size.map(|side| side as u16), Vec::new());
     // Some programs store the last strip as high as the others.
-    let most =
-        row_bytes * directory.tile_height().unwrap_or(directory.rows_per_strip().min(directory.height())) as usize;
+    let most = row_bytes
+        * directory
+            .tile_height()
+            .unwrap_or(directory.rows_per_strip().min(directory.height())) as usize;
     let add_line = |changes: &[u16]| {
         let start = rows.len();
         rows.resize(start + row_bytes, 0);
@@ -169,8 +205,16 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
             return Err(not_supported("two-dimensional Group 3 fax"));
         }
         // The decoder hands a line over at the start of the next, and TIFF leaves out the closing ones.
-        GROUP_3 => drop(fax::decoder::decode_g3(packed.into_iter().chain([0, 1].repeat(8)), add_line)),
-        GROUP_4 => drop(fax::decoder::decode_g4(packed.into_iter(), width, Some(height), add_line)),
+        GROUP_3 => drop(fax::decoder::decode_g3(
+            packed.into_iter().chain([0, 1].repeat(8)),
+            add_line,
+        )),
+        GROUP_4 => drop(fax::decoder::decode_g4(
+            packed.into_iter(),
+            width,
+            Some(height),
+            add_line,
+        )),
         LZMA => {
             let mut reader = lzma_rust2::XzReader::new(&packed[..], false).take(most as u64);
             reader.read_to_end(&mut rows).map_err(|cause| damaged("TIFF", cause))?;
@@ -182,7 +226,9 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
 
 /// A block that was never written holds GDAL's value for "no data", if there is one, and otherwise zero.
 pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()> {
-    let stated = directory.tag(GDAL_NO_DATA).and_then(|tag| tag.value.as_str()?.trim().parse::<f64>().ok());
+    let stated = directory
+        .tag(GDAL_NO_DATA)
+        .and_then(|tag| tag.value.as_str()?.trim().parse::<f64>().ok());
     let Some(value) = stated else { return Ok(()) };
     let bits = match (samples.number, samples.bytes()) {
         (Number::Float, 2) => half::f16::from_f64(value).to_bits().into(),
@@ -190,11 +236,19 @@ pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()
         (Number::Float, _) => value.to_bits(),
         _ => value as i64 as u64,
     };
-    for block in blocks(directory, samples)?.into_iter().filter(|block| block.bytes.is_empty()) {
-        for (pixel, sample) in
-            block.rect.tiles([1, 1]).flat_map(|pixel| block.samples.clone().map(move |sample| (pixel, sample)))
+    for block in blocks(directory, samples)?
+        .into_iter()
+        .filter(|block| block.bytes.is_empty())
+    {
+        for (pixel, sample) in block
+            .rect
+            .tiles([1, 1])
+            .flat_map(|pixel| block.samples.clone().map(move |sample| (pixel, sample)))
         {
-            store(bits, &mut all[samples.place(pixel.x, pixel.y, sample)..][..samples.bytes()]);
+            store(
+                bits,
+                &mut all[samples.place(pixel.x, pixel.y, sample)..][..samples.bytes()],
+            );
         }
     }
     Ok(())

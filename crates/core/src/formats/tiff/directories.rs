@@ -40,7 +40,11 @@ impl TiffSource for View {
             return self.file.read_exact_at(offset.saturating_add(self.shift), length);
         }
         let mut header = self.file.read_exact_at(0, length)?;
-        let link = if header.iter().take(4).any(|&byte| byte == 43) { 8..16 } else { 4..8 };
+        let link = if header.iter().take(4).any(|&byte| byte == 43) {
+            8..16
+        } else {
+            4..8
+        };
         header.get_mut(link).unwrap_or_default().fill(0);
         Ok(header)
     }
@@ -63,9 +67,20 @@ impl File {
         let attempt = || {
             let source = Arc::new(FileSource::open(path)?);
             let header = TiffHeader::parse(&source.read_exact_at(0, source.len().min(16) as usize)?)?;
-            let options = OpenOptions { block_cache_bytes: 0, decode_output_bytes: 8 << 30, ..OpenOptions::default() };
-            let view = Arc::new(View { file: Arc::clone(&source), shift });
-            Ok(Self { source, header, decoder: TiffFile::from_source_with_options(view, options)? })
+            let options = OpenOptions {
+                block_cache_bytes: 0,
+                decode_output_bytes: 8 << 30,
+                ..OpenOptions::default()
+            };
+            let view = Arc::new(View {
+                file: Arc::clone(&source),
+                shift,
+            });
+            Ok(Self {
+                source,
+                header,
+                decoder: TiffFile::from_source_with_options(view, options)?,
+            })
         };
         attempt().map_err(explain)
     }
@@ -89,7 +104,11 @@ impl File {
     /// Where a directory's entries start, their size, and how many there are.
     fn entries(&self, directory: u64) -> Option<(u64, u64, u64)> {
         let (count_bytes, entry_bytes) = if self.header.is_bigtiff() { (8, 20) } else { (2, 12) };
-        Some((directory + count_bytes as u64, entry_bytes, self.number_at(directory, count_bytes)?))
+        Some((
+            directory + count_bytes as u64,
+            entry_bytes,
+            self.number_at(directory, count_bytes)?,
+        ))
     }
 
     fn link_at(&self, offset: u64) -> Option<u64> {
@@ -110,7 +129,9 @@ impl File {
         let link_bytes = (size - 4) / 2;
         let (links, value) = (self.link_at(entry + 4)?, entry + 4 + link_bytes);
         let first = if links == 1 { value } else { self.link_at(value)? };
-        (0..links.min(64)).map(|index| self.link_at(first.saturating_add(index * link_bytes))).collect()
+        (0..links.min(64))
+            .map(|index| self.link_at(first.saturating_add(index * link_bytes)))
+            .collect()
     }
 
     pub fn chain(&self) -> Result<Chain> {
@@ -127,7 +148,9 @@ impl File {
                 // Cameras keep the picture itself below its preview.
                 let below = self.below(offset).unwrap_or_default();
                 whole.extend(
-                    below.into_iter().filter(|&child| self.directory(child).is_ok_and(|child| !is_preview(&child))),
+                    below
+                        .into_iter()
+                        .filter(|&child| self.directory(child).is_ok_and(|child| !is_preview(&child))),
                 );
             } else if blocks::extent(&directory).is_none_or(|extent| extent.end <= self.bytes()) {
                 whole.push(offset);

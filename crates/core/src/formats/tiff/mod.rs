@@ -50,7 +50,13 @@ struct Tiff {
 
 pub fn open(path: &Path) -> Result<Opened> {
     let file = File::open(path, 0)?;
-    let Plan { pages, promised, is_cut_off, is_from_microscopy, mut info } = axes::plan(&file)?;
+    let Plan {
+        pages,
+        promised,
+        is_cut_off,
+        is_from_microscopy,
+        mut info,
+    } = axes::plan(&file)?;
     let first = pages.first().ok_or_else(|| cut_off(0, None))?;
     let directory = file.directory(first[0].directory)?;
     info.size = Some([directory.width(), directory.height()]);
@@ -64,28 +70,49 @@ pub fn open(path: &Path) -> Result<Opened> {
         has_channel_planes: first.len() > 1,
         ..info
     };
-    Ok(Opened::new(info, Tiff { path: path.to_owned(), pages, promised, is_from_microscopy }))
+    Ok(Opened::new(
+        info,
+        Tiff {
+            path: path.to_owned(),
+            pages,
+            promised,
+            is_from_microscopy,
+        },
+    ))
 }
 
 impl Tiff {
     fn decode(&self, plane: Plane) -> Result<plane::Decoded> {
-        plane::decode(&File::open(&self.path, plane.shift)?, plane.directory, self.is_from_microscopy)
+        plane::decode(
+            &File::open(&self.path, plane.shift)?,
+            plane.directory,
+            self.is_from_microscopy,
+        )
     }
 }
 
 impl Source for Tiff {
     fn page(&self, page: u32, wanted: &Wanted) -> Result<Stored> {
-        let planes = self.pages.get(page as usize).ok_or_else(|| cut_off(self.pages.len() as u32, self.promised))?;
+        let planes = self
+            .pages
+            .get(page as usize)
+            .ok_or_else(|| cut_off(self.pages.len() as u32, self.promised))?;
         let first = self.decode(planes[0])?;
         let (samples, channels) = (first.channels(), first.channels() * planes.len() as u32);
         let chosen = wanted.among(channels)?;
         if planes.len() == 1 {
-            return Ok(Stored { alpha: first.alpha(), ..Stored::new(first.image(&chosen)?, channels) });
+            return Ok(Stored {
+                alpha: first.alpha(),
+                ..Stored::new(first.image(&chosen)?, channels)
+            });
         }
         let part = |&channel: &u32| match (channel / samples) as usize {
             0 => first.image(&[channel]),
             place => self.decode(planes[place])?.image(&[channel % samples]),
         };
-        Ok(Stored::new(Image::interleaved(&chosen.iter().map(part).collect::<Result<Vec<_>>>()?)?, channels))
+        Ok(Stored::new(
+            Image::interleaved(&chosen.iter().map(part).collect::<Result<Vec<_>>>()?)?,
+            channels,
+        ))
     }
 }

@@ -39,12 +39,17 @@ pub struct Decoded {
 }
 
 pub fn orientation(directory: &Ifd) -> u8 {
-    number(directory, ORIENTATION).filter(|code| (1..=8).contains(code)).map_or(1, |code| code as u8)
+    number(directory, ORIENTATION)
+        .filter(|code| (1..=8).contains(code))
+        .map_or(1, |code| code as u8)
 }
 
 fn samples_of(directory: &Ifd) -> Result<Samples> {
     let bounds = Layout::new(directory.width().into(), directory.height().into(), 1, SampleType::U8)?.bounds();
-    let (bits, formats) = (directory.bits_per_sample().map_err(explain)?, directory.sample_format().map_err(explain)?);
+    let (bits, formats) = (
+        directory.bits_per_sample().map_err(explain)?,
+        directory.sample_format().map_err(explain)?,
+    );
     let count = usize::from(directory.samples_per_pixel());
     let alike = |values: &[u16]| {
         let first = values.first().copied().unwrap_or(1);
@@ -61,11 +66,19 @@ fn samples_of(directory: &Ifd) -> Result<Samples> {
     if count == 0 {
         return Err(damaged("TIFF", "it has no samples"));
     }
-    Ok(Samples { bounds, count, number, bits: bits.into() })
+    Ok(Samples {
+        bounds,
+        count,
+        number,
+        bits: bits.into(),
+    })
 }
 
 fn palette(directory: &Ifd, samples: Samples) -> Result<Vec<u8>> {
-    let entries = directory.tag(COLOUR_MAP).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
+    let entries = directory
+        .tag(COLOUR_MAP)
+        .and_then(|tag| tag.value.as_u16_slice())
+        .unwrap_or_default();
     if samples.bits > 16 || samples.number != Number::Unsigned || entries.len() != 3 << samples.bits {
         return Err(damaged("TIFF", "its palette has the wrong length"));
     }
@@ -76,14 +89,26 @@ fn palette(directory: &Ifd, samples: Samples) -> Result<Vec<u8>> {
 
 pub fn decode(file: &File, offset: u64, is_from_microscopy: bool) -> Result<Decoded> {
     let directory = &file.directory(offset)?;
-    let (mut samples, colours) = (samples_of(directory)?, directory.photometric_interpretation().unwrap_or(1));
+    let (mut samples, colours) = (
+        samples_of(directory)?,
+        directory.photometric_interpretation().unwrap_or(1),
+    );
     if CAMERA_RAW.contains(&colours) {
-        return Err(unsupported("a camera's raw format", "Develop it to TIFF, as with darktable."));
+        return Err(unsupported(
+            "a camera's raw format",
+            "Develop it to TIFF, as with darktable.",
+        ));
     }
     let bytes = if OTHER_COLOURS.contains(&colours) {
         let layout = directory.decoded_raster_layout().map_err(explain)?;
-        samples = Samples { count: layout.samples_per_pixel, bits: layout.bits_per_sample.into(), ..samples };
-        file.decoder.read_decoded_image_bytes_from_ifd(directory).map_err(explain)?
+        samples = Samples {
+            count: layout.samples_per_pixel,
+            bits: layout.bits_per_sample.into(),
+            ..samples
+        };
+        file.decoder
+            .read_decoded_image_bytes_from_ifd(directory)
+            .map_err(explain)?
     } else {
         let mut bytes = if blocks::are_needed(directory, samples) {
             blocks::read(&file.decoder, directory, samples)?
@@ -99,7 +124,10 @@ pub fn decode(file: &File, offset: u64, is_from_microscopy: bool) -> Result<Deco
         PALETTE => Meaning::Palette(palette(directory, samples)?),
         _ => Meaning::Plain,
     };
-    let extras = directory.tag(EXTRA_SAMPLES).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
+    let extras = directory
+        .tag(EXTRA_SAMPLES)
+        .and_then(|tag| tag.value.as_u16_slice())
+        .unwrap_or_default();
     let element = Element::new(samples.number, samples.bytes(), cfg!(target_endian = "big"));
     Ok(Decoded {
         bytes,
@@ -122,12 +150,25 @@ impl Decoded {
 
     /// Of these channels.
     pub fn image(&self, chosen: &[u32]) -> Result<Image> {
-        let Samples { bounds, count, number, bits } = self.samples;
+        let Samples {
+            bounds,
+            count,
+            number,
+            bits,
+        } = self.samples;
         let is_palette = matches!(self.meaning, Meaning::Palette(_));
-        let stored: Vec<_> =
-            chosen.iter().map(|&channel| if is_palette { channel.saturating_sub(2) } else { channel }).collect();
-        let raw = self.element.read(&*self.bytes, bounds.size().map(u64::from), count as u32, &stored)?;
-        let highest = if number == Number::Float { 1.0 } else { 2_f64.powi(bits as i32) - 1.0 };
+        let stored: Vec<_> = chosen
+            .iter()
+            .map(|&channel| if is_palette { channel.saturating_sub(2) } else { channel })
+            .collect();
+        let raw = self
+            .element
+            .read(&*self.bytes, bounds.size().map(u64::from), count as u32, &stored)?;
+        let highest = if number == Number::Float {
+            1.0
+        } else {
+            2_f64.powi(bits as i32) - 1.0
+        };
         // Fewer than 8 bits are drawings and masks, whose white is 255.
         let is_stretched = is_palette || (bits < 8 && number == Number::Unsigned);
         if !is_stretched && matches!(self.meaning, Meaning::Plain) {

@@ -47,13 +47,21 @@ fn write_all<K: TiffKind>(
     mut encoder: TiffEncoder<impl Write + Seek, K>,
 ) -> Result<()> {
     let is_split = info.has_channel_planes && !layout.has_alpha();
-    let (planes, stored) = if is_split { (layout.channels, Layout { channels: 1, ..layout }) } else { (1, layout) };
+    let (planes, stored) = if is_split {
+        (layout.channels, Layout { channels: 1, ..layout })
+    } else {
+        (1, layout)
+    };
     let mut first = encoder.image_directory()?;
     let mut starts = Vec::new();
     for frame in frames {
         let frame = frame?;
         for plane in 0..planes {
-            let plane = if is_split { frame.of_channels(&[plane])? } else { frame.clone() };
+            let plane = if is_split {
+                frame.of_channels(&[plane])?
+            } else {
+                frame.clone()
+            };
             starts.push(first.write_data(plane.bytes())?);
         }
     }
@@ -71,7 +79,11 @@ fn write_all<K: TiffKind>(
 }
 
 fn description(info: &FileInfo, pages: u32, channels: u32) -> Option<String> {
-    let slices = if pages.is_multiple_of(info.depths) { info.depths } else { 1 };
+    let slices = if pages.is_multiple_of(info.depths) {
+        info.depths
+    } else {
+        1
+    };
     let mut text = format!("ImageJ=1.11a\nimages={}\n", pages * channels);
     for (key, count) in [("channels", channels), ("slices", slices), ("frames", pages / slices)] {
         if count > 1 {
@@ -87,8 +99,22 @@ fn description(info: &FileInfo, pages: u32, channels: u32) -> Option<String> {
         let _ = writeln!(text, "finterval={interval}");
     }
     if let Some(size) = &info.pixel_size {
-        let escaped = |c: char| if c.is_ascii_graphic() { c.to_string() } else { format!("\\u{:04X}", c as u32) };
-        let _ = writeln!(text, "unit={}", size.unit.replace("µm", "micron").chars().map(escaped).collect::<String>());
+        let escaped = |c: char| {
+            if c.is_ascii_graphic() {
+                c.to_string()
+            } else {
+                format!("\\u{:04X}", c as u32)
+            }
+        };
+        let _ = writeln!(
+            text,
+            "unit={}",
+            size.unit
+                .replace("µm", "micron")
+                .chars()
+                .map(escaped)
+                .collect::<String>()
+        );
     }
     (pages * channels > 1 || info.pixel_size.is_some()).then_some(text)
 }
@@ -103,8 +129,12 @@ fn describe<K: TiffKind>(
     let strip_rows = (STRIP_BYTES / layout.row_bytes()).max(1);
     let strip_bytes = strip_rows * layout.row_bytes();
     let strips = || (0..layout.bytes()).step_by(strip_bytes);
-    let offsets = strips().map(|offset| K::convert_offset(start + offset as u64)).collect::<TiffResult<Vec<_>>>()?;
-    let lengths: Vec<_> = strips().map(|offset| strip_bytes.min(layout.bytes() - offset) as u32).collect();
+    let offsets = strips()
+        .map(|offset| K::convert_offset(start + offset as u64))
+        .collect::<TiffResult<Vec<_>>>()?;
+    let lengths: Vec<_> = strips()
+        .map(|offset| strip_bytes.min(layout.bytes() - offset) as u32)
+        .collect();
     let format = match layout.sample {
         sample if sample.is_float() => 3,
         sample if sample.limits().0 < 0.0 => 2,
@@ -113,18 +143,30 @@ fn describe<K: TiffKind>(
     let for_each_channel = |value: u16| vec![value; layout.channels as usize];
     page.write_tag(Tag::ImageWidth, layout.width)?;
     page.write_tag(Tag::ImageLength, layout.height)?;
-    page.write_tag(Tag::BitsPerSample, &for_each_channel(8 * layout.sample.bytes() as u16)[..])?;
+    page.write_tag(
+        Tag::BitsPerSample,
+        &for_each_channel(8 * layout.sample.bytes() as u16)[..],
+    )?;
     page.write_tag(Tag::SampleFormat, &for_each_channel(format)[..])?;
     page.write_tag(Tag::SamplesPerPixel, layout.channels as u16)?;
     page.write_tag(Tag::Compression, 1_u16)?;
-    page.write_tag(Tag::PhotometricInterpretation, if layout.channels < 3 { 1_u16 } else { 2 })?;
+    page.write_tag(
+        Tag::PhotometricInterpretation,
+        if layout.channels < 3 { 1_u16 } else { 2 },
+    )?;
     if layout.channels.is_multiple_of(2) {
         page.write_tag(Tag::ExtraSamples, if layout.has_alpha() { 2_u16 } else { 0 })?;
     }
     if let Some(size) = &info.pixel_size {
         for (tag, side) in [Tag::XResolution, Tag::YResolution].into_iter().zip(size.sides) {
             let n = 4e9 / side.max(1.0);
-            page.write_tag(tag, Rational { n: n as u32, d: (n.floor() * side).round() as u32 })?;
+            page.write_tag(
+                tag,
+                Rational {
+                    n: n as u32,
+                    d: (n.floor() * side).round() as u32,
+                },
+            )?;
         }
         page.write_tag(Tag::ResolutionUnit, 1_u16)?;
     }

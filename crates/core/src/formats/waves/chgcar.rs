@@ -27,19 +27,32 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
     let text = String::from_utf8_lossy(&bytes);
     let mut lines = poscar::lines_of(&text);
     let (cell, atoms) = poscar::read_from(&mut lines)?;
-    let sides = lines.numbers(3, "").ok().filter(|sides| is_size(sides)).ok_or_else(|| {
-        Error::file("it holds only atoms. Open the WAVECAR that they belong to, and keep this file beside it.")
-    })?;
+    let sides = lines
+        .numbers(3, "")
+        .ok()
+        .filter(|sides| is_size(sides))
+        .ok_or_else(|| {
+            Error::file("it holds only atoms. Open the WAVECAR that they belong to, and keep this file beside it.")
+        })?;
     let side = |axis: usize| count(sides[axis], "samples along an axis", 4096);
     let size @ [across, down, deep] = [side(0)?, side(1)?, side(2)?];
-    let is_density = !UNSCALED.iter().any(|name| short_name(path).to_uppercase().contains(name));
-    let unit = if is_density { cell.lattice.determinant().abs().recip() } else { 1.0 };
+    let is_density = !UNSCALED
+        .iter()
+        .any(|name| short_name(path).to_uppercase().contains(name));
+    let unit = if is_density {
+        cell.lattice.determinant().abs().recip()
+    } else {
+        1.0
+    };
     let (needed, mut grids) = (across * down * deep, Vec::new());
     // A magnetisation follows the atoms' own terms, under the same sizes.
     while grids.is_empty() || lines.skip_past(&sides) {
         let values: Vec<f64> = lines.rest().take(needed).collect::<Result<_>>()?;
         if values.len() < needed {
-            let message = format!("it is cut off after {} of {needed} values. Copy or export it again.", values.len());
+            let message = format!(
+                "it is cut off after {} of {needed} values. Copy or export it again.",
+                values.len()
+            );
             return Err(Error::file(message));
         }
         grids.push(values);
@@ -55,7 +68,10 @@ pub fn read(path: &Path) -> Result<Wavefunction> {
         reader: Box::new(move |[_, _, band]| {
             // The file has its first axis fastest.
             let stored = |index: usize| index / (down * deep) + across * (index / deep % down + down * (index % deep));
-            Ok(Band::Samples { size, values: (0..needed).map(|index| unit * grids[band][stored(index)]).collect() })
+            Ok(Band::Samples {
+                size,
+                values: (0..needed).map(|index| unit * grids[band][stored(index)]).collect(),
+            })
         }),
         notes: is_density
             .then(|| "values are in electrons per bohr³: the file's, over the volume.".into())

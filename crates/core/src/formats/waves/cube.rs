@@ -14,10 +14,19 @@ use crate::{Error, Image, Result};
 pub(super) fn header_line(text: &str) -> Option<usize> {
     // Text PNM pictures are lines of numbers too.
     let is_picture = matches!(text.split_whitespace().next(), Some("P1" | "P2" | "P3"));
-    let lines: Vec<_> = text.lines().enumerate().skip(2).filter(|(_, line)| !line.trim().is_empty()).take(6).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .enumerate()
+        .skip(2)
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(6)
+        .collect();
     let is_axis =
         |line: &str| matches!(numbers(line)[..], [count, _, _, _] | [count, _, _, _, _] if count.fract() == 0.0);
-    lines.windows(4).find(|four| !is_picture && four.iter().all(|(_, line)| is_axis(line))).map(|four| four[0].0)
+    lines
+        .windows(4)
+        .find(|four| !is_picture && four.iter().all(|(_, line)| is_axis(line)))
+        .map(|four| four[0].0)
 }
 
 pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
@@ -40,8 +49,11 @@ pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
     };
     let atoms = (0..head[0].abs() as usize).map(atom).collect::<Result<_>>()?;
     let mut values: Vec<f64> = lines.rest().collect::<Result<_>>()?;
-    let stated =
-        if head[0] < 0.0 { values.first().copied().unwrap_or(0.0) } else { head.get(4).copied().unwrap_or(1.0) };
+    let stated = if head[0] < 0.0 {
+        values.first().copied().unwrap_or(0.0)
+    } else {
+        head.get(4).copied().unwrap_or(1.0)
+    };
     let orbitals = count(stated, "orbitals", values.len().max(1))?;
     if head[0] < 0.0 {
         values.drain(..values.len().min(1 + orbitals));
@@ -62,7 +74,10 @@ pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
         atoms,
         twists: vec![Twist::bare(DVec3::ZERO, orbitals)],
         reader: Box::new(move |[_, _, band]| {
-            Ok(Band::Samples { size, values: values[band..needed].iter().copied().step_by(orbitals).collect() })
+            Ok(Band::Samples {
+                size,
+                values: values[band..needed].iter().copied().step_by(orbitals).collect(),
+            })
         }),
         notes: Vec::new(),
     })
@@ -77,9 +92,18 @@ pub fn write(
     writer: &mut impl Write,
 ) -> Result<()> {
     let triple = |vector: DVec3| format!(" {:15.9} {:15.9} {:15.9}", vector.x, vector.y, vector.z);
-    writeln!(writer, "Matchlight\n{title}\n{:5}{}", file.atoms.len(), triple(file.corner))?;
+    writeln!(
+        writer,
+        "Matchlight\n{title}\n{:5}{}",
+        file.atoms.len(),
+        triple(file.corner)
+    )?;
     for (axis, count) in size.into_iter().enumerate() {
-        writeln!(writer, "{count:5}{}", triple(file.cell.lattice.col(axis) / f64::from(count)))?;
+        writeln!(
+            writer,
+            "{count:5}{}",
+            triple(file.cell.lattice.col(axis) / f64::from(count))
+        )?;
     }
     for atom in &file.atoms {
         let number = elements::number(&atom.element);
@@ -87,7 +111,12 @@ pub fn write(
     }
     for sheet in sheets {
         let sheet = sheet?;
-        for line in sheet.samples::<f32>().unwrap_or_default().chunks(size[2] as usize).flat_map(|row| row.chunks(6)) {
+        for line in sheet
+            .samples::<f32>()
+            .unwrap_or_default()
+            .chunks(size[2] as usize)
+            .flat_map(|row| row.chunks(6))
+        {
             line.iter().try_for_each(|value| write!(writer, " {value:14.7E}"))?;
             writeln!(writer)?;
         }

@@ -59,7 +59,9 @@ fn format_of(path: &Path) -> Result<Format> {
     } else if cube::header_line(&text).is_some() {
         Ok(Format::Cube)
     } else {
-        Err(Error::file("it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR, CHGCAR or cube file."))
+        Err(Error::file(
+            "it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR, CHGCAR or cube file.",
+        ))
     }
 }
 
@@ -78,7 +80,9 @@ pub fn holds_only_atoms(path: &Path) -> bool {
 
 /// The WAVECAR that would take its atoms from this file.
 pub fn wavecar_beside(atoms: &Path) -> Option<PathBuf> {
-    let name = super::short_name(atoms).replace("POSCAR", "WAVECAR").replace("CONTCAR", "WAVECAR");
+    let name = super::short_name(atoms)
+        .replace("POSCAR", "WAVECAR")
+        .replace("CONTCAR", "WAVECAR");
     let mut paths = [&name, "WAVECAR"].map(|name| atoms.with_file_name(name)).into_iter();
     paths.find(|path| format_of(path).is_ok_and(|format| format == Format::Wavecar))
 }
@@ -92,7 +96,8 @@ pub fn read(path: &Path, hints: Hints) -> Result<Wavefunction> {
     };
     let mut file = attempt().map_err(|error| error.reading(path))?;
     if hints.gamma_half.is_some() && file.content != Content::HalfWaves {
-        file.notes.push("the file is no Γ-only WAVECAR, so the choice of its half has no effect.".into());
+        file.notes
+            .push("the file is no Γ-only WAVECAR, so the choice of its half has no effect.".into());
     }
     let (reader, path) = (file.reader, path.to_owned());
     file.reader = Box::new(move |index| reader(index).map_err(|error| error.reading(&path)));
@@ -109,5 +114,7 @@ fn count(value: f64, name: &str, most: usize) -> Result<usize> {
     if value.fract() == 0.0 && (1.0..=most as f64).contains(&value) {
         return Ok(value as usize);
     }
-    Err(Error::file(format!("it claims {value} {name}, so it is damaged or cut off. Copy or export it again.")))
+    Err(Error::file(format!(
+        "it claims {value} {name}, so it is damaged or cut off. Copy or export it again."
+    )))
 }

@@ -12,7 +12,12 @@ use crate::{Error, Result};
 /// The atoms from the file beside `wavecar` that has its cell, if there is one. CONTCAR holds the later positions.
 pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
     let name = wavecar.file_name().unwrap_or_default().to_string_lossy();
-    for name in [&name.replace("WAVECAR", "CONTCAR"), &name.replace("WAVECAR", "POSCAR"), "CONTCAR", "POSCAR"] {
+    for name in [
+        &name.replace("WAVECAR", "CONTCAR"),
+        &name.replace("WAVECAR", "POSCAR"),
+        "CONTCAR",
+        "POSCAR",
+    ] {
         let path = wavecar.with_file_name(name);
         if path == wavecar {
             continue;
@@ -30,14 +35,21 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
 
 /// From the scale on. The title may be blank, and blank lines may come before it.
 pub(super) fn lines_of(text: &str) -> Lines<'_> {
-    let scale_line = text.lines().skip(1).position(|line| !line.trim().is_empty() && !numbers(line).is_empty());
+    let scale_line = text
+        .lines()
+        .skip(1)
+        .position(|line| !line.trim().is_empty() && !numbers(line).is_empty());
     Lines::new(text, 1 + scale_line.unwrap_or(0))
 }
 
 /// Whether a text starts with a scale and a lattice, and then soon says how its atoms are given.
 pub(super) fn starts(head: &str) -> bool {
     let mut lines = lines_of(head);
-    let is_mode = |line: &str| ["dir", "car", "sel"].iter().any(|start| line.to_lowercase().starts_with(start));
+    let is_mode = |line: &str| {
+        ["dir", "car", "sel"]
+            .iter()
+            .any(|start| line.to_lowercase().starts_with(start))
+    };
     [1, 3, 3, 3].into_iter().all(|least| lines.numbers(least, "").is_ok())
         && (0..3).any(|_| lines.line("").is_ok_and(is_mode))
 }
@@ -53,9 +65,11 @@ pub(super) fn read_from(lines: &mut Lines<'_>) -> Result<(Cell, Vec<Atom>)> {
     let scale = match factors[..] {
         [x, y, z, ..] => DVec3::new(x, y, z),
         // A negative scale is the cell's volume.
-        _ if factors[0] < 0.0 => {
-            DVec3::splat((factors[0] / DMat3::from_cols(rows[0], rows[1], rows[2]).determinant()).abs().cbrt())
-        }
+        _ if factors[0] < 0.0 => DVec3::splat(
+            (factors[0] / DMat3::from_cols(rows[0], rows[1], rows[2]).determinant())
+                .abs()
+                .cbrt(),
+        ),
         _ => DVec3::splat(factors[0]),
     } / BOHR_IN_ANGSTROM;
     let cell = Cell::new(rows.map(|row| row * scale))?;
@@ -68,13 +82,23 @@ pub(super) fn read_from(lines: &mut Lines<'_>) -> Result<(Cell, Vec<Atom>)> {
     if mode.starts_with(['s', 'S']) {
         mode = lines.line("the kind of coordinates")?;
     }
-    let to_bohr = if mode.starts_with(['c', 'C', 'k', 'K']) { DMat3::from_diagonal(scale) } else { cell.lattice };
+    let to_bohr = if mode.starts_with(['c', 'C', 'k', 'K']) {
+        DMat3::from_diagonal(scale)
+    } else {
+        cell.lattice
+    };
     let mut atoms = Vec::new();
-    for (stated, name) in counts.into_iter().zip(names.split_whitespace().chain(std::iter::repeat("X"))) {
+    for (stated, name) in counts
+        .into_iter()
+        .zip(names.split_whitespace().chain(std::iter::repeat("X")))
+    {
         for _ in 0..count(stated, "atoms", 1 << 20)? {
             let position = Some(to_bohr * lines.vector("an atom's position")?).filter(|position| position.is_finite());
             let position = position.ok_or_else(|| Error::file("an atom's position is out of range. Correct it."))?;
-            atoms.push(Atom { element: name.split(['_', '/']).next().unwrap_or(name).into(), position });
+            atoms.push(Atom {
+                element: name.split(['_', '/']).next().unwrap_or(name).into(),
+                position,
+            });
         }
     }
     Ok((cell, atoms))

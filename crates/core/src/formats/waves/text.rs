@@ -6,11 +6,17 @@ use crate::{Error, Result};
 
 /// Also reads `1.5D-3`, and `1.5-103`, where a long exponent has pushed out its letter.
 pub fn number(word: &str) -> Option<f64> {
-    let respelled = || match word.rfind(['+', '-']).filter(|&at| at > 0 && !word.contains(['d', 'D'])) {
+    let respelled = || match word
+        .rfind(['+', '-'])
+        .filter(|&at| at > 0 && !word.contains(['d', 'D']))
+    {
         Some(at) => format!("{}e{}", &word[..at], &word[at..]),
         None => word.replace(['d', 'D'], "e"),
     };
-    word.parse().or_else(|_| respelled().parse()).ok().filter(|value: &f64| value.is_finite())
+    word.parse()
+        .or_else(|_| respelled().parse())
+        .ok()
+        .filter(|value: &f64| value.is_finite())
 }
 
 /// A negative number that fills its column touches the one before. Its point tells it from an exponent.
@@ -19,9 +25,15 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
         std::iter::from_fn(move || {
             let starts_number = |&at: &usize| {
                 word[..at].ends_with(|last: char| last.is_ascii_digit())
-                    && word[at + 1..].trim_start_matches(|letter: char| letter.is_ascii_digit()).starts_with('.')
+                    && word[at + 1..]
+                        .trim_start_matches(|letter: char| letter.is_ascii_digit())
+                        .starts_with('.')
             };
-            let end = word.match_indices('-').map(|(at, _)| at).find(starts_number).unwrap_or(word.len());
+            let end = word
+                .match_indices('-')
+                .map(|(at, _)| at)
+                .find(starts_number)
+                .unwrap_or(word.len());
             let (number_part, rest) = word.split_at(end);
             word = rest;
             Some(number_part).filter(|number_part| !number_part.is_empty())
@@ -58,7 +70,10 @@ impl<'a> Lines<'a> {
         let (index, line) = self.numbered(what)?;
         let found = Some(numbers(line)).filter(|found| found.len() >= least);
         found.ok_or_else(|| {
-            Error::file(format!("line {} should hold {what}. Correct it, or export the file again.", index + 1))
+            Error::file(format!(
+                "line {} should hold {what}. Correct it, or export the file again.",
+                index + 1
+            ))
         })
     }
 
@@ -75,7 +90,10 @@ impl<'a> Lines<'a> {
     pub fn rest(&mut self) -> impl Iterator<Item = Result<f64>> {
         self.0.by_ref().flat_map(|(index, line)| {
             let unreadable = move || {
-                Error::file(format!("line {} holds something that is not a number. Export the file again.", index + 1))
+                Error::file(format!(
+                    "line {} holds something that is not a number. Export the file again.",
+                    index + 1
+                ))
             };
             words(line).map(move |word| number(word).ok_or_else(unreadable))
         })

@@ -30,7 +30,10 @@ pub fn assign(offers: &Offers, peaks: usize, cost_of_none: f64) -> Vec<Option<us
 }
 
 pub fn cost_of(offers: &[(usize, f64)], peak: Option<usize>) -> Option<f64> {
-    offers.iter().find(|(offered, _)| Some(*offered) == peak).map(|(_, cost)| *cost)
+    offers
+        .iter()
+        .find(|(offered, _)| Some(*offered) == peak)
+        .map(|(_, cost)| *cost)
 }
 
 #[cfg(test)]
@@ -38,9 +41,12 @@ mod tests {
     use super::*;
 
     fn least(offers: &[Vec<(usize, f64)>], taken: u32) -> f64 {
-        let Some((first, rest)) = offers.split_first() else { return 0.0 };
+        let Some((first, rest)) = offers.split_first() else {
+            return 0.0;
+        };
         let free = first.iter().filter(|(peak, _)| taken & 1 << peak == 0);
-        free.map(|(peak, cost)| cost + least(rest, taken | 1 << peak)).fold(5.0 + least(rest, taken), f64::min)
+        free.map(|(peak, cost)| cost + least(rest, taken | 1 << peak))
+            .fold(5.0 + least(rest, taken), f64::min)
     }
 
     #[test]
@@ -49,11 +55,16 @@ mod tests {
         for _ in 0..300 {
             let (tracks, peaks) = (random.usize(1..7), random.usize(1..7));
             let mut offer = |peak| random.bool().then(|| (peak, 6.0 * random.f64()));
-            let offers: Offers = (0..tracks).map(|_| (0..peaks).filter_map(&mut offer).collect()).collect();
+            let offers: Offers = (0..tracks)
+                .map(|_| (0..peaks).filter_map(&mut offer).collect())
+                .collect();
             let chosen = assign(&offers, peaks, 5.0);
             assert!((0..peaks).all(|peak| chosen.iter().filter(|taken| **taken == Some(peak)).count() <= 1));
-            let total: f64 =
-                offers.iter().zip(chosen).map(|(offered, peak)| cost_of(offered, peak).unwrap_or(5.0)).sum();
+            let total: f64 = offers
+                .iter()
+                .zip(chosen)
+                .map(|(offered, peak)| cost_of(offered, peak).unwrap_or(5.0))
+                .sum();
             assert!(total <= least(&offers, 0) + STEP * tracks as f64);
         }
     }

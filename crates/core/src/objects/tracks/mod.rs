@@ -71,11 +71,21 @@ pub struct Tracks {
 impl Tracks {
     /// The objects are numbered from `first_number`. `peaks` are all of their frame's.
     pub fn new(objects: &[Match], first_number: u32, peaks: &[Match], threshold: f32) -> Self {
-        let all = objects.iter().zip(first_number..).map(|(found, number)| Track::new(Some(number), *found, 0));
-        let mut tracks = Self { all: all.collect(), objects: objects.len(), frame: 0, threshold };
+        let all = objects
+            .iter()
+            .zip(first_number..)
+            .map(|(found, number)| Track::new(Some(number), *found, 0));
+        let mut tracks = Self {
+            all: all.collect(),
+            objects: objects.len(),
+            frame: 0,
+            threshold,
+        };
         let grid = Grid::of(objects);
-        let is_object =
-            |peak: &Match| grid.near(place(peak), peak.size()).any(|object| peaks::are_one(&objects[object], peak));
+        let is_object = |peak: &Match| {
+            grid.near(place(peak), peak.size())
+                .any(|object| peaks::are_one(&objects[object], peak))
+        };
         tracks.note_look_alikes(peaks.iter().filter(|peak| !is_object(peak)));
         tracks.measure_room(0, peaks, &Grid::of(peaks));
         tracks
@@ -83,29 +93,48 @@ impl Tracks {
 
     /// Lesser peaks say nothing.
     pub fn lowest_score(&self) -> f32 {
-        let lowest = |track: &Track| track.usual.map_or(STANDS_OUT * self.threshold, |usual| IMPLAUSIBLE * usual);
-        self.all[..self.objects].iter().map(lowest).fold(1.0, f32::min).max(STANDS_OUT * self.threshold)
+        let lowest = |track: &Track| {
+            track
+                .usual
+                .map_or(STANDS_OUT * self.threshold, |usual| IMPLAUSIBLE * usual)
+        };
+        self.all[..self.objects]
+            .iter()
+            .map(lowest)
+            .fold(1.0, f32::min)
+            .max(STANDS_OUT * self.threshold)
     }
 
     fn note_look_alikes<'a>(&mut self, peaks: impl Iterator<Item = &'a Match>) {
         let (frame, lowest) = (self.frame, self.lowest_score().max(self.threshold));
-        self.all.extend(peaks.filter(|peak| peak.score >= lowest).map(|peak| Track::new(None, *peak, frame)));
+        self.all.extend(
+            peaks
+                .filter(|peak| peak.score >= lowest)
+                .map(|peak| Track::new(None, *peak, frame)),
+        );
     }
 
     /// For the tracks from `first` on, which are new.
     fn measure_room(&mut self, first: usize, peaks: &[Match], grid: &Grid) {
         for track in &mut self.all[first..] {
             let last = track.last;
-            let near = grid.near(place(&last), 2.0 * track.motion.reach(1)).map(|peak| &peaks[peak]);
+            let near = grid
+                .near(place(&last), 2.0 * track.motion.reach(1))
+                .map(|peak| &peaks[peak]);
             let alike = near.filter(|peak| peak.score >= ALIKE * last.score && !peaks::are_one(peak, &last));
-            track.motion.room = ROOM * alike.map(|peak| peak.distance_to(last.centre())).fold(f64::INFINITY, f64::min);
+            track.motion.room = ROOM
+                * alike
+                    .map(|peak| peak.distance_to(last.centre()))
+                    .fold(f64::INFINITY, f64::min);
         }
     }
 
     /// Each object where it was last seen, as found.
     pub fn objects(&self) -> impl Iterator<Item = Match> {
-        let numbered =
-            |track: &Track| Match { track: track.number.map(|number| (number, Tracking::Found)), ..track.last };
+        let numbered = |track: &Track| Match {
+            track: track.number.map(|number| (number, Tracking::Found)),
+            ..track.last
+        };
         self.all[..self.objects].iter().map(numbered)
     }
 
@@ -115,7 +144,13 @@ impl Tracks {
         let grid = Grid::of(peaks);
         let (offers, chosen) = self.choose(peaks, &grid);
         let mut wanted_at = vec![f64::INFINITY; peaks.len()];
-        for ((track, offers), _) in self.all.iter().zip(&offers).zip(&chosen).filter(|(_, peak)| peak.is_none()) {
+        for ((track, offers), _) in self
+            .all
+            .iter()
+            .zip(&offers)
+            .zip(&chosen)
+            .filter(|(_, peak)| peak.is_none())
+        {
             // One that has only just gone missing, or an object, may be hidden in the same peak.
             if track.last_frame + 1 == self.frame || track.number.is_some() || track.first_frame == 0 {
                 for &(peak, cost) in offers {
@@ -126,11 +161,14 @@ impl Tracks {
         let mut statuses = vec![Tracking::Lost; self.objects];
         let mut is_taken = vec![false; peaks.len()];
         for (index, track) in self.all.iter_mut().enumerate() {
-            let Some((peak, cost)) = chosen[index].zip(cost_of(&offers[index], chosen[index])) else { continue };
+            let Some((peak, cost)) = chosen[index].zip(cost_of(&offers[index], chosen[index])) else {
+                continue;
+            };
             is_taken[peak] = true;
             let is_shared = wanted_at[peak] < cost + SHARED;
-            let has_rival =
-                offers[index].iter().any(|&(other, other_cost)| other != peak && other_cost < cost + CLOSE_CALL);
+            let has_rival = offers[index]
+                .iter()
+                .any(|&(other, other_cost)| other != peak && other_cost < cost + CLOSE_CALL);
             let is_faint = is_faint(track, peaks, peak);
             track.see(peaks[peak], self.frame, is_shared);
             if !is_faint || track.number.is_none() {
@@ -139,38 +177,71 @@ impl Tracks {
             let is_doubtful = is_shared || has_rival || is_faint || track.doubts > 0;
             track.doubts = track.doubts.saturating_sub(1);
             if let Some(status) = statuses.get_mut(index) {
-                *status = if is_doubtful { Tracking::Doubtful } else { Tracking::Found };
+                *status = if is_doubtful {
+                    Tracking::Doubtful
+                } else {
+                    Tracking::Found
+                };
             }
         }
         let known = self.all.len();
-        self.note_look_alikes(peaks.iter().zip(is_taken).filter(|(_, is_taken)| !is_taken).map(|(peak, _)| peak));
+        self.note_look_alikes(
+            peaks
+                .iter()
+                .zip(is_taken)
+                .filter(|(_, is_taken)| !is_taken)
+                .map(|(peak, _)| peak),
+        );
         self.measure_room(known, peaks, &grid);
         self.pick_up(&mut statuses);
         self.forget();
         let row = |((found, track), status): ((Match, &Track), Tracking)| {
-            let nearby = grid.near(track.motion.place, found.size() / 2.0).map(|peak| peaks[peak].score);
-            let score = if status == Tracking::Lost { nearby.fold(0.0, f32::max) } else { found.score };
-            Match { score, ..found.tracked_as(status) }
+            let nearby = grid
+                .near(track.motion.place, found.size() / 2.0)
+                .map(|peak| peaks[peak].score);
+            let score = if status == Tracking::Lost {
+                nearby.fold(0.0, f32::max)
+            } else {
+                found.score
+            };
+            Match {
+                score,
+                ..found.tracked_as(status)
+            }
         };
         self.objects().zip(&self.all).zip(statuses).map(row).collect()
     }
 
     fn choose(&mut self, peaks: &[Match], grid: &Grid) -> (Offers, Vec<Option<usize>>) {
         let attempt = |shift: DVec2| {
-            let offers: Offers = self.all.iter().map(|track| self.offers(track, peaks, grid, shift)).collect();
+            let offers: Offers = self
+                .all
+                .iter()
+                .map(|track| self.offers(track, peaks, grid, shift))
+                .collect();
             let chosen = assign(&offers, peaks.len(), COST_OF_MISSING);
             (offers, chosen)
         };
         let is_clear = |track: &Track| track.last.score >= CLEAR_SCORE;
         let was_in_view = |track: &Track| is_clear(track) && track.last_frame + 1 == self.frame;
         let total = |(offers, chosen): &(Offers, Vec<Option<usize>>), counts: &dyn Fn(&Track) -> bool| -> f64 {
-            let counted = self.all.iter().zip(offers.iter().zip(chosen)).filter(|(track, _)| counts(track));
-            counted.map(|(_, (offers, peak))| cost_of(offers, *peak).unwrap_or(COST_OF_MISSING)).sum()
+            let counted = self
+                .all
+                .iter()
+                .zip(offers.iter().zip(chosen))
+                .filter(|(track, _)| counts(track));
+            counted
+                .map(|(_, (offers, peak))| cost_of(offers, *peak).unwrap_or(COST_OF_MISSING))
+                .sum()
         };
         let plain = attempt(DVec2::ZERO);
         let trouble = total(&plain, &was_in_view);
-        let expected: Vec<_> =
-            self.all.iter().filter(|track| was_in_view(track)).map(|track| track.motion.expected(1)).collect();
+        let expected: Vec<_> = self
+            .all
+            .iter()
+            .filter(|track| was_in_view(track))
+            .map(|track| track.motion.expected(1))
+            .collect();
         // The gain counts the missing too, or the peaks of those that blink back on would pass for a jolt.
         if trouble > COST_OF_A_JOLT * expected.len() as f64
             && let Some(shift) = peaks::common_shift(&expected, peaks)
@@ -188,7 +259,9 @@ impl Tracks {
         let (from, to) = (track.motion.place + shift, track.motion.expected(frames) + shift);
         let near = grid.near(from.midpoint(to), from.distance(to) / 2.0 + track.motion.reach(frames));
         let cost = |peak: usize| Some((peak, track.cost(&peaks[peak], self.frame, shift)?));
-        near.filter(|&peak| peaks[peak].score >= self.threshold).filter_map(cost).collect()
+        near.filter(|&peak| peaks[peak].score >= self.threshold)
+            .filter_map(cost)
+            .collect()
     }
 
     /// A lost object may be a look-alike that has only appeared since. If it shows up at its old place, it was not.
@@ -200,19 +273,29 @@ impl Tracks {
         others = rest;
         for other in formers {
             let number = self.all[other].former.take();
-            if let Some(object) = self.all[..self.objects].iter().position(|candidate| candidate.number == number) {
+            if let Some(object) = self.all[..self.objects]
+                .iter()
+                .position(|candidate| candidate.number == number)
+            {
                 self.exchange(object, other);
                 statuses[object] = Tracking::Doubtful;
             }
         }
-        for object in (0..self.objects).filter(|&object| statuses[object] == Tracking::Lost).collect::<Vec<_>>() {
+        for object in (0..self.objects)
+            .filter(|&object| statuses[object] == Tracking::Lost)
+            .collect::<Vec<_>>()
+        {
             let lost = &self.all[object];
             let is_strong = |other: &Track| other.last.score >= STRONG * lost.usual.unwrap_or(lost.last.score);
             let is_new = |other: &Track| other.first_frame > lost.last_frame;
             let is_alone = self.objects == 1
-                && !self.all[1..].iter().any(|other| is_strong(other) && !is_new(other) && other.former.is_none());
-            let distance =
-                |other: usize| lost.motion.distance_from_path(self.all[other].motion.place, frame - lost.last_frame);
+                && !self.all[1..]
+                    .iter()
+                    .any(|other| is_strong(other) && !is_new(other) && other.former.is_none());
+            let distance = |other: usize| {
+                lost.motion
+                    .distance_from_path(self.all[other].motion.place, frame - lost.last_frame)
+            };
             let may_be = |&other: &usize| {
                 let candidate = &self.all[other];
                 candidate.last_frame == frame
@@ -256,7 +339,12 @@ impl Tracks {
     /// What the object has just taken is something else, and is followed as a look-alike from now on.
     pub fn disown(&mut self, object: usize, usual: f32) {
         let disowned = &mut self.all[object];
-        let other = Track { number: None, first_frame: 0, usual: None, ..disowned.clone() };
+        let other = Track {
+            number: None,
+            first_frame: 0,
+            usual: None,
+            ..disowned.clone()
+        };
         (disowned.last_frame, disowned.usual) = (self.frame.saturating_sub(1), Some(usual));
         self.all.push(other);
     }
@@ -272,6 +360,8 @@ impl Tracks {
 fn is_faint(track: &Track, peaks: &[Match], chosen: usize) -> bool {
     let score = peaks[chosen].score;
     let is_unproven = track.usual.is_none() || score < STRONG * track.best;
-    let has_equals = peaks.get(usize::from(chosen == 0)).is_some_and(|other| other.score > STANDS_OUT * score);
+    let has_equals = peaks
+        .get(usize::from(chosen == 0))
+        .is_some_and(|other| other.score > STANDS_OUT * score);
     track.is_weak(score) || (score < CLEAR_SCORE && is_unproven && has_equals) || score < IMPLAUSIBLE * track.best
 }

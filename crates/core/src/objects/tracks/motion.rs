@@ -25,11 +25,21 @@ pub struct Motion {
 
 impl Motion {
     pub fn at(place: DVec2, size: f64) -> Self {
-        Self { place, velocity: None, errors: [(size / 4.0).max(4.0).powi(2); 2], size, room: f64::INFINITY }
+        Self {
+            place,
+            velocity: None,
+            errors: [(size / 4.0).max(4.0).powi(2); 2],
+            size,
+            room: f64::INFINITY,
+        }
     }
 
     fn trusted_velocity(&self) -> DVec2 {
-        if self.errors[0] <= self.errors[1] { self.velocity.unwrap_or_default() } else { DVec2::ZERO }
+        if self.errors[0] <= self.errors[1] {
+            self.velocity.unwrap_or_default()
+        } else {
+            DVec2::ZERO
+        }
     }
 
     /// So many frames after it was last seen.
@@ -38,13 +48,21 @@ impl Motion {
     }
 
     pub fn spread(&self, frames: u32) -> f64 {
-        (self.errors[0].min(self.errors[1]) * f64::from(frames)).sqrt().max(LEAST_SPREAD)
+        (self.errors[0].min(self.errors[1]) * f64::from(frames))
+            .sqrt()
+            .max(LEAST_SPREAD)
     }
 
     /// It will not be further than this from where it is expected.
     pub fn reach(&self, frames: u32) -> f64 {
-        let by_size = if self.velocity.is_some() { 0.75 * self.size } else { self.size.max(FIRST_REACH) };
-        let guess = (by_size * f64::from(frames).powf(0.25).min(2.0)).min(self.room).max(LEAST_REACH);
+        let by_size = if self.velocity.is_some() {
+            0.75 * self.size
+        } else {
+            self.size.max(FIRST_REACH)
+        };
+        let guess = (by_size * f64::from(frames).powf(0.25).min(2.0))
+            .min(self.room)
+            .max(LEAST_REACH);
         let by_motion = |velocity: DVec2| guess.max(4.0 * self.spread(frames.min(4))) + velocity.length() / 2.0;
         self.velocity.map_or(guess, by_motion)
     }

@@ -20,7 +20,13 @@ const FEWEST_VOTES: usize = 4;
 pub fn are_one(a: &Match, b: &Match) -> bool {
     let size = a.size().min(b.size());
     let is_same_view = a.example == b.example && a.is_upright() && b.is_upright();
-    a.distance_to(b.centre()) < if is_same_view { SPLIT.min(size / 4.0) } else { size / 4.0 }.max(1.5)
+    a.distance_to(b.centre())
+        < if is_same_view {
+            SPLIT.min(size / 4.0)
+        } else {
+            size / 4.0
+        }
+        .max(1.5)
 }
 
 struct Apart(f64);
@@ -57,7 +63,11 @@ pub struct Grid {
 impl Grid {
     pub fn of(peaks: &[Match]) -> Self {
         let side = peaks.first().map_or(0.0, Match::size).max(32.0);
-        let mut grid = Self { side, cells: HashMap::new(), bounds: [IVec2::MAX, IVec2::MIN] };
+        let mut grid = Self {
+            side,
+            cells: HashMap::new(),
+            bounds: [IVec2::MAX, IVec2::MIN],
+        };
         for (index, at) in peaks.iter().map(place).enumerate() {
             let cell = grid.cell(at);
             grid.bounds = [grid.bounds[0].min(cell), grid.bounds[1].max(cell)];
@@ -71,10 +81,14 @@ impl Grid {
     }
 
     pub fn near(&self, at: DVec2, reach: f64) -> impl Iterator<Item = usize> {
-        let (low, high) = (self.cell(at - reach).max(self.bounds[0]), self.cell(at + reach).min(self.bounds[1]));
+        let (low, high) = (
+            self.cell(at - reach).max(self.bounds[0]),
+            self.cell(at + reach).min(self.bounds[1]),
+        );
         let cells = (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
         let all = cells.filter_map(|cell| self.cells.get(&cell)).flatten();
-        all.filter(move |(_, position)| position.distance(at) <= reach).map(|(index, _)| *index)
+        all.filter(move |(_, position)| position.distance(at) <= reach)
+            .map(|(index, _)| *index)
     }
 }
 
@@ -82,7 +96,11 @@ impl Grid {
 pub fn common_shift(expected: &[DVec2], peaks: &[Match]) -> Option<DVec2> {
     let mut votes: HashMap<IVec2, (usize, DVec2)> = HashMap::new();
     for from in expected.iter().step_by(expected.len().div_ceil(VOTERS).max(1)) {
-        for shift in peaks.iter().take(MOST_PEAKS.min(4 * expected.len())).map(|peak| place(peak) - *from) {
+        for shift in peaks
+            .iter()
+            .take(MOST_PEAKS.min(4 * expected.len()))
+            .map(|peak| place(peak) - *from)
+        {
             // Into the four nearest bins, so that no border splits the vote.
             for corner in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
                 let (count, sum) = votes.entry((shift / BIN).floor().as_ivec2() + corner).or_default();
@@ -90,6 +108,9 @@ pub fn common_shift(expected: &[DVec2], peaks: &[Match]) -> Option<DVec2> {
             }
         }
     }
-    let best = votes.into_iter().max_by_key(|(bin, (count, _))| (*count, -bin.length_squared(), bin.to_array()));
-    best.filter(|(_, (count, _))| *count >= FEWEST_VOTES).map(|(_, (count, sum))| sum / count as f64)
+    let best = votes
+        .into_iter()
+        .max_by_key(|(bin, (count, _))| (*count, -bin.length_squared(), bin.to_array()));
+    best.filter(|(_, (count, _))| *count >= FEWEST_VOTES)
+        .map(|(_, (count, sum))| sum / count as f64)
 }

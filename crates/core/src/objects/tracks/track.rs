@@ -63,9 +63,16 @@ impl Track {
     pub fn cost(&self, peak: &Match, frame: u32, shift: DVec2) -> Option<f64> {
         let (frames, at) = (frame - self.last_frame, place(peak) - shift);
         let (expected, spread) = (at.distance(self.motion.expected(frames)), self.motion.spread(frames));
-        let from_path = if frames > 1 { self.motion.distance_from_path(at, frames) } else { expected };
-        let reach =
-            if self.is_weak(peak.score) { WEAK_REACH * self.motion.spread(1) } else { self.motion.reach(frames) };
+        let from_path = if frames > 1 {
+            self.motion.distance_from_path(at, frames)
+        } else {
+            expected
+        };
+        let reach = if self.is_weak(peak.score) {
+            WEAK_REACH * self.motion.spread(1)
+        } else {
+            self.motion.reach(frames)
+        };
         if from_path > reach || self.usual.is_some_and(|usual| peak.score < IMPLAUSIBLE * usual) {
             return None;
         }
@@ -87,7 +94,10 @@ impl Track {
         } else {
             self.motion.see(place(&peak), frames);
         }
-        self.last = Match { template: self.last.template, ..peak };
+        self.last = Match {
+            template: self.last.template,
+            ..peak
+        };
         self.last_frame = frame;
     }
 

@@ -8,5 +8,7 @@ pub fn serialize<S: Serializer>(inputs: &[(String, String)], serializer: S) -> R
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, String)>, D::Error> {
     let entries = toml::Table::deserialize(deserializer)?.into_iter();
-    entries.map(|(name, step)| Ok((name, step.try_into().map_err(de::Error::custom)?))).collect()
+    entries
+        .map(|(name, step)| Ok((name, step.try_into().map_err(de::Error::custom)?)))
+        .collect()
 }

@@ -11,18 +11,26 @@ use crate::steps::{Action, CropStep, FilterStep, MatchStep, Picture};
 
 /// A name for one more input of a math step. It stops short of `x` and `y`, which are built in.
 pub fn unused_letter(inputs: &[(String, String)]) -> Option<String> {
-    ('a'..='w').map(String::from).find(|letter| inputs.iter().all(|(used, _)| used != letter))
+    ('a'..='w')
+        .map(String::from)
+        .find(|letter| inputs.iter().all(|(used, _)| used != letter))
 }
 
 impl Recipe {
     fn redirect(&mut self, from: &str, to: &str, first_step: usize) {
-        let inputs = self.steps[first_step..].iter_mut().flat_map(|step| step.action.step_names_mut());
-        inputs.filter(|input| *input == from).for_each(|input| *input = to.into());
+        let inputs = self.steps[first_step..]
+            .iter_mut()
+            .flat_map(|step| step.action.step_names_mut());
+        inputs
+            .filter(|input| *input == from)
+            .for_each(|input| *input = to.into());
     }
 
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         if new.is_empty() || (new != old && self.step(new).is_some()) {
-            return Err(Error::input(format!("a step cannot be called `{new}`. Give it a name of its own.")));
+            return Err(Error::input(format!(
+                "a step cannot be called `{new}`. Give it a name of its own."
+            )));
         }
         self.set_name(old, new);
         Ok(())
@@ -62,7 +70,12 @@ impl Recipe {
             action.inputs().iter().any(|input| *input == name)
                 || matches!(action, Action::Match(step) if step.templates.is_empty())
         };
-        while let Some(orphan) = self.steps.iter().find(|step| is_orphan(&step.action)).map(|step| step.name.clone()) {
+        while let Some(orphan) = self
+            .steps
+            .iter()
+            .find(|step| is_orphan(&step.action))
+            .map(|step| step.name.clone())
+        {
             self.remove(&orphan);
         }
         self.reference.take_if(|reference| reference == name);
@@ -73,7 +86,10 @@ impl Recipe {
 
     /// Swaps a step with the next. Two preprocessing steps in a chain swap their turns too.
     pub fn swap_with_next(&mut self, index: usize) -> Result<()> {
-        let Some([first, second]) = self.steps.get(index..index + 2).map(|pair| [pair[0].clone(), pair[1].clone()])
+        let Some([first, second]) = self
+            .steps
+            .get(index..index + 2)
+            .map(|pair| [pair[0].clone(), pair[1].clone()])
         else {
             return Ok(());
         };
@@ -155,14 +171,25 @@ impl Recipe {
             let step = MatchStep::new(
                 input,
                 template.clone(),
-                MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() },
+                MatchSettings {
+                    threshold: Threshold::Auto,
+                    ..MatchSettings::default()
+                },
             );
-            return Some((self.push("match", Action::Match(MatchStep { clean_template, ..step })), template));
+            return Some((
+                self.push("match", Action::Match(MatchStep { clean_template, ..step })),
+                template,
+            ));
         };
         let step = self.matching_mut(matching)?;
         // A mask is made for one template, so the new one must not get it.
         step.set_mask("", None);
-        let kind = step.templates.last().and_then(|last| step.kind_of(last)).cloned().unwrap_or_default();
+        let kind = step
+            .templates
+            .last()
+            .and_then(|last| step.kind_of(last))
+            .cloned()
+            .unwrap_or_default();
         if !keeps_others {
             let old: Vec<_> = step.parts().cloned().collect();
             for name in &old {
@@ -178,12 +205,23 @@ impl Recipe {
     }
 
     pub fn remove_if_unused(&mut self, name: &str) {
-        let is_used = [&self.scene, &self.reference].iter().any(|role| role.as_deref() == Some(name))
-            || self.steps.iter().any(|step| step.action.inputs().iter().any(|input| *input == name));
-        if let Some(index) =
-            self.position(name).filter(|&index| !is_used && !self.steps[index].action.is_preprocessing())
+        let is_used = [&self.scene, &self.reference]
+            .iter()
+            .any(|role| role.as_deref() == Some(name))
+            || self
+                .steps
+                .iter()
+                .any(|step| step.action.inputs().iter().any(|input| *input == name));
+        if let Some(index) = self
+            .position(name)
+            .filter(|&index| !is_used && !self.steps[index].action.is_preprocessing())
         {
-            self.steps.remove(index).action.inputs().into_iter().for_each(|input| self.remove_if_unused(input));
+            self.steps
+                .remove(index)
+                .action
+                .inputs()
+                .into_iter()
+                .for_each(|input| self.remove_if_unused(input));
         }
     }
 
@@ -199,7 +237,11 @@ impl Recipe {
         let cut: Vec<_> = self.steps.iter().filter(is_cut).map(|step| step.name.clone()).collect();
         let new = self.insert(0, name, action);
         self.redirect(&old, &new, 0);
-        let old_as_shown = if cut.is_empty() { old.clone() } else { self.preprocessed_as_a_whole(&new, &old) };
+        let old_as_shown = if cut.is_empty() {
+            old.clone()
+        } else {
+            self.preprocessed_as_a_whole(&new, &old)
+        };
         let is_preprocessed = self.steps.iter().any(|step| step.action.is_preprocessing());
         for step in &mut self.steps {
             match &mut step.action {
@@ -284,13 +326,19 @@ impl Recipe {
         let mask_of_template = |step: &Step| match &step.action {
             Action::Match(step) if step.has_part(template) => {
                 let mask = step.mask_of(template);
-                let is_shared = step.templates.iter().any(|other| other != template && step.mask_of(other) == mask);
+                let is_shared = step
+                    .templates
+                    .iter()
+                    .any(|other| other != template && step.mask_of(other) == mask);
                 if is_shared { None } else { mask.cloned() }
             }
             _ => None,
         };
         for mask in self.steps.iter().filter_map(mask_of_template).collect::<Vec<_>>() {
-            if let Some(Action::Picture(Picture { source: Source::Pasted { pixels, .. }, .. })) = self.action_mut(&mask)
+            if let Some(Action::Picture(Picture {
+                source: Source::Pasted { pixels, .. },
+                ..
+            })) = self.action_mut(&mask)
             {
                 *pixels = stretched(pixels, to.size())?;
             }
@@ -306,6 +354,10 @@ fn stretched(mask: &Image, [width, height]: [u32; 2]) -> Result<Image> {
     let layout = Layout::new(width.into(), height.into(), mask.channels().into(), mask.sample_type())?;
     let nearest = |at: u32, old_side: u32, side: u32| (2 * at + 1) * old_side / (2 * side);
     Image::from_fn(layout, |x, y, channel| {
-        mask.value(nearest(x, mask.width(), width), nearest(y, mask.height(), height), channel)
+        mask.value(
+            nearest(x, mask.width(), width),
+            nearest(y, mask.height(), height),
+            channel,
+        )
     })
 }

@@ -35,7 +35,9 @@ fn cover(distance: f64) -> f64 {
 }
 
 fn grey(width: u64, height: u64, mut value: impl FnMut(Point) -> f64) -> Result<Image> {
-    Image::from_fn(Layout::new(width, height, 1, SampleType::U8)?, |x, y, _| value([x.into(), y.into()]))
+    Image::from_fn(Layout::new(width, height, 1, SampleType::U8)?, |x, y, _| {
+        value([x.into(), y.into()])
+    })
 }
 
 pub fn keys() -> Result<Image> {
@@ -43,12 +45,22 @@ pub fn keys() -> Result<Image> {
     grey(640, 420, |[x, y]| {
         let key = |&[centre_x, centre_y, angle]: &[f64; 3]| {
             let (sin, cos) = angle.to_radians().sin_cos();
-            let at = [(x - centre_x) * cos - (y - centre_y) * sin, (x - centre_x) * sin + (y - centre_y) * cos];
+            let at = [
+                (x - centre_x) * cos - (y - centre_y) * sin,
+                (x - centre_x) * sin + (y - centre_y) * cos,
+            ];
             let teeth = stroke(at, [42.0, 0.0], [42.0, 16.0], 3.5).min(stroke(at, [28.0, 0.0], [28.0, 11.0], 3.5));
-            cover((disk(at, [-30.0, 0.0], 15.0).abs() - 5.0).min(stroke(at, [-13.0, 0.0], [46.0, 0.0], 4.5)).min(teeth))
+            cover(
+                (disk(at, [-30.0, 0.0], 15.0).abs() - 5.0)
+                    .min(stroke(at, [-13.0, 0.0], [46.0, 0.0], 4.5))
+                    .min(teeth),
+            )
         };
-        let metal =
-            KEYS.iter().filter(|key| (x - key[0]).abs().max((y - key[1]).abs()) < 56.0).map(key).fold(0.0, f64::max);
+        let metal = KEYS
+            .iter()
+            .filter(|key| (x - key[0]).abs().max((y - key[1]).abs()) < 56.0)
+            .map(key)
+            .fold(0.0, f64::max);
         (50.0 + 140.0 * metal) * (1.15 - x / 1800.0 - y / 2600.0) + 14.0 * random.f64()
     })
 }
@@ -60,9 +72,13 @@ fn icon(kind: usize, at: Point) -> f64 {
         0 => (disk(at, [-2.0, -2.0], 6.0).abs() - 1.0).min(line([3.0, 3.0], [8.0, 8.0])),
         1 => line([-7.0, 0.0], [7.0, 0.0]).min(line([0.0, -7.0], [0.0, 7.0])),
         2 => line([-7.0, 1.0], [-2.0, 6.0]).min(line([-2.0, 6.0], [8.0, -6.0])),
-        3 => line([-7.0, -5.0], [7.0, -5.0]).min(line([-7.0, 0.0], [7.0, 0.0])).min(line([-7.0, 5.0], [7.0, 5.0])),
+        3 => line([-7.0, -5.0], [7.0, -5.0])
+            .min(line([-7.0, 0.0], [7.0, 0.0]))
+            .min(line([-7.0, 5.0], [7.0, 5.0])),
         4 => line([-6.0, -6.0], [6.0, 6.0]).min(line([-6.0, 6.0], [6.0, -6.0])),
-        _ => line([-7.0, 0.0], [7.0, 0.0]).min(line([7.0, 0.0], [1.0, -6.0])).min(line([7.0, 0.0], [1.0, 6.0])),
+        _ => line([-7.0, 0.0], [7.0, 0.0])
+            .min(line([7.0, 0.0], [1.0, -6.0]))
+            .min(line([7.0, 0.0], [1.0, 6.0])),
     }
 }
 
@@ -94,7 +110,10 @@ pub fn speckled(photograph: &Image) -> Result<Image> {
 /// A part of the photograph that moves right by a quarter of a pixel a frame, and sways.
 pub fn drifting(photograph: &Image, frame: u32) -> Result<Image> {
     let mut random = fastrand::Rng::with_seed(frame.into());
-    let (left, top) = (24.0 - 0.25 * f64::from(frame), 12.0 - 4.0 * (f64::from(frame) / 9.0).sin());
+    let (left, top) = (
+        24.0 - 0.25 * f64::from(frame),
+        12.0 - 4.0 * (f64::from(frame) / 9.0).sin(),
+    );
     let (across, down) = (left.fract(), top.fract());
     grey(352, 280, |[x, y]| {
         let (x, y) = ((x + left) as u32, (y + top) as u32);
@@ -108,9 +127,15 @@ fn copper(at: Point) -> f64 {
     let mut distance = f64::MAX;
     for row in 0..7 {
         let (y, bend) = (50.0 + 46.0 * f64::from(row), 110.0 + f64::from(row * 83 % 210));
-        let (rise, end) = (if row % 3 == 1 { -16.0 } else { 16.0 }, 470.0 - f64::from(row * 37 % 90));
+        let (rise, end) = (
+            if row % 3 == 1 { -16.0 } else { 16.0 },
+            470.0 - f64::from(row * 37 % 90),
+        );
         let corners = [[50.0, y], [bend, y], [bend + 16.0, y + rise], [end, y + rise]];
-        let track = corners.windows(2).map(|ends| stroke(at, ends[0], ends[1], 3.5)).fold(f64::MAX, f64::min);
+        let track = corners
+            .windows(2)
+            .map(|ends| stroke(at, ends[0], ends[1], 3.5))
+            .fold(f64::MAX, f64::min);
         let pad = disk(at, corners[0], 0.0).min(disk(at, corners[3], 0.0));
         distance = distance.min(track.min(pad - 11.0).max(4.0 - pad));
     }
@@ -125,7 +150,10 @@ pub fn board(is_faulty: bool) -> Result<Image> {
         let mut distance = copper(at);
         if is_faulty {
             let extra = stroke(at, [350.0, 66.0], [352.0, 80.0], 2.5).min(disk(at, [130.0, 257.0], 5.0));
-            distance = distance.min(extra).min(disk(at, [50.0, 188.0], 6.0)).max(-disk(at, [230.0, 142.0], 5.0));
+            distance = distance
+                .min(extra)
+                .min(disk(at, [50.0, 188.0], 6.0))
+                .max(-disk(at, [230.0, 142.0], 5.0));
         }
         60.0 + 130.0 * cover(distance / 1.5) + 10.0 * random.f64()
     })

@@ -9,6 +9,8 @@ pub fn serialize<S: Serializer>(image: &Image, serializer: S) -> Result<S::Ok, S
 }
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Image, D::Error> {
-    let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+    let bytes = BASE64_STANDARD
+        .decode(String::deserialize(deserializer)?)
+        .map_err(de::Error::custom)?;
     formats::decode(&bytes).map_err(de::Error::custom)
 }

@@ -10,9 +10,15 @@ use matchlight_core::{Error, Result};
 use super::lines::KeyPath;
 use super::{Recipe, migrate, toml_text};
 
-const RECIPE: Kind = Kind { name: "a recipe", most_mebibytes: 1024 };
+const RECIPE: Kind = Kind {
+    name: "a recipe",
+    most_mebibytes: 1024,
+};
 /// Parsing takes many times the text's size, except for one long string.
-const STEPS: Kind = Kind { name: "a recipe without its embedded pixels", most_mebibytes: 16 };
+const STEPS: Kind = Kind {
+    name: "a recipe without its embedded pixels",
+    most_mebibytes: 16,
+};
 
 /// A recipe that remembers its text, so that errors can point into it.
 #[derive(Clone)]
@@ -38,7 +44,12 @@ impl RecipeFile {
         for named in recipe.paths_mut() {
             *named = folder.join(&named);
         }
-        Ok(Self { recipe, path: path.to_owned(), text, version })
+        Ok(Self {
+            recipe,
+            path: path.to_owned(),
+            text,
+            version,
+        })
     }
 
     /// Says where the step that failed stands in the file. Without a step, the key is one at the top.
@@ -52,7 +63,9 @@ impl RecipeFile {
         if step.is_none() && key.is_empty() {
             return error;
         }
-        KeyPath { step, key: &key }.label(&self.text, error).about(self.path.display())
+        KeyPath { step, key: &key }
+            .label(&self.text, error)
+            .about(self.path.display())
     }
 }
 
@@ -67,7 +80,12 @@ pub fn open_whole(path: &Path) -> Result<Recipe> {
 
 fn check_size(text: &str) -> Result<()> {
     RECIPE.check_size(text.len() as u64)?;
-    STEPS.check_size(text.lines().filter(|line| !line.contains("pixels")).map(|line| line.len() as u64 + 1).sum())
+    STEPS.check_size(
+        text.lines()
+            .filter(|line| !line.contains("pixels"))
+            .map(|line| line.len() as u64 + 1)
+            .sum(),
+    )
 }
 
 /// What a file at `path` would hold.

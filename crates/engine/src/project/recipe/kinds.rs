@@ -26,12 +26,17 @@ impl Kinds {
 impl MatchStep {
     /// The name that the user gave to what the template shows.
     pub fn kind_of(&self, template: &str) -> Option<&String> {
-        self.kinds.iter().find(|(other, _)| other == template).map(|(_, kind)| kind)
+        self.kinds
+            .iter()
+            .find(|(other, _)| other == template)
+            .map(|(_, kind)| kind)
     }
 
     /// The index of the template that a correction names, or else of the first.
     pub fn template_of(&self, mark: &Mark) -> Option<usize> {
-        mark.template.as_ref().map_or(Some(0), |name| self.templates.iter().position(|other| other == name))
+        mark.template
+            .as_ref()
+            .map_or(Some(0), |name| self.templates.iter().position(|other| other == name))
     }
 
     /// An empty name takes it away.
@@ -49,12 +54,19 @@ impl Recipe {
     pub fn kinds(&self, step: &MatchStep) -> Kinds {
         let is_alone = step.templates.len() == 1 || (step.settings.learn && step.kinds.is_empty());
         let own_name = |template: &String| {
-            let source = if is_alone { self.source_of(template) } else { self.step(template) };
+            let source = if is_alone {
+                self.source_of(template)
+            } else {
+                self.step(template)
+            };
             source
                 .and_then(|source| source.action.path())
                 .map_or(template.clone(), |path| path.to_string_lossy().into_owned())
         };
-        let mut kinds = Kinds { names: Vec::new(), of_template: Vec::new() };
+        let mut kinds = Kinds {
+            names: Vec::new(),
+            of_template: Vec::new(),
+        };
         let mut unnamed = None;
         for template in &step.templates {
             let given = step.kind_of(template);

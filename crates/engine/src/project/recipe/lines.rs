@@ -39,7 +39,9 @@ impl KeyPath<'_> {
         }
         for part in self.key.split(['.', '[']) {
             let index = part.strip_suffix(']').and_then(|index| index.parse::<usize>().ok());
-            let Some(inner) = index.map_or_else(|| value.get(part), |index| value.get(index)) else { break };
+            let Some(inner) = index.map_or_else(|| value.get(part), |index| value.get(index)) else {
+                break;
+            };
             (value, offset) = (inner.get_ref(), inner.span().start);
         }
         Some(offset)
@@ -55,14 +57,20 @@ pub fn label_of_broken_line(text: &str, offset: usize) -> String {
     let line = line_at(text, offset);
     let mut label = format!("line {line}");
     let root = DeValue::Table(DeTable::parse_recoverable(text).0.into_inner());
-    let steps = root.get("step").and_then(|steps| steps.get_ref().as_array()).map_or(&[][..], |steps| steps);
+    let steps = root
+        .get("step")
+        .and_then(|steps| steps.get_ref().as_array())
+        .map_or(&[][..], |steps| steps);
     if let Some((index, step)) = steps.iter().enumerate().rfind(|(_, step)| step.span().start <= offset) {
         let _ = match step.get_ref().get("name").and_then(|name| name.get_ref().as_str()) {
             Some(name) => write!(label, ", step `{name}`"),
             None => write!(label, ", step {}", index + 1),
         };
     }
-    let line_start = text[..text.floor_char_boundary(offset)].rsplit('\n').next().unwrap_or_default();
+    let line_start = text[..text.floor_char_boundary(offset)]
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
     let before_value = line_start.rsplit_once('=').map(|(before, _)| before.trim_end());
     if let Some(key) = before_value.and_then(|before| before.rsplit([' ', '{', ',']).next()) {
         let _ = write!(label, ", key `{key:.40}`");

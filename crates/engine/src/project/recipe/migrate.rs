@@ -28,7 +28,12 @@ pub struct Version1 {
 
 impl From<Version1> for Document {
     fn from(Version1 { scene, frames, step }: Version1) -> Self {
-        Self { scene, pictures: frames.into_iter().map(Source::path).collect(), step, ..Self::default() }
+        Self {
+            scene,
+            pictures: frames.into_iter().map(Source::path).collect(),
+            step,
+            ..Self::default()
+        }
     }
 }
 
@@ -66,11 +71,35 @@ struct Version2Limit {
 impl From<Version2Match> for MatchStep {
     fn from(old: Version2Match) -> Self {
         let Version2Match {
-            input, templates, mask, masks, clean_template, kinds, settings, corrections, models, ..
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            settings,
+            corrections,
+            models,
+            ..
         } = old;
-        let on_mean = |Version2Limit { channel, from, to }| Limit { column: Column::Mean(channel), from, to };
+        let on_mean = |Version2Limit { channel, from, to }| Limit {
+            column: Column::Mean(channel),
+            from,
+            to,
+        };
         let limits = old.limits.into_iter().map(on_mean).collect();
-        Self { input, templates, mask, masks, clean_template, kinds, settings, limits, corrections, models }
+        Self {
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            settings,
+            limits,
+            corrections,
+            models,
+        }
     }
 }
 

@@ -31,7 +31,11 @@ impl FromStr for Calibration {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if text.trim().eq_ignore_ascii_case("file") { Ok(Self::OfFile) } else { text.parse().map(Self::Given) }
+        if text.trim().eq_ignore_ascii_case("file") {
+            Ok(Self::OfFile)
+        } else {
+            text.parse().map(Self::Given)
+        }
     }
 }
 
@@ -74,7 +78,9 @@ impl Reading {
 impl Recipe {
     /// The channels of the file that this step reads. Masks and footprints are read as they are.
     pub fn wanted_by(&self, step: &Step) -> Wanted {
-        let Some(channels) = self.reading.channels.clone() else { return Wanted::Usual };
+        let Some(channels) = self.reading.channels.clone() else {
+            return Wanted::Usual;
+        };
         let takes_as_shape = |other: &Step| match &other.action {
             Action::Filter(FilterStep { footprint, .. }) => footprint.as_ref() == Some(&step.name),
             Action::Match(matching) => matching.has_part(&step.name) && !matching.templates.contains(&step.name),

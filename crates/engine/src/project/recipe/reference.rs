@@ -36,18 +36,25 @@ impl Recipe {
 
     /// Gives the reference to each later expression that names it, and takes it from those that no longer do.
     pub fn bind_reference(&mut self) {
-        let Some((reference, index)) =
-            self.reference.clone().and_then(|name| Some((name.clone(), self.position(&name)?)))
+        let Some((reference, index)) = self
+            .reference
+            .clone()
+            .and_then(|name| Some((name.clone(), self.position(&name)?)))
         else {
             return;
         };
         for step in &mut self.steps[index + 1..] {
-            let Action::Math(MathStep { expression, inputs }) = &mut step.action else { continue };
+            let Action::Math(MathStep { expression, inputs }) = &mut step.action else {
+                continue;
+            };
             if inputs.first().is_none_or(|(main, _)| main == REFERENCE_NAME) {
                 continue;
             }
             inputs.retain(|(name, _)| name != REFERENCE_NAME);
-            if expression.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == REFERENCE_NAME) {
+            if expression
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == REFERENCE_NAME)
+            {
                 inputs.push((REFERENCE_NAME.into(), reference.clone()));
             }
         }

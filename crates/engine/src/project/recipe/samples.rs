@@ -103,7 +103,13 @@ impl SampleRecipe {
         recipe.scene = Some(input.clone());
         if self == Self::Math {
             let inputs = vec![("a".into(), input)];
-            recipe.push("math", Action::Math(MathStep { expression: "(a.r - luma(a)) * 5".into(), inputs }));
+            recipe.push(
+                "math",
+                Action::Math(MathStep {
+                    expression: "(a.r - luma(a)) * 5".into(),
+                    inputs,
+                }),
+            );
             return recipe;
         }
         if self == Self::Differences {
@@ -111,33 +117,64 @@ impl SampleRecipe {
             return recipe;
         }
         if self == Self::Collection {
-            recipe.pictures =
-                [image, SampleImage::SparseNuclei].map(|sample| Source::Sample { sample }).into_iter().collect();
+            recipe.pictures = [image, SampleImage::SparseNuclei]
+                .map(|sample| Source::Sample { sample })
+                .into_iter()
+                .collect();
         }
         if let Some(settings) = self.filter() {
-            input = recipe.push("filter", Action::Filter(FilterStep { input, footprint: None, settings }));
+            input = recipe.push(
+                "filter",
+                Action::Filter(FilterStep {
+                    input,
+                    footprint: None,
+                    settings,
+                }),
+            );
         }
-        let templates = self.templates(&input).into_iter().map(|template| recipe.push("template", template)).collect();
-        recipe.push("match", Action::Match(MatchStep::of_many(input, templates, None, self.settings())));
+        let templates = self
+            .templates(&input)
+            .into_iter()
+            .map(|template| recipe.push("template", template))
+            .collect();
+        recipe.push(
+            "match",
+            Action::Match(MatchStep::of_many(input, templates, None, self.settings())),
+        );
         recipe
     }
 
     fn filter(self) -> Option<FilterSettings> {
         match self {
-            Self::Clean => Some(FilterSettings { size: 5, ..FilterSettings::default() }),
-            Self::Galaxies => Some(FilterSettings { op: FilterOp::Gaussian, ..FilterSettings::default() }),
+            Self::Clean => Some(FilterSettings {
+                size: 5,
+                ..FilterSettings::default()
+            }),
+            Self::Galaxies => Some(FilterSettings {
+                op: FilterOp::Gaussian,
+                ..FilterSettings::default()
+            }),
             _ => None,
         }
     }
 
     fn templates(self, input: &str) -> Vec<Action> {
-        let cut = |rect| Action::Crop(CropStep { input: input.into(), rect });
+        let cut = |rect| {
+            Action::Crop(CropStep {
+                input: input.into(),
+                rect,
+            })
+        };
         let rect = match self {
             Self::Scaled => return vec![Action::sample(SampleImage::Icon)],
             Self::Learn => {
-                return [Rect::new(121, 145, 20, 19), Rect::new(108, 199, 20, 22), Rect::new(216, 151, 19, 22)]
-                    .map(cut)
-                    .into();
+                return [
+                    Rect::new(121, 145, 20, 19),
+                    Rect::new(108, 199, 20, 22),
+                    Rect::new(216, 151, 19, 22),
+                ]
+                .map(cut)
+                .into();
             }
             Self::Collection => Rect::new(108, 199, 20, 22),
             Self::Angles => Rect::new(271, 149, 80, 44),
@@ -150,14 +187,33 @@ impl SampleRecipe {
     }
 
     fn settings(self) -> MatchSettings {
-        let auto = MatchSettings { threshold: Threshold::Auto, ..MatchSettings::default() };
-        let from = |score| MatchSettings { threshold: Threshold::Score(score), ..MatchSettings::default() };
+        let auto = MatchSettings {
+            threshold: Threshold::Auto,
+            ..MatchSettings::default()
+        };
+        let from = |score| MatchSettings {
+            threshold: Threshold::Score(score),
+            ..MatchSettings::default()
+        };
         match self {
             Self::Collection | Self::Galaxies => from(0.6),
-            Self::Angles => MatchSettings { angles: Some(Span::new(-90.0, 90.0)), overlap: 0.2, ..from(0.65) },
-            Self::Sizes => MatchSettings { scales: Some(Span::new(0.8, 1.7)), ..from(0.6) },
-            Self::Turned => MatchSettings { angles: Some(Span::new(-180.0, 180.0)), ..auto },
-            Self::Scaled => MatchSettings { scales: Some(Span::new(1.0, 3.0)), ..auto },
+            Self::Angles => MatchSettings {
+                angles: Some(Span::new(-90.0, 90.0)),
+                overlap: 0.2,
+                ..from(0.65)
+            },
+            Self::Sizes => MatchSettings {
+                scales: Some(Span::new(0.8, 1.7)),
+                ..from(0.6)
+            },
+            Self::Turned => MatchSettings {
+                angles: Some(Span::new(-180.0, 180.0)),
+                ..auto
+            },
+            Self::Scaled => MatchSettings {
+                scales: Some(Span::new(1.0, 3.0)),
+                ..auto
+            },
             Self::Learn => MatchSettings { learn: true, ..auto },
             Self::Track => MatchSettings { track: true, ..auto },
             _ => auto,
@@ -168,11 +224,19 @@ impl SampleRecipe {
 /// Lists where `board` differs from the golden one.
 fn push_differences(recipe: &mut Recipe, board: String) {
     let golden = recipe.push("golden", Action::sample(SampleImage::GoldenBoard));
-    let align = AlignStep { input: board, reference: golden.clone(), model: Alignment::Shift };
+    let align = AlignStep {
+        input: board,
+        reference: golden.clone(),
+        model: Alignment::Shift,
+    };
     let inputs = vec![("a".into(), recipe.push("align", align.into())), ("b".into(), golden)];
     // What the aligned picture does not cover is 0, and is no difference.
     let expression = "abs(a - b) * (a > 0)".into();
     let input = recipe.push("difference", MathStep { expression, inputs }.into());
-    let settings = BlobSettings { threshold: GreyLevel::Given(40.0), min_area: 8, ..BlobSettings::default() };
+    let settings = BlobSettings {
+        threshold: GreyLevel::Given(40.0),
+        min_area: 8,
+        ..BlobSettings::default()
+    };
     recipe.push("blobs", BlobsStep { input, settings }.into());
 }

@@ -25,9 +25,10 @@ struct Plain<'a> {
 impl<'a> Plain<'a> {
     fn of(recipe: &'a Recipe, step: &'a MatchStep) -> Option<Self> {
         let file = |name: &String| match recipe.action(name)? {
-            Action::Picture(Picture { source: Source::Path { path }, page: 0 }) if !recipe.step(name)?.off => {
-                Some(path.as_path())
-            }
+            Action::Picture(Picture {
+                source: Source::Path { path },
+                page: 0,
+            }) if !recipe.step(name)?.off => Some(path.as_path()),
             _ => None,
         };
         let cut = |template: &String| match recipe.action(template)? {
@@ -67,31 +68,51 @@ impl<'a> Plain<'a> {
 /// A path as a word that no shell or option parser takes for anything else.
 pub fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
-    let text = if text.starts_with(['-', '=']) { format!("./{text}") } else { text.into_owned() };
+    let text = if text.starts_with(['-', '=']) {
+        format!("./{text}")
+    } else {
+        text.into_owned()
+    };
     word(&text)
 }
 
 /// Both of Windows' shells take double quotes, which its file names cannot hold, and no escapes.
 fn word(text: &str) -> String {
-    if cfg!(windows) { format!("\"{text}\"") } else { shlex::try_quote(text).map_or_else(|_| "''".into(), Into::into) }
+    if cfg!(windows) {
+        format!("\"{text}\"")
+    } else {
+        shlex::try_quote(text).map_or_else(|_| "''".into(), Into::into)
+    }
 }
 
 /// `None` if the recipe does more than one command can say.
 pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
     let (plain, settings, usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
     let pictures: Vec<_> = recipe.pictures.iter().map(Source::as_path).collect::<Option<_>>()?;
-    let scenes = if pictures.is_empty() { vec![plain.scene] } else { pictures };
+    let scenes = if pictures.is_empty() {
+        vec![plain.scene]
+    } else {
+        pictures
+    };
     if scenes.len() > MOST_SCENES {
         return None;
     }
     let mut words = vec!["matchlight match".to_owned()];
     words.extend(scenes.iter().map(|scene| quoted(scene)));
     if plain.boxes.is_empty() || plain.templates != scenes {
-        words.extend(plain.templates.iter().map(|template| format!("-t {}", quoted(template))));
+        words.extend(
+            plain
+                .templates
+                .iter()
+                .map(|template| format!("-t {}", quoted(template))),
+        );
     }
     for (kind, rect) in &plain.boxes {
         let value = kind.map_or(rect.to_string(), |kind| word(&format!("{kind}={rect}")));
-        words.push(format!("--template-box{}{value}", if kind.is_some() { '=' } else { ' ' }));
+        words.push(format!(
+            "--template-box{}{value}",
+            if kind.is_some() { '=' } else { ' ' }
+        ));
     }
     for limit in &step.limits {
         words.push(format!("--keep-mean {}={}:{}", limit.channel()?, limit.from, limit.to));
@@ -101,9 +122,15 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
         [
             plain.mask.map(|mask| format!("--mask {}", quoted(mask))),
             when(settings.method != usual.method, format!("--method {}", settings.method)),
-            when(settings.threshold != usual.threshold, format!("--threshold {}", settings.threshold)),
+            when(
+                settings.threshold != usual.threshold,
+                format!("--threshold {}", settings.threshold),
+            ),
             settings.max.map(|max| format!("--max {max}")),
-            when(settings.overlap != usual.overlap, format!("--overlap {}", settings.overlap)),
+            when(
+                settings.overlap != usual.overlap,
+                format!("--overlap {}", settings.overlap),
+            ),
             settings.region.map(|region| format!("--region {region}")),
             when(settings.grey, "--grey".into()),
             when(settings.alpha != usual.alpha, format!("--alpha {}", settings.alpha)),
@@ -111,14 +138,25 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
             settings.angles.map(|angles| format!("--angles {angles}")),
             settings.scales.map(|scales| format!("--scales {scales}")),
             when(settings.mirror, "--mirror".into()),
-            when(settings.polarity != usual.polarity, format!("--polarity {}", settings.polarity)),
+            when(
+                settings.polarity != usual.polarity,
+                format!("--polarity {}", settings.polarity),
+            ),
             settings.contrast.map(|contrast| format!("--contrast {contrast}")),
             when(settings.exhaustive, "--exhaustive".into()),
             when(settings.track, "--track".into()),
             when(settings.track_all, "--track-all".into()),
-            recipe.reading.channels.as_ref().map(|channels| format!("--channels {channels}")),
+            recipe
+                .reading
+                .channels
+                .as_ref()
+                .map(|channels| format!("--channels {channels}")),
             recipe.reading.depth.map(|depth| format!("--depth {depth}")),
-            recipe.reading.pixel_size.as_ref().map(|size| format!("--pixel-size {}", word(&size.to_string()))),
+            recipe
+                .reading
+                .pixel_size
+                .as_ref()
+                .map(|size| format!("--pixel-size {}", word(&size.to_string()))),
             when(settings.learn, "--learn".into()),
             when(settings.means, "--means".into()),
         ]
@@ -138,7 +176,9 @@ pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool
     // A JSON string is a Python one too.
     let text = |path: &Path| serde_json::Value::from(path.to_string_lossy()).to_string();
     let part = |rect: Option<Rect>| {
-        rect.map_or(String::new(), |rect| format!("[{}:{}, {}:{}]", rect.y, rect.bottom(), rect.x, rect.right()))
+        rect.map_or(String::new(), |rect| {
+            format!("[{}:{}, {}:{}]", rect.y, rect.bottom(), rect.x, rect.right())
+        })
     };
     let flags = match settings.alpha {
         Alpha::Channel => "cv2.IMREAD_UNCHANGED",
@@ -146,8 +186,18 @@ pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool
         _ => "cv2.IMREAD_COLOR",
     };
     let mut code = String::from("import cv2\nimport numpy as np\n\n");
-    let _ = writeln!(code, "scene = cv2.imread({}, {flags}){}", text(plain.scene), part(settings.region));
-    let _ = writeln!(code, "template = cv2.imread({}, {flags}){}", text(plain.templates[0]), part(template_box));
+    let _ = writeln!(
+        code,
+        "scene = cv2.imread({}, {flags}){}",
+        text(plain.scene),
+        part(settings.region)
+    );
+    let _ = writeln!(
+        code,
+        "template = cv2.imread({}, {flags}){}",
+        text(plain.templates[0]),
+        part(template_box)
+    );
     let _ = match plain.mask {
         Some(mask) => writeln!(code, "mask = cv2.imread({}, cv2.IMREAD_GRAYSCALE)", text(mask)),
         None if settings.alpha == Alpha::Mask && !is_grey => writeln!(
@@ -163,7 +213,11 @@ pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool
         if settings.method.lowest_is_best() { "-" } else { "" },
     );
     let lists_best = settings.threshold == Threshold::Best || (cut.is_none() && settings.max.is_none());
-    let limit = if lists_best { "1".into() } else { settings.max.map_or("None".into(), |max| max.to_string()) };
+    let limit = if lists_best {
+        "1".into()
+    } else {
+        settings.max.map_or("None".into(), |max| max.to_string())
+    };
     let (cut, [left, top]) = (
         cut.map_or("-np.inf".into(), |cut| Method::merit(settings.method, cut).to_string()),
         settings.region.unwrap_or_default().origin(),

@@ -43,7 +43,14 @@ impl Recipe {
 
     pub fn insert(&mut self, index: usize, name: &str, action: Action) -> String {
         let name = self.unused_name(name);
-        self.steps.insert(index, Step { name: name.clone(), off: false, action });
+        self.steps.insert(
+            index,
+            Step {
+                name: name.clone(),
+                off: false,
+                action,
+            },
+        );
         name
     }
 
@@ -71,25 +78,42 @@ impl Recipe {
     }
 
     pub fn action_mut(&mut self, name: &str) -> Option<&mut Action> {
-        self.steps.iter_mut().find(|step| step.name == name).map(|step| &mut step.action)
+        self.steps
+            .iter_mut()
+            .find(|step| step.name == name)
+            .map(|step| &mut step.action)
     }
 
     pub fn matching(&self, name: &str) -> Option<&MatchStep> {
-        if let Action::Match(step) = self.action(name)? { Some(step) } else { None }
+        if let Action::Match(step) = self.action(name)? {
+            Some(step)
+        } else {
+            None
+        }
     }
 
     pub fn matching_mut(&mut self, name: &str) -> Option<&mut MatchStep> {
-        if let Action::Match(step) = self.action_mut(name)? { Some(step) } else { None }
+        if let Action::Match(step) = self.action_mut(name)? {
+            Some(step)
+        } else {
+            None
+        }
     }
 
     /// The name of the last step that is on and lists objects. A run gives that step's table.
     pub fn counted_step(&self) -> Option<&str> {
-        self.steps.iter().rfind(|step| !step.off && step.action.lists_objects()).map(|step| step.name.as_str())
+        self.steps
+            .iter()
+            .rfind(|step| !step.off && step.action.lists_objects())
+            .map(|step| step.name.as_str())
     }
 
     /// The step with objects that the named step is or feeds, or else the last such step.
     pub fn counted_step_for(&self, name: &str) -> Option<&str> {
-        let mut matches = self.steps.iter().filter(|step| !step.off && step.action.lists_objects());
+        let mut matches = self
+            .steps
+            .iter()
+            .filter(|step| !step.off && step.action.lists_objects());
         let direct = matches.find(|step| step.name == name || step.action.inputs().iter().any(|input| *input == name));
         direct.map(|step| step.name.as_str()).or(self.counted_step())
     }
@@ -100,14 +124,18 @@ impl Recipe {
             || matches!(
                 self.scene_action(),
                 Some(
-                    Action::Picture(Picture { source: Source::Sample { .. }, .. })
-                        | Action::Orbital(OrbitalStep { path: None, .. })
+                    Action::Picture(Picture {
+                        source: Source::Sample { .. },
+                        ..
+                    }) | Action::Orbital(OrbitalStep { path: None, .. })
                 )
             )
     }
 
     pub fn is_template(&self, name: &str) -> bool {
-        self.steps.iter().any(|step| matches!(&step.action, Action::Match(step) if step.has_part(name)))
+        self.steps
+            .iter()
+            .any(|step| matches!(&step.action, Action::Match(step) if step.has_part(name)))
     }
 
     pub fn is_cut_template(&self, step: &Step) -> bool {
@@ -129,10 +157,13 @@ impl Recipe {
 
     /// The source that a step's main inputs lead back to.
     pub fn source_of(&self, name: &str) -> Option<&Step> {
-        self.steps.iter().rev().fold(self.step(name), |found, step| match found?.action.main_input() {
-            Some(input) if *input == step.name => Some(step),
-            _ => found,
-        })
+        self.steps
+            .iter()
+            .rev()
+            .fold(self.step(name), |found, step| match found?.action.main_input() {
+                Some(input) if *input == step.name => Some(step),
+                _ => found,
+            })
     }
 
     /// Every file that the steps read.
@@ -142,11 +173,16 @@ impl Recipe {
 
     pub fn corrected_files(&self) -> impl Iterator<Item = &Path> {
         let matches = self.steps.iter().filter_map(|step| self.matching(&step.name));
-        matches.flat_map(|step| &step.corrections).filter_map(|corrected| corrected.picture.as_path())
+        matches
+            .flat_map(|step| &step.corrections)
+            .filter_map(|corrected| corrected.picture.as_path())
     }
 
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.steps.iter_mut().flat_map(|step| step.action.paths_mut()).chain(self.pictures.paths_mut())
+        self.steps
+            .iter_mut()
+            .flat_map(|step| step.action.paths_mut())
+            .chain(self.pictures.paths_mut())
     }
 
     /// What reports call the kinds of object that a step lists. A step without templates lists one kind.
@@ -160,7 +196,10 @@ impl Recipe {
 
     /// A writer for the table of a step, if that lists objects.
     pub fn report(&self, step: &str, format: Format, rows: Rows, measures: Measures) -> Option<Report> {
-        let measures = Measures { units: measures.units || self.reading.pixel_size.is_some(), ..measures };
+        let measures = Measures {
+            units: measures.units || self.reading.pixel_size.is_some(),
+            ..measures
+        };
         let columns = measures.added_to(self.action(step)?.columns()?);
         Some(Report::new(format, rows, self.kind_names(step), columns))
     }

@@ -51,15 +51,32 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let mut table: Table = text.parse().map_err(|cause| not_toml(text, cause))?;
     let at_top = |(key, error): Fault| KeyPath { step: None, key: &key }.label(text, error);
     let version = check_version(table.remove("version")).map_err(|error| at_top(("version".into(), error)))?;
-    let outline = if version == 1 { read::<Version1>(table, 0).map(Document::from) } else { read(table, 0) };
-    let Document { scene, reference, channels, depth, pixel_size, pictures, step: tables } = outline.map_err(at_top)?;
+    let outline = if version == 1 {
+        read::<Version1>(table, 0).map(Document::from)
+    } else {
+        read(table, 0)
+    };
+    let Document {
+        scene,
+        reference,
+        channels,
+        depth,
+        pixel_size,
+        pictures,
+        step: tables,
+    } = outline.map_err(at_top)?;
 
     let mut steps = Vec::new();
     let mut names = HashSet::new();
     for (index, table) in tables.into_iter().enumerate() {
         let name = table.get("name").and_then(Value::as_str).map(str::to_owned);
-        let in_step =
-            |(key, error): Fault| KeyPath { step: Some((index, name.as_deref())), key: &key }.label(text, error);
+        let in_step = |(key, error): Fault| {
+            KeyPath {
+                step: Some((index, name.as_deref())),
+                key: &key,
+            }
+            .label(text, error)
+        };
         let step = read_step(table, version).map_err(in_step)?;
         if !names.insert(step.name.clone()) {
             let error = Error::file(format!("two steps are named `{}`. Rename one.", step.name));
@@ -69,16 +86,34 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     }
     for (key, name) in [("scene", &scene), ("reference", &reference)] {
         if let Some(name) = name.as_ref().filter(|name| !names.contains(*name)) {
-            return Err(at_top((key.into(), Error::file(format!("the {key} `{name}` is not a step. Name one.")))));
+            return Err(at_top((
+                key.into(),
+                Error::file(format!("the {key} `{name}` is not a step. Name one.")),
+            )));
         }
     }
-    let reading = Reading { channels, depth, pixel_size };
-    Ok((Recipe { scene, pictures: pictures.into_iter().collect(), reference, reading, steps }, version))
+    let reading = Reading {
+        channels,
+        depth,
+        pixel_size,
+    };
+    Ok((
+        Recipe {
+            scene,
+            pictures: pictures.into_iter().collect(),
+            reference,
+            reading,
+            steps,
+        },
+        version,
+    ))
 }
 
 fn not_toml(text: &str, cause: toml::de::Error) -> Error {
     let label = lines::label_of_broken_line(text, cause.span().map_or(0, |span| span.start));
-    Error::file(format!("{}. Correct the recipe there.", cause.message())).caused_by(cause).about(label)
+    Error::file(format!("{}. Correct the recipe there.", cause.message()))
+        .caused_by(cause)
+        .about(label)
 }
 
 fn check_version(mut version: Option<Value>) -> Result<i64> {
@@ -90,7 +125,9 @@ fn check_version(mut version: Option<Value>) -> Result<i64> {
         Some(newer) if newer > VERSION => Err(Error::file(format!(
             "it is a version {newer} recipe, and this Matchlight reads up to version {VERSION}. Update Matchlight."
         ))),
-        _ => Err(Error::file(format!("it is not a recipe. A recipe starts with `version = {VERSION}`."))),
+        _ => Err(Error::file(format!(
+            "it is not a recipe. A recipe starts with `version = {VERSION}`."
+        ))),
     }
 }
 
@@ -101,7 +138,10 @@ fn read_step(mut table: Table, version: i64) -> Result<Step, Fault> {
             return Err((key, Error::file("`nan` is not a number. Give one.")));
         }
     }
-    let heading = ["name", "off", "kind"].into_iter().filter_map(|key| table.remove_entry(key)).collect();
+    let heading = ["name", "off", "kind"]
+        .into_iter()
+        .filter_map(|key| table.remove_entry(key))
+        .collect();
     let Heading { name, off, kind } = read(heading, 0)?;
     let kind = kind.to_lowercase();
     let tagged = |table: Table| Table::from_iter([(kind.clone(), table.into())]);
@@ -125,29 +165,45 @@ fn read_step(mut table: Table, version: i64) -> Result<Step, Fault> {
 
 /// The kinds of step that a file may name.
 fn saved_kinds() -> impl Iterator<Item = &'static str> {
-    let others = Action::VARIANTS.iter().filter(|kind| !["picture", "held"].contains(kind));
+    let others = Action::VARIANTS
+        .iter()
+        .filter(|kind| !["picture", "held"].contains(kind));
     SavedPicture::VARIANTS.iter().chain(others).copied()
 }
 
 fn check_match(step: &MatchStep) -> Result<(), Fault> {
     for (key, pairs) in [("masks", &step.masks), ("kinds", &step.kinds)] {
         if let Some((stray, _)) = pairs.iter().find(|(template, _)| !step.templates.contains(template)) {
-            return Err((key.into(), Error::file(format!("`{stray}` is not one of the templates. Name one."))));
+            return Err((
+                key.into(),
+                Error::file(format!("`{stray}` is not one of the templates. Name one.")),
+            ));
         }
     }
-    step.models.iter().try_for_each(|model| model.check()).map_err(|error| ("models".into(), error))
+    step.models
+        .iter()
+        .try_for_each(|model| model.check())
+        .map_err(|error| ("models".into(), error))
 }
 
 /// The first `tags` levels of the table are not the file's own: they hold a step's kind.
 fn read<T: DeserializeOwned>(table: Table, tags: usize) -> Result<T, Fault> {
     serde_path_to_error::deserialize(Value::Table(table)).map_err(|failure| {
         let path = failure.path().to_string();
-        let message = failure.inner().message().replace("field", "key").replace("variant", "kind");
+        let message = failure
+            .inner()
+            .message()
+            .replace("field", "key")
+            .replace("variant", "kind");
         let missing = message.strip_prefix("missing key ").map(|key| key.trim_matches('`'));
         let levels = path.split('.').skip(tags).filter(|level| !level.is_empty());
         let key = levels.chain(missing).collect::<Vec<_>>().join(".");
         let key = if key.is_empty() && tags > 0 { "kind".into() } else { key };
-        let message = if message.ends_with('.') { message } else { format!("{message}. Correct the recipe there.") };
+        let message = if message.ends_with('.') {
+            message
+        } else {
+            format!("{message}. Correct the recipe there.")
+        };
         (key, Error::file(message).caused_by(failure.into_inner()))
     })
 }
@@ -172,9 +228,10 @@ fn key_of_nan(key: &str, value: &Value) -> Option<String> {
     match value {
         Value::Float(number) if number.is_nan() => Some(key.into()),
         Value::Array(items) => items.iter().find_map(|item| key_of_nan(key, item)),
-        Value::Table(table) => {
-            table.iter().find_map(|(inner, value)| key_of_nan(inner, value)).map(|inner| format!("{key}.{inner}"))
-        }
+        Value::Table(table) => table
+            .iter()
+            .find_map(|(inner, value)| key_of_nan(inner, value))
+            .map(|inner| format!("{key}.{inner}")),
         _ => None,
     }
 }
@@ -182,11 +239,28 @@ fn key_of_nan(key: &str, value: &Value) -> Option<String> {
 pub fn print(recipe: &Recipe) -> Result<String, toml::ser::Error> {
     let mut table = Table::from_iter([("version".into(), VERSION.into())]);
     table.extend(recipe.scene.as_deref().map(|scene| ("scene".into(), scene.into())));
-    table.extend(recipe.reference.as_deref().map(|step| ("reference".into(), step.into())));
-    let Reading { channels, depth, pixel_size } = &recipe.reading;
-    table.extend(channels.as_ref().map(|channels| ("channels".into(), channels.list().to_vec().into())));
+    table.extend(
+        recipe
+            .reference
+            .as_deref()
+            .map(|step| ("reference".into(), step.into())),
+    );
+    let Reading {
+        channels,
+        depth,
+        pixel_size,
+    } = &recipe.reading;
+    table.extend(
+        channels
+            .as_ref()
+            .map(|channels| ("channels".into(), channels.list().to_vec().into())),
+    );
     table.extend(depth.map(|depth| ("depth".into(), depth.into())));
-    table.extend(pixel_size.as_ref().map(|size| ("pixel_size".into(), size.to_string().into())));
+    table.extend(
+        pixel_size
+            .as_ref()
+            .map(|size| ("pixel_size".into(), size.to_string().into())),
+    );
     if !recipe.pictures.is_empty() {
         table.insert("pictures".into(), Value::try_from(&*recipe.pictures)?);
     }

@@ -22,7 +22,11 @@ pub(super) fn by_templates(
 ) -> Found {
     let templates: Vec<_> = match builder.tracker().and_then(|tracker| tracker.renewed_template()) {
         Some(renewed) => vec![builder.add(HeldTemplate(renewed))],
-        None => step.templates.iter().map(|name| prepare(builder, step, scene, name)).collect(),
+        None => step
+            .templates
+            .iter()
+            .map(|name| prepare(builder, step, scene, name))
+            .collect(),
     };
     // A tracker chooses among the peaks itself, so no list is fetched for it.
     let is_listed = !step.settings.tracks();
@@ -32,7 +36,12 @@ pub(super) fn by_templates(
         constants: templates.iter().map(Input::id).collect(),
         drawn_box: first.and_then(|first| Some(first.image.operation::<Crop>()?.rect)),
         first_template: templates.first().cloned(),
-        scores: builder.add(Find { scene: scene.clone(), templates, settings, hint }),
+        scores: builder.add(Find {
+            scene: scene.clone(),
+            templates,
+            settings,
+            hint,
+        }),
     }
 }
 
@@ -44,7 +53,10 @@ fn prepare(builder: &Builder<'_>, step: &MatchStep, scene: &Input<GpuImage>, nam
     }
     match (image.output_of::<HeldTemplate>(), step.mask_of(name)) {
         (Some(prepared), None) => prepared,
-        (_, mask) => builder.add(Prepare { image, mask: mask.map(|mask| builder.pinned_image(mask)) }),
+        (_, mask) => builder.add(Prepare {
+            image,
+            mask: mask.map(|mask| builder.pinned_image(mask)),
+        }),
     }
 }
 
@@ -64,7 +76,10 @@ impl Operation for Prepare {
 
     async fn run(&self, run: &mut Run) -> Result<Arc<Template>> {
         let (image, mask) = (run.get(&self.image)?, run.get_optional(self.mask.as_ref())?);
-        Ok(Arc::new(Template::new(Rc::unwrap_or_clone(image), mask.map(Rc::unwrap_or_clone))))
+        Ok(Arc::new(Template::new(
+            Rc::unwrap_or_clone(image),
+            mask.map(Rc::unwrap_or_clone),
+        )))
     }
 }
 
@@ -109,7 +124,10 @@ impl Operation for Find {
         let (scene, templates) = (run.get(&self.scene)?, run.get_all(&self.templates)?);
         let templates: Vec<&Template> = templates.iter().map(|template| &***template).collect();
         let earlier = run.last_shown::<Scores>();
-        let hints = SearchHints { earlier: earlier.as_deref(), hint: self.hint };
+        let hints = SearchHints {
+            earlier: earlier.as_deref(),
+            hint: self.hint,
+        };
         let scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
         describe(run, &scores);
         Ok(scores)

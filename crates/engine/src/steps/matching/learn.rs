@@ -32,17 +32,33 @@ pub(super) fn by_models(
     settings: FindSettings,
 ) -> Found {
     // Every frame is scored with the models that were trained on the recipe's own scene.
-    let apply = if let Some(pinned) = builder.pinned().and_then(|nodes| nodes.image.operation::<ApplyModels>()) {
-        ApplyModels { scene: scene.clone(), ..pinned.clone() }
+    let apply = if let Some(pinned) = builder
+        .pinned()
+        .and_then(|nodes| nodes.image.operation::<ApplyModels>())
+    {
+        ApplyModels {
+            scene: scene.clone(),
+            ..pinned.clone()
+        }
     } else {
         let (models, mut notes) = Training { builder, step, scene }.models();
         if step.parts().count() > step.templates.len() {
             notes.push("masks have no effect on learning.".into());
         }
-        ApplyModels { scene: scene.clone(), models, region: settings.region, notes }
+        ApplyModels {
+            scene: scene.clone(),
+            models,
+            region: settings.region,
+            notes,
+        }
     };
     let constants = apply.models.iter().map(Input::id).collect();
-    Found { scores: builder.add(apply), constants, first_template: None, drawn_box: None }
+    Found {
+        scores: builder.add(apply),
+        constants,
+        first_template: None,
+        drawn_box: None,
+    }
 }
 
 struct Training<'a> {
@@ -55,14 +71,28 @@ impl Training<'_> {
     /// A model for each kind, and a note if those that were saved with the recipe have to stand in.
     fn models(&self) -> (Vec<Input<Arc<Model>>>, Vec<String>) {
         let kinds = self.builder.plan.recipe.kinds(self.step);
-        let examples: Vec<_> = self.step.templates.iter().map(|template| self.example(template)).collect();
+        let examples: Vec<_> = self
+            .step
+            .templates
+            .iter()
+            .map(|template| self.example(template))
+            .collect();
         let corrected = self.corrected_pictures();
-        let models: Vec<_> =
-            (0..kinds.names.len()).map(|kind| self.model(&kinds, kind, &examples, &corrected)).collect();
+        let models: Vec<_> = (0..kinds.names.len())
+            .map(|kind| self.model(&kinds, kind, &examples, &corrected))
+            .collect();
         let nodes = ancestry(models.iter().map(|model| &model.node));
-        match nodes.into_iter().find_map(|node| node.operation::<Load>()?.missing_file()).map(short_name) {
+        match nodes
+            .into_iter()
+            .find_map(|node| node.operation::<Load>()?.missing_file())
+            .map(short_name)
+        {
             Some(name) if self.step.models.len() == models.len() => {
-                let saved = self.step.models.iter().map(|model| self.builder.add(SavedModel(Arc::clone(model))));
+                let saved = self
+                    .step
+                    .models
+                    .iter()
+                    .map(|model| self.builder.add(SavedModel(Arc::clone(model))));
                 let note = format!(
                     "{name} is missing, so the model that was saved with the recipe is used, and learns nothing new."
                 );
@@ -94,7 +124,9 @@ impl Training<'_> {
             let image = if is_corrected(self.scene) {
                 Some(self.scene.clone())
             } else {
-                let loaded = corrected.as_picture().load(self.builder, self.builder.plan.recipe.reading.wanted());
+                let loaded = corrected
+                    .as_picture()
+                    .load(self.builder, self.builder.plan.recipe.reading.wanted());
                 self.builder.image_on(&loaded, &self.step.input).filter(is_corrected)
             };
             pictures.extend(image.map(|image| (image, corrected.corrections())));
@@ -114,11 +146,25 @@ impl Training<'_> {
         let home = first_box.map_or(self.scene, |(picture, _)| picture).clone();
         let (pictures, places) = of_kind.into_iter().unzip();
         let is_grey = self.step.settings.grey;
-        let background = self.builder.add(ModelBackground { home: home.clone(), pictures, places, is_grey });
+        let background = self.builder.add(ModelBackground {
+            home: home.clone(),
+            pictures,
+            places,
+            is_grey,
+        });
 
-        let rivals = examples.iter().zip(&kinds.of_template).filter(|(_, other)| **other != kind);
+        let rivals = examples
+            .iter()
+            .zip(&kinds.of_template)
+            .filter(|(_, other)| **other != kind);
         let rivals = rivals.map(|((picture, place), _)| {
-            (picture, Annotations { places: vec![(*place, Class::Rival)], ..Annotations::default() })
+            (
+                picture,
+                Annotations {
+                    places: vec![(*place, Class::Rival)],
+                    ..Annotations::default()
+                },
+            )
         });
         let role = |mark: &Mark| match kinds.of_template[self.step.template_of(mark).unwrap_or(0)] {
             _ if !mark.verdict.is_for() => Class::Mistake,
@@ -128,17 +174,30 @@ impl Training<'_> {
         let marked = corrected.iter().map(|(picture, corrections)| {
             let marks = corrections.standing().map(|index| &corrections.marks[index]);
             let places = marks.map(|mark| (Site::Point(mark.at), role(mark))).collect();
-            (picture, Annotations { places, leave_out: corrections.leave_out.clone(), is_home: false })
+            (
+                picture,
+                Annotations {
+                    places,
+                    leave_out: corrections.leave_out.clone(),
+                    is_home: false,
+                },
+            )
         });
         let sets = rivals.chain(marked).map(|(picture, annotations)| {
-            let annotations = Annotations { is_home: *picture == home, ..annotations };
+            let annotations = Annotations {
+                is_home: *picture == home,
+                ..annotations
+            };
             self.builder.add(CollectTrainingSet {
                 background: background.clone(),
                 picture: picture.clone(),
                 annotations,
             })
         });
-        self.builder.add(Train { sets: sets.collect(), background })
+        self.builder.add(Train {
+            sets: sets.collect(),
+            background,
+        })
     }
 }
 
@@ -161,7 +220,11 @@ impl Operation for ModelBackground {
 
     async fn run(&self, run: &mut Run) -> Result<BackgroundModel> {
         let (home, pictures) = (run.get(&self.home)?, run.get_all(&self.pictures)?);
-        let examples: Vec<_> = pictures.iter().map(Rc::as_ref).zip(self.places.iter().copied()).collect();
+        let examples: Vec<_> = pictures
+            .iter()
+            .map(Rc::as_ref)
+            .zip(self.places.iter().copied())
+            .collect();
         learn::model_background(&mut run.job, &home, &examples, self.is_grey).await
     }
 }
@@ -258,7 +321,9 @@ pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
     let graph = Graph::new(handle, recipe, None);
     let mut recipe = recipe.clone();
     for step in &mut recipe.steps {
-        let Action::Match(matching) = &mut step.action else { continue };
+        let Action::Match(matching) = &mut step.action else {
+            continue;
+        };
         if !matching.settings.learn {
             matching.models.clear();
         } else if !step.off {
@@ -274,7 +339,12 @@ pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
 
 async fn trained(handle: &Handle, graph: &Graph, step: &str) -> Result<Vec<Arc<Model>>> {
     let mut models = Vec::new();
-    for model in graph.image(step)?.operation::<ApplyModels>().iter().flat_map(|apply| &apply.models) {
+    for model in graph
+        .image(step)?
+        .operation::<ApplyModels>()
+        .iter()
+        .flat_map(|apply| &apply.models)
+    {
         models.push(Rc::unwrap_or_clone(handle.get(model).await?));
     }
     Ok(models)

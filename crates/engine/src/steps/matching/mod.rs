@@ -80,9 +80,18 @@ impl StepKind for MatchStep {
         };
         let kinds = builder.plan.recipe.kinds(self);
         // A model stands for a whole kind, and a template only for itself.
-        let kinds_scored =
-            if self.settings.learn { (0..kinds.names.len()).collect() } else { kinds.of_template.clone() };
-        let measured = |objects| if self.has_means() { measure::means(builder, objects, &scene) } else { objects };
+        let kinds_scored = if self.settings.learn {
+            (0..kinds.names.len()).collect()
+        } else {
+            kinds.of_template.clone()
+        };
+        let measured = |objects| {
+            if self.has_means() {
+                measure::means(builder, objects, &scene)
+            } else {
+                objects
+            }
+        };
 
         let mut objects = select::select(builder, self, &found.scores, kinds_scored.clone());
         objects = self.corrected(builder, objects, &found.scores, &kinds)?;
@@ -98,7 +107,11 @@ impl StepKind for MatchStep {
             });
             objects = measured(builder.objects_in(&tracked));
         }
-        Ok(StepNodes { image: found.scores.image(), objects: Some(objects), constants: found.constants })
+        Ok(StepNodes {
+            image: found.scores.image(),
+            objects: Some(objects),
+            constants: found.constants,
+        })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
@@ -109,12 +122,18 @@ impl StepKind for MatchStep {
             (self.settings.track_all, &[Column::Track]),
             (self.settings.mirrors(), &[Column::Mirrored]),
         ];
-        let added = optional.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, columns)| columns);
+        let added = optional
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .flat_map(|(_, columns)| columns);
         Some(Column::USUAL.iter().chain(added).copied().collect())
     }
 
     fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
-        self.corrections.iter_mut().filter_map(|corrected| corrected.picture.as_path_mut()).collect()
+        self.corrections
+            .iter_mut()
+            .filter_map(|corrected| corrected.picture.as_path_mut())
+            .collect()
     }
 }
 
@@ -153,10 +172,19 @@ impl MatchStep {
             let unknown = || Error::input("a correction names a step that is not one of the templates. Name one.");
             let template = self.template_of(mark).ok_or_else(|| unknown().of_key("corrections"))?;
             let kind = kinds.of_template[template];
-            Ok(Example { kind, index: if is_trained { kind } else { template } })
+            Ok(Example {
+                kind,
+                index: if is_trained { kind } else { template },
+            })
         };
         let examples = corrections.marks.iter().map(example).collect::<Result<_>>()?;
-        Ok(builder.add(Correct { objects, scores: scores.clone(), corrections, examples, is_trained }))
+        Ok(builder.add(Correct {
+            objects,
+            scores: scores.clone(),
+            corrections,
+            examples,
+            is_trained,
+        }))
     }
 
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {
@@ -164,7 +192,13 @@ impl MatchStep {
     }
 
     pub fn of_many(input: String, templates: Vec<String>, mask: Option<String>, settings: MatchSettings) -> Self {
-        Self { input, templates, mask, settings, ..Self::default() }
+        Self {
+            input,
+            templates,
+            mask,
+            settings,
+            ..Self::default()
+        }
     }
 
     pub fn has_means(&self) -> bool {
@@ -178,18 +212,34 @@ impl MatchStep {
 
     /// The templates, and then the masks.
     pub fn parts(&self) -> impl Iterator<Item = &String> {
-        self.templates.iter().chain(&self.mask).chain(self.masks.iter().map(|(_, mask)| mask))
+        self.templates
+            .iter()
+            .chain(&self.mask)
+            .chain(self.masks.iter().map(|(_, mask)| mask))
     }
 
     pub fn mask_of(&self, template: &str) -> Option<&String> {
-        self.masks.iter().find(|(masked, _)| masked == template).map(|(_, mask)| mask).or(self.mask.as_ref())
+        self.masks
+            .iter()
+            .find(|(masked, _)| masked == template)
+            .map(|(_, mask)| mask)
+            .or(self.mask.as_ref())
     }
 
     /// Sets one template's mask. The other templates keep theirs.
     pub fn set_mask(&mut self, template: &str, mask: Option<&str>) {
-        let mask_of =
-            |name: &String| if name == template { mask.map(String::from) } else { self.mask_of(name).cloned() };
-        self.masks = self.templates.iter().filter_map(|name| Some((name.clone(), mask_of(name)?))).collect();
+        let mask_of = |name: &String| {
+            if name == template {
+                mask.map(String::from)
+            } else {
+                self.mask_of(name).cloned()
+            }
+        };
+        self.masks = self
+            .templates
+            .iter()
+            .filter_map(|name| Some((name.clone(), mask_of(name)?)))
+            .collect();
         self.mask = None;
     }
 

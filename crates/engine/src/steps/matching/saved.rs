@@ -107,7 +107,11 @@ impl Default for Select {
 
 impl Select {
     fn of(settings: &MatchSettings) -> Self {
-        Self { threshold: settings.threshold, max: settings.max, overlap: settings.overlap }
+        Self {
+            threshold: settings.threshold,
+            max: settings.max,
+            overlap: settings.overlap,
+        }
     }
 }
 
@@ -146,14 +150,42 @@ impl MatchStep {
 impl From<FindSettings> for Find {
     fn from(settings: FindSettings) -> Self {
         let FindSettings { finder, region, grey } = settings;
-        let Poses { angles, scales, mirror, exhaustive } = settings.poses();
+        let Poses {
+            angles,
+            scales,
+            mirror,
+            exhaustive,
+        } = settings.poses();
         match finder {
-            Finder::Correlation { method, path, alpha, .. } => {
-                Self::Correlation(Correlation { method, path, alpha, grey, region, angles, scales, mirror, exhaustive })
-            }
-            Finder::Shape { polarity, contrast, alpha, .. } => {
-                Self::Shape(Shape { polarity, contrast, alpha, grey, region, angles, scales, mirror, exhaustive })
-            }
+            Finder::Correlation {
+                method, path, alpha, ..
+            } => Self::Correlation(Correlation {
+                method,
+                path,
+                alpha,
+                grey,
+                region,
+                angles,
+                scales,
+                mirror,
+                exhaustive,
+            }),
+            Finder::Shape {
+                polarity,
+                contrast,
+                alpha,
+                ..
+            } => Self::Shape(Shape {
+                polarity,
+                contrast,
+                alpha,
+                grey,
+                region,
+                angles,
+                scales,
+                mirror,
+                exhaustive,
+            }),
             Finder::Learned => Self::Learned(Learned { grey, region }),
         }
     }
@@ -173,20 +205,68 @@ impl From<Find> for MatchSettings {
                 scales,
                 mirror,
                 exhaustive,
-            }) => Self { method, grey, alpha, path, region, angles, scales, mirror, exhaustive, ..usual },
-            Find::Shape(Shape { polarity, contrast, alpha, grey, region, angles, scales, mirror, exhaustive }) => {
+            }) => Self {
+                method,
+                grey,
+                alpha,
+                path,
+                region,
+                angles,
+                scales,
+                mirror,
+                exhaustive,
+                ..usual
+            },
+            Find::Shape(Shape {
+                polarity,
+                contrast,
+                alpha,
+                grey,
+                region,
+                angles,
+                scales,
+                mirror,
+                exhaustive,
+            }) => {
                 let method = Method::Shape;
-                Self { method, grey, alpha, region, angles, scales, mirror, polarity, contrast, exhaustive, ..usual }
+                Self {
+                    method,
+                    grey,
+                    alpha,
+                    region,
+                    angles,
+                    scales,
+                    mirror,
+                    polarity,
+                    contrast,
+                    exhaustive,
+                    ..usual
+                }
             }
-            Find::Learned(Learned { grey, region }) => Self { learn: true, grey, region, ..usual },
+            Find::Learned(Learned { grey, region }) => Self {
+                learn: true,
+                grey,
+                region,
+                ..usual
+            },
         }
     }
 }
 
 impl From<MatchStep> for SavedMatch {
     fn from(step: MatchStep) -> Self {
-        let MatchStep { input, templates, mask, masks, clean_template, kinds, settings, limits, corrections, models } =
-            step;
+        let MatchStep {
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            settings,
+            limits,
+            corrections,
+            models,
+        } = step;
         let track = match (settings.track, settings.track_all) {
             (true, _) => Some(Tracked::One),
             (false, true) => Some(Tracked::All),
@@ -212,7 +292,17 @@ impl From<MatchStep> for SavedMatch {
 
 impl From<SavedMatch> for MatchStep {
     fn from(saved: SavedMatch) -> Self {
-        let SavedMatch { input, templates, mask, masks, clean_template, kinds, corrections, models, .. } = saved;
+        let SavedMatch {
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            corrections,
+            models,
+            ..
+        } = saved;
         let settings = MatchSettings {
             threshold: saved.select.threshold,
             max: saved.select.max,
@@ -222,6 +312,17 @@ impl From<SavedMatch> for MatchStep {
             track_all: saved.track == Some(Tracked::All),
             ..saved.find.into()
         };
-        Self { input, templates, mask, masks, clean_template, kinds, settings, limits: saved.keep, corrections, models }
+        Self {
+            input,
+            templates,
+            mask,
+            masks,
+            clean_template,
+            kinds,
+            settings,
+            limits: saved.keep,
+            corrections,
+            models,
+        }
     }
 }

@@ -29,7 +29,11 @@ pub(super) fn select(
     builder.add(Select {
         scores: scores.clone(),
         shared: shared.map(|first_list| builder.add(ShareThreshold(first_list))),
-        listing: Listing { selection: settings.selection(), kinds, near_misses: builder.plan.near_misses },
+        listing: Listing {
+            selection: settings.selection(),
+            kinds,
+            near_misses: builder.plan.near_misses,
+        },
         notes,
     })
 }

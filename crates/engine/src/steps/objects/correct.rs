@@ -27,8 +27,15 @@ impl Operation for Correct {
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
         let (objects, scores) = (run.get(&self.objects)?, run.get(&self.scores)?);
-        let (corrected, notes) =
-            matching::correct(&run.job, &objects, &scores, &self.corrections, &self.examples, self.is_trained).await?;
+        let (corrected, notes) = matching::correct(
+            &run.job,
+            &objects,
+            &scores,
+            &self.corrections,
+            &self.examples,
+            self.is_trained,
+        )
+        .await?;
         run.facts.notes = notes;
         Ok(corrected)
     }

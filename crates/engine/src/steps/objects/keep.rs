@@ -8,7 +8,14 @@ use matchlight_core::{Error, Result};
 use crate::{Builder, Input, Inputs, Operation, Run};
 
 pub fn within(builder: &Builder<'_>, objects: Input<Objects>, limits: &[Limit]) -> Input<Objects> {
-    if limits.is_empty() { objects } else { builder.add(Keep { objects, limits: limits.to_vec() }) }
+    if limits.is_empty() {
+        objects
+    } else {
+        builder.add(Keep {
+            objects,
+            limits: limits.to_vec(),
+        })
+    }
 }
 
 #[derive(Clone, PartialEq)]

@@ -12,7 +12,10 @@ use crate::{Builder, Input, Inputs, Operation, Run};
 
 /// The objects with each channel's mean, taken from `image` as it was before any filter.
 pub fn means(builder: &Builder<'_>, objects: Input<Objects>, image: &Input<GpuImage>) -> Input<Objects> {
-    builder.add(Measure { objects, picture: before_preprocessing(image) })
+    builder.add(Measure {
+        objects,
+        picture: before_preprocessing(image),
+    })
 }
 
 #[derive(Clone, PartialEq)]

@@ -26,7 +26,12 @@ impl Block {
     /// The part of the scene that this piece of the template meets at the block's positions.
     pub fn scene_under(&self, piece: Rect) -> Rect {
         let Rect { x, y, width, height } = self.rect;
-        Rect::new(x + piece.x, y + piece.y, width + piece.width - 1, height + piece.height - 1)
+        Rect::new(
+            x + piece.x,
+            y + piece.y,
+            width + piece.width - 1,
+            height + piece.height - 1,
+        )
     }
 
     pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
@@ -40,12 +45,14 @@ impl Block {
 
 pub fn blocks(map: &GpuImage, size: [u32; 2]) -> impl Iterator<Item = Block> {
     map.chunks().iter().flat_map(move |chunk| {
-        Rect::new(0, chunk.rows.start, map.layout().width, chunk.rows.len() as u32).tiles(size).map(move |rect| Block {
-            rect,
-            scores: chunk.buffer.clone(),
-            start: (rect.y - chunk.rows.start) * map.pitch() + rect.x,
-            pitch: map.pitch(),
-        })
+        Rect::new(0, chunk.rows.start, map.layout().width, chunk.rows.len() as u32)
+            .tiles(size)
+            .map(move |rect| Block {
+                rect,
+                scores: chunk.buffer.clone(),
+                start: (rect.y - chunk.rows.start) * map.pitch() + rect.x,
+                pitch: map.pitch(),
+            })
     })
 }
 

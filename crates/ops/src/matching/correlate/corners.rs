@@ -23,8 +23,13 @@ fn multiples(mask: &Image, piece: Rect, channel: u32) -> Vec<i8> {
         here.fill(0);
         if y < piece.height {
             let row: &[f32] = bytemuck::cast_slice(mask.row(piece.y + y));
-            let weights = row[piece.x as usize * planes + channel as usize % planes..].iter().step_by(planes);
-            here[1..pitch].iter_mut().zip(weights).for_each(|(kept, &weight)| *kept = i8::from(weight != 0.0));
+            let weights = row[piece.x as usize * planes + channel as usize % planes..]
+                .iter()
+                .step_by(planes);
+            here[1..pitch]
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(kept, &weight)| *kept = i8::from(weight != 0.0));
         }
         multiples.extend((0..pitch).map(|x| above[x] - above[x + 1] - here[x] + here[x + 1]));
         std::mem::swap(&mut above, &mut here);
@@ -38,9 +43,15 @@ pub fn of_mask(mask: &Image, piece: Rect, channel: u32, has_steps: bool) -> Vec<
     let mut sides = [Vec::new(), Vec::new()];
     for index in 0..multiples.len() {
         while multiples[index] != 0 {
-            let (sign, place) = (multiples[index].signum(), (index / pitch) as u32 * DOWN + (index % pitch) as u32);
+            let (sign, place) = (
+                multiples[index].signum(),
+                (index / pitch) as u32 * DOWN + (index % pitch) as u32,
+            );
             multiples[index] -= sign;
-            let neighbours = [Some(index + pitch), Some(index + 1).filter(|right| !right.is_multiple_of(pitch))];
+            let neighbours = [
+                Some(index + pitch),
+                Some(index + 1).filter(|right| !right.is_multiple_of(pitch)),
+            ];
             let is_opposite =
                 |neighbour: &usize| has_steps && multiples.get(*neighbour).is_some_and(|times| times.signum() == -sign);
             match neighbours
@@ -60,8 +71,9 @@ pub fn of_mask(mask: &Image, piece: Rect, channel: u32, has_steps: bool) -> Vec<
     let longer = usize::from(sides[1].len() > sides[0].len());
     for index in (0..sides[longer].len()).rev() {
         let entry = sides[longer][index];
-        if let Some((table, way)) =
-            STEP_TABLES.into_iter().find(|(table, _)| entry & table != 0 && sides[0].len() != sides[1].len())
+        if let Some((table, way)) = STEP_TABLES
+            .into_iter()
+            .find(|(table, _)| entry & table != 0 && sides[0].len() != sides[1].len())
         {
             sides[longer][index] = entry - table + way;
             sides[1 - longer].push(entry - table);

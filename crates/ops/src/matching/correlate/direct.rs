@@ -56,8 +56,13 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Pieces, map: &GpuImag
         };
         for &phase in phases {
             for piece in &template.all {
-                let planes =
-                    Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), Format::Floats)?;
+                let planes = Planes::stage(
+                    job,
+                    "stage",
+                    &problem.scene,
+                    block.scene_under(piece.rect),
+                    Format::Floats,
+                )?;
                 job.dispatch(
                     piece
                         .bind(planes.bind(kernel(phase), 4))

@@ -29,7 +29,11 @@ struct Correlator<'a> {
 /// As many bits as keep a window's sums within 64, beside the count of missing samples.
 fn level_bits(problem: &Problem) -> u32 {
     let cell_bits = area(problem.template_size()).next_power_of_two().ilog2();
-    if problem.sample() == SampleType::F32 { 24.min((64 - cell_bits) / 2).min(42 - cell_bits) } else { 0 }
+    if problem.sample() == SampleType::F32 {
+        24.min((64 - cell_bits) / 2).min(42 - cell_bits)
+    } else {
+        0
+    }
 }
 
 /// Returns the scene's range, still on the GPU.
@@ -42,17 +46,32 @@ pub fn record(
     work: &SceneWork,
 ) -> Result<Buffer> {
     let channels = problem.channels();
-    let range = work.share(Shared::Range(problem.form), || stats::record_range(job, &problem.scene, false))?;
-    let levels = Levels { range, bits: level_bits(problem) };
-    let format = if plan.is_wide { Format::Levels(&levels) } else { Format::Bytes };
+    let range = work.share(Shared::Range(problem.form), || {
+        stats::record_range(job, &problem.scene, false)
+    })?;
+    let levels = Levels {
+        range,
+        bits: level_bits(problem),
+    };
+    let format = if plan.is_wide {
+        Format::Levels(&levels)
+    } else {
+        Format::Bytes
+    };
     for block in blocks::blocks(map, plan.block_size(problem)) {
         let size = block.rect.size();
         let mut sums = None;
         for piece in &template.all {
             let part = block.scene_under(piece.rect);
-            let key = PlanesKey { form: problem.form, part, is_wide: plan.is_wide, level_bits: levels.bits };
-            let planes =
-                work.share(Shared::Planes(key), || Planes::stage(job, "stage", &problem.scene, part, format))?;
+            let key = PlanesKey {
+                form: problem.form,
+                part,
+                is_wide: plan.is_wide,
+                level_bits: levels.bits,
+            };
+            let planes = work.share(Shared::Planes(key), || {
+                Planes::stage(job, "stage", &problem.scene, part, format)
+            })?;
             let correlator = Correlator {
                 problem,
                 plan,
@@ -67,16 +86,26 @@ pub fn record(
             let shape = piece.rect.size();
             let is_whole = problem.mask.is_none() && template.all.len() == 1;
             let running = |job: &mut Job| {
-                work.share(Shared::RunningSums { planes: key, window: shape }, || {
-                    Running::new(job, &planes, shape, channels, plan.is_wide)
-                })
+                work.share(
+                    Shared::RunningSums {
+                        planes: key,
+                        window: shape,
+                    },
+                    || Running::new(job, &planes, shape, channels, plan.is_wide),
+                )
             };
             let factors = || {
-                work.share(Shared::Factors { planes: key, window: shape }, || {
-                    running(job)?.factors(job, problem, template, block.rect, &levels)
-                })
+                work.share(
+                    Shared::Factors {
+                        planes: key,
+                        window: shape,
+                    },
+                    || running(job)?.factors(job, problem, template, block.rect, &levels),
+                )
             };
-            let factors = (is_whole && problem.method == Method::CcoeffNormed).then(factors).transpose()?;
+            let factors = (is_whole && problem.method == Method::CcoeffNormed)
+                .then(factors)
+                .transpose()?;
             correlator.correlate(job, factors.as_ref())?;
             if is_whole && factors.is_none() {
                 running(job)?.score(job, problem, template, &block, &levels);
@@ -107,15 +136,24 @@ impl Correlator<'_> {
         spectra: &Buffer,
         rows: u32,
     ) -> Result<Dispatch> {
-        let dispatch = self.plan.columns.dispatch(job.gpu(), label, "matching/correlate/fft/columns.wgsl")?;
-        Ok(dispatch.define("role", role).param("tile", self.plan.tile).param("rows", rows).bind("spectra", spectra))
+        let dispatch = self
+            .plan
+            .columns
+            .dispatch(job.gpu(), label, "matching/correlate/fft/columns.wgsl")?;
+        Ok(dispatch
+            .define("role", role)
+            .param("tile", self.plan.tile)
+            .param("rows", rows)
+            .bind("spectra", spectra))
     }
 
     fn template_spectrum(&self, job: &mut Job) -> Result<Buffer> {
         let (plan, channels, height) = (self.plan, self.problem.channels(), self.piece.rect.height);
         let points = area(plan.tile) * u64::from(channels);
         let spectrum = job.buffer(8 * points)?;
-        let rows = plan.rows.dispatch(job.gpu(), "template", "matching/correlate/fft/template_rows.wgsl")?;
+        let rows = plan
+            .rows
+            .dispatch(job.gpu(), "template", "matching/correlate/fft/template_rows.wgsl")?;
         job.dispatch(
             self.piece
                 .bind(self.problem.centring(rows))
@@ -152,7 +190,8 @@ impl Correlator<'_> {
         let points = area(plan.tile) * u64::from(pairs * count);
         let spectra = job.buffer(8 * points)?;
         let forward =
-            self.levels.bind(self.rows(job, "fft rows", "matching/correlate/fft/scene_rows.wgsl", &spectra)?);
+            self.levels
+                .bind(self.rows(job, "fft rows", "matching/correlate/fft/scene_rows.wgsl", &spectra)?);
         job.dispatch(
             self.planes
                 .bind(forward, if plan.is_wide { 4 } else { 1 })
@@ -179,34 +218,54 @@ impl Correlator<'_> {
         let (pairs, count, step) = (plan.pairs(block), self.problem.channels(), plan.step());
         let points = area(plan.tile) * u64::from(pairs);
         let taps = self.template_spectrum(job)?;
-        let key = Shared::Spectra { planes: self.key, tile: plan.tile, step, tiles: plan.tiles(block) };
+        let key = Shared::Spectra {
+            planes: self.key,
+            tile: plan.tile,
+            step,
+            tiles: plan.tiles(block),
+        };
         let scene = self.work.share(key, || self.scene_spectra(job))?;
-        let spectra = if self.work.is_shared() { job.buffer(8 * points)? } else { scene.clone() };
+        let spectra = if self.work.is_shared() {
+            job.buffer(8 * points)?
+        } else {
+            scene.clone()
+        };
         let kept_rows = step[1].min(block[1]);
         job.dispatch(
-            self.columns(job, "fft columns", if count > 1 { "planes" } else { "plane" }, &spectra, kept_rows)?
-                .define("shared", self.work.is_shared())
-                .param("planes", count)
-                .param("pairs", pairs)
-                .bind("scene", &scene)
-                .bind("taps", &taps)
-                .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
-                .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
+            self.columns(
+                job,
+                "fft columns",
+                if count > 1 { "planes" } else { "plane" },
+                &spectra,
+                kept_rows,
+            )?
+            .define("shared", self.work.is_shared())
+            .param("planes", count)
+            .param("pairs", pairs)
+            .bind("scene", &scene)
+            .bind("taps", &taps)
+            .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
+            .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
         );
         job.dispatch(
-            self.rows(job, "fft rows back", "matching/correlate/fft/result_rows.wgsl", &spectra)?
-                .define("accumulates", self.piece.accumulates())
-                .define("normalises", factors.is_some())
-                .param("either_polarity", self.problem.either_polarity)
-                .param("factor_pitch", factors.map_or(0, |factors| factors.pitch))
-                .bind_optional("factors", factors.map(|factors| &factors.scores))
-                .bind("constants", &self.template.constants)
-                .param("block", block)
-                .param("result_start", self.block.start)
-                .param("result_pitch", self.block.pitch)
-                .bind("result", &self.block.scores)
-                .cover([kept_rows, pairs], [plan.rows.lines, 1])
-                .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
+            self.rows(
+                job,
+                "fft rows back",
+                "matching/correlate/fft/result_rows.wgsl",
+                &spectra,
+            )?
+            .define("accumulates", self.piece.accumulates())
+            .define("normalises", factors.is_some())
+            .param("either_polarity", self.problem.either_polarity)
+            .param("factor_pitch", factors.map_or(0, |factors| factors.pitch))
+            .bind_optional("factors", factors.map(|factors| &factors.scores))
+            .bind("constants", &self.template.constants)
+            .param("block", block)
+            .param("result_start", self.block.start)
+            .param("result_pitch", self.block.pitch)
+            .bind("result", &self.block.scores)
+            .cover([kept_rows, pairs], [plan.rows.lines, 1])
+            .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
         );
         Ok(())
     }

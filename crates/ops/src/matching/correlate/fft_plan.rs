@@ -43,25 +43,34 @@ impl Plan {
             sides.min_by_key(transforms).unwrap_or(1)
         };
 
-        let tiles = LENGTHS.into_iter().flat_map(|width| LENGTHS.map(|height| [width, height]));
-        let plans = tiles.filter(|&tile| 24 * Planes::padded_area(tile) <= budget).filter_map(|tile| {
-            Some(Self {
-                tile,
-                piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
-                rows: Transform::new(tile[0], tile[1], false, capabilities)?,
-                columns: Transform::new(tile[1], tile[0], true, capabilities)?,
-                is_wide,
-                channels: problem.channels(),
-                budget,
-            })
-        });
-        plans.map(|plan| (plan, plan.work(problem, capabilities))).min_by_key(|&(_, work)| work)
+        let tiles = LENGTHS
+            .into_iter()
+            .flat_map(|width| LENGTHS.map(|height| [width, height]));
+        let plans = tiles
+            .filter(|&tile| 24 * Planes::padded_area(tile) <= budget)
+            .filter_map(|tile| {
+                Some(Self {
+                    tile,
+                    piece: [pieces_for(0, tile[0]), pieces_for(1, tile[1])],
+                    rows: Transform::new(tile[0], tile[1], false, capabilities)?,
+                    columns: Transform::new(tile[1], tile[0], true, capabilities)?,
+                    is_wide,
+                    channels: problem.channels(),
+                    budget,
+                })
+            });
+        plans
+            .map(|plan| (plan, plan.work(problem, capabilities)))
+            .min_by_key(|&(_, work)| work)
     }
 
     /// The scores that one tile yields.
     pub fn step(&self) -> [u32; 2] {
         // Blocks then start at whole quads of scores.
-        [(self.tile[0] - self.piece[0] + 1) & !3, self.tile[1] - self.piece[1] + 1]
+        [
+            (self.tile[0] - self.piece[0] + 1) & !3,
+            self.tile[1] - self.piece[1] + 1,
+        ]
     }
 
     pub fn tiles(&self, block: [u32; 2]) -> [u32; 2] {
@@ -91,11 +100,14 @@ impl Plan {
         let correlation =
             u64::from(self.pairs(map)) * area(self.tile) * (channels * (rows + columns) + back) + spectrum;
         let table = 12 * entry_bytes(self.is_wide) * channels * staged_area(map, self.piece);
-        let launches = if capabilities.is_software() { 2_000_000 } else { 800_000_000 };
-        let corners = problem
-            .mask
-            .as_ref()
-            .map_or(0, |mask| mask.corner_count as u64 / if tables(problem, self.is_wide) > 1 { 2 } else { 1 });
+        let launches = if capabilities.is_software() {
+            2_000_000
+        } else {
+            800_000_000
+        };
+        let corners = problem.mask.as_ref().map_or(0, |mask| {
+            mask.corner_count as u64 / if tables(problem, self.is_wide) > 1 { 2 } else { 1 }
+        });
         pieces * (correlation + table + launches) + corners * entry_bytes(self.is_wide) * channels * area(map)
     }
 }

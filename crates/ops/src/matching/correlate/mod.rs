@@ -56,9 +56,19 @@ async fn score(
     work: &SceneWork,
     hint: Option<ListHint>,
 ) -> Result<Scoring> {
-    let widest = |axis: usize| problems.iter().map(|problem| problem.map_layout().size()[axis]).max().unwrap_or(1);
+    let widest = |axis: usize| {
+        problems
+            .iter()
+            .map(|problem| problem.map_layout().size()[axis])
+            .max()
+            .unwrap_or(1)
+    };
     let layout = problems[0].map_layout().resized([widest(0), widest(1)]);
-    let joint = if problems.len() > 1 { Some(heatmap::empty(job, layout)?) } else { None };
+    let joint = if problems.len() > 1 {
+        Some(heatmap::empty(job, layout)?)
+    } else {
+        None
+    };
     let keeps_map = problems.len() <= TEMPLATES_KEPT_WHOLE;
     let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest { hint, keeps_map });
     let (mut only_map, mut range) = (None, None);
@@ -77,8 +87,10 @@ async fn score(
         match &joint {
             Some(joint) => heatmap::raise(job, joint, &maps, settings.method()),
             None => {
-                (only_map, range) =
-                    (Some(maps[0].clone()), scored[0].0.prefetched.as_ref().and_then(|fetched| fetched.range));
+                (only_map, range) = (
+                    Some(maps[0].clone()),
+                    scored[0].0.prefetched.as_ref().and_then(|fetched| fetched.range),
+                );
             }
         }
         for (facts, map) in scored {
@@ -92,7 +104,10 @@ async fn score(
     let path = templates[0].path();
     Ok(Scoring {
         heatmap: joint.or(only_map).expect("there is one template or several"),
-        templates: templates.into_iter().map(|scored| Box::new(scored) as Box<dyn Scored>).collect(),
+        templates: templates
+            .into_iter()
+            .map(|scored| Box::new(scored) as Box<dyn Scored>)
+            .collect(),
         path,
         path_name: path.name(),
         chance: None,

@@ -26,11 +26,18 @@ pub fn piece_size(problem: &Problem, capabilities: &Capabilities) -> [u32; 2] {
 
 /// Windows that a thread keeps in registers, one below the other. Masks triple the sums.
 fn rows_per_thread(problem: &Problem) -> u32 {
-    if problem.mask.is_some() || problem.channels() > 1 || problem.template_size()[1] <= 4 { 4 } else { 8 }
+    if problem.mask.is_some() || problem.channels() > 1 || problem.template_size()[1] <= 4 {
+        4
+    } else {
+        8
+    }
 }
 
 fn packed_size(problem: &Problem, [width, height]: [u32; 2]) -> [u32; 2] {
-    [(width + 3).div_ceil(4), height.next_multiple_of(rows_per_thread(problem))]
+    [
+        (width + 3).div_ceil(4),
+        height.next_multiple_of(rows_per_thread(problem)),
+    ]
 }
 
 /// Simple operations for one score.
@@ -45,7 +52,11 @@ pub fn work_per_score(problem: &Problem, piece: [u32; 2], capabilities: &Capabil
 pub fn record(job: &mut Job, problem: &Problem, template: &Pieces, map: &GpuImage) -> Result<()> {
     let channels = problem.channels();
     let is_fused = template.all.len() == 1;
-    let packed: Vec<_> = template.all.iter().map(|piece| pack(job, problem, piece)).collect::<Result<_>>()?;
+    let packed: Vec<_> = template
+        .all
+        .iter()
+        .map(|piece| pack(job, problem, piece))
+        .collect::<Result<_>>()?;
     let budget = job.capabilities().binding_bytes / u64::from(channels);
     let size = largest(map.layout().size(), [4, 1], |block| {
         staged_area(block, template.piece_size()) <= budget && (is_fused || 16 * Planes::padded_area(block) <= budget)
@@ -55,11 +66,22 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Pieces, map: &GpuImag
         let totals = if is_fused {
             None
         } else {
-            let sums = Sums::new(job, [block.rect.width.next_multiple_of(4), block.rect.height], channels, true)?;
+            let sums = Sums::new(
+                job,
+                [block.rect.width.next_multiple_of(4), block.rect.height],
+                channels,
+                true,
+            )?;
             Some((job.buffer(8 * u64::from(sums.plane * channels))?, sums))
         };
         for (piece, packed) in template.all.iter().zip(&packed) {
-            let planes = Planes::stage(job, "stage", &problem.scene, block.scene_under(piece.rect), Format::Bytes)?;
+            let planes = Planes::stage(
+                job,
+                "stage",
+                &problem.scene,
+                block.scene_under(piece.rect),
+                Format::Bytes,
+            )?;
             let dispatch = Dispatch::new("packed sums", "matching/correlate/packed.wgsl")
                 .define("rows", rows)
                 .define("fused", is_fused)
@@ -73,12 +95,14 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Pieces, map: &GpuImag
                 .work(block.rect.area() * work_per_score(problem, piece.rect.size(), job.capabilities()));
             let dispatch = block.bind(planes.bind(dispatch, 1));
             job.dispatch(match &totals {
-                None => {
-                    problem.scoring(dispatch).param("counts", problem.counts()).bind("constants", &template.constants)
-                }
-                Some((products, sums)) => {
-                    sums.bind_as_state(dispatch, piece.accumulates()).bind("products", products).layers(channels)
-                }
+                None => problem
+                    .scoring(dispatch)
+                    .param("counts", problem.counts())
+                    .bind("constants", &template.constants),
+                Some((products, sums)) => sums
+                    .bind_as_state(dispatch, piece.accumulates())
+                    .bind("products", products)
+                    .layers(channels),
             });
         }
         if let Some((products, sums)) = &totals {

@@ -37,7 +37,14 @@ impl Piece {
             .param("piece", self.rect.size())
             .param("cell_pitch", 4 * self.cells.quad_pitch)
             .param("cell_plane", 4 * self.cells.quad_plane)
-            .param("weight_plane", if self.weights_by_channel { 4 * self.cells.quad_plane } else { 0 })
+            .param(
+                "weight_plane",
+                if self.weights_by_channel {
+                    4 * self.cells.quad_plane
+                } else {
+                    0
+                },
+            )
             .bind("cells", &self.cells.buffer)
             .bind_optional("weights", self.weights.as_ref().map(|weights| &weights.buffer))
     }
@@ -73,7 +80,9 @@ impl Pieces {
     /// For a route that has no use for the pieces itself.
     pub fn largest_size(job: &Job, problem: &Problem) -> [u32; 2] {
         let most = (job.capabilities().binding_bytes / 4) / u64::from(problem.channels());
-        largest(problem.template_size(), [1, 1], |piece| Planes::padded_area(piece) <= (most / 2).min(MOST_CELLS))
+        largest(problem.template_size(), [1, 1], |piece| {
+            Planes::padded_area(piece) <= (most / 2).min(MOST_CELLS)
+        })
     }
 
     /// The size of the largest piece.
@@ -84,8 +93,11 @@ impl Pieces {
 
 fn record_constants(job: &mut Job, problem: &Problem, pieces: &[Piece]) -> Result<Buffer> {
     let partial_bytes = 4 * u64::from(MAX_GROUPS) * PARTIAL_BYTES;
-    let (rough, centred, constants) =
-        (job.buffer(partial_bytes)?, job.buffer(partial_bytes)?, job.buffer(CONSTANTS_BYTES)?);
+    let (rough, centred, constants) = (
+        job.buffer(partial_bytes)?,
+        job.buffer(partial_bytes)?,
+        job.buffer(CONSTANTS_BYTES)?,
+    );
     let groups = (pieces[0].rect.area().div_ceil(256) as u32).min(MAX_GROUPS);
     let sweep = |sweep: &'static str| {
         problem

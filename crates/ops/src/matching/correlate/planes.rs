@@ -81,9 +81,18 @@ impl Planes {
                 .bind("planes", &buffer)
                 .cover(size, [256, 4])
                 .work(5 * bytes * u64::from(size[0] * layout.channels) * u64::from(size[1]));
-            job.dispatch(if let Format::Levels(levels) = format { levels.bind(dispatch) } else { dispatch });
+            job.dispatch(if let Format::Levels(levels) = format {
+                levels.bind(dispatch)
+            } else {
+                dispatch
+            });
         }
-        Ok(Self { buffer, size: rect.size(), quad_pitch, quad_plane })
+        Ok(Self {
+            buffer,
+            size: rect.size(),
+            quad_pitch,
+            quad_plane,
+        })
     }
 
     /// Supplies `planes`, with pitches counted in elements of which `per_quad` hold four pixels.

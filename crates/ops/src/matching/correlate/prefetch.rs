@@ -29,9 +29,15 @@ impl PrefetchRequest {
     /// The walk to start with, and how many peaks to ask it for.
     pub fn walk(self, method: Method, tolerance: f32) -> (Peaks, usize) {
         if self.keeps_map {
-            let threshold = self.hint.filter(|hint| !hint.wants_misses).and_then(|hint| hint.threshold);
+            let threshold = self
+                .hint
+                .filter(|hint| !hint.wants_misses)
+                .and_then(|hint| hint.threshold);
             (
-                Peaks::new(method.lowest_is_best(), threshold.map(|threshold| method.loosened(threshold, tolerance))),
+                Peaks::new(
+                    method.lowest_is_best(),
+                    threshold.map(|threshold| method.loosened(threshold, tolerance)),
+                ),
                 FIRST_BATCH,
             )
         } else {
@@ -78,7 +84,14 @@ impl Prefetch {
     ) -> Result<Self> {
         let (start, wanted) = request.walk(problem.method, tolerance);
         let peaks = start.request(job, map, wanted)?;
-        let mut prefetch = Self { peaks, start, sums: None, most_measured: 0, moments: None, range: None };
+        let mut prefetch = Self {
+            peaks,
+            start,
+            sums: None,
+            most_measured: 0,
+            moments: None,
+            range: None,
+        };
         let Some(hint) = request.hint else { return Ok(prefetch) };
         // In a drag or a folder, one search needs about as many as the last.
         let expected = job.gpu().paths().expected_places();
@@ -87,9 +100,15 @@ impl Prefetch {
         if let Some(template) = template
             && most > 0
         {
-            let worst = hint.threshold.map(|threshold| problem.method.loosened(threshold, tolerance));
+            let worst = hint
+                .threshold
+                .map(|threshold| problem.method.loosened(threshold, tolerance));
             let needs_contrasts = hint.is_auto && problem.method == Method::CcoeffNormed;
-            let listed = if needs_contrasts { most.max(FIRST_BATCH as u32) } else { most };
+            let listed = if needs_contrasts {
+                most.max(FIRST_BATCH as u32)
+            } else {
+                most
+            };
             let places = prefetch.start.best_places(job, &prefetch.peaks, worst, listed)?;
             let sums = measure::request(job, problem, template, &places, most)?;
             prefetch.sums = Some([job.request(&places, 0, 4), sums]);
@@ -108,14 +127,28 @@ impl Prefetch {
     pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Prefetched> {
         let mut rest = self.start.clone();
         let peaks = rest.receive(&self.peaks, reads)?;
-        let range = self.range.and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
+        let range = self
+            .range
+            .and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
         let (listed, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
-            (bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize, std::mem::take(&mut reads[sums]))
+            (
+                bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize,
+                std::mem::take(&mut reads[sums]),
+            )
         });
-        let (sampled, moments) =
-            self.moments.map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
+        let (sampled, moments) = self
+            .moments
+            .map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
         let measured = listed.min(self.most_measured);
-        Some(Prefetched { walk: [self.start, rest], peaks, range, measured, sums, sampled, moments })
+        Some(Prefetched {
+            walk: [self.start, rest],
+            peaks,
+            range,
+            measured,
+            sums,
+            sampled,
+            moments,
+        })
     }
 }
 
@@ -123,13 +156,18 @@ impl Prefetched {
     /// Of a candidate that still has the map's score.
     fn rank_of(&self, problem: &Problem, found: &Match) -> Option<usize> {
         let (method, place) = (problem.method, problem.in_map(found));
-        let better = self.peaks.partition_point(|peak| method.merit(peak.score) > method.merit(found.score));
+        let better = self
+            .peaks
+            .partition_point(|peak| method.merit(peak.score) > method.merit(found.score));
         let mut ties = self.peaks[better..].iter().take_while(|peak| peak.score == found.score);
         Some(better + ties.position(|peak| [peak.x, peak.y] == place)?)
     }
 
     pub fn moments(&self, problem: &Problem, found: &Match) -> Option<[Moments; 4]> {
-        stats::moments_from_sums(&self.moments, self.rank_of(problem, found).filter(|&rank| rank < self.sampled)?)
+        stats::moments_from_sums(
+            &self.moments,
+            self.rank_of(problem, found).filter(|&rank| rank < self.sampled)?,
+        )
     }
 
     /// The matches with their final scores and positions, if the sums of all are here. Notes how many it would take.
@@ -141,7 +179,11 @@ impl Prefetched {
             return None;
         }
         let known = ranks?.into_iter().zip(matches);
-        Some(known.map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found)).collect())
+        Some(
+            known
+                .map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found))
+                .collect(),
+        )
     }
 
     pub fn bytes(&self) -> u64 {

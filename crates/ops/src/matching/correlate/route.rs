@@ -32,28 +32,57 @@ impl Route {
 
     /// What decides which of the path's kernels run.
     pub fn kind(self, problem: &Problem) -> impl Hash + use<> {
-        let tile = if let Self::Fft(plan) = self { Some((plan.tile, plan.is_wide)) } else { None };
+        let tile = if let Self::Fft(plan) = self {
+            Some((plan.tile, plan.is_wide))
+        } else {
+            None
+        };
         (form(problem), problem.method.is_centred(), tile)
     }
 }
 
 fn form(problem: &Problem) -> impl Hash + use<> {
-    (problem.sample(), problem.channels(), problem.mask.is_some(), problem.is_weighted())
+    (
+        problem.sample(),
+        problem.channels(),
+        problem.mask.is_some(),
+        problem.is_weighted(),
+    )
 }
 
 /// The routes on the device that can score the problem, each with its work.
 fn possible(job: &Job, problem: &Problem, wanted: impl Fn(MatchPath) -> bool) -> Vec<(Route, u64)> {
     let (capabilities, size) = (job.capabilities(), problem.template_size());
     // Too few threads leave most of a GPU idle while each walks the whole template.
-    let scores = problem.map_layout().pixels().max(if capabilities.is_software() { 0 } else { 500_000 });
+    let scores = problem
+        .map_layout()
+        .pixels()
+        .max(if capabilities.is_software() { 0 } else { 500_000 });
     let can_pack = problem.has_exact_products();
-    let packed =
-        can_pack.then(|| (Route::Packed, scores.saturating_mul(packed::work_per_score(problem, size, capabilities))));
+    let packed = can_pack.then(|| {
+        (
+            Route::Packed,
+            scores.saturating_mul(packed::work_per_score(problem, size, capabilities)),
+        )
+    });
     let is_packed = can_pack && wanted(MatchPath::Packed) && job.gpu().paths().is_enabled(MatchPath::Packed.name());
-    let direct = (!is_packed).then(|| (Route::Direct, scores.saturating_mul(direct::work_per_score(problem, size))));
-    let plan = if wanted(MatchPath::Fft) { Plan::best(problem, capabilities) } else { None };
+    let direct = (!is_packed).then(|| {
+        (
+            Route::Direct,
+            scores.saturating_mul(direct::work_per_score(problem, size)),
+        )
+    });
+    let plan = if wanted(MatchPath::Fft) {
+        Plan::best(problem, capabilities)
+    } else {
+        None
+    };
     let fft = plan.map(|(plan, work)| (Route::Fft(plan), work));
-    [packed, direct, fft].into_iter().flatten().filter(|(route, _)| wanted(route.path())).collect()
+    [packed, direct, fft]
+        .into_iter()
+        .flatten()
+        .filter(|(route, _)| wanted(route.path()))
+        .collect()
 }
 
 fn least_work(paths: &Paths, routes: &[(Route, u64)]) -> Result<Route> {
@@ -100,5 +129,8 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
 
 /// The best route that sums each window by itself.
 pub fn exact(job: &Job, problem: &Problem) -> Result<Route> {
-    least_work(job.gpu().paths(), &possible(job, problem, |path| path != MatchPath::Fft))
+    least_work(
+        job.gpu().paths(),
+        &possible(job, problem, |path| path != MatchPath::Fft),
+    )
 }

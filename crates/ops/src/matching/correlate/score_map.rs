@@ -71,7 +71,10 @@ pub async fn score_all(
     wanted: MatchPath,
     work: &SceneWork,
 ) -> Result<Vec<(MapFacts, GpuImage)>> {
-    PendingMaps::submit(job, problems, wanted, work, None).await?.wait(job, work).await
+    PendingMaps::submit(job, problems, wanted, work, None)
+        .await?
+        .wait(job, work)
+        .await
 }
 
 /// Maps that the GPU is working on.
@@ -89,15 +92,26 @@ impl PendingMaps {
         work: &SceneWork,
         request: Option<PrefetchRequest>,
     ) -> Result<Self> {
-        let routes = problems.iter().map(|problem| route::choose(job, problem, wanted)).collect::<Result<Vec<_>>>()?;
+        let routes = problems
+            .iter()
+            .map(|problem| route::choose(job, problem, wanted))
+            .collect::<Result<Vec<_>>>()?;
         if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
             job.run().await?;
         }
         let mut all = Vec::new();
         for (problem, route) in problems.into_iter().zip(routes) {
-            all.push(Recorded::new(job, problem, route, work).await?.prefetch_peaks(job, request)?);
+            all.push(
+                Recorded::new(job, problem, route, work)
+                    .await?
+                    .prefetch_peaks(job, request)?,
+            );
         }
-        Ok(Self { all, submitted: job.submit().await?, wanted })
+        Ok(Self {
+            all,
+            submitted: job.submit().await?,
+            wanted,
+        })
     }
 
     pub async fn wait(self, job: &mut Job, work: &SceneWork) -> Result<Vec<(MapFacts, GpuImage)>> {
@@ -107,7 +121,11 @@ impl PendingMaps {
         for mut recorded in all {
             let (summary, span) = recorded.read(&reads);
             let deviation = (summary.spread / summary.weight).sqrt();
-            let faintest = if let Route::Cpu(_) = recorded.route { FAINTEST_FOR_CPU } else { FAINTEST_FOR_FFT };
+            let faintest = if let Route::Cpu(_) = recorded.route {
+                FAINTEST_FOR_CPU
+            } else {
+                FAINTEST_FOR_FFT
+            };
             // A plain product's rounding shrinks with its template, so a forced path may keep it.
             let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
             if may_leave && deviation > 0.0 && deviation < faintest * span {
@@ -121,7 +139,10 @@ impl PendingMaps {
                     spot_check::mismatch(&mut job.sibling(), &recorded.problem, &recorded.scores, faintest).await?;
                 first_use_check.end(job, mismatch)?;
             }
-            let prefetched = recorded.prefetch.take().and_then(|prefetch| prefetch.receive(&mut reads));
+            let prefetched = recorded
+                .prefetch
+                .take()
+                .and_then(|prefetch| prefetch.receive(&mut reads));
             maps.push(recorded.conclude(&summary, span, prefetched, wanted)?);
         }
         Ok(maps)
@@ -138,9 +159,9 @@ impl Recorded {
         };
         let template = Pieces::stage(job, &problem, piece_size)?;
         let (scores, mut span) = match route {
-            Route::Cpu(tile) => {
-                cpu::score(job, &problem, tile).await.map(|(map, span)| (map, SceneRange::Known(span)))?
-            }
+            Route::Cpu(tile) => cpu::score(job, &problem, tile)
+                .await
+                .map(|(map, span)| (map, SceneRange::Known(span)))?,
             _ => (GpuImage::new(job, problem.map_layout())?, SceneRange::Known(0.0)),
         };
         match route {
@@ -154,7 +175,16 @@ impl Recorded {
         }
         let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
         let first_use_check = FirstUseCheck::begin(job, route.path().name(), route.kind(&problem)).await?;
-        Ok(Self { problem, route, scores, template, summary, span, first_use_check, prefetch: None })
+        Ok(Self {
+            problem,
+            route,
+            scores,
+            template,
+            summary,
+            span,
+            first_use_check,
+            prefetch: None,
+        })
     }
 
     fn prefetch_peaks(mut self, job: &mut Job, request: Option<PrefetchRequest>) -> Result<Self> {
@@ -167,7 +197,14 @@ impl Recorded {
         if let Some(request) = request.filter(can_prefetch) {
             let tolerance = normalised_tolerance(self.route);
             let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
-            self.prefetch = Some(Prefetch::record(job, &self.problem, template, &self.scores, request, tolerance)?);
+            self.prefetch = Some(Prefetch::record(
+                job,
+                &self.problem,
+                template,
+                &self.scores,
+                request,
+                tolerance,
+            )?);
         }
         Ok(self)
     }
@@ -189,7 +226,13 @@ impl Recorded {
         prefetched: Option<Prefetched>,
         wanted: MatchPath,
     ) -> Result<(MapFacts, GpuImage)> {
-        let Self { problem, route, scores, template, .. } = self;
+        let Self {
+            problem,
+            route,
+            scores,
+            template,
+            ..
+        } = self;
         if summary.non_finite != 0 {
             return Err(Error::input(NOT_FINITE).of_key("templates"));
         }
@@ -200,7 +243,18 @@ impl Recorded {
             Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
             _ => 1e-5 * summary.spread,
         };
-        Ok((MapFacts { problem, template, blank, tolerance, prefetched, wanted, route }, scores))
+        Ok((
+            MapFacts {
+                problem,
+                template,
+                blank,
+                tolerance,
+                prefetched,
+                wanted,
+                route,
+            },
+            scores,
+        ))
     }
 }
 

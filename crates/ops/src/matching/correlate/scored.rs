@@ -35,12 +35,18 @@ pub struct Correlated {
 
 impl Correlated {
     pub fn whole(facts: MapFacts, map: GpuImage) -> Self {
-        Self { facts, kept: Kept::Map(map) }
+        Self {
+            facts,
+            kept: Kept::Map(map),
+        }
     }
 
     pub async fn reduced(job: &mut Job, facts: MapFacts, map: GpuImage, turn: &Rc<Mutex<()>>) -> Result<Self> {
-        let (mut rest, wanted) =
-            PrefetchRequest { hint: None, keeps_map: false }.walk(facts.problem.method, facts.tolerance);
+        let (mut rest, wanted) = PrefetchRequest {
+            hint: None,
+            keeps_map: false,
+        }
+        .walk(facts.problem.method, facts.tolerance);
         let mut best = match &facts.prefetched {
             Some(prefetched) => {
                 rest = prefetched.walk[1].clone();
@@ -52,7 +58,14 @@ impl Correlated {
         if best.is_empty() {
             best = rest.next(job, &map, FIRST_BATCH).await?;
         }
-        Ok(Self { facts, kept: Kept::Peaks { best, rest, turn: Rc::clone(turn) } })
+        Ok(Self {
+            facts,
+            kept: Kept::Peaks {
+                best,
+                rest,
+                turn: Rc::clone(turn),
+            },
+        })
     }
 
     pub fn path(&self) -> MatchPath {
@@ -80,15 +93,29 @@ impl Scored for Correlated {
         let method = self.facts.problem.method;
         let (peaks, waiting) = match &self.kept {
             Kept::Map(_) => {
-                let (start, _) = PrefetchRequest { hint: Some(hint), keeps_map: true }.walk(method, self.tolerance());
-                match self.facts.prefetched.as_ref().filter(|prefetched| prefetched.walk[0] == start) {
+                let (start, _) = PrefetchRequest {
+                    hint: Some(hint),
+                    keeps_map: true,
+                }
+                .walk(method, self.tolerance());
+                match self
+                    .facts
+                    .prefetched
+                    .as_ref()
+                    .filter(|prefetched| prefetched.walk[0] == start)
+                {
                     Some(prefetched) => (prefetched.walk[1].clone(), prefetched.peaks.clone()),
                     None => (start, Vec::new()),
                 }
             }
             Kept::Peaks { best, rest, .. } => (rest.clone(), best.clone()),
         };
-        Box::new(Walk { scored: self, peaks, waiting: waiting.into_iter(), given: 0 })
+        Box::new(Walk {
+            scored: self,
+            peaks,
+            waiting: waiting.into_iter(),
+            given: 0,
+        })
     }
 
     fn tolerance(&self) -> f32 {
@@ -97,11 +124,19 @@ impl Scored for Correlated {
 
     fn measure<'a>(&'a self, job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async move {
-            let MapFacts { problem, template, prefetched, .. } = &self.facts;
+            let MapFacts {
+                problem,
+                template,
+                prefetched,
+                ..
+            } = &self.facts;
             if self.path() == MatchPath::Cpu {
                 return measure::measure_on_cpu(job, problem, &found).await;
             }
-            match prefetched.as_ref().and_then(|prefetched| prefetched.measure(job, problem, template, &found)) {
+            match prefetched
+                .as_ref()
+                .and_then(|prefetched| prefetched.measure(job, problem, template, &found))
+            {
                 Some(measured) => Ok(measured),
                 None => measure::measure(job, problem, template, &found).await,
             }
@@ -109,8 +144,14 @@ impl Scored for Correlated {
     }
 
     fn moments(&self, scene: &GpuImage, found: &Match) -> Option<[Moments; 4]> {
-        let MapFacts { problem, prefetched, .. } = &self.facts;
-        if problem.scene == *scene { prefetched.as_ref()?.moments(problem, found) } else { None }
+        let MapFacts {
+            problem, prefetched, ..
+        } = &self.facts;
+        if problem.scene == *scene {
+            prefetched.as_ref()?.moments(problem, found)
+        } else {
+            None
+        }
     }
 
     fn bytes(&self) -> u64 {
@@ -137,7 +178,11 @@ impl Walk<'_> {
             Kept::Map(map) => return self.peaks.next(job, map, wanted).await,
             Kept::Peaks { turn, .. } => turn,
         };
-        let has_more = |peaks: &Peaks| peaks.best_left().is_some_and(|best| facts.problem.method.merit(best) >= needed);
+        let has_more = |peaks: &Peaks| {
+            peaks
+                .best_left()
+                .is_some_and(|best| facts.problem.method.merit(best) >= needed)
+        };
         let mut found = Vec::new();
         if has_more(&self.peaks) {
             let _turn = turn.lock().await;
@@ -159,7 +204,12 @@ impl Candidates for Walk<'_> {
             let problem = &self.scored.facts.problem;
             let [left, top] = problem.origin;
             let place = |peak: Peak| {
-                Match::upright([left + peak.x, top + peak.y], problem.template_size(), [0.0; 2], peak.score)
+                Match::upright(
+                    [left + peak.x, top + peak.y],
+                    problem.template_size(),
+                    [0.0; 2],
+                    peak.score,
+                )
             };
             let batch: Vec<_> = self.waiting.by_ref().take(FIRST_BATCH).map(place).collect();
             self.given += batch.len();

@@ -23,8 +23,12 @@ pub async fn mismatch(job: &mut Job, problem: &Problem, map: &GpuImage, faintest
     let count = (MOST_SAMPLES / (template.layout().pixels() * u64::from(template.channels()))).clamp(1, MOST_WINDOWS);
     for _ in 0..count {
         let [x, y] = map.layout().size().map(|side| random.u32(..side));
-        let under =
-            copy::download_part(job, &problem.scene, Rect::new(x, y, template.width(), template.height())).await?;
+        let under = copy::download_part(
+            job,
+            &problem.scene,
+            Rect::new(x, y, template.width(), template.height()),
+        )
+        .await?;
         let window = reference::window(&under, [0, 0], &template, weights, problem.method);
         let is_clear = |side: usize| {
             MAGNITUDES.contains(&window.magnitudes[side])
@@ -33,8 +37,14 @@ pub async fn mismatch(job: &mut Job, problem: &Problem, map: &GpuImage, faintest
         if !(is_clear(0) && is_clear(1) && window.deviations[0] > faintest) {
             continue;
         }
-        let in_map = copy::download_part(job, map, Rect::new(x, y, 1, 1)).await?.value(0, 0, 0);
-        let expected = if problem.either_polarity { window.score.abs() } else { window.score };
+        let in_map = copy::download_part(job, map, Rect::new(x, y, 1, 1))
+            .await?
+            .value(0, 0, 0);
+        let expected = if problem.either_polarity {
+            window.score.abs()
+        } else {
+            window.score
+        };
         if in_map.is_nan() || (in_map - expected).abs() > TOLERANCE * window.scale {
             return Ok(Some(format!("a match scored {in_map} for {expected} at {x},{y}.")));
         }

@@ -23,7 +23,9 @@ impl Transform {
     pub fn new(length: u32, across: u32, interleaved: bool, capabilities: &Capabilities) -> Option<Self> {
         // Fewer stages mean fewer exchanges, and those are what a software driver pays for.
         let usual = if capabilities.is_software() { 16_u32 } else { 8 };
-        let per_thread = usual.max(length / MAX_THREADS * if interleaved { 2 } else { 1 }).min(length / 2);
+        let per_thread = usual
+            .max(length / MAX_THREADS * if interleaved { 2 } else { 1 })
+            .min(length / 2);
         let threads = length / per_thread;
         let fitting = capabilities.workgroup_bytes / ((length + threads) * POINT_BYTES);
         let wanted = match interleaved {
@@ -33,7 +35,12 @@ impl Transform {
             false => MAX_THREADS / 2,
         } / threads;
         let lines = 1 << fitting.min(wanted.max(1)).min(across).min(32).checked_ilog2()?;
-        Some(Self { length, per_thread, lines, interleaved })
+        Some(Self {
+            length,
+            per_thread,
+            lines,
+            interleaved,
+        })
     }
 
     /// Each stage's radix, with the product of those before it.
@@ -52,8 +59,12 @@ impl Transform {
     }
 
     pub fn dispatch(self, gpu: &Gpu, label: &'static str, shader: &'static str) -> Result<Dispatch> {
-        let twiddles = gpu.table("twiddles", u64::from(self.length << 8 | self.per_thread), || self.twiddles())?;
-        let starts = self.stages().scan(0, |next, (radix, done)| Some(std::mem::replace(next, *next + radix * done)));
+        let twiddles = gpu.table("twiddles", u64::from(self.length << 8 | self.per_thread), || {
+            self.twiddles()
+        })?;
+        let starts = self.stages().scan(0, |next, (radix, done)| {
+            Some(std::mem::replace(next, *next + radix * done))
+        });
         Ok(Dispatch::new(label, shader)
             .define("length", self.length)
             .define("per_thread", self.per_thread)

@@ -43,7 +43,12 @@ impl Product for Sums {
 impl Sums {
     pub fn new(job: &mut Job, size: [u32; 2], channels: u32, is_wide: bool) -> Result<Self> {
         let buffer = job.buffer(area(size) * u64::from(channels) * entry_bytes(is_wide))?;
-        Ok(Self { buffer, pitch: size[0], plane: size[0] * size[1], is_wide })
+        Ok(Self {
+            buffer,
+            pitch: size[0],
+            plane: size[0] * size[1],
+            is_wide,
+        })
     }
 
     /// The sums to the left of every fourth pixel.
@@ -94,7 +99,11 @@ impl Sums {
 
         job.dispatch(phase("bands").cover([4 * quads, bands], [128, 1]).work(3 * work));
         job.dispatch(phase("tops").cover([4 * quads, 1], [64, 1]));
-        job.dispatch(phase("fill").cover([4 * quads, bands], [128, 1]).work(4 * work * u64::from(tables)));
+        job.dispatch(
+            phase("fill")
+                .cover([4 * quads, bands], [128, 1])
+                .work(4 * work * u64::from(tables)),
+        );
         Ok(table)
     }
 
@@ -118,7 +127,10 @@ impl Sums {
         let size = [self.pitch, self.plane / self.pitch];
         let mut shape = None;
         for channel in 0..problem.channels() {
-            let differs = problem.mask.as_ref().is_some_and(|mask| mask.weights.layout().channels > 1);
+            let differs = problem
+                .mask
+                .as_ref()
+                .is_some_and(|mask| mask.weights.layout().channels > 1);
             let parts = match shape.take() {
                 Some(parts) if !differs => parts,
                 _ => upload_corners(job, problem, piece, channel, tables(problem, self.is_wide) > 1)?,
@@ -159,7 +171,10 @@ fn upload_corners(
     if corners.is_empty() {
         corners.push([0; 4]);
     }
-    corners.chunks(CORNER_GROUPS_PER_DISPATCH).map(|part| Ok((job.gpu().upload(part)?, part.len() as u32))).collect()
+    corners
+        .chunks(CORNER_GROUPS_PER_DISPATCH)
+        .map(|part| Ok((job.gpu().upload(part)?, part.len() as u32)))
+        .collect()
 }
 
 /// The pass that turns these sums and a correlation into a block's scores. The caller adds the correlation.
@@ -209,7 +224,11 @@ impl Running {
             plane: size[0] * size[1],
             ..Sums::new(job, [4 * size[0], size[1]], channels, is_wide)?
         };
-        let running = Self { planes: planes.clone(), lefts, bands };
+        let running = Self {
+            planes: planes.clone(),
+            lefts,
+            bands,
+        };
         if piece[1] >= RUN_ROWS {
             job.dispatch(
                 running
@@ -243,7 +262,11 @@ impl Running {
 
     /// Turns the correlation in `block`, which starts at a multiple of four, into scores.
     pub fn score(&self, job: &mut Job, problem: &Problem, template: &Pieces, block: &Block, levels: &Levels) {
-        job.dispatch(levels.bind(self.pass(problem, template, block)).define("factors", false));
+        job.dispatch(
+            levels
+                .bind(self.pass(problem, template, block))
+                .define("factors", false),
+        );
     }
 
     /// What turns any such template's correlation into its correlation coefficient, but for the template's own norm.
@@ -256,8 +279,17 @@ impl Running {
         levels: &Levels,
     ) -> Result<Block> {
         let pitch = rect.width.next_multiple_of(4);
-        let block = Block { rect, scores: job.buffer(4 * area([pitch, rect.height]))?, start: 0, pitch };
-        job.dispatch(levels.bind(self.pass(problem, template, &block)).define("factors", true));
+        let block = Block {
+            rect,
+            scores: job.buffer(4 * area([pitch, rect.height]))?,
+            start: 0,
+            pitch,
+        };
+        job.dispatch(
+            levels
+                .bind(self.pass(problem, template, &block))
+                .define("factors", true),
+        );
         Ok(block)
     }
 }

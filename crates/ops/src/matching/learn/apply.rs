@@ -22,15 +22,28 @@ const BATCH: usize = 1024;
 
 pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], region: Option<Rect>) -> Result<Scores> {
     let region = region.unwrap_or(scene.layout().bounds());
-    region.check_inside(scene.layout(), "search region").map_err(|error| error.of_key("settings.region"))?;
-    let heatmap =
-        GpuImage::new(job, Layout { channels: 1, sample: SampleType::F32, ..scene.layout().resized(region.size()) })?;
+    region
+        .check_inside(scene.layout(), "search region")
+        .map_err(|error| error.of_key("settings.region"))?;
+    let heatmap = GpuImage::new(
+        job,
+        Layout {
+            channels: 1,
+            sample: SampleType::F32,
+            ..scene.layout().resized(region.size())
+        },
+    )?;
     let mut templates: Vec<Box<dyn Scored>> = Vec::new();
     for model in models {
         let grid = Grid::over(region, cell_for(model.size))?;
         let features = model.scaling.describe(job, scene, grid.padded(REACH as u32), false)?;
         let map = cell_scores(job, &features, &model.weights, model.bias).await?;
-        let learned = Learned { map, grid, region, size: model.size };
+        let learned = Learned {
+            map,
+            grid,
+            region,
+            size: model.size,
+        };
         learned.enlarge_into(job, &heatmap, templates.is_empty())?;
         templates.push(Box::new(learned));
     }
@@ -56,21 +69,41 @@ pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], region: O
 
 /// The path is forced, because `Auto` would take small weights for a faint template and score them again directly.
 fn correlation_path(job: &Job) -> MatchPath {
-    let fastest = if job.capabilities().is_software() { MatchPath::Cpu } else { MatchPath::Fft };
-    if job.gpu().paths().is_enabled(fastest.name()) { fastest } else { MatchPath::Direct }
+    let fastest = if job.capabilities().is_software() {
+        MatchPath::Cpu
+    } else {
+        MatchPath::Fft
+    };
+    if job.gpu().paths().is_enabled(fastest.name()) {
+        fastest
+    } else {
+        MatchPath::Direct
+    }
 }
 
 /// The score of each cell that has a whole patch round it.
 pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, bias: f32) -> Result<GpuImage> {
-    let settings = MatchSettings { method: Method::Ccorr, alpha: Alpha::Channel, ..MatchSettings::default() };
+    let settings = MatchSettings {
+        method: Method::Ccorr,
+        alpha: Alpha::Channel,
+        ..MatchSettings::default()
+    };
     let settings = FindSettings::from(&settings);
-    let has_colour =
-        filters.0.iter().flat_map(|filter| &filter.0).any(|cell| COLOUR.iter().any(|&channel| cell[channel] != 0.0));
+    let has_colour = filters
+        .0
+        .iter()
+        .flat_map(|filter| &filter.0)
+        .any(|cell| COLOUR.iter().any(|&channel| cell[channel] != 0.0));
     let colour = has_colour.then_some((&features.colour, COLOUR[0]..COLOUR[1] + 1));
     let (work, mut problems) = (SceneWork::for_templates(MAP_NAMES.len()), Vec::new());
     for (plane, channels) in std::iter::once((&features.shape, 0..COLOUR[0])).chain(colour) {
         for filter in &filters.0 {
-            let weights: Vec<_> = filter.0.iter().flat_map(|cell| &cell[channels.clone()]).copied().collect();
+            let weights: Vec<_> = filter
+                .0
+                .iter()
+                .flat_map(|cell| &cell[channels.clone()])
+                .copied()
+                .collect();
             let weights = Image::new(SIDE as u32, SIDE as u32, channels.len() as u32, &weights)?;
             let template = Template::new(GpuImage::upload(job, &weights).await?, None);
             problems.push(prepare::problem(job, plane, &template, &settings, &work).await?);
@@ -89,9 +122,9 @@ pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, 
             .cover(size, [64, 4])
             .work(60 * u64::from(size[0]) * u64::from(size[1]));
         let maps = MAP_NAMES.into_iter().zip(&maps);
-        job.dispatch(
-            maps.fold(dispatch, |dispatch, (name, (_, map))| dispatch.bind(name, &map.chunks()[index].buffer)),
-        );
+        job.dispatch(maps.fold(dispatch, |dispatch, (name, (_, map))| {
+            dispatch.bind(name, &map.chunks()[index].buffer)
+        }));
     }
     Ok(scores)
 }
@@ -121,7 +154,10 @@ impl Learned {
                 job.dispatch(
                     Dispatch::new("heatmap", "matching/learn/enlarge.wgsl")
                         .param("size", part.size())
-                        .param("origin", [first[0] as f32, (first[1] - f64::from(band.rows.start)) as f32])
+                        .param(
+                            "origin",
+                            [first[0] as f32, (first[1] - f64::from(band.rows.start)) as f32],
+                        )
                         .param("last", [grid.size[0] - 1, band.rows.len() as u32 - 1])
                         .param("step", grid.cell.recip() as f32)
                         .param("is_first", is_first)
@@ -142,9 +178,16 @@ impl Learned {
     fn place(&self, peak: &Peak, around: &[f32]) -> Match {
         let shift = |before: f32, after: f32| {
             let bend = 2.0 * around[4] - before - after;
-            if bend > 0.0 { f64::from(((after - before) / (2.0 * bend)).clamp(-0.5, 0.5)) } else { 0.0 }
+            if bend > 0.0 {
+                f64::from(((after - before) / (2.0 * bend)).clamp(-0.5, 0.5))
+            } else {
+                0.0
+            }
         };
-        let cell = [f64::from(peak.x) + shift(around[3], around[5]), f64::from(peak.y) + shift(around[1], around[7])];
+        let cell = [
+            f64::from(peak.x) + shift(around[3], around[5]),
+            f64::from(peak.y) + shift(around[1], around[7]),
+        ];
         let ([x, y], region) = (self.grid.pixel_at(cell), self.region);
         let centre = [
             x.clamp(region.x.into(), (region.right() - 1).into()),
@@ -160,7 +203,11 @@ impl Scored for Learned {
     }
 
     fn candidates(&self, _hint: ListHint) -> Box<dyn Candidates + '_> {
-        Box::new(Walk { learned: self, peaks: Peaks::new(false, None), waiting: Vec::new().into_iter() })
+        Box::new(Walk {
+            learned: self,
+            peaks: Peaks::new(false, None),
+            waiting: Vec::new().into_iter(),
+        })
     }
 
     fn bytes(&self) -> u64 {
@@ -184,7 +231,10 @@ impl Candidates for Walk<'_> {
             if peaks.is_empty() {
                 return Ok(Vec::new());
             }
-            let corners: Vec<_> = peaks.iter().map(|peak| [peak.x as i32 - 1, peak.y as i32 - 1]).collect();
+            let corners: Vec<_> = peaks
+                .iter()
+                .map(|peak| [peak.x as i32 - 1, peak.y as i32 - 1])
+                .collect();
             let mut squares = Squares::new(job, peaks.len(), 3, 1)?;
             squares.add(job, &[&self.learned.map], &corners)?;
             let scores: Vec<f32> = squares.read(job).await?;

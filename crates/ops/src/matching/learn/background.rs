@@ -60,7 +60,10 @@ pub async fn model_background(
     examples: &[(&GpuImage, Site)],
     is_grey: bool,
 ) -> Result<BackgroundModel> {
-    let boxes: Vec<_> = examples.iter().map(|(picture, place)| place.rect(picture.layout())).collect();
+    let boxes: Vec<_> = examples
+        .iter()
+        .map(|(picture, place)| place.rect(picture.layout()))
+        .collect();
     for (rect, (picture, _)) in boxes.iter().zip(examples) {
         check_example(*rect, picture.layout())?;
     }
@@ -85,7 +88,12 @@ pub async fn model_background(
         filters: Filters([Patch::zero(), Patch::zero(), Patch::zero()]),
         threshold: 0.0,
     };
-    background.examples = background.squares(job, examples, 0).await?.into_iter().map(Patch).collect();
+    background.examples = background
+        .squares(job, examples, 0)
+        .await?
+        .into_iter()
+        .map(Patch)
+        .collect();
     for round in 0..=ROUNDS {
         background.filters = background.fit(&background.positives(background.finds.iter()))?;
         let others = background.settle(job, &features, grid, &known).await?;
@@ -97,11 +105,15 @@ pub async fn model_background(
 }
 
 fn check_example(rect: Rect, picture: Layout) -> Result<()> {
-    rect.check_inside(picture, "box").map_err(|error| error.of_key("templates"))?;
+    rect.check_inside(picture, "box")
+        .map_err(|error| error.of_key("templates"))?;
     if rect.width.min(rect.height) >= SMALLEST_SIDE {
         return Ok(());
     }
-    let message = format!("a {}×{} example is too small to learn from. Box a whole object.", rect.width, rect.height);
+    let message = format!(
+        "a {}×{} example is too small to learn from. Box a whole object.",
+        rect.width, rect.height
+    );
     Err(Error::input(message).of_key("templates"))
 }
 
@@ -110,7 +122,10 @@ fn mean_box(boxes: &[Rect]) -> ([u32; 2], f64) {
     let mean = |of: &dyn Fn(&Rect) -> f64| boxes.iter().map(of).sum::<f64>() / boxes.len() as f64;
     let side = mean(&|rect| (rect.area() as f64).sqrt());
     let stretch = (mean(&|rect| (f64::from(rect.width) / f64::from(rect.height)).ln()) / 2.0).exp();
-    ([side * stretch, side / stretch].map(|side| side.round() as u32), mean(&|rect| rect.width.max(rect.height).into()))
+    (
+        [side * stretch, side / stretch].map(|side| side.round() as u32),
+        mean(&|rect| rect.width.max(rect.height).into()),
+    )
 }
 
 fn studied_part(picture: Layout, example: Option<Point>, cell: f64) -> Rect {
@@ -170,7 +185,11 @@ impl BackgroundModel {
         base.add(&as_seen, AS_SEEN);
         let means = [base, cosine.times(STEERING), sine.times(STEERING)];
         let filters = Filters(means.map(|mean| self.taper.balance(self.filter_for(&mean))));
-        let mean = positives.iter().map(|(patch, weight)| weight * filters.score(patch)).sum::<f32>() / total;
+        let mean = positives
+            .iter()
+            .map(|(patch, weight)| weight * filters.score(patch))
+            .sum::<f32>()
+            / total;
         if mean < 1e-6 {
             let message =
                 "the examples show nothing that the background does not. Box whole objects, with their edges.";
@@ -183,34 +202,73 @@ impl BackgroundModel {
     async fn settle(&mut self, job: &mut Job, features: &Features, grid: Grid, known: &[Point]) -> Result<Vec<Match>> {
         let map = cell_scores(job, features, &self.filters, 0.0).await?;
         let peaks = Peaks::new(false, Some(0.1)).next(job, &map, 8192).await?;
-        let place =
-            |peak: Peak| Match::posed(self.size, grid.pixel_at([peak.x.into(), peak.y.into()]), 0.0, 1.0, peak.score);
-        let selection = MatchSettings { learn: true, ..MatchSettings::default() }.selection();
+        let place = |peak: Peak| {
+            Match::posed(
+                self.size,
+                grid.pixel_at([peak.x.into(), peak.y.into()]),
+                0.0,
+                1.0,
+                peak.score,
+            )
+        };
+        let selection = MatchSettings {
+            learn: true,
+            ..MatchSettings::default()
+        }
+        .selection();
         let all = suppress::compete(peaks.into_iter().map(place).collect(), &selection);
-        let is_new = |found: &Match| known.iter().all(|&example| found.distance_to(example) > found.size() / 2.0);
+        let is_new = |found: &Match| {
+            known
+                .iter()
+                .all(|&example| found.distance_to(example) > found.size() / 2.0)
+        };
         let others: Vec<_> = all.iter().map(|candidate| candidate.found).filter(is_new).collect();
 
-        let of_examples =
-            self.examples.iter().map(|example| self.filters.score(example)).sum::<f32>() / self.examples.len() as f32;
+        let of_examples = self
+            .examples
+            .iter()
+            .map(|example| self.filters.score(example))
+            .sum::<f32>()
+            / self.examples.len() as f32;
         let fifth_best = others.get(4).map_or(0.0, |found| found.score);
         let typical = fifth_best.max(LEAST_TYPICAL * of_examples);
         // The more of the picture is background, the more chances it has to look like an object.
         let room = (grid.size[0] * grid.size[1]) as f32 / CELLS_ACROSS.powi(2) as f32;
-        let objects = all.partition_point(|candidate| candidate.found.score > typical / 2.0).max(3);
+        let objects = all
+            .partition_point(|candidate| candidate.found.score > typical / 2.0)
+            .max(3);
         self.threshold = (CROWDED_CUT + CUT_SLOPE * (room / objects as f32).ln()).clamp(CUTS[0], CUTS[1]);
         self.filters = self.filters.clone().times(typical.recip());
-        Ok(others.into_iter().map(|found| Match { score: found.score / typical, ..found }).collect())
+        Ok(others
+            .into_iter()
+            .map(|found| Match {
+                score: found.score / typical,
+                ..found
+            })
+            .collect())
     }
 
     async fn best_inliers(&self, job: &mut Job, features: &Features, grid: Grid, found: &[Match]) -> Result<Vec<Find>> {
-        let inliers = found.iter().take(MOST_FINDS).take_while(|found| found.score > self.threshold.max(INLIER_SCORE));
+        let inliers = found
+            .iter()
+            .take(MOST_FINDS)
+            .take_while(|found| found.score > self.threshold.max(INLIER_SCORE));
         // The features are padded by a patch's reach, so a cell's own index is its patch's corner.
-        let corners: Vec<_> = inliers.map(|found| grid.cell_at(found.centre()).map(|at| at.round() as i32)).collect();
+        let corners: Vec<_> = inliers
+            .map(|found| grid.cell_at(found.centre()).map(|at| at.round() as i32))
+            .collect();
         if corners.is_empty() {
             return Ok(Vec::new());
         }
-        let cells: Vec<Cell> = Squares::of_features(job, features, SIDE as u32, &corners)?.read(job).await?;
+        let cells: Vec<Cell> = Squares::of_features(job, features, SIDE as u32, &corners)?
+            .read(job)
+            .await?;
         let patches = cells.chunks_exact(SIDE * SIDE).zip(found);
-        Ok(patches.map(|(cells, found)| Find { at: found.centre(), patch: Patch(cells.to_vec()) }).collect())
+        Ok(patches
+            .map(|(cells, found)| Find {
+                at: found.centre(),
+                patch: Patch(cells.to_vec()),
+            })
+            .collect())
     }
 }

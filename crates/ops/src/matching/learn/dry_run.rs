@@ -9,7 +9,12 @@ use super::patch::{Patch, SIDE};
 use super::{apply, whitening};
 
 pub async fn dry_run(job: &mut Job, scene: &GpuImage) -> Result<()> {
-    let scaling = Scaling { grey: false, softness: 1.0, offsets: [0.0; CHANNELS], gains: [1.0; CHANNELS] };
+    let scaling = Scaling {
+        grey: false,
+        softness: 1.0,
+        offsets: [0.0; CHANNELS],
+        gains: [1.0; CHANNELS],
+    };
     let grid = Grid::over(scene.layout().bounds(), 2.0)?;
     Scaling::measure(job, scene, grid, false).await?;
     let features = scaling.describe(job, scene, grid, false)?;
@@ -17,7 +22,18 @@ pub async fn dry_run(job: &mut Job, scene: &GpuImage) -> Result<()> {
     for colour in [0.0, 1.0] {
         let filter = Patch(vec![[1.0, 1.0, 1.0, 1.0, colour, colour]; SIDE * SIDE]);
         let weights = Filters([filter.clone(), filter.clone(), filter]);
-        apply(job, scene, &[&Model { size: [16, 16], bias: 0.0, scaling, weights }], None).await?;
+        apply(
+            job,
+            scene,
+            &[&Model {
+                size: [16, 16],
+                bias: 0.0,
+                scaling,
+                weights,
+            }],
+            None,
+        )
+        .await?;
     }
     Ok(())
 }

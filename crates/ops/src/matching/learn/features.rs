@@ -34,7 +34,11 @@ pub enum Site {
 
 impl Site {
     pub(super) fn rect(self, picture: Layout) -> Rect {
-        if let Self::Box(rect) = self { rect } else { picture.bounds() }
+        if let Self::Box(rect) = self {
+            rect
+        } else {
+            picture.bounds()
+        }
     }
 
     pub(super) fn centre(self, picture: Layout) -> Point {
@@ -56,7 +60,11 @@ pub struct Grid {
 
 impl Grid {
     pub fn around(centre: Point, cell: f64, size: [u32; 2]) -> Self {
-        Self { first: [0, 1].map(|axis| centre[axis] - cell * f64::from(size[axis] - 1) / 2.0), cell, size }
+        Self {
+            first: [0, 1].map(|axis| centre[axis] - cell * f64::from(size[axis] - 1) / 2.0),
+            cell,
+            size,
+        }
     }
 
     pub fn over(rect: Rect, cell: f64) -> Result<Self> {
@@ -74,7 +82,11 @@ impl Grid {
     #[must_use]
     pub fn padded(self, cells: u32) -> Self {
         let first = self.first.map(|at| at - self.cell * f64::from(cells));
-        Self { first, size: self.size.map(|side| side + 2 * cells), ..self }
+        Self {
+            first,
+            size: self.size.map(|side| side + 2 * cells),
+            ..self
+        }
     }
 
     pub fn pixel_at(&self, cell: Point) -> Point {
@@ -107,7 +119,12 @@ impl Scaling {
     /// Also tells whether the picture has any contrast.
     pub async fn measure(job: &mut Job, picture: &GpuImage, grid: Grid, is_grey: bool) -> Result<Option<Self>> {
         let grey = is_grey || picture.layout().colour_channels() == 1;
-        let mut scaling = Self { grey, softness: 0.0, offsets: [0.0; CHANNELS], gains: [1.0; CHANNELS] };
+        let mut scaling = Self {
+            grey,
+            softness: 0.0,
+            offsets: [0.0; CHANNELS],
+            gains: [1.0; CHANNELS],
+        };
         if picture.layout().sample.is_float() {
             // Its gaps will be filled with this, and a fill that is far off would be the strongest edge.
             let all = [Match::upright([0, 0], picture.layout().size(), [0.0; 2], 0.0)];
@@ -126,11 +143,24 @@ impl Scaling {
         let mean = |moments: stats::Moments| moments.mean().unwrap_or(0.0);
         // Direction keeps its zero and has one gain, or turning a patch would not turn its features.
         let means = [mean(lightness), mean(edge), 0.0, 0.0, mean(red), mean(yellow)];
-        let direction =
-            [cosine, sine].map(|component| component.variance() + mean(component).powi(2)).iter().sum::<f64>() / 2.0;
-        let strongest = [lightness, red, yellow].iter().map(stats::Moments::variance).fold(0.0, f64::max);
+        let direction = [cosine, sine]
+            .map(|component| component.variance() + mean(component).powi(2))
+            .iter()
+            .sum::<f64>()
+            / 2.0;
+        let strongest = [lightness, red, yellow]
+            .iter()
+            .map(stats::Moments::variance)
+            .fold(0.0, f64::max);
         let floored = |component: stats::Moments| component.variance().max(FAINTEST_COLOUR.powi(2) * strongest);
-        let variances = [floored(lightness), edge.variance(), direction, direction, floored(red), floored(yellow)];
+        let variances = [
+            floored(lightness),
+            edge.variance(),
+            direction,
+            direction,
+            floored(red),
+            floored(yellow),
+        ];
         for channel in 0..CHANNELS {
             scaling.offsets[channel] += means[channel] as f32;
             scaling.gains[channel] = variances[channel].sqrt().recip() as f32;
@@ -159,7 +189,10 @@ impl Scaling {
         let colour_gain = if self.grey { 0.0 } else { gain };
         for chunk in fine.chunks() {
             for part in Rect::new(0, chunk.rows.start, width, chunk.rows.len() as u32).tiles([width, rows_at_once]) {
-                let reach = [middle(1, part.y) - step / 2.0 - 1.0, middle(1, part.bottom() - 1) + step / 2.0 + 1.0];
+                let reach = [
+                    middle(1, part.y) - step / 2.0 - 1.0,
+                    middle(1, part.bottom() - 1) + step / 2.0 + 1.0,
+                ];
                 let band = picture.band(job, mirrored_rows(reach, from.height))?;
                 job.dispatch(
                     Dispatch::new("shrink", "matching/learn/shrink.wgsl")
@@ -174,7 +207,12 @@ impl Scaling {
                         .param("stride", (step / MOST_TAPS).ceil() as i32)
                         .param(
                             "background",
-                            [self.offsets[LIGHTNESS], self.offsets[COLOUR[0]], self.offsets[COLOUR[1]], 0.0],
+                            [
+                                self.offsets[LIGHTNESS],
+                                self.offsets[COLOUR[0]],
+                                self.offsets[COLOUR[1]],
+                                0.0,
+                            ],
                         )
                         .param("gain", [gain, colour_gain, colour_gain, 0.0])
                         .param("is_on_background", is_on_background)

@@ -16,7 +16,12 @@ pub struct Squares {
 impl Squares {
     pub fn new(job: &mut Job, count: usize, side: u32, channels: usize) -> Result<Self> {
         let buffer = job.buffer(4 * (count * channels) as u64 * u64::from(side * side))?;
-        Ok(Self { buffer, side, channels: channels as u32, filled: 0 })
+        Ok(Self {
+            buffer,
+            side,
+            channels: channels as u32,
+            filled: 0,
+        })
     }
 
     /// Appends a square for each top-left corner, with the channels of all the images side by side.
@@ -56,6 +61,7 @@ impl Squares {
 
     /// `T` is one cell's channels.
     pub async fn read<T: bytemuck::Pod>(&self, job: &mut Job) -> Result<Vec<T>> {
-        job.read(&self.buffer, (self.filled * self.side * self.side) as usize).await
+        job.read(&self.buffer, (self.filled * self.side * self.side) as usize)
+            .await
     }
 }

@@ -38,12 +38,19 @@ impl TryFrom<String> for Filters {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let bytes = BASE64_STANDARD.decode(text).unwrap_or_default();
-        let weights: Vec<_> = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        let weights: Vec<_> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| f32::from_le_bytes(bytes))
+            .collect();
         if bytes.len() != 3 * SIDE * SIDE * size_of::<Cell>() || !weights.iter().all(|weight| weight.is_finite()) {
             return Err("the model's weights are damaged. Delete the model, and it is learned again.");
         }
         let cells: &[Cell] = weights.as_chunks().0;
-        Ok(Self(std::array::from_fn(|index| Patch(cells[index * SIDE * SIDE..][..SIDE * SIDE].to_vec()))))
+        Ok(Self(std::array::from_fn(|index| {
+            Patch(cells[index * SIDE * SIDE..][..SIDE * SIDE].to_vec())
+        })))
     }
 }
 
@@ -66,8 +73,17 @@ pub fn cell_for([width, height]: [u32; 2]) -> f64 {
 impl Model {
     /// For one that comes from a file.
     pub fn check(&self) -> Result<()> {
-        let Scaling { softness, offsets, gains, .. } = self.scaling;
-        let is_finite = offsets.iter().chain(&gains).chain([&softness, &self.bias]).all(|number| number.is_finite());
+        let Scaling {
+            softness,
+            offsets,
+            gains,
+            ..
+        } = self.scaling;
+        let is_finite = offsets
+            .iter()
+            .chain(&gains)
+            .chain([&softness, &self.bias])
+            .all(|number| number.is_finite());
         if is_finite && self.size.iter().all(|side| (1..=32_768).contains(side)) {
             return Ok(());
         }

@@ -32,11 +32,24 @@ impl Patch {
 
     /// The part of a larger square that begins at `corner`.
     pub fn threshold(square: &[Cell], side: usize, [left, top]: [usize; 2]) -> Self {
-        Self(square.chunks_exact(side).skip(top).take(SIDE).flat_map(|row| &row[left..left + SIDE]).copied().collect())
+        Self(
+            square
+                .chunks_exact(side)
+                .skip(top)
+                .take(SIDE)
+                .flat_map(|row| &row[left..left + SIDE])
+                .copied()
+                .collect(),
+        )
     }
 
     pub fn dot(&self, other: &Self) -> f32 {
-        self.0.as_flattened().iter().zip(other.0.as_flattened()).map(|(a, b)| a * b).sum()
+        self.0
+            .as_flattened()
+            .iter()
+            .zip(other.0.as_flattened())
+            .map(|(a, b)| a * b)
+            .sum()
     }
 
     pub fn add(&mut self, other: &Self, times: f32) {
@@ -56,8 +69,12 @@ impl Patch {
     /// The angle of its main edges.
     pub fn angle(&self) -> f32 {
         let weight = |[x, y]: [f32; 2]| (-(x * x + y * y) / (2.0 * CORE * CORE)).exp();
-        let [cosine, sine] =
-            DIRECTION.map(|channel| places().zip(&self.0).map(|(at, cell)| weight(at) * cell[channel]).sum::<f32>());
+        let [cosine, sine] = DIRECTION.map(|channel| {
+            places()
+                .zip(&self.0)
+                .map(|(at, cell)| weight(at) * cell[channel])
+                .sum::<f32>()
+        });
         sine.atan2(cosine) / 2.0
     }
 
@@ -93,7 +110,14 @@ impl Patch {
             std::array::from_fn(|channel| {
                 let [here, opposite, left, up] =
                     [index, last - index, across, last - across].map(|at| self.0[at][channel]);
-                (here + opposite + if channel == DIRECTION[1] { -(left + up) } else { left + up }) / 4.0
+                (here
+                    + opposite
+                    + if channel == DIRECTION[1] {
+                        -(left + up)
+                    } else {
+                        left + up
+                    })
+                    / 4.0
             })
         };
         Self((0..SIDE * SIDE).map(mean).collect())
@@ -105,7 +129,9 @@ impl Patch {
         for angle in (0..TURNS).map(|turn| turn as f32 * PI / TURNS as f32) {
             let turned = self.turned(angle);
             for (harmonic, weight) in
-                harmonics.iter_mut().zip([1.0, 2.0 * (2.0 * angle).cos(), 2.0 * (2.0 * angle).sin()])
+                harmonics
+                    .iter_mut()
+                    .zip([1.0, 2.0 * (2.0 * angle).cos(), 2.0 * (2.0 * angle).sin()])
             {
                 harmonic.add(&turned, weight / TURNS as f32);
             }
@@ -121,11 +147,22 @@ impl Taper {
     /// For a thing whose longer side is so many cells.
     pub fn new(length: f32) -> Self {
         let radius = (TAPER_RADIUS * length).clamp(2.0, SIDE as f32 / 2.0);
-        Self(places().map(|[x, y]| ((radius - x.hypot(y)) / (TAPER_EDGE * radius)).clamp(0.0, 1.0)).collect())
+        Self(
+            places()
+                .map(|[x, y]| ((radius - x.hypot(y)) / (TAPER_EDGE * radius)).clamp(0.0, 1.0))
+                .collect(),
+        )
     }
 
     pub fn apply(&self, patch: &Patch) -> Patch {
-        Patch(patch.0.iter().zip(&self.0).map(|(cell, weight)| cell.map(|value| value * weight)).collect())
+        Patch(
+            patch
+                .0
+                .iter()
+                .zip(&self.0)
+                .map(|(cell, weight)| cell.map(|value| value * weight))
+                .collect(),
+        )
     }
 
     /// Makes a filter blind to an even change of lightness or colour, as uneven lighting brings.
@@ -133,7 +170,11 @@ impl Taper {
         let area: f32 = self.0.iter().sum();
         for channel in [LIGHTNESS, COLOUR[0], COLOUR[1]] {
             let level = filter.0.iter().map(|cell| cell[channel]).sum::<f32>() / area;
-            filter.0.iter_mut().zip(&self.0).for_each(|(cell, weight)| cell[channel] -= level * weight);
+            filter
+                .0
+                .iter_mut()
+                .zip(&self.0)
+                .for_each(|(cell, weight)| cell[channel] -= level * weight);
         }
         filter
     }

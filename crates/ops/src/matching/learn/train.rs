@@ -72,7 +72,10 @@ pub async fn training_set(
             || annotations.leave_out.iter().any(|area| area.contains(at))
     };
     Ok(TrainingSet {
-        patches: patches.zip(&annotations.places).map(|(patch, &(_, role))| (patch, role)).collect(),
+        patches: patches
+            .zip(&annotations.places)
+            .map(|(patch, &(_, role))| (patch, role))
+            .collect(),
         doubted: (0..background.finds.len())
             .filter(|&index| annotations.is_home && is_doubted(background.finds[index].at))
             .collect(),
@@ -92,12 +95,25 @@ pub fn train(background: &BackgroundModel, training_sets: &[&TrainingSet]) -> Re
     let wanted: Vec<_> = background.examples.iter().chain(objects.iter().copied()).collect();
     let is_trusted = |(index, find): &(usize, &Find)| {
         let to = |others: &[&Patch]| distance(background, &find.patch, others);
-        !training_sets.iter().any(|training_set| training_set.doubted.contains(index))
+        !training_sets
+            .iter()
+            .any(|training_set| training_set.doubted.contains(index))
             && to(&wanted) < to(&rivals).min(NEARER * to(&mistakes))
     };
-    let inliers = background.positives(background.finds.iter().enumerate().filter(is_trusted).map(|(_, find)| find));
+    let inliers = background.positives(
+        background
+            .finds
+            .iter()
+            .enumerate()
+            .filter(is_trusted)
+            .map(|(_, find)| find),
+    );
 
-    let positives: Vec<_> = inliers.iter().copied().chain(objects.iter().map(|&patch| (patch, USERS_WEIGHT))).collect();
+    let positives: Vec<_> = inliers
+        .iter()
+        .copied()
+        .chain(objects.iter().map(|&patch| (patch, USERS_WEIGHT)))
+        .collect();
     let mut filters = background.fit(&positives)?;
     let total = |filters: &Filters| inliers.iter().map(|(patch, _)| filters.score(patch)).sum::<f32>();
     let factor = total(&background.filters) / total(&filters);
@@ -106,7 +122,10 @@ pub fn train(background: &BackgroundModel, training_sets: &[&TrainingSet]) -> Re
     let threshold = moved_threshold(background.threshold, &filters, &objects, &mistakes);
     let inliers = Inliers::new(background, inliers.into_iter().map(|(patch, _)| patch).collect());
     let comes = objects.iter().map(|patch| inliers.constraint(patch, 1.0, threshold));
-    let goes = mistakes.iter().chain(&rivals).map(|patch| inliers.constraint(patch, -1.0, threshold));
+    let goes = mistakes
+        .iter()
+        .chain(&rivals)
+        .map(|patch| inliers.constraint(patch, -1.0, threshold));
     meet(&mut filters, &comes.chain(goes).collect::<Vec<_>>());
 
     let stretch = (1.0 - SharedThreshold::LEARNED.threshold) / (1.0 - threshold);
@@ -120,8 +139,14 @@ pub fn train(background: &BackgroundModel, training_sets: &[&TrainingSet]) -> Re
 
 /// Objects that were missed pull it down, and mistakes up.
 fn moved_threshold(threshold: f32, filters: &Filters, objects: &[&Patch], mistakes: &[&Patch]) -> f32 {
-    let down: f32 = objects.iter().map(|patch| (threshold - filters.score(patch)).clamp(0.0, MARGIN)).sum();
-    let up: f32 = mistakes.iter().map(|patch| (filters.score(patch) - threshold).clamp(0.0, MARGIN)).sum();
+    let down: f32 = objects
+        .iter()
+        .map(|patch| (threshold - filters.score(patch)).clamp(0.0, MARGIN))
+        .sum();
+    let up: f32 = mistakes
+        .iter()
+        .map(|patch| (filters.score(patch) - threshold).clamp(0.0, MARGIN))
+        .sum();
     threshold + (up - down) / ((objects.len() + mistakes.len()) as f32 + STIFFNESS)
 }
 
@@ -160,7 +185,12 @@ impl<'a> Inliers<'a> {
         for patch in &patches {
             mean.add(patch, (patches.len() as f32).recip());
         }
-        Self { background, patches, filter: background.filter_for(&mean), mean }
+        Self {
+            background,
+            patches,
+            filter: background.filter_for(&mean),
+            mean,
+        }
     }
 
     /// A patch that differs from them as they differ among themselves can be moved little, since that would move them
@@ -170,8 +200,12 @@ impl<'a> Inliers<'a> {
         direction.add(&self.filter, -direction.dot(&self.mean) / self.filter.dot(&self.mean));
         let along = direction.dot(patch).max(1e-3);
         let direction = direction.times(along.recip());
-        let upset =
-            self.patches.iter().map(|other| direction.dot(other).powi(2)).sum::<f32>() / self.patches.len() as f32;
+        let upset = self
+            .patches
+            .iter()
+            .map(|other| direction.dot(other).powi(2))
+            .sum::<f32>()
+            / self.patches.len() as f32;
         Constraint {
             patch,
             sign,

@@ -31,12 +31,21 @@ pub struct Whitening {
 
 /// Evenly spread, and overlapping by half if there is room for no more.
 fn tile_corners([width, height]: [u32; 2]) -> Vec<[i32; 2]> {
-    let room = [width, height].map(|side| f64::from(side) - TILE as f64).map(|room| room.max(0.0));
-    let step = ((room[0] + 1.0) * (room[1] + 1.0) / MOST_TILES as f64).sqrt().max(TILE as f64 / 2.0);
+    let room = [width, height]
+        .map(|side| f64::from(side) - TILE as f64)
+        .map(|room| room.max(0.0));
+    let step = ((room[0] + 1.0) * (room[1] + 1.0) / MOST_TILES as f64)
+        .sqrt()
+        .max(TILE as f64 / 2.0);
     let [columns, rows] = room.map(|room| (room / step).round().max(1.0) as u32);
     let along = |index: u32, count: u32, room: f64| ((f64::from(index) + 0.5) / f64::from(count) * room) as i32;
     (0..columns * rows)
-        .map(|index| [along(index % columns, columns, room[0]), along(index / columns, rows, room[1])])
+        .map(|index| {
+            [
+                along(index % columns, columns, room[0]),
+                along(index / columns, rows, room[1]),
+            ]
+        })
         .collect()
 }
 
@@ -84,7 +93,10 @@ pub async fn covariance(job: &mut Job, features: &Features) -> Result<Vec<Comple
         );
     }
     let sums = job.read::<[f32; 2]>(&sums, ENTRIES).await?;
-    Ok(sums.into_iter().map(|[re, im]| Complex32::new(re, im) / corners.len() as f32).collect())
+    Ok(sums
+        .into_iter()
+        .map(|[re, im]| Complex32::new(re, im) / corners.len() as f32)
+        .collect())
 }
 
 /// Gauss and Jordan's method in place. With noise added the matrix is positive definite, and needs no pivoting.
@@ -97,7 +109,9 @@ fn inverse(entries: &[Complex32]) -> Matrix {
         let scaled = matrix[pivot].map(|entry| entry * factor);
         for row in &mut matrix {
             let share = std::mem::take(&mut row[pivot]);
-            row.iter_mut().zip(scaled).for_each(|(entry, other)| *entry -= share * other);
+            row.iter_mut()
+                .zip(scaled)
+                .for_each(|(entry, other)| *entry -= share * other);
         }
         matrix[pivot] = scaled;
     }
@@ -119,14 +133,22 @@ impl Whitening {
     pub fn new(covariance: &[Complex32]) -> Self {
         let mut planner = FftPlanner::new();
         let inverses = covariance.chunks_exact(CHANNELS * CHANNELS).map(inverse).collect();
-        Self { inverses, forward: planner.plan_fft_forward(TILE), backward: planner.plan_fft_inverse(TILE) }
+        Self {
+            inverses,
+            forward: planner.plan_fft_forward(TILE),
+            backward: planner.plan_fft_inverse(TILE),
+        }
     }
 
     pub fn apply(&self, patch: &Patch) -> Patch {
         let in_tile = |index: usize| index / SIDE * TILE + index % SIDE;
         let mut planes = [[Complex32::ZERO; FREQUENCIES]; CHANNELS];
         for (channel, plane) in planes.iter_mut().enumerate() {
-            patch.0.iter().enumerate().for_each(|(index, cell)| plane[in_tile(index)] = cell[channel].into());
+            patch
+                .0
+                .iter()
+                .enumerate()
+                .for_each(|(index, cell)| plane[in_tile(index)] = cell[channel].into());
             transform(&*self.forward, plane);
         }
         for (frequency, inverse) in self.inverses.iter().enumerate() {
@@ -153,8 +175,10 @@ pub fn background_covariance(
     use matchlight_gpu::GpuImage;
     let job = &mut Job::new(gpu);
     gpu.block_on(async {
-        let features =
-            Features { shape: GpuImage::upload(job, shape).await?, colour: GpuImage::upload(job, colour).await? };
+        let features = Features {
+            shape: GpuImage::upload(job, shape).await?,
+            colour: GpuImage::upload(job, colour).await?,
+        };
         Ok((tile_corners(shape.layout().size()), covariance(job, &features).await?))
     })
 }

@@ -39,7 +39,11 @@ impl Plane {
         let [width, height] = template.layout().size();
         let weight = |x, y| mask.map_or(1.0, |mask| mask.value(x, y, channel % mask.channels()));
         let value = |x, y| template.value(x, y, channel);
-        let kept = || (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).filter(|&(x, y)| weight(x, y) != 0.0);
+        let kept = || {
+            (0..height)
+                .flat_map(|y| (0..width).map(move |x| (x, y)))
+                .filter(|&(x, y)| weight(x, y) != 0.0)
+        };
         let mean = mean_of(kept().map(|(x, y)| (weight(x, y).powi(2), value(x, y))));
         // A template one or two cells thin has no slope that way, but keeps the other.
         let [across, down] = [width, height].map(|side| u32::from(side > 2));
@@ -61,7 +65,12 @@ impl Plane {
             }
         };
         let size = [width, height].map(|side| side as usize);
-        Self { channel: channel as usize, size, cells: kept().map(cell).collect(), mean }
+        Self {
+            channel: channel as usize,
+            size,
+            cells: kept().map(cell).collect(),
+            mean,
+        }
     }
 
     /// The window at this `corner` with its margin. Beyond the scene, its edge repeats.
@@ -104,7 +113,10 @@ impl Plane {
                         *sum += cell.basis * (sample - mean as f32);
                     }
                 }
-                shifted.iter_mut().zip(partial).for_each(|(sum, partial)| *sum += partial.as_dvec4());
+                shifted
+                    .iter_mut()
+                    .zip(partial)
+                    .for_each(|(sum, partial)| *sum += partial.as_dvec4());
             }
         }
         let (tile, mut channel): (TileSums, _) = (sums.map(|sum| sum.as_vec4().to_array()), ChannelSums::default());
@@ -115,7 +127,9 @@ impl Plane {
 
 /// Of values with their weights. It is rounded to f32, so that of equal samples is exact.
 fn mean_of(terms: impl Iterator<Item = (f64, f64)>) -> f64 {
-    let (weights, total) = terms.fold((0.0, 0.0), |sums, (weight, value)| (sums.0 + weight, sums.1 + weight * value));
+    let (weights, total) = terms.fold((0.0, 0.0), |sums, (weight, value)| {
+        (sums.0 + weight, sums.1 + weight * value)
+    });
     f64::from((total / f64::max(weights, f64::MIN_POSITIVE)) as f32)
 }
 
@@ -124,23 +138,39 @@ pub async fn measure_on_cpu(job: &mut Job, problem: &Problem, matches: &[Match])
     if matches.is_empty() {
         return Ok(Vec::new());
     }
-    let (scene, template) = (problem.scene.download(job).await?, problem.template.download(job).await?);
-    let (mask, is_centred) = (problem.mask.as_ref().map(|mask| mask.host.clone()), problem.method.is_centred());
+    let (scene, template) = (
+        problem.scene.download(job).await?,
+        problem.template.download(job).await?,
+    );
+    let (mask, is_centred) = (
+        problem.mask.as_ref().map(|mask| mask.host.clone()),
+        problem.method.is_centred(),
+    );
     let mut planes: Vec<_> = in_background(move || {
-        Ok((0..template.channels()).map(|channel| Plane::new(&template, mask.as_ref(), channel, is_centred)).collect())
+        Ok((0..template.channels())
+            .map(|channel| Plane::new(&template, mask.as_ref(), channel, is_centred))
+            .collect())
     })
     .await?;
     let mut measured = Vec::with_capacity(matches.len());
     for matches in matches.chunks(PEAKS_AT_ONCE.min(CELLS_AT_ONCE.div_ceil(area(problem.template_size())) as usize)) {
-        let (corners, scene): (Vec<_>, _) =
-            (matches.iter().map(|found| problem.in_map(found)).collect(), scene.clone());
+        let (corners, scene): (Vec<_>, _) = (
+            matches.iter().map(|found| problem.in_map(found)).collect(),
+            scene.clone(),
+        );
         let sums: Vec<Vec<_>>;
         (sums, planes) = in_background(move || {
-            let all = corners.par_iter().map(|&corner| planes.iter().map(|plane| plane.sums(&scene, corner)).collect());
+            let all = corners
+                .par_iter()
+                .map(|&corner| planes.iter().map(|plane| plane.sums(&scene, corner)).collect());
             Ok((all.collect(), planes))
         })
         .await?;
-        measured.extend(sums.iter().zip(matches).map(|(sums, found)| conclude(problem, sums, found)));
+        measured.extend(
+            sums.iter()
+                .zip(matches)
+                .map(|(sums, found)| conclude(problem, sums, found)),
+        );
     }
     Ok(measured)
 }

@@ -63,14 +63,27 @@ impl ChannelSums {
     fn share(&self, method: Method) -> [f64; 3] {
         let Some(pivots) = self.pivots else { return [0.0; 3] };
         // What is subtracted from each sample beyond its pivot: up to the mean, or back down to zero.
-        let shifts = [0, 1]
-            .map(|side| if method.is_centred() { self.side_sums[side][0] / self.mean_weight } else { -pivots[side] });
+        let shifts = [0, 1].map(|side| {
+            if method.is_centred() {
+                self.side_sums[side][0] / self.mean_weight
+            } else {
+                -pivots[side]
+            }
+        });
         let energy = |side: usize| {
             self.side_sums[side][2] - shifts[side] * (2.0 * self.side_sums[side][1] - shifts[side] * self.square_weight)
         };
         let products = self.products - shifts[0] * self.side_sums[1][1] - shifts[1] * self.side_sums[0][1]
             + shifts[0] * shifts[1] * self.square_weight;
-        [if method.lowest_is_best() { self.differences } else { products }, energy(0), energy(1)]
+        [
+            if method.lowest_is_best() {
+                self.differences
+            } else {
+                products
+            },
+            energy(0),
+            energy(1),
+        ]
     }
 }
 
@@ -78,15 +91,28 @@ fn conclude(problem: &Problem, channels: &[ChannelSums], found: &Match) -> Match
     let method = problem.method;
     let shares = channels.iter().map(|channel| channel.share(method));
     let [numerator, scene, template] = shares.fold([0.0; 3], |sum, share| [0, 1, 2].map(|k| sum[k] + share[k]));
-    let numerator = if problem.either_polarity { numerator.abs() } else { numerator };
+    let numerator = if problem.either_polarity {
+        numerator.abs()
+    } else {
+        numerator
+    };
     let score = match method.is_normalised() {
         false => numerator,
         true if scene > 0.0 && template > 0.0 => (numerator / (scene * template).sqrt()).clamp(-1.0, 1.0),
         true => f64::from(method.lowest_is_best()),
     };
     let offset = subpixel::solve(&channels.iter().map(|channel| &channel.shifts));
-    let measured = Match::upright([found.x as u32, found.y as u32], problem.template_size(), offset, score as f32);
-    Match { template: found.template, example: found.example, ..measured }
+    let measured = Match::upright(
+        [found.x as u32, found.y as u32],
+        problem.template_size(),
+        offset,
+        score as f32,
+    );
+    Match {
+        template: found.template,
+        example: found.example,
+        ..measured
+    }
 }
 
 fn tiles(piece: &Piece) -> [u32; 2] {
@@ -141,10 +167,15 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
                 let scene = copy::crop(job, &problem.scene, part)?;
                 for batch in members.chunks(batch_size) {
                     let corner = |&index: &usize| {
-                        [peaks[index][0] + piece.rect.x - part.x, peaks[index][1] + piece.rect.y - part.y]
+                        [
+                            peaks[index][0] + piece.rect.x - part.x,
+                            peaks[index][1] + piece.rect.y - part.y,
+                        ]
                     };
-                    let places: Vec<_> =
-                        [[batch.len() as u32, 0]].into_iter().chain(batch.iter().map(corner)).collect();
+                    let places: Vec<_> = [[batch.len() as u32, 0]]
+                        .into_iter()
+                        .chain(batch.iter().map(corner))
+                        .collect();
                     let places = job.gpu().upload(&places)?;
                     let request = sum_tiles(job, problem, piece, &scene, &places, batch.len() as u32)?;
                     let reads = job.run().await?;
@@ -154,7 +185,11 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
                 }
             }
         }
-        measured.extend(sums.chunks_exact(channels).zip(matches).map(|(sums, found)| conclude(problem, sums, found)));
+        measured.extend(
+            sums.chunks_exact(channels)
+                .zip(matches)
+                .map(|(sums, found)| conclude(problem, sums, found)),
+        );
     }
     Ok(measured)
 }
@@ -171,13 +206,24 @@ fn neighbourhoods(job: &Job, scene: &GpuImage, piece: Rect, peaks: &[[u32; 2]]) 
     });
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (index, peak) in peaks.iter().enumerate() {
-        groups.entry([peak[0] / cell[0], peak[1] / cell[1]]).or_default().push(index);
+        groups
+            .entry([peak[0] / cell[0], peak[1] / cell[1]])
+            .or_default()
+            .push(index);
     }
     let part = |[column, row]: [u32; 2]| {
         let [x, y] = [column * cell[0] + piece.x, row * cell[1] + piece.y].map(|start| start.saturating_sub(MARGIN));
-        Rect::new(x, y, reach(cell)[0].min(layout.width - x), reach(cell)[1].min(layout.height - y))
+        Rect::new(
+            x,
+            y,
+            reach(cell)[0].min(layout.width - x),
+            reach(cell)[1].min(layout.height - y),
+        )
     };
-    groups.into_iter().map(|(cell, members)| (part(cell), members)).collect()
+    groups
+        .into_iter()
+        .map(|(cell, members)| (part(cell), members))
+        .collect()
 }
 
 /// Returns the index of the sums in what the job gives.

@@ -31,7 +31,13 @@ impl ShiftSums {
     /// The sums with T and its slopes, after taking out the mean.
     fn centred(&self, index: usize) -> [f64; 3] {
         let (sums, ones) = (self.0[index], self.0[ONES]);
-        [1, 2, 3].map(|k| if ones[0] > 0.0 { sums[k] - ones[k] * sums[0] / ones[0] } else { 0.0 })
+        [1, 2, 3].map(|k| {
+            if ones[0] > 0.0 {
+                sums[k] - ones[k] * sums[0] / ones[0]
+            } else {
+                0.0
+            }
+        })
     }
 }
 
@@ -41,7 +47,10 @@ fn cubic_weights(at: f64) -> [[f64; 2]; 5] {
         let (t, sign) = ((at - sample).abs(), (at - sample).signum());
         match t {
             ..1.0 => [(1.5 * t - 2.5) * t * t + 1.0, sign * (4.5 * t - 5.0) * t],
-            ..2.0 => [((2.5 - 0.5 * t) * t - 4.0) * t + 2.0, sign * ((5.0 - 1.5 * t) * t - 4.0)],
+            ..2.0 => [
+                ((2.5 - 0.5 * t) * t - 4.0) * t + 2.0,
+                sign * ((5.0 - 1.5 * t) * t - 4.0),
+            ],
             _ => [0.0; 2],
         }
     })
@@ -50,7 +59,10 @@ fn cubic_weights(at: f64) -> [[f64; 2]; 5] {
 /// The best shift, or none at all if there is no clear one within a pixel.
 pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f64; 2] {
     let total = |index| {
-        channels.clone().map(|sums| sums.centred(index)).fold([0.0; 3], |sum, part| [0, 1, 2].map(|k| sum[k] + part[k]))
+        channels
+            .clone()
+            .map(|sums| sums.centred(index))
+            .fold([0.0; 3], |sum, part| [0, 1, 2].map(|k| sum[k] + part[k]))
     };
     let template_sums = total(TEMPLATE);
     let residuals: [[f64; 2]; SHIFTS] = std::array::from_fn(|index| {
@@ -62,7 +74,9 @@ pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f
         let [across, down] = shift.map(cubic_weights);
         let weighted = |x_order: usize, y_order: usize| {
             [0, 1].map(|k| {
-                (0..SHIFTS).map(|s| across[s % 5][x_order] * down[s / 5][y_order] * residuals[s][k]).sum::<f64>()
+                (0..SHIFTS)
+                    .map(|s| across[s % 5][x_order] * down[s / 5][y_order] * residuals[s][k])
+                    .sum::<f64>()
             })
         };
         let (value, by_x, by_y) = (weighted(0, 0), weighted(1, 0), weighted(0, 1));
@@ -71,11 +85,18 @@ pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f
         let damping = 1e-6 * (dot(by_x, by_x) + dot(by_y, by_y));
         let (xx, xy, yy) = (dot(by_x, by_x) + damping, dot(by_x, by_y), dot(by_y, by_y) + damping);
         let (along_x, along_y, determinant) = (dot(by_x, value), dot(by_y, value), xx * yy - xy * xy);
-        let step = [(yy * along_x - xy * along_y) / determinant, (xx * along_y - xy * along_x) / determinant];
+        let step = [
+            (yy * along_x - xy * along_y) / determinant,
+            (xx * along_y - xy * along_x) / determinant,
+        ];
         shift = [0, 1].map(|axis| (shift[axis] - step[axis]).clamp(-1.0, 1.0));
         if step[0].hypot(step[1]) < 1e-5 {
             break;
         }
     }
-    if shift.iter().all(|part| part.abs() < 1.0) { shift } else { [0.0; 2] }
+    if shift.iter().all(|part| part.abs() < 1.0) {
+        shift
+    } else {
+        [0.0; 2]
+    }
 }

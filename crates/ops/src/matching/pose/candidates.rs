@@ -40,7 +40,10 @@ pub async fn prefetch<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut
     let reads = job.run().await?;
     let mut received = requests.into_iter().map(|(requested, start)| {
         let mut rest = start.clone();
-        rest.receive(&requested, &reads).map(|peaks| FirstPeaks { walk: [start, rest], peaks })
+        rest.receive(&requested, &reads).map(|peaks| FirstPeaks {
+            walk: [start, rest],
+            peaks,
+        })
     });
     for tile in tiles {
         tile.first_peaks = received.by_ref().take(map.grids.len()).collect();
@@ -61,10 +64,18 @@ pub async fn find<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &[Tile],
         let listed = |Judged { pose, support, .. }| {
             let centre = [left + f64::from(pose.centre[0]), top + f64::from(pose.centre[1])];
             let angle = f64::from(pose.angle).to_degrees();
-            Match { support, ..Match::posed(problem.template_size(), centre, angle, pose.scale.into(), pose.score) }
+            Match {
+                support,
+                ..Match::posed(problem.template_size(), centre, angle, pose.scale.into(), pose.score)
+            }
         };
         let found = Funnel { map, tile }.run(job, effort).await?;
-        matches.extend(found.into_iter().map(listed).filter(|found| map.may_overhang || is_whole(found)));
+        matches.extend(
+            found
+                .into_iter()
+                .map(listed)
+                .filter(|found| map.may_overhang || is_whole(found)),
+        );
     }
     Ok(matches)
 }
@@ -78,33 +89,84 @@ impl<C: Criterion> Funnel<'_, C> {
     /// A match may show up first beside itself, or as one of its symmetric poses, and score this little there.
     fn hopeful(&self, threshold: f32) -> f32 {
         let PoseMap { criterion, pruning, .. } = self.map;
-        let as_symmetry = if criterion.profile().symmetries.is_empty() { 1.0 } else { pruning.symmetry_likeness };
-        (threshold * as_symmetry).min(threshold - pruning.retry_below_threshold).max(C::CHANCE).min(threshold)
+        let as_symmetry = if criterion.profile().symmetries.is_empty() {
+            1.0
+        } else {
+            pruning.symmetry_likeness
+        };
+        (threshold * as_symmetry)
+            .min(threshold - pruning.retry_below_threshold)
+            .max(C::CHANCE)
+            .min(threshold)
     }
 
     async fn run(&self, job: &mut Job, effort: Effort) -> Result<Vec<Judged>> {
         let hopeful = self.hopeful(effort.threshold);
-        let mut found = self.follow_peaks(job, Effort { threshold: hopeful, ..effort }, effort.threshold).await?;
+        let mut found = self
+            .follow_peaks(
+                job,
+                Effort {
+                    threshold: hopeful,
+                    ..effort
+                },
+                effort.threshold,
+            )
+            .await?;
         let starts = self.second_starts(&found, hopeful);
-        found.extend(self.follow(job, starts, Effort { others: effort.others.min(4), ..effort }).await?);
+        found.extend(
+            self.follow(
+                job,
+                starts,
+                Effort {
+                    others: effort.others.min(4),
+                    ..effort
+                },
+            )
+            .await?,
+        );
         Ok(closest(&found, self.map.criterion.profile().radius, SAME_POSE))
     }
 
     /// The symmetric poses of the best pose at each place, and the poses all round those that are partly covered.
     fn second_starts(&self, found: &[Judged], hopeful: f32) -> Vec<Pose> {
-        let PoseMap { criterion, bounds, pruning, .. } = self.map;
+        let PoseMap {
+            criterion,
+            bounds,
+            pruning,
+            ..
+        } = self.map;
         let Profile { radius, symmetries, .. } = criterion.profile();
-        let coarsest = |pose: &Pose| criterion.profile().coarse_level(pose.scale).min(self.tile.planes.len() - 1);
+        let coarsest = |pose: &Pose| {
+            criterion
+                .profile()
+                .coarse_level(pose.scale)
+                .min(self.tile.planes.len() - 1)
+        };
         let mut places = distinct(found.iter().map(|judged| judged.pose).collect(), *radius, SAME_POSE, 1);
         places.truncate(places.partition_point(|pose| pose.score >= hopeful).max(1));
 
-        let occluded = places.iter().filter(|pose| pose.score < pruning.unoccluded).take(pruning.most_retried);
+        let occluded = places
+            .iter()
+            .filter(|pose| pose.score < pruning.unoccluded)
+            .take(pruning.most_retried);
         let all_round = occluded.flat_map(|pose| {
-            let start = Pose { level: coarsest(pose).saturating_sub(1) as u32, ..*pose };
-            start.all_round(pruning.retry_distance * (1 << coarsest(pose)) as f32, *radius, bounds.freedoms())
+            let start = Pose {
+                level: coarsest(pose).saturating_sub(1) as u32,
+                ..*pose
+            };
+            start.all_round(
+                pruning.retry_distance * (1 << coarsest(pose)) as f32,
+                *radius,
+                bounds.freedoms(),
+            )
         });
-        let starts = places.iter().flat_map(|pose| symmetries.of_pose(*pose, coarsest(pose))).chain(all_round);
-        starts.filter_map(|start| bounds.admit(start, (2 << start.level) as f32 / (radius * start.scale))).collect()
+        let starts = places
+            .iter()
+            .flat_map(|pose| symmetries.of_pose(*pose, coarsest(pose)))
+            .chain(all_round);
+        starts
+            .filter_map(|start| bounds.admit(start, (2 << start.level) as f32 / (radius * start.scale)))
+            .collect()
     }
 
     fn needed_on_grid(&self, threshold: f32, level: usize, scale: f32) -> f32 {
@@ -115,15 +177,22 @@ impl<C: Criterion> Funnel<'_, C> {
 
     /// Down the peaks that may reach `threshold`.
     fn walk(&self, grid: &Grid, threshold: f32) -> Peaks {
-        let scales = grid.entries.chunk_by(|a, b| a.scale == b.scale).map(|ring| ring[0].scale);
+        let scales = grid
+            .entries
+            .chunk_by(|a, b| a.scale == b.scale)
+            .map(|ring| ring[0].scale);
         let [least, most] = self.map.pruning.faintest_peaks;
-        let lowest = scales.map(|scale| self.needed_on_grid(threshold, grid.level, scale)).fold(most, f32::min);
+        let lowest = scales
+            .map(|scale| self.needed_on_grid(threshold, grid.level, scale))
+            .fold(most, f32::min);
         Peaks::among_many(lowest.max(least))
     }
 
     fn poses_of(&self, index: usize, peaks: &[Peak]) -> Vec<Pose> {
         let (grid, height) = (&self.map.grids[index], self.tile.stacks[index].best.size[1]);
-        let poses = peaks.iter().filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
+        let poses = peaks
+            .iter()
+            .filter_map(|peak| grid.pose(peak.x, peak.y, peak.score, height));
         poses.filter(|pose| self.is_near_core(pose)).collect()
     }
 
@@ -155,15 +224,28 @@ impl<C: Criterion> Funnel<'_, C> {
                 let may_match =
                     |pose: &Pose| pose.score >= self.needed_on_grid(effort.threshold, grid.level, pose.scale);
                 has_more |= taken.len() == wanted && taken[wanted / 2..].iter().any(may_match);
-                leaders.extend(taken.iter().take((pruning.leading_share * wanted as f32) as usize).copied());
-                let worthy = taken.iter().enumerate().filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
+                leaders.extend(
+                    taken
+                        .iter()
+                        .take((pruning.leading_share * wanted as f32) as usize)
+                        .copied(),
+                );
+                let worthy = taken
+                    .iter()
+                    .enumerate()
+                    .filter(|(rank, pose)| may_match(pose) || *rank < 8 * others);
                 batch.extend(worthy.map(|(_, pose)| *pose));
             }
             let followed = self.follow(job, batch, Effort { others, ..effort }).await?;
             let goes_on =
                 has_more && (!pruning.gives_up || self.has_late_match(&followed, &leaders, &found, threshold));
             found.extend(followed);
-            if !goes_on || found.iter().filter(|judged| judged.pose.score >= effort.threshold).count() > 2 * MAX_MATCHES
+            if !goes_on
+                || found
+                    .iter()
+                    .filter(|judged| judged.pose.score >= effort.threshold)
+                    .count()
+                    > 2 * MAX_MATCHES
             {
                 return Ok(found);
             }
@@ -174,11 +256,16 @@ impl<C: Criterion> Funnel<'_, C> {
     /// If only a batch's `leaders` led to new matches, worse peaks than all of it will not.
     fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], threshold: f32) -> bool {
         fn reaching(all: &[Judged], threshold: f32) -> impl Iterator<Item = &Pose> {
-            all.iter().map(|judged| &judged.pose).filter(move |pose| pose.score >= threshold)
+            all.iter()
+                .map(|judged| &judged.pose)
+                .filter(move |pose| pose.score >= threshold)
         }
         reaching(followed, threshold).any(|pose| {
             let reach = self.map.pruning.new_place * self.map.criterion.profile().radius * pose.scale;
-            leaders.iter().chain(reaching(known, threshold)).all(|other| other.distance(pose) >= reach)
+            leaders
+                .iter()
+                .chain(reaching(known, threshold))
+                .all(|other| other.distance(pose) >= reach)
         })
     }
 
@@ -205,7 +292,12 @@ impl<C: Criterion> Funnel<'_, C> {
             }
             let refined = criterion.refine(job, plane, level, &poses).await?;
             let is_final = level == 0 && pruning.gives_up && !C::LISTS_CROSSING;
-            let ranked = distinct(refined, radius, reach, if is_final { 1 } else { pruning.poses_per_place });
+            let ranked = distinct(
+                refined,
+                radius,
+                reach,
+                if is_final { 1 } else { pruning.poses_per_place },
+            );
             let may_match =
                 |pose: &Pose| pose.score >= criterion.needed(effort.threshold, level, pose.scale) - pruning.margin;
             // Blur flatters wrong poses, so coarse levels keep more of the others.
@@ -216,6 +308,10 @@ impl<C: Criterion> Funnel<'_, C> {
                 .map(|ranked_pose| ranked_pose.1)
                 .collect();
         }
-        if poses.is_empty() { Ok(Vec::new()) } else { criterion.judge(job, self.tile, poses).await }
+        if poses.is_empty() {
+            Ok(Vec::new())
+        } else {
+            criterion.judge(job, self.tile, poses).await
+        }
     }
 }

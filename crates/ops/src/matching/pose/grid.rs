@@ -50,7 +50,14 @@ pub struct Stack {
 impl Stack {
     pub fn zeroed(job: &mut Job, grid: &Grid, size: [u32; 2]) -> Result<Self> {
         let layers = GpuImage::zeroed(job, Layout::of([size[0], size[1] * grid.layers()], 1, SampleType::F32))?;
-        Ok(Self { layers, best: Plane { buffer: job.zeroed_buffer(4 * area(size))?, size, pad: 0 } })
+        Ok(Self {
+            layers,
+            best: Plane {
+                buffer: job.zeroed_buffer(4 * area(size))?,
+                size,
+                pad: 0,
+            },
+        })
     }
 
     /// The index of a layer's first score.
@@ -70,7 +77,10 @@ fn angles(bounds: &Bounds, step: f32) -> Vec<f32> {
         return up_to(from, to, 4).collect();
     }
     let upright = 0.0_f32.clamp(from, to);
-    up_to(from, upright, 1).chain(up_to(upright, to, 1)).chain([to]).collect()
+    up_to(from, upright, 1)
+        .chain(up_to(upright, to, 1))
+        .chain([to])
+        .collect()
 }
 
 /// Empty if there is nothing to find.
@@ -84,12 +94,25 @@ pub fn plan(profile: &Profile, bounds: &Bounds, pruning: &Pruning, template: [u3
     let (mut scale, mut first_scale) = (bounds.scales[0], 0.0);
     let mut open_layers = HashMap::new();
     loop {
-        let level = if pruning.uses_pyramid { profile.coarse_level(scale) } else { 0 };
+        let level = if pruning.uses_pyramid {
+            profile.coarse_level(scale)
+        } else {
+            0
+        };
         let radius = profile.radius * scale / (1 << level) as f32;
         if grids.last().is_none_or(|grid| grid.level != level) {
-            let phase = template.map(|side| if level == 0 && side % 2 == 0 { 0.5 } else { 0.0 }).into();
+            let phase = template
+                .map(|side| if level == 0 && side % 2 == 0 { 0.5 } else { 0.0 })
+                .into();
             let is_full_circle = bounds.is_full_circle();
-            grids.push(Grid { level, reach: 0, phase, entries: Vec::new(), is_full_circle, tagged: Vec::new() });
+            grids.push(Grid {
+                level,
+                reach: 0,
+                phase,
+                entries: Vec::new(),
+                is_full_circle,
+                tagged: Vec::new(),
+            });
             open_layers.clear();
             first_scale = scale;
         }
@@ -103,13 +126,22 @@ pub fn plan(profile: &Profile, bounds: &Bounds, pruning: &Pruning, template: [u3
                 *layer = grid.tagged.len();
                 grid.tagged.push(Vec::new());
             }
-            grid.entries.push(Entry { angle, scale, layer: *layer as u32, tag: grid.tagged[*layer].len() as u32 });
+            grid.entries.push(Entry {
+                angle,
+                scale,
+                layer: *layer as u32,
+                tag: grid.tagged[*layer].len() as u32,
+            });
             grid.tagged[*layer].push([angle, scale]);
         }
         if scale >= bounds.scales[1] {
             break;
         }
-        let next_stop = if scale < 1.0 { bounds.scales[1].min(1.0) } else { bounds.scales[1] };
+        let next_stop = if scale < 1.0 {
+            bounds.scales[1].min(1.0)
+        } else {
+            bounds.scales[1]
+        };
         scale = (scale * (1.0 + step)).min(next_stop);
     }
     grids
@@ -126,6 +158,12 @@ impl Grid {
         let [angle, scale] = *self.tagged.get((y / layer_height) as usize)?.get(tag)?;
         let cell = Vec2::new(x as f32, (y % layer_height) as f32) + self.phase;
         let centre = ((cell + 0.5) * (1 << self.level) as f32 - 0.5).into();
-        Some(Pose { centre, angle, scale, score, level: self.level as u32 })
+        Some(Pose {
+            centre,
+            angle,
+            scale,
+            score,
+            level: self.level as u32,
+        })
     }
 }

@@ -39,7 +39,10 @@ impl Level {
             }
         });
         if let Some(mask) = mask {
-            let (weights, planes) = (mask.host.samples::<f32>().unwrap_or_default(), mask.host.channels() as usize);
+            let (weights, planes) = (
+                mask.host.samples::<f32>().unwrap_or_default(),
+                mask.host.channels() as usize,
+            );
             let faint = weights.iter().copied().fold(0.0, f32::max) / 4.0;
             for (cell, weights) in cells.iter_mut().zip(weights.chunks_exact(planes)) {
                 if weights.iter().all(|&weight| weight < faint) {
@@ -48,7 +51,10 @@ impl Level {
             }
         }
         // Without its offset, a faint pattern on a large value survives the blur in f32.
-        let (pivot, mut is_finite) = (cells.iter().find(|cell| cell[1] > 0.0).map_or(0.0, |cell| cell[0]), true);
+        let (pivot, mut is_finite) = (
+            cells.iter().find(|cell| cell[1] > 0.0).map_or(0.0, |cell| cell[0]),
+            true,
+        );
         for cell in &mut cells {
             *cell = [cell[0] - pivot * cell[1], cell[1]];
             is_finite &= cell[0].is_finite();
@@ -56,12 +62,23 @@ impl Level {
         if !is_finite {
             return Err(Error::input(NOT_FINITE));
         }
-        Ok(Self::new(size, cells, 1.0, size.map(|side| (side - 1) as f32 / 2.0).into()))
+        Ok(Self::new(
+            size,
+            cells,
+            1.0,
+            size.map(|side| (side - 1) as f32 / 2.0).into(),
+        ))
     }
 
     fn new(size: [usize; 2], cells: Vec<[f32; 2]>, step: f32, centre: Vec2) -> Self {
         let kept_cells = cells.iter().map(|cell| u32::from(cell[1] > KEPT_COVER)).sum::<u32>() as usize;
-        Self { size, cells, kept_cells, step, centre }
+        Self {
+            size,
+            cells,
+            kept_cells,
+            step,
+            centre,
+        }
     }
 
     pub fn halved(&self) -> Self {
@@ -73,14 +90,23 @@ impl Level {
         for y in 0..size[1] {
             let sources = [0, 1, 2, 3, 4, 5].map(|k| {
                 let source = (2 * y + k).checked_sub(2).filter(|&source| source < height);
-                &source.map_or(&outside[..], |source| &self.cells[source * width..]).as_flattened()[..2 * width]
+                &source
+                    .map_or(&outside[..], |source| &self.cells[source * width..])
+                    .as_flattened()[..2 * width]
             });
             for (x, sum) in row[4..][..2 * width].iter_mut().enumerate() {
-                *sum = sources.iter().zip(BINOMIAL).map(|(source, weight)| weight * source[x]).sum();
+                *sum = sources
+                    .iter()
+                    .zip(BINOMIAL)
+                    .map(|(source, weight)| weight * source[x])
+                    .sum();
             }
             cells.extend(row.as_chunks::<4>().0.windows(3).map(|pairs| {
-                let sums: Vec4 =
-                    pairs.iter().zip(pair_weights).map(|(&pair, weights)| Vec4::from(pair) * weights).sum();
+                let sums: Vec4 = pairs
+                    .iter()
+                    .zip(pair_weights)
+                    .map(|(&pair, weights)| Vec4::from(pair) * weights)
+                    .sum();
                 [sums.x + sums.z, sums.y + sums.w]
             }));
         }
@@ -90,7 +116,11 @@ impl Level {
     /// With `pad` more cells all round. Those, and all that the mask leaves out, take the nearest known luma.
     pub fn filled(&self, pad: usize) -> Self {
         let [width, height] = self.size;
-        let mut known: Vec<_> = self.cells.iter().map(|&[sum, cover]| (cover > 0.0).then(|| sum / cover)).collect();
+        let mut known: Vec<_> = self
+            .cells
+            .iter()
+            .map(|&[sum, cover]| (cover > 0.0).then(|| sum / cover))
+            .collect();
         if known.contains(&None) {
             let mut front: VecDeque<_> = (0..known.len()).filter(|&index| known[index].is_some()).collect();
             while let Some(index) = front.pop_front() {
@@ -168,7 +198,9 @@ impl Level {
     /// Kept cells, spread evenly and no more than about `most`.
     pub fn spread(&self, most: usize) -> Vec<Sample> {
         let (stride, mut random) = (self.kept_cells().div_ceil(most).max(1), fastrand::Rng::with_seed(1));
-        let indices = (0..self.cells.len()).step_by(stride).map(|start| start + random.usize(..stride));
+        let indices = (0..self.cells.len())
+            .step_by(stride)
+            .map(|start| start + random.usize(..stride));
         let width = self.size[0] as u32;
         let places = indices.map(|index| ((index as u32 % width) as usize, (index as u32 / width) as usize));
         let mut samples = Vec::with_capacity(self.kept_cells / stride + 1);
@@ -183,7 +215,10 @@ impl Level {
             let span = u8::from(before.is_some()) + u8::from(after.is_some());
             (after.unwrap_or(here) - before.unwrap_or(here)) / (f32::from(span.max(1)) * self.step)
         };
-        Vec2::new(along([x.wrapping_sub(1), y], [x + 1, y]), along([x, y.wrapping_sub(1)], [x, y + 1]))
+        Vec2::new(
+            along([x.wrapping_sub(1), y], [x + 1, y]),
+            along([x, y.wrapping_sub(1)], [x, y + 1]),
+        )
     }
 
     /// If the template has a centre of symmetry, it is this.
@@ -210,9 +245,15 @@ fn luma<T: Copy + Into<f64>>(pixel: &[T], is_pair: bool) -> f32 {
 pub fn correlation(pairs: impl Iterator<Item = [f32; 2]>) -> f32 {
     let mut sums = [0.0; 6];
     for [a, b] in pairs.map(|pair| pair.map(f64::from)) {
-        sums.iter_mut().zip([1.0, a, b, a * a, b * b, a * b]).for_each(|(sum, term)| *sum += term);
+        sums.iter_mut()
+            .zip([1.0, a, b, a * a, b * b, a * b])
+            .for_each(|(sum, term)| *sum += term);
     }
     let [count, a, b, aa, bb, ab] = sums;
     let spreads = (count * aa - a * a) * (count * bb - b * b);
-    if spreads > 0.0 { ((count * ab - a * b) / spreads.sqrt()) as f32 } else { 0.0 }
+    if spreads > 0.0 {
+        ((count * ab - a * b) / spreads.sqrt()) as f32
+    } else {
+        0.0
+    }
 }

@@ -49,14 +49,31 @@ impl<C: Criterion> PoseMap<C> {
     pub async fn new(job: &mut Job, problem: Problem, settings: &FindSettings) -> Result<Self> {
         let bounds = Bounds::new(settings, problem.template_size(), problem.scene.layout().size())?;
         let criterion = C::new(job, &problem, settings, bounds).await?;
-        let pruning = if settings.poses().exhaustive { Pruning::EXHAUSTIVE } else { Pruning::USUAL };
+        let pruning = if settings.poses().exhaustive {
+            Pruning::EXHAUSTIVE
+        } else {
+            Pruning::USUAL
+        };
         let grids = grid::plan(criterion.profile(), &bounds, &pruning, problem.template_size());
-        Ok(Self { problem, criterion, bounds, pruning, grids, may_overhang: settings.has_poses() })
+        Ok(Self {
+            problem,
+            criterion,
+            bounds,
+            pruning,
+            grids,
+            may_overhang: settings.has_poses(),
+        })
     }
 
     /// Scores every pose coarsely, and raises `heat`, which has the scene's size, to the best score at each centre.
     pub async fn score(&self, job: &mut Job, heat: Option<&GpuImage>) -> Result<Vec<Tile>> {
-        let Self { problem, criterion, bounds, grids, .. } = self;
+        let Self {
+            problem,
+            criterion,
+            bounds,
+            grids,
+            ..
+        } = self;
         let mut tiles = Vec::new();
         let Some(coarsest) = grids.last() else { return Ok(tiles) };
         let margin = (criterion.profile().radius * bounds.scales[1]).ceil() as u32 + (4 << coarsest.level);
@@ -71,7 +88,14 @@ impl<C: Criterion> PoseMap<C> {
                 }
                 stacks.push(stack);
             }
-            tiles.push(Tile { core, rect, pixels, planes, stacks, first_peaks: Vec::new() });
+            tiles.push(Tile {
+                core,
+                rect,
+                pixels,
+                planes,
+                stacks,
+                first_peaks: Vec::new(),
+            });
         }
         Ok(tiles)
     }
@@ -83,7 +107,11 @@ fn threshold<C: Criterion>(job: &Job, scene: Layout, margin: u32, grids: &[Grid]
     let fits = |core: [u32; 2]| {
         let size = [0, 1].map(|axis| (core[axis] + 2 * margin).min(scene.size()[axis]));
         let padded = |size: [u32; 2]| sizes::area(size.map(|side| side + 16));
-        let finest = if scene.sample == SampleType::U8 { 4 } else { scene.pixel_bytes().max(4) };
+        let finest = if scene.sample == SampleType::U8 {
+            4
+        } else {
+            scene.pixel_bytes().max(4)
+        };
         u64::from(finest) * padded(size) <= budget
             && grids.iter().all(|grid| {
                 let size = size.map(|side| side.div_ceil(1 << grid.level));
@@ -92,11 +120,16 @@ fn threshold<C: Criterion>(job: &Job, scene: Layout, margin: u32, grids: &[Grid]
     };
     let core = sizes::largest(scene.size(), [64, 64], fits);
     if !fits(core) {
-        return Err(Error::limit("the turned template is too large for this adapter. Crop it, or narrow the scales."));
+        return Err(Error::limit(
+            "the turned template is too large for this adapter. Crop it, or narrow the scales.",
+        ));
     }
     let whole = |core: Rect| {
         let (x, y) = (core.x.saturating_sub(margin), core.y.saturating_sub(margin));
-        let (right, bottom) = ((core.right() + margin).min(scene.width), (core.bottom() + margin).min(scene.height));
+        let (right, bottom) = (
+            (core.right() + margin).min(scene.width),
+            (core.bottom() + margin).min(scene.height),
+        );
         (core, Rect::new(x, y, right - x, bottom - y))
     };
     Ok(scene.bounds().tiles(core).map(whole).collect())

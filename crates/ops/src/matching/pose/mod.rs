@@ -46,14 +46,24 @@ pub struct PoseSearch<C>(pub PhantomData<C>);
 
 /// For a threshold that is not known beforehand.
 fn full_effort<C: Criterion>() -> Effort {
-    Effort { threshold: C::CHANCE, others: Pruning::USUAL.others[1] }
+    Effort {
+        threshold: C::CHANCE,
+        others: Pruning::USUAL.others[1],
+    }
 }
 
 fn effort_for<C: Criterion>(map: &PoseMap<C>, hint: ListHint) -> Effort {
     let [fewest, most] = map.pruning.others;
     let others = hint.limit.unwrap_or(0).min(most) + fewest;
-    let threshold = hint.threshold.or(map.problem.method.usual_threshold()).unwrap_or(C::CHANCE);
-    if hint.is_auto { full_effort::<C>() } else { Effort { threshold, others } }
+    let threshold = hint
+        .threshold
+        .or(map.problem.method.usual_threshold())
+        .unwrap_or(C::CHANCE);
+    if hint.is_auto {
+        full_effort::<C>()
+    } else {
+        Effort { threshold, others }
+    }
 }
 
 impl<C: Criterion> Matcher for PoseSearch<C> {
@@ -66,7 +76,11 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
         Box::pin(async move {
-            let layout = Layout { channels: 1, sample: SampleType::F32, ..problems[0].scene.layout() };
+            let layout = Layout {
+                channels: 1,
+                sample: SampleType::F32,
+                ..problems[0].scene.layout()
+            };
             let heatmap = GpuImage::zeroed(job, layout)?;
             let keeps_tiles = problems.len() <= TEMPLATES_KEPT_WHOLE;
             let turn = Rc::default();
@@ -82,7 +96,11 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
                 } else {
                     Kept::Best(candidates::find(job, &map, &tiles, full_effort::<C>()).await?)
                 };
-                templates.push(Box::new(Posed { map, kept, turn: Rc::clone(&turn) }));
+                templates.push(Box::new(Posed {
+                    map,
+                    kept,
+                    turn: Rc::clone(&turn),
+                }));
             }
             Ok(Scoring {
                 heatmap,
@@ -133,7 +151,10 @@ impl<C: Criterion> Scored for Posed<C> {
     }
 
     fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_> {
-        Box::new(OneBatch { posed: self, effort: Some(effort_for(&self.map, hint)) })
+        Box::new(OneBatch {
+            posed: self,
+            effort: Some(effort_for(&self.map, hint)),
+        })
     }
 
     fn bytes(&self) -> u64 {
@@ -153,7 +174,9 @@ struct OneBatch<'a, C> {
 impl<C: Criterion> Candidates for OneBatch<'_, C> {
     fn next<'a>(&'a mut self, job: &'a mut Job, _needed: f32) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async move {
-            let Some(effort) = self.effort.take() else { return Ok(Vec::new()) };
+            let Some(effort) = self.effort.take() else {
+                return Ok(Vec::new());
+            };
             let mut found = self.posed.find(job, effort).await?;
             suppress::sort_best_first(&mut found, self.posed.map.problem.method);
             Ok(found)
@@ -166,7 +189,13 @@ impl<C: Criterion> Candidates for OneBatch<'_, C> {
 pub async fn follow_one<C: Criterion>(job: &mut Job, problem: Problem, settings: &FindSettings) -> Result<()> {
     let map = PoseMap::<C>::new(job, problem, settings).await?;
     let tile = &map.score(job, None).await?[0];
-    let poses = vec![Pose { centre: [50.0; 2], angle: 0.0, scale: 1.0, score: 1.0, level: 0 }];
+    let poses = vec![Pose {
+        centre: [50.0; 2],
+        angle: 0.0,
+        scale: 1.0,
+        score: 1.0,
+        level: 0,
+    }];
     map.criterion.refine(job, &tile.planes[0], 0, &poses).await?;
     map.criterion.judge(job, tile, poses).await.map(drop)
 }

@@ -33,8 +33,14 @@ impl Pose {
         let ([x, y], twist) = (self.centre, 1.5 * distance / (radius * self.scale));
         [-1.0, 1.0].into_iter().flat_map(move |way: f32| {
             let shifted = [[x + way * distance, y], [x, y + way * distance]].map(|centre| Self { centre, ..self });
-            let turned = turns.then_some(Self { angle: self.angle + way * twist, ..self });
-            let grown = grows.then_some(Self { scale: self.scale * (way * twist).exp(), ..self });
+            let turned = turns.then_some(Self {
+                angle: self.angle + way * twist,
+                ..self
+            });
+            let grown = grows.then_some(Self {
+                scale: self.scale * (way * twist).exp(),
+                ..self
+            });
             shifted.into_iter().chain(turned).chain(grown)
         })
     }
@@ -66,9 +72,14 @@ pub struct Bounds {
 impl Bounds {
     /// Leaves out the scales at which the template is a speck, or cannot fit the scene.
     pub fn new(settings: &FindSettings, template: [u32; 2], scene: [u32; 2]) -> Result<Self> {
-        let angles =
-            settings.poses().angles.map_or([0.0; 2], |span| [span.from, span.to].map(|a| a.to_radians() as f32));
-        let wanted = settings.poses().scales.map_or([1.0; 2], |span| [span.from as f32, span.to as f32]);
+        let angles = settings
+            .poses()
+            .angles
+            .map_or([0.0; 2], |span| [span.from, span.to].map(|a| a.to_radians() as f32));
+        let wanted = settings
+            .poses()
+            .scales
+            .map_or([1.0; 2], |span| [span.from as f32, span.to as f32]);
         let [short, long] = [template[0].min(template[1]) as f32, template[0].max(template[1]) as f32];
         let [width, height] = scene.map(|side| side as f32);
         let largest = 1.25 * (width.min(height) / short).min(width.hypot(height) / long);
@@ -79,10 +90,15 @@ impl Bounds {
             } else {
                 ("under 4 pixels", "Allow larger scales, or use a larger template")
             };
-            return Err(Error::input(format!("the template is {fault} at every scale searched. {way_out}."))
-                .of_key("settings.scales"));
+            return Err(
+                Error::input(format!("the template is {fault} at every scale searched. {way_out}."))
+                    .of_key("settings.scales"),
+            );
         }
-        Ok(Self { angles: [angles[0], angles[1].min(angles[0] + TAU)], scales })
+        Ok(Self {
+            angles: [angles[0], angles[1].min(angles[0] + TAU)],
+            scales,
+        })
     }
 
     /// Whether the angle may vary, and whether the scale may.
@@ -92,7 +108,11 @@ impl Bounds {
 
     /// What refinement keeps an angle within.
     pub fn angle_limits(&self) -> [f32; 2] {
-        if self.is_full_circle() { [-1e3, 1e3] } else { self.angles }
+        if self.is_full_circle() {
+            [-1e3, 1e3]
+        } else {
+            self.angles
+        }
     }
 
     /// The pose within the bounds, if its angle is within `slack` of them by whole turns.
@@ -100,7 +120,11 @@ impl Bounds {
         let ([from, to], [least, most]) = (self.angles, self.angle_limits());
         let scale = pose.scale.clamp(self.scales[0], self.scales[1]);
         let angle = from - slack + (pose.angle - from + slack).rem_euclid(TAU);
-        (angle <= to + slack).then_some(Pose { angle: angle.clamp(least, most), scale, ..pose })
+        (angle <= to + slack).then_some(Pose {
+            angle: angle.clamp(least, most),
+            scale,
+            ..pose
+        })
     }
 
     pub fn is_full_circle(&self) -> bool {

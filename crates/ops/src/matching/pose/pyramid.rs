@@ -14,7 +14,11 @@ pub struct Plane {
 
 impl Plane {
     pub fn new(job: &mut Job, size: [u32; 2], pad: u32) -> Result<Self> {
-        Ok(Self { buffer: job.buffer(4 * area(size.map(|side| side + 2 * pad)))?, size, pad })
+        Ok(Self {
+            buffer: job.buffer(4 * area(size.map(|side| side + 2 * pad)))?,
+            size,
+            pad,
+        })
     }
 
     pub fn pitch(&self) -> u32 {

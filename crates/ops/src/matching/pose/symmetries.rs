@@ -27,13 +27,20 @@ pub struct Symmetries {
 
 impl Symmetries {
     pub fn of(levels: &[Level], radius: f32) -> Self {
-        let Some(level) = levels.iter().find(|level| radius <= RIM_CELLS * level.step).or(levels.last()) else {
+        let Some(level) = levels
+            .iter()
+            .find(|level| radius <= RIM_CELLS * level.step)
+            .or(levels.last())
+        else {
             return Self::default();
         };
         let pivot = level.centre_of_edges();
         let mut samples = level.spread(SAMPLES);
         fastrand::Rng::with_seed(1).shuffle(&mut samples);
-        let samples: Vec<_> = samples.iter().map(|&(x, y, value)| (level.offset(x, y) - pivot, value)).collect();
+        let samples: Vec<_> = samples
+            .iter()
+            .map(|&(x, y, value)| (level.offset(x, y) - pivot, value))
+            .collect();
         let likeness = |turn: f32, count: usize| {
             let turn = Vec2::from_angle(turn);
             let pair = |&(offset, value): &(Vec2, f32)| Some([value, level.at(pivot + turn.rotate(offset))?]);
@@ -45,7 +52,13 @@ impl Symmetries {
         let is_promising = |turn: f32| likeness(turn, FIRST_SAMPLES) > least / 2.0;
         let curve: Vec<_> = (0..=steps)
             .map(turn_at)
-            .map(|turn| if is_promising(turn) { likeness(turn, SAMPLES) } else { 0.0 })
+            .map(|turn| {
+                if is_promising(turn) {
+                    likeness(turn, SAMPLES)
+                } else {
+                    0.0
+                }
+            })
             .collect();
 
         // A turn one way is as alike as the same turn the other way.
@@ -62,7 +75,11 @@ impl Symmetries {
                 valley = likeness_here;
             }
         }
-        Self { pivot, turns, cell: level.step }
+        Self {
+            pivot,
+            turns,
+            cell: level.step,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,9 +90,16 @@ impl Symmetries {
     pub fn of_pose(&self, pose: Pose, coarsest: usize) -> impl Iterator<Item = Pose> {
         let level = ((self.cell * pose.scale).log2() as u32).min(coarsest as u32);
         self.turns.iter().map(move |turn| {
-            let turned = Pose { angle: pose.angle + turn, level, ..pose };
+            let turned = Pose {
+                angle: pose.angle + turn,
+                level,
+                ..pose
+            };
             let shift = pose.place(self.pivot) - turned.place(self.pivot);
-            Pose { centre: (Vec2::from(pose.centre) + shift).into(), ..turned }
+            Pose {
+                centre: (Vec2::from(pose.centre) + shift).into(),
+                ..turned
+            }
         })
     }
 }

@@ -24,14 +24,26 @@ pub struct Mask {
 /// A binary mask of the most opaque pixels, or `None` if all are or none is.
 pub fn most_opaque(template: &Image) -> Result<Option<Image>> {
     let layout = template.layout();
-    let alphas = || template.values().skip(layout.channels as usize - 1).step_by(layout.channels as usize);
+    let alphas = || {
+        template
+            .values()
+            .skip(layout.channels as usize - 1)
+            .step_by(layout.channels as usize)
+    };
     let threshold = OPAQUE_SHARE * alphas().fold(0.0, f64::max);
     // An edge filter leaves an opaque picture with no alpha at all.
     if threshold <= 0.0 || alphas().all(|alpha| alpha >= threshold) {
         return Ok(None);
     }
-    let binary = Layout { channels: 1, sample: SampleType::U8, ..layout };
-    Image::from_fn(binary, |x, y, _| f64::from(template.value(x, y, layout.channels - 1) >= threshold)).map(Some)
+    let binary = Layout {
+        channels: 1,
+        sample: SampleType::U8,
+        ..layout
+    };
+    Image::from_fn(binary, |x, y, _| {
+        f64::from(template.value(x, y, layout.channels - 1) >= threshold)
+    })
+    .map(Some)
 }
 
 /// The product of a user's mask and the template's opaque pixels, as f32 weights.
@@ -46,10 +58,17 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
     }
     let is_float = layout.sample.is_float();
     if is_float && mask.values().any(|weight| !weight.is_finite() || weight < 0.0) {
-        return Err(Error::input("the mask holds negative or non-finite weights. Use 0 and up."));
+        return Err(Error::input(
+            "the mask holds negative or non-finite weights. Use 0 and up.",
+        ));
     }
-    let weight =
-        |x, y, channel| if is_float { mask.value(x, y, channel) } else { f64::from(mask.value(x, y, channel) != 0.0) };
+    let weight = |x, y, channel| {
+        if is_float {
+            mask.value(x, y, channel)
+        } else {
+            f64::from(mask.value(x, y, channel) != 0.0)
+        }
+    };
     // A mask painted in an editor is often grey stored as RGB or RGBA, where transparent means left out.
     let alpha = (layout.has_alpha() && layout.channels != template.channels).then_some(layout.channels - 1);
     let planes = layout.channels - u32::from(alpha.is_some());
@@ -62,7 +81,11 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
             template.channels
         )));
     }
-    let combined = Layout { channels: if is_grey { 1 } else { planes }, sample: SampleType::F32, ..layout };
+    let combined = Layout {
+        channels: if is_grey { 1 } else { planes },
+        sample: SampleType::F32,
+        ..layout
+    };
     Image::from_fn(combined, |x, y, channel| {
         weight(x, y, channel)
             * alpha.map_or(1.0, |alpha| weight(x, y, alpha))
@@ -74,14 +97,26 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
 impl Mask {
     /// `None` if every weight is one.
     pub async fn upload(job: &mut Job, weights: &Image) -> Result<Option<Self>> {
-        let (values, planes) = (weights.samples::<f32>().unwrap_or_default(), weights.channels() as usize);
+        let (values, planes) = (
+            weights.samples::<f32>().unwrap_or_default(),
+            weights.channels() as usize,
+        );
         if values.iter().all(|&weight| weight == 0.0) {
-            return Err(Error::input("the mask is empty: all of it is zero. Mark the pixels that should count."));
+            return Err(Error::input(
+                "the mask is empty: all of it is zero. Mark the pixels that should count.",
+            ));
         }
         if values.iter().all(|&weight| weight == 1.0) {
             return Ok(None);
         }
-        let count = |plane| values.iter().skip(plane).step_by(planes).filter(|&&weight| weight != 0.0).count() as u32;
+        let count = |plane| {
+            values
+                .iter()
+                .skip(plane)
+                .step_by(planes)
+                .filter(|&&weight| weight != 0.0)
+                .count() as u32
+        };
         let counts: Vec<u32> = (0..planes).map(count).collect();
         let mut mask = Self {
             weights: GpuImage::upload(job, weights).await?,

@@ -24,7 +24,9 @@ pub async fn problem(
     work: &SceneWork,
 ) -> Result<Problem> {
     let region = settings.region.unwrap_or(scene.layout().bounds());
-    region.check_inside(scene.layout(), "search region").map_err(|error| error.of_key("settings.region"))?;
+    region
+        .check_inside(scene.layout(), "search region")
+        .map_err(|error| error.of_key("settings.region"))?;
     if !settings.has_poses() {
         check_fits(template.image().layout(), region, settings.region.is_some())?;
     }
@@ -34,7 +36,12 @@ pub async fn problem(
         let part = copy::crop(job, scene, region)?;
         form.convert(job, &part)
     })?;
-    Ok(Problem { scene, method: settings.method(), origin: region.origin(), fitted })
+    Ok(Problem {
+        scene,
+        method: settings.method(),
+        origin: region.origin(),
+        fitted,
+    })
 }
 
 fn check_fits(template: Layout, region: Rect, is_limited: bool) -> Result<()> {

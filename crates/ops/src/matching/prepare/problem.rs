@@ -22,7 +22,11 @@ pub struct Form {
 
 impl Form {
     pub fn convert(self, job: &mut Job, image: &GpuImage) -> Result<GpuImage> {
-        let gain = if self.is_rescaled { self.sample.full_scale() / image.layout().sample.full_scale() } else { 1.0 };
+        let gain = if self.is_rescaled {
+            self.sample.full_scale() / image.layout().sample.full_scale()
+        } else {
+            1.0
+        };
         copy::convert(job, image, self.channels, self.sample, gain)
     }
 }
@@ -79,7 +83,9 @@ impl Problem {
 
     /// The cells that count, by channel.
     pub fn counts(&self) -> [u32; 4] {
-        self.mask.as_ref().map_or([self.template.layout().pixels() as u32; 4], |mask| mask.counts)
+        self.mask
+            .as_ref()
+            .map_or([self.template.layout().pixels() as u32; 4], |mask| mask.counts)
     }
 
     /// Adds what `scoring.wgsl` reads.

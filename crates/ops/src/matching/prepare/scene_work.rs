@@ -27,10 +27,24 @@ pub enum Shared {
     Scene(Form),
     Range(Form),
     Planes(PlanesKey),
-    RunningSums { planes: PlanesKey, window: [u32; 2] },
-    Factors { planes: PlanesKey, window: [u32; 2] },
-    IntegralImage { planes: PlanesKey, tables: u32 },
-    Spectra { planes: PlanesKey, tile: [u32; 2], step: [u32; 2], tiles: [u32; 2] },
+    RunningSums {
+        planes: PlanesKey,
+        window: [u32; 2],
+    },
+    Factors {
+        planes: PlanesKey,
+        window: [u32; 2],
+    },
+    IntegralImage {
+        planes: PlanesKey,
+        tables: u32,
+    },
+    Spectra {
+        planes: PlanesKey,
+        tile: [u32; 2],
+        step: [u32; 2],
+        tiles: [u32; 2],
+    },
 }
 
 /// What such work yields.
@@ -62,18 +76,27 @@ pub struct SceneWork {
 
 impl SceneWork {
     pub fn for_templates(count: usize) -> Self {
-        Self { entries: (count > 1).then(RefCell::default), inherited: Vec::new() }
+        Self {
+            entries: (count > 1).then(RefCell::default),
+            inherited: Vec::new(),
+        }
     }
 
     /// For another search of the same region.
     pub fn successor(&self) -> Self {
         let inherited = self.entries.as_ref().map(|entries| entries.borrow().clone());
-        Self { entries: Some(RefCell::default()), inherited: inherited.unwrap_or_default() }
+        Self {
+            entries: Some(RefCell::default()),
+            inherited: inherited.unwrap_or_default(),
+        }
     }
 
     /// What this search has used. Its passes must have run.
     pub fn finished(self) -> Self {
-        Self { inherited: Vec::new(), ..self }
+        Self {
+            inherited: Vec::new(),
+            ..self
+        }
     }
 
     pub fn is_shared(&self) -> bool {
@@ -81,7 +104,9 @@ impl SceneWork {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.entries.as_ref().map_or(0, |entries| entries.borrow().iter().map(|(_, product)| product.bytes()).sum())
+        self.entries.as_ref().map_or(0, |entries| {
+            entries.borrow().iter().map(|(_, product)| product.bytes()).sum()
+        })
     }
 
     /// What `make` gave before under this key, or what it gives now.

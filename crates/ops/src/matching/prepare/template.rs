@@ -46,7 +46,12 @@ pub struct Fitted {
 
 impl Template {
     pub fn new(image: GpuImage, mask: Option<GpuImage>) -> Self {
-        Self { image, mask, fitted: Mutex::default(), mirrored: Mutex::default() }
+        Self {
+            image,
+            mask,
+            fitted: Mutex::default(),
+            mirrored: Mutex::default(),
+        }
     }
 
     pub fn image(&self) -> &GpuImage {
@@ -76,7 +81,9 @@ impl Template {
             Some(mask) => Some(flipped(mask).await?),
             None => None,
         };
-        Ok(Arc::clone(self.mirrored.lock().insert(Arc::new(Self::new(image, mask)))))
+        Ok(Arc::clone(
+            self.mirrored.lock().insert(Arc::new(Self::new(image, mask))),
+        ))
     }
 
     pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &FindSettings) -> Result<Arc<Fitted>> {
@@ -118,10 +125,22 @@ impl Template {
             };
             if let Some(plainness) = plainness {
                 let alpha = |x, y, _| pixels.value(x, y, original.channels - 1);
-                template = GpuImage::upload(job, &Image::from_fn(Layout { channels: 1, ..original }, alpha)?).await?;
+                template = GpuImage::upload(
+                    job,
+                    &Image::from_fn(
+                        Layout {
+                            channels: 1,
+                            ..original
+                        },
+                        alpha,
+                    )?,
+                )
+                .await?;
                 opaque = None;
                 either_polarity = true;
-                notes.push(format!("the template {plainness}, so the shape in its alpha is matched, light or dark."));
+                notes.push(format!(
+                    "the template {plainness}, so the shape in its alpha is matched, light or dark."
+                ));
             } else if opaque.is_some() {
                 notes.push("the template's alpha is its mask: only its most opaque pixels count.".into());
             }
@@ -132,13 +151,29 @@ impl Template {
             Some(mask) => Some(mask.download(job).await?),
             None => None,
         };
-        let weights = mask::combine(given.as_ref(), opaque.as_ref(), Layout { channels: form.channels, ..original });
+        let weights = mask::combine(
+            given.as_ref(),
+            opaque.as_ref(),
+            Layout {
+                channels: form.channels,
+                ..original
+            },
+        );
         let mask = match weights.map_err(|error| error.of_key("mask"))? {
-            Some(weights) => Mask::upload(job, &weights).await.map_err(|error| error.of_key("mask"))?,
+            Some(weights) => Mask::upload(job, &weights)
+                .await
+                .map_err(|error| error.of_key("mask"))?,
             None => None,
         };
         let template = form.convert(job, &template)?;
-        Ok(Fitted { form, template, mask, either_polarity, notes, pose_model: KeptModel::default() })
+        Ok(Fitted {
+            form,
+            template,
+            mask,
+            either_polarity,
+            notes,
+            pose_model: KeptModel::default(),
+        })
     }
 }
 
@@ -176,7 +211,11 @@ fn common_form(occasion: Occasion, template: Layout, is_shape: bool, notes: &mut
             scene.sample, template.sample
         ));
     }
-    Form { channels: colours + u32::from(keeps_alpha), sample, is_rescaled }
+    Form {
+        channels: colours + u32::from(keeps_alpha),
+        sample,
+        is_rescaled,
+    }
 }
 
 fn common_type(a: SampleType, b: SampleType) -> SampleType {
@@ -210,9 +249,19 @@ fn has_few_edges(template: &Image, opaque: &Image) -> bool {
 fn is_one_colour(template: &Image, opaque: &Image) -> bool {
     let layout = template.layout();
     (0..layout.colour_channels()).all(|channel| {
-        let samples = template.values().skip(channel as usize).step_by(layout.channels as usize);
+        let samples = template
+            .values()
+            .skip(channel as usize)
+            .step_by(layout.channels as usize);
         let kept = samples.zip(opaque.values()).filter(|&(_, kept)| kept != 0.0);
-        let (low, high) = kept.fold((f64::MAX, f64::MIN), |(low, high), (value, _)| (low.min(value), high.max(value)));
-        high - low <= if layout.sample == SampleType::U8 { 2.0 } else { high.abs() * 2.0 / 255.0 }
+        let (low, high) = kept.fold((f64::MAX, f64::MIN), |(low, high), (value, _)| {
+            (low.min(value), high.max(value))
+        });
+        high - low
+            <= if layout.sample == SampleType::U8 {
+                2.0
+            } else {
+                high.abs() * 2.0 / 255.0
+            }
     })
 }

@@ -22,12 +22,20 @@ pub async fn list(
 ) -> Result<Objects> {
     let selection = listing.selection;
     let method = selection.method;
-    let given = if selection.is_learned { Some(SharedThreshold::LEARNED) } else { given };
+    let given = if selection.is_learned {
+        Some(SharedThreshold::LEARNED)
+    } else {
+        given
+    };
     let is_upright_correlation =
         method == Method::CcoeffNormed && !selection.is_learned && scores.scoring.chance.is_none();
     let fetch = async {
         for some in lists.chunks_mut(AT_ONCE) {
-            try_join_all(some.iter_mut().map(|list| list.fetch_for_auto(given, listing.near_misses))).await?;
+            try_join_all(
+                some.iter_mut()
+                    .map(|list| list.fetch_for_auto(given, listing.near_misses)),
+            )
+            .await?;
         }
         Ok(())
     };
@@ -48,15 +56,27 @@ pub async fn list(
         }),
         None => None,
     };
-    let Decision { shared_threshold, candidates } =
-        auto_threshold::decide(method, candidates, ending, background.as_ref(), given);
+    let Decision {
+        shared_threshold,
+        candidates,
+    } = auto_threshold::decide(method, candidates, ending, background.as_ref(), given);
     let mut all: Vec<_> = candidates.into_iter().map(|candidate| candidate.found).collect();
     let Some(shared_threshold) = shared_threshold else {
         all.truncate(listing.near_misses.max(1));
-        return Ok(Objects { is_absent: !all.is_empty(), near_misses: all, method, ..Objects::default() });
+        return Ok(Objects {
+            is_absent: !all.is_empty(),
+            near_misses: all,
+            method,
+            ..Objects::default()
+        });
     };
 
-    let tolerance = scores.scoring.templates.iter().map(|scored| scored.tolerance()).fold(0.0, f32::max);
+    let tolerance = scores
+        .scoring
+        .templates
+        .iter()
+        .map(|scored| scored.tolerance())
+        .fold(0.0, f32::max);
     let contenders = all
         .partition_point(|found| method.reaches(found.score, method.loosened(shared_threshold.threshold, tolerance)));
     let mut lesser = all.split_off(contenders.min(MAX_MATCHES + 1));
@@ -64,20 +84,35 @@ pub async fn list(
     lesser.truncate(close + listing.near_misses.max(1));
     let mut measured = Vec::new();
     for some in lists.chunks_mut(AT_ONCE) {
-        measured.extend(try_join_all(some.iter_mut().map(|list| list.measure_own(&all))).await?.concat());
+        measured.extend(
+            try_join_all(some.iter_mut().map(|list| list.measure_own(&all)))
+                .await?
+                .concat(),
+        );
     }
     let mut set = decide(scores, measured, lesser, &selection, Some(shared_threshold.threshold));
     // The close ones make the count's range, so they stay whether or not they will be shown.
     let is_needed =
         |miss: &Match| method.reaches(miss.score, shared_threshold.threshold) || shared_threshold.is_close(miss.score);
-    set.near_misses.truncate(set.near_misses.partition_point(is_needed).max(listing.near_misses).max(1));
-    Ok(Objects { shared_threshold: Some(shared_threshold), ..set })
+    set.near_misses.truncate(
+        set.near_misses
+            .partition_point(is_needed)
+            .max(listing.near_misses)
+            .max(1),
+    );
+    Ok(Objects {
+        shared_threshold: Some(shared_threshold),
+        ..set
+    })
 }
 
 fn known(scores: &Scores, lists: &[Shortlist<'_>], selection: &Selection) -> (Vec<Candidate>, Ending) {
     // Below the point at which any template's list was cut off, the joint list would have holes.
     let horizon = lists.iter().filter_map(Shortlist::horizon).reduce(f32::max);
-    let known = lists.iter().flat_map(Shortlist::survivors).map(|candidate| candidate.found);
+    let known = lists
+        .iter()
+        .flat_map(Shortlist::survivors)
+        .map(|candidate| candidate.found);
     let known = known.filter(|found| horizon.is_none_or(|horizon| selection.method.merit(found.score) >= horizon));
     let ending = match (scores.scoring.chance, horizon) {
         (Some(chance), _) => Ending::Chance(chance),
@@ -85,7 +120,12 @@ fn known(scores: &Scores, lists: &[Shortlist<'_>], selection: &Selection) -> (Ve
         (None, None) => Ending::Whole,
     };
     let known: Vec<_> = known.collect();
-    (Overlap::among(selection, &known).with(&scores.outlines).compete(known, selection.method), ending)
+    (
+        Overlap::among(selection, &known)
+            .with(&scores.outlines)
+            .compete(known, selection.method),
+        ending,
+    )
 }
 
 async fn contrasts(job: &mut Job, scores: &Scores, candidates: &[Candidate]) -> Result<Vec<f32>> {
@@ -93,7 +133,13 @@ async fn contrasts(job: &mut Job, scores: &Scores, candidates: &[Candidate]) -> 
     let colours = scores.scene.layout().colour_channels() as usize;
     let deviation =
         |channels: [Moments; 4]| channels[..colours].iter().map(Moments::variance).sum::<f64>().sqrt() as f32;
-    let prefetched = |found: &Match| scores.sides().find(|side| side.owns(found))?.scored.moments(&scores.scene, found);
+    let prefetched = |found: &Match| {
+        scores
+            .sides()
+            .find(|side| side.owns(found))?
+            .scored
+            .moments(&scores.scene, found)
+    };
     let moments = match windows.iter().map(prefetched).collect() {
         Some(all) => all,
         None => stats::moments(job, &scores.scene, &windows, Sampling::Sparse).await?,

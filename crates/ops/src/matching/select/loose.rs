@@ -13,7 +13,12 @@ use crate::matching::matcher::ListHint;
 pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32, most: usize) -> Result<Vec<Match>> {
     let mut all = Vec::new();
     for wants_misses in [false, true] {
-        let hint = ListHint { threshold: Some(lowest), limit: Some(most), is_auto: false, wants_misses };
+        let hint = ListHint {
+            threshold: Some(lowest),
+            limit: Some(most),
+            is_auto: false,
+            wants_misses,
+        };
         for side in scores.sides() {
             let (mut source, start) = (side.scored.candidates(hint), all.len());
             loop {
@@ -32,8 +37,14 @@ pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32,
     suppress::sort_best_first(&mut all, scores.method);
     all.truncate(all.partition_point(|peak| peak.score >= lowest).max(1));
     if scores.method == Method::Shape {
-        let selection = MatchSettings { method: scores.method, ..MatchSettings::default() }.selection();
-        let survivors = Overlap::among(&selection, &all).with(&scores.outlines).compete(all, scores.method);
+        let selection = MatchSettings {
+            method: scores.method,
+            ..MatchSettings::default()
+        }
+        .selection();
+        let survivors = Overlap::among(&selection, &all)
+            .with(&scores.outlines)
+            .compete(all, scores.method);
         all = survivors.into_iter().map(|survivor| survivor.found).collect();
     }
     Ok(distinct(all))

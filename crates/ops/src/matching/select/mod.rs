@@ -33,7 +33,11 @@ pub struct Listing {
 impl Listing {
     /// Each template is a kind of its own.
     pub fn plain(settings: &MatchSettings, scores: &Scores) -> Self {
-        Self { selection: settings.selection(), kinds: (0..scores.sizes.len()).collect(), near_misses: 0 }
+        Self {
+            selection: settings.selection(),
+            kinds: (0..scores.sizes.len()).collect(),
+            near_misses: 0,
+        }
     }
 }
 

@@ -58,7 +58,12 @@ struct Scan<'a> {
 impl Scan<'_> {
     fn of(lowest: u64, highest: u64) -> Self {
         let bin_shift = (u64::BITS - (highest - lowest).leading_zeros()).saturating_sub(BINS.ilog2());
-        Self { ranks: [lowest, highest], bin_shift, stride: 1, floor: None }
+        Self {
+            ranks: [lowest, highest],
+            bin_shift,
+            stride: 1,
+            floor: None,
+        }
     }
 }
 
@@ -68,12 +73,20 @@ impl Peaks {
         let flip = if lowest_is_best { u32::MAX } else { 0 };
         // Adding zero turns −0 into the +0 that the shader compares.
         let key = worst.map_or(1, |score| order_key(score + 0.0) ^ flip);
-        Self { flip, lowest: u64::from(key) << 32, highest: Some(u64::MAX), is_crowded: false }
+        Self {
+            flip,
+            lowest: u64::from(key) << 32,
+            highest: Some(u64::MAX),
+            is_crowded: false,
+        }
     }
 
     /// For scores of up to 1 that chance often raises above `worst`.
     pub fn among_many(worst: f32) -> Self {
-        Self { is_crowded: true, ..Self::new(false, Some(worst)) }
+        Self {
+            is_crowded: true,
+            ..Self::new(false, Some(worst))
+        }
     }
 
     /// Lets the walk go on below the score that it was to stop at.
@@ -96,13 +109,26 @@ impl Peaks {
         let goes_low = self.flip == 0 && self.lowest >> 32 < order_key(CROWDED_BELOW).into();
         let needs_floor = self.highest == Some(u64::MAX) && (self.is_crowded || (goes_low && is_large));
         let stride = if is_large { SAMPLE_STRIDE } else { 1 };
-        let floor = needs_floor.then(|| self.estimate_floor(job, map, wanted, stride)).transpose()?;
-        let scan = Scan { floor: floor.as_ref(), ..Scan::of(self.lowest, self.highest.unwrap_or(self.lowest)) };
+        let floor = needs_floor
+            .then(|| self.estimate_floor(job, map, wanted, stride))
+            .transpose()?;
+        let scan = Scan {
+            floor: floor.as_ref(),
+            ..Scan::of(self.lowest, self.highest.unwrap_or(self.lowest))
+        };
         let (tally, found) = self.scan(job, map, scan)?;
         let room = CAPACITY.min(2 * wanted.max(FEWEST_WANTED));
         let (count, ranks) = (job.request(&tally, 0, 4), job.request(&found, 0, 8 * room as u64));
         let floor = floor.map(|floor| job.request(&floor, 0, 4));
-        Ok(Requested { tally, found, width: map.layout().width, room, count, ranks, floor })
+        Ok(Requested {
+            tally,
+            found,
+            width: map.layout().width,
+            room,
+            count,
+            ranks,
+            floor,
+        })
     }
 
     /// The peaks in order, which may be none although lower ones are left. `None` if there were too many.
@@ -114,7 +140,9 @@ impl Peaks {
     }
 
     fn lowest_of(&self, requested: &Requested, reads: &[Vec<u8>]) -> u64 {
-        let floor = requested.floor.map_or(0, |index| bytemuck::pod_read_unaligned::<u32>(&reads[index]));
+        let floor = requested
+            .floor
+            .map_or(0, |index| bytemuck::pod_read_unaligned::<u32>(&reads[index]));
         self.lowest.max(u64::from(floor) << 32)
     }
 
@@ -125,7 +153,9 @@ impl Peaks {
 
     /// The next peaks in order, about `wanted` or more if there are so many. Empty when none are left.
     pub async fn next(&mut self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Vec<Peak>> {
-        let Some(highest) = self.highest else { return Ok(Vec::new()) };
+        let Some(highest) = self.highest else {
+            return Ok(Vec::new());
+        };
         let requested = self.request(job, map, wanted)?;
         let first_tally = job.request(&requested.tally, 0, 4 * (1 + BINS as u64));
         let reads = job.run().await?;
@@ -133,13 +163,19 @@ impl Peaks {
             return Ok(peaks);
         }
         let (mut scan, mut floor) = (Scan::of(self.lowest, highest), self.lowest_of(&requested, &reads));
-        let (mut tally, mut found) = (bytemuck::pod_collect_to_vec::<_, u32>(&reads[first_tally]), requested.found);
+        let (mut tally, mut found) = (
+            bytemuck::pod_collect_to_vec::<_, u32>(&reads[first_tally]),
+            requested.found,
+        );
         let most = CAPACITY.min(4 * wanted.max(2 * FEWEST_WANTED));
         while tally[0] as usize > most {
             let (bins, [lowest, highest]) = (best_bins(&tally[1..], wanted, most), scan.ranks);
             let start_of = |bin: usize| lowest + ((bin as u64) << scan.bin_shift);
             floor = floor.max(start_of(*bins.start()));
-            scan = Scan::of(floor, highest.min(start_of(*bins.end()).saturating_add((1 << scan.bin_shift) - 1)));
+            scan = Scan::of(
+                floor,
+                highest.min(start_of(*bins.end()).saturating_add((1 << scan.bin_shift) - 1)),
+            );
             let counts;
             (counts, found) = self.scan(job, map, scan)?;
             tally = job.read(&counts, 1 + BINS).await?;
@@ -152,7 +188,10 @@ impl Peaks {
     /// A key that `wanted` peaks should reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
     fn estimate_floor(&self, job: &mut Job, map: &GpuImage, wanted: usize, stride: u32) -> Result<Buffer> {
         let [lowest, highest] = [1.0 / 256.0, 1.0].map(|score| u64::from(order_key(score)) << 32);
-        let scan = Scan { stride, ..Scan::of(lowest, highest - 1) };
+        let scan = Scan {
+            stride,
+            ..Scan::of(lowest, highest - 1)
+        };
         let (tally, floor) = (self.scan(job, map, scan)?.0, job.buffer(4)?);
         // A sample aims midway between too few, which takes another round trip, and more than come back.
         let hint = wanted as u32 * if stride > 1 { 12 } else { 9 } / 8;
@@ -188,15 +227,27 @@ impl Peaks {
         ranks.sort_unstable_by(|a, b| b.cmp(a));
         let peak = |rank: u64| {
             let index = !(rank as u32);
-            Peak { x: index % width, y: index / width, score: from_order_key((rank >> 32) as u32 ^ self.flip) }
+            Peak {
+                x: index % width,
+                y: index / width,
+                score: from_order_key((rank >> 32) as u32 ^ self.flip),
+            }
         };
         ranks.into_iter().map(peak).collect()
     }
 
     fn scan(&self, job: &mut Job, map: &GpuImage, scan: Scan<'_>) -> Result<(Buffer, Buffer)> {
-        let Scan { ranks: [lowest, highest], bin_shift, stride, floor } = scan;
+        let Scan {
+            ranks: [lowest, highest],
+            bin_shift,
+            stride,
+            floor,
+        } = scan;
         let layout = map.layout();
-        let (tally, found) = (job.zeroed_buffer(4 * (1 + BINS as u64))?, job.buffer(8 * CAPACITY as u64)?);
+        let (tally, found) = (
+            job.zeroed_buffer(4 * (1 + BINS as u64))?,
+            job.buffer(8 * CAPACITY as u64)?,
+        );
         let band_rows = match map.chunks() {
             [_] => layout.height,
             _ => GpuImage::rows_per_binding(job, layout) - 2,

@@ -47,7 +47,17 @@ impl<'a> Shortlist<'a> {
     ) -> Self {
         let source = side.scored.candidates(hint);
         let waiting = Vec::new().into_iter();
-        Self { job, side, kinds, outlines, selection, source, waiting, suppressor: None, has_run_out: false }
+        Self {
+            job,
+            side,
+            kinds,
+            outlines,
+            selection,
+            source,
+            waiting,
+            suppressor: None,
+            has_run_out: false,
+        }
     }
 
     pub fn into_job(self) -> Job {
@@ -88,13 +98,18 @@ impl<'a> Shortlist<'a> {
     pub async fn fetch_for_auto(&mut self, given: Option<SharedThreshold>, near_misses: usize) -> Result<()> {
         let method = self.selection.method;
         let Some(SharedThreshold { threshold, margin, .. }) = given else {
-            let needed = if method == Method::CcoeffNormed { FAINTEST_FOR_AUTO } else { f32::NEG_INFINITY };
+            let needed = if method == Method::CcoeffNormed {
+                FAINTEST_FOR_AUTO
+            } else {
+                f32::NEG_INFINITY
+            };
             let is_enough = |all: &[Candidate]| all.len() > MAX_MATCHES || auto_threshold::has_enough(method, all);
             return self.fetch(needed, is_enough).await;
         };
         let needed = method.merit(method.loosened(threshold, self.side.scored.tolerance())) - margin;
         let has_passed = |all: &[Candidate]| all.last().is_some_and(|last| method.merit(last.found.score) < needed);
-        self.fetch(needed, |all| all.len() > MAX_MATCHES || has_passed(all)).await?;
+        self.fetch(needed, |all| all.len() > MAX_MATCHES || has_passed(all))
+            .await?;
         let wanted = self.survivors().len() + near_misses;
         self.fetch(IF_CHEAP, |all| all.len() >= wanted).await
     }
@@ -115,18 +130,30 @@ impl<'a> Shortlist<'a> {
             let is_tied = || index < wanted + MAX_TIES && merit >= loosened(survivors[wanted - 1].found.score);
             merit >= needed && (index < wanted || is_tied())
         };
-        self.fetch(needed, |survivors| !survivors.is_empty() && !may_match(survivors, survivors.len() - 1)).await?;
-        let count = (0..self.survivors().len()).take_while(|&index| may_match(self.survivors(), index)).count();
+        self.fetch(needed, |survivors| {
+            !survivors.is_empty() && !may_match(survivors, survivors.len() - 1)
+        })
+        .await?;
+        let count = (0..self.survivors().len())
+            .take_while(|&index| may_match(self.survivors(), index))
+            .count();
 
         if self.survivors().is_empty() {
             // Nothing reached the threshold, and the user will want to know how near the best came.
-            self.source = self.side.scored.candidates(ListHint { wants_misses: true, ..hint });
+            self.source = self.side.scored.candidates(ListHint {
+                wants_misses: true,
+                ..hint
+            });
             self.suppressor = None;
         }
-        self.fetch(IF_CHEAP, |survivors| survivors.len() >= (count + near_misses).max(1)).await?;
+        self.fetch(IF_CHEAP, |survivors| survivors.len() >= (count + near_misses).max(1))
+            .await?;
         let mut found = self.survivors().iter().map(|candidate| candidate.found);
         let contenders = found.by_ref().take(count).collect();
         let lesser = found.take(near_misses.max(1)).collect();
-        Ok(Offer { measured: self.side.measure(&mut self.job, contenders).await?, lesser })
+        Ok(Offer {
+            measured: self.side.measure(&mut self.job, contenders).await?,
+            lesser,
+        })
     }
 }

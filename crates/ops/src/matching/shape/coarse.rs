@@ -36,16 +36,27 @@ impl ByShape {
     /// The offsets and the angles of the normals. They fill whole bytes, so some may repeat.
     fn coarse_points(&self, outline: &CellSection) -> Vec<(Vec2, f32)> {
         // A few points more are not worth their time, but a long outline has details that few would miss.
-        let usual = if outline.points.len() < 2 * USUAL_TAPS { USUAL_TAPS } else { 2 * USUAL_TAPS };
+        let usual = if outline.points.len() < 2 * USUAL_TAPS {
+            USUAL_TAPS
+        } else {
+            2 * USUAL_TAPS
+        };
         let chosen: Vec<_> = thinned(&outline.points, if self.is_exhaustive { usize::MAX } else { usual }).collect();
         let count = chosen.len().next_multiple_of(TAPS_IN_A_BYTE);
         let points = (0..count).map(|index| chosen[index * chosen.len() / count]);
-        points.map(|point| (point.offset.into(), Vec2::from(point.normal).to_angle())).collect()
+        points
+            .map(|point| (point.offset.into(), Vec2::from(point.normal).to_angle()))
+            .collect()
     }
 
     /// Each pose with its offsets into the responses, from the corner of a place's reach.
     fn taps<'a>(&self, grid: &'a Grid, reach: u32, [width, height]: [u32; 2]) -> Vec<(&'a Entry, Vec<u32>)> {
-        let levels: Vec<_> = self.model.outlines.iter().map(|outline| self.coarse_points(outline)).collect();
+        let levels: Vec<_> = self
+            .model
+            .outlines
+            .iter()
+            .map(|outline| self.coarse_points(outline))
+            .collect();
         let step = if self.either_polarity { PI } else { TAU } / DIRECTIONS as f32;
         let of_pose = |entry: &'a Entry| {
             let turn = Vec2::from_angle(-entry.angle) * entry.scale / (1 << grid.level) as f32;
@@ -56,7 +67,13 @@ impl ByShape {
                 let direction = ((normal - entry.angle + 2.0 * TAU) / step + 0.5) as u32 % DIRECTIONS;
                 (direction * height + y) * width + x
             };
-            (entry, levels[self.model.profile.own_level(grid.level, entry.scale)].iter().map(tap).collect())
+            (
+                entry,
+                levels[self.model.profile.own_level(grid.level, entry.scale)]
+                    .iter()
+                    .map(tap)
+                    .collect(),
+            )
         };
         grid.entries.iter().map(of_pose).collect()
     }
@@ -85,7 +102,13 @@ impl ByShape {
             let (mut taps, mut runs) = (Vec::<u32>::new(), Vec::new());
             for run in alike.flat_map(|alike| alike.chunks(TAPS_IN_A_RUN / most_taps)) {
                 let ((first, each), start) = (&run[0], taps.len() as u32 / 4);
-                runs.push([start, each.len() as u32, run.len() as u32, first.tag, stack.start_of(first.layer)]);
+                runs.push([
+                    start,
+                    each.len() as u32,
+                    run.len() as u32,
+                    first.tag,
+                    stack.start_of(first.layer),
+                ]);
                 taps.extend(run.iter().flat_map(|(_, taps)| taps));
             }
             job.dispatch(

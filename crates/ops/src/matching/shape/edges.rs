@@ -34,7 +34,13 @@ impl Gradients {
             }
         }
         let strengths = cells.iter().map(|cell| cell.length()).collect();
-        Self { width, cells, strengths, centre: level.centre, step: level.step }
+        Self {
+            width,
+            cells,
+            strengths,
+            centre: level.centre,
+            step: level.step,
+        }
     }
 
     pub fn strength(&self, cell: usize) -> f32 {
@@ -61,7 +67,16 @@ impl Gradients {
     /// The four beside it, and then those at its corners.
     pub fn neighbours(&self, cell: usize) -> [usize; 8] {
         let (above, below) = (cell - self.width, cell + self.width);
-        [cell + 1, below, cell - 1, above, below + 1, below - 1, above - 1, above + 1]
+        [
+            cell + 1,
+            below,
+            cell - 1,
+            above,
+            below + 1,
+            below - 1,
+            above - 1,
+            above + 1,
+        ]
     }
 
     pub fn at(&self, offset: Vec2) -> Vec2 {
@@ -79,7 +94,11 @@ impl Gradients {
     pub fn ridges(&self) -> impl Iterator<Item = usize> {
         (self.width..self.cells.len() - self.width).filter(|&cell| {
             let (gradient, magnitude) = (self.cells[cell], self.strengths[cell]);
-            let across = if gradient.x.abs() > gradient.y.abs() { 1 } else { self.width };
+            let across = if gradient.x.abs() > gradient.y.abs() {
+                1
+            } else {
+                self.width
+            };
             magnitude > 0.0 && magnitude > self.strengths[cell - across] && magnitude >= self.strengths[cell + across]
         })
     }
@@ -125,6 +144,9 @@ impl Gradients {
         let [before, after] = [-self.step, self.step].map(|along| self.at(offset + along * normal).dot(normal));
         let here = self.at(offset);
         let is_edge = here.dot(normal) > before.max(after).max(CLEAR_COSINE * here.length());
-        is_edge.then(|| EdgePoint { offset: offset.into(), normal: normal.into() })
+        is_edge.then(|| EdgePoint {
+            offset: offset.into(),
+            normal: normal.into(),
+        })
     }
 }

@@ -27,7 +27,9 @@ impl ByShape {
 
     /// In template pixels. In the scene it is never under one.
     fn tolerance(&self) -> f32 {
-        let Model { profile, edge_width, .. } = &*self.model;
+        let Model {
+            profile, edge_width, ..
+        } = &*self.model;
         (TOLERANCE * profile.radius).max(if *edge_width > 1.0 { *edge_width } else { 0.0 })
     }
 
@@ -66,22 +68,35 @@ impl ByShape {
         poses.sort_by_key(|pose| pose.level);
         let most = job.capabilities().binding_bytes as usize / size_of::<FoundBits>();
         let mut judged = Vec::new();
-        for some in poses.chunk_by(|a, b| a.level == b.level).flat_map(|alike| alike.chunks(most)) {
+        for some in poses
+            .chunk_by(|a, b| a.level == b.level)
+            .flat_map(|alike| alike.chunks(most))
+        {
             let (level, buffer) = (some[0].level as usize, job.gpu().upload(some)?);
             let found = job.buffer((some.len() * size_of::<FoundBits>()) as u64)?;
-            job.dispatch(self.fitting(&tile.planes[level], level, 0, &buffer, some.len()).bind("found", &found));
+            job.dispatch(
+                self.fitting(&tile.planes[level], level, 0, &buffer, some.len())
+                    .bind("found", &found),
+            );
             let poses = job.request(&buffer, 0, size_of_val(some) as u64);
             let found = job.request(&found, 0, (some.len() * size_of::<FoundBits>()) as u64);
             let reads = job.run().await?;
             let poses: Vec<Pose> = bytemuck::pod_collect_to_vec(&reads[poses]);
-            for (pose, bits) in poses.into_iter().zip(bytemuck::pod_collect_to_vec::<_, FoundBits>(&reads[found])) {
+            for (pose, bits) in poses
+                .into_iter()
+                .zip(bytemuck::pod_collect_to_vec::<_, FoundBits>(&reads[found]))
+            {
                 // The shader leaves the template's level here, since the host might round another way.
                 let own_level = (pose.level as usize).min(self.model.outlines.len() - 1);
                 let count = self.model.outlines[own_level].points.len();
                 let is_found = |point: usize| bits[point % THREADS] >> (point / THREADS) & 1 == 1;
                 let score = bits.iter().map(|word| word.count_ones()).sum::<u32>() as f32 / count as f32;
                 let support = Some(Support::new(own_level, count, is_found));
-                judged.push(Judged { pose: Pose { score, ..pose }, closeness: pose.score, support });
+                judged.push(Judged {
+                    pose: Pose { score, ..pose },
+                    closeness: pose.score,
+                    support,
+                });
             }
         }
         Ok(judged)

@@ -36,13 +36,18 @@ impl Criterion for ByShape {
     const LISTS_CROSSING: bool = true;
 
     async fn new(job: &mut Job, problem: &Problem, settings: &FindSettings, bounds: Bounds) -> Result<Self> {
-        let key = ModelKey { freedoms: bounds.freedoms(), contrast: settings.contrast() };
+        let key = ModelKey {
+            freedoms: bounds.freedoms(),
+            contrast: settings.contrast(),
+        };
         let make = async { Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), key) };
         let model = problem.pose_model.get(key, make).await?;
         let mut weak_gradient = model.weak_gradient;
         // A scene of another type may use little of its range, as twelve bits in sixteen do.
         if problem.form.is_rescaled
-            && let Some([lowest, highest]) = stats::range(job, &problem.scene).await?.filter(|[low, high]| low < high)
+            && let Some([lowest, highest]) = stats::range(job, &problem.scene)
+                .await?
+                .filter(|[low, high]| low < high)
         {
             weak_gradient *= (highest - lowest) / problem.sample().full_scale() as f32;
         }
@@ -82,7 +87,10 @@ impl Criterion for ByShape {
     }
 
     fn planes(&self, job: &mut Job, pixels: &GpuImage, grids: &[Grid]) -> Result<Vec<Plane>> {
-        let coarsest = grids.iter().map(|grid| grid.level).fold(self.judging_level(self.bounds.scales[1]), usize::max);
+        let coarsest = grids
+            .iter()
+            .map(|grid| grid.level)
+            .fold(self.judging_level(self.bounds.scales[1]), usize::max);
         let mut planes = Vec::new();
         for luma in pyramid::build(job, pixels, (0..=coarsest).map(|_| 0))? {
             let gradients = Plane::new(job, luma.size, 0)?;
@@ -118,6 +126,16 @@ impl Criterion for ByShape {
 /// A template's finest points, as offsets and normals, and the gradient that counts as nothing.
 #[cfg(feature = "testing")]
 pub fn outline_points(template: &matchlight_core::Image) -> Result<(Vec<[f32; 4]>, f32)> {
-    let model = Model::new(template, None, ModelKey { freedoms: [false; 2], contrast: None })?;
-    Ok((bytemuck::pod_collect_to_vec(&model.outlines[0].points), model.weak_gradient))
+    let model = Model::new(
+        template,
+        None,
+        ModelKey {
+            freedoms: [false; 2],
+            contrast: None,
+        },
+    )?;
+    Ok((
+        bytemuck::pod_collect_to_vec(&model.outlines[0].points),
+        model.weak_gradient,
+    ))
 }

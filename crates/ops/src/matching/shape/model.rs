@@ -42,7 +42,11 @@ fn agreement(cosine: f32) -> f32 {
 /// The value that so many others exceed, or the median if there are not twice as many.
 fn ranked(mut values: Vec<f32>, rank: usize) -> f32 {
     let rank = rank.min(values.len() / 2);
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1 }
+    if values.is_empty() {
+        0.0
+    } else {
+        *values.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
+    }
 }
 
 fn median_strength(gradients: &Gradients, cells: &[usize]) -> f32 {
@@ -60,20 +64,35 @@ fn chosen_edges(original: &Level, gradients: &Gradients, contrast: Option<f32>) 
     let side = (original.kept_cells() as f32).sqrt();
     // An edge is told from the gradients beside it, which are guesses within two cells of the border or the mask.
     let is_known = |cell: &usize| {
-        let [x, y] = (gradients.offset(*cell) + original.centre).to_array().map(|at| (at + 0.5) as usize);
-        let is_kept =
-            |near: usize| original.luma((x + near % 5).wrapping_sub(2), (y + near / 5).wrapping_sub(2), 0.0).is_some();
+        let [x, y] = (gradients.offset(*cell) + original.centre)
+            .to_array()
+            .map(|at| (at + 0.5) as usize);
+        let is_kept = |near: usize| {
+            original
+                .luma((x + near % 5).wrapping_sub(2), (y + near / 5).wrapping_sub(2), 0.0)
+                .is_some()
+        };
         (0..25).step_by(2).all(is_kept)
     };
     let ridges: Vec<_> = gradients.ridges().filter(is_known).collect();
     // A glint or a speck is too short to set the standard.
-    let strongest = ranked(ridges.iter().map(|&cell| gradients.strength(cell)).collect(), side as usize / 4);
+    let strongest = ranked(
+        ridges.iter().map(|&cell| gradients.strength(cell)).collect(),
+        side as usize / 4,
+    );
     let contrast = contrast.unwrap_or_else(|| {
         let noise = ranked(thinned(gradients.strengths(), 1021).copied().collect(), usize::MAX);
         (ABOVE_NOISE * noise / strongest).clamp(USUAL_CONTRAST, HIGHEST_CONTRAST)
     });
     let long = gradients.chains(&ridges, contrast * strongest, (side as usize / 16).clamp(3, 16));
-    (if long.is_empty() { gradients.chains(&ridges, contrast * strongest, 1) } else { long }, contrast)
+    (
+        if long.is_empty() {
+            gradients.chains(&ridges, contrast * strongest, 1)
+        } else {
+            long
+        },
+        contrast,
+    )
 }
 
 /// The edge cells that lie beside those of the level before, so that what was left out there stays out.
@@ -81,7 +100,9 @@ fn inherited_edges(gradients: &Gradients, finer: &[Vec2]) -> Vec<usize> {
     let mut is_near = vec![false; gradients.strengths().len()];
     for cell in finer.iter().filter_map(|&offset| gradients.cell_at(offset)) {
         is_near[cell] = true;
-        gradients.neighbours(cell)[..4].iter().for_each(|&beside| is_near[beside] = true);
+        gradients.neighbours(cell)[..4]
+            .iter()
+            .for_each(|&beside| is_near[beside] = true);
     }
     let ridges: Vec<_> = gradients.ridges().filter(|&cell| is_near[cell]).collect();
     gradients.chains(&ridges, 0.5 * median_strength(gradients, &ridges), 1)
@@ -90,7 +111,12 @@ fn inherited_edges(gradients: &Gradients, finer: &[Vec2]) -> Vec<usize> {
 /// Of the points with the gradients where they land.
 fn mean_agreement(gradients: &Gradients, points: &[EdgePoint], landing: impl Fn(Vec2) -> Vec2) -> f32 {
     let of_point = |point: &EdgePoint| {
-        agreement(gradients.at(landing(point.offset.into())).normalize_or_zero().dot(point.normal.into()))
+        agreement(
+            gradients
+                .at(landing(point.offset.into()))
+                .normalize_or_zero()
+                .dot(point.normal.into()),
+        )
     };
     thinned(points, 64).map(of_point).sum::<f32>() / points.len().min(64) as f32
 }
@@ -98,7 +124,12 @@ fn mean_agreement(gradients: &Gradients, points: &[EdgePoint], landing: impl Fn(
 /// About the side of the outline itself, however large its box.
 fn extent(offsets: &[Vec2]) -> f32 {
     let middle = offsets.iter().sum::<Vec2>() / offsets.len() as f32;
-    2.0 * (offsets.iter().map(|offset| offset.distance_squared(middle)).sum::<f32>() / offsets.len() as f32).sqrt()
+    2.0 * (offsets
+        .iter()
+        .map(|offset| offset.distance_squared(middle))
+        .sum::<f32>()
+        / offsets.len() as f32)
+        .sqrt()
 }
 
 impl Model {
@@ -113,15 +144,26 @@ impl Model {
         let offsets = |gradients: &Gradients, cells: &[usize]| -> Vec<Vec2> {
             cells.iter().map(|&cell| gradients.offset(cell)).collect()
         };
-        let Pruning { coarse_side, fewest_cells, least_contrast, least_outline, .. } = Pruning::USUAL;
+        let Pruning {
+            coarse_side,
+            fewest_cells,
+            least_contrast,
+            least_outline,
+            ..
+        } = Pruning::USUAL;
         let (finest, strength) = (offsets(&gradients, &cells), median_strength(&gradients, &cells));
         let radius = finest.iter().map(|offset| offset.length() + 1.0).fold(2.0, f32::max);
         let side = extent(&finest);
-        let mut profile = Profile { radius, ..Profile::default() };
+        let mut profile = Profile {
+            radius,
+            ..Profile::default()
+        };
         let (mut outlines, mut coarsest_usable, mut edge_width) = (Vec::new(), 1.0, 1.0);
         loop {
             let (index, level) = (levels.len() - 1, &levels[levels.len() - 1]);
-            let points: Vec<_> = thinned(&cells, MOST_POINTS).filter_map(|&cell| gradients.settled(cell)).collect();
+            let points: Vec<_> = thinned(&cells, MOST_POINTS)
+                .filter_map(|&cell| gradients.settled(cell))
+                .collect();
             if points.is_empty() {
                 break;
             }
@@ -152,6 +194,11 @@ impl Model {
         if freedoms[0] {
             profile.symmetries = Symmetries::of(&levels, radius);
         }
-        Ok(Self { profile, outlines: outlines.into(), weak_gradient: WEAK * strength, edge_width })
+        Ok(Self {
+            profile,
+            outlines: outlines.into(),
+            weak_gradient: WEAK * strength,
+            edge_width,
+        })
     }
 }

@@ -21,14 +21,21 @@ pub struct Orbit {
 impl Default for Orbit {
     fn default() -> Self {
         // No face of a cubic, face-centred, body-centred or hexagonal cell is seen edge on from here.
-        Self { angles: DVec2::new(-72.0, 20.0), zoom: 1.0, shift: DVec2::ZERO }
+        Self {
+            angles: DVec2::new(-72.0, 20.0),
+            zoom: 1.0,
+            shift: DVec2::ZERO,
+        }
     }
 }
 
 impl Orbit {
     /// Right, down and forward.
     fn axes(self) -> DMat3 {
-        let [turn, tilt] = self.angles.to_array().map(|degrees| DVec2::from_angle(degrees.to_radians()));
+        let [turn, tilt] = self
+            .angles
+            .to_array()
+            .map(|degrees| DVec2::from_angle(degrees.to_radians()));
         let (right, forward) = (turn.perp().extend(0.0), -(turn * tilt.x).extend(tilt.y));
         DMat3::from_cols(right, forward.cross(right), forward)
     }
@@ -50,14 +57,28 @@ impl Projection {
     /// A picture that is not turned freely is framed for its own direction, not for the first one.
     pub fn new(field: &Field, orbit: Orbit, size: DVec2, is_turned_freely: bool) -> Self {
         let middle = field.set.file.place(field.repeat.as_dvec3() / 2.0);
-        let corners = || model::edges(&field.set.file, field.repeat).flatten().map(|corner| corner - middle);
-        let framing = if is_turned_freely { Orbit::default() } else { orbit }.axes().transpose();
-        let reach = corners().map(|corner| (framing * corner).truncate().abs()).fold(DVec2::ZERO, DVec2::max) + MARGIN;
+        let corners = || {
+            model::edges(&field.set.file, field.repeat)
+                .flatten()
+                .map(|corner| corner - middle)
+        };
+        let framing = if is_turned_freely { Orbit::default() } else { orbit }
+            .axes()
+            .transpose();
+        let reach = corners()
+            .map(|corner| (framing * corner).truncate().abs())
+            .fold(DVec2::ZERO, DVec2::max)
+            + MARGIN;
         let pixels_per_bohr = orbit.zoom * FILLED_SHARE * (size / 2.0 / reach).min_element();
         let axes = orbit.axes() / pixels_per_bohr;
         let corner = middle - axes * (size / 2.0 + orbit.shift * pixels_per_bohr).extend(0.0);
         let radius = corners().map(DVec3::length).fold(0.0, f64::max) * pixels_per_bohr;
-        Self { axes, corner, pixels_per_bohr, radius }
+        Self {
+            axes,
+            corner,
+            pixels_per_bohr,
+            radius,
+        }
     }
 
     pub fn of_direction(&self, direction: DVec3) -> DVec3 {

@@ -15,7 +15,11 @@ const MOST_VOXELS: usize = 48;
 /// The density's shares are taken from so many points.
 const SAMPLES: u32 = 1 << 17;
 /// Multiples of these fill a cube evenly, whatever lattice the orbital has (Roberts, 2018).
-const SCATTER: DVec3 = DVec3::new(0.819_172_513_396_164_5, 0.671_043_606_703_789_3, 0.549_700_477_901_970_3);
+const SCATTER: DVec3 = DVec3::new(
+    0.819_172_513_396_164_5,
+    0.671_043_606_703_789_3,
+    0.549_700_477_901_970_3,
+);
 
 pub struct Field {
     pub set: Rc<OrbitalSet>,
@@ -32,29 +36,45 @@ pub struct Field {
 impl Field {
     pub async fn new(job: &mut Job, set: Rc<OrbitalSet>, shows_density: bool, repeat: [u32; 3]) -> Result<Self> {
         if repeat.iter().any(|cells| !(1..=Surface::MOST_CELLS).contains(cells)) {
-            let message =
-                format!("the cell is repeated 1 to {} times along each axis. Choose within that.", Surface::MOST_CELLS);
+            let message = format!(
+                "the cell is repeated 1 to {} times along each axis. Choose within that.",
+                Surface::MOST_CELLS
+            );
             return Err(Error::input(message).of_key("surface.repeat"));
         }
         let (file, is_density) = (&set.file, set.file.content == Content::Densities);
         let shows_density = shows_density && !is_density;
-        let (repeat, parts) = (if file.is_boxed { UVec3::ONE } else { repeat.into() }, parts(&set, shows_density));
+        let (repeat, parts) = (
+            if file.is_boxed { UVec3::ONE } else { repeat.into() },
+            parts(&set, shows_density),
+        );
         let voxels = UVec3::from(set.mesh.map(|cells| cells.min(MOST_VOXELS) as u32));
         let bounds = record_bounds(job, &set, parts, voxels)?;
 
-        let points: Vec<_> =
-            (0..SAMPLES).map(|index| file.place((SCATTER * f64::from(index) + 0.5).fract()).into()).collect();
+        let points: Vec<_> = (0..SAMPLES)
+            .map(|index| file.place((SCATTER * f64::from(index) + 0.5).fract()).into())
+            .collect();
         let mut squares = Vec::new();
         for some in points.chunks((1 << 22) / parts) {
             let values = at_points(job, &set, parts, some, false, None).await?;
             squares.extend(
-                values.chunks_exact(2 * parts).map(|at_point| at_point.iter().map(|part| part * part).sum::<f32>()),
+                values
+                    .chunks_exact(2 * parts)
+                    .map(|at_point| at_point.iter().map(|part| part * part).sum::<f32>()),
             );
         }
         let file = file.clone();
         let (shares, rods) =
             in_background(move || Ok((shares(squares, is_density), model::rods(&file, repeat)))).await?;
-        Ok(Self { set, shows_density, repeat, voxels, bounds, rods, shares })
+        Ok(Self {
+            set,
+            shows_density,
+            repeat,
+            voxels,
+            bounds,
+            rods,
+            shares,
+        })
     }
 
     pub(super) fn parts(&self) -> usize {
@@ -67,7 +87,9 @@ impl Field {
             Level::Value(value) if self.shows_density => value.sqrt(),
             Level::Value(value) => value,
             Level::Enclosing(per_cent) => {
-                let inside = self.shares.partition_point(|&(_, share)| 100.0 * f64::from(share) < per_cent);
+                let inside = self
+                    .shares
+                    .partition_point(|&(_, share)| 100.0 * f64::from(share) < per_cent);
                 // An orbital that is zero everywhere has no surface.
                 f64::from(self.shares[inside.min(self.shares.len() - 1)].0).max(1e-15)
             }
@@ -82,7 +104,14 @@ impl Field {
             Level::Enclosing(per_cent) => per_cent,
             Level::Value(_) => inside.last().map_or(0.0, |&(_, share)| 100.0 * f64::from(share)),
         };
-        [if self.shows_density { magnitude * magnitude } else { magnitude }, share]
+        [
+            if self.shows_density {
+                magnitude * magnitude
+            } else {
+                magnitude
+            },
+            share,
+        ]
     }
 }
 
@@ -93,7 +122,11 @@ fn parts(set: &OrbitalSet, shows_density: bool) -> usize {
 fn shares(mut squares: Vec<f32>, is_density: bool) -> Vec<(f32, f32)> {
     squares.sort_unstable_by(|a, b| b.total_cmp(a));
     let weight = |square: f32| f64::from(if is_density { square.sqrt() } else { square });
-    let total = squares.iter().map(|&square| weight(square)).sum::<f64>().max(f64::MIN_POSITIVE);
+    let total = squares
+        .iter()
+        .map(|&square| weight(square))
+        .sum::<f64>()
+        .max(f64::MIN_POSITIVE);
     let running = squares.iter().scan(0.0, |sum, &square| {
         *sum += weight(square);
         Some((square.sqrt(), (*sum / total) as f32))

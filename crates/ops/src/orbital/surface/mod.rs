@@ -49,8 +49,20 @@ pub struct Shot {
 impl Shot {
     /// On white paper.
     pub fn of(size: [u32; 2], level: Level) -> Self {
-        let inks = Inks { background: [255; 3], cell: [70, 74, 82], plane: [0, 110, 176] };
-        Self { size, level, orbit: Orbit::default(), is_turned_freely: false, plane: None, inks, is_smooth: true }
+        let inks = Inks {
+            background: [255; 3],
+            cell: [70, 74, 82],
+            plane: [0, 110, 176],
+        };
+        Self {
+            size,
+            level,
+            orbit: Orbit::default(),
+            is_turned_freely: false,
+            plane: None,
+            inks,
+            is_smooth: true,
+        }
     }
 }
 
@@ -67,25 +79,46 @@ fn vector(vector: DVec3) -> [f32; 4] {
 
 impl Field {
     pub fn projection(&self, shot: &Shot) -> Projection {
-        Projection::new(self, shot.orbit, DVec2::from(shot.size.map(f64::from)), shot.is_turned_freely)
+        Projection::new(
+            self,
+            shot.orbit,
+            DVec2::from(shot.size.map(f64::from)),
+            shot.is_turned_freely,
+        )
     }
 
     /// The corners of the part of the shot's plane that lies in the cells.
     pub fn section(&self, shot: &Shot) -> Vec<DVec3> {
-        shot.plane.map(|plane| model::section(&self.set.file, self.repeat, plane)).unwrap_or_default()
+        shot.plane
+            .map(|plane| model::section(&self.set.file, self.repeat, plane))
+            .unwrap_or_default()
     }
 
     fn tiles(&self, shot: &Shot, projection: &Projection) -> Tiles {
         let radius = (f64::from(shot.size[0].min(shot.size[1])) / 900.0).max(0.7) / projection.pixels_per_bohr;
         let (file, corners) = (&self.set.file, self.section(shot));
-        let first_cell =
-            if self.repeat.max_element() > 1 { model::edges(file, glam::UVec3::ONE).collect() } else { Vec::new() };
-        let cell =
-            model::edges(file, self.repeat).chain(first_cell).map(|ends| Rod { ends, radius, colour: shot.inks.cell });
+        let first_cell = if self.repeat.max_element() > 1 {
+            model::edges(file, glam::UVec3::ONE).collect()
+        } else {
+            Vec::new()
+        };
+        let cell = model::edges(file, self.repeat).chain(first_cell).map(|ends| Rod {
+            ends,
+            radius,
+            colour: shot.inks.cell,
+        });
         let rim = corners.iter().zip(corners.iter().cycle().skip(1));
-        let rim = rim.map(|(&start, &end)| Rod { ends: [start, end], radius: 1.6 * radius, colour: shot.inks.plane });
+        let rim = rim.map(|(&start, &end)| Rod {
+            ends: [start, end],
+            radius: 1.6 * radius,
+            colour: shot.inks.plane,
+        });
         let atoms = self.rods.iter().map(|&rod| (rod, SHOWS_THROUGH));
-        Tiles::new(atoms.chain(cell.chain(rim).map(|line| (line, 0))), projection, shot.size)
+        Tiles::new(
+            atoms.chain(cell.chain(rim).map(|line| (line, 0))),
+            projection,
+            shot.size,
+        )
     }
 
     /// In bohr: half a mesh cell of samples, or an eighth of the shortest wave.
@@ -100,18 +133,28 @@ impl Field {
         let (set, projection) = (&self.set, self.projection(shot));
         let (tiles, inverse) = (self.tiles(shot, &projection), set.file.cell.inverse);
         let plane = shot.plane.and_then(|[through, normal]| {
-            let (through, normal) = (projection.of_point(through), projection.of_direction(normal).normalize());
+            let (through, normal) = (
+                projection.of_point(through),
+                projection.of_direction(normal).normalize(),
+            );
             let depth = DVec3::new(-normal.x, -normal.y, normal.dot(through)) / normal.z;
             (normal.z.abs() > 1e-6).then(|| depth.extend(PLANE_OPACITY).as_vec4().to_array())
         });
         let colour =
             |ink: [u8; 3], power: i32| vector(DVec3::from(ink.map(|part| (f64::from(part) / 255.0).powi(power))));
         let mut dispatch = set.dispatch("orbital/surface.wgsl", true);
-        for (axis, [in_cells, in_space]) in
-            [["across", "right_axis"], ["down", "down_axis"], ["forward", "forward_axis"]].into_iter().enumerate()
+        for (axis, [in_cells, in_space]) in [
+            ["across", "right_axis"],
+            ["down", "down_axis"],
+            ["forward", "forward_axis"],
+        ]
+        .into_iter()
+        .enumerate()
         {
             let pixel = projection.axes.col(axis);
-            dispatch = dispatch.param(in_cells, vector(inverse * pixel)).param(in_space, vector(pixel));
+            dispatch = dispatch
+                .param(in_cells, vector(inverse * pixel))
+                .param(in_space, vector(pixel));
         }
         Ok(dispatch
             .define("sums_parts", self.parts() > 1)
@@ -134,7 +177,11 @@ impl Field {
             .bind("bounds", &self.bounds)
             .param("first_rod", tiles.list.len() as u32)
             // They share a buffer, since WebGPU promises only eight.
-            .bind("tiles", &job.gpu().upload(&[&tiles.list[..], bytemuck::cast_slice(&tiles.rods)].concat())?))
+            .bind(
+                "tiles",
+                &job.gpu()
+                    .upload(&[&tiles.list[..], bytemuck::cast_slice(&tiles.rods)].concat())?,
+            ))
     }
 
     /// Records the picture. Also gives, for each band of rows, what the first rays have met.
@@ -166,7 +213,11 @@ impl Field {
                             .work(rows.area() * if is_first || shot.is_smooth { work } else { 50 }),
                     );
                 }
-                all.push(Traced { inner: part, with_neighbours: first, met: traced });
+                all.push(Traced {
+                    inner: part,
+                    with_neighbours: first,
+                    met: traced,
+                });
             }
         }
         Ok((image, all))
@@ -180,7 +231,12 @@ impl Field {
     /// Where the rays through the pixels' middles meet the surface, unless an atom or a face of the cells comes first.
     pub async fn crossings(&self, job: &mut Job, shot: &Shot) -> Result<Vec<DVec3>> {
         let (projection, mut points) = (self.projection(shot), Vec::new());
-        for Traced { inner, with_neighbours: rows, met } in self.record(job, shot)?.1 {
+        for Traced {
+            inner,
+            with_neighbours: rows,
+            met,
+        } in self.record(job, shot)?.1
+        {
             let met: Vec<[f32; 2]> = job.read(&met, rows.area() as usize).await?;
             let crosses = |(pixel, [_, depth]): &(Rect, [f32; 2])| inner.contains(pixel.x, pixel.y) && *depth < 1e8;
             for (pixel, [_, depth]) in rows.tiles([1, 1]).zip(met).filter(crosses) {
@@ -205,6 +261,9 @@ pub fn traced_points(
     gpu.block_on(async {
         let set = super::OrbitalSet::build(job, &file, settings).await?.into();
         let field = Field::new(job, set, settings.bands > 1, repeat).await?;
-        Ok((field.magnitude(shot.level), field.crossings(job, &shot).await?.into_iter().map(Into::into).collect()))
+        Ok((
+            field.magnitude(shot.level),
+            field.crossings(job, &shot).await?.into_iter().map(Into::into).collect(),
+        ))
     })
 }

@@ -8,8 +8,14 @@ const BOND_SLACK: f64 = 1.2;
 const BOND_RADIUS: f64 = 0.11;
 /// In cell coordinates. An atom so near a face is drawn on the opposite one too.
 const ON_A_FACE: f64 = 0.01;
-const OTHER_COLOURS: [[u8; 3]; 6] =
-    [[176, 150, 210], [120, 196, 170], [214, 178, 120], [200, 140, 160], [140, 176, 206], [170, 190, 110]];
+const OTHER_COLOURS: [[u8; 3]; 6] = [
+    [176, 150, 210],
+    [120, 196, 170],
+    [214, 178, 120],
+    [200, 140, 160],
+    [140, 176, 206],
+    [170, 190, 110],
+];
 
 /// A ball, if its ends are one.
 #[derive(Clone, Copy)]
@@ -43,19 +49,28 @@ pub fn rods(file: &Wavefunction, repeat: UVec3) -> Vec<Rod> {
         }
         let fractional =
             (file.cell.inverse * (atom.position - file.corner) + ON_A_FACE).rem_euclid(DVec3::ONE) - ON_A_FACE;
-        let images =
-            triples(repeat.as_ivec3()).filter(|cell| cell.min_element() >= 0).map(|cell| fractional + cell.as_dvec3());
+        let images = triples(repeat.as_ivec3())
+            .filter(|cell| cell.min_element() >= 0)
+            .map(|cell| fractional + cell.as_dvec3());
         let shown = images.filter(|place| place.cmple(repeat.as_dvec3() + ON_A_FACE).all());
         atoms.extend(shown.map(|place| (file.place(place), number)));
     }
     atoms.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
-    let largest = atoms.iter().map(|atom| elements::covalent_radius(atom.1)).fold(0.0, f64::max);
+    let largest = atoms
+        .iter()
+        .map(|atom| elements::covalent_radius(atom.1))
+        .fold(0.0, f64::max);
     let mut rods = Vec::new();
     for (index, &(position, number)) in atoms.iter().enumerate() {
         let radius = elements::covalent_radius(number);
-        rods.push(Rod { ends: [position; 2], radius: 0.2 + 0.12 * radius, colour: colour(number) });
-        let near =
-            atoms[index + 1..].iter().take_while(|other| other.0.x - position.x < BOND_SLACK * (radius + largest));
+        rods.push(Rod {
+            ends: [position; 2],
+            radius: 0.2 + 0.12 * radius,
+            colour: colour(number),
+        });
+        let near = atoms[index + 1..]
+            .iter()
+            .take_while(|other| other.0.x - position.x < BOND_SLACK * (radius + largest));
         let is_bonded = |other: &&(DVec3, usize)| {
             position.distance(other.0) < BOND_SLACK * (radius + elements::covalent_radius(other.1))
         };
@@ -88,8 +103,10 @@ pub fn section(file: &Wavefunction, cells: UVec3, [through, normal]: [DVec3; 2])
         (before * after < 0.0).then(|| start.lerp(end, before / (before - after)))
     };
     let mut corners: Vec<_> = edges(file, cells).filter_map(crossing).collect();
-    let (middle, (across, down)) =
-        (corners.iter().sum::<DVec3>() / corners.len() as f64, normal.any_orthonormal_pair());
+    let (middle, (across, down)) = (
+        corners.iter().sum::<DVec3>() / corners.len() as f64,
+        normal.any_orthonormal_pair(),
+    );
     let angle = |corner: &DVec3| DVec2::new((corner - middle).dot(across), (corner - middle).dot(down)).to_angle();
     corners.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
     corners

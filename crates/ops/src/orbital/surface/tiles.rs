@@ -30,12 +30,25 @@ impl Tiles {
     pub fn new(rods: impl Iterator<Item = (Rod, u8)>, projection: &Projection, size: [u32; 2]) -> Self {
         let counts = UVec2::from(size.map(|side| side.div_ceil(TILE)));
         let (mut filed, mut seen) = (vec![Vec::new(); counts.element_product() as usize], Vec::new());
-        for (Rod { ends, radius, colour: [r, g, b] }, through) in rods {
-            let ([start, end], radius) =
-                (ends.map(|end| projection.of_point(end)), radius * projection.pixels_per_bohr);
+        for (
+            Rod {
+                ends,
+                radius,
+                colour: [r, g, b],
+            },
+            through,
+        ) in rods
+        {
+            let ([start, end], radius) = (
+                ends.map(|end| projection.of_point(end)),
+                radius * projection.pixels_per_bohr,
+            );
             let [from, to] = [start, end].map(|end| end.truncate() / f64::from(TILE));
             let (reach, axis) = (radius / f64::from(TILE), to - from);
-            let (low, high) = ((from.min(to) - reach).as_uvec2(), (from.max(to) + reach + 1.0).as_uvec2().min(counts));
+            let (low, high) = (
+                (from.min(to) - reach).as_uvec2(),
+                (from.max(to) + reach + 1.0).as_uvec2().min(counts),
+            );
             for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
                 let apart = DVec2::new(x.into(), y.into()) + 0.5 - from;
                 let along = (apart.dot(axis) / axis.length_squared().max(1e-12)).clamp(0.0, 1.0);
@@ -44,8 +57,17 @@ impl Tiles {
                 }
             }
             let [start, end] = [start, end].map(|end| end.as_vec3().to_array());
-            seen.push(Seen { start, radius: radius as f32, end, colour: [r, g, b, through] });
+            seen.push(Seen {
+                start,
+                radius: radius as f32,
+                end,
+                colour: [r, g, b, through],
+            });
         }
-        Self { across: counts.x, rods: seen, list: in_one_list(filed) }
+        Self {
+            across: counts.x,
+            rods: seen,
+            list: in_one_list(filed),
+        }
     }
 }

@@ -19,7 +19,10 @@ pub struct FirstFrame {
 
 impl FirstFrame {
     pub fn new(first_frame: Image, objects: &[Match]) -> Self {
-        Self { first_frame, objects: objects.iter().map(|found| (*found, 0.0)).collect() }
+        Self {
+            first_frame,
+            objects: objects.iter().map(|found| (*found, 0.0)).collect(),
+        }
     }
 
     pub fn best_score(&self, object: usize) -> f32 {
@@ -37,8 +40,14 @@ impl FirstFrame {
 
     /// `window` is what the match covers now.
     pub fn verdict(&self, object: usize, found: &Match, window: &Image, likeness: f32) -> Result<Option<Tracking>> {
-        let (place, home, first) = (window_of(found), window_of(&self.objects[object].0), self.first_frame.layout());
-        let is_comparable = [place, home].iter().all(|rect| rect.intersection(first.bounds()) == Some(*rect))
+        let (place, home, first) = (
+            window_of(found),
+            window_of(&self.objects[object].0),
+            self.first_frame.layout(),
+        );
+        let is_comparable = [place, home]
+            .iter()
+            .all(|rect| rect.intersection(first.bounds()) == Some(*rect))
             && place.size() == home.size()
             && window.channels() == first.channels;
         if !is_comparable {

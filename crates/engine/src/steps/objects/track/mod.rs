@@ -30,7 +30,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(settings: &MatchSettings, kinds: Vec<usize>) -> Self {
-        Self { find: settings.into(), threshold: settings.threshold, kinds }
+        Self {
+            find: settings.into(),
+            threshold: settings.threshold,
+            kinds,
+        }
     }
 }
 
@@ -81,8 +85,17 @@ impl Operation for Track {
         // A copy is changed, so that a retry starts from the same state.
         let mut tracker = Tracker::clone(&self.before.0);
         let matches = tracker.follow(&mut run.job, &search).await?;
-        let rest = list.map_or_else(|| Objects { method: scores.method, ..Objects::default() }, Rc::unwrap_or_clone);
-        Ok(Tracked { objects: Objects { matches, ..rest }, tracker: Rc::new(tracker) })
+        let rest = list.map_or_else(
+            || Objects {
+                method: scores.method,
+                ..Objects::default()
+            },
+            Rc::unwrap_or_clone,
+        );
+        Ok(Tracked {
+            objects: Objects { matches, ..rest },
+            tracker: Rc::new(tracker),
+        })
     }
 }
 
@@ -111,5 +124,7 @@ pub fn notes(step: &MatchStep) -> Vec<String> {
         (!step.limits.is_empty(), "limits have"),
     ];
     let unused = unused.into_iter().filter(|(is_set, _)| *is_set);
-    unused.map(|(_, setting)| format!("tracking follows one object, so {setting} no effect.")).collect()
+    unused
+        .map(|(_, setting)| format!("tracking follows one object, so {setting} no effect."))
+        .collect()
 }

@@ -66,7 +66,14 @@ pub(super) fn window_of(found: &Match) -> Rect {
 impl Tracker {
     /// A tracker that has seen no frame. Its objects are numbered from `first_number`.
     pub fn new(follows_all: bool, first_number: u32) -> Self {
-        Self { follows_all, first_number, tracks: None, renewal: Renewal::default(), renewed: None, background: None }
+        Self {
+            follows_all,
+            first_number,
+            tracks: None,
+            renewal: Renewal::default(),
+            renewed: None,
+            background: None,
+        }
     }
 
     pub fn objects(&self) -> usize {
@@ -89,9 +96,15 @@ impl Tracker {
 
     /// Takes in one more frame, and gives each object's match in it, with its number and status.
     pub(super) async fn follow(&mut self, job: &mut Job, search: &Search<'_>) -> Result<Vec<Match>> {
-        let Search { scores, list, settings, .. } = *search;
+        let Search {
+            scores, list, settings, ..
+        } = *search;
         let objects = list.map_or(self.objects(), |list| list.matches.len());
-        let most = if settings.find.uses_pose_search() { MOST_POSED_LOOK_ALIKES + 2 * objects } else { MAX_MATCHES };
+        let most = if settings.find.uses_pose_search() {
+            MOST_POSED_LOOK_ALIKES + 2 * objects
+        } else {
+            MAX_MATCHES
+        };
         let lowest = self.tracks.as_ref().map_or(search.threshold(), Tracks::lowest_score);
         let mut peaks = matching::peaks(job, scores, &settings.kinds, lowest, most).await?;
         for peak in &mut peaks {
@@ -106,7 +119,11 @@ impl Tracker {
             let seen: Vec<_> = rows.iter_mut().filter(|found| !found.is_lost()).collect();
             let exact = matching::measured(job, scores, seen.iter().map(|found| **found).collect()).await?;
             for (found, exact) in seen.into_iter().zip(exact) {
-                *found = Match { track: found.track, template: found.template, ..exact };
+                *found = Match {
+                    track: found.track,
+                    template: found.template,
+                    ..exact
+                };
                 self.recentre(found);
             }
         }
@@ -126,7 +143,10 @@ impl Tracker {
     }
 
     fn recentre(&self, found: &mut Match) {
-        if let Some(Renewed { offset: [across, down], .. }) = self.renewed {
+        if let Some(Renewed {
+            offset: [across, down], ..
+        }) = self.renewed
+        {
             found.center_x += across;
             found.center_y += down;
         }
@@ -143,7 +163,10 @@ impl Tracker {
         };
         let tracks = Tracks::new(&objects, self.first_number, peaks, threshold);
         let rows = tracks.objects();
-        if objects.first().is_none_or(|best| best.score < threshold && search.list.is_none()) {
+        if objects
+            .first()
+            .is_none_or(|best| best.score < threshold && search.list.is_none())
+        {
             return rows.map(|found| found.tracked_as(Tracking::Lost)).collect();
         }
         let rows = rows.collect();
@@ -202,9 +225,17 @@ impl Tracker {
             None => (template.image().download(job).await?, template.weights()),
         };
         let middle = |start: i32, side: u32| f64::from(start) + f64::from(side - 1) / 2.0;
-        let offset = [found.center_x - middle(found.x, found.width), found.center_y - middle(found.y, found.height)];
+        let offset = [
+            found.center_x - middle(found.x, found.width),
+            found.center_y - middle(found.y, found.height),
+        ];
         let template = Arc::new(Template::new(cut, template.mask().cloned()));
-        self.renewed = Some(Renewed { template, offset, first, first_mask });
+        self.renewed = Some(Renewed {
+            template,
+            offset,
+            first,
+            first_mask,
+        });
         Ok(())
     }
 }

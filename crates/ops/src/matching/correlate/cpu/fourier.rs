@@ -22,7 +22,11 @@ impl Fourier {
     pub fn new(size: [usize; 2]) -> Self {
         let mut planner = FftPlanner::new();
         let forward = size.map(|length| planner.plan_fft_forward(length));
-        Self { size, forward, inverse: size.map(|length| planner.plan_fft_inverse(length)) }
+        Self {
+            size,
+            forward,
+            inverse: size.map(|length| planner.plan_fft_inverse(length)),
+        }
     }
 
     pub fn plane(&self) -> Plane {
@@ -69,23 +73,33 @@ impl Fourier {
     pub fn kernel(&self, cells: impl ExactSizeIterator<Item = f64>, width: usize) -> Plane {
         let [pitch, height] = self.size;
         let mut rows = vec![Complex64::ZERO; cells.len() / width * pitch];
-        for (place, cell) in rows.chunks_exact_mut(pitch).flat_map(|row| &mut row[..width]).zip(cells) {
+        for (place, cell) in rows
+            .chunks_exact_mut(pitch)
+            .flat_map(|row| &mut row[..width])
+            .zip(cells)
+        {
             place.re = cell / (pitch * height) as f64;
         }
         // The conjugate of a real plane's spectrum is its inverse transform.
-        rows.par_chunks_mut(STRIP * pitch).for_each(|rows| self.inverse[0].process(rows));
+        rows.par_chunks_mut(STRIP * pitch)
+            .for_each(|rows| self.inverse[0].process(rows));
         let mut spectrum: Plane = rayon::iter::repeat_n(Complex64::ZERO, pitch * height).collect();
-        spectrum.par_chunks_mut(STRIP * height).enumerate().for_each(|(index, strip)| {
-            self.gather(&rows, index * STRIP, strip);
-            self.inverse[1].process(strip);
-        });
+        spectrum
+            .par_chunks_mut(STRIP * height)
+            .enumerate()
+            .for_each(|(index, strip)| {
+                self.gather(&rows, index * STRIP, strip);
+                self.inverse[1].process(strip);
+            });
         spectrum
     }
 
     /// Only the first `rows` of the result hold the correlation.
     pub fn correlate(&self, mut plane: Plane, kernel: &[Complex64], rows: usize) -> Plane {
         self.filter(&mut plane, rows, |part, bins| {
-            bins.iter_mut().zip(&kernel[part]).for_each(|(bins, other)| *bins *= other);
+            bins.iter_mut()
+                .zip(&kernel[part])
+                .for_each(|(bins, other)| *bins *= other);
         });
         plane
     }

@@ -43,17 +43,31 @@ pub fn tile(problem: &Problem) -> Option<[u32; 2]> {
         (0.4 + tiles.div_ceil(4) as f64) * cells * (1.0 + 0.15 * (cells / CACHED_CELLS).log2().max(0.0))
     };
     let tiles = lengths(0).flat_map(|width| lengths(1).map(move |height| [width, height]));
-    if area(template) <= LARGEST_TEMPLATE { tiles.min_by(|&a, &b| cost(a).total_cmp(&cost(b))) } else { None }
+    if area(template) <= LARGEST_TEMPLATE {
+        tiles.min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
+    } else {
+        None
+    }
 }
 
 /// The map, and the deviation of the samples that sets the scale of its rounding. The problem's passes must have run.
 pub async fn score(job: &mut Job, problem: &Problem, tile: [u32; 2]) -> Result<(GpuImage, f32)> {
     let (started, transfers) = (Instant::now(), &mut job.sibling());
-    let (scene, template) = (problem.scene.download(transfers).await?, problem.template.download(transfers).await?);
+    let (scene, template) = (
+        problem.scene.download(transfers).await?,
+        problem.template.download(transfers).await?,
+    );
     let mask = problem.mask.as_ref().map(|mask| mask.host.clone());
     let (method, either_polarity) = (problem.method, problem.either_polarity);
-    let prepare =
-        move || Pattern::new(tile.map(|side| side as usize), &template, mask.as_ref(), method, either_polarity);
+    let prepare = move || {
+        Pattern::new(
+            tile.map(|side| side as usize),
+            &template,
+            mask.as_ref(),
+            method,
+            either_polarity,
+        )
+    };
     let pattern = in_background(move || Ok(Arc::new(prepare()))).await?;
 
     let (layout, step) = (problem.map_layout(), pattern.step()[1] as u32);
@@ -83,13 +97,19 @@ fn score_band(scene: &Image, pattern: &Pattern, band: Rect) -> Result<(Image, f6
             let pair = pair.get_or_insert_with(|| Pair::new(pattern));
             loudest = loudest.max(pair.sum(scene, [parts[0], parts[parts.len() - 1]]));
             for (tile, part) in parts.iter().enumerate() {
-                for (y, row) in rows[(part.y - band.y) as usize..][..part.height as usize].iter().enumerate() {
+                for (y, row) in rows[(part.y - band.y) as usize..][..part.height as usize]
+                    .iter()
+                    .enumerate()
+                {
                     pair.score(tile, y, &mut row.lock()[part.x as usize..][..part.width as usize]);
                 }
             }
         }
         loudest
     };
-    let loudest = (0..rayon::current_num_threads()).into_par_iter().map(work).reduce(|| 0.0, f64::max);
+    let loudest = (0..rayon::current_num_threads())
+        .into_par_iter()
+        .map(work)
+        .reduce(|| 0.0, f64::max);
     Ok((scores, loudest))
 }

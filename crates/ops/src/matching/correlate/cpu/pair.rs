@@ -34,7 +34,11 @@ impl Totals {
         self.spread[window] += squares - times(mean, 2.0 * plain - channel.square_weight * mean);
         if let Some([numerator, energy]) = self.of_means.get_mut(window) {
             let (window_mean, gap) = (level + mean, level - both(channel.mean) + mean);
-            let share = if pattern.method.lowest_is_best() { times(gap, gap) } else { window_mean * channel.mean };
+            let share = if pattern.method.lowest_is_best() {
+                times(gap, gap)
+            } else {
+                window_mean * channel.mean
+            };
             *numerator += channel.square_weight * share;
             *energy += channel.square_weight * times(window_mean, window_mean);
         }
@@ -60,8 +64,15 @@ impl<'a> Pair<'a> {
         Self {
             pattern,
             samples: fourier.plane(),
-            product: if pattern.channels.len() > 1 { fourier.plane() } else { Plane::new() },
-            totals: Totals { spread: vec![Complex64::ZERO; windows], of_means },
+            product: if pattern.channels.len() > 1 {
+                fourier.plane()
+            } else {
+                Plane::new()
+            },
+            totals: Totals {
+                spread: vec![Complex64::ZERO; windows],
+                of_means,
+            },
             missing: Plane::new(),
             loudest: 0.0,
         }
@@ -83,9 +94,16 @@ impl<'a> Pair<'a> {
             } else {
                 self.sum_boxes(channel, level);
             }
-            let rows = if index + 1 == pattern.channels.len() { pattern.step()[1] } else { 0 };
+            let rows = if index + 1 == pattern.channels.len() {
+                pattern.step()[1]
+            } else {
+                0
+            };
             fourier.filter(&mut self.samples, rows, |part, spectrum| {
-                spectrum.iter_mut().zip(&channel.kernel[part.clone()]).for_each(|(spectrum, other)| *spectrum *= other);
+                spectrum
+                    .iter_mut()
+                    .zip(&channel.kernel[part.clone()])
+                    .for_each(|(spectrum, other)| *spectrum *= other);
                 for (spectrum, sum) in spectrum.iter_mut().zip(self.product.get_mut(part).unwrap_or_default()) {
                     *sum += *spectrum;
                     *spectrum = *sum;
@@ -101,8 +119,16 @@ impl<'a> Pair<'a> {
         let (in_plane, first) = (row * self.pattern.fourier.size[0], row * self.pattern.step()[0]);
         let sums = self.samples[in_plane..].iter().zip(&self.totals.spread[first..]);
         for (x, (score, (&correlation, &spread))) in scores.iter_mut().zip(sums).enumerate() {
-            let of_means = self.totals.of_means.get(first + x).map_or([0.0; 2], |pair| pair.map(part));
-            let window = Window { correlation: part(correlation), spread: part(spread), of_means };
+            let of_means = self
+                .totals
+                .of_means
+                .get(first + x)
+                .map_or([0.0; 2], |pair| pair.map(part));
+            let window = Window {
+                correlation: part(correlation),
+                spread: part(spread),
+                of_means,
+            };
             *score = self.pattern.score(window, self.loudest);
         }
         for (score, &missing) in scores.iter_mut().zip(self.missing.iter().skip(in_plane)) {
@@ -155,7 +181,11 @@ impl<'a> Pair<'a> {
     fn fill_missing(&mut self, channel: &Channel) -> Complex64 {
         let (pattern, fourier) = (self.pattern, &self.pattern.fourier);
         let flag = |part: f64| f64::from(!part.is_finite());
-        let flags: Plane = self.samples.iter().map(|entry| Complex64::new(flag(entry.re), flag(entry.im))).collect();
+        let flags: Plane = self
+            .samples
+            .iter()
+            .map(|entry| Complex64::new(flag(entry.re), flag(entry.im)))
+            .collect();
         let counts = both(flags.len() as f64) - flags.iter().sum::<Complex64>();
         let or = |first: Complex64, other: Complex64| {
             let part = |first: f64, other| if first.is_finite() { first } else { other };
@@ -168,7 +198,11 @@ impl<'a> Pair<'a> {
         }
         let kept = fourier.kernel(channel.weights.iter().map(|&m| f64::from(m != 0.0)), pattern.size[0]);
         self.missing.resize(flags.len(), Complex64::ZERO);
-        for (sum, count) in self.missing.iter_mut().zip(fourier.correlate(flags, &kept, pattern.step()[1])) {
+        for (sum, count) in self
+            .missing
+            .iter_mut()
+            .zip(fourier.correlate(flags, &kept, pattern.step()[1]))
+        {
             *sum += count;
         }
         mean
@@ -189,8 +223,12 @@ impl<'a> Pair<'a> {
         (0..height - 1).for_each(|y| change(&mut columns, y, 1.0));
         for y in 0..self.pattern.step()[1] {
             change(&mut columns, y + height - 1, 1.0);
-            let [mut sum, mut squares] =
-                [0, 1].map(|k| columns[..width - 1].iter().map(|column_sums| column_sums[k]).sum::<Complex64>());
+            let [mut sum, mut squares] = [0, 1].map(|k| {
+                columns[..width - 1]
+                    .iter()
+                    .map(|column_sums| column_sums[k])
+                    .sum::<Complex64>()
+            });
             for (x, (leaving, entering)) in columns.iter().zip(&columns[width - 1..]).enumerate() {
                 self.totals.add(
                     self.pattern,
@@ -212,12 +250,21 @@ impl<'a> Pair<'a> {
         let squares = self.samples.iter().map(|&sample| times(sample, sample)).collect();
         let squares = fourier.correlate(squares, &mask.squares, down);
         let plain = fourier.correlate(self.samples.clone(), &mask.squares, down);
-        let for_mean = mask.means.as_ref().map(|kernel| fourier.correlate(self.samples.clone(), kernel, down));
+        let for_mean = mask
+            .means
+            .as_ref()
+            .map(|kernel| fourier.correlate(self.samples.clone(), kernel, down));
         let for_mean = for_mean.as_ref().unwrap_or(&plain);
         for y in 0..down {
             for x in 0..across {
                 let at = y * fourier.size[0] + x;
-                self.totals.add(self.pattern, channel, level, y * across + x, [for_mean[at], plain[at], squares[at]]);
+                self.totals.add(
+                    self.pattern,
+                    channel,
+                    level,
+                    y * across + x,
+                    [for_mean[at], plain[at], squares[at]],
+                );
             }
         }
     }

@@ -44,7 +44,12 @@ impl Channel {
         let weights = mask.map_or_else(|| vec![1.0; cells.len()], plane);
         // About one of its own cells, a flat template is exactly zero.
         let pivot = cells[weights.iter().position(|&m| m != 0.0)?];
-        let cells = || weights.iter().zip(&cells).map(|(&m, cell)| (m, if m == 0.0 { 0.0 } else { cell - pivot }));
+        let cells = || {
+            weights
+                .iter()
+                .zip(&cells)
+                .map(|(&m, cell)| (m, if m == 0.0 { 0.0 } else { cell - pivot }))
+        };
         let u = |m: f64| if method.is_centred() { m } else { m * m };
         let total = |term: &dyn Fn(f64, f64) -> f64| cells().map(|(m, cell)| term(m, cell)).sum::<f64>();
         let mean_weight = total(&|m, _| u(m));
@@ -52,7 +57,10 @@ impl Channel {
         let tilt = total(&|m, cell| m * m * (cell - shift)) / mean_weight;
         let mask = mask.map(|_| MaskKernels {
             squares: fourier.kernel(weights.iter().map(|m| m * m), width),
-            means: weights.iter().any(|&m| u(m) != m * m).then(|| fourier.kernel(weights.iter().copied(), width)),
+            means: weights
+                .iter()
+                .any(|&m| u(m) != m * m)
+                .then(|| fourier.kernel(weights.iter().copied(), width)),
         });
         Some(Self {
             index,
@@ -99,10 +107,21 @@ impl Pattern {
         let channel = |index| Channel::new(&fourier, template, mask, index, method);
         let channels: Vec<_> = (0..template.channels() as usize).filter_map(channel).collect();
         let spread: f64 = channels.iter().map(|channel| channel.spread).sum();
-        let of_means: f64 = channels.iter().map(|channel| channel.square_weight * channel.mean.powi(2)).sum();
+        let of_means: f64 = channels
+            .iter()
+            .map(|channel| channel.square_weight * channel.mean.powi(2))
+            .sum();
         let energy = if method.is_centred() { spread } else { spread + of_means };
         let size = template.layout().size().map(|side| side as usize);
-        Self { fourier, size, method, channels, either_polarity, spread, energy }
+        Self {
+            fourier,
+            size,
+            method,
+            channels,
+            either_polarity,
+            spread,
+            energy,
+        }
     }
 
     /// The windows that one tile scores.
@@ -114,15 +133,27 @@ impl Pattern {
     #[inline]
     pub fn score(&self, window: Window, loudest: f64) -> f32 {
         let is_flat = window.spread <= NOISE * loudest;
-        let (spread, correlation) = if is_flat { (0.0, 0.0) } else { (window.spread, window.correlation) };
+        let (spread, correlation) = if is_flat {
+            (0.0, 0.0)
+        } else {
+            (window.spread, window.correlation)
+        };
         let is_difference = self.method.lowest_is_best();
         let numerator = if is_difference {
             let difference = spread + self.spread - 2.0 * correlation + window.of_means[0];
-            if difference <= NOISE * (loudest + self.spread) { 0.0 } else { difference }
+            if difference <= NOISE * (loudest + self.spread) {
+                0.0
+            } else {
+                difference
+            }
         } else {
             correlation + window.of_means[0]
         };
-        let numerator = if self.either_polarity { numerator.abs() } else { numerator };
+        let numerator = if self.either_polarity {
+            numerator.abs()
+        } else {
+            numerator
+        };
         let energy = spread + window.of_means[1];
         if !self.method.is_normalised() {
             numerator as f32

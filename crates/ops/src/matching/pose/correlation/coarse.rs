@@ -37,8 +37,18 @@ struct Search<'a> {
 }
 
 pub fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, either_polarity: bool) -> Result<Stack> {
-    let (stack, poses) = (Stack::zeroed(job, grid, plane.size)?, if grid.is_full_circle { model.symmetry } else { 1 });
-    let search = Search { grid, model, plane, stack: &stack, poses, either_polarity };
+    let (stack, poses) = (
+        Stack::zeroed(job, grid, plane.size)?,
+        if grid.is_full_circle { model.symmetry } else { 1 },
+    );
+    let search = Search {
+        grid,
+        model,
+        plane,
+        stack: &stack,
+        poses,
+        either_polarity,
+    };
     let rings = grid.entries.chunk_by(|a, b| a.scale == b.scale);
     let families: Vec<Vec<Entry>> = rings
         .flat_map(|ring| {
@@ -53,7 +63,9 @@ pub fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, either_p
     let own_level = |family: &[Entry]| model.profile.own_level(grid.level, family[0].scale);
     for alike in families.chunk_by(|a, b| own_level(a) == own_level(b)) {
         let cells = job.gpu().upload(model.levels[own_level(&alike[0])].cells())?;
-        alike.chunks(at_once).try_for_each(|batch| search.record(job, batch, &cells))?;
+        alike
+            .chunks(at_once)
+            .try_for_each(|batch| search.record(job, batch, &cells))?;
     }
     Ok(stack)
 }
@@ -65,7 +77,14 @@ impl Search<'_> {
 
     /// The families are all sampled from these `cells`.
     fn record(&self, job: &mut Job, batch: &[Vec<Entry>], cells: &Buffer) -> Result<()> {
-        let Self { grid, model, plane, stack, poses, .. } = *self;
+        let Self {
+            grid,
+            model,
+            plane,
+            stack,
+            poses,
+            ..
+        } = *self;
         let (mut families, mut vectors, mut covered) = (Vec::new(), 0, 0.0);
         for members in batch {
             let lattice = Lattice::of(grid, model, members[0]);
@@ -85,7 +104,9 @@ impl Search<'_> {
         }
         let (families, taps) = (job.gpu().upload(&families)?, job.buffer(16 * vectors)?);
         let pass = |shader| {
-            let pass = plane.bind(Dispatch::new("coarse poses", shader)).define("poses", poses as u32);
+            let pass = plane
+                .bind(Dispatch::new("coarse poses", shader))
+                .define("poses", poses as u32);
             pass.bind("families", &families).bind("taps", &taps)
         };
         let level = Lattice::of(grid, model, batch[0][0]).level;

@@ -65,8 +65,10 @@ fn correlations<S: Simd>(simd: S, cells: &[f32], centre: usize, taps: &[Tap], ei
         *pivot = f32x8::from_slice(simd, run);
     }
     for tap in taps {
-        let (run, weight) =
-            (&cells[centre.wrapping_add_signed(tap.offset as isize)..][..LANES], f32x8::splat(simd, tap.weight));
+        let (run, weight) = (
+            &cells[centre.wrapping_add_signed(tap.offset as isize)..][..LANES],
+            f32x8::splat(simd, tap.weight),
+        );
         for k in 0..3 {
             let d = f32x8::from_slice(simd, &run[8 * k..][..8]) - pivots[k];
             sums[k] += d;
@@ -77,16 +79,24 @@ fn correlations<S: Simd>(simd: S, cells: &[f32], centre: usize, taps: &[Tap], ei
     let mut scores = [0.0; LANES];
     for k in 0..3 {
         let spread = squares[k] - sums[k] * sums[k] / taps.len().max(1) as f32;
-        let signed = if either_polarity { products[k].abs() } else { products[k] } / spread.sqrt();
+        let signed = if either_polarity {
+            products[k].abs()
+        } else {
+            products[k]
+        } / spread.sqrt();
         let has_contrast = spread.simd_gt(squares[k] * 1e-5 + pivots[k] * pivots[k] * 1e-11);
-        has_contrast.select(signed.min(1.0), zero).store_slice(&mut scores[8 * k..][..8]);
+        has_contrast
+            .select(signed.min(1.0), zero)
+            .store_slice(&mut scores[8 * k..][..8]);
     }
     scores
 }
 
 pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, either_polarity: bool) -> Result<Stack> {
     let (size, pitch) = (plane.size, plane.pitch());
-    let mut cells = job.read(&plane.buffer, area([pitch, size[1] + 2 * plane.pad]) as usize).await?;
+    let mut cells = job
+        .read(&plane.buffer, area([pitch, size[1] + 2 * plane.pad]) as usize)
+        .await?;
     let started = Instant::now();
     cells.extend([0.0; LANES]);
     let mut search = Search {
@@ -99,9 +109,16 @@ pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, ei
         best: vec![0.0; area(size) as usize],
     };
     let at_once = PRODUCTS_IN_A_BATCH.div_ceil(area(size) * most_taps(grid) as u64) as usize;
-    for entries in grid.entries.chunk_by(|a, b| a.layer == b.layer).flat_map(|layer| layer.chunks(at_once)) {
+    for entries in grid
+        .entries
+        .chunk_by(|a, b| a.layer == b.layer)
+        .flat_map(|layer| layer.chunks(at_once))
+    {
         let layer = entries[0].layer;
-        let poses: Vec<_> = entries.iter().map(|&entry| (entry.tag, taps(grid, model, entry, pitch))).collect();
+        let poses: Vec<_> = entries
+            .iter()
+            .map(|&entry| (entry.tag, taps(grid, model, entry, pitch)))
+            .collect();
         search = in_background(move || {
             search.add(layer, &poses);
             Ok(search)
@@ -111,5 +128,12 @@ pub async fn search(job: &mut Job, grid: &Grid, model: &Model, plane: &Plane, ei
     job.count_time("coarse poses", started.elapsed());
     let layers = GpuImage::blank(job, search.layers.layout())?;
     layers.write(job, 0, &search.layers).await?;
-    Ok(Stack { layers, best: Plane { buffer: job.gpu().upload(&search.best)?, size, pad: 0 } })
+    Ok(Stack {
+        layers,
+        best: Plane {
+            buffer: job.gpu().upload(&search.best)?,
+            size,
+            pad: 0,
+        },
+    })
 }

@@ -33,11 +33,26 @@ impl Criterion for ByCorrelation {
     const LISTS_CROSSING: bool = false;
 
     async fn new(job: &mut Job, problem: &Problem, _: &FindSettings, bounds: Bounds) -> Result<Self> {
-        let key = ModelKey { freedoms: bounds.freedoms(), contrast: None };
-        let make = async { Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), key.freedoms) };
+        let key = ModelKey {
+            freedoms: bounds.freedoms(),
+            contrast: None,
+        };
+        let make = async {
+            Model::new(
+                &problem.template.download(job).await?,
+                problem.mask.as_ref(),
+                key.freedoms,
+            )
+        };
         let model = problem.pose_model.get(key, make).await?;
         let (points, point_ranges) = (job.gpu().upload(&model.points)?, job.gpu().upload(&model.point_ranges)?);
-        Ok(Self { problem: problem.clone(), bounds, model, points, point_ranges })
+        Ok(Self {
+            problem: problem.clone(),
+            bounds,
+            model,
+            points,
+            point_ranges,
+        })
     }
 
     fn profile(&self) -> &Profile {
@@ -56,7 +71,12 @@ impl Criterion for ByCorrelation {
 
     fn planes(&self, job: &mut Job, pixels: &GpuImage, grids: &[Grid]) -> Result<Vec<Plane>> {
         let coarsest = grids.iter().map(|grid| grid.level).max().unwrap_or(0);
-        let pad = |level| grids.iter().find(|grid| grid.level == level).map_or(0, |grid| grid.reach + 4);
+        let pad = |level| {
+            grids
+                .iter()
+                .find(|grid| grid.level == level)
+                .map_or(0, |grid| grid.reach + 4)
+        };
         pyramid::build(job, pixels, (0..=coarsest).map(pad))
     }
 
@@ -77,7 +97,11 @@ impl Criterion for ByCorrelation {
         Ok(poses
             .into_iter()
             .filter(|pose| pose.score.is_finite())
-            .map(|pose| Judged { pose, closeness: pose.score, support: None })
+            .map(|pose| Judged {
+                pose,
+                closeness: pose.score,
+                support: None,
+            })
             .collect())
     }
 }

@@ -43,7 +43,10 @@ impl Model {
         let mut level = Level::of(template, mask)?;
         let radius = (template.width() as f32).hypot(template.height() as f32) / 2.0;
         let mut model = Self {
-            profile: Profile { radius, ..Profile::default() },
+            profile: Profile {
+                radius,
+                ..Profile::default()
+            },
             levels: Vec::new(),
             variances: Vec::new(),
             anchor: anchor(&level),
@@ -51,7 +54,12 @@ impl Model {
             points: Vec::new(),
             point_ranges: Vec::new(),
         };
-        let Pruning { coarse_side, fewest_cells, least_contrast, .. } = Pruning::USUAL;
+        let Pruning {
+            coarse_side,
+            fewest_cells,
+            least_contrast,
+            ..
+        } = Pruning::USUAL;
         let side = (level.kept_cells() as f32).sqrt();
         let (mut of_luma, mut of_colours) = (0.0, 0.0);
         loop {
@@ -65,7 +73,10 @@ impl Model {
                 break;
             }
             model.variances.push((level_variance / of_colours).min(1.0) as f32);
-            model.profile.kept_on_grid.push(kept_on_grid(&level, &chosen, radius, freedoms));
+            model
+                .profile
+                .kept_on_grid
+                .push(kept_on_grid(&level, &chosen, radius, freedoms));
             let first = model.points.len() as u32;
             model.points.extend(points(&level, &chosen, radius, freedoms));
             model.point_ranges.push([first, model.points.len() as u32]);
@@ -85,8 +96,13 @@ impl Model {
 fn anchor(level: &Level) -> [u32; 2] {
     let [width, height] = level.size;
     let middle = width * (height / 2) + width / 2;
-    let mut places = (middle..width * height).chain(0..middle).map(|index| [index % width, index / width]);
-    places.find(|&[x, y]| level.luma(x, y, 0.0).is_some()).unwrap_or_default().map(|at| at as u32)
+    let mut places = (middle..width * height)
+        .chain(0..middle)
+        .map(|index| [index % width, index / width]);
+    places
+        .find(|&[x, y]| level.luma(x, y, 0.0).is_some())
+        .unwrap_or_default()
+        .map(|at| at as u32)
 }
 
 fn symmetry(level: &Level, chosen: &[Sample]) -> usize {
@@ -150,10 +166,19 @@ fn points(level: &Level, chosen: &[Sample], radius: f32, freedoms: [bool; 2]) ->
     }
     let inverse = inverted(normal);
     let point = |(&(x, y, _), terms): (&Sample, [f32; 6])| {
-        let dot =
-            |row: [f64; 6]| row.iter().zip(terms).map(|(weight, term)| weight * f64::from(term)).sum::<f64>() as f32;
+        let dot = |row: [f64; 6]| {
+            row.iter()
+                .zip(terms)
+                .map(|(weight, term)| weight * f64::from(term))
+                .sum::<f64>() as f32
+        };
         let dual = [dot(inverse[2]), dot(inverse[3]), dot(inverse[4]), dot(inverse[5])];
-        Point { offset: level.offset(x, y).into(), value: terms[1], padding: 0.0, dual }
+        Point {
+            offset: level.offset(x, y).into(),
+            value: terms[1],
+            padding: 0.0,
+            dual,
+        }
     };
     chosen.iter().zip(all_terms).map(point).collect()
 }

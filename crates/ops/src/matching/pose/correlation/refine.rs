@@ -13,11 +13,18 @@ const BYTES_A_THREAD: u32 = 80;
 pub async fn refine(job: &mut Job, by: &ByCorrelation, plane: &Plane, level: u32, poses: &[Pose]) -> Result<Vec<Pose>> {
     let (model, bounds) = (&by.model, &by.bounds);
     let buffer = job.gpu().upload(poses)?;
-    let points = model.point_ranges.get(level as usize).map_or(256, |[start, end]| end - start);
+    let points = model
+        .point_ranges
+        .get(level as usize)
+        .map_or(256, |[start, end]| end - start);
     let capabilities = job.capabilities();
     // On a GPU, few poses with many points are held up by the wait for each load.
     let is_deep = points > 256 && !capabilities.is_software();
-    let most_threads: u32 = if capabilities.workgroup_bytes >= 257 * BYTES_A_THREAD { 256 } else { 128 };
+    let most_threads: u32 = if capabilities.workgroup_bytes >= 257 * BYTES_A_THREAD {
+        256
+    } else {
+        128
+    };
     job.dispatch(
         plane
             .bind(Dispatch::new("refine poses", "matching/pose/refine.wgsl"))

@@ -18,12 +18,20 @@ type Sums = [f32; 8];
 pub async fn rescore(job: &mut Job, by: &ByCorrelation, tile: &Tile, poses: &mut [Pose]) -> Result<()> {
     let problem = &by.problem;
     let weights = problem.mask.as_ref().map(|mask| &mask.weights);
-    if std::iter::once(&problem.template).chain(weights).any(|image| image.chunks().len() > 1) {
-        return Err(Error::limit("the turned template is too large for this adapter. Crop it."));
+    if std::iter::once(&problem.template)
+        .chain(weights)
+        .any(|image| image.chunks().len() > 1)
+    {
+        return Err(Error::limit(
+            "the turned template is too large for this adapter. Crop it.",
+        ));
     }
     let scale = poses.iter().map(|pose| pose.scale).fold(0.0, f32::max);
     let pixels = (2.0 * by.model.profile.radius * scale.max(1.0)).powi(2);
-    let (groups, channels) = (((pixels / PIXELS_PER_GROUP).ceil() as u32).min(MAX_GROUPS), problem.channels());
+    let (groups, channels) = (
+        ((pixels / PIXELS_PER_GROUP).ceil() as u32).min(MAX_GROUPS),
+        problem.channels(),
+    );
     let each = (groups * channels) as usize;
     for poses in poses.chunks_mut((job.capabilities().binding_bytes as usize / size_of::<Sums>() / each).max(1)) {
         let results = job.buffer((poses.len() * each * size_of::<Sums>()) as u64)?;
@@ -38,7 +46,10 @@ pub async fn rescore(job: &mut Job, by: &ByCorrelation, tile: &Tile, poses: &mut
                 .param("template_size", problem.template_size())
                 .param("template_pitch", problem.template.pitch())
                 .param("weight_pitch", weights.map_or(0, matchlight_gpu::GpuImage::pitch))
-                .param("weight_channels", weights.map_or(1, |weights| weights.layout().channels))
+                .param(
+                    "weight_channels",
+                    weights.map_or(1, |weights| weights.layout().channels),
+                )
                 .param("anchor", by.model.anchor)
                 .bind("scene", &tile.pixels.chunks()[0].buffer)
                 .bind("cells", &problem.template.chunks()[0].buffer)
@@ -71,5 +82,9 @@ fn conclude(results: &[Sums], groups: usize) -> f32 {
         energies = [energies[0] + dd - d * d / inside, energies[1] + ee - e * e / inside];
     }
     let norm = (energies[0] * energies[1]).sqrt();
-    if norm == 0.0 { 0.0 } else { (products / norm).clamp(-1.0, 1.0) as f32 }
+    if norm == 0.0 {
+        0.0
+    } else {
+        (products / norm).clamp(-1.0, 1.0) as f32
+    }
 }

@@ -54,16 +54,29 @@ impl<'a> Lattice<'a> {
 
 /// The weights have no mean and a norm of one.
 pub fn taps(grid: &Grid, model: &Model, entry: Entry, pitch: u32) -> Vec<Tap> {
-    let Lattice { level, turn, reach, stride } = Lattice::of(grid, model, entry);
+    let Lattice {
+        level,
+        turn,
+        reach,
+        stride,
+    } = Lattice::of(grid, model, entry);
     let mut taps = Vec::new();
     for dy in (-reach..=reach).step_by(stride) {
         for dx in (-reach..=reach).step_by(stride) {
             let value = level.at(turn.rotate(Vec2::new(dx as f32, dy as f32) - grid.phase));
-            taps.extend(value.map(|weight| Tap { offset: dy * pitch as i32 + dx, weight }));
+            taps.extend(value.map(|weight| Tap {
+                offset: dy * pitch as i32 + dx,
+                weight,
+            }));
         }
     }
     let mean = taps.iter().map(|tap| tap.weight).sum::<f32>() / taps.len() as f32;
-    let norm = taps.iter().map(|tap| (tap.weight - mean).powi(2)).sum::<f32>().sqrt().max(1e-30);
+    let norm = taps
+        .iter()
+        .map(|tap| (tap.weight - mean).powi(2))
+        .sum::<f32>()
+        .sqrt()
+        .max(1e-30);
     for tap in &mut taps {
         tap.weight = (tap.weight - mean) / norm;
     }
