@@ -217,7 +217,7 @@ impl App {
         }
     }
 
-    /// To the frame that `next` gives for the one that was last asked for.
+    /// Goes to the frame that `next` gives for the one that was last asked for.
     fn go(&mut self, next: impl FnOnce(&Results, usize) -> Option<usize>) {
         let Model { results, view, .. } = &mut self.model;
         let chosen = view

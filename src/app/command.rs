@@ -55,7 +55,7 @@ pub enum Command {
     Surface,
     StepBand(i32),
     StepPicture(i32),
-    /// By its place in the strip.
+    /// Goes to a picture, by its place in the strip.
     GoTo(usize),
     StepMatch(i32),
     Play,
@@ -67,7 +67,7 @@ pub enum Command {
     FoldSide,
     FoldDock,
     LightTheme,
-    /// From the next start on. Without a label, the best.
+    /// Uses this adapter from the next start on, or without a label the best one.
     UseAdapter(Option<String>),
 }
 
@@ -143,7 +143,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
     ),
 ];
 
-/// These have buttons elsewhere.
+/// These commands have buttons elsewhere.
 const OUTSIDE_MENUS: &[Command] = &[
     Use(Tool::Template),
     Use(Tool::Correct),
@@ -180,6 +180,20 @@ fn sample_name(sample: SampleRecipe) -> &'static str {
     }
 }
 
+type Shortcut = (Modifiers, Key);
+
+fn plain(key: Key) -> Shortcut {
+    (Modifiers::NONE, key)
+}
+
+fn control(key: Key) -> Shortcut {
+    (Modifiers::COMMAND, key)
+}
+
+fn shifted(key: Key) -> Shortcut {
+    (Modifiers::COMMAND | Modifiers::SHIFT, key)
+}
+
 impl Command {
     pub fn listed() -> impl Iterator<Item = &'static Self> {
         MENUS
@@ -188,104 +202,99 @@ impl Command {
             .chain(OUTSIDE_MENUS)
     }
 
-    fn described(&self) -> (&'static str, Option<(Modifiers, Key)>) {
-        let (plain, control) = (
-            |key| Some((Modifiers::NONE, key)),
-            |key| Some((Modifiers::COMMAND, key)),
-        );
-        let shifted = |key| Some((Modifiers::COMMAND | Modifiers::SHIFT, key));
+    fn described(&self) -> (&'static str, Option<Shortcut>) {
         match self {
-            New => ("New", control(Key::N)),
+            New => ("New", Some(control(Key::N))),
             Recover(_) => ("Recover", None),
-            Ask(Purpose::Open) | OpenRecent(_) => ("Open…", control(Key::O)),
-            Ask(Purpose::OpenFolder) => ("Open a folder…", shifted(Key::O)),
-            Ask(Purpose::AddTemplates) => ("Add templates…", control(Key::T)),
+            Ask(Purpose::Open) | OpenRecent(_) => ("Open…", Some(control(Key::O))),
+            Ask(Purpose::OpenFolder) => ("Open a folder…", Some(shifted(Key::O))),
+            Ask(Purpose::AddTemplates) => ("Add templates…", Some(control(Key::T))),
             Ask(Purpose::AddImage) => ("Add an image…", None),
             Ask(Purpose::AddKernel) => ("Add a kernel from a file…", None),
             Ask(Purpose::Mask(_)) => ("Mask from a file…", None),
             Ask(Purpose::Footprint) => ("Footprint from a file…", None),
             Ask(Purpose::Kernel) => ("Choose the kernel…", None),
             Ask(Purpose::Locate) => ("Choose the file…", None),
-            Ask(Purpose::SaveRecipe) => ("Save the recipe as…", shifted(Key::S)),
+            Ask(Purpose::SaveRecipe) => ("Save the recipe as…", Some(shifted(Key::S))),
             Ask(Purpose::SaveData) => ("Export the values…", None),
             Ask(Purpose::SaveStack) => ("Export all frames' values…", None),
             Ask(Purpose::SaveSurface) => ("Export the 3D view…", None),
             Ask(Purpose::SaveProfile) => ("Export the line profile…", None),
             Ask(Purpose::SavePicture) => ("Save the picture…", None),
-            Ask(Purpose::SaveCounts) => ("Export the counts…", shifted(Key::E)),
-            Ask(Purpose::SaveMatches) => ("Export the matches…", control(Key::E)),
+            Ask(Purpose::SaveCounts) => ("Export the counts…", Some(shifted(Key::E))),
+            Ask(Purpose::SaveMatches) => ("Export the matches…", Some(control(Key::E))),
             Ask(Purpose::SaveAllFrames) => ("Export all pictures' matches…", None),
             Ask(Purpose::SaveRanges) => ("Export the counts with their ranges…", None),
             Ask(Purpose::SaveRejected) => ("Export all matches with the rejected…", None),
             Show(Sheet::Picture) => ("Export the picture…", None),
             Show(Sheet::Samples) => ("Samples…", None),
-            Show(Sheet::Filters) => ("Add a step…", plain(Key::A)),
-            Show(Sheet::Palette) => ("Commands…", control(Key::K)),
-            Show(Sheet::Help) => ("Keys and gestures", plain(Key::F1)),
+            Show(Sheet::Filters) => ("Add a step…", Some(plain(Key::A))),
+            Show(Sheet::Palette) => ("Commands…", Some(control(Key::K))),
+            Show(Sheet::Help) => ("Keys and gestures", Some(plain(Key::F1))),
             Show(Sheet::Selftest) => ("Self-test…", None),
             UseAdapter(_) => ("Adapter", None),
             &Sample(sample) => (sample_name(sample), None),
-            Paste => ("Paste", control(Key::V)),
-            Save => ("Save the recipe", control(Key::S)),
+            Paste => ("Paste", Some(control(Key::V))),
+            Save => ("Save the recipe", Some(control(Key::S))),
             CopyPicture => ("Copy the picture", None),
             CopyShellLine => ("Copy as command", None),
             CopyOpenCv => ("Copy as OpenCV", None),
-            Quit => ("Quit", control(Key::Q)),
-            Undo => ("Undo", control(Key::Z)),
-            Redo => ("Redo", shifted(Key::Z)),
+            Quit => ("Quit", Some(control(Key::Q))),
+            Undo => ("Undo", Some(control(Key::Z))),
+            Redo => ("Redo", Some(shifted(Key::Z))),
             Add(NewStep::Filter(_) | NewStep::Kernel(_)) => ("Add a filter", None),
             Add(NewStep::Math) => ("Add pixel math", None),
             Align | Add(NewStep::Align(_)) => ("Align the frames", None),
             Add(NewStep::Background) => ("Subtract the background", None),
             Add(NewStep::Blobs) => ("Find blobs by their grey level", None),
             Add(NewStep::Orbital) => ("Add an orbital", None),
-            ToggleStep => ("Switch the step on or off", plain(Key::E)),
-            MoveUp => ("Move the step up", control(Key::ArrowUp)),
-            MoveDown => ("Move the step down", control(Key::ArrowDown)),
+            ToggleStep => ("Switch the step on or off", Some(plain(Key::E))),
+            MoveUp => ("Move the step up", Some(control(Key::ArrowUp))),
+            MoveDown => ("Move the step down", Some(control(Key::ArrowDown))),
             DeleteStep => ("Delete the step", None),
-            Delete => ("Delete", plain(Key::Delete)),
-            UseAsTemplate => ("Use the picture as a template", plain(Key::T)),
+            Delete => ("Delete", Some(plain(Key::Delete))),
+            UseAsTemplate => ("Use the picture as a template", Some(plain(Key::T))),
             RemovePicture => ("Remove the picture", None),
             Learn => ("Learn from the examples", None),
-            Review => ("Review the doubtful", plain(Key::Q)),
-            Judge(true) => ("Accept the match", plain(Key::Y)),
-            Judge(false) => ("Reject the match", plain(Key::N)),
+            Review => ("Review the doubtful", Some(plain(Key::Q))),
+            Judge(true) => ("Accept the match", Some(plain(Key::Y))),
+            Judge(false) => ("Reject the match", Some(plain(Key::N))),
             ClearCorrections => ("Clear this picture's corrections", None),
-            PinPicture => ("Pin the picture as reference", plain(Key::K)),
+            PinPicture => ("Pin the picture as reference", Some(plain(Key::K))),
             PinStep => ("Pin the step as reference", Some((Modifiers::SHIFT, Key::K))),
-            Unpin => ("Unpin the reference", plain(Key::U)),
-            Fit => ("Fit", plain(Key::F)),
-            ActualSize => ("Actual size", plain(Key::Num0)),
-            ZoomIn => ("Zoom in", plain(Key::Plus)),
-            ZoomOut => ("Zoom out", plain(Key::Minus)),
-            Use(Tool::Template) => ("Template box", plain(Key::B)),
-            Use(Tool::Correct) => ("Add or reject by a click", plain(Key::C)),
-            Use(Tool::LeaveOut) => ("Leave an area out", plain(Key::M)),
-            Use(Tool::Region) => ("Search region", plain(Key::R)),
-            Use(Tool::Profile) => ("Line profile", plain(Key::L)),
-            Use(Tool::Pan) => ("Pan", plain(Key::H)),
-            View(Compare::Alone) => ("Picture alone", plain(Key::V)),
-            View(Compare::SideBySide) => ("Side by side", plain(Key::S)),
-            View(Compare::Overlay) => ("Overlay", plain(Key::O)),
-            View(Compare::Wipe) => ("Wipe", plain(Key::W)),
-            View(Compare::Difference) => ("Difference", plain(Key::D)),
-            View(Compare::Methods) => ("All six methods", plain(Key::G)),
-            Flip => ("Flip between the two", plain(Key::X)),
+            Unpin => ("Unpin the reference", Some(plain(Key::U))),
+            Fit => ("Fit", Some(plain(Key::F))),
+            ActualSize => ("Actual size", Some(plain(Key::Num0))),
+            ZoomIn => ("Zoom in", Some(plain(Key::Plus))),
+            ZoomOut => ("Zoom out", Some(plain(Key::Minus))),
+            Use(Tool::Template) => ("Template box", Some(plain(Key::B))),
+            Use(Tool::Correct) => ("Add or reject by a click", Some(plain(Key::C))),
+            Use(Tool::LeaveOut) => ("Leave an area out", Some(plain(Key::M))),
+            Use(Tool::Region) => ("Search region", Some(plain(Key::R))),
+            Use(Tool::Profile) => ("Line profile", Some(plain(Key::L))),
+            Use(Tool::Pan) => ("Pan", Some(plain(Key::H))),
+            View(Compare::Alone) => ("Picture alone", Some(plain(Key::V))),
+            View(Compare::SideBySide) => ("Side by side", Some(plain(Key::S))),
+            View(Compare::Overlay) => ("Overlay", Some(plain(Key::O))),
+            View(Compare::Wipe) => ("Wipe", Some(plain(Key::W))),
+            View(Compare::Difference) => ("Difference", Some(plain(Key::D))),
+            View(Compare::Methods) => ("All six methods", Some(plain(Key::G))),
+            Flip => ("Flip between the two", Some(plain(Key::X))),
             Surface => ("3D view of an orbital", None),
             StepBand(..0) => ("Lower band", None),
             StepBand(_) => ("Higher band", None),
-            StepPicture(..0) => ("Previous picture", plain(Key::ArrowLeft)),
-            StepPicture(_) => ("Next picture", plain(Key::ArrowRight)),
+            StepPicture(..0) => ("Previous picture", Some(plain(Key::ArrowLeft))),
+            StepPicture(_) => ("Next picture", Some(plain(Key::ArrowRight))),
             GoTo(_) => ("Go to the picture", None),
-            StepMatch(..0) => ("Previous match", plain(Key::ArrowUp)),
-            StepMatch(_) => ("Next match", plain(Key::ArrowDown)),
-            Play => ("Play or pause", plain(Key::P)),
-            StepFrame(..0) => ("Previous frame", plain(Key::Comma)),
-            StepFrame(_) => ("Next frame", plain(Key::Period)),
+            StepMatch(..0) => ("Previous match", Some(plain(Key::ArrowUp))),
+            StepMatch(_) => ("Next match", Some(plain(Key::ArrowDown))),
+            Play => ("Play or pause", Some(plain(Key::P))),
+            StepFrame(..0) => ("Previous frame", Some(plain(Key::Comma))),
+            StepFrame(_) => ("Next frame", Some(plain(Key::Period))),
             StopCounting => ("Stop or resume counting", None),
             StopTrials => ("Stop or resume the trials", None),
             RunEveryFrame => ("Run every frame", None),
-            HidePanels => ("Hide all panels", plain(Key::Tab)),
+            HidePanels => ("Hide all panels", Some(plain(Key::Tab))),
             FoldSide => ("Fold the side panel", None),
             FoldDock => ("Fold the lower panel", None),
             LightTheme => ("Light theme", None),
@@ -344,7 +353,7 @@ impl Command {
         }
     }
 
-    /// False for a command that is no switch.
+    /// Whether a switch is on. Other commands never are.
     pub fn is_on(&self, context: &Context<'_>) -> bool {
         let (preferences, settings) = (&context.view.preferences, context.settings());
         match self {
@@ -360,7 +369,7 @@ impl Command {
         }
     }
 
-    /// For a command that changes the project, with the step and the picture that are now in hand.
+    /// The edit that a command makes, with the step and the picture that are now in hand.
     pub fn edit(&self, context: &Context<'_>) -> Option<Edit> {
         let step = context.selected().map(|step| step.name.clone());
         match self {

@@ -39,7 +39,7 @@ pub struct Context<'a> {
 pub struct Listed {
     pub set: Rc<Objects>,
     pub tracking: Option<Tracking>,
-    /// They are not what the recipe gives, and must be marked so.
+    /// Whether the objects are not what the recipe gives, and must be marked so.
     pub is_out_of_date: bool,
 }
 
@@ -220,7 +220,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Of the active match.
+    /// The objects of the active match.
     pub fn listed(&self) -> Option<Listed> {
         self.listed_by(self.counted_step()?)
     }
@@ -231,12 +231,12 @@ impl<'a> Context<'a> {
             .unwrap_or_default()
     }
 
-    /// Of all steps together.
+    /// The timing of all steps together.
     pub fn timing(&self) -> Timing {
         self.machine.timing(self.results.timing(self.recipe))
     }
 
-    /// Of the picture that boxes are drawn on.
+    /// Facts about the picture that boxes are drawn on.
     pub fn about(&self) -> Option<&'a About> {
         self.output(self.canvas()?)?.about.as_ref()
     }

@@ -24,7 +24,7 @@ pub enum Purpose {
     AddTemplates,
     AddImage,
     AddKernel,
-    /// For the template at this place in the active match.
+    /// A mask for the template at this place in the active match.
     Mask(usize),
     Footprint,
     Kernel,
@@ -44,7 +44,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// For a save: the suggested name, and the extensions that it may have.
+    /// The suggested name of a file to save, and the extensions that it may have.
     pub fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
             Self::SaveRecipe => Some(("recipe", &["toml"])),
@@ -84,7 +84,7 @@ impl Purpose {
     }
 }
 
-/// `None` if no dialog could be shown.
+/// The chosen paths, or `None` if no dialog could be shown.
 type Answer = BoxFuture<'static, Option<Vec<PathBuf>>>;
 
 struct Open {
@@ -148,7 +148,7 @@ impl Dialogs {
                     self.prompt = Some(PathPrompt {
                         purpose: *purpose,
                         typed: String::new(),
-                    })
+                    });
                 }
             }
             self.open = None;

@@ -29,7 +29,8 @@ pub struct Work {
 }
 
 impl Work {
-    /// `None` if closing the document would lose nothing. A picture that was only opened is not work.
+    /// The project's unsaved work, or `None` if closing it would lose nothing. A picture that was only opened is not
+    /// work.
     pub fn of(project: &Project) -> Option<Self> {
         let recipe = project.recipe();
         let is_only_files = recipe

@@ -18,7 +18,7 @@ use crate::{Error, Image, Match, Result};
 /// Layouts take a few frames to come to rest.
 const QUIET_FRAMES: u32 = 4;
 
-/// Also gives the recipe that the files came to.
+/// Draws the window with these files open, and gives the recipe that they came to.
 pub fn screenshot(files: Vec<PathBuf>, reading: Reading, size: [u32; 2], scale: f32) -> Result<(Image, Arc<Recipe>)> {
     let host = crate::device::open_host()?;
     let largest = host.gpu.device().limits().max_texture_dimension_2d.min(8192);

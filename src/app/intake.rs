@@ -16,7 +16,7 @@ use crate::{Error, Image, Result};
 struct Waiting {
     name: String,
     intent: Intent,
-    /// With its files. `None` if the clipboard held nothing of use.
+    /// What was opened, with its files, or `None` if the clipboard held nothing of use.
     opened: Pending<Option<(Opened, Vec<PathBuf>)>>,
 }
 

@@ -15,9 +15,9 @@ use super::settings::Settings;
 use super::{App, Options, store, widgets};
 use crate::{Error, Result};
 
-/// It fits a laptop's 1366×768 at a scale of 125%, above the task bar.
+/// The smallest window fits a laptop's 1366×768 at a scale of 125%, above the task bar.
 const SMALLEST: Vec2 = Vec2::new(960.0, 540.0);
-/// Set for a window that is started in place of one that lost its device.
+/// This variable is set for a window that is started in place of one that lost its device.
 const RESTARTED: &str = "MATCHLIGHT_RESTARTED";
 /// A restarted window that loses its device sooner than this is not started again.
 const STEADY: Duration = Duration::from_mins(1);

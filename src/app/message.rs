@@ -19,9 +19,9 @@ pub enum Message {
     Edit(Edit),
     View(ViewChange),
     LookAt(Match),
-    /// From further off, for a review.
+    /// Shows a match from further off, for a review.
     LookAround(Match),
-    /// At least one path, from a dialog.
+    /// A dialog's answer, with at least one path.
     Answer(Purpose, Vec<PathBuf>),
     Arrived(Box<Assignment>),
     /// The panes as they are shown, for a file or else the clipboard.

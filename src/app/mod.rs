@@ -102,7 +102,7 @@ pub struct App {
     /// A correction was made in this frame.
     is_just_corrected: bool,
     has_seen_the_screen: bool,
-    /// For the files that the window was started with, until they have arrived.
+    /// The reading for the files that the window was started with, until they have arrived.
     first_reading: Option<Reading>,
 }
 
@@ -255,7 +255,7 @@ impl App {
             },
         );
         egui::CentralPanel::no_frame().show(ui, |ui| {
-            self.viewer.show(ui, context, self.intake.activity().as_deref())
+            self.viewer.show(ui, context, self.intake.activity().as_deref());
         });
         self.panels
             .toasts

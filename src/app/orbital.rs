@@ -20,7 +20,7 @@ pub struct Orbital<'a> {
     pub settings: &'a OrbitalSettings,
     pub slice: &'a Slice,
     pub surface: &'a Surface,
-    /// These are there once they have been read and built for the present settings.
+    /// The file and its orbitals are there once they have been read and built for the present settings.
     pub file: Option<Arc<Wavefunction>>,
     pub set: Option<Rc<OrbitalSet>>,
     node: Option<Input<OrbitalSet>>,
@@ -85,7 +85,7 @@ impl Orbital<'_> {
         Some(self.step.field(handle, orbitals))
     }
 
-    /// `None` if the file has no such band.
+    /// The edit that chooses a band, or `None` if the file has no such band.
     pub fn choice_of_band(&self, spin: u32, band: u32) -> Option<Edit> {
         let bands = self
             .file

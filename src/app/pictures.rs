@@ -11,7 +11,7 @@ pub enum Standing {
     /// There is no match to count.
     None,
     Waiting,
-    /// For each kind.
+    /// The tally of each kind.
     Counts(Vec<Tally>),
     Failed(Error),
 }
@@ -54,8 +54,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Of the last match, which is the one that a run counts. It is never of earlier settings for longer than the
-    /// marks are.
+    /// A frame's count by the last match, which is the one that a run counts. It is never of earlier settings for
+    /// longer than the marks are.
     pub fn standing(&self, frame: usize) -> Standing {
         let is_on_show = self.results.frame_index() == Some(frame) && self.live.frame() == self.results.frame();
         let last = self.recipe.counted_step();

@@ -20,11 +20,12 @@ use crate::{FrameMatches, Rect, Result};
 /// How long a frame waits for changed steps, so that quick ones show at once.
 const FRAME_BUDGET: Duration = Duration::from_millis(12);
 const BACKGROUND_BUDGET: Duration = Duration::from_millis(8);
-/// While nothing is drawn, or drawing would take the work's own cores and nobody is at the controls.
+/// The engine's time in a frame while nothing is drawn, or drawing would take the work's own cores and nobody is at the
+/// controls.
 const LONG_BUDGET: Duration = Duration::from_millis(200);
 /// For the count after a correction, where drawing a frame takes about as long as the work.
 const COUNT_BUDGET: Duration = Duration::from_millis(700);
-/// For the images of steps and pictures that are not on show, on the host and the GPU together.
+/// The memory for the images of steps and pictures that are not on show, on the host and the GPU together.
 const CACHE_BYTES: u64 = 512 << 20;
 /// The pictures next to a larger one than this are not made ready.
 const LARGEST_WITH_NEIGHBOURS: usize = 80 << 20;
@@ -140,7 +141,7 @@ pub struct Results {
     frame_index: Option<usize>,
     trial: Option<Trial>,
     is_trial_asked_for: bool,
-    /// When the work that was short of memory will be tried again.
+    /// The time at which work that was short of memory will be tried again.
     retry_at: Option<Instant>,
     retry_pause: Duration,
     /// The time of each run.

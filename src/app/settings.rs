@@ -22,7 +22,7 @@ const SETTINGS: Kind = Kind {
 pub struct Settings {
     version: u32,
     pub light: bool,
-    /// Its label. Without one, the best.
+    /// The adapter's label. Without one, the best adapter is used.
     pub adapter: Option<String>,
     pub recent: Vec<PathBuf>,
     pub compare: Compare,
@@ -31,14 +31,14 @@ pub struct Settings {
     pub frame: Option<ShownFrame>,
 }
 
-/// In points.
+/// The panels' sizes, in points.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Layout {
     pub window: [f32; 2],
     pub is_maximised: bool,
     pub side_width: f32,
-    /// Of the lower panel, while it has the pictures.
+    /// The height of the lower panel, while it has the pictures.
     pub strip_height: f32,
     pub dock_height: f32,
     pub is_side_folded: bool,
@@ -59,7 +59,7 @@ impl Default for Layout {
     }
 }
 
-/// Of the frame that was on show.
+/// The file and page of the frame that was on show.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ShownFrame {
     pub path: String,

@@ -28,7 +28,7 @@ const DRAFTS_FOLDER: &str = "recover";
 pub struct Store {
     folder: Option<PathBuf>,
     pub settings: Settings,
-    /// With its own file.
+    /// The recipe that was last saved, with its own file.
     saved_recipe: Option<(Arc<Recipe>, Option<PathBuf>)>,
     saved_settings: Settings,
     /// Each document's file among the drafts, and what belongs in it.
@@ -49,12 +49,12 @@ fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Opt
         Ok(content) => return Some(content),
         Err(error) => error,
     };
-    let preview = (1..1000)
+    let kept_as = (1..1000)
         .map(|number| path.with_extension(format!("kept-{number}.toml")))
-        .find(|preview| !preview.exists());
-    match preview.filter(|preview| std::fs::rename(path, preview).is_ok()) {
-        Some(preview) => {
-            outbox.send(Error::file(format!("{error} It is kept as {}.", preview.display())).caused_by(error))
+        .find(|kept_as| !kept_as.exists());
+    match kept_as.filter(|kept_as| std::fs::rename(path, kept_as).is_ok()) {
+        Some(kept_as) => {
+            outbox.send(Error::file(format!("{error} It is kept as {}.", kept_as.display())).caused_by(error));
         }
         None => outbox.send(error),
     }
@@ -87,7 +87,7 @@ fn save_last_state(recipe: &Recipe, own_file: Option<&Path>, path: &Path) -> Res
     )
 }
 
-/// For a window that is about to open. It reports any fault itself, when it reads the file again.
+/// The settings for a window that is about to open. The window reports any fault itself, when it reads the file again.
 pub fn last_settings(folder: Option<&Path>) -> Settings {
     folder
         .and_then(|folder| Settings::open(&folder.join(SETTINGS_FILE)).ok())
@@ -99,7 +99,7 @@ fn state_of(project: &Project) -> (Arc<Recipe>, Option<PathBuf>) {
 }
 
 impl Store {
-    /// Also gives the project that the last window had, or else a sample.
+    /// Opens the store, and gives the project that the last window had, or else a sample.
     pub fn open(folder: Option<PathBuf>, outbox: &Outbox) -> (Self, Project) {
         let file = |name: &str| folder.as_ref().map(|folder| folder.join(name));
         let settings = file(SETTINGS_FILE)

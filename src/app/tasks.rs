@@ -166,7 +166,7 @@ impl Tasks {
         self.export(context, path, |export| export.values(step));
     }
 
-    /// As it is seen in `shot`, on white and large enough for print.
+    /// Saves the surface as it is seen in `shot`, on white and large enough for print.
     pub fn export_surface(&mut self, context: &Context<'_>, shot: Option<Shot>, path: PathBuf) {
         let Some((orbital, seen)) = context.orbital().zip(shot) else {
             return;

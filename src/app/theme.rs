@@ -139,7 +139,7 @@ pub fn panel(ui: &Ui) -> Frame {
     Frame::new().fill(colours(ui).panel).inner_margin(GAP)
 }
 
-/// For what floats over a picture.
+/// The frame for what floats over a picture.
 pub fn chip(ui: &Ui) -> Frame {
     Frame::new()
         .fill(colours(ui).panel.gamma_multiply(0.9))
@@ -187,7 +187,7 @@ fn visuals(theme: Theme) -> Visuals {
     visuals
 }
 
-/// Its figures are all as wide, so that numbers line up and do not jitter. See `assets/CREDITS.md`.
+/// The fonts, whose figures are all as wide, so that numbers line up and do not jitter. See `assets/CREDITS.md`.
 fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
     // The icons stand on the baseline, and would look raised beside text.

@@ -16,7 +16,7 @@ use super::viewer::{Subject, plain_style};
 use super::{Context, theme};
 use crate::{Image, Result};
 
-/// In pixels, enough for a tile on a dense screen.
+/// A thumbnail's side in pixels, which is enough for a tile on a dense screen.
 const SIDE: u32 = 192;
 /// Each takes up to 144 kB.
 const KEPT: usize = 400;
@@ -72,7 +72,7 @@ struct Known {
     last_asked: u64,
 }
 
-/// Only those that are asked for are decoded, and the longest unused are dropped.
+/// The frames' thumbnails. Only those that are asked for are decoded, and the longest unused are dropped.
 #[derive(Default)]
 pub struct OfFrames {
     known: HashMap<(PathBuf, u32), Known>,

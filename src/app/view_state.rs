@@ -97,7 +97,7 @@ pub struct Preferences {
     pub runs_every_frame: bool,
     pub hides_panels: bool,
     pub hides_surface: bool,
-    /// Of the filters in the gallery.
+    /// The size of the filters in the gallery.
     pub filter_size: u32,
     pub annotations: Annotations,
 }
@@ -140,9 +140,9 @@ pub struct ViewState {
     pub frame: Option<Frame>,
     /// Which pictures are listed.
     pub search: String,
-    /// From the middle, as a share of the picture's width.
+    /// The wipe's distance from the middle, as a share of the picture's width.
     pub wipe: f32,
-    /// Of the 3D view.
+    /// The camera of the 3D view.
     pub orbit: Orbit,
     pub is_flipped: bool,
     pub is_playing: bool,
@@ -156,7 +156,7 @@ pub enum ViewChange {
     Review(usize),
     Tab(Tab),
     Line([DVec2; 2]),
-    /// `None` goes back to the step's usual look.
+    /// Sets a step's look, or with `None` goes back to its usual one.
     Style(String, Option<Style>),
     Frame(Frame),
     Wipe(f32),
@@ -243,7 +243,7 @@ impl ViewState {
         }
     }
 
-    /// For another document.
+    /// Resets the view for another document.
     pub fn start_over(&mut self) {
         *self = Self {
             preferences: std::mem::take(&mut self.preferences),

@@ -51,7 +51,7 @@ pub fn caption(title: &str) -> RichText {
         .weak()
 }
 
-/// For a control that is painted by hand.
+/// Gives a control that is painted by hand its accessible name.
 pub fn name(response: &Response, role: egui::Role, label: &str) {
     response.widget_info(|| egui::WidgetInfo::labeled(role, response.enabled(), label));
 }
@@ -75,7 +75,7 @@ pub fn swatch(ui: &mut Ui, template: usize) {
         .rect_filled(rect, RADIUS / 2.0, theme::template_colour(template));
 }
 
-/// Of a table. Numbers stand on the right.
+/// Draws a cell of a table. Numbers stand on the right.
 pub fn cell(ui: &mut Ui, text: RichText, is_number: bool) {
     let direction = if is_number {
         egui::Layout::right_to_left
@@ -294,7 +294,7 @@ pub fn score(score: f32) -> String {
     }
 }
 
-/// To about a hundredth of a pixel.
+/// A length, to about a hundredth of a pixel.
 pub fn length(value: f64, pixel: &PixelSize) -> String {
     let decimals = (2.0 - pixel.sides[0].log10().round()).clamp(0.0, 12.0) as usize;
     format!("{value:.decimals$}")
@@ -362,7 +362,7 @@ pub fn odd_slider(ui: &mut Ui, size: &mut u32, range: RangeInclusive<u32>) -> Re
     response
 }
 
-/// Like [`slider`], for a field to drag or type in.
+/// A field to drag or type in, which treats its range as [`slider`] does.
 pub fn field<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> DragValue<'_> {
     DragValue::new(value).range(range).clamp_existing_to_range(false)
 }

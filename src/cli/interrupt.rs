@@ -9,7 +9,7 @@ use super::Status;
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static WAS_PRESSED: AtomicBool = AtomicBool::new(false);
 
-/// From now on it ends the program without leaving a half-written file.
+/// Makes Ctrl+C end the program without leaving a half-written file.
 pub fn install() {
     let outcome = ctrlc::set_handler(|| {
         if WAS_PRESSED.swap(true, Ordering::Relaxed) || !IS_DEFERRED.load(Ordering::Relaxed) {

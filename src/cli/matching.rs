@@ -30,7 +30,8 @@ pub struct Arguments {
     /// How windows are scored; `shape` goes by the outline, for parts that are covered or differently lit
     #[arg(long, value_parser = choice::<Method>(), default_value_t)]
     method: Method,
-    /// The worst score that counts, or `auto` [default: 0.8 for ccoeff-normed, 0.5 for shape; other methods list their best]
+    /// The worst score that counts, or `auto` [default: 0.8 for ccoeff-normed, 0.5 for shape; other methods list their
+    /// best]
     #[arg(long, value_name = "X|auto", allow_hyphen_values = true, conflicts_with = "best")]
     threshold: Option<Threshold>,
     /// List at most this many

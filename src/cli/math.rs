@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// For example 'u8(abs(a - b) * 4)'
+    /// The expression, such as 'u8(abs(a - b) * 4)'
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     expression: String,
     /// The images, as in a=before.png b=after.png. Stacks, videos and folders are gone through together

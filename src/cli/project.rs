@@ -32,7 +32,7 @@ pub struct Arguments {
     /// What to take of each pixel's values
     #[arg(long, value_parser = choice::<Projection>())]
     op: Projection,
-    /// Of a stack with times and depths, the axis to take away. The other one stays
+    /// The axis to take away from a stack with times and depths. The other one stays
     #[arg(long, value_parser = choice::<Over>())]
     over: Option<Over>,
 }

@@ -9,7 +9,7 @@ pub struct Arguments {
     /// Use these one to four of each picture's channels, counted from 0
     #[arg(long, global = true, value_name = "I,J,...")]
     channels: Option<Channels>,
-    /// Of a stack with depths, use only this one, counted from 0
+    /// The one depth of a stack to use, counted from 0
     #[arg(long, global = true, value_name = "Z")]
     depth: Option<u32>,
     /// The size of a pixel, as in 0.65um, or `file` for each file's own. Matches then get their positions in that unit

@@ -130,7 +130,7 @@ struct Batch<'a> {
     file: Option<&'a RecipeFile>,
     frames: &'a [Frame],
     pictures: Vec<Series>,
-    /// `None` without a match, and once nobody reads the rows.
+    /// The report, or `None` without a match and once nobody reads the rows.
     report: Option<Report>,
     has_started: bool,
     has_matched: bool,
@@ -139,7 +139,7 @@ struct Batch<'a> {
     wants_units: bool,
     has_unaligned: bool,
     nearest: Option<NearestMiss>,
-    /// Of the counts that are uncertain.
+    /// The ranges of the counts that are uncertain.
     ranges: Vec<RangeInclusive<usize>>,
 }
 
@@ -281,7 +281,7 @@ impl Batch<'_> {
             None
         };
         let advice = match tried {
-            Some(Advice::CellSection(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
+            Some(Advice::Outline(by_outline)) => format!("{by_outline} Use {}.", by_outline.flags()),
             Some(Advice::Pose(suggestion)) => {
                 let angles = suggestion.angles.map(|angles| format!("--angles {angles}"));
                 let flag = angles

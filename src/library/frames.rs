@@ -70,8 +70,9 @@ pub(super) fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
 }
 
 impl Gpu {
-    /// Searches files, folders, patterns and the pages of stacks and videos, in natural order. Decoding runs ahead on all
-    /// cores. With [`MatchSettings::track`], one object is followed, and with [`MatchSettings::track_all`] every one.
+    /// Searches files, folders, patterns and the pages of stacks and videos, in natural order. Decoding runs ahead on
+    /// all cores. With [`MatchSettings::track`], one object is followed, and with [`MatchSettings::track_all`] every
+    /// one.
     pub fn find_in_frames(
         &self,
         sources: &[impl AsRef<Path>],
@@ -85,7 +86,7 @@ impl Gpu {
         )
     }
 
-    /// Like [`Self::find_in_frames`], with prepared templates, each of which has its own mask.
+    /// Searches frames as [`Self::find_in_frames`] does, with prepared templates, each of which has its own mask.
     pub fn find_prepared_in_frames(
         &self,
         sources: &[impl AsRef<Path>],

@@ -13,7 +13,8 @@ impl Gpu {
         self.evaluate_filter(image, None, settings)
     }
 
-    /// Like [`Self::filter`], over the non-zero pixels of `footprint` instead of the settings' shape and size.
+    /// Filters as [`Self::filter`] does, over the non-zero pixels of `footprint` instead of the settings' shape and
+    /// size.
     ///
     /// With [`FilterOp::Kernel`](crate::FilterOp::Kernel), its values are the weights.
     pub fn filter_with_footprint(&self, image: &Image, footprint: &Image, settings: &FilterSettings) -> Result<Image> {

@@ -18,7 +18,8 @@ pub(super) const MATCH: &str = "match";
 pub struct Search {
     /// The matches, best first.
     pub matches: Vec<Match>,
-    /// The f32 score of each window, by its top-left pixel. With angles or scales, the best coarse score at each centre.
+    /// The f32 score of each window, by its top-left pixel. With angles or scales, the best coarse score at each
+    /// centre.
     pub scores: Image,
     /// The kernels that ran. For a learned model, they are those that correlated its features.
     pub path: MatchPath,
@@ -42,7 +43,7 @@ impl Gpu {
         self.find_any(scene, &[template], settings)
     }
 
-    /// Like [`Self::find`], for several templates, which compete for each place.
+    /// Searches as [`Self::find`] does for several templates, which compete for each place.
     pub fn find_any(&self, scene: &Image, templates: &[&Image], settings: &MatchSettings) -> Result<Vec<Match>> {
         let recipe = match_recipe(embedded(scene), templates.iter().copied().map(embedded), None, settings);
         let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
@@ -50,7 +51,8 @@ impl Gpu {
         Ok(found.matches)
     }
 
-    /// Like [`Self::find_any`], with a scene and templates that are on the GPU already. Each template has its own mask.
+    /// Searches as [`Self::find_any`] does, with a scene and templates that are on the GPU already. Each template has
+    /// its own mask.
     ///
     /// ```
     /// # use matchlight::{Gpu, Image, MatchSettings, Rect};
@@ -70,7 +72,7 @@ impl Gpu {
         })
     }
 
-    /// Like [`Self::find`], with a mask, and with the score map read back.
+    /// Searches as [`Self::find`] does, with a mask, and reads the score map back.
     ///
     /// A mask has the template's size. An integer one keeps its non-zero cells, and a float one weights them.
     pub fn search(

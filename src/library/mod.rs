@@ -16,7 +16,7 @@ pub use orbitals::Orbitals;
 pub use recipe::Recipe;
 pub use resident::{Resident, Template};
 
-/// For the calls whose results have no place for notes.
+/// Logs the notes, for the calls whose results have no place for notes.
 fn log_notes(notes: &[String]) {
     for note in notes {
         log::warn!("{note}");

@@ -77,7 +77,7 @@ impl Orbitals {
             .map(|numbers| bytemuck::pod_collect_to_vec(&numbers))
     }
 
-    /// Like [`Self::evaluate_real`], for the values alone.
+    /// Gives the values of [`Self::evaluate_real`] without their derivatives.
     pub fn real_values(&self, points: &[[f64; 3]], two_copies: &[bool]) -> Result<Vec<f32>> {
         self.run(points, false, Some(two_copies))
     }

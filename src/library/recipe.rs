@@ -111,7 +111,7 @@ impl Gpu {
         Frames::new(self, &recipe.steps, recipe.file.as_ref(), frames)
     }
 
-    /// Like [`Self::run`], with files, folders, patterns or stacks in the scene's place.
+    /// Runs a recipe as [`Self::run`] does, with files, folders, patterns or stacks in the scene's place.
     pub fn run_on(&self, recipe: &Recipe, sources: &[impl AsRef<Path>]) -> Result<Frames> {
         recipe.check_has_match()?;
         self.scan_of(&recipe.steps, recipe.file.as_ref(), &owned(sources))

@@ -45,7 +45,7 @@ pub async fn ranks(job: &mut Job, path: FilterPath) -> Result<f64> {
     Ok(largest(errors))
 }
 
-/// As a share of the range.
+/// The largest error, as a share of the range.
 fn error_of_sums(found: &Image, image: &Image, reach: [u32; 2], weights: &[f64]) -> f64 {
     largest_error(found, |place| reference::weighted_sum(image, weights, reach, place))
         / image.sample_type().full_scale()

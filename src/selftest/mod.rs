@@ -184,7 +184,7 @@ fn noise([width, height, channels]: [u32; 3], sample: SampleType, seed: u64) -> 
     matchlight_ops::reference::noise(Layout::of([width, height], channels, sample), seed)
 }
 
-/// NaN counts as infinite.
+/// The largest error, where NaN counts as infinite.
 fn largest(errors: impl IntoIterator<Item = f64>) -> f64 {
     errors
         .into_iter()

@@ -48,7 +48,7 @@ pub async fn surface(job: &mut Job) -> Result<f64> {
     })
 }
 
-/// As a share of the largest value.
+/// The largest error, as a share of the largest value.
 pub async fn values(job: &mut Job, representation: Representation) -> Result<f64> {
     let file = Arc::new(Wavefunction::sample());
     let settings = OrbitalSettings {

@@ -62,7 +62,7 @@ pub async fn histogram(job: &mut Job) -> Result<f64> {
     ))
 }
 
-/// In levels of the screen's colours.
+/// The largest error, in levels of the screen's colours.
 #[cfg(feature = "gui")]
 pub async fn view(job: &mut Job) -> Result<f64> {
     use glam::DVec2;

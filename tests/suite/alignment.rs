@@ -49,20 +49,20 @@ fn view(
 fn quintic(image: &Image, [x, y]: [f64; 2], channel: u32) -> f64 {
     let taps = |at: f64, side: u32| {
         let nodes = move || (-2..=3).map(move |node| at.floor() + f64::from(node));
-        let weight = move |own: f64| {
+        let weight = move |node: f64| {
             nodes()
-                .filter(|&other| other != own)
-                .map(|other| (at - other) / (own - other))
+                .filter(|&other| other != node)
+                .map(|other| (at - other) / (node - other))
                 .product::<f64>()
         };
-        nodes().map(move |own| (own.clamp(0.0, f64::from(side - 1)) as u32, weight(own)))
+        nodes().map(move |node| (node.clamp(0.0, f64::from(side - 1)) as u32, weight(node)))
     };
     let row = |row| {
         taps(x, image.width())
             .map(|(column, weight)| weight * image.value(column, row, channel))
             .sum::<f64>()
     };
-    taps(y, image.height()).map(|(own, weight)| weight * row(own)).sum()
+    taps(y, image.height()).map(|(node, weight)| weight * row(node)).sum()
 }
 
 #[test]
@@ -90,7 +90,10 @@ fn the_result_is_the_picture_resampled_by_the_fit() {
         let (aligned, fit) = gpu.align(&picture, &reference, model).unwrap();
         let found = [fit.shift[0], fit.shift[1], fit.angle, fit.scale];
         assert!(
-            found.iter().zip(truth).all(|(own, truth)| (own - truth).abs() < 0.01),
+            found
+                .iter()
+                .zip(truth)
+                .all(|(value, truth)| (value - truth).abs() < 0.01),
             "{sample}: {fit:?}"
         );
         let is_kept = matches!(sample, U8 | I8 | U16 | I16);
@@ -110,7 +113,7 @@ fn the_result_is_the_picture_resampled_by_the_fit() {
         let worst = values(&aligned)
             .iter()
             .zip(values(&expected))
-            .map(|(own, other)| (own - other).abs())
+            .map(|(value, other)| (value - other).abs())
             .fold(0.0, f64::max);
         assert!(worst <= if is_kept { 1.0 } else { 0.02 }, "{sample}: {worst}");
     }

@@ -8,7 +8,7 @@ fn open(name: &str) -> Image {
     Image::open(data("field").join(name)).unwrap()
 }
 
-/// In the case's folder.
+/// Runs a command in the case's folder.
 fn run(case: &str, line: &str) -> Outcome {
     Outcome::of(
         Folder::new()

@@ -51,7 +51,7 @@ fn assert_sums(found: &Image, source: &Image, taps: &[Taps], border: Border, all
     }
 }
 
-/// 1e-5 of the range. A picture that is all but flat has no range to speak of, and f32 has only so many digits.
+/// 1e-5 of the range. A picture that is all but flat has no range to speak of, and f32 has only seven digits.
 fn bound(image: &Image) -> f64 {
     let all = values(image);
     let (low, high) = (

@@ -215,7 +215,7 @@ fn fifty_colour_megapixels_go_through_256_mebibytes() {
     let template = scene.crop(Rect::new(7001, 4090, 8, 8)).unwrap();
     let found = host.gpu.find(&scene, &template, &MatchSettings::default()).unwrap();
     assert_eq!(
-        found.iter().map(|own| (own.x, own.y, own.score)).collect::<Vec<_>>(),
+        found.iter().map(|row| (row.x, row.y, row.score)).collect::<Vec<_>>(),
         [(7001, 4090, 1.0)]
     );
 
@@ -241,7 +241,7 @@ fn a_card_that_fills_up_unannounced_gives_the_same_results_and_only_a_full_one_r
     let results = |gpu: &Gpu| {
         let (mut filter, mut turned) = (FilterSettings::default(), MatchSettings::default());
         (filter.op, turned.angles) = (FilterOp::Edges, Some(Span::new(-2.0, 2.0)));
-        let places = |found: Vec<matchlight::Match>| found.iter().map(|own| [own.x, own.y]).collect::<Vec<_>>();
+        let places = |found: Vec<matchlight::Match>| found.iter().map(|row| [row.x, row.y]).collect::<Vec<_>>();
         let mut found = places(
             gpu.find_any(&scene, &[&cut(9), &cut(1599)], &MatchSettings::default())
                 .unwrap(),

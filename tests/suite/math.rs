@@ -12,7 +12,7 @@ fn row(sample: SampleType, values: &[f64]) -> Image {
     image(sample, [values.len() as u32, 1, 1], |x, _, _| values[x as usize])
 }
 
-/// Those that this adapter computes in. `machines.rs` tests what becomes of f64 elsewhere.
+/// The float types that this adapter computes in. `machines.rs` tests what becomes of f64 elsewhere.
 fn floats() -> &'static [SampleType] {
     if device().has_f64() { &[F32, F64] } else { &[F32] }
 }

@@ -19,9 +19,13 @@ fn with_recipe(text: &str) -> Folder {
 #[test]
 fn a_version_1_recipe_runs_from_any_folder_and_on_other_scenes() {
     let folder = with_recipe(VERSION_1);
-    let own = folder.run("run work/recipe.toml -o slice.npy").succeeds().stdout;
+    let usual = folder.run("run work/recipe.toml -o slice.npy").succeeds().stdout;
     assert_eq!(
-        (column(&own, "x")[0], column(&own, "y")[0], column(&own, "x").len()),
+        (
+            column(&usual, "x")[0],
+            column(&usual, "y")[0],
+            column(&usual, "x").len()
+        ),
         (182.0, 102.0, 20)
     );
     assert_eq!(shape(&folder.open("slice.npy")), [40, 30, 1]);
@@ -33,7 +37,7 @@ fn a_version_1_recipe_runs_from_any_folder_and_on_other_scenes() {
             .run("run work/recipe.toml")
             .succeeds()
             .stdout,
-        own
+        usual
     );
 }
 
@@ -188,10 +192,10 @@ fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
             .concat()
     );
     for row in table(&counts) {
-        let own = matches
+        let rows = matches
             .iter()
             .filter(|found| found["file"] == row["file"] && found["template"] == row["template"]);
-        assert_eq!(own.count().to_string(), row["count"], "{row:?}");
+        assert_eq!(rows.count().to_string(), row["count"], "{row:?}");
     }
     assert!(matches.len() > 24);
 }

@@ -7,7 +7,7 @@ use matchlight::{Image, Recipe};
 
 use crate::support::{Folder, column, gpu, image, noise, table, values};
 
-/// With five frames of noise in `frames` and in `stack.tif`.
+/// A folder with five frames of noise in `frames` and in `stack.tif`.
 fn with_stack() -> (Folder, Vec<Image>) {
     let (folder, frames) = (
         Folder::new(),

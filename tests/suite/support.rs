@@ -31,7 +31,7 @@ impl Device {
         Self::open_with(|_| {})
     }
 
-    /// Its bindings hold 1 MiB, so that small images go through in bands.
+    /// A device whose bindings hold 1 MiB, so that small images go through in bands.
     pub fn with_small_bindings() -> Self {
         Self::open_with(|setup| setup.binding_limit = Some(1 << 20))
     }
@@ -269,7 +269,7 @@ pub fn column(text: &str, name: &str) -> Vec<f64> {
     table(text).iter().map(|row| row[name].parse().unwrap()).collect()
 }
 
-/// With the folder `frames`. In frame `n` of each six, the coin at 80 lies `10 n` further left.
+/// A folder that holds `frames`. In frame `n` of each six, the coin at 80 lies `10 n` further left.
 pub fn with_frames(count: u32) -> Folder {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("frames")).unwrap();

@@ -300,9 +300,13 @@ fn diffusing_spots_keep_their_tracks_through_a_jolt_of_the_stage() {
             .map(|spot| [40.0 + 40.0 * f64::from(spot % 4), 28.0 + 34.0 * f64::from(spot / 4)])
             .collect();
         let place = |spot: u32, t: f64| {
-            let own = &mut places[spot as usize];
-            *own = own.map(|at| at + if t == 0.0 { 4.0 } else { 1.2 } * normal(&mut random));
-            Some(if t < 10.0 { *own } else { [own[0] + 27.0, own[1] + 11.0] })
+            let place = &mut places[spot as usize];
+            *place = place.map(|at| at + if t == 0.0 { 4.0 } else { 1.2 } * normal(&mut random));
+            Some(if t < 10.0 {
+                *place
+            } else {
+                [place[0] + 27.0, place[1] + 11.0]
+            })
         };
         holds(&script(20, 12, place), seed, 0.95);
     }

@@ -65,9 +65,9 @@ enum Fault {
 /// A failure that the work may get past if it is started again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
-    /// In smaller bands.
+    /// The work should run again in smaller bands.
     Memory,
-    /// On the next path.
+    /// The work should run again on the next path.
     Path,
 }
 

@@ -11,7 +11,7 @@ use crate::suggestions::{Suggestion, suggest};
 pub enum Advice {
     /// The template matches at another size or turn.
     Pose(Suggestion),
-    CellSection(ByOutline),
+    Outline(ByOutline),
 }
 
 /// Runs the trials. `best` is the best candidate of the match as it is, and `found` is how many it lists.
@@ -27,7 +27,7 @@ pub async fn advise(
     if !suggestion.as_ref().is_some_and(Suggestion::is_conclusive)
         && let Some(by_outline) = try_outline(handle, recipe, matching, frame, found).await?
     {
-        return Ok(Some(Advice::CellSection(by_outline)));
+        return Ok(Some(Advice::Outline(by_outline)));
     }
     Ok(suggestion.map(Advice::Pose))
 }

@@ -29,7 +29,7 @@ pub struct BatchResults {
 }
 
 impl BatchResults {
-    /// It starts with whatever `earlier` found that still holds.
+    /// Starts a batch, with whatever `earlier` found that still holds.
     pub fn new(handle: &Handle, recipe: &Arc<Recipe>, frames: Rc<[Frame]>, earlier: Option<&Self>) -> Self {
         let versions = FileVersions::of_files(recipe);
         let stand_in = if frames.is_empty() {
@@ -92,12 +92,12 @@ impl BatchResults {
         !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.tracks())
     }
 
-    /// By frame.
+    /// The results, by frame.
     pub fn results(&self) -> Ref<'_, Vec<FrameResult>> {
         self.results.borrow()
     }
 
-    /// For each kind, once the frame has been searched.
+    /// The tally of each kind, once the frame has been searched.
     pub fn tallies(&self, frame: usize) -> Option<Ref<'_, [Tally]>> {
         Ref::filter_map(self.results(), |all| {
             Some(all.get(frame)?.as_ref()?.as_ref().ok()?.tallies.as_slice()).filter(|tallies| !tallies.is_empty())
@@ -105,7 +105,7 @@ impl BatchResults {
         .ok()
     }
 
-    /// Of all kinds together.
+    /// The count of all kinds together.
     pub fn count(&self, frame: usize) -> Option<usize> {
         Some(self.tallies(frame)?.iter().map(Tally::count).sum())
     }

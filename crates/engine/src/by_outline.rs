@@ -13,13 +13,13 @@ use crate::steps::{Action, MatchStep};
 use crate::{Graph, Handle, Priority};
 
 const MOST_THAT_IS_LITTLE: usize = 20;
-/// The outline must find so many times as much, with this share of it each.
+/// The outline must find this many times as much, with this share of it each.
 const CLEARLY_MORE: f32 = 1.3;
 const CLEAR_SCORE: f32 = 0.6;
 /// A smaller template has too little outline to go by.
 const SMALLEST_SIDE: u32 = 24;
 
-/// It displays as a sentence.
+/// What a search by outline would find. It displays as a sentence.
 pub struct ByOutline {
     pub settings: MatchSettings,
     count: usize,

@@ -7,7 +7,7 @@ use super::queue::Queue;
 
 pub struct Cache {
     budget: u64,
-    /// With their bytes.
+    /// The nodes that hold a value, with their bytes.
     held: Vec<(Weak<Node>, u64)>,
     clock: u64,
 }

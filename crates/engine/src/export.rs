@@ -31,7 +31,7 @@ pub struct Export {
     pub handle: Handle,
     pub recipe: Arc<Recipe>,
     pub recipe_file: Option<PathBuf>,
-    /// On show in the scene's place.
+    /// The frame that is on show in the scene's place.
     pub frame: Option<Frame>,
     pub path: PathBuf,
 }
@@ -158,7 +158,7 @@ impl Export {
         }
     }
 
-    /// Of the frame on show.
+    /// The matches of the frame on show.
     pub async fn matches(self, step: String) -> Result<String> {
         let destination = self.claim().await?;
         let shown = self.frame_as_it_is();

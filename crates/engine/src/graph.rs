@@ -18,7 +18,7 @@ use crate::{FileVersions, Handle, Input, Node, NodeId, Operation, Plan};
 /// What one step yields.
 #[derive(Clone)]
 pub struct StepNodes {
-    /// For a match this is its scores, and for blobs their label image.
+    /// The step's image. For a match this is its scores, and for blobs their label image.
     pub image: Input<GpuImage>,
     pub objects: Option<Input<Objects>>,
     /// The nodes to keep from one frame to the next. Without any, those of its inputs that are the same for all frames.

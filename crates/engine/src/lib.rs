@@ -1,8 +1,8 @@
 //! Does all the work, for every front end.
 //!
 //! A recipe's [steps] become a [`Graph`] of nodes, each of which is an [`Operation`] on others. Whoever wants a node's
-//! result makes a request, and the one [`Engine`] runs what the requests need, most urgent first. Longer jobs, such as a
-//! [`Scan`] or an export, are `async` tasks that make requests in their turn.
+//! result makes a request, and the one [`Engine`] runs what the requests need, most urgent first. Longer jobs, such as
+//! a [`Scan`] or an export, are `async` tasks that make requests in their turn.
 
 mod advice;
 mod batch;

@@ -29,11 +29,11 @@ const GRACE: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Status {
-    /// It is of the recipe and the files as they are.
+    /// The result is of the recipe and the files as they are.
     Current,
     /// There is nothing to show yet.
     Working,
-    /// It is of earlier settings, and a new one is on its way.
+    /// The result is of earlier settings, and a new one is on its way.
     Stale,
     /// While an expression is half typed, the last good picture stays beside the error.
     Failed,
@@ -61,10 +61,10 @@ pub struct Output {
     pub path: Option<&'static str>,
     pub notes: Vec<String>,
     pub shading: Shading,
-    /// Of the picture that it is made from.
+    /// Facts about the picture that the result is made from.
     pub about: Option<About>,
     pub fit: Option<Fit>,
-    /// Only for a step in focus.
+    /// The value itself, which is kept only for a step in focus.
     pub value: Option<Rc<dyn Value>>,
     pub objects: Option<Rc<Objects>>,
 }
@@ -122,7 +122,7 @@ pub struct Live {
     node_cache: Option<NodeCache>,
     /// The latest query for the frames that may be asked for next.
     ahead: Vec<Round>,
-    /// Since when nothing whole has been shown, while there is work.
+    /// The time since which nothing whole has been shown, while there is work.
     behind_since: Option<Instant>,
 }
 

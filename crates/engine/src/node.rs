@@ -23,7 +23,7 @@ pub struct Node {
     pub source: NodeId,
     outcome: RefCell<Option<Result<Rc<Facts>>>>,
     value: RefCell<Option<Rc<dyn Value>>>,
-    /// When it was last on show.
+    /// When the value was last on show.
     pub last_use: Cell<u64>,
 }
 
@@ -31,7 +31,7 @@ pub struct Node {
 pub struct InputNodes(Vec<Rc<Node>>);
 
 impl Node {
-    /// Its operation, if that is an `O`.
+    /// The node's operation, if that is an `O`.
     pub fn operation<O: Operation>(&self) -> Option<&O> {
         (&*self.operation as &dyn Any).downcast_ref()
     }
@@ -54,7 +54,7 @@ impl Node {
         self.outcome()?.err()
     }
 
-    /// Its value or its error, or `None` until it has run and once its value has been evicted.
+    /// The node's value or error, or `None` until it has run and once its value has been evicted.
     pub fn result(&self) -> Option<Result<Rc<dyn Value>>> {
         self.value.borrow().clone().map(Ok).or_else(|| self.error().map(Err))
     }

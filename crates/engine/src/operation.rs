@@ -36,11 +36,11 @@ pub trait Operation: Clone + PartialEq + 'static {
 /// What the engine needs to know about an operation.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// It only brings data in, so it is not run again when the work is timed.
+    /// The operation only brings data in, so it is not run again when the work is timed.
     Source,
-    /// It changes a picture's pixels in a way that can be applied to a template too.
+    /// The operation changes a picture's pixels in a way that can be applied to a template too.
     Preprocessing,
-    /// Its inputs are another picture's. It runs even if they fail, and their notes are not this picture's.
+    /// The operation's inputs are another picture's. It runs even if they fail, and their notes are not this picture's.
     FromOtherPicture,
     Other,
 }

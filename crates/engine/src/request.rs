@@ -21,10 +21,10 @@ pub enum Priority {
     Shown,
     /// The user is waiting for it, as for an export.
     Asked,
-    /// It is a small picture that the user can see is missing.
+    /// The result is a small picture that the user can see is missing.
     Thumbnail,
     Background,
-    /// It is only a guess that the user will want it.
+    /// The result is only a guess at what the user will want.
     Speculative,
 }
 
@@ -32,7 +32,7 @@ pub enum Priority {
 pub(crate) struct Goal {
     pub node: Rc<Node>,
     pub priority: Priority,
-    /// Without this, it is enough to know how the node fared.
+    /// Whether the value is needed. Otherwise it is enough to know how the node fared.
     pub keeps_value: bool,
 }
 

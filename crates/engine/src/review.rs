@@ -11,7 +11,7 @@ use crate::steps::{MatchStep, Picture};
 const MARK_REACH: f64 = 0.35;
 /// A click further out in a box than this may be meant for a neighbour that was missed.
 const CLICK_REACH: f64 = 0.8;
-/// So many objects on each side of the threshold are offered for review.
+/// The most objects on each side of the threshold that are offered for review.
 const MOST_A_SIDE: usize = 24;
 
 /// A match or a near miss that the user has yet to judge.
@@ -85,7 +85,8 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// A click takes back a rejection, rejects a match, or else adds one of `kind`. It hits anything within `grip` pixels.
+    /// A click takes back a rejection, rejects a match, or else adds one of `kind`. It hits anything within `grip`
+    /// pixels.
     pub fn click(&self, objects: &Objects, at: Point, grip: f64, kind: usize) -> Change {
         let corrections = self.corrections();
         let is_hit = |found: &&Match| {

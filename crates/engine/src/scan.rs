@@ -53,7 +53,7 @@ pub struct Failure {
     pub error: Error,
     /// The step in which it arose, unless it is the frame that cannot be read.
     pub step: Option<String>,
-    /// It is the device's or a template's fault rather than one frame's.
+    /// Whether the fault is the device's or a template's rather than one frame's.
     pub would_recur: bool,
 }
 
@@ -92,7 +92,7 @@ struct Following {
 enum Extent<'a> {
     Objects,
     Tracked(&'a Rc<Tracker>),
-    /// Its objects are known already.
+    /// Only the image is needed, since the frame's objects are known already.
     ImageOnly,
 }
 
@@ -153,7 +153,7 @@ impl Scan {
         Ok(scan)
     }
 
-    /// Also keeps these steps' images, from each frame until the next.
+    /// Has the scan keep these steps' images too, from each frame until the next.
     #[must_use]
     pub fn keeping(mut self, steps: impl IntoIterator<Item = String>) -> Self {
         self.kept_steps.extend(steps);

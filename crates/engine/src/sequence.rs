@@ -17,9 +17,9 @@ use crate::project::recipe::Recipe;
 /// A file or a pasted picture, with all its pages.
 pub struct Entry {
     pub name: String,
-    /// Its places among the frames.
+    /// The entry's places among the frames.
     pub frames: Range<usize>,
-    /// Its place in natural order of names.
+    /// The entry's place in natural order of names.
     pub rank: usize,
 }
 
@@ -179,7 +179,7 @@ impl Sequence {
         self.is_stopped
     }
 
-    /// Of all entries. Without a collection, that is the scene alone.
+    /// The frames of all entries. Without a collection, that is the scene alone.
     pub fn frames(&self) -> &[Frame] {
         &self.listing.frames
     }
@@ -197,7 +197,7 @@ impl Sequence {
         self.entries().partition_point(|entry| entry.frames.end <= frame)
     }
 
-    /// Of the frame at the same place, whose file may have changed since.
+    /// The index of the frame at the same place, whose file may have changed since.
     pub fn index_of(&self, frame: &Frame) -> Option<usize> {
         self.frames().iter().position(|listed| listed.is_at(frame))
     }

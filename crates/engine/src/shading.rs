@@ -8,11 +8,11 @@ use crate::project::recipe::Step;
 /// How a kind of step chooses the two ends of its colours.
 #[derive(Clone, Copy)]
 pub enum ColourRange {
-    /// Its values mean what its input's did.
+    /// The image's values mean what its input's did.
     OfInput,
-    /// They run from its lowest value to its highest.
+    /// The colours run from the image's lowest value to its highest.
     Stretched,
-    /// It keeps its input's if its values are like those.
+    /// The image keeps its input's range if its values are like those.
     OfInputOrStretched,
     /// The same, but other values are differences, which may have a sign.
     OfInputOrDifference,
@@ -29,7 +29,7 @@ pub struct Shading {
     pub range: [f32; 2],
     /// The alpha of an opaque pixel, or 0 if alpha has lost its meaning.
     pub opaque: f32,
-    /// Zero lies in the middle.
+    /// Whether zero lies in the middle of the colours.
     pub is_signed: bool,
     /// The lowest and highest value that it holds.
     pub values: Option<[f32; 2]>,

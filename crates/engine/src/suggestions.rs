@@ -20,9 +20,9 @@ const CONCLUSIVE: f32 = 0.93;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Suggestion {
-    /// For [`MatchSettings::angles`].
+    /// A value for [`MatchSettings::angles`].
     pub angles: Option<Span>,
-    /// For [`MatchSettings::scales`].
+    /// A value for [`MatchSettings::scales`].
     pub scales: Option<Span>,
     /// What the trial found.
     pub best: Match,
@@ -33,7 +33,7 @@ fn percent(found: &Match) -> f64 {
 }
 
 impl Suggestion {
-    /// A lesser likeness may be chance, where the outline would find the things themselves.
+    /// A lesser likeness may be chance, where the outline would find the objects themselves.
     #[doc(hidden)]
     pub fn is_conclusive(&self) -> bool {
         self.best.score >= CONCLUSIVE

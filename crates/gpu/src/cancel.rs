@@ -13,7 +13,8 @@ impl Cancel {
         Self::default()
     }
 
-    /// Makes calls that are running, and all later ones, fail with [`ErrorKind::Cancelled`](matchlight_core::ErrorKind).
+    /// Makes calls that are running, and all later ones, fail with
+    /// [`ErrorKind::Cancelled`](matchlight_core::ErrorKind).
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

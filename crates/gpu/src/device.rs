@@ -38,7 +38,8 @@ pub(super) struct Shared {
     pub pace: Pace,
     /// Counts the uses of buffers. Whoever holds it decides which are on the device.
     pub use_clock: Mutex<u64>,
-    /// As new jobs see them. Bindings only ever shrink, so no job meets an image in smaller chunks than its own.
+    /// The capabilities as new jobs see them. Bindings only ever shrink, so no job meets an image in smaller chunks
+    /// than its own.
     pub for_jobs: Mutex<Arc<Capabilities>>,
     paths: Paths,
     stamp_kernel: OnceLock<PendingKernel>,
@@ -133,7 +134,7 @@ impl Gpu {
         !self.capabilities().is_software() && self.shared.pool.room().is_none()
     }
 
-    /// False for the device that only serves dry runs.
+    /// Whether passes really run, which they do not on the device that only serves dry runs.
     pub(super) fn runs_passes(&self) -> bool {
         self.capabilities().adapter.backend != wgpu::Backend::Noop
     }

@@ -26,7 +26,7 @@ pub struct FakeAdapter {
 pub enum DroppedPart {
     /// All of it.
     Everything,
-    /// Its compute passes, which wgpu gives command buffers of their own.
+    /// The submission's compute passes, which wgpu gives command buffers of their own.
     Passes,
 }
 

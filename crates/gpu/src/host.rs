@@ -36,12 +36,12 @@ fn amount(name: &str, unit: &str) -> Result<Option<u64>> {
 }
 
 impl Setup {
-    /// For all devices that this process opens.
+    /// Names the adapter for all devices that this process opens.
     pub fn name_adapter(name: String) {
         let _ = ADAPTER_FLAG.set(name);
     }
 
-    /// As the command line and the environment have it.
+    /// The setup that the command line and the environment ask for.
     pub fn usual(shaders: &'static Shaders) -> Result<Self> {
         Ok(Self {
             shaders,
@@ -57,7 +57,7 @@ impl Setup {
 /// A device that Matchlight opened itself, with what a window needs to draw on it.
 #[derive(Clone)]
 pub struct Host {
-    /// For making a surface.
+    /// The instance, which is needed for making a surface.
     pub instance: wgpu::Instance,
     /// The adapter that was opened.
     pub adapter: wgpu::Adapter,

@@ -94,7 +94,7 @@ impl GpuImage {
         })
     }
 
-    /// Like [`Self::upload`], for an image that has been `staged`.
+    /// Uploads an image that has been `staged`.
     pub async fn fetch(job: &mut Job, image: &Image, staged: &Staged) -> Result<Self> {
         let (resident, pitch) = (Self::blank(job, image.layout())?, Self::pitch_of(image.layout()));
         for Band { buffer, rows } in &resident.chunks {

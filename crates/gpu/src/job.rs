@@ -13,10 +13,10 @@ use super::slot::Slot;
 use super::submit::{Sent, send};
 use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
 
-/// Where work overlaps, buffers of one size serve again only once so many lie idle, or so many bytes.
+/// Where work overlaps, buffers of one size serve again only once this many lie idle, or this many bytes.
 const MOST_IDLE: usize = 32;
 const MOST_IDLE_BYTES: u64 = 16 << 20;
-/// So few bytes are cleared sooner by a launch than by a transfer before the pass.
+/// Up to this many bytes are cleared sooner by a launch than by a transfer before the pass.
 const CLEARED_IN_PASS: u64 = 16 << 10;
 
 /// How far a job has got, for whoever is advancing it.
@@ -94,7 +94,7 @@ impl Job {
         self.monitor.clone()
     }
 
-    /// For work that the host does in the device's place.
+    /// Adds to the timing, for work that the host does in the device's place.
     pub fn count_time(&mut self, label: &'static str, time: std::time::Duration) {
         self.timing.add_pass(label, time);
         self.timing.total += time;
@@ -110,7 +110,8 @@ impl Job {
         self.gpu.overlaps_work()
     }
 
-    /// A buffer for passes to fill. One that earlier passes are done with may serve again, but they must then end first.
+    /// A buffer for passes to fill. One that earlier passes are done with may serve again, but they must then end
+    /// first.
     pub fn buffer(&mut self, bytes: u64) -> Result<Buffer> {
         let fits = |buffer: &&Buffer| !buffer.is_shared() && (bytes..=4 * bytes.max(1024)).contains(&buffer.bytes());
         let idle = self.held.iter().filter(fits);

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 /// Short enough for a live window, and far from the 2 s at which Windows resets a GPU.
 const TARGET: Duration = Duration::from_millis(30);
-/// In simple operations. Two cores of a software driver do the first in about the target time, and the largest GPUs
-/// the most in a fifth of it.
+/// The work of a submission is counted in simple operations. Two cores of a software driver do the first in about the
+/// target time, and the largest GPUs the most in a fifth of it.
 const FIRST: f64 = 1e8;
 const LEAST: f64 = 1e6;
 const MOST: f64 = 6e10;

@@ -42,7 +42,7 @@ impl Paths {
             .map(|fault| format!("the {path} path {fault} on this adapter"))
     }
 
-    /// For when none of the paths that could do the work is enabled.
+    /// The error for when none of the paths that could do the work is enabled.
     pub fn refusal(&self, paths: &[&str]) -> Error {
         let faults: Vec<_> = paths.iter().filter_map(|path| self.fault(path)).collect();
         Error::gpu(format!("{}. {REPORT}", faults.join(", and ")))
@@ -79,7 +79,8 @@ pub struct FirstUseCheck {
 }
 
 impl FirstUseCheck {
-    /// For a path whose passes have just been recorded. `None` if it has passed on this `kind` before.
+    /// Starts to check a path whose passes have just been recorded, or gives `None` if it has passed on this `kind`
+    /// before.
     pub async fn begin(job: &Job, path: &'static str, kind: impl Hash) -> Result<Option<Self>> {
         let first_use_check = Self {
             path,

@@ -15,7 +15,8 @@ use super::slot::{Residence, Slot};
 const ROUNDS_KEPT: u64 = 8;
 const BIND_GROUPS_KEPT: usize = 1024;
 
-/// Only `Storage` counts as the GPU's memory. Readbacks lie in the host's, and the others are tiny.
+/// What a buffer is for. Only `Storage` counts as the GPU's memory. Readbacks lie in the host's, and the others are
+/// tiny.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
     Storage,
@@ -36,7 +37,7 @@ struct Stock {
     spares: Vec<Spare>,
     /// The storage buffers that are lent, by address.
     lent: FxHashMap<usize, Weak<Lease>>,
-    /// They keep their buffers alive, so they go whenever any buffer does.
+    /// Bind groups keep their buffers alive, so all are dropped whenever any buffer is freed.
     bind_groups: FxHashMap<(wgpu::BindGroupLayout, Vec<wgpu::Buffer>), wgpu::BindGroup>,
     bytes: u64,
     /// What buffers should stay within, once memory has been short.
@@ -72,7 +73,7 @@ struct Lease {
 pub struct Buffer(Arc<Lease>);
 
 impl Buffer {
-    /// It is never paged or used again, and is freed with its last clone.
+    /// Wraps a buffer that is never paged or used again, and is freed with its last clone.
     pub(super) fn outside_the_pool(raw: wgpu::Buffer) -> Self {
         let slot = Arc::new(Slot::new(raw.size(), Residence::Device(raw)));
         Self(Arc::new(Lease {
@@ -180,7 +181,7 @@ impl Pool {
         })
     }
 
-    /// Like [`Self::take_fixed`], if that leaves all buffers within `limit`.
+    /// Takes a buffer as [`Self::take_fixed`] does, if that leaves all buffers within `limit`.
     pub fn take_within(self: &Arc<Self>, bytes: u64, usage: Usage, limit: Option<u64>) -> Option<Buffer> {
         let raw = self.obtain(self.size_class(bytes), usage, limit)?;
         Some(self.lend(Slot::new(raw.size(), Residence::Device(raw)), usage))
@@ -281,7 +282,7 @@ impl Pool {
         self.stock.lock().bytes
     }
 
-    /// `None` while memory has not been short.
+    /// The bytes that buffers may take, or `None` while memory has not been short.
     pub fn room(&self) -> Option<u64> {
         self.stock.lock().room
     }

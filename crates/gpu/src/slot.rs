@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 #[derive(Default)]
 pub enum Residence {
-    /// It has no content, and no memory yet.
+    /// The buffer has no content, and no memory yet.
     #[default]
     Nowhere,
     Device(wgpu::Buffer),
@@ -17,7 +17,7 @@ pub enum Residence {
 pub struct Slot {
     pub bytes: u64,
     pub place: Mutex<Residence>,
-    /// By the pool's clock, and 0 until the first use.
+    /// The time of the last use by the pool's clock, or 0 until the first.
     last_use: AtomicU64,
 }
 

@@ -12,7 +12,8 @@ const MOST_BYTES: u64 = 64 << 20;
 pub struct Staged(pub(super) Buffer);
 
 impl Staged {
-    /// `None` where there is no room, or nothing to gain. It submits nothing, so any thread may call it.
+    /// Stages `image`, or gives `None` where there is no room or nothing to gain. It submits nothing, so any thread may
+    /// call it.
     pub fn of(gpu: &Gpu, image: &Image) -> Option<Self> {
         let size = GpuImage::pitch_of(image.layout()) * u64::from(image.height());
         if size > MOST_BYTES || !gpu.overlaps_work() {

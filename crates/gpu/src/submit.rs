@@ -42,7 +42,7 @@ pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Res
     start(gpu, commands, &kernels, times_each_pass)
 }
 
-/// For commands whose buffers are on the device.
+/// Submits commands whose buffers are on the device.
 pub fn start(gpu: &Gpu, commands: &[Command], kernels: &[Arc<Kernel>], times_each_pass: bool) -> Result<Sent> {
     gpu.check_alive()?;
     let query_set = gpu.capabilities().has_timestamps.then(|| {

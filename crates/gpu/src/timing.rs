@@ -6,14 +6,15 @@ use std::time::Duration;
 pub struct Timing {
     /// Time by pass label, in order of first use.
     pub passes: Vec<(&'static str, Duration)>,
-    /// From each submission's first pass to its last, summed.
+    /// The time from each submission's first pass to its last, summed.
     pub total: Duration,
     /// The adapter gave no timestamps, so these are host clock times.
     pub is_wall_time: bool,
 }
 
 impl Timing {
-    /// Of one submission. `ticks` has each pass's start and end, `period` nanoseconds apart, if the adapter gives any.
+    /// The timing of one submission. `ticks` has each pass's start and end, `period` nanoseconds apart, if the adapter
+    /// gives any.
     pub(super) fn of(labels: &[&'static str], ticks: &[u64], period: f32, wall_time: Duration) -> Self {
         let between = |start: u64, end: u64| Duration::from_nanos(((end - start) as f64 * f64::from(period)) as u64);
         let pairs = ticks.as_chunks().0;

@@ -10,9 +10,9 @@ pub struct Window {
     pub score: f64,
     /// What errors in the score are measured against.
     pub scale: f64,
-    /// Of the scene's samples, and then the template's.
+    /// The deviations of the scene's samples, and then the template's.
     pub deviations: [f64; 2],
-    /// Their root mean squares.
+    /// The root mean squares of the same samples.
     pub magnitudes: [f64; 2],
 }
 
@@ -78,7 +78,7 @@ pub fn around(image: &Image, offsets: &[[i32; 2]], [x, y, channel]: [u32; 3]) ->
     offsets.iter().map(sample).collect()
 }
 
-/// NaN is the highest.
+/// The sample of this `rank`, where NaN is the highest.
 pub fn ranked(mut samples: Vec<f64>, rank: usize) -> f64 {
     let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
     *samples.select_nth_unstable_by(rank, order).1

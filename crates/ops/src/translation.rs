@@ -15,7 +15,7 @@ const METAL_AS_CPP: &str = "clang -x c++ -std=c++14 -fsyntax-only -fdeclspec -Xc
 
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub enum Language {
-    /// For Vulkan 1.1 without packed dot products, so that naga spells them out.
+    /// SPIR-V for Vulkan 1.1 without packed dot products, so that naga spells them out.
     OldSpirV,
     SpirV,
     Hlsl,

@@ -36,7 +36,7 @@ impl Transform {
         self.turn.rotate(at) + self.offset
     }
 
-    /// The same, between pictures that are both so many times as large.
+    /// The same, between pictures that are both this many times as large.
     #[must_use]
     pub fn enlarged(self, times: f64) -> Self {
         Self {
@@ -49,7 +49,7 @@ impl Transform {
 #[derive(Clone, Copy)]
 pub enum Outside {
     Zero,
-    /// NaN, from so many pixels inside the rim on. It is for f32.
+    /// NaN, from this many pixels inside the rim on. It is for f32.
     Unknown(f32),
 }
 

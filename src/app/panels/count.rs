@@ -64,7 +64,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
     );
 }
 
-/// Of all the pictures that have a count.
+/// The total of all the pictures that have a count.
 fn total(context: &Context<'_>) -> String {
     let (sequence, is_counted) = (
         context.results.sequence(),
@@ -210,22 +210,20 @@ fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
                 }
             });
         }
-        (_, TrialState::Done(Some(Advice::CellSection(advice)))) => {
-            widgets::callout(ui, colours.accent, advice, |ui| {
-                if let Some(step) = context.matching()
-                    && ui.button("Search by shape").clicked()
-                {
-                    let step = MatchStep {
-                        settings: advice.settings.clone(),
-                        ..step.clone()
-                    };
-                    context.send(Edit::Set {
-                        step: name.into(),
-                        action: Action::Match(step),
-                    });
-                }
-            })
-        }
+        (_, TrialState::Done(Some(Advice::Outline(advice)))) => widgets::callout(ui, colours.accent, advice, |ui| {
+            if let Some(step) = context.matching()
+                && ui.button("Search by shape").clicked()
+            {
+                let step = MatchStep {
+                    settings: advice.settings.clone(),
+                    ..step.clone()
+                };
+                context.send(Edit::Set {
+                    step: name.into(),
+                    action: Action::Match(step),
+                });
+            }
+        }),
         (_, TrialState::Stopped) => {
             widgets::callout(
                 ui,

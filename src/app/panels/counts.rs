@@ -11,7 +11,7 @@ use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, widgets};
 
-/// As in the file that is exported.
+/// The columns' titles, as in the file that is exported.
 const TITLES: [&str; 3] = ["file", "page", "template"];
 const NUMBER_WIDTH: f32 = 52.0;
 

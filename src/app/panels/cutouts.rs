@@ -8,7 +8,7 @@ use crate::Match;
 use crate::app::Context;
 use crate::app::viewer::{Layer, Subject, View};
 
-/// The texture has room for so many.
+/// The texture has room for this many.
 const SLOTS: u32 = 48;
 
 /// A square, and the match to show in it.
@@ -29,7 +29,8 @@ fn patch(slot: u32, side: u32, found: &Match, surroundings: f64) -> Patch {
 }
 
 impl Cutouts {
-    /// From the picture that the active match searches. Each shows so many times its match's length.
+    /// Paints cut-outs of the picture that the active match searches. Each shows `surroundings` times its match's
+    /// length.
     pub fn paint(&mut self, context: &Context<'_>, cells: &[Cell], surroundings: f64) {
         let Some((step, (painter, first, _))) = context.searched_step().zip(cells.first()) else {
             return;

@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         electrons: if file.spins() == 1 { 2 } else { 1 },
     };
     ui.columns(spins, |columns| {
-        (0..).zip(columns).for_each(|(spin, ui)| diagram.spin(ui, spin, spins))
+        (0..).zip(columns).for_each(|(spin, ui)| diagram.spin(ui, spin, spins));
     });
 }
 
@@ -55,10 +55,10 @@ struct Diagram<'a> {
     context: &'a Context<'a>,
     orbital: &'a Orbital<'a>,
     twist: &'a Twist,
-    /// Of the energies, if the file has any.
+    /// The range of the energies, if the file has any.
     range: Option<(f64, f64)>,
     is_spinor: bool,
-    /// In a full band.
+    /// The number of electrons in a full band.
     electrons: usize,
 }
 

@@ -22,7 +22,7 @@ const VIEWS: [(Compare, &str); 6] = [
 
 #[derive(Default)]
 pub struct MenuBar {
-    /// As the window's frame has it.
+    /// The title, as the window's frame has it.
     title: String,
 }
 
@@ -80,7 +80,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>) {
     });
 }
 
-/// From the right.
+/// Adds the view's controls, from the right.
 fn views(ui: &mut Ui, context: &Context<'_>, zoom: f64) {
     let percent = 100.0 * zoom * f64::from(ui.pixels_per_point());
     let button = Button::new(RichText::new(format!("{percent:.*}%", usize::from(percent < 10.0))).weak());

@@ -129,7 +129,7 @@ fn describe(sample: &Sample, curve: &Curve<'_>) -> String {
     format!("Frame {}{time}: {}{status}", sample.frame, (curve.text)(&sample.found))
 }
 
-/// About four round values. The plot's own go by powers of ten, which leaves a low plot with only its zero.
+/// About four round values. The plot's own marks go by powers of ten, which leaves a low plot with only its zero.
 fn round_marks((low, high): (f64, f64)) -> Vec<egui_plot::GridMark> {
     let decade = 10_f64.powf(((high - low) / 4.0).log10().floor());
     let fits = |step: &f64| (high - low) / step <= 4.5;

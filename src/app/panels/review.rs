@@ -109,7 +109,7 @@ fn query(ui: &mut Ui, context: &Context<'_>, asked: Doubt) {
     });
 }
 
-/// As many as fit, each with its place among all the doubts.
+/// Lays out as many doubts as fit, each with its place among them all.
 fn row(
     ui: &Ui,
     context: &Context<'_>,

@@ -43,7 +43,7 @@ impl Scrubber {
     }
 }
 
-/// Those of the stack on show, or all the pictures while an object is followed through them or they are played.
+/// The frames of the stack on show, or all the pictures while an object is followed through them or they are played.
 fn frames(context: &Context<'_>) -> Option<Range<usize>> {
     let sequence = context.results.sequence();
     let pages = sequence.entries()[context.entry()?].frames.clone();

@@ -13,7 +13,7 @@ use crate::{FilterOp, Threshold, Tracking};
 
 const ROW_HEIGHT: f32 = 36.0;
 const THUMBNAIL: Vec2 = vec2(42.0, 30.0);
-/// Of the side panel's height.
+/// The list's largest share of the side panel's height.
 const LARGEST_SHARE: f32 = 0.36;
 
 #[derive(Default)]

@@ -14,9 +14,9 @@ use crate::{Error, Result};
 const SHOWN: usize = 3;
 const LOGGED: usize = 50;
 const WIDTH: f32 = 340.0;
-/// In seconds.
+/// How long a toast stays, in seconds.
 const PLAIN_LIFE: f64 = 6.0;
-/// For an error, or an offer.
+/// How long a toast stays for an error, or an offer.
 const LONG_LIFE: f64 = 15.0;
 
 struct Toast {
@@ -86,7 +86,7 @@ impl Toasts {
         self.log.iter().rev().find_map(|content| content.clone().err())
     }
 
-    /// So that an error which has left can still be read.
+    /// Shows the log's button, so that an error which has left can still be read.
     pub fn log_button(&self, ui: &mut Ui) {
         let errors = self.log.iter().filter(|content| content.is_err()).count();
         if errors == 0 {

@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.checkbox(&mut wanted.scale_bar, "Scale bar");
     let is_of_a_picture = context.about().is_some();
     ui.add_enabled_ui(wanted.scale_bar && is_of_a_picture, |ui| {
-        reading::pixel_size(ui, context)
+        reading::pixel_size(ui, context);
     });
     if wanted != context.view.preferences.annotations {
         context.send(ViewChange::Annotations(wanted));

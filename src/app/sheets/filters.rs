@@ -11,7 +11,8 @@ use crate::app::view_state::ViewChange;
 use crate::app::viewer::{Layer, Subject, View};
 use crate::app::{Command, Context, theme, thumbnails, widgets};
 
-/// In pixels. In a larger part, a small filter would seem to do nothing.
+/// The largest part of a picture that is previewed, in pixels. In a larger part, a small filter would seem to do
+/// nothing.
 pub const LARGEST_PART: DVec2 = DVec2::new(2.0 * tile::PICTURE.x as f64, 2.0 * tile::PICTURE.y as f64);
 
 const OTHERS: [(&str, Command); 8] = [
@@ -32,7 +33,7 @@ impl Gallery {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>) {
         let size = context.view.preferences.filter_size;
         heading(ui, context, tile::width(self.0.len()), "Add a step", |ui| {
-            size_slider(ui, context, size)
+            size_slider(ui, context, size);
         });
         tile::grid(ui, self.0.len(), |ui, index| {
             let paint = |ui: &Ui, room| paint(ui, context, &mut self.0[index], index, room);

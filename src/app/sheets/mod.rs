@@ -53,7 +53,7 @@ impl Sheets {
     }
 }
 
-/// It sets the sheet's width. `controls` go in from the right.
+/// Draws a sheet's heading, which sets its width. `controls` go in from the right.
 fn heading(ui: &mut Ui, context: &Context<'_>, width: f32, title: &str, controls: impl FnOnce(&mut Ui)) {
     ui.set_width(width);
     ui.horizontal(|ui| {

@@ -38,7 +38,7 @@ fn offers(context: &Context<'_>) -> impl Iterator<Item = (String, Command)> {
 }
 
 impl Palette {
-    /// Those that have every typed word. What can be done now, and what begins with the letters, comes first.
+    /// The commands that have every typed word. What can be done now, and what begins with the letters, comes first.
     fn found(&self, context: &Context<'_>) -> Vec<(String, Command)> {
         let typed = self.typed.trim().to_lowercase();
         let has_all_words = |title: &str| typed.split_whitespace().all(|word| title.to_lowercase().contains(word));

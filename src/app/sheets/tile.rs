@@ -10,7 +10,7 @@ const ROWS: usize = 3;
 const SPACING: f32 = 1.5 * GAP;
 const LINE: f32 = 15.0;
 
-/// The width of a grid of so many tiles. Three rows are as many as the smallest window has room for.
+/// The width of a grid of this many tiles. Three rows are as many as the smallest window has room for.
 pub fn width(count: usize) -> f32 {
     count.div_ceil(ROWS) as f32 * (PICTURE.x + SPACING) - SPACING
 }

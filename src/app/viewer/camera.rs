@@ -13,7 +13,7 @@ pub struct Camera {
     centre: DVec2,
     /// Points a pixel.
     pub zoom: f64,
-    /// It follows the sizes of the picture and the pane.
+    /// Whether the camera follows the sizes of the picture and the pane.
     pub is_fitted: bool,
     picture: DVec2,
     room: DVec2,
@@ -36,7 +36,7 @@ fn widened(vector: Vec2) -> DVec2 {
 }
 
 impl Camera {
-    /// On the middle of a picture.
+    /// A camera on the middle of a picture.
     pub fn showing(picture: DVec2, zoom: f64) -> Self {
         Self {
             centre: picture / 2.0,
@@ -118,7 +118,7 @@ impl Camera {
         self.show_with(found, 5.0);
     }
 
-    /// So many of its boxes fit the view.
+    /// Shows a match so that `boxes` of its size fit the view.
     fn show_with(&mut self, found: &Match, boxes: f64) {
         self.centre = DVec2::new(found.center_x, found.center_y) + 0.5;
         self.set_zoom((self.room / DVec2::new(found.width.into(), found.height.into())).min_element() / boxes);

@@ -38,7 +38,7 @@ enum Gesture {
 
 #[derive(Default)]
 pub struct Gestures {
-    /// With the image position at which it began.
+    /// The drag in progress, with the image position at which it began.
     drag: Option<(Gesture, DVec2)>,
 }
 

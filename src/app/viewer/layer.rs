@@ -21,7 +21,7 @@ pub struct View {
 }
 
 impl View {
-    /// The whole image, in the middle of so many pixels.
+    /// The whole image, in the middle of this many pixels.
     pub fn fitting(image: &GpuImage, style: Style, pixels: Vec2) -> Self {
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).max(1));
         let [whole, room] = [image.layout().size(), size].map(|size| DVec2::from(size.map(f64::from)));

@@ -16,7 +16,7 @@ use crate::{Match, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.
 const SMALLEST_BOX: f32 = 12.0;
-/// So do all boxes, when more than this are in view.
+/// All boxes become dots when more than this many are in view.
 const MOST_BOXES: usize = 1500;
 const SMALLEST_NUMBERED: f32 = 26.0;
 const MOST_NUMBERED: usize = 400;

@@ -81,7 +81,7 @@ impl Viewer {
         self.area
     }
 
-    /// It goes by the last frame's layout, so that this frame can show what a drag finds.
+    /// Reads the pointer and keys by the last frame's layout, so that this frame can show what a drag finds.
     pub fn read_gestures(&mut self, egui: &egui::Context, context: &Context<'_>) {
         for response in self.active_panes.iter().filter_map(|&id| egui.read_response(id)) {
             self.gestures.read(context, &mut self.camera, &response);

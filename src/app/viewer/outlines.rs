@@ -2,7 +2,7 @@
 
 use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use glam::Vec2;
-use matchlight_core::objects::outline::{CellSection, Outlines};
+use matchlight_core::objects::outline::{Outline, Outlines};
 
 use super::camera::Camera;
 use crate::Match;
@@ -10,7 +10,7 @@ use crate::app::theme::{EDGE_FOUND, EDGE_MISSING};
 
 /// More would slow a frame down, and outlines this many are too small to read.
 const MOST_DASHES: usize = 60_000;
-/// On screen, in points.
+/// The shortest dash on screen, in points.
 const SHORTEST_DASH: f32 = 2.0;
 
 /// A piece of edge about `place` that meets its neighbours, which lie `spacing` apart along the nearer axis.
@@ -53,7 +53,7 @@ pub fn on_matches<'a>(
 }
 
 /// The template lies in `shown`, at `zoom` points for each of its pixels.
-pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &CellSection) {
+pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &Outline) {
     let to_screen = |offset: Vec2| shown.center() + (offset * zoom).to_array().into();
     let (stroke, spacing) = (
         Stroke::new(1.5, EDGE_FOUND),

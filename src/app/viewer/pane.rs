@@ -14,7 +14,7 @@ use crate::app::theme::{self, GAP};
 use crate::app::view_state::{Compare, ViewChange};
 use crate::app::{Context, widgets};
 
-/// From this many points a pixel, its values are written on it.
+/// A pixel has its values written on it once it is this many points wide.
 const ZOOM_FOR_VALUES: f64 = 44.0;
 pub const OVERLAY_OPACITY: f32 = 0.6;
 
@@ -22,7 +22,7 @@ pub const OVERLAY_OPACITY: f32 = 0.6;
 pub struct Stage<'a> {
     pub context: &'a Context<'a>,
     pub camera: &'a Camera,
-    /// As an image position.
+    /// The pointer, as an image position.
     pub pointer: Option<DVec2>,
     pub is_dragging: bool,
 }
@@ -144,7 +144,8 @@ fn titles(ui: &mut Ui, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
     });
 }
 
-/// It is a share of the picture's width, so that an export is wiped at the same place.
+/// Where the wipe lies on screen. It is kept as a share of the picture's width, so that an export is wiped at the same
+/// place.
 fn wipe_position(ui: &Ui, Stage { context, camera, .. }: &Stage<'_>, rect: Rect) -> f32 {
     let width = context.canvas_size().map_or(1.0, |size| size.x);
     let x = camera

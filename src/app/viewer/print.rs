@@ -23,7 +23,7 @@ use crate::{Error, Image, Rect, Result, SampleType};
 const TILE: u32 = 2048;
 /// Lines and text grow with a picture that is longer than this, so that they last on a printed page.
 const PLAIN_LENGTH: f32 = 1000.0;
-/// In points. Marks do not grow so far that their numbers cover smaller objects than this.
+/// Marks do not grow so far that their numbers cover objects smaller than this, in points.
 const SMALLEST_NUMBERED: f32 = 28.0;
 const LEGEND_HEIGHT: f32 = 44.0;
 

@@ -17,7 +17,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Unless it is the very step on show.
+    /// The reference to compare with, unless it is the very step on show.
     fn reference(&self) -> Option<&'a str> {
         self.recipe
             .reference

@@ -170,7 +170,7 @@ impl<'a> Subject<'a> {
         self.searched.map(|_| Color32::from_rgb(r, g, b))
     }
 
-    /// For a colour bar. A colour picture's is grey.
+    /// The colours for a colour bar. A colour picture's is grey.
     pub fn colours(&self) -> ColourMap {
         let is_colour =
             self.output.is_some_and(|output| output.layout.colour_channels() > 1) && self.style.channel.is_none();
@@ -181,7 +181,7 @@ impl<'a> Subject<'a> {
         self.output?.slice()
     }
 
-    /// Across, with its unit, if that is known.
+    /// A pixel's width and its unit, if they are known.
     pub fn pixel_size(&self) -> Option<(f64, &str)> {
         let of_slice = || Some((self.slice()?.raster.across.length(), "bohr"));
         of_slice().or_else(|| self.pixel.as_ref().map(|size| (size.sides[0], size.unit.as_str())))

@@ -8,7 +8,7 @@ use glam::DVec2;
 use super::pane::Stage;
 use crate::app::theme::{self, MARK_EDGE};
 
-/// Of all trails together. With many objects, each trail is shorter.
+/// The most points of all trails together. With many objects, each trail is shorter.
 const MOST_POINTS: usize = 40_000;
 
 pub fn draw(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rect, objects: usize) {

@@ -1,4 +1,4 @@
-//! `collection-2000-12mp`: so many photographs are dropped on the window, and a box is drawn on the first.
+//! `collection-2000-12mp`: this many photographs are dropped on the window, and a box is drawn on the first.
 //!
 //! Its rows are the time from the drop to the first picture, the longest frame, and the time for each picture counted.
 
@@ -55,7 +55,7 @@ struct Watched {
     window: Offscreen,
     host: Host,
     frames: Vec<Duration>,
-    /// In bytes, on the host and on the GPU.
+    /// The most memory in bytes, on the host and on the GPU.
     peaks: [u64; 2],
 }
 

@@ -21,7 +21,7 @@ pub const FAMILY: Family = Family {
 const PITCH: u32 = 60;
 const SIDE: u32 = 36;
 const CELLS: usize = (1920 / PITCH * (1080 / PITCH)) as usize;
-/// After so many corrections they are undone, outside the time.
+/// After this many corrections they are undone, outside the timed part.
 const MOST_CLICKS: usize = 10;
 
 /// Ovals of several sizes and angles on noise, one in each square of a lattice.

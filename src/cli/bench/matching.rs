@@ -43,7 +43,7 @@ fn prepare(gpu: &Gpu, name: &str) -> Option<Result<Case>> {
     Some(case(gpu, name.to_owned(), layout_of(&words)?, cut, &words))
 }
 
-/// With the box repeated to its right and below it, so that it is there `count` times.
+/// The picture with the box repeated to its right and below it, so that it is there `count` times.
 fn with_copies(pixels: Image, cut: Rect, count: u32) -> Result<Image> {
     if count == 1 {
         return Ok(pixels);

@@ -55,10 +55,10 @@ fn a_models_heatmap_equals_its_definition() {
         assert_eq!(shape(&heatmap), [width, height, 1]);
         let inner = (0..24).map(|band| [random.u32(..width), band * height / 24 + random.u32(..height / 24)]);
         for [x, y] in inner.chain([[0, 0], [width - 1, 0], [0, height - 1], [width - 1, height - 1]]) {
-            let (own, expected) = (heatmap.value(x, y, 0), reference.heat([x, y]));
+            let (actual, expected) = (heatmap.value(x, y, 0), reference.heat([x, y]));
             assert!(
-                (own - expected).abs() < 1e-3,
-                "{example} at {x},{y}: {own} for {expected}"
+                (actual - expected).abs() < 1e-3,
+                "{example} at {x},{y}: {actual} for {expected}"
             );
         }
     }
@@ -89,7 +89,7 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
     let mut random = fastrand::Rng::with_seed(1);
     for (gpu, [width, height]) in [(gpu(), [16, 17]), (gpu(), [61, 43]), (small_gpu(), [301, 277])] {
         let (first, second) = (noise(F32, [width, height, 4], 1), noise(F32, [width, height, 2], 2));
-        let (corners, own) = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second).unwrap();
+        let (corners, actual) = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second).unwrap();
         let cell = |x, y| {
             [0, 1, 2, 3, 4, 5].map(|c| {
                 if c < 4 {
@@ -99,14 +99,17 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
                 }
             })
         };
-        for index in (0..60).map(|_| random.usize(..own.len())).chain([0, 1, own.len() - 1]) {
+        for index in (0..60)
+            .map(|_| random.usize(..actual.len()))
+            .chain([0, 1, actual.len() - 1])
+        {
             let frequency = [index / 36 % 16, index / 36 / 16].map(|at| at as u32);
             let expected = covariance(cell, &corners, frequency, [index / 6 % 6, index % 6]);
-            let error = (f64::from(own[index].re) - expected.re).hypot(f64::from(own[index].im) - expected.im);
+            let error = (f64::from(actual[index].re) - expected.re).hypot(f64::from(actual[index].im) - expected.im);
             assert!(
                 error < 1e-5 * (1.0 + expected.norm()),
                 "{index}: {:?} for {expected}",
-                own[index]
+                actual[index]
             );
         }
     }
@@ -134,10 +137,10 @@ fn means_equal_plain_sums_over_each_box() {
             let value =
                 |index: u32| scene.value(found.x as u32 + index % width, found.y as u32 + index / width, channel);
             let expected = (0..width * height).map(value).sum::<f64>() / f64::from(width * height);
-            let own = f64::from(found.mean(channel).unwrap());
+            let actual = f64::from(found.mean(channel).unwrap());
             assert!(
-                (own - expected).abs() < 1e-5 * (1.0 + expected.abs()),
-                "{sample}: {own} for {expected}"
+                (actual - expected).abs() < 1e-5 * (1.0 + expected.abs()),
+                "{sample}: {actual} for {expected}"
             );
             assert_eq!(found.mean(scene_shape[2]), None);
         }

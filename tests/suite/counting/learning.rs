@@ -21,7 +21,7 @@ fn several_examples_list_each_object_once() {
                 .stdout,
         );
         assert!(
-            listed.len() == 24 && listed.iter().all(|&own| has_one_near(&listed, own, 30.0)),
+            listed.len() == 24 && listed.iter().all(|&centre| has_one_near(&listed, centre, 30.0)),
             "{flags}: {listed:?}"
         );
     }

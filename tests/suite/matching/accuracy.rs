@@ -502,14 +502,14 @@ fn all_paths_agree_over_masks_types_hot_pixels_and_flat_areas() {
         let direct = listed(MatchPath::Direct);
         assert_eq!((direct[0].x as u32, direct[0].y as u32), (cut.x, cut.y), "case {case}");
         for path in [MatchPath::Auto, MatchPath::Fft, MatchPath::Cpu] {
-            let own = listed(path);
+            let by_path = listed(path);
             let is_same = |(a, b): (&Match, &Match)| {
                 let apart = (a.center_x - b.center_x).hypot(a.center_y - b.center_y);
                 (a.x, a.y) == (b.x, b.y) && f64::from(a.score - b.score).abs() <= DIRECT_BOUND && apart < 1e-3
             };
             assert!(
-                own.len() == direct.len() && own.iter().zip(&direct).all(is_same),
-                "case {case}, {path}: {own:?}"
+                by_path.len() == direct.len() && by_path.iter().zip(&direct).all(is_same),
+                "case {case}, {path}: {by_path:?}"
             );
         }
     }
@@ -543,15 +543,15 @@ fn a_weighted_mask_leaves_the_fft_path_and_says_so() {
 fn the_cpu_paths_bands_leave_no_seams() {
     let scene = noise(U8, [2301, 2203, 1], 1);
     let template = scene.crop(Rect::new(301, 2100, 5, 9)).unwrap();
-    let [exact, own] = [MatchPath::Packed, MatchPath::Cpu].map(|path| {
+    let [exact, on_host] = [MatchPath::Packed, MatchPath::Cpu].map(|path| {
         small_gpu()
             .search(&scene, &template, None, &settings(Method::CcoeffNormed, path))
             .unwrap()
     });
     let errors = values(&exact.scores)
         .into_iter()
-        .zip(values(&own.scores))
-        .map(|(exact, own)| (exact - own).abs());
+        .zip(values(&on_host.scores))
+        .map(|(exact, on_host)| (exact - on_host).abs());
     assert_eq!(errors.filter(|&error| error <= DIRECT_BOUND).count(), 2297 * 2195);
 }
 
@@ -570,7 +570,7 @@ fn a_template_too_large_for_the_cpu_path_takes_another() {
         find(MatchPath::Auto)
             .unwrap()
             .iter()
-            .map(|own| (own.x, own.y))
+            .map(|row| (row.x, row.y))
             .collect::<Vec<_>>(),
         [(3, 1)]
     );

@@ -27,11 +27,11 @@ fn prefetched_contrasts_tell_a_faint_likeness_from_a_thing() {
     assert_eq!(prefetched, fetched);
 }
 
-/// With a budget for its memory, the second does one thing at a time.
+/// With a budget for its memory, the second does one object at a time.
 fn eager_and_thrifty() -> [Device; 2] {
     [None, Some(1 << 30)].map(|memory_budget| {
         Device::open_with(|setup| {
-            (setup.fake_adapter, setup.memory_budget) = ("hardware".parse().unwrap(), memory_budget)
+            (setup.fake_adapter, setup.memory_budget) = ("hardware".parse().unwrap(), memory_budget);
         })
     })
 }

@@ -43,7 +43,7 @@ fn turned_and_scaled_pairs_give_their_listed_answers() {
         for listed in instances.iter().filter(|listed| listed["case"] == *name) {
             let [x, y, angle, scale, score] = ["centre_x", "centre_y", "angle", "scale", "score"]
                 .map(|column| listed[column].parse::<f64>().unwrap());
-            let own = found
+            let nearest = found
                 .iter()
                 .min_by(|a, b| {
                     (a.center_x - x)
@@ -52,16 +52,16 @@ fn turned_and_scaled_pairs_give_their_listed_answers() {
                 })
                 .unwrap();
             let period = if name == "ring" { 180.0 } else { 360.0 };
-            let turn = ((own.angle - angle + period / 2.0).rem_euclid(period) - period / 2.0).abs();
-            let is_listed = (own.center_x - x).hypot(own.center_y - y) <= 2.0
+            let turn = ((nearest.angle - angle + period / 2.0).rem_euclid(period) - period / 2.0).abs();
+            let is_listed = (nearest.center_x - x).hypot(nearest.center_y - y) <= 2.0
                 && turn <= 3.0
-                && (own.scale / scale - 1.0).abs() <= 0.02
-                && f64::from(own.score) > score - 0.02;
+                && (nearest.scale / scale - 1.0).abs() <= 0.02
+                && f64::from(nearest.score) > score - 0.02;
             // One listed clip is a side peak, 8° from a pose that scores 0.11 more.
             let is_bettered = name == "clips-overlap"
-                && (own.center_x - x).hypot(own.center_y - y) <= 3.0
-                && f64::from(own.score) > score + 0.1;
-            assert!(is_listed || is_bettered, "{name}: {own:?} for {listed:?}");
+                && (nearest.center_x - x).hypot(nearest.center_y - y) <= 3.0
+                && f64::from(nearest.score) > score + 0.1;
+            assert!(is_listed || is_bettered, "{name}: {nearest:?} for {listed:?}");
             bettered += usize::from(!is_listed);
         }
     }

@@ -18,7 +18,7 @@ struct Trial {
     poses: Vec<Pose>,
 }
 
-/// For whole copies, blotted ones and chance likenesses: how many the pyramid has, and how many there are.
+/// How many matches the pyramid has, and how many there are, for whole copies, blotted ones and chance likenesses.
 type Tally = [[usize; 2]; 3];
 
 /// A random part of one photograph at random poses on another. The second half of the copies have ever larger blots.
@@ -82,7 +82,7 @@ fn is_same_pose(a: &Match, b: &Match) -> bool {
         .all(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]) < 2.0)
 }
 
-/// For each threshold, lowest first.
+/// The tally for each threshold, lowest first.
 fn compare(Trial { scene, template, poses }: &Trial, settings: &MatchSettings, thresholds: &[f32]) -> Vec<Tally> {
     let find = |threshold: f32, exhaustive| {
         let mut settings = settings.clone();
@@ -92,12 +92,13 @@ fn compare(Trial { scene, template, poses }: &Trial, settings: &MatchSettings, t
     let (all, reach) = (find(thresholds[0], true), f64::from(template.width()) / 4.0);
     let recall = |&threshold: &f32| {
         let (quick, mut tally) = (find(threshold, false), Tally::default());
-        for own in all.iter().take_while(|own| own.score >= threshold + TIE) {
-            let is_near = |other: &&Match| (own.center_x - other.center_x).hypot(own.center_y - other.center_y) < reach;
-            let is_as_good = |other: &Match| other.score >= own.score - TIE || is_same_pose(own, other);
+        for expected in all.iter().take_while(|expected| expected.score >= threshold + TIE) {
+            let is_near =
+                |other: &&Match| (expected.center_x - other.center_x).hypot(expected.center_y - other.center_y) < reach;
+            let is_as_good = |other: &Match| other.score >= expected.score - TIE || is_same_pose(expected, other);
             let copy = poses
                 .iter()
-                .position(|&pose| errors(&[*own], pose).is_some_and(|[_, angle, _]| angle < 5.0));
+                .position(|&pose| errors(&[*expected], pose).is_some_and(|[_, angle, _]| angle < 5.0));
             let [found, count] = &mut tally[copy.map_or(2, |copy| 2 * copy / poses.len())];
             *found += usize::from(quick.iter().filter(is_near).any(is_as_good));
             *count += 1;
@@ -143,7 +144,8 @@ fn recall_against_the_exhaustive_search() {
         };
         let trials: Vec<_> = (101..201).into_par_iter().map(of_seed).collect();
         for (index, threshold) in thresholds.into_iter().enumerate() {
-            let sum = |kind: usize| [0, 1].map(|part| trials.iter().map(|own| own[index][kind][part]).sum::<usize>());
+            let sum =
+                |kind: usize| [0, 1].map(|part| trials.iter().map(|trial| trial[index][kind][part]).sum::<usize>());
             println!(
                 "{name} at {threshold}: whole {:?}, blotted {:?}, chance {:?}",
                 sum(0),

@@ -51,7 +51,7 @@ pub fn light(x: f64, y: f64, angle: f64, scale: f64) -> Part {
     }
 }
 
-/// On a wavy ground, in uneven light and under noise.
+/// A picture of parts on a wavy ground, in uneven light and under noise.
 pub fn bin([width, height]: [u32; 2], shape: impl Fn([f64; 2]) -> f64, parts: &[Part], seed: u64) -> Image {
     let mut random = fastrand::Rng::with_seed(seed);
     image(U8, [width, height, 1], |x, y, _| {
@@ -85,12 +85,12 @@ pub fn mixed_parts() -> Vec<Part> {
 fn assert_found<'a>(found: &[Match], parts: impl IntoIterator<Item = &'a Part>, [pixels, degrees]: [f64; 2]) {
     let seen: Vec<_> = found
         .iter()
-        .map(|own| [own.center_x, own.center_y, own.angle, own.scale, own.score.into()])
+        .map(|row| [row.center_x, row.center_y, row.angle, row.scale, row.score.into()])
         .collect();
     let mut count = 0;
     for Part { pose, .. } in parts {
-        let is_it = |own| {
-            errors(&[own], *pose).is_some_and(|[place, angle, scale]| place < pixels && angle < degrees && scale < 0.01)
+        let is_it = |row| {
+            errors(&[row], *pose).is_some_and(|[place, angle, scale]| place < pixels && angle < degrees && scale < 0.01)
         };
         assert!(found.iter().copied().any(is_it), "{pose:?} in {seen:.2?}");
         count += 1;
@@ -188,7 +188,7 @@ fn a_box_finds_itself_exactly() {
         let found = gpu().find(&scene, &template, &settings).unwrap();
         let best = *found
             .iter()
-            .find(|own| own.center_x > 200.0 && own.center_y < 100.0)
+            .find(|row| row.center_x > 200.0 && row.center_y < 100.0)
             .unwrap();
         let [place, angle, scale] = errors(&[best], Pose([240.5, 52.0], 0.0, 1.0)).unwrap();
         assert!(
@@ -462,7 +462,7 @@ fn real_parts_give_their_counts() {
             for listed in &listed {
                 let [x, y] = ["centre_x", "centre_y"].map(|column| listed[column].parse::<f64>().unwrap());
                 assert!(
-                    found.iter().any(|own| (own.center_x - x).hypot(own.center_y - y) < 5.0),
+                    found.iter().any(|row| (row.center_x - x).hypot(row.center_y - y) < 5.0),
                     "{case}: {listed:?}"
                 );
             }

@@ -32,12 +32,12 @@ fn points(waves: &Waves) -> Vec<[f64; 3]> {
 
 struct Truth {
     points: Vec<[f64; 3]>,
-    /// By point and then by band, for bands 0 to 3.
+    /// The exact values, by point and then by band, for bands 0 to 3.
     exact: Vec<[Complex64; 5]>,
 }
 
 impl Truth {
-    /// Without a path, of the built-in crystal.
+    /// The exact values of a file or, without a path, of the built-in crystal.
     fn new(path: Option<&Path>, twist: u32, choose: impl Fn(&Waves) -> Vec<[f64; 3]>) -> Self {
         let bands = [0, 1, 2, 3].map(|band| match path {
             Some(path) => Waves::read(path, twist, band),
@@ -171,96 +171,99 @@ fn errors_in_the_spheres_fall_as_lmax_rises() {
     assert!(errors.is_sorted_by(|a, b| a > b) && errors[4] < 1.5e-4, "{errors:?}");
 }
 
+/// A file, twist and band, with the value, x derivative and Laplacian at one point as pairs of numbers.
+const PUBLISHED_SUMS: [(&str, u32, u32, [f64; 6]); 7] = [
+    (
+        "diamondC_1x1x1.h5",
+        0,
+        0,
+        [
+            -1.093_072_1,
+            -0.154_202_6,
+            0.237_619_4,
+            0.033_521_6,
+            0.376_170_6,
+            0.053_067_4,
+        ],
+    ),
+    (
+        "diamondC_1x1x1.h5",
+        0,
+        1,
+        [
+            0.146_863_3,
+            -0.871_329_2,
+            -0.009_544_2,
+            2.082_443_5,
+            -0.291_112_2,
+            1.728_900_8,
+        ],
+    ),
+    (
+        "diamondC_2x1x1.h5",
+        1,
+        0,
+        [
+            -0.816_445_3,
+            1.139_81,
+            0.297_771,
+            -0.415_707_4,
+            0.651_586_4,
+            -0.909_656_3,
+        ],
+    ),
+    (
+        "bccH_3x3x3.h5",
+        5,
+        0,
+        [
+            0.643_616_9,
+            0.768_821_5,
+            0.650_912_2,
+            -0.399_107_7,
+            -0.786_718_9,
+            -0.816_516_6,
+        ],
+    ),
+    (
+        "Si_2x2x2_gpaw.h5",
+        7,
+        0,
+        [
+            1.421_257_3,
+            -0.085_552_7,
+            -0.103_049_1,
+            0.399_115_3,
+            -1.903_320_4,
+            0.072_696_6,
+        ],
+    ),
+    (
+        "WAVECAR.Ga4",
+        1,
+        0,
+        [
+            0.831_290_9,
+            -0.216_230_8,
+            -0.041_858_4,
+            -0.310_709_5,
+            0.042_389_3,
+            -0.009_213_6,
+        ],
+    ),
+    (
+        "WAVECAR.H2_low_symm.gamma",
+        0,
+        0,
+        [-0.024_617_7, 0.0, -0.000_464_9, 0.0, 0.286_962_4, 0.0],
+    ),
+];
+
 #[test]
 #[cfg_attr(not(has_test_data), ignore = "needs the test data")]
 fn the_published_exact_sums_hold() {
     let folder = data("orbitals");
-    for (name, twist, band, expected) in [
-        (
-            "diamondC_1x1x1.h5",
-            0,
-            0,
-            [
-                -1.093_072_1,
-                -0.154_202_6,
-                0.237_619_4,
-                0.033_521_6,
-                0.376_170_6,
-                0.053_067_4,
-            ],
-        ),
-        (
-            "diamondC_1x1x1.h5",
-            0,
-            1,
-            [
-                0.146_863_3,
-                -0.871_329_2,
-                -0.009_544_2,
-                2.082_443_5,
-                -0.291_112_2,
-                1.728_900_8,
-            ],
-        ),
-        (
-            "diamondC_2x1x1.h5",
-            1,
-            0,
-            [
-                -0.816_445_3,
-                1.139_81,
-                0.297_771,
-                -0.415_707_4,
-                0.651_586_4,
-                -0.909_656_3,
-            ],
-        ),
-        (
-            "bccH_3x3x3.h5",
-            5,
-            0,
-            [
-                0.643_616_9,
-                0.768_821_5,
-                0.650_912_2,
-                -0.399_107_7,
-                -0.786_718_9,
-                -0.816_516_6,
-            ],
-        ),
-        (
-            "Si_2x2x2_gpaw.h5",
-            7,
-            0,
-            [
-                1.421_257_3,
-                -0.085_552_7,
-                -0.103_049_1,
-                0.399_115_3,
-                -1.903_320_4,
-                0.072_696_6,
-            ],
-        ),
-        (
-            "WAVECAR.Ga4",
-            1,
-            0,
-            [
-                0.831_290_9,
-                -0.216_230_8,
-                -0.041_858_4,
-                -0.310_709_5,
-                0.042_389_3,
-                -0.009_213_6,
-            ],
-        ),
-        (
-            "WAVECAR.H2_low_symm.gamma",
-            0,
-            0,
-            [-0.024_617_7, 0.0, -0.000_464_9, 0.0, 0.286_962_4, 0.0],
-        ),
-    ] {
+    for (name, twist, band, expected) in PUBLISHED_SUMS {
         let found = parts(
             &Orbitals::open(gpu(), folder.join(name), &settings(twist, band, Spline, 3.0))
                 .unwrap()

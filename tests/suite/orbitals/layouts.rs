@@ -9,7 +9,7 @@ use hdf5_pure::{FileBuilder, GroupBuilder};
 use crate::support::{Folder, Outcome, column, data, values};
 
 const BOHR: f64 = 0.529_177_210_903;
-/// Of the cubic cell, in bohr.
+/// The side of the cubic cell, in bohr.
 const SIDE: f64 = 4.0 / BOHR;
 const POINT: [f64; 3] = [0.7, -1.9, 2.3];
 /// The seven longest waves in VASP's order are 0, ±x, ±y and ±z. These are 0.6 e^(iGx) and 0.8i e^(iGz).

@@ -13,7 +13,7 @@ use super::settings;
 use crate::reference::orbitals::{Waves, combination};
 use crate::support::{Folder, column, gpu, shape, small_gpu, values};
 
-/// From the cells to the eye, in the first view.
+/// The direction from the cells to the eye, in the first view.
 fn towards_the_eye() -> DVec3 {
     let (turn, tilt) = ((-72_f64).to_radians(), 20_f64.to_radians());
     DVec3::new(turn.cos() * tilt.cos(), turn.sin() * tilt.cos(), tilt.sin())
@@ -120,7 +120,7 @@ fn the_outline_of_a_gaussian_has_its_exact_radius() {
             .collect();
         let pixel = seen
             .iter()
-            .map(|own| own.distance(seen[0]))
+            .map(|point| point.distance(seen[0]))
             .filter(|&gap| gap > 1e-4)
             .fold(f64::MAX, f64::min);
         let outline = pixel * (seen.len() as f64 / PI).sqrt();

@@ -8,7 +8,7 @@ use num_complex::Complex64;
 pub type Cell = [f64; 6];
 pub const SIDE: usize = 15;
 
-/// As a recipe holds it.
+/// A model as a recipe holds it.
 pub struct Model {
     size: [f64; 2],
     bias: f64,
@@ -126,8 +126,10 @@ impl<'a> Scored<'a> {
             let direction = slopes.iter().map(|slope| slope * slope).sum::<Complex64>() * strength / energy.max(1e-300);
             let [lightness, red, yellow] = fine[y][x];
             let weight = [0.0, 1.0, 3.0, 3.0, 1.0][x] * [0.0, 1.0, 3.0, 3.0, 1.0][y] / 64.0;
-            let own = [lightness, strength, direction.re, direction.im, red, yellow];
-            cell.iter_mut().zip(own).for_each(|(sum, value)| *sum += weight * value);
+            let features = [lightness, strength, direction.re, direction.im, red, yellow];
+            cell.iter_mut()
+                .zip(features)
+                .for_each(|(sum, value)| *sum += weight * value);
         }
         std::array::from_fn(|channel| (cell[channel] - self.model.offsets[channel]) * self.model.gains[channel])
     }
@@ -142,7 +144,7 @@ impl<'a> Scored<'a> {
         self.model.bias + sums[0] + sums[1].hypot(sums[2])
     }
 
-    /// Between the scores of the four nearest cells.
+    /// A pixel's score, which lies between the scores of the four nearest cells.
     pub fn heat(&self, pixel: [u32; 2]) -> f64 {
         let [x, y] = [0, 1].map(|axis| {
             let last = f64::from(self.cells[axis] - 1);

@@ -20,7 +20,7 @@ pub struct Value {
     pub lanes: Vec<f64>,
 }
 
-/// From the loosest to the tightest.
+/// The operators, from the loosest to the tightest.
 const OPERATORS: [&[&str]; 8] = [
     &["||"],
     &["&&"],
@@ -117,7 +117,7 @@ impl Expression {
         }
     }
 
-    /// With no more brackets than precedence needs.
+    /// The expression, with no more brackets than precedence needs.
     pub fn text(&self) -> String {
         let within = |operand: &Self, level| {
             if operand.level() < level {
@@ -161,7 +161,7 @@ impl Expression {
         }
     }
 
-    /// `None` if the expression is ill-typed.
+    /// The value at pixel `x`, or `None` if the expression is ill-typed.
     pub fn evaluate(&self, images: &[Image], x: u32) -> Option<Value> {
         let scalar = |sample, value| {
             Some(Value {

@@ -90,7 +90,7 @@ impl Waves {
         }
     }
 
-    /// For the standard layout in single precision, with a header of one record and atoms in cell coordinates.
+    /// Reads the standard layout in single precision, with a header of one record and atoms in cell coordinates.
     fn wavecar(path: &Path, twist: usize, band: usize) -> Self {
         const BOHR: f64 = 0.529_177_210_903;
         let bytes = std::fs::read(path).unwrap();

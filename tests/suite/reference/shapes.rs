@@ -46,7 +46,7 @@ impl Edges<'_> {
         })
     }
 
-    /// Of an upright template of odd sides, with its normals rounded to 16 directions.
+    /// The agreement of an upright template of odd sides, with its normals rounded to 16 directions.
     pub fn agreement(&self, x: u32, y: u32) -> f64 {
         let step = if self.either_polarity { PI } else { TAU } / 16.0;
         let of_point = |&[u, v, across, down]: &[f64; 4]| {
@@ -62,7 +62,7 @@ impl Edges<'_> {
         self.points.iter().map(of_point).sum::<f64>() / self.points.len() as f64
     }
 
-    /// Within a pixel and 23 degrees.
+    /// The share of the outline that is found within a pixel and 23 degrees.
     pub fn share_found(&self, found: &Match) -> f64 {
         let (sin, cos) = found.angle.to_radians().sin_cos();
         let turned = |u: f64, v: f64| [u * cos + v * sin, v * cos - u * sin];

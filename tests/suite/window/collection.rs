@@ -26,7 +26,7 @@ impl Window {
         self.drag([182.0, 102.0], [230.0, 148.0])
     }
 
-    /// From left to right.
+    /// The names in the strip, from left to right.
     fn strip(&self) -> Vec<String> {
         let tiles = self
             .0

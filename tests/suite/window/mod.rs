@@ -52,7 +52,7 @@ const PATIENCE: Duration = Duration::from_mins(5);
 struct Window(Harness<'static, App>);
 
 impl Window {
-    /// At a size that leaves little room to spare.
+    /// A window at a size that leaves little room to spare.
     fn new() -> Self {
         Self::with(device(), [1024, 640], Options::default())
     }
@@ -134,7 +134,7 @@ impl Window {
         })
     }
 
-    /// For what a file watcher or a timer brings about.
+    /// Waits for what a file watcher or a timer brings about.
     #[track_caller]
     fn eventually(&mut self, has_happened: impl Fn(&mut Self) -> bool) {
         let comes = (0..600).any(|_| {
@@ -244,7 +244,7 @@ impl Window {
         self.settle()
     }
 
-    /// Between positions in the picture.
+    /// Drags between positions in the picture.
     fn drag(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
         let [from, to] = [from, to].map(|[x, y]| self.0.state().screen_position(x, y));
         self.drag_on_screen(from, to)
@@ -273,7 +273,7 @@ impl Window {
             .unwrap()
     }
 
-    /// With the pointer out of the way, and animations at their end.
+    /// The window's picture, with the pointer out of the way, and animations at their end.
     fn picture(&mut self) -> RgbaImage {
         self.0.remove_cursor();
         self.0.run_steps(30);

@@ -9,7 +9,7 @@ use super::baseline::check;
 use crate::matching::shapes::{bin, mixed_parts, plate};
 use crate::support::{Folder, device};
 
-/// With a box round a plate, and a bit of the sheet beside it.
+/// A window with a box round a plate, and a bit of the sheet beside it.
 fn boxed(folder: &Folder) -> Window {
     let mut window = Window::with(device(), [1280, 860], Options::default());
     window.drop(&[folder.save("bin.png", &bin([390, 200], plate, &mixed_parts(), 1))]);

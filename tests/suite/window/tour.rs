@@ -32,7 +32,7 @@ impl Tour {
         }
     }
 
-    /// Its name says for how many milliseconds it is shown.
+    /// Saves a frame, whose name says for how many milliseconds it is shown.
     fn frame(&mut self, milliseconds: u32) {
         let picture = self.window.settle().0.render().unwrap();
         picture

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// Of a file with more than an image can have, these are taken.
+/// The number of channels that are taken from a file with more than an image can have.
 const USUAL: u32 = 3;
 
 /// One to four, counted from 0. As text it is `I,J,...`.
@@ -76,7 +76,7 @@ impl Wanted {
         }
     }
 
-    /// Those to take from a file with so many.
+    /// The channels to take from a file that has `count` of them.
     pub(super) fn among(&self, count: u32) -> Result<Vec<u32>> {
         let Some(Channels(chosen)) = self.chosen(count) else {
             return Ok((0..if count > 4 { USUAL } else { count }).collect());

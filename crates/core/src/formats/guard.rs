@@ -16,7 +16,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// As the user named it.
+    /// The path as the user named it.
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -99,7 +99,7 @@ pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
     guarded(attempt).map_err(|error| error.reading(path))
 }
 
-/// Of the first page, from the header alone where that is easy.
+/// The size of the first page, from the header alone where that is easy.
 pub fn peek_size(path: &Path) -> Option<[u32; 2]> {
     let stated = sources::stated_size(path).or_else(|| info(path).ok()?.size);
     stated.or_else(|| Some(read(path, 0, &Wanted::Usual).ok()?.image.layout().size()))

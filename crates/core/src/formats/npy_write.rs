@@ -6,7 +6,7 @@ use super::sources::npy::ends_in_channels;
 use crate::pixels::Layout;
 use crate::{Image, Result, SampleType};
 
-/// It comes first and has the number of frames, so it has a fixed length and is written last.
+/// The header comes first and has the number of frames, so it has a fixed length and is written last.
 const HEADER_BYTES: usize = 128;
 
 pub fn write(
@@ -37,7 +37,7 @@ pub fn write(
     )
 }
 
-/// For an array of two dimensions or more, whose samples follow.
+/// Writes the header for an array of two dimensions or more, whose samples follow.
 pub fn write_header(sample: SampleType, shape: &[u64], writer: &mut impl Write) -> Result<()> {
     let shape: Vec<_> = shape.iter().map(u64::to_string).collect();
     let order = match sample.bytes() {

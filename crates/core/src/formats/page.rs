@@ -11,9 +11,9 @@ pub struct FileInfo {
     pub pages: u32,
     /// The last page then only says so.
     pub is_cut_off: bool,
-    /// Of the first page, where the header gives it.
+    /// The size of the first page, where the header gives it.
     pub size: Option<[u32; 2]>,
-    /// Pages run through so many depths, and then on to the next time.
+    /// Pages run through this many depths, and then on to the next time.
     pub depths: u32,
     /// Each channel is stored as a plane of its own, as microscopes do.
     pub has_channel_planes: bool,

@@ -63,7 +63,7 @@ fn titles(line: &str) -> Vec<String> {
 struct Columns {
     places: [usize; 3],
     bohr: [f64; 3],
-    /// A row has so many cells. It may lack some that follow the coordinates, if none comes before them.
+    /// A row has this many cells. It may lack some that follow the coordinates, if none comes before them.
     width: usize,
 }
 

@@ -29,7 +29,7 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rows {
     Matches,
-    /// After each frame's matches come those that were rejected.
+    /// Each frame's matches are followed by those that were rejected.
     MatchesAndRejected,
     /// There is a row for each frame and kind, even if it has no match.
     Counts,

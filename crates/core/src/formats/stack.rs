@@ -10,7 +10,7 @@ use crate::{Error, Image, Result};
 
 /// If it is dropped before it is finished, no file is left.
 pub struct StackWriter {
-    /// `None` ends the stack.
+    /// The way to the writing thread. Sending `None` ends the stack.
     sender: mpsc::Sender<Option<Image>>,
     saving: Option<Pending<()>>,
     layout: Option<Layout>,

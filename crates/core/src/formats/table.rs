@@ -39,7 +39,7 @@ impl<'a> Table<'a> {
 }
 
 impl Line<'_> {
-    /// Its cells, without a comment at its end and without the brackets that NumPy prints.
+    /// The line's cells, without a comment at its end and without the brackets that NumPy prints.
     pub fn cells(&self) -> Vec<String> {
         fields(without_comment(self.text).replace(['[', ']'], "").trim_end_matches(' '))
     }

@@ -11,7 +11,7 @@ const HEAD_BYTES: u64 = 4096;
 /// A kind of text file.
 #[derive(Clone, Copy)]
 pub struct Kind {
-    /// With its article.
+    /// The name, with its article.
     pub name: &'static str,
     pub most_mebibytes: u64,
 }

@@ -8,26 +8,26 @@ use super::suppress::Candidate;
 pub const OWN_SCORE: f32 = 0.999;
 /// The typical score is the median of so many of the best.
 const FEW: usize = 10;
-/// If nothing correlates this well the thing is not there.
+/// If no peak correlates this well, the object is not in the picture.
 const LEAST_BEST: f32 = 0.5;
-/// If something correlates this well it is, whatever chance gives.
+/// If a peak correlates this well, the object is in the picture, whatever chance gives.
 const SURE_BEST: f32 = 0.92;
-/// Between the two, the best must be so many times chance, after Fisher's transform.
+/// Between the two, the best must be this many times chance, after Fisher's transform.
 const ABOVE_CHANCE: f32 = 1.3;
 const CLEAR_GAP: f32 = 0.13;
-/// These are shares of the typical score.
+/// This and the next constants are shares of the typical score.
 const AS_GOOD: f32 = 0.9;
 const STRONG: f32 = 0.75;
 const SIDE_LOBE_SCORE: f32 = 0.7;
 const PLAUSIBLE: f32 = 0.45;
-const LOWEST_CUT: f32 = 0.35;
+const LOWEST_THRESHOLD: f32 = 0.35;
 /// A side lobe has so much of its box on a better match.
 const SIDE_LOBE_COVER: f32 = 0.3;
 /// A window is nearly flat with this share of the best match's contrast.
 const FAINT: f32 = 0.4;
 /// The most that are counted for each strong match.
 const SWELL: f32 = 3.0;
-/// One thing is sought among its relatives, such as a key on a keypad, if it leads them by so much and they score so
+/// One object is sought among its relatives, such as a key on a keypad, if it leads them by so much and they score so
 /// many times chance.
 const LONE_LEAD: f32 = 0.15;
 const FAMILY: f32 = 2.5;
@@ -84,9 +84,9 @@ pub struct Background {
 }
 
 pub struct Decision {
-    /// `None` if the thing is not there.
+    /// The threshold for other pictures to follow, or `None` if this one has no match.
     pub shared_threshold: Option<SharedThreshold>,
-    /// Those that may be counted, or shown as near misses.
+    /// The candidates that may be counted, or shown as near misses.
     pub candidates: Vec<Candidate>,
 }
 
@@ -115,7 +115,7 @@ pub fn decide(
     given: Option<SharedThreshold>,
 ) -> Decision {
     let Some(background) = background else {
-        // Things may be covered to any degree, so among shapes a slight gap means nothing.
+        // Objects may be covered to any degree, so among shapes a slight gap means nothing.
         let usual = |gap: Gap| match method.usual_threshold() {
             Some(threshold) if method == Method::Shape && gap.clarity < CLEAR_GAP => Gap { threshold, ..gap },
             _ => gap,
@@ -142,7 +142,7 @@ pub fn decide(
     let candidates = match shared_threshold.filter(|settled| settled.drops_side_lobes) {
         None => candidates,
         Some(settled) if settled.margin == CLEAR_MARGIN => things,
-        // Things may fade out gradually, so the faint ones below the threshold belong in the range and in a review.
+        // Objects may fade out gradually, so the faint ones below the threshold belong in the range and in a review.
         Some(settled) => without_side_lobes(&candidates, background, typical, settled.threshold),
     };
     Decision {
@@ -170,8 +170,8 @@ fn stands_out(best: f32, chance: f32, typical_elsewhere: Option<f32>) -> bool {
         && (best >= SURE_BEST || is_as_good_as_elsewhere || best.atanh() >= ABOVE_CHANCE * chance.atanh())
 }
 
-/// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and that
-/// scores at least `faint_from`.
+/// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and
+/// that scores at least `faint_from`.
 fn without_side_lobes(
     candidates: &[Candidate],
     background: &Background,
@@ -197,7 +197,8 @@ fn most_counted(candidates: &[Candidate], typical: f32) -> usize {
     (SWELL * reaching(candidates, STRONG * typical) as f32) as usize
 }
 
-/// Raises a threshold over the side lobes in its gap, if there is room, so that the same number typed in gives the same list.
+/// Raises a threshold over the side lobes in its gap, if there is room, so that the same number typed in gives the same
+/// list.
 fn above_side_lobes(threshold: f32, all: &[Candidate], things: &[Candidate]) -> f32 {
     let weakest = things[..reaching(things, threshold)]
         .last()
@@ -245,5 +246,5 @@ fn choose(
     let background = things
         .get(most)
         .map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));
-    at(background.max(LOWEST_CUT * typical), UNCLEAR_MARGIN)
+    at(background.max(LOWEST_THRESHOLD * typical), UNCLEAR_MARGIN)
 }

@@ -6,7 +6,7 @@ use super::found::edges;
 use super::{Match, Objects, Origin, Point, suppress};
 use crate::Rect;
 
-/// A match this near a mark, as a share of its size, is the thing that was meant.
+/// A match this near a mark, as a share of its size, is the object that was meant.
 const SAME_THING: f64 = 0.3;
 /// A second mark this many pixels from the first says nothing new.
 const SAME_MARK: f64 = 2.0;
@@ -56,7 +56,8 @@ impl Polygon {
         self.spans(y).iter().any(|&[left, right]| (left..right).contains(&x))
     }
 
-    /// The parts of a row that lie inside. They go by the winding number, so a loop that is drawn twice round is inside.
+    /// The parts of a row that lie inside. They go by the winding number, so a loop that is drawn twice round is
+    /// inside.
     pub fn spans(&self, y: f64) -> Vec<[f64; 2]> {
         let crossing = |(from, to): (Point, Point)| {
             let x = from[0] + (y - from[1]) / (to[1] - from[1]) * (to[0] - from[0]);
@@ -118,9 +119,9 @@ impl Corrections {
                 corrected.accept(mark, stand_in, is_trained);
             } else if !corrected.reject(mark.at) && mark.verdict == Verdict::Remove {
                 if is_trained {
-                    corrected.rejected.push(stand_in)
+                    corrected.rejected.push(stand_in);
                 } else {
-                    idle.push(mark.at)
+                    idle.push(mark.at);
                 }
             }
             corrected
@@ -143,7 +144,7 @@ impl Corrections {
 }
 
 impl Objects {
-    /// Among the matches that no mark has claimed.
+    /// The nearest to `place` among the matches that no mark has claimed.
     fn nearest(&self, place: Point, is_in_reach: impl Fn(&Match) -> bool) -> Option<usize> {
         let open = self
             .matches

@@ -26,14 +26,16 @@ pub struct Match {
     pub scale: f64,
     /// Which of the templates it is, from 0. Templates that are examples of one kind share a number.
     pub template: usize,
-    /// Whether the template is flipped left to right before it is turned. See [`matchlight_ops::MatchSettings::mirror`].
+    /// Whether the template is flipped left to right before it is turned. See
+    /// [`matchlight_ops::MatchSettings::mirror`].
     pub mirrored: bool,
-    /// Its number in its picture, which corrections and limits leave as it is. A near miss has 0.
+    /// The match's number in its picture, which corrections and limits leave as it is. A near miss has 0.
     #[doc(hidden)]
     pub id: u32,
     #[doc(hidden)]
     pub template_size: [u32; 2],
-    /// How far the middle of its box lies from its centre. Only an object with an outline of its own has such an offset.
+    /// How far the middle of its box lies from its centre. Only an object with an outline of its own has such an
+    /// offset.
     #[doc(hidden)]
     pub box_offset: [f32; 2],
     /// The template or model that scored it.
@@ -91,7 +93,7 @@ impl PartialEq for Match {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     Found,
-    /// It was found, and the user agreed.
+    /// The search found the match, and the user agreed.
     Confirmed,
     Added,
 }

@@ -11,7 +11,7 @@ use crate::pixels::PixelSize;
 pub struct FrameMatches {
     /// The frame's file.
     pub path: PathBuf,
-    /// Its page in that file, from 0.
+    /// The frame's page in that file, from 0.
     pub page: u32,
     /// The matches, best first. When tracking, there is one for each object, even if it is lost.
     pub matches: Vec<Match>,
@@ -33,7 +33,7 @@ pub struct FrameMatches {
 }
 
 impl FrameMatches {
-    /// With a count for each of so many kinds.
+    /// A frame's matches, with a count for each of the `kinds`.
     #[doc(hidden)]
     pub fn new(path: PathBuf, page: u32, set: &Objects, kinds: usize) -> Self {
         let (matches, rejected, tallies) = (set.matches.clone(), set.rejected.clone(), set.tallies(kinds));

@@ -1,7 +1,7 @@
 //! The widest gap in the sorted candidates.
 //!
-//! The first gap counts for little, because a template cut from the scene scores 1 on itself. And things rarely
-//! overlap, so where the list turns from separate boxes to ones that lie on better matches, the real things have run
+//! The first gap counts for little, because a template cut from the scene scores 1 on itself. And objects rarely
+//! overlap, so where the list turns from separate boxes to ones that lie on better matches, the real objects have run
 //! out, even if the scores hardly show it.
 
 use super::Method;
@@ -31,15 +31,15 @@ pub enum Ending {
 
 #[derive(Clone, Copy)]
 pub struct Gap {
-    /// Its middle.
+    /// The middle of the gap.
     pub threshold: f32,
-    /// Its width as a share of `scale`, and more if side peaks follow.
+    /// The gap's width as a share of `scale`, and more if side peaks follow.
     pub clarity: f32,
     /// The scores' whole range.
     pub scale: f32,
 }
 
-/// `None` if there are no candidates.
+/// The widest gap between scores, or `None` if there are no candidates.
 pub fn widest(method: Method, candidates: &[Candidate], ending: Ending) -> Option<Gap> {
     let mut peaks: Vec<_> = candidates
         .iter()

@@ -33,7 +33,7 @@ pub enum Method {
 read_by_name!(Method);
 
 impl Method {
-    /// Those that compare whole windows.
+    /// The methods that compare whole windows.
     #[doc(hidden)]
     pub const OF_OPENCV: [Self; 6] = [
         Self::Sqdiff,

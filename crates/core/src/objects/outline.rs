@@ -8,26 +8,26 @@ use glam::Vec2;
 use super::Match;
 
 pub const MOST_POINTS: usize = 1024;
-/// A match remembers what was found for so many runs of points, and so stays small.
+/// A match remembers what was found for this many runs of points, and so stays small.
 const RUNS: usize = 256;
-/// Two points lie on one edge if they are within so many cells across it, and their normals agree this well.
+/// Two points lie on one edge if they are within this many cells across it, and their normals agree this well.
 const SAME_EDGE: f32 = 1.5;
 const SAME_DIRECTION: f32 = 0.85;
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct EdgePoint {
-    /// From the template's centre, in its pixels.
+    /// The offset from the template's centre, in its pixels.
     pub offset: [f32; 2],
-    /// Towards the lighter side.
+    /// The direction towards the lighter side.
     pub normal: [f32; 2],
 }
 
-/// On one level of the template's pyramid.
-pub struct CellSection {
-    /// In order along each edge.
+/// A template's edges on one level of the template's pyramid.
+pub struct Outline {
+    /// The points, in order along each edge.
     pub points: Vec<EdgePoint>,
-    /// From one point to the next, in template pixels.
+    /// The distance from one point to the next, in template pixels.
     pub spacing: f32,
     /// The share of the strongest edges' contrast that an edge needed.
     pub contrast: f32,
@@ -41,7 +41,7 @@ struct Nearest {
     points: Vec<Option<u16>>,
 }
 
-impl CellSection {
+impl Outline {
     /// The points were chosen from `length` cells of edge, each of `cell` template pixels.
     pub fn new(points: Vec<EdgePoint>, cell: f32, length: usize, contrast: f32) -> Self {
         let spacing = cell * length as f32 / points.len() as f32;
@@ -124,10 +124,10 @@ impl Support {
 
 /// Each level's outline, by template and by whether it is mirrored. It is empty unless shapes were searched for.
 #[derive(Default)]
-pub struct Outlines(pub HashMap<(u32, bool), Arc<[CellSection]>>);
+pub struct Outlines(pub HashMap<(u32, bool), Arc<[Outline]>>);
 
 impl Outlines {
-    pub fn finest(&self, template: usize) -> Option<&CellSection> {
+    pub fn finest(&self, template: usize) -> Option<&Outline> {
         self.0.get(&(template as u32, false))?.first()
     }
 
@@ -153,7 +153,7 @@ impl Outlines {
 
 /// An outline as it lies in the scene.
 pub struct Traced<'a> {
-    outline: &'a CellSection,
+    outline: &'a Outline,
     support: Support,
     centre: Vec2,
     turn: Vec2,
@@ -167,7 +167,7 @@ pub struct TracedPoint {
 }
 
 impl Traced<'_> {
-    /// In scene pixels.
+    /// The distance between points, in scene pixels.
     pub fn spacing(&self) -> f32 {
         self.outline.spacing * self.scale
     }
@@ -184,7 +184,7 @@ impl Traced<'_> {
             })
     }
 
-    /// Of the whole outline, found or not, in scene pixels.
+    /// The length of the whole outline, found or not, in scene pixels.
     pub fn length(&self) -> f32 {
         self.spacing() * self.outline.points.len() as f32
     }

@@ -110,9 +110,9 @@ pub struct Overlap<'a> {
     largest_box: [u32; 2],
 }
 
-/// Turned or scaled matches with centres this near are one thing, whatever overlap is allowed.
+/// Turned or scaled matches with centres this near are one object, whatever overlap is allowed.
 const SAME_PLACE: f64 = 2.0;
-/// Two examples of one kind have found one thing if so much of the smaller box lies in the larger.
+/// Two examples of one kind have found one object if so much of the smaller box lies in the larger.
 const SAME_THING: f64 = 0.5;
 /// A shape that has so much of its edges from one better match is only a likeness in that.
 const BORROWED_EDGES: f32 = 0.7;
@@ -125,7 +125,7 @@ const SIDE_LOBE: f32 = 0.65;
 const SIDE_LOBE_REACH: f64 = 1.15;
 
 impl<'a> Overlap<'a> {
-    /// For boxes no larger than the largest of `matches`.
+    /// An index for boxes no larger than the largest of `matches`.
     pub fn among<'m>(selection: &Selection, matches: impl IntoIterator<Item = &'m Match>) -> Self {
         let widen = |[width, height]: [u32; 2], found: &Match| [width.max(found.width), height.max(found.height)];
         let limit = selection.overlap;
@@ -241,7 +241,7 @@ pub fn sort_best_first(matches: &mut [Match], method: Method) {
     });
 }
 
-/// By their boxes.
+/// Suppresses the matches whose boxes overlap those of better ones.
 pub fn compete(matches: Vec<Match>, selection: &Selection) -> Vec<Candidate> {
     Overlap::among(selection, &matches).compete(matches, selection.method)
 }

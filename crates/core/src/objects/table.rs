@@ -4,7 +4,7 @@ use super::auto_threshold::{OWN_SCORE, SharedThreshold};
 use super::{Limit, Match, Measurements, Method, Origin, Row, Selection};
 
 pub const MAX_MATCHES: usize = 100_000;
-/// Things of one kind that vary as much as tree crowns still correlate this well.
+/// Objects of one kind that vary as much as tree crowns still correlate this well.
 const LIKENESS: f32 = 0.35;
 
 /// The objects of one picture. Each row is a [`Match`], with an identity, a pose and an origin.

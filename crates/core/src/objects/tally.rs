@@ -29,7 +29,7 @@ impl Tally {
         self.count() + self.may_come
     }
 
-    /// `None` if the threshold is clear.
+    /// The range in which the count lies, or `None` if the threshold is clear.
     pub fn range(&self) -> Option<RangeInclusive<usize>> {
         (self.may_go + self.may_come > 0).then(|| self.at_least()..=self.at_most())
     }
@@ -48,7 +48,7 @@ impl<'a> Sum<&'a Self> for Tally {
 }
 
 impl Objects {
-    /// One for each kind, and at least so many.
+    /// One for each kind, and at least this many.
     pub fn tallies(&self, kinds: usize) -> Vec<Tally> {
         let all = self.matches.iter().chain(&self.near_misses).chain(&self.rejected);
         let mut tallies = vec![Tally::default(); all.map(|found| found.template + 1).fold(kinds, usize::max)];

@@ -15,8 +15,8 @@ pub enum Threshold {
     /// best few if given a maximum.
     #[default]
     Default,
-    /// A threshold at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score. Through
-    /// several frames, the first one's threshold serves all.
+    /// A threshold at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score.
+    /// Through several frames, the first one's threshold serves all.
     Auto,
     /// The single best peak, whatever its score.
     Best,

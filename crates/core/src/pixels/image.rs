@@ -18,7 +18,7 @@ pub struct Layout {
     pub height: u32,
     pub channels: u32,
     pub sample: SampleType,
-    /// Even the last of two or four channels is data, and not alpha.
+    /// Whether even the last of two or four channels is data, and not alpha.
     pub is_all_data: bool,
 }
 
@@ -50,7 +50,7 @@ impl Layout {
         })
     }
 
-    /// For sizes that are known to be within the limits.
+    /// A layout for sizes that are known to be within the limits.
     pub const fn of([width, height]: [u32; 2], channels: u32, sample: SampleType) -> Self {
         Self {
             width,
@@ -140,7 +140,8 @@ pub struct Image {
 }
 
 impl Image {
-    /// Copies `width × height × channels` samples into a new image of 1 to 4 channels. The last of two or four is alpha.
+    /// Copies `width × height × channels` samples into a new image of 1 to 4 channels. The last of two or four is
+    /// alpha.
     pub fn new<T: Sample>(width: u32, height: u32, channels: u32, samples: &[T]) -> Result<Self> {
         let layout = Layout::new(width.into(), height.into(), channels.into(), T::TYPE)?;
         if size_of_val(samples) != layout.bytes() {

@@ -7,13 +7,13 @@ use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PixelSize {
-    /// Across, and down.
+    /// A pixel's width and height.
     pub sides: [f64; 2],
     pub unit: String,
 }
 
 impl PixelSize {
-    /// `None` unless it measures something.
+    /// A pixel size, or `None` unless both sides are positive and finite.
     pub fn new(sides: [f64; 2], unit: &str) -> Option<Self> {
         let unit = match unit.trim() {
             "" | "px" | "pixel" | "pixels" => return None,

@@ -42,7 +42,7 @@ impl Image {
         Self::gathered(first, &planes.iter().map(|plane| (plane, 0)).collect::<Vec<_>>())
     }
 
-    /// Flipped left to right.
+    /// The image flipped left to right.
     #[doc(hidden)]
     pub fn mirrored(self) -> Result<Self> {
         self.oriented(2)

@@ -5,7 +5,7 @@ use super::BOHR_IN_ANGSTROM;
 const SYMBOLS: &str = "X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br \
     Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta \
     W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu";
-/// In picometres, by atomic number (Cordero et al., 2008). The first is for an unknown element.
+/// Covalent radii in picometres, by atomic number (Cordero et al., 2008). The first is for an unknown element.
 const COVALENT_RADII: [u16; 95] = [
     76, 31, 28, 128, 96, 84, 76, 71, 66, 57, 58, 166, 141, 121, 111, 107, 105, 102, 106, 203, 176, 170, 160, 153, 139,
     139, 132, 126, 124, 132, 122, 122, 120, 119, 120, 120, 116, 220, 195, 190, 175, 164, 154, 147, 146, 142, 139, 145,
@@ -30,7 +30,7 @@ pub fn number(label: &str) -> usize {
         .unwrap_or(0)
 }
 
-/// In bohr.
+/// The covalent radius, in bohr.
 pub fn covalent_radius(number: usize) -> f64 {
     f64::from(COVALENT_RADII[number]) / 100.0 / BOHR_IN_ANGSTROM
 }

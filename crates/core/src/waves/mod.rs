@@ -14,7 +14,7 @@ pub const BOHR_IN_ANGSTROM: f64 = 0.529_177_210_903;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
-    /// Its columns are the lattice vectors, so it takes cell coordinates to Cartesian ones.
+    /// The lattice vectors as columns, so that the matrix takes cell coordinates to Cartesian ones.
     pub lattice: DMat3,
     pub inverse: DMat3,
 }
@@ -55,14 +55,14 @@ pub struct Atom {
 
 pub struct Twist {
     pub k: DVec3,
-    /// By spin and band. NaN where the file has none.
+    /// The energies by spin and band, with NaN where the file has none.
     pub energies: Vec<Vec<f64>>,
     /// Likewise, from 0 to 1.
     pub occupations: Vec<Vec<f64>>,
 }
 
 impl Twist {
-    /// Of one spin, with nothing known of its bands.
+    /// A twist of one spin, with nothing known of its bands.
     pub fn bare(k: DVec3, bands: usize) -> Self {
         Self {
             k,
@@ -112,7 +112,7 @@ pub struct Wavefunction {
     /// The orbitals are zero outside the cell.
     pub is_boxed: bool,
     pub atoms: Vec<Atom>,
-    /// At least one, with at least one spin.
+    /// The twists. There is at least one, with at least one spin.
     pub twists: Vec<Twist>,
     pub reader: BandReader,
     /// What had to be assumed in reading it.

@@ -104,7 +104,7 @@ impl MatchStep {
     }
 }
 
-/// To one picture's corrections. Marks and areas are given by their places in its lists.
+/// A change to one picture's corrections. Marks and areas are given by their places in its lists.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Mark { replaced: Option<usize>, new: Option<Mark> },

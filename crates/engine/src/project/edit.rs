@@ -17,12 +17,12 @@ use crate::steps::{
 /// Where a new document's recipe comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// It can be had again at once, as a sample can.
+    /// The recipe can be had again at once, as a sample can.
     BuiltIn,
     File(PathBuf),
-    /// It has changes that this file, which holds the other recipe, does not.
+    /// The recipe has changes that this file, which holds the other recipe, does not.
     ChangedFrom(PathBuf, Recipe),
-    /// It is saved nowhere that the user chose.
+    /// The recipe is saved nowhere that the user chose.
     Unsaved,
 }
 
@@ -43,7 +43,7 @@ pub enum NewStep {
 /// What a further picture is to the step that gets it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Slot {
-    /// Of this template.
+    /// The mask of this template.
     Mask(String),
     Footprint,
     /// One more name in an expression. Any other step just gets a neighbour.

@@ -36,7 +36,8 @@ fn is_pattern(path: &Path) -> bool {
     path.to_string_lossy().contains(['*', '?', '[']) && !path.exists()
 }
 
-/// In any letter case, and whether or not their names are Unicode. `None` if it is no pattern after all.
+/// The files that fit `pattern`, in any letter case and whether or not their names are Unicode. It gives `None` if that
+/// is no pattern after all.
 fn fitting(pattern: &Path) -> Option<Vec<PathBuf>> {
     let folder = pattern.ancestors().find(|folder| !is_pattern(folder))?;
     let rest = pattern.strip_prefix(folder).ok()?;

@@ -174,7 +174,8 @@ impl Recipe {
         self.list(files_of, self.reading.depth).map_err(of_key)
     }
 
-    /// Like [`Self::own_frames`], but a folder or pattern without pictures is a frame too, which fails in its turn.
+    /// The frames of [`Self::own_frames`], and one more for each folder or pattern without pictures, which fails in its
+    /// turn.
     pub fn frames_with_faults(&self) -> Vec<Frame> {
         let files_of = |source: &Path| {
             Ok(files_of(source).unwrap_or_else(|_| Files {

@@ -30,7 +30,7 @@ struct State {
 
 pub struct Project {
     now: State,
-    /// When the last gesture ended.
+    /// The state when the last gesture ended.
     settled: State,
     past: Vec<State>,
     future: Vec<State>,

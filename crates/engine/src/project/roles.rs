@@ -12,7 +12,7 @@ use super::recipe::{Recipe, open_whole};
 use super::{Edit, Frame, Origin, Source, expand, frames_of};
 use crate::steps::{Action, OrbitalStep};
 
-/// Of more files than this at once, none is taken for a template, so none need be opened.
+/// When more files than this come at once, none is taken for a template, so none need be opened.
 const SIZED_AT_MOST: usize = 24;
 
 /// What the user has said about the pictures.
@@ -30,9 +30,9 @@ pub enum Intent {
 pub struct Incoming {
     source: Source,
     first: Frame,
-    /// Of the first frame, if that was looked at and can be read.
+    /// The size of the first frame, if that was looked at and can be read.
     size: Option<[u32; 2]>,
-    /// It is known to be one frame, and not a folder or a stack.
+    /// Whether the source is known to be one frame, and not a folder or a stack.
     is_single: bool,
 }
 
@@ -49,7 +49,7 @@ pub struct Situation<'a> {
     pub recipe: &'a Recipe,
     /// The match that gets any templates.
     pub matching: Option<&'a str>,
-    /// Of the picture on show.
+    /// The size of the picture on show.
     pub scene_size: Option<[u32; 2]>,
 }
 
@@ -91,7 +91,7 @@ impl Incoming {
         }
     }
 
-    /// Whether it is one picture, which fits so many times along each side of `scene`.
+    /// Whether it is one picture, which fits this many times along each side of `scene`.
     fn fits(&self, times: u32, scene: Option<[u32; 2]>) -> bool {
         let fits = |(inner, scene): ([u32; 2], [u32; 2])| times * inner[0] <= scene[0] && times * inner[1] <= scene[1];
         self.is_single && self.size.zip(scene).is_some_and(fits)

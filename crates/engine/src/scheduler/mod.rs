@@ -59,7 +59,7 @@ impl Engine {
         Self::with_budget(gpu, 0)
     }
 
-    /// An engine that keeps up to so many bytes of values that nothing needs just now.
+    /// An engine that keeps up to this many bytes of values that nothing needs just now.
     pub fn with_budget(gpu: &Gpu, bytes: u64) -> Self {
         Self {
             handle: Handle::new(gpu),

@@ -42,7 +42,7 @@ impl Default for BlobSettings {
     }
 }
 
-/// As text it is `otsu` or a number.
+/// The level that parts blobs from their background. As text it is `otsu` or a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GreyLevel {
     /// The level that parts the picture's histogram best (Otsu, 1979).

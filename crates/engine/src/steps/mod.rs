@@ -124,7 +124,7 @@ kinds_of_step! {
     Math(MathStep),
     Match(MatchStep),
     Blobs(BlobsStep),
-    /// Only recipes that are never saved have these.
+    /// Pixels in memory, which only recipes that are never saved have.
     #[serde(skip)]
     Held(Held),
 }

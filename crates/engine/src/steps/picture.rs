@@ -61,7 +61,7 @@ impl Picture {
         }
     }
 
-    /// Its source, for a list of pictures. Pixels that the recipe holds are listed under `name`.
+    /// The picture's source, for a list of pictures. Pixels that the recipe holds are listed under `name`.
     pub fn source_named(&self, name: &str) -> Source {
         match self.pixels() {
             Some(pixels) => Source::Pasted {
@@ -137,7 +137,7 @@ impl Load {
         Self::new(frame.picture(), frame.version, reading.wanted())
     }
 
-    /// Its file, if that was not there when the node was made.
+    /// The picture's file, if that was not there when the node was made.
     pub fn missing_file(&self) -> Option<&Path> {
         if self.version == FileVersion::default() {
             self.picture.path()

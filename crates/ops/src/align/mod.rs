@@ -24,7 +24,7 @@ const SCALES: Span = Span::new(0.7, 1.4);
 const CERTAIN: f64 = 0.9;
 const CLEAR: f64 = 0.5;
 const LEAST: f64 = 0.3;
-/// Over few pixels chance reaches more: this over the root of their number.
+/// Over few pixels, chance reaches a higher score: this number over the root of their count.
 const CHANCE: f64 = 14.0;
 /// Of fits that score this much alike, as on a lattice, the smallest move is taken.
 const TIE: f64 = 0.03;
@@ -34,10 +34,10 @@ const TIE: f64 = 0.03;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Alignment {
-    /// Across and down.
+    /// A shift across and down.
     #[default]
     Shift,
-    /// Also turned by any angle, and scaled by 0.7 to 1.4.
+    /// A shift, a turn by any angle, and a scale from 0.7 to 1.4.
     Similarity,
 }
 
@@ -51,7 +51,7 @@ pub struct Fit {
     pub shift: [f64; 2],
     /// Degrees, counter-clockwise on screen.
     pub angle: f64,
-    /// Its size over the reference's.
+    /// The picture's size over the reference's.
     pub scale: f64,
     /// The correlation of the two pictures' slopes, once aligned.
     pub score: f64,

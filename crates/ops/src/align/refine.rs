@@ -11,7 +11,8 @@ use super::levels::{Level, RIM};
 use crate::sizes::area;
 use crate::warp::{Outside, Transform, warp};
 
-/// As in `sums.wgsl`: 1, u, v, the reference, its slopes across, down, outwards and around, and the picture.
+/// The number of terms in `sums.wgsl`: 1, u, v, the reference, its slopes across, down, outwards and around, and the
+/// picture.
 const TERMS: usize = 9;
 const REFERENCE: usize = 3;
 const PICTURE: usize = 8;
@@ -19,7 +20,7 @@ const PICTURE: usize = 8;
 const SUMS: usize = 48;
 const ROWS_PER_THREAD: u32 = 32;
 const MOST_STEPS: usize = 20;
-/// A pixel that misses the model by so many deviations counts half.
+/// A pixel that misses the model by this many deviations counts half.
 const OUTLIER: f64 = 2.5;
 /// Less of an overlap proves nothing.
 const LEAST_SHARE: f64 = 0.15;

@@ -34,7 +34,8 @@ pub enum FilterOp {
     Edges,
     /// The Laplacian, after a Gaussian blur. It is negative on bright spots.
     Laplace,
-    /// Correlation with the weights given to [`Gpu::filter_with_footprint`](matchlight_gpu::Gpu::filter_with_footprint).
+    /// Correlation with the weights given to
+    /// [`Gpu::filter_with_footprint`](matchlight_gpu::Gpu::filter_with_footprint).
     Kernel,
 }
 
@@ -67,7 +68,7 @@ pub enum Shape {
     Box,
     /// The middle row and column.
     Cross,
-    /// Those whose centres are within half the size of the middle.
+    /// The pixels whose centres are within half the size of the middle.
     Disk,
 }
 
@@ -111,7 +112,8 @@ read_by_name!(FilterPath);
 pub struct FilterSettings {
     /// What is taken from each neighbourhood.
     pub op: FilterOp,
-    /// For [`FilterOp::Median`], 0 to 100: of `n` sorted samples, the one at `n × percentile / 100`, rounded down.
+    /// The percentile of [`FilterOp::Median`], from 0 to 100. Of `n` sorted samples it takes the one at `n × percentile
+    /// / 100`, rounded down.
     pub percentile: f64,
     /// The footprint's side: up to 255, and odd except for [`FilterOp::Mean`].
     pub size: u32,

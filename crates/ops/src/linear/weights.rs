@@ -74,7 +74,7 @@ impl Weights {
         }
     }
 
-    /// As they are stored: neither mirrored nor scaled.
+    /// An image's values as weights, as they are stored: neither mirrored nor scaled.
     pub fn of_image(image: &Image) -> Result<Self> {
         let (layout, [width, height]) = (image.layout(), image.layout().size());
         if width.max(height) > MAX_SIDE {

@@ -20,7 +20,7 @@ pub struct Example {
     pub index: usize,
 }
 
-/// Also gives a note for each removal that met nothing. There is an example for each mark.
+/// Applies the corrections, and gives a note for each removal that met nothing. There is an example for each mark.
 pub async fn correct(
     job: &Job,
     set: &Objects,

@@ -14,21 +14,21 @@ pub struct FindSettings {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finder {
-    /// It compares whole windows with the template, by one of OpenCV's methods.
+    /// Compares whole windows with the template, by one of OpenCV's methods.
     Correlation {
         method: Method,
         path: MatchPath,
         alpha: Alpha,
         poses: Poses,
     },
-    /// It compares the directions of edges.
+    /// Compares the directions of edges.
     Shape {
         polarity: Polarity,
         contrast: Option<f32>,
         alpha: Alpha,
         poses: Poses,
     },
-    /// It applies a model that was trained on the examples.
+    /// Applies a model that was trained on the examples.
     Learned,
 }
 

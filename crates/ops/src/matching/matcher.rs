@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use matchlight_core::objects::Selection;
-use matchlight_core::objects::outline::CellSection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_core::{Match, Result, Threshold};
 use matchlight_gpu::{GpuImage, Job};
 
@@ -14,8 +14,8 @@ use super::prepare::{Problem, SceneWork};
 use crate::matching::FindSettings;
 use crate::stats::Moments;
 
-/// So many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory does not
-/// grow with their number.
+/// Up to this many templates keep their scene-sized scores. More are reduced to their best candidates, so that memory
+/// does not grow with their number.
 pub const TEMPLATES_KEPT_WHOLE: usize = 4;
 
 pub trait Matcher {
@@ -57,8 +57,8 @@ pub struct ListHint {
 }
 
 impl ListHint {
-    /// Of each among so many `templates`. Some of its best may lose their place to another's, so it offers more than
-    /// its share.
+    /// The hint for each of several `templates`. Some of its best may lose their place to another's, so it offers more
+    /// than its share.
     pub fn of(selection: Selection, templates: usize, near_misses: usize) -> Self {
         let per_template = Selection {
             max: selection.max.map(|max| max.saturating_mul(templates as u32)),
@@ -84,8 +84,8 @@ pub trait Scored {
 
     fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_>;
 
-    /// On each level, if the template is found by its outline.
-    fn outlines(&self) -> Option<Arc<[CellSection]>> {
+    /// The outline on each level, if the template is found by its outline.
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
         None
     }
 

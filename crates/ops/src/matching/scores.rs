@@ -18,7 +18,7 @@ use crate::matching::{FindSettings, Finder};
 pub struct Scores {
     pub(super) scoring: Scoring,
     pub(super) scene: GpuImage,
-    /// Of each template or model.
+    /// The size of each template or model.
     pub(super) sizes: Vec<[u32; 2]>,
     /// The place in the scene that the heatmap's first pixel stands for: the centre of its window.
     pub centre: [f64; 2],
@@ -40,7 +40,7 @@ pub struct SearchHints<'a> {
 }
 
 impl SearchHints<'_> {
-    /// For so many `templates`, whose list follows at once and has no near misses.
+    /// The hints for several `templates`, whose list follows at once and has no near misses.
     pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
         Self {
             earlier: None,
@@ -95,7 +95,7 @@ fn sides(scoring: &Scoring, count: usize) -> impl Iterator<Item = Side<'_>> {
 }
 
 impl Scores {
-    /// Those that can match something.
+    /// The templates and their mirror images that can match something.
     pub(super) fn sides(&self) -> impl Iterator<Item = Side<'_>> {
         sides(&self.scoring, self.sizes.len()).filter(|side| side.scored.blank().is_none())
     }
@@ -117,7 +117,7 @@ impl Scores {
         self.scoring.path_name
     }
 
-    /// Of the first template that can match nothing.
+    /// The reason of the first template that can match nothing.
     pub fn blank(&self) -> Option<Blank> {
         self.scoring.templates.iter().find_map(|scored| scored.blank())
     }

@@ -36,9 +36,9 @@ pub enum Alpha {
     /// The scene's is ignored, and only the template's most opaque pixels count.
     #[default]
     Mask,
-    /// It is scored like any channel, as OpenCV does.
+    /// Alpha is scored like any channel, as OpenCV does.
     Channel,
-    /// It is dropped from both.
+    /// Alpha is dropped from the scene and the template.
     Ignore,
 }
 
@@ -84,10 +84,10 @@ pub struct MatchSettings {
     pub angles: Option<Span>,
     /// Resizes the template by these factors.
     pub scales: Option<Span>,
-    /// Also looks for the template flipped left to right, as a part that lies face down is.
+    /// Whether to look also for the template flipped left to right, as a part that lies face down is.
     #[serde(skip_serializing_if = "is_default")]
     pub mirror: bool,
-    /// For [`Method::Shape`].
+    /// Which side of an edge must be the lighter, for [`Method::Shape`].
     #[serde(skip_serializing_if = "is_default")]
     pub polarity: Polarity,
     /// For [`Method::Shape`], the share of its strongest edges' contrast that an edge of the template needs, up to 1.
@@ -96,12 +96,13 @@ pub struct MatchSettings {
     /// Scores every angle and scale at full resolution, and follows every peak that could reach the threshold. It is
     /// slow, and the yardstick for the pyramid.
     pub exhaustive: bool,
-    /// Through a sequence of frames, follows the best match instead of listing all.
+    /// Whether to follow the best match through a sequence of frames, instead of listing all.
     pub track: bool,
-    /// Through a sequence of frames, follows every match of the first. See [`Match::track`](matchlight_core::Match::track).
+    /// Whether to follow every match of the first frame through a sequence. See
+    /// [`Match::track`](matchlight_core::Match::track).
     #[serde(skip_serializing_if = "is_default")]
     pub track_all: bool,
-    /// Takes the templates as examples of one kind of thing, learns it, and lists each object once, at any angle. The
+    /// Takes the templates as examples of one kind of object, learns it, and lists each object once, at any angle. The
     /// threshold is then automatic unless one is given.
     pub learn: bool,
     /// Gives each match its [means](matchlight_core::Match::mean).

@@ -17,7 +17,7 @@ const REAL_FUNCTIONS: [&str; 19] = [
     "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
     "cosh", "tanh", "asinh", "acosh", "atanh",
 ];
-/// With the arguments that each takes.
+/// The other functions, with the arguments that each takes.
 const OTHER_FUNCTIONS: [(&str, &str); 14] = [
     ("abs", "a"),
     ("floor", "a"),
@@ -43,7 +43,7 @@ struct Value {
 
 #[derive(Clone)]
 enum Lanes {
-    /// Not yet rounded to its type, so that it can be an f64 beside an f64.
+    /// A number that is not yet rounded to its type, so that it can be an f64 beside an f64.
     Literal(f64),
     Computed(Vec<Id>),
 }

@@ -22,7 +22,7 @@ struct Parser<'a> {
     terms: Vec<(Term<'a>, Span)>,
 }
 
-/// As in Rust and Python, bitwise operators bind tighter than comparisons.
+/// An operator and its precedence. As in Rust and Python, bitwise operators bind tighter than comparisons.
 fn precedence(token: Token<'_>) -> Option<(&'static str, u8)> {
     let Token::Symbol(symbol) = token else { return None };
     let level = match symbol {

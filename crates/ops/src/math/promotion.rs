@@ -21,12 +21,12 @@ pub fn arithmetic(a: SampleType, b: SampleType) -> SampleType {
     Some(common(a, b)).filter(|sample| sample.bytes() >= 4).unwrap_or(I32)
 }
 
-/// For functions of real numbers.
+/// The result's type for functions of real numbers.
 pub fn real(a: SampleType, b: SampleType) -> SampleType {
     common(common(a, F32), b)
 }
 
-/// For `& | ^`. u32 beside a signed type takes that type's bit pattern.
+/// The result's type for `& | ^`. u32 beside a signed type takes that type's bit pattern.
 pub fn bitwise(a: SampleType, b: SampleType) -> SampleType {
     Some(common(a, b)).filter(|sample| !sample.is_float()).unwrap_or(U32)
 }

@@ -20,7 +20,7 @@ pub struct Block {
     pub size: [u32; 2],
     pub border: Border,
     pub result: Buffer,
-    /// In words.
+    /// Where the result starts, in words.
     pub result_start: u32,
     pub result_pitch: u32,
 }

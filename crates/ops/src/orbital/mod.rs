@@ -1,8 +1,8 @@
 //! Orbitals as a periodic B-spline between the atoms, and as radial functions times harmonics near them.
 
 mod accuracy;
+mod cell_section;
 mod exact;
-mod outline;
 mod plane;
 mod points;
 mod radial;

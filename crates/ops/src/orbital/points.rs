@@ -33,7 +33,8 @@ impl OrbitalValue {
     }
 }
 
-/// For the first `parts`: complex numbers as in the file or, given which bands make two copies, real orbitals.
+/// Evaluates the first `parts`, as complex numbers like the file's or, given which bands make two copies, as real
+/// orbitals.
 pub async fn at_points(
     job: &mut Job,
     set: &OrbitalSet,

@@ -14,7 +14,7 @@ pub const CORE_TERMS: usize = 6;
 pub struct Knots {
     pub step: f64,
     pub core_radius: f64,
-    /// From knot −1 on.
+    /// The number of knots, from knot −1 on.
     pub count: usize,
     pub lmax: usize,
 }

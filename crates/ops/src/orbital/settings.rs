@@ -155,7 +155,7 @@ read_by_name!(Show);
 #[serde(default, deny_unknown_fields)]
 pub struct Slice {
     pub plane: Plane,
-    /// Along the plane's normal, in bohr.
+    /// The distance along the plane's normal, in bohr.
     pub offset: f64,
     pub size: [u32; 2],
     pub show: Show,
@@ -175,7 +175,7 @@ impl Default for Slice {
 /// Where an isosurface lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Level {
-    /// It encloses so many per cent of the density.
+    /// The level that encloses this many per cent of the density.
     Enclosing(f64),
     /// The size of what is shown: |ψ|, or the density.
     Value(f64),

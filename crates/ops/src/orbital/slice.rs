@@ -7,7 +7,7 @@ use matchlight_core::waves::Content;
 use matchlight_core::{Rect, Result, SampleType};
 use matchlight_gpu::{GpuImage, Job};
 
-use super::outline::CellSection;
+use super::cell_section::CellSection;
 use super::plane::Raster;
 use super::{OrbitalSet, Show, Slice, exact};
 

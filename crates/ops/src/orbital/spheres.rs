@@ -7,7 +7,7 @@ use rayon::prelude::*;
 const USUAL_RADIUS: f64 = 1.3;
 /// The two forms are blended over this much of a sphere's edge, or half of a small one. `evaluate.wgsl` agrees.
 const SHELL: f64 = 0.3;
-/// In bohr.
+/// The side of a bin, in bohr.
 const BIN_SIDE: f64 = 1.0;
 
 pub fn shell(radius: f64) -> f64 {

@@ -13,12 +13,13 @@ use super::radial::{self, Knots, Projection};
 use super::spheres::{self, Nearby};
 use super::{OrbitalSettings, Representation, accuracy, spline};
 
-/// As shares of the RMS. An automatic mesh aims below the promise, since its estimate is from samples.
+/// The errors that are promised and aimed at, as shares of the RMS. An automatic mesh aims below the promise, since its
+/// estimate is from samples.
 const PROMISED_ERROR: f64 = 1e-3;
 const AIMED_ERROR: f64 = 0.9e-3;
-/// An automatic mesh stops at so many nodes, which take a few seconds and half a gigabyte to build.
+/// An automatic mesh stops at this many nodes, which take a few seconds and half a gigabyte to build.
 const MOST_AUTOMATIC_NODES: f64 = 1.6e7;
-/// The error in the spheres is sampled about so many atoms, those with the largest values.
+/// The error in the spheres is sampled about this many atoms, those with the largest values.
 const SPHERES_SAMPLED: usize = 4;
 
 /// What is known about the bands on the host. Each is one part; of spinors, their other components follow.
@@ -30,7 +31,7 @@ pub struct Tables {
     pub mesh_factor: f64,
     /// Every part is held as a real function.
     pub is_real: bool,
-    /// For each part that is real up to a phase, that phase.
+    /// The phase of each part that is real up to a phase.
     pub phases: Vec<Option<Complex64>>,
     /// Each atom's sphere. Empty without the hybrid form.
     pub radii: Vec<f64>,
@@ -251,7 +252,7 @@ impl Tables {
             .fold(0.0, f64::max)
     }
 
-    /// Of one part's spline.
+    /// The number of nodes of one part's spline.
     pub(super) fn nodes(&self) -> usize {
         nodes(self.mesh) as usize
     }

@@ -10,7 +10,7 @@ use crate::sizes::area;
 /// The pixels that one word of a plane holds.
 const CELL: [u32; 2] = [16, 2];
 const MAX_WORDS_IN_REGISTERS: u32 = 32;
-/// For each of four columns.
+/// The most words that slide, for each of four columns.
 const MOST_SLIDING_WORDS: u32 = 7;
 /// More candidates than this in one thread take a software driver over a second to compile.
 const SOFTWARE_WORDS: u32 = 128;

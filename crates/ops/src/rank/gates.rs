@@ -95,7 +95,7 @@ impl Network {
         merged
     }
 
-    /// Of two sorted lists, the first of which is longer by one.
+    /// The median of two sorted lists, the first of which is longer by one.
     pub fn median_of_both(&mut self, longer: &[usize], shorter: &[usize]) -> usize {
         let pairs = longer.iter().zip(shorter.iter().rev());
         let mut highs: Vec<_> = pairs.map(|(&a, &b)| self.add(Wire::Gate("max", a, b))).collect();

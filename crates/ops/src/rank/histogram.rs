@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::footprint::Footprint;
 use crate::{Border, reference};
 
-/// About so many counts change between two chances to cancel.
+/// About this many counts change between two chances to cancel.
 const CHANGES_IN_A_BAND: usize = 1 << 28;
 
 /// Places in a padded plane, from the corner of a window.
@@ -71,7 +71,7 @@ impl Slide {
         for &place in &self.all {
             counts[usize::from(plane[place])] += 1;
         }
-        // So many of the window's samples are below the level.
+        // This many of the window's samples are below the level.
         let (mut level, mut below) = (0_u8, 0);
         for (x, result) in results.enumerate() {
             if x > 0 {

@@ -10,7 +10,7 @@ use super::gates::Network;
 use crate::neighbourhood::Block;
 
 pub const MAX_SIDE: u32 = 5;
-/// By channels and rows. Writing them takes longer than a GPU takes to run them.
+/// The networks' source, by channels and rows. Writing them takes longer than a GPU takes to run them.
 static SHARED_MEDIANS: Mutex<BTreeMap<[u32; 2], String>> = Mutex::new(BTreeMap::new());
 
 /// `sort_row` and `choose`, for `network.wgsl`.

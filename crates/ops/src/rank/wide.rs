@@ -17,7 +17,7 @@ fn sortable(value: f64) -> f64 {
 }
 
 impl Values {
-    /// Also gives the places as a u32 image, and the border for that.
+    /// Ranks the values, and gives their places as a u32 image, with the border for that.
     pub async fn of(job: &mut Job, image: &GpuImage, border: Border) -> Result<(Self, GpuImage, Border)> {
         let image = image.download(job).await?;
         let (values, places, border) = in_background(move || {

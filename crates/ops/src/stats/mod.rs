@@ -61,7 +61,7 @@ pub fn from_order_key(key: u32) -> f32 {
     f32::from_bits(key ^ ((!key as i32 >> 31) as u32 | 1 << 31))
 }
 
-/// `None` if no sample is finite.
+/// The lowest and highest values, or `None` if no sample is finite.
 pub fn decode_range([inverted_low, high]: [u32; 2]) -> Option<[f32; 2]> {
     (high != 0).then(|| [from_order_key(!inverted_low), from_order_key(high)])
 }

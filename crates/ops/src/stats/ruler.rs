@@ -35,7 +35,7 @@ impl Ruler {
         }
     }
 
-    /// The length of so many pixels along the line.
+    /// The length of this many pixels along the line.
     pub fn length(&self, pixels: f64) -> f64 {
         let step = self.direction * pixels;
         match (&self.raster, &self.pixel) {

@@ -3,11 +3,11 @@
 use matchlight_core::{Match, Rect, Result};
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
-/// One workgroup sums up to so many samples a side.
+/// One workgroup sums up to this many samples a side.
 const PIECE_SIDE: u32 = 32;
 const PIECES_AT_ONCE: usize = 8192;
 
-/// As `windows.wgsl` declares them.
+/// A piece's sums, as `windows.wgsl` declares them.
 type Sums = [[f32; 4]; 4];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,12 +17,12 @@ pub enum Sampling {
     Sparse,
 }
 
-/// Of the finite samples.
+/// The moments of the finite samples.
 #[derive(Clone, Copy, Default)]
 pub struct Moments {
     count: f64,
     mean: f64,
-    /// About the mean.
+    /// The sum of squares about the mean.
     squares: f64,
 }
 
@@ -46,7 +46,7 @@ impl Moments {
     }
 }
 
-/// As `windows.wgsl` declares it.
+/// A piece of a window, as `windows.wgsl` declares it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Piece {
@@ -97,7 +97,7 @@ fn pieces(window: &Match, within: Rect, sampling: Sampling) -> impl Iterator<Ite
         })
 }
 
-/// By window and channel. What lies outside the image is left out.
+/// The moments by window and channel. What lies outside the image is left out.
 pub async fn moments(
     job: &mut Job,
     image: &GpuImage,
@@ -138,7 +138,7 @@ pub fn request_moments(job: &mut Job, image: &GpuImage, size: [u32; 2], places: 
     request(job, pass, image, most)
 }
 
-/// Of the window at the place of this `index`, from the sums that [`request_moments`] has brought.
+/// The moments of the window at the place of this `index`, from the sums that [`request_moments`] has brought.
 pub fn moments_from_sums(sums: &[u8], index: usize) -> Option<[Moments; 4]> {
     let mut moments = [Moments::default(); 4];
     add(&mut moments, sums.chunks_exact(size_of::<Sums>()).nth(index)?);

@@ -9,7 +9,7 @@ const NAN_COLOUR: [u8; 4] = [255, 0, 255, 255];
 /// A thumbnail's pixel is the mean of up to this many a side, evenly spread over all that it covers.
 const SAMPLES_A_SIDE: u32 = 6;
 
-/// As f32, with a longer side of at most `side`.
+/// The image as f32, with a longer side of at most `side`.
 pub fn shrunk(image: &Image, side: u32) -> Result<Image> {
     let layout = image.layout();
     let step = (f64::from(layout.width.max(layout.height)) / f64::from(side)).max(1.0);

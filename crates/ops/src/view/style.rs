@@ -40,7 +40,7 @@ pub enum Reduction {
 }
 
 impl Reduction {
-    /// For scores by that method, or else for a picture.
+    /// The reduction for scores by that method, or else for a picture.
     pub fn of(method: Option<Method>) -> Self {
         method.map_or(Self::Mean, |method| {
             if method.lowest_is_best() {
@@ -59,7 +59,7 @@ impl Reduction {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Style {
-    /// For one channel. Colour pictures keep their own.
+    /// The colour map for one channel. Colour pictures keep their own.
     pub colours: ColourMap,
     /// The values at the two ends of the colours. Without them, the image's own range.
     pub range: Option<[f32; 2]>,

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_core::objects::outline::CellSection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::Edit;
 use matchlight_engine::steps::{Action, MatchStep};
@@ -18,9 +18,9 @@ const CANVAS: f32 = 104.0;
 const OUTLINE_CANVAS: f32 = 150.0;
 
 pub struct Brush {
-    /// By its place in the match.
+    /// The template, by its place in the match.
     pub template: usize,
-    /// In points.
+    /// The radius, in points.
     radius: f32,
     restores: bool,
     layer: Layer,
@@ -167,7 +167,7 @@ impl Brush {
     }
 }
 
-fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&CellSection>) {
+fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&Outline>) {
     let mut share = setting.or(outline.map(|outline| outline.contrast)).unwrap_or(0.0);
     widgets::row(ui, "Contrast", |ui| {
         let slider = ui.add(

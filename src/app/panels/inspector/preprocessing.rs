@@ -9,7 +9,7 @@ use crate::app::previews::sized;
 use crate::app::{Command, Context, widgets};
 use crate::{Border, Error, FilterOp, FilterSettings};
 
-/// So many characters of an expression fit in the panel before its mistake.
+/// The number of an expression's characters that fit in the panel before its mistake.
 const SHOWN_BEFORE_MISTAKE: usize = 16;
 const EXAMPLES: [(&str, &str); 6] = [
     ("luma(a)", "Grey from colour"),

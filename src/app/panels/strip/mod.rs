@@ -15,7 +15,7 @@ const NAME_HEIGHT: f32 = 16.0;
 const CORNER_BUTTON: f32 = 20.0;
 
 enum Dragged {
-    /// By its place among the entries.
+    /// A picture, by its place among the entries.
     Picture(usize),
     Template(String),
 }

@@ -27,7 +27,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, orbital: &Orbital<'_>, pane: Rec
         widgets::command_icon(ui, context, Icon::Download, &Command::Ask(Purpose::SaveSurface));
     });
     floating(ui, pane, pane.bottom() - 2.0 * GAP - theme::ROW, |ui| {
-        level(ui, field, &mut surface.level)
+        level(ui, field, &mut surface.level);
     });
     if surface != *orbital.surface {
         context.send(orbital.edit(|_, _, saved| *saved = surface));

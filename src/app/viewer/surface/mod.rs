@@ -21,7 +21,7 @@ use crate::app::{Context, theme};
 
 /// While the view moves, a picture is made coarse enough to take about this long.
 const WHILE_MOVING: Duration = Duration::from_millis(30);
-/// It is sharpened once it has been still for so long.
+/// The picture is sharpened once it has been still for this long.
 const AT_REST: Duration = Duration::from_millis(150);
 /// A ray's time on a software driver, until it has been measured.
 const SLOW_RAY: Duration = Duration::from_micros(3);

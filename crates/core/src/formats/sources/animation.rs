@@ -21,7 +21,7 @@ struct Animation {
     format: ImageFormat,
 }
 
-/// `None` if it is a still picture.
+/// Opens an animation, or gives `None` for a still picture.
 pub fn open(path: &Path, format: ImageFormat) -> Result<Option<Opened>> {
     let mut file = reader(path)?;
     let (frames, is_cut_off) = match format {

@@ -21,7 +21,7 @@ pub trait Projector: Send + Sync {
     /// A reel that starts at `page` or before it, with the number of its first frame.
     fn start(&self, page: u32) -> Result<(u32, Reel)>;
 
-    /// Decoding so many frames takes about as long as starting afresh.
+    /// Decoding this many frames takes about as long as starting afresh.
     fn cost_of_starting(&self) -> u32 {
         u32::MAX
     }
@@ -49,7 +49,7 @@ impl<P> Film<P> {
         }
     }
 
-    /// Of a file that is known to break off after so many frames.
+    /// Marks a file that is known to break off after `whole` frames.
     pub fn cut_off_after(self, whole: Option<u32>) -> Self {
         self.state.lock().broken = whole.map(|whole| (whole, cut_off(whole, None)));
         self

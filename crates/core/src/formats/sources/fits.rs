@@ -21,7 +21,7 @@ struct Unit {
     hdu: Hdu,
     element: Element,
     size: [u64; 2],
-    /// For a compressed unit, in its unpacked data.
+    /// Where the samples lie. For a compressed unit, that is in its unpacked data.
     run: Run,
 }
 
@@ -60,7 +60,7 @@ fn header_at(file: &mut (impl Read + Seek), start: u64) -> Result<Option<Hdu>> {
 }
 
 impl Unit {
-    /// `None` if it holds no picture.
+    /// The unit for `hdu`, or `None` if that holds no picture.
     fn of(hdu: Hdu, file_bytes: u64) -> Result<Option<Self>> {
         let (bits, axes, start, end) = match &hdu.info {
             HduInfo::Primary { bitpix, naxes } | HduInfo::Image { bitpix, naxes } => {
@@ -119,7 +119,7 @@ impl Unit {
         })?))
     }
 
-    /// With BZERO and BSCALE applied, and BLANK as NaN.
+    /// The image with BZERO and BSCALE applied, and BLANK as NaN.
     fn physical(&self, stored: Image) -> Result<Image> {
         use SampleType::{F32, F64, I8, I16, I32, U8, U16, U32};
         let (layout, (scale, zero)) = (stored.layout(), extract_bscale_bzero(&self.hdu.cards));

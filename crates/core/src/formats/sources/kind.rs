@@ -64,7 +64,7 @@ pub enum Kind {
     Mrc,
     Fits,
     Exr,
-    /// It may be animated.
+    /// A picture in an ordinary format, which may be animated.
     Still(ImageFormat),
     Video(Container),
 }

@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use super::{FileInfo, FileVersion, Wanted, extension, grid, tiff};
 use crate::{Error, Image, Result};
 
-/// Finding a page can mean going through all before it, so so many files' lists of pages are remembered.
+/// Finding a page can mean going through all before it, so this many files' lists of pages are remembered.
 const REMEMBERED: usize = 256;
 /// The latest of them may also hold decoded frames and running decoders.
 const AT_WORK: usize = 3;
@@ -58,7 +58,7 @@ impl Stored {
         }
     }
 
-    /// Of a picture that was decoded with all its channels.
+    /// The chosen channels of a picture that was decoded with all its channels.
     pub fn of(image: &Image, wanted: &Wanted) -> Result<Self> {
         let channels = image.channels();
         let alpha = image.has_alpha().then_some(channels - 1);
@@ -160,7 +160,7 @@ pub fn stated_size(path: &Path) -> Option<[u32; 2]> {
         .map(Into::into)
 }
 
-/// For the page at which a sequence ends too soon.
+/// The error for the page at which a sequence ends too soon.
 pub fn cut_off(whole: u32, promised: Option<u32>) -> Error {
     let promised = promised.map(|promised| format!(" of {promised}")).unwrap_or_default();
     Error::file(match whole {

@@ -53,7 +53,7 @@ impl<'a> Header<'a> {
         }
     }
 
-    /// Along the columns for 0, and the rows for 1.
+    /// The pixel spacing along the columns for 0, and the rows for 1.
     fn spacing(&self, direction: usize) -> f64 {
         let axis = match self.word(AXES + direction) {
             axis @ 1..=3 => axis as usize - 1,

@@ -21,7 +21,7 @@ pub struct Element {
 }
 
 impl Element {
-    /// `None` if no sample type can hold it.
+    /// The element of this kind and size, or `None` if no sample type can hold it.
     pub fn new(number: Number, bytes: usize, is_big_endian: bool) -> Option<Self> {
         let is_known = matches!(bytes, 2 | 4 | 8) || (bytes == 1 && number != Number::Float);
         is_known.then_some(Self {
@@ -31,7 +31,7 @@ impl Element {
         })
     }
 
-    /// Of its size. Halves and 64-bit integers lie in it until they are converted.
+    /// The sample type of this element's size. Halves and 64-bit integers lie in it until they are converted.
     fn container(self) -> SampleType {
         match (self.number, self.bytes) {
             (Number::Unsigned, 1) => SampleType::U8,

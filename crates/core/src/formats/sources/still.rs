@@ -50,7 +50,7 @@ fn check_jpeg(bytes: &[u8]) -> Result<()> {
             [_, high, low, ..] => {
                 rest = rest
                     .get(1 + usize::from(u16::from_be_bytes([high, low]))..)
-                    .unwrap_or(&[])
+                    .unwrap_or(&[]);
             }
             _ => break,
         }

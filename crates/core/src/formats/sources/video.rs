@@ -30,18 +30,18 @@ const DISCARDED: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Container {
-    /// It has a list of its frames, and can be entered at any time.
+    /// An MP4 file has a list of its frames, and can be entered at any time.
     Mp4,
-    /// It can be entered at any time.
+    /// A Matroska file can be entered at any time.
     Matroska,
-    /// Only counting from the start finds a frame for certain.
+    /// In other files, only counting from the start finds a frame for certain.
     Other,
 }
 
 struct Video {
     path: PathBuf,
     container: Container,
-    /// In seconds, as ffmpeg counts them.
+    /// The frames' times in seconds, as ffmpeg counts them.
     times: Arc<[f64]>,
 }
 
@@ -74,7 +74,8 @@ fn ffmpeg() -> Command {
     command
 }
 
-/// With its first video stream from `start` seconds on. No frame is repeated or dropped to keep a rate.
+/// The ffmpeg command that reads the first video stream from `start` seconds on. No frame is repeated or dropped to
+/// keep a rate.
 fn reading(path: &Path, start: Option<f64>) -> Result<Command> {
     static RATE_FLAG: OnceLock<&str> = OnceLock::new();
     let flag = if let Some(flag) = RATE_FLAG.get() {
@@ -109,7 +110,7 @@ fn reading(path: &Path, start: Option<f64>) -> Result<Command> {
     Ok(command)
 }
 
-/// From ffmpeg's `framecrc` listing.
+/// The frames' times from ffmpeg's `framecrc` listing.
 fn times_in(listing: &str) -> Vec<f64> {
     let unit = listing.lines().find_map(|line| {
         let (above, below) = line.strip_prefix("#tb 0: ")?.split_once('/')?;

@@ -56,7 +56,7 @@ impl Axes {
     }
 }
 
-/// Of the planes that are there, the pages before the first that lacks one.
+/// Groups the planes into pages, up to the first page that lacks one.
 fn pages_of(planes: &[Plane], axes: &Axes) -> Vec<Vec<Plane>> {
     let mut placed: Vec<_> = planes
         .iter()

@@ -26,7 +26,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Of one, once it is unpacked.
+    /// The bytes of one unpacked sample.
     pub fn bytes(self) -> usize {
         self.bits.div_ceil(8).next_power_of_two()
     }

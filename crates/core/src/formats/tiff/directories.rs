@@ -20,7 +20,7 @@ const REDUCED_OR_MASK: u64 = 0b101;
 #[derive(Clone, Copy)]
 pub struct Plane {
     pub directory: u64,
-    /// Its pixels lie this much later than the directory says. Large stacks have one directory for all their planes.
+    /// How much later the pixels lie than the directory says. Large stacks have one directory for all their planes.
     pub shift: u64,
 }
 
@@ -57,7 +57,7 @@ pub struct File {
 }
 
 pub struct Chain {
-    /// Of the pictures at full size whose pixels are all there.
+    /// The offsets of the pictures at full size whose pixels are all there.
     pub whole: Vec<u64>,
     pub is_broken: bool,
 }

@@ -62,7 +62,7 @@ fn mapping(pixels: Node<'_, '_>, axes: &Axes, own_id: Option<&str>) -> (Vec<(usi
     (pairs, has_other_files)
 }
 
-/// `None` if the description is not OME's, or does not fit the file.
+/// The layout that an OME description gives, or `None` if it is not OME's or does not fit the file.
 pub fn plan(description: &str, planes: &[Plane], is_broken: bool) -> Option<Plan> {
     let document = Document::parse(description.trim_end_matches('\0')).ok()?;
     let root = Some(document.root_element()).filter(|root| root.tag_name().name() == "OME")?;

@@ -33,7 +33,7 @@ pub struct Decoded {
     samples: Samples,
     element: Element,
     meaning: Meaning,
-    /// Counted from the last sample.
+    /// The place of alpha, counted from the last sample.
     alpha_from_end: Option<usize>,
     orientation: u8,
 }
@@ -148,7 +148,7 @@ impl Decoded {
         self.channels().checked_sub(self.alpha_from_end? as u32 + 1)
     }
 
-    /// Of these channels.
+    /// The image of these channels.
     pub fn image(&self, chosen: &[u32]) -> Result<Image> {
         let Samples {
             bounds,

@@ -9,7 +9,7 @@ use crate::formats::short_name;
 use crate::waves::{Band, Content, Twist, Wavefunction};
 use crate::{Error, Result};
 
-/// These have the same form, but hold their values as they are.
+/// These files have a CHGCAR's form, but hold their values as they are.
 const UNSCALED: [&str; 2] = ["LOCPOT", "ELFCAR"];
 
 pub fn has_grid(text: &str) -> bool {

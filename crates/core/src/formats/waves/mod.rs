@@ -22,9 +22,9 @@ use crate::{Error, Result};
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum GammaHalf {
-    /// As VASP 5.4 and later write it.
+    /// The half as VASP 5.4 and later write it.
     X,
-    /// As earlier parallel builds wrote it.
+    /// The half as earlier parallel builds wrote it.
     Z,
 }
 

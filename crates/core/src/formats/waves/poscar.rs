@@ -33,7 +33,7 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
     Ok(Vec::new())
 }
 
-/// From the scale on. The title may be blank, and blank lines may come before it.
+/// The lines from the scale on. The title may be blank, and blank lines may come before it.
 pub(super) fn lines_of(text: &str) -> Lines<'_> {
     let scale_line = text
         .lines()

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::{Error, Result};
 
-/// Also reads `1.5D-3`, and `1.5-103`, where a long exponent has pushed out its letter.
+/// Reads a number. That includes `1.5D-3`, and `1.5-103`, where a long exponent has pushed out its letter.
 pub fn number(word: &str) -> Option<f64> {
     let respelled = || match word
         .rfind(['+', '-'])
@@ -65,7 +65,7 @@ impl<'a> Lines<'a> {
         self.numbered(what).map(|(_, line)| line.trim())
     }
 
-    /// At least `least` numbers.
+    /// Reads at least `least` numbers.
     pub fn numbers(&mut self, least: usize, what: &str) -> Result<Vec<f64>> {
         let (index, line) = self.numbered(what)?;
         let found = Some(numbers(line)).filter(|found| found.len() >= least);

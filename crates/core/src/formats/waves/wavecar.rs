@@ -14,7 +14,8 @@ use crate::{Error, Result};
 
 /// 2m/ħ² in 1/(eV Å²), as VASP rounds it.
 const ENERGY_TO_WAVE: f64 = 0.262_465_831;
-/// So many bands are read to tell the halves apart, and one must need this much less kinetic energy than the other.
+/// The number of bands that are read to tell the halves apart. One half must need this much less kinetic energy than
+/// the other.
 const BANDS_TRIED: usize = 8;
 const CLEARLY_LESS: f64 = 0.95;
 const SINGLE_TAGS: [f64; 2] = [45_200.0, 53_300.0];
@@ -156,7 +157,7 @@ fn unfit(stored: usize) -> Error {
     ))
 }
 
-/// Those that the cutoff implies, if they could be about so many as are `stored`.
+/// The wave vectors that the cutoff implies, if they could be about as many as are `stored`.
 fn vectors(cell: &Cell, k: DVec3, cutoff: f64, stored: usize) -> Result<Vec<IVec3>> {
     let reach = DVec3::from([0, 1, 2].map(|axis| cutoff * cell.lattice.col(axis).length() / TAU)) + k.abs() + 1.0;
     if !(0.0..100.0 * (stored + 100) as f64).contains(&reach.element_product()) {

@@ -33,9 +33,9 @@ const CLOSE_CALL: f64 = 0.7;
 const SHARED: f64 = 3.5;
 /// When the mean cost is above this, the whole picture may have jumped.
 const COST_OF_A_JOLT: f64 = 5.0;
-/// A look-alike is remembered for so many frames after it was last seen.
+/// A look-alike is remembered for this many frames after it was last seen.
 const MEMORY: u32 = 50;
-/// A lost object is picked up only with this share of its usual score and, among look-alikes, within so many sizes.
+/// A lost object is picked up only with this share of its usual score and, among look-alikes, within this many sizes.
 const STRONG: f32 = 0.85;
 const PICK_UP_REACH: f64 = 1.5;
 /// An object's room is this share of the way to the nearest peak that has `ALIKE` of its score.
@@ -47,11 +47,11 @@ const ALIKE: f32 = 0.75;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Tracking {
-    /// It was found.
+    /// The object was found.
     Found,
-    /// It was found with a faded score, and the template was cut again from this frame.
+    /// The object was found with a faded score, and the template was cut again from this frame.
     Renewed,
-    /// It was not found. The match holds its last known place, with the best score near there, or 0.
+    /// The object was not found. The match holds its last known place, with the best score near there, or 0.
     Lost,
     /// The match may be something else: it is weak, has a close rival, or was picked up far from the last place.
     Doubtful,
@@ -349,7 +349,7 @@ impl Tracks {
         self.all.push(other);
     }
 
-    /// With another template, nothing is known of the scores.
+    /// Forgets the earlier scores, which say nothing about another template.
     pub fn forget_scores(&mut self) {
         for track in &mut self.all {
             (track.usual, track.best) = (None, 0.0);

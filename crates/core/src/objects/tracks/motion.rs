@@ -14,9 +14,10 @@ const ERROR_GAIN: f64 = 0.3;
 #[derive(Clone, Copy)]
 pub struct Motion {
     pub place: DVec2,
-    /// In pixels a frame, once it has made a step.
+    /// The velocity in pixels a frame, once the object has moved.
     velocity: Option<DVec2>,
-    /// The mean squared errors of expecting it to keep going, and to stay. A diffusing object is better expected to stay.
+    /// The mean squared errors of expecting it to keep going, and to stay. A diffusing object is better expected to
+    /// stay.
     errors: [f64; 2],
     size: f64,
     /// Among look-alikes, a peak that appears further off than this is likelier one more of them.
@@ -42,7 +43,7 @@ impl Motion {
         }
     }
 
-    /// So many frames after it was last seen.
+    /// Where the object should be, this many `frames` after it was last seen.
     pub fn expected(&self, frames: u32) -> DVec2 {
         self.place + self.trusted_velocity() * f64::from(frames)
     }
@@ -53,7 +54,7 @@ impl Motion {
             .max(LEAST_SPREAD)
     }
 
-    /// It will not be further than this from where it is expected.
+    /// How far the object can be from where it is expected.
     pub fn reach(&self, frames: u32) -> f64 {
         let by_size = if self.velocity.is_some() {
             0.75 * self.size
@@ -67,7 +68,8 @@ impl Motion {
         self.velocity.map_or(guess, by_motion)
     }
 
-    /// From anywhere between its last place and the expected one, since it may have stopped or turned back unseen.
+    /// The distance of `to` from the line between the last place and the expected one. The object may have stopped or
+    /// turned back unseen.
     pub fn distance_from_path(&self, to: DVec2, frames: u32) -> f64 {
         let path = self.expected(frames) - self.place;
         let along = ((to - self.place).dot(path) / path.length_squared().max(1e-9)).clamp(0.0, 1.0);

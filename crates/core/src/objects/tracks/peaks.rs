@@ -1,4 +1,4 @@
-//! A frame's peaks: which are one thing, which lie near a place, and how they have all moved.
+//! A frame's peaks: which are one object, which lie near a place, and how they have all moved.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::objects::suppress::{Rule, Suppressor};
 
 /// Noise splits a broad peak into several that lie this near. A lattice's lie further apart, however much they overlap.
 const SPLIT: f64 = 4.0;
-/// So many tracks and peaks vote on a common shift, in bins of this side.
+/// The number of tracks and peaks that vote on a common shift, and the side of their bins.
 const VOTERS: usize = 40;
 const MOST_PEAKS: usize = 4000;
 const BIN: f64 = 3.0;
@@ -47,7 +47,7 @@ impl Rule for Apart {
     }
 }
 
-/// Of peaks that come best first, one for each thing.
+/// Keeps one peak for each object. The peaks must come best first.
 pub fn distinct(peaks: Vec<Match>) -> Vec<Match> {
     let mut suppressor = Suppressor::new(Apart(peaks.iter().map(|peak| peak.size() / 4.0).fold(2.0, f64::max)));
     suppressor.extend(peaks);

@@ -1,7 +1,7 @@
 //! When the template of a changing object is cut afresh.
 //!
-//! Each new cut adds its own error, and one that is mostly background would be found for ever. So a threshold is made only
-//! when the score has faded, and whatever it finds must still resemble the first template.
+//! Each new cut adds its own error, and one that is mostly background would be found for ever. So a threshold is made
+//! only when the score has faded, and whatever it finds must still resemble the first template.
 
 use super::{OWN_FRAME, Tracking};
 

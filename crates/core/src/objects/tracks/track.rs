@@ -9,11 +9,11 @@ use crate::Match;
 /// Shares of its usual score: below the first a peak is doubtful, and below the second it is something else.
 const WEAK: f32 = 0.7;
 pub const IMPLAUSIBLE: f32 = 0.55;
-/// A weak peak counts only within so many spreads of the expected place.
+/// A weak peak counts only within this many spreads of the expected place.
 const WEAK_REACH: f64 = 3.0;
 /// Costs are like negative log-likelihoods. A score that differs by this much from the usual costs 1.
 const SCORE_SPREAD: f32 = 0.05;
-/// For having been missed, so that an object in view keeps its own peak.
+/// The cost for having been missed, so that an object in view keeps its own peak.
 const COST_OF_RETURNING: f64 = 3.0;
 const COST_OF_STOPPING: f64 = 2.0;
 const SCORE_GAIN: f32 = 0.3;
@@ -29,9 +29,9 @@ pub struct Track {
     pub best: f32,
     pub first_frame: u32,
     pub last_frame: u32,
-    /// For so many more frames it is doubtful.
+    /// The number of further frames for which the track is doubtful.
     pub doubts: u32,
-    /// It is where this object was before that was picked up elsewhere.
+    /// The object whose place this one holds, since that was picked up elsewhere.
     pub former: Option<u32>,
 }
 
@@ -59,7 +59,8 @@ impl Track {
         self.usual.is_some_and(|usual| score < WEAK * usual)
     }
 
-    /// `None` if the peak cannot be it. `shift` is how far the whole picture has jumped.
+    /// The cost of assigning `peak` to this track, or `None` if it cannot be. `shift` is how far the whole picture has
+    /// jumped.
     pub fn cost(&self, peak: &Match, frame: u32, shift: DVec2) -> Option<f64> {
         let (frames, at) = (frame - self.last_frame, place(peak) - shift);
         let (expected, spread) = (at.distance(self.motion.expected(frames)), self.motion.spread(frames));

@@ -29,7 +29,7 @@ impl KeyPath<'_> {
         error.about(label)
     }
 
-    /// Of the key or, if it is left out, of the nearest table round it.
+    /// The offset of the key or, if it is left out, of the nearest table round it.
     fn offset(self, text: &str) -> Option<usize> {
         let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
         let (mut value, mut offset) = (&root, 0);
@@ -52,7 +52,7 @@ pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }
 
-/// For text that is not valid TOML: the line of `offset`, with the step and the key that it seems to belong to.
+/// Names the line of `offset` in text that is not valid TOML, with the step and the key that it seems to belong to.
 pub fn label_of_broken_line(text: &str, offset: usize) -> String {
     let line = line_at(text, offset);
     let mut label = format!("line {line}");

@@ -14,9 +14,9 @@ use crate::steps::{Action, FilterStep};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
     pub channels: Option<Channels>,
-    /// Of a stack with several, only the pages at this depth are frames.
+    /// The one depth of a stack whose pages are frames.
     pub depth: Option<u32>,
-    /// With one, reports give positions in its unit too.
+    /// The size of a pixel. With one, reports give positions in its unit too.
     pub pixel_size: Option<Calibration>,
 }
 
@@ -51,7 +51,7 @@ impl fmt::Display for Calibration {
 serde_as_text!(Calibration);
 
 impl Reading {
-    /// For the pictures that are searched.
+    /// What to read for the pictures that are searched.
     pub fn wanted(&self) -> Wanted {
         self.channels.clone().map_or(Wanted::Usual, Wanted::These)
     }
@@ -64,7 +64,7 @@ impl Reading {
         }
     }
 
-    /// With whatever `other` sets in place of its own.
+    /// This reading with whatever `other` sets in place of its own.
     #[must_use]
     pub fn overridden_by(self, other: Self) -> Self {
         Self {

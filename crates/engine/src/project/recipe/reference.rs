@@ -9,9 +9,9 @@ const PINNED_PICTURE: &str = "reference";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pinned {
-    /// It stays the same whichever picture is on show.
+    /// A picture that stays the same whichever one is on show.
     Picture(Box<Action>),
-    /// It is of the picture on show.
+    /// A step of the picture on show.
     Step(String),
 }
 

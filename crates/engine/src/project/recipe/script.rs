@@ -17,7 +17,7 @@ const MOST_SCENES: usize = 50;
 struct Plain<'a> {
     scene: &'a Path,
     templates: Vec<&'a Path>,
-    /// With their kinds.
+    /// The boxes, with their kinds.
     boxes: Vec<(Option<&'a String>, Rect)>,
     mask: Option<&'a Path>,
 }
@@ -76,7 +76,8 @@ pub fn quoted(path: &Path) -> String {
     word(&text)
 }
 
-/// Both of Windows' shells take double quotes, which its file names cannot hold, and no escapes.
+/// Quotes `text` for a shell. Both of Windows' shells take double quotes, which its file names cannot hold, and no
+/// escapes.
 fn word(text: &str) -> String {
     if cfg!(windows) {
         format!("\"{text}\"")
@@ -85,7 +86,7 @@ fn word(text: &str) -> String {
     }
 }
 
-/// `None` if the recipe does more than one command can say.
+/// The command that does what the recipe does, or `None` if one command cannot say it all.
 pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
     let (plain, settings, usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
     let pictures: Vec<_> = recipe.pictures.iter().map(Source::as_path).collect::<Option<_>>()?;

@@ -46,7 +46,7 @@ struct Heading {
 /// A key, and what is wrong with it.
 type Fault = (String, Error);
 
-/// Also gives the version that the text has.
+/// Reads a recipe, and gives the version that the text has.
 pub fn parse(text: &str) -> Result<(Recipe, i64)> {
     let mut table: Table = text.parse().map_err(|cause| not_toml(text, cause))?;
     let at_top = |(key, error): Fault| KeyPath { step: None, key: &key }.label(text, error);

@@ -22,7 +22,7 @@ use crate::steps::preprocessing::{is_preprocessing, preprocessed_like};
 use crate::steps::{Action, MatchStep};
 use crate::{Builder, Graph, Handle, Input, Inputs, Operation, Run, Value};
 
-/// A picture, and the place in it that shows the thing.
+/// A picture, and the place in it that shows the object.
 type Example = (Input<GpuImage>, Site);
 
 pub(super) fn by_models(

@@ -43,7 +43,7 @@ struct Select {
     scores: Input<Scores>,
     shared: Option<Input<Option<SharedThreshold>>>,
     listing: Listing,
-    /// These say which of the step's settings have no effect.
+    /// Notes that say which of the step's settings have no effect.
     notes: Vec<String>,
 }
 

@@ -26,7 +26,7 @@ struct Correlator<'a> {
     key: PlanesKey,
 }
 
-/// As many bits as keep a window's sums within 64, beside the count of missing samples.
+/// The most bits that keep a window's sums within 64, beside the count of missing samples.
 fn level_bits(problem: &Problem) -> u32 {
     let cell_bits = area(problem.template_size()).next_power_of_two().ilog2();
     if problem.sample() == SampleType::F32 {

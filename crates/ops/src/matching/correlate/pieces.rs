@@ -77,7 +77,7 @@ impl Pieces {
         Ok(Self { all: pieces, constants })
     }
 
-    /// For a route that has no use for the pieces itself.
+    /// The size of the largest piece, for a route that has no use for the pieces itself.
     pub fn largest_size(job: &Job, problem: &Problem) -> [u32; 2] {
         let most = (job.capabilities().binding_bytes / 4) / u64::from(problem.channels());
         largest(problem.template_size(), [1, 1], |piece| {

@@ -12,7 +12,7 @@ const SPARE_ROWS: u32 = 16;
 #[derive(Clone)]
 pub struct Levels {
     pub range: Buffer,
-    /// Zero for integer samples.
+    /// The bits of a level, or zero for integer samples.
     pub bits: u32,
 }
 

@@ -1,6 +1,7 @@
 //! A map's first peaks and their sums, fetched in the same submission as the map.
 //!
-//! A round trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another round trip.
+//! A round trip to the GPU takes as long as a 1080p map. A list that asks for something else still gets it, by another
+//! round trip.
 
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::{GpuImage, Job};
@@ -21,7 +22,7 @@ const SPARE_PLACES: u32 = 4;
 #[derive(Clone, Copy)]
 pub struct PrefetchRequest {
     pub hint: Option<ListHint>,
-    /// Otherwise its best peaks must serve for any list.
+    /// Whether the map is kept. Otherwise its best peaks must serve for any list.
     pub keeps_map: bool,
 }
 
@@ -51,7 +52,7 @@ impl PrefetchRequest {
 pub struct Prefetch {
     start: Peaks,
     peaks: Requested,
-    /// Of the number of places, and of their sums.
+    /// The reads of the number of places, and of their sums.
     sums: Option<[usize; 2]>,
     /// There are sums for no more places than this.
     most_measured: usize,
@@ -64,16 +65,16 @@ pub struct Prefetched {
     pub walk: [Peaks; 2],
     pub peaks: Vec<Peak>,
     pub range: Option<[f32; 2]>,
-    /// So many of the first peaks have sums.
+    /// How many of the first peaks have sums.
     measured: usize,
     sums: Vec<u8>,
-    /// And so many have the moments of their windows.
+    /// How many of the first peaks have the moments of their windows.
     sampled: usize,
     moments: Vec<u8>,
 }
 
 impl Prefetch {
-    /// It fetches sums only with a `template`.
+    /// Records the passes and reads. Sums are fetched only with a `template`.
     pub fn record(
         job: &mut Job,
         problem: &Problem,
@@ -123,7 +124,7 @@ impl Prefetch {
         Ok(prefetch)
     }
 
-    /// `None` if there were more peaks than had been allowed for.
+    /// Takes in the reads, or gives `None` if there were more peaks than had been allowed for.
     pub fn receive(self, reads: &mut [Vec<u8>]) -> Option<Prefetched> {
         let mut rest = self.start.clone();
         let peaks = rest.receive(&self.peaks, reads)?;
@@ -153,7 +154,7 @@ impl Prefetch {
 }
 
 impl Prefetched {
-    /// Of a candidate that still has the map's score.
+    /// The rank of a candidate that still has the map's score.
     fn rank_of(&self, problem: &Problem, found: &Match) -> Option<usize> {
         let (method, place) = (problem.method, problem.in_map(found));
         let better = self

@@ -16,7 +16,7 @@ pub enum Route {
     Packed,
     Direct,
     Fft(Plan),
-    /// With the size of its tiles.
+    /// The host's transform, with the size of its tiles.
     Cpu([u32; 2]),
 }
 

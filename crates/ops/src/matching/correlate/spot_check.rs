@@ -8,7 +8,7 @@ use crate::{copy, reference};
 
 const TOLERANCE: f64 = 0.01;
 const MOST_WINDOWS: u64 = 8;
-/// In all windows together, unless one has more.
+/// The most samples in all windows together, unless one window has more.
 const MOST_SAMPLES: u64 = 200_000;
 /// Below this share of the samples' size, f32 itself blurs their deviation.
 const FAINTEST: f64 = 1e-4;

@@ -19,7 +19,8 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// `None` if the adapter's workgroup memory is too small. There are `across` lines in a tile.
+    /// Plans a transform, or gives `None` if the adapter's workgroup memory is too small. There are `across` lines in a
+    /// tile.
     pub fn new(length: u32, across: u32, interleaved: bool, capabilities: &Capabilities) -> Option<Self> {
         // Fewer stages mean fewer exchanges, and those are what a software driver pays for.
         let usual = if capabilities.is_software() { 16_u32 } else { 8 };

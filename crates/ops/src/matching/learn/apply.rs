@@ -174,7 +174,7 @@ impl Learned {
         Ok(())
     }
 
-    /// At the top of a parabola through the peak's neighbours along each axis.
+    /// A match at the top of a parabola through the peak's neighbours along each axis.
     fn place(&self, peak: &Peak, around: &[f32]) -> Match {
         let shift = |before: f32, after: f32| {
             let bend = 2.0 * around[4] - before - after;

@@ -14,21 +14,22 @@ use super::whitening::{self, Whitening};
 use crate::MatchSettings;
 use crate::matching::select::{Peak, Peaks};
 
-/// Of a larger picture, only so many cells a side round the first example are studied.
+/// The most cells a side, round the first example, from which the background is modelled.
 const MOST_CELLS_A_SIDE: f64 = 512.0;
 const ROUNDS: usize = 2;
 const MOST_FINDS: usize = 40;
 const PLACES_AT_ONCE: usize = 64;
 const SMALLEST_SIDE: u32 = 3;
-/// What the user has pointed out counts so many times a find.
+/// What the user has pointed out counts this many times a find.
 pub(super) const USERS_WEIGHT: f32 = 2.0;
-/// Shadows and rows make things in one picture lie alike, so this share of the examples' own pose is kept.
+/// Shadows and rows make objects in one picture lie alike, so this share of the examples' own pose is kept.
 const AS_SEEN: f32 = 0.4;
 /// The steered part gets the best of all angles, on the background too, so it counts for less.
 const STEERING: f32 = 0.5;
-/// Examples flatter their own filter. Where there are few other things, a typical one is taken to score this share.
+/// Examples flatter their own filter. Where there are few other objects, a typical one is taken to score this share.
 const LEAST_TYPICAL: f32 = 0.7;
-/// The threshold, as a share of a typical score, is this plus the slope times the logarithm of the room for each object.
+/// The threshold, as a share of a typical score, is this plus the slope times the logarithm of the room for each
+/// object.
 const CROWDED_CUT: f32 = 0.15;
 const CUT_SLOPE: f32 = 0.14;
 const CUTS: [f32; 2] = [0.2, 0.75];
@@ -198,7 +199,8 @@ impl BackgroundModel {
         Ok(filters.times(mean.recip()))
     }
 
-    /// Scales the filters and places the threshold by what they find. Gives all that but the `known` examples, best first.
+    /// Scales the filters and places the threshold by what they find. Gives all that but the `known` examples, best
+    /// first.
     async fn settle(&mut self, job: &mut Job, features: &Features, grid: Grid, known: &[Point]) -> Result<Vec<Match>> {
         let map = cell_scores(job, features, &self.filters, 0.0).await?;
         let peaks = Peaks::new(false, Some(0.1)).next(job, &map, 8192).await?;

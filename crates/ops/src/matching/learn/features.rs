@@ -14,7 +14,7 @@ pub const EDGE: usize = 1;
 pub const DIRECTION: [usize; 2] = [2, 3];
 pub const COLOUR: [usize; 2] = [4, 5];
 
-/// A slope of so many times the picture's mean counts as half an edge. Beyond that, all edges are much alike.
+/// A slope of this many times the picture's mean counts as half an edge. Beyond that, all edges are much alike.
 const SOFTNESS: f64 = 1.5;
 /// Colour that varies less than this share of lightness is noise, and is not blown up to match it.
 const FAINTEST_COLOUR: f64 = 0.1;
@@ -23,7 +23,7 @@ const MOST_TAPS: f64 = 64.0;
 const MOST_CELLS: u64 = 16 << 20;
 const MOST_CELLS_A_SIDE: u32 = 16_000;
 
-/// Where a thing lies in a picture.
+/// Where an object lies in a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Site {
     /// The picture shows nothing else, and is taken to lie on the mean colour.
@@ -116,7 +116,7 @@ pub struct Features {
 }
 
 impl Scaling {
-    /// Also tells whether the picture has any contrast.
+    /// Measures the picture's contrast, or gives `None` if it has none.
     pub async fn measure(job: &mut Job, picture: &GpuImage, grid: Grid, is_grey: bool) -> Result<Option<Self>> {
         let grey = is_grey || picture.layout().colour_channels() == 1;
         let mut scaling = Self {
@@ -168,13 +168,13 @@ impl Scaling {
         Ok(scaling.gains.iter().all(|gain| gain.is_finite()).then_some(scaling))
     }
 
-    /// Beyond its edge the picture is mirrored, unless it `is_on_background`.
+    /// The picture's features. Beyond its edge the picture is mirrored, unless it `is_on_background`.
     pub fn describe(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<Features> {
         let fine = self.shrink(job, picture, grid, is_on_background)?;
         self.cells(job, &fine, grid)
     }
 
-    /// To half-cells, with two more on each side.
+    /// Shrinks the picture to half-cells, with two more on each side.
     fn shrink(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<GpuImage> {
         let from = picture.layout();
         let [width, height] = grid.size.map(|side| 2 * side + 4);

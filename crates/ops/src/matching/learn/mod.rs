@@ -1,4 +1,4 @@
-//! Learns a kind of thing from a few examples. `docs/counting.md` gives the method.
+//! Learns a kind of object from a few examples. `docs/counting.md` gives the method.
 //!
 //! | Stage | Does |
 //! |---|---|

@@ -1,4 +1,4 @@
-//! What has been learned of one kind of thing, in the form that a recipe keeps.
+//! What has been learned of one kind of object, in the form that a recipe keeps.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use matchlight_core::{Error, Result};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::features::Scaling;
 use super::patch::{Cell, Patch, SIDE};
 
-/// An object is so many cells across.
+/// An object is this many cells across.
 pub const CELLS_ACROSS: f64 = 8.0;
 
 /// The first filter's response, plus the length of the other two's, is the best over all angles.
@@ -54,11 +54,11 @@ impl TryFrom<String> for Filters {
     }
 }
 
-/// It scores 0.5 at its own threshold, and 1 for a typical object.
+/// A learned detector. It scores 0.5 at its own threshold, and 1 for a typical object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
-    /// Of the box that each object gets.
+    /// The size of the box that each object gets.
     pub(super) size: [u32; 2],
     pub(super) bias: f32,
     pub(super) scaling: Scaling,
@@ -71,7 +71,7 @@ pub fn cell_for([width, height]: [u32; 2]) -> f64 {
 }
 
 impl Model {
-    /// For one that comes from a file.
+    /// Checks a model that comes from a file.
     pub fn check(&self) -> Result<()> {
         let Scaling {
             softness,

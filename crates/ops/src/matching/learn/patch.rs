@@ -7,10 +7,10 @@ use super::features::{CHANNELS, COLOUR, DIRECTION, LIGHTNESS};
 /// Cells from a patch's middle to its edge.
 pub const REACH: usize = 7;
 pub const SIDE: usize = 2 * REACH + 1;
-/// The cells that tell which way a thing lies: a Gaussian of this deviation.
+/// The cells that tell which way an object lies: a Gaussian of this deviation.
 const CORE: f32 = 3.2;
 const TURNS: usize = 8;
-/// As a share of the thing's length.
+/// The taper's radius, as a share of the object's length.
 const TAPER_RADIUS: f32 = 0.7;
 /// The share of the radius over which it fades.
 const TAPER_EDGE: f32 = 0.3;
@@ -140,11 +140,11 @@ impl Patch {
     }
 }
 
-/// A soft disc, outside which a patch shows neighbours more than the thing.
+/// A soft disc, outside which a patch shows neighbours more than the object.
 pub struct Taper(Vec<f32>);
 
 impl Taper {
-    /// For a thing whose longer side is so many cells.
+    /// The taper for an object whose longer side is `length` cells.
     pub fn new(length: f32) -> Self {
         let radius = (TAPER_RADIUS * length).clamp(2.0, SIDE as f32 / 2.0);
         Self(

@@ -1,4 +1,5 @@
-//! Moves a background model's threshold and bends its filters towards the user's corrections, as far as the inliers can bear.
+//! Moves a background model's threshold and bends its filters towards the user's corrections, as far as the inliers can
+//! bear.
 
 use matchlight_core::Result;
 use matchlight_core::objects::auto_threshold::SharedThreshold;
@@ -13,7 +14,7 @@ use super::patch::{Patch, SIDE};
 const SWEEPS: usize = 20;
 /// A correction should end this far on its side of the threshold, and one that is further astray pulls no harder.
 const MARGIN: f32 = 0.15;
-/// The background model's threshold weighs as much as so many corrections.
+/// The background model's threshold weighs as much as this many corrections.
 const STIFFNESS: f32 = 5.0;
 /// One correction may move the scores of the inliers by this much, as a root mean square.
 const LEEWAY: f32 = 0.03;
@@ -35,7 +36,7 @@ pub enum Class {
 pub struct Annotations {
     pub places: Vec<(Site, Class)>,
     pub leave_out: Vec<Polygon>,
-    /// It is the picture that was studied.
+    /// Whether this is the picture that the background was modelled on.
     pub is_home: bool,
 }
 
@@ -150,7 +151,7 @@ fn moved_threshold(threshold: f32, filters: &Filters, objects: &[&Patch], mistak
     threshold + (up - down) / ((objects.len() + mistakes.len()) as f32 + STIFFNESS)
 }
 
-/// To the nearest of `others`, squared.
+/// The squared distance to the nearest of `others`.
 fn distance(background: &BackgroundModel, patch: &Patch, others: &[&Patch]) -> f32 {
     let to = |other: &&Patch| {
         let mut gap = patch.clone();
@@ -218,7 +219,7 @@ impl<'a> Inliers<'a> {
 
 /// A support vector machine's coordinate ascent, from these filters rather than from zero.
 ///
-/// Its steps are not balanced, so a thing's own colour and lightness can come to count.
+/// Its steps are not balanced, so an object's own colour and lightness can come to count.
 fn meet(filters: &mut Filters, constraints: &[Constraint<'_>]) {
     let mut pushes = vec![0.0_f32; constraints.len()];
     for _ in 0..SWEEPS {

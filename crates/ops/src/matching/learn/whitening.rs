@@ -49,7 +49,7 @@ fn tile_corners([width, height]: [u32; 2]) -> Vec<[i32; 2]> {
         .collect()
 }
 
-/// By frequency and place. The window's squares sum to 1, so white noise keeps its variance.
+/// The transform's factors, by frequency and place. The window's squares sum to 1, so white noise keeps its variance.
 fn windowed_factors() -> Vec<[f32; 2]> {
     let factor = |index: usize| {
         let (frequency, place) = ((index / TILE) as f64, (index % TILE) as f64);
@@ -118,7 +118,7 @@ fn inverse(entries: &[Complex32]) -> Matrix {
     matrix
 }
 
-/// Along both axes. It leaves the plane transposed, so two in a row cancel that.
+/// Transforms a plane along both axes. It leaves the plane transposed, so two in a row cancel that.
 fn transform(fft: &dyn Fft<f32>, plane: &mut [Complex32; FREQUENCIES]) {
     fft.process(plane);
     *plane = std::array::from_fn(|index| plane[transposed(index)]);

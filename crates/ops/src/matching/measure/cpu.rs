@@ -11,18 +11,18 @@ use super::{ChannelSums, MARGIN, PEAKS_AT_ONCE, TileSums, conclude};
 use crate::matching::prepare::Problem;
 use crate::sizes::area;
 
-/// About so many cells are summed between two chances to cancel.
+/// About this many cells are summed between two chances to cancel.
 const CELLS_AT_ONCE: u64 = 1 << 22;
 const SHIFTS: usize = 2 * MARGIN as usize + 1;
 
 /// A cell that the mask keeps.
 struct Cell {
-    /// In a patch of the scene, from the cell's own place at the least shift.
+    /// The cell's index in a patch of the scene, from the cell's own place at the least shift.
     place: usize,
     value: f64,
     mean_weight: f64,
     square_weight: f64,
-    /// Zero unless its neighbours are kept too.
+    /// The terms of the sub-pixel fit, which are zero unless the cell's neighbours are kept too.
     basis: Vec4,
 }
 
@@ -125,7 +125,7 @@ impl Plane {
     }
 }
 
-/// Of values with their weights. It is rounded to f32, so that of equal samples is exact.
+/// The weighted mean. It is rounded to f32, so that the mean of equal samples is exact.
 fn mean_of(terms: impl Iterator<Item = (f64, f64)>) -> f64 {
     let (weights, total) = terms.fold((0.0, 0.0), |sums, (weight, value)| {
         (sums.0 + weight, sums.1 + weight * value)
@@ -133,7 +133,7 @@ fn mean_of(terms: impl Iterator<Item = (f64, f64)>) -> f64 {
     f64::from((total / f64::max(weights, f64::MIN_POSITIVE)) as f32)
 }
 
-/// As [`super::measure`].
+/// Does on the host what [`super::measure`] does.
 pub async fn measure_on_cpu(job: &mut Job, problem: &Problem, matches: &[Match]) -> Result<Vec<Match>> {
     if matches.is_empty() {
         return Ok(Vec::new());

@@ -30,7 +30,7 @@ struct ChannelSums {
     pivots: Option<[f64; 2]>,
     mean_weight: f64,
     square_weight: f64,
-    /// For the scene and the template: Σud, Σm²d and Σm²d².
+    /// The sums Σud, Σm²d and Σm²d², for the scene and for the template.
     side_sums: [[f64; 3]; 2],
     products: f64,
     differences: f64,
@@ -119,7 +119,7 @@ fn tiles(piece: &Piece) -> [u32; 2] {
     [0, 1].map(|axis| piece.rect.size()[axis].div_ceil(TILE[axis]))
 }
 
-/// Of one place's sums over one piece.
+/// The bytes of one place's sums over one piece.
 fn bytes_each(problem: &Problem, piece: &Piece) -> u64 {
     area(tiles(piece)) * u64::from(problem.channels()) * size_of::<TileSums>() as u64
 }

@@ -9,7 +9,7 @@ use super::map::{PoseMap, Tile};
 use super::{Criterion, Grid, Judged, Pose, Profile};
 use crate::matching::select::{Peak, Peaks};
 
-/// Final poses within so many pixels are listed once.
+/// Final poses within this many pixels are listed once.
 const SAME_POSE: f32 = 2.0;
 
 /// Which poses are worth following.
@@ -17,7 +17,7 @@ const SAME_POSE: f32 = 2.0;
 pub struct Effort {
     /// Every pose that may reach this is.
     pub threshold: f32,
-    /// And so are about this many of the best others.
+    /// About this many of the best other poses are followed too.
     pub others: usize,
 }
 
@@ -175,7 +175,7 @@ impl<C: Criterion> Funnel<'_, C> {
         kept * criterion.needed(threshold, level, scale) - pruning.margin
     }
 
-    /// Down the peaks that may reach `threshold`.
+    /// A walk down the peaks that may reach `threshold`.
     fn walk(&self, grid: &Grid, threshold: f32) -> Peaks {
         let scales = grid
             .entries
@@ -196,7 +196,7 @@ impl<C: Criterion> Funnel<'_, C> {
         poses.filter(|pose| self.is_near_core(pose)).collect()
     }
 
-    /// It goes on for as long as peaks lead to matches that reach `threshold`.
+    /// Follows peaks for as long as they lead to matches that reach `threshold`.
     async fn follow_peaks(&self, job: &mut Job, effort: Effort, threshold: f32) -> Result<Vec<Judged>> {
         let PoseMap { grids, pruning, .. } = self.map;
         let mut queues = Vec::new();
@@ -253,7 +253,7 @@ impl<C: Criterion> Funnel<'_, C> {
         }
     }
 
-    /// If only a batch's `leaders` led to new matches, worse peaks than all of it will not.
+    /// Whether a pose after the `leaders` led to a new match. If none did, worse peaks than the whole batch will not.
     fn has_late_match(&self, followed: &[Judged], leaders: &[Pose], known: &[Judged], threshold: f32) -> bool {
         fn reaching(all: &[Judged], threshold: f32) -> impl Iterator<Item = &Pose> {
             all.iter()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::{CellSection, Support};
+use matchlight_core::objects::outline::{Outline, Support};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::{Bounds, Grid, Plane, Pose, Profile, Stack, Tile};
@@ -26,7 +26,7 @@ pub trait Criterion: Sized + 'static {
     const CHANCE: f32;
     /// Why there is nothing to find, if there is not.
     const BLANK: Blank;
-    /// Whether two things may share a centre.
+    /// Whether two objects may share a centre.
     const LISTS_CROSSING: bool;
 
     async fn new(job: &mut Job, problem: &Problem, settings: &FindSettings, bounds: Bounds) -> Result<Self>;
@@ -50,7 +50,7 @@ pub trait Criterion: Sized + 'static {
     /// Leaves out those that cannot be listed.
     async fn judge(&self, job: &mut Job, tile: &Tile, poses: Vec<Pose>) -> Result<Vec<Judged>>;
 
-    fn outlines(&self) -> Option<Arc<[CellSection]>> {
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
         None
     }
 }

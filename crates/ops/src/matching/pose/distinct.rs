@@ -4,10 +4,11 @@ use matchlight_core::objects::suppress::{Rule, Suppressor};
 
 use super::{Judged, Pose};
 
-/// Poses whose scales differ by a larger share may be things that nest.
+/// Poses whose scales differ by a larger share may be objects that nest.
 const SAME_SIZE: f32 = 0.15;
 
-/// Best first, without poses within `reach` of a better one, and with at most `per_place` of one centre and size.
+/// The poses, best first, without poses within `reach` of a better one, and with at most `per_place` of one centre and
+/// size.
 pub fn distinct(mut poses: Vec<Pose>, radius: f32, reach: f32, per_place: usize) -> Vec<Pose> {
     poses.retain(|pose| pose.score > 0.0);
     poses.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -20,7 +21,7 @@ pub fn distinct(mut poses: Vec<Pose>, radius: f32, reach: f32, per_place: usize)
     suppressor.into_survivors()
 }
 
-/// Of those within `reach` of each other, keeps the one that fits most closely.
+/// Keeps the closest fit among poses that are within `reach` of each other.
 pub fn closest(all: &[Judged], radius: f32, reach: f32) -> Vec<Judged> {
     let numbered = all.iter().zip(0..).map(|(judged, index)| Pose {
         score: judged.closeness,

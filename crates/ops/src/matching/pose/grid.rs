@@ -66,7 +66,8 @@ impl Stack {
     }
 }
 
-/// In steps of at most `step`. They meet upright, and on a full circle the quarter turns, which are the likeliest.
+/// The grid's angles, in steps of at most `step`. They meet upright, and on a full circle the quarter turns, which are
+/// the likeliest.
 fn angles(bounds: &Bounds, step: f32) -> Vec<f32> {
     let [from, to] = bounds.angles;
     let up_to = |from: f32, to: f32, multiple: u32| {
@@ -83,7 +84,7 @@ fn angles(bounds: &Bounds, step: f32) -> Vec<f32> {
         .collect()
 }
 
-/// Empty if there is nothing to find.
+/// The grids to search, of which there are none if there is nothing to find.
 pub fn plan(profile: &Profile, bounds: &Bounds, pruning: &Pruning, template: [u32; 2]) -> Vec<Grid> {
     let mut grids: Vec<Grid> = Vec::new();
     if profile.reduction == 0.0 {

@@ -113,7 +113,8 @@ impl Level {
         Self::new(size, cells, 2.0 * self.step, self.centre / 2.0 - 0.25)
     }
 
-    /// With `pad` more cells all round. Those, and all that the mask leaves out, take the nearest known luma.
+    /// This level with `pad` more cells all round. Those, and all that the mask leaves out, take the nearest known
+    /// luma.
     pub fn filled(&self, pad: usize) -> Self {
         let [width, height] = self.size;
         let mut known: Vec<_> = self
@@ -142,7 +143,7 @@ impl Level {
         Self::new(size, cells, self.step, self.centre + pad as f32)
     }
 
-    /// Row by row, for a level that is [filled](Self::filled).
+    /// The luma row by row, for a level that is [filled](Self::filled).
     pub fn values(&self) -> Vec<f32> {
         self.cells.iter().map(|cell| cell[0]).collect()
     }
@@ -221,7 +222,7 @@ impl Level {
         )
     }
 
-    /// If the template has a centre of symmetry, it is this.
+    /// The centre of the edges. If the template has a centre of symmetry, it is this.
     pub fn centre_of_edges(&self) -> Vec2 {
         let (mut moment, mut mass) = (Vec2::ZERO, f32::MIN_POSITIVE);
         for sample in self.spread(usize::MAX) {

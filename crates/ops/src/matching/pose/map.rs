@@ -21,7 +21,7 @@ pub struct Tile {
     pub pixels: GpuImage,
     pub planes: Vec<Plane>,
     pub stacks: Vec<Stack>,
-    /// For each stack, as far as they have been prefetched.
+    /// The first peaks for each stack, as far as they have been prefetched.
     pub first_peaks: Vec<Option<FirstPeaks>>,
 }
 
@@ -39,7 +39,7 @@ pub struct PoseMap<C> {
     pub criterion: C,
     pub bounds: Bounds,
     pub pruning: Pruning,
-    /// Empty if there is nothing to find.
+    /// The grids, of which there are none if there is nothing to find.
     pub grids: Vec<Grid>,
     /// Without angles or scales, a box lies wholly in the scene whatever the method.
     pub may_overhang: bool,

@@ -27,7 +27,7 @@ pub use grid::{Entry, Grid, Stack, TAG_BITS};
 pub use kept::{KeptModel, ModelKey};
 use map::PoseMap;
 pub use map::Tile;
-use matchlight_core::objects::outline::CellSection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_core::objects::suppress;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result, SampleType};
@@ -44,7 +44,7 @@ use super::{FindSettings, MatchPath};
 
 pub struct PoseSearch<C>(pub PhantomData<C>);
 
-/// For a threshold that is not known beforehand.
+/// The effort for a threshold that is not known beforehand.
 fn full_effort<C: Criterion>() -> Effort {
     Effort {
         threshold: C::CHANCE,
@@ -146,7 +146,7 @@ impl<C: Criterion> Scored for Posed<C> {
         self.map.grids.is_empty().then_some(C::BLANK)
     }
 
-    fn outlines(&self) -> Option<Arc<[CellSection]>> {
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
         self.map.criterion.outlines()
     }
 
@@ -167,7 +167,7 @@ impl<C: Criterion> Scored for Posed<C> {
 
 struct OneBatch<'a, C> {
     posed: &'a Posed<C>,
-    /// `None` once the batch has been given.
+    /// The effort of the batch, or `None` once that has been given.
     effort: Option<Effort>,
 }
 

@@ -7,7 +7,7 @@ use super::symmetries::Symmetries;
 
 #[derive(Default)]
 pub struct Profile {
-    /// From the centre to the farthest point that counts, in pixels.
+    /// The distance from the centre to the farthest point that counts, in pixels.
     pub radius: f32,
     /// The most template pixels that a cell of the grid may span. Zero if there is nothing to find.
     pub reduction: f32,

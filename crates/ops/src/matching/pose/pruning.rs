@@ -3,23 +3,24 @@
 
 #[derive(Clone, Copy)]
 pub struct Pruning {
-    /// Otherwise the grid lies on the scene's own pixels.
+    /// Whether the grid lies on a coarse level. Otherwise it lies on the scene's own pixels.
     pub uses_pyramid: bool,
     /// The grid's level sees the template at least this many cells across,
     pub coarse_side: f32,
-    /// with at least so many cells,
+    /// with at least this many cells,
     pub fewest_cells: usize,
     /// and this share of its contrast.
     pub least_contrast: f32,
     /// If less of a shape's outline shows on it, as with thin lines or texture, the level needs twice the side.
     pub least_outline: f32,
-    /// A step of the grid moves the template's rim by so many cells, or by one where there is no blur to forgive it.
+    /// A step of the grid moves the template's rim by this many cells, or by one where there is no blur to forgive it.
     pub rim_step: f32,
     /// Allowed on top of the template's own losses, for noise and sampling.
     pub margin: f32,
     /// No peak below the first is fetched. Those down to the second always are, to tell how near the best came.
     pub faintest_peaks: [f32; 2],
-    /// So many poses below the threshold are followed too, for a choice of threshold or of the best few: at least, and at most.
+    /// The least and most poses below the threshold that are followed too, for a choice of threshold or of the best
+    /// few.
     pub others: [usize; 2],
     /// Peaks are followed in batches, which double from the first size to the second,
     pub batches: [usize; 2],
@@ -27,16 +28,16 @@ pub struct Pruning {
     pub leading_share: f32,
     /// where a match is new at this share of the template's radius from the others.
     pub new_place: f32,
-    /// Otherwise every peak that could reach the threshold is followed.
+    /// Whether a search may stop early. Otherwise every peak that could reach the threshold is followed.
     pub gives_up: bool,
     /// Poses within so many of their level's cells are one.
     pub same_pose: f32,
-    /// So many poses are kept at one place and size, until finer levels tell them apart.
+    /// The number of poses that are kept at one place and size, until finer levels tell them apart.
     pub poses_per_place: usize,
     /// A turn that leaves the template this much like itself is tried on every match.
     pub symmetry_likeness: f32,
-    /// What covers part of a match can also shift it on a coarse level. So one that ends within this of the threshold, or above
-    /// it, starts again from all sides,
+    /// What covers part of a match can also shift it on a coarse level. So one that ends within this of the threshold,
+    /// or above it, starts again from all sides,
     pub retry_below_threshold: f32,
     /// so many of the grid's cells away,
     pub retry_distance: f32,

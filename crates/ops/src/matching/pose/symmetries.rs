@@ -8,10 +8,10 @@ use super::levels::{Level, correlation};
 use super::placement::Pose;
 use super::pruning::Pruning;
 
-/// They are sought on the finest level with no more cells than this from the centre to the rim.
+/// Symmetries are sought on the finest level with no more cells than this from the centre to the rim.
 const RIM_CELLS: f32 = 40.0;
 const SAMPLES: usize = 384;
-/// Most turns are plainly unlike after so many samples.
+/// Most turns are plainly unlike after this many samples.
 const FIRST_SAMPLES: usize = 32;
 /// A round template is alike at every turn, and has no symmetries of its own.
 const LEAST_RISE: f32 = 0.02;

@@ -95,7 +95,7 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
 }
 
 impl Mask {
-    /// `None` if every weight is one.
+    /// Uploads a mask, or gives `None` if every weight is one.
     pub async fn upload(job: &mut Job, weights: &Image) -> Result<Option<Self>> {
         let (values, planes) = (
             weights.samples::<f32>().unwrap_or_default(),

@@ -82,7 +82,7 @@ impl SceneWork {
         }
     }
 
-    /// For another search of the same region.
+    /// What is kept for another search of the same region.
     pub fn successor(&self) -> Self {
         let inherited = self.entries.as_ref().map(|entries| entries.borrow().clone());
         Self {

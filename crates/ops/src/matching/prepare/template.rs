@@ -17,7 +17,7 @@ pub const NOT_FINITE: &str = "the template holds NaN or infinite values. Mask th
 pub struct Template {
     image: GpuImage,
     mask: Option<GpuImage>,
-    /// For the kind of scene that it met last.
+    /// The template as it was prepared for the kind of scene that it met last.
     fitted: Mutex<Option<(Occasion, Arc<Fitted>)>>,
     mirrored: Mutex<Option<Arc<Self>>>,
 }
@@ -25,7 +25,7 @@ pub struct Template {
 /// All that a template's preparation depends on.
 #[derive(Clone, Copy, PartialEq)]
 struct Occasion {
-    /// Without its size.
+    /// The scene's layout, without its size.
     scene: Layout,
     alpha: Alpha,
     grey: bool,
@@ -62,12 +62,12 @@ impl Template {
         self.mask.as_ref()
     }
 
-    /// Of its mask and its alpha together, as it was last searched for.
+    /// The weights of its mask and its alpha together, as it was last searched for.
     pub fn weights(&self) -> Option<Image> {
         Some(self.fitted.lock().as_ref()?.1.mask.as_ref()?.host.clone())
     }
 
-    /// Flipped left to right.
+    /// The template flipped left to right.
     pub async fn mirrored(&self, job: &mut Job) -> Result<Arc<Self>> {
         if let Some(known) = self.mirrored.lock().clone() {
             return Ok(known);

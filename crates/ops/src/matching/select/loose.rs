@@ -9,7 +9,7 @@ use crate::MatchSettings;
 use crate::matching::Scores;
 use crate::matching::matcher::ListHint;
 
-/// About the `most` best that reach `lowest`, best first, or else the best alone. Their boxes may overlap.
+/// About the `most` best peaks that reach `lowest`, best first, or else the best alone. Their boxes may overlap.
 pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32, most: usize) -> Result<Vec<Match>> {
     let mut all = Vec::new();
     for wants_misses in [false, true] {

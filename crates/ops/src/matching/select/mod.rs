@@ -1,4 +1,5 @@
-//! From scores to a list of matches. The decisions are those of [`matchlight_core::objects`]; this fetches what they need.
+//! From scores to a list of matches. The decisions are those of [`matchlight_core::objects`]; this fetches what they
+//! need.
 
 mod auto;
 mod loose;
@@ -18,15 +19,16 @@ use shortlist::Shortlist;
 use super::matcher::ListHint;
 use super::{MatchSettings, Scores};
 
-/// So many templates wait for the GPU at the same time. Each holds a few megabytes meanwhile.
+/// The number of templates that wait for the GPU at the same time. Each holds a few megabytes meanwhile.
 const AT_ONCE: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listing {
     pub selection: Selection,
-    /// For each template or model.
+    /// The kind of each template or model.
     pub kinds: Vec<usize>,
-    /// How many candidates to list after the matches, which do not depend on it. If nothing matches there is one at least.
+    /// How many candidates to list after the matches, which do not depend on it. If nothing matches there is one at
+    /// least.
     pub near_misses: usize,
 }
 

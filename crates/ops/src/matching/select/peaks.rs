@@ -26,7 +26,7 @@ pub struct Peak {
 pub struct Peaks {
     flip: u32,
     lowest: u64,
-    /// `None` once everything has been fetched.
+    /// The highest rank that is still to be fetched, or `None` once everything has been.
     highest: Option<u64>,
     /// There are many peaks even at good scores.
     is_crowded: bool,
@@ -49,7 +49,7 @@ pub struct Requested {
 struct Scan<'a> {
     ranks: [u64; 2],
     bin_shift: u32,
-    /// Of every so many bands of rows, one is looked at.
+    /// One band of rows in this many is looked at.
     stride: u32,
     /// Holds a key below which no peak counts.
     floor: Option<&'a Buffer>,
@@ -81,7 +81,7 @@ impl Peaks {
         }
     }
 
-    /// For scores of up to 1 that chance often raises above `worst`.
+    /// A walk for scores of up to 1 that chance often raises above `worst`.
     pub fn among_many(worst: f32) -> Self {
         Self {
             is_crowded: true,
@@ -151,7 +151,7 @@ impl Peaks {
         self.highest = (rank > self.lowest).then(|| rank - 1);
     }
 
-    /// The next peaks in order, about `wanted` or more if there are so many. Empty when none are left.
+    /// The next peaks in order, about `wanted` or more if there are that many. Empty when none are left.
     pub async fn next(&mut self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Vec<Peak>> {
         let Some(highest) = self.highest else {
             return Ok(Vec::new());

@@ -94,7 +94,7 @@ impl<'a> Shortlist<'a> {
         Ok(())
     }
 
-    /// As far as it takes to choose a shared threshold, or to follow the `given` one.
+    /// Fetches as far as it takes to choose a shared threshold, or to follow the `given` one.
     pub async fn fetch_for_auto(&mut self, given: Option<SharedThreshold>, near_misses: usize) -> Result<()> {
         let method = self.selection.method;
         let Some(SharedThreshold { threshold, margin, .. }) = given else {
@@ -114,7 +114,7 @@ impl<'a> Shortlist<'a> {
         self.fetch(IF_CHEAP, |all| all.len() >= wanted).await
     }
 
-    /// Those of the matches that are this template's, with their final scores.
+    /// The matches that are this template's, with their final scores.
     pub async fn measure_own(&mut self, all: &[Match]) -> Result<Vec<Match>> {
         let of_side = all.iter().filter(|found| self.side.owns(found)).copied();
         self.side.measure(&mut self.job, of_side.collect()).await

@@ -7,7 +7,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Vec2;
 use matchlight_core::Result;
-use matchlight_core::objects::outline::CellSection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_gpu::{Dispatch, Job};
 
 use super::ByShape;
@@ -23,7 +23,7 @@ const USUAL_TAPS: usize = 64;
 const TAPS_IN_A_RUN: usize = 8192;
 const TAPS_AT_ONCE: usize = 1 << 18;
 
-/// Of one direction's responses: a quarter of the plane, with room for the taps and for a thread's four rows.
+/// The size of one direction's responses: a quarter of the plane, with room for the taps and for a thread's four rows.
 fn map_size([width, height]: [u32; 2], reach: u32) -> [u32; 2] {
     [width + 2 * reach, height.div_ceil(4) + 2 * reach + 3]
 }
@@ -34,7 +34,7 @@ pub fn bytes(size: [u32; 2], reach: u32) -> u64 {
 
 impl ByShape {
     /// The offsets and the angles of the normals. They fill whole bytes, so some may repeat.
-    fn coarse_points(&self, outline: &CellSection) -> Vec<(Vec2, f32)> {
+    fn coarse_points(&self, outline: &Outline) -> Vec<(Vec2, f32)> {
         // A few points more are not worth their time, but a long outline has details that few would miss.
         let usual = if outline.points.len() < 2 * USUAL_TAPS {
             USUAL_TAPS

@@ -51,7 +51,7 @@ impl Gradients {
         &self.strengths
     }
 
-    /// From the template's centre, in its pixels.
+    /// A cell's offset from the template's centre, in its pixels.
     pub fn offset(&self, cell: usize) -> Vec2 {
         (Vec2::new((cell % self.width) as f32, (cell / self.width) as f32) - self.centre) * self.step
     }

@@ -12,7 +12,7 @@ const STEPS: u32 = 4;
 /// A point is found if an edge lies within a pixel of it, or the width of a blurred edge, or this share of the
 /// outline's radius: real parts differ, and lenses distort.
 const TOLERANCE: f32 = 0.01;
-/// The shader looks for an edge within so many cells.
+/// The shader looks for an edge within this many cells.
 const REACH: f32 = 1.5;
 const THREADS: usize = 32;
 /// A word from each thread, with a bit for each of its points.
@@ -25,7 +25,7 @@ impl ByShape {
         ((2.0 * self.tolerance() * scale / REACH).log2() as usize).min(self.model.profile.coarse_level(scale))
     }
 
-    /// In template pixels. In the scene it is never under one.
+    /// How far an edge may be from its point, in template pixels. In the scene that is never under one pixel.
     fn tolerance(&self) -> f32 {
         let Model {
             profile, edge_width, ..

@@ -8,7 +8,7 @@ mod model;
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::CellSection;
+use matchlight_core::objects::outline::Outline;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use model::Model;
 
@@ -118,7 +118,7 @@ impl Criterion for ByShape {
         self.find_points(job, tile, poses).await
     }
 
-    fn outlines(&self) -> Option<Arc<[CellSection]>> {
+    fn outlines(&self) -> Option<Arc<[Outline]>> {
         Some(Arc::clone(&self.model.outlines))
     }
 }

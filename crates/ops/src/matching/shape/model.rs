@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
-use matchlight_core::objects::outline::{CellSection, EdgePoint, MOST_POINTS};
+use matchlight_core::objects::outline::{EdgePoint, MOST_POINTS, Outline};
 use matchlight_core::{Image, Result};
 
 use super::edges::Gradients;
@@ -11,7 +11,7 @@ use crate::matching::pose::levels::Level;
 use crate::matching::pose::{ModelKey, Profile, Pruning, Symmetries, worst_misfits};
 use crate::matching::prepare::Mask;
 
-/// Unless the user says, an edge needs this share of the strongest edges' contrast, or so many times the median
+/// Unless the user says, an edge needs this share of the strongest edges' contrast, or this many times the median
 /// gradient, which in a noisy template is the noise. But it never needs more than the last share.
 const USUAL_CONTRAST: f32 = 0.35;
 const ABOVE_NOISE: f32 = 4.0;
@@ -27,8 +27,8 @@ const PAD: usize = 2;
 pub struct Model {
     pub profile: Profile,
     /// Finest first.
-    pub outlines: Arc<[CellSection]>,
-    /// In the template's units for each pixel.
+    pub outlines: Arc<[Outline]>,
+    /// The gradient that counts as weak, in the template's units for each pixel.
     pub weak_gradient: f32,
     /// The pixels in a cell of the first level on which the edges are sharp.
     pub edge_width: f32,
@@ -39,7 +39,7 @@ fn agreement(cosine: f32) -> f32 {
     cosine.max(0.0).powi(8)
 }
 
-/// The value that so many others exceed, or the median if there are not twice as many.
+/// The value that this many others exceed, or the median if there are not twice as many.
 fn ranked(mut values: Vec<f32>, rank: usize) -> f32 {
     let rank = rank.min(values.len() / 2);
     if values.is_empty() {
@@ -108,7 +108,7 @@ fn inherited_edges(gradients: &Gradients, finer: &[Vec2]) -> Vec<usize> {
     gradients.chains(&ridges, 0.5 * median_strength(gradients, &ridges), 1)
 }
 
-/// Of the points with the gradients where they land.
+/// The mean agreement of the points with the gradients where they land.
 fn mean_agreement(gradients: &Gradients, points: &[EdgePoint], landing: impl Fn(Vec2) -> Vec2) -> f32 {
     let of_point = |point: &EdgePoint| {
         agreement(
@@ -121,7 +121,7 @@ fn mean_agreement(gradients: &Gradients, points: &[EdgePoint], landing: impl Fn(
     thinned(points, 64).map(of_point).sum::<f32>() / points.len().min(64) as f32
 }
 
-/// About the side of the outline itself, however large its box.
+/// The rough side of the outline itself, however large its box.
 fn extent(offsets: &[Vec2]) -> f32 {
     let middle = offsets.iter().sum::<Vec2>() / offsets.len() as f32;
     2.0 * (offsets
@@ -170,7 +170,7 @@ impl Model {
             let length = cells.len() * points.len() / cells.len().min(MOST_POINTS);
             let kept = worst_misfits(radius, index, freedoms).map(|misfit| mean_agreement(&gradients, &points, misfit));
             profile.kept_on_grid.push(kept[0].min(kept[1]));
-            outlines.push(CellSection::new(points, level.step, length, contrast));
+            outlines.push(Outline::new(points, level.step, length, contrast));
             let shown = mean_agreement(&gradients, &outlines[0].points, |offset| offset);
             if cells.len() >= fewest_cells && (shown >= least_outline || side >= 2.0 * coarse_side * level.step) {
                 coarsest_usable = level.step;

@@ -4,17 +4,17 @@ use glam::{DMat3, DVec2, DVec3};
 
 use super::{Field, model};
 
-/// In bohr, for the atoms on the cell's corners.
+/// The room round the cells in bohr, for the atoms on the cell's corners.
 const MARGIN: f64 = 0.5;
 const FILLED_SHARE: f64 = 0.92;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orbit {
-    /// In degrees: about z from the x axis, and above the xy plane.
+    /// The view's angles in degrees: about z from the x axis, and above the xy plane.
     pub angles: DVec2,
     /// At 1, the cells fill the picture as they are first seen.
     pub zoom: f64,
-    /// In bohr, along the picture's axes.
+    /// The view's shift in bohr, along the picture's axes.
     pub shift: DVec2,
 }
 
@@ -41,15 +41,16 @@ impl Orbit {
     }
 }
 
-/// Between space and a picture's pixels, whose corners are at whole numbers. Depth is in pixels too, from the middle.
+/// The mapping between space and a picture's pixels, whose corners are at whole numbers. Depth is in pixels too, from
+/// the middle.
 #[derive(Clone, Copy)]
 pub struct Projection {
-    /// Its columns are a pixel right, down and forward.
+    /// The columns are one pixel right, down and forward.
     pub axes: DMat3,
     /// The picture's corner, at the depth of the cells' middle.
     pub corner: DVec3,
     pub pixels_per_bohr: f64,
-    /// Of a ball round the cells, in pixels.
+    /// The radius of a ball round the cells, in pixels.
     pub radius: f64,
 }
 

@@ -12,7 +12,7 @@ use super::model::{self, Rod};
 use crate::orbital::{Level, OrbitalSet, Surface, at_points, spheres};
 
 const MOST_VOXELS: usize = 48;
-/// The density's shares are taken from so many points.
+/// The density's shares are taken from this many points.
 const SAMPLES: u32 = 1 << 17;
 /// Multiples of these fill a cube evenly, whatever lattice the orbital has (Roberts, 2018).
 const SCATTER: DVec3 = DVec3::new(

@@ -19,7 +19,7 @@ use super::Level;
 /// How much of an atom or a bond shows through the lobe that it lies just under, of 255.
 const SHOWS_THROUGH: u8 = 110;
 const PLANE_OPACITY: f64 = 0.16;
-/// A ray takes about so many samples.
+/// A ray takes about this many samples.
 const USUAL_SAMPLES: u64 = 12;
 /// The rows of workgroups are taken this far apart. It is a prime beyond their number.
 const SHUFFLE: u32 = 7919;
@@ -38,7 +38,7 @@ pub struct Shot {
     pub size: [u32; 2],
     pub level: Level,
     pub orbit: Orbit,
-    /// Its scale then stays the same from any direction.
+    /// Whether the user is turning the view. The scale then stays the same from any direction.
     pub is_turned_freely: bool,
     /// A point on the slice's plane, and its normal.
     pub plane: Option<[DVec3; 2]>,
@@ -47,7 +47,7 @@ pub struct Shot {
 }
 
 impl Shot {
-    /// On white paper.
+    /// A shot on white paper.
     pub fn of(size: [u32; 2], level: Level) -> Self {
         let inks = Inks {
             background: [255; 3],
@@ -121,7 +121,7 @@ impl Field {
         )
     }
 
-    /// In bohr: half a mesh cell of samples, or an eighth of the shortest wave.
+    /// The length of a ray's step, in bohr: half a mesh cell of samples, or an eighth of the shortest wave.
     fn step(&self) -> f64 {
         let set = &self.set;
         let cells = (0..3).map(|axis| set.file.cell.lattice.col(axis).length() / set.mesh[axis] as f64);
@@ -248,7 +248,7 @@ impl Field {
     }
 }
 
-/// For tests: the magnitude at a level, and the points of its surface in a picture of that size.
+/// The magnitude at a level, and the points of its surface in a picture of that size. Only tests use it.
 #[cfg(feature = "testing")]
 pub fn traced_points(
     gpu: &matchlight_gpu::Gpu,

@@ -6,7 +6,7 @@ use matchlight_core::waves::{Wavefunction, elements, triples};
 /// Two atoms are bonded within this many times the sum of their covalent radii.
 const BOND_SLACK: f64 = 1.2;
 const BOND_RADIUS: f64 = 0.11;
-/// In cell coordinates. An atom so near a face is drawn on the opposite one too.
+/// An atom this near a face, in cell coordinates, is drawn on the opposite one too.
 const ON_A_FACE: f64 = 0.01;
 const OTHER_COLOURS: [[u8; 3]; 6] = [
     [176, 150, 210],
@@ -38,7 +38,7 @@ fn colour(number: usize) -> [u8; 3] {
     }
 }
 
-/// In bohr.
+/// The atoms and bonds, in bohr.
 pub fn rods(file: &Wavefunction, repeat: UVec3) -> Vec<Rod> {
     let mut atoms = Vec::new();
     for atom in &file.atoms {
@@ -86,7 +86,7 @@ pub fn rods(file: &Wavefunction, repeat: UVec3) -> Vec<Rod> {
     rods
 }
 
-/// The twelve edges of so many cells.
+/// The twelve edges of this many cells.
 pub fn edges(file: &Wavefunction, cells: UVec3) -> impl Iterator<Item = [DVec3; 2]> {
     let corners = triples(IVec3::ONE).filter(|corner| corner.min_element() >= 0);
     let along_axes = |corner: IVec3| IVec3::AXES.map(|axis| [corner, corner + axis]);
@@ -94,7 +94,7 @@ pub fn edges(file: &Wavefunction, cells: UVec3) -> impl Iterator<Item = [DVec3; 
     edges.map(move |ends| ends.map(|end| file.place(end.as_dvec3() * cells.as_dvec3())))
 }
 
-/// The corners, in order, of the part of a plane that lies within so many cells.
+/// The corners, in order, of the part of a plane that lies within this many cells.
 pub fn section(file: &Wavefunction, cells: UVec3, [through, normal]: [DVec3; 2]) -> Vec<DVec3> {
     // The nudge keeps a plane that is a face from being lost.
     let inward = 1e-6 * (file.place(cells.as_dvec3() / 2.0) - through).dot(normal).signum();

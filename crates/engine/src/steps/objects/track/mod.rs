@@ -3,7 +3,7 @@
 //! Each frame's operation takes the [`Tracker`] that the frame before has left, and yields the next one. It takes that
 //! as a value and not as a node, because a chain of nodes would keep every earlier frame of a long video alive.
 
-mod background;
+mod first_frame;
 mod tracker;
 
 use std::rc::Rc;

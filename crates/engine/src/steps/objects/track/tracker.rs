@@ -10,7 +10,7 @@ use matchlight_ops::matching::{self, Scores, Template};
 use matchlight_ops::{copy, reference};
 
 use super::Settings;
-use super::background::FirstFrame;
+use super::first_frame::FirstFrame;
 
 /// Each turned or scaled peak has to be refined, so only so many more than the objects are looked at.
 const MOST_POSED_LOOK_ALIKES: usize = 64;

@@ -9,7 +9,7 @@ use rustfft::{Fft, FftPlanner};
 
 pub type Plane = Vec<Complex64>;
 
-/// So many columns go there and back together, while they are in the cache.
+/// The number of columns that are transformed there and back together, while they are in the cache.
 const STRIP: usize = 8;
 
 pub struct Fourier {
@@ -44,7 +44,8 @@ impl Fourier {
         }
     }
 
-    /// Has `change` work on each part of the plane's spectrum, and brings back so many `rows`. The others are left undefined.
+    /// Has `change` work on each part of the plane's spectrum, and brings back this many `rows`. The others are left
+    /// undefined.
     pub fn filter(&self, plane: &mut [Complex64], rows: usize, mut change: impl FnMut(Range<usize>, &mut [Complex64])) {
         let [width, height] = self.size;
         self.forward[0].process(plane);
@@ -94,7 +95,7 @@ impl Fourier {
         spectrum
     }
 
-    /// Only the first `rows` of the result hold the correlation.
+    /// Correlates `plane` with `kernel`. Only the first `rows` of the result are valid.
     pub fn correlate(&self, mut plane: Plane, kernel: &[Complex64], rows: usize) -> Plane {
         self.filter(&mut plane, rows, |part, bins| {
             bins.iter_mut()

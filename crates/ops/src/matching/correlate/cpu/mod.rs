@@ -23,7 +23,7 @@ use crate::sizes::area;
 
 /// Each core holds several planes that are larger than the template.
 pub const LARGEST_TEMPLATE: u64 = 1 << 20;
-/// So many scores are made between two chances to cancel.
+/// The number of scores that are made between two chances to cancel.
 const SCORES_IN_A_BAND: u64 = 4 << 20;
 /// Planes of more cells than this outgrow a core's own cache.
 const CACHED_CELLS: f64 = 32_768.0;

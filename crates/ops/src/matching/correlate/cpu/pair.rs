@@ -19,10 +19,10 @@ fn both(value: f64) -> Complex64 {
 /// A window's samples d, less their tile's level: Σud, Σm²d and Σm²d².
 type Moments = [Complex64; 3];
 
-/// By window, over the channels so far.
+/// The sums by window, over the channels so far.
 struct Totals {
     spread: Plane,
-    /// Empty if the method is centred.
+    /// The sums for the windows' means, which are empty if the method is centred.
     of_means: Vec<[Complex64; 2]>,
 }
 
@@ -45,7 +45,7 @@ impl Totals {
     }
 }
 
-/// Its planes serve one pair after another.
+/// Two tiles in one complex transform. The planes serve one pair after another.
 pub struct Pair<'a> {
     pattern: &'a Pattern,
     samples: Plane,
@@ -138,7 +138,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// Beyond the scene, its edge repeats.
+    /// Loads two tiles. Beyond the scene, its edge repeats.
     fn load(&mut self, scene: &Image, parts: [Rect; 2], channel: usize) {
         let (channels, last) = (scene.channels() as usize, scene.width() as usize - 1);
         let [first_left, second_left] = parts.map(|part| part.x as usize);

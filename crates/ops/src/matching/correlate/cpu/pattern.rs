@@ -20,7 +20,7 @@ pub struct Channel {
     pub square_weight: f64,
     /// The largest m².
     pub heaviest: f64,
-    /// It sums to zero, so a level that is taken from the scene changes nothing.
+    /// The kernel sums to zero, so a level that is taken from the scene changes nothing.
     pub kernel: Plane,
     pub mask: Option<MaskKernels>,
     /// Σm²(T − mean)².
@@ -29,12 +29,12 @@ pub struct Channel {
 
 pub struct MaskKernels {
     pub squares: Plane,
-    /// Of u, if that is not m².
+    /// The kernel of u, if that is not m².
     pub means: Option<Plane>,
 }
 
 impl Channel {
-    /// `None` if the mask leaves it out.
+    /// Prepares one channel, or gives `None` if the mask leaves it out.
     fn new(fourier: &Fourier, template: &Image, mask: Option<&Image>, index: usize, method: Method) -> Option<Self> {
         let plane = |image: &Image| -> Vec<f64> {
             let channels = image.channels() as usize;

@@ -12,7 +12,7 @@ const SHADER: &str = "matching/pose/coarse.wgsl";
 const BYTES_AT_ONCE: u64 = 16 << 20;
 const FAMILIES_AT_ONCE: usize = 4096;
 
-/// As `family.wgsl` declares it.
+/// A family of poses, as `family.wgsl` declares it.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Family {
@@ -31,7 +31,7 @@ struct Search<'a> {
     model: &'a Model,
     plane: &'a Plane,
     stack: &'a Stack,
-    /// In each family.
+    /// The number of poses in each family.
     poses: usize,
     either_polarity: bool,
 }

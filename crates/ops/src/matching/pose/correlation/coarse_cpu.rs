@@ -16,9 +16,9 @@ use super::taps::{Tap, most_taps, taps};
 use crate::matching::pose::{Grid, Plane, Stack, TAG_BITS};
 use crate::sizes::area;
 
-/// The sums of so many places fill the registers.
+/// The sums of this many places fill the registers.
 const LANES: usize = 24;
-/// About so many products are made between two chances to cancel.
+/// About this many products are made between two chances to cancel.
 const PRODUCTS_IN_A_BATCH: u64 = 1 << 30;
 
 struct Search {
@@ -55,7 +55,7 @@ impl Search {
     }
 }
 
-/// At `centre` and the places to its right.
+/// The correlations at `centre` and the places to its right.
 #[simd]
 fn correlations<S: Simd>(simd: S, cells: &[f32], centre: usize, taps: &[Tap], either_polarity: bool) -> [f32; LANES] {
     let zero = f32x8::splat(simd, 0.0);

@@ -8,7 +8,7 @@ use crate::matching::pose::{Profile, Pruning, Symmetries, worst_misfits};
 use crate::matching::prepare::Mask;
 
 const MAX_POINTS: usize = 3072;
-/// So many of them tell what a misfit costs.
+/// The number of samples that are used to estimate what a misfit costs.
 const TRIAL_POINTS: usize = 128;
 /// The share of a template that may stick out from under its turned self.
 const MOST_UNCOVERED: f32 = 0.02;
@@ -30,7 +30,7 @@ pub struct Model {
     pub variances: Vec<f32>,
     /// A kept cell, whose value the sums are taken about.
     pub anchor: [u32; 2],
-    /// In so many turns, of 1, 2 or 4, it covers the same ground.
+    /// The number of turns, of 1, 2 or 4, in which the template covers the same pixels.
     pub symmetry: usize,
     pub points: Vec<Point>,
     /// Where each level's points start and end.
@@ -124,7 +124,7 @@ fn variance(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
     values.map(|value| (value - mean).powi(2)).sum::<f64>() / count
 }
 
-/// Over the channels. It is more than the luma's if colours differ where their lightness does not.
+/// The mean variance over the channels. It is more than the luma's if colours differ where their lightness does not.
 fn mean_variance(template: &Image, chosen: &[Sample]) -> f64 {
     let some = || chosen.iter().step_by(chosen.len() / TRIAL_POINTS + 1);
     let of_channel = |channel| variance(some().map(move |&(x, y, _)| template.value(x as u32, y as u32, channel)));

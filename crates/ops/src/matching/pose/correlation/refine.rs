@@ -7,7 +7,7 @@ use super::ByCorrelation;
 use crate::matching::pose::{Plane, Pose};
 
 const STEPS: u32 = 8;
-/// Of workgroup memory. The totals take as much again as one thread.
+/// The workgroup memory that a thread takes. The totals take as much again as one thread.
 const BYTES_A_THREAD: u32 = 80;
 
 pub async fn refine(job: &mut Job, by: &ByCorrelation, plane: &Plane, level: u32, poses: &[Pose]) -> Result<Vec<Pose>> {

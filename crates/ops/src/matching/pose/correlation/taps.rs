@@ -10,7 +10,7 @@ use crate::matching::pose::{Entry, Grid};
 const MAX_TAPS: usize = 32_768;
 
 pub struct Tap {
-    /// From the centre's place in the plane.
+    /// The offset from the centre's place in the plane.
     pub offset: i32,
     pub weight: f32,
 }
@@ -22,9 +22,9 @@ pub fn most_taps(grid: &Grid) -> usize {
 
 /// The cells that a pose may cover: every `stride`th, up to `reach` from the centre.
 pub struct Lattice<'a> {
-    /// Of the template, with about the plane's blur.
+    /// The level of the template, with about the plane's blur.
     pub level: &'a Level,
-    /// From the plane's cells to the template's pixels.
+    /// The rotation and scale from the plane's cells to the template's pixels.
     pub turn: Vec2,
     pub reach: i32,
     pub stride: usize,
@@ -46,7 +46,7 @@ impl<'a> Lattice<'a> {
         2 * self.reach as usize / self.stride + 1
     }
 
-    /// About so many of its cells are covered.
+    /// About how many of the lattice's cells are covered.
     pub fn covered(&self) -> f32 {
         self.level.kept_cells() as f32 * (self.level.step / self.stride as f32).powi(2) / self.turn.length_squared()
     }

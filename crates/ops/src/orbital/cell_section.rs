@@ -6,7 +6,8 @@ use matchlight_core::waves::triples;
 use super::OrbitalSet;
 use super::plane::Raster;
 
-/// Atoms without a sphere are marked within this distance of the plane. In a box the others are marked too, as far ones.
+/// Atoms without a sphere are marked within this distance of the plane. In a box the others are marked too, as far
+/// ones.
 const NEARBY: f64 = 1.0;
 const MAX_MARKS: usize = 400;
 
