@@ -189,6 +189,12 @@ impl Sequence {
         !self.listing.is_only_the_scene && !self.listing.frames.is_empty()
     }
 
+    /// Whether there are entries, or will be once the listing ends. An orbital has none, though each edit lists again.
+    pub fn has_pictures(&self) -> bool {
+        let may_have_some = !self.recipe.pictures.is_empty() || self.recipe.scene_frame().is_some();
+        !self.entries().is_empty() || (self.is_listing() && may_have_some)
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.listing.entries
     }

@@ -14,6 +14,10 @@ use super::slot::{Residence, Slot};
 /// A spare buffer is freed after this many rounds of work without use.
 const ROUNDS_KEPT: u64 = 8;
 const BIND_GROUPS_KEPT: usize = 1024;
+const SMALLEST_BYTES: u64 = 4096;
+/// Each submission holds a readback until it arrives, and timing decides how many overlap. So this many of the smallest
+/// are made together and kept, and a steady drag does not have to make one.
+const SMALL_READBACKS: usize = 8;
 
 /// What a buffer is for. Only `Storage` counts as the GPU's memory. Readbacks lie in the host's, and the others are
 /// tiny.
@@ -24,6 +28,10 @@ pub enum Usage {
     Readback,
     Timestamps,
     Stamps,
+}
+
+fn is_small_readback(bytes: u64, usage: Usage) -> bool {
+    usage == Usage::Readback && bytes <= SMALLEST_BYTES
 }
 
 struct Spare {
@@ -140,7 +148,7 @@ impl Pool {
 
     /// Small buffers come in powers of two, large ones in eighths of an octave.
     fn size_class(&self, bytes: u64) -> u64 {
-        let power = bytes.max(4096).next_power_of_two();
+        let power = bytes.max(SMALLEST_BYTES).next_power_of_two();
         let class = if power <= 1 << 20 {
             power
         } else {
@@ -218,8 +226,15 @@ impl Pool {
         });
         if raw.is_some() {
             stock.count(counted);
+            if is_small_readback(size, usage) {
+                for raw in (1..SMALL_READBACKS).filter_map(|_| self.create(size, usage)) {
+                    let round = stock.round;
+                    stock.spares.push(Spare { raw, usage, round });
+                    stock.count(0);
+                }
+            }
         } else if is_within(&stock, limit) {
-            // So much is too much. An eighth less leaves something for the window's textures.
+            // The driver has refused this much. An eighth less leaves something for the window's textures.
             stock.lower_room(size);
         }
         raw
@@ -271,7 +286,7 @@ impl Pool {
         let mut stock = self.stock.lock();
         stock.round += 1;
         let oldest_kept = stock.round.saturating_sub(ROUNDS_KEPT);
-        stock.free(|spare| spare.round < oldest_kept);
+        stock.free(|spare| spare.round < oldest_kept && !is_small_readback(spare.raw.size(), spare.usage));
     }
 
     pub fn free_spares(&self) {
@@ -324,5 +339,27 @@ impl Stock {
             .filter(|spare| spare.usage == Usage::Storage)
             .map(|spare| spare.raw.size())
             .sum::<u64>();
+    }
+}
+
+#[cfg(all(test, feature = "testing"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_reads_may_overlap_at_any_time_without_a_new_buffer() -> Result<()> {
+        let (device, _) = wgpu::Device::noop(&wgpu::DeviceDescriptor::default());
+        let pool = Arc::new(Pool::new(device, 1 << 20));
+        drop((pool.take_fixed(16, Usage::Readback)?, pool.take(16)?));
+        for _ in 0..=ROUNDS_KEPT {
+            pool.end_round();
+        }
+        assert_eq!(pool.bytes(), 0, "an unused storage buffer is freed");
+        let before = pool.records().creations;
+        let reads: Result<Vec<_>> = (0..SMALL_READBACKS)
+            .map(|_| pool.take_fixed(16, Usage::Readback))
+            .collect();
+        assert_eq!((reads?.len(), pool.records().creations), (SMALL_READBACKS, before));
+        Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub struct Dock {
 fn offered(context: &Context<'_>) -> Vec<Tab> {
     let (sequence, has_objects) = (context.results.sequence(), context.counted_step().is_some());
     let applies = |tab: &Tab| match tab {
-        Tab::Pictures => sequence.is_listing() || !sequence.entries().is_empty(),
+        Tab::Pictures => sequence.has_pictures(),
         Tab::Counts => has_objects && !sequence.entries().is_empty(),
         Tab::Matches => has_objects,
         Tab::Review => context.can_correct(),

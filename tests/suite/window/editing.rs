@@ -49,8 +49,8 @@ fn matches_follow_a_drag_and_a_steady_drag_creates_nothing() {
         assert_eq!(window.settle().best().0, 182 + 12 * (step % 4));
         creations.push(host.creations());
     }
-    // The most small reads that happen to overlap can come at any step, and take one more buffer.
-    assert!(creations.windows(9).any(|steps| steps[0] == steps[8]), "{creations:?}");
+    // The first pass over the four places makes all that the drag needs.
+    assert_eq!(creations[4..], [creations[3]; 20]);
 }
 
 #[test]

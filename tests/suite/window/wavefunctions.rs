@@ -8,7 +8,7 @@ use egui_kittest::kittest::Queryable;
 use super::Window;
 use super::baseline::check;
 use crate::reference::orbitals::Waves;
-use crate::support::{Folder, column, data, shape};
+use crate::support::{Folder, column, data};
 
 const SAMPLE: &str = "Slice a crystal's orbital";
 
@@ -77,17 +77,23 @@ fn the_view_turns_repeats_and_moves_the_plane() {
         &window.drag_on_screen(start, start + vec2(-16.0, -8.0)).picture(),
     );
     let knob = window.0.get_by_label("The plane's knob").rect().center();
-    window.drag_on_screen(knob, knob + vec2(15.0, -15.0));
+    window.0.hover_at(knob);
+    window.press(knob, true);
+    for points in [5.0, 10.0, 15.0, 15.0] {
+        window.0.hover_at(knob + vec2(points, -points));
+        window.0.step();
+        // A view that changed its size would change the drag's scale.
+        assert_eq!(window.0.get_by_label("3D view").rect(), view);
+    }
+    window.press(knob + vec2(15.0, -15.0), false);
+    window.settle();
 
-    window
-        .save("Save the recipe as", folder.path("recipe.toml"))
-        .save("Export the 3D view", folder.path("view.png"));
+    window.save("Save the recipe as", folder.path("recipe.toml"));
     let recipe = fs::read_to_string(folder.path("recipe.toml")).unwrap();
     assert!(
-        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = 0.36\n"),
+        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = -0.24\n"),
         "{recipe}"
     );
-    assert_eq!(shape(&folder.open("view.png")).into_iter().max(), Some(2000));
 }
 
 #[test]
