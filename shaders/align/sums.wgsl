@@ -22,7 +22,7 @@ struct Params {
 @group(0) @binding(2) var<storage> picture: array<f32>;
 @group(0) @binding(3) var<storage, read_write> sums: array<f32>;
 
-#set TERMS = ["1.0", "place.x", "place.y", "own.z", "own.x", "own.y", "outwards", "around", "seen.z"]
+#set TERMS = ["1.0", "place.x", "place.y", "wanted.z", "wanted.x", "wanted.y", "outwards", "around", "seen.z"]
 const SUMS = 48u;
 const ROWS = {{ rows }}u;
 var<workgroup> parts: array<f32, 64u * SUMS>;
@@ -52,20 +52,20 @@ fn main(thread: Thread) {
         if !has_reference(index) || !has_picture(index) {
             continue;
         }
-        let own = reference_at(index);
+        let wanted = reference_at(index);
         let seen = picture_at(index);
         let place = (vec2f(at) - p.centre) * p.per_pixel;
-        let outwards = dot(own.xy, place);
-        let around = own.y * place.x - own.x * place.y;
-        let miss = (seen.z - dot(p.model, vec4f(1.0, place, own.z))) * p.strictness;
+        let outwards = dot(wanted.xy, place);
+        let around = wanted.y * place.x - wanted.x * place.y;
+        let miss = (seen.z - dot(p.model, vec4f(1.0, place, wanted.z))) * p.strictness;
         let weight = 1.0 / (1.0 + miss * miss);
 #for i in range(9)
 #for j in range(i + 1)
         sum{{ i * (i + 1) // 2 + j }} += weight * {{ TERMS[i] }} * {{ TERMS[j] }};
 #endfor
 #endfor
-        sum45 += dot(own.xy, seen.xy);
-        sum46 += dot(own.xy, own.xy);
+        sum45 += dot(wanted.xy, seen.xy);
+        sum46 += dot(wanted.xy, wanted.xy);
         sum47 += dot(seen.xy, seen.xy);
     }
 #for k in range(48)

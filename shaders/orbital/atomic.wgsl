@@ -84,9 +84,9 @@ fn leave_degree(walk: ptr<function, Walk>, at: vec3f, l: f32, m: f32) {
 fn leave_order(walk: ptr<function, Walk>, at: vec3f, m: f32) {
     let x = vec4f(at.x, 1.0, 0.0, 0.0);
     let y = vec4f(at.y, 0.0, 1.0, 0.0);
-    let own = walk.sectoral;
+    let before = walk.sectoral;
     let gain = sqrt(select(1.0 + 0.5 / (m + 1.0), 3.0, m == 0.0));
-    walk.sectoral = mat2x4f(product(x, own[0]) - product(y, own[1]), product(y, own[0]) + product(x, own[1])) * gain;
+    walk.sectoral = mat2x4f(product(x, before[0]) - product(y, before[1]), product(y, before[0]) + product(x, before[1])) * gain;
     walk.here = walk.sectoral;
     walk.below = mat2x4f();
 }

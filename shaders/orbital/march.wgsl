@@ -62,9 +62,9 @@ fn bracket(start: vec3f, enter: f32, leave: f32) -> vec2f {
     while halvings <= HALVINGS {
         let place = start + depth * p.forward.xyz;
         let voxel = floor(clamp(place, vec3f(), p.repeat.xyz - 1e-6) * voxels);
-        let own = vec3u(voxel) % p.voxels.xyz;
+        let wrapped = vec3u(voxel) % p.voxels.xyz;
         var next = depth + p.step;
-        if halvings == 0u && bounds[(own.x * p.voxels.y + own.y) * p.voxels.z + own.z] < p.level {
+        if halvings == 0u && bounds[(wrapped.x * p.voxels.y + wrapped.y) * p.voxels.z + wrapped.z] < p.level {
             let exits = ((voxel + vec3f(per_depth() > vec3f())) / voxels - start) * per_depth();
             found.x = min(max(depth, min(exits.x, min(exits.y, exits.z))), leave);
             next = found.x + 0.02 * p.step;

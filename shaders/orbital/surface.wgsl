@@ -101,11 +101,11 @@ fn first_colour(at: vec2i) -> vec3f {
 fn main(thread: Thread) {
     // Any run of the shuffled rows is as much work as any other, so a long launch can be paced.
     let group = vec2u(group_of(thread).x, group_of(thread).y * p.shuffle.x % p.shuffle.y);
-    let own = group * 8u + thread.local.xy;
-    if own.x >= p.size.x || own.y >= p.rows.y {
+    let in_band = group * 8u + thread.local.xy;
+    if in_band.x >= p.size.x || in_band.y >= p.rows.y {
         return;
     }
-    let at = own + vec2u(0u, p.rows.x);
+    let at = in_band + vec2u(0u, p.rows.x);
     var sum = vec4f();
     var rays = 1u;
     if p.is_first == 0u {
@@ -122,8 +122,8 @@ fn main(thread: Thread) {
         offset = vec2f(-offset.y, offset.x);
     }
     if p.is_first != 0u {
-        traced[own.y * p.size.x + own.x] = vec2u(pack4x8unorm(vec4f(sum.rgb, 1.0)), bitcast<u32>(sum.w));
+        traced[in_band.y * p.size.x + in_band.x] = vec2u(pack4x8unorm(vec4f(sum.rgb, 1.0)), bitcast<u32>(sum.w));
     } else {
-        image[p.start + own.y * p.pitch + own.x] = pack4x8unorm(vec4f(sum.rgb / f32(rays + 1u), 1.0));
+        image[p.start + in_band.y * p.pitch + in_band.x] = pack4x8unorm(vec4f(sum.rgb / f32(rays + 1u), 1.0));
     }
 }

@@ -15,19 +15,19 @@ struct Params {
 
 @group(0) @binding(0) var<uniform> p: Params;
 @group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
-var<workgroup> own: array<atomic<u32>, 256>;
+var<workgroup> group_counts: array<atomic<u32>, 256>;
 
 @compute @workgroup_size(64, 4)
 fn main(thread: Thread) {
-    atomicStore(&own[thread.index], 0u);
+    atomicStore(&group_counts[thread.index], 0u);
     workgroupBarrier();
     let at = position(thread, vec2u(64, 4)) * vec2u(1, {{ rows }});
     for (var y = at.y; y < min(at.y + {{ rows }}u, p.size.y) && at.x < p.size.x; y++) {
         let value = source_at(y * p.pitch, at.x * p.channels + thread.group.z);
         if is_finite(value) {
-            atomicAdd(&own[u32(clamp((value - p.low) * p.density, 0.0, 255.0))], 1u);
+            atomicAdd(&group_counts[u32(clamp((value - p.low) * p.density, 0.0, 255.0))], 1u);
         }
     }
     workgroupBarrier();
-    atomicAdd(&counts[256u * thread.group.z + thread.index], atomicLoad(&own[thread.index]));
+    atomicAdd(&counts[256u * thread.group.z + thread.index], atomicLoad(&group_counts[thread.index]));
 }

@@ -15,7 +15,7 @@ struct Piece {
     down: vec2f,
 }
 
-// About each channel's first finite sample, which keeps a faint pattern on a bright ground.
+// About each channel's first finite sample, which keeps a faint pattern on a bright background.
 struct Sums {
     count: vec4f,
     pivot: vec4f,

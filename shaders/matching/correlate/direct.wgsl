@@ -97,10 +97,10 @@ fn piece_moments(channel: u32, at: vec2u, mean: vec4f) -> Moments {
 // One channel's share of the numerator and the energy.
 fn share(channel: u32, sums: Moments) -> mat2x4f {
     #if centred
-    let own = constants.channels[channel];
-    let shift = sums[0] / max(own.mean_weight, 1e-30);
-    let numerator = sums[3] - own.shift * sums[1] - own.tilt * sums[0];
-    return mat2x4f(numerator, sums[2] - shift * (2.0 * sums[1] - shift * own.square_weight));
+    let terms = constants.channels[channel];
+    let shift = sums[0] / max(terms.mean_weight, 1e-30);
+    let numerator = sums[3] - terms.shift * sums[1] - terms.tilt * sums[0];
+    return mat2x4f(numerator, sums[2] - shift * (2.0 * sums[1] - shift * terms.square_weight));
     #else
     return mat2x4f(select(sums[3], sums[1], is_squared_difference()), sums[2]);
     #endif

@@ -153,9 +153,9 @@ fn main(thread: Thread) {
             let mean = vec4u(vec4f(window.values) * per_cell + 0.5);
             let residual = window.values - count * mean;
             let shift = vec4f(vec4i(residual));
-            let own = constants.channels[channel];
-            products{{ r }} -= u32(own.pivot) * window.values + u32(own.residual) * mean;
-            correction{{ r }} += shift * (f32(own.residual) * per_cell);
+            let terms = constants.channels[channel];
+            products{{ r }} -= u32(terms.pivot) * window.values + u32(terms.residual) * mean;
+            correction{{ r }} += shift * (f32(terms.residual) * per_cell);
             energy{{ r }} += vec4f(window.squares - mean * (window.values + residual)) - shift * shift * per_cell;
                 #else
             energy{{ r }} += window.squares;

@@ -85,9 +85,9 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
         if is_centred() {
             let per_cell = 1.0 / f32(max(p.counts[channel], 1u));
             let centred = centre(window, p.counts[channel], per_cell);
-            let own = constants.channels[channel];
-            sum = sub64(sum, add64(scale64(window.xy, u32(own.pivot)), scale64(extend64(own.residual), centred.mean)));
-            correction += f32(centred.residual) * f32(own.residual) * per_cell;
+            let terms = constants.channels[channel];
+            sum = sub64(sum, add64(scale64(window.xy, u32(terms.pivot)), scale64(extend64(terms.residual), centred.mean)));
+            correction += f32(centred.residual) * f32(terms.residual) * per_cell;
             spread += centred.spread;
         }
     }
@@ -109,7 +109,7 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
         #if wide
         is_missing |= p.level_bits != 0u && window.y >= MISSING;
         #endif
-        let own = constants.channels[{{ channel }}];
+        let terms = constants.channels[{{ channel }}];
         let per_cell = p.per_cell[{{ channel }}];
         let centred = centre(window, p.counts[{{ channel }}], per_cell);
         spread += centred.spread;
@@ -117,8 +117,8 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
         let part = f32(centred.residual) * per_cell;
         if !is_centred() {
             let a = levels.zero + (whole + part) * levels.step;
-            let gap = fma(whole, levels.step, levels.zero - own.pivot) + fma(part, levels.step, -own.shift);
-            of_means += own.square_weight * vec3f(a * (own.pivot + own.shift), a * a, gap * gap);
+            let gap = fma(whole, levels.step, levels.zero - terms.pivot) + fma(part, levels.step, -terms.shift);
+            of_means += terms.square_weight * vec3f(a * (terms.pivot + terms.shift), a * a, gap * gap);
         }
     }
     #endfor

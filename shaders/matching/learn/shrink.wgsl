@@ -12,9 +12,9 @@ struct Params {
     rows: vec2i, // The first and last that `source` holds.
     step: f32,
     stride: i32, // Above 1 for squares so large that a sample of their pixels will do.
-    ground: vec4f, // The colour where no sample is finite, and beyond the picture if `is_on_ground`.
+    background: vec4f, // The colour where no sample is finite, and beyond the picture if `is_on_background`.
     gain: vec4f,
-    is_on_ground: u32,
+    is_on_background: u32,
     source_pitch: u32,
     result_start: u32,
     result_pitch: u32,
@@ -39,8 +39,8 @@ fn colour_at(pixel: vec2i) -> vec3f {
     let colour = vec3f(source_at(row, first), 0.0, 0.0);
     let is_known = is_finite(colour.x);
 #endif
-    let is_beyond = p.is_on_ground != 0u && any(mirrored != pixel);
-    return select(p.ground.xyz, colour * p.gain.xyz, is_known && !is_beyond);
+    let is_beyond = p.is_on_background != 0u && any(mirrored != pixel);
+    return select(p.background.xyz, colour * p.gain.xyz, is_known && !is_beyond);
 }
 
 @compute @workgroup_size(32, 4)

@@ -136,9 +136,9 @@ fn main(thread: Thread) {
                 let m = abs(taps[row + {{ 8 * k }}u].x);
                 let pair = vec2f(sample_at(row + {{ 8 * k }}u, vec2u(2)), taps[row + {{ 8 * k }}u].y);
                 let offsets = pair - means;
-                let own = select(offsets.y, offsets.x, role == 27u);
+                let deviation = select(offsets.y, offsets.x, role == 27u);
                 let last = select((pair.x - pair.y) * (pair.x - pair.y), offsets.x * offsets.y, role == 27u);
-                sum += select(vec4f(), vec4f(mean_weight(m) * own, m * m * vec3f(own, own * own, last)), m != 0.0);
+                sum += select(vec4f(), vec4f(mean_weight(m) * deviation, m * m * vec3f(deviation, deviation * deviation, last)), m != 0.0);
             }
             #endfor
         }

@@ -81,12 +81,12 @@ fn main(thread: Thread) {
     let side = 2u * family.reach / family.stride + 1u;
     let run = (side * side + THREADS - 1u) / THREADS;
     let end = min((thread.index + 1u) * run, side * side);
-    var own = Moments();
+    var of_thread = Moments();
     for (var index = thread.index * run; index < end; index++) {
-        own = merged(own, sample_at(family, place_of(family, side, index)));
+        of_thread = merged(of_thread, sample_at(family, place_of(family, side, index)));
     }
     // Each run takes in all before it.
-    var through = own;
+    var through = of_thread;
 #for step in [1, 2, 4, 8, 16, 32, 64]
     runs[thread.index] = through;
     workgroupBarrier();
@@ -99,7 +99,7 @@ fn main(thread: Thread) {
     workgroupBarrier();
     let whole = runs[THREADS - 1u];
     let per_norm = 1.0 / max(sqrt(whole.squares), vec4f(1e-30));
-    var written = through.count - own.count;
+    var written = through.count - of_thread.count;
     for (var index = thread.index * run; index < end; index++) {
         let place = place_of(family, side, index);
         let tap = sample_at(family, place);

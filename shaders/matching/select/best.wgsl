@@ -23,8 +23,8 @@ var<workgroup> worthy: atomic<u32>;
 fn main(thread: Thread) {
     let index = group_of(thread).x;
     let count = select(0u, tally[0], tally[0] <= p.room);
-    let own = peaks[index];
-    let is_worthy = index < count && own.y >= p.lowest;
+    let peak = peaks[index];
+    let is_worthy = index < count && peak.y >= p.lowest;
     if index > 0u && !is_worthy {
         return;
     }
@@ -35,13 +35,13 @@ fn main(thread: Thread) {
     workgroupBarrier();
     var counts = vec2u();
     for (var other = thread.index; other < count; other += 64u) {
-        counts += vec2u(u32(less64(own, peaks[other])), u32(peaks[other].y >= p.lowest));
+        counts += vec2u(u32(less64(peak, peaks[other])), u32(peaks[other].y >= p.lowest));
     }
     atomicAdd(&better, counts.x);
     atomicAdd(&worthy, counts.y);
     workgroupBarrier();
     if thread.index == 0u && is_worthy && atomicLoad(&better) < p.most {
-        places[1u + atomicLoad(&better)] = vec2u(~own.x % p.width, ~own.x / p.width);
+        places[1u + atomicLoad(&better)] = vec2u(~peak.x % p.width, ~peak.x / p.width);
     }
     if thread.index == 0u && index == 0u {
         places[0] = vec2u(min(atomicLoad(&worthy), p.most), 0u);

@@ -15,18 +15,18 @@ var<workgroup> runs: array<u32, 64>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(local_invocation_index) run: u32) {
-    var own = 0u;
+    var in_run = 0u;
     #for k in range(32)
     let count{{ k }} = tally[1u + 32u * run + {{ k }}u];
-    own += count{{ k }};
+    in_run += count{{ k }};
     #endfor
-    runs[run] = own;
+    runs[run] = in_run;
     workgroupBarrier();
     var above = 0u;
     #for k in range(64)
     above += select(0u, runs[{{ k }}], {{ k }}u > run);
     #endfor
-    if run == 0u && above + own < p.wanted {
+    if run == 0u && above + in_run < p.wanted {
         floor = 0u;
     }
     #for k in range(31, -1, -1)

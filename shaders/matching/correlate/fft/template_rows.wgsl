@@ -18,9 +18,9 @@ struct Params {
 @group(0) @binding(1) var<storage> constants: TemplateConstants;
 @group(0) @binding(2) var<storage, read_write> spectra: array<vec2f>;
 
-fn tap(channel: u32, own: ChannelConstants, at: vec2u) -> f32 {
+fn tap(channel: u32, terms: ChannelConstants, at: vec2u) -> f32 {
     let inside = min(at, p.piece - 1u);
-    let centred = (cell(channel, inside) - own.pivot) - own.shift;
+    let centred = (cell(channel, inside) - terms.pivot) - terms.shift;
     return select(0.0, centred, all(at == inside) && weight(channel, inside) != 0.0);
 }
 
@@ -29,10 +29,10 @@ fn main(thread: Thread) {
     let t = thread.local.x;
     let y = group_of(thread).x * LINES + thread.local.y;
     let channel = thread.group.z;
-    let own = constants.channels[channel];
+    let terms = constants.channels[channel];
     let unit = 1.0 / f32(p.tile.x * p.tile.y);
     #for k in range(per_thread)
-    v[{{ k }}] = vec2f(unit * tap(channel, own, vec2u(t + {{ k }}u * THREADS, y)), 0.0);
+    v[{{ k }}] = vec2f(unit * tap(channel, terms, vec2u(t + {{ k }}u * THREADS, y)), 0.0);
     #endfor
     transform(thread.local.y, t);
     #for k in range(per_thread)
