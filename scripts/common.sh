@@ -45,7 +45,7 @@ need_python() {
     fi
 }
 
-# Clippy compiles our crate here, so that the dependencies are not gone through a second time just for it.
+# Clippy compiles our crates here, so that the dependencies are not gone through a second time just for it.
 linted() {
     RUSTC_WORKSPACE_WRAPPER="$(rustup which clippy-driver 2>/dev/null || command -v clippy-driver)" \
         CLIPPY_ARGS=-Dwarnings cargo "$1" --locked "${@:2}"

@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
       # The test pictures are not ours to publish. Without CI set, tests that need them are reported as ignored.
-      - run: env -u CI scripts/test
+      - run: env -u CI .ci/run
 
   desktop:
     strategy:

@@ -175,7 +175,7 @@ fn sample_name(sample: SampleRecipe) -> &'static str {
         SampleRecipe::Math => "Pixel math",
         SampleRecipe::Turned => "Find turned keys",
         SampleRecipe::Scaled => "Find an icon at another size",
-        SampleRecipe::Differences => "Compare with a golden board",
+        SampleRecipe::Differences => "Check a circuit board",
         SampleRecipe::Orbital => "Slice a crystal's orbital",
     }
 }

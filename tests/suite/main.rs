@@ -12,6 +12,7 @@
 mod alignment;
 mod command_line;
 mod counting;
+mod every_shader;
 mod faults;
 mod field;
 mod filters;
@@ -29,5 +30,6 @@ mod sequences;
 mod stacks;
 mod support;
 mod tracking;
+mod wide;
 #[cfg(feature = "gui")]
 mod window;

@@ -2,8 +2,6 @@
 
 pub mod align;
 pub mod copy;
-#[cfg(test)]
-mod every_shader;
 pub mod filter;
 mod linear;
 pub mod matching;
@@ -15,9 +13,6 @@ mod rank;
 pub mod reference;
 pub mod sizes;
 pub mod stats;
-#[cfg(all(test, target_os = "linux"))]
-#[expect(clippy::unwrap_used, reason = "a failed step fails its test")]
-mod translation;
 pub mod view;
 pub mod warp;
 

@@ -15,7 +15,7 @@ const FAINT_EXCESS: f64 = 3e-3;
 
 /// Checks every path that can take these inputs. Unnormalised scores are judged against the largest.
 #[track_caller]
-fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, methods: &[Method]) {
+pub fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, methods: &[Method]) {
     let is_weighted = mask.is_some_and(|mask| mask.sample_type() == F32);
     let finite = || values(scene).into_iter().filter(|value| value.is_finite());
     let range = finite().fold(f64::MIN, f64::max) - finite().fold(f64::MAX, f64::min);
@@ -76,7 +76,7 @@ fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, metho
     }
 }
 
-fn ragged_mask(shape: [u32; 3], seed: u64) -> Image {
+pub fn ragged_mask(shape: [u32; 3], seed: u64) -> Image {
     let mut random = fastrand::Rng::with_seed(seed);
     image(U8, shape, |x, y, _| {
         if (x, y) == (shape[0] - 1, shape[1] - 1) || random.f64() < 0.7 {
@@ -87,14 +87,14 @@ fn ragged_mask(shape: [u32; 3], seed: u64) -> Image {
     })
 }
 
-fn disk_mask([width, height, _]: [u32; 3]) -> Image {
+pub fn disk_mask([width, height, _]: [u32; 3]) -> Image {
     let offset = |at: u32, side: u32| f64::from(2 * at + 1) / f64::from(side) - 1.0;
     image(U8, [width, height, 1], |x, y, _| {
         f64::from(offset(x, width).hypot(offset(y, height)) <= 1.0)
     })
 }
 
-fn weighted_mask(shape: [u32; 3], seed: u64) -> Image {
+pub fn weighted_mask(shape: [u32; 3], seed: u64) -> Image {
     let mut random = fastrand::Rng::with_seed(seed);
     image(F32, shape, |_, _, _| (2.0 * random.f64() - 0.2).max(0.0))
 }
@@ -317,52 +317,6 @@ fn a_missing_sample_spoils_only_the_windows_that_keep_it() {
     }
 }
 
-/// Past 66,051 samples u8 sums need a second word, and past 65,535 steps Mesa's driver ends a loop.
-#[test]
-fn large_templates_are_summed_in_pieces() {
-    let bright = |shape, seed| {
-        let dots = noise(U8, shape, seed);
-        image(U8, shape, |x, y, channel| {
-            255.0 - (dots.value(x, y, channel) / 64.0).floor()
-        })
-    };
-    for (scene, cut) in [
-        (bright([411, 405, 1], 1), Rect::new(3, 2, 403, 400)),
-        (noise(U8, [540, 524, 3], 2), Rect::new(1, 1, 535, 521)),
-    ] {
-        let template = scene.crop(cut).unwrap();
-        check(
-            gpu(),
-            &scene,
-            &template,
-            None,
-            &[Method::Sqdiff, Method::CcorrNormed, Method::CcoeffNormed],
-        );
-        check(
-            gpu(),
-            &scene,
-            &template,
-            Some(&ragged_mask([cut.width, cut.height, 1], 3)),
-            &[Method::CcoeffNormed],
-        );
-    }
-    let strip = noise(U8, [1, 30_000, 1], 4);
-    check(
-        gpu(),
-        &strip,
-        &strip.crop(Rect::new(0, 7, 1, 29_980)).unwrap(),
-        None,
-        &[Method::CcoeffNormed],
-    );
-    check(
-        gpu(),
-        &strip,
-        &strip.crop(Rect::new(0, 20_000, 1, 50)).unwrap(),
-        None,
-        &[Method::CcoeffNormed],
-    );
-}
-
 #[test]
 fn every_length_of_transform() {
     for length in [60, 120, 250, 500, 1000, 2000] {
@@ -398,34 +352,6 @@ fn bands_leave_no_seams() {
             &[Method::SqdiffNormed],
         );
     }
-}
-
-#[test]
-fn a_template_may_outgrow_a_binding() {
-    let clean = noise(F32, [620, 470, 1], 1);
-    let scene = image(F32, shape(&clean), |x, y, _| {
-        if (x, y) == (618, 300) {
-            f64::NAN
-        } else {
-            clean.value(x, y, 0)
-        }
-    });
-    let template = scene.crop(Rect::new(4, 3, 610, 463)).unwrap();
-    for mask in [
-        None,
-        Some(disk_mask(shape(&template))),
-        Some(weighted_mask(shape(&template), 2)),
-    ] {
-        check(small_gpu(), &scene, &template, mask.as_ref(), &[Method::CcoeffNormed]);
-    }
-    let scene = noise(U8, [640, 600, 3], 3);
-    check(
-        small_gpu(),
-        &scene,
-        &scene.crop(Rect::new(2, 5, 633, 592)).unwrap(),
-        None,
-        &[Method::CcoeffNormed],
-    );
 }
 
 #[test]

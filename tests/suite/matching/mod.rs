@@ -1,6 +1,6 @@
 //! Template matching through the library.
 
-mod accuracy;
+pub mod accuracy;
 mod inputs;
 mod listing;
 mod overlap;

@@ -422,7 +422,7 @@ fn the_default_mesh_is_within_a_thousandth_of_the_rms_and_says_so() {
         let points: Vec<_> = (0..1000)
             .map(|_| combination([0; 3].map(|_| random.f64()), waves.lattice))
             .collect();
-        let exact: Vec<_> = points.iter().map(|&point| waves.at(point)[0]).collect();
+        let exact: Vec<_> = points.iter().map(|&point| waves.value_at(point)).collect();
         let rms = (exact.iter().map(num_complex::Complex64::norm_sqr).sum::<f64>() / 1000.0).sqrt();
         for (representation, refines_mesh) in [(Spline, false), (Spline, true), (Hybrid, true)] {
             let mut settings = settings(twist, band, representation, 1.0);

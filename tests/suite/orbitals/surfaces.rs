@@ -41,7 +41,7 @@ fn traced_points_are_the_first_crossings_of_the_exact_sum() {
             .collect();
         let size = |point: DVec3| {
             all.iter()
-                .map(|waves| waves.at(point.into())[0].norm_sqr())
+                .map(|waves| waves.value_at(point.into()).norm_sqr())
                 .sum::<f64>()
                 .sqrt()
         };
@@ -182,7 +182,7 @@ fn a_grid_holds_the_exact_sum_and_opens_again_as_a_cube() {
             waves.lattice,
         )
     };
-    let exact: Vec<_> = (0..210).map(|index| waves.at(place(index))[0].norm_sqr()).collect();
+    let exact: Vec<_> = (0..210).map(|index| waves.value_at(place(index)).norm_sqr()).collect();
     let is_exact = |found: &[f64]| {
         found.len() == 210
             && found

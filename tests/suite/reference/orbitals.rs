@@ -145,4 +145,9 @@ impl Waves {
             ]
         })
     }
+
+    /// The value alone, which is much quicker.
+    pub fn value_at(&self, point: Vector) -> Complex64 {
+        self.terms.iter().map(|&(q, c)| c * Complex64::cis(dot(q, point))).sum()
+    }
 }

@@ -46,7 +46,7 @@ fn the_walk_through_lists_a_boards_four_faults_and_none_in_the_golden_one() {
 fn the_golden_sample_shows_its_faults_with_their_areas() {
     let mut window = Window::with(device(), [1280, 800], Options::default());
     window
-        .sample("Compare with a golden board")
+        .sample("Check a circuit board")
         .click("Side by side")
         .click("Matches");
     let centres: Vec<_> = window
@@ -56,8 +56,8 @@ fn the_golden_sample_shows_its_faults_with_their_areas() {
         .iter()
         .map(|found| [found.center_x, found.center_y])
         .collect();
-    // The bridge's upper end lies on a track, so the difference lies a little below its middle.
-    for fault in [[351.0, 76.0], [230.0, 142.0], [50.0, 188.0], [130.0, 257.0]] {
+    // The first is the middle of the gap that the bridge crosses.
+    for fault in [[351.0, 73.0], [230.0, 142.0], [50.0, 188.0], [130.0, 257.0]] {
         assert!(
             crate::counting::has_one_near(&centres, fault, 1.5),
             "{fault:?} is not among {centres:?}"

@@ -32,7 +32,7 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
     let recipe: toml::Table = fs::read_to_string(folder.path("recipe.toml")).unwrap().parse().unwrap();
     assert_eq!(
         (recipe["version"].as_integer(), recipe["step"][0]["path"].as_str()),
-        (Some(2), Some(AWKWARD))
+        (Some(3), Some(AWKWARD))
     );
     assert_eq!(
         column(&folder.run("run recipe.toml").succeeds().stdout, "center_x"),

@@ -18,6 +18,7 @@ mod shapes;
 mod tour;
 mod viewer;
 mod wavefunctions;
+mod wide;
 mod working;
 
 use std::path::{Path, PathBuf};

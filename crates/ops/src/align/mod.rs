@@ -225,7 +225,7 @@ fn status_of(trial: &Trial) -> Tracking {
 }
 
 /// Launches the kernels, on a device whose results are all zero and so would end an alignment early.
-#[cfg(test)]
+#[cfg(feature = "testing")]
 pub async fn dry_run(job: &mut Job, image: &GpuImage) -> Result<()> {
     let levels = levels(job, image, 2).await?;
     refine(job, &levels[0], &levels[0], Transform::IDENTITY, true, true)

@@ -14,7 +14,7 @@
 
 mod correct;
 mod correlate;
-#[cfg(test)]
+#[cfg(feature = "testing")]
 mod dry_run;
 mod finder;
 mod heatmap;
@@ -31,7 +31,7 @@ mod shape;
 mod span;
 
 pub use correct::{Example, correct};
-#[cfg(test)]
+#[cfg(feature = "testing")]
 pub use dry_run::dry_run;
 pub use finder::{FindSettings, Finder, Poses};
 pub use matcher::{Blank, ListHint};

@@ -1,13 +1,13 @@
 //! Rank filters, and the morphology built from them. Results are always exactly those of a sort.
 
 mod bit_planes;
+mod doubles;
 mod extrema;
 mod footprint;
 mod gates;
 mod histogram;
 mod network;
 mod spot_check;
-mod wide;
 
 use footprint::Footprint;
 use matchlight_core::choice::Choice;
@@ -26,7 +26,7 @@ pub async fn filter(
     check(settings, image.layout().sample)?;
     let (values, image, border) = match image.layout().sample {
         SampleType::F64 => {
-            let (values, places, border) = wide::Values::of(job, image, settings.border).await?;
+            let (values, places, border) = doubles::Values::of(job, image, settings.border).await?;
             (Some(values), places, border)
         }
         _ => (None, image.clone(), settings.border),

@@ -12,7 +12,7 @@
 
 mod apply;
 mod background;
-#[cfg(test)]
+#[cfg(feature = "testing")]
 mod dry_run;
 mod features;
 mod gather;
@@ -23,7 +23,7 @@ mod whitening;
 
 pub use apply::apply;
 pub use background::{BackgroundModel, model_background};
-#[cfg(test)]
+#[cfg(feature = "testing")]
 pub use dry_run::dry_run;
 pub use features::Site;
 pub use model::Model;

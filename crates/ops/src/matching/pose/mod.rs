@@ -185,7 +185,7 @@ impl<C: Criterion> Candidates for OneBatch<'_, C> {
 }
 
 /// Launches the stages after the coarse search, whatever that has found.
-#[cfg(test)]
+#[cfg(feature = "testing")]
 pub async fn follow_one<C: Criterion>(job: &mut Job, problem: Problem, settings: &FindSettings) -> Result<()> {
     let map = PoseMap::<C>::new(job, problem, settings).await?;
     let tile = &map.score(job, None).await?[0];

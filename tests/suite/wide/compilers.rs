@@ -8,13 +8,16 @@ use naga::back::{hlsl, msl, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ShaderStage};
+use rayon::prelude::*;
 use strum::VariantArray;
 
-const HEADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/portability");
+use crate::every_shader::SEEN;
+
+const HEADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/portability");
 const METAL_AS_CPP: &str = "clang -x c++ -std=c++14 -fsyntax-only -fdeclspec -Xclang -cl-single-precision-constant -w";
 
 #[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
-pub enum Language {
+enum Language {
     /// SPIR-V for Vulkan 1.1 without packed dot products, so that naga spells them out.
     OldSpirV,
     SpirV,
@@ -115,7 +118,7 @@ fn msl(module: &Module, info: &ModuleInfo) -> String {
 }
 
 /// What each language's compiler has against the shader. Like wgpu, this removes no unused function first.
-pub fn complaints(wgsl: &str) -> Vec<(Language, String)> {
+fn complaints(wgsl: &str) -> Vec<(Language, String)> {
     let module = naga::front::wgsl::parse_str(wgsl).unwrap();
     let validate = |capabilities| {
         Validator::new(ValidationFlags::all(), capabilities)
@@ -149,11 +152,23 @@ pub fn complaints(wgsl: &str) -> Vec<(Language, String)> {
             .env("CPATH", HEADERS)
             .current_dir(&folder)
             .output();
-        let output = output.unwrap_or_else(|cause| panic!("{tool} did not start ({cause}): scripts/test installs it"));
+        let output =
+            output.unwrap_or_else(|cause| panic!("{tool} did not start ({cause}): `scripts/test --wide` installs it"));
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         (!output.status.success()).then_some((language, said))
     };
     languages.iter().filter_map(complaint).collect()
+}
+
+#[test]
+fn every_variant_compiles_for_vulkan_dx12_and_metal() {
+    let refusals = SEEN.sources.par_iter().flat_map_iter(|(wgsl, variant)| {
+        let all = complaints(wgsl).into_iter();
+        all.map(move |(language, said)| format!("{language:?} of {variant:?}:\n{said}"))
+    });
+    let refusals: Vec<_> = refusals.collect();
+    println!("{} variants", SEEN.sources.len());
+    assert!(refusals.is_empty(), "{}", refusals.join("\n"));
 }
 
 #[test]

@@ -12,18 +12,16 @@ use matchlight_core::waves::Wavefunction;
 use matchlight_core::{Image, Method, Rect, Result};
 use matchlight_gpu::dry_run::{Seen, shader_branches};
 use matchlight_gpu::{Gpu, GpuImage, Job};
-use strum::VariantArray;
-
-use super::matching::{self, Template};
-use super::orbital::surface::{Field, Shot};
-use super::orbital::{self, OrbitalSet, Show, Slice};
-use super::view::{self, Levels, Patch, Style};
-use super::{copy, filter, math, stats};
-use crate::warp::{Outside, Transform, warp};
-use crate::{
+use matchlight_ops::matching::{self, Template};
+use matchlight_ops::orbital::surface::{Field, Shot};
+use matchlight_ops::orbital::{self, OrbitalSet, Show, Slice};
+use matchlight_ops::view::{self, Levels, Patch, Style};
+use matchlight_ops::warp::{Outside, Transform, warp};
+use matchlight_ops::{
     Alpha, Border, FilterOp, FilterPath, FilterSettings, MatchPath, MatchSettings, OrbitalSettings, Representation,
-    Shape, Span, align,
+    Shape, Span, align, copy, filter, math, stats,
 };
+use strum::VariantArray;
 
 struct Sweep {
     gpu: Gpu,
@@ -291,7 +289,7 @@ fn draw(job: &mut Job, image: &GpuImage) -> Result<()> {
     )
 }
 
-static SEEN: LazyLock<Seen> = LazyLock::new(sweep);
+pub static SEEN: LazyLock<Seen> = LazyLock::new(sweep);
 
 fn with_channels(samples: &[SampleType]) -> impl Iterator<Item = (SampleType, u32)> {
     samples
@@ -347,17 +345,4 @@ fn every_branch_of_every_shader_is_valid_and_gets_what_it_declares() {
         [""; 0],
         "these were never reached"
     );
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn every_variant_compiles_for_vulkan_dx12_and_metal() {
-    use rayon::prelude::*;
-    let complaints = SEEN.sources.par_iter().flat_map_iter(|(wgsl, variant)| {
-        let all = crate::translation::complaints(wgsl).into_iter();
-        all.map(move |(language, said)| format!("{language:?} of {variant:?}:\n{said}"))
-    });
-    let complaints: Vec<_> = complaints.collect();
-    println!("{} variants", SEEN.sources.len());
-    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
