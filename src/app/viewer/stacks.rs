@@ -31,10 +31,11 @@ impl<'a> Context<'a> {
         self.reference().is_some() && source(self.reference()) != source(self.main_step())
     }
 
-    /// What is shown alone: for a match the picture that it searches, and otherwise the result, once there is one.
+    /// What is shown alone: the picture in which a step's objects lie, or else its result, once there is one.
     fn main_step(&self) -> Option<&'a str> {
         let (input, result) = self.compared_steps();
-        let is_picture = |name: &&str| self.recipe.matching(name).is_none() && self.output(name).is_some();
+        let lists_objects = |name: &str| self.recipe.action(name).is_some_and(|action| action.lists_objects());
+        let is_picture = |name: &&str| !lists_objects(name) && self.output(name).is_some();
         result.filter(is_picture).or(input).or(result)
     }
 

@@ -24,6 +24,10 @@ fn the_walk_through_lists_a_boards_four_faults_and_none_in_the_golden_one() {
         .type_in("Expression", "abs(a - ref) * (a > 0)");
     window.add_step("Blobs").set("Grey level", "40").set("Least area", "8");
     assert_eq!(window.count(), 4);
+    assert!(
+        window.shows("› math") && !window.shows("› blobs"),
+        "the marks lie on the picture that was searched"
+    );
 
     window
         .save("Export the counts…", folder.path("counts.csv"))
