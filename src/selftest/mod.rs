@@ -202,7 +202,7 @@ fn largest_error(found: &Image, expected: impl Fn([u32; 3]) -> f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    /// A path is condemned by its name alone.
+    /// A path is disabled by its name alone.
     #[test]
     fn no_two_paths_share_a_name() {
         let mut seen = std::collections::HashSet::new();

@@ -1,6 +1,7 @@
 //! Which two steps are compared, and what each pane shows of them.
 
 use matchlight_core::pixels::Layout;
+use matchlight_engine::steps::Action;
 
 use super::Subject;
 use crate::app::Context;
@@ -34,7 +35,7 @@ impl<'a> Context<'a> {
     /// What is shown alone: the picture in which a step's objects lie, or else its result, once there is one.
     fn main_step(&self) -> Option<&'a str> {
         let (input, result) = self.compared_steps();
-        let lists_objects = |name: &str| self.recipe.action(name).is_some_and(|action| action.lists_objects());
+        let lists_objects = |name: &str| self.recipe.action(name).is_some_and(Action::lists_objects);
         let is_picture = |name: &&str| !lists_objects(name) && self.output(name).is_some();
         result.filter(is_picture).or(input).or(result)
     }

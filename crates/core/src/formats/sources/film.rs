@@ -8,7 +8,7 @@ use super::{Source, Stored, cut_off};
 use crate::formats::Wanted;
 use crate::{Error, Image, Result};
 
-/// The picture on show, the survey and an export may each be at a place of their own.
+/// The picture on show, the batch and an export may each be at a place of their own.
 const MOST_REELS: usize = 3;
 /// Pages are asked for on several threads, and so a little out of order.
 const RECENT_BYTES: usize = 192 << 20;
