@@ -28,10 +28,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
       - run: cargo run --locked -- selftest
-      - name: All tests but those that compare pictures
-        run: >
-          env -u CI cargo test --locked -- --skip window::screenshots --skip window::looks
-          --skip numbers_a_colour_bar --skip the_smallest_window --skip the_selftest_names
+      # The baselines are another driver's, so the screenshots are written and not compared.
+      - run: env -u CI MATCHLIGHT_UPDATE_SCREENSHOTS=1 cargo test --locked -- --skip wide::
 
   licences:
     runs-on: ubuntu-latest
