@@ -29,7 +29,7 @@ jobs:
       - run: rustup default 1.95
       - run: cargo run --locked -- selftest
       # The baselines are another driver's, so the screenshots are written and not compared.
-      - run: env -u CI MATCHLIGHT_UPDATE_SCREENSHOTS=1 cargo test --locked -- --skip wide::
+      - run: "env -u CI MATCHLIGHT_UPDATE_SCREENSHOTS=1 cargo test --locked -- --skip wide::"
 
   licences:
     runs-on: ubuntu-latest
