@@ -85,7 +85,7 @@ impl Default for Settings {
 impl Settings {
     pub fn open(path: &Path) -> Result<Self> {
         let attempt = || {
-            let settings: Self = toml::from_slice(&SETTINGS.open(path)?)
+            let settings: Self = toml::from_str(&SETTINGS.open(path)?.exact()?)
                 .map_err(|cause| Error::file(cause.message()).caused_by(cause))?;
             if settings.version > VERSION {
                 return Err(Error::file(format!(

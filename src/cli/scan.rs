@@ -1,7 +1,7 @@
 //! What `match` and `run` share: running a recipe over scenes, with rows streaming out in order.
 
 use std::cell::LazyCell;
-use std::io::{BufRead, IsTerminal};
+use std::io::IsTerminal;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
+use matchlight_core::formats::text::{self, Text};
 use matchlight_core::formats::{self, Output, atomic};
 use matchlight_engine::project::recipe::{Reading, Recipe, RecipeFile, text_for};
 use matchlight_engine::project::{Frame, frames_of};
@@ -17,6 +18,11 @@ use matchlight_engine::{Advice, Engine, Failure, Scan, Scanned, with_models};
 use super::pictures::{Kind, Series, is_folder};
 use super::{Status, align, console, interrupt};
 use crate::{Error, Match, Result, Threshold, Tracking};
+
+const PATHS: text::Kind = text::Kind {
+    name: "a list of paths",
+    most_mebibytes: 256,
+};
 
 #[derive(clap::Args, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -78,12 +84,13 @@ pub fn sources(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
             sources.push(argument.clone());
             continue;
         }
-        let lines = std::io::stdin().lock().lines().collect::<Result<Vec<_>, _>>();
-        let lines = lines.map_err(|cause| Error::from(cause).reading(Path::new("paths from stdin")))?;
-        if lines.iter().all(String::is_empty) {
+        let text = PATHS.read(std::io::stdin()).and_then(Text::exact);
+        let text = text.map_err(|error| error.reading(Path::new("paths from stdin")))?;
+        let paths: Vec<_> = text::lines(&text).filter(|line| !line.trim().is_empty()).collect();
+        if paths.is_empty() {
             return Err(Error::input("stdin holds no paths. Give one a line."));
         }
-        sources.extend(lines.into_iter().filter(|line| !line.is_empty()).map(PathBuf::from));
+        sources.extend(paths.into_iter().map(PathBuf::from));
     }
     Ok(sources)
 }

@@ -53,7 +53,7 @@ fn folders_patterns_lists_and_stdin_run_in_natural_order() {
         .stdin
         .take()
         .unwrap()
-        .write_all(names.join("\r\n").as_bytes())
+        .write_all(format!("\u{feff}{}\r\n", names.join("\r\n")).as_bytes())
         .unwrap();
     let rows: Vec<serde_json::Value> = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(

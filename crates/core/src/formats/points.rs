@@ -23,13 +23,12 @@ pub struct Points {
 
 /// `-` is stdin.
 pub fn read(path: &Path) -> Result<Points> {
-    let bytes = if path == Path::new("-") {
+    let text = if path == Path::new("-") {
         POINTS.read(std::io::stdin())
     } else {
         POINTS.open(path)
     };
-    bytes
-        .and_then(|bytes| parse(&String::from_utf8_lossy(&bytes)))
+    text.and_then(|text| parse(&text.content))
         .map_err(|error| error.reading(path))
 }
 

@@ -32,11 +32,8 @@ pub struct RecipeFile {
 impl RecipeFile {
     pub fn open(path: &Path) -> Result<Self> {
         let attempt = || -> Result<_> {
-            let text = String::from_utf8(RECIPE.open(path)?).map_err(|cause| {
-                Error::file("it is not UTF-8 text. Save the recipe as UTF-8.").caused_by(cause.utf8_error())
-            })?;
+            let text: Arc<str> = RECIPE.open(path)?.exact()?.into();
             check_size(&text)?;
-            let text: Arc<str> = text.trim_start_matches('\u{feff}').into();
             Ok((toml_text::parse(&text)?, text))
         };
         let ((mut recipe, version), text) = attempt().map_err(|error| error.reading(path))?;
