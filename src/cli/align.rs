@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use matchlight_core::formats::report::{csv, harmless};
+use matchlight_core::formats::report::{csv, csv_field};
+use matchlight_core::objects::Cell;
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::{Reading, Recipe};
 use matchlight_engine::steps::{Action, AlignStep};
@@ -80,7 +81,8 @@ pub fn row(frame: &FrameMatches, fit: Fit) -> String {
         (fit.scale, 6),
         (fit.score, 4),
     ];
-    let mut cells = vec![harmless(&frame.path.to_string_lossy()), frame.page.to_string()];
+    let file = Cell::Path(frame.path.to_string_lossy().into_owned());
+    let mut cells = vec![csv_field(&file), frame.page.to_string()];
     cells.extend(numbers.map(|(value, decimals)| rounded(value, decimals)));
     cells.push(fit.status.to_string());
     csv([cells])

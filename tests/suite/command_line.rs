@@ -134,6 +134,19 @@ fn a_name_that_looks_like_a_formula_stays_text() {
         serde_json::from_str::<serde_json::Value>(&run(&["--json"])).unwrap()[0]["file"],
         name
     );
+    folder.save("=coin.png", &coins().crop(COIN).unwrap());
+    for (flags, kind) in [
+        ("-t =coin.png", "./=coin.png"),
+        ("--template-box=+ve=80,37,41,38", "'+ve"),
+    ] {
+        let rows = table(
+            &folder
+                .run(&format!("match coins.png {flags} --counts"))
+                .succeeds()
+                .stdout,
+        );
+        assert_eq!(rows[0]["template"], kind);
+    }
 }
 
 #[test]

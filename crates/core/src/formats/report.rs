@@ -68,7 +68,7 @@ pub struct Report {
     /// This is empty unless the rows are counts.
     counts: Vec<CountColumn>,
     header: Vec<String>,
-    kinds: Vec<String>,
+    kinds: Vec<Cell>,
     written: usize,
     /// Where each track began, by its number.
     starts: HashMap<u32, Point>,
@@ -76,7 +76,7 @@ pub struct Report {
 
 impl Report {
     /// `kinds` are the names of the kinds of object, and `columns` are those of an object's row.
-    pub fn new(format: Format, rows: Rows, kinds: Vec<String>, mut columns: Vec<Column>) -> Self {
+    pub fn new(format: Format, rows: Rows, kinds: Vec<Cell>, mut columns: Vec<Column>) -> Self {
         let has_origins = columns.contains(&Column::Origin);
         if rows == Rows::MatchesAndRejected && !has_origins {
             columns.push(Column::Origin);
@@ -151,11 +151,7 @@ impl Report {
 
     fn name_cells(&self, frame: &FrameMatches, kind: usize) -> Vec<Cell> {
         let file = frame.path.to_string_lossy().into_owned();
-        vec![
-            Cell::Name(file),
-            frame.page.into(),
-            Cell::Name(self.kinds[kind].clone()),
-        ]
+        vec![Cell::Path(file), frame.page.into(), self.kinds[kind].clone()]
     }
 
     fn object_cells(&self, frame: &FrameMatches, found: &Match, is_rejected: bool) -> Vec<Cell> {
@@ -206,16 +202,20 @@ impl Report {
     }
 }
 
-fn csv_field(cell: &Cell) -> String {
+/// A spreadsheet would take some text for a formula. With `./` in front a path is still the same path, and an
+/// apostrophe is how a spreadsheet itself marks text.
+pub fn csv_field(cell: &Cell) -> String {
+    let is_like_a_formula = |text: &str| text.starts_with(['=', '+', '-', '@', '\t', '\r']);
     match cell {
-        Cell::Name(name) => harmless(name),
+        Cell::Path(path) if is_like_a_formula(path) => format!("./{path}"),
+        Cell::Name(name) if is_like_a_formula(name) => format!("'{name}"),
         other => other.to_string(),
     }
 }
 
 fn json_field(cell: Cell) -> Option<Value> {
     match cell {
-        Cell::Name(name) => Some(name.into()),
+        Cell::Name(name) | Cell::Path(name) => Some(name.into()),
         Cell::Word(word) => Some(word.into()),
         Cell::Flag(flag) => Some(flag.into()),
         Cell::Whole(number) => Some(number.into()),
@@ -231,13 +231,4 @@ pub fn csv(records: impl IntoIterator<Item = Vec<String>>) -> String {
         writer.write_record(record).expect("rows of one length fit in memory");
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
-}
-
-/// Keeps a spreadsheet from taking a name for a formula. With `./` in front it is still the same path.
-pub fn harmless(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("./{name}")
-    } else {
-        name.into()
-    }
 }

@@ -41,8 +41,9 @@ pub enum Column {
 /// One value of a table.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
-    /// Text that came from the user, such as a file's name.
+    /// Text that came from the user, such as the name of a kind.
     Name(String),
+    Path(String),
     Word(&'static str),
     Flag(bool),
     Whole(i64),
@@ -219,7 +220,7 @@ impl Cell {
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Name(name) => name.fmt(f),
+            Self::Name(name) | Self::Path(name) => name.fmt(f),
             Self::Word(word) => word.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
             Self::Whole(number) => number.fmt(f),

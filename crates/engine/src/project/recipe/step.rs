@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
+use matchlight_core::objects::Cell;
 use matchlight_core::{Image, Rect};
 
 use super::Reading;
@@ -201,6 +202,14 @@ impl Recipe {
             ..measures
         };
         let columns = measures.added_to(self.action(step)?.columns()?);
-        Some(Report::new(format, rows, self.kind_names(step), columns))
+        let cell = |kind: String| {
+            if self.files().any(|file| file.to_string_lossy() == kind) {
+                Cell::Path(kind)
+            } else {
+                Cell::Name(kind)
+            }
+        };
+        let kinds = self.kind_names(step).into_iter().map(cell).collect();
+        Some(Report::new(format, rows, kinds, columns))
     }
 }
