@@ -356,11 +356,14 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     }
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
     let mut engine = Engine::new(&crate::device::open_gpu()?);
-    if let Some(destination) = saved {
-        let handle = engine.handle();
-        let whole = engine.block_on(with_models(&handle, recipe).map(Ok))?;
-        atomic::write_text(&destination, &text_for(&whole, destination.path())?)?;
-    }
+    let saved = match saved {
+        Some(destination) => {
+            let handle = engine.handle();
+            let whole = engine.block_on(with_models(&handle, recipe).map(Ok))?;
+            Some((text_for(&whole, destination.path())?, destination))
+        }
+        None => None,
+    };
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan = scan
         .map_err(|failure| failure.located_in(file))?
@@ -397,6 +400,15 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         && batch.has_started
     {
         console::data(report.end())?;
+    }
+    // A mistyped command must not replace a recipe that works.
+    match (saved, &status) {
+        (Some((text, destination)), Ok(Status::Success)) => atomic::write_text(&destination, &text)?,
+        (Some((_, destination)), _) => console::note(format!(
+            "{} was not written, since the search has not run on every picture.",
+            destination.path().display()
+        )),
+        (None, _) => {}
     }
     match (status, matching) {
         (Ok(Status::Success), Some(matching)) if !batch.has_matched => batch

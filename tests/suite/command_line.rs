@@ -188,3 +188,24 @@ fn what_wgpu_has_to_say_reaches_the_log() {
     let outcome = Outcome::of(folder.command(["info"]).env("MATCHLIGHT_LOG", "wgpu=debug")).succeeds();
     assert!(outcome.stderr.contains("wgpu_"), "{outcome:?}");
 }
+
+#[test]
+fn a_command_that_fails_leaves_the_saved_recipe_as_it_was() {
+    let folder = with_coin();
+    let save = |arguments: &str| folder.run(&format!("match {arguments} --save-recipe r.toml"));
+    save("coins.png -t coin.png").succeeds();
+    let good = fs::read(folder.path("r.toml")).unwrap();
+    for mistyped in [
+        "coinz.png -t coin.png",
+        "coins.png coinz.png -t coin.png",
+        "coins.png -t coim.png",
+        "coins.png --template-box 800,37,41,38",
+        "coins.png -t coin.png --add 900,20",
+    ] {
+        save(mistyped).fails_with(&["r.toml was not written"]);
+        assert_eq!(fs::read(folder.path("r.toml")).unwrap(), good, "{mistyped}");
+    }
+    // A search that finds nothing has run all the same.
+    assert_eq!(save("coins.png -t coin.png --threshold 1.5").status, 1);
+    assert_ne!(fs::read(folder.path("r.toml")).unwrap(), good);
+}
