@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use matchlight_core::formats::report::{csv, csv_field};
 use matchlight_core::objects::Cell;
-use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::{Reading, Recipe};
+use matchlight_engine::project::{Frame, first_as_named, frames_of};
 use matchlight_engine::steps::{Action, AlignStep};
 
 use super::{Status, choice, scan};
@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The file to write. For many frames, a .tif, a .npy or a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The picture to align them with [default: the first frame]
+    /// The picture to align them with [default: the first frame of the first STACK]
     #[arg(long, value_name = "FILE")]
     reference: Option<PathBuf>,
     /// How each may be moved: `similarity` also turns and scales it
@@ -28,16 +28,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
-    let frames = scan::scenes(&arguments.inputs, &reading)?;
+    let sources = scan::sources(&arguments.inputs)?;
+    let frames = frames_of(&sources, reading.depth)?;
+    let first = first_as_named(&sources, &frames);
     let mut recipe = Recipe {
         reading,
         ..Recipe::default()
     };
     let reference = recipe.push(
         "reference",
-        arguments.reference.as_ref().map_or(frames[0].action(), Action::file),
+        arguments.reference.as_ref().map_or(first.action(), Action::file),
     );
-    let input = recipe.push("picture", frames[0].action());
+    let input = recipe.push("picture", first.action());
     recipe.scene = Some(input.clone());
     let step = recipe.push(
         "align",
@@ -54,8 +56,9 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
     if arguments.reference.is_none() && frames.iter().any(|frame| frame.lane > 0) {
         // Each depth is aligned with its own first time.
         let first_like = |frame: &Frame| {
-            frames
-                .iter()
+            let of_first_file = frames.iter().filter(|other| other.path == first.path);
+            of_first_file
+                .chain(&frames)
                 .find(|other| other.lane == frame.lane)
                 .unwrap_or(frame)
                 .clone()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use matchlight_core::objects::{Column, Limit};
 use matchlight_engine::project::files::{files_of, files_of_all};
 use matchlight_engine::project::recipe::{Reading, Recipe, Step};
-use matchlight_engine::project::{Frame, Source, frames_of, roles};
+use matchlight_engine::project::{Frame, Source, first_as_named, frames_of, roles};
 use matchlight_engine::steps::{Action, CropStep, MatchStep};
 
 use super::corrections::{self, OfKind};
@@ -222,10 +222,11 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
         }
     };
     let frames = frames_of(&scenes, reading.depth)?;
+    let first_scene = first_as_named(&scenes, &frames);
     if templates.is_empty() {
-        templates.push(frames[0].path.clone());
+        templates.push(first_scene.path.clone());
     }
-    let mut recipe = arguments.recipe(&frames[0], templates, reading)?;
+    let mut recipe = arguments.recipe(first_scene, templates, reading)?;
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = scenes.into_iter().map(Source::path).collect();
     }

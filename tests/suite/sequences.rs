@@ -214,3 +214,35 @@ fn folders_and_patterns_take_any_case_and_count_what_they_skip() {
         );
     }
 }
+
+#[test]
+fn boxes_corrections_and_the_reference_belong_to_the_scene_that_is_named_first() {
+    let folder = with_frames(8);
+    for (day, frame) in [("day1", 1), ("day7", 7)] {
+        fs::create_dir(folder.path(day)).unwrap();
+        fs::copy(
+            folder.path(&format!("frames/frame{frame}.png")),
+            folder.path(&format!("{day}/a.png")),
+        )
+        .unwrap();
+    }
+    for (later, earlier) in [("frames/frame7.png", "frames/frame1.png"), ("day7", "day1")] {
+        let rows_of_later = |line: String| {
+            let mut rows = table(&folder.run(&line).succeeds().stdout);
+            rows.retain(|row| row["file"].starts_with(later));
+            rows
+        };
+        for command in [
+            "match --template-box 33,17,41,38 --threshold 0.9 --add 90,60",
+            "align -o out.tif",
+        ] {
+            let alone = rows_of_later(format!("{command} {later}"));
+            assert!(!alone.is_empty());
+            assert_eq!(
+                rows_of_later(format!("{command} {later} {earlier}")),
+                alone,
+                "{command}"
+            );
+        }
+    }
+}

@@ -161,6 +161,15 @@ pub fn frames_of(sources: &[PathBuf], depth: Option<u32>) -> Result<Vec<Frame>> 
     frames_in(files_of_all(sources, files_of)?, depth)
 }
 
+/// The first frame of the source that was named first. Frames run in natural order, which may put it later.
+pub fn first_as_named<'a>(sources: &[PathBuf], frames: &'a [Frame]) -> &'a Frame {
+    let mut files = sources
+        .iter()
+        .filter_map(|source| files_of(source).ok()?.taken.into_iter().next());
+    let first = files.find_map(|path| frames.iter().find(|frame| frame.path == path));
+    first.unwrap_or(&frames[0])
+}
+
 impl Recipe {
     /// The frames that the recipe names. Without any, it is run once as it stands.
     pub fn own_frames(&self) -> Result<Vec<Frame>> {

@@ -13,5 +13,5 @@ pub use collection::{Collection, Source};
 pub use corrections::{Change, CorrectedPicture};
 pub use edit::{Edit, NewStep, Origin, Slot};
 pub use files::expand;
-pub use frames::{Frame, frames_of};
+pub use frames::{Frame, first_as_named, frames_of};
 pub use history::{DocumentId, Project};
