@@ -30,8 +30,8 @@ pub struct Arguments {
     /// How windows are scored; `shape` goes by the outline, for parts that are covered or differently lit
     #[arg(long, value_parser = choice::<Method>(), default_value_t)]
     method: Method,
-    /// The worst score that counts, or `auto` [default: 0.8 for ccoeff-normed, 0.5 for shape; other methods list their
-    /// best]
+    /// The worst score that counts, or `auto` [default: auto with --template-box or --learn; otherwise 0.8 for
+    /// ccoeff-normed and 0.5 for shape, and other methods list their best]
     #[arg(long, value_name = "X|auto", allow_hyphen_values = true, conflicts_with = "best")]
     threshold: Option<Threshold>,
     /// List at most this many
@@ -115,13 +115,16 @@ fn limit_on_mean(text: &str) -> Result<Limit> {
 
 impl Arguments {
     fn settings(&self) -> MatchSettings {
+        let threshold = match self.threshold {
+            Some(threshold) => threshold,
+            None if self.best => Threshold::Best,
+            // A box asks how many there are, while a template from a file asks whether it is there.
+            None if !self.template_box.is_empty() => Threshold::Auto,
+            None => Threshold::Default,
+        };
         MatchSettings {
             method: self.method,
-            threshold: if self.best {
-                Threshold::Best
-            } else {
-                self.threshold.unwrap_or_default()
-            },
+            threshold,
             max: self.max,
             overlap: self.overlap,
             grey: self.grey,

@@ -118,3 +118,23 @@ fn a_box_that_finds_only_itself_among_its_likes_says_so() {
     );
     assert_eq!(usual.stderr, "");
 }
+
+#[test]
+fn a_box_gets_the_automatic_threshold_and_a_file_the_usual_one() {
+    let folder = Folder::new();
+    let count = |line: &str| table(&folder.run(line).succeeds().stdout).len();
+    let coin = coins().crop(Rect::new(182, 102, 48, 46));
+    folder.save("coin.png", &coin.unwrap());
+    assert_eq!(count(&format!("match coins.png {COIN}")), 24);
+    assert_eq!(count(&format!("match coins.png {COIN} --threshold default")), 6);
+    assert_eq!(count("match coins.png -t coin.png"), 6);
+
+    let steps = "
+        [[step]]\nname = 'coins'\nkind = 'file'\npath = 'coins.png'
+        [[step]]\nname = 'coin'\nkind = 'crop'\ninput = 'coins'\nbox = { x = 182, y = 102, width = 48, height = 46 }
+        [[step]]\nname = 'count'\nkind = 'match'\ninput = 'coins'\ntemplates = ['coin']";
+    for (version, expected) in [(1, 6), (2, 6), (3, 24)] {
+        std::fs::write(folder.path("r.toml"), format!("version = {version}{steps}")).unwrap();
+        assert_eq!(count("run r.toml"), expected, "version {version}");
+    }
+}

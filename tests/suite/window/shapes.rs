@@ -29,7 +29,7 @@ fn the_window_offers_shapes_when_they_find_more_and_draws_what_was_found() {
     assert!(
         window
             .copied("Copy as command")
-            .contains("--method shape --threshold auto --angles -180:180 --polarity any")
+            .contains("--method shape --angles -180:180 --polarity any")
     );
 }
 

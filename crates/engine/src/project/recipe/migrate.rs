@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use matchlight_core::objects::{Column, Limit};
+use matchlight_core::objects::{Column, Limit, Threshold};
 use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::learn::Model;
 use serde::Deserialize;
@@ -100,6 +100,16 @@ impl From<Version2Match> for MatchStep {
             corrections,
             models,
         }
+    }
+}
+
+/// Up to version 2, a box without a threshold got its method's usual one and not the automatic one.
+pub fn state_the_threshold(settings: &mut MatchSettings) {
+    // A lone object is tracked by a rule of its own, unless a score is given.
+    if !settings.track
+        && let Some(score) = settings.selection().fixed_threshold()
+    {
+        settings.threshold = Threshold::Score(score);
     }
 }
 

@@ -88,7 +88,10 @@ fn word(text: &str) -> String {
 
 /// The command that does what the recipe does, or `None` if one command cannot say it all.
 pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
-    let (plain, settings, usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
+    let (plain, settings, mut usual) = (Plain::of(recipe, step)?, &step.settings, MatchSettings::default());
+    if !plain.boxes.is_empty() {
+        usual.threshold = Threshold::Auto;
+    }
     let pictures: Vec<_> = recipe.pictures.iter().map(Source::as_path).collect::<Option<_>>()?;
     let scenes = if pictures.is_empty() {
         vec![plain.scene]

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use matchlight_core::formats::Channels;
-use matchlight_core::{Error, Result};
+use matchlight_core::{Error, Result, Threshold};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use strum::VariantNames;
 use toml::{Table, Value};
 
 use super::lines::{self, KeyPath};
-use super::migrate::{Version1, Version2Match};
+use super::migrate::{self, Version1, Version2Match};
 use super::{Calibration, Reading, Recipe, Step};
 use crate::project::Source;
 use crate::steps::picture::SavedPicture;
@@ -77,7 +77,19 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
             }
             .label(text, error)
         };
-        let step = read_step(table, version).map_err(in_step)?;
+        let has_threshold = table
+            .get("select")
+            .is_some_and(|select| select.get("threshold").is_some());
+        let mut step = read_step(table, version).map_err(in_step)?;
+        if let Action::Match(matching) = &mut step.action
+            && has_boxes(matching, &steps)
+        {
+            if version < 3 {
+                migrate::state_the_threshold(&mut matching.settings);
+            } else if !has_threshold {
+                matching.settings.threshold = Threshold::Auto;
+            }
+        }
         if !names.insert(step.name.clone()) {
             let error = Error::file(format!("two steps are named `{}`. Rename one.", step.name));
             return Err(in_step(("name".into(), error)));
@@ -107,6 +119,11 @@ pub fn parse(text: &str) -> Result<(Recipe, i64)> {
         },
         version,
     ))
+}
+
+fn has_boxes(matching: &MatchStep, earlier: &[Step]) -> bool {
+    let is_box = |step: &Step| matches!(step.action, Action::Crop(_)) && matching.templates.contains(&step.name);
+    earlier.iter().any(is_box)
 }
 
 fn not_toml(text: &str, cause: toml::de::Error) -> Error {
