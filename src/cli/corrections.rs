@@ -1,8 +1,8 @@
-//! The flags that correct the first scene's matches.
+//! The flags that correct the matches.
 
 use std::str::FromStr;
 
-use matchlight_core::objects::{Corrections, Mark, Point, Verdict};
+use matchlight_core::objects::{Corrections, Mark, Point, Polygon, Verdict};
 use matchlight_engine::project::recipe::Kinds;
 use matchlight_engine::steps::MatchStep;
 
@@ -17,13 +17,17 @@ pub struct Arguments {
     /// The one found here in the first scene is not one; may be repeated
     #[arg(long, value_name = "X,Y")]
     remove: Vec<TypedPoint>,
-    /// Count nothing in this part of the first scene; may be repeated
+    /// Count nothing in this part of any scene; may be repeated
     #[arg(long, value_name = "X,Y,W,H")]
     exclude: Vec<Rect>,
 }
 
 impl Arguments {
-    pub fn all(&self, step: &MatchStep, kinds: &Kinds) -> Result<Corrections> {
+    pub fn excluded(&self) -> Vec<Polygon> {
+        self.exclude.iter().map(|&rect| rect.into()).collect()
+    }
+
+    pub fn of_first_scene(&self, step: &MatchStep, kinds: &Kinds) -> Result<Corrections> {
         let example_of = |name: &String| {
             let first = kinds.position(name).and_then(|kind| kinds.templates_of(kind).next());
             let unknown = || {
@@ -57,7 +61,7 @@ impl Arguments {
         }
         Ok(Corrections {
             marks,
-            leave_out: self.exclude.iter().map(|&rect| rect.into()).collect(),
+            leave_out: Vec::new(),
         })
     }
 }

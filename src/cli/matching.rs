@@ -177,9 +177,10 @@ impl Arguments {
         }
         step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
         step.limits.clone_from(&self.keep_mean);
+        step.exclude = self.corrections.excluded();
         step.set_corrections(
             &first_scene.picture(),
-            self.corrections.all(&step, &recipe.kinds(&step))?,
+            self.corrections.of_first_scene(&step, &recipe.kinds(&step))?,
         );
         recipe.scene = Some(step.input.clone());
         recipe.push("match", Action::Match(step));

@@ -57,7 +57,7 @@ pub async fn try_outline(
         let as_set = &step.settings;
         let is_plain = as_set.method == Method::CcoeffNormed && !as_set.learn && !as_set.tracks() && !as_set.exhaustive;
         // Whoever has limited or corrected the list has not been let down by the method.
-        let is_whole = as_set.selection().limit().is_none() && step.corrections.is_empty() && step.limits.is_empty();
+        let is_whole = as_set.selection().limit().is_none() && !step.has_corrections() && step.limits.is_empty();
         is_plain && is_whole && found <= MOST_THAT_IS_LITTLE
     };
     let Some(step) = recipe.matching(matching).filter(is_worth_it) else {

@@ -98,6 +98,7 @@ pub fn with_variants(
             Action::Match(MatchStep {
                 settings,
                 corrections: Vec::new(),
+                exclude: Vec::new(),
                 limits: Vec::new(),
                 ..step.clone()
             }),

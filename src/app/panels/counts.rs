@@ -5,6 +5,7 @@ use egui_extras::{Column, TableBuilder, TableRow};
 use egui_plot::{Bar, BarChart, GridMark, VLine};
 use matchlight_core::objects::Tally;
 use matchlight_engine::project::Frame;
+use matchlight_engine::steps::MatchStep;
 
 use crate::app::pictures::Standing;
 use crate::app::theme::{self, GAP};
@@ -51,7 +52,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     }
     let is_uncertain = |row: &Row<'_>| matches!(&row.standing, Standing::Counts(all) if all.iter().any(|tally| tally.range().is_some()));
     let mut numbers = vec![COUNT];
-    if recipe.matching(step).is_some_and(|step| !step.corrections.is_empty()) {
+    if recipe.matching(step).is_some_and(MatchStep::has_corrections) {
         numbers.extend(ORIGINS);
     }
     if rows.iter().any(is_uncertain) {

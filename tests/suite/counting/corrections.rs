@@ -59,7 +59,7 @@ fn corrections_hold_under_any_settings_and_count_nothing_twice() {
 }
 
 #[test]
-fn corrections_belong_to_the_first_scene_and_are_saved_with_it() {
+fn marks_belong_to_the_first_scene_and_exclusions_to_all() {
     let folder = Folder::new();
     fs::copy(folder.path("coins.png"), folder.path("copy.png")).unwrap();
     let flags = "--threshold auto --exclude 0,0,384,88 --remove 206,124 --counts --save-recipe count.toml";
@@ -67,7 +67,7 @@ fn corrections_belong_to_the_first_scene_and_are_saved_with_it() {
         .run(&format!("match coins.png copy.png {COIN} {flags}"))
         .succeeds()
         .stdout;
-    assert_eq!(column(&counts, "count"), [17.0, 24.0]);
+    assert_eq!(column(&counts, "count"), [17.0, 18.0]);
     assert_eq!(folder.run("run count.toml --counts").succeeds().stdout, counts);
     assert_eq!(
         column(
@@ -77,7 +77,7 @@ fn corrections_belong_to_the_first_scene_and_are_saved_with_it() {
                 .stdout,
             "count"
         ),
-        [24.0, 17.0]
+        [18.0, 17.0]
     );
 }
 

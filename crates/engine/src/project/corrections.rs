@@ -53,7 +53,33 @@ impl CorrectedPicture {
 }
 
 impl MatchStep {
+    pub fn has_corrections(&self) -> bool {
+        !self.corrections.is_empty() || !self.exclude.is_empty()
+    }
+
+    /// The picture's own corrections, and after its areas those that are left out of every picture.
     pub fn corrections_in(&self, picture: &Picture) -> Corrections {
+        let mut all = self.own_corrections(picture);
+        all.leave_out.extend_from_slice(&self.exclude);
+        all
+    }
+
+    /// The change gives places in the lists of [`Self::corrections_in`].
+    pub(super) fn correct(&mut self, picture: &Picture, change: Change) {
+        let own = self.own_corrections(picture);
+        match change {
+            Change::Readmit(index)
+                if (own.leave_out.len()..own.leave_out.len() + self.exclude.len()).contains(&index) =>
+            {
+                self.exclude.remove(index - own.leave_out.len());
+            }
+            Change::Clear => self.exclude.clear(),
+            _ => {}
+        }
+        self.set_corrections(picture, change.apply(own));
+    }
+
+    fn own_corrections(&self, picture: &Picture) -> Corrections {
         let mut all = Corrections::default();
         for corrected in self.corrections.iter().filter(|corrected| corrected.is_of(picture)) {
             all.marks.extend_from_slice(&corrected.marks);
@@ -114,7 +140,7 @@ pub enum Change {
 }
 
 impl Change {
-    pub(super) fn apply(
+    fn apply(
         self,
         Corrections {
             mut marks,
@@ -139,5 +165,31 @@ impl Change {
             Self::Clear => return Corrections::default(),
         }
         Corrections { marks, leave_out }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use matchlight_core::Rect;
+
+    use super::*;
+
+    #[test]
+    fn an_area_that_all_pictures_share_is_readmitted_in_all_and_a_drawn_one_stays_in_its_own() {
+        let [shared, drawn] = [0, 50].map(|x| Polygon::from(Rect::new(x, 0, 9, 9)));
+        let pictures = ["a.png", "b.png"].map(|name| Picture::file(name, 0));
+        let areas = |step: &MatchStep| {
+            pictures
+                .each_ref()
+                .map(|picture| step.corrections_in(picture).leave_out)
+        };
+        let mut step = MatchStep {
+            exclude: vec![shared.clone()],
+            ..MatchStep::default()
+        };
+        step.correct(&pictures[0], Change::LeaveOut(drawn.clone()));
+        assert_eq!(areas(&step), [vec![drawn.clone(), shared.clone()], vec![shared]]);
+        step.correct(&pictures[0], Change::Readmit(1));
+        assert_eq!(areas(&step), [vec![drawn], vec![]]);
     }
 }

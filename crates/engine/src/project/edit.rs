@@ -177,7 +177,7 @@ fn carry_out(recipe: &mut Recipe, edit: Edit) -> Result<Option<String>> {
         } => paint_mask(recipe, &matching, &template, pixels)?,
         Edit::Correct { step, picture, change } => {
             if let Some(step) = recipe.matching_mut(&step) {
-                step.set_corrections(&picture, change.apply(step.corrections_in(&picture)));
+                step.correct(&picture, change);
             }
         }
         Edit::Read(reading) => recipe.reading = reading,

@@ -98,6 +98,7 @@ impl From<Version2Match> for MatchStep {
             settings,
             limits,
             corrections,
+            exclude: Vec::new(),
             models,
         }
     }

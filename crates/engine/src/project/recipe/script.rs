@@ -48,7 +48,7 @@ impl<'a> Plain<'a> {
         }
         if (templates.len() > 1 && !boxes.is_empty())
             || (recipe.reading.depth.is_some_and(|depth| depth > 0) && !boxes.is_empty())
-            || !step.corrections.is_empty()
+            || step.has_corrections()
         {
             return None;
         }

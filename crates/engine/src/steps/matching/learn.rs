@@ -131,6 +131,12 @@ impl Training<'_> {
             };
             pictures.extend(image.map(|image| (image, corrected.corrections())));
         }
+        if !self.step.exclude.is_empty() && pictures.iter().all(|(image, _)| image != self.scene) {
+            pictures.push((self.scene.clone(), Corrections::default()));
+        }
+        for (_, corrections) in &mut pictures {
+            corrections.leave_out.extend_from_slice(&self.step.exclude);
+        }
         pictures
     }
 

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use learn::with_models;
-use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects};
+use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects, Polygon};
 use matchlight_core::{Error, Rect, Result};
 use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::learn::Model;
@@ -43,6 +43,8 @@ pub struct MatchStep {
     /// A match is counted only if it lies within all of these.
     pub limits: Vec<Limit>,
     pub corrections: Vec<CorrectedPicture>,
+    /// Areas that are left out of every picture.
+    pub exclude: Vec<Polygon>,
     /// What had been learned of each kind when the recipe was saved. It serves when a picture to learn from is missing.
     pub models: Vec<Arc<Model>>,
 }
@@ -117,7 +119,7 @@ impl StepKind for MatchStep {
     fn columns(&self) -> Option<Vec<Column>> {
         let optional: [(bool, &[Column]); 5] = [
             (self.settings.tracks(), &[Column::Status]),
-            (!self.corrections.is_empty(), &[Column::Origin]),
+            (self.has_corrections(), &[Column::Origin]),
             (self.has_means(), &Column::MEANS),
             (self.settings.track_all, &[Column::Track]),
             (self.settings.mirrors(), &[Column::Mirrored]),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use matchlight_core::choice::is_default;
-use matchlight_core::objects::Limit;
+use matchlight_core::objects::{Limit, Polygon};
 use matchlight_core::{Method, Rect, Threshold};
 use matchlight_ops::matching::learn::Model;
 use matchlight_ops::matching::{FindSettings, Finder, MatchPath, Poses};
@@ -30,6 +30,8 @@ pub struct SavedMatch {
     find: Find,
     #[serde(default)]
     select: Select,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    exclude: Vec<Polygon>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     corrections: Vec<CorrectedPicture>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -264,6 +266,7 @@ impl From<MatchStep> for SavedMatch {
             kinds,
             settings,
             limits,
+            exclude,
             corrections,
             models,
         } = step;
@@ -281,6 +284,7 @@ impl From<MatchStep> for SavedMatch {
             kinds,
             find: FindSettings::from(&settings).into(),
             select: Select::of(&settings),
+            exclude,
             corrections,
             measure: Measure { means: settings.means },
             keep: limits,
@@ -299,6 +303,7 @@ impl From<SavedMatch> for MatchStep {
             masks,
             clean_template,
             kinds,
+            exclude,
             corrections,
             models,
             ..
@@ -321,6 +326,7 @@ impl From<SavedMatch> for MatchStep {
             kinds,
             settings,
             limits: saved.keep,
+            exclude,
             corrections,
             models,
         }

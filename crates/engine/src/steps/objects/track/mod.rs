@@ -120,7 +120,7 @@ pub fn notes(step: &MatchStep) -> Vec<String> {
     }
     let unused = [
         (step.settings.max.is_some_and(|max| max > 1), "the maximum has"),
-        (!step.corrections.is_empty(), "corrections have"),
+        (step.has_corrections(), "corrections have"),
         (!step.limits.is_empty(), "limits have"),
     ];
     let unused = unused.into_iter().filter(|(is_set, _)| *is_set);
