@@ -253,13 +253,23 @@ fn version_2_recipes_give_the_rows_that_they_gave_then() {
     folder.run("sample keys -o keys.png").succeeds();
     folder.run("sample drift -o frames").succeeds();
     (10..60).for_each(|frame| fs::remove_file(folder.path(&format!("frames/frame{frame}.png"))).unwrap());
-    let saved = |name: &str| fs::read_to_string(folder.path(&format!("{name}.csv"))).unwrap();
+    // The object that was added lies outside the recipe's limit, which now holds for it too.
+    let saved = |name: &str| {
+        let rows = fs::read_to_string(folder.path(&format!("{name}.csv"))).unwrap();
+        rows.split_inclusive('\n')
+            .filter(|row| !row.contains(",added,"))
+            .collect::<String>()
+    };
     for (name, flags) in [("learned", "--rejected"), ("shape", ""), ("tracked", "")] {
         assert_same_rows(
             &folder.run(&format!("run {name}.toml {flags}")).succeeds().stdout,
             &saved(name),
         );
     }
+
+    let recipe = fs::read_to_string(folder.path("learned.toml")).unwrap();
+    fs::write(folder.path("wider.toml"), recipe.replace("from = 100.0", "from = 80.0")).unwrap();
+    assert!(folder.run("run wider.toml").succeeds().stdout.contains(",added,"));
 
     // The saved models serve once their picture has gone.
     folder.save("copy.png", &coins());

@@ -113,3 +113,53 @@ fn a_limit_on_a_mean_keeps_one_colour() {
             .all(|row| table(&all).contains(row) && row["mean_3"].is_empty())
     );
 }
+
+#[test]
+fn the_maximum_and_the_best_come_after_exclusions_and_limits() {
+    let folder = Folder::new();
+    let listed = |flags: String| centres(&folder.run(&format!("match coins.png {COIN} {flags}")).succeeds().stdout);
+    for conditions in [
+        "--keep-mean 0=135:255",
+        "--exclude 0,0,384,230",
+        "--exclude 0,0,384,90 --keep-mean 0=0:120",
+    ] {
+        for (all, few, count) in [
+            ("--threshold 0.4", "--threshold 0.4 --max 3", 3),
+            ("--threshold 0.4", "--best", 1),
+            ("--threshold auto", "--max 2", 2),
+            ("--method sqdiff --threshold 1e12", "--method sqdiff --best", 1),
+            ("--angles -5:5 --threshold 0.4", "--angles -5:5 --best", 1),
+        ] {
+            let (all, few) = (
+                listed(format!("{conditions} {all}")),
+                listed(format!("{conditions} {few}")),
+            );
+            assert!(
+                few.len() == count && few.iter().all(|&centre| has_one_near(&all[..count], centre, 1.0)),
+                "{conditions}: {few:?} of {all:?}"
+            );
+        }
+    }
+    assert_eq!(listed("--keep-mean 0=135:255 --threshold 0.4 --max 9".into()).len(), 5);
+    let nowhere = folder.run(&format!("match coins.png {COIN} --exclude 0,0,384,303 --best"));
+    assert_eq!((nowhere.status, table(&nowhere.stdout).len()), (1, 0));
+}
+
+#[test]
+fn a_region_and_a_limit_apply_to_what_is_added() {
+    let folder = Folder::new();
+    let run = |flags: &str| {
+        folder
+            .run(&format!(
+                "match coins.png {COIN} --threshold 0.99 --add 44,124 --add 44,54 {flags}"
+            ))
+            .succeeds()
+    };
+    let means = column(&run("--means").stdout, "mean_0");
+    assert_eq!(means.len(), 3);
+    let in_region = run("--region 0,90,384,80");
+    assert_eq!(origins(&in_region.stdout), [1, 1, 0]);
+    assert!(in_region.stderr.contains("outside the region"), "{}", in_region.stderr);
+    let limited = run(&format!("--keep-mean 0={}:{}", means[0] - 0.01, means[0] + 0.01));
+    assert_eq!(origins(&limited.stdout), [1, 0, 0]);
+}

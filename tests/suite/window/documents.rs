@@ -123,8 +123,10 @@ fn what_a_version_2_window_saved_opens_whole() {
     let mut window = Window::with_state(&folder, &[]);
     assert!(window.0.ctx.theme() == egui::Theme::Light && window.shows("Is this one"));
     let rows = table(&fs::read_to_string(folder.path("learned.csv")).unwrap());
-    let counted = rows.iter().filter(|row| row["origin"] != "rejected").count();
-    assert!(window.count() == counted && window.shows("1 added, 1 rejected") && window.shows("large: "));
+    // The object that was added lies outside the recipe's limit.
+    let counted = rows.iter().filter(|row| row["origin"] == "found").count();
+    assert!(window.count() == counted && window.shows("1 rejected") && window.shows("large: "));
+    assert!(window.shows("outside the limits"));
     assert!(window.menu("File", "Recent").shows("learned.toml"));
 }
 

@@ -86,18 +86,12 @@ impl Corrections {
         self.marks.is_empty() && self.leave_out.is_empty()
     }
 
-    pub fn leaves_out(&self, place: Point) -> bool {
-        self.leave_out.iter().any(|polygon| polygon.contains(place))
-    }
-
     /// `stand_ins` has a match for each mark, for where the list has none. Also gives the removals that met nothing.
     ///
     /// A model that the marks have taught gets those places right by itself. They still count as added or rejected.
     pub fn apply(&self, set: &Objects, stand_ins: &[Match], is_trained: bool) -> (Objects, Vec<Point>) {
         let mut corrected = set.clone();
-        corrected.matches.retain(|found| !self.leaves_out(found.centre()));
-        corrected.near_misses.retain(|miss| !self.leaves_out(miss.centre()));
-        corrected.left_out = set.matches.len() - corrected.matches.len();
+        corrected.leave_out(&self.leave_out);
 
         // What a mark adds is numbered after all that was found, in the order of the marks.
         let first_id = set.matches.iter().map(|found| found.id).max().unwrap_or(0) + 1;

@@ -1,7 +1,7 @@
 //! The table of objects that steps pass on to one another.
 
 use super::auto_threshold::{OWN_SCORE, SharedThreshold};
-use super::{Limit, Match, Measurements, Method, Origin, Row, Selection};
+use super::{Limit, Match, Measurements, Method, Polygon, Row, Selection};
 
 pub const MAX_MATCHES: usize = 100_000;
 /// Objects of one kind that vary as much as tree crowns still correlate this well.
@@ -60,11 +60,18 @@ impl Objects {
         }
     }
 
-    /// Drops the objects that lie outside any of the limits. Those that the user has added or confirmed stay.
+    /// Drops the objects whose centres lie in any of the areas.
+    pub fn leave_out(&mut self, areas: &[Polygon]) {
+        let is_left_out = |found: &Match| areas.iter().any(|area| area.contains(found.centre()));
+        self.left_out += self.matches.extract_if(.., |found| is_left_out(found)).count();
+        self.near_misses.retain(|miss| !is_left_out(miss));
+    }
+
+    /// Drops the objects that lie outside any of the limits.
     pub fn keep_within(&mut self, limits: &[Limit]) {
         let is_kept = |found: &Match| {
             let row = Row::new(found, &self.measurements);
-            found.origin != Origin::Found || limits.iter().all(|limit| limit.holds(&row))
+            limits.iter().all(|limit| limit.holds(&row))
         };
         self.filtered += self.matches.extract_if(.., |found| !is_kept(found)).count();
         self.near_misses.retain(is_kept);
@@ -139,7 +146,7 @@ mod tests {
             (falling, Method::CcoeffNormed, Threshold::Score(0.5), None, 3),
             (falling, Method::CcoeffNormed, Threshold::Score(0.5), Some(2), 2),
             (falling, Method::CcoeffNormed, Threshold::Score(0.95), None, 0),
-            (falling, Method::CcoeffNormed, Threshold::Best, Some(3), 1),
+            (falling, Method::CcoeffNormed, Threshold::Best, None, 1),
             (falling, Method::Ccorr, Threshold::Default, None, 1),
             (falling, Method::Ccorr, Threshold::Default, Some(3), 3),
             (rising, Method::Sqdiff, Threshold::Score(5.0), None, 3),

@@ -95,7 +95,7 @@ impl Selection {
     pub fn limit(&self) -> Option<usize> {
         let max = self.max.map(|max| max as usize);
         match self.threshold {
-            Threshold::Best => Some(1),
+            Threshold::Best => max.or(Some(1)),
             Threshold::Default if !self.method.has_own_scale() => max.or(Some(1)),
             Threshold::Default | Threshold::Auto | Threshold::Score(_) => max,
         }

@@ -175,7 +175,7 @@ impl MatchSettings {
         Selection {
             method: self.scoring_method(),
             threshold,
-            max: self.max,
+            max: self.max.filter(|_| threshold != Threshold::Best),
             overlap: self.overlap,
             is_learned: self.learn,
         }

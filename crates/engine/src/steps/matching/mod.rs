@@ -23,6 +23,7 @@ use super::objects::{keep, measure};
 use crate::project::CorrectedPicture;
 use crate::project::recipe::Kinds;
 use crate::steps::picture::Load;
+use crate::steps::preprocessing::before_preprocessing;
 use crate::steps::{Picture, StepKind};
 use crate::{Builder, Input, NodeId, Same, StepNodes};
 
@@ -95,8 +96,17 @@ impl StepKind for MatchStep {
             }
         };
 
-        let mut objects = select::select(builder, self, &found.scores, kinds_scored.clone());
-        objects = self.corrected(builder, objects, &found.scores, &kinds)?;
+        let corrections = match picture_behind(&found.scores) {
+            Some(picture) if !self.settings.track => self.corrections_in(picture),
+            _ => Corrections::default(),
+        };
+        let conditions = select::Conditions {
+            leave_out: corrections.leave_out.clone(),
+            limits: self.limits.clone(),
+            picture: self.has_means().then(|| before_preprocessing(&scene)),
+        };
+        let mut objects = select::select(builder, self, &found.scores, kinds_scored.clone(), conditions);
+        objects = self.corrected(builder, objects, &found.scores, &kinds, corrections)?;
         objects = keep::within(builder, measured(objects), &self.limits);
         if let Some(tracker) = builder.tracker() {
             let tracked = builder.add(Track {
@@ -161,11 +171,8 @@ impl MatchStep {
         objects: Input<Objects>,
         scores: &Input<Scores>,
         kinds: &Kinds,
+        corrections: Corrections,
     ) -> Result<Input<Objects>> {
-        let corrections = match picture_behind(scores) {
-            Some(picture) if !self.settings.track => self.corrections_in(picture),
-            _ => Corrections::default(),
-        };
         if corrections.is_empty() {
             return Ok(objects);
         }
@@ -185,6 +192,7 @@ impl MatchStep {
             scores: scores.clone(),
             corrections,
             examples,
+            region: self.settings.region,
             is_trained,
         }))
     }

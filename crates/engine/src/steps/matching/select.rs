@@ -1,13 +1,17 @@
 //! Turns scores into objects, by the threshold and the overlap.
 
-use matchlight_core::objects::Objects;
 use matchlight_core::objects::auto_threshold::SharedThreshold;
+use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon};
 use matchlight_core::{ErrorKind, Result, Threshold};
+use matchlight_gpu::GpuImage;
 use matchlight_ops::matching::{self, Listing, Scores};
 
 use crate::operation::Role;
 use crate::steps::MatchStep;
 use crate::{Builder, Input, Inputs, Operation, Run, Value};
+
+/// A list that has too few matches within the conditions is fetched again, so many times as long.
+const GROWTH: usize = 8;
 
 /// `kinds` has the kind of each template or model.
 pub(super) fn select(
@@ -15,6 +19,7 @@ pub(super) fn select(
     step: &MatchStep,
     scores: &Input<Scores>,
     kinds: Vec<usize>,
+    conditions: Conditions,
 ) -> Input<Objects> {
     let settings = &step.settings;
     let shares_a_threshold = settings.threshold == Threshold::Auto && !settings.learn && !settings.track;
@@ -26,6 +31,8 @@ pub(super) fn select(
     if settings.tracks() && builder.pinned().is_none() {
         notes.push("tracking needs several frames, so this picture is searched as usual.".into());
     }
+    let has_conditions = !conditions.leave_out.is_empty() || !conditions.limits.is_empty();
+    let has_maximum = settings.selection().limit().is_some();
     builder.add(Select {
         scores: scores.clone(),
         shared: shared.map(|first_list| builder.add(ShareThreshold(first_list))),
@@ -34,8 +41,22 @@ pub(super) fn select(
             kinds,
             near_misses: builder.plan.near_misses,
         },
+        conditions: if has_conditions && has_maximum {
+            conditions
+        } else {
+            Conditions::default()
+        },
         notes,
     })
+}
+
+/// What later stages will ask of a match. Only those that meet it count towards a maximum.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Conditions {
+    pub leave_out: Vec<Polygon>,
+    pub limits: Vec<Limit>,
+    /// The picture that means are measured in, if there are any.
+    pub picture: Option<Input<GpuImage>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -43,21 +64,60 @@ struct Select {
     scores: Input<Scores>,
     shared: Option<Input<Option<SharedThreshold>>>,
     listing: Listing,
+    conditions: Conditions,
     /// Notes that say which of the step's settings have no effect.
     notes: Vec<String>,
+}
+
+impl Select {
+    /// The shortest list in which `wanted` matches meet the conditions, or else the whole list.
+    async fn list_enough(&self, run: &mut Run, shared: Option<SharedThreshold>, wanted: usize) -> Result<Objects> {
+        let (scores, picture) = (
+            run.get(&self.scores)?,
+            run.get_optional(self.conditions.picture.as_ref())?,
+        );
+        let (mut listing, mut length) = (self.listing.clone(), wanted);
+        loop {
+            length = length.saturating_mul(GROWTH).min(MAX_MATCHES + 1);
+            listing.selection.max = Some(length as u32);
+            let mut all = matching::list(&mut run.job, &scores, &listing, shared).await?;
+            let mut meeting = all.clone();
+            meeting.leave_out(&self.conditions.leave_out);
+            if let Some(picture) = &picture {
+                matching::measure_means(&mut run.job, &mut meeting, picture).await?;
+            }
+            meeting.keep_within(&self.conditions.limits);
+            if let Some(last) = meeting.matches.get(wanted - 1) {
+                // An id is the match's rank in the whole list, from 1.
+                let beyond = all.matches.split_off(last.id as usize);
+                all.near_misses.splice(..0, beyond);
+                all.near_misses.truncate(listing.near_misses.max(1));
+                all.is_cut_off = false;
+                return Ok(all);
+            }
+            if all.matches.len() < length {
+                return Ok(all);
+            }
+        }
+    }
 }
 
 impl Operation for Select {
     type Output = Objects;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.scores, &mut self.shared]
+        vec![&mut self.scores, &mut self.shared, &mut self.conditions.picture]
     }
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
         let scores = run.get(&self.scores)?;
         let shared = run.get_optional(self.shared.as_ref())?.map(|shared| *shared);
-        let objects = matching::list(&mut run.job, &scores, &self.listing, shared.flatten()).await?;
+        let objects = match self.listing.selection.limit() {
+            Some(wanted) if self.conditions != Conditions::default() => {
+                self.list_enough(run, shared.flatten(), wanted).await?
+            }
+            _ => matching::list(&mut run.job, &scores, &self.listing, shared.flatten()).await?,
+        };
         run.facts.notes.clone_from(&self.notes);
         run.facts.notes.extend(objects.note().map(String::from));
         if shared == Some(None) && objects.shared_threshold.is_some() {

@@ -1,7 +1,7 @@
 //! Applies the user's corrections of one picture.
 
-use matchlight_core::Result;
-use matchlight_core::objects::{Corrections, Objects};
+use matchlight_core::objects::{Corrections, Objects, Polygon};
+use matchlight_core::{Match, Rect, Result};
 use matchlight_ops::matching::{self, Example, Scores};
 
 use crate::{Input, Inputs, Operation, Run};
@@ -14,6 +14,8 @@ pub struct Correct {
     pub corrections: Corrections,
     /// What each mark stands for, where nothing is found.
     pub examples: Vec<Example>,
+    /// The part of the picture that was searched. Nothing is added outside it.
+    pub region: Option<Rect>,
     /// The scores come from a model that has learned from these corrections.
     pub is_trained: bool,
 }
@@ -27,7 +29,7 @@ impl Operation for Correct {
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
         let (objects, scores) = (run.get(&self.objects)?, run.get(&self.scores)?);
-        let (corrected, notes) = matching::correct(
+        let (mut corrected, notes) = matching::correct(
             &run.job,
             &objects,
             &scores,
@@ -37,6 +39,15 @@ impl Operation for Correct {
         )
         .await?;
         run.facts.notes = notes;
+        if let Some(region) = self.region.map(Polygon::from) {
+            let is_outside = |found: &mut Match| found.is_added() && !region.contains(found.centre());
+            for outside in corrected.matches.extract_if(.., is_outside) {
+                let [x, y] = outside.centre();
+                let note = format!("the object added at {x:.0},{y:.0} lies outside the region, so it is not counted.");
+                run.facts.notes.push(note);
+            }
+            corrected.rejected.retain(|found| region.contains(found.centre()));
+        }
         Ok(corrected)
     }
 }
