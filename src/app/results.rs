@@ -271,13 +271,14 @@ impl Results {
             .counted_step()
             .map(|step| self.live.result(step))
             .filter(|result| result.status == Status::Current);
-        let set = result.and_then(|result| result.output?.objects.as_ref());
-        if let Some(set) = set
+        if let Some(output) = result.and_then(|result| result.output)
+            && let Some(set) = &output.objects
             && !batch.tracks()
             && batch.results()[index].is_none()
         {
-            let kinds = recipe.counted_step().map_or(0, |step| recipe.kind_names(step).len());
-            batch.record(index, Ok(FrameMatches::new(frame.path.clone(), frame.page, set, kinds)));
+            let step = recipe.counted_step().unwrap_or_default();
+            let found = recipe.frame_matches(step, (frame.path.clone(), frame.page), set, output.about.as_ref());
+            batch.record(index, Ok(found));
         }
     }
 

@@ -384,12 +384,12 @@ impl Scan {
                 .iter()
                 .filter_map(|step| self.note_on_other_pages(graph, step, has_frame)),
         );
-        let (about, kinds) = (graph.about(step), self.recipe.kind_names(step).len());
+        let (none, about) = (Objects::default(), graph.about(step));
         FrameMatches {
             notes,
-            time: about.as_ref().and_then(|about| about.time),
-            pixel_size: self.recipe.reading.pixel_size_of(about.as_ref()).cloned(),
-            ..FrameMatches::new(path, page, objects.unwrap_or(&Objects::default()), kinds)
+            ..self
+                .recipe
+                .frame_matches(step, (path, page), objects.unwrap_or(&none), about.as_ref())
         }
     }
 

@@ -3,11 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
+use eframe::egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::SampleType::U8;
 
 use super::Window;
-use crate::support::{Folder, coins, image, with_frames};
+use crate::support::{Folder, coins, image, table, with_frames};
 
 impl Window {
     fn counted(&self) -> usize {
@@ -19,6 +20,7 @@ impl Window {
         let recipe = r#"version = 2
             scene = "photo"
             pictures = ["frames"]
+            pixel_size = "2 um"
             step = [
                 { name = "photo", kind = "file", path = "frames/shot0.png" },
                 { name = "coin", kind = "crop", input = "photo", box = { x = 80, y = 37, width = 41, height = 38 } },
@@ -45,6 +47,19 @@ fn counting_starts_with_the_picture_on_show_and_stops_and_resumes() {
     assert_eq!(window.counted(), stopped_at);
     assert_eq!(window.click("Resume").counted(), 60);
     assert!(window.shows("in 60 pictures"));
+}
+
+#[test]
+fn a_picture_that_was_viewed_while_counting_was_stopped_is_exported_with_its_units() {
+    let folder = with_frames(60);
+    let mut window = Window::in_mid_count(&folder);
+    window.click("Stop").0.state_mut().restraint().is_slow = false;
+    let stopped_at = window.counted();
+    window.key(Modifiers::NONE, Key::Comma).key(Modifiers::NONE, Key::Comma);
+    assert!(window.counted() > stopped_at);
+    window.save("Export all pictures", folder.path("all.csv"));
+    let rows = table(&fs::read_to_string(folder.path("all.csv")).unwrap());
+    assert!(rows.len() >= 60 && rows.iter().all(|row| row["unit"] == "µm"));
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use matchlight_core::formats::About;
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
-use matchlight_core::objects::Cell;
-use matchlight_core::{Image, Rect};
+use matchlight_core::objects::{Cell, Objects};
+use matchlight_core::{FrameMatches, Image, Rect};
 
 use super::Reading;
 use crate::project::{Collection, Frame, Source};
@@ -192,6 +193,21 @@ impl Recipe {
             Some(Action::Match(matching)) => self.kinds(matching).names,
             Some(action) if action.lists_objects() => vec![step.into()],
             _ => Vec::new(),
+        }
+    }
+
+    /// A step's objects in one page of a file, with the time and the pixel size that their rows need.
+    pub fn frame_matches(
+        &self,
+        step: &str,
+        (path, page): (PathBuf, u32),
+        objects: &Objects,
+        about: Option<&About>,
+    ) -> FrameMatches {
+        FrameMatches {
+            time: about.and_then(|about| about.time),
+            pixel_size: self.reading.pixel_size_of(about).cloned(),
+            ..FrameMatches::new(path, page, objects, self.kind_names(step).len())
         }
     }
 
