@@ -164,6 +164,18 @@ fn the_background_is_subtracted_and_follows_the_files() {
 }
 
 #[test]
+fn a_template_from_a_file_gets_the_filters_but_not_the_background() {
+    let folder = with_spots();
+    let first = folder.open("frames/0.png");
+    let spot = folder.save("spot.png", &first.crop(matchlight::Rect::new(40, 30, 21, 21)).unwrap());
+    for steps in [["Median", "Subtract background"], ["Subtract background", "Median"]] {
+        let mut window = Window::new();
+        window.drop(&[folder.path("frames")]).drop(std::slice::from_ref(&spot));
+        assert_eq!(window.add_step(steps[0]).add_step(steps[1]).count(), 9, "{steps:?}");
+    }
+}
+
+#[test]
 fn channels_and_a_pixel_size_are_typed_and_saved() {
     let (folder, mut window, coins) = (Folder::new(), Window::new(), coins());
     let stains = |x, y, channel| 16.0 * coins.value(if channel == 0 { x } else { 383 - x }, y, 0);

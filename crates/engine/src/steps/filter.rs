@@ -53,7 +53,7 @@ impl StepKind for FilterStep {
 }
 
 #[derive(Clone, PartialEq)]
-struct Filter {
+pub(super) struct Filter {
     image: Input<GpuImage>,
     footprint: Option<Input<GpuImage>>,
     settings: FilterSettings,

@@ -11,7 +11,7 @@ use super::Found;
 use crate::steps::MatchStep;
 use crate::steps::crop::Crop;
 use crate::steps::held::HeldTemplate;
-use crate::steps::preprocessing::{is_preprocessing, preprocessed_like};
+use crate::steps::preprocessing::{Subject, is_preprocessing, preprocessed_like};
 use crate::{Builder, Input, Inputs, Operation, Run, Value};
 
 pub(super) fn by_templates(
@@ -49,7 +49,7 @@ fn prepare(builder: &Builder<'_>, step: &MatchStep, scene: &Input<GpuImage>, nam
     let mut image = builder.pinned_image(name);
     let is_cut_after_preprocessing = image.node.inputs.first().is_some_and(|from| is_preprocessing(from));
     if step.clean_template && !is_cut_after_preprocessing {
-        image = preprocessed_like(builder.plan.handle, scene, &image);
+        image = preprocessed_like(builder.plan.handle, scene, &image, Subject::Template);
     }
     match (image.output_of::<HeldTemplate>(), step.mask_of(name)) {
         (Some(prepared), None) => prepared,

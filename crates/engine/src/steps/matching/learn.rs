@@ -18,7 +18,7 @@ use crate::graph::ancestry;
 use crate::project::recipe::{Kinds, Recipe};
 use crate::steps::crop::Crop;
 use crate::steps::picture::Load;
-use crate::steps::preprocessing::{is_preprocessing, preprocessed_like};
+use crate::steps::preprocessing::{Subject, is_preprocessing, preprocessed_like};
 use crate::steps::{Action, MatchStep};
 use crate::{Builder, Graph, Handle, Input, Inputs, Operation, Run, Value};
 
@@ -105,12 +105,15 @@ impl Training<'_> {
     /// A template that is cut from a picture is learned with what lies round it there.
     fn example(&self, template: &str) -> Example {
         let template = self.builder.image(template);
-        let (picture, place) = match template.operation::<Crop>() {
-            Some(crop) => (&crop.image, Site::Box(crop.rect)),
-            None => (&template, Site::Whole),
+        let (picture, place, subject) = match template.operation::<Crop>() {
+            Some(crop) => (&crop.image, Site::Box(crop.rect), Subject::Picture),
+            None => (&template, Site::Whole, Subject::Template),
         };
         if self.step.clean_template && !is_preprocessing(&picture.node) {
-            return (preprocessed_like(self.builder.plan.handle, self.scene, picture), place);
+            return (
+                preprocessed_like(self.builder.plan.handle, self.scene, picture, subject),
+                place,
+            );
         }
         (picture.clone(), place)
     }
