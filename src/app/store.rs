@@ -65,16 +65,27 @@ fn restore<T>(path: &Path, open: fn(&Path) -> Result<T>, outbox: &Outbox) -> Opt
 fn origin_of(recipe: &Recipe, last_state: Option<&Path>, settings: &Settings) -> Origin {
     let first_line = last_state.and_then(|path| BufReader::new(File::open(path).ok()?).lines().next()?.ok());
     let named: Option<PathBuf> = first_line.and_then(|line| serde_json::from_str(line.strip_prefix(FILE_REMARK)?).ok());
-    if let Some((saved, path)) = named.and_then(|path| Some((recipe::open_whole(&path).ok()?, path))) {
+    let open = |path: &Path| Some(with_models_of(recipe::open_whole(path).ok()?, recipe));
+    if let Some((saved, path)) = named.and_then(|path| Some((open(&path)?, path))) {
         return Origin::ChangedFrom(path, saved);
     }
     // A state without that line is a file's again if that file holds just the same.
     let last_file = settings.recent.iter().find(|path| formats::extension(path) == "toml");
-    match last_file.filter(|path| recipe::open_whole(path).is_ok_and(|saved| saved == *recipe)) {
+    match last_file.filter(|path| open(path).is_some_and(|saved| saved == *recipe)) {
         Some(path) => Origin::File(formats::in_real_folder(path)),
         None if SampleRecipe::VARIANTS.iter().any(|sample| sample.recipe() == *recipe) => Origin::BuiltIn,
         None => Origin::Unsaved,
     }
+}
+
+/// Saving adds what has been learned to the file, which is no change that the user has made.
+fn with_models_of(mut saved: Recipe, edited: &Recipe) -> Recipe {
+    for step in &edited.steps {
+        if let Some((saved, edited)) = saved.matching_mut(&step.name).zip(edited.matching(&step.name)) {
+            saved.models.clone_from(&edited.models);
+        }
+    }
+    saved
 }
 
 fn save_last_state(recipe: &Recipe, own_file: Option<&Path>, path: &Path) -> Result<()> {

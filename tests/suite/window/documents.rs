@@ -46,6 +46,22 @@ fn undoing_an_open_never_aims_a_save_at_the_opened_file() {
 }
 
 #[test]
+fn a_saved_recipe_that_learns_reopens_unchanged() {
+    let folder = Folder::new();
+    let mut window = Window::with_state(&folder, &[]);
+    window
+        .click("Learn from the examples")
+        .save("Save the recipe as", folder.path("learned.toml"))
+        .quit();
+    assert!(
+        fs::read_to_string(folder.path("learned.toml"))
+            .unwrap()
+            .contains("models")
+    );
+    assert!(Window::with_state(&folder, &[]).is_titled("learned.toml"));
+}
+
+#[test]
 fn the_name_and_the_changed_mark_follow_edits_saves_and_restarts() {
     let folder = Folder::new();
     let mut window = Window::with_state(&folder, &[]);
