@@ -47,6 +47,23 @@ fn divide_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
     #endif
 }
 
+// A compiler that sees a constant 0 below the line may assume that the result is a number.
+fn ratio_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
+    let by_zero = valid_{{ T }}(flip_{{ T }}(infinity_{{ T }}(), has_sign_{{ T }}(a) != has_sign_{{ T }}(b)), a, is_nil_{{ T }}(a));
+    return select(divide_{{ T }}(a, b), by_zero, is_nil_{{ T }}(b));
+}
+
+// Large integers lose digits as floats, but a small difference between them is all in its low 32 bits.
+fn exact_if_small_{{ T }}(rounded: {{ T }}, low_bits: {{ T }}) -> {{ T }} {
+    return select(rounded, low_bits, abs(rounded) < 1073741824.0);
+}
+
+// For whole numbers that no integer type holds.
+fn div_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
+    let quotient = divide_{{ T }}(a, b);
+    return select(flip_{{ T }}(floor(abs_{{ T }}(quotient)), has_sign_{{ T }}(quotient)), {{ T }}(), is_nil_{{ T }}(b));
+}
+
 fn sqrt_{{ T }}(a: {{ T }}) -> {{ T }} {
     var root = sqrt(a);
     #if refines and T == "f32"

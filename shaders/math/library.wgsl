@@ -27,6 +27,6 @@ fn abs_{{ T }}(a: {{ T }}) -> {{ T }} { return abs(a); }
 fn floor_{{ T }}(a: {{ T }}) -> {{ T }} { return a; }
 fn negate_{{ T }}(a: {{ T }}) -> {{ T }} { return 0 - a; }
 fn invert_{{ T }}(a: {{ T }}) -> {{ T }} { return ~a; }
-fn divide_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} { return select(a / b, {{ T }}(), b == 0); }
+fn div_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} { return select(a / b, {{ T }}(), b == 0); }
     #endif
 #endfor

@@ -340,3 +340,16 @@ templates = ["coin"]"#;
         run(stages).fails_with(words);
     }
 }
+
+#[test]
+fn a_saved_division_of_integers_still_truncates() {
+    let folder = Folder::new();
+    let steps = "
+        [[step]]\nname = 'coins'\nkind = 'file'\npath = 'coins.png'
+        [[step]]\nname = 'half'\nkind = 'math'\nexpression = '(a - a + 7) / 2'\ninputs = { a = 'coins' }";
+    for (version, expected) in [(1, 3.0), (2, 3.0), (3, 3.5)] {
+        fs::write(folder.path("r.toml"), format!("version = {version}{steps}")).unwrap();
+        folder.run("run r.toml -o out.npy").succeeds();
+        assert_eq!(folder.open("out.npy").value(0, 0, 0), expected, "version {version}");
+    }
+}

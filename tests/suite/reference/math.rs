@@ -18,6 +18,65 @@ pub enum Expression {
 pub struct Value {
     pub sample: SampleType,
     pub lanes: Vec<f64>,
+    /// The least and the most that a whole number can be.
+    ends: Option<[f64; 2]>,
+    /// For integer arithmetic that has become f32, what it gives when it wraps.
+    wrapped: Option<Box<Self>>,
+}
+
+impl Value {
+    fn new(sample: SampleType, lanes: Vec<f64>, ends: Option<[f64; 2]>) -> Self {
+        let ends = match ends {
+            _ if is_float(sample) => ends,
+            Some(ends) if holds(sample, ends) => Some(ends),
+            _ => Some([-1e30, 1e30].map(|end| saturate(end, sample))),
+        };
+        Self {
+            sample,
+            lanes,
+            ends,
+            wrapped: None,
+        }
+    }
+}
+
+fn is_float(sample: SampleType) -> bool {
+    [F32, F64].contains(&sample)
+}
+
+fn holds(sample: SampleType, ends: [f64; 2]) -> bool {
+    ends.map(|end| saturate(end, sample)) == ends
+}
+
+/// Tries the operation at each corner of its operands' ranges.
+fn ends_after(name: &str, values: &[Value]) -> Option<[f64; 2]> {
+    let ends: Vec<_> = values
+        .iter()
+        .take(if name == "select" { 2 } else { 4 })
+        .map(|value| value.ends)
+        .collect::<Option<_>>()?;
+    let mut results = Vec::new();
+    for corner in 0..8 {
+        let [a, b, c] = [0, 1, 2].map(|index| ends.get(index).map_or(0.0, |ends| ends[corner >> index & 1]));
+        let unsigned: Vec<_> = ends.iter().filter(|ends| ends[0] >= 0.0).map(|ends| ends[1]).collect();
+        results.extend(match name {
+            "-" if ends.len() == 1 => vec![-a],
+            "+" => vec![a + b],
+            "-" => vec![a - b],
+            "*" => vec![a * b],
+            "abs" => vec![0.0, a.abs()],
+            "div" => vec![0.0, a, if b < 0.0 { -a } else { a }],
+            "floor" => vec![a],
+            "min" => vec![a.min(b)],
+            "max" => vec![a.max(b)],
+            "clamp" => vec![a.max(b).min(c)],
+            "select" | "vec2" | "vec3" => ends.concat(),
+            "&" => vec![0.0, unsigned.into_iter().reduce(f64::min)?],
+            "|" | "^" if unsigned.len() == 2 => vec![0.0, unsigned.iter().sum()],
+            _ => vec![saturate(a, name.parse().ok().filter(|&sample| !is_float(sample))?)],
+        });
+    }
+    Some([f64::min, f64::max].map(|outer| results.iter().copied().reduce(outer).unwrap()))
 }
 
 /// The operators, from the loosest to the tightest.
@@ -100,7 +159,7 @@ impl Expression {
             ),
             7 | 8 => count(random.choice(SampleType::VARIANTS).unwrap().into(), 1, random),
             9 | 10 => count(random.choice(["-", "~", "!", "abs", "floor"]).unwrap(), 1, random),
-            11 | 12 => count(random.choice(["min", "max", "vec2"]).unwrap(), 2, random),
+            11 | 12 => count(random.choice(["min", "max", "vec2", "div"]).unwrap(), 2, random),
             13 => count(random.choice(["select", "clamp", "vec3"]).unwrap(), 3, random),
             14 | 15 => count(random.choice(["+", "-", "*", "/"]).unwrap(), 2, random),
             _ => count(random.choice(OPERATORS.concat()).unwrap(), 2, random),
@@ -163,24 +222,18 @@ impl Expression {
 
     /// The value at pixel `x`, or `None` if the expression is ill-typed.
     pub fn evaluate(&self, images: &[Image], x: u32) -> Option<Value> {
-        let scalar = |sample, value| {
-            Some(Value {
-                sample,
-                lanes: vec![value],
-            })
-        };
+        let whole = |value: f64, ends| Some(Value::new(I32, vec![value], Some(ends)));
+        if let Some(value) = self.whole_literal() {
+            return whole(value.into(), [value.into(); 2]);
+        }
         match self {
-            Self::Whole(value) => scalar(I32, (*value).into()),
-            Self::Decimal(value) => scalar(F32, *value),
-            Self::Column => scalar(I32, x.into()),
+            Self::Whole(_) => unreachable!(),
+            Self::Decimal(value) => Some(Value::new(F32, vec![*value], None)),
+            Self::Column => whole(x.into(), [0.0, 32_768.0]),
             Self::Image(index) => {
                 let image = &images[*index];
-                Some(Value {
-                    sample: image.sample_type(),
-                    lanes: (0..image.channels())
-                        .map(|channel| image.value(x, 0, channel))
-                        .collect(),
-                })
+                let lanes = (0..image.channels()).map(|channel| image.value(x, 0, channel));
+                Some(Value::new(image.sample_type(), lanes.collect(), None))
             }
             Self::Pick(operand, lanes) => {
                 let value = operand.evaluate(images, x)?;
@@ -189,29 +242,76 @@ impl Expression {
                         .iter()
                         .map(|&lane| value.lanes.get(lane).copied())
                         .collect::<Option<_>>()?,
+                    wrapped: None,
                     ..value
                 })
             }
             Self::Apply(name, operands) => {
-                let mut values: Vec<_> = operands
+                let values: Vec<_> = operands
                     .iter()
                     .map(|operand| operand.evaluate(images, x))
                     .collect::<Option<_>>()?;
-                let meeting = if *name == "select" { 2 } else { values.len() };
-                if values[..meeting].iter().any(|value| value.sample == U32) {
-                    let literals = values
-                        .iter_mut()
-                        .zip(operands)
-                        .filter(|(_, operand)| operand.whole_literal().is_some_and(|value| value >= 0));
-                    literals.for_each(|(value, _)| value.sample = U32);
-                }
-                apply(
-                    name,
-                    &values,
-                    values[..meeting].iter().map(|value| value.sample).reduce(holds_both)?,
-                )
+                operate(name, operands, &values)
             }
         }
+    }
+}
+
+fn common_type(name: &str, operands: &[Expression], values: &[Value]) -> SampleType {
+    let values = &values[..if name == "select" { 2 } else { values.len() }];
+    let has_u32 = values.iter().any(|value| value.sample == U32);
+    let types = values.iter().zip(operands).map(|(value, operand)| {
+        let follows = has_u32 && operand.whole_literal().is_some_and(|value| value >= 0);
+        if follows { U32 } else { value.sample }
+    });
+    types.reduce(holds_both).unwrap()
+}
+
+/// Chooses the type that the operation is done in.
+fn operate(name: &str, operands: &[Expression], values: &[Value]) -> Option<Value> {
+    let common = common_type(name, operands, values);
+    let real = if values.iter().any(|value| value.sample == F64) {
+        F64
+    } else {
+        F32
+    };
+    let wrapped: Vec<_> = values
+        .iter()
+        .map(|value| value.wrapped.as_deref().unwrap_or(value).clone())
+        .collect();
+    match name {
+        "/" => apply(name, values, real),
+        "div" if values.iter().any(|value| value.ends.is_none()) => apply("/", values, real),
+        "~" | "&" | "|" | "^" => apply(name, &wrapped, common_type(name, operands, &wrapped)),
+        "+" | "-" | "*" | "abs" => {
+            let integers = if name == "abs" { values } else { &wrapped };
+            let low_bits = apply(name, integers, common_type(name, operands, integers))?;
+            if is_float(low_bits.sample) {
+                return apply(name, values, common);
+            }
+            let ends = ends_after(name, values)?;
+            let Some(sample) = [low_bits.sample, I32, U32]
+                .into_iter()
+                .find(|&sample| holds(sample, ends))
+            else {
+                let mut rounded = apply(name, values, F32)?;
+                for (lane, &bits) in rounded.lanes.iter_mut().zip(&low_bits.lanes) {
+                    if lane.abs() < 2_f64.powi(30) {
+                        *lane = saturate(wrap(bits as i128, I32), F32);
+                    }
+                }
+                rounded.wrapped = Some(Box::new(low_bits));
+                return Some(rounded);
+            };
+            // Where a type holds the result, that is the exact one.
+            let exact = if values.iter().any(|value| value.wrapped.is_some()) {
+                low_bits.lanes.iter().map(|&lane| wrap(lane as i128, sample)).collect()
+            } else {
+                apply(name, values, F64)?.lanes
+            };
+            Some(Value::new(sample, exact, Some(ends)))
+        }
+        _ => apply(name, values, common),
     }
 }
 
@@ -222,7 +322,7 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
             .flat_map(|value| &value.lanes)
             .map(|&lane| saturate(lane, common))
             .collect();
-        return (lanes.len().to_string() == count).then_some(Value { sample: common, lanes });
+        return (lanes.len().to_string() == count).then(|| Value::new(common, lanes, ends_after(name, values)));
     }
     let width = values.iter().map(|value| value.lanes.len()).max()?;
     let is_bitwise = ["~", "&", "|", "^"].contains(&name);
@@ -234,7 +334,7 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
     }
     let sample = match (name, values.len(), common) {
         ("-", 1, U32) => F64,
-        ("-", 1, U8 | U16) | ("+" | "-" | "*" | "/", 2, U8 | I8 | U16 | I16) => I32,
+        ("+" | "-" | "*" | "div", _, U8 | I8 | U16 | I16) => I32,
         (_, _, F64) if is_bitwise => U32,
         ("!" | "&&" | "||" | "==" | "!=" | "<" | "<=" | ">" | ">=", ..) => U8,
         _ => name.parse().unwrap_or(common),
@@ -259,7 +359,9 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
             "+" => number(a + b, i.wrapping_add(j)),
             "-" => number(a - b, i.wrapping_sub(j)),
             "*" => number(a * b, i.wrapping_mul(j)),
-            "/" => number(a / b, i.checked_div(j).unwrap_or(0)),
+            "/" => saturate(a / b, sample),
+            "div" if b == 0.0 => 0.0,
+            "div" => number(saturate(a / b, sample).trunc(), i.checked_div(j).unwrap_or(0)),
             "abs" => number(a.abs(), i.wrapping_abs()),
             "~" => wrap(!i, sample),
             "&" => wrap(i & j, sample),
@@ -288,8 +390,19 @@ fn apply(name: &str, values: &[Value], common: SampleType) -> Option<Value> {
             _ => saturate(a, sample),
         }
     };
-    Some(Value {
+    let operands: Vec<_> = values
+        .iter()
+        .map(|value| {
+            if is_bitwise {
+                Value::new(sample, Vec::new(), value.ends)
+            } else {
+                value.clone()
+            }
+        })
+        .collect();
+    Some(Value::new(
         sample,
-        lanes: (0..width).map(lane).collect(),
-    })
+        (0..width).map(lane).collect(),
+        ends_after(name, &operands),
+    ))
 }

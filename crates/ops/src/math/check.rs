@@ -2,26 +2,29 @@
 
 use matchlight_core::SampleType::{self, F32, F64, I32, U8, U32};
 use matchlight_core::choice::Choice;
-use matchlight_core::pixels::{LUMA, Layout};
+use matchlight_core::pixels::{LUMA, Layout, MAX_SIDE};
 use matchlight_core::{Error, Result};
 use strum::VariantArray;
 
+use super::bounds::Bounds;
 use super::diagnostic::{Checked, Span, mistake, suggestion};
 use super::lexer::is_name;
 use super::parser::Term;
 use super::program::{Id, Instruction, Program};
 use super::promotion::{arithmetic, bitwise, common, real};
+use super::value::{Lanes, Value, as_bits, bounds_of, meet};
 
 const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
-const REAL_FUNCTIONS: [&str; 19] = [
+pub const REAL_FUNCTIONS: [&str; 19] = [
     "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
     "cosh", "tanh", "asinh", "acosh", "atanh",
 ];
 /// The other functions, with the arguments that each takes.
-const OTHER_FUNCTIONS: [(&str, &str); 14] = [
+const OTHER_FUNCTIONS: [(&str, &str); 15] = [
     ("abs", "a"),
     ("floor", "a"),
     ("luma", "a"),
+    ("div", "a, b"),
     ("min", "a, b"),
     ("max", "a, b"),
     ("hypot", "a, b"),
@@ -34,43 +37,6 @@ const OTHER_FUNCTIONS: [(&str, &str); 14] = [
     ("vec3", "r, g, b"),
     ("vec4", "r, g, b, a"),
 ];
-
-#[derive(Clone)]
-struct Value {
-    sample: SampleType,
-    lanes: Lanes,
-}
-
-#[derive(Clone)]
-enum Lanes {
-    /// A number that is not yet rounded to its type, so that it can be an f64 beside an f64.
-    Literal(f64),
-    Computed(Vec<Id>),
-}
-
-impl Value {
-    fn literal(value: f64, is_decimal: bool) -> Self {
-        let sample = if is_decimal {
-            F32
-        } else if value > i32::MAX.into() {
-            U32
-        } else {
-            I32
-        };
-        Self {
-            sample,
-            lanes: Lanes::Literal(value),
-        }
-    }
-
-    fn width(&self) -> usize {
-        if let Lanes::Computed(lanes) = &self.lanes {
-            lanes.len()
-        } else {
-            1
-        }
-    }
-}
 
 struct Checker<'a> {
     images: &'a [(&'a str, Layout)],
@@ -101,19 +67,16 @@ pub fn check(terms: &[(Term<'_>, Span)], images: &[(&str, Layout)], has_f64: boo
     let mut stack = Vec::new();
     for (term, span) in terms {
         checker.span = span.clone();
-        let taken = match *term {
-            Term::Number { .. } | Term::Name(_) => 0,
-            Term::Pick(_) | Term::Unary(_) => 1,
-            Term::Binary(_) => 2,
-            Term::Call { arguments, .. } => arguments,
-        };
-        let (operands, known) = (stack.split_off(stack.len() - taken), checker.program.instructions.len());
+        let (operands, known) = (
+            stack.split_off(stack.len() - term.operands()),
+            checker.program.instructions.len(),
+        );
         stack.push(match *term {
             Term::Number { value, is_decimal } => Value::literal(value, is_decimal),
             Term::Name(name) => checker.name(name)?,
             Term::Pick(channels) => checker.pick(&operands[0], channels)?,
             Term::Unary(symbol) => checker.unary(symbol, &operands)?,
-            Term::Binary(symbol) => checker.binary(symbol, &operands)?,
+            Term::Binary { symbol, .. } => checker.binary(symbol, &operands)?,
             Term::Call { name, .. } => checker.call(name, &operands)?,
         });
         if !has_f64
@@ -139,17 +102,6 @@ fn function_names() -> impl Iterator<Item = &'static str> {
         .chain(SampleType::VARIANTS.iter().map(|sample| sample.name()))
 }
 
-/// The type that the values meet in under `rule`. A whole literal that is not negative follows a u32.
-fn meet(values: &[Value], rule: fn(SampleType, SampleType) -> SampleType) -> SampleType {
-    let has_u32 = values.iter().any(|value| value.sample == U32);
-    let types = values.iter().map(|value| match value.lanes {
-        Lanes::Literal(literal) if has_u32 && value.sample == I32 && literal >= 0.0 => U32,
-        _ => value.sample,
-    });
-    // One value meets itself.
-    types.cycle().take(values.len().max(2)).reduce(rule).unwrap_or(I32)
-}
-
 impl Checker<'_> {
     /// The value's lanes, cast to `sample`.
     fn lanes(&mut self, value: &Value, sample: SampleType) -> Vec<Id> {
@@ -173,10 +125,12 @@ impl Checker<'_> {
     }
 
     fn cast(&mut self, value: &Value, sample: SampleType) -> Value {
-        Value {
+        let bounds = value.bounds.filter(|_| !sample.is_float());
+        Value::computed(
             sample,
-            lanes: Lanes::Computed(self.lanes(value, sample)),
-        }
+            self.lanes(value, sample),
+            bounds.map(|bounds| bounds.saturated(sample)),
+        )
     }
 
     fn wrap(&mut self, value: &Value, sample: SampleType) -> Value {
@@ -184,10 +138,7 @@ impl Checker<'_> {
             .lanes(value, value.sample)
             .into_iter()
             .map(|lane| self.program.push(Instruction::Wrap(lane), sample));
-        Value {
-            sample,
-            lanes: Lanes::Computed(lanes.collect()),
-        }
+        Value::computed(sample, lanes.collect(), value.bounds)
     }
 
     /// Calls `function` lane by lane, on operands cast to `from`. One lane spreads over many.
@@ -214,6 +165,7 @@ impl Checker<'_> {
                 advice,
             );
         }
+        let bounds = bounds_of(operands).and_then(|bounds| Bounds::after(function, &bounds));
         let operands: Vec<_> = operands.iter().map(|operand| self.lanes(operand, from)).collect();
         let call = |lane: usize| {
             Instruction::Call(
@@ -221,10 +173,8 @@ impl Checker<'_> {
                 operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect(),
             )
         };
-        Ok(Value {
-            sample: to,
-            lanes: Lanes::Computed((0..width).map(|lane| self.program.push(call(lane), to)).collect()),
-        })
+        let lanes = (0..width).map(|lane| self.program.push(call(lane), to)).collect();
+        Ok(Value::computed(to, lanes, bounds))
     }
 
     fn apply_in(
@@ -237,16 +187,53 @@ impl Checker<'_> {
         self.apply(function, operands, sample, sample)
     }
 
+    /// Calls `function` in a type that holds every result that the operands can give, or else in f32.
+    fn apply_without_overflow(
+        &mut self,
+        function: &'static str,
+        operands: &[Value],
+        rule: fn(SampleType, SampleType) -> SampleType,
+    ) -> Checked<Value> {
+        let integers = if function == "abs" {
+            operands.to_vec()
+        } else {
+            as_bits(operands)
+        };
+        let usual = meet(&integers, rule);
+        if usual.is_float() {
+            return self.apply_in(function, operands, rule);
+        }
+        // The low 32 bits are right even if an operand or the result does not fit the usual type.
+        let low_bits = self.apply(function, &integers, usual, usual)?;
+        let bounds = bounds_of(operands).and_then(|bounds| Bounds::after(function, &bounds));
+        let holds = |&sample: &SampleType| bounds.is_some_and(|bounds| bounds.fit(sample));
+        if let Some(sample) = [usual, I32, U32].into_iter().find(holds) {
+            return Ok(Value {
+                bounds,
+                ..self.wrap(&low_bits, sample)
+            });
+        }
+        let rounded = self.apply(function, operands, F32, F32)?;
+        let signed_bits = self.wrap(&low_bits, I32);
+        Ok(Value {
+            bounds,
+            low_bits: Some(Box::new(low_bits)),
+            ..self.apply("exact_if_small", &[rounded, signed_bits], F32, F32)?
+        })
+    }
+
     fn truth(&mut self, value: &Value) -> Checked<Value> {
         self.apply("truth", std::slice::from_ref(value), value.sample, U8)
     }
 
     fn name(&mut self, name: &str) -> Checked<Value> {
         if let Some(index) = GEOMETRY.iter().position(|&known| known == name) {
-            return Ok(Value {
-                sample: I32,
-                lanes: Lanes::Computed(vec![self.program.push(Instruction::Geometry(index), I32)]),
-            });
+            let lane = self.program.push(Instruction::Geometry(index), I32);
+            return Ok(Value::computed(
+                I32,
+                vec![lane],
+                Some(Bounds::new(0.0, MAX_SIDE.into())),
+            ));
         }
         let names = self.images.iter().map(|&(name, _)| name);
         let Some(index) = names.clone().position(|known| known == name) else {
@@ -282,10 +269,7 @@ impl Checker<'_> {
         let lanes = (0..channels)
             .map(|channel| self.program.push(Instruction::Load { image, channel }, sample))
             .collect();
-        Ok(Value {
-            sample,
-            lanes: Lanes::Computed(lanes),
-        })
+        Ok(Value::computed(sample, lanes, None))
     }
 
     fn pick(&mut self, value: &Value, channels: &str) -> Checked<Value> {
@@ -295,10 +279,7 @@ impl Checker<'_> {
             _ => lanes.get("rgba".find(letter).or("xyzw".find(letter))?).copied(),
         };
         match channels.chars().map(lane).collect::<Option<Vec<_>>>() {
-            Some(picked) if picked.len() <= 4 => Ok(Value {
-                sample: value.sample,
-                lanes: Lanes::Computed(picked),
-            }),
+            Some(picked) if picked.len() <= 4 => Ok(Value::computed(value.sample, picked, value.bounds)),
             _ => {
                 let problem = format!("these are not channels of a value that has {}", lanes.len());
                 mistake(
@@ -333,19 +314,13 @@ impl Checker<'_> {
             ("-", &Lanes::Literal(value)) if (-2_147_483_647.0..=2_147_483_648.0).contains(&value) => {
                 Ok(Value::literal(0.0 - value, false))
             }
-            ("-", _) => {
-                let signed = if sample.limits().0 < 0.0 {
-                    sample
-                } else {
-                    common(sample, I32)
-                };
-                self.apply("negate", operands, signed, signed)
-                    .map(|negated| self.wrap(&negated, signed))
-            }
+            ("-", _) => self.apply_without_overflow("negate", operands, |sample, _| common(sample, I32)),
             ("~", _) => {
-                self.require_integers(symbol, operands)?;
-                self.apply("invert", operands, sample, sample)
-                    .map(|inverted| self.wrap(&inverted, sample))
+                let operands = as_bits(operands);
+                self.require_integers(symbol, &operands)?;
+                let sample = operands[0].sample;
+                let inverted = self.apply("invert", &operands, sample, sample)?;
+                Ok(self.wrap(&inverted, sample))
             }
             _ => self
                 .truth(&operands[0])
@@ -358,7 +333,7 @@ impl Checker<'_> {
             "+" => "add",
             "-" => "subtract",
             "*" => "multiply",
-            "/" => "divide",
+            "/" => "ratio",
             "&" | "&&" => "and",
             "|" | "||" => "or",
             "^" => "xor",
@@ -370,12 +345,14 @@ impl Checker<'_> {
             _ => "at_least",
         };
         match symbol {
-            "+" | "-" | "*" | "/" => self.apply_in(function, operands, arithmetic),
+            "+" | "-" | "*" => self.apply_without_overflow(function, operands, arithmetic),
+            "/" => self.apply_in(function, operands, real),
             "&&" | "||" => {
                 let truths = [self.truth(&operands[0])?, self.truth(&operands[1])?];
                 self.apply(function, &truths, U8, U8)
             }
             "&" | "|" | "^" => {
+                let operands = &as_bits(operands);
                 self.require_integers(symbol, operands)?;
                 let sample = meet(operands, bitwise);
                 let patterns = [self.wrap(&operands[0], sample), self.wrap(&operands[1], sample)];
@@ -416,14 +393,13 @@ impl Checker<'_> {
                 format!("Write `{name}({usage})`."),
             );
         }
-        let first = arguments[0].sample;
         if let Ok(sample) = name.parse() {
             return Ok(self.cast(&arguments[0], sample));
         }
         match name {
-            "abs" => self
-                .apply(name, arguments, first, first)
-                .map(|magnitude| self.wrap(&magnitude, first)),
+            "abs" => self.apply_without_overflow(name, arguments, common),
+            "div" if bounds_of(arguments).is_some() => self.apply_in(name, arguments, arithmetic),
+            "div" => self.apply_in("ratio", arguments, real),
             "floor" | "min" | "max" | "clamp" => self.apply_in(name, arguments, common),
             "select" => {
                 let (sample, condition) = (meet(&arguments[..2], common), self.truth(&arguments[2])?);
@@ -441,10 +417,12 @@ impl Checker<'_> {
                     .iter()
                     .flat_map(|argument| self.lanes(argument, sample))
                     .collect();
-                Ok(Value {
+                let bounds = bounds_of(arguments).map(|bounds| Bounds::union(&bounds));
+                Ok(Value::computed(
                     sample,
-                    lanes: Lanes::Computed(lanes.into_iter().cycle().take(wanted).collect()),
-                })
+                    lanes.into_iter().cycle().take(wanted).collect(),
+                    bounds,
+                ))
             }
             _ => self.apply_in(name, arguments, real),
         }
@@ -455,10 +433,7 @@ impl Checker<'_> {
         let channels: Vec<_> = self
             .lanes(colour, sample)
             .into_iter()
-            .map(|lane| Value {
-                sample,
-                lanes: Lanes::Computed(vec![lane]),
-            })
+            .map(|lane| Value::computed(sample, vec![lane], None))
             .collect();
         if channels.len() < 3 {
             return Ok(channels[0].clone());

@@ -10,8 +10,8 @@ const SYMBOLS: [&str; 21] = [
 const NEAR_MISSES: [(&str, &str); 8] = [
     ("**", "Use `pow(a, b)`."),
     ("<<", "Multiply by a power of two."),
-    (">>", "Divide by a power of two."),
-    ("%", "For integers, write `a - a / b * b`."),
+    (">>", "Use `div` with a power of two."),
+    ("%", "For integers, write `a - div(a, b) * b`."),
     ("?", "Use `select(if_false, if_true, condition)`."),
     ("[", "Pick channels as in `a.r`, and group with `(` and `)`."),
     ("=>", "Use `>=`."),

@@ -1,17 +1,21 @@
 //! Typed pixel math: an expression is parsed, checked and compiled into one kernel.
 
+mod bounds;
 mod check;
 mod diagnostic;
 mod kernel;
 mod lexer;
+mod migrate;
 mod parser;
 mod program;
 mod promotion;
+mod value;
 
 use matchlight_core::background::in_background;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Image, Result, SampleType};
 use matchlight_gpu::{GpuImage, Job};
+pub use migrate::with_div;
 use program::Program;
 
 const MAX_EXPRESSION_BYTES: usize = 64 << 10;

@@ -8,12 +8,35 @@ const COMPARISON: u8 = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Term<'a> {
-    Number { value: f64, is_decimal: bool },
+    Number {
+        value: f64,
+        is_decimal: bool,
+    },
     Name(&'a str),
     Pick(&'a str),
     Unary(&'static str),
-    Binary(&'static str),
-    Call { name: &'a str, arguments: usize },
+    /// `start` and `end` are where the text of its two operands starts and ends.
+    Binary {
+        symbol: &'static str,
+        start: usize,
+        end: usize,
+    },
+    Call {
+        name: &'a str,
+        arguments: usize,
+    },
+}
+
+impl Term<'_> {
+    /// How many of the values before it the term takes.
+    pub fn operands(self) -> usize {
+        match self {
+            Self::Number { .. } | Self::Name(_) => 0,
+            Self::Pick(_) | Self::Unary(_) => 1,
+            Self::Binary { .. } => 2,
+            Self::Call { arguments, .. } => arguments,
+        }
+    }
 }
 
 struct Parser<'a> {
@@ -75,6 +98,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expression(&mut self, tighter_than: u8, level: usize) -> Checked<()> {
+        let start = self.tokens[self.next].1.start;
         self.operand(level)?;
         let mut has_compared = false;
         while let Some((symbol, binding)) = precedence(self.peek()).filter(|&(_, binding)| binding > tighter_than) {
@@ -83,7 +107,8 @@ impl<'a> Parser<'a> {
                 return mistake(&span, "comparisons do not chain", "Write `a < b && b < c`.");
             }
             self.expression(binding, level)?;
-            self.terms.push((Term::Binary(symbol), span));
+            let end = self.tokens[self.next - 1].1.end;
+            self.terms.push((Term::Binary { symbol, start, end }, span));
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ pub fn common(a: SampleType, b: SampleType) -> SampleType {
         .unwrap_or(F64)
 }
 
-/// For `+ - * /`, where nothing narrower than 32 bits is left.
+/// For `+ - *` and `div`, where nothing narrower than 32 bits is left.
 pub fn arithmetic(a: SampleType, b: SampleType) -> SampleType {
     Some(common(a, b)).filter(|sample| sample.bytes() >= 4).unwrap_or(I32)
 }

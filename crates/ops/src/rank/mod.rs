@@ -134,10 +134,11 @@ fn choose(job: &Job, footprint: &Footprint, rank: u32, sample: SampleType, wante
 
 /// `a − b`, saturated to their type.
 fn difference(job: &mut Job, a: &GpuImage, b: &GpuImage) -> Result<GpuImage> {
+    // `| 0` takes the low 32 bits of a difference, which would otherwise be an f32.
     let expression = match a.layout().sample {
-        SampleType::U32 => "max(a, b) - b".into(),
+        SampleType::U32 => "max(a, b) - b | 0".into(),
         SampleType::I32 => {
-            "select(select(a - b, 2147483647, a > b && a - b < 0), -2147483648, a < b && a - b >= 0)".into()
+            "select(select(a - b | 0, 2147483647, a > b && a - b | 0 < 0), -2147483648, a < b && a - b | 0 >= 0)".into()
         }
         sample => format!("{sample}(a - b)"),
     };

@@ -1,7 +1,8 @@
 //! Recipes of earlier format versions.
 //!
 //! Version 1 lists its pictures as `frames`, which are paths only, and has no reference. In versions 1 and 2, a match
-//! has one table of `settings` for all its stages, and `limits` on channels. The other steps read as they are.
+//! has one table of `settings` for all its stages, and `limits` on channels. Their `/` is today's `div`. The other steps
+//! read as they are.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use matchlight_core::formats::Channels;
 use matchlight_core::{Error, Result, Threshold};
+use matchlight_ops::math;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use strum::VariantNames;
@@ -162,7 +163,7 @@ fn read_step(mut table: Table, version: i64) -> Result<Step, Fault> {
     let Heading { name, off, kind } = read(heading, 0)?;
     let kind = kind.to_lowercase();
     let tagged = |table: Table| Table::from_iter([(kind.clone(), table.into())]);
-    let action = match kind.as_str() {
+    let mut action = match kind.as_str() {
         "match" if version < 3 => Action::Match(read::<Version2Match>(table, 0)?.into()),
         kind if SavedPicture::VARIANTS.contains(&kind) => {
             Action::Picture(read::<SavedPicture>(tagged(table), 1)?.into())
@@ -174,8 +175,10 @@ fn read_step(mut table: Table, version: i64) -> Result<Step, Fault> {
             return Err(("kind".into(), Error::file(message)));
         }
     };
-    if let Action::Match(step) = &action {
-        check_match(step)?;
+    match &mut action {
+        Action::Match(step) => check_match(step)?,
+        Action::Math(step) if version < 3 => step.expression = math::with_div(&step.expression),
+        _ => {}
     }
     Ok(Step { name, off, action })
 }
