@@ -45,7 +45,7 @@ fn a_picture_without_the_thing_counts_none() {
 }
 
 #[test]
-fn the_first_pictures_cut_serves_all() {
+fn the_threshold_of_the_boxs_picture_serves_all() {
     let folder = Folder::new();
     folder.run("sample nuclei -o nuclei.png").succeeds();
     let part = folder.open("nuclei.png").crop(Rect::new(0, 0, 256, 100)).unwrap();
@@ -136,5 +136,45 @@ fn a_box_gets_the_automatic_threshold_and_a_file_the_usual_one() {
     for (version, expected) in [(1, 6), (2, 6), (3, 24)] {
         std::fs::write(folder.path("r.toml"), format!("version = {version}{steps}")).unwrap();
         assert_eq!(count("run r.toml"), expected, "version {version}");
+    }
+}
+
+#[test]
+fn a_count_does_not_depend_on_the_other_pictures_or_on_their_order() {
+    let folder = Folder::new();
+    folder.run("sample nuclei -o nuclei.png").succeeds();
+    let (nuclei, mut random) = (folder.open("nuclei.png"), fastrand::Rng::with_seed(1));
+    folder.save("nucleus.png", &nuclei.crop(Rect::new(108, 199, 20, 22)).unwrap());
+    let mut scenes = vec!["coins.png", "a.png", "b.png", "c.png"];
+    for name in &scenes[1..] {
+        let part = Rect::new(
+            random.u32(..130),
+            random.u32(..130),
+            random.u32(40..120),
+            random.u32(40..120),
+        );
+        folder.save(name, &nuclei.crop(part).unwrap());
+    }
+    for template in [
+        "-t nucleus.png --threshold auto",
+        "-t nuclei.png --template-box 108,199,20,22",
+    ] {
+        let counts = |scenes: &[&str]| {
+            table(
+                &folder
+                    .run(&format!("match {} {template} --counts --ranges", scenes.join(" ")))
+                    .stdout,
+            )
+        };
+        for _ in 0..3 {
+            random.shuffle(&mut scenes);
+            let alone: Vec<_> = scenes.iter().flat_map(|scene| counts(&[scene])).collect();
+            assert_eq!(
+                alone.iter().filter(|row| row["count"] != "0").count(),
+                3,
+                "{template}: {alone:?}"
+            );
+            assert_eq!(counts(&scenes), alone, "{template}");
+        }
     }
 }

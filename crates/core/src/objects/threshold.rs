@@ -16,7 +16,7 @@ pub enum Threshold {
     #[default]
     Default,
     /// A threshold at a clear gap in the sorted peak scores or, without one, at a share of a typical match's score.
-    /// Through several frames, the first one's threshold serves all.
+    /// The picture in which a box was drawn settles it for all others. With a template from a file, each has its own.
     Auto,
     /// The single best peak, whatever its score.
     Best,

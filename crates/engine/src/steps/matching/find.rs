@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use matchlight_core::Result;
+use matchlight_core::{Result, Threshold};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::matching::{self, FindSettings, ListHint, MatchPath, Scores, SearchHints, Template};
 
@@ -32,17 +32,44 @@ pub(super) fn by_templates(
     let is_listed = !step.settings.tracks();
     let hint = is_listed.then(|| ListHint::of(step.settings.selection(), templates.len(), builder.plan.near_misses));
     let first = templates[0].operation::<Prepare>();
+    let scores_in = |scene| {
+        builder.add(Find {
+            scene,
+            templates: templates.clone(),
+            settings,
+            hint,
+        })
+    };
+    let shares_a_threshold = step.settings.threshold == Threshold::Auto && !step.settings.track;
+    let home = if shares_a_threshold {
+        picture_of_last_box(builder, step)
+    } else {
+        None
+    };
     Found {
         constants: templates.iter().map(Input::id).collect(),
         drawn_box: first.and_then(|first| Some(first.image.operation::<Crop>()?.rect)),
         first_template: templates.first().cloned(),
-        scores: builder.add(Find {
-            scene: scene.clone(),
-            templates,
-            settings,
-            hint,
-        }),
+        scores: scores_in(scene.clone()),
+        scores_at_box: home.filter(|home| home != scene).map(scores_in),
     }
+}
+
+/// The picture in which the last box was drawn, as the match would get it.
+fn picture_of_last_box(builder: &Builder<'_>, step: &MatchStep) -> Option<Input<GpuImage>> {
+    let cut_from = |name: &String| Some(builder.pinned_image(name).operation::<Crop>()?.image.clone());
+    let (picture, scene) = (
+        step.templates.iter().rev().find_map(cut_from)?,
+        builder.pinned_image(&step.input),
+    );
+    let source = |image: &Input<GpuImage>| image.node.main_line().last().map(|node| node.id);
+    Some(if source(&picture) == source(&scene) {
+        scene
+    } else if step.clean_template && !is_preprocessing(&picture.node) {
+        preprocessed_like(builder.plan.handle, &scene, &picture, Subject::Picture)
+    } else {
+        picture
+    })
 }
 
 fn prepare(builder: &Builder<'_>, step: &MatchStep, scene: &Input<GpuImage>, name: &str) -> Input<Arc<Template>> {

@@ -55,6 +55,7 @@ pub(super) fn by_models(
     let constants = apply.models.iter().map(Input::id).collect();
     Found {
         scores: builder.add(apply),
+        scores_at_box: None,
         constants,
         first_template: None,
         drawn_box: None,

@@ -105,7 +105,7 @@ impl StepKind for MatchStep {
             limits: self.limits.clone(),
             picture: self.has_means().then(|| before_preprocessing(&scene)),
         };
-        let mut objects = select::select(builder, self, &found.scores, kinds_scored.clone(), conditions);
+        let mut objects = select::select(builder, self, &found, kinds_scored.clone(), conditions);
         objects = self.corrected(builder, objects, &found.scores, &kinds, corrections)?;
         objects = keep::within(builder, measured(objects), &self.limits);
         if let Some(tracker) = builder.tracker() {
@@ -152,6 +152,8 @@ impl StepKind for MatchStep {
 /// What either way of finding gives the stages after it.
 struct Found {
     scores: Input<Scores>,
+    /// The scores of the picture in which the box was drawn, if that is another and settles the threshold.
+    scores_at_box: Option<Input<Scores>>,
     /// The prepared templates or the models, which serve for every frame.
     constants: Vec<NodeId>,
     first_template: Option<Input<Arc<Template>>>,

@@ -2,10 +2,11 @@
 
 use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon};
-use matchlight_core::{ErrorKind, Result, Threshold};
+use matchlight_core::{ErrorKind, Result};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::matching::{self, Listing, Scores};
 
+use super::Found;
 use crate::operation::Role;
 use crate::steps::MatchStep;
 use crate::{Builder, Input, Inputs, Operation, Run, Value};
@@ -17,30 +18,35 @@ const GROWTH: usize = 8;
 pub(super) fn select(
     builder: &Builder<'_>,
     step: &MatchStep,
-    scores: &Input<Scores>,
+    found: &Found,
     kinds: Vec<usize>,
     conditions: Conditions,
 ) -> Input<Objects> {
     let settings = &step.settings;
-    let shares_a_threshold = settings.threshold == Threshold::Auto && !settings.learn && !settings.track;
-    let shared = match builder.pinned() {
-        Some(pinned) if shares_a_threshold && pinned.image.id() != scores.id() => pinned.find::<Select>(),
-        _ => None,
-    };
     let mut notes = settings.unused();
     if settings.tracks() && builder.pinned().is_none() {
         notes.push("tracking needs several frames, so this picture is searched as usual.".into());
     }
     let has_conditions = !conditions.leave_out.is_empty() || !conditions.limits.is_empty();
     let has_maximum = settings.selection().limit().is_some();
+    let listing = Listing {
+        selection: settings.selection(),
+        kinds,
+        near_misses: builder.plan.near_misses,
+    };
+    let shared = found.scores_at_box.clone().map(|scores| {
+        builder.add(ShareThreshold(builder.add(Select {
+            scores,
+            shared: None,
+            listing: listing.clone(),
+            conditions: Conditions::default(),
+            notes: notes.clone(),
+        })))
+    });
     builder.add(Select {
-        scores: scores.clone(),
-        shared: shared.map(|first_list| builder.add(ShareThreshold(first_list))),
-        listing: Listing {
-            selection: settings.selection(),
-            kinds,
-            near_misses: builder.plan.near_misses,
-        },
+        scores: found.scores.clone(),
+        shared,
+        listing,
         conditions: if has_conditions && has_maximum {
             conditions
         } else {
@@ -121,15 +127,14 @@ impl Operation for Select {
         run.facts.notes.clone_from(&self.notes);
         run.facts.notes.extend(objects.note().map(String::from));
         if shared == Some(None) && objects.shared_threshold.is_some() {
-            let note = "the first picture does not show the template, so each picture has a cut of its own. \
-                        For one cut, give a threshold, or put a picture first that shows it.";
+            let note = "the picture in which the box was drawn gives no threshold, so each picture has its own.";
             run.facts.notes.push(note.into());
         }
         Ok(objects)
     }
 }
 
-/// Yields the automatic threshold that all pictures share, or `None` if the first picture has no match.
+/// Yields the automatic threshold that all pictures share, or `None` if the box's picture has no match.
 #[derive(Clone, PartialEq)]
 struct ShareThreshold(Input<Objects>);
 
