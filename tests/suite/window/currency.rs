@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::path::Path;
 
 use eframe::egui::{Event, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
@@ -9,18 +10,49 @@ use matchlight::SampleType::U8;
 use matchlight::{Match, Rect};
 
 use super::Window;
-use crate::support::{Folder, cat, coins, column, image, save_frame, table, with_frames};
+use crate::support::{Folder, Outcome, cat, coins, column, image, save_frame, table, with_frames};
 
 impl Window {
     /// Saves the recipe, and compares what is on show with the rows that a fresh process gives for that picture.
     #[track_caller]
     fn agrees_with_run(&mut self, folder: &Folder, story: &str) {
-        let outcome = {
-            self.save("Save the recipe as", folder.path("now.toml"));
-            folder.run("run now.toml")
-        };
+        self.save("Save the recipe as", folder.path("now.toml"));
+        self.agrees_with(&folder.run("run now.toml"), story);
+    }
+
+    #[track_caller]
+    fn agrees_with_its_command(&mut self, folder: &Folder, story: &str) -> &mut Self {
+        let line = self.copied("Copy as command");
+        let outcome = folder.run(line.strip_prefix("matchlight ").unwrap());
+        self.agrees_with(&outcome, &format!("{story}, {line}"));
+        self
+    }
+
+    /// Moves the box, and stops the counting that this starts. If counting is stopped, it resumes it.
+    fn stop_or_resume(&mut self) -> &mut Self {
+        if self.shows("Resume") {
+            return self.click("Resume");
+        }
+        self.0.state_mut().restraint().is_slow = true;
+        self.0.key_press_modifiers(Modifiers::ALT, Key::ArrowLeft);
+        self.0.run_steps(2);
+        self.step_until(|window| window.0.query_by_label("Stop").is_some() || !window.0.state().is_busy());
+        if let Some(stop) = self.0.query_by_label("Stop") {
+            stop.click();
+            self.0.run_steps(2);
+        }
+        self.0.state_mut().restraint().is_slow = false;
+        self.settle()
+    }
+
+    #[track_caller]
+    fn agrees_with(&mut self, outcome: &Outcome, story: &str) {
         let frame = self.0.state().frame_path();
-        let is_shown = |file: &str| frame.as_ref().is_none_or(|frame| frame.ends_with(file));
+        let is_shown = |file: &str| {
+            frame
+                .as_ref()
+                .is_none_or(|frame| frame.file_name() == Path::new(file).file_name())
+        };
         let rows = table(&outcome.stdout).into_iter().filter(|row| is_shown(&row["file"]));
         let expected: Vec<_> = rows
             .map(|row| ["x", "y", "width", "score"].map(|name| row[name].clone()))
@@ -211,15 +243,18 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
             .crop(Rect::new(random.u32(..150), random.u32(..140), 200, 150))
             .unwrap()
     };
+    let (mut was_stopped, mut has_learned, mut was_corrected) = (false, false, false);
     for seed in 1..=3 {
-        let (folder, mut window, mut random) = (with_frames(3), Window::new(), fastrand::Rng::with_seed(seed));
+        let (folder, mut random) = (with_frames(3), fastrand::Rng::with_seed(seed));
+        let mut window = Window::with_state(&folder, &[]);
         let start = if seed == 1 { "frames" } else { "frames/shot0.png" };
         window.drop(&[folder.path(start)]).drag([80.0, 37.0], [121.0, 75.0]);
         let mut story = format!("seed {seed}:");
-        for _ in 0..14 {
+        for turn in 0..20 {
             let corner = [random.u32(..160), random.u32(..110)].map(f64::from);
             let opposite = corner.map(|start| start + f64::from(random.u32(8..36)));
-            let act = random.u32(..14);
+            // Counting can be stopped only in a collection that works, which the first seed starts with.
+            let act = if turn == 0 { 18 } else { random.u32(..22) };
             write!(story, " {act}").unwrap();
             match act {
                 0 => window.drag(corner, opposite),
@@ -244,6 +279,16 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
                     let plot = window.0.get_by_label("Peak scores").rect();
                     window.drag_on_screen(plot.center(), plot.lerp_inside([0.5, 0.6 * random.f32()]))
                 }
+                14 | 15 => window.plain_key(Key::C).click_picture(corner).plain_key(Key::B),
+                16 => window
+                    .plain_key(Key::M)
+                    .lasso(&[corner, [opposite[0], corner[1]], opposite])
+                    .plain_key(Key::B),
+                17 if window.click("Step match").shows("Learn from the examples") => {
+                    window.click("Learn from the examples")
+                }
+                18 => window.stop_or_resume(),
+                19..22 => window.agrees_with_its_command(&folder, &story),
                 _ => {
                     folder.save(&format!("frames/shot{}.png", random.u32(..3)), &picture(&mut random));
                     window.0.event(Event::WindowFocused(true));
@@ -251,10 +296,18 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
                 }
             };
             window.agrees_with_run(&folder, &story);
+            let saved = fs::read_to_string(folder.path("now.toml")).unwrap();
+            was_stopped |= window.shows("Resume");
+            has_learned |= saved.contains("step.models");
+            was_corrected |= saved.contains("step.corrections");
             // Undo can lead back past the first picture, and this keeps the acts on one of the test's own.
             if !window.shows("Step match") || window.shows("Step coins") {
                 window.drop(&[folder.path(start)]).drag([80.0, 37.0], [121.0, 75.0]);
             }
         }
     }
+    assert!(
+        was_stopped && has_learned && was_corrected,
+        "{was_stopped} {has_learned} {was_corrected}"
+    );
 }
