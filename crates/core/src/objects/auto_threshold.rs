@@ -15,6 +15,8 @@ const SURE_BEST: f32 = 0.92;
 /// Between the two, the best must be this many times chance, after Fisher's transform.
 const ABOVE_CHANCE: f32 = 1.3;
 const CLEAR_GAP: f32 = 0.13;
+/// Copies of the template correlate at least this well.
+const COPY: f32 = 0.85;
 /// This and the next constants are shares of the typical score.
 const AS_GOOD: f32 = 0.9;
 const STRONG: f32 = 0.75;
@@ -232,7 +234,10 @@ fn choose(
             drops_side_lobes: true,
         })
     };
-    if gap.clarity >= CLEAR_GAP {
+    // The best few of many natural things often lie far apart by chance.
+    let above = &things[..reaching(things, gap.threshold)];
+    let is_by_chance = above.len() <= FEW && above.last().is_some_and(|last| last.found.score < COPY);
+    if gap.clarity >= CLEAR_GAP && !is_by_chance {
         return at(above_side_lobes(gap.threshold, all, things), CLEAR_MARGIN);
     }
     let [best, second] = [0, 1].map(|rank| things[rank].found.score);
@@ -247,4 +252,31 @@ fn choose(
         .get(most)
         .map_or(0.0, |next| next.found.score.midpoint(things[most - 1].found.score));
     at(background.max(LOWEST_THRESHOLD * typical), UNCLEAR_MARGIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Match;
+
+    /// How many are counted if these scores lead thirty that fall evenly from 0.59.
+    fn counted(best: &[f32]) -> usize {
+        let scores = best
+            .iter()
+            .copied()
+            .chain((0..30).map(|rank| 0.59 - 0.015 * rank as f32));
+        let candidates: Vec<Candidate> = scores.map(|score| Match::square(0, 0, 4, score).into()).collect();
+        let background = Background {
+            chance: 0.6,
+            contrasts: vec![1.0; candidates.len()],
+        };
+        let decision = decide(Method::CcoeffNormed, candidates, Ending::Whole, Some(&background), None);
+        reaching(&decision.candidates, decision.shared_threshold.unwrap().threshold)
+    }
+
+    #[test]
+    fn a_gap_after_a_few_peaks_ends_the_count_only_if_they_are_copies() {
+        assert_eq!(counted(&[0.97, 0.95, 0.93, 0.9, 0.88]), 5);
+        assert_eq!(counted(&[0.88, 0.78, 0.76, 0.75, 0.74]), 29);
+    }
 }
