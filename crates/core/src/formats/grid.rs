@@ -24,12 +24,7 @@ fn parse(text: &str) -> Result<Image> {
     if starts_with_column_numbers(&table.rows)? {
         table.head.push(table.rows.remove(0));
     }
-    let names = usize::from(
-        table
-            .head
-            .last()
-            .is_some_and(|header| has_row_names(header, &table.rows)),
-    );
+    let names = usize::from(table.head.iter().any(|header| has_row_names(header, &table.rows)));
     let mut rows: Vec<Vec<f64>> = Vec::new();
     for line in table.rows {
         let refusal = |fault: &str| line.refusal(&format!("{fault}. Give rows of numbers only."));
@@ -57,7 +52,7 @@ fn are_counting<T: AsRef<str>>(cells: &[T]) -> bool {
     let counts_from = |first: usize| {
         (first..)
             .zip(cells)
-            .all(|(place, cell)| cell.as_ref() == place.to_string())
+            .all(|(place, cell)| number(cell.as_ref()) == Some(place as f64))
     };
     counts_from(0) || counts_from(1)
 }
@@ -163,6 +158,8 @@ mod tests {
             ",0,1,2\n0,0,1,2\n1,-1,0,1\n2,-2,-1,0",
             "\t0\t1\t2\n0\t0\t1\t2\n1\t-1\t0\t1\n2\t-2\t-1\t0",
             "   0  1  2\n0  0  1  2\n1 -1  0  1\n2 -2 -1  0",
+            ",0.0,1.0,2.0\n0.0,0,1,2\n1.0,-1,0,1\n2.0,-2,-1,0",
+            ",a,b,c\n-,mm,mm,mm\n1,0,1,2\n2,-1,0,1\n3,-2,-1,0",
             "0,1,2\n0,1,2\n-1,0,1\n-2,-1,0",
             "Sobel\n,,0,1,2\n,top,0,1,2\n,middle,-1,0,1\n,bottom,-2,-1,0",
             "Index,0,1,2\n0,0,1,2\n1,-1,0,1\n2,-2,-1,0",
