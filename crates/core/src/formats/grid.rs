@@ -24,7 +24,7 @@ fn parse(text: &str) -> Result<Image> {
     if starts_with_column_numbers(&table.rows)? {
         table.head.push(table.rows.remove(0));
     }
-    let names = usize::from(table.head.iter().any(|header| has_row_names(header, &table.rows)));
+    let names = usize::from(has_row_names(&table));
     let mut rows: Vec<Vec<f64>> = Vec::new();
     for line in table.rows {
         let refusal = |fault: &str| line.refusal(&format!("{fault}. Give rows of numbers only."));
@@ -102,17 +102,22 @@ fn starts_with_column_numbers(rows: &[Line<'_>]) -> Result<bool> {
 }
 
 /// Whether each row starts with its name, as R and pandas save them.
-fn has_row_names(header: &Line<'_>, rows: &[Line<'_>]) -> bool {
-    let Some(first) = rows.first() else { return false };
-    let (titles, names, width) = (header.filled_cells(), first_cells(rows), first.filled_cells().len());
-    let are_words = names
-        .iter()
-        .all(|name| name.starts_with(|letter: char| letter.is_alphabetic() || letter == '"'));
-    let are_words = are_words && names.iter().all(|name| name.parse::<f64>().is_err());
-    if width > 1 && titles.len() + 1 == width {
-        return has_empty_corner(header, first) || are_words || (are_numbered(&titles) && are_counting(&names));
-    }
-    titles.len() == width && (are_words || ROW_NAME_TITLES.contains(&titles[0].as_str()))
+fn has_row_names(table: &Table<'_>) -> bool {
+    let ([_, ..], [first, ..]) = (&table.head[..], &table.rows[..]) else {
+        return false;
+    };
+    let (names, width) = (first_cells(&table.rows), first.filled_cells().len());
+    let is_word = |name: &String| {
+        name.starts_with(|letter: char| letter.is_alphabetic() || letter == '"') && name.parse::<f64>().is_err()
+    };
+    let (are_words, are_numbers) = (names.iter().all(is_word), are_counting(&names));
+    table.head.iter().any(|header| {
+        let titles = header.filled_cells();
+        if width > 1 && titles.len() + 1 == width {
+            return has_empty_corner(header, first) || are_words || (are_numbered(&titles) && are_numbers);
+        }
+        titles.len() == width && (are_words || ROW_NAME_TITLES.contains(&titles[0].as_str()))
+    })
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ impl Kind {
 pub struct Text {
     pub content: String,
     /// Some bytes were of another encoding, and U+FFFD stands in their place.
-    pub has_replacements: bool,
+    has_replacements: bool,
 }
 
 impl Text {
