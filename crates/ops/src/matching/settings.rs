@@ -332,3 +332,18 @@ impl MatchSettings {
         notes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_is_one_whatever_the_maximum() {
+        let settings = MatchSettings {
+            threshold: Threshold::Best,
+            max: Some(3),
+            ..MatchSettings::default()
+        };
+        assert_eq!(settings.selection().limit(), Some(1));
+    }
+}
