@@ -4,6 +4,7 @@ pub mod annotate;
 pub mod atomic;
 mod channels;
 mod file_version;
+mod fingerprint;
 mod grid;
 mod guard;
 mod image_file;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 pub use channels::{Channels, Wanted};
 pub use file_version::FileVersion;
+pub use fingerprint::Fingerprint;
 pub use guard::{Destination, Guard, in_real_folder, resolve};
 pub use page::{About, FileInfo, Page};
 pub use picture::colour_mapped;
