@@ -255,6 +255,14 @@ impl Image {
         with_sample_type!(sample, T => widen(bytemuck::cast_slice::<_, T>(&self.words)[index]))
     }
 
+    /// All samples as f32, in their order.
+    #[doc(hidden)]
+    pub fn to_f32(&self) -> Vec<f32> {
+        with_sample_type!(self.layout.sample, T => {
+            bytemuck::cast_slice::<_, T>(self.bytes()).iter().map(|&sample| widen(sample) as f32).collect()
+        })
+    }
+
     /// A copy of the part inside `rect`.
     pub fn crop(&self, rect: Rect) -> Result<Self> {
         rect.check_inside(self.layout, "box")?;

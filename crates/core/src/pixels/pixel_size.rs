@@ -3,7 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::choice::serde_as_text;
 use crate::{Error, Result};
+
+/// Magnifications that differ by less than this share are the same.
+const SAME_MAGNIFICATION: f64 = 0.03;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PixelSize {
@@ -37,6 +41,21 @@ impl PixelSize {
         across.hypot(down)
     }
 
+    /// How many times as large a thing looks with these pixels as with the `other`. It is 1 if the units do not compare.
+    pub fn magnification_over(&self, other: &Self) -> f64 {
+        let units = match metres(&other.unit).zip(metres(&self.unit)) {
+            Some((other, own)) => other / own,
+            None if self.unit == other.unit => 1.0,
+            None => return 1.0,
+        };
+        let times = units * (other.sides[0] / self.sides[0] * other.sides[1] / self.sides[1]).sqrt();
+        if (times - 1.0).abs() < SAME_MAGNIFICATION {
+            1.0
+        } else {
+            times
+        }
+    }
+
     /// Files hold sizes as fractions or in single precision, which leaves noise in the last digits.
     #[must_use]
     pub fn tidied(self) -> Self {
@@ -46,6 +65,23 @@ impl PixelSize {
         }
     }
 }
+
+fn metres(unit: &str) -> Option<f64> {
+    Some(match unit {
+        "pm" => 1e-12,
+        "Å" => 1e-10,
+        "nm" => 1e-9,
+        "µm" => 1e-6,
+        "mm" => 1e-3,
+        "cm" => 1e-2,
+        "in" | "inch" => 0.0254,
+        "m" => 1.0,
+        "km" => 1e3,
+        _ => return None,
+    })
+}
+
+serde_as_text!(PixelSize);
 
 impl fmt::Display for PixelSize {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,6 +114,19 @@ impl FromStr for PixelSize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn magnifications_compare_across_units_of_length() {
+        for (own, other, times) in [
+            ("325 nm", "0.65 um", 2.0),
+            ("2 arcsec", "1 arcsec", 0.5),
+            ("0.66 um", "0.65 um", 1.0),
+            ("2 arcsec", "1 mm", 1.0),
+        ] {
+            let [own, other] = [own, other].map(|text| text.parse::<PixelSize>().unwrap());
+            assert!((own.magnification_over(&other) - times).abs() < 1e-12, "{own}, {other}");
+        }
+    }
 
     #[test]
     fn a_size_is_read_as_people_type_it() {

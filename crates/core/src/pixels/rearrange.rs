@@ -4,6 +4,27 @@ use super::{Image, Layout};
 use crate::{Error, Result};
 
 impl Image {
+    /// The image at another size. Each pixel is the mean of what it covers, or of one pixel's width if that is more.
+    #[doc(hidden)]
+    pub fn resampled(&self, size: [u32; 2]) -> Result<Self> {
+        let own = self.layout().size();
+        let shares = |axis: usize, at: u32| {
+            let step = f64::from(own[axis]) / f64::from(size[axis]);
+            let (middle, reach) = ((f64::from(at) + 0.5) * step, step.max(1.0) / 2.0);
+            let (low, high) = ((middle - reach).max(0.0), (middle + reach).min(own[axis].into()));
+            let share = move |pixel: u32| (f64::from(pixel + 1).min(high) - f64::from(pixel).max(low)) / (high - low);
+            (low as u32..high.ceil() as u32).map(move |pixel| (pixel, share(pixel)))
+        };
+        Self::from_fn(self.layout().resized(size), |x, y, channel| {
+            let of_row = |row| {
+                shares(0, x)
+                    .map(|(column, share)| share * self.value(column, row, channel))
+                    .sum::<f64>()
+            };
+            shares(1, y).map(|(row, share)| share * of_row(row)).sum()
+        })
+    }
+
     /// Each part gives one channel.
     fn gathered(layout: Layout, parts: &[(&Self, u32)]) -> Result<Self> {
         let mut image = Self::zeroed(Layout {
