@@ -364,6 +364,9 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         }
         None => None,
     };
+    if let Some(note) = matching.and_then(|step| recipe.matching(step)?.note_on_unused(frames)) {
+        console::note(note);
+    }
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan = scan
         .map_err(|failure| failure.located_in(file))?

@@ -3,7 +3,8 @@
 use glam::DVec2;
 use matchlight_core::pixels::Layout;
 use matchlight_gpu::{GpuImage, Job};
-use matchlight_ops::matching::learn::{self, Site};
+use matchlight_ops::matching::Extent;
+use matchlight_ops::matching::learn::{self, Picture, Site};
 use matchlight_ops::matching::{self, Listing, Scores, Template};
 use matchlight_ops::reference;
 
@@ -129,8 +130,12 @@ pub async fn learning(job: &mut Job) -> Result<f64> {
         GpuImage::upload(job, &scene).await?,
         MatchSettings::default().learning(true),
     );
-    let background =
-        learn::model_background(job, &scene, &[(&scene, Site::Box(Rect::new(48, 48, 16, 16)))], false).await?;
-    let scores = learn::apply(job, &scene, &[&learn::train(&background, &[])?], None).await?;
+    let scene = Picture {
+        image: &scene,
+        extent: &Extent::whole(scene.layout()),
+    };
+    let example = (scene, Site::Box(Rect::new(48, 48, 16, 16)));
+    let background = learn::model_background(job, scene, &[example], false).await?;
+    let scores = learn::apply(job, scene, &[&learn::train(&background, &[])?], None).await?;
     Ok(distance(&list(job, &scores, &settings).await?, &planted))
 }

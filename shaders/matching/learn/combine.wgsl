@@ -7,7 +7,10 @@
 struct Params {
     first_group: vec2u,
     size: vec2u,
+    picture_start: vec2f, // Where the picture begins and ends, in cells.
+    picture_end: vec2f,
     pitch: u32,
+    gain: f32,
     bias: f32,
 }
 
@@ -25,5 +28,7 @@ fn main(thread: Thread) {
 #for k in range(3 * parts)
     sums[{{ k % 3 }}] += map{{ k }}[index];
 #endfor
-    scores[index] = p.bias + sums.x + length(sums.yz);
+    // An object that the edge cuts scores for the part that shows, and has half of the rest made up to it.
+    let shown = clamp(0.5 + min(vec2f(at) - p.picture_start, p.picture_end - vec2f(at)) / 8.0, vec2f(0.4), vec2f(1.0));
+    scores[index] = p.bias + p.gain * inverseSqrt(shown.x * shown.y) * (sums.x + length(sums.yz));
 }

@@ -1,4 +1,4 @@
-// Brings scores from cells to pixels, and keeps the better if the heatmap has another model's.
+// Brings scores from cells to pixels, and keeps the better if the heatmap has another model's or size's.
 #include "common/grid.wgsl"
 
 struct Params {
@@ -6,6 +6,8 @@ struct Params {
     size: vec2u,
     origin: vec2f, // The first pixel's place among the cells that `scores` holds.
     last: vec2u,
+    area_start: vec2i, // The pixels that were searched. The others, which are margins, score 0.
+    area_size: vec2u,
     step: f32,
     is_first: u32,
     scores_pitch: u32,
@@ -31,7 +33,8 @@ fn main(thread: Thread) {
     let low = vec2u(place);
     let high = min(low + 1u, p.last);
     let share = place - vec2f(low);
-    let score = mix(along_row(low.y, low.x, high.x, share.x), along_row(high.y, low.x, high.x, share.x), share.y);
+    let between = mix(along_row(low.y, low.x, high.x, share.x), along_row(high.y, low.x, high.x, share.x), share.y);
+    let score = select(0.0, between, all(vec2u(vec2i(at) - p.area_start) < p.area_size));
     let slot = &heat[p.heat_start + at.y * p.heat_pitch + at.x];
     *slot = select(max(*slot, score), score, p.is_first != 0u);
 }

@@ -11,6 +11,10 @@ struct Params {
 @group(0) @binding(1) var<storage> source: array<{{ "f32" if along_rows else "vec2f" }}>;
 @group(0) @binding(2) var<storage> factors: array<vec2f, 256>;
 @group(0) @binding(3) var<storage, read_write> result: array<vec2f>;
+#if along_rows
+// What is taken off each channel of each tile.
+@group(0) @binding(4) var<storage> levels: array<f32>;
+#endif
 
 const STRIDE = {{ 6 if along_rows else 96 }}u;
 
@@ -23,9 +27,12 @@ fn main(thread: Thread) {
     let frequency = index / STRIDE % 16u;
     let first = index - frequency * STRIDE;
     var sum = vec2f();
+#if along_rows
+    let level = levels[index / 1536u * 6u + index % 6u];
+#endif
 #for k in range(16)
 #if along_rows
-    sum += factors[16u * frequency + {{ k }}u] * source[first + {{ k }}u * STRIDE];
+    sum += factors[16u * frequency + {{ k }}u] * (source[first + {{ k }}u * STRIDE] - level);
 #else
     sum += times(factors[16u * frequency + {{ k }}u], source[first + {{ k }}u * STRIDE]);
 #endif

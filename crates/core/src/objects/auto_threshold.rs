@@ -11,7 +11,7 @@ const FEW: usize = 10;
 /// If no peak correlates this well, the object is not in the picture.
 const LEAST_BEST: f32 = 0.5;
 /// If a peak correlates this well, the object is in the picture, whatever chance gives.
-const SURE_BEST: f32 = 0.92;
+pub const SURE_BEST: f32 = 0.92;
 /// Between the two, the best must be this many times chance, after Fisher's transform.
 const ABOVE_CHANCE: f32 = 1.3;
 const CLEAR_GAP: f32 = 0.13;
@@ -33,6 +33,10 @@ const SWELL: f32 = 3.0;
 /// many times chance.
 const LONE_LEAD: f32 = 0.15;
 const FAMILY: f32 = 2.5;
+/// A template with fewer pixels fits many places by chance. Its typical match must then have this share of chance,
+/// after Fisher's transform.
+const FEW_PIXELS: f64 = 17.0 * 17.0;
+const NEAR_CHANCE: f32 = 0.97;
 const FAINTEST_FETCHED: f32 = 0.15;
 const USUAL_FETCH: usize = 500;
 /// Scores this near a threshold make the count uncertain.
@@ -70,6 +74,15 @@ impl SharedThreshold {
             typical,
             drops_side_lobes: false,
         }
+    }
+
+    /// Whether the scores fall off without a gap, as those of natural things do.
+    pub(super) fn is_gradual(&self) -> bool {
+        self.drops_side_lobes && self.margin == UNCLEAR_MARGIN
+    }
+
+    pub fn is_of_upright_correlation(&self) -> bool {
+        self.typical.is_some()
     }
 
     pub fn is_close(&self, score: f32) -> bool {
@@ -128,36 +141,46 @@ pub fn decide(
             candidates,
         };
     };
-    let given_typical = given.and_then(|given| given.typical);
-    if !candidates
-        .first()
-        .is_some_and(|best| stands_out(best.found.score, background.chance, given_typical))
-    {
-        return Decision {
-            shared_threshold: None,
+    let best = candidates.first().map_or(0.0, |best| best.found.score);
+    let shared_threshold = match given {
+        _ if !stands_out(best, background.chance, given) => None,
+        Some(given) => Some(given),
+        None => {
+            let typical = typical(&candidates);
+            let things = without_side_lobes(&candidates, background, typical, 0.0);
+            choose(&candidates, &things, ending, typical, background.chance)
+        }
+    };
+    match shared_threshold {
+        Some(settled) => follow(candidates, Some(background), settled),
+        None => Decision {
+            shared_threshold,
             candidates,
-        };
+        },
     }
-    let typical = given_typical.unwrap_or_else(|| typical(&candidates));
-    let things = without_side_lobes(&candidates, background, typical, 0.0);
-    let shared_threshold = given.or_else(|| choose(&candidates, &things, ending, typical, background.chance));
-    let candidates = match shared_threshold.filter(|settled| settled.drops_side_lobes) {
+}
+
+/// Applies a threshold to a picture that is known to have the object.
+pub fn follow(candidates: Vec<Candidate>, background: Option<&Background>, settled: SharedThreshold) -> Decision {
+    let candidates = match background.zip(settled.typical).filter(|_| settled.drops_side_lobes) {
         None => candidates,
-        Some(settled) if settled.margin == CLEAR_MARGIN => things,
-        // Objects may fade out gradually, so the faint ones below the threshold belong in the range and in a review.
-        Some(settled) => without_side_lobes(&candidates, background, typical, settled.threshold),
+        Some((background, typical)) => {
+            // Objects may fade out gradually, so the faint ones below the threshold belong in the range and a review.
+            let faint_from = if settled.is_gradual() { settled.threshold } else { 0.0 };
+            without_side_lobes(&candidates, background, typical, faint_from)
+        }
     };
     Decision {
-        shared_threshold,
+        shared_threshold: Some(settled),
         candidates,
     }
 }
 
-fn reaching(candidates: &[Candidate], score: f32) -> usize {
+pub(super) fn reaching(candidates: &[Candidate], score: f32) -> usize {
     candidates.partition_point(|candidate| candidate.found.score >= score)
 }
 
-fn typical(candidates: &[Candidate]) -> f32 {
+pub(super) fn typical(candidates: &[Candidate]) -> f32 {
     let others = &candidates[reaching(candidates, OWN_SCORE)..];
     let best = &others[..others.len().min(FEW)];
     let Some(last) = best.len().checked_sub(1) else {
@@ -166,10 +189,16 @@ fn typical(candidates: &[Candidate]) -> f32 {
     best[last / 2].found.score.midpoint(best[best.len() / 2].found.score)
 }
 
-fn stands_out(best: f32, chance: f32, typical_elsewhere: Option<f32>) -> bool {
-    let is_as_good_as_elsewhere = typical_elsewhere.is_some_and(|typical| best >= AS_GOOD * typical);
-    best >= LEAST_BEST
-        && (best >= SURE_BEST || is_as_good_as_elsewhere || best.atanh() >= ABOVE_CHANCE * chance.atanh())
+/// Natural things of another shape than the box's score no more than chance does. So under another picture's gradual
+/// threshold any fair score passes here, and the matches' looks decide later.
+fn stands_out(best: f32, chance: f32, given: Option<SharedThreshold>) -> bool {
+    let passes_elsewhere =
+        |given: SharedThreshold| given.is_gradual() || given.typical.is_some_and(|typical| best >= AS_GOOD * typical);
+    best >= LEAST_BEST && (best >= beyond_chance(chance) || given.is_some_and(passes_elsewhere))
+}
+
+fn beyond_chance(chance: f32) -> f32 {
+    (ABOVE_CHANCE * chance.atanh()).tanh().min(SURE_BEST)
 }
 
 /// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and
@@ -220,6 +249,15 @@ fn choose(
     typical: f32,
     chance: f32,
 ) -> Option<SharedThreshold> {
+    let is_tiny = all.iter().all(|candidate| candidate.found.area() < FEW_PIXELS);
+    if is_tiny && typical < SURE_BEST && typical.atanh() < NEAR_CHANCE * chance.atanh() {
+        return Some(SharedThreshold {
+            threshold: beyond_chance(chance),
+            margin: UNCLEAR_MARGIN,
+            typical: Some(typical),
+            drops_side_lobes: false,
+        });
+    }
     let widest = |candidates| gap::widest(Method::CcoeffNormed, candidates, ending);
     if reaching(things, PLAUSIBLE * typical) <= FEW {
         return widest(all).map(|gap| SharedThreshold::at(gap, Some(typical)));

@@ -237,6 +237,20 @@ impl Match {
         self.area().sqrt()
     }
 
+    /// The part of its upright box that lies in `rect`.
+    #[doc(hidden)]
+    pub fn part_in(&self, rect: crate::Rect) -> Option<crate::Rect> {
+        let [left, top, right, bottom] =
+            [self.x, self.y, self.x + self.width as i32, self.y + self.height as i32].map(|at| at.max(0) as u32);
+        crate::Rect::new(left, top, right - left, bottom - top).intersection(rect)
+    }
+
+    #[doc(hidden)]
+    pub fn lies_in(&self, rect: crate::Rect) -> bool {
+        self.part_in(rect)
+            .is_some_and(|part| part.size() == [self.width, self.height])
+    }
+
     #[doc(hidden)]
     pub fn centre(&self) -> Point {
         [self.center_x, self.center_y]

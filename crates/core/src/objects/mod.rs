@@ -3,6 +3,7 @@
 pub mod auto_threshold;
 mod column;
 mod corrections;
+mod doubt;
 mod found;
 mod frame;
 pub mod gap;
@@ -17,6 +18,7 @@ pub mod tracks;
 
 pub use column::{Cell, Column, Measurements, Row};
 pub use corrections::{Corrections, Mark, Polygon, Verdict};
+pub use doubt::Doubt;
 pub use found::{Match, Origin, Point};
 pub use frame::FrameMatches;
 pub use limit::Limit;

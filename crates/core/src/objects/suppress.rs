@@ -120,6 +120,8 @@ const BORROWED_EDGES: f32 = 0.7;
 const FAR_POORER: f32 = 0.8;
 /// The clearance when no overlap is allowed. It is 0.6 at the usual one.
 const WIDEST_CLEARANCE: f64 = 1.115;
+/// A small object must clear this share of a large one's size, or it would be found on the rim of that.
+const WITHIN_LARGER: f64 = 0.85;
 /// A long object has side peaks along it. So a peak with under this share of its score must clear its length.
 const SIDE_LOBE: f32 = 0.65;
 const SIDE_LOBE_REACH: f64 = 1.15;
@@ -183,13 +185,11 @@ impl<'a> Overlap<'a> {
         if let Some(clearance) = self.clearance {
             let is_side_lobe = found.score < SIDE_LOBE * other.score;
             let length = SIDE_LOBE_REACH * f64::from(other.width.max(other.height));
-            return distance()
-                < clearance
-                    * if is_side_lobe {
-                        length
-                    } else {
-                        found.size().midpoint(other.size())
-                    };
+            let size = found
+                .size()
+                .midpoint(other.size())
+                .max(WITHIN_LARGER * found.size().max(other.size()));
+            return distance() < clearance * if is_side_lobe { length.max(size) } else { size };
         }
         let is_other_example = found.template == other.template && found.example != other.example;
         shared / (found.area() + other.area() - shared) > self.limit

@@ -1,7 +1,7 @@
 //! The table of objects that steps pass on to one another.
 
 use super::auto_threshold::{OWN_SCORE, SharedThreshold};
-use super::{Limit, Match, Measurements, Method, Polygon, Row, Selection};
+use super::{Doubt, Limit, Match, Measurements, Method, Polygon, Row, Selection, Tally};
 
 pub const MAX_MATCHES: usize = 100_000;
 /// Objects of one kind that vary as much as tree crowns still correlate this well.
@@ -23,6 +23,8 @@ pub struct Objects {
     pub shared_threshold: Option<SharedThreshold>,
     /// An automatic threshold found nothing that stands out from chance.
     pub is_absent: bool,
+    /// How far an automatic count may be off, for each kind or, if there is only one of these, for all.
+    pub doubts: Vec<Doubt>,
     /// What corrections took off the list.
     pub rejected: Vec<Match>,
     /// How many lay in areas that are left out.
@@ -77,6 +79,19 @@ impl Objects {
         self.near_misses.retain(is_kept);
     }
 
+    /// Counts none of the matches, since the picture does not have the object. So many stay as near misses.
+    pub fn disown(&mut self, near_misses: usize, is_in_doubt: bool) {
+        let doubt = |tally: &Tally| Doubt {
+            missed_anyway: if is_in_doubt { tally.found } else { 0 },
+            ..Doubt::default()
+        };
+        self.doubts = self.tallies(1).iter().map(doubt).collect();
+        let matches = self.matches.drain(..).map(|found| Match { id: 0, ..found });
+        self.near_misses.splice(..0, matches);
+        self.near_misses.truncate(near_misses.max(1));
+        (self.is_absent, self.is_cut_off, self.threshold, self.shared_threshold) = (true, false, None, None);
+    }
+
     /// The best candidate, whether or not it is a match.
     pub fn best(&self) -> Option<&Match> {
         self.matches.first().or(self.near_misses.first())
@@ -84,7 +99,7 @@ impl Objects {
 
     pub fn note(&self) -> Option<&'static str> {
         if self.is_absent {
-            return Some("where no score stands out from chance, the automatic threshold counts nothing.");
+            return Some("where no match stands out from chance and looks like the example, nothing is counted.");
         }
         if self.is_only_a_copy() {
             return Some(

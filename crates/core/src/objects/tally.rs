@@ -3,22 +3,34 @@
 use std::iter::Sum;
 use std::ops::RangeInclusive;
 
-use super::{Match, Objects, Origin};
+use super::{Doubt, Match, Objects, Origin};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tally {
     pub found: usize,
     pub added: usize,
     pub rejected: usize,
-    /// Matches just above an automatic threshold, which the user has not looked at.
+    /// How many of the matches that the user has not looked at may be no objects.
     pub may_go: usize,
-    /// The same just below it.
+    /// How many objects may have been missed.
     pub may_come: usize,
 }
 
 impl Tally {
     pub fn count(&self) -> usize {
         self.found + self.added
+    }
+
+    /// Widens the range. What the user has added or rejected is no longer in doubt, and only `open` matches may go.
+    fn allow_for(&mut self, doubt: &Doubt, open: usize, is_full: bool) {
+        let listed = (self.found + self.rejected) as f32;
+        let wrong = ((doubt.wrong * listed).round() as usize).saturating_sub(self.rejected);
+        let missed = ((doubt.missed * listed).round() as usize + doubt.missed_anyway).saturating_sub(self.added);
+        if doubt.covers_close_peaks {
+            (self.may_go, self.may_come) = (0, 0);
+        }
+        self.may_go = self.may_go.max(wrong).min(open);
+        self.may_come = if is_full { 0 } else { self.may_come.max(missed) };
     }
 
     pub fn at_least(&self) -> usize {
@@ -29,7 +41,7 @@ impl Tally {
         self.count() + self.may_come
     }
 
-    /// The range in which the count lies, or `None` if the threshold is clear.
+    /// The range in which the count lies, or `None` if there is no doubt.
     pub fn range(&self) -> Option<RangeInclusive<usize>> {
         (self.may_go + self.may_come > 0).then(|| self.at_least()..=self.at_most())
     }
@@ -79,6 +91,12 @@ impl Objects {
         }
         for rejected in &self.rejected {
             tallies[rejected.template].rejected += 1;
+        }
+        for (kind, tally) in tallies.iter_mut().enumerate() {
+            let is_open = |found: &&Match| found.template == kind && found.origin == Origin::Found;
+            if let Some(doubt) = self.doubts.get(kind).or(self.doubts.first()) {
+                tally.allow_for(doubt, self.matches.iter().filter(is_open).count(), is_full);
+            }
         }
         tallies
     }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use matchlight_core::formats::in_real_folder;
+use matchlight_core::formats::{Fingerprint, in_real_folder, short_name};
 use matchlight_core::objects::{Corrections, Mark, Polygon};
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::{Frame, Source};
 use crate::steps::{MatchStep, Picture};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub struct CorrectedPicture {
     pub picture: Source,
     #[serde(default)]
     pub page: u32,
+    /// What the file held when the corrections were made. Recipes before version 3 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    content: Option<Fingerprint>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     marks: Vec<Mark>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -40,11 +43,22 @@ impl CorrectedPicture {
         }
     }
 
+    /// Corrections belong to what a file holds, so they hold for its copies and not for what replaces it.
     pub fn is_of(&self, picture: &Picture) -> bool {
-        match self.picture.as_path().zip(picture.source.as_path()) {
-            Some((corrected, other)) => self.page == picture.page && is_same_file(corrected, other),
-            None => self.as_picture() == *picture,
-        }
+        let Some((corrected, other)) = self.picture.as_path().zip(picture.source.as_path()) else {
+            return self.as_picture() == *picture;
+        };
+        self.page == picture.page
+            && match self.content.or_else(|| Fingerprint::of(corrected)) {
+                Some(content) if other.exists() => content.is_of(other),
+                _ => is_same_file(corrected, other),
+            }
+    }
+
+    /// The file that they were made in, if it now holds something else.
+    pub fn replaced_file(&self) -> Option<&Path> {
+        let (path, content) = self.picture.as_path().zip(self.content)?;
+        (path.exists() && !content.is_of(path)).then_some(path)
     }
 
     pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut String> {
@@ -62,6 +76,42 @@ impl MatchStep {
         let mut all = self.own_corrections(picture);
         all.leave_out.extend_from_slice(&self.exclude);
         all
+    }
+
+    /// A note if the picture has replaced one that had corrections.
+    pub fn note_on_replaced(&self, picture: &Picture) -> Option<String> {
+        let path = picture.source.as_path()?;
+        let of_path =
+            |corrected: &&CorrectedPicture| corrected.picture.as_path().is_some_and(|own| is_same_file(own, path));
+        let replaced = self
+            .corrections
+            .iter()
+            .filter(of_path)
+            .find_map(CorrectedPicture::replaced_file)?;
+        Some(format!(
+            "{} has changed since it was corrected, so those corrections are not applied to it.",
+            short_name(replaced)
+        ))
+    }
+
+    /// A note if any corrections fit none of these frames. Those that a model learns from have their use anyway.
+    pub fn note_on_unused(&self, frames: &[Frame]) -> Option<String> {
+        let is_unused = |corrected: &&CorrectedPicture| {
+            !self.settings.learn && !frames.iter().any(|frame| corrected.is_of(&frame.picture()))
+        };
+        let mut names: Vec<_> = self
+            .corrections
+            .iter()
+            .filter(is_unused)
+            .filter_map(|corrected| corrected.picture.as_path().map(short_name))
+            .collect();
+        names.dedup();
+        (!names.is_empty()).then(|| {
+            format!(
+                "the corrections that were made in {} fit none of these pictures.",
+                names.join(", ")
+            )
+        })
     }
 
     /// The change gives places in the lists of [`Self::corrections_in`].
@@ -100,6 +150,7 @@ impl MatchStep {
             self.corrections.insert(
                 place,
                 CorrectedPicture {
+                    content: source.as_path().and_then(Fingerprint::of),
                     picture: source,
                     page,
                     marks,

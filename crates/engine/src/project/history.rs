@@ -142,6 +142,7 @@ impl Project {
             if recipe != recipe.clone() {
                 return Err(Error::input("that is not a number. Type one."));
             }
+            recipe.forget_models_outdated_since(&self.now.recipe);
             self.now.recipe = Arc::new(recipe);
         }
         Ok(in_hand)

@@ -137,15 +137,6 @@ impl Load {
         Self::new(frame.picture(), frame.version, reading.wanted())
     }
 
-    /// The picture's file, if that was not there when the node was made.
-    pub fn missing_file(&self) -> Option<&Path> {
-        if self.version == FileVersion::default() {
-            self.picture.path()
-        } else {
-            None
-        }
-    }
-
     /// Starts to decode it on another thread.
     pub fn start_decoding(&self, gpu: &Gpu) -> PendingUpload {
         let (picture, channels) = (self.picture.clone(), self.channels.clone());

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use matchlight_core::objects::Selection;
 use matchlight_core::objects::outline::Outline;
-use matchlight_core::{Match, Result, Threshold};
+use matchlight_core::objects::{Doubt, Selection};
+use matchlight_core::{Match, Rect, Result, Threshold};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::MatchPath;
+use super::correlate::border::Cut;
 use super::prepare::{Problem, SceneWork};
 use crate::matching::FindSettings;
 use crate::stats::Moments;
@@ -84,6 +85,11 @@ pub trait Scored {
 
     fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_>;
 
+    /// How far the count at its own threshold may be off, if it has one.
+    fn doubt(&self) -> Option<Doubt> {
+        None
+    }
+
     /// The outline on each level, if the template is found by its outline.
     fn outlines(&self) -> Option<Arc<[Outline]>> {
         None
@@ -97,6 +103,16 @@ pub trait Scored {
     /// Gives candidates their final scores and positions.
     fn measure<'a>(&'a self, _job: &'a mut Job, found: Vec<Match>) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async { Ok(found) })
+    }
+
+    /// The measured matches that the edge of `content` cuts, and that score `floor` or more.
+    fn cut_by_the_edge<'a>(
+        &'a self,
+        _job: &'a mut Job,
+        _content: Rect,
+        _floor: f32,
+    ) -> LocalBoxFuture<'a, Result<Vec<Cut>>> {
+        Box::pin(async { Ok(Vec::new()) })
     }
 
     /// The sparse moments of a candidate's window in `scene`, if they came with the scores.

@@ -16,6 +16,7 @@ mod correct;
 mod correlate;
 #[cfg(feature = "testing")]
 mod dry_run;
+mod extent;
 mod finder;
 mod heatmap;
 pub mod learn;
@@ -33,6 +34,7 @@ mod span;
 pub use correct::{Example, correct};
 #[cfg(feature = "testing")]
 pub use dry_run::dry_run;
+pub use extent::{Extent, magnified_note};
 pub use finder::{FindSettings, Finder, Poses};
 pub use matcher::{Blank, ListHint};
 pub use means::measure_means;

@@ -10,7 +10,7 @@ use matchlight_gpu::{GpuImage, Job};
 use super::correlate::Correlation;
 use super::matcher::{Blank, ListHint, Matcher, Scored, Scoring};
 use super::pose::{ByCorrelation, PoseSearch};
-use super::prepare::{self, SceneWork, Template};
+use super::prepare::{self, SceneWork, Template, magnitude};
 use super::shape::ByShape;
 use super::{MatchPath, MatchSettings};
 use crate::matching::{FindSettings, Finder};
@@ -140,6 +140,37 @@ fn matcher_for(settings: &FindSettings) -> Result<&'static dyn Matcher> {
 }
 
 pub async fn score(
+    job: &mut Job,
+    scene: &GpuImage,
+    templates: &[&Template],
+    settings: &FindSettings,
+    hints: SearchHints<'_>,
+) -> Result<Scores> {
+    let method = settings.method();
+    if !method.is_normalised() {
+        return score_as_they_are(job, scene, templates, settings, hints).await;
+    }
+    let needed_none = hints
+        .earlier
+        .is_some_and(|earlier| earlier.scene == *scene && earlier.method == method);
+    let gain = if needed_none {
+        1.0
+    } else {
+        magnitude::gain_for(job, scene).await?
+    };
+    let (scene, mut amplified) = (magnitude::amplified(job, scene, gain)?, Vec::new());
+    for template in templates {
+        amplified.push(template.amplified(job, method, gain).await?);
+    }
+    let templates: Vec<_> = amplified
+        .iter()
+        .zip(templates)
+        .map(|(new, old)| new.as_ref().unwrap_or(old))
+        .collect();
+    score_as_they_are(job, &scene, &templates, settings, hints).await
+}
+
+async fn score_as_they_are(
     job: &mut Job,
     scene: &GpuImage,
     templates: &[&Template],

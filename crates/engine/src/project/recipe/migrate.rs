@@ -101,6 +101,7 @@ impl From<Version2Match> for MatchStep {
             corrections,
             exclude: Vec::new(),
             models,
+            learned_from: Vec::new(),
         }
     }
 }

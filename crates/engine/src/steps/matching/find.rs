@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use matchlight_core::{Result, Threshold};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::{self, FindSettings, ListHint, MatchPath, Scores, SearchHints, Template};
+use matchlight_ops::matching::{self, Extent, FindSettings, ListHint, MatchPath, Scores, SearchHints, Template};
 
 use super::Found;
+use super::extent::{has_own_pixel_sizes, stated_pixel_size};
 use crate::steps::MatchStep;
 use crate::steps::crop::Crop;
 use crate::steps::held::HeldTemplate;
@@ -37,6 +38,7 @@ pub(super) fn by_templates(
             scene,
             templates: templates.clone(),
             settings,
+            magnifies: is_listed && has_own_pixel_sizes(builder),
             hint,
         })
     };
@@ -51,7 +53,9 @@ pub(super) fn by_templates(
         drawn_box: first.and_then(|first| Some(first.image.operation::<Crop>()?.rect)),
         first_template: templates.first().cloned(),
         scores: scores_in(scene.clone()),
-        scores_at_box: home.filter(|home| home != scene).map(scores_in),
+        at_box: home
+            .filter(|home| home != scene)
+            .map(|home| (scores_in(home.clone()), home)),
     }
 }
 
@@ -129,6 +133,8 @@ struct Find {
     scene: Input<GpuImage>,
     templates: Vec<Input<Arc<Template>>>,
     settings: FindSettings,
+    /// Templates are brought to the scene's pixel size, where both files state one.
+    magnifies: bool,
     /// What the scores will first be listed for.
     hint: Option<ListHint>,
 }
@@ -136,7 +142,8 @@ struct Find {
 /// The hint changes no score, so it tells no two operations apart.
 impl PartialEq for Find {
     fn eq(&self, other: &Self) -> bool {
-        self.scene == other.scene && self.templates == other.templates && self.settings == other.settings
+        (&self.scene, &self.templates, self.settings, self.magnifies)
+            == (&other.scene, &other.templates, other.settings, other.magnifies)
     }
 }
 
@@ -148,14 +155,32 @@ impl Operation for Find {
     }
 
     async fn run(&self, run: &mut Run) -> Result<Scores> {
-        let (scene, templates) = (run.get(&self.scene)?, run.get_all(&self.templates)?);
-        let templates: Vec<&Template> = templates.iter().map(|template| &***template).collect();
+        let (scene, mut templates, mut notes) = (run.get(&self.scene)?, Vec::new(), Vec::new());
+        let extent = Extent {
+            pixel_size: stated_pixel_size(&self.scene).filter(|_| self.magnifies),
+            ..Extent::whole(scene.layout())
+        };
+        for input in &self.templates {
+            let mut template = Arc::clone(&*run.get(input)?);
+            let times = extent.magnification(
+                Template::image(&template).layout().size(),
+                stated_pixel_size(input).as_ref(),
+            )?;
+            if let Some(note) = matching::magnified_note(times) {
+                template = Arc::new(template.magnified(&mut run.job, times).await?);
+                notes.push(note);
+            }
+            templates.push(template);
+        }
+        let templates: Vec<&Template> = templates.iter().map(Arc::as_ref).collect();
         let earlier = run.last_shown::<Scores>();
         let hints = SearchHints {
             earlier: earlier.as_deref(),
             hint: self.hint,
         };
-        let scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
+        let mut scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
+        notes.dedup();
+        scores.notes.append(&mut notes);
         describe(run, &scores);
         Ok(scores)
     }

@@ -6,21 +6,21 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use matchlight_core::formats::short_name;
 use matchlight_core::objects::{Corrections, Mark};
-use matchlight_core::{ErrorKind, Rect, Result};
+use matchlight_core::{Rect, Result};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::learn::{self, Annotations, BackgroundModel, Class, Model, Site, TrainingSet};
-use matchlight_ops::matching::{FindSettings, Scores};
+use matchlight_ops::matching::learn::{
+    self, Annotations, BackgroundModel, Class, Exposure, Model, Picture, Site, TrainingSet,
+};
+use matchlight_ops::matching::{Extent, FindSettings, Scores};
 
-use super::{Found, find, picture_behind};
-use crate::graph::ancestry;
-use crate::project::recipe::{Kinds, Recipe};
+use super::extent::extent_of;
+use super::{Found, find, picture_behind, saved_models};
+use crate::project::recipe::Kinds;
+use crate::steps::MatchStep;
 use crate::steps::crop::Crop;
-use crate::steps::picture::Load;
 use crate::steps::preprocessing::{Subject, is_preprocessing, preprocessed_like};
-use crate::steps::{Action, MatchStep};
-use crate::{Builder, Graph, Handle, Input, Inputs, Operation, Run, Value};
+use crate::{Builder, Input, Inputs, Node, Operation, Run, Value};
 
 /// A picture, and the place in it that shows the object.
 type Example = (Input<GpuImage>, Site);
@@ -31,31 +31,38 @@ pub(super) fn by_models(
     scene: &Input<GpuImage>,
     settings: FindSettings,
 ) -> Found {
-    // Every frame is scored with the models that were trained on the recipe's own scene.
-    let apply = if let Some(pinned) = builder
+    let training = Training { builder, step, scene };
+    // Boxes are learned in their own pictures, once for all frames. Files have none, so each frame is studied anew.
+    let pinned = builder
         .pinned()
-        .and_then(|nodes| nodes.image.operation::<ApplyModels>())
-    {
+        .and_then(|nodes| nodes.image.operation::<ApplyModels>());
+    let apply = if let Some(pinned) = pinned.filter(|pinned| pinned.serves_all_frames) {
         ApplyModels {
-            scene: scene.clone(),
+            scene: Seen::of(builder, scene),
             ..pinned.clone()
         }
     } else {
-        let (models, mut notes) = Training { builder, step, scene }.models();
-        if step.parts().count() > step.templates.len() {
-            notes.push("masks have no effect on learning.".into());
-        }
+        let (models, stand_in) = training.models();
+        let serves_all_frames = stand_in.is_some() || !training.studies_the_scene();
+        let has_masks = step.parts().count() > step.templates.len();
+        let masks = has_masks.then(|| "masks have no effect on learning.".to_owned());
         ApplyModels {
-            scene: scene.clone(),
+            scene: Seen::of(builder, scene),
             models,
+            serves_all_frames,
             region: settings.region,
-            notes,
+            notes: stand_in.into_iter().chain(masks).collect(),
         }
     };
-    let constants = apply.models.iter().map(Input::id).collect();
+    let constants = apply
+        .models
+        .iter()
+        .filter(|_| apply.serves_all_frames)
+        .map(Input::id)
+        .collect();
     Found {
         scores: builder.add(apply),
-        scores_at_box: None,
+        at_box: None,
         constants,
         first_template: None,
         drawn_box: None,
@@ -70,7 +77,7 @@ struct Training<'a> {
 
 impl Training<'_> {
     /// A model for each kind, and a note if those that were saved with the recipe have to stand in.
-    fn models(&self) -> (Vec<Input<Arc<Model>>>, Vec<String>) {
+    fn models(&self) -> (Vec<Input<Arc<Model>>>, Option<String>) {
         let kinds = self.builder.plan.recipe.kinds(self.step);
         let examples: Vec<_> = self
             .step
@@ -78,34 +85,32 @@ impl Training<'_> {
             .iter()
             .map(|template| self.example(template))
             .collect();
-        let corrected = self.corrected_pictures();
-        let models: Vec<_> = (0..kinds.names.len())
-            .map(|kind| self.model(&kinds, kind, &examples, &corrected))
-            .collect();
-        let nodes = ancestry(models.iter().map(|model| &model.node));
-        match nodes
-            .into_iter()
-            .find_map(|node| node.operation::<Load>()?.missing_file())
-            .map(short_name)
+        let files = saved_models::files_behind(examples.iter().map(|(picture, _)| picture));
+        if self.step.models.len() == kinds.names.len()
+            && let Some(note) = saved_models::reason_to_use(self.step, &files)
         {
-            Some(name) if self.step.models.len() == models.len() => {
-                let saved = self
-                    .step
-                    .models
-                    .iter()
-                    .map(|model| self.builder.add(SavedModel(Arc::clone(model))));
-                let note = format!(
-                    "{name} is missing, so the model that was saved with the recipe is used, and learns nothing new."
-                );
-                (saved.collect(), vec![note])
-            }
-            _ => (models, Vec::new()),
+            let saved = self
+                .step
+                .models
+                .iter()
+                .map(|model| self.builder.add(SavedModel(Arc::clone(model))));
+            return (saved.collect(), Some(note));
         }
+        let corrected = self.corrected_pictures();
+        let model = |kind| self.model(&kinds, kind, &examples, &corrected);
+        ((0..kinds.names.len()).map(model).collect(), None)
+    }
+
+    /// Whether a kind has no box, and so no picture of its own to take the background from.
+    fn studies_the_scene(&self) -> bool {
+        let kinds = self.builder.plan.recipe.kinds(self.step);
+        let is_file = |index: usize| self.example(&self.step.templates[index]).1 == Site::Whole;
+        (0..kinds.names.len()).any(|kind| kinds.templates_of(kind).all(is_file))
     }
 
     /// A template that is cut from a picture is learned with what lies round it there.
     fn example(&self, template: &str) -> Example {
-        let template = self.builder.image(template);
+        let template = self.builder.pinned_image(template);
         let (picture, place, subject) = match template.operation::<Crop>() {
             Some(crop) => (&crop.image, Site::Box(crop.rect), Subject::Picture),
             None => (&template, Site::Whole, Subject::Template),
@@ -154,10 +159,11 @@ impl Training<'_> {
         let of_kind: Vec<_> = kinds.templates_of(kind).map(|index| examples[index].clone()).collect();
         let first_box = of_kind.iter().find(|(_, place)| *place != Site::Whole);
         let home = first_box.map_or(self.scene, |(picture, _)| picture).clone();
-        let (pictures, places) = of_kind.into_iter().unzip();
+        let seen = |(picture, site): &Example| (Seen::of(self.builder, picture), *site);
+        let (pictures, places) = of_kind.iter().map(seen).unzip();
         let is_grey = self.step.settings.grey;
         let background = self.builder.add(ModelBackground {
-            home: home.clone(),
+            home: Seen::of(self.builder, &home),
             pictures,
             places,
             is_grey,
@@ -189,18 +195,21 @@ impl Training<'_> {
                 Annotations {
                     places,
                     leave_out: corrections.leave_out.clone(),
-                    is_home: false,
                 },
             )
         });
         let sets = rivals.chain(marked).map(|(picture, annotations)| {
-            let annotations = Annotations {
-                is_home: *picture == home,
-                ..annotations
-            };
+            let seen = Seen::of(self.builder, picture);
+            let exposure = (*picture != home).then(|| {
+                self.builder.add(Expose {
+                    background: background.clone(),
+                    picture: seen.clone(),
+                })
+            });
             self.builder.add(CollectTrainingSet {
                 background: background.clone(),
-                picture: picture.clone(),
+                picture: seen,
+                exposure,
                 annotations,
             })
         });
@@ -211,12 +220,44 @@ impl Training<'_> {
     }
 }
 
+/// A picture with its extent.
+#[derive(Clone, PartialEq)]
+struct Seen(Input<GpuImage>, Input<Extent>);
+
+struct Got(Rc<GpuImage>, Rc<Extent>);
+
+impl Seen {
+    fn of(builder: &Builder<'_>, image: &Input<GpuImage>) -> Self {
+        Self(image.clone(), extent_of(builder, image))
+    }
+
+    fn get(&self, run: &Run) -> Result<Got> {
+        Ok(Got(run.get(&self.0)?, run.get(&self.1)?))
+    }
+}
+
+impl Got {
+    fn picture(&self) -> Picture<'_> {
+        Picture {
+            image: &self.0,
+            extent: &self.1,
+        }
+    }
+}
+
+impl Inputs for Seen {
+    fn visit(&mut self, visit: &mut dyn FnMut(&mut Rc<Node>)) {
+        self.0.visit(visit);
+        self.1.visit(visit);
+    }
+}
+
 /// Describes the examples, and the background of the picture that the first of them was drawn in.
 #[derive(Clone, PartialEq)]
 struct ModelBackground {
-    home: Input<GpuImage>,
+    home: Seen,
     /// Each example's picture, and its place in that.
-    pictures: Vec<Input<GpuImage>>,
+    pictures: Vec<Seen>,
     places: Vec<Site>,
     is_grey: bool,
 }
@@ -229,22 +270,46 @@ impl Operation for ModelBackground {
     }
 
     async fn run(&self, run: &mut Run) -> Result<BackgroundModel> {
-        let (home, pictures) = (run.get(&self.home)?, run.get_all(&self.pictures)?);
+        let pictures: Vec<_> = self.pictures.iter().map(|seen| seen.get(run)).collect::<Result<_>>()?;
         let examples: Vec<_> = pictures
             .iter()
-            .map(Rc::as_ref)
+            .map(Got::picture)
             .zip(self.places.iter().copied())
             .collect();
-        learn::model_background(&mut run.job, &home, &examples, self.is_grey).await
+        let home = self.home.get(run)?;
+        learn::model_background(&mut run.job, home.picture(), &examples, self.is_grey).await
     }
 }
 
 impl Value for BackgroundModel {}
 
+/// Finds how another picture than the one that was studied is brought to its contrast.
+#[derive(Clone, PartialEq)]
+struct Expose {
+    background: Input<BackgroundModel>,
+    picture: Seen,
+}
+
+impl Operation for Expose {
+    type Output = Exposure;
+
+    fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
+        vec![&mut self.background, &mut self.picture]
+    }
+
+    async fn run(&self, run: &mut Run) -> Result<Exposure> {
+        let (background, got) = (run.get(&self.background)?, self.picture.get(run)?);
+        background.exposure(&mut run.job, got.picture()).await
+    }
+}
+
+impl Value for Exposure {}
+
 #[derive(Clone, PartialEq)]
 struct CollectTrainingSet {
     background: Input<BackgroundModel>,
-    picture: Input<GpuImage>,
+    picture: Seen,
+    exposure: Option<Input<Exposure>>,
     annotations: Annotations,
 }
 
@@ -252,12 +317,13 @@ impl Operation for CollectTrainingSet {
     type Output = TrainingSet;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.background, &mut self.picture]
+        vec![&mut self.background, &mut self.picture, &mut self.exposure]
     }
 
     async fn run(&self, run: &mut Run) -> Result<TrainingSet> {
-        let (background, picture) = (run.get(&self.background)?, run.get(&self.picture)?);
-        learn::training_set(&mut run.job, &background, &picture, &self.annotations).await
+        let (background, got) = (run.get(&self.background)?, self.picture.get(run)?);
+        let exposure = run.get_optional(self.exposure.as_ref())?.map(|exposure| *exposure);
+        learn::training_set(&mut run.job, &background, got.picture(), exposure, &self.annotations).await
     }
 }
 
@@ -285,7 +351,7 @@ impl Operation for Train {
 impl Value for Arc<Model> {}
 
 #[derive(Clone, PartialEq)]
-struct SavedModel(Arc<Model>);
+pub(super) struct SavedModel(Arc<Model>);
 
 impl Operation for SavedModel {
     type Output = Arc<Model>;
@@ -300,9 +366,10 @@ impl Operation for SavedModel {
 }
 
 #[derive(Clone, PartialEq)]
-struct ApplyModels {
-    scene: Input<GpuImage>,
-    models: Vec<Input<Arc<Model>>>,
+pub(super) struct ApplyModels {
+    scene: Seen,
+    pub models: Vec<Input<Arc<Model>>>,
+    serves_all_frames: bool,
     region: Option<Rect>,
     notes: Vec<String>,
 }
@@ -315,47 +382,11 @@ impl Operation for ApplyModels {
     }
 
     async fn run(&self, run: &mut Run) -> Result<Scores> {
-        let (scene, models) = (run.get(&self.scene)?, run.get_all(&self.models)?);
+        let (scene, models) = (self.scene.get(run)?, run.get_all(&self.models)?);
         let models: Vec<&Model> = models.iter().map(|model| &***model).collect();
-        let mut scores = learn::apply(&mut run.job, &scene, &models, self.region).await?;
+        let mut scores = learn::apply(&mut run.job, scene.picture(), &models, self.region).await?;
         scores.notes.extend_from_slice(&self.notes);
         find::describe(run, &scores);
         Ok(scores)
     }
-}
-
-/// The recipe with what has been learned in it, ready to be saved.
-///
-/// A match that cannot learn as it stands is saved without a model, unless it is only a file that fails.
-pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
-    let graph = Graph::new(handle, recipe, None);
-    let mut recipe = recipe.clone();
-    for step in &mut recipe.steps {
-        let Action::Match(matching) = &mut step.action else {
-            continue;
-        };
-        if !matching.settings.learn {
-            matching.models.clear();
-        } else if !step.off {
-            match trained(handle, &graph, &step.name).await {
-                Ok(models) => matching.models = models,
-                Err(error) if error.kind() == ErrorKind::File => {}
-                Err(_) => matching.models.clear(),
-            }
-        }
-    }
-    recipe
-}
-
-async fn trained(handle: &Handle, graph: &Graph, step: &str) -> Result<Vec<Arc<Model>>> {
-    let mut models = Vec::new();
-    for model in graph
-        .image(step)?
-        .operation::<ApplyModels>()
-        .iter()
-        .flat_map(|apply| &apply.models)
-    {
-        models.push(Rc::unwrap_or_clone(handle.get(model).await?));
-    }
-    Ok(models)
 }

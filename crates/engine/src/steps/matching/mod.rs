@@ -1,20 +1,24 @@
 //! The match step. One card in the window comes down to find, select, correct, measure, keep and track.
 
+mod extent;
 mod find;
 mod learn;
 mod saved;
+mod saved_models;
 pub mod select;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use learn::with_models;
+use matchlight_core::formats::Fingerprint;
 use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects, Polygon};
 use matchlight_core::{Error, Rect, Result};
+use matchlight_gpu::GpuImage;
 use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::learn::Model;
 use matchlight_ops::matching::{Example, FindSettings, Finder, Scores, Template};
+pub use saved_models::with_models;
 use serde::{Deserialize, Serialize};
 
 use super::objects::correct::Correct;
@@ -46,8 +50,11 @@ pub struct MatchStep {
     pub corrections: Vec<CorrectedPicture>,
     /// Areas that are left out of every picture.
     pub exclude: Vec<Polygon>,
-    /// What had been learned of each kind when the recipe was saved. It serves when a picture to learn from is missing.
+    /// What had been learned of each kind when the recipe was saved. It serves unless the pictures to learn from are
+    /// still as they were.
     pub models: Vec<Arc<Model>>,
+    /// What the examples' files held then.
+    pub learned_from: Vec<Fingerprint>,
 }
 
 impl StepKind for MatchStep {
@@ -105,7 +112,7 @@ impl StepKind for MatchStep {
             limits: self.limits.clone(),
             picture: self.has_means().then(|| before_preprocessing(&scene)),
         };
-        let mut objects = select::select(builder, self, &found, kinds_scored.clone(), conditions);
+        let mut objects = select::select(builder, self, &scene, &found, kinds_scored.clone(), conditions);
         objects = self.corrected(builder, objects, &found.scores, &kinds, corrections)?;
         objects = keep::within(builder, measured(objects), &self.limits);
         if let Some(tracker) = builder.tracker() {
@@ -152,8 +159,8 @@ impl StepKind for MatchStep {
 /// What either way of finding gives the stages after it.
 struct Found {
     scores: Input<Scores>,
-    /// The scores of the picture in which the box was drawn, if that is another and settles the threshold.
-    scores_at_box: Option<Input<Scores>>,
+    /// The picture in which the box was drawn, after its scores, if that is another and settles the threshold.
+    at_box: Option<(Input<Scores>, Input<GpuImage>)>,
     /// The prepared templates or the models, which serve for every frame.
     constants: Vec<NodeId>,
     first_template: Option<Input<Arc<Template>>>,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use matchlight_core::choice::is_default;
+use matchlight_core::formats::Fingerprint;
 use matchlight_core::objects::{Limit, Polygon};
 use matchlight_core::{Method, Rect, Threshold};
 use matchlight_ops::matching::learn::Model;
@@ -39,6 +40,8 @@ pub struct SavedMatch {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     keep: Vec<Limit>,
     track: Option<Tracked>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    learned_from: Vec<Fingerprint>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     models: Vec<Arc<Model>>,
 }
@@ -269,6 +272,7 @@ impl From<MatchStep> for SavedMatch {
             exclude,
             corrections,
             models,
+            learned_from,
         } = step;
         let track = match (settings.track, settings.track_all) {
             (true, _) => Some(Tracked::One),
@@ -290,6 +294,7 @@ impl From<MatchStep> for SavedMatch {
             keep: limits,
             track,
             models,
+            learned_from,
         }
     }
 }
@@ -306,6 +311,7 @@ impl From<SavedMatch> for MatchStep {
             exclude,
             corrections,
             models,
+            learned_from,
             ..
         } = saved;
         let settings = MatchSettings {
@@ -329,6 +335,7 @@ impl From<SavedMatch> for MatchStep {
             exclude,
             corrections,
             models,
+            learned_from,
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Turns scores into objects, by the threshold and the overlap.
 
-use matchlight_core::objects::auto_threshold::SharedThreshold;
+use matchlight_core::objects::auto_threshold::{SURE_BEST, SharedThreshold};
 use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon};
-use matchlight_core::{ErrorKind, Result};
+use matchlight_core::{ErrorKind, Match, Result, Threshold};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::{self, Listing, Scores};
+use matchlight_ops::matching::learn::{NEARLY_PRESENT, Picture, Resemblance};
+use matchlight_ops::matching::{self, Extent, Listing, Scores};
 
-use super::Found;
+use super::extent::extent_of;
+use super::{Found, picture_behind};
 use crate::operation::Role;
 use crate::steps::MatchStep;
 use crate::{Builder, Input, Inputs, Operation, Run, Value};
@@ -18,6 +20,7 @@ const GROWTH: usize = 8;
 pub(super) fn select(
     builder: &Builder<'_>,
     step: &MatchStep,
+    scene: &Input<GpuImage>,
     found: &Found,
     kinds: Vec<usize>,
     conditions: Conditions,
@@ -27,24 +30,36 @@ pub(super) fn select(
     if settings.tracks() && builder.pinned().is_none() {
         notes.push("tracking needs several frames, so this picture is searched as usual.".into());
     }
+    notes.extend(picture_behind(&found.scores).and_then(|picture| step.note_on_replaced(picture)));
     let has_conditions = !conditions.leave_out.is_empty() || !conditions.limits.is_empty();
     let has_maximum = settings.selection().limit().is_some();
     let listing = Listing {
         selection: settings.selection(),
         kinds,
         near_misses: builder.plan.near_misses,
+        extent: None,
     };
-    let shared = found.scores_at_box.clone().map(|scores| {
-        builder.add(ShareThreshold(builder.add(Select {
-            scores,
+    // A tracker follows whole windows only, and a model has dealt with margins already.
+    let minds_the_edge = listing.selection.threshold == Threshold::Auto && !settings.learn && !settings.tracks();
+    let extent = |picture| minds_the_edge.then(|| extent_of(builder, picture));
+    let shared = found.at_box.as_ref().map(|(scores, picture)| {
+        let objects = builder.add(Select {
+            scores: scores.clone(),
+            extent: extent(picture),
             shared: None,
             listing: listing.clone(),
             conditions: Conditions::default(),
-            notes: notes.clone(),
-        })))
+            notes: settings.unused(),
+        });
+        builder.add(Share {
+            objects,
+            scores: scores.clone(),
+            extent: extent(picture),
+        })
     });
     builder.add(Select {
         scores: found.scores.clone(),
+        extent: extent(scene),
         shared,
         listing,
         conditions: if has_conditions && has_maximum {
@@ -68,7 +83,8 @@ pub(super) struct Conditions {
 #[derive(Clone, PartialEq)]
 struct Select {
     scores: Input<Scores>,
-    shared: Option<Input<Option<SharedThreshold>>>,
+    extent: Option<Input<Extent>>,
+    shared: Option<Input<Option<Shared>>>,
     listing: Listing,
     conditions: Conditions,
     /// Notes that say which of the step's settings have no effect.
@@ -77,12 +93,18 @@ struct Select {
 
 impl Select {
     /// The shortest list in which `wanted` matches meet the conditions, or else the whole list.
-    async fn list_enough(&self, run: &mut Run, shared: Option<SharedThreshold>, wanted: usize) -> Result<Objects> {
+    async fn list_enough(
+        &self,
+        run: &mut Run,
+        mut listing: Listing,
+        shared: Option<SharedThreshold>,
+        wanted: usize,
+    ) -> Result<Objects> {
         let (scores, picture) = (
             run.get(&self.scores)?,
             run.get_optional(self.conditions.picture.as_ref())?,
         );
-        let (mut listing, mut length) = (self.listing.clone(), wanted);
+        let mut length = wanted;
         loop {
             length = length.saturating_mul(GROWTH).min(MAX_MATCHES + 1);
             listing.selection.max = Some(length as u32);
@@ -112,21 +134,41 @@ impl Operation for Select {
     type Output = Objects;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.scores, &mut self.shared, &mut self.conditions.picture]
+        vec![
+            &mut self.scores,
+            &mut self.extent,
+            &mut self.shared,
+            &mut self.conditions.picture,
+        ]
     }
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
-        let scores = run.get(&self.scores)?;
-        let shared = run.get_optional(self.shared.as_ref())?.map(|shared| *shared);
-        let objects = match self.listing.selection.limit() {
-            Some(wanted) if self.conditions != Conditions::default() => {
-                self.list_enough(run, shared.flatten(), wanted).await?
-            }
-            _ => matching::list(&mut run.job, &scores, &self.listing, shared.flatten()).await?,
+        let (scores, extent) = (run.get(&self.scores)?, run.get_optional(self.extent.as_ref())?);
+        let given = run.get_optional(self.shared.as_ref())?;
+        let shared = given.as_deref().and_then(Option::as_ref);
+        let threshold = shared.map(|shared| shared.threshold);
+        let listing = Listing {
+            extent: extent.as_deref().cloned(),
+            ..self.listing.clone()
         };
+        let mut objects = match listing.selection.limit() {
+            Some(wanted) if self.conditions != Conditions::default() => {
+                self.list_enough(run, listing, threshold, wanted).await?
+            }
+            _ => matching::list(&mut run.job, &scores, &listing, threshold).await?,
+        };
+        if let Some((shared, extent)) = shared.zip(extent.as_deref()) {
+            let image = scores.scene();
+            let presence = shared
+                .presence(run, Picture { image, extent }, &objects.matches)
+                .await?;
+            if presence < 1.0 {
+                objects.disown(self.listing.near_misses, presence >= NEARLY_PRESENT);
+            }
+        }
         run.facts.notes.clone_from(&self.notes);
         run.facts.notes.extend(objects.note().map(String::from));
-        if shared == Some(None) && objects.shared_threshold.is_some() {
+        if given.is_some() && shared.is_none() && objects.shared_threshold.is_some() {
             let note = "the picture in which the box was drawn gives no threshold, so each picture has its own.";
             run.facts.notes.push(note.into());
         }
@@ -134,30 +176,70 @@ impl Operation for Select {
     }
 }
 
-/// Yields the automatic threshold that all pictures share, or `None` if the box's picture has no match.
-#[derive(Clone, PartialEq)]
-struct ShareThreshold(Input<Objects>);
+/// What the picture in which the box was drawn settles for all others.
+struct Shared {
+    threshold: SharedThreshold,
+    kinds: Vec<Resemblance>,
+}
 
-impl Operation for ShareThreshold {
-    type Output = Option<SharedThreshold>;
+impl Shared {
+    /// How like the box's picture's matches these are. From 1 up, the picture has the object.
+    async fn presence(&self, run: &mut Run, picture: Picture<'_>, matches: &[Match]) -> Result<f32> {
+        let mut whole = matches.iter().filter(|found| found.lies_in(picture.extent.content));
+        let is_sure = whole
+            .next()
+            .or(matches.first())
+            .is_none_or(|best| best.score >= SURE_BEST);
+        if self.kinds.is_empty() || is_sure {
+            return Ok(1.0);
+        }
+        let mut best = 0.0_f32;
+        for kind in &self.kinds {
+            best = best.max(kind.in_picture(&mut run.job, picture, matches).await?);
+        }
+        Ok(best)
+    }
+}
+
+/// Yields what all pictures share, or `None` if the box's picture has no match.
+#[derive(Clone, PartialEq)]
+struct Share {
+    objects: Input<Objects>,
+    scores: Input<Scores>,
+    extent: Option<Input<Extent>>,
+}
+
+impl Operation for Share {
+    type Output = Option<Shared>;
 
     const ROLE: Role = Role::FromOtherPicture;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.0]
+        vec![&mut self.objects, &mut self.scores, &mut self.extent]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Option<SharedThreshold>> {
-        match run.get(&self.0) {
-            Ok(objects) => Ok(objects.shared_threshold),
+    async fn run(&self, run: &mut Run) -> Result<Option<Shared>> {
+        let objects = match run.get(&self.objects) {
+            Ok(objects) => objects,
             // These failures say nothing about the picture, and another try would give another threshold.
             Err(error) if error.is_shortage() || matches!(error.kind(), ErrorKind::Gpu | ErrorKind::Cancelled) => {
-                Err(error)
+                return Err(error);
             }
             // One bad picture must not fail all the others.
-            Err(_) => Ok(None),
+            Err(_) => return Ok(None),
+        };
+        let Some(threshold) = objects.shared_threshold else {
+            return Ok(None);
+        };
+        let (scores, mut kinds) = (run.get(&self.scores)?, Vec::new());
+        if let Some(extent) = run.get_optional(self.extent.as_ref())?.as_deref()
+            && threshold.is_of_upright_correlation()
+        {
+            let image = scores.scene();
+            kinds = Resemblance::of_each_kind(&mut run.job, Picture { image, extent }, &objects.matches).await?;
         }
+        Ok(Some(Shared { threshold, kinds }))
     }
 }
 
-impl Value for Option<SharedThreshold> {}
+impl Value for Option<Shared> {}

@@ -1,6 +1,7 @@
 //! Upright matching: the score of every window, by one of four paths.
 
 mod blocks;
+pub mod border;
 pub mod corners;
 mod cpu;
 mod direct;

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
-use matchlight_core::{Match, Result};
+use matchlight_core::{Match, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
+use super::border::{self, Cut};
 use super::prefetch::{FIRST_BATCH, PrefetchRequest, Prefetched};
 use super::score_map::MapFacts;
 use crate::matching::matcher::{Blank, Candidates, ListHint, Scored};
@@ -141,6 +142,15 @@ impl Scored for Correlated {
                 None => measure::measure(job, problem, template, &found).await,
             }
         })
+    }
+
+    fn cut_by_the_edge<'a>(
+        &'a self,
+        job: &'a mut Job,
+        content: Rect,
+        floor: f32,
+    ) -> LocalBoxFuture<'a, Result<Vec<Cut>>> {
+        Box::pin(border::cut_by_the_edge(job, &self.facts.problem, content, floor))
     }
 
     fn moments(&self, scene: &GpuImage, found: &Match) -> Option<[Moments; 4]> {

@@ -1,144 +1,161 @@
-//! Scores a picture with models, through the correlation kernels.
+//! Scores a picture with models, and lists what is like their examples.
 
 use futures::future::LocalBoxFuture;
-use matchlight_core::choice::Choice;
+use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::objects::outline::Outlines;
+use matchlight_core::objects::suppress::{self, Candidate};
+use matchlight_core::objects::{Doubt, MAX_MATCHES};
 use matchlight_core::pixels::Layout;
-use matchlight_core::{Image, Match, Method, Rect, Result, SampleType};
+use matchlight_core::{Match, Method, Rect, Result, SampleType};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
 
-use super::features::{COLOUR, Features, Grid};
-use super::gather::Squares;
-use super::model::{Filters, Model, cell_for};
-use super::patch::{REACH, SIDE};
-use crate::matching::correlate::score_all;
+use super::exposure::{self, Scanned};
+use super::features::Picture;
+use super::likeness::{self, Checked, NEARLY_PRESENT};
+use super::model::{Model, cell_for};
+use super::search::{self, Scope, ScoreMap, Size};
+use crate::matching::extent::magnified_note;
 use crate::matching::matcher::{Blank, Candidates, ListHint, Scored, Scoring};
-use crate::matching::prepare::{self, SceneWork};
-use crate::matching::select::{Peak, Peaks};
-use crate::matching::{Alpha, FindSettings, MatchPath, MatchSettings, Scores, Template};
+use crate::matching::select::Peaks;
+use crate::matching::{MatchSettings, Scores};
 
-const MAP_NAMES: [&str; 6] = ["map0", "map1", "map2", "map3", "map4", "map5"];
+const THRESHOLD: f32 = SharedThreshold::LEARNED.threshold;
 const BATCH: usize = 1024;
+/// Peaks are checked against the examples from this score up.
+const CHECKED_FROM: f32 = THRESHOLD - 2.0 * SharedThreshold::LEARNED.margin;
+/// Peaks that overlap by this much are one object at several sizes.
+const SAME_OBJECT: f64 = 0.65;
+const ABSENT: &str = "where a picture's best candidates are unlike the examples, only close likenesses are counted. \
+                      If the things are there, add one of them as a correction.";
 
-pub async fn apply(job: &mut Job, scene: &GpuImage, models: &[&Model], region: Option<Rect>) -> Result<Scores> {
-    let region = region.unwrap_or(scene.layout().bounds());
+pub async fn apply(job: &mut Job, scene: Picture<'_>, models: &[&Model], region: Option<Rect>) -> Result<Scores> {
+    let (layout, sizes): (_, Vec<_>) = (scene.image.layout(), models.iter().map(|model| model.size).collect());
+    let extent = &scene.extent.for_objects(layout, &sizes);
+    let scene = Picture { extent, ..scene };
+    let region = region.unwrap_or(layout.bounds());
     region
-        .check_inside(scene.layout(), "search region")
+        .check_inside(layout, "search region")
         .map_err(|error| error.of_key("settings.region"))?;
-    let heatmap = GpuImage::new(
-        job,
-        Layout {
-            channels: 1,
-            sample: SampleType::F32,
-            ..scene.layout().resized(region.size())
-        },
-    )?;
-    let mut templates: Vec<Box<dyn Scored>> = Vec::new();
+    let heatmap = GpuImage::new(job, Layout::of(region.size(), 1, SampleType::F32))?;
+    let (mut templates, mut notes): (Vec<Box<dyn Scored>>, _) = (Vec::new(), Vec::new());
     for model in models {
-        let grid = Grid::over(region, cell_for(model.size))?;
-        let features = model.scaling.describe(job, scene, grid.padded(REACH as u32), false)?;
-        let map = cell_scores(job, &features, &model.weights, model.bias).await?;
-        let learned = Learned {
-            map,
-            grid,
-            region,
-            size: model.size,
+        let magnification = model.magnification(scene.extent)?;
+        let scope = Scope {
+            picture: scene,
+            area: scene.extent.within(region),
+            cell: cell_for(model.size),
+            sizes: &Size::all_of(model, magnification),
+            anchor: None,
         };
-        learned.enlarge_into(job, &heatmap, templates.is_empty())?;
+        let scanned = exposure::scan_exposed(job, scope, model).await?;
+        for (index, map) in scanned.maps.iter().enumerate() {
+            map.enlarge_into(job, &heatmap, region, templates.is_empty() && index == 0)?;
+        }
+        let (learned, is_absent) = Learned::of(job, model, scanned, scene.extent.content).await?;
+        notes.extend(magnified_note(magnification));
+        notes.extend(is_absent.then(|| ABSENT.to_owned()));
         templates.push(Box::new(learned));
     }
     job.run().await?;
+    notes.sort();
+    notes.dedup();
     Ok(Scores {
         outlines: Outlines::default(),
         scoring: Scoring {
             heatmap,
             templates,
-            path: correlation_path(job),
+            path: search::correlation_path(job),
             path_name: "learned",
             chance: None,
             range: None,
         },
-        scene: scene.clone(),
-        sizes: models.iter().map(|model| model.size).collect(),
+        scene: scene.image.clone(),
+        sizes,
         centre: region.origin().map(f64::from),
         method: Method::CcoeffNormed,
-        notes: Vec::new(),
+        notes,
         scene_cache: None,
     })
 }
 
-/// The path is forced, because `Auto` would take small weights for a faint template and score them again directly.
-fn correlation_path(job: &Job) -> MatchPath {
-    let fastest = if job.capabilities().is_software() {
-        MatchPath::Cpu
-    } else {
-        MatchPath::Fft
-    };
-    if job.gpu().paths().is_enabled(fastest.name()) {
-        fastest
-    } else {
-        MatchPath::Direct
-    }
-}
-
-/// The score of each cell that has a whole patch round it.
-pub async fn cell_scores(job: &mut Job, features: &Features, filters: &Filters, bias: f32) -> Result<GpuImage> {
-    let settings = MatchSettings {
-        method: Method::Ccorr,
-        alpha: Alpha::Channel,
-        ..MatchSettings::default()
-    };
-    let settings = FindSettings::from(&settings);
-    let has_colour = filters
-        .0
-        .iter()
-        .flat_map(|filter| &filter.0)
-        .any(|cell| COLOUR.iter().any(|&channel| cell[channel] != 0.0));
-    let colour = has_colour.then_some((&features.colour, COLOUR[0]..COLOUR[1] + 1));
-    let (work, mut problems) = (SceneWork::for_templates(MAP_NAMES.len()), Vec::new());
-    for (plane, channels) in std::iter::once((&features.shape, 0..COLOUR[0])).chain(colour) {
-        for filter in &filters.0 {
-            let weights: Vec<_> = filter
-                .0
-                .iter()
-                .flat_map(|cell| &cell[channels.clone()])
-                .copied()
-                .collect();
-            let weights = Image::new(SIDE as u32, SIDE as u32, channels.len() as u32, &weights)?;
-            let template = Template::new(GpuImage::upload(job, &weights).await?, None);
-            problems.push(prepare::problem(job, plane, &template, &settings, &work).await?);
-        }
-    }
-    let maps = score_all(job, problems, correlation_path(job), &work).await?;
-    let scores = GpuImage::new(job, maps[0].1.layout())?;
-    for (index, chunk) in scores.chunks().iter().enumerate() {
-        let size = [scores.layout().width, chunk.rows.len() as u32];
-        let dispatch = Dispatch::new("combine", "matching/learn/combine.wgsl")
-            .define("parts", maps.len() as u32 / 3)
-            .param("size", size)
-            .param("pitch", scores.pitch())
-            .param("bias", bias)
-            .bind("scores", &chunk.buffer)
-            .cover(size, [64, 4])
-            .work(60 * u64::from(size[0]) * u64::from(size[1]));
-        let maps = MAP_NAMES.into_iter().zip(&maps);
-        job.dispatch(maps.fold(dispatch, |dispatch, (name, (_, map))| {
-            dispatch.bind(name, &map.chunks()[index].buffer)
-        }));
-    }
-    Ok(scores)
-}
-
 struct Learned {
-    map: GpuImage,
-    grid: Grid,
-    region: Rect,
-    size: [u32; 2],
+    /// The peaks of all sizes that have passed the check, best first.
+    checked: Vec<Match>,
+    /// Lesser peaks come from this map alone.
+    map: ScoreMap,
+    floor: f32,
+    doubt: Doubt,
 }
 
 impl Learned {
-    fn enlarge_into(&self, job: &mut Job, heat: &GpuImage, is_first: bool) -> Result<()> {
-        let Self { map, grid, region, .. } = self;
+    /// Also tells whether the picture has candidates, but none like the examples.
+    async fn of(job: &mut Job, model: &Model, scanned: Scanned, content: Rect) -> Result<(Self, bool)> {
+        let Scanned {
+            search, mut maps, best, ..
+        } = scanned;
+        let floor = CHECKED_FROM.max(model.score_of(exposure::FAINTEST));
+        let peaks = search::peaks(job, &maps, floor, 4 * MAX_MATCHES).await?;
+        let (mut checked, mut is_absent) = (search::survivors(peaks, Some(SAME_OBJECT)), false);
+        let mut doubt = Doubt::default();
+        if let Some(reference) = &model.reference {
+            let presence = likeness::presence_of(model, reference.contrast, &best);
+            is_absent = presence.is_some_and(|presence| presence < reference.present_from);
+            let all = search.check(job, &reference.prototype(), &checked).await?;
+            let passed = |is_present| {
+                all.iter()
+                    .filter(move |one| likeness::may_count(model, reference, is_present, one))
+            };
+            checked = passed(!is_absent).map(|one| one.found).collect();
+            doubt = doubt_of(passed(!is_absent), content);
+            if is_absent && presence >= Some(NEARLY_PRESENT * reference.present_from) {
+                doubt.missed_anyway = survivors(passed(true), THRESHOLD).len();
+            }
+        }
+        let map = maps.swap_remove(maps.len() / 2);
+        Ok((
+            Self {
+                checked,
+                map,
+                floor,
+                doubt,
+            },
+            is_absent,
+        ))
+    }
+}
+
+/// The candidates that reach `floor` and survive under the usual settings.
+fn survivors<'a>(passed: impl Iterator<Item = &'a Checked>, floor: f32) -> Vec<Candidate> {
+    let reaching = passed.map(|one| one.found).take_while(|found| found.score >= floor);
+    suppress::compete(reaching.collect(), &MatchSettings::default().learning(true).selection())
+}
+
+fn doubt_of<'a>(passed: impl Iterator<Item = &'a Checked> + Clone, content: Rect) -> Doubt {
+    let candidates = survivors(passed.clone(), THRESHOLD - SharedThreshold::LEARNED.margin);
+    // Both lists have the same order, and the second is part of the first.
+    let mut counted = candidates
+        .iter()
+        .map(|one| one.found)
+        .take_while(|found| found.score >= THRESHOLD)
+        .peekable();
+    let likenesses = passed
+        .filter(|one| counted.next_if_eq(&one.found).is_some())
+        .map(|one| one.look.likeness);
+    Doubt::of_learned(
+        &candidates,
+        likeness::median_of_best(likenesses, usize::MAX).unwrap_or(1.0),
+        content,
+    )
+}
+
+impl ScoreMap {
+    fn enlarge_into(&self, job: &mut Job, heat: &GpuImage, region: Rect, is_first: bool) -> Result<()> {
+        let Self {
+            scores: map,
+            grid,
+            area,
+            ..
+        } = self;
         let rows_at_once = match map.chunks() {
             [_] => region.height,
             _ => GpuImage::rows_per_binding(job, map.layout()).saturating_sub(3).max(1),
@@ -159,6 +176,14 @@ impl Learned {
                             [first[0] as f32, (first[1] - f64::from(band.rows.start)) as f32],
                         )
                         .param("last", [grid.size[0] - 1, band.rows.len() as u32 - 1])
+                        .param(
+                            "area_start",
+                            [
+                                area.x as i32 - region.x as i32,
+                                area.y as i32 - (region.y + part.y) as i32,
+                            ],
+                        )
+                        .param("area_size", area.size())
                         .param("step", grid.cell.recip() as f32)
                         .param("is_first", is_first)
                         .param("scores_pitch", map.pitch())
@@ -173,28 +198,6 @@ impl Learned {
         }
         Ok(())
     }
-
-    /// A match at the top of a parabola through the peak's neighbours along each axis.
-    fn place(&self, peak: &Peak, around: &[f32]) -> Match {
-        let shift = |before: f32, after: f32| {
-            let bend = 2.0 * around[4] - before - after;
-            if bend > 0.0 {
-                f64::from(((after - before) / (2.0 * bend)).clamp(-0.5, 0.5))
-            } else {
-                0.0
-            }
-        };
-        let cell = [
-            f64::from(peak.x) + shift(around[3], around[5]),
-            f64::from(peak.y) + shift(around[1], around[7]),
-        ];
-        let ([x, y], region) = (self.grid.pixel_at(cell), self.region);
-        let centre = [
-            x.clamp(region.x.into(), (region.right() - 1).into()),
-            y.clamp(region.y.into(), (region.bottom() - 1).into()),
-        ];
-        Match::posed(self.size, centre, 0.0, 1.0, peak.score)
-    }
 }
 
 impl Scored for Learned {
@@ -202,47 +205,48 @@ impl Scored for Learned {
         None
     }
 
+    fn doubt(&self) -> Option<Doubt> {
+        Some(self.doubt)
+    }
+
     fn candidates(&self, _hint: ListHint) -> Box<dyn Candidates + '_> {
         Box::new(Walk {
             learned: self,
-            peaks: Peaks::new(false, None),
-            waiting: Vec::new().into_iter(),
+            is_begun: self.checked.is_empty(),
+            lesser: Peaks::below(self.floor),
         })
     }
 
     fn bytes(&self) -> u64 {
-        self.map.bytes()
+        self.map.scores.bytes() + size_of_val(&self.checked[..]) as u64
     }
 }
 
 struct Walk<'a> {
     learned: &'a Learned,
-    peaks: Peaks,
-    waiting: std::vec::IntoIter<Peak>,
+    is_begun: bool,
+    lesser: Peaks,
 }
 
 impl Candidates for Walk<'_> {
     fn next<'a>(&'a mut self, job: &'a mut Job, _needed: f32) -> LocalBoxFuture<'a, Result<Vec<Match>>> {
         Box::pin(async move {
-            if self.waiting.len() == 0 {
-                self.waiting = self.peaks.next(job, &self.learned.map, BATCH).await?.into_iter();
+            let Learned {
+                checked, map, floor, ..
+            } = self.learned;
+            if !std::mem::replace(&mut self.is_begun, true) {
+                return Ok(checked.clone());
             }
-            let peaks: Vec<_> = self.waiting.by_ref().take(4 * BATCH).collect();
-            if peaks.is_empty() {
-                return Ok(Vec::new());
+            let mut found = Vec::new();
+            while found.is_empty() && self.lesser.best_left().is_some() {
+                let peaks = self.lesser.next(job, &map.scores, BATCH).await?;
+                found = map.matches(job, &peaks).await?;
             }
-            let corners: Vec<_> = peaks
-                .iter()
-                .map(|peak| [peak.x as i32 - 1, peak.y as i32 - 1])
-                .collect();
-            let mut squares = Squares::new(job, peaks.len(), 3, 1)?;
-            squares.add(job, &[&self.learned.map], &corners)?;
-            let scores: Vec<f32> = squares.read(job).await?;
-            Ok(peaks
-                .iter()
-                .zip(scores.chunks_exact(9))
-                .map(|(peak, around)| self.learned.place(peak, around))
-                .collect())
+            // Interpolation must not lift one of these above those that came before it.
+            for found in &mut found {
+                found.score = found.score.min(*floor);
+            }
+            Ok(found)
         })
     }
 }

@@ -2,11 +2,11 @@
 
 use matchlight_core::objects::Point;
 use matchlight_core::pixels::Layout;
-use matchlight_core::{Error, Match, Rect, Result, SampleType};
+use matchlight_core::{Error, Rect, Result, SampleType};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
 use serde::{Deserialize, Serialize};
 
-use crate::stats::{self, Sampling};
+use crate::matching::Extent;
 
 pub const CHANNELS: usize = 6;
 pub const LIGHTNESS: usize = 0;
@@ -14,19 +14,26 @@ pub const EDGE: usize = 1;
 pub const DIRECTION: [usize; 2] = [2, 3];
 pub const COLOUR: [usize; 2] = [4, 5];
 
-/// A slope of this many times the picture's mean counts as half an edge. Beyond that, all edges are much alike.
-const SOFTNESS: f64 = 1.5;
-/// Colour that varies less than this share of lightness is noise, and is not blown up to match it.
-const FAINTEST_COLOUR: f64 = 0.1;
+/// The features that change with the picture's exposure.
+pub const TONES: [usize; 3] = [LIGHTNESS, COLOUR[0], COLOUR[1]];
+
+/// A lightness that lies so many deviations from the rest is a mark for missing data.
+const NO_DATA: f32 = 150.0;
 /// A half-cell is averaged from no more pixels a side.
 const MOST_TAPS: f64 = 64.0;
 const MOST_CELLS: u64 = 16 << 20;
 const MOST_CELLS_A_SIDE: u32 = 16_000;
 
+#[derive(Clone, Copy)]
+pub struct Picture<'a> {
+    pub image: &'a GpuImage,
+    pub extent: &'a Extent,
+}
+
 /// Where an object lies in a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Site {
-    /// The picture shows nothing else, and is taken to lie on the mean colour.
+    /// The picture shows nothing else.
     Whole,
     Box(Rect),
     Point(Point),
@@ -67,8 +74,9 @@ impl Grid {
         }
     }
 
-    pub fn over(rect: Rect, cell: f64) -> Result<Self> {
-        let size = rect.size().map(|side| (f64::from(side) / cell).ceil() as u32);
+    /// Covers `rect` and a cell more on each side. It is centred there, unless a cell has to lie on an `anchor`.
+    pub fn over(rect: Rect, cell: f64, anchor: Option<Point>) -> Result<Self> {
+        let size = rect.size().map(|side| (f64::from(side) / cell).ceil() as u32 + 2);
         if u64::from(size[0]) * u64::from(size[1]) > MOST_CELLS || size[0].max(size[1]) > MOST_CELLS_A_SIDE {
             return Err(Error::limit(format!(
                 "the examples are too small to be learned in {}×{} pixels. Search a region of the picture.",
@@ -76,7 +84,20 @@ impl Grid {
             )));
         }
         let centre = [0, 1].map(|axis| f64::from(rect.origin()[axis]) + f64::from(rect.size()[axis] - 1) / 2.0);
-        Ok(Self::around(centre, cell, size))
+        let centred = Self::around(centre, cell, size);
+        let shift = anchor.map_or([0.0; 2], |anchor| centred.cell_at(anchor).map(|at| at - at.round()));
+        Ok(Self {
+            first: centred.pixel_at(shift),
+            ..centred
+        })
+    }
+
+    /// Where `rect` begins and ends, in cells from the first of `row`.
+    pub fn bounds_of(&self, rect: Rect, row: u32) -> [[f32; 2]; 2] {
+        [rect.origin(), [rect.right(), rect.bottom()]].map(|corner| {
+            let [x, y] = self.cell_at(corner.map(|at| f64::from(at) - 0.5));
+            [x as f32, (y - f64::from(row)) as f32]
+        })
     }
 
     #[must_use]
@@ -98,12 +119,12 @@ impl Grid {
     }
 }
 
-/// Brings each feature to mean 0 and deviation 1 in the picture that was studied. Other pictures get the same numbers,
-/// so an empty one stays empty.
+/// Brings each feature to a deviation of about 1 round the examples.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scaling {
     pub grey: bool,
+    /// The slope that counts as half an edge. At 0, slopes are left as they are.
     pub softness: f32,
     pub offsets: [f32; CHANNELS],
     pub gains: [f32; CHANNELS],
@@ -116,66 +137,36 @@ pub struct Features {
 }
 
 impl Scaling {
-    /// Measures the picture's contrast, or gives `None` if it has none.
-    pub async fn measure(job: &mut Job, picture: &GpuImage, grid: Grid, is_grey: bool) -> Result<Option<Self>> {
-        let grey = is_grey || picture.layout().colour_channels() == 1;
-        let mut scaling = Self {
+    /// Leaves the features in the picture's own units.
+    pub fn none(grey: bool) -> Self {
+        Self {
             grey,
             softness: 0.0,
             offsets: [0.0; CHANNELS],
             gains: [1.0; CHANNELS],
-        };
-        if picture.layout().sample.is_float() {
-            // Its gaps will be filled with this, and a fill that is far off would be the strongest edge.
-            let all = [Match::upright([0, 0], picture.layout().size(), [0.0; 2], 0.0)];
-            let moments = stats::moments(job, picture, &all, Sampling::Sparse).await?[0];
-            scaling.offsets[LIGHTNESS] = moments[0].mean().unwrap_or(0.0) as f32;
         }
-        let fine = scaling.shrink(job, picture, grid, false)?;
-        let all = [Match::upright([0, 0], grid.size, [0.0; 2], 0.0)];
-        let slopes = scaling.cells(job, &fine, grid)?.shape;
-        let slope = stats::moments(job, &slopes, &all, Sampling::Every).await?[0][EDGE].mean();
-        scaling.softness = (SOFTNESS * slope.unwrap_or(0.0)) as f32;
-
-        let Features { shape, colour } = scaling.cells(job, &fine, grid)?;
-        let [lightness, edge, cosine, sine] = stats::moments(job, &shape, &all, Sampling::Every).await?[0];
-        let [red, yellow, ..] = stats::moments(job, &colour, &all, Sampling::Every).await?[0];
-        let mean = |moments: stats::Moments| moments.mean().unwrap_or(0.0);
-        // Direction keeps its zero and has one gain, or turning a patch would not turn its features.
-        let means = [mean(lightness), mean(edge), 0.0, 0.0, mean(red), mean(yellow)];
-        let direction = [cosine, sine]
-            .map(|component| component.variance() + mean(component).powi(2))
-            .iter()
-            .sum::<f64>()
-            / 2.0;
-        let strongest = [lightness, red, yellow]
-            .iter()
-            .map(stats::Moments::variance)
-            .fold(0.0, f64::max);
-        let floored = |component: stats::Moments| component.variance().max(FAINTEST_COLOUR.powi(2) * strongest);
-        let variances = [
-            floored(lightness),
-            edge.variance(),
-            direction,
-            direction,
-            floored(red),
-            floored(yellow),
-        ];
-        for channel in 0..CHANNELS {
-            scaling.offsets[channel] += means[channel] as f32;
-            scaling.gains[channel] = variances[channel].sqrt().recip() as f32;
-        }
-        Ok(scaling.gains.iter().all(|gain| gain.is_finite()).then_some(scaling))
     }
 
-    /// The picture's features. Beyond its edge the picture is mirrored, unless it `is_on_background`.
-    pub fn describe(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<Features> {
-        let fine = self.shrink(job, picture, grid, is_on_background)?;
-        self.cells(job, &fine, grid)
+    /// The scaling for a picture whose lightness is about `level`, and which needs this `gain` to be like the examples'.
+    #[must_use]
+    pub fn exposed(mut self, gain: f32, level: f32) -> Self {
+        self.softness /= gain;
+        for channel in TONES {
+            self.offsets[channel] /= gain;
+            self.gains[channel] *= gain;
+        }
+        self.offsets[LIGHTNESS] = level;
+        self
+    }
+
+    pub fn describe(&self, job: &mut Job, picture: Picture<'_>, grid: Grid) -> Result<Features> {
+        let fine = self.shrink(job, picture, grid)?;
+        self.cells(job, &fine, grid, picture.extent.content)
     }
 
     /// Shrinks the picture to half-cells, with two more on each side.
-    fn shrink(&self, job: &mut Job, picture: &GpuImage, grid: Grid, is_on_background: bool) -> Result<GpuImage> {
+    fn shrink(&self, job: &mut Job, picture: Picture<'_>, grid: Grid) -> Result<GpuImage> {
+        let (content, picture) = (picture.extent.content, picture.image);
         let from = picture.layout();
         let [width, height] = grid.size.map(|side| 2 * side + 4);
         let fine = GpuImage::new(job, Layout::of([width, height], 3, SampleType::F32))?;
@@ -189,11 +180,12 @@ impl Scaling {
         let colour_gain = if self.grey { 0.0 } else { gain };
         for chunk in fine.chunks() {
             for part in Rect::new(0, chunk.rows.start, width, chunk.rows.len() as u32).tiles([width, rows_at_once]) {
-                let reach = [
-                    middle(1, part.y) - step / 2.0 - 1.0,
-                    middle(1, part.bottom() - 1) + step / 2.0 + 1.0,
-                ];
-                let band = picture.band(job, mirrored_rows(reach, from.height))?;
+                let row = |y: f64| y.clamp(content.y.into(), (content.bottom() - 1).into()) as u32;
+                let (top, bottom) = (
+                    row(middle(1, part.y) - step / 2.0 - 1.0),
+                    row(middle(1, part.bottom() - 1) + step / 2.0 + 1.0),
+                );
+                let band = picture.band(job, top..bottom + 1)?;
                 job.dispatch(
                     Dispatch::new("shrink", "matching/learn/shrink.wgsl")
                         .define("sample", from.sample)
@@ -201,21 +193,12 @@ impl Scaling {
                         .define("is_pair", from.is_pair())
                         .param("size", part.size())
                         .param("origin", [middle(0, 0) as f32, middle(1, part.y) as f32])
-                        .param("source_size", from.size().map(|side| side as i32))
-                        .param("rows", [band.rows.start as i32, band.rows.end as i32 - 1])
+                        .param("first", [content.x as i32, top as i32])
+                        .param("last", [content.right() as i32 - 1, bottom as i32])
+                        .param("top", band.rows.start as i32)
                         .param("step", step as f32)
                         .param("stride", (step / MOST_TAPS).ceil() as i32)
-                        .param(
-                            "background",
-                            [
-                                self.offsets[LIGHTNESS],
-                                self.offsets[COLOUR[0]],
-                                self.offsets[COLOUR[1]],
-                                0.0,
-                            ],
-                        )
                         .param("gain", [gain, colour_gain, colour_gain, 0.0])
-                        .param("is_on_background", is_on_background)
                         .param("source_pitch", picture.pitch())
                         .param("result_start", (part.y - chunk.rows.start) * fine.pitch())
                         .param("result_pitch", fine.pitch())
@@ -229,7 +212,7 @@ impl Scaling {
         Ok(fine)
     }
 
-    fn cells(&self, job: &mut Job, fine: &GpuImage, grid: Grid) -> Result<Features> {
+    fn cells(&self, job: &mut Job, fine: &GpuImage, grid: Grid, content: Rect) -> Result<Features> {
         let [width, height] = grid.size;
         let mut plane = |channels| GpuImage::new(job, Layout::of([width, height], channels, SampleType::F32));
         let (shape, colour) = (plane(4)?, plane(2)?);
@@ -245,6 +228,7 @@ impl Scaling {
             for (colour_chunk, rows) in colour.chunks_over(shape_chunk.rows.clone()) {
                 for part in Rect::new(0, rows.start, width, rows.len() as u32).tiles([width, rows_at_once]) {
                     let band = fine.band(job, 2 * part.y..2 * part.bottom() + 4)?;
+                    let [picture_start, picture_end] = grid.bounds_of(content, part.y);
                     job.dispatch(
                         Dispatch::new("features", "matching/learn/features.wgsl")
                             .param("size", part.size())
@@ -252,6 +236,16 @@ impl Scaling {
                             .param("shape_gain", shape_gain)
                             .param("colour_offset", colour_offset)
                             .param("colour_gain", colour_gain)
+                            .param("picture_start", picture_start)
+                            .param("picture_end", picture_end)
+                            .param(
+                                "most",
+                                if self.softness > 0.0 {
+                                    NO_DATA / self.gains[LIGHTNESS]
+                                } else {
+                                    f32::MAX
+                                },
+                            )
                             .param("softness", self.softness)
                             .param("fine_start", (2 * part.y - band.rows.start) * fine.pitch())
                             .param("fine_pitch", fine.pitch())
@@ -270,12 +264,4 @@ impl Scaling {
         }
         Ok(Features { shape, colour })
     }
-}
-
-/// The rows that are read for those from `top` to `bottom`, which may lie beyond the picture.
-fn mirrored_rows([top, bottom]: [f64; 2], height: u32) -> std::ops::Range<u32> {
-    let end = f64::from(height);
-    let first = top.max(-bottom).min(2.0 * end - bottom).clamp(0.0, end - 1.0).floor();
-    let last = bottom.min(2.0 * end - top).max(-top).clamp(first + 1.0, end).ceil();
-    first as u32..last as u32
 }

@@ -4,6 +4,10 @@ use matchlight_core::Result;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
 use super::features::{CHANNELS, Features};
+use super::patch::Cell;
+
+/// The most that is read back at once.
+const MOST_BYTES: u64 = 8 << 20;
 
 /// Room for squares of one size.
 pub struct Squares {
@@ -64,4 +68,18 @@ impl Squares {
         job.read(&self.buffer, (self.filled * self.side * self.side) as usize)
             .await
     }
+}
+
+/// The squares of features with these top-left corners, one after another.
+pub async fn squares(job: &mut Job, features: &Features, side: usize, corners: &[[i32; 2]]) -> Result<Vec<Cell>> {
+    let at_once = job.capabilities().binding_bytes.min(MOST_BYTES) as usize / (side * side * size_of::<Cell>());
+    let mut cells = Vec::new();
+    for corners in corners.chunks(at_once) {
+        cells.extend(
+            Squares::of_features(job, features, side as u32, corners)?
+                .read::<Cell>(job)
+                .await?,
+        );
+    }
+    Ok(cells)
 }

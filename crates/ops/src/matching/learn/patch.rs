@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use super::features::{CHANNELS, COLOUR, DIRECTION, LIGHTNESS};
+use super::features::{CHANNELS, DIRECTION};
 
 /// Cells from a patch's middle to its edge.
 pub const REACH: usize = 7;
@@ -31,7 +31,7 @@ impl Patch {
     }
 
     /// The part of a larger square that begins at `corner`.
-    pub fn threshold(square: &[Cell], side: usize, [left, top]: [usize; 2]) -> Self {
+    pub fn cut(square: &[Cell], side: usize, [left, top]: [usize; 2]) -> Self {
         Self(
             square
                 .chunks_exact(side)
@@ -44,12 +44,12 @@ impl Patch {
     }
 
     pub fn dot(&self, other: &Self) -> f32 {
-        self.0
-            .as_flattened()
-            .iter()
-            .zip(other.0.as_flattened())
-            .map(|(a, b)| a * b)
-            .sum()
+        // A sum for each channel lets the compiler use vectors.
+        let mut sums = [0.0; CHANNELS];
+        for (own, other) in self.0.iter().zip(&other.0) {
+            sums = std::array::from_fn(|channel| sums[channel] + own[channel] * other[channel]);
+        }
+        sums.iter().sum()
     }
 
     pub fn add(&mut self, other: &Self, times: f32) {
@@ -165,10 +165,41 @@ impl Taper {
         )
     }
 
-    /// Makes a filter blind to an even change of lightness or colour, as uneven lighting brings.
-    pub fn balance(&self, mut filter: Patch) -> Patch {
+    /// Each channel's mean under the taper.
+    pub fn means(&self, patch: &Patch) -> Cell {
+        let (mut sums, area) = ([0.0; CHANNELS], self.0.iter().sum::<f32>());
+        for (cell, weight) in patch.0.iter().zip(&self.0) {
+            sums = std::array::from_fn(|channel| sums[channel] + weight * cell[channel]);
+        }
+        sums.map(|sum| sum / area)
+    }
+
+    /// Each channel's sum of squares under the taper.
+    pub fn squares(&self, patch: &Patch) -> Cell {
+        let cells = patch.0.iter().zip(&self.0);
+        cells.fold([0.0; CHANNELS], |sums, (cell, weight)| {
+            std::array::from_fn(|channel| sums[channel] + weight * cell[channel] * cell[channel])
+        })
+    }
+
+    /// The patch about its means in these channels.
+    pub fn centred(&self, patch: &Patch, channels: &[usize]) -> Patch {
+        let means = self.means(patch);
+        let levels: Cell = std::array::from_fn(|channel| {
+            if channels.contains(&channel) {
+                means[channel]
+            } else {
+                0.0
+            }
+        });
+        let centred = |cell: &Cell| std::array::from_fn(|channel| cell[channel] - levels[channel]);
+        Patch(patch.0.iter().map(centred).collect())
+    }
+
+    /// Makes a filter blind to an even change in these channels, as uneven lighting brings.
+    pub fn balance(&self, mut filter: Patch, channels: &[usize]) -> Patch {
         let area: f32 = self.0.iter().sum();
-        for channel in [LIGHTNESS, COLOUR[0], COLOUR[1]] {
+        for &channel in channels {
             let level = filter.0.iter().map(|cell| cell[channel]).sum::<f32>() / area;
             filter
                 .0

@@ -2,14 +2,16 @@
 //! bear.
 
 use matchlight_core::Result;
-use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::objects::{Point, Polygon};
-use matchlight_gpu::{GpuImage, Job};
+use matchlight_gpu::Job;
 
-use super::background::{BackgroundModel, Find, USERS_WEIGHT};
-use super::features::Site;
-use super::model::{Filters, Model};
+use super::background::{BackgroundModel, Find, USERS_WEIGHT, mean_object};
+use super::examples::{self, View};
+use super::exposure::Exposure;
+use super::features::{LIGHTNESS, Picture, Site};
+use super::model::{Filters, Model, cell_for};
 use super::patch::{Patch, SIDE};
+use super::search::Size;
 
 const SWEEPS: usize = 20;
 /// A correction should end this far on its side of the threshold, and one that is further astray pulls no harder.
@@ -22,6 +24,8 @@ const LEEWAY: f32 = 0.03;
 const BACKGROUNDS_WEIGHT: f32 = 0.1;
 /// A find is given up if it is this much nearer to a mistake than to any example.
 const NEARER: f32 = 2.0;
+/// A picture in which the user has pointed out an object has it, and so has one with this share of its presence.
+const AS_PRESENT: f32 = 0.9;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -36,31 +40,49 @@ pub enum Class {
 pub struct Annotations {
     pub places: Vec<(Site, Class)>,
     pub leave_out: Vec<Polygon>,
-    /// Whether this is the picture that the background was modelled on.
-    pub is_home: bool,
 }
 
 pub struct TrainingSet {
     patches: Vec<(Patch, Class)>,
     /// Which of the background model's finds it rules out.
     doubted: Vec<usize>,
+    /// The presence of the picture's best candidates, if the user has pointed out an object in it.
+    presence: Option<f32>,
 }
 
+/// The picture that the background was modelled on needs no `exposure`.
 pub async fn training_set(
     job: &mut Job,
     background: &BackgroundModel,
-    picture: &GpuImage,
+    picture: Picture<'_>,
+    exposure: Option<Exposure>,
     annotations: &Annotations,
 ) -> Result<TrainingSet> {
-    let places: Vec<_> = annotations.places.iter().map(|&(place, _)| (picture, place)).collect();
-    // A click is a little off, so the best patch within a cell of it is taken.
-    let best_in = |square: Vec<_>| {
-        let shifted = (0..9).map(|shift| Patch::threshold(&square, SIDE + 2, [shift % 3, shift / 3]));
-        shifted
-            .max_by(|a, b| background.filters.score(a).total_cmp(&background.filters.score(b)))
-            .unwrap_or_else(Patch::zero)
+    let extent = &picture.extent.for_objects(picture.image.layout(), &[background.size]);
+    let picture = Picture { extent, ..picture };
+    let (scaling, magnification) = exposure.map_or((background.home, 1.0), |of| (of.scaling, of.magnification));
+    let sizes = Size::spanning(background.reference.sizes.map(|scale| scale * magnification));
+    let views = annotations.places.iter().flat_map(|&(site, _)| {
+        sizes.iter().map(move |size| View {
+            picture,
+            site,
+            cell: cell_for(background.size) * size.scale,
+            scaling,
+        })
+    });
+    let squares = examples::squares(job, &views.collect::<Vec<_>>(), 1).await?;
+    // A click is a little off and has no size, so the best patch of any size within a cell of it is taken.
+    let best_in = |squares: &[Vec<_>]| {
+        let shifted = squares
+            .iter()
+            .flat_map(|square| (0..9).map(|shift| Patch::cut(square, SIDE + 2, [shift % 3, shift / 3])));
+        let best = shifted.max_by(|a, b| background.filters.score(a).total_cmp(&background.filters.score(b)));
+        background
+            .taper
+            .centred(&best.unwrap_or_else(Patch::zero), &[LIGHTNESS])
     };
-    let patches = background.squares(job, &places, 1).await?.into_iter().map(best_in);
+    let patches = squares.chunks(sizes.len()).map(best_in);
+    let has_object = annotations.places.iter().any(|(_, role)| *role == Class::Object);
 
     let half = (f64::from(background.size[0]) * f64::from(background.size[1])).sqrt() / 2.0;
     let is_doubted = |at: Point| {
@@ -68,7 +90,7 @@ pub async fn training_set(
             .places
             .iter()
             .filter(|(_, role)| *role != Class::Object)
-            .map(|(place, _)| place.centre(picture.layout()));
+            .map(|(place, _)| place.centre(picture.image.layout()));
         marked.any(|[x, y]| (x - at[0]).hypot(y - at[1]) < half)
             || annotations.leave_out.iter().any(|area| area.contains(at))
     };
@@ -78,8 +100,11 @@ pub async fn training_set(
             .map(|(patch, &(_, role))| (patch, role))
             .collect(),
         doubted: (0..background.finds.len())
-            .filter(|&index| annotations.is_home && is_doubted(background.finds[index].at))
+            .filter(|&index| exposure.is_none() && is_doubted(background.finds[index].at))
             .collect(),
+        presence: exposure
+            .filter(|_| has_object)
+            .map(|exposure| exposure.presence.unwrap_or(f32::MAX)),
     })
 }
 
@@ -115,7 +140,7 @@ pub fn train(background: &BackgroundModel, training_sets: &[&TrainingSet]) -> Re
         .copied()
         .chain(objects.iter().map(|&patch| (patch, USERS_WEIGHT)))
         .collect();
-    let mut filters = background.fit(&positives)?;
+    let mut filters = background.fit(&mean_object(&positives), &positives)?;
     let total = |filters: &Filters| inliers.iter().map(|(patch, _)| filters.score(patch)).sum::<f32>();
     let factor = total(&background.filters) / total(&filters);
     filters = filters.times(factor);
@@ -129,13 +154,14 @@ pub fn train(background: &BackgroundModel, training_sets: &[&TrainingSet]) -> Re
         .map(|patch| inliers.constraint(patch, -1.0, threshold));
     meet(&mut filters, &comes.chain(goes).collect::<Vec<_>>());
 
-    let stretch = (1.0 - SharedThreshold::LEARNED.threshold) / (1.0 - threshold);
-    Ok(Model {
-        size: background.size,
-        bias: 1.0 - stretch,
-        scaling: background.scaling,
-        weights: filters.times(stretch),
-    })
+    let mut model = background.model(filters, threshold);
+    if let Some(reference) = &mut model.reference {
+        let shown = training_sets.iter().filter_map(|training_set| training_set.presence);
+        reference.present_from = shown
+            .map(|presence| AS_PRESENT * presence)
+            .fold(reference.present_from, f32::min);
+    }
+    Ok(model)
 }
 
 /// Objects that were missed pull it down, and mistakes up.
@@ -189,7 +215,7 @@ impl<'a> Inliers<'a> {
         Self {
             background,
             patches,
-            filter: background.filter_for(&mean),
+            filter: background.filter_for(&mean, &[LIGHTNESS]),
             mean,
         }
     }
@@ -197,7 +223,7 @@ impl<'a> Inliers<'a> {
     /// A patch that differs from them as they differ among themselves can be moved little, since that would move them
     /// too. One that differs in a way of its own, such as colour, can be moved all the way.
     fn constraint(&self, patch: &'a Patch, sign: f32, threshold: f32) -> Constraint<'a> {
-        let mut direction = self.background.filter_for(patch);
+        let mut direction = self.background.filter_for(patch, &[LIGHTNESS]);
         direction.add(&self.filter, -direction.dot(&self.mean) / self.filter.dot(&self.mean));
         let along = direction.dot(patch).max(1e-3);
         let direction = direction.times(along.recip());
@@ -219,7 +245,7 @@ impl<'a> Inliers<'a> {
 
 /// A support vector machine's coordinate ascent, from these filters rather than from zero.
 ///
-/// Its steps are not balanced, so an object's own colour and lightness can come to count.
+/// Its steps are not blind to colour, so an object's own colour can come to count.
 fn meet(filters: &mut Filters, constraints: &[Constraint<'_>]) {
     let mut pushes = vec![0.0_f32; constraints.len()];
     for _ in 0..SWEEPS {

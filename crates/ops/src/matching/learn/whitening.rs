@@ -12,14 +12,13 @@ use rustfft::{Fft, FftPlanner};
 
 use super::features::{CHANNELS, Features};
 use super::gather::Squares;
-use super::patch::{Patch, SIDE};
+use super::patch::{Cell, Patch, SIDE};
 
-const TILE: usize = 16;
+pub const TILE: usize = 16;
 const FREQUENCIES: usize = TILE * TILE;
-const MOST_TILES: usize = 256;
 const TILES_AT_ONCE: usize = 64;
 /// White noise that is added to the background, so that what the picture happens to lack is not blown up.
-const NOISE: f32 = 1.5;
+const NOISE: f32 = 2.0;
 
 type Matrix = [[Complex32; CHANNELS]; CHANNELS];
 
@@ -29,24 +28,12 @@ pub struct Whitening {
     backward: Arc<dyn Fft<f32>>,
 }
 
-/// Evenly spread, and overlapping by half if there is room for no more.
-fn tile_corners([width, height]: [u32; 2]) -> Vec<[i32; 2]> {
-    let room = [width, height]
-        .map(|side| f64::from(side) - TILE as f64)
-        .map(|room| room.max(0.0));
-    let step = ((room[0] + 1.0) * (room[1] + 1.0) / MOST_TILES as f64)
-        .sqrt()
-        .max(TILE as f64 / 2.0);
-    let [columns, rows] = room.map(|room| (room / step).round().max(1.0) as u32);
-    let along = |index: u32, count: u32, room: f64| ((f64::from(index) + 0.5) / f64::from(count) * room) as i32;
-    (0..columns * rows)
-        .map(|index| {
-            [
-                along(index % columns, columns, room[0]),
-                along(index / columns, rows, room[1]),
-            ]
-        })
-        .collect()
+/// A sample of the background.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub corner: [i32; 2],
+    /// What is taken off its features.
+    pub levels: Cell,
 }
 
 /// The transform's factors, by frequency and place. The window's squares sum to 1, so white noise keeps its variance.
@@ -61,26 +48,26 @@ fn windowed_factors() -> Vec<[f32; 2]> {
 }
 
 /// Welch's estimate, row by row for each frequency.
-pub async fn covariance(job: &mut Job, features: &Features) -> Result<Vec<Complex32>> {
+pub async fn covariance(job: &mut Job, features: &Features, tiles: &[Tile]) -> Result<Vec<Complex32>> {
     const ENTRIES: usize = FREQUENCIES * CHANNELS * CHANNELS;
-    let corners = tile_corners(features.shape.layout().size());
     let factors = job.gpu().table("windowed factors", 0, windowed_factors)?;
     let sums = job.zeroed_buffer(8 * ENTRIES as u64)?;
-    for corners in corners.chunks(TILES_AT_ONCE) {
+    for tiles in tiles.chunks(TILES_AT_ONCE) {
+        let (corners, levels): (Vec<_>, Vec<_>) = tiles.iter().map(|tile| (tile.corner, tile.levels)).unzip();
+        let levels = job.gpu().upload(&levels)?;
         let count = (corners.len() * FREQUENCIES * CHANNELS) as u32;
-        let mut source = Squares::of_features(job, features, TILE as u32, corners)?.buffer;
+        let mut source = Squares::of_features(job, features, TILE as u32, &corners)?.buffer;
         for along_rows in [true, false] {
             let result = job.buffer(8 * u64::from(count))?;
-            job.dispatch(
-                Dispatch::new("spectra", "matching/learn/spectra.wgsl")
-                    .define("along_rows", along_rows)
-                    .param("count", count)
-                    .bind("source", &source)
-                    .bind("factors", &factors)
-                    .bind("result", &result)
-                    .cover([count, 1], [64, 1])
-                    .work(300 * u64::from(count)),
-            );
+            let pass = Dispatch::new("spectra", "matching/learn/spectra.wgsl")
+                .define("along_rows", along_rows)
+                .param("count", count)
+                .bind("source", &source)
+                .bind("factors", &factors)
+                .bind("result", &result)
+                .cover([count, 1], [64, 1])
+                .work(300 * u64::from(count));
+            job.dispatch(if along_rows { pass.bind("levels", &levels) } else { pass });
             source = result;
         }
         job.dispatch(
@@ -95,7 +82,7 @@ pub async fn covariance(job: &mut Job, features: &Features) -> Result<Vec<Comple
     let sums = job.read::<[f32; 2]>(&sums, ENTRIES).await?;
     Ok(sums
         .into_iter()
-        .map(|[re, im]| Complex32::new(re, im) / corners.len() as f32)
+        .map(|[re, im]| Complex32::new(re, im) / tiles.len() as f32)
         .collect())
 }
 
@@ -130,6 +117,11 @@ fn transposed(index: usize) -> usize {
 }
 
 impl Whitening {
+    /// For a background of white noise alone.
+    pub fn none() -> Self {
+        Self::new(&vec![Complex32::ZERO; FREQUENCIES * CHANNELS * CHANNELS])
+    }
+
     pub fn new(covariance: &[Complex32]) -> Self {
         let mut planner = FftPlanner::new();
         let inverses = covariance.chunks_exact(CHANNELS * CHANNELS).map(inverse).collect();
@@ -165,13 +157,14 @@ impl Whitening {
     }
 }
 
-/// The tiles' corners and the covariance of four channels and two more, for tests.
+/// The covariance of four channels and two more, for tests.
 #[cfg(feature = "testing")]
 pub fn background_covariance(
     gpu: &matchlight_gpu::Gpu,
     shape: &matchlight_core::Image,
     colour: &matchlight_core::Image,
-) -> Result<(Vec<[i32; 2]>, Vec<Complex32>)> {
+    tiles: &[Tile],
+) -> Result<Vec<Complex32>> {
     use matchlight_gpu::GpuImage;
     let job = &mut Job::new(gpu);
     gpu.block_on(async {
@@ -179,7 +172,7 @@ pub fn background_covariance(
             shape: GpuImage::upload(job, shape).await?,
             colour: GpuImage::upload(job, colour).await?,
         };
-        Ok((tile_corners(shape.layout().size()), covariance(job, &features).await?))
+        covariance(job, &features, tiles).await
     })
 }
 

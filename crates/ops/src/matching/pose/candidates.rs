@@ -9,6 +9,9 @@ use super::map::{PoseMap, Tile};
 use super::{Criterion, Grid, Judged, Pose, Profile};
 use crate::matching::select::{Peak, Peaks};
 
+/// A template at this scale or less has lost most of its pixels.
+const SHRUNK: f64 = 0.7;
+
 /// Final poses within this many pixels are listed once.
 const SAME_POSE: f32 = 2.0;
 
@@ -74,10 +77,17 @@ pub async fn find<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &[Tile],
             found
                 .into_iter()
                 .map(listed)
-                .filter(|found| map.may_overhang || is_whole(found)),
+                .filter(|found| (map.may_overhang || is_whole(found)) && is_beyond_chance(found)),
         );
     }
     Ok(matches)
+}
+
+/// A template that is shrunk to a few pixels fits almost anywhere. At 4 pixels a side chance gives any score, at 8 up
+/// to 0.9, and at 12 no more than it gives a larger one.
+fn is_beyond_chance(found: &Match) -> bool {
+    let spare = (found.size() - 4.0).max(0.0);
+    found.scale > SHRUNK || f64::from(found.score) > 1.0 - (spare / 12.5).powi(2)
 }
 
 struct Funnel<'a, C> {

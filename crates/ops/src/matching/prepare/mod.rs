@@ -1,5 +1,6 @@
 //! Brings unlike scenes and templates to a common form, and says what was done.
 
+pub mod magnitude;
 mod mask;
 mod problem;
 mod scene_work;

@@ -1,14 +1,14 @@
 //! A template with its mask, made ready once for any number of scenes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Image, Method, Result, SampleType};
 use matchlight_gpu::{GpuImage, Job};
 use parking_lot::Mutex;
 
-use super::Form;
 use super::mask::{self, Mask};
+use super::{Form, magnitude};
 use crate::matching::pose::KeptModel;
 use crate::matching::{Alpha, FindSettings};
 
@@ -20,6 +20,7 @@ pub struct Template {
     /// The template as it was prepared for the kind of scene that it met last.
     fitted: Mutex<Option<(Occasion, Arc<Fitted>)>>,
     mirrored: Mutex<Option<Arc<Self>>>,
+    gain: OnceLock<f64>,
 }
 
 /// All that a template's preparation depends on.
@@ -51,6 +52,7 @@ impl Template {
             mask,
             fitted: Mutex::default(),
             mirrored: Mutex::default(),
+            gain: OnceLock::new(),
         }
     }
 
@@ -72,18 +74,51 @@ impl Template {
         if let Some(known) = self.mirrored.lock().clone() {
             return Ok(known);
         }
-        let mut flipped = async |image: &GpuImage| {
-            let pixels = image.download(job).await?.mirrored()?;
+        let flipped = self.changed(job, Image::mirrored).await?;
+        Ok(Arc::clone(self.mirrored.lock().insert(Arc::new(flipped))))
+    }
+
+    /// The template as it would look if things were so many `times` as large.
+    pub async fn magnified(&self, job: &mut Job, times: f64) -> Result<Self> {
+        let size = self
+            .image
+            .layout()
+            .size()
+            .map(|side| (f64::from(side) * times).round().max(1.0) as u32);
+        self.changed(job, |pixels| {
+            // A mask of another size than the template's is refused later, and must not be made to fit here.
+            let fits = pixels.layout().size() == self.image.layout().size();
+            if fits { pixels.resampled(size) } else { Ok(pixels) }
+        })
+        .await
+    }
+
+    async fn changed(&self, job: &mut Job, change: impl Fn(Image) -> Result<Image>) -> Result<Self> {
+        let mut changed = async |image: &GpuImage| {
+            let pixels = change(image.download(job).await?)?;
             GpuImage::upload(job, &pixels).await
         };
-        let image = flipped(&self.image).await?;
+        let image = changed(&self.image).await?;
         let mask = match &self.mask {
-            Some(mask) => Some(flipped(mask).await?),
+            Some(mask) => Some(changed(mask).await?),
             None => None,
         };
-        Ok(Arc::clone(
-            self.mirrored.lock().insert(Arc::new(Self::new(image, mask))),
-        ))
+        Ok(Self::new(image, mask))
+    }
+
+    /// The template for a scene that has been multiplied by `scene_gain`, or `None` if it can stay as it is.
+    pub async fn amplified(&self, job: &mut Job, method: Method, scene_gain: f64) -> Result<Option<Self>> {
+        // Only differences need the two to have one gain.
+        let gain = match self.gain.get() {
+            _ if method.lowest_is_best() => scene_gain,
+            Some(&known) => known,
+            None => {
+                let own = magnitude::gain_for(job, &self.image).await?;
+                *self.gain.get_or_init(|| own)
+            }
+        };
+        let image = magnitude::amplified(job, &self.image, gain)?;
+        Ok((gain != 1.0).then(|| Self::new(image, self.mask.clone())))
     }
 
     pub(super) async fn fitted(&self, job: &mut Job, scene: Layout, settings: &FindSettings) -> Result<Arc<Fitted>> {

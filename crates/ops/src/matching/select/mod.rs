@@ -17,7 +17,7 @@ pub use peaks::{Peak, Peaks, Requested};
 use shortlist::Shortlist;
 
 use super::matcher::ListHint;
-use super::{MatchSettings, Scores};
+use super::{Extent, MatchSettings, Scores};
 
 /// The number of templates that wait for the GPU at the same time. Each holds a few megabytes meanwhile.
 const AT_ONCE: usize = 16;
@@ -30,6 +30,8 @@ pub struct Listing {
     /// How many candidates to list after the matches, which do not depend on it. If nothing matches there is one at
     /// least.
     pub near_misses: usize,
+    /// With this, an automatic threshold leaves out the margins, and counts what the picture's edge cuts.
+    pub extent: Option<Extent>,
 }
 
 impl Listing {
@@ -39,6 +41,7 @@ impl Listing {
             selection: settings.selection(),
             kinds: (0..scores.sizes.len()).collect(),
             near_misses: 0,
+            extent: None,
         }
     }
 }

@@ -81,6 +81,14 @@ impl Peaks {
         }
     }
 
+    /// The peaks that score less than this.
+    pub fn below(score: f32) -> Self {
+        Self {
+            highest: Some(Self::new(false, Some(score)).lowest - 1),
+            ..Self::new(false, None)
+        }
+    }
+
     /// A walk for scores of up to 1 that chance often raises above `worst`.
     pub fn among_many(worst: f32) -> Self {
         Self {

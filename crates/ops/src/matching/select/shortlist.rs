@@ -4,9 +4,10 @@ use matchlight_core::objects::auto_threshold::{self, SharedThreshold};
 use matchlight_core::objects::outline::Outlines;
 use matchlight_core::objects::suppress::{Candidate, Overlap, Suppressor};
 use matchlight_core::objects::{MAX_MATCHES, Selection};
-use matchlight_core::{Match, Method, Result};
+use matchlight_core::{Match, Method, Rect, Result};
 use matchlight_gpu::Job;
 
+use crate::matching::correlate::border::Cut;
 use crate::matching::matcher::{Candidates, ListHint};
 use crate::matching::scores::Side;
 
@@ -28,6 +29,8 @@ pub struct Shortlist<'a> {
     /// Made with the first batch, which tells the size of the boxes.
     suppressor: Option<Suppressor<Overlap<'a>>>,
     has_run_out: bool,
+    /// Candidates that reach beyond this are passed over, unless they are copies.
+    pub within: Option<Rect>,
 }
 
 pub struct Offer {
@@ -57,6 +60,7 @@ impl<'a> Shortlist<'a> {
             waiting,
             suppressor: None,
             has_run_out: false,
+            within: None,
         }
     }
 
@@ -89,7 +93,9 @@ impl<'a> Shortlist<'a> {
                 self.has_run_out = true;
                 break;
             };
-            suppressor.offer(self.side.claim(found, self.kinds).into());
+            if found.score >= auto_threshold::SURE_BEST || self.within.is_none_or(|within| found.lies_in(within)) {
+                suppressor.offer(self.side.claim(found, self.kinds).into());
+            }
         }
         Ok(())
     }
@@ -112,6 +118,14 @@ impl<'a> Shortlist<'a> {
             .await?;
         let wanted = self.survivors().len() + near_misses;
         self.fetch(IF_CHEAP, |all| all.len() >= wanted).await
+    }
+
+    pub async fn cut_by_the_edge(&mut self, content: Rect, floor: f32) -> Result<Vec<Cut>> {
+        let mut cuts = self.side.scored.cut_by_the_edge(&mut self.job, content, floor).await?;
+        for cut in &mut cuts {
+            cut.found = self.side.claim(cut.found, self.kinds);
+        }
+        Ok(cuts)
     }
 
     /// The matches that are this template's, with their final scores.

@@ -1,0 +1,306 @@
+//! Finds the objects that the picture's edge cuts, by correlating the part of the template that lies in the picture.
+//!
+//! These places are few beside the map's, so the host scores them: all of them at a coarse scale, and then those round
+//! each peak in full. Each side is turned to lie along the top.
+
+use matchlight_core::{Image, Match, Rect, Result};
+use matchlight_gpu::Job;
+use rayon::prelude::*;
+
+use crate::copy;
+use crate::matching::prepare::Problem;
+
+/// A multiple of every number of channels, so that each lane keeps to one.
+const LANES: usize = 12;
+/// The template is shrunk to no fewer pixels a side for the first look.
+const COARSE_SIDE: usize = 8;
+/// A coarse peak with this score is followed up whatever the floor is, since fine detail scores less off the grid.
+const HOPEFUL: f32 = 0.5;
+/// A window needs this share of the template. One in a corner has a quarter.
+const LEAST_SHOWN: f32 = 0.2;
+/// A window is flat if its variance is under this share of its mean square, which is what f32 can tell.
+const FLAT: f32 = 1e-5;
+
+/// A match that the edge cuts, and the standard deviation of what shows of it.
+pub struct Cut {
+    pub found: Match,
+    pub contrast: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Side {
+    /// The axis along which it runs.
+    along: usize,
+    is_far: bool,
+}
+
+/// Samples with their weights, which are 0 where nothing is known. Rows have zeros before and after them.
+struct Plane {
+    size: [usize; 2],
+    channels: usize,
+    before: usize,
+    pitch: usize,
+    values: Vec<f32>,
+    weights: Vec<f32>,
+}
+
+/// The peaks that score `floor` or more along the edges of `content`, with their centres inside.
+pub async fn cut_by_the_edge(job: &mut Job, problem: &Problem, content: Rect, floor: f32) -> Result<Vec<Cut>> {
+    let (size, [left, top]) = (problem.template_size(), problem.origin);
+    let region = Rect::new(left, top, problem.scene.layout().width, problem.scene.layout().height);
+    let has_room = |area: &Rect| area.width > size[0] && area.height > size[1] && !problem.is_weighted();
+    let Some(area) = region.intersection(content).filter(has_room) else {
+        return Ok(Vec::new());
+    };
+    let (template, mut strips) = (problem.template.download(job).await?, Vec::new());
+    for side in [(0, false), (0, true), (1, false), (1, true)].map(|(along, is_far)| Side { along, is_far }) {
+        let (across, mut origin, mut extent) = (1 - side.along, area.origin(), area.size());
+        extent[across] = size[across] + 1;
+        origin[across] += u32::from(side.is_far) * (area.size()[across] - extent[across]);
+        let rect = Rect::new(origin[0] - left, origin[1] - top, extent[0], extent[1]);
+        strips.push((side, copy::download_part(job, &problem.scene, rect).await?));
+    }
+    let (mask, either_polarity) = (problem.mask.as_ref().map(|mask| &mask.host), problem.either_polarity);
+    let search = |(side, strip): &(Side, Image)| {
+        let pair = Pair {
+            template: Plane::of(&template, mask, *side, 0),
+            strip: Plane::of(strip, None, *side, size[side.along] as usize),
+            either_polarity,
+        };
+        let peaks = pair.peaks(floor).into_iter();
+        peaks
+            .map(|(centre, score, contrast)| Cut {
+                found: Match::posed(size, side.in_picture(centre, area), 0.0, 1.0, score),
+                contrast,
+            })
+            .collect::<Vec<_>>()
+    };
+    let mut cuts: Vec<_> = strips.par_iter().flat_map(search).collect();
+    // A region's own edge cuts nothing, so what reaches over it lies outside.
+    cuts.retain(|Cut { found, .. }| {
+        let shown = found.part_in(content);
+        !found.lies_in(content) && shown.is_some_and(|shown| shown.intersection(area) == Some(shown))
+    });
+    Ok(cuts)
+}
+
+impl Side {
+    fn in_picture(self, [along, inwards]: [f64; 2], area: Rect) -> [f64; 2] {
+        let (across, mut place) = (1 - self.along, area.origin().map(f64::from));
+        place[self.along] += along;
+        place[across] += if self.is_far {
+            f64::from(area.size()[across] - 1) - inwards
+        } else {
+            inwards
+        };
+        place
+    }
+}
+
+impl Plane {
+    fn zeroed(size: [usize; 2], channels: usize, before: usize) -> Self {
+        let pitch = ((size[0] + 2 * before) * channels).next_multiple_of(LANES) + usize::from(before > 0) * LANES;
+        Self {
+            size,
+            channels,
+            before,
+            pitch,
+            values: vec![0.0; pitch * size[1]],
+            weights: vec![0.0; pitch * size[1]],
+        }
+    }
+
+    fn index(&self, x: usize, y: usize) -> usize {
+        y * self.pitch + (self.before + x) * self.channels
+    }
+
+    /// The image with `side` at the top, about its first finite samples.
+    fn of(image: &Image, mask: Option<&Image>, side: Side, before: usize) -> Self {
+        let (size, channels) = (
+            image.layout().size().map(|side| side as usize),
+            image.channels() as usize,
+        );
+        let mut plane = Self::zeroed([size[side.along], size[1 - side.along]], channels, before);
+        let (samples, weights) = (image.to_f32(), mask.and_then(Image::samples::<f32>));
+        let pivot = samples
+            .chunks_exact(channels)
+            .find(|pixel| pixel.iter().all(|value| value.is_finite()));
+        let planes = mask.map_or(1, Image::channels) as usize;
+        for (y, row) in samples.chunks_exact(size[0] * channels).enumerate() {
+            for (x, pixel) in row.chunks_exact(channels).enumerate() {
+                let (along, across) = if side.along == 0 { (x, y) } else { (y, x) };
+                let start = plane.index(
+                    along,
+                    if side.is_far {
+                        plane.size[1] - 1 - across
+                    } else {
+                        across
+                    },
+                );
+                for (channel, (value, pivot)) in pixel.iter().zip(pivot.unwrap_or(pixel)).enumerate() {
+                    if value.is_finite() {
+                        plane.values[start + channel] = value - pivot;
+                        plane.weights[start + channel] =
+                            weights.map_or(1.0, |weights| weights[(y * size[0] + x) * planes + channel % planes]);
+                    }
+                }
+            }
+        }
+        plane
+    }
+
+    /// The weighted means of whole squares of `factor` pixels a side.
+    fn shrunk(&self, factor: usize) -> Self {
+        let mut small = Self::zeroed(
+            self.size.map(|side| side / factor),
+            self.channels,
+            self.before.div_ceil(factor),
+        );
+        for y in 0..small.size[1] * factor {
+            for x in 0..small.size[0] {
+                let (from, to) = (self.index(x * factor, y), small.index(x, y / factor));
+                for (offset, channel) in (0..factor * self.channels).zip((0..self.channels).cycle()) {
+                    small.values[to + channel] += self.weights[from + offset] * self.values[from + offset];
+                    small.weights[to + channel] += self.weights[from + offset];
+                }
+            }
+        }
+        for (value, weight) in small.values.iter_mut().zip(&mut small.weights) {
+            (*value, *weight) = (*value / weight.max(1.0), *weight / (factor * factor) as f32);
+        }
+        small
+    }
+}
+
+struct Pair {
+    template: Plane,
+    strip: Plane,
+    either_polarity: bool,
+}
+
+impl Pair {
+    /// The first and last corner along each axis, one beyond those whose windows have their centres in the picture.
+    fn corners(&self) -> [[isize; 2]; 2] {
+        let ([width, height], length) = (
+            self.template.size.map(|side| side as isize),
+            self.strip.size[0] as isize,
+        );
+        let lowest = self.strip.size[1] as isize - height;
+        [[-(width + 1) / 2, length - width / 2], [-(height + 1) / 2, lowest]]
+    }
+
+    /// The correlation and the window's deviation, with the template's top-left corner here.
+    fn score(&self, [x, y]: [isize; 2]) -> (f32, f32) {
+        let (Self { template, strip, .. }, mut sums) = (self, [[0.0_f32; LANES]; 6]);
+        for row in (-y).max(0) as usize..template.size[1] {
+            let start = row.wrapping_add_signed(y) * strip.pitch + strip.before.wrapping_add_signed(x) * strip.channels;
+            let [own, own_weights] = [&template.values, &template.weights]
+                .map(|all| all[row * template.pitch..][..template.pitch].as_chunks::<LANES>().0);
+            let [seen, seen_weights] = [&strip.values, &strip.weights].map(|all| all[start..].as_chunks::<LANES>().0);
+            for ((own, own_weights), (seen, seen_weights)) in
+                own.iter().zip(own_weights).zip(seen.iter().zip(seen_weights))
+            {
+                for lane in 0..LANES {
+                    let weight = own_weights[lane] * seen_weights[lane];
+                    let (a, b) = (weight * own[lane], weight * seen[lane]);
+                    sums[0][lane] += weight;
+                    sums[1][lane] += a;
+                    sums[2][lane] += b;
+                    sums[3][lane] += a * own[lane];
+                    sums[4][lane] += b * seen[lane];
+                    sums[5][lane] += a * seen[lane];
+                }
+            }
+        }
+        self.correlation(&sums)
+    }
+
+    fn correlation(&self, sums: &[[f32; LANES]; 6]) -> (f32, f32) {
+        let (channels, [mut own, mut seen, mut both]) = (self.template.channels, [0.0; 3]);
+        for channel in 0..channels {
+            let [count, a, b, aa, bb, ab] =
+                sums.map(|lanes| f64::from(lanes.iter().skip(channel).step_by(channels).sum::<f32>()));
+            own += aa - a * a / count.max(1e-9);
+            seen += bb - b * b / count.max(1e-9);
+            both += ab - a * b / count.max(1e-9);
+        }
+        let [count, own_squares, seen_squares] = [0, 3, 4].map(|index| sums[index].iter().sum::<f32>());
+        if own as f32 <= FLAT * own_squares || seen as f32 <= FLAT * seen_squares {
+            return (0.0, 0.0);
+        }
+        let score = (both / (own * seen).sqrt()).clamp(-1.0, 1.0) as f32;
+        let contrast = (seen as f32 * channels as f32 / count).sqrt();
+        (if self.either_polarity { score.abs() } else { score }, contrast)
+    }
+
+    /// Each peak's centre, score and contrast.
+    fn peaks(&self, floor: f32) -> Vec<([f64; 2], f32, f32)> {
+        let factor = (self.template.size[0].min(self.template.size[1]) / COARSE_SIDE).max(1);
+        let coarse = Self {
+            template: self.template.shrunk(factor),
+            strip: self.strip.shrunk(factor),
+            ..*self
+        };
+        let [[left, right], [top, _]] = coarse.corners();
+        let (columns, rows) = (right - left + 1, 1 - top);
+        let corner = |index: isize| [left + index % columns, top + index / columns];
+        let scores: Vec<_> = (0..columns * rows)
+            .into_par_iter()
+            .map(|index| coarse.score(corner(index)).0)
+            .collect();
+        let is_peak = |&index: &isize| {
+            let (score, column, row) = (scores[index as usize], index % columns, index / columns);
+            let around = (0..9).map(|step| (column + step % 3 - 1, row + step / 3 - 1));
+            let mut around = around.filter(|(x, y)| (0..columns).contains(x) && (0..rows).contains(y));
+            score >= floor.min(HOPEFUL) && around.all(|(x, y)| scores[(y * columns + x) as usize] <= score)
+        };
+        let starts = (0..columns * rows).into_par_iter().filter(is_peak);
+        starts
+            .filter_map(|index| {
+                self.climb(
+                    corner(index).map(|at| at * factor as isize),
+                    factor.div_ceil(2) as isize,
+                    floor,
+                )
+            })
+            .collect()
+    }
+
+    /// Goes uphill in steps that halve. A top on the bounds is none: its object is whole, or has its centre outside.
+    fn climb(&self, start: [isize; 2], mut step: isize, floor: f32) -> Option<([f64; 2], f32, f32)> {
+        let bounds = self.corners();
+        let within = |at: [isize; 2]| [0, 1].map(|axis| at[axis].clamp(bounds[axis][0], bounds[axis][1]));
+        let mut at = within(start);
+        let mut best = self.score(at);
+        let beside = loop {
+            let tries = [[-step, 0], [step, 0], [0, -step], [0, step]].map(|[x, y]| within([at[0] + x, at[1] + y]));
+            let tries = tries.map(|place| (place, self.score(place)));
+            match tries.into_iter().max_by(|a, b| a.1.0.total_cmp(&b.1.0)) {
+                Some(better) if better.1.0 > best.0 => (at, best) = better,
+                _ if step > 1 => step /= 2,
+                _ => break tries.map(|(_, (score, _))| score),
+            }
+        };
+        let centre = [0, 1].map(|axis| {
+            let (before, after) = (beside[2 * axis], beside[2 * axis + 1]);
+            let shift = (after - before) / (2.0 * (2.0 * best.0 - before - after)).max(1e-9);
+            at[axis] as f64 + f64::from(shift.clamp(-0.499, 0.499)) + (self.template.size[axis] - 1) as f64 / 2.0
+        });
+        let is_top = (0..2).all(|axis| !bounds[axis].contains(&at[axis]));
+        // Chance gives more with fewer pixels, by their root after Fisher's transform.
+        let shown = self.shown(at);
+        let is_enough = shown >= LEAST_SHOWN && best.0.atanh() * shown.sqrt() >= floor.atanh();
+        (is_top && is_enough).then_some((centre, best.0, best.1))
+    }
+
+    /// The share of the template's weight that meets known samples.
+    fn shown(&self, [x, y]: [isize; 2]) -> f32 {
+        let Self { template, strip, .. } = self;
+        let of_row = |row: usize| {
+            let start = row.wrapping_add_signed(y) * strip.pitch + strip.before.wrapping_add_signed(x) * strip.channels;
+            let own = &template.weights[row * template.pitch..][..template.pitch];
+            own.iter().zip(&strip.weights[start..]).map(|(a, b)| a * b).sum::<f32>()
+        };
+        ((-y).max(0) as usize..template.size[1]).map(of_row).sum::<f32>() / template.weights.iter().sum::<f32>()
+    }
+}
