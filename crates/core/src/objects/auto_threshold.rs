@@ -21,6 +21,7 @@ const COPY: f32 = 0.85;
 const AS_GOOD: f32 = 0.9;
 const STRONG: f32 = 0.75;
 const SIDE_LOBE_SCORE: f32 = 0.7;
+const CUT_SCORE: f32 = 0.6;
 const PLAUSIBLE: f32 = 0.45;
 const LOWEST_THRESHOLD: f32 = 0.35;
 /// A side lobe has so much of its box on a better match.
@@ -83,6 +84,16 @@ impl SharedThreshold {
 
     pub fn is_of_upright_correlation(&self) -> bool {
         self.typical.is_some()
+    }
+
+    /// The threshold for windows that the edge cuts. Chance gives those more, so the poorest are left out.
+    pub fn for_cut_windows(&self, whole: &[Candidate]) -> f32 {
+        let least = if self.is_gradual() {
+            CUT_SCORE * typical(whole)
+        } else {
+            LEAST_BEST
+        };
+        self.threshold.max(least)
     }
 
     pub fn is_close(&self, score: f32) -> bool {

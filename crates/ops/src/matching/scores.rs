@@ -156,7 +156,7 @@ pub async fn score(
     let gain = if needed_none {
         1.0
     } else {
-        magnitude::gain_for(job, scene).await?
+        magnitude::gain_for(magnitude::of(job, scene).await?)
     };
     let (scene, mut amplified) = (magnitude::amplified(job, scene, gain)?, Vec::new());
     for template in templates {

@@ -8,11 +8,12 @@ use matchlight_gpu::{GpuImage, Job};
 use crate::{copy, stats};
 
 const USUAL: RangeInclusive<f64> = 1e-6..=1e7;
+const BEARABLE: RangeInclusive<f64> = 1e-8..=1e9;
 /// The samples that a first look takes, and a thorough one.
 const SAMPLES: [usize; 2] = [64, 1 << 20];
 
-/// The power of two that brings the image to about 1, or 1 if its magnitude is a usual one.
-pub async fn gain_for(job: &mut Job, image: &GpuImage) -> Result<f64> {
+/// The size of a float image's typical sample, roughly, or 1 if it has none.
+pub async fn of(job: &mut Job, image: &GpuImage) -> Result<f64> {
     if !image.layout().sample.is_float() {
         return Ok(1.0);
     }
@@ -20,11 +21,28 @@ pub async fn gain_for(job: &mut Job, image: &GpuImage) -> Result<f64> {
         Some(pixels) => typical(pixels, SAMPLES[0]),
         None => stats::range(job, image).await?.map(|[low, high]| high.max(-low).into()),
     };
-    if first_look.is_some_and(|magnitude| USUAL.contains(&magnitude)) {
-        return Ok(1.0);
+    Ok(match first_look.filter(|magnitude| USUAL.contains(magnitude)) {
+        Some(magnitude) => magnitude,
+        None => typical(&image.download(job).await?, SAMPLES[1]).unwrap_or(1.0),
+    })
+}
+
+/// The power of two that brings a magnitude to about 1, or 1 if it is a usual one.
+pub fn gain_for(magnitude: f64) -> f64 {
+    if USUAL.contains(&magnitude) {
+        1.0
+    } else {
+        (-magnitude.log2().round()).clamp(-126.0, 126.0).exp2()
     }
-    let magnitude = typical(&image.download(job).await?, SAMPLES[1]).filter(|magnitude| !USUAL.contains(magnitude));
-    Ok(magnitude.map_or(1.0, |magnitude| (-magnitude.log2().round()).clamp(-126.0, 126.0).exp2()))
+}
+
+/// A template takes its scene's gain if that suits it, since a shape's edges are judged by the template's contrast.
+pub fn gain_beside(magnitude: f64, scene_gain: f64) -> f64 {
+    if BEARABLE.contains(&(magnitude * scene_gain)) {
+        scene_gain
+    } else {
+        gain_for(magnitude)
+    }
 }
 
 /// The image times a gain, as f32 unless the gain is 1.

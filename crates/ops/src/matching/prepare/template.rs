@@ -20,7 +20,7 @@ pub struct Template {
     /// The template as it was prepared for the kind of scene that it met last.
     fitted: Mutex<Option<(Occasion, Arc<Fitted>)>>,
     mirrored: Mutex<Option<Arc<Self>>>,
-    gain: OnceLock<f64>,
+    magnitude: OnceLock<f64>,
 }
 
 /// All that a template's preparation depends on.
@@ -52,7 +52,7 @@ impl Template {
             mask,
             fitted: Mutex::default(),
             mirrored: Mutex::default(),
-            gain: OnceLock::new(),
+            magnitude: OnceLock::new(),
         }
     }
 
@@ -108,13 +108,12 @@ impl Template {
 
     /// The template for a scene that has been multiplied by `scene_gain`, or `None` if it can stay as it is.
     pub async fn amplified(&self, job: &mut Job, method: Method, scene_gain: f64) -> Result<Option<Self>> {
-        // Only differences need the two to have one gain.
-        let gain = match self.gain.get() {
+        let gain = match self.magnitude.get() {
             _ if method.lowest_is_best() => scene_gain,
-            Some(&known) => known,
+            Some(&known) => magnitude::gain_beside(known, scene_gain),
             None => {
-                let own = magnitude::gain_for(job, &self.image).await?;
-                *self.gain.get_or_init(|| own)
+                let own = magnitude::of(job, &self.image).await?;
+                magnitude::gain_beside(*self.magnitude.get_or_init(|| own), scene_gain)
             }
         };
         let image = magnitude::amplified(job, &self.image, gain)?;

@@ -70,7 +70,10 @@ async fn decision(
         settled = given.or_else(|| settle().shared_threshold);
         if let Some((content, settled)) = content.zip(settled) {
             for list in lists.iter_mut() {
-                cuts.extend(list.cut_by_the_edge(content, settled.threshold).await?);
+                cuts.extend(
+                    list.cut_by_the_edge(content, settled.for_cut_windows(&candidates))
+                        .await?,
+                );
             }
             let least = FAINTEST_CUT * usual_contrast(&candidates, background, settled.threshold);
             cuts.retain(|cut| cut.contrast >= least);
