@@ -260,10 +260,28 @@ fn version_2_recipes_give_the_rows_that_they_gave_then() {
             .filter(|row| !row.contains(",added,"))
             .collect::<String>()
     };
-    for (name, flags) in [("learned", "--rejected"), ("shape", ""), ("tracked", "")] {
-        assert_same_rows(
-            &folder.run(&format!("run {name}.toml {flags}")).succeeds().stdout,
-            &saved(name),
+    for name in ["shape", "tracked"] {
+        assert_same_rows(&folder.run(&format!("run {name}.toml")).succeeds().stdout, &saved(name));
+    }
+    // A model now scores the top of each peak, and no longer sees a mirror image beyond the edge. So its objects are the
+    // same, but not their scores.
+    let (learned, then) = (
+        folder.run("run learned.toml --rejected").succeeds().stdout,
+        saved("learned"),
+    );
+    assert_eq!(table(&learned).len(), table(&then).len(), "{learned}");
+    for row in table(&then) {
+        let is_same = |other: &&std::collections::HashMap<String, String>| {
+            let shift = |key: &str| (other[key].parse::<f64>().unwrap() - row[key].parse::<f64>().unwrap()).abs();
+            ["template", "origin", "width", "height"]
+                .iter()
+                .all(|&key| other[key] == row[key])
+                && shift("center_x").hypot(shift("center_y")) < 1.0
+        };
+        assert_eq!(
+            table(&learned).iter().filter(is_same).count(),
+            1,
+            "{row:?} in {learned}"
         );
     }
 
@@ -271,13 +289,13 @@ fn version_2_recipes_give_the_rows_that_they_gave_then() {
     fs::write(folder.path("wider.toml"), recipe.replace("from = 100.0", "from = 80.0")).unwrap();
     assert!(folder.run("run wider.toml").succeeds().stdout.contains(",added,"));
 
-    // The saved models serve once their picture has gone.
-    folder.save("copy.png", &coins());
-    let learned_anew = folder.run("run learned.toml copy.png").succeeds().stdout;
+    // The saved models serve whether or not their picture is there.
+    folder.save("copy.tif", &coins());
+    let with_picture = folder.run("run learned.toml copy.tif").succeeds().stdout;
     fs::remove_file(folder.path("coins.png")).unwrap();
-    let as_saved = folder.run("run learned.toml copy.png").succeeds();
-    assert!(as_saved.stderr.contains("the model that was saved") && table(&learned_anew).len() > 20);
-    assert_same_rows(&as_saved.stdout, &learned_anew);
+    let as_saved = folder.run("run learned.toml copy.tif").succeeds();
+    assert!(as_saved.stderr.contains("the model that was saved") && table(&with_picture).len() > 20);
+    assert_same_rows(&as_saved.stdout, &with_picture);
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn the_threshold_of_the_boxs_picture_serves_all() {
         .stdout;
     let places = |file: &str| -> Vec<_> {
         let is_inner =
-            |row: &&std::collections::HashMap<_, String>| row["file"] == file && row["y"].parse::<u32>().unwrap() < 60;
+            |row: &&std::collections::HashMap<_, String>| row["file"] == file && row["y"].parse::<i32>().unwrap() < 60;
         let mut places: Vec<_> = table(&rows)
             .iter()
             .filter(is_inner)
@@ -177,4 +177,40 @@ fn a_count_does_not_depend_on_the_other_pictures_or_on_their_order() {
             assert_eq!(counts(&scenes), alone, "{template}");
         }
     }
+}
+
+#[test]
+fn a_template_of_few_pixels_finds_no_crowd_of_chance_matches() {
+    assert_eq!(count(&cat(), &cat().crop(Rect::new(165, 108, 12, 12)).unwrap()), 1);
+    let folder = Folder::new();
+    folder.save("row.png", &coins().crop(Rect::new(0, 88, 384, 69)).unwrap());
+    let rows = folder
+        .run("match row.png --template-box 182,14,48,46 --scales 0.1:1.2 --threshold 0.8")
+        .succeeds()
+        .stdout;
+    let widths = column(&rows, "width");
+    assert!(widths.len() >= 4 && widths.iter().all(|&width| width > 30.0), "{rows}");
+}
+
+#[test]
+fn the_range_allows_for_things_that_touch() {
+    // Twenty discs lie alone, and twelve more in pairs that overlap so far that each pair is one peak.
+    let lone = (0..20).map(|index| [20 + index % 10 * 23, 20 + index / 10 * 40]);
+    let paired = (0..12).map(|index| [24 + index / 2 * 38 + index % 2 * 7, 100]);
+    let places: Vec<_> = lone.chain(paired).map(|place| place.map(f64::from)).collect();
+    let grain = noise(U8, [250, 125, 1], 1);
+    let discs = image(U8, [250, 125, 1], |x, y, _| {
+        let is_disc = places
+            .iter()
+            .any(|at| (at[0] - f64::from(x)).hypot(at[1] - f64::from(y)) < 9.0);
+        grain.value(x, y, 0) / 2.5 + if is_disc { 140.0 } else { 0.0 }
+    });
+    let folder = Folder::new();
+    folder.save("discs.png", &discs);
+    let counts = folder
+        .run("match discs.png --template-box 8,8,25,25 --counts --ranges")
+        .succeeds()
+        .stdout;
+    let [count, most] = ["count", "at_most"].map(|name| column(&counts, name)[0]);
+    assert!(count == 26.0 && most >= 32.0, "{counts}");
 }

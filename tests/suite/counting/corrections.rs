@@ -3,7 +3,9 @@
 use std::fs;
 
 use super::{COIN, berries, berry_box, centres, has_one_near};
-use crate::support::{Folder, column, table};
+use matchlight::SampleType::U8;
+
+use crate::support::{Folder, coins, column, image, table};
 
 fn origins(rows: &str) -> [usize; 3] {
     ["found", "added", "rejected"].map(|origin| table(rows).iter().filter(|row| row["origin"] == origin).count())
@@ -58,10 +60,48 @@ fn corrections_hold_under_any_settings_and_count_nothing_twice() {
     }
 }
 
+fn brighter_coins() -> matchlight::Image {
+    let coins = coins();
+    image(U8, [384, 303, 1], |x, y, _| coins.value(x, y, 0) + 1.0)
+}
+
+#[test]
+fn corrections_follow_a_pictures_content_and_those_that_fit_none_are_reported() {
+    let folder = Folder::new();
+    folder
+        .run(&format!("match coins.png {COIN} --remove 206,124 --save-recipe r.toml"))
+        .succeeds();
+    fs::create_dir(folder.path("elsewhere")).unwrap();
+    fs::copy(folder.path("coins.png"), folder.path("elsewhere/renamed.png")).unwrap();
+    folder.save("other.png", &brighter_coins());
+    let both = folder
+        .run("run r.toml elsewhere/renamed.png other.png --counts")
+        .succeeds();
+    assert!(
+        column(&both.stdout, "count") == [23.0, 24.0] && both.stderr.is_empty(),
+        "{both:?}"
+    );
+    let other = folder.run("run r.toml other.png --counts").succeeds();
+    assert!(
+        other.stderr.contains("made in coins.png fit none of these pictures"),
+        "{other:?}"
+    );
+
+    folder.save("coins.png", &brighter_coins());
+    let replaced = folder
+        .run("run r.toml coins.png elsewhere/renamed.png --counts")
+        .succeeds();
+    assert_eq!(column(&replaced.stdout, "count"), [24.0, 23.0]);
+    assert!(
+        replaced.stderr.contains("coins.png has changed since it was corrected"),
+        "{replaced:?}"
+    );
+}
+
 #[test]
 fn marks_belong_to_the_first_scene_and_exclusions_to_all() {
     let folder = Folder::new();
-    fs::copy(folder.path("coins.png"), folder.path("copy.png")).unwrap();
+    folder.save("copy.png", &brighter_coins());
     let flags = "--threshold auto --exclude 0,0,384,88 --remove 206,124 --counts --save-recipe count.toml";
     let counts = folder
         .run(&format!("match coins.png copy.png {COIN} {flags}"))

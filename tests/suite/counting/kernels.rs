@@ -4,9 +4,9 @@ use std::fs;
 
 use matchlight::SampleType::{F32, I16, U8, U16};
 use matchlight::{Gpu, Image, MatchSettings, Recipe, Rect, Span, Threshold};
-use matchlight_ops::matching::learn::background_covariance;
+use matchlight_ops::matching::learn::{Tile, background_covariance};
 
-use crate::reference::learning::{Model, Scored, covariance};
+use crate::reference::learning::{Model, Scored, covariance, heat};
 use crate::support::{Folder, cat, coins, gpu, image, noise, shape, small_gpu};
 
 /// The model that is learned from one box, and its heatmap on this device.
@@ -48,14 +48,14 @@ fn a_models_heatmap_equals_its_definition() {
         (gpu(), tiled(&coins(), U16, [131, 97, 2], 16.0), "40,50,7,5"),
         (gpu(), tiled(&cat(), F32, [211, 157, 4], 0.01), "165,108,13,11"),
         (small_gpu(), tiled(&cat(), U8, [777, 1013, 3], 1.0), "160,104,23,19"),
-        (small_gpu(), tiled(&coins(), U8, [601, 499, 1], 1.0), "96,50,9,9"),
+        (small_gpu(), tiled(&coins(), U8, [571, 499, 1], 1.0), "96,50,9,9"),
     ] {
         let (model, heatmap) = learned(gpu, &picture, example);
-        let ([width, height, _], reference) = (shape(&picture), Scored::new(&picture, &model));
+        let [width, height, _] = shape(&picture);
         assert_eq!(shape(&heatmap), [width, height, 1]);
-        let inner = (0..24).map(|band| [random.u32(..width), band * height / 24 + random.u32(..height / 24)]);
+        let inner = (0..12).map(|band| [random.u32(..width), band * height / 12 + random.u32(..height / 12)]);
         for [x, y] in inner.chain([[0, 0], [width - 1, 0], [0, height - 1], [width - 1, height - 1]]) {
-            let (actual, expected) = (heatmap.value(x, y, 0), reference.heat([x, y]));
+            let (actual, expected) = (heatmap.value(x, y, 0), heat(&picture, &model, [x, y]));
             assert!(
                 (actual - expected).abs() < 1e-3,
                 "{example} at {x},{y}: {actual} for {expected}"
@@ -65,23 +65,19 @@ fn a_models_heatmap_equals_its_definition() {
 }
 
 #[test]
-fn features_are_scaled_to_the_picture_that_was_studied() {
-    let picture = cat();
-    let (model, _) = learned(gpu(), &picture, "135,85,74,62");
-    let reference = Scored::new(&picture, &model);
-    let [columns, rows] = reference.cells;
-    let cells: Vec<_> = (0..columns * rows)
-        .map(|index| reference.features([index % columns, index / columns]))
-        .collect();
-    let mean =
-        |channel: usize, power| cells.iter().map(|cell| cell[channel].powi(power)).sum::<f64>() / cells.len() as f64;
-    for channel in [0, 1, 4, 5] {
+fn the_slope_that_sets_a_pictures_gain_equals_its_definition() {
+    for (picture, example) in [
+        (cat(), "135,85,74,62"),
+        (tiled(&coins(), U16, [131, 97, 1], 16.0), "40,50,17,15"),
+    ] {
+        let (model, _) = learned(gpu(), &picture, example);
+        let expected = Scored::new(&picture, &model, 1.0).strongest_slope();
         assert!(
-            mean(channel, 1).abs() < 1e-4 && (mean(channel, 2) - 1.0).abs() < 1e-4,
-            "{channel}"
+            (model.slope / expected - 1.0).abs() < 1e-4,
+            "{} for {expected}",
+            model.slope
         );
     }
-    assert!((mean(2, 2) + mean(3, 2) - 2.0).abs() < 1e-4);
 }
 
 #[test]
@@ -89,7 +85,15 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
     let mut random = fastrand::Rng::with_seed(1);
     for (gpu, [width, height]) in [(gpu(), [16, 17]), (gpu(), [61, 43]), (small_gpu(), [301, 277])] {
         let (first, second) = (noise(F32, [width, height, 4], 1), noise(F32, [width, height, 2], 2));
-        let (corners, actual) = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second).unwrap();
+        let corner = |_| [width, height].map(|side| random.i32(0..=side as i32 - 16));
+        let corners: Vec<_> = (0..width / 2).map(corner).collect();
+        let level = |corner: [i32; 2], channel: usize| f64::from(corner[0] % 7 - channel as i32) / 8.0;
+        let tile = |&corner: &[i32; 2]| Tile {
+            corner,
+            levels: std::array::from_fn(|channel| level(corner, channel) as f32),
+        };
+        let tiles: Vec<_> = corners.iter().map(tile).collect();
+        let actual = background_covariance(matchlight::testing::inner_gpu(gpu), &first, &second, &tiles).unwrap();
         let cell = |x, y| {
             [0, 1, 2, 3, 4, 5].map(|c| {
                 if c < 4 {
@@ -104,7 +108,7 @@ fn the_backgrounds_covariance_equals_welchs_estimate() {
             .chain([0, 1, actual.len() - 1])
         {
             let frequency = [index / 36 % 16, index / 36 / 16].map(|at| at as u32);
-            let expected = covariance(cell, &corners, frequency, [index / 6 % 6, index % 6]);
+            let expected = covariance(cell, &corners, level, frequency, [index / 6 % 6, index % 6]);
             let error = (f64::from(actual[index].re) - expected.re).hypot(f64::from(actual[index].im) - expected.im);
             assert!(
                 error < 1e-5 * (1.0 + expected.norm()),

@@ -94,6 +94,45 @@ fn a_saved_model_counts_other_pictures_without_the_first() {
 }
 
 #[test]
+fn a_saved_model_serves_as_saved_once_its_picture_has_been_replaced() {
+    let folder = Folder::new();
+    fs::copy(folder.path("coins.png"), folder.path("latest.png")).unwrap();
+    folder
+        .run(&format!("match latest.png {THREE_COINS} --learn --save-recipe r.toml"))
+        .succeeds();
+    let before = folder.run("run r.toml coins.png").succeeds();
+    assert!(!before.stderr.contains("saved"), "{before:?}");
+    folder.save("latest.png", &cat());
+    let after = folder.run("run r.toml coins.png").succeeds();
+    assert!(
+        after.stdout == before.stdout && after.stderr.contains("latest.png has changed"),
+        "{after:?}"
+    );
+}
+
+#[test]
+fn examples_of_several_sizes_find_all_of_those_sizes() {
+    let radius = |index: u32| 5.0 * 1.07_f64.powi((index * 7 % 20) as i32);
+    let discs = image(U8, [300, 240, 1], |x, y, _| {
+        let distance = (f64::from(x % 60) - 30.0).hypot(f64::from(y % 60) - 30.0);
+        70.0 + 130.0 * (radius(y / 60 * 5 + x / 60) - distance).clamp(0.0, 1.0)
+    });
+    let folder = Folder::new();
+    folder.save("discs.png", &discs);
+    // The smallest disc is the first, and the largest is the third of the last row.
+    let line = "match discs.png --template-box 24,24,13,13 --template-box 129,189,43,43 --learn";
+    let rows = folder.run(line).succeeds().stdout;
+    assert_eq!(table(&rows).len(), 20, "{rows}");
+    for ([x, y], width) in centres(&rows).into_iter().zip(column(&rows, "width")) {
+        let expected = 2.4 * radius(y as u32 / 60 * 5 + x as u32 / 60);
+        assert!(
+            (width / expected).ln().abs() < 0.35,
+            "{width} for {expected} at {x},{y}"
+        );
+    }
+}
+
+#[test]
 fn each_kind_gets_its_own_count() {
     let folder = Folder::new();
     folder.save("berries.png", &berries());
@@ -161,7 +200,7 @@ fn things_are_found_at_any_angle() {
 #[test]
 fn gaps_and_the_scale_of_a_float_picture_change_nothing() {
     let (folder, photograph) = (Folder::new(), coins());
-    for (gain, offset) in [(1.0, 0.0), (1e-6, 0.0), (40.0, 1e6)] {
+    for (gain, offset) in [(1e-25, 0.0), (1e25, 0.0), (40.0, 1e6)] {
         let value = |x, y, _| {
             if (x * 7 + y * 13) % 997 == 0 {
                 f64::NAN

@@ -2,6 +2,8 @@
 
 mod automatic;
 mod corrections;
+mod edges;
+mod invariance;
 mod kernels;
 mod learning;
 

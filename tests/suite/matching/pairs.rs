@@ -81,10 +81,18 @@ fn the_automatic_threshold_counts_the_plain_pairs() {
         let mut settings = MatchSettings::default();
         settings.threshold = Threshold::Auto;
         let [scene, template] = ["scene", "template"].map(|role| Image::open(folder.join(&case[role])).unwrap());
-        gpu().find(&scene, &template, &settings).unwrap().len().to_string()
+        let found = gpu().find(&scene, &template, &settings).unwrap();
+        let whole = found
+            .iter()
+            .filter(|found| found.lies_in(scene.layout().bounds()))
+            .count();
+        (whole.to_string(), found.len() - whole)
     };
+    let (whole, cut): (Vec<_>, Vec<_>) = plain.iter().map(count).unzip();
+    // The truth has whole instances only. The edge cuts a little off the top row of the LEDs and of the lead frames.
+    assert_eq!(cut, [0, 0, 0, 0, 4, 2]);
     assert_eq!(
-        plain.iter().map(count).collect::<Vec<_>>(),
+        whole,
         plain.iter().map(|case| case["count"].clone()).collect::<Vec<_>>()
     );
     assert_eq!(plain.len(), 6);
