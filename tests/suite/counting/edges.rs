@@ -87,6 +87,26 @@ fn an_object_counts_if_its_centre_is_in_the_picture_and_scores_for_what_shows() 
 }
 
 #[test]
+fn a_large_or_a_masked_template_finds_them_too() {
+    let (small, folder) = (discs(U8, 1), Folder::new());
+    let enlarged = image(U8, [3 * SIZE[0], 3 * SIZE[1], 1], |x, y, _| {
+        small.value(x / 3, y / 3, 0)
+    });
+    folder.save("large.png", &enlarged);
+    folder.save("small.png", &small);
+    let is_kept = |x, y, _| f64::from((f64::from(x) - 18.0).hypot(f64::from(y) - 16.0) < 17.0);
+    folder.save("mask.png", &image(U8, [BOX[0], BOX[1], 1], is_kept));
+    for (line, times) in [
+        ("large.png --template-box 156,132,111,99", 3.0),
+        ("small.png --template-box 52,44,37,33 --mask mask.png", 1.0),
+    ] {
+        let places = centres(&folder.run(&format!("match {line}")).succeeds().stdout);
+        let is_found = |at: &[f64; 2]| has_one_near(&places, at.map(|at| (at + 0.5) * times - 0.5), 0.4 * times);
+        assert!(places.len() == 10 && INSIDE.iter().all(is_found), "{line}: {places:?}");
+    }
+}
+
+#[test]
 fn a_regions_own_edge_cuts_nothing() {
     let (scene, mut settings) = (discs(U8, 1), automatic());
     settings.region = Some(Rect::new(0, 0, 123, 181));

@@ -192,6 +192,12 @@ fn pictures_that_state_other_pixel_sizes_are_searched_at_the_matching_scale() {
             "{flags}"
         );
     }
+    folder.run("convert discs.png --pixel-size 1mm -o far.tif").succeeds();
+    let refused = folder.run("match a.tif far.tif --template-box 6,6,28,28");
+    assert!(
+        refused.status == 2 && refused.stderr.contains("a pixel is 1 mm here"),
+        "{refused:?}"
+    );
 }
 
 #[test]

@@ -89,8 +89,8 @@ fn the_automatic_threshold_counts_the_plain_pairs() {
         (whole.to_string(), found.len() - whole)
     };
     let (whole, cut): (Vec<_>, Vec<_>) = plain.iter().map(count).unzip();
-    // The truth has whole instances only. The edge cuts a little off the top row of the LEDs and of the lead frames.
-    assert_eq!(cut, [0, 0, 0, 0, 4, 2]);
+    // The truth has whole instances only. The edge cuts one row of the LEDs, and two of the lead frames.
+    assert_eq!(cut, [0, 0, 0, 0, 4, 4]);
     assert_eq!(
         whole,
         plain.iter().map(|case| case["count"].clone()).collect::<Vec<_>>()

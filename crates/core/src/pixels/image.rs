@@ -255,11 +255,10 @@ impl Image {
         with_sample_type!(sample, T => widen(bytemuck::cast_slice::<_, T>(&self.words)[index]))
     }
 
-    /// All samples as f32, in their order.
     #[doc(hidden)]
-    pub fn to_f32(&self) -> Vec<f32> {
+    pub fn row_as_f32(&self, y: u32) -> Vec<f32> {
         with_sample_type!(self.layout.sample, T => {
-            bytemuck::cast_slice::<_, T>(self.bytes()).iter().map(|&sample| widen(sample) as f32).collect()
+            bytemuck::cast_slice::<_, T>(self.row(y)).iter().map(|&sample| widen(sample) as f32).collect()
         })
     }
 

@@ -246,6 +246,27 @@ mod tests {
     }
 
     #[test]
+    fn moving_a_box_drops_a_saved_model_and_another_edit_does_not() {
+        let text = include_str!("../../../../tests/recipes/learned.toml");
+        let model = text.parse::<toml::Table>().unwrap()["step"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()["models"][0]
+            .clone();
+        let mut recipe = SampleRecipe::Count.recipe();
+        recipe.matching_mut("match").unwrap().models = vec![Arc::new(model.try_into().unwrap())];
+        let mut project = Project::new(recipe.clone(), Origin::BuiltIn);
+        let models = |recipe: &Recipe| recipe.matching("match").unwrap().models.len();
+
+        recipe.matching_mut("match").unwrap().settings.max = Some(3);
+        recipe.forget_models_outdated_since(project.recipe());
+        assert_eq!(models(&recipe), 1);
+        apply(&mut project, [move_to(1)]);
+        assert_eq!(models(project.recipe()), 0);
+    }
+
+    #[test]
     fn a_gesture_is_one_step_and_a_new_edit_ends_redo() {
         let mut project = Project::new(SampleRecipe::Count.recipe(), Origin::BuiltIn);
         assert!(apply(&mut project, [move_to(1), move_to(2), Edit::Settle]).1);

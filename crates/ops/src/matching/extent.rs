@@ -48,10 +48,14 @@ impl Extent {
             return Ok(1.0);
         };
         let times = own.magnification_over(example);
-        if times < 1.0 && times * f64::from(size[0].min(size[1])) < SMALLEST_SIDE {
+        let (side, room) = (
+            times * f64::from(size[0].min(size[1])),
+            self.content.width.max(self.content.height),
+        );
+        if (times < 1.0 && side < SMALLEST_SIDE) || (times > 1.0 && side > f64::from(room)) {
             return Err(Error::input(format!(
-                "a pixel is {own} here and {example} in the example, so the object is under {SMALLEST_SIDE} pixels \
-                 across. If those sizes are wrong, give one pixel size for all pictures."
+                "a pixel is {own} here and {example} in the example, so the object is {side:.1} pixels across and \
+                 cannot be found. If those sizes are wrong, give one pixel size for all pictures."
             )));
         }
         Ok(times)

@@ -55,6 +55,7 @@ pub(super) fn select(
             objects,
             scores: scores.clone(),
             extent: extent(picture),
+            is_grey: settings.grey,
         })
     });
     builder.add(Select {
@@ -207,6 +208,7 @@ struct Share {
     objects: Input<Objects>,
     scores: Input<Scores>,
     extent: Option<Input<Extent>>,
+    is_grey: bool,
 }
 
 impl Operation for Share {
@@ -236,7 +238,8 @@ impl Operation for Share {
             && threshold.is_of_upright_correlation()
         {
             let image = scores.scene();
-            kinds = Resemblance::of_each_kind(&mut run.job, Picture { image, extent }, &objects.matches).await?;
+            kinds = Resemblance::of_each_kind(&mut run.job, Picture { image, extent }, &objects.matches, self.is_grey)
+                .await?;
         }
         Ok(Some(Shared { threshold, kinds }))
     }

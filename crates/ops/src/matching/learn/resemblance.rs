@@ -28,7 +28,12 @@ pub struct Resemblance {
 
 impl Resemblance {
     /// One for each kind whose matches show anything.
-    pub async fn of_each_kind(job: &mut Job, picture: Picture<'_>, matches: &[Match]) -> Result<Vec<Self>> {
+    pub async fn of_each_kind(
+        job: &mut Job,
+        picture: Picture<'_>,
+        matches: &[Match],
+        is_grey: bool,
+    ) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for kind in 0..matches.iter().map(|found| found.template + 1).max().unwrap_or(0) {
             let bounds = picture.image.layout().bounds();
@@ -40,7 +45,7 @@ impl Resemblance {
             if sites.is_empty() {
                 continue;
             }
-            match examples::describe(job, picture, &sites, false).await {
+            match examples::describe(job, picture, &sites, is_grey).await {
                 Ok(examples) => all.push(Self::new(kind, &examples)),
                 // Too small or too fine to be described.
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(Vec::new()),
