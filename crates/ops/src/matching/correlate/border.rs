@@ -68,15 +68,9 @@ pub async fn cut_by_the_edge(job: &mut Job, problem: &Problem, content: Rect, fl
     }
     let (mask, either_polarity) = (problem.mask.as_ref().map(|mask| &mask.host), problem.either_polarity);
     let search = |(side, strip): &(Side, Image)| {
+        let before = size[side.along].div_ceil(step) as usize;
         let sweep = Sweep {
-            strip: Plane::of(
-                strip,
-                None,
-                *side,
-                step,
-                [0; 2],
-                size[side.along].div_ceil(step) as usize,
-            ),
+            strip: Plane::of(strip, None, *side, step, [0; 2], before),
             plane: Plane::of(&template, mask, *side, step, [0; 2], 0),
             length: area.size()[side.along] as isize,
             template: &template,
@@ -178,9 +172,13 @@ impl Plane {
         for y in 0..small.size[1] * factor {
             for x in 0..small.size[0] {
                 let (from, to) = (self.index(x * factor, y), small.index(x, y / factor));
-                for (offset, channel) in (0..factor * self.channels).zip((0..self.channels).cycle()) {
-                    small.values[to + channel] += self.weights[from + offset] * self.values[from + offset];
-                    small.weights[to + channel] += self.weights[from + offset];
+                for channel in 0..self.channels {
+                    let cells = (0..factor).map(|cell| from + cell * self.channels + channel);
+                    let sums = cells.fold([0.0; 2], |[sum, weight], at| {
+                        [sum + self.weights[at] * self.values[at], weight + self.weights[at]]
+                    });
+                    small.values[to + channel] += sums[0];
+                    small.weights[to + channel] += sums[1];
                 }
             }
         }
