@@ -263,8 +263,8 @@ fn version_2_recipes_give_the_rows_that_they_gave_then() {
     for name in ["shape", "tracked"] {
         assert_same_rows(&folder.run(&format!("run {name}.toml")).succeeds().stdout, &saved(name));
     }
-    // A model now scores the top of each peak, and no longer sees a mirror image beyond the edge. So its objects are the
-    // same, but not their scores.
+    // A model scores the top of each peak and sees no mirror image beyond the edge, unlike in that release. So its
+    // objects are the same, but not their scores.
     let (learned, then) = (
         folder.run("run learned.toml --rejected").succeeds().stdout,
         saved("learned"),

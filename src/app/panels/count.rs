@@ -169,7 +169,7 @@ fn uncertainty(ui: &mut Ui, context: &Context<'_>, tally: &Tally) {
     })
     .response
     .on_hover_text(
-        "The true count probably lies in this range. It allows for wrong marks, and for things that are faint or touch.",
+        "The true count probably lies in this range. It allows for wrong marks, and for faint or touching things.",
     );
 }
 

@@ -24,7 +24,8 @@ impl Tally {
     /// Widens the range. What the user has added or rejected is no longer in doubt, and only `open` matches may go.
     fn allow_for(&mut self, doubt: &Doubt, open: usize, is_full: bool) {
         let listed = (self.found + self.rejected) as f32;
-        let wrong = ((doubt.wrong * listed).round() as usize).saturating_sub(self.rejected);
+        // The best match is not doubted, since it is often the box itself.
+        let wrong = ((doubt.wrong * listed).round().min(listed - 1.0) as usize).saturating_sub(self.rejected);
         let missed = ((doubt.missed * listed).round() as usize + doubt.missed_anyway).saturating_sub(self.added);
         if doubt.covers_close_peaks {
             (self.may_go, self.may_come) = (0, 0);

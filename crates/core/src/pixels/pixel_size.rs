@@ -41,7 +41,7 @@ impl PixelSize {
         across.hypot(down)
     }
 
-    /// How many times as large a thing looks with these pixels as with the `other`. It is 1 if the units do not compare.
+    /// How many times as large a thing looks with these pixels as with the `other`, or 1 if the units are unlike.
     pub fn magnification_over(&self, other: &Self) -> f64 {
         let units = match metres(&other.unit).zip(metres(&self.unit)) {
             Some((other, own)) => other / own,

@@ -147,7 +147,7 @@ impl Scaling {
         }
     }
 
-    /// The scaling for a picture whose lightness is about `level`, and which needs this `gain` to be like the examples'.
+    /// The scaling for a picture whose lightness is about `level`, and which this `gain` makes like the examples'.
     #[must_use]
     pub fn exposed(mut self, gain: f32, level: f32) -> Self {
         self.softness /= gain;
