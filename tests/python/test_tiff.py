@@ -113,6 +113,15 @@ def test_sparse_tiles_hold_the_value_for_no_data(compression, tmp_path):
         assert np.array_equal(read(tmp_path / "a.tif"), np.block([[tiles[0], gap], [gap, tiles[3]]]))
 
 
+@pytest.mark.parametrize(("dtype", "stated"), [("f2", "-999"), ("f4", "-3.4028234663852886e+38"), (">f8", "-9999")])
+def test_the_value_for_no_data_is_nan_among_floats(dtype, stated, tmp_path):
+    heights = noise((9, 11), "f2").astype(dtype)
+    heights[2:5, 3] = float(stated)
+    tifffile.imwrite(tmp_path / "a.tif", heights, extratags=[(42113, "s", 0, stated)])
+    heights[2:5, 3] = np.nan
+    assert np.array_equal(read(tmp_path / "a.tif"), heights, equal_nan=True)
+
+
 def test_palettes_and_what_is_only_for_show(tmp_path):
     path, indices, colours = tmp_path / "a.tif", noise((9, 11)), noise((3, 256), seed=2).astype("u2")
     for entries in [colours * 257, colours]:

@@ -224,13 +224,14 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
     Ok(rows)
 }
 
-/// A block that was never written holds GDAL's value for "no data", if there is one, and otherwise zero.
+/// A block that was never written holds GDAL's value for "no data", if there is one, and otherwise zero. Among floats
+/// that value becomes NaN, which every step leaves out.
 pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()> {
     let stated = directory
         .tag(GDAL_NO_DATA)
         .and_then(|tag| tag.value.as_str()?.trim().parse::<f64>().ok());
     let Some(value) = stated else { return Ok(()) };
-    let bits = match (samples.number, samples.bytes()) {
+    let bits_of = |value: f64| match (samples.number, samples.bytes()) {
         (Number::Float, 2) => half::f16::from_f64(value).to_bits().into(),
         (Number::Float, 4) => (value as f32).to_bits().into(),
         (Number::Float, _) => value.to_bits(),
@@ -246,9 +247,16 @@ pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()
             .flat_map(|pixel| block.samples.clone().map(move |sample| (pixel, sample)))
         {
             store(
-                bits,
+                bits_of(value),
                 &mut all[samples.place(pixel.x, pixel.y, sample)..][..samples.bytes()],
             );
+        }
+    }
+    if samples.number == Number::Float {
+        let mut mark = vec![0; samples.bytes()];
+        store(bits_of(value), &mut mark);
+        for sample in all.chunks_exact_mut(mark.len()).filter(|sample| **sample == mark) {
+            store(bits_of(f64::NAN), sample);
         }
     }
     Ok(())
