@@ -104,6 +104,27 @@ fn copies_count_alike(learns: bool) {
 }
 
 #[test]
+fn wedges_and_holes_without_data_add_no_objects() {
+    let folder = Folder::new();
+    let coins = folder.open("coins.png");
+    let has_no_data = |x: u32, y: u32| x + 8 * y < 120 || Rect::new(232, 150, 24, 14).contains(x, y);
+    let holed = |mark| {
+        image(F32, [384, 303, 1], |x, y, _| {
+            if has_no_data(x, y) { mark } else { coins.value(x, y, 0) }
+        })
+    };
+    folder.save("nan.npy", &holed(f64::NAN));
+    folder.save("marked.npy", &holed(-9999.0));
+    for flags in ["--template-box 182,102,48,46", "--template-box 182,102,48,46 --learn"] {
+        assert_eq!(
+            counts(&folder, "coins.png nan.npy marked.npy", flags),
+            [24.0; 3],
+            "{flags}"
+        );
+    }
+}
+
+#[test]
 fn gain_depth_margins_and_flips_leave_the_count_from_one_box() {
     copies_count_alike(false);
 }

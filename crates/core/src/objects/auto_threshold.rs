@@ -1,5 +1,7 @@
 //! Chooses a threshold from the sorted candidates. `docs/counting.md` gives the rule and its reasons.
 
+use std::ops::Range;
+
 use super::Method;
 use super::gap::{self, Ending, Gap, SIDE_PEAKS_CHECKED};
 use super::suppress::Candidate;
@@ -26,8 +28,9 @@ const PLAUSIBLE: f32 = 0.45;
 const LOWEST_THRESHOLD: f32 = 0.35;
 /// A side lobe has so much of its box on a better match.
 const SIDE_LOBE_COVER: f32 = 0.3;
-/// A window is nearly flat with this share of the best match's contrast.
-const FAINT: f32 = 0.4;
+/// The contrast of an object, as a multiple of the best match's. A window with less is nearly flat, and one with more
+/// reaches over a mark for missing data.
+const CONTRASTS: Range<f32> = 0.4..16.0;
 /// The most that are counted for each strong match.
 const SWELL: f32 = 3.0;
 /// One object is sought among its relatives, such as a key on a keypad, if it leads them by so much and they score so
@@ -212,8 +215,8 @@ fn beyond_chance(chance: f32) -> f32 {
     (ABOVE_CHANCE * chance.atanh()).tanh().min(SURE_BEST)
 }
 
-/// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a nearly flat window and
-/// that scores at least `faint_from`.
+/// A side lobe is a poor peak on the flank of a better one, or a likeness that chance gives in a window of quite another
+/// contrast and that scores at least `faint_from`.
 fn without_side_lobes(
     candidates: &[Candidate],
     background: &Background,
@@ -224,7 +227,7 @@ fn without_side_lobes(
     let is_side_lobe = |candidate: &Candidate, contrast: f32| {
         let score = candidate.found.score;
         (candidate.covered > SIDE_LOBE_COVER && score < SIDE_LOBE_SCORE * typical)
-            || (contrast < FAINT * contrasts[0]
+            || (!CONTRASTS.contains(&(contrast / contrasts[0]))
                 && (faint_from..(ABOVE_CHANCE * chance).min(SURE_BEST)).contains(&score))
     };
     let judged = candidates.iter().zip(contrasts);
