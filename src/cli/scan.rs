@@ -364,7 +364,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         }
         None => None,
     };
-    if let Some(note) = matching.and_then(|step| recipe.matching(step)?.note_on_unused(frames)) {
+    if let Some(note) = matching.and_then(|step| recipe.note_on_unused(step, frames)) {
         console::note(note);
     }
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());

@@ -1,5 +1,6 @@
 //! A recipe's pictures, and the batch of all of them. Both are made in the background.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,8 +12,9 @@ use super::batch::BatchResults;
 use super::node_cache::NodeCache;
 use super::request::Handle;
 use super::scan::Urgency;
-use crate::project::Frame;
-use crate::project::recipe::Recipe;
+use crate::project::recipe::{Recipe, Step};
+use crate::project::{CorrectedPicture, Frame};
+use crate::steps::Picture;
 
 /// A file or a pasted picture, with all its pages.
 pub struct Entry {
@@ -28,6 +30,19 @@ struct Listing {
     frames: Vec<Frame>,
     entries: Vec<Entry>,
     is_only_the_scene: bool,
+    /// By step, the note that some of its corrections fit none of the frames.
+    unused: HashMap<String, String>,
+}
+
+/// The pictures in which each step has corrections, and whether it learns from them.
+fn corrected(recipe: &Recipe) -> impl Iterator<Item = (&str, bool, Picture)> {
+    recipe.steps.iter().flat_map(|step| {
+        let matching = recipe.matching(&step.name).into_iter();
+        matching.flat_map(|matching| {
+            let pictures = matching.corrections.iter().map(CorrectedPicture::as_picture);
+            pictures.map(|picture| (step.name.as_str(), matching.settings.learn, picture))
+        })
+    })
 }
 
 impl Listing {
@@ -51,7 +66,9 @@ impl Listing {
         for (rank, entry) in by_name.into_iter().enumerate() {
             entry.rank = rank;
         }
+        let note = |step: &Step| Some((step.name.clone(), recipe.note_on_unused(&step.name, &frames)?));
         Self {
+            unused: recipe.steps.iter().filter_map(note).collect(),
             frames,
             entries,
             is_only_the_scene,
@@ -100,6 +117,8 @@ impl Sequence {
                     self.listing = Listing::default();
                 }
                 self.is_stopped = false;
+                self.list();
+            } else if !corrected(&before).eq(corrected(recipe)) {
                 self.list();
             }
         }
@@ -193,6 +212,11 @@ impl Sequence {
     pub fn has_pictures(&self) -> bool {
         let may_have_some = !self.recipe.pictures.is_empty() || self.recipe.scene_frame().is_some();
         !self.entries().is_empty() || (self.is_listing() && may_have_some)
+    }
+
+    /// A note if any of the step's corrections fit none of the frames.
+    pub fn note_on_unused(&self, step: &str) -> Option<&str> {
+        self.listing.unused.get(step).map(String::as_str)
     }
 
     pub fn entries(&self) -> &[Entry] {

@@ -67,6 +67,25 @@ fn a_click_rejects_or_adds_and_another_takes_it_back() {
 }
 
 #[test]
+fn corrections_that_fit_no_picture_are_reported() {
+    let folder = Folder::new();
+    folder.save("other.png", &berries());
+    folder
+        .run("match coins.png --template-box 182,102,48,46 --remove 206,124 --save-recipe r.toml")
+        .succeeds();
+    let saved = fs::read_to_string(folder.path("r.toml")).unwrap();
+    let mut window = Window::new();
+    assert!(!window.drop(&[folder.path("r.toml")]).shows("fit none"));
+    fs::write(
+        folder.path("other.toml"),
+        format!("pictures = [\"other.png\"]\n{saved}"),
+    )
+    .unwrap();
+    window.drop(&[folder.path("other.toml")]);
+    assert!(window.shows("made in coins.png fit none of these pictures"));
+}
+
+#[test]
 fn an_area_is_left_out_until_it_is_clicked() {
     let mut window = Window::new();
     window

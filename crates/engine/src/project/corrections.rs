@@ -6,6 +6,7 @@ use matchlight_core::formats::{Fingerprint, in_real_folder, short_name};
 use matchlight_core::objects::{Corrections, Mark, Polygon};
 use serde::{Deserialize, Serialize};
 
+use super::recipe::Recipe;
 use super::{Frame, Source};
 use crate::steps::{MatchStep, Picture};
 
@@ -66,6 +67,31 @@ impl CorrectedPicture {
     }
 }
 
+impl Recipe {
+    /// A note if any corrections of this step fit none of the frames that take the scene's place. Those that a model
+    /// learns from have their use anyway.
+    pub fn note_on_unused(&self, step: &str, frames: &[Frame]) -> Option<String> {
+        let searches_the_scene = self.scene.as_ref() == Some(&self.source_of(step)?.name);
+        let matching = self
+            .matching(step)
+            .filter(|matching| searches_the_scene && !matching.settings.learn)?;
+        let is_unused = |corrected: &&CorrectedPicture| !frames.iter().any(|frame| corrected.is_of(&frame.picture()));
+        let mut names: Vec<_> = matching
+            .corrections
+            .iter()
+            .filter(is_unused)
+            .filter_map(|corrected| corrected.picture.as_path().map(short_name))
+            .collect();
+        names.dedup();
+        (!names.is_empty()).then(|| {
+            format!(
+                "the corrections that were made in {} fit none of these pictures.",
+                names.join(", ")
+            )
+        })
+    }
+}
+
 impl MatchStep {
     pub fn has_corrections(&self) -> bool {
         !self.corrections.is_empty() || !self.exclude.is_empty()
@@ -92,26 +118,6 @@ impl MatchStep {
             "{} has changed since it was corrected, so those corrections are not applied to it.",
             short_name(replaced)
         ))
-    }
-
-    /// A note if any corrections fit none of these frames. Those that a model learns from have their use anyway.
-    pub fn note_on_unused(&self, frames: &[Frame]) -> Option<String> {
-        let is_unused = |corrected: &&CorrectedPicture| {
-            !self.settings.learn && !frames.iter().any(|frame| corrected.is_of(&frame.picture()))
-        };
-        let mut names: Vec<_> = self
-            .corrections
-            .iter()
-            .filter(is_unused)
-            .filter_map(|corrected| corrected.picture.as_path().map(short_name))
-            .collect();
-        names.dedup();
-        (!names.is_empty()).then(|| {
-            format!(
-                "the corrections that were made in {} fit none of these pictures.",
-                names.join(", ")
-            )
-        })
     }
 
     /// The change gives places in the lists of [`Self::corrections_in`].

@@ -85,7 +85,8 @@ impl Inspector {
         if !step.off
             && let Some(output) = context.output(name)
         {
-            for note in &output.notes {
+            let unused = context.results.sequence().note_on_unused(name);
+            for note in output.notes.iter().map(String::as_str).chain(unused) {
                 widgets::note(ui, note);
             }
         }
