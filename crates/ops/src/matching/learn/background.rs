@@ -5,7 +5,7 @@ use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::{Error, Match, Rect, Result};
 use matchlight_gpu::Job;
 
-use super::blocks::{BLOCK, Blocks};
+use super::blocks::Blocks;
 use super::examples::{self, Examples};
 use super::exposure::{self, Exposure, FAINTEST, Scanned};
 use super::features::{DIRECTION, EDGE, LIGHTNESS, Picture, Scaling, Site, TONES};
@@ -13,15 +13,14 @@ use super::likeness::{self, PRESENT_FROM, Prototype};
 use super::model::{Filters, Model, Reference, cell_for};
 use super::patch::{Patch, REACH, Taper};
 use super::search::{self, Level, Scope, Search, Size};
-use super::whitening::{self, TILE, Tile, Whitening};
+use super::tiles;
+use super::whitening::{self, Tile, Whitening};
 
 /// The most cells a side, round the first example, from which the background is modelled.
 const MOST_CELLS_A_SIDE: f64 = 512.0;
 const MOST_TILES: usize = 256;
 /// A tile is empty ground if it has under this share of the examples' edges.
 const EMPTY: f32 = 0.35;
-/// A tile whose lightness spans so many deviations shows a glare or a hole in the data.
-const OUTLIER: f32 = 30.0;
 const ROUNDS: usize = 2;
 const MOST_PEAKS: usize = 8192;
 const MOST_FINDS: usize = 40;
@@ -146,33 +145,6 @@ pub(super) fn mean_object(positives: &[(&Patch, f32)]) -> Filters {
     Filters([base, cosine, sine])
 }
 
-/// The tiles that show anything, nearest to the `anchor` first. They overlap by half.
-fn busy_tiles(blocks: &Blocks, anchor: Point, least_edges: f32) -> Vec<Tile> {
-    let side = TILE / BLOCK;
-    let [columns, rows] = [0, 1].map(|axis| {
-        let last = blocks.size[axis].saturating_sub(side);
-        (((anchor[axis] / BLOCK as f64).round() as usize % 2).min(last)..=last).step_by(2)
-    });
-    let is_outlier = |corner| {
-        let lightness = || blocks.square(corner, side).map(|block| block[LIGHTNESS]);
-        lightness().fold(f32::MIN, f32::max) - lightness().fold(f32::MAX, f32::min) > OUTLIER
-    };
-    let corners = rows.flat_map(|row| columns.clone().map(move |column| [column, row]));
-    let tile = |corner: [usize; 2]| Tile {
-        corner: corner.map(|at| (at * BLOCK) as i32),
-        levels: blocks.mean(corner, side),
-    };
-    let mut tiles: Vec<_> = corners.filter(|&corner| !is_outlier(corner)).map(tile).collect();
-    let most_edges = tiles.iter().map(|tile| tile.levels[EDGE]).fold(0.0, f32::max);
-    tiles.retain(|tile| tile.levels[EDGE] >= least_edges.min(most_edges));
-    let distance = |tile: &Tile| {
-        let [x, y] = [0, 1].map(|axis| f64::from(tile.corner[axis]) + TILE as f64 / 2.0 - anchor[axis]);
-        x.hypot(y)
-    };
-    tiles.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-    tiles
-}
-
 impl BackgroundModel {
     /// A model of the examples alone, on a background of white noise.
     fn new(examples: Examples, home: Picture<'_>) -> Result<Self> {
@@ -291,7 +263,7 @@ impl BackgroundModel {
             .map(|example| self.taper.means(example)[EDGE])
             .sum();
         let least_edges = EMPTY * edges / self.examples.len() as f32;
-        let busy = busy_tiles(&Blocks::of(job, features).await?, anchor, least_edges);
+        let busy = tiles::busy(&Blocks::of(job, features).await?, anchor, least_edges);
         if busy.is_empty() {
             return Ok(1.0);
         }

@@ -28,6 +28,11 @@ impl Squares {
         })
     }
 
+    /// How many squares of features may be read back together.
+    pub fn most_at_once(job: &Job, side: usize) -> usize {
+        job.capabilities().binding_bytes.min(MOST_BYTES) as usize / (side * side * size_of::<Cell>())
+    }
+
     /// Appends a square for each top-left corner, with the channels of all the images side by side.
     pub fn add(&mut self, job: &mut Job, images: &[&GpuImage], corners: &[[i32; 2]]) -> Result<()> {
         let (count, places) = (corners.len() as u32, job.gpu().upload(corners)?);
@@ -68,18 +73,4 @@ impl Squares {
         job.read(&self.buffer, (self.filled * self.side * self.side) as usize)
             .await
     }
-}
-
-/// The squares of features with these top-left corners, one after another.
-pub async fn squares(job: &mut Job, features: &Features, side: usize, corners: &[[i32; 2]]) -> Result<Vec<Cell>> {
-    let at_once = job.capabilities().binding_bytes.min(MOST_BYTES) as usize / (side * side * size_of::<Cell>());
-    let mut cells = Vec::new();
-    for corners in corners.chunks(at_once) {
-        cells.extend(
-            Squares::of_features(job, features, side as u32, corners)?
-                .read::<Cell>(job)
-                .await?,
-        );
-    }
-    Ok(cells)
 }

@@ -29,6 +29,7 @@ mod model;
 mod patch;
 mod resemblance;
 mod search;
+mod tiles;
 mod train;
 mod whitening;
 

@@ -4,12 +4,13 @@ use matchlight_core::choice::Choice;
 use matchlight_core::objects::{Point, suppress};
 use matchlight_core::{Image, Match, Method, Rect, Result};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
+use rayon::prelude::*;
 
-use super::features::{COLOUR, Features, Grid, Picture, Scaling};
-use super::gather::{self, Squares};
+use super::features::{CHANNELS, COLOUR, Features, Grid, Picture, Scaling};
+use super::gather::Squares;
 use super::likeness::{Checked, Prototype};
 use super::model::{Filters, Model, cell_for};
-use super::patch::{Patch, REACH, SIDE};
+use super::patch::{Cell, Patch, REACH, SIDE};
 use crate::matching::correlate::score_all;
 use crate::matching::prepare::{self, SceneWork};
 use crate::matching::select::{Peak, Peaks};
@@ -22,6 +23,7 @@ const SIZE_STEP: f64 = 1.4;
 const BEYOND: f64 = 1.3;
 const BEYONDS_WEIGHT: f32 = 0.85;
 const PLACES_AT_ONCE: usize = 4096;
+const PATCHES_FOR_A_THREAD: usize = 64;
 
 /// A size to search at, as a multiple of the model's.
 #[derive(Clone, Copy)]
@@ -175,27 +177,31 @@ impl Search {
     }
 
     /// Calls `work` with each of this search's matches and its patch, and gives the results in the matches' order.
-    pub async fn map_patches<T>(
+    pub async fn map_patches<T: Send>(
         &self,
         job: &mut Job,
         found: &[Match],
-        work: impl Fn(Match, Patch) -> T,
+        work: impl Fn(Match, Patch) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let mut results = Vec::new();
-        for level in &self.levels {
-            let indices: Vec<_> = (0..found.len())
-                .filter(|&index| found[index].scale == level.size.scale)
-                .collect();
-            for indices in indices.chunks(PLACES_AT_ONCE) {
-                let corner = |&index: &usize| level.grid.cell_at(found[index].centre()).map(|at| at.round() as i32);
-                let corners: Vec<_> = indices.iter().map(corner).collect();
-                let cells = gather::squares(job, &level.features, SIDE, &corners).await?;
-                let patches = indices.iter().zip(cells.chunks_exact(SIDE * SIDE));
-                results.extend(patches.map(|(&index, cells)| (index, work(found[index], Patch(cells.to_vec())))));
+        let (mut results, at_once) = (Vec::new(), Squares::most_at_once(job, SIDE));
+        for found in found.chunks(at_once) {
+            let (mut squares, mut order) = (Squares::new(job, found.len(), SIDE as u32, CHANNELS)?, Vec::new());
+            for Level { size, grid, features } in &self.levels {
+                let of_level = || (0..found.len()).filter(|&index| found[index].scale == size.scale);
+                let corner = |index: usize| grid.cell_at(found[index].centre()).map(|at| at.round() as i32);
+                let corners: Vec<_> = of_level().map(corner).collect();
+                if !corners.is_empty() {
+                    squares.add(job, &[&features.shape, &features.colour], &corners)?;
+                    order.extend(of_level());
+                }
             }
+            let cells: Vec<Cell> = squares.read(job).await?;
+            let mut patches: Vec<_> = order.into_iter().zip(cells.chunks_exact(SIDE * SIDE)).collect();
+            patches.sort_by_key(|(index, _)| *index);
+            let patches = patches.into_par_iter().with_min_len(PATCHES_FOR_A_THREAD);
+            results.par_extend(patches.map(|(index, cells)| work(found[index], Patch(cells.to_vec()))));
         }
-        results.sort_by_key(|(index, _)| *index);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        Ok(results)
     }
 
     pub async fn check(&self, job: &mut Job, prototype: &Prototype, found: &[Match]) -> Result<Vec<Checked>> {
