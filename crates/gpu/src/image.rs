@@ -184,6 +184,15 @@ impl GpuImage {
         self.host.as_ref()
     }
 
+    /// The same image, which is known to hold these `pixels`.
+    #[must_use]
+    pub fn with_host(self, pixels: Image) -> Self {
+        Self {
+            host: Some(pixels),
+            ..self
+        }
+    }
+
     /// Words from one row to the next.
     pub fn pitch(&self) -> u32 {
         (Self::pitch_of(self.layout) / 4) as u32

@@ -4,6 +4,9 @@ use matchlight_core::pixels::Layout;
 use matchlight_core::{Image, Rect, Result, SampleType};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
 
+/// The host copies this many bytes in less time than a round trip takes.
+const QUICKLY_COPIED: usize = 1 << 20;
+
 pub fn crop(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
     rect.check_inside(source.layout(), "box")?;
     if rect == source.layout().bounds() {
@@ -17,6 +20,17 @@ pub fn crop(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
         source,
         [first_byte / 4, rect.y],
         source.layout().resized(rect.size()),
+    )
+}
+
+/// A crop that the host will want to read too. A small one is cut there as well, which spares a round trip.
+pub fn crop_for_both(job: &mut Job, source: &GpuImage, rect: Rect) -> Result<GpuImage> {
+    let part = crop(job, source, rect)?;
+    Ok(
+        match source.host().filter(|_| part.layout().bytes() <= QUICKLY_COPIED) {
+            Some(host) => part.with_host(host.crop(rect)?),
+            None => part,
+        },
     )
 }
 

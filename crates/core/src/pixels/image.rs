@@ -1,6 +1,7 @@
 //! An image and its layout.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Rect, Sample, SampleType, with_sample_type};
@@ -256,9 +257,11 @@ impl Image {
     }
 
     #[doc(hidden)]
-    pub fn row_as_f32(&self, y: u32) -> Vec<f32> {
+    pub fn row_as_f32(&self, y: u32, columns: Range<u32>) -> Vec<f32> {
+        let [start, end] = [columns.start, columns.end].map(|x| (x * self.layout.pixel_bytes()) as usize);
         with_sample_type!(self.layout.sample, T => {
-            bytemuck::cast_slice::<_, T>(self.row(y)).iter().map(|&sample| widen(sample) as f32).collect()
+            let samples = bytemuck::cast_slice::<_, T>(&self.row(y)[start..end]);
+            samples.iter().map(|&sample| widen(sample) as f32).collect()
         })
     }
 

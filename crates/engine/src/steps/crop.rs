@@ -63,7 +63,7 @@ impl Operation for Crop {
 
     async fn run(&self, run: &mut Run) -> Result<GpuImage> {
         let image = run.get(&self.image)?;
-        let part = copy::crop(&mut run.job, &image, self.rect).map_err(|error| error.of_key("box"))?;
+        let part = copy::crop_for_both(&mut run.job, &image, self.rect).map_err(|error| error.of_key("box"))?;
         // Nothing is read back, so the copy need not be waited for.
         run.job.submit().await?;
         Ok(part)
