@@ -20,8 +20,6 @@ use crate::{FileVersions, Graph, Handle, Input, Plan, Priority, Request};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
 const BYTES_AHEAD: usize = 512 << 20;
-/// The same behind a window, which must share the cores and the memory.
-const BYTES_AHEAD_BEHIND: usize = 160 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Urgency {
@@ -224,11 +222,12 @@ impl Scan {
 
     fn make_room_for(&mut self, pixels: &Image) {
         let cores = rayon::current_num_threads();
-        let (bytes, most) = match self.urgency {
-            Urgency::Asked => (BYTES_AHEAD, cores + 1),
-            Urgency::Behind { .. } => (BYTES_AHEAD_BEHIND, cores.max(2) - 1),
+        let most = match self.urgency {
+            Urgency::Asked => cores + 1,
+            // The window needs a core to draw with.
+            Urgency::Behind { .. } => cores.max(2) - 1,
         };
-        self.room_ahead = (bytes / pixels.layout().bytes()).clamp(1, most);
+        self.room_ahead = (BYTES_AHEAD / pixels.layout().bytes()).clamp(1, most);
     }
 
     async fn follow_back(&mut self) {
