@@ -5,7 +5,7 @@ use matchlight_core::{Image, Rect};
 /// A multiple of every number of channels, so that each lane keeps to one.
 const LANES: usize = 12;
 /// A window is flat if its variance is under this share of its mean square, which is what f32 can tell.
-const FLAT: f32 = 1e-5;
+const FLAT: f64 = 1e-5;
 
 #[derive(Clone, Copy)]
 pub struct Side {
@@ -167,24 +167,41 @@ impl Pair<'_> {
                 }
             }
         }
-        self.correlation(&sums)
+        match template.channels {
+            1 => self.correlation::<1>(&sums),
+            2 => self.correlation::<2>(&sums),
+            3 => self.correlation::<3>(&sums),
+            _ => self.correlation::<4>(&sums),
+        }
     }
 
-    fn correlation(&self, sums: &[[f32; LANES]; 6]) -> (f32, f32) {
-        let (channels, [mut own, mut seen, mut both]) = (self.template.channels, [0.0; 3]);
-        for channel in 0..channels {
-            let [count, a, b, aa, bb, ab] =
-                sums.map(|lanes| f64::from(lanes.iter().skip(channel).step_by(channels).sum::<f32>()));
-            own += aa - a * a / count.max(1e-9);
-            seen += bb - b * b / count.max(1e-9);
-            both += ab - a * b / count.max(1e-9);
+    fn correlation<const CHANNELS: usize>(&self, sums: &[[f32; LANES]; 6]) -> (f32, f32) {
+        let [mut own, mut seen, mut both] = [0.0; 3];
+        let [mut count, mut own_squares, mut seen_squares] = [0.0; 3];
+        for channel in 0..CHANNELS {
+            let total = |index: usize| {
+                f64::from(
+                    sums[index]
+                        .as_chunks::<CHANNELS>()
+                        .0
+                        .iter()
+                        .map(|pixel| pixel[channel])
+                        .sum::<f32>(),
+                )
+            };
+            let (per_sample, a, b) = (total(0).max(1e-9).recip(), total(1), total(2));
+            own += total(3) - a * a * per_sample;
+            seen += total(4) - b * b * per_sample;
+            both += total(5) - a * b * per_sample;
+            count += total(0);
+            own_squares += total(3);
+            seen_squares += total(4);
         }
-        let [count, own_squares, seen_squares] = [0, 3, 4].map(|index| sums[index].iter().sum::<f32>());
-        if own as f32 <= FLAT * own_squares || seen as f32 <= FLAT * seen_squares {
+        if own <= FLAT * own_squares || seen <= FLAT * seen_squares {
             return (0.0, 0.0);
         }
         let score = (both / (own * seen).sqrt()).clamp(-1.0, 1.0) as f32;
-        let contrast = (seen as f32 * channels as f32 / count).sqrt();
+        let contrast = (seen * CHANNELS as f64 / count).sqrt() as f32;
         (if self.either_polarity { score.abs() } else { score }, contrast)
     }
 

@@ -1,5 +1,7 @@
 //! The search along one side: all places at a coarse scale, and then those round each peak in full.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 
 use super::plane::{Lattice, Pair, Plane};
@@ -30,14 +32,16 @@ pub struct Sweep<'a> {
     pub floor: f32,
 }
 
+/// The template on the lattice that starts at each pixel of its first square, row by row, once that has been needed.
+type Phases = [OnceLock<Plane>];
+
 /// The stretch of a strip round one coarse peak.
 struct Stretch<'a> {
     sweep: &'a Sweep<'a>,
     /// Its first pixel along the side, which lies on the strip's lattice.
     start: isize,
     strip: Plane,
-    /// The template on the lattice that starts at its corner.
-    template: &'a Plane,
+    templates: &'a Phases,
 }
 
 /// The first and last corner along each axis, one beyond those whose windows are cut and have their centres inside.
@@ -52,11 +56,9 @@ impl Sweep<'_> {
         let coarse_side = (side * step as usize / COARSE_FACTOR).clamp(COARSE_SIDES[0], COARSE_SIDES[1]);
         let factor = (side / coarse_side).max(1);
         let starts = self.coarse_peaks(factor);
-        if starts.is_empty() {
-            return Vec::new();
-        }
-        let (template, cell) = (self.template.plane([0; 2], 1, 0), factor as isize * step as isize);
-        let climb = |start: [isize; 2]| self.climb(&template, start.map(|at| at * cell), cell);
+        let templates: Vec<_> = (0..step * step).map(|_| OnceLock::new()).collect();
+        let cell = factor as isize * step as isize;
+        let climb = |start: [isize; 2]| self.climb(&templates, start.map(|at| at * cell), cell);
         starts.into_par_iter().filter_map(climb).collect()
     }
 
@@ -86,11 +88,11 @@ impl Sweep<'_> {
     }
 
     /// Goes uphill in steps that halve. A top on the bounds is none: its object is whole, or has its centre outside.
-    fn climb(&self, template: &Plane, start: [isize; 2], cell: isize) -> Option<Peak> {
+    fn climb(&self, templates: &Phases, start: [isize; 2], cell: isize) -> Option<Peak> {
         let size = self.template.size().map(|side| side as isize);
         let mut bounds = corners(size, self.strip.size()[0] as isize);
         bounds[0] = [-REACH, REACH].map(|cells| (start[0] + cells * cell).clamp(bounds[0][0], bounds[0][1]));
-        let stretch = Stretch::new(self, template, [bounds[0][0], bounds[0][1] + size[0]]);
+        let stretch = Stretch::new(self, templates, [bounds[0][0], bounds[0][1] + size[0]]);
         let within = |at: [isize; 2]| [0, 1].map(|axis| at[axis].clamp(bounds[axis][0], bounds[axis][1]));
         let (mut at, mut step) = (within(start), (cell + 1) / 2);
         let mut best = stretch.score(at);
@@ -122,14 +124,14 @@ impl Sweep<'_> {
 }
 
 impl<'a> Stretch<'a> {
-    fn new(sweep: &'a Sweep<'a>, template: &'a Plane, [start, end]: [isize; 2]) -> Self {
+    fn new(sweep: &'a Sweep<'a>, templates: &'a Phases, [start, end]: [isize; 2]) -> Self {
         let start = start.max(0) as u32 / sweep.strip.step * sweep.strip.step;
         let lattice = sweep.strip.stretch([start, end as u32]);
         Self {
             sweep,
             start: start as isize,
-            strip: lattice.plane([0; 2], 1, template.size[0]),
-            template,
+            strip: lattice.plane([0; 2], 1, sweep.template.size()[0].div_ceil(sweep.strip.step) as usize),
+            templates,
         }
     }
 
@@ -137,9 +139,9 @@ impl<'a> Stretch<'a> {
     fn with_pair<T>(&self, [x, y]: [isize; 2], work: impl Fn(Pair<'_>, [isize; 2]) -> T) -> T {
         let (at, step) = ([x - self.start, y], self.sweep.template.step as isize);
         let phase = at.map(|at| (-at).rem_euclid(step));
-        let moved = (phase != [0; 2]).then(|| self.sweep.template.plane(phase.map(|at| at as u32), 1, 0));
+        let moved = || self.sweep.template.plane(phase.map(|at| at as u32), 1, 0);
         let pair = Pair {
-            template: moved.as_ref().unwrap_or(self.template),
+            template: self.templates[(phase[1] * step + phase[0]) as usize].get_or_init(moved),
             strip: &self.strip,
             either_polarity: self.sweep.either_polarity,
         };
