@@ -259,9 +259,17 @@ impl Image {
     #[doc(hidden)]
     pub fn row_as_f32(&self, y: u32, columns: Range<u32>) -> Vec<f32> {
         let [start, end] = [columns.start, columns.end].map(|x| (x * self.layout.pixel_bytes()) as usize);
+        self.bytes_as_f32(&self.row(y)[start..end])
+    }
+
+    #[doc(hidden)]
+    pub fn to_f32(&self) -> Vec<f32> {
+        self.bytes_as_f32(self.bytes())
+    }
+
+    fn bytes_as_f32(&self, bytes: &[u8]) -> Vec<f32> {
         with_sample_type!(self.layout.sample, T => {
-            let samples = bytemuck::cast_slice::<_, T>(&self.row(y)[start..end]);
-            samples.iter().map(|&sample| widen(sample) as f32).collect()
+            bytemuck::cast_slice::<_, T>(bytes).iter().map(|&sample| widen(sample) as f32).collect()
         })
     }
 

@@ -5,6 +5,8 @@
 
 use matchlight_core::{Image, Rect};
 
+/// Most entries do not count, and are passed over this many at a time.
+const RUN: usize = 16;
 const RIGHT: u32 = 1;
 const DOWN: u32 = 1 << 15;
 /// Each table of steps, with the way to the neighbour whose difference it holds.
@@ -23,25 +25,44 @@ fn multiples(mask: &Image, piece: Rect, channel: u32) -> Vec<i8> {
         here.fill(0);
         if y < piece.height {
             let row: &[f32] = bytemuck::cast_slice(mask.row(piece.y + y));
-            let weights = row[piece.x as usize * planes + channel as usize % planes..]
-                .iter()
-                .step_by(planes);
-            here[1..pitch]
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(kept, &weight)| *kept = i8::from(weight != 0.0));
+            let weights = &row[piece.x as usize * planes + channel as usize % planes..];
+            let keep = |(kept, &weight): (&mut i8, &f32)| *kept = i8::from(weight != 0.0);
+            // Only the plain case is turned into vectors.
+            match planes {
+                1 => here[1..pitch].iter_mut().zip(weights).for_each(keep),
+                _ => here[1..pitch]
+                    .iter_mut()
+                    .zip(weights.iter().step_by(planes))
+                    .for_each(keep),
+            }
         }
-        multiples.extend((0..pitch).map(|x| above[x] - above[x + 1] - here[x] + here[x + 1]));
+        let [upper, lower] = [&above, &here].map(|row| row.iter().zip(&row[1..]).map(|(left, right)| left - right));
+        multiples.extend(upper.zip(lower).map(|(upper, lower)| upper - lower));
         std::mem::swap(&mut above, &mut here);
     }
     multiples
+}
+
+/// How many reads of an integral image the first channel takes.
+pub fn count(mask: &Image) -> usize {
+    let multiples = multiples(mask, mask.layout().bounds(), 0);
+    multiples
+        .iter()
+        .map(|times| u32::from(times.unsigned_abs()))
+        .sum::<u32>()
+        .next_multiple_of(4) as usize
 }
 
 pub fn of_mask(mask: &Image, piece: Rect, channel: u32, has_steps: bool) -> Vec<[u32; 4]> {
     let (mut multiples, pitch) = (multiples(mask, piece, channel), piece.width as usize + 1);
     // The entries to add, and those to subtract.
     let mut sides = [Vec::new(), Vec::new()];
-    for index in 0..multiples.len() {
+    let runs = (0..).step_by(RUN).zip(multiples.chunks(RUN));
+    let busy: Vec<_> = runs
+        .filter(|(_, run)| *run != [0; RUN])
+        .map(|(start, run)| start..start + run.len())
+        .collect();
+    for index in busy.into_iter().flatten() {
         while multiples[index] != 0 {
             let (sign, place) = (
                 multiples[index].signum(),

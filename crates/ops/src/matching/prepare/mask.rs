@@ -56,42 +56,45 @@ pub fn combine(given: Option<&Image>, opaque: Option<&Image>, template: Layout) 
             layout.width, layout.height, template.width, template.height
         )));
     }
-    let is_float = layout.sample.is_float();
-    if is_float && mask.values().any(|weight| !weight.is_finite() || weight < 0.0) {
+    let mut weights = mask.to_f32();
+    if !layout.sample.is_float() {
+        for weight in &mut weights {
+            *weight = f32::from(*weight != 0.0);
+        }
+    } else if weights.iter().any(|&weight| !weight.is_finite() || weight < 0.0) {
         return Err(Error::input(
             "the mask holds negative or non-finite weights. Use 0 and up.",
         ));
     }
-    let weight = |x, y, channel| {
-        if is_float {
-            mask.value(x, y, channel)
-        } else {
-            f64::from(mask.value(x, y, channel) != 0.0)
-        }
-    };
     // A mask painted in an editor is often grey stored as RGB or RGBA, where transparent means left out.
     let alpha = (layout.has_alpha() && layout.channels != template.channels).then_some(layout.channels - 1);
     let planes = layout.channels - u32::from(alpha.is_some());
     let alpha = if mask.uses_alpha() { alpha } else { None };
-    let cells = || (0..layout.height).flat_map(|y| (0..layout.width).map(move |x| (x, y)));
-    let is_grey = (1..planes).all(|channel| cells().all(|(x, y)| weight(x, y, channel) == weight(x, y, 0)));
+    let pixels = weights.chunks_exact(layout.channels as usize);
+    let is_one_weight = |pixel: &[f32]| pixel[..planes as usize].iter().all(|&weight| weight == pixel[0]);
+    let is_grey = planes == 1 || pixels.clone().all(is_one_weight);
     if !is_grey && planes != template.channels {
         return Err(Error::input(format!(
             "the mask has {planes} different channels but {} are compared. Use a grey mask.",
             template.channels
         )));
     }
-    let combined = Layout {
-        channels: if is_grey { 1 } else { planes },
-        sample: SampleType::F32,
-        ..layout
-    };
-    Image::from_fn(combined, |x, y, channel| {
-        weight(x, y, channel)
-            * alpha.map_or(1.0, |alpha| weight(x, y, alpha))
-            * opaque.map_or(1.0, |opaque| opaque.value(x, y, 0))
-    })
-    .map(Some)
+    let planes = if is_grey { 1 } else { planes };
+    if planes < layout.channels {
+        let kept = pixels.flat_map(|pixel| {
+            let share = alpha.map_or(1.0, |alpha| pixel[alpha as usize]);
+            pixel[..planes as usize].iter().map(move |weight| weight * share)
+        });
+        weights = kept.collect();
+    }
+    if let Some(opaque) = opaque {
+        for (pixel, share) in weights.chunks_exact_mut(planes as usize).zip(opaque.to_f32()) {
+            for weight in pixel {
+                *weight *= share;
+            }
+        }
+    }
+    Image::new(layout.width, layout.height, planes, &weights).map(Some)
 }
 
 impl Mask {
@@ -101,31 +104,31 @@ impl Mask {
             weights.samples::<f32>().unwrap_or_default(),
             weights.channels() as usize,
         );
-        if values.iter().all(|&weight| weight == 0.0) {
+        let tally = |wanted: f32| values.iter().map(|&weight| u32::from(weight == wanted)).sum::<u32>() as usize;
+        let [zeros, ones] = [0.0, 1.0].map(tally);
+        if zeros == values.len() {
             return Err(Error::input(
                 "the mask is empty: all of it is zero. Mark the pixels that should count.",
             ));
         }
-        if values.iter().all(|&weight| weight == 1.0) {
+        if ones == values.len() {
             return Ok(None);
         }
-        let count = |plane| {
-            values
+        let count = |plane| match planes {
+            1 => values.len() - zeros,
+            _ => values[plane..]
                 .iter()
-                .skip(plane)
                 .step_by(planes)
                 .filter(|&&weight| weight != 0.0)
-                .count() as u32
+                .count(),
         };
-        let counts: Vec<u32> = (0..planes).map(count).collect();
-        let mut mask = Self {
+        let counts: Vec<_> = (0..planes).map(count).collect();
+        Ok(Some(Self {
             weights: GpuImage::upload(job, weights).await?,
             host: weights.clone(),
-            is_binary: values.iter().all(|&weight| weight == 0.0 || weight == 1.0),
-            counts: std::array::from_fn(|channel| counts[channel % planes]),
-            corner_count: 0,
-        };
-        mask.corner_count = 4 * corners::of_mask(weights, weights.layout().bounds(), 0, false).len();
-        Ok(Some(mask))
+            is_binary: zeros + ones == values.len(),
+            counts: std::array::from_fn(|channel| counts[channel % planes] as u32),
+            corner_count: corners::count(weights),
+        }))
     }
 }
