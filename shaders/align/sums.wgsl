@@ -25,35 +25,36 @@ struct Params {
 #set TERMS = ["1.0", "place.x", "place.y", "wanted.z", "wanted.x", "wanted.y", "outwards", "around", "seen.z"]
 const SUMS = 48u;
 const ROWS = {{ rows }}u;
-var<workgroup> parts: array<f32, 64u * SUMS>;
+// So many threads share each column of a workgroup's rows.
+const SHARES = {{ shares }}u;
+// The gap spreads the last sum over the banks.
+const PITCH = 65u;
+var<workgroup> parts: array<f32, PITCH * SUMS>;
 
 #for name in ["reference", "picture"]
-// The two slopes, and the value.
-fn {{ name }}_at(index: u32) -> vec3f {
-    let slopes = vec2f({{ name }}[index + 1u] - {{ name }}[index - 1u], {{ name }}[index + p.pitch] - {{ name }}[index - p.pitch]);
-    return vec3f(slopes / 2.0, {{ name }}[index] - p.{{ name }}_scaling.x) * p.{{ name }}_scaling.y;
-}
-
-fn has_{{ name }}(index: u32) -> bool {
-    return is_finite({{ name }}[index + 1u]) && is_finite({{ name }}[index - 1u])
-        && is_finite({{ name }}[index + p.pitch]) && is_finite({{ name }}[index - p.pitch]) && is_finite({{ name }}[index]);
+// The two slopes, the value, and 1 if all of those are known. No load waits for another.
+fn {{ name }}_at(index: u32) -> vec4f {
+    let around = vec4f({{ name }}[index + 1u], {{ name }}[index + p.pitch], {{ name }}[index - 1u], {{ name }}[index - p.pitch]);
+    let here = {{ name }}[index];
+    let is_known = is_finite(around.x) & is_finite(around.y) & is_finite(around.z) & is_finite(around.w) & is_finite(here);
+    return vec4f(vec3f((around.xy - around.zw) / 2.0, here - p.{{ name }}_scaling.x) * p.{{ name }}_scaling.y, f32(is_known));
 }
 #endfor
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(64, SHARES)
 fn main(thread: Thread) {
-    let start = position(thread, vec2u(64, 1)) * vec2u(1, ROWS);
+    let start = group_of(thread) * vec2u(64, ROWS) + thread.local.xy;
 #for k in range(48)
     var sum{{ k }} = 0.0;
 #endfor
-    for (var y = start.y; y < min(start.y + ROWS, p.size.y) && start.x < p.size.x; y++) {
+    for (var y = start.y; y < min(start.y - thread.local.y + ROWS, p.size.y) && start.x < p.size.x; y += SHARES) {
         let at = p.corner + vec2u(start.x, y);
         let index = (at.y - p.first_row) * p.pitch + at.x;
-        if !has_reference(index) || !has_picture(index) {
-            continue;
-        }
         let wanted = reference_at(index);
         let seen = picture_at(index);
+        if wanted.w * seen.w == 0.0 {
+            continue;
+        }
         let place = (vec2f(at) - p.centre) * p.per_pixel;
         let outwards = dot(wanted.xy, place);
         let around = wanted.y * place.x - wanted.x * place.y;
@@ -68,15 +69,19 @@ fn main(thread: Thread) {
         sum46 += dot(wanted.xy, wanted.xy);
         sum47 += dot(seen.xy, seen.xy);
     }
-#for k in range(48)
-    parts[{{ k }}u * 64u + thread.index] = sum{{ k }};
-#endfor
+#for share in range(shares)
+    if thread.local.y == {{ share }}u {
+    #for k in range(48)
+        parts[{{ k }}u * PITCH + thread.local.x] {{ "+=" if share else "=" }} sum{{ k }};
+    #endfor
+    }
     workgroupBarrier();
+#endfor
     if thread.index < SUMS {
         var total = 0.0;
-        for (var part = 0u; part < 64u; part++) {
-            total += parts[thread.index * 64u + part];
-        }
+#for part in range(64)
+        total += parts[thread.index * PITCH + {{ part }}u];
+#endfor
         let group = group_of(thread);
         sums[(group.y * p.groups_across + group.x) * SUMS + thread.index] = total;
     }

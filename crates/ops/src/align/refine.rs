@@ -7,6 +7,7 @@ use glam::DVec2;
 use matchlight_core::{Rect, Result};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
 
+use super::CLEAR;
 use super::levels::{Level, RIM};
 use crate::sizes::area;
 use crate::warp::{Outside, Transform, warp};
@@ -18,8 +19,10 @@ const REFERENCE: usize = 3;
 const PICTURE: usize = 8;
 /// The terms' products, and then three of the two pictures' slopes.
 const SUMS: usize = 48;
-const ROWS_PER_THREAD: u32 = 32;
+const ROWS_PER_GROUP: u32 = 32;
 const MOST_STEPS: usize = 20;
+/// A poor fit that still takes long steps after this many has started too far away.
+const PATIENCE: usize = 5;
 /// A pixel that misses the model by this many deviations counts half.
 const OUTLIER: f64 = 2.5;
 /// Less of an overlap proves nothing.
@@ -94,7 +97,8 @@ pub async fn refine(
             score: sums[45] / (sums[46] * sums[47]).sqrt().max(f64::MIN_POSITIVE),
             pixels: sums[0],
         };
-        if !(0.5..2.0).contains(&turn.length()) {
+        let is_astray = round >= PATIENCE && length > 1.0 && trial.score < CLEAR;
+        if is_astray || !(0.5..2.0).contains(&turn.length()) {
             return Ok(Trial {
                 transform: start,
                 score: 0.0,
@@ -158,12 +162,13 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
             reference.image.band(job, with_halo.clone())?,
             picture.image.band(job, with_halo)?,
         ];
-        let groups = [width.div_ceil(64), part.height.div_ceil(ROWS_PER_THREAD)];
+        let groups = [width.div_ceil(64), part.height.div_ceil(ROWS_PER_GROUP)];
         let bytes = 4 * SUMS as u64 * area(groups);
         let buffer = job.buffer(bytes)?;
         job.dispatch(
             Dispatch::new("align", "align/sums.wgsl")
-                .define("rows", ROWS_PER_THREAD)
+                .define("rows", ROWS_PER_GROUP)
+                .define("shares", if job.capabilities().is_software() { 1_u32 } else { 4 })
                 .param("corner", part.origin())
                 .param("size", part.size())
                 .param("centre", centre.as_vec2().to_array())
@@ -178,19 +183,18 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
                 .bind("reference", &bands[0].buffer)
                 .bind("picture", &bands[1].buffer)
                 .bind("sums", &buffer)
-                .cover(part.size(), [64, ROWS_PER_THREAD])
+                .cover(part.size(), [64, ROWS_PER_GROUP])
                 .work(200 * part.area()),
         );
         requests.push(job.request(&buffer, 0, bytes));
     }
     let (answers, mut totals) = (job.run().await?, [0.0; SUMS]);
-    for request in requests {
-        for (index, part) in bytemuck::pod_collect_to_vec::<u8, f32>(&answers[request])
-            .into_iter()
-            .enumerate()
-        {
-            totals[index % SUMS] += f64::from(part);
-        }
+    for group in requests
+        .iter()
+        .flat_map(|&request| answers[request].chunks_exact(4 * SUMS))
+    {
+        let parts: [f32; SUMS] = std::array::from_fn(|index| bytemuck::pod_read_unaligned(&group[4 * index..][..4]));
+        totals = std::array::from_fn(|index| totals[index] + f64::from(parts[index]));
     }
     Ok(totals)
 }
