@@ -26,9 +26,11 @@ struct Params {
 @group(0) @binding(3) var<storage, read_write> poses: array<Pose>;
 #if judges
 @group(0) @binding(4) var<storage, read_write> found: array<u32>;
+// Point i is bit i / 32 of word i % 32.
+var<workgroup> words: array<atomic<u32>, 32>;
 #endif
 
-const THREADS = 32u;
+const THREADS = {{ threads }}u;
 const FAR = 100.0;
 // Edges that are no stronger than this may be noise, and pull less.
 const FAINT = 4.0;
@@ -91,6 +93,9 @@ fn main(thread: Thread) {
     let rim = p.radius * pose.scale / cell;
     let tolerance = max(p.tolerance * rim, {{ "1.0 / cell" if judges else "1.0" }});
     var bits = 0u;
+#if judges
+    atomicStore(&words[thread.index % 32u], 0u);
+#endif
     for (var taken = 0u; taken <= p.steps; taken++) {
         let turn = turn_of(pose.angle);
         let centre = (pose.centre + 0.5) / cell - 0.5;
@@ -112,7 +117,7 @@ fn main(thread: Thread) {
 #endfor
             sums[4] += weighted * away;
 #if judges
-            bits |= u32(abs(away) <= tolerance) << ((index - range.x) / THREADS);
+            bits |= u32(abs(away) <= tolerance) << ((index - range.x) / 32u);
             sums[5].x += 1.0 / (1.0 + 16.0 * away * away / (tolerance * tolerance));
 #else
             sums[5].x += f32(abs(away) <= tolerance);
@@ -122,6 +127,14 @@ fn main(thread: Thread) {
         partials[{{ k }}u * THREADS + thread.index] = sums[{{ k }}];
 #endfor
         workgroupBarrier();
+#for stride in [64, 32] if stride < threads
+        if thread.index < {{ stride }}u {
+    #for k in range(6)
+            partials[{{ k }}u * THREADS + thread.index] += partials[{{ k }}u * THREADS + thread.index + {{ stride }}u];
+    #endfor
+        }
+        workgroupBarrier();
+#endfor
         if thread.index < 6u {
             var total = vec4f();
 #for k in range(32)
@@ -140,7 +153,11 @@ fn main(thread: Thread) {
         }
     }
 #if judges
-    found[group_of(thread).x * THREADS + thread.index] = bits;
+    atomicOr(&words[thread.index % 32u], bits);
+    workgroupBarrier();
+    if thread.index < 32u {
+        found[group_of(thread).x * 32u + thread.index] = atomicLoad(&words[thread.index]);
+    }
     pose.level = own_level;
 #endif
     if thread.index == 0u {

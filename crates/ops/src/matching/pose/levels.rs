@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec4, Vec4Swizzles};
 use matchlight_core::pixels::{LUMA, with_sample_type};
 use matchlight_core::{Error, Image, Result};
 
@@ -86,7 +86,7 @@ impl Level {
         let size = self.size.map(|side| side.div_ceil(2));
         let mut cells = Vec::with_capacity(size[0] * size[1]);
         let (mut row, outside) = (vec![0.0; 2 * (width + 5)], vec![[0.0; 2]; width]);
-        let pair_weights = [0, 2, 4].map(|k| Vec4::new(BINOMIAL[k], BINOMIAL[k], BINOMIAL[k + 1], BINOMIAL[k + 1]));
+        let weights = [0, 2, 4].map(|k| Vec4::new(BINOMIAL[k], BINOMIAL[k], BINOMIAL[k + 1], BINOMIAL[k + 1]));
         for y in 0..size[1] {
             let sources = [0, 1, 2, 3, 4, 5].map(|k| {
                 let source = (2 * y + k).checked_sub(2).filter(|&source| source < height);
@@ -94,21 +94,25 @@ impl Level {
                     .map_or(&outside[..], |source| &self.cells[source * width..])
                     .as_flattened()[..2 * width]
             });
-            for (x, sum) in row[4..][..2 * width].iter_mut().enumerate() {
-                *sum = sources
-                    .iter()
-                    .zip(BINOMIAL)
-                    .map(|(source, weight)| weight * source[x])
-                    .sum();
+            let [outer, middle, inner] = [0, 1, 2].map(|k| sources[k].iter().zip(sources[5 - k]));
+            for (sum, ((outer, middle), inner)) in row[4..].iter_mut().zip(outer.zip(middle).zip(inner)) {
+                *sum = BINOMIAL[0] * (outer.0 + outer.1)
+                    + BINOMIAL[1] * (middle.0 + middle.1)
+                    + BINOMIAL[2] * (inner.0 + inner.1);
             }
-            cells.extend(row.as_chunks::<4>().0.windows(3).map(|pairs| {
-                let sums: Vec4 = pairs
+            let pairs = row.as_chunks::<4>().0;
+            cells.extend(
+                pairs
                     .iter()
-                    .zip(pair_weights)
-                    .map(|(&pair, weights)| Vec4::from(pair) * weights)
-                    .sum();
-                [sums.x + sums.z, sums.y + sums.w]
-            }));
+                    .zip(&pairs[1..])
+                    .zip(&pairs[2..])
+                    .map(|((&left, &middle), &right)| {
+                        let sums = Vec4::from(left) * weights[0]
+                            + Vec4::from(middle) * weights[1]
+                            + Vec4::from(right) * weights[2];
+                        [sums.x + sums.z, sums.y + sums.w]
+                    }),
+            );
         }
         Self::new(size, cells, 2.0 * self.step, self.centre / 2.0 - 0.25)
     }
@@ -163,6 +167,7 @@ impl Level {
     }
 
     /// The luma at an offset from the centre, in template pixels.
+    #[inline]
     pub fn at(&self, offset: Vec2) -> Option<f32> {
         let [x, y] = (offset / self.step + self.centre + 1.0).to_array();
         if x < 0.0 || y < 0.0 {
@@ -171,16 +176,21 @@ impl Level {
         let (column, row) = (x as i32, y as i32);
         let (across, down) = (x - column as f32, y - row as f32);
         let (column, row) = (column as usize, row as usize);
-        let mut sum = [0.0; 2];
-        for (y, tall) in [(row.wrapping_sub(1), 1.0 - down), (row, down)] {
-            for (x, wide) in [(column.wrapping_sub(1), 1.0 - across), (column, across)] {
-                if x < self.size[0] && y < self.size[1] {
-                    let cell = self.cells[y * self.size[0] + x];
-                    sum = [sum[0] + tall * wide * cell[0], sum[1] + tall * wide * cell[1]];
-                }
+        let cell = |x: usize, y: usize| {
+            let is_inside = x < self.size[0] && y < self.size[1];
+            if is_inside {
+                self.cells[y * self.size[0] + x]
+            } else {
+                [0.0; 2]
             }
-        }
-        (sum[1] > self.least_cover()).then(|| sum[0] / sum[1])
+        };
+        let pair = |y: usize| {
+            let (left, right) = (cell(column.wrapping_sub(1), y), cell(column, y));
+            Vec4::new(left[0], left[1], right[0], right[1])
+        };
+        let both = pair(row.wrapping_sub(1)) * (1.0 - down) + pair(row) * down;
+        let sum = both.xy() * (1.0 - across) + both.zw() * across;
+        (sum.y > self.least_cover()).then(|| sum.x / sum.y)
     }
 
     /// A place between cells is known if it has more.
@@ -244,13 +254,17 @@ fn luma<T: Copy + Into<f64>>(pixel: &[T], is_pair: bool) -> f32 {
 
 /// The correlation coefficient, or 0 if a side is flat.
 pub fn correlation(pairs: impl Iterator<Item = [f32; 2]>) -> f32 {
-    let mut sums = [0.0; 6];
-    for [a, b] in pairs.map(|pair| pair.map(f64::from)) {
-        sums.iter_mut()
-            .zip([1.0, a, b, a * a, b * b, a * b])
-            .for_each(|(sum, term)| *sum += term);
-    }
-    let [count, a, b, aa, bb, ab] = sums;
+    let [count, a, b, aa, bb, ab] = pairs.fold([0.0; 6], |[count, a, b, aa, bb, ab], [first, second]| {
+        let (first, second) = (f64::from(first), f64::from(second));
+        [
+            count + 1.0,
+            a + first,
+            b + second,
+            aa + first * first,
+            bb + second * second,
+            ab + first * second,
+        ]
+    });
     let spreads = (count * aa - a * a) * (count * bb - b * b);
     if spreads > 0.0 {
         ((count * ab - a * b) / spreads.sqrt()) as f32

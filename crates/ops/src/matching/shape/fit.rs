@@ -14,10 +14,10 @@ const STEPS: u32 = 4;
 const TOLERANCE: f32 = 0.01;
 /// The shader looks for an edge within this many cells.
 const REACH: f32 = 1.5;
-const THREADS: usize = 32;
-/// A word from each thread, with a bit for each of its points.
-type FoundBits = [u32; THREADS];
-const _: () = assert!(MOST_POINTS <= 32 * THREADS);
+const WORDS: usize = 32;
+/// A bit for each point.
+type FoundBits = [u32; WORDS];
+const _: () = assert!(MOST_POINTS <= 32 * WORDS);
 
 impl ByShape {
     /// The finest level on which the tolerance is within reach.
@@ -33,11 +33,14 @@ impl ByShape {
         (TOLERANCE * profile.radius).max(if *edge_width > 1.0 { *edge_width } else { 0.0 })
     }
 
-    fn fitting(&self, plane: &Plane, level: usize, steps: u32, poses: &Buffer, count: usize) -> Dispatch {
+    fn fitting(&self, job: &Job, plane: &Plane, level: usize, steps: u32, poses: &Buffer, count: usize) -> Dispatch {
         let (profile, outlines) = (&self.model.profile, &self.model.outlines);
         let points = outlines[level.min(outlines.len() - 1)].points.len() as u64;
+        // On a GPU, few poses with many points are held up by the wait for each load.
+        let is_deep = points > 64 && !job.capabilities().is_software();
         plane
             .bind(Dispatch::new("fit shapes", "matching/shape/fit.wgsl"))
+            .define("threads", if is_deep { 128_u32 } else { 32 })
             .define("judges", steps == 0)
             .param("steps", steps)
             .param("level", level as u32)
@@ -57,7 +60,7 @@ impl ByShape {
 
     pub(super) async fn fit(&self, job: &mut Job, plane: &Plane, level: usize, poses: &[Pose]) -> Result<Vec<Pose>> {
         let buffer = job.gpu().upload(poses)?;
-        job.dispatch(self.fitting(plane, level, STEPS, &buffer, poses.len()));
+        job.dispatch(self.fitting(job, plane, level, STEPS, &buffer, poses.len()));
         job.read(&buffer, poses.len()).await
     }
 
@@ -75,7 +78,7 @@ impl ByShape {
             let (level, buffer) = (some[0].level as usize, job.gpu().upload(some)?);
             let found = job.buffer((some.len() * size_of::<FoundBits>()) as u64)?;
             job.dispatch(
-                self.fitting(&tile.planes[level], level, 0, &buffer, some.len())
+                self.fitting(job, &tile.planes[level], level, 0, &buffer, some.len())
                     .bind("found", &found),
             );
             let poses = job.request(&buffer, 0, size_of_val(some) as u64);
@@ -89,7 +92,7 @@ impl ByShape {
                 // The shader leaves the template's level here, since the host might round another way.
                 let own_level = (pose.level as usize).min(self.model.outlines.len() - 1);
                 let count = self.model.outlines[own_level].points.len();
-                let is_found = |point: usize| bits[point % THREADS] >> (point / THREADS) & 1 == 1;
+                let is_found = |point: usize| bits[point % WORDS] >> (point / WORDS) & 1 == 1;
                 let score = bits.iter().map(|word| word.count_ones()).sum::<u32>() as f32 / count as f32;
                 let support = Some(Support::new(own_level, count, is_found));
                 judged.push(Judged {
