@@ -1,4 +1,4 @@
-// Zeroes the first words of a buffer.
+// Zeroes the first words of some buffers, or all of one that has fewer.
 #include "common/grid.wgsl"
 
 struct Params {
@@ -7,12 +7,16 @@ struct Params {
 }
 
 @group(0) @binding(0) var<uniform> p: Params;
-@group(0) @binding(1) var<storage, read_write> cleared: array<u32>;
+#for k in range(count)
+@group(0) @binding({{ 1 + k }}) var<storage, read_write> cleared{{ k }}: array<u32>;
+#endfor
 
 @compute @workgroup_size(256)
 fn main(thread: Thread) {
     let index = position(thread, vec2u(256, 1)).x;
-    if index < p.words {
-        cleared[index] = 0u;
+#for k in range(count)
+    if index < min(p.words, arrayLength(&cleared{{ k }})) {
+        cleared{{ k }}[index] = 0u;
     }
+#endfor
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::Recipe;
 use matchlight_engine::{Engine, Handle, Live, NodeCache, Priority, Query, Sequence, Status};
-use matchlight_gpu::{Gpu, Timing};
+use matchlight_gpu::{Gpu, Timed, Timing};
 
 use super::Context;
 use super::ordering::{self, Order};
@@ -44,7 +44,7 @@ pub struct Wanted {
     comparison: Option<Topic>,
     gallery: Option<Topic>,
     order: (Order, String),
-    times_each_pass: bool,
+    timed: Timed,
     runs_every_frame: bool,
     is_dragging: bool,
     budget: Duration,
@@ -82,7 +82,11 @@ impl Wanted {
                 size: preferences.filter_size,
             }),
             order: (preferences.order, view.search.clone()),
-            times_each_pass: preferences.tab == Tab::Timing,
+            timed: if preferences.tab == Tab::Timing {
+                Timed::ByPass
+            } else {
+                Timed::InAll
+            },
             runs_every_frame: preferences.runs_every_frame,
             is_dragging,
             budget,
@@ -181,12 +185,12 @@ impl Results {
         self.sequence.follow(recipe);
         self.choose_frame(recipe, wanted.frame);
         if self.live.is_settled()
-            && (wanted.runs_every_frame || (wanted.times_each_pass && !self.engine.times_each_pass))
+            && (wanted.runs_every_frame || (wanted.timed == Timed::ByPass && self.engine.timed != Timed::ByPass))
         {
             self.engine.forget();
             self.live.expect_rerun();
         }
-        self.engine.times_each_pass = wanted.times_each_pass;
+        self.engine.timed = wanted.timed;
         let handle = self.handle();
         self.live.ask(Query {
             recipe: Arc::clone(recipe),

@@ -34,7 +34,7 @@ use matchlight_gpu::Setup;
 use crate::{Error, Result};
 
 /// Looking for adapters warns of every driver that is installed and has no device.
-const USUAL_LOG: &str = "error,wgpu=warn,wgpu_hal::vulkan::instance=off";
+const USUAL_LOG: &str = "error,wgpu=warn,wgpu_core::instance=error,wgpu_hal::vulkan::instance=off";
 
 /// Finds things in images on the GPU, and shows its work.
 #[derive(Parser)]

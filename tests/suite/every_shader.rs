@@ -299,11 +299,11 @@ fn with_channels(samples: &[SampleType]) -> impl Iterator<Item = (SampleType, u3
 
 fn sweep() -> Seen {
     let mut sweep = Sweep {
-        gpu: Gpu::for_dry_runs(wgpu::DeviceType::Cpu, 1 << 27),
+        gpu: Gpu::for_dry_runs(wgpu::DeviceType::Cpu, 1 << 27, None),
         seen: Seen::default(),
     };
     for kind in [wgpu::DeviceType::Cpu, wgpu::DeviceType::DiscreteGpu] {
-        sweep.gpu = Gpu::for_dry_runs(kind, 1 << 27);
+        sweep.gpu = Gpu::for_dry_runs(kind, 1 << 27, None);
         for (sample, channels) in with_channels(&[U8, U16, F32]) {
             sweep.correlation(sample, channels, [9, 3]);
             sweep.correlation(sample, channels, [40, 33]);
@@ -329,7 +329,7 @@ fn sweep() -> Seen {
     sweep.pairs();
     sweep.large_map();
     // An image in bands is gathered with its halo.
-    sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 20);
+    sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 20, None);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);
     sweep.filters(U8, [1600, 900, 1], Border::Wrap);
     // And a large spline is held node by node.

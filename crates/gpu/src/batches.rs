@@ -24,6 +24,8 @@ pub struct Batches {
 pub struct Batch {
     pub commands: Vec<Command>,
     pub load: Load,
+    /// Its work, as a share of what a submission can afford.
+    pub fullness: f64,
 }
 
 impl Batch {
@@ -95,6 +97,7 @@ impl Batches {
                 break;
             }
             batch.push(command);
+            batch.fullness = fullness;
         }
         self.work_taken += batch.load.iter().map(|(_, work)| work).sum::<f64>();
         batch

@@ -1,23 +1,27 @@
 //! A device, and all that its jobs share.
 
+use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt;
+use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use matchlight_core::{Error, Result};
 use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::dispatch::Variant;
-use super::encode::STAMP_SHADER;
 use super::kernels::{Kernels, PendingKernel};
 use super::pace::Pace;
 use super::pool::{Buffer, Pool};
+use super::readback::{SOURCES, STAMP_SHADER};
 use super::{Cancel, Capabilities, Paths, Shaders, paging};
 
 /// Where memory is short, a binding takes no more than the first of these shares of it, and no less than the second.
 const BANDS_IN_MEMORY: [u64; 2] = [8, 64];
+const MEMOS_KEPT: usize = 256;
 
 /// A device with its compiled kernels and spare buffers. Opening one is slow, so keep it; clones share everything.
 #[derive(Clone)]
@@ -42,8 +46,10 @@ pub(super) struct Shared {
     /// than its own.
     pub for_jobs: Mutex<Arc<Capabilities>>,
     paths: Paths,
-    stamp_kernel: OnceLock<PendingKernel>,
+    /// Without sources to gather, and with them.
+    stamp_kernels: [OnceLock<PendingKernel>; 2],
     submissions: AtomicU32,
+    memos: Mutex<FxHashMap<u64, Arc<dyn Any + Send + Sync>>>,
     tables: Mutex<HashMap<(&'static str, u64), Buffer>>,
     #[cfg(feature = "testing")]
     pub fake_adapter: Mutex<super::FakeAdapter>,
@@ -61,7 +67,7 @@ pub(super) struct InFlight {
 impl Gpu {
     /// WebGPU's default limits are enough.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue, shaders: &'static Shaders) -> Self {
-        let capabilities = Capabilities::of(&device);
+        let capabilities = Capabilities::of(&device, None);
         Self::with_capabilities(device, queue, capabilities, shaders)
     }
 
@@ -72,8 +78,8 @@ impl Gpu {
         shaders: &'static Shaders,
     ) -> Self {
         let shared = Shared {
-            pool: Arc::new(Pool::new(device.clone(), capabilities.binding_bytes)),
-            kernels: Kernels::new(device.clone(), shaders),
+            pool: Arc::new(Pool::new(device.clone(), &capabilities)),
+            kernels: Kernels::new(device.clone(), shaders, capabilities.immediate_bytes),
             device,
             queue,
             for_jobs: Mutex::new(Arc::new(capabilities.clone())),
@@ -85,7 +91,8 @@ impl Gpu {
             pace: Pace::default(),
             use_clock: Mutex::default(),
             paths: Paths::default(),
-            stamp_kernel: OnceLock::new(),
+            stamp_kernels: Default::default(),
+            memos: Mutex::default(),
             // Small numbers might be found in a buffer by chance.
             submissions: AtomicU32::new(0x5eed_0000),
             #[cfg(feature = "testing")]
@@ -139,14 +146,16 @@ impl Gpu {
         self.capabilities().adapter.backend != wgpu::Backend::Noop
     }
 
-    pub(super) fn stamp_kernel(&self) -> PendingKernel {
+    pub(super) fn stamp_kernel(&self, gathers: bool) -> PendingKernel {
         let compile = || {
             self.shared.kernels.get(Variant {
                 shader: STAMP_SHADER,
-                defines: Vec::new(),
+                defines: vec![("sources", if gathers { SOURCES.len() as u32 } else { 0 }.into())],
             })
         };
-        self.shared.stamp_kernel.get_or_init(compile).clone()
+        self.shared.stamp_kernels[usize::from(gathers)]
+            .get_or_init(compile)
+            .clone()
     }
 
     pub(super) fn next_submission_number(&self) -> u32 {
@@ -238,6 +247,18 @@ impl Gpu {
             .write_buffer(&buffer.slot().raw(), 0, bytemuck::cast_slice(data));
         drop(on_device);
         Ok(buffer)
+    }
+
+    /// What an op keeps from one call to the next under this key. It may be forgotten, or shared with another key, so
+    /// it must change no result.
+    pub fn memo<T: Any + Default + Send + Sync>(&self, key: impl Hash) -> Arc<T> {
+        let mut memos = self.shared.memos.lock();
+        if memos.len() >= MEMOS_KEPT {
+            memos.clear();
+        }
+        let memo = memos.entry(FxBuildHasher.hash_one((TypeId::of::<T>(), key)));
+        let memo = memo.or_insert_with(|| Arc::new(T::default()));
+        Arc::clone(memo).downcast().unwrap_or_default()
     }
 
     /// A table of constants, built on first use and kept.

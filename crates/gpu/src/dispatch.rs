@@ -96,13 +96,13 @@ impl Dispatch {
     pub fn new(label: &'static str, shader: &'static str) -> Self {
         let variant = Variant {
             shader,
-            defines: Vec::new(),
+            defines: Vec::with_capacity(12),
         };
         Self {
             label,
             variant,
-            params: Vec::new(),
-            buffers: Vec::new(),
+            params: Vec::with_capacity(20),
+            buffers: Vec::with_capacity(8),
             groups: [1; 3],
             work: 0.0,
         }

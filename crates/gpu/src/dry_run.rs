@@ -2,20 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::capabilities::{MATRIX_FEATURES, experimental_features};
 use super::dispatch::Variant;
 use super::{Capabilities, Gpu, Shaders};
 
 impl Gpu {
-    /// Ops choose their kernels as they would on an adapter of this kind.
-    pub fn for_dry_runs(kind: wgpu::DeviceType, binding_bytes: u64) -> Self {
-        let required_features = wgpu::Features::SHADER_F64 | wgpu::Features::SHADER_INT64;
+    /// Ops choose their kernels as they would on an adapter of this kind, with matrix units of this side.
+    pub fn for_dry_runs(kind: wgpu::DeviceType, binding_bytes: u64, matrix_side: Option<u32>) -> Self {
+        let required_features = wgpu::Features::SHADER_F64
+            | wgpu::Features::SHADER_INT64
+            | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS
+            | MATRIX_FEATURES;
         let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor {
             required_features,
+            required_limits: wgpu::Limits {
+                max_compute_workgroup_storage_size: if matrix_side == Some(16) { 48 << 10 } else { 16 << 10 },
+                ..Default::default()
+            },
+            experimental_features: experimental_features(),
             ..Default::default()
         });
         let mut capabilities = Capabilities {
             binding_bytes,
-            ..Capabilities::of(&device)
+            matrix_side,
+            ..Capabilities::of(&device, None)
         };
         capabilities.adapter.device_type = kind;
         Self::with_capabilities(device, queue, capabilities, Shaders::on_disk())

@@ -6,15 +6,23 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use matchlight_core::{Rect, Result};
+use matchlight_core::Result;
 
 use super::command::{Command, Launch};
 use super::kernels::Kernel;
 use super::pool::Usage;
+use super::readback::{self, Readback};
 use super::schedule::{Bound, Round, rounds};
-use super::{Buffer, Gpu};
+use super::{Buffer, Gpu, Timed};
 
-pub const STAMP_SHADER: &str = "common/stamp.wgsl";
+/// The kernels of a submission. One without launches has none.
+#[derive(Default)]
+pub struct Compiled {
+    pub of_launches: Vec<Arc<Kernel>>,
+    pub stamp: Option<Arc<Kernel>>,
+    /// A stamp that also copies the reads, where a kernel may.
+    pub gather: Option<Arc<Kernel>>,
+}
 
 pub struct Encoded {
     /// One for each compute pass.
@@ -26,81 +34,84 @@ pub struct Encoded {
     pub number: u32,
 }
 
-/// The parameters of all launches, after the submission's number.
+/// The submission's number, and then the parameters that are not immediate.
 struct Uniforms {
+    buffer: Buffer,
     bytes: Vec<u8>,
     alignment: usize,
+    is_used: bool,
 }
 
 impl Uniforms {
-    /// Returns where they start.
-    fn add(&mut self, launch: &Launch, kernel: &Kernel) -> Result<u32> {
+    fn new<'a>(gpu: &Gpu, number: u32, kernels: impl Iterator<Item = &'a Arc<Kernel>>) -> Result<Self> {
+        let alignment = gpu.capabilities().uniform_alignment.max(16);
+        let sizes = kernels.map(|kernel| kernel.interface.params_bytes.max(1).next_multiple_of(alignment));
+        let bytes = (alignment + sizes.sum::<usize>()) as u64;
+        Ok(Self {
+            buffer: gpu.shared.pool.take_fixed(bytes, Usage::Uniform)?,
+            bytes: number.to_ne_bytes().into(),
+            alignment,
+            is_used: false,
+        })
+    }
+
+    fn raw(&mut self) -> wgpu::Buffer {
+        self.is_used = true;
+        self.buffer.slot().raw()
+    }
+
+    /// Appends the launch's parameters, and returns where they start.
+    fn add(&mut self, launch: &Launch, kernel: &Kernel) -> Result<usize> {
         self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
-        let start = self.bytes.len() as u32;
-        let params = [&launch.params[..], &[("first_group", launch.groups.origin().into())]].concat();
-        kernel
+        let start = self.bytes.len();
+        let written = kernel
             .interface
-            .write_params(&params, &mut self.bytes)
-            .map_err(|name| launch.lacks(name))?;
-        Ok(start)
+            .write_params(&launch.params, launch.groups.origin(), &mut self.bytes);
+        written.map(|()| start).map_err(|name| launch.lacks(name))
     }
 }
 
-fn stamp(gpu: &Gpu, stamps: &Buffer, place: u32, number: u32) -> Launch {
-    Launch {
-        label: "stamp",
-        shader: STAMP_SHADER,
-        kernel: gpu.stamp_kernel(),
-        params: vec![("place", place.into()), ("number", number.into())],
-        buffers: vec![("stamps", Arc::clone(stamps.slot()))],
-        groups: Rect::new(0, 0, 1, 1),
-        layers: 1,
-        work_per_group: 0.0,
-    }
-}
-
-/// `kernels` are those of the launches, and after them the stamp's.
 pub fn encode(
     gpu: &Gpu,
     commands: &[Command],
-    kernels: &[Arc<Kernel>],
+    kernels: &Compiled,
     query_set: Option<&wgpu::QuerySet>,
-    times_each_pass: bool,
+    timed: Timed,
 ) -> Result<Encoded> {
-    let (pool, number) = (&gpu.shared.pool, gpu.next_submission_number());
+    let number = gpu.next_submission_number();
     let (commands, reads) = commands.split_at(commands.partition_point(|command| !command.is_read()));
     let share_a_run = |a: &Command, b: &Command| match (a.launch(), b.launch()) {
-        (Some(a), Some(b)) => !times_each_pass || a.label == b.label,
+        (Some(a), Some(b)) => timed != Timed::ByPass || a.label == b.label,
         (a, b) => a.is_none() && b.is_none(),
     };
     let runs: Vec<_> = commands.chunk_by(share_a_run).collect();
-    let stamp_bytes = 4 * runs.len() as u64;
-    let stamps = pool.take_fixed(stamp_bytes, Usage::Stamps)?;
-    let alignment = gpu.capabilities().uniform_alignment.max(16);
-    let launches = commands.iter().filter_map(Command::launch).zip(kernels);
-    let most_bytes = |kernel: &Kernel| kernel.interface.params_bytes.next_multiple_of(alignment);
-    let uniform_bytes = launches.map(|(_, kernel)| most_bytes(kernel)).sum::<usize>() + (runs.len() + 1) * alignment;
-    let uniform_buffer = pool.take_fixed(uniform_bytes as u64, Usage::Uniform)?;
-    let (uniform_raw, mut uniforms) = (
-        uniform_buffer.slot().raw(),
-        Uniforms {
-            bytes: number.to_ne_bytes().into(),
-            alignment,
-        },
-    );
+    let passes = runs.iter().filter(|run| run[0].launch().is_some()).count() as u32;
+    let queries = query_set.map_or(0, |_| 2 * passes);
+    let readback = Readback::new(gpu, reads, queries, runs.len() as u32)?;
+    let ends_with_a_pass = commands.last().is_some_and(|last| last.launch().is_some());
+    let gather = kernels
+        .gather
+        .as_ref()
+        .filter(|_| ends_with_a_pass && readback.is_small());
+    let gathers = gather.map_or(Vec::new(), |_| readback.gathers(gpu, number));
+    let closing = kernels.stamp.iter().cycle().take(runs.len());
+    let closing = closing.chain(gather.into_iter().cycle().take(gathers.len()));
+    let mut uniforms = Uniforms::new(gpu, number, kernels.of_launches.iter().chain(closing))?;
 
     #[cfg(feature = "testing")]
-    let dropped = kernels.first().and_then(|_| gpu.next_dropped());
-    let mut encoder = gpu
-        .device()
-        .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-    let (mut labels, mut own_kernels) = (Vec::new(), kernels.iter());
-    for (place, run) in (0..).zip(runs) {
-        let Some((first, stamp_kernel)) = run[0].launch().zip(kernels.last()) else {
-            for command in run {
+    let dropped = kernels.stamp.as_ref().and_then(|_| gpu.next_dropped());
+    let new_encoder = || {
+        gpu.device()
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
+    };
+    let mut encoder = new_encoder();
+    let (mut labels, mut own_kernels) = (Vec::new(), kernels.of_launches.iter());
+    for (place, run) in runs.iter().enumerate() {
+        let Some((first, stamp_kernel)) = run[0].launch().zip(kernels.stamp.as_ref()) else {
+            for command in *run {
                 transfer(&mut encoder, command);
             }
-            encoder.copy_buffer_to_buffer(&uniform_raw, 0, &stamps.slot().raw(), 4 * u64::from(place), 4);
+            encoder.copy_buffer_to_buffer(&uniforms.raw(), 0, &readback.stamps.slot().raw(), 4 * place as u64, 4);
             continue;
         };
         let mut pass = begin_pass(&mut encoder, query_set, labels.len() as u32);
@@ -109,56 +120,49 @@ pub fn encode(
         if dropped.is_some() {
             continue;
         }
-        let stamp = stamp(gpu, &stamps, place, number);
         let launches = run.iter().filter_map(Command::launch).zip(&mut own_kernels);
-        let mut rounds = rounds(launches.map(|(launch, kernel)| Bound::new(launch, kernel)))?;
-        rounds.push(Round {
-            launches: vec![Bound::new(&stamp, stamp_kernel)?],
-            inputs: Vec::new(),
-        });
-        for round in rounds {
-            dispatch(gpu, &mut pass, &round, &mut uniforms, &uniform_raw)?;
+        for round in rounds(launches.map(|(launch, kernel)| Bound::new(launch, kernel)))? {
+            dispatch(gpu, &mut pass, &round, &mut uniforms)?;
+        }
+        let mut close = |launch: &Launch, kernel: &Kernel| {
+            let round = Round {
+                launches: vec![Bound::new(launch, kernel)?],
+                inputs: Vec::new(),
+            };
+            dispatch(gpu, &mut pass, &round, &mut uniforms)
+        };
+        match gather.filter(|_| place + 1 == runs.len()) {
+            Some(kernel) => gathers.iter().try_for_each(|launch| close(launch, kernel))?,
+            None => close(
+                &readback::stamp(gpu, &readback.stamps, place as u32, number),
+                stamp_kernel,
+            )?,
         }
     }
-    gpu.queue().write_buffer(&uniform_raw, 0, &uniforms.bytes);
-
-    let queries = if query_set.is_some() {
-        2 * labels.len() as u32
-    } else {
-        0
-    };
-    let ticks = pool.take_fixed(8 * u64::from(queries), Usage::Timestamps)?;
-    if let Some(query_set) = query_set
-        && queries > 0
-    {
-        encoder.resolve_query_set(query_set, 0..queries, &ticks.slot().raw(), 0);
+    if runs.is_empty() {
+        // With nothing but reads, the number goes along with them.
+        encoder.copy_buffer_to_buffer(&uniforms.raw(), 0, &readback.stamps.slot().raw(), 0, 4);
     }
-    let requested = reads.iter().filter_map(|command| match command {
-        Command::Read { from, offset, bytes } => Some((from.raw(), *offset, *bytes)),
-        _ => None,
-    });
-    let mut sources: Vec<_> = requested
-        .chain([(ticks.slot().raw(), 0, 8 * u64::from(queries))])
-        .collect();
-    // With nothing but reads, the number goes along with them.
-    sources.push(if stamp_bytes > 0 {
-        (stamps.slot().raw(), 0, stamp_bytes)
-    } else {
-        (uniform_raw, 0, 4)
-    });
-    let (readback, parts) = gather(gpu, &mut encoder, &sources)?;
+    if gather.is_none() {
+        readback.copy(&mut encoder);
+    }
+    let _ticks = query_set
+        .map(|query_set| readback.copy_ticks(gpu, &mut encoder, query_set))
+        .transpose()?;
+    if uniforms.is_used {
+        gpu.queue()
+            .write_buffer(&uniforms.buffer.slot().raw(), 0, &uniforms.bytes);
+    }
     #[cfg(feature = "testing")]
     if dropped == Some(super::DroppedPart::Everything) {
-        encoder = gpu
-            .device()
-            .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        encoder = new_encoder();
     }
 
     gpu.queue().submit([encoder.finish()]);
     Ok(Encoded {
         labels,
-        readback,
-        parts,
+        readback: readback.buffer,
+        parts: readback.parts,
         number,
     })
 }
@@ -178,14 +182,8 @@ fn begin_pass<'a>(
     })
 }
 
-fn dispatch(
-    gpu: &Gpu,
-    pass: &mut wgpu::ComputePass<'_>,
-    round: &Round<'_>,
-    uniforms: &mut Uniforms,
-    uniform_raw: &wgpu::Buffer,
-) -> Result<()> {
-    if round.launches.len() > 1 {
+fn dispatch(gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, round: &Round<'_>, uniforms: &mut Uniforms) -> Result<()> {
+    if round.launches.len() > 1 && !round.inputs.is_empty() {
         let inputs: Vec<_> = round.inputs.iter().map(|slot| slot.raw()).collect();
         let readable = |buffer| wgpu::BufferTransition {
             buffer,
@@ -199,10 +197,17 @@ fn dispatch(
         buffers,
     } in &round.launches
     {
-        let offset = uniforms.add(launch, kernel)?;
-        let buffers = std::iter::once(uniform_raw.clone()).chain(buffers.iter().map(|slot| slot.raw()));
+        let start = uniforms.add(launch, kernel)?;
+        let buffers = buffers.iter().map(|slot| slot.raw());
         pass.set_pipeline(&kernel.pipeline);
-        pass.set_bind_group(0, &gpu.shared.pool.bind_group(kernel, buffers.collect()), &[offset]);
+        if kernel.interface.is_immediate {
+            pass.set_bind_group(0, &gpu.shared.pool.bind_group(kernel, buffers.collect()), &[]);
+            pass.set_immediates(0, &uniforms.bytes[start..]);
+            uniforms.bytes.truncate(start);
+        } else {
+            let buffers = buffers.chain([uniforms.raw()]).collect();
+            pass.set_bind_group(0, &gpu.shared.pool.bind_group(kernel, buffers), &[start as u32]);
+        }
         pass.dispatch_workgroups(launch.groups.width, launch.groups.height, launch.layers);
     }
     Ok(())
@@ -228,23 +233,4 @@ fn transfer(encoder: &mut wgpu::CommandEncoder, command: &Command) {
         }
         Command::Launch(_) | Command::Read { .. } => unreachable!("these are encoded apart"),
     }
-}
-
-/// One buffer takes everything, and its arrival marks the submission's end. Sources have an offset and a length.
-fn gather(
-    gpu: &Gpu,
-    encoder: &mut wgpu::CommandEncoder,
-    sources: &[(wgpu::Buffer, u64, u64)],
-) -> Result<(Buffer, Vec<Range<u64>>)> {
-    let readback = gpu
-        .shared
-        .pool
-        .take_fixed(sources.iter().map(|&(_, _, bytes)| bytes).sum(), Usage::Readback)?;
-    let mut parts: Vec<Range<u64>> = Vec::new();
-    for (from, offset, bytes) in sources {
-        let start = parts.last().map_or(0, |part| part.end);
-        encoder.copy_buffer_to_buffer(from, *offset, &readback.slot().raw(), start, *bytes);
-        parts.push(start..start + bytes);
-    }
-    Ok((readback, parts))
 }

@@ -13,6 +13,8 @@ pub struct FakeAdapter {
     is_minimal: bool,
     /// `hardware`: it passes for a discrete GPU, and so gets the kernels tuned for one.
     is_hardware: bool,
+    /// `matrix=SIDE`: it must have such matrix units, so that their tests cannot pass by doing nothing.
+    matrix_side: Option<u32>,
     /// `no-ticks`: every timestamp is zero.
     pub(super) has_no_ticks: bool,
     /// `broken=PART`: shaders with this in their path do not compile.
@@ -39,6 +41,7 @@ impl FromStr for FakeAdapter {
             match word.split_once('=').unwrap_or((word, "")) {
                 ("minimal", "") => fake_adapter.is_minimal = true,
                 ("hardware", "") => fake_adapter.is_hardware = true,
+                ("matrix", side) if side.parse::<u32>().is_ok() => fake_adapter.matrix_side = side.parse().ok(),
                 ("no-ticks", "") => fake_adapter.has_no_ticks = true,
                 ("broken", part) => fake_adapter.broken.push(part.into()),
                 ("idle", part) => fake_adapter.idle.push(part.into()),
@@ -60,8 +63,16 @@ impl FakeAdapter {
         }
     }
 
-    pub(super) fn open(&self, device: wgpu::Device, queue: wgpu::Queue, shaders: &'static Shaders) -> Gpu {
-        let mut capabilities = Capabilities::of(&device);
+    pub(super) fn open(
+        &self,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        mut capabilities: Capabilities,
+        shaders: &'static Shaders,
+    ) -> Gpu {
+        if self.matrix_side.is_some() {
+            assert_eq!(capabilities.matrix_side, self.matrix_side, "the matrix units");
+        }
         if self.is_hardware {
             capabilities.adapter.device_type = wgpu::DeviceType::DiscreteGpu;
         }

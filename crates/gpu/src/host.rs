@@ -110,10 +110,11 @@ fn open_device(adapter: &wgpu::Adapter, setup: &Setup) -> Result<Gpu> {
         Error::gpu(format!("{label} could not be opened ({cause}). Update its driver.")).caused_by(cause)
     })?;
     log::info!("opened {:?}", adapter.get_info());
+    let capabilities = Capabilities::of(&device, Some(adapter));
     #[cfg(not(feature = "testing"))]
-    let gpu = Gpu::from_device(device, queue, setup.shaders);
+    let gpu = Gpu::with_capabilities(device, queue, capabilities, setup.shaders);
     #[cfg(feature = "testing")]
-    let gpu = setup.fake_adapter.open(device, queue, setup.shaders);
+    let gpu = setup.fake_adapter.open(device, queue, capabilities, setup.shaders);
     gpu.listen_for_loss();
     if let Some(bytes) = setup.memory_budget {
         gpu.keep_within(bytes);

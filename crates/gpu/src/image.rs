@@ -11,7 +11,7 @@ use super::paging::{self, TRANSFER_BYTES};
 use super::{Buffer, Job, Staged};
 
 /// One core does not fill the bus, so several write an upload.
-const BYTES_FOR_A_THREAD: u64 = 2 << 20;
+const BYTES_FOR_A_THREAD: u64 = 1 << 20;
 
 /// Whole rows of an image in one buffer.
 #[derive(Clone)]

@@ -22,6 +22,8 @@ pub struct Storage {
 pub struct Interface {
     fields: Vec<Field>,
     pub params_bytes: usize,
+    /// The parameters go with the launch, and not in a buffer.
+    pub is_immediate: bool,
     pub storage: Vec<Storage>,
 }
 
@@ -47,6 +49,7 @@ impl Interface {
         let mut interface = Self {
             fields: Vec::new(),
             params_bytes: 0,
+            is_immediate: false,
             storage: Vec::new(),
         };
         for (_, variable) in module.global_variables.iter() {
@@ -78,6 +81,16 @@ impl Interface {
         Ok(interface)
     }
 
+    /// Has the shader take its parameters from the launch, which spares each submission an upload.
+    pub fn make_immediate(&mut self, module: &mut Module) {
+        self.is_immediate = true;
+        for (_, variable) in module.global_variables.iter_mut() {
+            if variable.space == AddressSpace::Uniform {
+                (variable.space, variable.binding) = (AddressSpace::Immediate, None);
+            }
+        }
+    }
+
     pub fn layout_entries(&self) -> Vec<wgpu::BindGroupLayoutEntry> {
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
@@ -97,23 +110,27 @@ impl Interface {
                 },
             )
         });
-        std::iter::once(entry(0, wgpu::BufferBindingType::Uniform))
-            .chain(storage)
-            .collect()
+        let params = (!self.is_immediate).then(|| entry(0, wgpu::BufferBindingType::Uniform));
+        params.into_iter().chain(storage).collect()
     }
 
     /// Appends the bytes of `Params`. Fails with the name of a field for which `given` has no value of its type.
-    pub fn write_params(&self, given: &[(&str, Param)], bytes: &mut Vec<u8>) -> Result<(), &str> {
+    pub fn write_params(
+        &self,
+        given: &[(&str, Param)],
+        first_group: [u32; 2],
+        bytes: &mut Vec<u8>,
+    ) -> Result<(), &str> {
         let start = bytes.len();
         bytes.resize(start + self.params_bytes, 0);
         for field in &self.fields {
-            let value = given
-                .iter()
-                .find(|(name, _)| *name == field.name)
-                .map(|(_, value)| value);
+            let value = match field.name.as_str() {
+                "first_group" => Some(first_group.into()),
+                wanted => given.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value),
+            };
             let value = value.filter(|value| value.kind == field.kind && value.lanes == field.lanes);
-            let value = value.ok_or(field.name.as_str())?.bytes();
-            bytes[start + field.offset..][..value.len()].copy_from_slice(value);
+            let value = value.ok_or(field.name.as_str())?;
+            bytes[start + field.offset..][..value.bytes().len()].copy_from_slice(value.bytes());
         }
         Ok(())
     }

@@ -11,13 +11,16 @@ use super::command::{Command, Launch, TextureRows};
 use super::pace::Load;
 use super::slot::Slot;
 use super::submit::{Sent, send};
-use super::{Buffer, Capabilities, Dispatch, Gpu, Timing};
+use super::{Buffer, Capabilities, Dispatch, Gpu, Timed, Timing};
 
 /// Where work overlaps, buffers of one size serve again only once this many lie idle, or this many bytes.
 const MOST_IDLE: usize = 32;
 const MOST_IDLE_BYTES: u64 = 16 << 20;
 /// Up to this many bytes are cleared sooner by a launch than by a transfer before the pass.
 const CLEARED_IN_PASS: u64 = 16 << 10;
+const CLEARED_NAMES: [&str; 4] = ["cleared0", "cleared1", "cleared2", "cleared3"];
+/// A submission that is fuller than this is always timed, so that the pace follows the device.
+const SETS_THE_PACE: f64 = 0.2;
 
 /// How far a job has got, for whoever is advancing it.
 #[derive(Clone, Default)]
@@ -33,7 +36,8 @@ impl Monitor {
 /// Passes that have all been submitted, of which the last may still be running.
 pub struct Submitted {
     reads: Vec<Vec<u8>>,
-    last: Option<(Sent, Load)>,
+    /// Only a submission that is timed has its load.
+    last: Option<(Sent, Option<Load>)>,
 }
 
 pub struct Job {
@@ -42,8 +46,10 @@ pub struct Job {
     commands: Vec<Command>,
     /// Keeps other jobs from taking a buffer that a recorded pass uses.
     held: Vec<Buffer>,
+    /// Small buffers and their words, which share the first launches.
+    to_clear: Vec<(Buffer, u32)>,
     reads: usize,
-    times_each_pass: bool,
+    timed: Timed,
     timing: Timing,
     monitor: Monitor,
 }
@@ -55,18 +61,17 @@ impl Job {
             capabilities: Arc::clone(&gpu.shared.for_jobs.lock()),
             commands: Vec::new(),
             held: Vec::new(),
+            to_clear: Vec::new(),
             reads: 0,
-            times_each_pass: false,
+            timed: Timed::Not,
             timing: Timing::default(),
             monitor: Monitor::default(),
         }
     }
 
-    /// Times each label apart, at a few microseconds a pass.
     #[must_use]
-    pub fn timing_each_pass(mut self, enabled: bool) -> Self {
-        self.times_each_pass = enabled;
-        self
+    pub fn timed(self, timed: Timed) -> Self {
+        Self { timed, ..self }
     }
 
     /// A job that can wait for the GPU at the same time as this one. [`Self::absorb`] takes it back.
@@ -75,7 +80,7 @@ impl Job {
             capabilities: Arc::clone(&self.capabilities),
             ..Self::new(&self.gpu)
         }
-        .timing_each_pass(self.times_each_pass)
+        .timed(self.timed)
     }
 
     pub fn absorb(&mut self, mut sibling: Self) {
@@ -100,7 +105,7 @@ impl Job {
         self.timing.total += time;
     }
 
-    /// The time of everything run since the last call.
+    /// The time of everything run since the last call, if the job is timed.
     pub fn take_timing(&mut self) -> Timing {
         std::mem::take(&mut self.timing)
     }
@@ -126,18 +131,34 @@ impl Job {
     /// A buffer whose first `bytes` are zero for the passes that follow.
     pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
         let buffer = self.gpu.shared.pool.take(bytes)?;
-        if bytes <= CLEARED_IN_PASS && self.overlaps_work() && !self.times_each_pass {
-            let words = bytes.div_ceil(4) as u32;
-            let clear = Dispatch::new("clear", "common/clear.wgsl")
-                .param("words", words)
-                .bind("cleared", &buffer);
-            self.dispatch(clear.cover([words, 1], [256, 1]));
+        if bytes <= CLEARED_IN_PASS && self.overlaps_work() && self.timed != Timed::ByPass {
+            self.to_clear.push((buffer.clone(), bytes.div_ceil(4) as u32));
             return Ok(buffer);
         }
         let slot = self.hold(&buffer);
         // No recorded pass can be using a buffer fresh from the pool, so clearing it first splits no compute pass.
         self.commands.insert(0, Command::Clear { buffer: slot, bytes });
         Ok(buffer)
+    }
+
+    fn record_clears(&mut self) {
+        let first_launch = self
+            .commands
+            .iter()
+            .take_while(|command| matches!(command, Command::Clear { .. }))
+            .count();
+        let later = self.commands.split_off(first_launch);
+        for some in std::mem::take(&mut self.to_clear).chunks(CLEARED_NAMES.len()) {
+            let words = some.iter().map(|(_, words)| *words).fold(1, u32::max);
+            let mut clear = Dispatch::new("clear", "common/clear.wgsl")
+                .define("count", some.len() as u32)
+                .param("words", words);
+            for (name, (buffer, _)) in CLEARED_NAMES.into_iter().zip(some) {
+                clear = clear.bind(name, buffer);
+            }
+            self.dispatch(clear.cover([words, 1], [256, 1]));
+        }
+        self.commands.extend(later);
     }
 
     fn hold(&mut self, buffer: &Buffer) -> Arc<Slot> {
@@ -224,7 +245,11 @@ impl Job {
 
     /// Waits for all that has been submitted, by anyone.
     pub async fn finish_all(&mut self) -> Result<()> {
-        send(&self.gpu, &[], false).await?.outcome(&self.gpu).await.map(drop)
+        send(&self.gpu, &[], Timed::Not)
+            .await?
+            .outcome(&self.gpu)
+            .await
+            .map(drop)
     }
 
     /// Asks for bytes that no later pass changes. Returns their index in what [`Self::run`] gives.
@@ -264,15 +289,20 @@ impl Job {
             last: None,
         };
         self.reads = 0;
+        if !self.to_clear.is_empty() {
+            self.record_clears();
+        }
         let mut batches = Batches::new(std::mem::take(&mut self.commands));
         while !batches.is_empty() {
             self.collect(&mut submitted).await?;
             self.monitor.0.set(Some(batches.share_taken()));
             let batch = batches.next(&self.gpu);
-            submitted.last = Some((
-                send(&self.gpu, &batch.commands, self.times_each_pass).await?,
-                batch.load,
-            ));
+            let timed = match self.timed {
+                Timed::Not if batch.fullness > SETS_THE_PACE => Timed::InAll,
+                timed => timed,
+            };
+            let sent = send(&self.gpu, &batch.commands, timed).await?;
+            submitted.last = Some((sent, (timed != Timed::Not).then_some(batch.load)));
         }
         self.held.clear();
         Ok(submitted)
@@ -288,8 +318,10 @@ impl Job {
     async fn collect(&mut self, submitted: &mut Submitted) -> Result<()> {
         if let Some((sent, load)) = submitted.last.take() {
             let outcome = sent.outcome(&self.gpu).await?;
-            self.gpu.shared.pace.learn(&load, outcome.timing.total);
-            self.timing.add(&outcome.timing);
+            if let Some(load) = load {
+                self.gpu.shared.pace.learn(&load, outcome.timing.total);
+                self.timing.add(&outcome.timing);
+            }
             submitted.reads.extend(outcome.reads);
         }
         Ok(())

@@ -26,18 +26,20 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// `buffers` are that of the parameters, and then the storage in the interface's order.
+    /// `buffers` are the storage in the interface's order, and then that of the parameters unless they are immediate.
     pub fn bind(&self, device: &wgpu::Device, buffers: &[wgpu::Buffer]) -> wgpu::BindGroup {
         let size = NonZeroU64::new(self.interface.params_bytes.max(1).next_multiple_of(16) as u64);
-        let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: &buffers[0],
-            offset: 0,
-            size,
+        let params = buffers.get(self.interface.storage.len()).map(|buffer| {
+            let offset = 0;
+            (
+                0,
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size }),
+            )
         });
-        let storage = self.interface.storage.iter().zip(&buffers[1..]);
+        let storage = self.interface.storage.iter().zip(buffers);
         let resources = storage
             .map(|(variable, raw)| (variable.binding, raw.as_entire_binding()))
-            .chain([(0, params)]);
+            .chain(params);
         let entries: Vec<_> = resources
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
             .collect();
@@ -62,14 +64,16 @@ struct Cache {
 pub struct Kernels {
     device: wgpu::Device,
     shaders: &'static Shaders,
+    immediate_bytes: Option<usize>,
     cache: Mutex<Cache>,
 }
 
 impl Kernels {
-    pub fn new(device: wgpu::Device, shaders: &'static Shaders) -> Self {
+    pub fn new(device: wgpu::Device, shaders: &'static Shaders, immediate_bytes: Option<usize>) -> Self {
         Self {
             device,
             shaders,
+            immediate_bytes,
             cache: Mutex::default(),
         }
     }
@@ -87,7 +91,8 @@ impl Kernels {
             cache.kernels.retain(|_, (_, last_use)| Some(*last_use) != oldest);
         }
         let (device, shaders, wanted) = (self.device.clone(), self.shaders, variant.clone());
-        let kernel = in_background(move || compile(&device, shaders, &wanted).map(Arc::new)).shared();
+        let immediate_bytes = self.immediate_bytes;
+        let kernel = in_background(move || compile(&device, shaders, &wanted, immediate_bytes).map(Arc::new)).shared();
         cache.kernels.insert(variant, (kernel.clone(), now));
         #[cfg(feature = "testing")]
         {
@@ -108,7 +113,12 @@ impl Kernels {
     }
 }
 
-fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Result<Kernel> {
+fn compile(
+    device: &wgpu::Device,
+    shaders: &Shaders,
+    variant: &Variant,
+    immediate_bytes: Option<usize>,
+) -> Result<Kernel> {
     let failed = |cause: String| {
         Error::gpu(format!(
             "the shader {} did not compile. Update the driver, or report this:\n{cause}",
@@ -118,9 +128,12 @@ fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Resul
     let wgsl = shaders
         .assemble(variant)
         .map_err(|cause| failed(format!("{cause:#}")).caused_by(cause))?;
-    let module =
+    let mut module =
         naga::front::wgsl::parse_str(&wgsl).map_err(|cause| failed(cause.emit_to_string(&wgsl)).caused_by(cause))?;
-    let interface = Interface::of(&module).map_err(failed)?;
+    let mut interface = Interface::of(&module).map_err(failed)?;
+    if immediate_bytes.is_some_and(|room| interface.params_bytes <= room) {
+        interface.make_immediate(&mut module);
+    }
     let entries = interface.layout_entries();
     let label = Some(variant.shader);
     let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
@@ -138,7 +151,11 @@ fn compile(device: &wgpu::Device, shaders: &Shaders, variant: &Variant) -> Resul
         layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
+            immediate_size: if interface.is_immediate {
+                interface.params_bytes as u32
+            } else {
+                0
+            },
         })),
         module: &module,
         entry_point: Some("main"),

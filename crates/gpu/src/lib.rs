@@ -24,6 +24,7 @@ mod pace;
 mod paging;
 mod paths;
 mod pool;
+mod readback;
 mod schedule;
 mod slot;
 mod source;
@@ -44,6 +45,6 @@ pub use paths::{FirstUseCheck, Paths};
 pub use pool::Buffer;
 pub use source::Shaders;
 pub use staging::Staged;
-pub use timing::Timing;
+pub use timing::{Timed, Timing};
 
 pub use self::image::GpuImage;

@@ -6,9 +6,10 @@ use matchlight_core::Result;
 use parking_lot::MutexGuard;
 
 use super::command::Command;
+use super::encode::Compiled;
 use super::pool::Usage;
 use super::slot::{Residence, Slot};
-use super::{Buffer, Gpu, submit};
+use super::{Buffer, Gpu, Timed, submit};
 
 /// Transfers go in parts of this size, since a staging buffer that does not fit loses the device.
 pub const TRANSFER_BYTES: u64 = 32 << 20;
@@ -47,7 +48,7 @@ fn read(gpu: &Gpu, from: &Buffer, offset: u64, bytes: u64) -> Result<Vec<u8>> {
         bytes,
     };
     Ok(gpu
-        .block_on(submit::start(gpu, &[command], &[], false)?.outcome(gpu))?
+        .block_on(submit::start(gpu, &[command], &Compiled::default(), Timed::Not)?.outcome(gpu))?
         .reads
         .remove(0))
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usages;
 
+use super::Capabilities;
 use super::kernels::Kernel;
 use super::slot::{Residence, Slot};
 
@@ -67,6 +68,7 @@ pub struct Records {
 pub struct Pool {
     device: wgpu::Device,
     binding_bytes: u64,
+    readback_usage: Usages,
     stock: Mutex<Stock>,
 }
 
@@ -138,10 +140,13 @@ impl Drop for Lease {
 }
 
 impl Pool {
-    pub fn new(device: wgpu::Device, binding_bytes: u64) -> Self {
+    pub fn new(device: wgpu::Device, capabilities: &Capabilities) -> Self {
+        let mut readback_usage = Usages::MAP_READ | Usages::COPY_DST;
+        readback_usage.set(Usages::STORAGE, capabilities.has_direct_readback);
         Self {
             device,
-            binding_bytes,
+            binding_bytes: capabilities.binding_bytes,
+            readback_usage,
             stock: Mutex::default(),
         }
     }
@@ -244,7 +249,7 @@ impl Pool {
         let usage = match usage {
             Usage::Storage | Usage::Stamps => Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
             Usage::Uniform => Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST,
-            Usage::Readback => Usages::MAP_READ | Usages::COPY_DST,
+            Usage::Readback => self.readback_usage,
             Usage::Timestamps => Usages::QUERY_RESOLVE | Usages::COPY_SRC,
         };
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
@@ -349,7 +354,7 @@ mod tests {
     #[test]
     fn small_reads_may_overlap_at_any_time_without_a_new_buffer() -> Result<()> {
         let (device, _) = wgpu::Device::noop(&wgpu::DeviceDescriptor::default());
-        let pool = Arc::new(Pool::new(device, 1 << 20));
+        let pool = Arc::new(Pool::new(device.clone(), &Capabilities::of(&device, None)));
         drop((pool.take_fixed(16, Usage::Readback)?, pool.take(16)?));
         for _ in 0..=ROUNDS_KEPT {
             pool.end_round();

@@ -9,9 +9,8 @@ use matchlight_core::{Error, Result};
 use super::batches::MAX_COMMANDS;
 use super::command::Command;
 use super::device::lost_device;
-use super::encode::{Encoded, encode};
-use super::kernels::Kernel;
-use super::{Gpu, Timing, paging};
+use super::encode::{Compiled, Encoded, encode};
+use super::{Gpu, Timed, Timing, paging};
 
 type Reads = Vec<Vec<u8>>;
 
@@ -26,26 +25,26 @@ pub struct Sent {
     arrival: oneshot::Receiver<Option<(Reads, Duration)>>,
 }
 
-pub async fn send(gpu: &Gpu, commands: &[Command], times_each_pass: bool) -> Result<Sent> {
-    let stamp = commands.iter().find_map(Command::launch).map(|_| gpu.stamp_kernel());
-    let mut kernels = Vec::new();
-    for kernel in commands
-        .iter()
-        .filter_map(Command::launch)
-        .map(|launch| launch.kernel.clone())
-        .chain(stamp)
-    {
-        kernels.push(kernel.await?);
+pub async fn send(gpu: &Gpu, commands: &[Command], timed: Timed) -> Result<Sent> {
+    let mut kernels = Compiled::default();
+    for launch in commands.iter().filter_map(Command::launch) {
+        kernels.of_launches.push(launch.kernel.clone().await?);
+    }
+    if !kernels.of_launches.is_empty() {
+        kernels.stamp = Some(gpu.stamp_kernel(false).await?);
+        if gpu.capabilities().has_direct_readback && !gpu.capabilities().is_software() && timed != Timed::ByPass {
+            kernels.gather = Some(gpu.stamp_kernel(true).await?);
+        }
     }
     gpu.check_cancelled()?;
     let _on_device = paging::bring(gpu, &commands.iter().flat_map(Command::buffers).collect::<Vec<_>>())?;
-    start(gpu, commands, &kernels, times_each_pass)
+    start(gpu, commands, &kernels, timed)
 }
 
 /// Submits commands whose buffers are on the device.
-pub fn start(gpu: &Gpu, commands: &[Command], kernels: &[Arc<Kernel>], times_each_pass: bool) -> Result<Sent> {
+pub fn start(gpu: &Gpu, commands: &[Command], kernels: &Compiled, timed: Timed) -> Result<Sent> {
     gpu.check_alive()?;
-    let query_set = gpu.capabilities().has_timestamps.then(|| {
+    let query_set = (gpu.capabilities().has_timestamps && timed != Timed::Not).then(|| {
         gpu.shared.spare_query_sets.lock().pop().unwrap_or_else(|| {
             let (ty, count) = (wgpu::QueryType::Timestamp, 2 * MAX_COMMANDS as u32);
             gpu.device()
@@ -55,7 +54,7 @@ pub fn start(gpu: &Gpu, commands: &[Command], kernels: &[Arc<Kernel>], times_eac
     // Some drivers do the work before the call to submit returns.
     let started = Instant::now();
     let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
-    let encoded = encode(gpu, commands, kernels, query_set.as_ref(), times_each_pass);
+    let encoded = encode(gpu, commands, kernels, query_set.as_ref(), timed);
     if let Some(cause) = pollster::block_on(scope.pop()) {
         gpu.check_alive()?;
         return Err(Error::gpu(format!("the GPU refused a pass. Please report this:\n{cause}")).caused_by(cause));

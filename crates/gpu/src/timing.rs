@@ -2,6 +2,15 @@
 
 use std::time::Duration;
 
+/// How much of a job is timed. Timestamps add about 15 µs to a submission, and each pass's a few more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Timed {
+    #[default]
+    Not,
+    InAll,
+    ByPass,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
     /// Time by pass label, in order of first use.

@@ -17,7 +17,7 @@ mod poses;
 use std::time::{Duration, Instant};
 
 use matchlight_core::pixels::Layout;
-use matchlight_gpu::{Gpu, GpuImage, Job, Timing};
+use matchlight_gpu::{Gpu, GpuImage, Job, Timed, Timing};
 use matchlight_ops::reference::noise;
 
 use super::{Status, console};
@@ -115,12 +115,18 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         let runs = repeat(
             &gpu,
             &mut case,
-            false,
+            Timed::InAll,
             if is_drag { 20 * TIME_PER_CASE } else { TIME_PER_CASE },
         )?;
+        // The library and the command line take no timestamps, so the wall time is that of runs without them.
+        let untimed = (runs[0].path != "window").then(|| repeat(&gpu, &mut case, Timed::Not, TIME_PER_CASE));
+        let untimed = untimed.transpose()?;
         let (gpu_us, wall_us) = (
             median_us(runs.iter().map(|run| run.timing.total)),
-            percentile_us(runs.iter().map(|run| run.wall), if is_drag { 99 } else { 50 }),
+            percentile_us(
+                untimed.as_ref().unwrap_or(&runs).iter().map(|run| run.wall),
+                if is_drag { 99 } else { 50 },
+            ),
         );
         if !console::data(&format!(
             "{name},{},{gpu_us:.1},{wall_us:.1}\n",
@@ -156,8 +162,8 @@ fn raise_clocks(gpu: &Gpu) -> Result<()> {
     Ok(())
 }
 
-fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool, time: Duration) -> Result<Vec<Run>> {
-    let mut once = || case(&mut Job::new(gpu).timing_each_pass(times_each_pass));
+fn repeat(gpu: &Gpu, case: &mut Case, timed: Timed, time: Duration) -> Result<Vec<Run>> {
+    let mut once = || case(&mut Job::new(gpu).timed(timed));
     // The first run compiles and allocates.
     once()?;
     let (started, mut runs) = (Instant::now(), Vec::new());
@@ -168,7 +174,7 @@ fn repeat(gpu: &Gpu, case: &mut Case, times_each_pass: bool, time: Duration) -> 
 }
 
 fn profile(gpu: &Gpu, case: &mut Case) -> Result<()> {
-    let runs = repeat(gpu, case, true, TIME_PER_CASE)?;
+    let runs = repeat(gpu, case, Timed::ByPass, TIME_PER_CASE)?;
     let describe = |(index, &(label, _)): (usize, &(&str, Duration))| {
         format!(
             "{label} {:.1}",

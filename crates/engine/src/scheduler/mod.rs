@@ -15,7 +15,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use matchlight_core::error::Retry;
 use matchlight_core::{Error, Image, Result};
-use matchlight_gpu::{Gpu, GpuImage, Job, Monitor};
+use matchlight_gpu::{Gpu, GpuImage, Job, Monitor, Timed};
 
 use crate::cache::Cache;
 use crate::operation::{Outcome, Role, Run};
@@ -48,7 +48,7 @@ pub struct Engine {
     last_shown: HashMap<TypeId, Weak<dyn Value>>,
     /// The nodes that have failed for want of memory.
     short_of_memory: Vec<Weak<Node>>,
-    pub times_each_pass: bool,
+    pub timed: Timed,
     /// Whether each image's facts have its range.
     pub measures_ranges: bool,
 }
@@ -69,7 +69,7 @@ impl Engine {
             tasks: Vec::new(),
             last_shown: HashMap::new(),
             short_of_memory: Vec::new(),
-            times_each_pass: false,
+            timed: Timed::Not,
             measures_ranges: false,
         }
     }
@@ -240,7 +240,7 @@ impl Engine {
             )
         };
         let run = Run {
-            job: Job::new(gpu).timing_each_pass(self.times_each_pass),
+            job: Job::new(gpu).timed(self.timed),
             facts: Facts::default(),
             inputs: node.inputs.iter().map(input).collect(),
             last_shown: match priority {

@@ -100,7 +100,7 @@ impl Bench {
     /// With bindings of 1 MiB, the device has no smaller bands to try.
     fn new(budget: u64, binding_mebibytes: u64) -> Self {
         let engine = Engine::with_budget(
-            &Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20),
+            &Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, binding_mebibytes << 20, None),
             budget,
         );
         Self {
