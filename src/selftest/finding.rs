@@ -27,8 +27,7 @@ async fn score(
         Some(mask) => Some(GpuImage::upload(job, mask).await?),
         None => None,
     };
-    let hints = matching::SearchHints::before_list(settings, 1);
-    matching::score(job, &scene, &[&Template::new(template, mask)], &settings.into(), hints).await
+    matching::score(job, &scene, &[&Template::new(template, mask)], &settings.into(), None).await
 }
 
 async fn list(job: &mut Job, scores: &Scores, settings: &MatchSettings) -> Result<Vec<Match>> {
@@ -47,7 +46,7 @@ pub async fn maps(job: &mut Job, path: MatchPath) -> Result<f64> {
     );
     let holes = Image::from_fn(Layout::new(11, 7, 1, U8)?, |x, y, _| f64::from((x + 2 * y) % 5 != 0))?;
     let cases = match path {
-        MatchPath::Packed => vec![(U8, 1, None), (U8, 3, Some(&holes))],
+        MatchPath::Packed | MatchPath::Matrix => vec![(U8, 1, None), (U8, 3, Some(&holes))],
         MatchPath::Direct => vec![(F32, 1, None), (U16, 1, Some(&holes))],
         _ => vec![(U8, 1, None), (U8, 1, Some(&holes)), (F32, 1, None)],
     };
@@ -64,6 +63,13 @@ pub async fn maps(job: &mut Job, path: MatchPath) -> Result<f64> {
         });
     }
     Ok(largest(errors))
+}
+
+pub async fn matrix(job: &mut Job) -> Result<Option<f64>> {
+    if job.capabilities().matrix_side.is_none() {
+        return Ok(None);
+    }
+    maps(job, MatchPath::Matrix).await.map(Some)
 }
 
 /// How far the worst of `planted` lies from a match, if there are just as many.

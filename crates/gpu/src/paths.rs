@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use matchlight_core::error::Retry;
 use matchlight_core::{Error, Result};
@@ -16,7 +15,6 @@ const REPORT: &str = "Update the driver, or report this with the output of `matc
 pub struct Paths {
     faults: Mutex<HashMap<&'static str, &'static str>>,
     checked: Mutex<HashSet<u64>>,
-    places: AtomicU32,
 }
 
 fn key(of: impl Hash) -> u64 {
@@ -60,15 +58,6 @@ impl Paths {
     /// How many paths have been disabled. It only grows.
     pub fn disabled_count(&self) -> usize {
         self.faults.lock().len()
-    }
-
-    /// How many of its best peaks the last match needed to have measured.
-    pub fn expected_places(&self) -> u32 {
-        self.places.load(Ordering::Relaxed)
-    }
-
-    pub fn note_places(&self, count: u32) {
-        self.places.store(count, Ordering::Relaxed);
     }
 }
 

@@ -48,6 +48,9 @@ struct Params {
 #include "matching/correlate/levels.wgsl"
 #endif
 
+// The least energy that a window counts as, as a share of the loudest one's.
+const FAINTEST = 1e-10;
+
 alias Windows = array<Entry, {{ channels }}>;
 
 // A window about its nearest whole mean: the integers are exact, so little is left to cancel in floats.
@@ -96,6 +99,15 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     }
     return finish(signed64_to_float(sum) - correction, select(unsigned64_to_float(squares), spread, is_centred()));
 }
+#elif factors and not wide
+// What the next function gives for bytes, with nothing to fetch for each window.
+fn factor(windows: Windows, floor: f32) -> f32 {
+    var spread = 0.0;
+    #for channel in range(channels)
+    spread += centre(windows[{{ channel }}], p.counts[{{ channel }}], p.per_cell[{{ channel }}]).spread;
+    #endfor
+    return select(0.0, inverseSqrt(max(spread, floor)), spread > 0.0);
+}
 #else
 fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
     let levels = scene_levels();
@@ -136,7 +148,7 @@ fn score(at: vec2u, windows: Windows, correlated: f32) -> f32 {
         numerator = select(numerator, 0.0, numerator <= noise && !is_flat);
     }
     // A floor on the energy fades windows too faint to resolve towards zero, where noise could pass for a match.
-    let floor = select(1e-10 * loudest, 0.0, is_flat);
+    let floor = select(FAINTEST * loudest, 0.0, is_flat);
     let energy = max(spread + of_means.y, floor);
     #if factors
     let result = select(0.0, numerator * inverseSqrt(energy), energy > 0.0);
@@ -158,6 +170,9 @@ fn main(thread: Thread) {
     #for channel in range(channels)
     var windows{{ channel }} = Quad();
     #endfor
+    #if factors and not wide
+    let floor = FAINTEST * constants.weight * scene_levels().span * scene_levels().span;
+    #endif
     let bands = p.piece.y / {{ band }}u;
     for (var band = at.y; band < at.y + bands; band++) {
         #for channel in range(channels)
@@ -177,7 +192,11 @@ fn main(thread: Thread) {
         #endfor
         scores[place] = vec4f(
             #for k in range(4)
+                #if factors and not wide
+            factor(Windows({% for channel in range(channels) %}windows{{ channel }}[{{ k }}], {% endfor %}), floor),
+                #else
             score(vec2u(), Windows({% for channel in range(channels) %}windows{{ channel }}[{{ k }}], {% endfor %}), correlated[{{ k }}]),
+                #endif
             #endfor
         );
         #for channel in range(channels)

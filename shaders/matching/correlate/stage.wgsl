@@ -1,10 +1,14 @@
 // Copies part of an image into one plane a channel, as packed bytes, levels or floats. Four pixels a thread.
+// If `tiled`, bytes also go into the tiles of the matrix path.
 #include "common/grid.wgsl"
 #include "common/floats.wgsl"
 #from "common/samples.wgsl" import reader
 {{ reader(1, "source", sample) }}
 #if format == "levels" and sample == "f32"
 #include "matching/correlate/levels.wgsl"
+#endif
+#if tiled
+#include "matching/correlate/matrix/tiles.wgsl"
 #endif
 @group(0) @binding(2) var<storage, read_write> planes: array<{{ "u32" if format == "bytes" else "vec4u" }}>;
 
@@ -19,6 +23,11 @@ struct Params {
     plane_size: u32,
 #if format == "levels"
     level_bits: u32, // 0 for integer samples.
+#endif
+#if tiled
+    first_row: u32,
+    phase_rows: u32,
+    tile_plane: u32,
 #endif
 }
 
@@ -69,6 +78,9 @@ fn main(thread: Thread) {
             #endfor
         #endif
         planes[{{ channel }}u * p.plane_size + place] = packed;
+        #if tiled
+        store_in_tiles({{ channel }}u, at + vec2u(0u, p.first_row), packed);
+        #endif
     }
     #endfor
 }

@@ -11,8 +11,14 @@
 #include "matching/correlate/cells.wgsl"
 #from "common/samples.wgsl" import reader
 {{ reader(1, "scene", sample) }}
+#if at_peaks
+// As `peaks.wgsl` leaves them, in no order.
+@group(0) @binding(2) var<storage> peaks: array<vec2u>;
+@group(0) @binding(4) var<storage> tally: array<u32>;
+#else
 // How many there are, and then the places.
 @group(0) @binding(2) var<storage> places: array<vec2i>;
+#endif
 @group(0) @binding(3) var<storage, read_write> results: array<vec4f>;
 
 struct Params {
@@ -26,6 +32,9 @@ struct Params {
     tiles: vec2u,
     scene_size: vec2u,
     scene_pitch: u32,
+#if at_peaks
+    width: u32,
+#endif
 }
 
 @group(0) @binding(0) var<uniform> p: Params;
@@ -69,7 +78,14 @@ fn load_tap(channel: u32, at: vec2u) -> vec4f {
 fn main(thread: Thread) {
     let tile = group_of(thread).x;
     let listed = group_of(thread).y;
-    if listed >= u32(places[0].x) {
+    #if at_peaks
+    let count = tally[0];
+    let place = vec2i(vec2u(~peaks[listed].x % p.width, ~peaks[listed].x / p.width));
+    #else
+    let count = u32(places[0].x);
+    let place = places[1u + listed];
+    #endif
+    if listed >= count {
         return;
     }
     let channel = thread.group.z;
@@ -81,7 +97,7 @@ fn main(thread: Thread) {
     workgroupBarrier();
     for (var index = thread.index; index < PATCH.x * PATCH.y; index += 256u) {
         let offset = vec2u(index % PATCH.x, index / PATCH.x);
-        let at = vec2u(clamp(places[1u + listed] + vec2i(origin + offset) - 2, vec2i(), vec2i(p.scene_size) - 1));
+        let at = vec2u(clamp(place + vec2i(origin + offset) - 2, vec2i(), vec2i(p.scene_size) - 1));
         samples[offset.y * PATCH_PITCH + offset.x] = scene_at(at.y * p.scene_pitch, at.x * p.channels + channel);
     }
     for (var index = thread.index; index < CELLS; index += 256u) {

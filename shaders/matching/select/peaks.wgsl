@@ -16,6 +16,11 @@ struct Params {
     highest: vec2u,
     bin_shift: u32,
     capacity: u32,
+#if guided
+    cell_quads: u32,
+    cell_shift: u32,
+    maxima_pitch: u32,
+#endif
 }
 
 @group(0) @binding(0) var<uniform> p: Params;
@@ -25,6 +30,10 @@ struct Params {
 @group(0) @binding(3) var<storage, read_write> peaks: array<vec2u>;
 #if floored
 @group(0) @binding(4) var<storage> floor: u32;
+#endif
+#if guided
+// For each cell of the map, a key that none of its scores passes.
+@group(0) @binding(5) var<storage> maxima: array<u32>;
 #endif
 
 // Higher is better, and NaN is lowest of all.
@@ -76,6 +85,16 @@ fn main(thread: Thread) {
         return;
     }
     let lowest_key = {{ "max(p.lowest.y, floor)" if floored else "p.lowest.y" }};
+    #if guided
+    let column = at.x / p.cell_quads;
+    var most = 0u;
+        #for r in range(4)
+    most = max(most, maxima[(min(at.y + {{ r }}u, p.rows.y - 1u) >> p.cell_shift) * p.maxima_pitch + column]);
+        #endfor
+    if most < lowest_key {
+        return;
+    }
+    #endif
     var promising = 0u;
     #for r in range(4)
     promising |= u32(any(keys_of(at.x, min(at.y + {{ r }}u, p.rows.y - 1u)) >= vec4u(lowest_key))) << {{ r }}u;

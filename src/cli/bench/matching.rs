@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use matchlight_core::pixels::Layout;
 use matchlight_gpu::{Gpu, GpuImage, Job, Timing};
-use matchlight_ops::matching::{self, Listing, Scores, SearchHints, Template};
+use matchlight_ops::matching::{self, Listing, Scores, Template};
 
 use super::{Case, Family, Run, layout_of, noise, resident, word, wrong_answer};
 use crate::{Image, MatchSettings, Rect, Result, SampleType, Threshold};
@@ -121,20 +121,13 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
             first = if is_drag { (first + 1) % BOXES_IN_A_DRAG } else { 0 };
             let templates = &templates[first as usize..][..count as usize];
             // The list's passes share the map's submission, so the map is also made alone, for its own time.
-            let alone = SearchHints {
-                earlier: earlier.as_ref(),
-                hint: None,
-            };
-            search.score(job, templates, alone).await?;
-            let (timing, started) = (job.take_timing(), Instant::now());
-            let hints = SearchHints {
-                earlier: alone.earlier,
-                ..SearchHints::before_list(&search.settings, templates.len())
-            };
-            let scores = search.score(job, templates, hints).await?;
-            let matches = matching::list(job, &scores, &Listing::plain(&search.settings, &scores), None)
-                .await?
-                .matches;
+            let alone = search.score(job, templates, earlier.as_ref()).await?;
+            let (timing, listing) = (job.take_timing(), Listing::plain(&search.settings, &alone));
+            matching::list(job, &alone, &listing, None).await?;
+            drop((alone, job.take_timing()));
+            let started = Instant::now();
+            let scores = search.score(job, templates, earlier.as_ref()).await?;
+            let matches = matching::list(job, &scores, &listing, None).await?.matches;
             let wall = started.elapsed();
             let run = Run {
                 path: scores.path_name(),
@@ -144,6 +137,7 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
                 },
                 wall,
             };
+            scores.expect_no_list();
             earlier = is_drag.then_some(scores);
             let place = (cut.x + first * cut.width, cut.y);
             let planted = matches
@@ -169,7 +163,7 @@ struct Search {
 }
 
 impl Search {
-    async fn score(&self, job: &mut Job, images: &[GpuImage], hints: SearchHints<'_>) -> Result<Scores> {
+    async fn score(&self, job: &mut Job, images: &[GpuImage], earlier: Option<&Scores>) -> Result<Scores> {
         let mut templates = Vec::new();
         for image in images {
             templates.push(Template::new(self.bring(job, image).await?, self.mask.clone()));
@@ -180,7 +174,7 @@ impl Search {
             &scene,
             &templates.iter().collect::<Vec<_>>(),
             &(&self.settings).into(),
-            hints,
+            earlier,
         )
         .await
     }

@@ -112,8 +112,7 @@ fn case(gpu: &Gpu, name: String) -> Result<Case> {
         gpu.block_on(async {
             let started = Instant::now();
             let template = Template::new(template.clone(), None);
-            let hints = matching::SearchHints::before_list(&settings, 1);
-            let scores = matching::score(job, &scene, &[&template], &(&settings).into(), hints).await?;
+            let scores = matching::score(job, &scene, &[&template], &(&settings).into(), None).await?;
             let matches = matching::list(job, &scores, &Listing::plain(&settings, &scores), None)
                 .await?
                 .matches;

@@ -102,15 +102,7 @@ impl ReferencePyramid {
             (settings.angles, settings.scales) = (Some(Span::new(-180.0, 180.0)), Some(SCALES));
         }
         let template = Template::new(copy::crop(job, &self.levels[level].image, part)?, None);
-        let scores = match matching::score(
-            job,
-            &picture.image,
-            &[&template],
-            &(&settings).into(),
-            matching::SearchHints::default(),
-        )
-        .await
-        {
+        let scores = match matching::score(job, &picture.image, &[&template], &(&settings).into(), None).await {
             // The part does not fit in the picture, or has gaps.
             Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
             scores => scores?,

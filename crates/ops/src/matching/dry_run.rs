@@ -3,31 +3,32 @@
 use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::{GpuImage, Job};
 
-use super::matcher::ListHint;
+use super::matcher::ListRequest;
 use super::prepare::{self, SceneWork};
 use super::shape::ByShape;
-use super::{MatchSettings, SearchHints, Template, pose, score};
+use super::{MatchSettings, Template, pose, score};
 use crate::matching::FindSettings;
 
 pub async fn dry_run(job: &mut Job, scene: &GpuImage, templates: &[&Template], settings: &MatchSettings) -> Result<()> {
     let settings = &FindSettings::from(settings);
-    let hint = ListHint {
+    let hint = ListRequest {
         threshold: None,
         limit: None,
         is_auto: templates.len() == 1,
         wants_misses: true,
     };
-    let scores = score(
-        job,
-        scene,
-        templates,
-        settings,
-        SearchHints {
-            earlier: None,
-            hint: Some(hint),
-        },
-    )
-    .await?;
+    let first = score(job, scene, templates, settings, None).await?;
+    first.prepared.note_list(Some(ListRequest {
+        threshold: Some(0.8),
+        is_auto: false,
+        wants_misses: false,
+        ..hint
+    }));
+    score(job, scene, templates, settings, None)
+        .await?
+        .prepared
+        .note_list(Some(hint));
+    let scores = score(job, scene, templates, settings, None).await?;
     let scored = &scores.scoring.templates[0];
     scored.candidates(hint).next(job, f32::NEG_INFINITY).await?;
     scored

@@ -20,14 +20,13 @@ use crate::stats::Moments;
 pub const TEMPLATES_KEPT_WHOLE: usize = 4;
 
 pub trait Matcher {
-    /// Scores each template over the scene. It may fetch at once what a list with this `hint` will need.
+    /// Scores each template over the scene. It may fetch at once what the last list of its kind needed.
     fn score<'a>(
         &self,
         job: &'a mut Job,
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         work: &'a SceneWork,
-        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>>;
 }
 
@@ -46,7 +45,7 @@ pub struct Scoring {
 
 /// What a list of candidates will be used for.
 #[derive(Clone, Copy, Debug)]
-pub struct ListHint {
+pub struct ListRequest {
     /// The score that a match needs, if it is known yet.
     pub threshold: Option<f32>,
     /// The most matches that are wanted.
@@ -57,8 +56,8 @@ pub struct ListHint {
     pub wants_misses: bool,
 }
 
-impl ListHint {
-    /// The hint for each of several `templates`. Some of its best may lose their place to another's, so it offers more
+impl ListRequest {
+    /// The request for each of several `templates`. Some of its best may lose their place to another's, so it offers more
     /// than its share.
     pub fn of(selection: Selection, templates: usize, near_misses: usize) -> Self {
         let per_template = Selection {
@@ -83,7 +82,7 @@ pub trait Scored {
         None
     }
 
-    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_>;
+    fn candidates(&self, hint: ListRequest) -> Box<dyn Candidates + '_>;
 
     /// How far the count at its own threshold may be off, if it has one.
     fn doubt(&self) -> Option<Doubt> {

@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use matchlight_core::objects::outline::Outlines;
 use matchlight_core::{Error, Match, Method, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
+use super::MatchPath;
 use super::correlate::Correlation;
-use super::matcher::{Blank, ListHint, Matcher, Scored, Scoring};
+use super::matcher::{Blank, Matcher, Scored, Scoring};
 use super::pose::{ByCorrelation, PoseSearch};
 use super::prepare::{self, SceneWork, Template, magnitude};
+use super::prepared::Prepared;
 use super::shape::ByShape;
-use super::{MatchPath, MatchSettings};
 use crate::matching::{FindSettings, Finder};
 
 pub struct Scores {
@@ -28,25 +30,7 @@ pub struct Scores {
     pub outlines: Outlines,
     /// What the next search of this region need not do again.
     pub(super) scene_cache: Option<(Rect, SceneWork)>,
-}
-
-/// What is known of the calls before and after a search. It saves work, and changes no list.
-#[derive(Clone, Copy, Default)]
-pub struct SearchHints<'a> {
-    /// The search that this one replaces, as in a drag.
-    pub earlier: Option<&'a Scores>,
-    /// What the scores will be listed for.
-    pub hint: Option<ListHint>,
-}
-
-impl SearchHints<'_> {
-    /// The hints for several `templates`, whose list follows at once and has no near misses.
-    pub fn before_list(settings: &MatchSettings, templates: usize) -> Self {
-        Self {
-            earlier: None,
-            hint: Some(ListHint::of(settings.selection(), templates, 0)),
-        }
-    }
+    pub(super) prepared: Arc<Prepared>,
 }
 
 /// One of the templates, or its mirror image.
@@ -100,6 +84,11 @@ impl Scores {
         sides(&self.scoring, self.sizes.len()).filter(|side| side.scored.blank().is_none())
     }
 
+    /// Has the next search of this kind make its map alone.
+    pub fn expect_no_list(&self) {
+        self.prepared.note_list(None);
+    }
+
     pub fn heatmap(&self) -> &GpuImage {
         &self.scoring.heatmap
     }
@@ -139,20 +128,19 @@ fn matcher_for(settings: &FindSettings) -> Result<&'static dyn Matcher> {
     }
 }
 
+/// `earlier` is the search that this one replaces, as in a drag. It saves work, and changes no list.
 pub async fn score(
     job: &mut Job,
     scene: &GpuImage,
     templates: &[&Template],
     settings: &FindSettings,
-    hints: SearchHints<'_>,
+    earlier: Option<&Scores>,
 ) -> Result<Scores> {
     let method = settings.method();
     if !method.is_normalised() {
-        return score_as_they_are(job, scene, templates, settings, hints).await;
+        return score_as_they_are(job, scene, templates, settings, earlier).await;
     }
-    let needed_none = hints
-        .earlier
-        .is_some_and(|earlier| earlier.scene == *scene && earlier.method == method);
+    let needed_none = earlier.is_some_and(|earlier| earlier.scene == *scene && earlier.method == method);
     let gain = if needed_none {
         1.0
     } else {
@@ -167,7 +155,7 @@ pub async fn score(
         .zip(templates)
         .map(|(new, old)| new.as_ref().unwrap_or(old))
         .collect();
-    score_as_they_are(job, &scene, &templates, settings, hints).await
+    score_as_they_are(job, &scene, &templates, settings, earlier).await
 }
 
 async fn score_as_they_are(
@@ -175,7 +163,7 @@ async fn score_as_they_are(
     scene: &GpuImage,
     templates: &[&Template],
     settings: &FindSettings,
-    hints: SearchHints<'_>,
+    earlier: Option<&Scores>,
 ) -> Result<Scores> {
     let mirror = settings.poses().mirror;
     if templates.is_empty() {
@@ -183,9 +171,7 @@ async fn score_as_they_are(
     }
     let region = settings.region.unwrap_or(scene.layout().bounds());
     // A scene that is searched a second time will probably be searched a third.
-    let earlier = hints
-        .earlier
-        .filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
+    let earlier = earlier.filter(|earlier| earlier.scene == *scene && !settings.uses_pose_search());
     let work = match earlier.map(|earlier| &earlier.scene_cache) {
         Some(Some((searched, work))) if *searched == region => work.successor(),
         Some(_) => SceneWork::default().successor(),
@@ -210,9 +196,8 @@ async fn score_as_they_are(
         }
     }
     let mut notes: Vec<_> = problems.iter().flat_map(|problem| problem.notes.clone()).collect();
-    let scoring = matcher_for(settings)?
-        .score(job, problems, settings, &work, hints.hint)
-        .await?;
+    let prepared = Arc::clone(&problems[0].prepared);
+    let scoring = matcher_for(settings)?.score(job, problems, settings, &work).await?;
     job.run().await?;
 
     notes.extend(scoring.templates.iter().filter_map(|scored| scored.note()));
@@ -244,5 +229,6 @@ async fn score_as_they_are(
         notes,
         outlines,
         scene_cache,
+        prepared,
     })
 }

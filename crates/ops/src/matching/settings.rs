@@ -24,6 +24,8 @@ pub enum MatchPath {
     Fft,
     /// Fourier transforms in f64 on the processor, which `Auto` takes in place of a software driver.
     Cpu,
+    /// The exact sums of `Packed`, on the matrix units of a GPU that has them.
+    Matrix,
 }
 
 read_by_name!(MatchPath);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use matchlight_core::{Result, Threshold};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::{self, Extent, FindSettings, ListHint, MatchPath, Scores, SearchHints, Template};
+use matchlight_ops::matching::{self, Extent, FindSettings, MatchPath, Scores, Template};
 
 use super::Found;
 use super::extent::{has_own_pixel_sizes, stated_pixel_size};
@@ -29,17 +29,13 @@ pub(super) fn by_templates(
             .map(|name| prepare(builder, step, scene, name))
             .collect(),
     };
-    // A tracker chooses among the peaks itself, so no list is fetched for it.
-    let is_listed = !step.settings.tracks();
-    let hint = is_listed.then(|| ListHint::of(step.settings.selection(), templates.len(), builder.plan.near_misses));
     let first = templates[0].operation::<Prepare>();
     let scores_in = |scene| {
         builder.add(Find {
             scene,
             templates: templates.clone(),
             settings,
-            magnifies: is_listed && has_own_pixel_sizes(builder),
-            hint,
+            magnifies: !step.settings.tracks() && has_own_pixel_sizes(builder),
         })
     };
     let shares_a_threshold = step.settings.threshold == Threshold::Auto && !step.settings.track;
@@ -128,23 +124,13 @@ impl Value for Arc<Template> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Find {
     scene: Input<GpuImage>,
     templates: Vec<Input<Arc<Template>>>,
     settings: FindSettings,
     /// Templates are brought to the scene's pixel size, where both files state one.
     magnifies: bool,
-    /// What the scores will first be listed for.
-    hint: Option<ListHint>,
-}
-
-/// The hint changes no score, so it tells no two operations apart.
-impl PartialEq for Find {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.scene, &self.templates, self.settings, self.magnifies)
-            == (&other.scene, &other.templates, other.settings, other.magnifies)
-    }
 }
 
 impl Operation for Find {
@@ -174,11 +160,7 @@ impl Operation for Find {
         }
         let templates: Vec<&Template> = templates.iter().map(Arc::as_ref).collect();
         let earlier = run.last_shown::<Scores>();
-        let hints = SearchHints {
-            earlier: earlier.as_deref(),
-            hint: self.hint,
-        };
-        let mut scores = matching::score(&mut run.job, &scene, &templates, &self.settings, hints).await?;
+        let mut scores = matching::score(&mut run.job, &scene, &templates, &self.settings, earlier.as_deref()).await?;
         notes.dedup();
         scores.notes.append(&mut notes);
         describe(run, &scores);

@@ -9,6 +9,7 @@ use super::pieces::{Piece, Pieces};
 use super::planes::{Format, Levels, Planes};
 use super::window_sums::{self, Running, Sums};
 use crate::matching::prepare::{PlanesKey, Problem, SceneWork, Shared};
+use crate::matching::select::Maxima;
 use crate::sizes::area;
 use crate::stats;
 
@@ -36,7 +37,7 @@ fn level_bits(problem: &Problem) -> u32 {
     }
 }
 
-/// Returns the scene's range, still on the GPU.
+/// Returns the scene's range, still on the GPU, and the map's maxima if its last transform has made the scores.
 pub fn record(
     job: &mut Job,
     problem: &Problem,
@@ -44,8 +45,8 @@ pub fn record(
     template: &Pieces,
     map: &GpuImage,
     work: &SceneWork,
-) -> Result<Buffer> {
-    let channels = problem.channels();
+) -> Result<(Buffer, Option<Maxima>)> {
+    let (channels, mut maxima) = (problem.channels(), None);
     let range = work.share(Shared::Range(problem.form), || {
         stats::record_range(job, &problem.scene, false)
     })?;
@@ -106,7 +107,9 @@ pub fn record(
             let factors = (is_whole && problem.method == Method::CcoeffNormed)
                 .then(factors)
                 .transpose()?;
-            correlator.correlate(job, factors.as_ref())?;
+            maxima = correlator
+                .correlate(job, factors.as_ref())?
+                .filter(|_| size == map.layout().size());
             if is_whole && factors.is_none() {
                 running(job)?.score(job, problem, template, &block, &levels);
             } else if !is_whole {
@@ -124,7 +127,7 @@ pub fn record(
             job.dispatch(dispatch.define("correlation", "fft"));
         }
     }
-    Ok(levels.range)
+    Ok((levels.range, maxima))
 }
 
 impl Correlator<'_> {
@@ -213,7 +216,7 @@ impl Correlator<'_> {
     }
 
     /// Sums the channels' correlations into the block. With `factors` they go there as correlation coefficients.
-    fn correlate(&self, job: &mut Job, factors: Option<&Block>) -> Result<()> {
+    fn correlate(&self, job: &mut Job, factors: Option<&Block>) -> Result<Option<Maxima>> {
         let (plan, block) = (self.plan, self.block.rect.size());
         let (pairs, count, step) = (plan.pairs(block), self.problem.channels(), plan.step());
         let points = area(plan.tile) * u64::from(pairs);
@@ -247,26 +250,30 @@ impl Correlator<'_> {
             .cover([plan.tile[0], pairs], [plan.columns.lines, 1])
             .work(points * u64::from(count + 1) * plan.columns.work_per_point()),
         );
+        let maxima = factors.map(|_| Maxima::new(job, block, [step[0], 1])).transpose()?;
+        let back = self.rows(
+            job,
+            "fft rows back",
+            "matching/correlate/fft/result_rows.wgsl",
+            &spectra,
+        )?;
         job.dispatch(
-            self.rows(
-                job,
-                "fft rows back",
-                "matching/correlate/fft/result_rows.wgsl",
-                &spectra,
-            )?
-            .define("accumulates", self.piece.accumulates())
-            .define("normalises", factors.is_some())
-            .param("either_polarity", self.problem.either_polarity)
-            .param("factor_pitch", factors.map_or(0, |factors| factors.pitch))
-            .bind_optional("factors", factors.map(|factors| &factors.scores))
-            .bind("constants", &self.template.constants)
-            .param("block", block)
-            .param("result_start", self.block.start)
-            .param("result_pitch", self.block.pitch)
-            .bind("result", &self.block.scores)
-            .cover([kept_rows, pairs], [plan.rows.lines, 1])
-            .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
+            maxima
+                .iter()
+                .fold(back, |dispatch, maxima| maxima.bind(dispatch))
+                .define("accumulates", self.piece.accumulates())
+                .define("normalises", factors.is_some())
+                .param("either_polarity", self.problem.either_polarity)
+                .param("factor_pitch", factors.map_or(0, |factors| factors.pitch))
+                .bind_optional("factors", factors.map(|factors| &factors.scores))
+                .bind("constants", &self.template.constants)
+                .param("block", block)
+                .param("result_start", self.block.start)
+                .param("result_pitch", self.block.pitch)
+                .bind("result", &self.block.scores)
+                .cover([kept_rows, pairs], [plan.rows.lines, 1])
+                .work(area([plan.tile[0], kept_rows]) * u64::from(pairs) * plan.rows.work_per_point()),
         );
-        Ok(())
+        Ok(maxima)
     }
 }

@@ -1,4 +1,4 @@
-//! Upright matching: the score of every window, by one of four paths.
+//! Upright matching: the score of every window, by one of five paths.
 
 mod blocks;
 pub mod border;
@@ -7,6 +7,7 @@ mod cpu;
 mod direct;
 mod fft;
 mod fft_plan;
+mod matrix;
 mod packed;
 mod pieces;
 mod planes;
@@ -27,11 +28,12 @@ use matchlight_core::choice::Choice;
 use matchlight_gpu::Job;
 pub use pieces::{Piece, Pieces};
 use prefetch::PrefetchRequest;
+pub use route::Routes;
 use score_map::PendingMaps;
 pub use score_map::score_all;
 use scored::Correlated;
 
-use super::matcher::{ListHint, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{FindSettings, heatmap};
 
@@ -44,19 +46,12 @@ impl Matcher for Correlation {
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         work: &'a SceneWork,
-        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
-        Box::pin(score(job, problems, settings, work, hint))
+        Box::pin(score(job, problems, settings, work))
     }
 }
 
-async fn score(
-    job: &mut Job,
-    problems: Vec<Problem>,
-    settings: &FindSettings,
-    work: &SceneWork,
-    hint: Option<ListHint>,
-) -> Result<Scoring> {
+async fn score(job: &mut Job, problems: Vec<Problem>, settings: &FindSettings, work: &SceneWork) -> Result<Scoring> {
     let widest = |axis: usize| {
         problems
             .iter()
@@ -70,8 +65,13 @@ async fn score(
     } else {
         None
     };
+    let hint = problems[0].prepared.last_list();
     let keeps_map = problems.len() <= TEMPLATES_KEPT_WHOLE;
-    let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest { hint, keeps_map });
+    let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest {
+        hint,
+        keeps_map,
+        expected: problems[0].prepared.expected_places() as usize,
+    });
     let (mut only_map, mut range) = (None, None);
     let turn = Rc::default();
     let mut templates = Vec::new();

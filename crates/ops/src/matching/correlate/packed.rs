@@ -7,18 +7,16 @@ use super::blocks::{self, staged_area};
 use super::pieces::{Piece, Pieces};
 use super::planes::{Format, Planes};
 use super::window_sums::{self, Sums};
-use crate::matching::prepare::Problem;
+use crate::matching::prepare::{NARROW_SAMPLES, Problem};
 use crate::sizes::{area, largest};
 
-/// Products of u8 sum exactly in a u32 up to this many samples.
-const MAX_SAMPLES: u64 = 66_051;
 /// Keeps a thread's loops under the count at which Mesa's software driver silently ends them.
 const MAX_SIDE: u32 = 512;
 
 pub fn piece_size(problem: &Problem, capabilities: &Capabilities) -> [u32; 2] {
     let channels = u64::from(problem.channels());
     largest(problem.template_size(), [1, 1], |piece| {
-        area(piece) * channels <= MAX_SAMPLES
+        area(piece) * channels <= NARROW_SAMPLES
             && piece[0].max(piece[1]) <= MAX_SIDE
             && 8 * channels * Planes::padded_area(piece) <= capabilities.binding_bytes
     })
@@ -84,6 +82,7 @@ pub fn record(job: &mut Job, problem: &Problem, template: &Pieces, map: &GpuImag
             )?;
             let dispatch = Dispatch::new("packed sums", "matching/correlate/packed.wgsl")
                 .define("rows", rows)
+                .define("word_batches", 0_u32)
                 .define("fused", is_fused)
                 .define("masked", problem.mask.is_some())
                 .define("channels", if is_fused { channels } else { 1 })

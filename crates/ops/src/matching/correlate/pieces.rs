@@ -1,7 +1,7 @@
 //! The template as pieces on the GPU, with its constants.
 
 use matchlight_core::{Rect, Result};
-use matchlight_gpu::{Buffer, Dispatch, Job};
+use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
 use super::planes::{Format, Planes};
 use crate::matching::prepare::Problem;
@@ -24,29 +24,47 @@ pub struct Summary {
 
 pub struct Piece {
     pub rect: Rect,
-    cells: Planes,
-    weights: Option<Planes>,
-    weights_by_channel: bool,
+    cells: Cells,
+}
+
+enum Cells {
+    /// The template itself, which is one chunk.
+    Bytes(GpuImage),
+    Floats {
+        values: Planes,
+        weights: Option<Planes>,
+        weights_by_channel: bool,
+    },
 }
 
 impl Piece {
     /// Adds what `cells.wgsl` reads, but for the method.
     pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
+        let (buffer, [pitch, plane], weights, weights_by_channel) = match &self.cells {
+            Cells::Bytes(image) => (
+                &image.chunks()[0].buffer,
+                [image.pitch(), image.layout().channels],
+                None,
+                false,
+            ),
+            Cells::Floats {
+                values,
+                weights,
+                weights_by_channel,
+            } => {
+                let steps = [values.quad_pitch, values.quad_plane].map(|quads| 4 * quads);
+                (&values.buffer, steps, weights.as_ref(), *weights_by_channel)
+            }
+        };
         dispatch
-            .define("masked", self.weights.is_some())
+            .define("masked", weights.is_some())
+            .define("cells_are_bytes", matches!(self.cells, Cells::Bytes(_)))
             .param("piece", self.rect.size())
-            .param("cell_pitch", 4 * self.cells.quad_pitch)
-            .param("cell_plane", 4 * self.cells.quad_plane)
-            .param(
-                "weight_plane",
-                if self.weights_by_channel {
-                    4 * self.cells.quad_plane
-                } else {
-                    0
-                },
-            )
-            .bind("cells", &self.cells.buffer)
-            .bind_optional("weights", self.weights.as_ref().map(|weights| &weights.buffer))
+            .param("cell_pitch", pitch)
+            .param("cell_plane", plane)
+            .param("weight_plane", if weights_by_channel { plane } else { 0 })
+            .bind("cells", buffer)
+            .bind_optional("weights", weights.map(|weights| &weights.buffer))
     }
 
     /// Later pieces add to what the first one wrote.
@@ -62,16 +80,30 @@ pub struct Pieces {
 
 impl Pieces {
     pub fn stage(job: &mut Job, problem: &Problem, piece_size: [u32; 2]) -> Result<Self> {
-        let mut pieces = Vec::new();
+        let (template, mut pieces) = (&problem.template, Vec::new());
+        if let [chunk] = template.chunks()
+            && problem.has_narrow_sums()
+            && problem.mask.is_none()
+            && piece_size == problem.template_size()
+        {
+            let piece = Piece {
+                rect: template.layout().bounds(),
+                cells: Cells::Bytes(template.clone()),
+            };
+            return Ok(Self {
+                all: vec![piece],
+                constants: byte_constants(job, problem, &chunk.buffer)?,
+            });
+        }
         let weights = problem.mask.as_ref().map(|mask| &mask.weights);
-        for rect in problem.template.layout().bounds().tiles(piece_size) {
+        for rect in template.layout().bounds().tiles(piece_size) {
             let mut stage = |image| Planes::stage(job, "template", image, rect, Format::Floats);
-            pieces.push(Piece {
-                rect,
-                cells: stage(&problem.template)?,
+            let cells = Cells::Floats {
+                values: stage(template)?,
                 weights: weights.map(stage).transpose()?,
                 weights_by_channel: weights.is_some_and(|weights| weights.layout().channels > 1),
-            });
+            };
+            pieces.push(Piece { rect, cells });
         }
         let constants = record_constants(job, problem, &pieces)?;
         Ok(Self { all: pieces, constants })
@@ -89,6 +121,20 @@ impl Pieces {
     pub fn piece_size(&self) -> [u32; 2] {
         self.all[0].rect.size()
     }
+}
+
+fn byte_constants(job: &mut Job, problem: &Problem, cells: &Buffer) -> Result<Buffer> {
+    let constants = job.buffer(CONSTANTS_BYTES)?;
+    job.dispatch(
+        problem
+            .centring(Dispatch::new("template", "matching/correlate/template_sums_u8.wgsl"))
+            .define("channels", problem.channels())
+            .param("size", problem.template_size())
+            .param("pitch", problem.template.pitch())
+            .bind("cells", cells)
+            .bind("constants", &constants),
+    );
+    Ok(constants)
 }
 
 fn record_constants(job: &mut Job, problem: &Problem, pieces: &[Piece]) -> Result<Buffer> {

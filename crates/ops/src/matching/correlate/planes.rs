@@ -3,6 +3,7 @@
 use matchlight_core::{Rect, Result};
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
+use super::matrix::Tiles;
 use crate::matching::prepare::Product;
 
 /// Rows that kernels may read past the end and then ignore.
@@ -25,6 +26,8 @@ impl Levels {
 #[derive(Clone, Copy)]
 pub enum Format<'a> {
     Bytes,
+    /// Bytes, and these tiles too. Both reach beyond the part, where any finite values will do.
+    Tiled(&'a Tiles),
     Floats,
     Levels(&'a Levels),
 }
@@ -56,20 +59,40 @@ impl Planes {
 
     pub fn stage(job: &mut Job, label: &'static str, image: &GpuImage, rect: Rect, format: Format<'_>) -> Result<Self> {
         let layout = image.layout();
+        if let (Format::Bytes, [chunk], 1, [0, 0]) = (format, image.chunks(), layout.channels, rect.origin()) {
+            // Grey bytes are a plane already, and what is read beyond them is never used.
+            return Ok(Self {
+                buffer: chunk.buffer.clone(),
+                size: rect.size(),
+                quad_pitch: image.pitch(),
+                quad_plane: 0,
+            });
+        }
         let (name, bytes) = match format {
-            Format::Bytes => ("bytes", 1),
+            Format::Bytes | Format::Tiled(_) => ("bytes", 1),
             Format::Floats => ("floats", 4),
             Format::Levels(_) => ("levels", 4),
         };
-        let area = Self::padded_area(rect.size());
+        let staged = if let Format::Tiled(tiles) = format {
+            tiles.size
+        } else {
+            rect.size()
+        };
+        let area = Self::padded_area(staged);
         let buffer = job.buffer(area * bytes * u64::from(layout.channels))?;
-        let (quad_pitch, quad_plane) = (Self::quad_pitch(rect.width), (area / 4) as u32);
+        let (quad_pitch, quad_plane) = (Self::quad_pitch(staged[0]), (area / 4) as u32);
         for (chunk, rows) in image.chunks_over(rect.rows()) {
-            let size = [rect.width, rows.len() as u32];
+            let end = if rows.end == rect.bottom() {
+                rect.y + staged[1]
+            } else {
+                rows.end
+            };
+            let size = [staged[0], end - rows.start];
             let dispatch = Dispatch::new(label, "matching/correlate/stage.wgsl")
                 .define("sample", layout.sample)
                 .define("channels", layout.channels)
                 .define("format", name)
+                .define("tiled", matches!(format, Format::Tiled(_)))
                 .param("size", size)
                 .param("left", rect.x)
                 .param("source_start", (rows.start - chunk.rows.start) * image.pitch())
@@ -81,10 +104,10 @@ impl Planes {
                 .bind("planes", &buffer)
                 .cover(size, [256, 4])
                 .work(5 * bytes * u64::from(size[0] * layout.channels) * u64::from(size[1]));
-            job.dispatch(if let Format::Levels(levels) = format {
-                levels.bind(dispatch)
-            } else {
-                dispatch
+            job.dispatch(match format {
+                Format::Levels(levels) => levels.bind(dispatch),
+                Format::Tiled(tiles) => tiles.bind(dispatch).param("first_row", rows.start - rect.y),
+                Format::Bytes | Format::Floats => dispatch,
             });
         }
         Ok(Self {

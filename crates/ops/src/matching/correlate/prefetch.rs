@@ -7,10 +7,10 @@ use matchlight_core::{Match, Method, Result};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::pieces::Pieces;
-use crate::matching::matcher::ListHint;
-use crate::matching::measure;
+use crate::matching::matcher::ListRequest;
+use crate::matching::measure::{self, Places};
 use crate::matching::prepare::Problem;
-use crate::matching::select::{Peak, Peaks, Requested};
+use crate::matching::select::{Maxima, Peak, Peaks, Requested};
 use crate::stats::{self, Moments};
 
 pub const FIRST_BATCH: usize = 1024;
@@ -21,9 +21,11 @@ const SPARE_PLACES: u32 = 4;
 /// What will be asked of a map.
 #[derive(Clone, Copy)]
 pub struct PrefetchRequest {
-    pub hint: Option<ListHint>,
+    pub hint: Option<ListRequest>,
     /// Whether the map is kept. Otherwise its best peaks must serve for any list.
     pub keeps_map: bool,
+    /// About how many matches the last list had of one template.
+    pub expected: usize,
 }
 
 impl PrefetchRequest {
@@ -43,7 +45,15 @@ impl PrefetchRequest {
             )
         } else {
             let worst = (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT);
-            (Peaks::new(method.lowest_is_best(), worst), 4 * FIRST_BATCH)
+            let is_short = self
+                .hint
+                .is_some_and(|hint| hint.threshold.is_some() && !hint.wants_misses);
+            let wanted = if is_short {
+                (4 * self.expected).clamp(FIRST_BATCH / 4, 4 * FIRST_BATCH)
+            } else {
+                4 * FIRST_BATCH
+            };
+            (Peaks::new(method.lowest_is_best(), worst), wanted)
         }
     }
 }
@@ -52,8 +62,9 @@ impl PrefetchRequest {
 pub struct Prefetch {
     start: Peaks,
     peaks: Requested,
-    /// The reads of the number of places, and of their sums.
-    sums: Option<[usize; 2]>,
+    sums: Option<usize>,
+    /// The read of the number of places, if the GPU has sorted the best peaks into such a list.
+    listed: Option<usize>,
     /// There are sums for no more places than this.
     most_measured: usize,
     moments: Option<usize>,
@@ -65,9 +76,12 @@ pub struct Prefetched {
     pub walk: [Peaks; 2],
     pub peaks: Vec<Peak>,
     pub range: Option<[f32; 2]>,
-    /// How many of the first peaks have sums.
-    measured: usize,
+    /// For the first peaks, which of the sums are theirs.
+    measured: Vec<usize>,
+    /// No peak gets sums unless there is room for all.
+    needs_all: bool,
     sums: Vec<u8>,
+    bytes_each: usize,
     /// How many of the first peaks have the moments of their windows.
     sampled: usize,
     moments: Vec<u8>,
@@ -79,43 +93,51 @@ impl Prefetch {
         job: &mut Job,
         problem: &Problem,
         template: Option<&Pieces>,
-        map: &GpuImage,
+        (map, maxima): (&GpuImage, Option<&Maxima>),
         request: PrefetchRequest,
         tolerance: f32,
     ) -> Result<Self> {
         let (start, wanted) = request.walk(problem.method, tolerance);
-        let peaks = start.request(job, map, wanted)?;
+        let peaks = start.request(job, map, maxima, wanted)?;
         let mut prefetch = Self {
             peaks,
             start,
             sums: None,
+            listed: None,
             most_measured: 0,
             moments: None,
             range: None,
         };
         let Some(hint) = request.hint else { return Ok(prefetch) };
-        // In a drag or a folder, one search needs about as many as the last.
-        let expected = job.gpu().paths().expected_places();
-        let room = template.map_or(0, |template| measure::most_at_once(job, problem, template));
-        let most = (expected + expected / 8 + SPARE_PLACES).min(room);
         if let Some(template) = template
-            && most > 0
+            && let Some(most) = places_to_measure(job, problem, template)
         {
             let worst = hint
                 .threshold
                 .map(|threshold| problem.method.loosened(threshold, tolerance));
-            let needs_contrasts = hint.is_auto && problem.method == Method::CcoeffNormed;
-            let listed = if needs_contrasts {
-                most.max(FIRST_BATCH as u32)
-            } else {
-                most
-            };
-            let places = prefetch.start.best_places(job, &prefetch.peaks, worst, listed)?;
-            let sums = measure::request(job, problem, template, &places, most)?;
-            prefetch.sums = Some([job.request(&places, 0, 4), sums]);
             prefetch.most_measured = most as usize;
-            let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
-            prefetch.moments = needs_contrasts.then(request).transpose()?;
+            if request.keeps_map && worst.is_some() && !hint.wants_misses && hint.limit.is_none() {
+                // Every peak is wanted, so their order does not matter.
+                prefetch.sums = Some(measure::request(
+                    job,
+                    problem,
+                    template,
+                    Places::Peaks(&prefetch.peaks),
+                    most,
+                )?);
+            } else {
+                let needs_contrasts = hint.is_auto && problem.method == Method::CcoeffNormed;
+                let listed = if needs_contrasts {
+                    most.max(FIRST_BATCH as u32)
+                } else {
+                    most
+                };
+                let places = prefetch.start.best_places(job, &prefetch.peaks, worst, listed)?;
+                prefetch.sums = Some(measure::request(job, problem, template, Places::Listed(&places), most)?);
+                prefetch.listed = Some(job.request(&places, 0, 4));
+                let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
+                prefetch.moments = needs_contrasts.then(request).transpose()?;
+            }
         }
         if hint.is_auto && request.keeps_map {
             let range = stats::record_range(job, map, false)?;
@@ -131,26 +153,35 @@ impl Prefetch {
         let range = self
             .range
             .and_then(|index| stats::decode_range(bytemuck::pod_read_unaligned(&reads[index])));
-        let (listed, sums) = self.sums.map_or((0, Vec::new()), |[count, sums]| {
-            (
-                bytemuck::pod_read_unaligned::<u32>(&reads[count]) as usize,
-                std::mem::take(&mut reads[sums]),
-            )
-        });
-        let (sampled, moments) = self
-            .moments
-            .map_or((0, Vec::new()), |index| (listed, std::mem::take(&mut reads[index])));
-        let measured = listed.min(self.most_measured);
+        let listed = self
+            .listed
+            .map(|index| bytemuck::pod_read_unaligned::<u32>(&reads[index]) as usize);
+        let measured = match listed {
+            Some(listed) => (0..listed.min(self.most_measured)).collect(),
+            None if peaks.len() <= self.most_measured => self.peaks.order(reads, peaks.len()),
+            None => Vec::new(),
+        };
+        let [sums, moments] =
+            [self.sums, self.moments].map(|index| index.map_or(Vec::new(), |index| std::mem::take(&mut reads[index])));
         Some(Prefetched {
             walk: [self.start, rest],
             peaks,
             range,
             measured,
+            bytes_each: sums.len() / self.most_measured.max(1),
             sums,
-            sampled,
+            sampled: listed.unwrap_or(0),
+            needs_all: listed.is_none(),
             moments,
         })
     }
+}
+
+/// How many of the best peaks get their sums with the map, unless none can.
+fn places_to_measure(job: &Job, problem: &Problem, template: &Pieces) -> Option<u32> {
+    let expected = problem.prepared.expected_places();
+    let wanted = expected + expected / 8 + SPARE_PLACES;
+    Some(wanted.min(measure::most_at_once(job, problem, template))).filter(|&most| most > 0)
 }
 
 impl Prefetched {
@@ -172,17 +203,25 @@ impl Prefetched {
     }
 
     /// The matches with their final scores and positions, if the sums of all are here. Notes how many it would take.
-    pub fn measure(&self, job: &Job, problem: &Problem, template: &Pieces, matches: &[Match]) -> Option<Vec<Match>> {
+    pub fn measure(&self, problem: &Problem, matches: &[Match]) -> Option<Vec<Match>> {
         let ranks: Option<Vec<_>> = matches.iter().map(|found| self.rank_of(problem, found)).collect();
         let needed = ranks.iter().flatten().max().map_or(0, |last| last + 1);
-        job.gpu().paths().note_places(needed as u32);
-        if needed > self.measured {
+        problem
+            .prepared
+            .note_places(if self.needs_all { self.peaks.len() } else { needed } as u32);
+        if needed > self.measured.len() {
             return None;
         }
         let known = ranks?.into_iter().zip(matches);
         Some(
             known
-                .map(|(rank, found)| measure::from_sums(problem, template, &self.sums, rank, found))
+                .map(|(rank, found)| {
+                    measure::from_sums(
+                        problem,
+                        &self.sums[self.measured[rank] * self.bytes_each..][..self.bytes_each],
+                        found,
+                    )
+                })
                 .collect(),
         )
     }

@@ -1,18 +1,25 @@
 //! Chooses the path for a map by estimates of the work, so that the same request always gets the same scores.
 
+use std::collections::VecDeque;
 use std::hash::Hash;
 
 use matchlight_core::choice::Choice;
+use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Result};
 use matchlight_gpu::{Job, Paths};
+use parking_lot::Mutex;
 
 use super::fft_plan::Plan;
+use super::matrix::{self, Tiling};
 use super::{cpu, direct, packed};
 use crate::matching::MatchPath;
-use crate::matching::prepare::Problem;
+use crate::matching::prepare::{NARROW_SAMPLES, Problem};
+
+const ROUTES_KEPT: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Route {
+    Matrix(Tiling),
     Packed,
     Direct,
     Fft(Plan),
@@ -23,6 +30,7 @@ pub enum Route {
 impl Route {
     pub fn path(self) -> MatchPath {
         match self {
+            Self::Matrix(_) => MatchPath::Matrix,
             Self::Packed => MatchPath::Packed,
             Self::Direct => MatchPath::Direct,
             Self::Fft(_) => MatchPath::Fft,
@@ -78,7 +86,9 @@ fn possible(job: &Job, problem: &Problem, wanted: impl Fn(MatchPath) -> bool) ->
         None
     };
     let fft = plan.map(|(plan, work)| (Route::Fft(plan), work));
-    [packed, direct, fft]
+    let matrix = Tiling::of(problem, capabilities)
+        .map(|tiling| (Route::Matrix(tiling), scores.saturating_mul(tiling.work_per_score())));
+    [matrix, packed, direct, fft]
         .into_iter()
         .flatten()
         .filter(|(route, _)| wanted(route.path()))
@@ -93,7 +103,42 @@ fn least_work(paths: &Paths, routes: &[(Route, u64)]) -> Result<Route> {
     }
 }
 
-pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
+/// The routes that were last chosen for one layout of scene. Weighing all plans takes as long as launching one.
+#[derive(Default)]
+pub struct Routes(Mutex<VecDeque<(Occasion, Route)>>);
+
+/// All else that a choice depends on.
+#[derive(PartialEq)]
+struct Occasion {
+    layouts: [Layout; 2],
+    /// Whether the mask is binary, and its corners.
+    mask: Option<(bool, usize)>,
+    wanted: MatchPath,
+    binding_bytes: u64,
+    disabled_paths: usize,
+}
+
+impl Routes {
+    pub fn choose(&self, job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
+        let occasion = Occasion {
+            layouts: [problem.scene.layout(), problem.template.layout()],
+            mask: problem.mask.as_ref().map(|mask| (mask.is_binary, mask.corner_count)),
+            wanted,
+            binding_bytes: job.capabilities().binding_bytes,
+            disabled_paths: job.gpu().paths().disabled_count(),
+        };
+        let mut known = self.0.lock();
+        if let Some(&(_, route)) = known.iter().find(|(earlier, _)| *earlier == occasion) {
+            return Ok(route);
+        }
+        let route = choose(job, problem, wanted)?;
+        known.truncate(ROUTES_KEPT - 1);
+        known.push_front((occasion, route));
+        Ok(route)
+    }
+}
+
+fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> {
     let (paths, cpu) = (job.gpu().paths(), MatchPath::Cpu.name());
     if wanted == MatchPath::Cpu && !paths.is_enabled(cpu) {
         return Err(paths.refusal(&[cpu]));
@@ -111,7 +156,7 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
         }
     }
     // Weights rule out exact window sums, and sums by FFT lose faint windows in their rounding.
-    if problem.is_weighted() && wanted != MatchPath::Packed {
+    if problem.is_weighted() && !matches!(wanted, MatchPath::Packed | MatchPath::Matrix) {
         return exact(job, problem);
     }
     let routes = possible(job, problem, |path| wanted == MatchPath::Auto || path == wanted);
@@ -120,6 +165,17 @@ pub fn choose(job: &Job, problem: &Problem, wanted: MatchPath) -> Result<Route> 
             MatchPath::Packed => {
                 Error::input("the packed path needs u8 images and no weighted mask. Use the `auto` path.")
             }
+            MatchPath::Matrix if job.capabilities().matrix_side.is_none() => {
+                Error::input("the matrix path needs matrix units, which this adapter lacks. Use the `auto` path.")
+            }
+            MatchPath::Matrix if !problem.has_exact_products() => {
+                Error::input("the matrix path needs u8 images and no weighted mask. Use the `auto` path.")
+            }
+            MatchPath::Matrix => Error::limit(format!(
+                "the matrix path takes templates of up to {NARROW_SAMPLES} samples and {} a side, as far as the \
+                 adapter's memory allows. Use the `auto` path.",
+                matrix::MAX_SIDE
+            )),
             _ => Error::limit("this adapter's limits leave no room for an FFT. Use the `auto` path."),
         };
         return Err(refusal.of_key("settings.path"));

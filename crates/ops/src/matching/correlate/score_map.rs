@@ -7,8 +7,9 @@ use matchlight_gpu::{FirstUseCheck, GpuImage, Job, Submitted};
 use super::pieces::{Pieces, Summary};
 use super::prefetch::{Prefetch, PrefetchRequest, Prefetched};
 use super::route::{self, Route};
-use super::{cpu, direct, fft, packed, spot_check};
+use super::{cpu, direct, fft, matrix, packed, spot_check};
 use crate::matching::prepare::{NOT_FINITE, Problem, SceneWork};
+use crate::matching::select::Maxima;
 use crate::matching::{Blank, MatchPath};
 use crate::stats;
 
@@ -57,6 +58,7 @@ struct Recorded {
     problem: Problem,
     route: Route,
     scores: GpuImage,
+    maxima: Option<Maxima>,
     template: Pieces,
     summary: usize,
     span: SceneRange,
@@ -94,7 +96,7 @@ impl PendingMaps {
     ) -> Result<Self> {
         let routes = problems
             .iter()
-            .map(|problem| route::choose(job, problem, wanted))
+            .map(|problem| problem.prepared.routes.choose(job, problem, wanted))
             .collect::<Result<Vec<_>>>()?;
         if routes.iter().any(|route| matches!(route, Route::Cpu(_))) {
             job.run().await?;
@@ -155,7 +157,7 @@ impl Recorded {
             Route::Packed => packed::piece_size(&problem, job.capabilities()),
             Route::Direct => direct::piece_size(&problem),
             Route::Fft(plan) => plan.piece,
-            Route::Cpu(_) => Pieces::largest_size(job, &problem),
+            Route::Matrix(_) | Route::Cpu(_) => Pieces::largest_size(job, &problem),
         };
         let template = Pieces::stage(job, &problem, piece_size)?;
         let (scores, mut span) = match route {
@@ -164,11 +166,14 @@ impl Recorded {
                 .map(|(map, span)| (map, SceneRange::Known(span)))?,
             _ => (GpuImage::new(job, problem.map_layout())?, SceneRange::Known(0.0)),
         };
+        let mut maxima = None;
         match route {
+            Route::Matrix(tiling) => maxima = matrix::record(job, &problem, tiling, &template, &scores)?,
             Route::Packed => packed::record(job, &problem, &template, &scores)?,
             Route::Direct => direct::record(job, &problem, &template, &scores)?,
             Route::Fft(plan) => {
-                let range = fft::record(job, &problem, &plan, &template, &scores, work)?;
+                let range;
+                (range, maxima) = fft::record(job, &problem, &plan, &template, &scores, work)?;
                 span = SceneRange::Requested(job.request(&range, 0, 8));
             }
             Route::Cpu(_) => {}
@@ -179,6 +184,7 @@ impl Recorded {
             problem,
             route,
             scores,
+            maxima,
             template,
             summary,
             span,
@@ -201,7 +207,7 @@ impl Recorded {
                 job,
                 &self.problem,
                 template,
-                &self.scores,
+                (&self.scores, self.maxima.as_ref()),
                 request,
                 tolerance,
             )?);

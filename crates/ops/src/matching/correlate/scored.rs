@@ -10,7 +10,7 @@ use matchlight_gpu::{GpuImage, Job};
 use super::border::{self, Cut};
 use super::prefetch::{FIRST_BATCH, PrefetchRequest, Prefetched};
 use super::score_map::MapFacts;
-use crate::matching::matcher::{Blank, Candidates, ListHint, Scored};
+use crate::matching::matcher::{Blank, Candidates, ListRequest, Scored};
 use crate::matching::select::{Peak, Peaks};
 use crate::matching::{MatchPath, measure};
 use crate::stats::Moments;
@@ -46,6 +46,7 @@ impl Correlated {
         let (mut rest, wanted) = PrefetchRequest {
             hint: None,
             keeps_map: false,
+            expected: 0,
         }
         .walk(facts.problem.method, facts.tolerance);
         let mut best = match &facts.prefetched {
@@ -90,13 +91,14 @@ impl Scored for Correlated {
         is_detour.then(|| format!("the {wanted} path is not exact {cause}, so the {taken} path is used."))
     }
 
-    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_> {
+    fn candidates(&self, hint: ListRequest) -> Box<dyn Candidates + '_> {
         let method = self.facts.problem.method;
         let (peaks, waiting) = match &self.kept {
             Kept::Map(_) => {
                 let (start, _) = PrefetchRequest {
                     hint: Some(hint),
                     keeps_map: true,
+                    expected: 0,
                 }
                 .walk(method, self.tolerance());
                 match self
@@ -136,7 +138,7 @@ impl Scored for Correlated {
             }
             match prefetched
                 .as_ref()
-                .and_then(|prefetched| prefetched.measure(job, problem, template, &found))
+                .and_then(|prefetched| prefetched.measure(problem, &found))
             {
                 Some(measured) => Ok(measured),
                 None => measure::measure(job, problem, template, &found).await,

@@ -1,5 +1,7 @@
 //! Scores a picture with models, and lists what is like their examples.
 
+use std::sync::Arc;
+
 use futures::future::LocalBoxFuture;
 use matchlight_core::objects::auto_threshold::SharedThreshold;
 use matchlight_core::objects::outline::Outlines;
@@ -15,7 +17,7 @@ use super::likeness::{self, Checked, NEARLY_PRESENT};
 use super::model::{Model, cell_for};
 use super::search::{self, Scope, ScoreMap, Size};
 use crate::matching::extent::magnified_note;
-use crate::matching::matcher::{Blank, Candidates, ListHint, Scored, Scoring};
+use crate::matching::matcher::{Blank, Candidates, ListRequest, Scored, Scoring};
 use crate::matching::select::Peaks;
 use crate::matching::{MatchSettings, Scores};
 
@@ -75,6 +77,7 @@ pub async fn apply(job: &mut Job, scene: Picture<'_>, models: &[&Model], region:
         method: Method::CcoeffNormed,
         notes,
         scene_cache: None,
+        prepared: Arc::default(),
     })
 }
 
@@ -209,7 +212,7 @@ impl Scored for Learned {
         Some(self.doubt)
     }
 
-    fn candidates(&self, _hint: ListHint) -> Box<dyn Candidates + '_> {
+    fn candidates(&self, _hint: ListRequest) -> Box<dyn Candidates + '_> {
         Box::new(Walk {
             learned: self,
             is_begun: self.checked.is_empty(),

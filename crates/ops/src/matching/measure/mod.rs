@@ -6,20 +6,32 @@ mod subpixel;
 use std::collections::BTreeMap;
 
 pub use cpu::measure_on_cpu;
+use glam::Vec4;
 use matchlight_core::{Match, Method, Rect, Result};
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use subpixel::ShiftSums;
 
 use super::correlate::{Piece, Pieces};
 use super::prepare::Problem;
+use super::select::Requested;
 use crate::copy;
 use crate::sizes::{area, largest};
 
 const TILE: [u32; 2] = [32, 16];
+/// From this many tiles up, a GPU merges them sooner than the host can read them.
+const FEWEST_MERGED: u64 = 4;
 const MARGIN: u32 = 2;
 const MAX_BATCH_BYTES: u64 = 8 << 20;
 /// Bounds the host memory for sums, however many matches there are.
 const PEAKS_AT_ONCE: usize = 4096;
+
+#[derive(Clone, Copy)]
+pub enum Places<'a> {
+    /// Their number, and then the places.
+    Listed(&'a Buffer),
+    /// A batch of peaks, in the order in which they were found.
+    Peaks(&'a Requested),
+}
 
 /// What `measure/sums.wgsl` yields for one tile and channel.
 type TileSums = [[f32; 4]; 30];
@@ -39,8 +51,11 @@ struct ChannelSums {
 
 impl ChannelSums {
     fn add(&mut self, tile: &TileSums) {
-        let tile = tile.map(|vector| vector.map(f64::from));
-        let [mean_weight, square_weight, scene_mean, template_mean] = tile[29];
+        let [
+            of_scene,
+            of_template,
+            [mean_weight, square_weight, scene_mean, template_mean],
+        ] = [27, 28, 29].map(|index| Vec4::from(tile[index]).as_dvec4().to_array());
         if square_weight == 0.0 {
             return;
         }
@@ -48,14 +63,14 @@ impl ChannelSums {
         let gaps = [scene_mean - pivots[0], template_mean - pivots[1]];
         self.mean_weight += mean_weight;
         self.square_weight += square_weight;
-        for ((side_sums, sums), gap) in self.side_sums.iter_mut().zip([tile[27], tile[28]]).zip(gaps) {
+        for ((side_sums, sums), gap) in self.side_sums.iter_mut().zip([of_scene, of_template]).zip(gaps) {
             side_sums[0] += sums[0] + gap * mean_weight;
             side_sums[1] += sums[1] + gap * square_weight;
             side_sums[2] += sums[2] + gap * (2.0 * sums[1] + gap * square_weight);
         }
         self.products +=
-            tile[27][3] + gaps[0] * tile[28][1] + gaps[1] * tile[27][1] + gaps[0] * gaps[1] * square_weight;
-        self.differences += tile[28][3];
+            of_scene[3] + gaps[0] * of_template[1] + gaps[1] * of_scene[1] + gaps[0] * gaps[1] * square_weight;
+        self.differences += of_template[3];
         self.shifts.add(&tile[..27], gaps);
     }
 
@@ -101,7 +116,7 @@ fn conclude(problem: &Problem, channels: &[ChannelSums], found: &Match) -> Match
         true if scene > 0.0 && template > 0.0 => (numerator / (scene * template).sqrt()).clamp(-1.0, 1.0),
         true => f64::from(method.lowest_is_best()),
     };
-    let offset = subpixel::solve(&channels.iter().map(|channel| &channel.shifts));
+    let offset = subpixel::solve(channels.iter().map(|channel| &channel.shifts));
     let measured = Match::upright(
         [found.x as u32, found.y as u32],
         problem.template_size(),
@@ -141,15 +156,14 @@ pub fn most_at_once(job: &Job, problem: &Problem, template: &Pieces) -> u32 {
 }
 
 /// Records the sums at up to `most` places that only the GPU knows yet. Returns their index in what the job gives.
-pub fn request(job: &mut Job, problem: &Problem, template: &Pieces, places: &Buffer, most: u32) -> Result<usize> {
+pub fn request(job: &mut Job, problem: &Problem, template: &Pieces, places: Places<'_>, most: u32) -> Result<usize> {
     sum_tiles(job, problem, &template.all[0], &problem.scene, places, most)
 }
 
-/// The match at the place of this `index`, from the sums that [`request`] has brought.
-pub fn from_sums(problem: &Problem, template: &Pieces, sums: &[u8], index: usize, found: &Match) -> Match {
-    let each = bytes_each(problem, &template.all[0]) as usize;
+/// A match, from its place's share of the sums that [`request`] has brought.
+pub fn from_sums(problem: &Problem, sums: &[u8], found: &Match) -> Match {
     let mut channels = vec![ChannelSums::default(); problem.channels() as usize];
-    add_tiles(&mut channels, &sums[index * each..][..each]);
+    add_tiles(&mut channels, sums);
     conclude(problem, &channels, found)
 }
 
@@ -177,9 +191,9 @@ pub async fn measure(job: &mut Job, problem: &Problem, template: &Pieces, matche
                         .chain(batch.iter().map(corner))
                         .collect();
                     let places = job.gpu().upload(&places)?;
-                    let request = sum_tiles(job, problem, piece, &scene, &places, batch.len() as u32)?;
-                    let reads = job.run().await?;
-                    for (&index, bytes) in batch.iter().zip(reads[request].chunks_exact(bytes_each as usize)) {
+                    let request = sum_tiles(job, problem, piece, &scene, Places::Listed(&places), batch.len() as u32)?;
+                    let read = job.run().await?.swap_remove(request);
+                    for (&index, bytes) in batch.iter().zip(read.chunks_exact(read.len() / batch.len())) {
                         add_tiles(&mut sums[index * channels..][..channels], bytes);
                     }
                 }
@@ -232,25 +246,43 @@ fn sum_tiles(
     problem: &Problem,
     piece: &Piece,
     scene: &GpuImage,
-    places: &Buffer,
+    places: Places<'_>,
     most: u32,
 ) -> Result<usize> {
     let (tiles, bytes) = (tiles(piece), u64::from(most) * bytes_each(problem, piece));
     let results = job.buffer(bytes)?;
+    let dispatch = problem.centring(Dispatch::new("refine", "matching/measure/sums.wgsl"));
+    let dispatch = match places {
+        Places::Listed(places) => dispatch.define("at_peaks", false).bind("places", places),
+        Places::Peaks(peaks) => peaks.bind(dispatch.define("at_peaks", true)),
+    };
     job.dispatch(
         piece
-            .bind(problem.centring(Dispatch::new("refine", "matching/measure/sums.wgsl")))
+            .bind(dispatch)
             .define("sample", problem.sample())
             .param("channels", problem.channels())
             .param("tiles", tiles)
             .param("scene_size", scene.layout().size())
             .param("scene_pitch", scene.pitch())
             .bind("scene", &scene.chunks()[0].buffer)
-            .bind("places", places)
             .bind("results", &results)
             .cover([tiles[0] * tiles[1], most], [1, 1])
             .layers(problem.channels())
             .work(bytes / size_of::<TileSums>() as u64 * 600_000),
     );
-    Ok(job.request(&results, 0, bytes))
+    if area(tiles) < FEWEST_MERGED || job.capabilities().is_software() {
+        return Ok(job.request(&results, 0, bytes));
+    }
+    let merged = job.buffer(bytes / area(tiles))?;
+    job.dispatch(
+        Dispatch::new("refine", "matching/measure/merge.wgsl")
+            .param("tiles", tiles[0] * tiles[1])
+            .param("channels", problem.channels())
+            .bind("results", &results)
+            .bind("merged", &merged)
+            .cover([most, 1], [1, 1])
+            .layers(problem.channels())
+            .work(10 * bytes),
+    );
+    Ok(job.request(&merged, 0, bytes / area(tiles)))
 }

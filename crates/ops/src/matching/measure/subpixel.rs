@@ -4,6 +4,8 @@
 //! template's slopes: the Gauss-Newton condition. It is linear in the scene, so its values at the 5×5 whole shifts
 //! give it at every shift under cubic interpolation, and Newton's steps need no further pass over the pixels.
 
+use glam::{DVec2, DVec3, DVec4, Vec3Swizzles, Vec4, Vec4Swizzles};
+
 const SHIFTS: usize = 25;
 const TEMPLATE: usize = 25;
 const ONES: usize = 26;
@@ -11,33 +13,33 @@ const STEPS: usize = 8;
 
 /// Sums of the basis (1, T, ∂T/∂x, ∂T/∂y) with each shifted window, with the template, and with ones.
 #[derive(Clone, Default)]
-pub struct ShiftSums([[f64; 4]; 27]);
+pub struct ShiftSums([DVec4; 27]);
 
 impl ShiftSums {
     /// Adds a tile whose scene and template pivots lie `gaps` above these sums' own.
-    pub fn add(&mut self, tile: &[[f64; 4]], gaps: [f64; 2]) {
-        for (index, (total, sums)) in self.0.iter_mut().zip(tile).enumerate() {
-            let gap = match index {
-                ONES => 0.0,
-                TEMPLATE => gaps[1],
-                _ => gaps[0],
-            };
-            let mut moved = [0, 1, 2, 3].map(|k| sums[k] + gap * tile[ONES][k]);
-            moved[1] += gaps[1] * moved[0];
-            *total = [0, 1, 2, 3].map(|k| total[k] + moved[k]);
+    pub fn add(&mut self, tile: &[[f32; 4]], gaps: [f64; 2]) {
+        // T moves with its pivot, and so do its sums with anything.
+        let moved = |sums: [f32; 4]| {
+            let sums = Vec4::from(sums).as_dvec4();
+            sums.with_y(sums.y + gaps[1] * sums.x)
+        };
+        let ones = moved(tile[ONES]);
+        for (total, &sums) in self.0[..SHIFTS].iter_mut().zip(tile) {
+            *total += moved(sums) + gaps[0] * ones;
         }
+        self.0[TEMPLATE] += moved(tile[TEMPLATE]) + gaps[1] * ones;
+        self.0[ONES] += ones;
     }
 
-    /// The sums with T and its slopes, after taking out the mean.
-    fn centred(&self, index: usize) -> [f64; 3] {
-        let (sums, ones) = (self.0[index], self.0[ONES]);
-        [1, 2, 3].map(|k| {
-            if ones[0] > 0.0 {
-                sums[k] - ones[k] * sums[0] / ones[0]
-            } else {
-                0.0
+    /// Adds the sums with T and its slopes, after taking out the mean.
+    fn add_centred_to(&self, totals: &mut [DVec3; ONES]) {
+        let ones = self.0[ONES];
+        if ones.x > 0.0 {
+            let means = ones.yzw() / ones.x;
+            for (total, sums) in totals.iter_mut().zip(&self.0) {
+                *total += sums.yzw() - means * sums.x;
             }
-        })
+        }
     }
 }
 
@@ -57,30 +59,29 @@ fn cubic_weights(at: f64) -> [[f64; 2]; 5] {
 }
 
 /// The best shift, or none at all if there is no clear one within a pixel.
-pub fn solve<'a>(channels: &(impl Iterator<Item = &'a ShiftSums> + Clone)) -> [f64; 2] {
-    let total = |index| {
-        channels
-            .clone()
-            .map(|sums| sums.centred(index))
-            .fold([0.0; 3], |sum, part| [0, 1, 2].map(|k| sum[k] + part[k]))
-    };
-    let template_sums = total(TEMPLATE);
-    let residuals: [[f64; 2]; SHIFTS] = std::array::from_fn(|index| {
-        let sums = total(index);
-        [1, 2].map(|slope| sums[slope] - template_sums[slope] / template_sums[0] * sums[0])
-    });
+pub fn solve<'a>(channels: impl Iterator<Item = &'a ShiftSums>) -> [f64; 2] {
+    let mut totals = [DVec3::ZERO; ONES];
+    for sums in channels {
+        sums.add_centred_to(&mut totals);
+    }
+    let along_template = totals[TEMPLATE].yz() / totals[TEMPLATE].x;
+    let residuals: [DVec2; SHIFTS] = std::array::from_fn(|index| totals[index].yz() - along_template * totals[index].x);
     let mut shift = [0.0; 2];
     for _ in 0..STEPS {
         let [across, down] = shift.map(cubic_weights);
-        let weighted = |x_order: usize, y_order: usize| {
-            [0, 1].map(|k| {
-                (0..SHIFTS)
-                    .map(|s| across[s % 5][x_order] * down[s / 5][y_order] * residuals[s][k])
-                    .sum::<f64>()
-            })
-        };
-        let (value, by_x, by_y) = (weighted(0, 0), weighted(1, 0), weighted(0, 1));
-        let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];
+        let [mut value, mut by_x, mut by_y] = [DVec2::ZERO; 3];
+        for (row, [weight, slope]) in residuals.chunks_exact(5).zip(down) {
+            let sum = |order: usize| {
+                row.iter()
+                    .zip(&across)
+                    .map(|(residual, weights)| residual * weights[order])
+                    .sum::<DVec2>()
+            };
+            value += weight * sum(0);
+            by_x += weight * sum(1);
+            by_y += slope * sum(0);
+        }
+        let dot = DVec2::dot;
         // Damping leaves the position alone along an edge, where nothing fixes it.
         let damping = 1e-6 * (dot(by_x, by_x) + dot(by_y, by_y));
         let (xx, xy, yy) = (dot(by_x, by_x) + damping, dot(by_x, by_y), dot(by_y, by_y) + damping);

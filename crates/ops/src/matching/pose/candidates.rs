@@ -37,7 +37,7 @@ pub async fn prefetch<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut
         let funnel = Funnel { map, tile };
         for (grid, stack) in map.grids.iter().zip(&tile.stacks) {
             let start = funnel.walk(grid, funnel.hopeful(effort.threshold));
-            requests.push((start.request(job, &stack.layers, map.pruning.batches[0])?, start));
+            requests.push((start.request(job, &stack.layers, None, map.pruning.batches[0])?, start));
         }
     }
     let reads = job.run().await?;

@@ -38,7 +38,7 @@ pub use pruning::Pruning;
 pub use pyramid::Plane;
 pub use symmetries::Symmetries;
 
-use super::matcher::{Blank, Candidates, ListHint, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{Blank, Candidates, ListRequest, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{FindSettings, MatchPath};
 
@@ -52,7 +52,7 @@ fn full_effort<C: Criterion>() -> Effort {
     }
 }
 
-fn effort_for<C: Criterion>(map: &PoseMap<C>, hint: ListHint) -> Effort {
+fn effort_for<C: Criterion>(map: &PoseMap<C>, hint: ListRequest) -> Effort {
     let [fewest, most] = map.pruning.others;
     let others = hint.limit.unwrap_or(0).min(most) + fewest;
     let threshold = hint
@@ -73,7 +73,6 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
         problems: Vec<Problem>,
         settings: &'a FindSettings,
         _work: &'a SceneWork,
-        hint: Option<ListHint>,
     ) -> LocalBoxFuture<'a, Result<Scoring>> {
         Box::pin(async move {
             let layout = Layout {
@@ -89,7 +88,7 @@ impl<C: Criterion> Matcher for PoseSearch<C> {
                 let map = PoseMap::<C>::new(job, problem, settings).await?;
                 let mut tiles = map.score(job, Some(&heatmap)).await?;
                 let kept = if keeps_tiles {
-                    if let Some(hint) = hint {
+                    if let Some(hint) = map.problem.prepared.last_list() {
                         candidates::prefetch(job, &map, &mut tiles, effort_for(&map, hint)).await?;
                     }
                     Kept::Tiles(tiles)
@@ -150,7 +149,7 @@ impl<C: Criterion> Scored for Posed<C> {
         self.map.criterion.outlines()
     }
 
-    fn candidates(&self, hint: ListHint) -> Box<dyn Candidates + '_> {
+    fn candidates(&self, hint: ListRequest) -> Box<dyn Candidates + '_> {
         Box::new(OneBatch {
             posed: self,
             effort: Some(effort_for(&self.map, hint)),

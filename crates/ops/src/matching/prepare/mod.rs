@@ -10,11 +10,12 @@ pub use mask::Mask;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
-pub use problem::{Form, Problem};
+pub use problem::{Form, NARROW_SAMPLES, Problem};
 pub use scene_work::{PlanesKey, Product, SceneWork, Shared};
 pub use template::{NOT_FINITE, Template};
 
 use super::FindSettings;
+use super::prepared::Prepared;
 use crate::copy;
 
 pub async fn problem(
@@ -37,10 +38,12 @@ pub async fn problem(
         let part = copy::crop(job, scene, region)?;
         form.convert(job, &part)
     })?;
+    let prepared = Prepared::of(job, scene.layout(), settings);
     Ok(Problem {
         scene,
         method: settings.method(),
         origin: region.origin(),
+        prepared,
         fitted,
     })
 }

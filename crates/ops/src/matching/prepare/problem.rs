@@ -9,6 +9,10 @@ use matchlight_gpu::{Dispatch, GpuImage, Job};
 
 use super::template::Fitted;
 use crate::copy;
+use crate::matching::prepared::Prepared;
+
+/// Products of u8 sum exactly in a u32 up to this many samples.
+pub const NARROW_SAMPLES: u64 = 66_051;
 
 /// What a scene and a template are both brought to. Templates that agree on it share work on the scene.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +41,7 @@ pub struct Problem {
     pub method: Method,
     /// Where this scene's top-left pixel lies in the picture that the user gave.
     pub origin: [u32; 2],
+    pub prepared: Arc<Prepared>,
     pub(super) fitted: Arc<Fitted>,
 }
 
@@ -79,6 +84,11 @@ impl Problem {
     /// Whether its products are of whole bytes.
     pub fn has_exact_products(&self) -> bool {
         self.sample() == SampleType::U8 && !self.is_weighted()
+    }
+
+    /// Whether the sum of all its products fits a u32.
+    pub fn has_narrow_sums(&self) -> bool {
+        self.has_exact_products() && self.template.layout().bytes() as u64 <= NARROW_SAMPLES
     }
 
     /// The cells that count, by channel.

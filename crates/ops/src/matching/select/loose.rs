@@ -7,13 +7,14 @@ use matchlight_gpu::Job;
 
 use crate::MatchSettings;
 use crate::matching::Scores;
-use crate::matching::matcher::ListHint;
+use crate::matching::matcher::ListRequest;
 
 /// About the `most` best peaks that reach `lowest`, best first, or else the best alone. Their boxes may overlap.
 pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32, most: usize) -> Result<Vec<Match>> {
     let mut all = Vec::new();
+    scores.expect_no_list();
     for wants_misses in [false, true] {
-        let hint = ListHint {
+        let hint = ListRequest {
             threshold: Some(lowest),
             limit: Some(most),
             is_auto: false,

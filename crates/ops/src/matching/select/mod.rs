@@ -3,6 +3,7 @@
 
 mod auto;
 mod loose;
+mod maxima;
 mod peaks;
 mod shortlist;
 
@@ -13,10 +14,11 @@ use matchlight_core::objects::suppress::{self, Candidate, Overlap, Suppressor};
 use matchlight_core::objects::{Objects, Selection};
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
+pub use maxima::Maxima;
 pub use peaks::{Peak, Peaks, Requested};
 use shortlist::Shortlist;
 
-use super::matcher::ListHint;
+use super::matcher::ListRequest;
 use super::{Extent, MatchSettings, Scores};
 
 /// The number of templates that wait for the GPU at the same time. Each holds a few megabytes meanwhile.
@@ -54,7 +56,8 @@ pub async fn list(
     given: Option<SharedThreshold>,
 ) -> Result<Objects> {
     let (Listing { kinds, near_misses, .. }, selection) = (listing, listing.selection);
-    let hint = ListHint::of(selection, scores.scoring.templates.len(), *near_misses);
+    let hint = ListRequest::of(selection, scores.scoring.templates.len(), *near_misses);
+    scores.prepared.note_list(Some(hint));
     let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, hint);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
@@ -74,7 +77,7 @@ async fn list_by_score(
     scores: &Scores,
     lists: &mut [Shortlist<'_>],
     selection: &Selection,
-    hint: ListHint,
+    hint: ListRequest,
     near_misses: usize,
 ) -> Result<Objects> {
     let (mut measured, mut lesser) = (Vec::new(), Vec::new());

@@ -3,6 +3,7 @@
 use matchlight_core::Result;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
+use super::Maxima;
 use crate::stats::{from_order_key, order_key};
 
 const CAPACITY: usize = 65_536;
@@ -44,6 +45,23 @@ pub struct Requested {
     floor: Option<usize>,
 }
 
+impl Requested {
+    pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
+        dispatch
+            .param("width", self.width)
+            .bind("tally", &self.tally)
+            .bind("peaks", &self.found)
+    }
+
+    /// Where each of the first `count` peaks lies on the GPU, best first.
+    pub fn order(&self, reads: &[Vec<u8>], count: usize) -> Vec<usize> {
+        let rank = |index: &usize| bytemuck::pod_read_unaligned::<u64>(&reads[self.ranks][8 * index..][..8]);
+        let mut order: Vec<_> = (0..count).collect();
+        order.sort_unstable_by_key(|index| !rank(index));
+        order
+    }
+}
+
 /// One pass over a map.
 #[derive(Clone, Copy)]
 struct Scan<'a> {
@@ -53,6 +71,7 @@ struct Scan<'a> {
     stride: u32,
     /// Holds a key below which no peak counts.
     floor: Option<&'a Buffer>,
+    maxima: Option<&'a Maxima>,
 }
 
 impl Scan<'_> {
@@ -63,6 +82,7 @@ impl Scan<'_> {
             bin_shift,
             stride: 1,
             floor: None,
+            maxima: None,
         }
     }
 }
@@ -112,7 +132,7 @@ impl Peaks {
     }
 
     /// Records the search for the next peaks. [`Self::receive`] takes them once the job has run.
-    pub fn request(&self, job: &mut Job, map: &GpuImage, wanted: usize) -> Result<Requested> {
+    pub fn request(&self, job: &mut Job, map: &GpuImage, maxima: Option<&Maxima>, wanted: usize) -> Result<Requested> {
         let is_large = map.layout().pixels() > SAMPLED_PIXELS;
         let goes_low = self.flip == 0 && self.lowest >> 32 < order_key(CROWDED_BELOW).into();
         let needs_floor = self.highest == Some(u64::MAX) && (self.is_crowded || (goes_low && is_large));
@@ -122,6 +142,7 @@ impl Peaks {
             .transpose()?;
         let scan = Scan {
             floor: floor.as_ref(),
+            maxima,
             ..Scan::of(self.lowest, self.highest.unwrap_or(self.lowest))
         };
         let (tally, found) = self.scan(job, map, scan)?;
@@ -164,7 +185,7 @@ impl Peaks {
         let Some(highest) = self.highest else {
             return Ok(Vec::new());
         };
-        let requested = self.request(job, map, wanted)?;
+        let requested = self.request(job, map, None, wanted)?;
         let first_tally = job.request(&requested.tally, 0, 4 * (1 + BINS as u64));
         let reads = job.run().await?;
         if let Some(peaks) = self.receive(&requested, &reads) {
@@ -218,13 +239,11 @@ impl Peaks {
     pub fn best_places(&self, job: &mut Job, requested: &Requested, worst: Option<f32>, most: u32) -> Result<Buffer> {
         let places = job.buffer(8 * u64::from(1 + most))?;
         job.dispatch(
-            Dispatch::new("peaks", "matching/select/best.wgsl")
+            requested
+                .bind(Dispatch::new("peaks", "matching/select/best.wgsl"))
                 .param("room", requested.room as u32)
                 .param("most", most)
                 .param("lowest", (Self::new(self.flip != 0, worst).lowest >> 32) as u32)
-                .param("width", requested.width)
-                .bind("tally", &requested.tally)
-                .bind("peaks", &requested.found)
                 .bind("places", &places)
                 .cover([requested.room as u32, 1], [1, 1]),
         );
@@ -250,6 +269,7 @@ impl Peaks {
             bin_shift,
             stride,
             floor,
+            maxima,
         } = scan;
         let layout = map.layout();
         let (tally, found) = (
@@ -262,8 +282,11 @@ impl Peaks {
         };
         for part in layout.bounds().tiles([layout.width, band_rows]) {
             let band = map.band(job, part.y.saturating_sub(1)..(part.bottom() + 1).min(layout.height))?;
+            let dispatch = Dispatch::new("peaks", "matching/select/peaks.wgsl").define("guided", maxima.is_some());
             job.dispatch(
-                Dispatch::new("peaks", "matching/select/peaks.wgsl")
+                maxima
+                    .into_iter()
+                    .fold(dispatch, |dispatch, maxima| maxima.bind(dispatch))
                     .define("floored", floor.is_some())
                     .bind_optional("floor", floor)
                     .param("size", layout.size())

@@ -8,7 +8,7 @@ use matchlight_core::{Match, Method, Rect, Result};
 use matchlight_gpu::Job;
 
 use crate::matching::correlate::border::Cut;
-use crate::matching::matcher::{Candidates, ListHint};
+use crate::matching::matcher::{Candidates, ListRequest};
 use crate::matching::scores::Side;
 
 /// This many past the last wanted one are also measured, if their scores cannot be told from its.
@@ -46,7 +46,7 @@ impl<'a> Shortlist<'a> {
         kinds: &'a [usize],
         outlines: &'a Outlines,
         selection: Selection,
-        hint: ListHint,
+        hint: ListRequest,
     ) -> Self {
         let source = side.scored.candidates(hint);
         let waiting = Vec::new().into_iter();
@@ -134,7 +134,7 @@ impl<'a> Shortlist<'a> {
         self.side.measure(&mut self.job, of_side.collect()).await
     }
 
-    pub async fn offer(&mut self, hint: ListHint, near_misses: usize) -> Result<Offer> {
+    pub async fn offer(&mut self, hint: ListRequest, near_misses: usize) -> Result<Offer> {
         let (method, tolerance) = (self.selection.method, self.side.scored.tolerance());
         let loosened = |score: f32| method.merit(method.loosened(score, tolerance));
         let needed = hint.threshold.map_or(f32::NEG_INFINITY, loosened);
@@ -154,7 +154,7 @@ impl<'a> Shortlist<'a> {
 
         if self.survivors().is_empty() {
             // Nothing reached the threshold, and the user will want to know how near the best came.
-            self.source = self.side.scored.candidates(ListHint {
+            self.source = self.side.scored.candidates(ListRequest {
                 wants_misses: true,
                 ..hint
             });

@@ -1,0 +1,49 @@
+//! What a device keeps from one search to the next of its kind. It saves work, and changes no list.
+//!
+//! In a drag, a folder, a video or a program's loop, each search is listed as the last one was. So a search fetches what
+//! that list needed in its map's own submission, and no caller has to say what will follow.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use matchlight_core::pixels::Layout;
+use matchlight_gpu::Job;
+use parking_lot::Mutex;
+
+use super::FindSettings;
+use super::correlate::Routes;
+use super::matcher::ListRequest;
+
+#[derive(Default)]
+pub struct Prepared {
+    pub routes: Routes,
+    last_list: Mutex<Option<ListRequest>>,
+    places: AtomicU32,
+}
+
+impl Prepared {
+    /// The template's size and the pictures' are no part of the kind, since they change in a drag and in a folder.
+    pub fn of(job: &Job, scene: Layout, settings: &FindSettings) -> Arc<Self> {
+        let kind = (scene.resized([1, 1]), settings.method(), settings.has_poses());
+        job.gpu().memo(kind)
+    }
+
+    pub fn last_list(&self) -> Option<ListRequest> {
+        *self.last_list.lock()
+    }
+
+    pub fn note_list(&self, request: Option<ListRequest>) {
+        *self.last_list.lock() = request;
+    }
+
+    /// How many of its best peaks a template is likely to need measured.
+    pub fn expected_places(&self) -> u32 {
+        self.places.load(Ordering::Relaxed)
+    }
+
+    /// Several templates take turns, so the number falls by no more than half at a time.
+    pub fn note_places(&self, count: u32) {
+        self.places
+            .store(count.max(self.expected_places() / 2), Ordering::Relaxed);
+    }
+}
