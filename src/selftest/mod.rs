@@ -36,6 +36,7 @@ fn all_checks() -> Vec<Check> {
     use crate::{FilterPath, MatchPath, Method, Representation};
     #[cfg_attr(not(feature = "gui"), expect(unused_mut))]
     let mut checks = checks![
+        "match" "matrix" 1e-5 job => finding::matrix(job),
         "match" "packed" 1e-5 job => finding::maps(job, MatchPath::Packed),
         "match" "direct" 1e-5 job => finding::maps(job, MatchPath::Direct),
         "match" "fft" 1e-4 job => finding::maps(job, MatchPath::Fft),

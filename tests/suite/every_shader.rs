@@ -81,6 +81,28 @@ impl Sweep {
         });
     }
 
+    fn matrix(&mut self, channels: u32) {
+        self.run(async |job| {
+            let (scene, image) = (
+                picture(job, [70, 40, channels], U8).await?,
+                picture(job, [9, 3, channels], U8).await?,
+            );
+            for mask in masks(job, [9, 3]).await?.into_iter().take(2) {
+                let template = Template::new(image.clone(), mask);
+                for method in [Method::CcoeffNormed, Method::Sqdiff] {
+                    let settings = MatchSettings {
+                        method,
+                        path: MatchPath::Matrix,
+                        alpha: Alpha::Channel,
+                        ..MatchSettings::default()
+                    };
+                    matching::dry_run(job, &scene, &[&template], &settings).await?;
+                }
+            }
+            Ok(())
+        });
+    }
+
     /// A scene that one tile covers, so that each side gets another length of FFT.
     fn transforms(&mut self, side: u32) {
         self.run(async |job| {
@@ -328,6 +350,10 @@ fn sweep() -> Seen {
     }
     sweep.pairs();
     sweep.large_map();
+    for side in [8, 16] {
+        sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 27, Some(side));
+        (1..=4).for_each(|channels| sweep.matrix(channels));
+    }
     // An image in bands is gathered with its halo.
     sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 20, None);
     sweep.filters(U8, [50, 40, 1], Border::Wrap);

@@ -138,7 +138,7 @@ fn the_selftest_has_a_row_for_each_path_and_fails_for_any() {
     );
     assert_eq!(
         rows(&run_on(&folder, device("minimal"), "selftest").succeeds(), "absent"),
-        ["f64"]
+        ["matrix", "f64"]
     );
 
     let faulty = run_on(

@@ -4,7 +4,7 @@ use matchlight::SampleType::{F32, U8, U16};
 use matchlight::{Gpu, Image, Match, MatchPath, Method, Rect, Threshold};
 use strum::VariantArray;
 
-use super::{PATHS, settings};
+use super::{PATHS, matrix, settings};
 use crate::reference::matching::score_map;
 use crate::support::{coins, gpu, image, noise, shape, small_gpu, values};
 
@@ -31,10 +31,9 @@ pub fn check(gpu: &Gpu, scene: &Image, template: &Image, mask: Option<&Image>, m
         } else {
             largest
         };
-        for path in PATHS
-            .into_iter()
-            .filter(|&path| path != MatchPath::Packed || (scene.sample_type() == U8 && !is_weighted))
-        {
+        let is_exact = scene.sample_type() == U8 && !is_weighted;
+        let paths = PATHS.into_iter().filter(|&path| path != MatchPath::Packed || is_exact);
+        for path in paths.chain((is_exact && matrix::takes(gpu, template)).then_some(MatchPath::Matrix)) {
             let case = format!("{method} on {path}: {scene:?}, {template:?}, mask {mask:?}");
             let found = gpu.search(scene, template, mask, &settings(method, path)).unwrap();
             let says = |cause| found.notes.iter().any(|note| note.contains(cause));

@@ -3,6 +3,7 @@
 pub mod accuracy;
 mod inputs;
 mod listing;
+mod matrix;
 mod overlap;
 mod pairs;
 mod poses;
