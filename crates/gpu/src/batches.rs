@@ -31,9 +31,9 @@ pub struct Batch {
 impl Batch {
     fn push(&mut self, command: Command) {
         if let Some(launch) = command.launch() {
-            match self.load.iter_mut().find(|(shader, _)| *shader == launch.shader) {
+            match self.load.iter_mut().find(|(shader, _)| *shader == launch.call.shader) {
                 Some((_, work)) => *work += launch.work(),
-                None => self.load.push((launch.shader, launch.work())),
+                None => self.load.push((launch.call.shader, launch.work())),
             }
         }
         self.commands.push(command);
@@ -69,7 +69,7 @@ impl Batches {
         let fewest = if gpu.capabilities().is_software() { 4.0 } else { 32.0 };
         while let Some(mut command) = self.waiting.pop_front() {
             if let Command::Launch(launch) = &mut command {
-                let affordable = gpu.shared.pace.affordable(launch.shader);
+                let affordable = gpu.shared.pace.affordable(launch.call.shader);
                 let most = (affordable / launch.work_per_group).max(fewest);
                 self.put_back_beyond(
                     launch,
@@ -82,10 +82,7 @@ impl Batches {
                 fullness += launch.work() / affordable;
             }
             if room.is_some() {
-                let new = command
-                    .buffers()
-                    .into_iter()
-                    .filter(|slot| counted.insert(Arc::as_ptr(slot)));
+                let new = command.buffers().filter(|slot| counted.insert(Arc::as_ptr(slot)));
                 bytes += new.map(|slot| slot.bytes).sum::<u64>();
             }
             let takes_time = command.launch().is_some_and(|launch| launch.work() > 0.0);

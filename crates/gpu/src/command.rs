@@ -1,21 +1,38 @@
 //! What a job records.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::slice;
+use std::sync::{Arc, OnceLock};
 
-use matchlight_core::{Error, Rect};
+use matchlight_core::{Error, Rect, Result};
 
 use super::dispatch::Param;
+use super::interface::Interface;
 use super::kernels::PendingKernel;
 use super::slot::Slot;
 
-#[derive(Clone)]
-pub struct Launch {
+/// What a launch has in common with its repeats and its parts.
+pub struct Call {
     pub label: &'static str,
     pub shader: &'static str,
     pub kernel: PendingKernel,
     pub params: Vec<(&'static str, Param)>,
-    pub buffers: Vec<(&'static str, Arc<Slot>)>,
+    /// The name of each of the launch's buffers.
+    pub names: Vec<&'static str>,
+    pub arguments: OnceLock<Arguments>,
+}
+
+/// A call's parameters and buffers, as its kernel declares them.
+pub struct Arguments {
+    pub params: Vec<u8>,
+    /// For each storage variable, its place among the launch's buffers.
+    pub places: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    pub call: Arc<Call>,
+    pub buffers: Vec<Arc<Slot>>,
     /// A long launch is cut up, so shaders add `p.first_group` to their workgroup's id.
     pub groups: Rect,
     pub layers: u32,
@@ -26,8 +43,26 @@ impl Launch {
     pub fn work(&self) -> f64 {
         self.work_per_group * self.groups.area() as f64
     }
+}
 
-    pub fn lacks(&self, name: &str) -> Error {
+impl Call {
+    /// Names are looked up only the first time.
+    pub fn arguments(&self, interface: &Interface) -> Result<&Arguments> {
+        if let Some(known) = self.arguments.get() {
+            return Ok(known);
+        }
+        let places = interface.storage.iter().map(|variable| {
+            let place = self.names.iter().position(|name| *name == variable.name);
+            place.ok_or_else(|| self.lacks(&variable.name))
+        });
+        let arguments = Arguments {
+            params: interface.params(&self.params).map_err(|name| self.lacks(name))?,
+            places: places.collect::<Result<_>>()?,
+        };
+        Ok(self.arguments.get_or_init(|| arguments))
+    }
+
+    fn lacks(&self, name: &str) -> Error {
         let label = self.label;
         Error::gpu(format!(
             "the pass `{label}` was given no `{name}` of the type that it declares. Please report this."
@@ -108,12 +143,13 @@ impl Command {
         matches!(self, Self::Read { .. })
     }
 
-    pub fn buffers(&self) -> Vec<&Arc<Slot>> {
-        match self {
-            Self::Launch(launch) => launch.buffers.iter().map(|(_, slot)| slot).collect(),
-            Self::Clear { buffer, .. } | Self::Read { from: buffer, .. } => vec![buffer],
-            Self::Copy { from, to, .. } => vec![from, to],
-            Self::CopyToTexture(rows) | Self::CopyFromTexture(rows) => vec![&rows.buffer],
-        }
+    pub fn buffers(&self) -> impl Iterator<Item = &Arc<Slot>> {
+        let (first, second) = match self {
+            Self::Launch(launch) => (&launch.buffers[..], None),
+            Self::Clear { buffer, .. } | Self::Read { from: buffer, .. } => (slice::from_ref(buffer), None),
+            Self::Copy { from, to, .. } => (slice::from_ref(from), Some(to)),
+            Self::CopyToTexture(rows) | Self::CopyFromTexture(rows) => (slice::from_ref(&rows.buffer), None),
+        };
+        first.iter().chain(second)
     }
 }

@@ -261,6 +261,10 @@ impl Gpu {
         Arc::clone(memo).downcast().unwrap_or_default()
     }
 
+    pub(super) fn tables(&self) -> Vec<Buffer> {
+        self.shared.tables.lock().values().cloned().collect()
+    }
+
     /// A table of constants, built on first use and kept.
     pub fn table<T: bytemuck::Pod>(
         &self,

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use matchlight_core::Result;
+use matchlight_core::{Error, Result};
 
 use super::command::{Command, Launch};
 use super::kernels::Kernel;
@@ -61,13 +61,14 @@ impl Uniforms {
     }
 
     /// Appends the launch's parameters, and returns where they start.
-    fn add(&mut self, launch: &Launch, kernel: &Kernel) -> Result<usize> {
+    fn add(&mut self, bound: &Bound<'_>) -> usize {
         self.bytes.resize(self.bytes.len().next_multiple_of(self.alignment), 0);
         let start = self.bytes.len();
-        let written = kernel
-            .interface
-            .write_params(&launch.params, launch.groups.origin(), &mut self.bytes);
-        written.map(|()| start).map_err(|name| launch.lacks(name))
+        self.bytes.extend_from_slice(&bound.arguments.params);
+        if let Some(offset) = bound.kernel.interface.first_group {
+            self.bytes[start + offset..][..8].copy_from_slice(bytemuck::cast_slice(&bound.launch.groups.origin()));
+        }
+        start
     }
 }
 
@@ -81,7 +82,7 @@ pub fn encode(
     let number = gpu.next_submission_number();
     let (commands, reads) = commands.split_at(commands.partition_point(|command| !command.is_read()));
     let share_a_run = |a: &Command, b: &Command| match (a.launch(), b.launch()) {
-        (Some(a), Some(b)) => timed != Timed::ByPass || a.label == b.label,
+        (Some(a), Some(b)) => timed != Timed::ByPass || a.call.label == b.call.label,
         (a, b) => a.is_none() && b.is_none(),
     };
     let runs: Vec<_> = commands.chunk_by(share_a_run).collect();
@@ -115,26 +116,27 @@ pub fn encode(
             continue;
         };
         let mut pass = begin_pass(&mut encoder, query_set, labels.len() as u32);
-        labels.push(first.label);
+        labels.push(first.call.label);
         #[cfg(feature = "testing")]
         if dropped.is_some() {
             continue;
         }
         let launches = run.iter().filter_map(Command::launch).zip(&mut own_kernels);
         for round in rounds(launches.map(|(launch, kernel)| Bound::new(launch, kernel)))? {
-            dispatch(gpu, &mut pass, &round, &mut uniforms)?;
+            dispatch(gpu, &mut pass, &round, &mut uniforms);
         }
         let mut close = |launch: &Launch, kernel: &Kernel| {
             let round = Round {
                 launches: vec![Bound::new(launch, kernel)?],
                 inputs: Vec::new(),
             };
-            dispatch(gpu, &mut pass, &round, &mut uniforms)
+            dispatch(gpu, &mut pass, &round, &mut uniforms);
+            Ok::<_, Error>(())
         };
         match gather.filter(|_| place + 1 == runs.len()) {
             Some(kernel) => gathers.iter().try_for_each(|launch| close(launch, kernel))?,
             None => close(
-                &readback::stamp(gpu, &readback.stamps, place as u32, number),
+                &readback::stamp(gpu, &readback.stamps, place as u32, number, &[]),
                 stamp_kernel,
             )?,
         }
@@ -182,7 +184,7 @@ fn begin_pass<'a>(
     })
 }
 
-fn dispatch(gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, round: &Round<'_>, uniforms: &mut Uniforms) -> Result<()> {
+fn dispatch(gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, round: &Round<'_>, uniforms: &mut Uniforms) {
     if round.launches.len() > 1 && !round.inputs.is_empty() {
         let inputs: Vec<_> = round.inputs.iter().map(|slot| slot.raw()).collect();
         let readable = |buffer| wgpu::BufferTransition {
@@ -191,14 +193,8 @@ fn dispatch(gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, round: &Round<'_>, unif
         };
         pass.transition_resources(inputs.iter().map(readable), std::iter::empty());
     }
-    for Bound {
-        launch,
-        kernel,
-        buffers,
-    } in &round.launches
-    {
-        let start = uniforms.add(launch, kernel)?;
-        let buffers = buffers.iter().map(|slot| slot.raw());
+    for bound @ Bound { launch, kernel, .. } in &round.launches {
+        let (start, buffers) = (uniforms.add(bound), bound.buffers().map(|slot| slot.raw()));
         pass.set_pipeline(&kernel.pipeline);
         if kernel.interface.is_immediate {
             pass.set_bind_group(0, &gpu.shared.pool.bind_group(kernel, buffers.collect()), &[]);
@@ -210,7 +206,6 @@ fn dispatch(gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, round: &Round<'_>, unif
         }
         pass.dispatch_workgroups(launch.groups.width, launch.groups.height, launch.layers);
     }
-    Ok(())
 }
 
 fn transfer(encoder: &mut wgpu::CommandEncoder, command: &Command) {

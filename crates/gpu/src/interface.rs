@@ -24,6 +24,8 @@ pub struct Interface {
     pub params_bytes: usize,
     /// The parameters go with the launch, and not in a buffer.
     pub is_immediate: bool,
+    /// Where `first_group` lies in them, which differs among the parts of a launch.
+    pub first_group: Option<usize>,
     pub storage: Vec<Storage>,
 }
 
@@ -50,6 +52,7 @@ impl Interface {
             fields: Vec::new(),
             params_bytes: 0,
             is_immediate: false,
+            first_group: None,
             storage: Vec::new(),
         };
         for (_, variable) in module.global_variables.iter() {
@@ -78,6 +81,8 @@ impl Interface {
                 _ => {}
             }
         }
+        let first_group = interface.fields.iter().find(|field| field.name == "first_group");
+        interface.first_group = first_group.map(|field| field.offset);
         Ok(interface)
     }
 
@@ -114,24 +119,22 @@ impl Interface {
         params.into_iter().chain(storage).collect()
     }
 
-    /// Appends the bytes of `Params`. Fails with the name of a field for which `given` has no value of its type.
-    pub fn write_params(
-        &self,
-        given: &[(&str, Param)],
-        first_group: [u32; 2],
-        bytes: &mut Vec<u8>,
-    ) -> Result<(), &str> {
-        let start = bytes.len();
-        bytes.resize(start + self.params_bytes, 0);
-        for field in &self.fields {
-            let value = match field.name.as_str() {
-                "first_group" => Some(first_group.into()),
-                wanted => given.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value),
-            };
+    /// The bytes of `Params`. Fails with the name of a field for which `given` has no value of its type.
+    pub fn params(&self, given: &[(&str, Param)]) -> Result<Vec<u8>, &str> {
+        let mut bytes = vec![0; self.params_bytes];
+        for field in self
+            .fields
+            .iter()
+            .filter(|field| Some(field.offset) != self.first_group)
+        {
+            let value = given
+                .iter()
+                .find(|(name, _)| *name == field.name)
+                .map(|(_, value)| value);
             let value = value.filter(|value| value.kind == field.kind && value.lanes == field.lanes);
-            let value = value.ok_or(field.name.as_str())?;
-            bytes[start + field.offset..][..value.bytes().len()].copy_from_slice(value.bytes());
+            let value = value.ok_or(field.name.as_str())?.bytes();
+            bytes[field.offset..][..value.len()].copy_from_slice(value);
         }
-        Ok(())
+        Ok(bytes)
     }
 }

@@ -40,7 +40,7 @@ pub use dispatch::Dispatch;
 #[cfg(feature = "testing")]
 pub use fake_adapter::{DroppedPart, FakeAdapter};
 pub use host::{Host, Setup};
-pub use job::{Job, Monitor, Submitted};
+pub use job::{Job, Monitor, Recordings, Submitted};
 pub use paths::{FirstUseCheck, Paths};
 pub use pool::Buffer;
 pub use source::Shaders;

@@ -68,6 +68,11 @@ pub struct FirstUseCheck {
 }
 
 impl FirstUseCheck {
+    /// Whether the path has passed its check on this `kind` of input.
+    pub fn has_passed(job: &Job, path: &'static str, kind: impl Hash) -> bool {
+        job.gpu().paths().checked.lock().contains(&key((path, kind)))
+    }
+
     /// Starts to check a path whose passes have just been recorded, or gives `None` if it has passed on this `kind`
     /// before.
     pub async fn begin(job: &Job, path: &'static str, kind: impl Hash) -> Result<Option<Self>> {

@@ -3,12 +3,13 @@
 //! A copy takes as long as a launch, and a search has half a dozen. So where a kernel can write to that buffer, the
 //! launch that stamps the last pass gathers the reads too.
 
+use std::iter::once;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use matchlight_core::{Rect, Result};
 
-use super::command::{Command, Launch};
+use super::command::{Call, Command, Launch};
 use super::pool::Usage;
 use super::slot::Slot;
 use super::{Buffer, Gpu};
@@ -27,7 +28,7 @@ const MOST_GATHERED: u64 = 512 << 10;
 const WORDS_FOR_A_GROUP: u32 = 256;
 
 /// Bytes of a buffer, and where they go in the readback.
-struct Source {
+pub struct Source {
     from: Arc<Slot>,
     offset: u64,
     to: Range<u64>,
@@ -42,16 +43,37 @@ pub struct Readback {
     reads: Vec<Source>,
 }
 
-pub fn stamp(gpu: &Gpu, stamps: &Buffer, place: u32, number: u32) -> Launch {
+/// A launch that writes `number` at this place, and copies the `sources`.
+pub fn stamp(gpu: &Gpu, stamps: &Buffer, place: u32, number: u32, sources: &[&Source]) -> Launch {
+    let mut params = Vec::with_capacity(2 + SOURCES.len());
+    params.extend([("place", place.into()), ("number", number.into())]);
+    // The launch has no workgroups for the bindings that are left over.
+    let bound = || SOURCES.into_iter().zip(sources.iter().cycle());
+    params.extend(bound().map(|([_, part], source)| (part, source.words().into())));
+    let longest = sources.iter().map(|source| source.words()[2]).fold(1, u32::max);
     Launch {
-        label: "stamp",
-        shader: STAMP_SHADER,
-        kernel: gpu.stamp_kernel(false),
-        params: vec![("place", place.into()), ("number", number.into())],
-        buffers: vec![("stamps", Arc::clone(stamps.slot()))],
-        groups: Rect::new(0, 0, 1, 1),
+        call: Arc::new(Call {
+            label: "stamp",
+            shader: STAMP_SHADER,
+            kernel: gpu.stamp_kernel(!sources.is_empty()),
+            params,
+            names: once("stamps").chain(bound().map(|([name, _], _)| name)).collect(),
+            arguments: OnceLock::new(),
+        }),
+        buffers: once(stamps.slot())
+            .chain(bound().map(|(_, source)| &source.from))
+            .cloned()
+            .collect(),
+        groups: Rect::new(0, 0, longest.div_ceil(WORDS_FOR_A_GROUP), sources.len().max(1) as u32),
         layers: 1,
         work_per_group: 0.0,
+    }
+}
+
+impl Source {
+    /// The first word to read, the first to write, and their number.
+    fn words(&self) -> [u32; 3] {
+        [self.offset, self.to.start, self.to.end - self.to.start].map(|bytes| (bytes / 4) as u32)
     }
 }
 
@@ -117,23 +139,7 @@ impl Readback {
         let earlier = self.stamps_but(1);
         let needs_earlier = self.reads.is_empty() || !earlier.to.is_empty();
         let sources: Vec<_> = self.reads.iter().chain(needs_earlier.then_some(&earlier)).collect();
-        let words = |source: &Source| {
-            [source.offset, source.to.start, source.to.end - source.to.start].map(|bytes| (bytes / 4) as u32)
-        };
-        let launch = |sources: &[&Source]| {
-            let longest = sources.iter().map(|source| words(source)[2]).fold(1, u32::max);
-            let mut launch = Launch {
-                kernel: gpu.stamp_kernel(true),
-                groups: Rect::new(0, 0, longest.div_ceil(WORDS_FOR_A_GROUP), sources.len() as u32),
-                ..stamp(gpu, &self.buffer, (self.end() / 4 - 1) as u32, number)
-            };
-            // The launch has no workgroups for the bindings that are left over.
-            for ([name, part], source) in SOURCES.into_iter().zip(sources.iter().cycle()) {
-                launch.buffers.push((name, Arc::clone(&source.from)));
-                launch.params.push((part, words(source).into()));
-            }
-            launch
-        };
+        let launch = |sources| stamp(gpu, &self.buffer, (self.end() / 4 - 1) as u32, number, sources);
         sources.chunks(SOURCES.len()).map(launch).collect()
     }
 

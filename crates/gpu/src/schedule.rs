@@ -9,7 +9,7 @@ use std::sync::Arc;
 use matchlight_core::Result;
 use rustc_hash::FxHashMap;
 
-use super::command::Launch;
+use super::command::{Arguments, Launch};
 use super::kernels::Kernel;
 use super::slot::Slot;
 
@@ -17,24 +17,25 @@ use super::slot::Slot;
 pub struct Bound<'a> {
     pub launch: &'a Launch,
     pub kernel: &'a Kernel,
-    pub buffers: Vec<&'a Arc<Slot>>,
+    pub arguments: &'a Arguments,
 }
 
 impl<'a> Bound<'a> {
     pub fn new(launch: &'a Launch, kernel: &'a Kernel) -> Result<Self> {
-        let buffers = kernel.interface.storage.iter().map(|variable| {
-            let given = launch.buffers.iter().find(|(name, _)| *name == variable.name);
-            given.map(|(_, slot)| slot).ok_or_else(|| launch.lacks(&variable.name))
-        });
         Ok(Self {
             launch,
             kernel,
-            buffers: buffers.collect::<Result<_>>()?,
+            arguments: launch.call.arguments(&kernel.interface)?,
         })
     }
 
+    pub fn buffers(&self) -> impl Iterator<Item = &'a Arc<Slot>> + Clone + use<'a> {
+        let buffers = &self.launch.buffers;
+        self.arguments.places.iter().map(|&place| &buffers[place])
+    }
+
     fn uses(&self) -> impl Iterator<Item = Use<*const Slot>> + Clone {
-        let variables = self.buffers.iter().zip(&self.kernel.interface.storage);
+        let variables = self.buffers().zip(&self.kernel.interface.storage);
         variables.map(|(slot, variable)| Use {
             buffer: Arc::as_ptr(slot),
             writes: !variable.is_read_only,
@@ -78,19 +79,20 @@ impl<B: Copy + Eq + Hash> Waits<B> {
 }
 
 pub fn rounds<'a>(launches: impl Iterator<Item = Result<Bound<'a>>>) -> Result<Vec<Round<'a>>> {
-    let (mut rounds, mut waits) = (Vec::<Round<'a>>::new(), Waits(FxHashMap::default()));
+    let (mut rounds, mut waits) = (Vec::<Round<'a>>::with_capacity(16), Waits(FxHashMap::default()));
+    waits.0.reserve(32);
     for bound in launches {
         let bound = bound?;
         let awaited = || {
             bound
                 .uses()
-                .zip(&bound.buffers)
+                .zip(bound.buffers())
                 .filter(|(access, _)| waits.first_round(*access) > 0)
         };
         let writes_again = awaited().any(|(access, _)| access.writes);
         let inputs: Vec<_> = awaited()
             .filter(|(access, _)| !access.writes)
-            .map(|(_, slot)| *slot)
+            .map(|(_, slot)| slot)
             .collect();
         let index = waits.admit(bound.uses());
         if index == rounds.len() {

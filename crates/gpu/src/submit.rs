@@ -28,7 +28,7 @@ pub struct Sent {
 pub async fn send(gpu: &Gpu, commands: &[Command], timed: Timed) -> Result<Sent> {
     let mut kernels = Compiled::default();
     for launch in commands.iter().filter_map(Command::launch) {
-        kernels.of_launches.push(launch.kernel.clone().await?);
+        kernels.of_launches.push(launch.call.kernel.clone().await?);
     }
     if !kernels.of_launches.is_empty() {
         kernels.stamp = Some(gpu.stamp_kernel(false).await?);

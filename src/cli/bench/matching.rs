@@ -1,6 +1,6 @@
-//! `match-SIZE[-rgb]-tW[xH][-TYPE][-mask][-xTEMPLATES][-mMATCHES][-autocut][-drag][-upload][-PATH]`: the correlation
-//! coefficient of noise with a piece of itself. In a drag, each run has the same scene and a new box. With `upload`,
-//! the wall time starts from pictures in host memory.
+//! `match-SIZE[-rgb]-tW[xH][-TYPE][-mask][-xTEMPLATES][-mMATCHES][-autocut][-drag][-upload][-library][-PATH]`: the
+//! correlation coefficient of noise with a piece of itself. In a drag, each run has the same scene and a new box. With
+//! `upload`, the wall time starts from pictures in host memory. With `library`, it is that of `Gpu::find_prepared`.
 
 use std::time::Instant;
 
@@ -24,6 +24,7 @@ fn names() -> Vec<String> {
     let others = [
         "1080p-t64-autocut",
         "1080p-t64-drag",
+        "1080p-t64-library",
         "4k-rgb-t64-drag",
         "4k-t64-x16",
         "1080p-t64-m100-upload",
@@ -93,6 +94,9 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
         ..MatchSettings::default()
     };
     let pixels = with_copies(noise(layout, 1)?, cut, copies)?;
+    if words.contains(&"library") {
+        return through_the_library(gpu, name, &pixels, cut, settings);
+    }
     let template = |index: u32| {
         resident(
             gpu,
@@ -152,6 +156,24 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
                 ))
             }
         })
+    }))
+}
+
+fn through_the_library(gpu: &Gpu, name: String, pixels: &Image, cut: Rect, settings: MatchSettings) -> Result<Case> {
+    let gpu = crate::Gpu(gpu.clone());
+    let (scene, template) = (gpu.keep(pixels)?, gpu.prepare(&pixels.crop(cut)?, None)?);
+    Ok(Box::new(move |_| {
+        let started = Instant::now();
+        let matches = gpu.find_prepared(&scene, &[&template], &settings)?.matches;
+        let wall = started.elapsed();
+        match matches.first() {
+            Some(best) if [best.x, best.y] == [cut.x as i32, cut.y as i32] => Ok(Run {
+                path: "library",
+                timing: Timing::default(),
+                wall,
+            }),
+            other => Err(wrong_answer(&name, format!("{other:?}"))),
+        }
     }))
 }
 

@@ -7,6 +7,7 @@ mod matrix;
 mod overlap;
 mod pairs;
 mod poses;
+mod prepared;
 mod recall;
 pub mod shapes;
 mod templates;

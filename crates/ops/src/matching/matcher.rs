@@ -44,7 +44,7 @@ pub struct Scoring {
 }
 
 /// What a list of candidates will be used for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ListRequest {
     /// The score that a match needs, if it is known yet.
     pub threshold: Option<f32>,

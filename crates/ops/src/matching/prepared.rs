@@ -1,7 +1,8 @@
 //! What a device keeps from one search to the next of its kind. It saves work, and changes no list.
 //!
 //! In a drag, a folder, a video or a program's loop, each search is listed as the last one was. So a search fetches what
-//! that list needed in its map's own submission, and no caller has to say what will follow.
+//! that list needed in its map's own submission, and no caller has to say what will follow. A search with
+//! the same sizes also takes the last one's route and launches.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,12 +12,15 @@ use matchlight_gpu::Job;
 use parking_lot::Mutex;
 
 use super::FindSettings;
-use super::correlate::Routes;
+use super::correlate::{MapLaunches, Routes};
 use super::matcher::ListRequest;
+
+const SPARE_PLACES: usize = 4;
 
 #[derive(Default)]
 pub struct Prepared {
     pub routes: Routes,
+    pub launches: MapLaunches,
     last_list: Mutex<Option<ListRequest>>,
     places: AtomicU32,
 }
@@ -36,14 +40,16 @@ impl Prepared {
         *self.last_list.lock() = request;
     }
 
-    /// How many of its best peaks a template is likely to need measured.
-    pub fn expected_places(&self) -> u32 {
-        self.places.load(Ordering::Relaxed)
+    /// How many of its best peaks a template is likely to need measured, with some to spare. It is rounded up, so that
+    /// pictures with slightly different counts get the same launches.
+    pub fn expected_places(&self) -> usize {
+        let last = self.places.load(Ordering::Relaxed) as usize;
+        (last + last / 16 + SPARE_PLACES).next_multiple_of((last.next_power_of_two() / 8).max(SPARE_PLACES))
     }
 
     /// Several templates take turns, so the number falls by no more than half at a time.
     pub fn note_places(&self, count: u32) {
         self.places
-            .store(count.max(self.expected_places() / 2), Ordering::Relaxed);
+            .store(count.max(self.places.load(Ordering::Relaxed) / 2), Ordering::Relaxed);
     }
 }

@@ -18,7 +18,7 @@ const MAX_PIECE_SIDE: u32 = 1024;
 /// Blocks this large already fill any GPU, and larger ones would only take memory.
 const MAX_BLOCK_BYTES: u64 = 512 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Plan {
     pub tile: [u32; 2],
     pub piece: [u32; 2],

@@ -20,7 +20,7 @@ const SLOTS: u32 = 4;
 const DEPTH: u32 = 4;
 
 /// How a problem is laid out in tiles: see `matrix/multiply.wgsl`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Tiling {
     side: u32,
     is_masked: bool,

@@ -9,6 +9,7 @@ mod fft;
 mod fft_plan;
 mod matrix;
 mod packed;
+mod passes;
 mod pieces;
 mod planes;
 mod prefetch;
@@ -26,6 +27,7 @@ use futures::future::LocalBoxFuture;
 use matchlight_core::Result;
 use matchlight_core::choice::Choice;
 use matchlight_gpu::Job;
+pub use passes::MapLaunches;
 pub use pieces::{Piece, Pieces};
 use prefetch::PrefetchRequest;
 pub use route::Routes;
@@ -70,7 +72,7 @@ async fn score(job: &mut Job, problems: Vec<Problem>, settings: &FindSettings, w
     let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest {
         hint,
         keeps_map,
-        expected: problems[0].prepared.expected_places() as usize,
+        expected: problems[0].prepared.expected_places(),
     });
     let (mut only_map, mut range) = (None, None);
     let turn = Rc::default();

@@ -40,20 +40,15 @@ enum Cells {
 impl Piece {
     /// Adds what `cells.wgsl` reads, but for the method.
     pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
-        let (buffer, [pitch, plane], weights, weights_by_channel) = match &self.cells {
-            Cells::Bytes(image) => (
-                &image.chunks()[0].buffer,
-                [image.pitch(), image.layout().channels],
-                None,
-                false,
-            ),
+        let ([pitch, plane], weights, weights_by_channel) = match &self.cells {
+            Cells::Bytes(image) => ([image.pitch(), image.layout().channels], None, false),
             Cells::Floats {
                 values,
                 weights,
                 weights_by_channel,
             } => {
                 let steps = [values.quad_pitch, values.quad_plane].map(|quads| 4 * quads);
-                (&values.buffer, steps, weights.as_ref(), *weights_by_channel)
+                (steps, weights.as_ref(), *weights_by_channel)
             }
         };
         dispatch
@@ -63,8 +58,16 @@ impl Piece {
             .param("cell_pitch", pitch)
             .param("cell_plane", plane)
             .param("weight_plane", if weights_by_channel { plane } else { 0 })
-            .bind("cells", buffer)
+            .bind("cells", self.cells())
             .bind_optional("weights", weights.map(|weights| &weights.buffer))
+    }
+
+    /// The buffer of its values.
+    pub fn cells(&self) -> &Buffer {
+        match &self.cells {
+            Cells::Bytes(image) => &image.chunks()[0].buffer,
+            Cells::Floats { values, .. } => &values.buffer,
+        }
     }
 
     /// Later pieces add to what the first one wrote.

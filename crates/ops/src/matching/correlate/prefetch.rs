@@ -10,21 +10,20 @@ use super::pieces::Pieces;
 use crate::matching::matcher::ListRequest;
 use crate::matching::measure::{self, Places};
 use crate::matching::prepare::Problem;
-use crate::matching::select::{Maxima, Peak, Peaks, Requested};
+use crate::matching::select::{Maxima, Peak, PeakReads, Peaks};
 use crate::stats::{self, Moments};
 
 pub const FIRST_BATCH: usize = 1024;
 /// A correlation below this is rarely asked for.
 const FAINTEST_KEPT: f32 = 0.1;
-const SPARE_PLACES: u32 = 4;
 
 /// What will be asked of a map.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct PrefetchRequest {
     pub hint: Option<ListRequest>,
     /// Whether the map is kept. Otherwise its best peaks must serve for any list.
     pub keeps_map: bool,
-    /// About how many matches the last list had of one template.
+    /// How many of its best peaks are likely to be measured, with some to spare.
     pub expected: usize,
 }
 
@@ -59,9 +58,10 @@ impl PrefetchRequest {
 }
 
 /// The passes are recorded, and these are the indices of their readbacks.
+#[derive(Clone)]
 pub struct Prefetch {
     start: Peaks,
-    peaks: Requested,
+    peaks: PeakReads,
     sums: Option<usize>,
     /// The read of the number of places, if the GPU has sorted the best peaks into such a list.
     listed: Option<usize>,
@@ -100,7 +100,7 @@ impl Prefetch {
         let (start, wanted) = request.walk(problem.method, tolerance);
         let peaks = start.request(job, map, maxima, wanted)?;
         let mut prefetch = Self {
-            peaks,
+            peaks: peaks.reads,
             start,
             sums: None,
             listed: None,
@@ -110,7 +110,7 @@ impl Prefetch {
         };
         let Some(hint) = request.hint else { return Ok(prefetch) };
         if let Some(template) = template
-            && let Some(most) = places_to_measure(job, problem, template)
+            && let most @ 1.. = measure::most_at_once(job, problem, template).min(request.expected as u32)
         {
             let worst = hint
                 .threshold
@@ -118,13 +118,7 @@ impl Prefetch {
             prefetch.most_measured = most as usize;
             if request.keeps_map && worst.is_some() && !hint.wants_misses && hint.limit.is_none() {
                 // Every peak is wanted, so their order does not matter.
-                prefetch.sums = Some(measure::request(
-                    job,
-                    problem,
-                    template,
-                    Places::Peaks(&prefetch.peaks),
-                    most,
-                )?);
+                prefetch.sums = Some(measure::request(job, problem, template, Places::Peaks(&peaks), most)?);
             } else {
                 let needs_contrasts = hint.is_auto && problem.method == Method::CcoeffNormed;
                 let listed = if needs_contrasts {
@@ -132,7 +126,7 @@ impl Prefetch {
                 } else {
                     most
                 };
-                let places = prefetch.start.best_places(job, &prefetch.peaks, worst, listed)?;
+                let places = prefetch.start.best_places(job, &peaks, worst, listed)?;
                 prefetch.sums = Some(measure::request(job, problem, template, Places::Listed(&places), most)?);
                 prefetch.listed = Some(job.request(&places, 0, 4));
                 let request = || stats::request_moments(job, &problem.scene, problem.template_size(), &places, listed);
@@ -175,13 +169,6 @@ impl Prefetch {
             moments,
         })
     }
-}
-
-/// How many of the best peaks get their sums with the map, unless none can.
-fn places_to_measure(job: &Job, problem: &Problem, template: &Pieces) -> Option<u32> {
-    let expected = problem.prepared.expected_places();
-    let wanted = expected + expected / 8 + SPARE_PLACES;
-    Some(wanted.min(measure::most_at_once(job, problem, template))).filter(|&most| most > 0)
 }
 
 impl Prefetched {

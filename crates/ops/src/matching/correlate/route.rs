@@ -17,7 +17,7 @@ use crate::matching::prepare::{NARROW_SAMPLES, Problem};
 
 const ROUTES_KEPT: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Route {
     Matrix(Tiling),
     Packed,
@@ -36,6 +36,11 @@ impl Route {
             Self::Fft(_) => MatchPath::Fft,
             Self::Cpu(_) => MatchPath::Cpu,
         }
+    }
+
+    /// How far a good normalised score in its map may lie from the directly computed value.
+    pub fn normalised_tolerance(self) -> f32 {
+        if let Self::Fft(_) = self { 2e-3 } else { 2e-5 }
     }
 
     /// What decides which of the path's kernels run.

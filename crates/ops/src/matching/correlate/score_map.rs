@@ -4,12 +4,12 @@ use matchlight_core::choice::Choice;
 use matchlight_core::{Error, Method, Result};
 use matchlight_gpu::{FirstUseCheck, GpuImage, Job, Submitted};
 
+use super::passes::Passes;
 use super::pieces::{Pieces, Summary};
 use super::prefetch::{Prefetch, PrefetchRequest, Prefetched};
 use super::route::{self, Route};
-use super::{cpu, direct, fft, matrix, packed, spot_check};
+use super::{cpu, direct, packed, spot_check};
 use crate::matching::prepare::{NOT_FINITE, Problem, SceneWork};
-use crate::matching::select::Maxima;
 use crate::matching::{Blank, MatchPath};
 use crate::stats;
 
@@ -39,7 +39,14 @@ impl MapFacts {
 
     /// The map again, bit for bit, as one of several templates got it.
     pub async fn score_again(&self, job: &mut Job) -> Result<GpuImage> {
-        let recorded = Recorded::new(job, self.problem.clone(), self.route, &SceneWork::for_templates(2)).await?;
+        let recorded = Recorded::new(
+            job,
+            self.problem.clone(),
+            self.route,
+            &SceneWork::for_templates(2),
+            None,
+        )
+        .await?;
         job.run().await?;
         Ok(recorded.scores)
     }
@@ -58,7 +65,6 @@ struct Recorded {
     problem: Problem,
     route: Route,
     scores: GpuImage,
-    maxima: Option<Maxima>,
     template: Pieces,
     summary: usize,
     span: SceneRange,
@@ -103,11 +109,7 @@ impl PendingMaps {
         }
         let mut all = Vec::new();
         for (problem, route) in problems.into_iter().zip(routes) {
-            all.push(
-                Recorded::new(job, problem, route, work)
-                    .await?
-                    .prefetch_peaks(job, request)?,
-            );
+            all.push(Recorded::new(job, problem, route, work, request).await?);
         }
         Ok(Self {
             all,
@@ -132,7 +134,7 @@ impl PendingMaps {
             let may_leave = wanted == MatchPath::Auto || recorded.problem.method != Method::Ccorr;
             if may_leave && deviation > 0.0 && deviation < faintest * span {
                 let route = route::exact(job, &recorded.problem)?;
-                recorded = Recorded::new(job, recorded.problem, route, work).await?;
+                recorded = Recorded::new(job, recorded.problem, route, work, None).await?;
                 job.run().await?;
             }
             if let Some(first_use_check) = recorded.first_use_check.take() {
@@ -152,7 +154,13 @@ impl PendingMaps {
 }
 
 impl Recorded {
-    async fn new(job: &mut Job, problem: Problem, route: Route, work: &SceneWork) -> Result<Self> {
+    async fn new(
+        job: &mut Job,
+        problem: Problem,
+        route: Route,
+        work: &SceneWork,
+        request: Option<PrefetchRequest>,
+    ) -> Result<Self> {
         let piece_size = match route {
             Route::Packed => packed::piece_size(&problem, job.capabilities()),
             Route::Direct => direct::piece_size(&problem),
@@ -160,59 +168,36 @@ impl Recorded {
             Route::Matrix(_) | Route::Cpu(_) => Pieces::largest_size(job, &problem),
         };
         let template = Pieces::stage(job, &problem, piece_size)?;
-        let (scores, mut span) = match route {
-            Route::Cpu(tile) => cpu::score(job, &problem, tile)
-                .await
-                .map(|(map, span)| (map, SceneRange::Known(span)))?,
-            _ => (GpuImage::new(job, problem.map_layout())?, SceneRange::Known(0.0)),
-        };
-        let mut maxima = None;
-        match route {
-            Route::Matrix(tiling) => maxima = matrix::record(job, &problem, tiling, &template, &scores)?,
-            Route::Packed => packed::record(job, &problem, &template, &scores)?,
-            Route::Direct => direct::record(job, &problem, &template, &scores)?,
-            Route::Fft(plan) => {
-                let range;
-                (range, maxima) = fft::record(job, &problem, &plan, &template, &scores, work)?;
-                span = SceneRange::Requested(job.request(&range, 0, 8));
-            }
-            Route::Cpu(_) => {}
-        }
         let summary = job.request(&template.constants, 0, size_of::<Summary>() as u64);
-        let first_use_check = FirstUseCheck::begin(job, route.path().name(), route.kind(&problem)).await?;
+        let (scores, span) = match route {
+            Route::Cpu(tile) => cpu::score(job, &problem, tile).await?,
+            _ => (GpuImage::new(job, problem.map_layout())?, 0.0),
+        };
+        let passes = Passes {
+            problem: &problem,
+            route,
+            template: &template,
+            scores: &scores,
+            work,
+        };
+        let (path, mut first_use_check) = (route.path().name(), None);
+        let reads = if FirstUseCheck::has_passed(job, path, route.kind(&problem)) && passes.can_repeat() {
+            passes.repeat(job, request)?
+        } else {
+            let (range, maxima) = passes.score(job)?;
+            first_use_check = FirstUseCheck::begin(job, path, route.kind(&problem)).await?;
+            (range, passes.prefetch(job, maxima.as_ref(), request)?)
+        };
         Ok(Self {
             problem,
             route,
             scores,
-            maxima,
             template,
             summary,
-            span,
+            span: reads.0.map_or(SceneRange::Known(span), SceneRange::Requested),
             first_use_check,
-            prefetch: None,
+            prefetch: reads.1,
         })
-    }
-
-    fn prefetch_peaks(mut self, job: &mut Job, request: Option<PrefetchRequest>) -> Result<Self> {
-        // The other methods' tolerances depend on sums that have yet to come.
-        let can_prefetch = |request: &PrefetchRequest| {
-            self.problem.method.is_normalised()
-                || !request.keeps_map
-                || request.hint.is_some_and(|hint| hint.threshold.is_none())
-        };
-        if let Some(request) = request.filter(can_prefetch) {
-            let tolerance = normalised_tolerance(self.route);
-            let template = (self.route.path() != MatchPath::Cpu).then_some(&self.template);
-            self.prefetch = Some(Prefetch::record(
-                job,
-                &self.problem,
-                template,
-                (&self.scores, self.maxima.as_ref()),
-                request,
-                tolerance,
-            )?);
-        }
-        Ok(self)
     }
 
     fn read(&self, reads: &[Vec<u8>]) -> (Summary, f32) {
@@ -244,7 +229,7 @@ impl Recorded {
         }
         let blank = blank(problem.method, summary);
         let tolerance = match route {
-            _ if problem.method.is_normalised() => normalised_tolerance(route),
+            _ if problem.method.is_normalised() => route.normalised_tolerance(),
             Route::Fft(_) => 1e-5 * span * span * summary.weight,
             Route::Cpu(_) => 1e-5 * summary.spread + 1e-12 * span * span * summary.weight,
             _ => 1e-5 * summary.spread,
@@ -262,10 +247,6 @@ impl Recorded {
             scores,
         ))
     }
-}
-
-fn normalised_tolerance(route: Route) -> f32 {
-    if let Route::Fft(_) = route { 2e-3 } else { 2e-5 }
 }
 
 fn blank(method: Method, summary: &Summary) -> Option<Blank> {

@@ -8,7 +8,7 @@ use matchlight_gpu::{Capabilities, Dispatch, Gpu};
 const POINT_BYTES: u32 = 8;
 const MAX_THREADS: u32 = 256;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Transform {
     length: u32,
     per_thread: u32,

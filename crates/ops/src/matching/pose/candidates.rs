@@ -43,7 +43,7 @@ pub async fn prefetch<C: Criterion>(job: &mut Job, map: &PoseMap<C>, tiles: &mut
     let reads = job.run().await?;
     let mut received = requests.into_iter().map(|(requested, start)| {
         let mut rest = start.clone();
-        rest.receive(&requested, &reads).map(|peaks| FirstPeaks {
+        rest.receive(&requested.reads, &reads).map(|peaks| FirstPeaks {
             walk: [start, rest],
             peaks,
         })

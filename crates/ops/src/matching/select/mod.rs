@@ -15,7 +15,7 @@ use matchlight_core::objects::{Objects, Selection};
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
 pub use maxima::Maxima;
-pub use peaks::{Peak, Peaks, Requested};
+pub use peaks::{Peak, PeakReads, Peaks, Requested};
 use shortlist::Shortlist;
 
 use super::matcher::ListRequest;

@@ -33,10 +33,16 @@ pub struct Peaks {
     is_crowded: bool,
 }
 
-/// A batch whose passes are recorded, with the indices of its readbacks.
+/// A batch whose passes are recorded.
 pub struct Requested {
     tally: Buffer,
     found: Buffer,
+    pub reads: PeakReads,
+}
+
+/// The indices of a batch's readbacks.
+#[derive(Clone, Copy)]
+pub struct PeakReads {
     width: u32,
     /// How many peaks come back.
     room: usize,
@@ -48,11 +54,13 @@ pub struct Requested {
 impl Requested {
     pub fn bind(&self, dispatch: Dispatch) -> Dispatch {
         dispatch
-            .param("width", self.width)
+            .param("width", self.reads.width)
             .bind("tally", &self.tally)
             .bind("peaks", &self.found)
     }
+}
 
+impl PeakReads {
     /// Where each of the first `count` peaks lies on the GPU, best first.
     pub fn order(&self, reads: &[Vec<u8>], count: usize) -> Vec<usize> {
         let rank = |index: &usize| bytemuck::pod_read_unaligned::<u64>(&reads[self.ranks][8 * index..][..8]);
@@ -152,23 +160,25 @@ impl Peaks {
         Ok(Requested {
             tally,
             found,
-            width: map.layout().width,
-            room,
-            count,
-            ranks,
-            floor,
+            reads: PeakReads {
+                width: map.layout().width,
+                room,
+                count,
+                ranks,
+                floor,
+            },
         })
     }
 
     /// The peaks in order, which may be none although lower ones are left. `None` if there were too many.
-    pub fn receive(&mut self, requested: &Requested, reads: &[Vec<u8>]) -> Option<Vec<Peak>> {
+    pub fn receive(&mut self, requested: &PeakReads, reads: &[Vec<u8>]) -> Option<Vec<Peak>> {
         let count = bytemuck::pod_read_unaligned::<u32>(&reads[requested.count]) as usize;
         let ranks = reads[requested.ranks].get(..8 * count)?;
         self.pass(self.lowest_of(requested, reads));
         Some(self.decode(bytemuck::pod_collect_to_vec(ranks), requested.width))
     }
 
-    fn lowest_of(&self, requested: &Requested, reads: &[Vec<u8>]) -> u64 {
+    fn lowest_of(&self, requested: &PeakReads, reads: &[Vec<u8>]) -> u64 {
         let floor = requested
             .floor
             .map_or(0, |index| bytemuck::pod_read_unaligned::<u32>(&reads[index]));
@@ -188,10 +198,10 @@ impl Peaks {
         let requested = self.request(job, map, None, wanted)?;
         let first_tally = job.request(&requested.tally, 0, 4 * (1 + BINS as u64));
         let reads = job.run().await?;
-        if let Some(peaks) = self.receive(&requested, &reads) {
+        if let Some(peaks) = self.receive(&requested.reads, &reads) {
             return Ok(peaks);
         }
-        let (mut scan, mut floor) = (Scan::of(self.lowest, highest), self.lowest_of(&requested, &reads));
+        let (mut scan, mut floor) = (Scan::of(self.lowest, highest), self.lowest_of(&requested.reads, &reads));
         let (mut tally, mut found) = (
             bytemuck::pod_collect_to_vec::<_, u32>(&reads[first_tally]),
             requested.found,
@@ -211,7 +221,7 @@ impl Peaks {
         }
         let ranks = job.read(&found, tally[0] as usize).await?;
         self.pass(floor);
-        Ok(self.decode(ranks, requested.width))
+        Ok(self.decode(ranks, requested.reads.width))
     }
 
     /// A key that `wanted` peaks should reach, from a sample of the rows, in fine bins from a score of 1/256 to 1.
@@ -241,11 +251,11 @@ impl Peaks {
         job.dispatch(
             requested
                 .bind(Dispatch::new("peaks", "matching/select/best.wgsl"))
-                .param("room", requested.room as u32)
+                .param("room", requested.reads.room as u32)
                 .param("most", most)
                 .param("lowest", (Self::new(self.flip != 0, worst).lowest >> 32) as u32)
                 .bind("places", &places)
-                .cover([requested.room as u32, 1], [1, 1]),
+                .cover([requested.reads.room as u32, 1], [1, 1]),
         );
         Ok(places)
     }

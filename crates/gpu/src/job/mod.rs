@@ -1,13 +1,16 @@
 //! Records passes, then runs them in submissions short enough for a watchdog and a live window.
 
+mod replay;
+
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use matchlight_core::{Rect, Result};
+pub use replay::Recordings;
 
 use super::batches::Batches;
-use super::command::{Command, Launch, TextureRows};
+use super::command::{Call, Command, Launch, TextureRows};
 use super::pace::Load;
 use super::slot::Slot;
 use super::submit::{Sent, send};
@@ -48,6 +51,8 @@ pub struct Job {
     held: Vec<Buffer>,
     /// Small buffers and their words, which share the first launches.
     to_clear: Vec<(Buffer, u32)>,
+    /// While passes are recorded for a replay, the buffers that have been taken for them.
+    taken: Option<Vec<Arc<Slot>>>,
     reads: usize,
     timed: Timed,
     timing: Timing,
@@ -62,6 +67,7 @@ impl Job {
             commands: Vec::new(),
             held: Vec::new(),
             to_clear: Vec::new(),
+            taken: None,
             reads: 0,
             timed: Timed::Not,
             timing: Timing::default(),
@@ -122,15 +128,23 @@ impl Job {
         let idle = self.held.iter().filter(fits);
         let count = idle.clone().count();
         let can_afford_more = count < MOST_IDLE && count as u64 * bytes < MOST_IDLE_BYTES && self.overlaps_work();
-        match idle.min_by_key(|buffer| buffer.bytes()) {
-            Some(buffer) if !can_afford_more => Ok(buffer.clone()),
-            _ => self.gpu.shared.pool.take(bytes),
+        let buffer = match idle.min_by_key(|buffer| buffer.bytes()) {
+            Some(buffer) if !can_afford_more => buffer.clone(),
+            _ => self.gpu.shared.pool.take(bytes)?,
+        };
+        Ok(self.note_taken(buffer))
+    }
+
+    fn note_taken(&mut self, buffer: Buffer) -> Buffer {
+        if let Some(taken) = &mut self.taken {
+            taken.push(Arc::clone(buffer.slot()));
         }
+        buffer
     }
 
     /// A buffer whose first `bytes` are zero for the passes that follow.
     pub fn zeroed_buffer(&mut self, bytes: u64) -> Result<Buffer> {
-        let buffer = self.gpu.shared.pool.take(bytes)?;
+        let buffer = self.note_taken(self.gpu.shared.pool.take(bytes)?);
         if bytes <= CLEARED_IN_PASS && self.overlaps_work() && self.timed != Timed::ByPass {
             self.to_clear.push((buffer.clone(), bytes.div_ceil(4) as u32));
             return Ok(buffer);
@@ -191,18 +205,18 @@ impl Job {
         if groups.area() == 0 {
             return;
         }
-        let kernel = self.gpu.shared.kernels.get(variant);
-        let buffers = buffers
-            .iter()
-            .map(|(name, buffer)| (*name, self.hold(buffer)))
-            .collect();
-        let work_per_group = work / groups.area() as f64;
-        let launch = Launch {
+        let call = Call {
             label,
             shader,
-            kernel,
+            kernel: self.gpu.shared.kernels.get(variant),
             params,
-            buffers,
+            names: buffers.iter().map(|(name, _)| *name).collect(),
+            arguments: OnceLock::new(),
+        };
+        let work_per_group = work / groups.area() as f64;
+        let launch = Launch {
+            call: Arc::new(call),
+            buffers: buffers.iter().map(|(_, buffer)| self.hold(buffer)).collect(),
             groups,
             layers,
             work_per_group,
@@ -271,7 +285,7 @@ impl Job {
     /// Waits for the recorded passes' shaders, after which a run submits without delay.
     pub async fn compiled(&self) -> Result<()> {
         for launch in self.commands.iter().filter_map(Command::launch) {
-            launch.kernel.clone().await?;
+            launch.call.kernel.clone().await?;
         }
         Ok(())
     }
