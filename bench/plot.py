@@ -10,7 +10,7 @@ from matplotlib.ticker import NullFormatter
 rows = [row for row in csv.DictReader(Path(sys.argv[1]).read_text().splitlines()) if row["width"] == row["height"]]
 figure = Figure(figsize=(7, 3.6), layout="constrained")
 axes = figure.subplots()
-for path, style in [("packed", "-"), ("direct", "-"), ("fft", "-"), ("auto", "ko")]:
+for path, style in [("matrix", "-"), ("packed", "-"), ("direct", "-"), ("fft", "-"), ("auto", "ko")]:
     timed = [row for row in rows if row[path]]
     axes.loglog([int(row["width"]) for row in timed], [float(row[path]) for row in timed], style, label=path, ms=4)
 sides = [4, 8, 16, 32, 64, 128, 256, 512]

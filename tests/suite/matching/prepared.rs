@@ -34,3 +34,23 @@ fn a_search_gives_the_same_whatever_came_before_it() {
         }
     }
 }
+
+#[test]
+fn many_templates_give_the_same_list_whatever_came_before_it() {
+    let (scene, absent) = (noise(U8, [131, 97, 1], 1), noise(U8, [13, 11, 1], 2));
+    let cuts: Vec<_> = (0..6)
+        .map(|index| scene.crop(Rect::new(20 * index, 9 * index, 13, 11)).unwrap())
+        .collect();
+    let mut first = [const { None }; 4];
+    for case in [0, 0, 0, 1, 0, 0, 2, 2, 0, 0, 3, 1, 1, 3, 3, 2] {
+        let mut templates: Vec<_> = cuts.iter().collect();
+        templates.extend((case == 1).then_some(&absent));
+        let mut settings = settings(Method::CcoeffNormed, MatchPath::Auto);
+        settings.threshold = [0.8, 0.8, 0.25]
+            .get(case)
+            .map_or(Threshold::Auto, |&score| Threshold::Score(score));
+        let found = gpu().find_any(&scene, &templates, &settings).unwrap();
+        assert_eq!(found.len() > 6, case == 2, "{case}: {}", found.len());
+        assert_eq!(*first[case].get_or_insert_with(|| found.clone()), found, "{case}");
+    }
+}

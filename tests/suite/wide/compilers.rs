@@ -125,14 +125,22 @@ fn complaints(wgsl: &str) -> Vec<(Language, String)> {
             .validate(&module)
             .ok()
     };
-    // Neither Metal nor DX12 is ever given f64.
-    let (info, languages) = match validate(Capabilities::default()) {
-        Some(info) => (info, Language::VARIANTS),
-        None => (
-            validate(Capabilities::FLOAT64 | Capabilities::SHADER_INT64).unwrap(),
+    // Neither Metal nor DX12 is ever given f64. DX12 has no matrix units, and Metal only those of side 8.
+    let of_matrices = Capabilities::COOPERATIVE_MATRIX
+        | Capabilities::SHADER_FLOAT16
+        | Capabilities::SUBGROUP
+        | Capabilities::SUBGROUP_BARRIER;
+    let with_matrices = &[Language::SpirV, Language::Msl][..=usize::from(wgsl.contains("coop_mat8x8"))];
+    let choices = [
+        (Capabilities::empty(), Language::VARIANTS),
+        (
+            Capabilities::FLOAT64 | Capabilities::SHADER_INT64,
             &Language::VARIANTS[..2],
         ),
-    };
+        (of_matrices, with_matrices),
+    ];
+    let suits = |(more, languages)| Some((validate(Capabilities::default() | more)?, languages));
+    let (info, languages) = choices.into_iter().find_map(suits).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let complaint = |&language: &Language| {
         let (code, line) = match language {

@@ -72,8 +72,13 @@ impl Tiling {
 
     /// Simple operations for one score, as fitted on an H100.
     pub fn work_per_score(self) -> u64 {
-        let products = u64::from(self.side) * area(self.bands) * if self.is_masked { 3 } else { 1 };
-        u64::from(self.channels) * (products / 3 + 90)
+        let products = u64::from(self.side) * area(self.bands);
+        u64::from(self.channels)
+            * if self.is_masked {
+                products * 8 / 7 + 430
+            } else {
+                products / 3 + 90
+            }
     }
 
     fn define(self, dispatch: Dispatch) -> Dispatch {

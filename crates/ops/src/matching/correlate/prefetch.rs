@@ -28,9 +28,15 @@ pub struct PrefetchRequest {
 }
 
 impl PrefetchRequest {
+    /// Whether the list is expected to need no peak below its threshold.
+    fn is_short(self) -> bool {
+        self.hint
+            .is_some_and(|hint| hint.threshold.is_some() && !hint.wants_misses)
+    }
+
     /// The walk to start with, and how many peaks to ask it for.
     pub fn walk(self, method: Method, tolerance: f32) -> (Peaks, usize) {
-        if self.keeps_map {
+        if self.keeps_map || self.is_short() {
             let threshold = self
                 .hint
                 .filter(|hint| !hint.wants_misses)
@@ -44,15 +50,7 @@ impl PrefetchRequest {
             )
         } else {
             let worst = (method == Method::CcoeffNormed).then_some(FAINTEST_KEPT);
-            let is_short = self
-                .hint
-                .is_some_and(|hint| hint.threshold.is_some() && !hint.wants_misses);
-            let wanted = if is_short {
-                (4 * self.expected).clamp(FIRST_BATCH / 4, 4 * FIRST_BATCH)
-            } else {
-                4 * FIRST_BATCH
-            };
-            (Peaks::new(method.lowest_is_best(), worst), wanted)
+            (Peaks::new(method.lowest_is_best(), worst), 4 * FIRST_BATCH)
         }
     }
 }
@@ -116,7 +114,7 @@ impl Prefetch {
                 .threshold
                 .map(|threshold| problem.method.loosened(threshold, tolerance));
             prefetch.most_measured = most as usize;
-            if request.keeps_map && worst.is_some() && !hint.wants_misses && hint.limit.is_none() {
+            if request.is_short() && hint.limit.is_none() {
                 // Every peak is wanted, so their order does not matter.
                 prefetch.sums = Some(measure::request(job, problem, template, Places::Peaks(&peaks), most)?);
             } else {

@@ -18,7 +18,8 @@ pub use maxima::Maxima;
 pub use peaks::{Peak, PeakReads, Peaks, Requested};
 use shortlist::Shortlist;
 
-use super::matcher::ListRequest;
+use super::matcher::{ListRequest, TEMPLATES_KEPT_WHOLE};
+use super::scores::Side;
 use super::{Extent, MatchSettings, Scores};
 
 /// The number of templates that wait for the GPU at the same time. Each holds a few megabytes meanwhile.
@@ -57,7 +58,6 @@ pub async fn list(
 ) -> Result<Objects> {
     let (Listing { kinds, near_misses, .. }, selection) = (listing, listing.selection);
     let hint = ListRequest::of(selection, scores.scoring.templates.len(), *near_misses);
-    scores.prepared.note_list(Some(hint));
     let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, hint);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
@@ -66,6 +66,11 @@ pub async fn list(
     } else {
         list_by_score(scores, &mut lists, &selection, hint, *near_misses).await?
     };
+    // A template without a match needs its best miss, which must be fetched while it still has its map.
+    let is_matched = |side: Side<'_>| set.matches.iter().any(|found| side.owns(found));
+    let lacks_maps = scores.scoring.templates.len() > TEMPLATES_KEPT_WHOLE;
+    let wants_misses = hint.wants_misses || (lacks_maps && !scores.sides().all(is_matched));
+    scores.prepared.note_list(Some(ListRequest { wants_misses, ..hint }));
     for list in lists {
         job.absorb(list.into_job());
     }
