@@ -10,8 +10,7 @@ const F64_FEATURES: Features = Features::SHADER_F64.union(Features::SHADER_INT64
 const SHORTCUTS: Features = Features::IMMEDIATES.union(Features::MAPPABLE_PRIMARY_BUFFERS);
 pub const MATRIX_FEATURES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
     .union(Features::SHADER_F16)
-    .union(Features::SUBGROUP)
-    .union(Features::SUBGROUP_BARRIER);
+    .union(Features::SUBGROUP);
 
 #[derive(Clone, Debug)]
 pub struct Capabilities {

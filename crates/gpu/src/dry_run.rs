@@ -15,10 +15,6 @@ impl Gpu {
             | MATRIX_FEATURES;
         let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor {
             required_features,
-            required_limits: wgpu::Limits {
-                max_compute_workgroup_storage_size: if matrix_side == Some(16) { 48 << 10 } else { 16 << 10 },
-                ..Default::default()
-            },
             experimental_features: experimental_features(),
             ..Default::default()
         });

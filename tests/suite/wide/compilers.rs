@@ -126,18 +126,19 @@ fn complaints(wgsl: &str) -> Vec<(Language, String)> {
             .ok()
     };
     // Neither Metal nor DX12 is ever given f64. DX12 has no matrix units, and Metal only those of side 8.
-    let of_matrices = Capabilities::COOPERATIVE_MATRIX
-        | Capabilities::SHADER_FLOAT16
-        | Capabilities::SUBGROUP
-        | Capabilities::SUBGROUP_BARRIER;
-    let with_matrices = &[Language::SpirV, Language::Msl][..=usize::from(wgsl.contains("coop_mat8x8"))];
+    // Debian's spirv-val is older than cooperative matrices, which `scripts/other-devices matrix` gives to a driver.
+    let with_matrices: &[_] = match ["coop_mat8x8", "coop_mat16x16"].map(|name| wgsl.contains(name)) {
+        [true, _] => &[Language::Msl],
+        [_, true] => &[],
+        _ => &[Language::SpirV, Language::Msl],
+    };
     let choices = [
         (Capabilities::empty(), Language::VARIANTS),
         (
             Capabilities::FLOAT64 | Capabilities::SHADER_INT64,
             &Language::VARIANTS[..2],
         ),
-        (of_matrices, with_matrices),
+        (Capabilities::all(), with_matrices),
     ];
     let suits = |(more, languages)| Some((validate(Capabilities::default() | more)?, languages));
     let (info, languages) = choices.into_iter().find_map(suits).unwrap();

@@ -10,37 +10,40 @@ const SIDE = {{ side }}u;
 const DEPTH = {{ depth }}u;
 const TILE = SIDE * SIDE;
 const SLOTS = {{ slots }}u;
+// The gap spreads the slots over the banks.
+const SLOT_PITCH = TILE + 16u;
 
-// A tile must be stored at a multiple of 16 bytes, which only a vector in the same struct ensures.
-//
-// Whole-number results wait where their scores will go, since workgroup memory limits how many subgroups run at once.
-// Under a mask there are four results for each score, so they wait here, slot by slot and tile by tile.
+// A tile must be stored at a multiple of 16 bytes, which a second workgroup variable could spoil. This is kept small,
+// since it limits how many subgroups run at once.
 struct Shared {
-    totals: array<vec4u, {{ "SLOTS * DEPTH * TILE / 4" if masked else 1 }}>,
-    partials: array<f32, SLOTS * TILE>,
+    partials: array<f32, SLOTS * SLOT_PITCH>,
     best: atomic<u32>,
 }
 
 var<workgroup> ours: Shared;
+// The whole-number results for this thread's rows of four windows and, under a mask, for each slot.
+var<private> results: array<array<vec4u, {{ run }}>, {{ slots if masked else 1 }}>;
 
-struct Lane {
-    index: u32,
+// The slots that the subgroups take now, and this subgroup's.
+struct Turn {
+    first: u32,
     count: u32,
+    slot: u32,
 }
 
-// Leaves the sum of `count` correlations: those of the planes from `first_plane` with the kernels from
-// `first_kernel`. `corner` counts strips and tiles.
+// Adds to `results` the sum of `count` correlations: those of the planes from `first_plane` with the kernels from
+// `first_kernel`. `corner` counts strips and tiles, and `own` is the thread's first quad and row in its workgroup.
 //
-// A step is `depth` rows of one band. f32 holds the sum of `steps_at_once` exactly, and that is then added to the result.
-fn correlate(slot: u32, lane: Lane, corner: vec2u, first_plane: u32, first_kernel: u32, count: u32) {
-    // A subgroup without a slot still passes every barrier, since Mesa's software driver counts them for the workgroup.
-    let has_slot = slot < SLOTS;
+// A step is `depth` rows of one band. f32 holds the sum of `steps_at_once` exactly, and they are then handed over.
+fn correlate(turn: Turn, own: vec2u, corner: vec2u, first_plane: u32, first_kernel: u32, count: u32) {
+    // A subgroup without a slot only takes its share of the results.
+    let has_slot = turn.slot < SLOTS;
     let phase = p.phase_rows * SIDE;
     let steps = p.band_rows / DEPTH;
     var kernel = first_kernel * p.band_count * p.band_rows * TILE;
     // The step, the band and the plane.
     var at = vec3u();
-    for (var is_first = true; at.z < count; is_first = false) {
+    while at.z < count {
 #for d in range(depth)
         var sums{{ d }} = {{ shape }}<f32, C>();
 #endfor
@@ -70,38 +73,22 @@ fn correlate(slot: u32, lane: Lane, corner: vec2u, first_plane: u32, first_kerne
         }
 #for d in range(depth)
         if has_slot {
-            coopStoreT(sums{{ d }}, &ours.partials[slot * TILE], SIDE);
+            coopStoreT(sums{{ d }}, &ours.partials[turn.slot * SLOT_PITCH], SIDE);
         }
-        add_partials(slot, corner, {{ d }}u, lane, is_first);
+        workgroupBarrier();
+    #for r in range(run) if run < depth or r % depth == d
+        #for kind in range(slots if masked else 1)
+        results[{{ kind }}][{{ r }}] += partial(turn, {{ kind ~ "u" if masked else "own.x / (SIDE / 4u)" }}, {{ d }}u, own + vec2u(0, {{ r }}));
+        #endfor
+    #endfor
+        workgroupBarrier();
 #endfor
     }
 }
 
-fn add_partials(slot: u32, corner: vec2u, tile: u32, lane: Lane, is_first: bool) {
-    subgroupBarrier();
-    for (var quad = lane.index; quad < TILE / 4u && slot < SLOTS; quad += lane.count) {
-        let start = slot * TILE + 4u * quad;
-        var sum = vec4u(vec4i(vec4f({% for k in range(4) %}ours.partials[start + {{ k }}u], {% endfor %})));
-#if masked
-        let total = &ours.totals[(slot * DEPTH + tile) * TILE / 4u + quad];
-#else
-        let at = corner * vec2u(SIDE / 4u, SIDE * DEPTH) + vec2u(quad % (SIDE / 4u), quad / (SIDE / 4u) * DEPTH + tile);
-        if 4u * at.x >= p.block.x || at.y >= p.block.y {
-            continue;
-        }
-        let total = &scores[place_of(at)];
-#endif
-        if !is_first {
-            sum += *total;
-        }
-        *total = sum;
-    }
-    subgroupBarrier();
+// The sums of four windows, or zeros if they are not in the tile that this slot has just stored.
+fn partial(turn: Turn, slot: u32, tile: u32, at: vec2u) -> vec4u {
+    let start = slot * SLOT_PITCH + at.y / DEPTH % SIDE * SIDE + 4u * at.x % SIDE;
+    let sums = vec4f({% for k in range(4) %}ours.partials[start + {{ k }}u], {% endfor %});
+    return select(vec4u(), vec4u(vec4i(sums)), slot - turn.first < turn.count && at.y % DEPTH == tile);
 }
-#if masked
-
-// Four neighbouring results of a slot.
-fn total_at(slot: u32, quad: u32, row: u32) -> vec4u {
-    return ours.totals[((slot * DEPTH + row % DEPTH) * SIDE + row / DEPTH) * SIDE / 4u + quad];
-}
-#endif

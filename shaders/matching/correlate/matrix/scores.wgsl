@@ -4,6 +4,9 @@
 // the window's sum, and the two digits of its squares.
 enable f16;
 enable wgpu_cooperative_matrix;
+#set strips = 1 if masked else slots
+#set quads = strips * side // 4
+#set run = [side * depth * quads // threads, 1] | max
 #include "common/grid.wgsl"
 #include "matching/correlate/byte_windows.wgsl"
 #include "matching/correlate/byte_scores.wgsl"
@@ -34,20 +37,13 @@ struct Params {
 #if not masked
 @group(0) @binding(1) var<storage> planes: array<u32>;
 #endif
-@group(0) @binding(2) var<storage, read_write> scores: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> scores: array<vec4f>;
 // The order key of each workgroup's best score.
 @group(0) @binding(3) var<storage, read_write> maxima: array<u32>;
 
-#set strips = 1 if masked else slots
-#set quads = strips * side // 4
-#set run = [side * depth * quads // threads, 1] | max
 const QUADS = {{ quads }}u;
 // The rows that one thread scores.
 const RUN = {{ run }}u;
-
-fn place_of(at: vec2u) -> u32 {
-    return (p.score_start + at.y * p.score_pitch) / 4u + at.x;
-}
 
 // The units have multiplied (I − 128)(T − 128). This adds what one channel's ΣIT lacks, and then its window.
 fn with_window(totals: Totals, window: Sums, channel: u32) -> Totals {
@@ -61,7 +57,7 @@ fn with_window(totals: Totals, window: Sums, channel: u32) -> Totals {
 // Gives the order key of the best of these scores.
 fn store_scores(at: vec2u, totals: Totals) -> u32 {
     let found = scores_of(totals);
-    scores[place_of(at)] = bitcast<vec4u>(found);
+    scores[(p.score_start + at.y * p.score_pitch) / 4u + at.x] = found;
     let merits = select(found, -found, is_squared_difference());
     let known = select(merits.xxxx, merits, 4u * at.x + vec4u(0, 1, 2, 3) < vec4u(p.block.x));
     // One more covers the two zeros, and the other way of turning a difference's order round.
@@ -69,15 +65,8 @@ fn store_scores(at: vec2u, totals: Totals) -> u32 {
 }
 
 @compute @workgroup_size({{ threads }})
-fn main(
-    thread: Thread,
-    @builtin(subgroup_id) subgroup: u32,
-    @builtin(num_subgroups) subgroups: u32,
-    @builtin(subgroup_invocation_id) index: u32,
-    @builtin(subgroup_size) lanes: u32,
-) {
+fn main(thread: Thread, @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroups: u32) {
     let group = group_of(thread);
-    let lane = Lane(index, lanes);
     let own = vec2u(thread.index % QUADS, thread.index / QUADS * RUN);
     let at = group * vec2u(QUADS, SIDE * DEPTH) + own;
     let rows = select(0u, min(RUN, p.block.y - at.y), 4u * at.x < p.block.x && at.y < p.block.y && own.y < SIDE * DEPTH);
@@ -86,57 +75,49 @@ fn main(
         atomicStore(&ours.best, 0u);
     }
 #if masked
-    var all: array<Totals, RUN>;
+    var totals: array<Totals, RUN>;
     for (var channel = 0u; channel < {{ channels }}u; channel++) {
+        results = array<array<vec4u, RUN>, SLOTS>();
         for (var first = 0u; first < SLOTS; first += subgroups) {
             let slot = min(first + subgroup, SLOTS - 1u);
-            correlate(first + subgroup, lane, group, 3u * channel + max(slot, 1u) - 1u, 2u * channel + min(slot, 1u), 1u);
+            let turn = Turn(first, subgroups, first + subgroup);
+            correlate(turn, own, group, 3u * channel + max(slot, 1u) - 1u, 2u * channel + min(slot, 1u), 1u);
         }
-        workgroupBarrier();
     #for r in range(run)
-        {
-            let row = own.y + {{ r }}u;
-            let values = total_at(1u, own.x, row) + 128u * p.counts[channel];
-            let squares = 128u * total_at(2u, own.x, row) + total_at(3u, own.x, row) + 256u * values - 16384u * p.counts[channel];
-            all[{{ r }}].products += total_at(0u, own.x, row);
-            all[{{ r }}] = with_window(all[{{ r }}], Sums(values, squares), channel);
-        }
+        let values{{ r }} = results[1][{{ r }}] + 128u * p.counts[channel];
+        let squares{{ r }} = 128u * results[2][{{ r }}] + results[3][{{ r }}] + 256u * values{{ r }} - 16384u * p.counts[channel];
+        totals[{{ r }}].products += results[0][{{ r }}];
+        totals[{{ r }}] = with_window(totals[{{ r }}], Sums(values{{ r }}, squares{{ r }}), channel);
     #endfor
-        workgroupBarrier();
     }
     #for r in range(run)
     if {{ r }}u < rows {
-        key = max(key, store_scores(at + vec2u(0u, {{ r }}u), all[{{ r }}]));
+        key = max(key, store_scores(at + vec2u(0u, {{ r }}u), totals[{{ r }}]));
     }
     #endfor
 #else
     for (var first = 0u; first < SLOTS; first += subgroups) {
         let strip = group.x * SLOTS + min(first + subgroup, SLOTS - 1u);
-        correlate(first + subgroup, lane, vec2u(strip, group.y), 0u, 0u, {{ channels }}u);
+        correlate(Turn(first, subgroups, first + subgroup), own, vec2u(strip, group.y), 0u, 0u, {{ channels }}u);
     }
-    let corner = at.y * p.plane_pitch + at.x;
-    var windows: array<Sums, {{ channels }}>;
     if rows > 0u {
+        let corner = at.y * p.plane_pitch + at.x;
     #for channel in range(channels)
-        windows[{{ channel }}] = window_sums({{ channel }}u * p.plane_size + corner);
+        var windows{{ channel }} = window_sums({{ channel }}u * p.plane_size + corner);
     #endfor
-    }
-    storageBarrier();
-    workgroupBarrier();
-    // Two rows at a time, so that their loads overlap.
-    for (var row = 0u; row < rows; row += 2u) {
-    #for k in range(2)
-        var totals{{ k }} = Totals();
-        totals{{ k }}.products = scores[place_of(at + vec2u(0u, min(row + {{ k }}u, rows - 1u)))];
+    #for r in range(run)
+        var totals{{ r }} = Totals();
+        totals{{ r }}.products = results[0][{{ r }}];
         #for channel in range(channels)
-        totals{{ k }} = with_window(totals{{ k }}, windows[{{ channel }}], {{ channel }}u);
-        windows[{{ channel }}] = moved_down(windows[{{ channel }}], {{ channel }}u * p.plane_size + corner + (row + {{ k }}u) * p.plane_pitch);
+            #if r > 0
+        windows{{ channel }} = moved_down(windows{{ channel }}, {{ channel }}u * p.plane_size + corner + {{ r - 1 }}u * p.plane_pitch);
+            #endif
+        totals{{ r }} = with_window(totals{{ r }}, windows{{ channel }}, {{ channel }}u);
         #endfor
-    #endfor
-        key = max(key, store_scores(at + vec2u(0u, row), totals0));
-        if row + 1u < rows {
-            key = max(key, store_scores(at + vec2u(0u, row + 1u), totals1));
+        if {{ r }}u < rows {
+            key = max(key, store_scores(at + vec2u(0u, {{ r }}u), totals{{ r }}));
         }
+    #endfor
     }
 #endif
     atomicMax(&ours.best, key);

@@ -46,8 +46,7 @@ impl Tiling {
             channels: problem.channels(),
             bands: [(width + side - 1).div_ceil(side), height.next_multiple_of(DEPTH)],
         };
-        let fits = tiling.band_bytes().max(tiling.tile_bytes(tiling.group())) <= capabilities.binding_bytes
-            && 4 * SLOTS * (DEPTH + 1) * side * side < capabilities.workgroup_bytes;
+        let fits = tiling.band_bytes().max(tiling.tile_bytes(tiling.group())) <= capabilities.binding_bytes;
         (fits && problem.has_narrow_sums() && width.max(height) <= MAX_SIDE).then_some(tiling)
     }
 
@@ -70,7 +69,7 @@ impl Tiling {
         2 * area(self.bands) * u64::from(self.side * self.side * self.channels * if self.is_masked { 2 } else { 1 })
     }
 
-    /// Simple operations for one score, as fitted on an H100.
+    /// Simple operations for one score, as fitted on an H200.
     pub fn work_per_score(self) -> u64 {
         let products = u64::from(self.side) * area(self.bands);
         u64::from(self.channels)

@@ -35,7 +35,7 @@ use score_map::PendingMaps;
 pub use score_map::score_all;
 use scored::Correlated;
 
-use super::matcher::{Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
+use super::matcher::{ListRequest, Matcher, Scored, Scoring, TEMPLATES_KEPT_WHOLE};
 use super::prepare::{Problem, SceneWork};
 use super::{FindSettings, heatmap};
 
@@ -67,8 +67,13 @@ async fn score(job: &mut Job, problems: Vec<Problem>, settings: &FindSettings, w
     } else {
         None
     };
-    let hint = problems[0].prepared.last_list();
     let keeps_map = problems.len() <= TEMPLATES_KEPT_WHOLE;
+    // Only a normalised score's tolerance is known before its map, and so how far below a threshold to fetch.
+    let needs_lesser = !keeps_map && !settings.method().is_normalised();
+    let hint = problems[0].prepared.last_list().map(|last| ListRequest {
+        wants_misses: last.wants_misses || needs_lesser,
+        ..last
+    });
     let request = (hint.is_some() || !keeps_map).then_some(PrefetchRequest {
         hint,
         keeps_map,
