@@ -81,9 +81,10 @@ fn a_path_that_fails_gives_way_to_the_next_with_a_note() {
             "the fft path did not compile",
         ),
     ] {
+        // Where there are matrix units, that path would be taken before any of these.
         let (usual, other) = (
             folder.run(line).succeeds(),
-            run_on(&folder, device(&format!("hardware,{fault}")), line).succeeds(),
+            run_on(&folder, device(&format!("hardware,{fault},broken=matrix/")), line).succeeds(),
         );
         assert!(
             other.stderr.contains(words) && !usual.stderr.contains("path"),
@@ -150,7 +151,7 @@ fn the_selftest_has_a_row_for_each_path_and_fails_for_any() {
         (faulty.status, rows(&faulty, "FAIL")),
         (2, ["direct", "pyramid", "extrema"].map(String::from).into())
     );
-    let dead = run_on(&folder, device("minimal,idle=.wgsl"), "selftest");
+    let dead = run_on(&folder, device("hardware,minimal,idle=.wgsl"), "selftest");
     assert_eq!((dead.status, rows(&dead, "pass")), (2, vec!["histogram".to_owned()]));
 }
 

@@ -1,6 +1,6 @@
 //! Fetches the peaks of a score map from the GPU, best first, a batch at a time.
 
-use matchlight_core::Result;
+use matchlight_core::{Error, Result};
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
 use super::Maxima;
@@ -209,12 +209,16 @@ impl Peaks {
         let most = CAPACITY.min(4 * wanted.max(2 * FEWEST_WANTED));
         while tally[0] as usize > most {
             let (bins, [lowest, highest]) = (best_bins(&tally[1..], wanted, most), scan.ranks);
-            let start_of = |bin: usize| lowest + ((bin as u64) << scan.bin_shift);
+            let start_of = |bin: usize| lowest.saturating_add((bin as u64) << scan.bin_shift);
+            let top = highest.min(start_of(*bins.end()).saturating_add((1 << scan.bin_shift) - 1));
             floor = floor.max(start_of(*bins.start()));
-            scan = Scan::of(
-                floor,
-                highest.min(start_of(*bins.end()).saturating_add((1 << scan.bin_shift) - 1)),
-            );
+            if floor > top || [floor, top] == scan.ranks {
+                return Err(Error::gpu(
+                    "the GPU gave counts of peaks that cannot be right. Update the driver, or report this with the \
+                     output of `matchlight selftest`.",
+                ));
+            }
+            scan = Scan::of(floor, top);
             let counts;
             (counts, found) = self.scan(job, map, scan)?;
             tally = job.read(&counts, 1 + BINS).await?;
