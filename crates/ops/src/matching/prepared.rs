@@ -22,7 +22,9 @@ pub struct Prepared {
     pub routes: Routes,
     pub launches: MapLaunches,
     last_list: Mutex<Option<ListRequest>>,
+    /// The most peaks that a template needed measured: in the last list, and so far in the next.
     places: AtomicU32,
+    places_so_far: AtomicU32,
 }
 
 impl Prepared {
@@ -38,6 +40,10 @@ impl Prepared {
 
     pub fn note_list(&self, request: Option<ListRequest>) {
         *self.last_list.lock() = request;
+        if request.is_some() {
+            self.places
+                .store(self.places_so_far.swap(0, Ordering::Relaxed), Ordering::Relaxed);
+        }
     }
 
     /// How many of its best peaks a template is likely to need measured, with some to spare. It is rounded up, so that
@@ -47,9 +53,7 @@ impl Prepared {
         (last + last / 16 + SPARE_PLACES).next_multiple_of((last.next_power_of_two() / 8).max(SPARE_PLACES))
     }
 
-    /// Several templates take turns, so the number falls by no more than half at a time.
     pub fn note_places(&self, count: u32) {
-        self.places
-            .store(count.max(self.places.load(Ordering::Relaxed) / 2), Ordering::Relaxed);
+        self.places_so_far.fetch_max(count, Ordering::Relaxed);
     }
 }

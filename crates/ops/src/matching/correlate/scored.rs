@@ -1,5 +1,6 @@
 //! One template's map as a source of candidates. Among many templates, only its best peaks are kept.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
@@ -32,6 +33,8 @@ enum Kept {
 pub struct Correlated {
     facts: MapFacts,
     kept: Kept,
+    /// The merits of the first candidates that a walk has given.
+    first_merits: OnceCell<Vec<f32>>,
 }
 
 impl Correlated {
@@ -39,6 +42,7 @@ impl Correlated {
         Self {
             facts,
             kept: Kept::Map(map),
+            first_merits: OnceCell::new(),
         }
     }
 
@@ -62,12 +66,27 @@ impl Correlated {
         }
         Ok(Self {
             facts,
+            first_merits: OnceCell::new(),
             kept: Kept::Peaks {
                 best,
                 rest,
                 turn: Rc::clone(turn),
             },
         })
+    }
+
+    /// Tells the next search how many peaks it would have taken to have these among the prefetched ones.
+    fn note_places(&self, found: &[Match]) {
+        let problem = &self.facts.problem;
+        let least = found
+            .iter()
+            .map(|one| problem.method.merit(one.score))
+            .fold(f32::INFINITY, f32::min);
+        let needed = self
+            .first_merits
+            .get()
+            .map_or(0, |all| all.partition_point(|&merit| merit >= least));
+        problem.prepared.note_places(needed as u32);
     }
 
     pub fn path(&self) -> MatchPath {
@@ -135,6 +154,9 @@ impl Scored for Correlated {
             } = &self.facts;
             if self.path() == MatchPath::Cpu {
                 return measure::measure_on_cpu(job, problem, &found).await;
+            }
+            if prefetched.is_none() {
+                self.note_places(&found);
             }
             match prefetched
                 .as_ref()
@@ -225,6 +247,8 @@ impl Candidates for Walk<'_> {
             };
             let batch: Vec<_> = self.waiting.by_ref().take(FIRST_BATCH).map(place).collect();
             self.given += batch.len();
+            let merits = || batch.iter().map(|one| problem.method.merit(one.score)).collect();
+            self.scored.first_merits.get_or_init(merits);
             Ok(batch)
         })
     }
