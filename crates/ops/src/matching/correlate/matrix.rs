@@ -72,12 +72,13 @@ impl Tiling {
     /// Simple operations for one score, as fitted on an H200.
     pub fn work_per_score(self) -> u64 {
         let products = u64::from(self.side) * area(self.bands);
-        u64::from(self.channels)
-            * if self.is_masked {
-                products * 8 / 7 + 430
-            } else {
-                products / 3 + 90
-            }
+        let each = if self.is_masked {
+            products * 8 / 7 + 430
+        } else {
+            products / 3 + 90
+        };
+        // In colour it has been as fast as `packed` at best, and at times three times slower.
+        each * u64::from(self.channels) * if self.channels > 1 { 3 } else { 1 }
     }
 
     fn define(self, dispatch: Dispatch) -> Dispatch {
