@@ -73,7 +73,7 @@ def main() -> None:
         if theirs[case]:
             peer, us = min(theirs[case].items(), key=lambda timed: timed[1])
             cells[3:5] = f"{peer} {shown(us)}", shown(us / run.gpu_us)
-        if least_bytes(case):
+        if least_bytes(case) and run.gpu_us:
             cells[6] = f"{least_bytes(case) / bytes_a_microsecond / run.gpu_us:.0%}"
         print(f"| {' | '.join(cells)} |", flush=True)
     for case, us, opencv in processes.measure(arguments.binary, lambda case: case.startswith(prefixes or "")):

@@ -20,7 +20,8 @@ def sweep(binary: str, scene: str) -> str:
         (width, height, path): f"match-{scene}-t{width}x{height}-{path}"
         for width, height in sizes
         for path in ("auto", *LARGEST_DIRECT_AREA)
-        if width * height <= LARGEST_DIRECT_AREA.get(path, sys.maxsize) and not (path == "matrix" and lacks_matrix_units)
+        if width * height <= LARGEST_DIRECT_AREA.get(path, sys.maxsize)
+        and not (path == "matrix" and lacks_matrix_units)
     }
     runs = bench(binary, list(cases.values()))
     for width, height in sizes:

@@ -147,7 +147,12 @@ fn case(gpu: &Gpu, name: String, layout: Layout, cut: Rect, words: &[&str]) -> R
             let planted = matches
                 .iter()
                 .find(|found| found.template == 0 && (found.x as u32, found.y as u32) == place);
-            if matches.len() as u32 == count * copies && planted.is_some_and(|planted| planted.score > 0.9999) {
+            // Noise has further matches of a template of a few pixels.
+            let is_tiny = cut.area() < 100;
+            let listed = matches.len() as u32;
+            if (listed == count * copies || (is_tiny && listed > count * copies))
+                && planted.is_some_and(|planted| planted.score > 0.9999)
+            {
                 Ok(run)
             } else {
                 Err(wrong_answer(
