@@ -8,7 +8,7 @@ use matchlight_ops::stats::Ruler;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, corrections, legend, outlines, trails};
+use super::{Subject, contours, corrections, legend, trails};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
@@ -88,7 +88,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
                     .iter()
                     .filter(|found| found.support.is_some())
                     .filter(shows);
-                outlines::on_matches(painter, camera, pane, &scores.outlines, shapes);
+                contours::on_matches(painter, camera, pane, &scores.contours, shapes);
             }
             found(painter, camera, pane, &listed.set.matches, numbers);
             corrections::verdicts(painter, camera, pane, &listed.set);

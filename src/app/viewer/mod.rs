@@ -1,12 +1,12 @@
 //! The panes in the middle of the window. They share one zoom and pan.
 
 mod camera;
+pub mod contours;
 mod corrections;
 mod gestures;
 mod layer;
 mod legend;
 pub mod marks;
-pub mod outlines;
 mod pane;
 mod print;
 mod stacks;

@@ -1,7 +1,7 @@
 //! A match, and the geometry of its box.
 
 use super::Tracking;
-use super::outline::Support;
+use super::contour::Support;
 
 /// One place where a template was found.
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,7 @@
 
 pub mod auto_threshold;
 mod column;
+pub mod contour;
 mod corrections;
 mod doubt;
 mod found;
@@ -9,7 +10,6 @@ mod frame;
 pub mod gap;
 mod limit;
 mod method;
-pub mod outline;
 pub mod suppress;
 mod table;
 mod tally;

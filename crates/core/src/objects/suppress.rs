@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::outline::{Outlines, Traced};
+use super::contour::{Contours, Traced};
 use super::{Match, Method, Selection};
 
 /// Says when a candidate is the same thing as a better one.
@@ -103,7 +103,7 @@ impl From<Match> for Candidate {
 /// Suppresses a match that overlaps a better one by more than a limit, as intersection over union: of their boxes or,
 /// for shapes, of the edges that they have found.
 pub struct Overlap<'a> {
-    outlines: Option<&'a Outlines>,
+    contours: Option<&'a Contours>,
     limit: f64,
     /// A learned object's box does not show how it is turned, so it is judged by distance: this share of its size.
     clearance: Option<f64>,
@@ -135,22 +135,22 @@ impl<'a> Overlap<'a> {
             .is_learned
             .then(|| WIDEST_CLEARANCE * (1.0 - limit) / (1.0 + limit));
         Self {
-            outlines: None,
+            contours: None,
             limit,
             clearance,
             largest_box: matches.into_iter().fold([1; 2], widen),
         }
     }
 
-    pub fn with(self, outlines: &'a Outlines) -> Self {
+    pub fn with(self, contours: &'a Contours) -> Self {
         Self {
-            outlines: Some(outlines),
+            contours: Some(contours),
             ..self
         }
     }
 
     fn traced(&self, found: &Match) -> Option<Traced<'a>> {
-        self.outlines?.of(found)
+        self.contours?.of(found)
     }
 
     fn shares_edges<'m>(&self, found: &Match, edges: &Traced<'_>, better: impl Iterator<Item = &'m Match>) -> bool {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::contour::Contour;
 use matchlight_core::objects::{Doubt, Selection};
 use matchlight_core::{Match, Rect, Result, Threshold};
 use matchlight_gpu::{GpuImage, Job};
@@ -90,7 +90,7 @@ pub trait Scored {
     }
 
     /// The outline on each level, if the template is found by its outline.
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn contours(&self) -> Option<Arc<[Contour]>> {
         None
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use matchlight_core::objects::outline::Outlines;
+use matchlight_core::objects::contour::Contours;
 use matchlight_core::{Error, Match, Method, Rect, Result};
 use matchlight_gpu::{GpuImage, Job};
 
@@ -27,7 +27,7 @@ pub struct Scores {
     pub method: Method,
     /// How the inputs were reconciled, and why there may be no matches.
     pub notes: Vec<String>,
-    pub outlines: Outlines,
+    pub contours: Contours,
     /// What the next search of this region need not do again.
     pub(super) scene_cache: Option<(Rect, SceneWork)>,
     pub(super) prepared: Arc<Prepared>,
@@ -216,9 +216,9 @@ async fn score_as_they_are(
         .iter()
         .map(|template| template.image().layout().size())
         .collect();
-    let outlines = sides(&scoring, templates.len())
-        .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.outlines()?)));
-    let outlines = Outlines(outlines.collect());
+    let contours = sides(&scoring, templates.len())
+        .filter_map(|side| Some(((side.example as u32, side.mirrored), side.scored.contours()?)));
+    let contours = Contours(contours.collect());
     let scene_cache = earlier.map(|_| (region, work.finished()));
     Ok(Scores {
         scoring,
@@ -227,7 +227,7 @@ async fn score_as_they_are(
         centre,
         method: settings.method(),
         notes,
-        outlines,
+        contours,
         scene_cache,
         prepared,
     })

@@ -2,14 +2,14 @@
 
 use eframe::egui::{self, Color32, ColorImage, Rect, Sense, Stroke, TextureHandle, Ui, Vec2, vec2};
 use lucide_icons::Icon;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::contour::Contour;
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::Edit;
 use matchlight_engine::steps::{Action, MatchStep};
 
 use crate::app::dialogs::Purpose;
 use crate::app::thumbnails::WHOLE;
-use crate::app::viewer::{Layer, Subject, View, outlines};
+use crate::app::viewer::{Layer, Subject, View, contours};
 use crate::app::{Command, Context, theme, widgets};
 use crate::{Image, Result, SampleType};
 
@@ -57,7 +57,7 @@ impl Brush {
             CANVAS
         };
         let scores = context.output(name).and_then(|output| output.scores());
-        let outline = scores.and_then(|scores| scores.outlines.finest(self.template));
+        let outline = scores.and_then(|scores| scores.contours.finest(self.template));
         let is_current = context.listed_by(name).is_some_and(|listed| !listed.is_out_of_date);
         let view = View::fitting(image, subject.style, Vec2::splat(side * ui.pixels_per_point()));
         ui.horizontal_top(|ui| {
@@ -75,7 +75,7 @@ impl Brush {
             if let Some(outline) = outline {
                 let mut painter = painter.clone();
                 painter.multiply_opacity(if is_current { 1.0 } else { theme::DIMMED });
-                outlines::on_template(&painter, shown, side / size.max_elem(), outline);
+                contours::on_template(&painter, shown, side / size.max_elem(), outline);
             }
             if let Some(pointer) = response.hover_pos() {
                 painter.circle_stroke(pointer, self.radius, Stroke::new(1.0, theme::MARK));
@@ -167,7 +167,7 @@ impl Brush {
     }
 }
 
-fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&Outline>) {
+fn contrast(ui: &mut Ui, setting: &mut Option<f32>, outline: Option<&Contour>) {
     let mut share = setting.or(outline.map(|outline| outline.contrast)).unwrap_or(0.0);
     widgets::row(ui, "Contrast", |ui| {
         let slider = ui.add(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use matchlight_core::objects::auto_threshold::SharedThreshold;
-use matchlight_core::objects::outline::Outlines;
+use matchlight_core::objects::contour::Contours;
 use matchlight_core::objects::suppress::{self, Candidate};
 use matchlight_core::objects::{Doubt, MAX_MATCHES};
 use matchlight_core::pixels::Layout;
@@ -62,7 +62,7 @@ pub async fn apply(job: &mut Job, scene: Picture<'_>, models: &[&Model], region:
     notes.sort();
     notes.dedup();
     Ok(Scores {
-        outlines: Outlines::default(),
+        contours: Contours::default(),
         scoring: Scoring {
             heatmap,
             templates,

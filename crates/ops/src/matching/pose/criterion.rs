@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::{Outline, Support};
+use matchlight_core::objects::contour::{Contour, Support};
 use matchlight_gpu::{GpuImage, Job};
 
 use super::{Bounds, Grid, Plane, Pose, Profile, Stack, Tile};
@@ -50,7 +50,7 @@ pub trait Criterion: Sized + 'static {
     /// Leaves out those that cannot be listed.
     async fn judge(&self, job: &mut Job, tile: &Tile, poses: Vec<Pose>) -> Result<Vec<Judged>>;
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
+    fn contours(&self) -> Option<Arc<[Contour]>> {
         None
     }
 }

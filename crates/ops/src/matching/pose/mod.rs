@@ -27,7 +27,7 @@ pub use grid::{Entry, Grid, Stack, TAG_BITS};
 pub use kept::{KeptModel, ModelKey};
 use map::PoseMap;
 pub use map::Tile;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::contour::Contour;
 use matchlight_core::objects::suppress;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result, SampleType};
@@ -145,8 +145,8 @@ impl<C: Criterion> Scored for Posed<C> {
         self.map.grids.is_empty().then_some(C::BLANK)
     }
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
-        self.map.criterion.outlines()
+    fn contours(&self) -> Option<Arc<[Contour]>> {
+        self.map.criterion.contours()
     }
 
     fn candidates(&self, hint: ListRequest) -> Box<dyn Candidates + '_> {

@@ -220,7 +220,7 @@ fn known(scores: &Scores, lists: &[Shortlist<'_>], selection: &Selection) -> (Ve
     let known: Vec<_> = known.collect();
     (
         Overlap::among(selection, &known)
-            .with(&scores.outlines)
+            .with(&scores.contours)
             .compete(known, selection.method),
         ending,
     )

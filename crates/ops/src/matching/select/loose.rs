@@ -44,7 +44,7 @@ pub async fn peaks(job: &mut Job, scores: &Scores, kinds: &[usize], lowest: f32,
         }
         .selection();
         let survivors = Overlap::among(&selection, &all)
-            .with(&scores.outlines)
+            .with(&scores.contours)
             .compete(all, scores.method);
         all = survivors.into_iter().map(|survivor| survivor.found).collect();
     }

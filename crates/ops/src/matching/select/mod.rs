@@ -58,7 +58,7 @@ pub async fn list(
 ) -> Result<Objects> {
     let (Listing { kinds, near_misses, .. }, selection) = (listing, listing.selection);
     let hint = ListRequest::of(selection, scores.scoring.templates.len(), *near_misses);
-    let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.outlines, selection, hint);
+    let shortlist = |side| Shortlist::new(job.sibling(), side, kinds, &scores.contours, selection, hint);
     let mut lists: Vec<_> = scores.sides().map(shortlist).collect();
 
     let mut set = if hint.is_auto {
@@ -107,7 +107,7 @@ fn decide(
     suppress::sort_best_first(&mut measured, selection.method);
     suppress::sort_best_first(&mut lesser, selection.method);
     let mut suppressor =
-        Suppressor::new(Overlap::among(selection, measured.iter().chain(&lesser)).with(&scores.outlines));
+        Suppressor::new(Overlap::among(selection, measured.iter().chain(&lesser)).with(&scores.contours));
     suppressor.extend(measured.into_iter().map(Candidate::from));
     let contenders = suppressor.survivors().len();
     suppressor.extend(lesser.into_iter().map(Candidate::from));

@@ -1,7 +1,7 @@
 //! One template's candidates that survive suppression among themselves, fetched as they are needed.
 
 use matchlight_core::objects::auto_threshold::{self, SharedThreshold};
-use matchlight_core::objects::outline::Outlines;
+use matchlight_core::objects::contour::Contours;
 use matchlight_core::objects::suppress::{Candidate, Overlap, Suppressor};
 use matchlight_core::objects::{MAX_MATCHES, Selection};
 use matchlight_core::{Match, Method, Rect, Result};
@@ -22,7 +22,7 @@ pub struct Shortlist<'a> {
     job: Job,
     side: Side<'a>,
     kinds: &'a [usize],
-    outlines: &'a Outlines,
+    contours: &'a Contours,
     selection: Selection,
     source: Box<dyn Candidates + 'a>,
     waiting: std::vec::IntoIter<Match>,
@@ -44,7 +44,7 @@ impl<'a> Shortlist<'a> {
         job: Job,
         side: Side<'a>,
         kinds: &'a [usize],
-        outlines: &'a Outlines,
+        contours: &'a Contours,
         selection: Selection,
         hint: ListRequest,
     ) -> Self {
@@ -54,7 +54,7 @@ impl<'a> Shortlist<'a> {
             job,
             side,
             kinds,
-            outlines,
+            contours,
             selection,
             source,
             waiting,
@@ -87,7 +87,7 @@ impl<'a> Shortlist<'a> {
             if self.waiting.len() == 0 {
                 self.waiting = self.source.next(&mut self.job, needed).await?.into_iter();
             }
-            let rule = || Overlap::among(&self.selection, self.waiting.as_slice()).with(self.outlines);
+            let rule = || Overlap::among(&self.selection, self.waiting.as_slice()).with(self.contours);
             let suppressor = self.suppressor.get_or_insert_with(|| Suppressor::new(rule()));
             let Some(found) = self.waiting.next() else {
                 self.has_run_out = true;

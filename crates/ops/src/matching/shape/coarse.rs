@@ -7,7 +7,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Vec2;
 use matchlight_core::Result;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::contour::Contour;
 use matchlight_gpu::{Dispatch, Job};
 
 use super::ByShape;
@@ -34,7 +34,7 @@ pub fn bytes(size: [u32; 2], reach: u32) -> u64 {
 
 impl ByShape {
     /// The offsets and the angles of the normals. They fill whole bytes, so some may repeat.
-    fn coarse_points(&self, outline: &Outline) -> Vec<(Vec2, f32)> {
+    fn coarse_points(&self, outline: &Contour) -> Vec<(Vec2, f32)> {
         // A few points more are not worth their time, but a long outline has details that few would miss.
         let usual = if outline.points.len() < 2 * USUAL_TAPS {
             USUAL_TAPS
@@ -53,7 +53,7 @@ impl ByShape {
     fn taps<'a>(&self, grid: &'a Grid, reach: u32, [width, height]: [u32; 2]) -> Vec<(&'a Entry, Vec<u32>)> {
         let levels: Vec<_> = self
             .model
-            .outlines
+            .contours
             .iter()
             .map(|outline| self.coarse_points(outline))
             .collect();

@@ -1,7 +1,7 @@
 //! The edges of one level of a template.
 
 use glam::Vec2;
-use matchlight_core::objects::outline::EdgePoint;
+use matchlight_core::objects::contour::EdgePoint;
 
 use crate::matching::pose::levels::Level;
 

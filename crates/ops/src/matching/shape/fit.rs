@@ -1,7 +1,7 @@
 //! Fits poses to the scene's edges, and tells which of the outline's points lie on one.
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::{MOST_POINTS, Support};
+use matchlight_core::objects::contour::{MOST_POINTS, Support};
 use matchlight_gpu::{Buffer, Dispatch, Job};
 
 use super::ByShape;
@@ -34,8 +34,8 @@ impl ByShape {
     }
 
     fn fitting(&self, job: &Job, plane: &Plane, level: usize, steps: u32, poses: &Buffer, count: usize) -> Dispatch {
-        let (profile, outlines) = (&self.model.profile, &self.model.outlines);
-        let points = outlines[level.min(outlines.len() - 1)].points.len() as u64;
+        let (profile, contours) = (&self.model.profile, &self.model.contours);
+        let points = contours[level.min(contours.len() - 1)].points.len() as u64;
         // On a GPU, few poses with many points are held up by the wait for each load.
         let is_deep = points > 64 && !job.capabilities().is_software();
         plane
@@ -44,7 +44,7 @@ impl ByShape {
             .define("judges", steps == 0)
             .param("steps", steps)
             .param("level", level as u32)
-            .param("template_levels", outlines.len() as u32)
+            .param("template_levels", contours.len() as u32)
             .param("radius", profile.radius)
             .param("tolerance", self.tolerance() / profile.radius)
             .param("freedoms", self.bounds.freedoms().map(f32::from))
@@ -90,8 +90,8 @@ impl ByShape {
                 .zip(bytemuck::pod_collect_to_vec::<_, FoundBits>(&reads[found]))
             {
                 // The shader leaves the template's level here, since the host might round another way.
-                let own_level = (pose.level as usize).min(self.model.outlines.len() - 1);
-                let count = self.model.outlines[own_level].points.len();
+                let own_level = (pose.level as usize).min(self.model.contours.len() - 1);
+                let count = self.model.contours[own_level].points.len();
                 let is_found = |point: usize| bits[point % WORDS] >> (point / WORDS) & 1 == 1;
                 let score = bits.iter().map(|word| word.count_ones()).sum::<u32>() as f32 / count as f32;
                 let support = Some(Support::new(own_level, count, is_found));

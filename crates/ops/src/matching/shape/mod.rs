@@ -8,7 +8,7 @@ mod model;
 use std::sync::Arc;
 
 use matchlight_core::Result;
-use matchlight_core::objects::outline::Outline;
+use matchlight_core::objects::contour::Contour;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use model::Model;
 
@@ -52,7 +52,7 @@ impl Criterion for ByShape {
             weak_gradient *= (highest - lowest) / problem.sample().full_scale() as f32;
         }
         let (mut points, mut point_ranges) = (vec![bytemuck::Zeroable::zeroed()], vec![]);
-        for outline in model.outlines.iter() {
+        for outline in model.contours.iter() {
             point_ranges.push([points.len() as u32, (points.len() + outline.points.len()) as u32]);
             points.extend_from_slice(&outline.points);
         }
@@ -118,8 +118,8 @@ impl Criterion for ByShape {
         self.find_points(job, tile, poses).await
     }
 
-    fn outlines(&self) -> Option<Arc<[Outline]>> {
-        Some(Arc::clone(&self.model.outlines))
+    fn contours(&self) -> Option<Arc<[Contour]>> {
+        Some(Arc::clone(&self.model.contours))
     }
 }
 
@@ -135,7 +135,7 @@ pub fn outline_points(template: &matchlight_core::Image) -> Result<(Vec<[f32; 4]
         },
     )?;
     Ok((
-        bytemuck::pod_collect_to_vec(&model.outlines[0].points),
+        bytemuck::pod_collect_to_vec(&model.contours[0].points),
         model.weak_gradient,
     ))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
-use matchlight_core::objects::outline::{EdgePoint, MOST_POINTS, Outline};
+use matchlight_core::objects::contour::{Contour, EdgePoint, MOST_POINTS};
 use matchlight_core::{Image, Result};
 
 use super::edges::Gradients;
@@ -27,7 +27,7 @@ const PAD: usize = 2;
 pub struct Model {
     pub profile: Profile,
     /// Finest first.
-    pub outlines: Arc<[Outline]>,
+    pub contours: Arc<[Contour]>,
     /// The gradient that counts as weak, in the template's units for each pixel.
     pub weak_gradient: f32,
     /// The pixels in a cell of the first level on which the edges are sharp.
@@ -158,7 +158,7 @@ impl Model {
             radius,
             ..Profile::default()
         };
-        let (mut outlines, mut coarsest_usable, mut edge_width) = (Vec::new(), 1.0, 1.0);
+        let (mut contours, mut coarsest_usable, mut edge_width) = (Vec::new(), 1.0, 1.0);
         loop {
             let (index, level) = (levels.len() - 1, &levels[levels.len() - 1]);
             let points: Vec<_> = thinned(&cells, MOST_POINTS)
@@ -170,8 +170,8 @@ impl Model {
             let length = cells.len() * points.len() / cells.len().min(MOST_POINTS);
             let kept = worst_misfits(radius, index, freedoms).map(|misfit| mean_agreement(&gradients, &points, misfit));
             profile.kept_on_grid.push(kept[0].min(kept[1]));
-            outlines.push(Outline::new(points, level.step, length, contrast));
-            let shown = mean_agreement(&gradients, &outlines[0].points, |offset| offset);
+            contours.push(Contour::new(points, level.step, length, contrast));
+            let shown = mean_agreement(&gradients, &contours[0].points, |offset| offset);
             if cells.len() >= fewest_cells && (shown >= least_outline || side >= 2.0 * coarse_side * level.step) {
                 coarsest_usable = level.step;
             }
@@ -187,7 +187,7 @@ impl Model {
             }
             levels.push(next);
         }
-        if outlines.is_empty() {
+        if contours.is_empty() {
             return Ok(Self::default());
         }
         profile.reduction = (side / coarse_side).min(coarsest_usable).max(1.0);
@@ -196,7 +196,7 @@ impl Model {
         }
         Ok(Self {
             profile,
-            outlines: outlines.into(),
+            contours: contours.into(),
             weak_gradient: WEAK * strength,
             edge_width,
         })

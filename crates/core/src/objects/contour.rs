@@ -24,7 +24,7 @@ pub struct EdgePoint {
 }
 
 /// A template's edges on one level of the template's pyramid.
-pub struct Outline {
+pub struct Contour {
     /// The points, in order along each edge.
     pub points: Vec<EdgePoint>,
     /// The distance from one point to the next, in template pixels.
@@ -41,7 +41,7 @@ struct Nearest {
     points: Vec<Option<u16>>,
 }
 
-impl Outline {
+impl Contour {
     /// The points were chosen from `length` cells of edge, each of `cell` template pixels.
     pub fn new(points: Vec<EdgePoint>, cell: f32, length: usize, contrast: f32) -> Self {
         let spacing = cell * length as f32 / points.len() as f32;
@@ -124,10 +124,10 @@ impl Support {
 
 /// Each level's outline, by template and by whether it is mirrored. It is empty unless shapes were searched for.
 #[derive(Default)]
-pub struct Outlines(pub HashMap<(u32, bool), Arc<[Outline]>>);
+pub struct Contours(pub HashMap<(u32, bool), Arc<[Contour]>>);
 
-impl Outlines {
-    pub fn finest(&self, template: usize) -> Option<&Outline> {
+impl Contours {
+    pub fn finest(&self, template: usize) -> Option<&Contour> {
         self.0.get(&(template as u32, false))?.first()
     }
 
@@ -153,7 +153,7 @@ impl Outlines {
 
 /// An outline as it lies in the scene.
 pub struct Traced<'a> {
-    outline: &'a Outline,
+    outline: &'a Contour,
     support: Support,
     centre: Vec2,
     turn: Vec2,

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use glam::Vec2;
-use matchlight_core::objects::outline::{Outline, Outlines};
+use matchlight_core::objects::contour::{Contour, Contours};
 
 use super::camera::Camera;
 use crate::Match;
@@ -27,12 +27,12 @@ pub fn on_matches<'a>(
     painter: &Painter,
     camera: &Camera,
     pane: Rect,
-    outlines: &Outlines,
+    contours: &Contours,
     matches: impl Iterator<Item = &'a Match>,
 ) {
     let to_screen = |place: Vec2| camera.to_screen(pane, place.as_dvec2() + 0.5);
     let mut dashes = Vec::new();
-    for traced in matches.filter_map(|found| outlines.of(found)) {
+    for traced in matches.filter_map(|found| contours.of(found)) {
         let stride = (SHORTEST_DASH / (traced.spacing() * camera.zoom as f32)).max(1.0) as usize;
         let spacing = traced.spacing() * stride as f32;
         let points = traced.points().step_by(stride);
@@ -53,7 +53,7 @@ pub fn on_matches<'a>(
 }
 
 /// The template lies in `shown`, at `zoom` points for each of its pixels.
-pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &Outline) {
+pub fn on_template(painter: &Painter, shown: Rect, zoom: f32, outline: &Contour) {
     let to_screen = |offset: Vec2| shown.center() + (offset * zoom).to_array().into();
     let (stroke, spacing) = (
         Stroke::new(1.5, EDGE_FOUND),
