@@ -10,6 +10,7 @@ mod frame;
 pub mod gap;
 mod limit;
 mod method;
+pub mod outline;
 pub mod suppress;
 mod table;
 mod tally;
