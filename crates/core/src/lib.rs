@@ -9,6 +9,7 @@ pub mod formats;
 pub mod objects;
 pub mod pixels;
 pub mod waves;
+pub mod weights;
 
 pub use error::{Error, ErrorKind, Result};
 pub use formats::waves::GammaHalf;
