@@ -23,10 +23,11 @@ mod selftest;
 
 pub use library::{Found, Frames, Gpu, Orbitals, Recipe, Resident, Search, Template};
 pub use matchlight_core::{
-    Error, ErrorKind, FrameMatches, GammaHalf, Image, Match, Method, Rect, Result, Sample, SampleType, Threshold,
-    Tracking,
+    Error, ErrorKind, FrameMatches, GammaHalf, Image, Match, Method, Outline, Rect, Result, Sample, SampleType,
+    Threshold, Tracking,
 };
 pub use matchlight_engine::Suggestion;
+pub use matchlight_engine::steps::blobs::{BlobSettings, GreyLevel};
 pub use matchlight_gpu::Cancel;
 pub use matchlight_ops::{
     Alignment, Alpha, Border, FilterOp, FilterPath, FilterSettings, Fit, MatchPath, MatchSettings, OrbitalSettings,

@@ -287,6 +287,12 @@ impl App {
             Purpose::SaveRanges => self.tasks.export_all_frames(context, Rows::CountsAndRanges, path),
             Purpose::SaveRejected => self.tasks.export_all_frames(context, Rows::MatchesAndRejected, path),
             Purpose::SaveMatches => self.tasks.export_matches(context, matching.unwrap_or_default(), path),
+            Purpose::SaveLabels => self
+                .tasks
+                .export(context, path, |export| export.labels(matching.unwrap_or_default())),
+            Purpose::SaveRois => self
+                .tasks
+                .export(context, path, |export| export.rois(matching.unwrap_or_default())),
             Purpose::SaveAllFrames => self.tasks.export_all_frames(context, Rows::Matches, path),
         }
         Ok(())

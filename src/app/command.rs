@@ -94,6 +94,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
                 Ask(Purpose::SaveAllFrames),
                 Ask(Purpose::SaveRejected),
             ],
+            &[Ask(Purpose::SaveLabels), Ask(Purpose::SaveRois)],
             &[Show(Sheet::Picture), Ask(Purpose::SaveData), Ask(Purpose::SaveStack)],
             &[Quit],
         ],
@@ -226,6 +227,8 @@ impl Command {
             Ask(Purpose::SaveAllFrames) => ("Export all pictures' matches…", None),
             Ask(Purpose::SaveRanges) => ("Export the counts with their ranges…", None),
             Ask(Purpose::SaveRejected) => ("Export all matches with the rejected…", None),
+            Ask(Purpose::SaveLabels) => ("Export a label image…", None),
+            Ask(Purpose::SaveRois) => ("Export regions for ImageJ or QuPath…", None),
             Show(Sheet::Picture) => ("Export the picture…", None),
             Show(Sheet::Samples) => ("Samples…", None),
             Show(Sheet::Filters) => ("Add a step…", Some(plain(Key::A))),
@@ -328,9 +331,14 @@ impl Command {
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
             StopCounting => sequence.is_batch_running() || sequence.is_stopped(),
             Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_objects,
-            Ask(Purpose::SaveMatches | Purpose::SaveCounts | Purpose::SaveRanges | Purpose::SaveRejected) => {
-                has_objects
-            }
+            Ask(
+                Purpose::SaveMatches
+                | Purpose::SaveCounts
+                | Purpose::SaveRanges
+                | Purpose::SaveRejected
+                | Purpose::SaveLabels
+                | Purpose::SaveRois,
+            ) => has_objects,
             CopyOpenCv | Use(Tool::Region) | Learn => context.matching().is_some(),
             Use(Tool::Correct | Tool::LeaveOut) | Review => context.can_correct(),
             Judge(_) => context.can_correct() && context.in_question().is_some(),

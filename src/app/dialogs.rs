@@ -41,6 +41,8 @@ pub enum Purpose {
     SaveMatches,
     SaveRejected,
     SaveAllFrames,
+    SaveLabels,
+    SaveRois,
 }
 
 impl Purpose {
@@ -54,6 +56,8 @@ impl Purpose {
             Self::SaveProfile => Some(("profile", &["csv"])),
             Self::SaveCounts | Self::SaveRanges => Some(("counts", &["csv", "json"])),
             Self::SaveMatches | Self::SaveAllFrames | Self::SaveRejected => Some(("matches", &["csv", "json"])),
+            Self::SaveLabels => Some(("labels", &["tif", "png", "npy"])),
+            Self::SaveRois => Some(("regions", &["geojson", "zip"])),
             _ => None,
         }
     }

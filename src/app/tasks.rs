@@ -127,7 +127,7 @@ impl Tasks {
         self.start("Looking for files".into(), async { Ok(vec![looking.await?.into()]) });
     }
 
-    fn export<F: Future<Output = Result<String>> + 'static>(
+    pub fn export<F: Future<Output = Result<String>> + 'static>(
         &mut self,
         context: &Context<'_>,
         path: PathBuf,

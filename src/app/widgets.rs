@@ -9,6 +9,7 @@ use eframe::egui::emath::Numeric;
 use eframe::egui::{self, Button, ComboBox, DragValue, Response, RichText, Slider, SliderClamping, Ui};
 use lucide_icons::Icon;
 use matchlight_core::choice::Choice;
+use matchlight_core::objects::{Column, Size};
 use matchlight_core::pixels::PixelSize;
 
 use super::theme::{self, GAP, HALF_GAP, RADIUS, ROW};
@@ -303,6 +304,18 @@ pub fn length(value: f64, pixel: &PixelSize) -> String {
 /// A tracked object keeps its number from frame to frame.
 pub fn row_number(index: usize, found: &Match) -> usize {
     found.track().map_or(index + 1, |track| track as usize)
+}
+
+/// A column's name, with the unit that its numbers are in.
+pub fn column_title(column: Column, pixel_size: Option<&PixelSize>) -> String {
+    let unit = pixel_size.map_or("", |size| &size.unit);
+    match column {
+        Column::PositionX => format!("x ({unit})"),
+        Column::PositionY => format!("y ({unit})"),
+        Column::InUnit(Size::Area) => format!("area ({unit}²)"),
+        Column::InUnit(size) => format!("{} ({unit})", Column::InPixels(size)),
+        _ => column.to_string(),
+    }
 }
 
 /// A frame's time.

@@ -7,7 +7,7 @@ use matchlight_engine::project::{Source, frames_of};
 use matchlight_engine::steps::BlobsStep;
 use matchlight_engine::steps::blobs::{BlobSettings, GreyLevel};
 
-use super::{Status, scan};
+use super::{Status, measuring, scan};
 use crate::Result;
 
 #[derive(clap::Args)]
@@ -25,10 +25,11 @@ pub struct Arguments {
     /// Drop blobs of fewer pixels than this
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_area: u32,
-    /// Save a label image, whose values are the rows' `id`. For many pictures, a .tif, a .npy or a folder
-    #[arg(long, value_name = "OUT")]
-    labels: Option<PathBuf>,
-    /// Save the picture with the blobs' boxes drawn on it. For many pictures, a folder
+    #[command(flatten)]
+    measuring: measuring::Arguments,
+    #[command(flatten)]
+    regions: scan::Regions,
+    /// Save the picture with the blobs' outlines drawn on it. For many pictures, a folder
     #[arg(long, value_name = "OUT")]
     annotate: Option<PathBuf>,
     /// Print one row for each picture, with its count, instead of the blobs
@@ -73,20 +74,21 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
                 dark,
                 min_area,
             },
+            measure: arguments.measuring.measure,
+            keep: arguments.measuring.keep,
         }
         .into(),
     );
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = sources.into_iter().map(Source::path).collect();
     }
-    let (last_step, saved) = (arguments.labels, arguments.save_recipe);
     let outputs = scan::Outputs {
         annotate,
         counts,
         times,
         json,
-        last_step,
-        recipe: saved,
+        regions: arguments.regions,
+        recipe: arguments.save_recipe,
         ..scan::Outputs::default()
     };
     scan::scan(&recipe, None, &frames, &outputs)

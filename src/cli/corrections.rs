@@ -41,11 +41,7 @@ impl Arguments {
         let mut marks: Vec<_> = self
             .remove
             .iter()
-            .map(|place| Mark {
-                verdict: Verdict::Remove,
-                at: place.0,
-                template: None,
-            })
+            .map(|place| Mark::new(Verdict::Remove, place.0))
             .collect();
         // Of two marks at one place the later holds, and what is added must always be listed.
         for OfKind {
@@ -54,9 +50,8 @@ impl Arguments {
         } in &self.add
         {
             marks.push(Mark {
-                verdict: Verdict::Add,
-                at: *at,
                 template: kind.as_ref().map(example_of).transpose()?,
+                ..Mark::new(Verdict::Add, *at)
             });
         }
         Ok(Corrections {

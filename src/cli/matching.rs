@@ -9,7 +9,7 @@ use matchlight_engine::project::{Frame, Source, first_as_named, frames_of, roles
 use matchlight_engine::steps::{Action, CropStep, MatchStep};
 
 use super::corrections::{self, OfKind};
-use super::{Status, choice, console, scan};
+use super::{Status, choice, console, measuring, scan};
 use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Polarity, Rect, Result, Span, Threshold};
 
 #[derive(clap::Args)]
@@ -82,7 +82,7 @@ pub struct Arguments {
     /// Follow every match of the first frame, and add `status` and `track` columns
     #[arg(long, conflicts_with = "track")]
     track_all: bool,
-    /// Add the mean of each channel in each match's box, as columns
+    /// Add the mean of each channel in each match's outline or box, as columns
     #[arg(long)]
     means: bool,
     /// Count only matches whose mean lies in this range, as in 0=80:255; may be repeated
@@ -91,6 +91,8 @@ pub struct Arguments {
     /// Save all this as a recipe, with what was learned
     #[arg(long, value_name = "FILE")]
     save_recipe: Option<PathBuf>,
+    #[command(flatten)]
+    measuring: measuring::Arguments,
     #[command(flatten)]
     corrections: corrections::Arguments,
     #[command(flatten)]
@@ -141,6 +143,7 @@ impl Arguments {
             track_all: self.track_all,
             learn: self.learn,
             means: self.means,
+            measure: self.measuring.measure,
             ..MatchSettings::default()
         }
     }
@@ -176,7 +179,7 @@ impl Arguments {
             }
         }
         step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
-        step.limits.clone_from(&self.keep_mean);
+        step.limits = [&self.keep_mean[..], &self.measuring.keep].concat();
         step.exclude = self.corrections.excluded();
         step.set_corrections(
             &first_scene.picture(),

@@ -17,6 +17,14 @@ pub enum Kind {
     Map,
     Annotated,
     LastStep,
+    Labels,
+}
+
+impl Kind {
+    /// Whether it is data like the scene's, which has its pixel size and may be a stack.
+    fn is_like_the_scene(self) -> bool {
+        matches!(self, Self::LastStep | Self::Labels)
+    }
 }
 
 /// One kind of picture, for every frame.
@@ -36,7 +44,7 @@ impl Series {
     pub fn new(kind: Kind, out: &Path, recipe: &Recipe, frames: &[Frame], guard: &mut Guard) -> Result<Self> {
         let matching = recipe.counted_step().unwrap_or_default();
         let step = match kind {
-            Kind::Map => matching,
+            Kind::Map | Kind::Labels => matching,
             Kind::Annotated => recipe
                 .action(matching)
                 .and_then(Action::main_input)
@@ -50,7 +58,10 @@ impl Series {
             stack: None,
             recipe: recipe.clone(),
         };
-        if kind == Kind::LastStep
+        if kind == Kind::Labels && !is_folder(out) && out.extension().is_some() {
+            Output::for_labels(out)?;
+        }
+        if kind.is_like_the_scene()
             && frames.len() > 1
             && !is_folder(out)
             && Output::of(out).is_ok_and(Output::holds_stacks)
@@ -69,9 +80,12 @@ impl Series {
     }
 
     pub async fn image(&self, handle: &Handle, scanned: &Scanned) -> Result<Image> {
+        if self.kind == Kind::Labels {
+            return scanned.found.labels();
+        }
         let image = handle.download(scanned.graph.image(&self.step)?).await?;
         if self.kind == Kind::Annotated {
-            annotate::annotate(&image, &scanned.found.matches)
+            annotate::annotate(&image, &scanned.found)
         } else {
             Ok(image)
         }
@@ -91,7 +105,7 @@ impl Series {
             return pollster::block_on(stack.add(image.clone()));
         }
         let destination = self.destinations[index].as_ref().map_err(Error::clone)?;
-        if self.kind == Kind::LastStep {
+        if self.kind.is_like_the_scene() {
             let like = self
                 .recipe
                 .info_of(frame.cloned().or_else(|| self.recipe.scene_frame()).as_slice());
@@ -123,7 +137,7 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
             return Ok(vec![out.to_owned()]);
         }
         if Output::of(out).is_ok() {
-            let ways = if kind == Kind::LastStep {
+            let ways = if kind.is_like_the_scene() {
                 "a .tif, a .npy or a folder"
             } else {
                 "a folder"
@@ -131,12 +145,18 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
             return Err(Error::input(format!("there are {} scenes. Name {ways}.", frames.len())).writing(out));
         }
     }
-    atomic::create_folder(out)?;
     let suffix = match kind {
         Kind::Map => "map.tif",
         Kind::Annotated => "matches.png",
         Kind::LastStep => "result.tif",
+        Kind::Labels => "labels.tif",
     };
+    in_folder(out, frames, suffix)
+}
+
+/// Makes the folder, and names a file in it for each frame.
+pub fn in_folder(out: &Path, frames: &[Frame], suffix: &str) -> Result<Vec<PathBuf>> {
+    atomic::create_folder(out)?;
     let is_page = |index: usize| frames.get(index).is_some_and(|frame| frame.page > 0);
     let mut taken = HashSet::new();
     let path_of = |index: usize| {

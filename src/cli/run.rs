@@ -33,9 +33,7 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     recipe.reading = recipe.reading.overridden_by(reading);
     let recipe = &recipe;
     let outputs = &mut arguments.outputs;
-    if recipe.counted_step().is_none()
-        && (arguments.output.is_none() || outputs.map.is_some() || outputs.annotate.is_some() || outputs.counts)
-    {
+    if recipe.counted_step().is_none() && (arguments.output.is_none() || outputs.needs_objects()) {
         return Err(Error::input(
             "the recipe has no match that is on. Save its last step's image with -o OUT alone.",
         ));

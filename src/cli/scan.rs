@@ -11,11 +11,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use matchlight_core::formats::report::{Format, Measures, Report, Rows};
 use matchlight_core::formats::text::{self, Text};
 use matchlight_core::formats::{self, Output, atomic};
+use matchlight_core::objects::Column;
 use matchlight_engine::project::recipe::{Reading, Recipe, RecipeFile, text_for};
 use matchlight_engine::project::{Frame, frames_of};
 use matchlight_engine::{Advice, Engine, Failure, Scan, Scanned, with_models};
 
-use super::pictures::{Kind, Series, is_folder};
+use super::files::Files;
+use super::pictures::is_folder;
 use super::{Status, align, console, interrupt};
 use crate::{Error, Match, Result, Threshold, Tracking};
 
@@ -23,6 +25,17 @@ const PATHS: text::Kind = text::Kind {
     name: "a list of paths",
     most_mebibytes: 256,
 };
+
+/// The files that say which pixels each object has.
+#[derive(clap::Args, Default)]
+pub struct Regions {
+    /// Save a label image, whose values are the rows' `id`. For many pictures, a .tif, a .npy or a folder
+    #[arg(long, value_name = "OUT")]
+    pub labels: Option<PathBuf>,
+    /// Save the outlines, or else the boxes, as .geojson or as ImageJ's .zip. A folder gets a file for each picture
+    #[arg(long, value_name = "OUT")]
+    pub rois: Option<PathBuf>,
+}
 
 #[derive(clap::Args, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -33,6 +46,8 @@ pub struct Outputs {
     /// Save the scene with the matches drawn on it. For many scenes, a folder
     #[arg(long, value_name = "OUT")]
     pub annotate: Option<PathBuf>,
+    #[command(flatten)]
+    pub regions: Regions,
     /// Print one row for each picture and template, with its count, instead of the matches
     #[arg(long)]
     pub counts: bool,
@@ -66,6 +81,12 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// Whether anything is asked for that only a step which lists objects can give.
+    pub fn needs_objects(&self) -> bool {
+        let files = [&self.map, &self.annotate, &self.regions.labels, &self.regions.rois];
+        self.counts || files.iter().any(|file| file.is_some())
+    }
+
     fn rows(&self) -> Rows {
         match (self.counts, self.ranges, self.rejected) {
             (true, true, _) => Rows::CountsAndRanges,
@@ -136,7 +157,7 @@ struct Batch<'a> {
     engine: Engine,
     file: Option<&'a RecipeFile>,
     frames: &'a [Frame],
-    pictures: Vec<Series>,
+    files: Files,
     /// The report, or `None` without a match and once nobody reads the rows.
     report: Option<Report>,
     has_started: bool,
@@ -196,19 +217,6 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// A file that fails does not cost the others, unless it is the stack that all frames go to.
-    fn save_pictures(&mut self, index: usize, scanned: &Scanned) -> Result<Vec<Error>> {
-        let (handle, mut errors) = (self.engine.handle(), Vec::new());
-        for series in &mut self.pictures {
-            let image = self.engine.block_on(series.image(&handle, scanned));
-            match image.and_then(|image| series.save(index, self.frames.get(index), &image)) {
-                Err(error) if series.is_stack() => return Err(error),
-                saved => errors.extend(saved.err()),
-            }
-        }
-        Ok(errors)
-    }
-
     fn run(&mut self, mut scan: Scan) -> Result<Status> {
         let count = self.frames.len().max(1);
         let bar = progress_bar(count);
@@ -223,7 +231,7 @@ impl Batch<'_> {
             let mut errors = match outcome {
                 Ok(scanned) => bar.suspend(|| {
                     self.print_rows(index, &scanned)
-                        .and_then(|()| self.save_pictures(index, &scanned))
+                        .and_then(|()| self.files.save(&mut self.engine, index, self.frames, &scanned))
                 })?,
                 Err(failure) if count == 1 || failure.would_recur => return Err(failure.located_in(self.file)),
                 Err(failure) if failure.step.is_none() => vec![failure.error],
@@ -242,13 +250,13 @@ impl Batch<'_> {
                 return Ok(Status::Interrupted);
             }
             let is_unread = self.has_started && self.report.is_none();
-            if is_unread && self.pictures.is_empty() {
+            if is_unread && self.files.is_empty() {
                 break;
             }
         }
         bar.finish_and_clear();
         self.tell_uncertainty(count);
-        self.pictures.drain(..).try_for_each(Series::finish)?;
+        std::mem::take(&mut self.files).finish()?;
         let status = console::unless_any_failed(failures, count)?;
         Ok(if self.has_unaligned { Status::NoMatch } else { status })
     }
@@ -322,6 +330,17 @@ fn progress_bar(frames: usize) -> ProgressBar {
     ProgressBar::new(frames as u64).with_style(style)
 }
 
+/// Whether sizes are measured, and any of the files states its pixel size. The header needs to know before they are read.
+fn has_sizes_in_units(recipe: &Recipe, step: &str, frames: &[Frame]) -> bool {
+    let columns = recipe.action(step).and_then(|action| action.columns());
+    let states_one = |frame: &Frame| formats::info(&frame.path).is_ok_and(|info| info.pixel_size.is_some());
+    let files = frames.chunk_by(|a, b| a.path == b.path).map(|pages| &pages[0]);
+    columns.is_some_and(|columns| columns.contains(&Column::OnBorder))
+        && files
+            .chain(recipe.scene_frame().as_ref().filter(|_| frames.is_empty()))
+            .any(states_one)
+}
+
 /// Without frames, the recipe is run once as it stands.
 pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], outputs: &Outputs) -> Result<Status> {
     let matching = recipe.counted_step();
@@ -342,18 +361,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
                 .map(|frame| &frame.path),
         )
     });
-    let mut pictures = Vec::new();
-    for (kind, out) in [
-        (Kind::Map, &outputs.map),
-        (Kind::Annotated, &outputs.annotate),
-        (Kind::LastStep, &outputs.last_step),
-    ] {
-        pictures.extend(
-            out.as_ref()
-                .map(|out| Series::new(kind, out, recipe, frames, &mut guard))
-                .transpose()?,
-        );
-    }
+    let files = Files::claim(outputs, recipe, frames, &mut guard)?;
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let saved = match saved {
@@ -370,21 +378,21 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     let scan = Scan::new(&engine.handle(), Arc::new(recipe.clone()), matching, frames.to_vec());
     let scan = scan
         .map_err(|failure| failure.located_in(file))?
-        .keeping(pictures.iter().map(|series| series.step.clone()))
+        .keeping(files.steps())
         .beside(outputs.companions.clone());
     let format = if outputs.json { Format::Json } else { Format::Csv };
     let mut batch = Batch {
         engine,
         file,
         frames,
-        pictures,
+        files,
         report: matching.and_then(|step| {
             recipe.report(
                 step,
                 format,
                 outputs.rows(),
                 Measures {
-                    units: false,
+                    units: has_sizes_in_units(recipe, step, frames),
                     times: outputs.times,
                 },
             )

@@ -1,16 +1,19 @@
 //! Running what was tuned in the window.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
+use matchlight_core::formats::rois;
+use matchlight_core::objects::Limit;
 use matchlight_engine::Failure;
 use matchlight_engine::project::recipe::{self, RecipeFile};
 use matchlight_engine::project::roles;
-use matchlight_engine::steps::{Action, CropStep};
+use matchlight_engine::steps::{Action, BlobsStep, CropStep};
 
 use super::frames::owned;
 use super::matching::{MATCH, SCENE, embedded, match_recipe};
-use crate::{Error, Frames, Gpu, Image, MatchSettings, Rect, Result};
+use crate::{BlobSettings, Error, FrameMatches, Frames, Gpu, Image, MatchSettings, Rect, Result};
 
 /// Steps that lead from pictures to matches, as the window saves them.
 ///
@@ -84,6 +87,62 @@ impl Recipe {
                 .collect();
         }
         Self { steps, file: None }
+    }
+
+    /// Lists the groups of connected pixels in `scene`, with their outlines and means, as `matchlight blobs` does.
+    ///
+    /// ```
+    /// # use matchlight::{BlobSettings, Gpu, Image, Recipe};
+    /// let coins = Image::open("assets/samples/coins.png")?;
+    /// let recipe = Recipe::blobs(&coins, BlobSettings::default()).keeping("area", 500.0..=5000.0)?;
+    /// for frame in Gpu::new()?.run(&recipe)? {
+    ///     let frame = frame?;
+    ///     let diameters = frame.matches.iter().filter_map(|blob| Some(frame.outline(blob)?.diameter()));
+    ///     assert_eq!(diameters.filter(|diameter| (35.0..65.0).contains(diameter)).count(), 23);
+    /// }
+    /// # Ok::<(), matchlight::Error>(())
+    /// ```
+    pub fn blobs(scene: &Image, settings: BlobSettings) -> Self {
+        let mut steps = recipe::Recipe::default();
+        let input = steps.push(SCENE, embedded(scene));
+        steps.scene = Some(input.clone());
+        let blobs = BlobsStep {
+            input,
+            settings,
+            measure: true,
+            keep: Vec::new(),
+        };
+        steps.push("blobs", blobs.into());
+        Self { steps, file: None }
+    }
+
+    /// Counts only the objects whose value in a column of the command's table lies in `range`, as `--keep` does.
+    pub fn keeping(mut self, column: &str, range: RangeInclusive<f64>) -> Result<Self> {
+        self.check_has_match()?;
+        let limit: Limit = format!("{column}={}:{}", range.start(), range.end()).parse()?;
+        let step = self.steps.counted_step().unwrap_or_default().to_owned();
+        match self.steps.action_mut(&step) {
+            Some(Action::Match(step)) => step.limits.push(limit),
+            Some(Action::Blobs(step)) => step.keep.push(limit),
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    /// Saves the outlines, or else the boxes, of frames that this recipe has given, as `--rois` does.
+    pub fn save_rois(&self, frames: &[FrameMatches], path: impl AsRef<Path>) -> Result<()> {
+        let kinds = self.steps.kind_names(self.steps.counted_step().unwrap_or_default());
+        if frames
+            .iter()
+            .flat_map(|frame| &frame.matches)
+            .any(|found| found.template >= kinds.len())
+        {
+            return Err(Error::input(
+                "these matches come from another recipe. Save them with that one.",
+            ));
+        }
+        let frames: Vec<_> = frames.iter().cloned().map(Some).collect();
+        rois::write(&frames, &kinds, &self.steps.guard().claim(path.as_ref())?)
     }
 
     fn check_has_match(&self) -> Result<()> {

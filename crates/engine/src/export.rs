@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use matchlight_core::background::in_background;
 use matchlight_core::formats::report::{Format, Measures, Rows};
-use matchlight_core::formats::{self, Destination, FileVersion, StackWriter, atomic, short_name};
+use matchlight_core::formats::{self, Destination, FileVersion, StackWriter, atomic, rois, short_name};
 use matchlight_core::pixels::PixelSize;
 use matchlight_core::{Error, FrameMatches, Image, Result};
 use matchlight_gpu::Job;
@@ -161,8 +161,39 @@ impl Export {
     /// The matches of the frame on show.
     pub async fn matches(self, step: String) -> Result<String> {
         let destination = self.claim().await?;
+        let (earlier, found) = self.search_shown(&step).await?;
+        self.write_rows(&step, Rows::Matches, &earlier, &[found], destination)
+            .await
+    }
+
+    /// The label image of the frame on show.
+    pub async fn labels(self, step: String) -> Result<String> {
+        formats::Output::for_labels(&self.path)?;
+        let destination = self.claim().await?;
+        let labels = self.search_shown(&step).await?.1.labels()?;
+        let frames = self.frame.clone().or_else(|| self.recipe.scene_frame());
+        save(
+            labels,
+            frames.into_iter().collect(),
+            Arc::clone(&self.recipe),
+            destination,
+        )
+        .await
+    }
+
+    /// The outlines of the frame on show, or else its boxes.
+    pub async fn rois(self, step: String) -> Result<String> {
+        rois::Format::of(&self.path)?;
+        let destination = self.claim().await?;
+        let (found, kinds) = (self.search_shown(&step).await?.1, self.recipe.kind_names(&step));
+        let saved = format!("Saved {}.", short_name(&self.path));
+        in_background(move || rois::write(&[Some(found)], &kinds, &destination).map(|()| saved)).await
+    }
+
+    /// The matches of the frames before the one on show, if they are tracked, and its own.
+    async fn search_shown(&self, step: &str) -> Result<(Vec<FrameMatches>, FrameMatches)> {
         let shown = self.frame_as_it_is();
-        let tracks = self.recipe.matching(&step).is_some_and(|step| step.settings.tracks());
+        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.tracks());
         // A tracked object's place depends on the other frames.
         let frames = if tracks && shown.is_some() {
             self.list_frames().await?
@@ -173,20 +204,14 @@ impl Export {
             .iter()
             .position(|frame| shown.as_ref().is_some_and(|shown| frame.is_at(shown)))
             .unwrap_or(0);
-        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(&step), frames);
+        let scan = Scan::new(&self.handle, Arc::clone(&self.recipe), Some(step), frames);
         let mut scan = scan.map_err(|failure| self.not_written(failure.error))?;
         let mut earlier = Vec::new();
         for _ in 0..before {
             earlier.extend(scan.next().await.and_then(Result::ok).map(|scanned| scanned.found));
         }
-        let found = scan
-            .next()
-            .await
-            .transpose()
-            .map_err(|failure| self.not_written(failure.error))?;
-        let found = found.map(|scanned| scanned.found);
-        self.write_rows(&step, Rows::Matches, &earlier, found.as_slice(), destination)
-            .await
+        let found = scan.next().await.ok_or_else(Error::cancelled)?;
+        Ok((earlier, found.map_err(|failure| self.not_written(failure.error))?.found))
     }
 
     /// Whatever `known` has found, and still holds, is not done again.

@@ -165,9 +165,8 @@ impl<'a> Review<'a> {
             template = first.map(|index| self.step.templates[index].clone());
         }
         Mark {
-            verdict,
-            at: at.map(|at| (at * 100.0).round() / 100.0),
             template,
+            ..Mark::new(verdict, at.map(|at| (at * 100.0).round() / 100.0))
         }
     }
 }

@@ -4,7 +4,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 use strum::VariantArray;
 
-use super::{counts, levels, means, motion, plots, review, strip, table, timing};
+use super::{counts, levels, measuring, motion, plots, review, strip, table, timing};
 use crate::app::dialogs::Purpose;
 use crate::app::ordering::Order;
 use crate::app::view_state::{Tab, ViewChange};
@@ -75,7 +75,7 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
         context.send(export);
     }
     if tab == Tab::Matches {
-        means::menu(ui, context);
+        measuring::menu(ui, context);
     }
     let all = context.results.sequence().entries().len();
     if !matches!(tab, Tab::Pictures | Tab::Counts) || (all < 2 && context.view.search.is_empty()) {

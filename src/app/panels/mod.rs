@@ -7,7 +7,7 @@ mod cutouts;
 mod dock;
 pub mod inspector;
 mod levels;
-mod means;
+mod measuring;
 mod menu;
 mod motion;
 mod plots;

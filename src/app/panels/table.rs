@@ -35,13 +35,19 @@ impl<'a> Fields<'a> {
         };
         let mut columns = measures.added_to(action.columns().unwrap_or_default());
         let matching = context.matching();
+        let has_sizes = columns.contains(&Column::OnBorder) && objects.measurements.has_outlines();
         columns.retain(|column| match column {
+            // Sizes take the room of positions, and are shown in one unit.
+            Column::CenterX | Column::CenterY | Column::PositionX | Column::PositionY if has_sizes => false,
+            Column::InPixels(_) => objects.measurements.has_outlines() && pixel_size.is_none(),
+            Column::InUnit(_) => objects.measurements.has_outlines(),
             // The row's picture, colour and number tell most of these, and the headings have the unit.
             Column::Width
             | Column::Height
             | Column::Origin
             | Column::Track
             | Column::Id
+            | Column::OnBorder
             | Column::Distance
             | Column::Unit => false,
             // The corner gives way to the means, and to positions in units.
@@ -72,14 +78,6 @@ impl<'a> Fields<'a> {
             pixel_size: self.pixel_size,
             ..Row::new(found, &self.objects.measurements)
         })
-    }
-
-    fn title(&self, column: Column) -> String {
-        match (column, self.pixel_size) {
-            (Column::PositionX, Some(size)) => format!("x ({})", size.unit),
-            (Column::PositionY, Some(size)) => format!("y ({})", size.unit),
-            _ => column.to_string(),
-        }
     }
 
     /// A cell with fewer digits than a file gets.
@@ -246,7 +244,7 @@ impl Table {
             // A search's own order is by score.
             let key = if column == Column::Score { None } else { Some(column) };
             let (title, arrow) = (
-                fields.title(column),
+                widgets::column_title(column, fields.pixel_size),
                 if self.is_reversed {
                     Icon::ChevronUp
                 } else {

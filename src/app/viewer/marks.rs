@@ -8,7 +8,7 @@ use matchlight_ops::stats::Ruler;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, contours, corrections, legend, trails};
+use super::{Subject, contours, corrections, legend, outlines, trails};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
@@ -16,6 +16,7 @@ use crate::{Match, Tracking};
 
 /// Boxes that are smaller on screen would hide what they mark, and become dots.
 const SMALLEST_BOX: f32 = 12.0;
+const SMALLEST_OUTLINE: f32 = 5.0;
 /// All boxes become dots when more than this many are in view.
 const MOST_BOXES: usize = 1500;
 const SMALLEST_NUMBERED: f32 = 26.0;
@@ -79,7 +80,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             }
             if let Some(scores) = context.counted_step().and_then(|name| context.output(name)?.scores()) {
                 let shows = |found: &&Match| {
-                    let is_in_view = Rect::from_points(&outline(camera, pane, found)).intersects(pane);
+                    let is_in_view = Rect::from_points(&box_of(camera, pane, found)).intersects(pane);
                     is_in_view && !found.is_lost() && side_on_screen(camera, found) >= SMALLEST_NUMBERED
                 };
                 let shapes = listed
@@ -90,7 +91,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
                     .filter(shows);
                 contours::on_matches(painter, camera, pane, &scores.contours, shapes);
             }
-            found(painter, camera, pane, &listed.set.matches, numbers);
+            found(painter, camera, pane, &listed.set, numbers);
             corrections::verdicts(painter, camera, pane, &listed.set);
         }
         if let Some(region) = context.matching().and_then(|step| step.settings.region) {
@@ -103,7 +104,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             &dimmed(painter, subject.is_out_of_date),
             camera,
             pane,
-            &set.matches,
+            set,
             Numbers::None,
         );
     }
@@ -121,11 +122,11 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
         if let Some(listed) = context.listed().filter(|listed| !listed.is_out_of_date) {
             near_misses(painter, camera, pane, &listed.set);
             corrections::idle(painter, camera, pane, &listed.set, &context.corrections());
-            singled_out(painter, stage, pane, &listed.set.matches);
+            singled_out(painter, stage, pane, &listed.set);
             if let Some(doubt) = context.in_question()
                 && context.view.chosen.is_none()
             {
-                let points = outline(camera, pane, &doubt.found);
+                let points = box_of(camera, pane, &doubt.found);
                 outlined(painter, &points, Stroke::new(3.0, MARK));
                 number(painter, pane, &points, "Is this one?".into(), MARK);
             }
@@ -165,7 +166,7 @@ fn dimmed(painter: &Painter, is_out_of_date: bool) -> Painter {
     painter
 }
 
-fn outline(camera: &Camera, pane: Rect, found: &Match) -> [Pos2; 4] {
+fn box_of(camera: &Camera, pane: Rect, found: &Match) -> [Pos2; 4] {
     found
         .corners()
         .map(|corner| camera.to_screen(pane, DVec2::from(corner) + 0.5))
@@ -200,12 +201,13 @@ fn label(index: usize, found: &Match) -> String {
     }
 }
 
-fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numbers: Numbers) {
-    let outlines = matches
+fn found(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, numbers: Numbers) {
+    let boxes = set
+        .matches
         .iter()
         .enumerate()
-        .map(|(index, found)| (index, found, outline(camera, pane, found)));
-    let seen: Vec<_> = outlines
+        .map(|(index, found)| (index, found, box_of(camera, pane, found)));
+    let seen: Vec<_> = boxes
         .filter(|(_, _, points)| Rect::from_points(points).intersects(pane))
         .collect();
     let is_crowded = seen.len() > MOST_BOXES && numbers == Numbers::WhereTheyFit;
@@ -219,6 +221,12 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
                 3.0,
                 3.0,
             ));
+        } else if let Some(outline) = set
+            .measurements
+            .outline(found)
+            .filter(|_| !is_crowded && side >= SMALLEST_OUTLINE)
+        {
+            outlines::draw(painter, camera, pane, outline, Stroke::new(1.25, colour));
         } else if is_crowded || side < SMALLEST_BOX {
             let dot = Rect::from_center_size(
                 points[0].lerp(points[2], 0.5).round(),
@@ -243,7 +251,9 @@ fn found(painter: &Painter, camera: &Camera, pane: Rect, matches: &[Match], numb
     painter.add(dots);
     // The best go last, so that their numbers lie on top.
     for (index, found, points) in seen.iter().rev() {
-        let fits = seen.len() <= MOST_NUMBERED && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
+        // A label at the corner of a box would hide a neighbour's outline.
+        let has_room = seen.len() <= MOST_NUMBERED && set.measurements.outline(found).is_none();
+        let fits = has_room && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
         if numbers == Numbers::All || (numbers == Numbers::WhereTheyFit && fits) {
             let colour = if found.is_lost() {
                 theme::NEAR_MISS.to_opaque()
@@ -260,7 +270,7 @@ fn near_misses(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     let misses = set.near_misses.iter().filter(is_near).take(MOST_NEAR_MISSES);
     for miss in misses.filter(|miss| side_on_screen(camera, miss) >= SMALLEST_BOX) {
         painter.add(Shape::closed_line(
-            outline(camera, pane, miss).to_vec(),
+            box_of(camera, pane, miss).to_vec(),
             Stroke::new(1.0, theme::NEAR_MISS),
         ));
     }
@@ -276,8 +286,9 @@ fn singled_out(
         is_dragging,
     }: &Stage<'_>,
     pane: Rect,
-    matches: &[Match],
+    set: &Objects,
 ) {
+    let matches = &set.matches;
     let hovered = match pointer {
         Some(pointer) if !is_dragging => super::gestures::match_at(matches, camera, *pointer),
         _ => None,
@@ -286,8 +297,11 @@ fn singled_out(
         let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else {
             continue;
         };
-        let points = outline(camera, pane, found);
-        outlined(painter, &points, Stroke::new(width, MARK));
+        let points = box_of(camera, pane, found);
+        match set.measurements.outline(found) {
+            Some(outline) => outlines::draw(painter, camera, pane, outline, Stroke::new(width, MARK)),
+            None => outlined(painter, &points, Stroke::new(width, MARK)),
+        }
         number(
             painter,
             pane,

@@ -7,6 +7,7 @@ mod gestures;
 mod layer;
 mod legend;
 pub mod marks;
+mod outlines;
 mod pane;
 mod print;
 mod stacks;

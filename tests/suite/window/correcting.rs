@@ -196,7 +196,7 @@ fn a_limit_on_a_mean_filters_the_table_and_the_count() {
     let mut window = Window::new();
     window
         .click("Matches")
-        .click("Means…")
+        .click("Measure…")
         .click("Measure each channel's mean");
     let bright = window
         .0

@@ -158,7 +158,7 @@ fn kinds_and_means() {
         window
             .two_kinds_of_berry(folder)
             .click("Matches")
-            .click("Means…")
+            .click("Measure…")
             .click("Measure each channel's mean")
             .click("mean_1");
     });

@@ -1,7 +1,8 @@
 //! Matches drawn on their scene.
 
+use crate::objects::outline::Part;
 use crate::pixels::Layout;
-use crate::{Image, Match, Result, SampleType};
+use crate::{FrameMatches, Image, Result, SampleType};
 
 /// Each template's colour, in turn: Okabe and Ito's, which colour-blind people can tell apart.
 pub const TEMPLATE_COLOURS: [[u8; 3]; 7] = [
@@ -14,8 +15,8 @@ pub const TEMPLATE_COLOURS: [[u8; 3]; 7] = [
     [0, 114, 178],
 ];
 
-/// The scene as 8-bit RGB with a box round each match.
-pub fn annotate(scene: &Image, matches: &[Match]) -> Result<Image> {
+/// The scene as 8-bit RGB, with each match's outline or else its box.
+pub fn annotate(scene: &Image, frame: &FrameMatches) -> Result<Image> {
     let layout = scene.layout();
     let (low, high) = if layout.sample == SampleType::U8 {
         None
@@ -33,9 +34,20 @@ pub fn annotate(scene: &Image, matches: &[Match]) -> Result<Image> {
     )?;
     let pixels: &mut [[u8; 3]] = bytemuck::cast_slice_mut(picture.bytes_mut());
     let thickness = (layout.width.max(layout.height) / 700 + 1) as i32;
-    for found in matches {
-        let corners = found.corners();
-        for (from, to) in corners.into_iter().zip(corners.into_iter().cycle().skip(1)) {
+    for found in &frame.matches {
+        let rings = match frame.outline(found) {
+            Some(outline) => outline
+                .parts()
+                .iter()
+                .flat_map(Part::rings)
+                .map(|ring| ring.0.clone())
+                .collect(),
+            None => vec![found.corners().to_vec()],
+        };
+        for (from, to) in rings
+            .iter()
+            .flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)))
+        {
             let length = (to[0] - from[0]).hypot(to[1] - from[1]);
             let [along, down] = [0, 1].map(|axis| (to[axis] - from[axis]) / length);
             for (step, outwards) in

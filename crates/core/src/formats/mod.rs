@@ -13,6 +13,7 @@ mod page;
 mod picture;
 pub mod points;
 pub mod report;
+pub mod rois;
 mod sources;
 mod stack;
 mod table;
@@ -138,6 +139,16 @@ impl Output {
             "bmp" => Ok(Self::Picture(image::ImageFormat::Bmp)),
             "jpg" | "jpeg" => Ok(Self::Picture(image::ImageFormat::Jpeg)),
             _ => Err(Error::input("the extension picks the format. Use .png, .tif, .npy, .bmp or .jpg.").writing(path)),
+        }
+    }
+
+    /// The format of a label image, whose every value matters.
+    pub fn for_labels(path: &Path) -> Result<Self> {
+        match Self::of(path)? {
+            Self::Picture(format) if format != image::ImageFormat::Png => {
+                Err(Error::input("that format would change the labels. Use .tif, .npy or .png.").writing(path))
+            }
+            output => Ok(output),
         }
     }
 

@@ -44,20 +44,28 @@ pub struct Measures {
 }
 
 impl Measures {
-    /// A step's columns with those that these add, in their order.
+    /// A step's columns with those that these add.
     pub fn added_to(self, mut columns: Vec<Column>) -> Vec<Column> {
+        let mut added = Vec::new();
         if self.units {
-            columns.extend([Column::PositionX, Column::PositionY, Column::Unit]);
+            added.extend([Column::PositionX, Column::PositionY, Column::Unit]);
+            added.extend(columns.contains(&Column::Status).then_some(Column::Distance));
+            added.extend(columns.iter().filter_map(|column| match *column {
+                Column::InPixels(size) => Some(Column::InUnit(size)),
+                _ => None,
+            }));
         }
-        if self.units && columns.contains(&Column::Status) {
-            columns.push(Column::Distance);
+        added.extend(self.times.then_some(Column::Time));
+        for column in added {
+            insert(&mut columns, column);
         }
-        if self.times {
-            columns.push(Column::Time);
-        }
-        columns.sort_unstable();
         columns
     }
+}
+
+fn insert(columns: &mut Vec<Column>, column: Column) {
+    let place = columns.iter().position(|other| *other > column);
+    columns.insert(place.unwrap_or(columns.len()), column);
 }
 
 /// Writes the rows of one frame after another, whole.
@@ -79,8 +87,7 @@ impl Report {
     pub fn new(format: Format, rows: Rows, kinds: Vec<Cell>, mut columns: Vec<Column>) -> Self {
         let has_origins = columns.contains(&Column::Origin);
         if rows == Rows::MatchesAndRejected && !has_origins {
-            columns.push(Column::Origin);
-            columns.sort_unstable();
+            insert(&mut columns, Column::Origin);
         }
         let mut counts = Vec::new();
         if matches!(rows, Rows::Counts | Rows::CountsAndRanges) {

@@ -5,12 +5,12 @@ use std::str::FromStr;
 
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
-use super::{Match, Point};
+use super::{Match, Measurements, Outline, Point};
 use crate::choice::serde_as_text;
 use crate::pixels::PixelSize;
 use crate::{Error, Result};
 
-/// A column of the table. A report lists its columns in this order.
+/// A column of the table. One that a report adds goes before the first of a step's own that is later in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Column {
@@ -25,7 +25,7 @@ pub enum Column {
     Scale,
     Status,
     Origin,
-    /// The mean of this channel in the object's box.
+    /// The mean of this channel in the object's outline, or else in its box.
     Mean(u32),
     Track,
     Mirrored,
@@ -35,7 +35,35 @@ pub enum Column {
     Unit,
     Time,
     Id,
+    #[strum(disabled)]
+    InPixels(Size),
+    OnBorder,
+    #[strum(disabled)]
+    InUnit(Size),
+}
+
+/// A measure of an outline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Size {
     Area,
+    Diameter,
+    Perimeter,
+    MajorAxis,
+    MinorAxis,
+}
+
+impl Size {
+    /// For pixels with these sides. The perimeter is known only for square ones.
+    fn of(self, outline: &Outline, sides @ [width, height]: [f64; 2]) -> Option<f64> {
+        match self {
+            Self::Area => Some(outline.area() as f64 * width * height),
+            Self::Diameter => Some(outline.diameter() * (width * height).sqrt()),
+            Self::Perimeter => (width == height).then(|| outline.perimeter() * width),
+            Self::MajorAxis => Some(outline.axes_with(sides)[0]),
+            Self::MinorAxis => Some(outline.axes_with(sides)[1]),
+        }
+    }
 }
 
 /// One value of a table.
@@ -51,10 +79,6 @@ pub enum Cell {
     Absent,
 }
 
-/// Columns that a [`Match`] has no field for. Their cells go by the objects' ids, so rows may come and go.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Measurements(Vec<(Column, Vec<Cell>)>);
-
 /// An object, with everything that its cells are worked out from.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -66,22 +90,6 @@ pub struct Row<'a> {
     pub start: Option<Point>,
     /// The frame's time in seconds.
     pub time: Option<f64>,
-}
-
-impl Measurements {
-    /// Adds a column. Its first cell belongs to the object with id 1.
-    pub fn add(&mut self, column: Column, cells: impl IntoIterator<Item = Cell>) {
-        self.0.push((column, cells.into_iter().collect()));
-    }
-
-    pub fn has(&self, column: Column) -> bool {
-        self.0.iter().any(|(measured, _)| *measured == column)
-    }
-
-    fn cell(&self, column: Column, id: u32) -> Option<&Cell> {
-        let (_, cells) = self.0.iter().find(|(measured, _)| *measured == column)?;
-        cells.get(id.checked_sub(1)? as usize)
-    }
 }
 
 impl<'a> Row<'a> {
@@ -98,6 +106,10 @@ impl<'a> Row<'a> {
 
     fn position(&self, axis: usize) -> Option<f64> {
         Some(self.pixel_size?.measure(self.found.centre())[axis])
+    }
+
+    fn size(&self, size: Size, sides: [f64; 2]) -> Option<f64> {
+        size.of(self.measurements.outline(self.found)?, sides)
     }
 
     fn distance(&self) -> Option<f64> {
@@ -123,6 +135,26 @@ impl Column {
         Self::Scale,
     ];
     pub const MEANS: [Self; 4] = [Self::Mean(0), Self::Mean(1), Self::Mean(2), Self::Mean(3)];
+    pub const AREA: Self = Self::InPixels(Size::Area);
+
+    /// The columns that measuring appends.
+    pub fn measured() -> impl Iterator<Item = Self> {
+        let sizes = Size::iter().map(Self::InPixels);
+        [Self::Id]
+            .into_iter()
+            .chain(sizes)
+            .chain([Self::OnBorder])
+            .chain(Self::MEANS)
+    }
+
+    /// Every column, with one mean.
+    fn all() -> impl Iterator<Item = Self> {
+        Self::iter().chain(Size::iter().flat_map(|size| [Self::InPixels(size), Self::InUnit(size)]))
+    }
+
+    pub fn needs_outline(self) -> bool {
+        matches!(self, Self::InPixels(_) | Self::InUnit(_))
+    }
 
     pub fn cell(self, row: &Row<'_>) -> Cell {
         let found = row.found;
@@ -152,7 +184,12 @@ impl Column {
                 .map_or(Cell::Absent, |size| Cell::Name(size.unit.clone())),
             Self::Time => Cell::measured(row.time),
             Self::Id => found.id.into(),
-            Self::Area => row.measurements.cell(self, found.id).cloned().unwrap_or(Cell::Absent),
+            Self::AREA => row
+                .size(Size::Area, [1.0; 2])
+                .map_or(Cell::Absent, |area| Cell::Whole(area as i64)),
+            Self::InPixels(size) => row.size(size, [1.0; 2]).map_or(Cell::Absent, Cell::with_four_decimals),
+            Self::OnBorder => Cell::Flag(row.measurements.is_on_border(found)),
+            Self::InUnit(size) => Cell::measured(row.pixel_size.and_then(|pixel| row.size(size, pixel.sides))),
         }
     }
 }
@@ -161,6 +198,8 @@ impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Mean(channel) => write!(f, "mean_{channel}"),
+            Self::InPixels(size) => f.write_str(size.into()),
+            Self::InUnit(size) => write!(f, "{}_in_unit", <&str>::from(size)),
             other => f.write_str(other.into()),
         }
     }
@@ -174,8 +213,12 @@ impl FromStr for Column {
         if let Some(Ok(channel)) = name.strip_prefix("mean_").map(str::parse) {
             return Ok(Self::Mean(channel));
         }
-        let unknown = || Error::input(format!("`{text}` is not a column. Name one, such as mean_0 or width."));
-        Self::iter()
+        let unknown = || {
+            Error::input(format!(
+                "`{text}` is not a column. Name one, such as area, mean_0 or width."
+            ))
+        };
+        Self::all()
             .find(|column| column.to_string() == name)
             .ok_or_else(unknown)
     }
@@ -236,7 +279,7 @@ mod tests {
 
     #[test]
     fn every_column_is_read_by_the_name_that_it_is_printed_with() {
-        for column in Column::iter().chain(Column::MEANS) {
+        for column in Column::all().chain(Column::MEANS) {
             assert_eq!(column.to_string().to_uppercase().parse(), Ok(column));
         }
         assert!("mean".parse::<Column>().is_err());

@@ -35,8 +35,30 @@ impl Verdict {
 pub struct Mark {
     pub verdict: Verdict,
     pub at: Point,
+    /// The width and height of a box that was drawn round it, in place of whatever was found there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<[u32; 2]>,
     /// An example of its kind. Without one, it is of any kind that is found there, or else of the first.
     pub template: Option<String>,
+}
+
+impl Mark {
+    pub fn new(verdict: Verdict, at: Point) -> Self {
+        Self {
+            verdict,
+            at,
+            size: None,
+            template: None,
+        }
+    }
+
+    pub fn redrawing(rect: Rect) -> Self {
+        let middle = |axis: usize| f64::from(rect.origin()[axis]) + f64::from(rect.size()[axis] - 1) / 2.0;
+        Self {
+            size: Some(rect.size()),
+            ..Self::new(Verdict::Add, [middle(0), middle(1)])
+        }
+    }
 }
 
 /// The corners of a polygon.
@@ -138,15 +160,23 @@ impl Corrections {
 }
 
 impl Objects {
-    /// The nearest to `place` among the matches that no mark has claimed.
+    /// The match at `place` that no mark has claimed: the one whose outline has it, or else the nearest in reach.
     fn nearest(&self, place: Point, is_in_reach: impl Fn(&Match) -> bool) -> Option<usize> {
+        let distance = |found: &Match| {
+            let distance = found.distance_to(place);
+            match self.measurements.outline(found) {
+                Some(outline) if outline.contains(place) => Some(0.0),
+                Some(_) => (distance <= SAME_THING * found.size()).then_some(distance),
+                None => is_in_reach(found).then_some(distance),
+            }
+        };
         let open = self
             .matches
             .iter()
             .enumerate()
-            .filter(|(_, found)| found.origin == Origin::Found && is_in_reach(found));
-        open.min_by(|a, b| a.1.distance_to(place).total_cmp(&b.1.distance_to(place)))
-            .map(|(index, _)| index)
+            .filter(|(_, found)| found.origin == Origin::Found);
+        let near = open.filter_map(|(index, found)| Some((index, distance(found)?)));
+        near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
     }
 
     fn accept(&mut self, mark: &Mark, stand_in: Match, is_trained: bool) {
@@ -159,7 +189,11 @@ impl Objects {
         };
         let found = &mut self.matches[index];
         if mark.template.is_some() && found.template != stand_in.template {
-            *found = Match { id: found.id, ..added };
+            let added = Match { id: found.id, ..added };
+            *found = self
+                .measurements
+                .outline(found)
+                .map_or(added, |outline| outline.placing(added));
         } else {
             found.origin = if is_trained && mark.verdict == Verdict::Add {
                 Origin::Added
@@ -215,11 +249,8 @@ mod tests {
         };
         found.number();
         let added = Match { score: 1.0, ..missed };
-        let marks = [(Verdict::Add, added), (Verdict::Remove, first)].map(|(verdict, object)| Mark {
-            verdict,
-            at: object.centre(),
-            template: None,
-        });
+        let marks = [(Verdict::Add, added), (Verdict::Remove, first)]
+            .map(|(verdict, object)| Mark::new(verdict, object.centre()));
         let corrections = Corrections {
             marks: marks.into(),
             leave_out: Vec::new(),
@@ -241,13 +272,7 @@ mod tests {
             ([Verdict::Add, Verdict::Remove], 0),
             ([Verdict::Remove, Verdict::Add], 1),
         ] {
-            let marks = verdicts
-                .map(|verdict| Mark {
-                    verdict,
-                    at: found.centre(),
-                    template: None,
-                })
-                .into();
+            let marks = verdicts.map(|verdict| Mark::new(verdict, found.centre())).into();
             let (corrected, _) = Corrections {
                 marks,
                 leave_out: Vec::new(),

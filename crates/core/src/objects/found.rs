@@ -30,7 +30,6 @@ pub struct Match {
     /// [`matchlight_ops::MatchSettings::mirror`].
     pub mirrored: bool,
     /// The match's number in its picture, which corrections and limits leave as it is. A near miss has 0.
-    #[doc(hidden)]
     pub id: u32,
     #[doc(hidden)]
     pub template_size: [u32; 2],
@@ -106,7 +105,7 @@ impl Match {
         self.origin == Origin::Added
     }
 
-    /// The mean of the finite samples in its box, before any filter. It needs [`matchlight_ops::MatchSettings::means`].
+    /// The mean of the finite samples in its outline or else its box, before any filter. It needs [`matchlight_ops::MatchSettings::means`].
     pub fn mean(&self, channel: u32) -> Option<f32> {
         *self.means.get(channel as usize)?
     }

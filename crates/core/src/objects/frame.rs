@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::{Match, Measurements, Objects, Tally, Tracking};
+use super::{Match, Measurements, Objects, Outline, Tally, Tracking};
 use crate::pixels::PixelSize;
+use crate::{Image, Result};
 
 /// What was found in one frame.
 #[derive(Clone, Debug)]
@@ -54,6 +55,16 @@ impl FrameMatches {
     /// A pixel's width and height, and their unit, if the recipe or the file gives them.
     pub fn pixel_size(&self) -> Option<([f64; 2], &str)> {
         self.pixel_size.as_ref().map(|size| (size.sides, size.unit.as_str()))
+    }
+
+    /// The pixels of one of these matches, with its area and other sizes, if it has been outlined.
+    pub fn outline(&self, found: &Match) -> Option<&Outline> {
+        self.measurements.outline(found)
+    }
+
+    /// An image of the frame's size, with each match's [`Match::id`] on its outline or else its box, and 0 elsewhere.
+    pub fn labels(&self) -> Result<Image> {
+        self.measurements.labels(&self.matches)
     }
 
     /// If an automatic threshold had no clear place, the counts that a somewhat stricter and a looser one give.

@@ -2,6 +2,7 @@
 
 use super::auto_threshold::{OWN_SCORE, SharedThreshold};
 use super::{Doubt, Limit, Match, Measurements, Method, Polygon, Row, Selection, Tally};
+use crate::pixels::PixelSize;
 
 pub const MAX_MATCHES: usize = 100_000;
 /// Objects of one kind that vary as much as tree crowns still correlate this well.
@@ -31,7 +32,6 @@ pub struct Objects {
     pub left_out: usize,
     /// How many objects lay outside a [`Limit`].
     pub filtered: usize,
-    /// The further columns, which a step has measured.
     pub measurements: Measurements,
     /// The number of channels that the rows have means for.
     pub mean_channels: u32,
@@ -69,14 +69,32 @@ impl Objects {
         self.near_misses.retain(|miss| !is_left_out(miss));
     }
 
-    /// Drops the objects that lie outside any of the limits.
-    pub fn keep_within(&mut self, limits: &[Limit]) {
-        let is_kept = |found: &Match| {
-            let row = Row::new(found, &self.measurements);
-            limits.iter().all(|limit| limit.holds(&row))
+    /// Drops the objects that lie outside any of the limits. A near miss has no outline, so no size drops it.
+    pub fn keep_within(&mut self, limits: &[Limit], pixel_size: Option<&PixelSize>) {
+        let holds = |limit: &Limit, found: &Match| {
+            limit.holds(&Row {
+                pixel_size,
+                ..Row::new(found, &self.measurements)
+            })
         };
-        self.filtered += self.matches.extract_if(.., |found| !is_kept(found)).count();
-        self.near_misses.retain(is_kept);
+        let is_outside = |found: &mut Match| !limits.iter().all(|limit| holds(limit, found));
+        self.filtered += self.matches.extract_if(.., is_outside).count();
+        self.near_misses.retain(|miss| {
+            limits
+                .iter()
+                .all(|limit| limit.column.needs_outline() || holds(limit, miss))
+        });
+    }
+
+    /// Leaves so many of those that were found, and whatever has been added. The others become near misses.
+    pub fn keep_best(&mut self, most: usize) {
+        let mut seen = 0;
+        let beyond = self.matches.extract_if(.., |found| {
+            seen += usize::from(!found.is_added());
+            seen > most && !found.is_added()
+        });
+        self.near_misses
+            .splice(..0, beyond.map(|found| Match { id: 0, ..found }));
     }
 
     /// Counts none of the matches, since the picture does not have the object. So many stay as near misses.

@@ -1,16 +1,19 @@
 //! Finds the groups of connected pixels on one side of a grey level.
 
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use matchlight_core::background::in_background;
-use matchlight_core::objects::{Cell, Column, MAX_MATCHES, Objects};
-use matchlight_core::pixels::{LUMA, Layout};
-use matchlight_core::{Error, Image, Match, Rect, Result, Sample};
+use matchlight_core::choice::is_default;
+use matchlight_core::objects::outline::{connected, runs_where};
+use matchlight_core::objects::{Column, Limit, MAX_MATCHES, Objects};
+use matchlight_core::pixels::LUMA;
+use matchlight_core::{Error, Image, Match, Result};
 use matchlight_gpu::GpuImage;
 use serde::{Deserialize, Serialize};
 
+use super::objects::{keep, measure};
 use crate::steps::StepKind;
 use crate::{Builder, ColourRange, Input, Inputs, Operation, Run, StepNodes, Value};
 
@@ -20,11 +23,19 @@ pub struct BlobsStep {
     pub input: String,
     #[serde(default)]
     pub settings: BlobSettings,
+    /// Adds the columns of each blob's other sizes and its means.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub measure: bool,
+    /// A blob is counted only if it lies within all of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<Limit>,
 }
 
+/// Which pixels make up blobs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BlobSettings {
+    /// The level that parts blobs from their background.
     pub threshold: GreyLevel,
     /// The blobs are the pixels below the level, and not those above it.
     pub dark: bool,
@@ -47,6 +58,7 @@ impl Default for BlobSettings {
 pub enum GreyLevel {
     /// The level that parts the picture's histogram best (Otsu, 1979).
     Otsu,
+    /// This level, in the picture's own values.
     Given(f64),
 }
 
@@ -85,18 +97,24 @@ impl StepKind for BlobsStep {
     }
 
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
+        let image = builder.image(&self.input);
         let labelled = builder.add(Label {
-            image: builder.image(&self.input),
+            image: image.clone(),
             settings: self.settings,
         });
+        let mut objects = builder.objects_in(&labelled);
+        if self.measure || self.keep.iter().any(|limit| limit.channel().is_some()) {
+            objects = measure::means(builder, objects, &image);
+        }
         Ok(StepNodes {
-            objects: Some(builder.objects_in(&labelled)),
+            objects: Some(keep::within(builder, objects, &self.keep, None)),
             ..labelled.image().into()
         })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
-        Some([&Column::USUAL[..], &[Column::Id, Column::Area]].concat())
+        let added = Column::measured().filter(|column| self.measure || [Column::Id, Column::AREA].contains(column));
+        Some(Column::USUAL.into_iter().chain(added).collect())
     }
 
     fn colour_range(&self) -> ColourRange {
@@ -176,8 +194,9 @@ fn label(image: &Image, settings: BlobSettings) -> Result<(Image, Objects, Optio
             |level| if settings.dark { value < level } else { value > level } || (takes_level && value == level),
         )
     };
-    let mut blobs = connected(image, is_in);
-    blobs.retain(|runs| area(runs) >= u64::from(settings.min_area));
+    let runs = (0..image.height()).flat_map(|y| runs_where(y, 0, grey_row(image, y).into_iter().map(is_in)));
+    let mut blobs = connected(runs.collect());
+    blobs.retain(|blob| blob.area() >= u64::from(settings.min_area));
     if blobs.len() > MAX_MATCHES {
         let message = format!(
             "there are {} blobs, and the limit is 100,000. Give a least area, or smooth the picture first.",
@@ -185,21 +204,16 @@ fn label(image: &Image, settings: BlobSettings) -> Result<(Image, Objects, Optio
         );
         return Err(Error::limit(message).of_key("settings.min_area"));
     }
-    let mut objects = Objects {
-        matches: blobs.iter().map(|runs| row_of(runs)).collect(),
-        ..Objects::default()
-    };
-    objects.number();
-    objects
-        .measurements
-        .add(Column::Area, blobs.iter().map(|runs| Cell::Whole(area(runs) as i64)));
-    let size = image.layout().size();
-    let labels = if u16::try_from(blobs.len()).is_ok() {
-        painted::<u16>(&blobs, size)
-    } else {
-        painted::<u32>(&blobs, size)
-    };
-    Ok((labels?, objects, level))
+    let mut objects = Objects::default();
+    objects.measurements.picture = image.layout().size();
+    for (id, blob) in (1..).zip(blobs) {
+        objects.matches.push(Match {
+            id,
+            ..Match::bounding(blob.bounds(), blob.centroid())
+        });
+        objects.measurements.set_outline(id, Arc::new(blob));
+    }
+    Ok((objects.measurements.labels(&objects.matches)?, objects, level))
 }
 
 /// One row's grey values: its samples, the mean of a pair of channels, or the luma of colours. Alpha plays no part.
@@ -254,90 +268,4 @@ fn otsu(image: &Image) -> Option<f64> {
         }
     }
     Some(low + width * (best.0 as f64 + if is_whole { 0.0 } else { 0.5 }))
-}
-
-/// Neighbouring pixels of one row.
-struct PixelRun {
-    y: u32,
-    columns: Range<u32>,
-}
-
-/// The groups of pixels that touch by an edge or a corner, in the order of their first pixels, as SciPy numbers them.
-fn connected(image: &Image, is_in: impl Fn(f64) -> bool) -> Vec<Vec<PixelRun>> {
-    let (mut runs, mut parents) = (Vec::<PixelRun>::new(), Vec::new());
-    let mut above = 0..0;
-    for y in 0..image.height() {
-        let (first, mut x) = (runs.len(), 0);
-        for same in grey_row(image, y).chunk_by(|&a, &b| is_in(a) == is_in(b)) {
-            let columns = x..x + same.len() as u32;
-            x = columns.end;
-            if !is_in(same[0]) {
-                continue;
-            }
-            parents.push(runs.len());
-            while !above.is_empty() && runs[above.start].columns.end < columns.start {
-                above.start += 1;
-            }
-            for touching in above
-                .clone()
-                .take_while(|&index| runs[index].columns.start <= columns.end)
-            {
-                let (a, b) = (root(&mut parents, touching), root(&mut parents, runs.len()));
-                parents[a.max(b)] = a.min(b);
-            }
-            runs.push(PixelRun { y, columns });
-        }
-        above = first..runs.len();
-    }
-    // A group's root is its first run, so it has its place before any other run asks for it.
-    let (mut groups, mut places) = (Vec::<Vec<PixelRun>>::new(), vec![0; runs.len()]);
-    for (index, run) in runs.into_iter().enumerate() {
-        let first = root(&mut parents, index);
-        if first == index {
-            places[index] = groups.len();
-            groups.push(vec![run]);
-        } else {
-            groups[places[first]].push(run);
-        }
-    }
-    groups
-}
-
-fn root(parents: &mut [usize], mut index: usize) -> usize {
-    while parents[index] != index {
-        parents[index] = parents[parents[index]];
-        index = parents[index];
-    }
-    index
-}
-
-fn area(runs: &[PixelRun]) -> u64 {
-    runs.iter().map(|run| run.columns.len() as u64).sum()
-}
-
-/// A blob's box is its bounds, and its centre is its centroid.
-fn row_of(runs: &[PixelRun]) -> Match {
-    let (mut left, mut right, mut sums) = (u32::MAX, 0, [0.0; 2]);
-    for PixelRun { y, columns } in runs {
-        (left, right) = (left.min(columns.start), right.max(columns.end));
-        sums[0] += columns.len() as f64 * f64::from(columns.start + columns.end - 1) / 2.0;
-        sums[1] += columns.len() as f64 * f64::from(*y);
-    }
-    let (top, bottom) = (runs[0].y, runs[runs.len() - 1].y + 1);
-    Match::bounding(
-        Rect::new(left, top, right - left, bottom - top),
-        sums.map(|sum| sum / area(runs) as f64),
-    )
-}
-
-fn painted<T: Sample>(blobs: &[Vec<PixelRun>], [width, height]: [u32; 2]) -> Result<Image> {
-    let mut labels = Image::zeroed(Layout::of([width, height], 1, T::TYPE))?;
-    let samples: &mut [T] = bytemuck::cast_slice_mut(labels.bytes_mut());
-    for (id, runs) in (1_u32..).zip(blobs) {
-        for PixelRun { y, columns } in runs {
-            let row = &mut samples[*y as usize * width as usize..];
-            row[columns.start as usize..columns.end as usize].fill(T::saturating_from(id.into()));
-        }
-    }
-    Ok(labels)
 }

@@ -1,4 +1,4 @@
-//! The mean of each channel in each object's box.
+//! The mean of each channel in each object's outline, or else in its box.
 
 use matchlight_core::Result;
 use matchlight_core::objects::Objects;
@@ -13,9 +13,19 @@ pub async fn measure_means(job: &mut Job, objects: &mut Objects, picture: &GpuIm
         near_misses,
         rejected,
         mean_channels,
+        measurements,
         ..
     } = objects;
-    let rows: Vec<_> = matches.iter_mut().chain(near_misses).chain(rejected).collect();
+    let all = matches.iter_mut().chain(near_misses).chain(rejected);
+    let (outlined, rows): (Vec<_>, Vec<_>) = all.partition(|found| measurements.outline(found).is_some());
+    if !outlined.is_empty() {
+        let pixels = picture.download(job).await?;
+        for found in outlined {
+            found.means = measurements
+                .outline(found)
+                .map_or([None; 4], |outline| outline.means_in(&pixels));
+        }
+    }
     let windows: Vec<_> = rows.iter().map(|found| **found).collect();
     let moments = stats::moments(job, picture, &windows, Sampling::Every).await?;
     for (found, channels) in rows.into_iter().zip(moments) {

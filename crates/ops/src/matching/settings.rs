@@ -109,6 +109,9 @@ pub struct MatchSettings {
     pub learn: bool,
     /// Gives each match its [means](matchlight_core::Match::mean).
     pub means: bool,
+    /// Gives each match its means, and a report the columns of its id and of its outline's sizes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub measure: bool,
     /// Keeps a literal from listing every field, so that later releases can add some.
     #[doc(hidden)]
     #[serde(skip)]
@@ -136,6 +139,7 @@ impl Default for MatchSettings {
             track_all: false,
             learn: false,
             means: false,
+            measure: false,
             non_exhaustive: (),
         }
     }
@@ -192,6 +196,7 @@ impl MatchSettings {
             grey,
             region,
             means,
+            measure,
             track_all,
             ..
         } = *self;
@@ -203,6 +208,7 @@ impl MatchSettings {
             region,
             learn,
             means,
+            measure,
             track_all,
             ..Self::default()
         }

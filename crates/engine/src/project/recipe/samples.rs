@@ -238,5 +238,13 @@ fn push_differences(recipe: &mut Recipe, board: String) {
         min_area: 8,
         ..BlobSettings::default()
     };
-    recipe.push("blobs", BlobsStep { input, settings }.into());
+    recipe.push(
+        "blobs",
+        BlobsStep {
+            input,
+            settings,
+            ..BlobsStep::default()
+        }
+        .into(),
+    );
 }

@@ -119,7 +119,7 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
         ));
     }
     for limit in &step.limits {
-        words.push(format!("--keep-mean {}={}:{}", limit.channel()?, limit.from, limit.to));
+        words.push(format!("--keep {}", word(&limit.to_string())));
     }
     let when = |is_set: bool, word: String| is_set.then_some(word);
     words.extend(
@@ -163,6 +163,7 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
                 .map(|size| format!("--pixel-size {}", word(&size.to_string()))),
             when(settings.learn, "--learn".into()),
             when(settings.means, "--means".into()),
+            when(settings.measure, "--measure".into()),
         ]
         .into_iter()
         .flatten(),

@@ -23,7 +23,7 @@ pub(super) fn has_own_pixel_sizes(builder: &Builder<'_>) -> bool {
 }
 
 /// What the file says that the input leads back to, once the input has run.
-pub(super) fn stated_pixel_size<T>(input: &Input<T>) -> Option<PixelSize> {
+pub fn stated_pixel_size<T>(input: &Input<T>) -> Option<PixelSize> {
     let mut line = input.node.main_line();
     line.find_map(|node| node.outcome()?.ok()?.about.as_ref()?.file.pixel_size.clone())
 }

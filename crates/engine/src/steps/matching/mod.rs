@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub(super) use extent::stated_pixel_size;
 use matchlight_core::formats::Fingerprint;
 use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects, Polygon};
 use matchlight_core::{Error, Rect, Result};
@@ -110,11 +111,12 @@ impl StepKind for MatchStep {
         let conditions = select::Conditions {
             leave_out: corrections.leave_out.clone(),
             limits: self.limits.clone(),
+            given_pixel_size: builder.plan.recipe.reading.pixel_size_of(None).cloned(),
             picture: self.has_means().then(|| before_preprocessing(&scene)),
         };
         let mut objects = select::select(builder, self, &scene, &found, kinds_scored.clone(), conditions);
         objects = self.corrected(builder, objects, &found.scores, &kinds, corrections)?;
-        objects = keep::within(builder, measured(objects), &self.limits);
+        objects = keep::within(builder, measured(objects), &self.limits, None);
         if let Some(tracker) = builder.tracker() {
             let tracked = builder.add(Track {
                 first_list: tracker.needs_list().then_some(objects),
@@ -137,7 +139,7 @@ impl StepKind for MatchStep {
         let optional: [(bool, &[Column]); 5] = [
             (self.settings.tracks(), &[Column::Status]),
             (self.has_corrections(), &[Column::Origin]),
-            (self.has_means(), &Column::MEANS),
+            (self.has_means() && !self.settings.measure, &Column::MEANS),
             (self.settings.track_all, &[Column::Track]),
             (self.settings.mirrors(), &[Column::Mirrored]),
         ];
@@ -145,7 +147,8 @@ impl StepKind for MatchStep {
             .into_iter()
             .filter(|(applies, _)| *applies)
             .flat_map(|(_, columns)| columns);
-        Some(Column::USUAL.iter().chain(added).copied().collect())
+        let measured = Column::measured().filter(|_| self.settings.measure);
+        Some(Column::USUAL.iter().chain(added).copied().chain(measured).collect())
     }
 
     fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
@@ -221,7 +224,7 @@ impl MatchStep {
     }
 
     pub fn has_means(&self) -> bool {
-        self.settings.means || self.limits.iter().any(|limit| limit.channel().is_some())
+        self.settings.means || self.settings.measure || self.limits.iter().any(|limit| limit.channel().is_some())
     }
 
     /// Whether the named step is one of its templates or masks.

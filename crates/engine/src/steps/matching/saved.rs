@@ -124,6 +124,8 @@ impl Select {
 #[serde(default, deny_unknown_fields)]
 struct Measure {
     means: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    sizes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
@@ -290,7 +292,10 @@ impl From<MatchStep> for SavedMatch {
             select: Select::of(&settings),
             exclude,
             corrections,
-            measure: Measure { means: settings.means },
+            measure: Measure {
+                means: settings.means,
+                sizes: settings.measure,
+            },
             keep: limits,
             track,
             models,
@@ -319,6 +324,7 @@ impl From<SavedMatch> for MatchStep {
             max: saved.select.max,
             overlap: saved.select.overlap,
             means: saved.measure.means,
+            measure: saved.measure.sizes,
             track: saved.track == Some(Tracked::One),
             track_all: saved.track == Some(Tracked::All),
             ..saved.find.into()

@@ -2,12 +2,13 @@
 
 use matchlight_core::objects::auto_threshold::{SURE_BEST, SharedThreshold};
 use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon};
+use matchlight_core::pixels::PixelSize;
 use matchlight_core::{ErrorKind, Match, Result, Threshold};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::matching::learn::{NEARLY_PRESENT, Picture, Resemblance};
 use matchlight_ops::matching::{self, Extent, Listing, Scores};
 
-use super::extent::extent_of;
+use super::extent::{extent_of, stated_pixel_size};
 use super::{Found, picture_behind};
 use crate::operation::Role;
 use crate::steps::MatchStep;
@@ -77,6 +78,7 @@ pub(super) fn select(
 pub(super) struct Conditions {
     pub leave_out: Vec<Polygon>,
     pub limits: Vec<Limit>,
+    pub given_pixel_size: Option<PixelSize>,
     /// The picture that means are measured in, if there are any.
     pub picture: Option<Input<GpuImage>>,
 }
@@ -105,17 +107,23 @@ impl Select {
             run.get(&self.scores)?,
             run.get_optional(self.conditions.picture.as_ref())?,
         );
+        let pixel_size = self
+            .conditions
+            .given_pixel_size
+            .clone()
+            .or_else(|| stated_pixel_size(&self.scores));
         let mut length = wanted;
         loop {
             length = length.saturating_mul(GROWTH).min(MAX_MATCHES + 1);
             listing.selection.max = Some(length as u32);
             let mut all = matching::list(&mut run.job, &scores, &listing, shared).await?;
             let mut meeting = all.clone();
+            meeting.measurements.picture = scores.scene().layout().size();
             meeting.leave_out(&self.conditions.leave_out);
             if let Some(picture) = &picture {
                 matching::measure_means(&mut run.job, &mut meeting, picture).await?;
             }
-            meeting.keep_within(&self.conditions.limits);
+            meeting.keep_within(&self.conditions.limits, pixel_size.as_ref());
             if let Some(last) = meeting.matches.get(wanted - 1) {
                 // An id is the match's rank in the whole list, from 1.
                 let beyond = all.matches.split_off(last.id as usize);
@@ -167,6 +175,7 @@ impl Operation for Select {
                 objects.disown(self.listing.near_misses, presence >= NEARLY_PRESENT);
             }
         }
+        objects.measurements.picture = scores.scene().layout().size();
         run.facts.notes.clone_from(&self.notes);
         run.facts.notes.extend(objects.note().map(String::from));
         if given.is_some() && shared.is_none() && objects.shared_threshold.is_some() {

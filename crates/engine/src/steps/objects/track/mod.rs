@@ -9,7 +9,7 @@ mod tracker;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use matchlight_core::objects::Objects;
+use matchlight_core::objects::{Measurements, Objects};
 use matchlight_core::{Error, Rect, Result, Threshold};
 use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::{FindSettings, Scores, Template};
@@ -92,8 +92,15 @@ impl Operation for Track {
             },
             Rc::unwrap_or_clone,
         );
+        // The rows now have their tracks' ids, which no earlier outline goes by.
+        let mut measurements = Measurements::default();
+        measurements.picture = scores.scene().layout().size();
         Ok(Tracked {
-            objects: Objects { matches, ..rest },
+            objects: Objects {
+                matches,
+                measurements,
+                ..rest
+            },
             tracker: Rc::new(tracker),
         })
     }
