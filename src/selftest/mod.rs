@@ -3,6 +3,7 @@
 mod alignment;
 mod filters;
 mod finding;
+mod network;
 mod orbitals;
 mod pixels;
 
@@ -13,6 +14,7 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, join_all};
 use matchlight_core::pixels::Layout;
 use matchlight_gpu::{Gpu, Job, Paths};
+use matchlight_ops::network::NetworkPath;
 
 use crate::{Image, Result, SampleType};
 
@@ -44,6 +46,8 @@ fn all_checks() -> Vec<Check> {
         "match" "pyramid" 0.25 job => finding::poses(job, Method::CcoeffNormed),
         "match" "edges" 0.25 job => finding::poses(job, Method::Shape),
         "match" "learned" 2.0 job => finding::learning(job),
+        "objects" "matrix-layers" 5e-3 job => network::layers(job, NetworkPath::MatrixLayers),
+        "objects" "tiled-layers" 1e-4 job => network::layers(job, NetworkPath::TiledLayers),
         "filter" "network" 0.0 job => filters::ranks(job, FilterPath::Network),
         "filter" "extrema" 0.0 job => filters::ranks(job, FilterPath::Extrema),
         "filter" "bitplanes" 0.0 job => filters::ranks(job, FilterPath::BitPlanes),

@@ -7,6 +7,7 @@ mod linear;
 pub mod matching;
 pub mod math;
 pub mod neighbourhood;
+pub mod network;
 pub mod orbital;
 pub mod projection;
 mod rank;
