@@ -13,6 +13,7 @@ use matchlight_core::{Image, Method, Rect, Result};
 use matchlight_gpu::dry_run::{Seen, shader_branches};
 use matchlight_gpu::{Gpu, GpuImage, Job};
 use matchlight_ops::matching::{self, Template};
+use matchlight_ops::network::{self, NetworkPath};
 use matchlight_ops::orbital::surface::{Field, Shot};
 use matchlight_ops::orbital::{self, OrbitalSet, Show, Slice};
 use matchlight_ops::view::{self, Levels, Patch, Style};
@@ -353,6 +354,9 @@ fn sweep() -> Seen {
     for side in [8, 16] {
         sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 27, Some(side));
         (1..=4).for_each(|channels| sweep.matrix(channels));
+        for path in [NetworkPath::MatrixLayers, NetworkPath::TiledLayers] {
+            sweep.run(async |job| network::error_of(job, path).await.map(drop));
+        }
     }
     // An image in bands is gathered with its halo.
     sweep.gpu = Gpu::for_dry_runs(wgpu::DeviceType::DiscreteGpu, 1 << 20, None);

@@ -22,6 +22,7 @@ mod linear;
 mod machines;
 mod matching;
 mod math;
+mod network;
 mod orbitals;
 mod outputs;
 mod recipes;

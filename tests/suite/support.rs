@@ -3,11 +3,13 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, Once, OnceLock};
 
 use matchlight::testing::{library_gpu, usual_setup};
 use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
+use matchlight_core::weights;
 use matchlight_gpu::{Host, Setup};
+use matchlight_ops::network::Network;
 
 /// An open device, with the library's view of it.
 pub struct Device {
@@ -303,4 +305,15 @@ pub fn hashed([width, height, channels]: [u32; 3]) -> Image {
             .collect::<Vec<_>>(),
     )
     .unwrap()
+}
+
+/// The pretrained network, which is fetched if this machine lacks it.
+pub fn network() -> std::sync::Arc<Network> {
+    static FETCHED: Once = Once::new();
+    FETCHED.call_once(|| {
+        if weights::is_due() {
+            weights::fetch(|_| true).unwrap();
+        }
+    });
+    Network::open(&weights::path()).unwrap()
 }

@@ -4,6 +4,7 @@ pub mod learning;
 pub mod linear;
 pub mod matching;
 pub mod math;
+pub mod network;
 pub mod orbitals;
 pub mod rank;
 pub mod shapes;
