@@ -16,6 +16,7 @@ use crate::{Error, Result};
 /// What recipes call the network.
 pub const NAME: &str = "sam2.1-hiera-tiny";
 pub const BYTES: u64 = 155_908_064;
+pub const MEGABYTES: u64 = BYTES.div_ceil(1_000_000);
 const OWNER: &str = "facebook";
 const REVISION: &str = "de431c4043854a71d8101e17995dfe596bf101a5";
 const SHA_256: &str = "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7";
@@ -67,8 +68,8 @@ fn is_published(hash: Sha256) -> bool {
 pub fn read(path: &Path) -> Result<(Vec<u8>, Option<String>)> {
     if !path.exists() {
         return Err(Error::file(format!(
-            "outlines need the network {NAME}, and there is no {}. Fetch it with `matchlight model fetch`.",
-            path.display()
+            "outlines need the network {NAME}, which is not in {}. Fetch it with `matchlight model fetch`.",
+            path.parent().unwrap_or(path).display()
         )));
     }
     let bytes = std::fs::read(path).map_err(|cause| Error::from(cause).reading(path))?;

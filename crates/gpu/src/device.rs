@@ -215,7 +215,7 @@ impl Gpu {
             .map_or(Ok(()), |cause| Err(lost_device(cause.trim())))
     }
 
-    pub(crate) fn check_cancelled(&self) -> Result<()> {
+    pub fn check_cancelled(&self) -> Result<()> {
         if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
             Err(Error::cancelled())
         } else {

@@ -1,15 +1,22 @@
 //! What a user has said about one picture's matches. It is held by place, so it survives any change of settings.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::found::edges;
-use super::{Match, Objects, Origin, Point, suppress};
+use super::{Match, Objects, Origin, Outline, Point, suppress};
 use crate::Rect;
 
 /// A match this near a mark, as a share of its size, is the object that was meant.
 const SAME_THING: f64 = 0.3;
 /// A second mark this many pixels from the first says nothing new.
 const SAME_MARK: f64 = 2.0;
+/// An outline that keeps this share beside a redrawn one is still itself.
+const BARELY_TOUCHED: f64 = 0.75;
+/// Otherwise its rest needs this share of both areas, and a perimeter of no more times a disk's.
+const SMALLEST_REST: f64 = 0.25;
+const MOST_RAGGED: f64 = 1.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -115,8 +122,7 @@ impl Corrections {
         let mut corrected = set.clone();
         corrected.leave_out(&self.leave_out);
 
-        // What a mark adds is numbered after all that was found, in the order of the marks.
-        let first_id = set.matches.iter().map(|found| found.id).max().unwrap_or(0) + 1;
+        let first_id = Self::first_id_after(set);
         let with_stand_in = |index: usize| {
             (
                 &self.marks[index],
@@ -146,6 +152,11 @@ impl Corrections {
         }
         suppress::sort_best_first(&mut corrected.matches, set.method);
         (corrected, idle)
+    }
+
+    /// What the marks add is numbered from this id on, in their order.
+    pub fn first_id_after(set: &Objects) -> u32 {
+        set.matches.iter().map(|found| found.id).max().unwrap_or(0) + 1
     }
 
     /// The indices of the marks that no later one at the same place has replaced.
@@ -184,7 +195,9 @@ impl Objects {
             origin: Origin::Added,
             ..stand_in
         };
-        let Some(index) = self.nearest(mark.at, |found| found.distance_to(mark.at) <= SAME_THING * found.size()) else {
+        let same = self.nearest(mark.at, |found| found.distance_to(mark.at) <= SAME_THING * found.size());
+        let is_redrawn = mark.size.is_some() && self.measurements.has_outlines();
+        let Some(index) = same.filter(|_| !is_redrawn) else {
             return self.matches.push(added);
         };
         let found = &mut self.matches[index];
@@ -200,6 +213,34 @@ impl Objects {
             } else {
                 Origin::Confirmed
             };
+        }
+    }
+
+    /// Gives the match with this id an outline, and that outline's box and centre.
+    pub fn place(&mut self, id: u32, outline: Outline) {
+        if let Some(found) = self.matches.iter_mut().find(|found| found.id == id) {
+            *found = outline.placing(*found);
+            self.measurements.set_outline(id, Arc::new(outline));
+        }
+    }
+
+    /// Takes a redrawn outline's pixels from the others. One that loses much stays only if what is left could be an
+    /// object. So a box round one of a merged pair splits it, and a box round two pieces joins them.
+    pub fn make_room_for(&mut self, drawn: &Outline) {
+        for found in self.matches.clone() {
+            let Some(old) = self.measurements.outline(&found) else {
+                continue;
+            };
+            let is_an_object = |rest: &Outline| {
+                let [kept, of_drawn] = [old, drawn].map(|whole| rest.area() as f64 / whole.area() as f64);
+                let is_compact = rest.perimeter() < MOST_RAGGED * std::f64::consts::PI * rest.diameter();
+                kept >= BARELY_TOUCHED || (kept.min(of_drawn) >= SMALLEST_REST && is_compact)
+            };
+            match old.without(drawn).filter(is_an_object) {
+                Some(rest) if rest == *old => {}
+                Some(rest) => self.place(found.id, rest),
+                None => self.matches.retain(|other| other.id != found.id),
+            }
         }
     }
 

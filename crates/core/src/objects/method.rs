@@ -28,6 +28,9 @@ pub enum Method {
     /// The share of the template's outline that lies on edges of the scene, from 0 to 1. It finds parts that are partly
     /// covered or differently lit.
     Shape,
+    /// How likely each thing that a pretrained network outlines is to be of the examples' kind, from 0 to 1. The
+    /// network is fetched on first use.
+    Objects,
 }
 
 read_by_name!(Method);
@@ -49,7 +52,7 @@ impl Method {
     pub fn usual_threshold(self) -> Option<f32> {
         match self {
             Self::CcoeffNormed => Some(USUAL_THRESHOLD),
-            Self::Shape => Some(0.5),
+            Self::Shape | Self::Objects => Some(0.5),
             _ => None,
         }
     }
@@ -69,7 +72,7 @@ impl Method {
     pub fn is_normalised(self) -> bool {
         matches!(
             self,
-            Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed | Self::Shape
+            Self::SqdiffNormed | Self::CcorrNormed | Self::CcoeffNormed | Self::Shape | Self::Objects
         )
     }
 

@@ -27,12 +27,15 @@ const SETS_THE_PACE: f64 = 0.2;
 
 /// How far a job has got, for whoever is advancing it.
 #[derive(Clone, Default)]
-pub struct Monitor(Rc<Cell<Option<f32>>>);
+pub struct Monitor {
+    of_passes: Rc<Cell<Option<f32>>>,
+    reported: Rc<Cell<Option<f32>>>,
+}
 
 impl Monitor {
-    /// The share that is done of the passes now running, if any are.
+    /// The share that is done, as the op reports it or else of the passes now running.
     pub fn fraction(&self) -> Option<f32> {
-        self.0.get()
+        self.reported.get().or(self.of_passes.get())
     }
 }
 
@@ -103,6 +106,11 @@ impl Job {
 
     pub fn monitor(&self) -> Monitor {
         self.monitor.clone()
+    }
+
+    /// Says how far an op has got whose work is many runs.
+    pub fn report(&self, fraction: Option<f32>) {
+        self.monitor.reported.set(fraction);
     }
 
     /// Adds to the timing, for work that the host does in the device's place.
@@ -309,7 +317,7 @@ impl Job {
         let mut batches = Batches::new(std::mem::take(&mut self.commands));
         while !batches.is_empty() {
             self.collect(&mut submitted).await?;
-            self.monitor.0.set(Some(batches.share_taken()));
+            self.monitor.of_passes.set(Some(batches.share_taken()));
             let batch = batches.next(&self.gpu);
             let timed = match self.timed {
                 Timed::Not if batch.fullness > SETS_THE_PACE => Timed::InAll,
@@ -325,7 +333,7 @@ impl Job {
     /// Waits for what was submitted, and returns the bytes that were requested with it.
     pub async fn wait(&mut self, mut submitted: Submitted) -> Result<Vec<Vec<u8>>> {
         self.collect(&mut submitted).await?;
-        self.monitor.0.set(None);
+        self.monitor.of_passes.set(None);
         Ok(submitted.reads)
     }
 
