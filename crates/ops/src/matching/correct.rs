@@ -2,6 +2,7 @@
 
 use futures::future::try_join_all;
 use matchlight_core::objects::{Corrections, Mark, Objects, Point, Verdict};
+use matchlight_core::pixels::Layout;
 use matchlight_core::{Error, Image, Match, Rect, Result};
 use matchlight_gpu::Job;
 
@@ -44,15 +45,19 @@ pub async fn correct(
     Ok((corrected, notes.collect()))
 }
 
-async fn stand_in(mut job: Job, scores: &Scores, mark: &Mark, example: Example) -> Result<Match> {
-    let (picture, [x, y]) = (scores.scene.layout(), mark.at);
-    if !(0..2).all(|axis| (-0.5..=f64::from(picture.size()[axis])).contains(&mark.at[axis])) {
-        let message = format!(
-            "the correction at {x},{y} lies outside the {}×{} picture. Move it or delete it.",
-            picture.width, picture.height
-        );
-        return Err(Error::input(message).of_key("corrections"));
+pub(super) fn check_inside(mark: &Mark, picture: Layout) -> Result<()> {
+    if (0..2).all(|axis| (-0.5..=f64::from(picture.size()[axis])).contains(&mark.at[axis])) {
+        return Ok(());
     }
+    let message = format!(
+        "the correction at {},{} lies outside the {}×{} picture. Move it or delete it.",
+        mark.at[0], mark.at[1], picture.width, picture.height
+    );
+    Err(Error::input(message).of_key("corrections"))
+}
+
+async fn stand_in(mut job: Job, scores: &Scores, mark: &Mark, example: Example) -> Result<Match> {
+    check_inside(mark, scores.scene.layout())?;
     let size = scores.sizes[example.index];
     let at = |centre: Point, score| Match {
         template: example.kind,

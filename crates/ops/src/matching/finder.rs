@@ -30,6 +30,8 @@ pub enum Finder {
     },
     /// Applies a model that was trained on the examples.
     Learned,
+    /// Outlines things with the pretrained network, and scores them by the examples.
+    Objects,
 }
 
 /// The ways in which a template may be turned, scaled and flipped.
@@ -48,20 +50,21 @@ impl FindSettings {
             Finder::Correlation { method, .. } => method,
             Finder::Shape { .. } => Method::Shape,
             Finder::Learned => Method::CcoeffNormed,
+            Finder::Objects => Method::Objects,
         }
     }
 
     pub fn poses(&self) -> Poses {
         match self.finder {
             Finder::Correlation { poses, .. } | Finder::Shape { poses, .. } => poses,
-            Finder::Learned => Poses::default(),
+            Finder::Learned | Finder::Objects => Poses::default(),
         }
     }
 
     pub fn alpha(&self) -> Alpha {
         match self.finder {
             Finder::Correlation { alpha, .. } | Finder::Shape { alpha, .. } => alpha,
-            Finder::Learned => Alpha::default(),
+            Finder::Learned | Finder::Objects => Alpha::default(),
         }
     }
 
@@ -125,6 +128,7 @@ impl From<&MatchSettings> for FindSettings {
             exhaustive,
         };
         let finder = match method {
+            Method::Objects => Finder::Objects,
             _ if settings.learn => Finder::Learned,
             Method::Shape => Finder::Shape {
                 polarity,

@@ -6,6 +6,7 @@
 //! | `correlate`, `pose` | The two [`Matcher`](matcher::Matcher)s: score every place, upright or at any pose |
 //! | `shape` | Gives `pose` a second way to score: by the template's outline |
 //! | `learn` | Trains models from examples, and scores every place with those instead |
+//! | `objects` | Finds and outlines with the pretrained network, and has its own selection and corrections |
 //! | `select` | Fetches the best candidates, and has `matches` decide among them |
 //! | `measure` | Scores the chosen places directly, and refines their positions |
 //! | `correct`, `means` | Apply the user's corrections to the list, and measure what is in each box |
@@ -23,6 +24,7 @@ pub mod learn;
 mod matcher;
 mod means;
 mod measure;
+pub mod objects;
 mod pose;
 mod prepare;
 mod prepared;

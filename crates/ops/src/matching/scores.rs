@@ -122,8 +122,8 @@ fn matcher_for(settings: &FindSettings) -> Result<&'static dyn Matcher> {
         Finder::Shape { .. } => Ok(&PoseSearch::<ByShape>(PhantomData)),
         Finder::Correlation { .. } if settings.has_poses() => Ok(&PoseSearch::<ByCorrelation>(PhantomData)),
         Finder::Correlation { .. } => Ok(&Correlation),
-        Finder::Learned => Err(Error::input(
-            "the learned finder scores with models, not templates. Train one first.",
+        Finder::Learned | Finder::Objects => Err(Error::input(
+            "this finder scores with models, not templates. Train one first.",
         )),
     }
 }

@@ -112,6 +112,9 @@ pub struct MatchSettings {
     /// Gives each match its means, and a report the columns of its id and of its outline's sizes.
     #[serde(skip_serializing_if = "is_default")]
     pub measure: bool,
+    /// Outlines each match with the pretrained network, as [`Method::Objects`] does in any case.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outlines: bool,
     /// Keeps a literal from listing every field, so that later releases can add some.
     #[doc(hidden)]
     #[serde(skip)]
@@ -140,6 +143,7 @@ impl Default for MatchSettings {
             learn: false,
             means: false,
             measure: false,
+            outlines: false,
             non_exhaustive: (),
         }
     }
@@ -147,8 +151,24 @@ impl Default for MatchSettings {
 
 impl MatchSettings {
     #[doc(hidden)]
+    pub fn is_by_objects(&self) -> bool {
+        self.method == Method::Objects
+    }
+
+    /// Whether the templates are examples that a model is made of, and that corrections teach.
+    #[doc(hidden)]
+    pub fn has_model(&self) -> bool {
+        self.learn || self.is_by_objects()
+    }
+
+    #[doc(hidden)]
+    pub fn has_outlines(&self) -> bool {
+        self.outlines || self.is_by_objects()
+    }
+
+    #[doc(hidden)]
     pub fn has_poses(&self) -> bool {
-        !self.learn && (self.angles.is_some() || self.scales.is_some())
+        !self.has_model() && (self.angles.is_some() || self.scales.is_some())
     }
 
     #[doc(hidden)]
@@ -163,7 +183,7 @@ impl MatchSettings {
 
     #[doc(hidden)]
     pub fn mirrors(&self) -> bool {
-        self.mirror && !self.learn
+        self.mirror && !self.has_model()
     }
 
     #[doc(hidden)]
@@ -173,7 +193,7 @@ impl MatchSettings {
 
     #[doc(hidden)]
     pub fn selection(&self) -> Selection {
-        let threshold = if self.learn && self.threshold == Threshold::Default {
+        let threshold = if self.has_model() && self.threshold == Threshold::Default {
             Threshold::Auto
         } else {
             self.threshold
@@ -197,6 +217,7 @@ impl MatchSettings {
             region,
             means,
             measure,
+            outlines,
             track_all,
             ..
         } = *self;
@@ -209,8 +230,22 @@ impl MatchSettings {
             learn,
             means,
             measure,
+            outlines,
             track_all,
             ..Self::default()
+        }
+    }
+
+    /// Whoever outlines objects wants their sizes too.
+    #[doc(hidden)]
+    pub fn finding_objects(&self, is_on: bool) -> Self {
+        Self {
+            method: if is_on { Method::Objects } else { Method::default() },
+            overlap: Self::default().overlap,
+            track_all: false,
+            measure: is_on,
+            outlines: false,
+            ..self.learning(false)
         }
     }
 
@@ -222,7 +257,7 @@ impl MatchSettings {
             threshold: Threshold::Auto,
             ..self.clone()
         };
-        if !method.has_own_scale() {
+        if !method.has_own_scale() || method == Method::Objects {
             settings = Self {
                 angles: None,
                 scales: None,
@@ -244,7 +279,11 @@ impl MatchSettings {
     /// A model's scores read like a correlation's.
     #[doc(hidden)]
     pub fn scoring_method(&self) -> Method {
-        if self.learn { Method::CcoeffNormed } else { self.method }
+        if self.learn && !self.is_by_objects() {
+            Method::CcoeffNormed
+        } else {
+            self.method
+        }
     }
 
     #[doc(hidden)]
@@ -277,6 +316,12 @@ impl MatchSettings {
             let message = format!("a contrast of {contrast} is not possible. Give a share from 0.01 to 1.");
             return refuse("settings.contrast", &message);
         }
+        if self.is_by_objects() && self.tracks() {
+            return refuse(
+                "settings.track",
+                "the objects method finds each frame's objects anew. To follow them, use another method with outlines.",
+            );
+        }
         if self.learn && self.track {
             return refuse(
                 "settings.track",
@@ -306,16 +351,32 @@ impl MatchSettings {
     pub fn unused(&self) -> Vec<String> {
         let mut notes = Vec::new();
         let usual = Self::default();
-        if self.learn && (self.angles, self.scales) != (None, None) {
+        let model = if self.is_by_objects() {
+            "the objects method"
+        } else {
+            "a learned model"
+        };
+        if self.has_model() && (self.angles, self.scales) != (None, None) {
+            notes.push(format!(
+                "{model} finds any angle at the examples' size, so angles and scales have no effect."
+            ));
+        }
+        let has_method = self.method != usual.method && !self.is_by_objects();
+        if self.has_model() && (has_method || (self.path, self.alpha) != (usual.path, usual.alpha)) {
+            notes.push(format!(
+                "{model} has scores of its own, so the method, path and alpha have no effect."
+            ));
+        }
+        if self.has_model() && self.mirror {
+            notes.push(format!("{model} is not mirrored, so `mirror` has no effect."));
+        }
+        if self.is_by_objects() && self.overlap != usual.overlap {
+            notes.push("outlines share no pixel, so the overlap has no effect.".into());
+        }
+        if self.measure && !self.has_outlines() {
             notes.push(
-                "a learned model finds any angle at the examples' size, so angles and scales have no effect.".into(),
+                "a box has only its template's size, so no sizes are given. Outline the matches for those.".into(),
             );
-        }
-        if self.learn && (self.method, self.path, self.alpha) != (usual.method, usual.path, usual.alpha) {
-            notes.push("a learned model has scores of its own, so the method, path and alpha have no effect.".into());
-        }
-        if self.learn && self.mirror {
-            notes.push("a learned model is not mirrored, so `mirror` has no effect.".into());
         }
         if !self.is_by_shape() && (self.polarity, self.contrast) != (usual.polarity, usual.contrast) {
             notes.push("polarity and contrast have no effect without the shape method.".into());

@@ -1,0 +1,207 @@
+//! A picture of any type as the colours that the network expects, at any magnification.
+
+use std::ops::Range;
+
+use matchlight_core::pixels::LUMA;
+use matchlight_core::{Image, Rect};
+use rayon::prelude::*;
+
+use super::vector::add_scaled;
+
+/// This share of the samples may be black, and as many white.
+const CLIPPED: f64 = 0.001;
+/// Levels are taken from about this many pixels.
+const SAMPLED: u64 = 1 << 18;
+/// What is brightest in fewer rows than this is a defect, and not an object.
+const FEWEST_ROWS: usize = 4;
+
+pub type Colour = [f32; 3];
+
+pub struct Canvas {
+    image: Image,
+    area: Rect,
+    /// The pixels of plain ground that lie round the area on each side.
+    margin: u32,
+    is_grey: bool,
+    /// The values that become 0 and 1.
+    levels: [f32; 2],
+    /// What stands for that ground, and for a pixel without data.
+    ground: Colour,
+}
+
+fn quantile(values: &mut [f32], share: f64) -> f32 {
+    let Some(last) = values.len().checked_sub(1) else {
+        return 0.0;
+    };
+    let rank = (share.min(1.0 - share) * last as f64) as usize;
+    *values
+        .select_nth_unstable_by(if share > 0.5 { last - rank } else { rank }, f32::total_cmp)
+        .1
+}
+
+fn is_finite(colour: &Colour) -> bool {
+    colour.iter().all(|value| value.is_finite())
+}
+
+impl Canvas {
+    pub fn new(image: Image, area: Rect, margin: u32, is_grey: bool) -> Self {
+        let mut canvas = Self {
+            image,
+            area,
+            margin,
+            is_grey,
+            levels: [0.0; 2],
+            ground: [0.0; 3],
+        };
+        let step = area.area().div_ceil(SAMPLED).isqrt() as usize;
+        let columns = area.x..area.right();
+        let sampled = area
+            .rows()
+            .step_by(step)
+            .map(|y| canvas.colours(y, columns.clone()).into_iter().step_by(step));
+        let sampled: Vec<_> = sampled.flatten().filter(is_finite).collect();
+        let ground = if margin > 0 { canvas.rim() } else { sampled.clone() };
+        let channel = |channel: usize| ground.iter().map(|colour| colour[channel]).collect::<Vec<_>>();
+        canvas.ground = [0, 1, 2].map(|index| quantile(&mut channel(index), 0.5));
+        let [low, middle, high] = [CLIPPED, 0.5, 1.0 - CLIPPED].map(|share| quantile(&mut sampled.concat(), share));
+        // A few small objects are less than that share, and would leave the whole range to the noise.
+        let [darkest, brightest] = canvas.extremes().unwrap_or([low, high]);
+        canvas.levels = [low.min(middle.midpoint(darkest)), high.max(middle.midpoint(brightest))];
+        canvas
+    }
+
+    /// A row's pixels in the picture's own values. A fourth channel of data brightens all three colours.
+    fn colours(&self, y: u32, columns: Range<u32>) -> Vec<Colour> {
+        let (layout, samples) = (self.image.layout(), self.image.row_as_f32(y, columns));
+        let shown = layout.shown_as_rgb();
+        let colour = |pixel: &[f32]| {
+            let mut colour = shown.map(|channel| pixel[channel as usize]);
+            if layout.colour_channels() == 4 {
+                colour = colour.map(|value| 0.75 * value + 0.25 * pixel[3]);
+            }
+            if self.is_grey {
+                colour = [colour
+                    .iter()
+                    .zip(LUMA)
+                    .map(|(value, weight)| value * weight as f32)
+                    .sum(); 3];
+            }
+            colour
+        };
+        samples.chunks_exact(layout.channels as usize).map(colour).collect()
+    }
+
+    fn rim(&self) -> Vec<Colour> {
+        let of_row = |y: u32| {
+            let row = self.colours(y, self.area.x..self.area.right());
+            if y == self.area.y || y + 1 == self.area.bottom() {
+                row
+            } else {
+                vec![row[0], row[row.len() - 1]]
+            }
+        };
+        self.area.rows().flat_map(of_row).filter(is_finite).collect()
+    }
+
+    /// The darkest and the brightest values that two neighbouring pixels reach in several rows.
+    fn extremes(&self) -> Option<[f32; 2]> {
+        let of_row = |y: u32| {
+            let row = self.colours(y, self.area.x..self.area.right());
+            let pairs = row.as_flattened().iter().zip(row[1..].as_flattened());
+            let pairs = pairs.filter(|(a, b)| a.is_finite() && b.is_finite());
+            pairs
+                .map(|(a, b)| (a.max(*b), a.min(*b)))
+                .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        };
+        let (mut darkest, mut brightest): (Vec<_>, Vec<_>) =
+            self.area.rows().into_par_iter().filter_map(of_row).unzip();
+        darkest.sort_by(f32::total_cmp);
+        brightest.sort_by(|a, b| b.total_cmp(a));
+        Some([*darkest.get(FEWEST_ROWS - 1)?, *brightest.get(FEWEST_ROWS - 1)?])
+    }
+
+    /// The size with the margins.
+    pub fn size(&self) -> [u32; 2] {
+        self.area.size().map(|side| side + 2 * self.margin)
+    }
+
+    /// Colours from 0 to 1, in a part of one row of the area with its margins.
+    fn row(&self, y: u32, columns: Range<u32>) -> Vec<Colour> {
+        let mut row = vec![self.ground; columns.len()];
+        let inner = Rect::new(self.margin, self.margin, self.area.width, self.area.height);
+        if let Some(part) = Rect::new(columns.start, y, columns.len() as u32, 1).intersection(inner) {
+            let left = self.area.x + part.x - self.margin;
+            let given = self.colours(self.area.y + y - self.margin, left..left + part.width);
+            for (colour, given) in row[(part.x - columns.start) as usize..].iter_mut().zip(given) {
+                if is_finite(&given) {
+                    *colour = given;
+                }
+            }
+        }
+        let [low, high] = self.levels;
+        for value in row.as_flattened_mut() {
+            *value = if high > low {
+                ((*value - low) / (high - low)).clamp(0.0, 1.0)
+            } else {
+                0.5
+            };
+        }
+        row
+    }
+
+    /// The `part` of the whole canvas, when that is resampled to `size`.
+    pub fn resampled(&self, size: [u32; 2], part: Rect) -> Vec<Colour> {
+        let [across, down] = [0, 1].map(|axis| {
+            let places = part.origin()[axis]..part.origin()[axis] + part.size()[axis];
+            places
+                .map(|place| Taps::new(place, self.size()[axis], size[axis]))
+                .collect::<Vec<_>>()
+        });
+        let [columns, rows] = [&across, &down].map(|taps| taps[0].first..taps[taps.len() - 1].end());
+        let narrowed = |y: u32| {
+            let row = self.row(y, columns.clone());
+            let one = |taps: &Taps| {
+                let each = row[(taps.first - columns.start) as usize..].iter().zip(&taps.weights);
+                each.fold([0.0; 3], |sum: Colour, (colour, weight)| {
+                    [0, 1, 2].map(|at| sum[at] + weight * colour[at])
+                })
+            };
+            across.iter().map(one).collect::<Vec<_>>()
+        };
+        let narrowed: Vec<_> = rows.clone().into_par_iter().map(narrowed).collect();
+        let mut pixels = vec![[0.0; 3]; part.area() as usize];
+        pixels.par_chunks_mut(across.len()).zip(&down).for_each(|(row, taps)| {
+            for (source, &weight) in narrowed[(taps.first - rows.start) as usize..].iter().zip(&taps.weights) {
+                add_scaled(row.as_flattened_mut(), weight, source.as_flattened());
+            }
+        });
+        pixels
+    }
+}
+
+/// The weights of a Catmull-Rom filter, which widens where the picture shrinks.
+struct Taps {
+    first: u32,
+    weights: Vec<f32>,
+}
+
+impl Taps {
+    fn new(place: u32, from: u32, to: u32) -> Self {
+        let step = f64::from(from) / f64::from(to);
+        let (centre, width) = ((f64::from(place) + 0.5) * step, step.max(1.0));
+        let [first, end] = [-2.0, 2.0].map(|reach| ((centre + reach * width).round() as u32).min(from));
+        let weight = |at: u32| match ((f64::from(at) + 0.5 - centre) / width).abs() {
+            distance @ ..1.0 => (1.5 * distance - 2.5) * distance * distance + 1.0,
+            distance => ((2.5 - 0.5 * distance) * distance - 4.0) * distance + 2.0,
+        };
+        let sum: f64 = (first..end).map(weight).sum();
+        Self {
+            first,
+            weights: (first..end).map(|at| (weight(at) / sum) as f32).collect(),
+        }
+    }
+
+    fn end(&self) -> u32 {
+        self.first + self.weights.len() as u32
+    }
+}

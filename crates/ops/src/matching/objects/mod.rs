@@ -1,0 +1,29 @@
+//! Finds and outlines things like the examples, with the pretrained network.
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `canvas`, `features` | Bring a picture to the network's scale and contrast, and encode it in tiles |
+//! | `masks`, `look` | Decode a point or a box into a mask, and describe what the mask holds |
+//! | `heat`, `propose` | Say where things like the examples may be, and gather a mask at each such place |
+//! | `model`, `score` | Hold what the examples and the corrections show, and score each mask by it |
+//! | `list`, `correct` | Turn masks into outlines that share no pixel, and apply the user's marks |
+//!
+//! Only the features are slow, and they depend on no example but through its rough size.
+
+mod canvas;
+mod correct;
+mod features;
+mod heat;
+mod list;
+mod look;
+mod masks;
+mod model;
+mod propose;
+mod score;
+mod vector;
+
+pub use correct::{correct, outline_matches};
+pub use features::{Features, Resolution, Subject};
+pub use list::{Search, heatmap, list};
+pub use model::{Examples, Lesson, Model, describe_marks};
+pub use propose::{Proposals, propose};
