@@ -1,7 +1,7 @@
 //! What a click or a key means for one picture's corrections, and which objects to review next.
 
-use matchlight_core::Match;
 use matchlight_core::objects::{Corrections, Mark, Objects, Origin, Point, Verdict};
+use matchlight_core::{Match, Rect};
 
 use crate::project::recipe::Recipe;
 use crate::project::{Change, Edit, Frame};
@@ -91,7 +91,8 @@ impl<'a> Review<'a> {
         let corrections = self.corrections();
         let is_hit = |found: &&Match| {
             let [across, down] = found.in_own_axes(at);
-            across.hypot(down) <= CLICK_REACH || found.distance_to(at) <= grip
+            let is_inside = objects.measurements.outline(found).map(|outline| outline.contains(at));
+            is_inside.unwrap_or(across.hypot(down) <= CLICK_REACH) || found.distance_to(at) <= grip
         };
         let hit = |all: &[Match]| {
             all.iter()
@@ -124,6 +125,18 @@ impl<'a> Review<'a> {
                 replaced: None,
                 new: Some(self.mark(Verdict::Add, at, kind)),
             },
+        }
+    }
+
+    /// A box that is drawn round one object of `kind`, in place of whatever was found there.
+    pub fn redraw(&self, rect: Rect, kind: usize) -> Change {
+        let drawn = Mark::redrawing(rect);
+        Change::Mark {
+            replaced: None,
+            new: Some(Mark {
+                size: drawn.size,
+                ..self.mark(Verdict::Add, drawn.at, kind)
+            }),
         }
     }
 

@@ -40,7 +40,7 @@ fn corrected(recipe: &Recipe) -> impl Iterator<Item = (&str, bool, Picture)> {
         let matching = recipe.matching(&step.name).into_iter();
         matching.flat_map(|matching| {
             let pictures = matching.corrections.iter().map(CorrectedPicture::as_picture);
-            pictures.map(|picture| (step.name.as_str(), matching.settings.learn, picture))
+            pictures.map(|picture| (step.name.as_str(), matching.settings.has_model(), picture))
         })
     })
 }

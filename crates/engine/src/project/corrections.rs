@@ -74,7 +74,7 @@ impl Recipe {
         let searches_the_scene = self.scene.as_ref() == Some(&self.source_of(step)?.name);
         let matching = self
             .matching(step)
-            .filter(|matching| searches_the_scene && !matching.settings.learn)?;
+            .filter(|matching| searches_the_scene && !matching.settings.has_model())?;
         let is_unused = |corrected: &&CorrectedPicture| !frames.iter().any(|frame| corrected.is_of(&frame.picture()));
         let mut names: Vec<_> = matching
             .corrections
@@ -170,7 +170,7 @@ impl MatchStep {
     pub(crate) fn hand_on_marks(&mut self, template: &str) {
         let kind = self.kind_of(template);
         let is_alike = |other: &&String| {
-            *other != template && self.kind_of(other) == kind && (kind.is_some() || self.settings.learn)
+            *other != template && self.kind_of(other) == kind && (kind.is_some() || self.settings.has_model())
         };
         let successor = self.templates.iter().find(is_alike).cloned();
         for picture in &mut self.corrections {

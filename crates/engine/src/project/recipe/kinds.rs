@@ -52,7 +52,7 @@ impl Recipe {
     /// A template without a kind is one of its own, named after its file if that tells it from the others. When
     /// learning, all such templates are one kind.
     pub fn kinds(&self, step: &MatchStep) -> Kinds {
-        let is_alone = step.templates.len() == 1 || (step.settings.learn && step.kinds.is_empty());
+        let is_alone = step.templates.len() == 1 || (step.settings.has_model() && step.kinds.is_empty());
         let own_name = |template: &String| {
             let source = if is_alone {
                 self.source_of(template)
@@ -74,7 +74,7 @@ impl Recipe {
                 kinds.names.push(given.cloned().unwrap_or_else(|| own_name(template)));
                 kinds.names.len() - 1
             });
-            if given.is_none() && step.settings.learn {
+            if given.is_none() && step.settings.has_model() {
                 unnamed = Some(index);
             }
             kinds.of_template.push(index);

@@ -101,6 +101,7 @@ impl From<Version2Match> for MatchStep {
             corrections,
             exclude: Vec::new(),
             models,
+            object_models: Vec::new(),
             learned_from: Vec::new(),
         }
     }

@@ -37,7 +37,7 @@ impl<'a> Plain<'a> {
         };
         // To the command, boxes without a name are one kind.
         let are_kinds_alike =
-            step.templates.len() == 1 || step.settings.learn || step.kinds.len() == step.templates.len();
+            step.templates.len() == 1 || step.settings.has_model() || step.kinds.len() == step.templates.len();
         let (mut templates, boxes): (Vec<_>, Vec<_>) = match step.templates.iter().map(cut).collect::<Option<_>>() {
             Some(cuts) if are_kinds_alike => cuts,
             _ if step.kinds.is_empty() => (step.templates.iter().map(file).collect::<Option<_>>()?, Vec::new()),
@@ -164,6 +164,7 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
             when(settings.learn, "--learn".into()),
             when(settings.means, "--means".into()),
             when(settings.measure, "--measure".into()),
+            when(settings.outlines, "--outlines".into()),
         ]
         .into_iter()
         .flatten(),
@@ -174,7 +175,7 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
 /// `cut` is the score that was required, and `is_grey` says whether luma was compared.
 pub fn opencv(recipe: &Recipe, step: &MatchStep, cut: Option<f32>, is_grey: bool) -> Result<String> {
     let settings = &step.settings;
-    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.uses_pose_search() && !settings.mirror && !settings.tracks() && recipe.reading.channels.is_none() && !settings.learn && step.limits.is_empty()).ok_or_else(|| {
+    let plain = Plain::of(recipe, step).filter(|plain| step.templates.len() == 1 && plain.boxes.len() <= 1 && !settings.uses_pose_search() && !settings.mirror && !settings.tracks() && recipe.reading.channels.is_none() && !settings.has_model() && step.limits.is_empty()).ok_or_else(|| {
         Error::input("OpenCV code is given for one upright template, with its pictures straight from files and no shapes, learning, corrections or limits. Use “Copy as command”.")
     })?;
     let template_box = plain.boxes.first().map(|&(_, rect)| rect);

@@ -200,6 +200,9 @@ fn check_match(step: &MatchStep) -> Result<(), Fault> {
             ));
         }
     }
+    for model in &step.object_models {
+        model.check().map_err(|error| ("object_models".into(), error))?;
+    }
     step.models
         .iter()
         .try_for_each(|model| model.check())

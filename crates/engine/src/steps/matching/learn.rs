@@ -9,21 +9,14 @@ use std::sync::Arc;
 use matchlight_core::objects::{Corrections, Mark};
 use matchlight_core::{Rect, Result};
 use matchlight_gpu::GpuImage;
-use matchlight_ops::matching::learn::{
-    self, Annotations, BackgroundModel, Class, Exposure, Model, Picture, Site, TrainingSet,
-};
-use matchlight_ops::matching::{Extent, FindSettings, Scores};
+use matchlight_ops::matching::learn::{self, Annotations, BackgroundModel, Class, Exposure, Model, Site, TrainingSet};
+use matchlight_ops::matching::{FindSettings, Scores};
 
-use super::extent::extent_of;
-use super::{Found, find, picture_behind, saved_models};
+use super::examples::{Example, Got, Seen, Training};
+use super::{Found, find};
 use crate::project::recipe::Kinds;
 use crate::steps::MatchStep;
-use crate::steps::crop::Crop;
-use crate::steps::preprocessing::{Subject, is_preprocessing, preprocessed_like};
-use crate::{Builder, Input, Inputs, Node, Operation, Run, Value};
-
-/// A picture, and the place in it that shows the object.
-type Example = (Input<GpuImage>, Site);
+use crate::{Builder, Input, Inputs, Operation, Run, Value};
 
 pub(super) fn by_models(
     builder: &Builder<'_>,
@@ -69,25 +62,13 @@ pub(super) fn by_models(
     }
 }
 
-struct Training<'a> {
-    builder: &'a Builder<'a>,
-    step: &'a MatchStep,
-    scene: &'a Input<GpuImage>,
-}
-
 impl Training<'_> {
     /// A model for each kind, and a note if those that were saved with the recipe have to stand in.
     fn models(&self) -> (Vec<Input<Arc<Model>>>, Option<String>) {
         let kinds = self.builder.plan.recipe.kinds(self.step);
-        let examples: Vec<_> = self
-            .step
-            .templates
-            .iter()
-            .map(|template| self.example(template))
-            .collect();
-        let files = saved_models::files_behind(examples.iter().map(|(picture, _)| picture));
+        let examples = self.examples();
         if self.step.models.len() == kinds.names.len()
-            && let Some(note) = saved_models::reason_to_use(self.step, &files)
+            && let Some(note) = self.reason_for_saved(&examples)
         {
             let saved = self
                 .step
@@ -106,47 +87,6 @@ impl Training<'_> {
         let kinds = self.builder.plan.recipe.kinds(self.step);
         let is_file = |index: usize| self.example(&self.step.templates[index]).1 == Site::Whole;
         (0..kinds.names.len()).any(|kind| kinds.templates_of(kind).all(is_file))
-    }
-
-    /// A template that is cut from a picture is learned with what lies round it there.
-    fn example(&self, template: &str) -> Example {
-        let template = self.builder.pinned_image(template);
-        let (picture, place, subject) = match template.operation::<Crop>() {
-            Some(crop) => (&crop.image, Site::Box(crop.rect), Subject::Picture),
-            None => (&template, Site::Whole, Subject::Template),
-        };
-        if self.step.clean_template && !is_preprocessing(&picture.node) {
-            return (
-                preprocessed_like(self.builder.plan.handle, self.scene, picture, subject),
-                place,
-            );
-        }
-        (picture.clone(), place)
-    }
-
-    /// Each corrected picture as the match would get it, with its corrections.
-    fn corrected_pictures(&self) -> Vec<(Input<GpuImage>, Corrections)> {
-        let mut pictures = Vec::new();
-        for corrected in &self.step.corrections {
-            let is_corrected =
-                |image: &Input<GpuImage>| picture_behind(image).is_some_and(|picture| corrected.is_of(picture));
-            let image = if is_corrected(self.scene) {
-                Some(self.scene.clone())
-            } else {
-                let loaded = corrected
-                    .as_picture()
-                    .load(self.builder, self.builder.plan.recipe.reading.wanted());
-                self.builder.image_on(&loaded, &self.step.input).filter(is_corrected)
-            };
-            pictures.extend(image.map(|image| (image, corrected.corrections())));
-        }
-        if !self.step.exclude.is_empty() && pictures.iter().all(|(image, _)| image != self.scene) {
-            pictures.push((self.scene.clone(), Corrections::default()));
-        }
-        for (_, corrections) in &mut pictures {
-            corrections.leave_out.extend_from_slice(&self.step.exclude);
-        }
-        pictures
     }
 
     fn model(
@@ -217,38 +157,6 @@ impl Training<'_> {
             sets: sets.collect(),
             background,
         })
-    }
-}
-
-/// A picture with its extent.
-#[derive(Clone, PartialEq)]
-struct Seen(Input<GpuImage>, Input<Extent>);
-
-struct Got(Rc<GpuImage>, Rc<Extent>);
-
-impl Seen {
-    fn of(builder: &Builder<'_>, image: &Input<GpuImage>) -> Self {
-        Self(image.clone(), extent_of(builder, image))
-    }
-
-    fn get(&self, run: &Run) -> Result<Got> {
-        Ok(Got(run.get(&self.0)?, run.get(&self.1)?))
-    }
-}
-
-impl Got {
-    fn picture(&self) -> Picture<'_> {
-        Picture {
-            image: &self.0,
-            extent: &self.1,
-        }
-    }
-}
-
-impl Inputs for Seen {
-    fn visit(&mut self, visit: &mut dyn FnMut(&mut Rc<Node>)) {
-        self.0.visit(visit);
-        self.1.visit(visit);
     }
 }
 

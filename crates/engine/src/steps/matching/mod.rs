@@ -1,8 +1,11 @@
 //! The match step. One card in the window comes down to find, select, correct, measure, keep and track.
 
+mod examples;
 mod extent;
+mod features;
 mod find;
 mod learn;
+mod objects;
 mod saved;
 mod saved_models;
 pub mod select;
@@ -14,23 +17,27 @@ use std::sync::Arc;
 pub(super) use extent::stated_pixel_size;
 use matchlight_core::formats::Fingerprint;
 use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects, Polygon};
-use matchlight_core::{Error, Rect, Result};
+use matchlight_core::{Error, Rect, Result, Threshold};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::learn::Model;
+use matchlight_ops::matching::objects::Model as ObjectModel;
 use matchlight_ops::matching::{Example, FindSettings, Finder, Scores, Template};
 pub use saved_models::with_models;
 use serde::{Deserialize, Serialize};
 
+use self::examples::Training;
 use super::objects::correct::Correct;
 use super::objects::track::{self, Track};
 use super::objects::{keep, measure};
 use crate::project::CorrectedPicture;
-use crate::project::recipe::Kinds;
 use crate::steps::picture::Load;
 use crate::steps::preprocessing::before_preprocessing;
 use crate::steps::{Picture, StepKind};
 use crate::{Builder, Input, NodeId, Same, StepNodes};
+
+/// Where no threshold ends a list, this many beyond its maximum are outlined, for limits to choose among.
+const OUTLINED_BEYOND: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "saved::SavedMatch", into = "saved::SavedMatch")]
@@ -54,6 +61,8 @@ pub struct MatchStep {
     /// What had been learned of each kind when the recipe was saved. It serves unless the pictures to learn from are
     /// still as they were.
     pub models: Vec<Arc<Model>>,
+    /// The same for the objects method.
+    pub object_models: Vec<Arc<ObjectModel>>,
     /// What the examples' files held then.
     pub learned_from: Vec<Fingerprint>,
 }
@@ -85,54 +94,13 @@ impl StepKind for MatchStep {
         self.settings.check()?;
         let scene = builder.image(&self.input);
         let settings = FindSettings::from(&self.settings);
-        let found = match settings.finder {
-            Finder::Correlation { .. } | Finder::Shape { .. } => find::by_templates(builder, self, &scene, settings),
-            Finder::Learned => learn::by_models(builder, self, &scene, settings),
-        };
-        let kinds = builder.plan.recipe.kinds(self);
-        // A model stands for a whole kind, and a template only for itself.
-        let kinds_scored = if self.settings.learn {
-            (0..kinds.names.len()).collect()
-        } else {
-            kinds.of_template.clone()
-        };
-        let measured = |objects| {
-            if self.has_means() {
-                measure::means(builder, objects, &scene)
-            } else {
-                objects
+        match settings.finder {
+            Finder::Correlation { .. } | Finder::Shape { .. } => {
+                self.after_scores(builder, &scene, find::by_templates(builder, self, &scene, settings))
             }
-        };
-
-        let corrections = match picture_behind(&found.scores) {
-            Some(picture) if !self.settings.track => self.corrections_in(picture),
-            _ => Corrections::default(),
-        };
-        let conditions = select::Conditions {
-            leave_out: corrections.leave_out.clone(),
-            limits: self.limits.clone(),
-            given_pixel_size: builder.plan.recipe.reading.pixel_size_of(None).cloned(),
-            picture: self.has_means().then(|| before_preprocessing(&scene)),
-        };
-        let mut objects = select::select(builder, self, &scene, &found, kinds_scored.clone(), conditions);
-        objects = self.corrected(builder, objects, &found.scores, &kinds, corrections)?;
-        objects = keep::within(builder, measured(objects), &self.limits, None);
-        if let Some(tracker) = builder.tracker() {
-            let tracked = builder.add(Track {
-                first_list: tracker.needs_list().then_some(objects),
-                scores: found.scores.clone(),
-                template: found.first_template,
-                drawn_box: found.drawn_box,
-                settings: track::Settings::new(&self.settings, kinds_scored),
-                before: Same(Rc::clone(tracker)),
-            });
-            objects = measured(builder.objects_in(&tracked));
+            Finder::Learned => self.after_scores(builder, &scene, learn::by_models(builder, self, &scene, settings)),
+            Finder::Objects => self.by_objects(builder, &scene),
         }
-        Ok(StepNodes {
-            image: found.scores.image(),
-            objects: Some(objects),
-            constants: found.constants,
-        })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
@@ -177,36 +145,139 @@ fn picture_behind<T>(image: &Input<T>) -> Option<&Picture> {
 }
 
 impl MatchStep {
-    fn corrected(
-        &self,
-        builder: &Builder<'_>,
-        objects: Input<Objects>,
-        scores: &Input<Scores>,
-        kinds: &Kinds,
-        corrections: Corrections,
-    ) -> Result<Input<Objects>> {
-        if corrections.is_empty() {
-            return Ok(objects);
-        }
-        let is_trained = self.settings.learn;
-        let example = |mark: &Mark| {
-            let unknown = || Error::input("a correction names a step that is not one of the templates. Name one.");
-            let template = self.template_of(mark).ok_or_else(|| unknown().of_key("corrections"))?;
-            let kind = kinds.of_template[template];
-            Ok(Example {
-                kind,
-                index: if is_trained { kind } else { template },
-            })
+    fn after_scores(&self, builder: &Builder<'_>, scene: &Input<GpuImage>, mut found: Found) -> Result<StepNodes> {
+        let kinds = builder.plan.recipe.kinds(self);
+        // A model stands for a whole kind, and a template only for itself.
+        let kinds_scored = if self.settings.learn {
+            (0..kinds.names.len()).collect()
+        } else {
+            kinds.of_template.clone()
         };
-        let examples = corrections.marks.iter().map(example).collect::<Result<_>>()?;
-        Ok(builder.add(Correct {
-            objects,
-            scores: scores.clone(),
-            corrections,
-            examples,
-            region: self.settings.region,
-            is_trained,
-        }))
+        let corrections = self.corrections_for(scene);
+        let mut conditions = select::Conditions {
+            leave_out: corrections.leave_out.clone(),
+            limits: self.limits.clone(),
+            given_pixel_size: builder.plan.recipe.reading.pixel_size_of(None).cloned(),
+            picture: self.has_means().then(|| before_preprocessing(scene)),
+        };
+        // Limits on outlines and on the means inside them can be applied only later, and so then is the maximum.
+        let mut selection = self.settings.selection();
+        let late_maximum = selection
+            .limit()
+            .filter(|_| self.settings.outlines && !self.limits.is_empty());
+        if let Some(most) = late_maximum {
+            let has_threshold = selection.threshold == Threshold::Auto || selection.fixed_threshold().is_some();
+            selection.max = (!has_threshold).then_some(most.saturating_add(OUTLINED_BEYOND) as u32);
+            conditions = select::Conditions::default();
+        }
+        let mut objects = select::select(
+            builder,
+            self,
+            scene,
+            &found,
+            (selection, kinds_scored.clone()),
+            conditions,
+        );
+        if !corrections.is_empty() {
+            let is_trained = self.settings.learn;
+            let example = |template: usize| Example {
+                kind: kinds.of_template[template],
+                index: if is_trained {
+                    kinds.of_template[template]
+                } else {
+                    template
+                },
+            };
+            objects = builder.add(Correct {
+                objects,
+                scores: found.scores.clone(),
+                examples: self.templates_of(&corrections)?.into_iter().map(example).collect(),
+                corrections,
+                region: self.settings.region,
+                is_trained,
+            });
+        }
+        let mut measured = |mut objects| {
+            if self.settings.outlines {
+                let constants;
+                (objects, constants) = features::outlined(
+                    &Training {
+                        builder,
+                        step: self,
+                        scene,
+                    },
+                    objects,
+                );
+                found.constants.extend(constants);
+            }
+            self.with_means(builder, objects, scene)
+        };
+        objects = keep::within(builder, measured(objects), &self.limits, late_maximum);
+        if let Some(tracker) = builder.tracker() {
+            let tracked = builder.add(Track {
+                first_list: tracker.needs_list().then_some(objects),
+                scores: found.scores.clone(),
+                template: found.first_template,
+                drawn_box: found.drawn_box,
+                settings: track::Settings::new(&self.settings, kinds_scored),
+                before: Same(Rc::clone(tracker)),
+            });
+            objects = measured(builder.objects_in(&tracked));
+        }
+        Ok(StepNodes {
+            image: found.scores.image(),
+            objects: Some(objects),
+            constants: found.constants,
+        })
+    }
+
+    fn by_objects(&self, builder: &Builder<'_>, scene: &Input<GpuImage>) -> Result<StepNodes> {
+        let mut notes = self.settings.unused();
+        notes.extend(picture_behind(scene).and_then(|picture| self.note_on_replaced(picture)));
+        let (searched, corrections) = (
+            objects::search(builder, self, scene, notes),
+            self.corrections_for(scene),
+        );
+        let kinds = builder.plan.recipe.kinds(self).of_template;
+        let of_marks = self
+            .templates_of(&corrections)?
+            .into_iter()
+            .map(|template| kinds[template])
+            .collect();
+        let corrected = searched.corrected(builder, corrections, of_marks, self.settings.region);
+        let measured = self.with_means(builder, corrected, scene);
+        Ok(StepNodes {
+            image: searched.scores.image(),
+            objects: Some(keep::within(
+                builder,
+                measured,
+                &self.limits,
+                self.settings.selection().limit(),
+            )),
+            constants: searched.constants,
+        })
+    }
+
+    fn corrections_for(&self, scene: &Input<GpuImage>) -> Corrections {
+        match picture_behind(scene) {
+            Some(picture) if !self.settings.track => self.corrections_in(picture),
+            _ => Corrections::default(),
+        }
+    }
+
+    /// The template that each mark stands for.
+    fn templates_of(&self, corrections: &Corrections) -> Result<Vec<usize>> {
+        let unknown = || Error::input("a correction names a step that is not one of the templates. Name one.");
+        let template = |mark: &Mark| self.template_of(mark).ok_or_else(|| unknown().of_key("corrections"));
+        corrections.marks.iter().map(template).collect()
+    }
+
+    fn with_means(&self, builder: &Builder<'_>, objects: Input<Objects>, scene: &Input<GpuImage>) -> Input<Objects> {
+        if self.has_means() {
+            measure::means(builder, objects, scene)
+        } else {
+            objects
+        }
     }
 
     pub fn new(input: String, template: String, settings: MatchSettings) -> Self {

@@ -7,7 +7,7 @@ use matchlight_core::formats::Fingerprint;
 use matchlight_core::objects::{Limit, Polygon};
 use matchlight_core::{Method, Rect, Threshold};
 use matchlight_ops::matching::learn::Model;
-use matchlight_ops::matching::{FindSettings, Finder, MatchPath, Poses};
+use matchlight_ops::matching::{FindSettings, Finder, MatchPath, Poses, objects};
 use matchlight_ops::{Alpha, MatchSettings, Polarity, Span};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,8 @@ pub struct SavedMatch {
     learned_from: Vec<Fingerprint>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     models: Vec<Arc<Model>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    object_models: Vec<Arc<objects::Model>>,
 }
 
 /// The one key of the `find` table names the finder, and holds its settings.
@@ -53,6 +55,7 @@ enum Find {
     Correlation(Correlation),
     Shape(Shape),
     Learned(Learned),
+    Objects(Objects),
 }
 
 impl Default for Find {
@@ -96,6 +99,24 @@ struct Learned {
     region: Option<Rect>,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Objects {
+    model: Network,
+    grey: bool,
+    region: Option<Rect>,
+}
+
+/// A recipe names its network, so that no later release takes another in silence.
+#[derive(Clone, Copy, Default, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+enum Network {
+    #[default]
+    #[strum(serialize = "sam2.1-hiera-tiny")]
+    SamTiny,
+}
+
+matchlight_core::read_by_name!(Network);
+
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Select {
@@ -126,6 +147,8 @@ struct Measure {
     means: bool,
     #[serde(skip_serializing_if = "is_default")]
     sizes: bool,
+    /// The network that outlines the matches.
+    outlines: Option<Network>,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
@@ -144,6 +167,7 @@ impl MatchStep {
             Finder::Correlation { .. } => "correlation",
             Finder::Shape { .. } => "shape",
             Finder::Learned => "learned",
+            Finder::Objects => "objects",
         };
         match key.strip_prefix("settings.") {
             Some("track" | "track_all") => "track".into(),
@@ -194,6 +218,11 @@ impl From<FindSettings> for Find {
                 exhaustive,
             }),
             Finder::Learned => Self::Learned(Learned { grey, region }),
+            Finder::Objects => Self::Objects(Objects {
+                model: Network::SamTiny,
+                grey,
+                region,
+            }),
         }
     }
 }
@@ -250,6 +279,12 @@ impl From<Find> for MatchSettings {
                     ..usual
                 }
             }
+            Find::Objects(Objects { grey, region, .. }) => Self {
+                method: Method::Objects,
+                grey,
+                region,
+                ..usual
+            },
             Find::Learned(Learned { grey, region }) => Self {
                 learn: true,
                 grey,
@@ -274,6 +309,7 @@ impl From<MatchStep> for SavedMatch {
             exclude,
             corrections,
             models,
+            object_models,
             learned_from,
         } = step;
         let track = match (settings.track, settings.track_all) {
@@ -295,10 +331,12 @@ impl From<MatchStep> for SavedMatch {
             measure: Measure {
                 means: settings.means,
                 sizes: settings.measure,
+                outlines: settings.outlines.then_some(Network::SamTiny),
             },
             keep: limits,
             track,
             models,
+            object_models,
             learned_from,
         }
     }
@@ -316,6 +354,7 @@ impl From<SavedMatch> for MatchStep {
             exclude,
             corrections,
             models,
+            object_models,
             learned_from,
             ..
         } = saved;
@@ -325,6 +364,7 @@ impl From<SavedMatch> for MatchStep {
             overlap: saved.select.overlap,
             means: saved.measure.means,
             measure: saved.measure.sizes,
+            outlines: saved.measure.outlines.is_some(),
             track: saved.track == Some(Tracked::One),
             track_all: saved.track == Some(Tracked::All),
             ..saved.find.into()
@@ -341,6 +381,7 @@ impl From<SavedMatch> for MatchStep {
             exclude,
             corrections,
             models,
+            object_models,
             learned_from,
         }
     }

@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use matchlight_core::formats::{Fingerprint, short_name};
 use matchlight_core::{ErrorKind, Result};
 use matchlight_gpu::GpuImage;
 
 use super::learn::{ApplyModels, SavedModel};
+use super::objects::List;
 use crate::graph::ancestry;
 use crate::project::recipe::{Recipe, Step};
 use crate::steps::picture::Load;
 use crate::steps::{Action, MatchStep};
-use crate::{Graph, Handle, Input};
+use crate::{Graph, Handle, Input, Value};
 
 /// The files that these images are made from.
 pub(super) fn files_behind<'a>(images: impl Iterator<Item = &'a Input<GpuImage>>) -> Vec<PathBuf> {
@@ -57,7 +57,7 @@ pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
         let Action::Match(matching) = &mut step.action else {
             continue;
         };
-        if !matching.settings.learn {
+        if !matching.settings.has_model() {
             matching.forget_models();
         } else if !step.off {
             let outcome = store_models(handle, &graph, &step.name, matching).await;
@@ -70,32 +70,61 @@ pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
 }
 
 async fn store_models(handle: &Handle, graph: &Graph, name: &str, step: &mut MatchStep) -> Result<()> {
-    let apply = graph.image(name)?.operation::<ApplyModels>();
-    let inputs = apply.map_or(&[][..], |apply| &apply.models);
-    if inputs.iter().any(|model| model.operation::<SavedModel>().is_some()) {
-        return Ok(());
-    }
-    let mut models: Vec<Arc<_>> = Vec::new();
-    for model in inputs {
-        models.push(Rc::unwrap_or_clone(handle.get(model).await?));
+    let list = graph.step(name)?.find::<List>();
+    if let Some(list) = list.as_ref().and_then(Input::operation::<List>) {
+        if list.stand_in.is_some() {
+            return Ok(());
+        }
+        let models = values(handle, list.trained.iter().map(|trained| &trained.model)).await?;
+        (step.models, step.object_models) = (Vec::new(), models);
+    } else {
+        let inputs = graph
+            .image(name)?
+            .operation::<ApplyModels>()
+            .map_or(&[][..], |apply| &apply.models);
+        if inputs.iter().any(|model| model.operation::<SavedModel>().is_some()) {
+            return Ok(());
+        }
+        (step.models, step.object_models) = (values(handle, inputs).await?, Vec::new());
     }
     let parts = step.templates.iter().chain([&step.input]);
     let files = files_behind(parts.filter_map(|part| graph.image(part).ok()));
     step.learned_from = files.iter().filter_map(|file| Fingerprint::of(file)).collect();
     step.learned_from.sort();
     step.learned_from.dedup();
-    step.models = models;
     Ok(())
+}
+
+async fn values<'a, T: Value + Clone>(
+    handle: &Handle,
+    inputs: impl IntoIterator<Item = &'a Input<T>>,
+) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    for input in inputs {
+        values.push(Rc::unwrap_or_clone(handle.get(input).await?));
+    }
+    Ok(values)
 }
 
 impl MatchStep {
     fn forget_models(&mut self) {
         self.models.clear();
+        self.object_models.clear();
         self.learned_from.clear();
     }
 }
 
 impl Recipe {
+    /// Whether running it takes the pretrained network.
+    pub fn needs_network(&self) -> bool {
+        let mut matches = self
+            .steps
+            .iter()
+            .filter(|step| !step.off)
+            .filter_map(|step| self.matching(&step.name));
+        matches.any(|step| step.settings.has_outlines())
+    }
+
     /// Drops the saved models whose examples the user has changed since `before`, so that they are learned anew.
     /// A model stays while a file that it would need is missing.
     pub(crate) fn forget_models_outdated_since(&mut self, before: &Self) {
@@ -109,7 +138,8 @@ impl Recipe {
                 (&new.templates, &new.kinds, new.settings.grey) != (&old.templates, &old.kinds, old.settings.grey)
                     || self.leading_to(new) != before.leading_to(old)
             };
-            !new.models.is_empty() && (has_more_to_learn || is_changed()) && self.files().all(Path::exists)
+            let has_models = !new.models.is_empty() || !new.object_models.is_empty();
+            has_models && (has_more_to_learn || is_changed()) && self.files().all(Path::exists)
         };
         let names: Vec<_> = self
             .steps

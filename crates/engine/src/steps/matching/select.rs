@@ -1,7 +1,7 @@
 //! Turns scores into objects, by the threshold and the overlap.
 
 use matchlight_core::objects::auto_threshold::{SURE_BEST, SharedThreshold};
-use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon};
+use matchlight_core::objects::{Limit, MAX_MATCHES, Objects, Polygon, Selection};
 use matchlight_core::pixels::PixelSize;
 use matchlight_core::{ErrorKind, Match, Result, Threshold};
 use matchlight_gpu::GpuImage;
@@ -23,7 +23,7 @@ pub(super) fn select(
     step: &MatchStep,
     scene: &Input<GpuImage>,
     found: &Found,
-    kinds: Vec<usize>,
+    (selection, kinds): (Selection, Vec<usize>),
     conditions: Conditions,
 ) -> Input<Objects> {
     let settings = &step.settings;
@@ -33,9 +33,9 @@ pub(super) fn select(
     }
     notes.extend(picture_behind(&found.scores).and_then(|picture| step.note_on_replaced(picture)));
     let has_conditions = !conditions.leave_out.is_empty() || !conditions.limits.is_empty();
-    let has_maximum = settings.selection().limit().is_some();
+    let has_maximum = selection.limit().is_some();
     let listing = Listing {
-        selection: settings.selection(),
+        selection,
         kinds,
         near_misses: builder.plan.near_misses,
         extent: None,

@@ -39,15 +39,23 @@ impl Operation for Correct {
         )
         .await?;
         run.facts.notes = notes;
-        if let Some(region) = self.region.map(Polygon::from) {
-            let is_outside = |found: &mut Match| found.is_added() && !region.contains(found.centre());
-            for outside in corrected.matches.extract_if(.., is_outside) {
-                let [x, y] = outside.centre();
-                let note = format!("the object added at {x:.0},{y:.0} lies outside the region, so it is not counted.");
-                run.facts.notes.push(note);
-            }
-            corrected.rejected.retain(|found| region.contains(found.centre()));
-        }
+        run.facts.notes.extend(count_only_within(self.region, &mut corrected));
         Ok(corrected)
     }
+}
+
+/// Drops what marks have put outside the searched region, and gives a note for each such object.
+pub fn count_only_within(region: Option<Rect>, corrected: &mut Objects) -> Vec<String> {
+    let Some(region) = region.map(Polygon::from) else {
+        return Vec::new();
+    };
+    corrected.rejected.retain(|found| region.contains(found.centre()));
+    let is_outside = |found: &mut Match| found.is_added() && !region.contains(found.centre());
+    let note =
+        |[x, y]: [f64; 2]| format!("the object added at {x:.0},{y:.0} lies outside the region, so it is not counted.");
+    corrected
+        .matches
+        .extract_if(.., is_outside)
+        .map(|outside| note(outside.centre()))
+        .collect()
 }
