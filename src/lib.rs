@@ -21,7 +21,7 @@ mod library;
 #[cfg(feature = "cli")]
 mod selftest;
 
-pub use library::{Found, Frames, Gpu, Orbitals, Recipe, Resident, Search, Template};
+pub use library::{Found, Frames, Gpu, Orbitals, Recipe, Resident, Search, Template, fetch_model};
 pub use matchlight_core::{
     Error, ErrorKind, FrameMatches, GammaHalf, Image, Match, Method, Outline, Rect, Result, Sample, SampleType,
     Threshold, Tracking,

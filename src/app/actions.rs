@@ -62,6 +62,7 @@ impl App {
             Message::Captured(print, None) => self.tasks.copy_picture(*print),
             Message::CopyImage(picture) => egui.copy_image(picture),
             Message::FilesChanged => results.look_at_files(),
+            Message::Download => self.model.download.start_or_cancel(),
             Message::Remember(path) => store.settings.remember(&path),
             Message::CopyText(text) => egui.copy_text(text),
             Message::Say(text) => self.panels.toasts.say(text),

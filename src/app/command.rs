@@ -38,6 +38,8 @@ pub enum Command {
     UseAsTemplate,
     RemovePicture,
     Learn,
+    /// Switches to the objects method, or back.
+    FindObjects,
     Review,
     /// Whether the chosen match, or the one in review, is one of the things.
     Judge(bool),
@@ -104,7 +106,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
         &[
             &[Undo, Redo],
             &[Show(Sheet::Filters), ToggleStep, MoveUp, MoveDown, DeleteStep],
-            &[Learn, Review, Judge(true), Judge(false), ClearCorrections],
+            &[FindObjects, Learn, Review, Judge(true), Judge(false), ClearCorrections],
             &[UseAsTemplate, RemovePicture],
             &[PinPicture, PinStep, Unpin],
             &[CopyPicture, CopyShellLine, CopyOpenCv],
@@ -258,6 +260,7 @@ impl Command {
             Delete => ("Delete", Some(plain(Key::Delete))),
             UseAsTemplate => ("Use the picture as a template", Some(plain(Key::T))),
             RemovePicture => ("Remove the picture", None),
+            FindObjects => ("Find and outline objects", None),
             Learn => ("Learn from the examples", None),
             Review => ("Review the doubtful", Some(plain(Key::Q))),
             Judge(true) => ("Accept the match", Some(plain(Key::Y))),
@@ -339,7 +342,7 @@ impl Command {
                 | Purpose::SaveLabels
                 | Purpose::SaveRois,
             ) => has_objects,
-            CopyOpenCv | Use(Tool::Region) | Learn => context.matching().is_some(),
+            CopyOpenCv | Use(Tool::Region) | Learn | FindObjects => context.matching().is_some(),
             Use(Tool::Correct | Tool::LeaveOut) | Review => context.can_correct(),
             Judge(_) => context.can_correct() && context.in_question().is_some(),
             ClearCorrections => !context.corrections().is_empty(),
@@ -369,6 +372,7 @@ impl Command {
             View(compare) => context.compare() == *compare,
             Flip => context.view.is_flipped && self.is_enabled(context),
             Learn => context.matching().is_some_and(|step| step.settings.learn),
+            FindObjects => context.matching().is_some_and(|step| step.settings.is_by_objects()),
             Surface => context.orbital_in_3d().is_some(),
             RunEveryFrame => preferences.runs_every_frame,
             LightTheme => settings.light,
@@ -409,9 +413,13 @@ impl Command {
                 };
                 Some(Edit::Pin(Some(Pinned::Step(shown))))
             }
-            Learn => {
-                let mut step = context.matching()?.clone();
-                step.settings = step.settings.learning(!step.settings.learn);
+            Learn | FindObjects => {
+                let (mut step, is_on) = (context.matching()?.clone(), !self.is_on(context));
+                step.settings = if *self == Learn {
+                    step.settings.learning(is_on)
+                } else {
+                    step.settings.finding_objects(is_on)
+                };
                 Some(Edit::Set {
                     step: context.counted_step()?.into(),
                     action: Action::Match(step),

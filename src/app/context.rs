@@ -13,6 +13,7 @@ use matchlight_engine::{Live, Output};
 use matchlight_gpu::{GpuImage, Timing};
 
 use super::Model;
+use super::download::Download;
 use super::drafts::Draft;
 use super::lazy::Graphics;
 use super::machine::Machine;
@@ -31,6 +32,7 @@ pub struct Context<'a> {
     pub view: &'a ViewState,
     pub graphics: &'a Graphics,
     pub machine: &'a Machine,
+    pub download: &'a Download,
     pub outbox: &'a Outbox,
     store: &'a Store,
 }
@@ -59,6 +61,7 @@ impl<'a> Context<'a> {
             store,
             graphics,
             machine,
+            download,
             outbox,
         } = model;
         Self {
@@ -69,6 +72,7 @@ impl<'a> Context<'a> {
             view,
             graphics,
             machine,
+            download,
             outbox,
             store,
         }

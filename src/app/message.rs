@@ -29,6 +29,8 @@ pub enum Message {
     Layout(Layout),
     CopyImage(eframe::egui::ColorImage),
     FilesChanged,
+    /// Starts to fetch the pretrained network, or stops.
+    Download,
     Remember(PathBuf),
     CopyText(String),
     Say(String),

@@ -6,6 +6,7 @@ mod command;
 mod context;
 mod correcting;
 mod dialogs;
+mod download;
 mod drafts;
 mod drop_hint;
 pub mod headless;
@@ -83,6 +84,7 @@ struct Model {
     store: store::Store,
     graphics: Graphics,
     machine: machine::Machine,
+    download: download::Download,
     outbox: Outbox,
 }
 
@@ -130,6 +132,7 @@ impl App {
                 store,
                 graphics: Graphics::new(&handle, render_state, options.adapters),
                 machine: Box::new(gpu.clone()),
+                download: download::Download::default(),
                 outbox,
             },
             panels: panels::Panels::default(),
@@ -173,6 +176,7 @@ impl App {
         if egui.input(|input| !input.events.is_empty() || !input.raw.dropped_files.is_empty()) {
             self.touched_at = Instant::now();
         }
+        self.model.download.read(egui, &self.model.outbox);
         let context = &Context::new(&self.model);
         context.graphics.begin_frame();
         self.viewer.read_gestures(egui, context);
@@ -282,6 +286,7 @@ impl App {
             || self.intake.is_busy()
             || self.capture.is_busy()
             || self.tasks.is_busy()
+            || self.model.download.is_running()
     }
 
     /// Returns once every pending save is on the disk.

@@ -62,6 +62,7 @@ impl Topic {
                         method.name(),
                         MatchSettings {
                             learn: false,
+                            outlines: false,
                             angles: None,
                             scales: None,
                             ..settings.by_method(method)

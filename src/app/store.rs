@@ -83,6 +83,7 @@ fn with_models_of(mut saved: Recipe, edited: &Recipe) -> Recipe {
     for step in &edited.steps {
         if let Some((saved, edited)) = saved.matching_mut(&step.name).zip(edited.matching(&step.name)) {
             saved.models.clone_from(&edited.models);
+            saved.object_models.clone_from(&edited.object_models);
             saved.learned_from.clone_from(&edited.learned_from);
         }
     }

@@ -17,6 +17,9 @@ pub struct Arguments {
     /// The one found here in the first scene is not one; may be repeated
     #[arg(long, value_name = "X,Y")]
     remove: Vec<TypedPoint>,
+    /// With the objects method, this box in the first scene holds exactly one, which may split or join what was found
+    #[arg(long, value_name = "[KIND=]X,Y,W,H")]
+    redraw: Vec<OfKind<Rect>>,
     /// Count nothing in this part of any scene; may be repeated
     #[arg(long, value_name = "X,Y,W,H")]
     exclude: Vec<Rect>,
@@ -52,6 +55,17 @@ impl Arguments {
             marks.push(Mark {
                 template: kind.as_ref().map(example_of).transpose()?,
                 ..Mark::new(Verdict::Add, *at)
+            });
+        }
+        if !self.redraw.is_empty() && !step.settings.is_by_objects() {
+            return Err(Error::input(
+                "--redraw changes an outline that --method objects has found. Use that, or --add.",
+            ));
+        }
+        for OfKind { kind, value: rect } in &self.redraw {
+            marks.push(Mark {
+                template: kind.as_ref().map(example_of).transpose()?,
+                ..Mark::redrawing(*rect)
             });
         }
         Ok(Corrections {

@@ -27,10 +27,11 @@ pub struct Arguments {
     /// Learn each kind from its examples and the corrections, and list each object once
     #[arg(long)]
     learn: bool,
-    /// How windows are scored; `shape` goes by the outline, for parts that are covered or differently lit
+    /// How windows are scored; `shape` goes by the outline, for parts that are covered or differently lit; `objects`
+    /// finds and outlines things like the examples with a pretrained network, which is fetched on first use
     #[arg(long, value_parser = choice::<Method>(), default_value_t)]
     method: Method,
-    /// The worst score that counts, or `auto` [default: auto with --template-box or --learn; otherwise 0.8 for
+    /// The worst score that counts, or `auto` [default: auto with --template-box, --learn or objects; otherwise 0.8 for
     /// ccoeff-normed and 0.5 for shape, and other methods list their best]
     #[arg(long, value_name = "X|auto", allow_hyphen_values = true, conflicts_with = "best")]
     threshold: Option<Threshold>,
@@ -82,6 +83,9 @@ pub struct Arguments {
     /// Follow every match of the first frame, and add `status` and `track` columns
     #[arg(long, conflicts_with = "track")]
     track_all: bool,
+    /// Outline each match with the pretrained network, for --measure, --labels and --rois
+    #[arg(long)]
+    outlines: bool,
     /// Add the mean of each channel in each match's outline or box, as columns
     #[arg(long)]
     means: bool,
@@ -143,6 +147,7 @@ impl Arguments {
             track_all: self.track_all,
             learn: self.learn,
             means: self.means,
+            outlines: self.outlines,
             measure: self.measuring.measure,
             ..MatchSettings::default()
         }
@@ -173,7 +178,7 @@ impl Arguments {
                         rect: *rect,
                     }),
                 );
-                let of_its_file = (self.template_box.len() > 1 && !self.learn).then_some(&*name);
+                let of_its_file = (self.template_box.len() > 1 && !step.settings.has_model()).then_some(&*name);
                 step.set_kind(&template, kind.as_deref().or(of_its_file).unwrap_or_default());
                 step.templates.push(template);
             }

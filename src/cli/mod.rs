@@ -13,6 +13,7 @@ mod interrupt;
 mod matching;
 mod math;
 mod measuring;
+mod model;
 mod orbital;
 mod pictures;
 mod project;
@@ -84,6 +85,9 @@ enum Command {
     Convert(convert::Arguments),
     /// Describe the adapter, or what a file holds
     Info(info::Arguments),
+    /// Fetch the pretrained network that outlines objects, or say where it is
+    #[command(subcommand)]
+    Model(model::Command),
     /// Check every path of every op on this machine, and print a report
     Selftest,
     /// Time the kernels, and print CSV
@@ -155,6 +159,7 @@ fn run(arguments: Arguments) -> Result<Status> {
         }
         Command::Convert(arguments) => convert::run(&arguments, reading),
         Command::Info(arguments) => info::run(&arguments, &reading),
+        Command::Model(command) => model::run(&command),
         Command::Selftest => selftest::run(),
         Command::Bench(arguments) => bench::run(&arguments),
     }

@@ -18,7 +18,7 @@ use matchlight_engine::{Advice, Engine, Failure, Scan, Scanned, with_models};
 
 use super::files::Files;
 use super::pictures::is_folder;
-use super::{Status, align, console, interrupt};
+use super::{Status, align, console, interrupt, model};
 use crate::{Error, Match, Result, Threshold, Tracking};
 
 const PATHS: text::Kind = text::Kind {
@@ -304,7 +304,7 @@ impl Batch<'_> {
                     .unwrap_or_default();
                 format!("{suggestion} Add {flag}.")
             }
-            None if settings.uses_pose_search() || settings.learn => format!("Try {looser} or --best."),
+            None if settings.uses_pose_search() || settings.has_model() => format!("Try {looser} or --best."),
             None if runs_trials => {
                 format!("No other size or quarter turn does clearly better. Try {looser} or --best.")
             }
@@ -363,6 +363,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     });
     let files = Files::claim(outputs, recipe, frames, &mut guard)?;
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
+    model::fetch_for(recipe)?;
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let saved = match saved {
         Some(destination) => {

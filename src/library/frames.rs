@@ -29,6 +29,7 @@ impl Frames {
 
     /// Without frames, the recipe is run once as it stands.
     pub(super) fn new(gpu: &Gpu, recipe: &Recipe, file: Option<&RecipeFile>, frames: Vec<Frame>) -> Result<Self> {
+        gpu.fetch_model_for(recipe)?;
         let engine = Engine::new(&gpu.0);
         let scan = Scan::new(
             &engine.handle(),

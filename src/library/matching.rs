@@ -46,7 +46,7 @@ impl Gpu {
     /// Searches as [`Self::find`] does for several templates, which compete for each place.
     pub fn find_any(&self, scene: &Image, templates: &[&Image], settings: &MatchSettings) -> Result<Vec<Match>> {
         let recipe = match_recipe(embedded(scene), templates.iter().copied().map(embedded), None, settings);
-        let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
+        let found = self.once(&mut Engine::new(&self.0), recipe, false)?.1.found;
         log_notes(&found.notes);
         Ok(found.matches)
     }
@@ -65,7 +65,7 @@ impl Gpu {
     /// ```
     pub fn find_prepared(&self, scene: &Resident, templates: &[&Template], settings: &MatchSettings) -> Result<Found> {
         let recipe = match_recipe(scene.action(self)?, Template::actions(templates, self)?, None, settings);
-        let found = once(&mut Engine::new(&self.0), recipe, false)?.1.found;
+        let found = self.once(&mut Engine::new(&self.0), recipe, false)?.1.found;
         Ok(Found {
             matches: found.matches,
             notes: found.notes,
@@ -84,7 +84,7 @@ impl Gpu {
     ) -> Result<Search> {
         let mut engine = Engine::new(&self.0);
         let recipe = match_recipe(embedded(scene), [embedded(template)], mask, settings);
-        let (_scan, Scanned { found, graph, .. }) = once(&mut engine, recipe, true)?;
+        let (_scan, Scanned { found, graph, .. }) = self.once(&mut engine, recipe, true)?;
         let image = graph.image(MATCH)?;
         let path = engine.get(&graph.scores(MATCH)?)?.path();
         Ok(Search {
@@ -100,21 +100,23 @@ impl Gpu {
         let mut engine = Engine::new(&self.0);
         let handle = engine.handle();
         let recipe = match_recipe(embedded(scene), [embedded(template)], None, settings);
-        let best = once(&mut engine, recipe.clone(), false)?
+        let best = self
+            .once(&mut engine, recipe.clone(), false)?
             .1
             .objects
             .and_then(|objects| objects.best().copied());
         engine.block_on(suggestions::suggest(&handle, &recipe, MATCH, None, best))
     }
-}
 
-/// The scan holds the score map, if that is to be kept.
-fn once(engine: &mut Engine, recipe: Recipe, keeps_scores: bool) -> Result<(Scan, Scanned)> {
-    let scan =
-        Scan::new(&engine.handle(), Arc::new(recipe), Some(MATCH), Vec::new()).map_err(|failure| failure.error)?;
-    let mut scan = scan.keeping(keeps_scores.then(|| MATCH.into()));
-    let outcome = engine.block_on(async { Ok(scan.next().await.expect("a scan without frames runs once")) })?;
-    Ok((scan, outcome.map_err(|failure| failure.error)?))
+    /// The scan holds the score map, if that is to be kept.
+    fn once(&self, engine: &mut Engine, recipe: Recipe, keeps_scores: bool) -> Result<(Scan, Scanned)> {
+        self.fetch_model_for(&recipe)?;
+        let scan =
+            Scan::new(&engine.handle(), Arc::new(recipe), Some(MATCH), Vec::new()).map_err(|failure| failure.error)?;
+        let mut scan = scan.keeping(keeps_scores.then(|| MATCH.into()));
+        let outcome = engine.block_on(async { Ok(scan.next().await.expect("a scan without frames runs once")) })?;
+        Ok((scan, outcome.map_err(|failure| failure.error)?))
+    }
 }
 
 pub(super) fn embedded(pixels: &Image) -> Action {

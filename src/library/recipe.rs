@@ -178,6 +178,7 @@ impl Gpu {
 
     /// The image of the step with this name. For a match, that is its score map.
     pub fn run_step(&self, recipe: &Recipe, step: &str) -> Result<Image> {
+        self.fetch_model_for(&recipe.steps)?;
         self.image_of(&recipe.steps, step)
             .map_err(|failure| failure.located_in(recipe.file.as_ref()))
     }

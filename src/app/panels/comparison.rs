@@ -16,7 +16,7 @@ pub struct Comparison {
 impl Comparison {
     pub fn show(&mut self, ui: &mut Ui, context: &Context<'_>, found: Match, side: f32) {
         let Some(step) = context.matching() else { return };
-        let example = if step.settings.learn {
+        let example = if step.settings.has_model() {
             context.kinds().templates_of(found.template).next()
         } else {
             Some(found.example as usize)

@@ -10,13 +10,16 @@ use crate::app::context::Listed;
 use crate::app::theme::{self, GAP};
 use crate::app::trial::TrialState;
 use crate::app::view_state::{Tool, ViewChange};
-use crate::app::{Command, Context, widgets};
+use crate::app::{Command, Context, download, widgets};
 use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let Some(name) = context.counted_step() else { return };
     let listed = context.listed();
     figure(ui, context, listed.as_ref(), context.error(name).is_some());
+    if context.awaits_network() {
+        download::offer(ui, context);
+    }
     if let Some(listed) = listed.filter(|listed| !listed.is_out_of_date) {
         kinds(ui, context, &listed);
         remarks(ui, context, name, &listed);
@@ -39,6 +42,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
         Some(listed) if listed.set.matches.iter().any(Match::is_added) => (colours.strong, "counted", colours.text),
         Some(_) => (colours.strong, "found", colours.text),
+        None if context.awaits_network() => (colours.weak, "no count yet", colours.weak),
         None if has_failed => (colours.weak, "no count", colours.error),
         None if is_off => (colours.weak, "switched off", colours.weak),
         None => (colours.weak, "working…", colours.weak),

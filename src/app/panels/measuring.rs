@@ -28,6 +28,12 @@ pub fn menu(ui: &mut Ui, context: &Context<'_>) {
         let mut action = before.clone();
         match &mut action {
             Action::Match(step) => {
+                let mut has_sizes = step.settings.measure && step.settings.has_outlines();
+                if ui.checkbox(&mut has_sizes, "Outline and measure each match").changed() {
+                    step.settings.measure = has_sizes;
+                    step.settings.outlines = has_sizes && !step.settings.is_by_objects();
+                    step.limits.retain(|limit| has_sizes || !limit.column.needs_outline());
+                }
                 let mut has_means = step.has_means();
                 if !step.settings.measure && ui.checkbox(&mut has_means, "Measure each channel's mean").changed() {
                     step.settings.means = has_means;

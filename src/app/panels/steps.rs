@@ -206,6 +206,7 @@ fn main_setting(context: &Context<'_>, step: &Step) -> String {
         Action::Math(MathStep { expression, .. }) => expression.clone(),
         Action::Blobs(step) => super::inspector::blobs::summary(step),
         Action::Match(matching) => match matching.settings.selection().threshold {
+            Threshold::Auto if matching.settings.is_by_objects() => "outlined objects".into(),
             Threshold::Auto if matching.settings.learn => "learned".into(),
             Threshold::Score(score) => format!("threshold {score}"),
             Threshold::Auto => "automatic threshold".into(),

@@ -34,6 +34,8 @@ enum Gesture {
     Region,
     Line,
     Lasso(Polygon),
+    /// A box round one object, whose outline it replaces. It counts once the drag ends.
+    Redraw(Option<Rect>),
 }
 
 #[derive(Default)]
@@ -125,6 +127,15 @@ impl Gestures {
         }
     }
 
+    /// The box that is being drawn round an object.
+    pub fn redrawn(&self) -> Option<Rect> {
+        if let Some((Gesture::Redraw(rect), _)) = self.drag {
+            rect
+        } else {
+            None
+        }
+    }
+
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
         let (egui, pane, tool) = (&response.ctx, response.rect, context.view.preferences.tool);
         let shift = egui.input(|input| input.modifiers.shift);
@@ -145,9 +156,9 @@ impl Gestures {
             };
             egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
-        if response.dragged()
-            && (matches!(tool, Tool::Pan | Tool::Correct) || !response.dragged_by(PointerButton::Primary))
-        {
+        let redraws = context.matching().is_some_and(|step| step.settings.is_by_objects());
+        let pans = tool == Tool::Pan || (tool == Tool::Correct && !redraws);
+        if response.dragged() && (pans || !response.dragged_by(PointerButton::Primary)) {
             return camera.pan(response.drag_delta());
         }
         let pressed_at = egui.input(|input| input.pointer.press_origin());
@@ -162,6 +173,7 @@ impl Gestures {
             let gesture = match (tool, gripped) {
                 (Tool::Region, _) => Gesture::Region,
                 (Tool::LeaveOut, _) => Gesture::Lasso(Polygon(vec![place(camera.to_image(pane, pressed_at))])),
+                (Tool::Correct, _) => Gesture::Redraw(None),
                 (Tool::Profile, _) => Gesture::Line,
                 (_, Some((template, start, edges))) => Gesture::Adjusting {
                     template: template.into(),
@@ -180,10 +192,17 @@ impl Gestures {
         };
         if let Some((gesture, from)) = &mut self.drag {
             gesture.follow(context, camera, *from, to);
-            if !response.dragged()
-                && let Some((Gesture::Lasso(area), _)) = self.drag.take()
-            {
-                correct(context, (area.0.len() > 2).then_some(Change::LeaveOut(area)));
+            match self.drag.take_if(|_| !response.dragged()) {
+                Some((Gesture::Lasso(area), _)) => {
+                    correct(context, (area.0.len() > 2).then_some(Change::LeaveOut(area)));
+                }
+                Some((Gesture::Redraw(Some(rect)), _)) => {
+                    correct(
+                        context,
+                        context.review().map(|review| review.redraw(rect, context.view.kind)),
+                    );
+                }
+                _ => {}
             }
         } else if response.clicked() {
             click(context, camera, to);
@@ -270,6 +289,10 @@ impl Gesture {
                 if is_new {
                     corners.push(place(to));
                 }
+                None
+            }
+            Self::Redraw(rect) => {
+                *rect = drawn;
                 None
             }
             Self::Line => {

@@ -312,8 +312,12 @@ fn singled_out(
     }
 }
 
-fn template_box(painter: &Painter, rect: Rect) {
+pub fn drawn_box(painter: &Painter, rect: Rect) {
     outlined(painter, &corners(rect), Stroke::new(2.0, MARK));
+}
+
+fn template_box(painter: &Painter, rect: Rect) {
+    drawn_box(painter, rect);
     if rect.size().length() <= 24.0 {
         return;
     }

@@ -148,6 +148,9 @@ impl Viewer {
             if let Some(area) = self.gestures.lasso() {
                 corrections::left_out(&ui.painter_at(frame), &self.camera, frame, area);
             }
+            if let Some(rect) = self.gestures.redrawn() {
+                marks::drawn_box(&ui.painter_at(frame), self.camera.box_on_screen(frame, rect));
+            }
         }
         if !self.gestures.is_active() {
             states::prompt(ui, context, area);

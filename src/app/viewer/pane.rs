@@ -102,7 +102,9 @@ impl Pane {
 
         let (top, (layer, _)) = (&stack[stack.len() - 1], &self.layers[stack.len() - 1]);
         let step_error = if top.image().is_none() { top.error } else { None };
-        if let Some(error) = step_error.or(layer.error()) {
+        if step_error.is_some() && context.awaits_network() {
+            states::working(ui, rect, "Waiting for the network", None);
+        } else if let Some(error) = step_error.or(layer.error()) {
             states::failed(ui, rect, error);
         } else if top.image().is_none() && (context.live.is_slow() || context.live.is_settled()) {
             states::working(

@@ -80,6 +80,7 @@ pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) {
         context.recipe.is_sample() && !context.project.can_undo() && context.compare() == Compare::Alone;
     let (text, colour) = match context.selected() {
         _ if !has_picture => return,
+        _ if context.awaits_network() => ("Download the network in the side panel".into(), colours.text),
         Some(step) if has_failed => (
             format!("The step “{}” has failed. The side panel says why.", step.name),
             colours.error,

@@ -15,25 +15,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
         threshold::plot(ui, set, &mut step.settings.threshold);
         threshold::fields(ui, set, &mut step.settings.threshold);
     }
-    let mut learns = step.settings.learn;
-    let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";
-    if ui
-        .checkbox(&mut learns, Command::Learn.label())
-        .on_hover_text(tip)
-        .changed()
-    {
-        step.settings = step.settings.learning(learns);
-    }
-    if !learns {
-        method(ui, &mut step.settings);
-    }
-    widgets::row(ui, "Overlap", |ui| {
-        ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2))
-    });
-    if !learns {
-        poses(ui, &mut step.settings);
-    }
-    if context.results.sequence().frames().len() > 1 || step.settings.tracks() {
+    finder(ui, &mut step.settings);
+    if (context.results.sequence().frames().len() > 1 || step.settings.tracks()) && !step.settings.is_by_objects() {
         tracking(ui, &mut step.settings);
     }
     if let Some(region) = step.settings.region {
@@ -67,10 +50,45 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     });
 }
 
+fn finder(ui: &mut Ui, settings: &mut MatchSettings) {
+    let mut finds_objects = settings.is_by_objects();
+    let tip = "A pretrained network finds things like the examples, at any angle, and measures each.";
+    if ui
+        .checkbox(&mut finds_objects, Command::FindObjects.label())
+        .on_hover_text(tip)
+        .changed()
+    {
+        *settings = settings.finding_objects(finds_objects);
+    }
+    if finds_objects {
+        return;
+    }
+    let mut learns = settings.learn;
+    let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";
+    if ui
+        .checkbox(&mut learns, Command::Learn.label())
+        .on_hover_text(tip)
+        .changed()
+    {
+        *settings = settings.learning(learns);
+    }
+    if !learns {
+        method(ui, settings);
+    }
+    widgets::row(ui, "Overlap", |ui| {
+        ui.add(widgets::slider(&mut settings.overlap, 0.0..=1.0).max_decimals(2))
+    });
+    if !learns {
+        poses(ui, settings);
+    }
+}
+
 fn method(ui: &mut Ui, settings: &mut MatchSettings) {
     let before = settings.method;
     widgets::choice(ui, "Method", &mut settings.method);
-    if settings.method != before {
+    if settings.is_by_objects() {
+        *settings = settings.finding_objects(true);
+    } else if settings.method != before {
         *settings = settings.by_method(settings.method);
     }
     if settings.is_by_shape() {
@@ -133,7 +151,7 @@ fn span_fields(ui: &mut Ui, name: &str, span: &mut Span, [least, most]: [f64; 2]
 }
 
 fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
-    if !settings.learn {
+    if !settings.has_model() {
         widgets::choice(ui, "Alpha", &mut settings.alpha);
         widgets::choice(ui, "Path", &mut settings.path);
         ui.checkbox(&mut settings.mirror, "Mirror images too")
@@ -151,7 +169,7 @@ fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
 }
 
 fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
-    let (learns, count) = (step.settings.learn, step.templates.len());
+    let (learns, count) = (step.settings.has_model(), step.templates.len());
     widgets::section(
         ui,
         &format!(
@@ -197,7 +215,7 @@ fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut Matc
     for (index, template) in step.templates.clone().iter().enumerate() {
         let count = match (step.kind_of(template), &listed) {
             (Some(kind), _) => kind.clone(),
-            _ if step.settings.learn => String::new(),
+            _ if step.settings.has_model() => String::new(),
             (None, Some(listed)) => listed
                 .set
                 .matches

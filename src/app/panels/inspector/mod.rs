@@ -41,6 +41,7 @@ impl Inspector {
         }
         if let Some(error) = context.error(name)
             && !matches!(action, Action::Math(_))
+            && !context.awaits_network()
         {
             widgets::callout(ui, ui.visuals().error_fg_color, error.on_one_line(), |_| {});
         }
