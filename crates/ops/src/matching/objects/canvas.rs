@@ -23,6 +23,8 @@ pub struct Canvas {
     /// The pixels of plain ground that lie round the area on each side.
     margin: u32,
     is_grey: bool,
+    /// A value such as −9999, which stands for no data.
+    mark: Option<f32>,
     /// The values that become 0 and 1.
     levels: [f32; 2],
     /// What stands for that ground, and for a pixel without data.
@@ -43,6 +45,14 @@ fn is_finite(colour: &Colour) -> bool {
     colour.iter().all(|value| value.is_finite())
 }
 
+/// The lowest value, if it is negative and lies far below all others. A dark object's edge has values between.
+fn mark_among(values: &[f32]) -> Option<f32> {
+    let lowest = values.iter().copied().reduce(f32::min).filter(|lowest| *lowest < 0.0)?;
+    let others = || values.iter().copied().filter(|value| *value > lowest);
+    let (low, high) = others().reduce(f32::min).zip(others().reduce(f32::max))?;
+    (high > low && low - lowest > high - low).then_some(lowest)
+}
+
 impl Canvas {
     pub fn new(image: Image, area: Rect, margin: u32, is_grey: bool) -> Self {
         let mut canvas = Self {
@@ -50,6 +60,7 @@ impl Canvas {
             area,
             margin,
             is_grey,
+            mark: None,
             levels: [0.0; 2],
             ground: [0.0; 3],
         };
@@ -59,7 +70,9 @@ impl Canvas {
             .rows()
             .step_by(step)
             .map(|y| canvas.colours(y, columns.clone()).into_iter().step_by(step));
-        let sampled: Vec<_> = sampled.flatten().filter(is_finite).collect();
+        let mut sampled: Vec<_> = sampled.flatten().filter(is_finite).collect();
+        canvas.mark = mark_among(sampled.as_flattened());
+        sampled.retain(|colour| canvas.mark.is_none_or(|mark| !colour.contains(&mark)));
         let ground = if margin > 0 { canvas.rim() } else { sampled.clone() };
         let channel = |channel: usize| ground.iter().map(|colour| colour[channel]).collect::<Vec<_>>();
         canvas.ground = [0, 1, 2].map(|index| quantile(&mut channel(index), 0.5));
@@ -86,7 +99,7 @@ impl Canvas {
                     .map(|(value, weight)| value * weight as f32)
                     .sum(); 3];
             }
-            colour
+            colour.map(|value| if Some(value) == self.mark { f32::NAN } else { value })
         };
         samples.chunks_exact(layout.channels as usize).map(colour).collect()
     }
@@ -120,6 +133,10 @@ impl Canvas {
         Some([*darkest.get(FEWEST_ROWS - 1)?, *brightest.get(FEWEST_ROWS - 1)?])
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.image.bytes().len() as u64
+    }
+
     /// The size with the margins.
     pub fn size(&self) -> [u32; 2] {
         self.area.size().map(|side| side + 2 * self.margin)
@@ -147,6 +164,13 @@ impl Canvas {
             };
         }
         row
+    }
+
+    /// The colours of a part of the area, in the picture's own pixels.
+    pub fn pixels(&self, part: Rect) -> Vec<Colour> {
+        let [left, top] = [0, 1].map(|axis| part.origin()[axis] - self.area.origin()[axis] + self.margin);
+        let rows = (top..top + part.height).map(|y| self.row(y, left..left + part.width));
+        rows.flatten().collect()
     }
 
     /// The `part` of the whole canvas, when that is resampled to `size`.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use matchlight_core::objects::{Corrections, Mark, Objects, Origin, Outline};
+use matchlight_core::objects::{Corrections, Mark, Objects, Origin};
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
 
 use super::features::Features;
-use super::list::Taken;
 use super::masks::{self, CELLS, Mask};
 use super::model::{Model, masks_of_marks};
+use super::taken::Taken;
 use crate::matching::correct::check_inside;
 
 /// An object fills about this share of a box that is drawn round it.
@@ -69,13 +69,18 @@ pub async fn correct(
     added.sort_by_key(|&(_, index)| (marks[index].size.is_none(), index));
     let (mut taken, mut notes) = (None, Vec::new());
     for (found, index) in added {
-        let grid = &searches[search_of(index)].0.grid;
-        let outline = masks[index].as_ref().and_then(|mask| match marks[index].size {
-            Some(_) => mask
-                .pixels(grid, |_| true)
-                .0
-                .inspect(|outline| corrected.make_room_for(outline)),
-            None => taken.get_or_insert_with(|| taken_by(&corrected)).claim(mask, grid, 0.1),
+        let (features, mark) = (&searches[search_of(index)].0, &marks[index]);
+        let outline = masks[index].as_ref().and_then(|mask| {
+            let outline = mask.pixels(&features.grid)?;
+            if let Some(size) = mark.size {
+                let is_in_box = |at: [u32; 2]| {
+                    (0..2).all(|axis| 2.0 * (f64::from(at[axis]) - mark.at[axis]).abs() < size[axis].into())
+                };
+                return Some(features.onto_edges(outline, is_in_box)).inspect(|drawn| corrected.make_room_for(drawn));
+            }
+            let taken = taken.get_or_insert_with(|| taken_by(&corrected));
+            let outline = Arc::new(features.onto_edges(outline, |pixel| !taken.has(pixel)));
+            taken.claim(&outline, 0.1).map(Arc::unwrap_or_clone)
         });
         match outline {
             Some(outline) => corrected.place(found.id, outline),
@@ -89,15 +94,11 @@ pub async fn correct(
 }
 
 fn taken_by(objects: &Objects) -> Taken {
-    let mut taken = Taken::new(objects.measurements.picture);
-    for outline in objects
+    let outlines = objects
         .matches
         .iter()
-        .filter_map(|found| objects.measurements.outline(found))
-    {
-        taken.add(outline);
-    }
-    taken
+        .filter_map(|found| objects.measurements.outline(found));
+    Taken::by(objects.measurements.picture, outlines)
 }
 
 /// Outlines each match with the features whose scale suits it best. Its row stays as it is.
@@ -135,7 +136,7 @@ pub async fn outline_matches(job: &mut Job, objects: &mut Objects, all: &[Arc<Fe
             let log_area = cells(found, features);
             chosen.extend(
                 masks::best(pointed.into_iter().chain(boxed), log_area)
-                    .map(|mask| (mask.merit(log_area), mask, features.grid, *found)),
+                    .and_then(|mask| Some((mask.merit(log_area), mask.pixels(&features.grid)?, features, *found))),
             );
         }
     }
@@ -144,10 +145,12 @@ pub async fn outline_matches(job: &mut Job, objects: &mut Objects, all: &[Arc<Fe
             .cmp(&(b.3.origin == Origin::Found))
             .then(b.0.total_cmp(&a.0))
     });
-    let mut taken = Taken::new(objects.measurements.picture);
+    let picture = objects.measurements.picture;
+    let (any, mut taken) = (Taken::by(picture, chosen.iter().map(|own| &own.1)), Taken::new(picture));
     let mut missing = objects.matches.iter().filter(|found| !found.is_lost()).count();
-    for (_, mask, grid, found) in chosen {
-        if let Some(outline) = taken.claim(&mask, &grid, 0.25).map(Arc::<Outline>::new) {
+    for (_, outline, features, found) in chosen {
+        let outline = Arc::new(features.onto_edges(outline, |pixel| !any.has(pixel)));
+        if let Some(outline) = taken.claim(&outline, 0.25) {
             objects.measurements.set_outline(found.id, outline);
             missing -= 1;
         }

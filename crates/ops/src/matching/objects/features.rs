@@ -104,6 +104,7 @@ pub struct Features {
     pub(super) network: Arc<Network>,
     pub path: NetworkPath,
     pub(super) grid: Grid,
+    pub(super) canvas: Arc<Canvas>,
     pub(super) tokens: Tokens,
     pub(super) background: Background,
     pub(super) masks: MaskCache,
@@ -219,6 +220,7 @@ impl Features {
             network: Arc::clone(network),
             path,
             grid,
+            canvas,
             tokens,
             background,
             masks: MaskCache::default(),
@@ -229,7 +231,7 @@ impl Features {
     }
 
     pub fn bytes(&self) -> u64 {
-        size_of_val(self.tokens.values.as_slice()) as u64 + Background::BYTES
+        size_of_val(self.tokens.values.as_slice()) as u64 + Background::BYTES + self.canvas.bytes()
     }
 }
 

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use matchlight_core::objects::contour::Contours;
-use matchlight_core::objects::{Doubt, MAX_MATCHES, Objects, Outline, Selection};
+use matchlight_core::objects::{Doubt, MAX_MATCHES, Objects, Selection};
 use matchlight_core::{Image, Match, Method, Rect, Result, Threshold};
 use matchlight_gpu::GpuImage;
 
-use super::features::Grid;
 use super::heat::Heat;
-use super::masks::Mask;
 use super::model::Model;
 use super::propose::{Proposal, Proposals};
 use super::score::PRESENT;
+use super::taken::Taken;
 use crate::matching::matcher::Scoring;
 use crate::matching::{MatchPath, Scores};
 use crate::network::NetworkPath;
@@ -32,55 +31,6 @@ const MERGED: f32 = 0.25;
 pub struct Search {
     pub model: Arc<Model>,
     pub proposals: Arc<Proposals>,
-}
-
-/// Which pixels belong to an object already.
-pub struct Taken {
-    bits: Vec<u64>,
-    size: [u32; 2],
-}
-
-impl Taken {
-    pub fn new(size: [u32; 2]) -> Self {
-        Self {
-            bits: vec![0; (size[0] as usize * size[1] as usize).div_ceil(64)],
-            size,
-        }
-    }
-
-    fn index(&self, [x, y]: [u32; 2]) -> usize {
-        y as usize * self.size[0] as usize + x as usize
-    }
-
-    fn has(&self, pixel: [u32; 2]) -> bool {
-        let index = self.index(pixel);
-        pixel[0] < self.size[0] && pixel[1] < self.size[1] && self.bits[index / 64] >> (index % 64) & 1 == 1
-    }
-
-    pub fn add(&mut self, outline: &Outline) {
-        for pixel in outline.pixels() {
-            let index = self.index(pixel);
-            self.bits[index / 64] |= 1 << (index % 64);
-        }
-    }
-
-    /// Takes what is free of a mask, if that is at least this share of it.
-    pub fn claim(&mut self, mask: &Mask, grid: &Grid, least: f64) -> Option<Outline> {
-        let (free, all) = mask.pixels(grid, |pixel| !self.has(pixel));
-        free.filter(|free| free.area() as f64 >= least * all as f64)
-            .inspect(|free| self.add(free))
-    }
-
-    /// Whether another object lies within a tenth of its diameter, to its left or right, above or below.
-    fn touches(&self, outline: &Outline) -> bool {
-        let gap = (outline.diameter() / 10.0).ceil() as i32;
-        let around = |[x, y]: [u32; 2]| {
-            [[-gap, 0], [gap, 0], [0, -gap], [0, gap]]
-                .map(|[across, down]| x.checked_add_signed(across).zip(y.checked_add_signed(down)))
-        };
-        let mut near = outline.pixels().flat_map(around).flatten();
-        near.any(|(x, y)| self.has([x, y]) && !outline.contains([x.into(), y.into()]))
-    }
 }
 
 struct Candidate<'a> {
@@ -149,11 +99,7 @@ pub fn list(searches: &[Search], selection: &Selection, near_misses: usize, pict
     };
     objects.measurements.picture = picture;
     for candidate in &candidates {
-        let Some(outline) = taken.claim(
-            &candidate.proposal.mask,
-            &searches[candidate.search].proposals.grid,
-            0.5,
-        ) else {
+        let Some(outline) = taken.claim(&candidate.proposal.outline, 0.5) else {
             continue;
         };
         let found = Match {
@@ -169,7 +115,7 @@ pub fn list(searches: &[Search], selection: &Selection, near_misses: usize, pict
             let id = objects.matches.len() as u32 + 1;
             counted.add(&outline);
             objects.matches.push(Match { id, ..found });
-            objects.measurements.set_outline(id, Arc::new(outline));
+            objects.measurements.set_outline(id, outline);
         }
     }
     if is_auto {

@@ -109,38 +109,31 @@ impl Mask {
             .collect()
     }
 
-    /// Its pixels in the picture, where they are free. Gives how many it would have had too.
-    pub fn pixels(&self, grid: &Grid, is_free: impl Fn([u32; 2]) -> bool) -> (Option<Outline>, u64) {
+    /// Its pixels in the picture.
+    pub fn pixels(&self, grid: &Grid) -> Option<Outline> {
         let (part, smooth) = (self.part, self.smoothed());
         let cell = |at: [u32; 2]| at.map(|at| at as f32 / CELLS as f32);
         let [from, to] = [part.origin(), [part.right(), part.bottom()]]
             .map(|at| grid.position_of(cell(at)).map(|at| at.ceil() as u32));
-        let Some(pixels) = Rect::new(from[0], from[1], to[0] - from[0], to[1] - from[1]).intersection(grid.area) else {
-            return (None, 0);
-        };
+        let pixels = Rect::new(from[0], from[1], to[0] - from[0], to[1] - from[1]).intersection(grid.area)?;
         let between = |at: u32, axis: usize| {
             let last = (part.size()[axis] - 1) as f32;
             let cell = (CELLS as f32 * grid.place_of([at.into(); 2])[axis] - 0.5 - part.origin()[axis] as f32)
                 .clamp(0.0, last);
             ([cell.floor() as usize, cell.ceil() as usize], cell.fract())
         };
-        let (columns, mut all, mut runs): (Vec<_>, _, _) = (
-            (pixels.x..pixels.right()).map(|x| between(x, 0)).collect(),
-            0,
-            Vec::new(),
-        );
+        let (columns, mut runs): (Vec<_>, _) =
+            ((pixels.x..pixels.right()).map(|x| between(x, 0)).collect(), Vec::new());
         for y in pixels.rows() {
             let (rows, down) = between(y, 1);
             let [upper, lower] = rows.map(|row| &smooth[row * part.width as usize..]);
-            let belongs = (pixels.x..).zip(&columns).map(|(x, &(cells, across))| {
+            let belongs = columns.iter().map(|&(cells, across)| {
                 let [left, right] = cells.map(|at| upper[at] * (1.0 - down) + lower[at] * down);
-                let is_inside = left * (1.0 - across) + right * across > 0.0;
-                all += u64::from(is_inside);
-                is_inside && is_free([x, y])
+                left * (1.0 - across) + right * across > 0.0
             });
             runs.extend(runs_where(y, pixels.x, belongs));
         }
-        (Outline::largest_of(runs), all)
+        Outline::largest_of(runs)
     }
 
     /// The decoder's upscaling leaves a faint chequer, which would make an outline ragged.
@@ -162,7 +155,7 @@ impl Mask {
 }
 
 /// Fills the small holes.
-fn without_flaws(cells: Outline) -> Option<Outline> {
+pub fn without_flaws(cells: Outline) -> Option<Outline> {
     let (bounds, mut runs) = (cells.bounds(), cells.runs().to_vec());
     if runs.len() == bounds.height as usize {
         return Some(cells);
@@ -174,7 +167,7 @@ fn without_flaws(cells: Outline) -> Option<Outline> {
     let inner = Rect::new(
         bounds.x + 1,
         bounds.y + 1,
-        bounds.width - 2,
+        bounds.width.saturating_sub(2),
         bounds.height.saturating_sub(2),
     );
     for gap in connected(outside.collect()) {

@@ -6,12 +6,14 @@
 //! | `masks`, `look` | Decode a point or a box into a mask, and describe what the mask holds |
 //! | `heat`, `propose` | Say where things like the examples may be, and gather a mask at each such place |
 //! | `model`, `score` | Hold what the examples and the corrections show, and score each mask by it |
-//! | `list`, `correct` | Turn masks into outlines that share no pixel, and apply the user's marks |
+//! | `edges`, `taken` | Move an outline onto a clear edge, and keep outlines from sharing pixels |
+//! | `list`, `correct` | Make the table of objects, and apply the user's marks |
 //!
 //! Only the features are slow, and they depend on no example but through its rough size.
 
 mod canvas;
 mod correct;
+mod edges;
 mod features;
 mod heat;
 mod list;
@@ -20,6 +22,7 @@ mod masks;
 mod model;
 mod propose;
 mod score;
+mod taken;
 mod vector;
 
 pub use correct::{correct, outline_matches};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use matchlight_core::Result;
 use matchlight_core::background::in_background;
+use matchlight_core::objects::Outline;
 use matchlight_gpu::Job;
 use rayon::prelude::*;
 
@@ -13,6 +14,7 @@ use super::look::Look;
 use super::masks::{self, CELLS, Mask};
 use super::model::Examples;
 use super::score::{self, Score};
+use super::taken::Taken;
 use super::vector::Vector;
 use crate::network::Prompt;
 
@@ -30,6 +32,7 @@ const TOKENS_A_PROMPT: usize = 3;
 
 pub struct Proposal {
     pub mask: Arc<Mask>,
+    pub outline: Arc<Outline>,
     pub look: Look,
     /// Its prompt was an example's box.
     pub is_example: bool,
@@ -168,14 +171,26 @@ pub async fn propose(job: &mut Job, features: &Arc<Features>, examples: &Arc<Exa
             }
             is_new
         });
-        let describe = |(mask, is_example): (Arc<Mask>, bool)| Proposal {
-            look: Look::of(&features, &mask),
-            mask,
-            is_example,
+        let describe = |(mask, is_example): (Arc<Mask>, bool)| {
+            Some(Proposal {
+                outline: Arc::new(mask.pixels(&grid)?),
+                look: Look::of(&features, &mask),
+                mask,
+                is_example,
+            })
         };
-        let each: Vec<_> = all.into_par_iter().map(describe).collect();
+        let mut each: Vec<_> = all.into_par_iter().filter_map(describe).collect();
+        let scores = score::scores(&each, &examples);
+        let likely = each.iter().zip(&scores).filter(|(_, score)| score.is_likely());
+        let likely = Taken::by(
+            [grid.area.right(), grid.area.bottom()],
+            likely.map(|(own, _)| &*own.outline),
+        );
+        each.par_iter_mut().for_each(|Proposal { outline, .. }| {
+            *outline = Arc::new(features.onto_edges(Outline::clone(outline), |pixel| !likely.has(pixel)));
+        });
         Ok(Proposals {
-            scores: score::scores(&each, &examples),
+            scores,
             each,
             heat,
             grid,

@@ -149,6 +149,11 @@ pub struct Score {
 }
 
 impl Score {
+    /// Whether it has a chance of a quarter or more.
+    pub fn is_likely(self) -> bool {
+        chance(self.logit) >= 0.25
+    }
+
     /// Its weight in a mean of the accepted.
     fn weight(self) -> f32 {
         chance(self.logit).powi(2)
