@@ -19,6 +19,8 @@ GROUPS = [
     COPY,
     *POSES,
     "shape",
+    "features",
+    "objects",
     "align",
     "orbital",
     "frame",

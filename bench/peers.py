@@ -4,6 +4,7 @@ Inputs are resident unless the case says `upload`, and every figure is a median 
 """
 
 import csv
+import importlib.util
 import shutil
 import statistics
 import subprocess
@@ -160,6 +161,17 @@ def orbitals(wanted: Wanted) -> Iterator[Timed]:
         yield case, "CuPy", cupy_time(work, 50)
 
 
+def network(wanted: Wanted) -> Iterator[Timed]:
+    if not (wanted(case := "features-1024") and all(map(importlib.util.find_spec, ["torch", "transformers"]))):
+        return
+    torch, transformers = map(importlib.import_module, ["torch", "transformers"])
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    sam = transformers.Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval().to(device)
+    tile = torch.randn(1, 3, 1024, 1024, device=device)
+    # Reading one number waits for the device.
+    yield case, "PyTorch", host_time(lambda: sam.get_image_embeddings(tile)[-1][0, 0, 0, 0].item())
+
+
 def npp(wanted: Wanted) -> Iterator[Timed]:
     if not (HAS_CUDA and shutil.which("nvcc")):
         return
@@ -171,5 +183,5 @@ def npp(wanted: Wanted) -> Iterator[Timed]:
 
 
 def measure(wanted: Wanted) -> Iterator[Timed]:
-    for family in (matching, filters, gaussians, orbitals, npp):
+    for family in (matching, filters, gaussians, orbitals, network, npp):
         yield from family(wanted)

@@ -4,7 +4,6 @@ use std::io::IsTerminal;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use matchlight_core::weights;
-use matchlight_engine::project::recipe::Recipe;
 
 use super::{Status, console};
 use crate::Result;
@@ -30,8 +29,8 @@ pub fn run(command: &Command) -> Result<Status> {
     })
 }
 
-pub fn fetch_for(recipe: &Recipe) -> Result<()> {
-    if recipe.needs_network() && weights::is_due() {
+pub fn fetch_if_due() -> Result<()> {
+    if weights::is_due() {
         console::note(format!(
             "fetching the network {} ({} MB) once.",
             weights::NAME,

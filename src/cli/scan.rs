@@ -363,7 +363,9 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     });
     let files = Files::claim(outputs, recipe, frames, &mut guard)?;
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
-    model::fetch_for(recipe)?;
+    if recipe.needs_network() {
+        model::fetch_if_due()?;
+    }
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let saved = match saved {
         Some(destination) => {

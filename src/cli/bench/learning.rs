@@ -1,5 +1,6 @@
 //! `learn-1080p`: from a click that rejects a match in the window, to the frame that shows the retrained count.
 //! `learn-1080p-box` starts from a key that moves an example's box, after which everything is learned anew.
+//! `objects-1080p-click` is the first with the objects method.
 
 use std::time::Instant;
 
@@ -8,12 +9,12 @@ use matchlight_core::pixels::Layout;
 use matchlight_engine::project::recipe::Recipe;
 use matchlight_engine::steps::{Action, CropStep};
 
-use super::{Case, Family, Run, noise, wrong_answer};
+use super::{Case, Family, Run, noise, objects, wrong_answer};
 use crate::app::Options;
 use crate::app::headless::Offscreen;
 use crate::{Image, Rect, Result, SampleType};
 
-const NAMES: [&str; 2] = ["learn-1080p", "learn-1080p-box"];
+const NAMES: [&str; 3] = ["learn-1080p", "learn-1080p-box", "objects-1080p-click"];
 pub const FAMILY: Family = Family {
     names: || NAMES.map(String::from).into(),
     prepare: |_, name| NAMES.iter().find(|listed| **listed == name).map(|name| case(name)),
@@ -71,7 +72,12 @@ fn press(key: Key, modifiers: Modifiers) -> Vec<Event> {
 
 fn case(name: &'static str) -> Result<Case> {
     let mut window = Offscreen::new(&crate::device::open_host()?, [1280, 800], 1.0, Options::default())?;
-    window.app.start_on(recipe()?);
+    let (recipe, cells) = if name == NAMES[2] {
+        (objects::recipe()?, objects::COUNT)
+    } else {
+        (recipe()?, CELLS)
+    };
+    window.app.start_on(recipe);
     (0..3).try_for_each(|_| window.settle(Vec::new()))?;
     window.settle(press(Key::C, Modifiers::NONE))?;
     let (mut clicks, mut nudges) = (0, 0);
@@ -80,7 +86,13 @@ fn case(name: &'static str) -> Result<Case> {
             (0..std::mem::take(&mut clicks)).try_for_each(|_| window.settle(press(Key::Z, Modifiers::COMMAND)))?;
         }
         window.settle(vec![Event::ModifiersChanged(Modifiers::NONE)])?;
-        let events = if name == NAMES[0] {
+        let events = if name == NAMES[1] {
+            nudges += 1;
+            press(
+                [Key::ArrowLeft, Key::ArrowUp, Key::ArrowRight, Key::ArrowDown][nudges % 4],
+                Modifiers::ALT,
+            )
+        } else {
             let weakest = window
                 .app
                 .matches()
@@ -96,12 +108,6 @@ fn case(name: &'static str) -> Result<Case> {
             window.settle(vec![Event::PointerMoved(pos), button(true)])?;
             clicks += 1;
             vec![button(false)]
-        } else {
-            nudges += 1;
-            press(
-                [Key::ArrowLeft, Key::ArrowUp, Key::ArrowRight, Key::ArrowDown][nudges % 4],
-                Modifiers::ALT,
-            )
         };
         let (before, started) = (window.app.matches(), Instant::now());
         window.frame(events)?;
@@ -110,7 +116,7 @@ fn case(name: &'static str) -> Result<Case> {
         }
         let (wall, after) = (started.elapsed(), window.app.matches());
         // The model learns that things like those rejected are none, so more may go.
-        if after == before || !(CELLS / 2..=CELLS - clicks).contains(&after.len()) {
+        if after == before || !(cells / 2..=cells - clicks).contains(&after.len()) {
             return Err(wrong_answer(name, format!("{} matches", after.len())));
         }
         Ok(Run {

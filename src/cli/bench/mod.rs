@@ -11,6 +11,7 @@ mod gaussian;
 mod learning;
 mod matching;
 mod math;
+mod objects;
 mod orbitals;
 mod poses;
 
@@ -61,6 +62,7 @@ const FAMILIES: &[Family] = &[
     gaussian::FAMILY,
     math::FAMILY,
     poses::FAMILY,
+    objects::FAMILY,
     alignment::FAMILY,
     orbitals::FAMILY,
     #[cfg(feature = "gui")]
