@@ -139,7 +139,7 @@ fn the_selftest_has_a_row_for_each_path_and_fails_for_any() {
     );
     assert_eq!(
         rows(&run_on(&folder, device("minimal"), "selftest").succeeds(), "absent"),
-        ["matrix", "f64"]
+        ["matrix", "matrix-layers", "f64"]
     );
 
     let faulty = run_on(

@@ -23,6 +23,7 @@ mod machines;
 mod matching;
 mod math;
 mod network;
+mod objects;
 mod orbitals;
 mod outputs;
 mod recipes;

@@ -348,7 +348,7 @@ templates = ["coin"]"#;
         ("settings.threshold = 0.4", &["key `settings`", "`select`"]),
         (
             "keep = [{ column = \"area\", from = 0, to = 1 }]",
-            &["key `keep`", "no such measurement"],
+            &["key `keep`", "Outline the matches"],
         ),
         (
             "keep = [{ column = \"size\", from = 0, to = 1 }]",

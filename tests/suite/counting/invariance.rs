@@ -82,24 +82,23 @@ fn counts(folder: &Folder, scenes: &str, flags: &str) -> Vec<f64> {
     column(&folder.run(&format!("match {scenes} {flags} --counts")).stdout, "count")
 }
 
-fn copies_count_alike(learns: bool) {
+fn copies_count_alike(flags: impl Fn([[u32; 4]; 3]) -> String, first_alone: usize) {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
     let copies = copies(&nuclei(&folder), &mut random);
     for copy in &copies {
         folder.save(&copy.name, &copy.picture);
     }
     let upright: Vec<_> = copies[..7].iter().map(|copy| copy.name.as_str()).collect();
-    let beside = counts(
-        &folder,
-        &format!("nuclei.png {}", upright.join(" ")),
-        &flags(NUCLEI, learns),
-    );
-    let alone = copies
+    let beside = counts(&folder, &format!("nuclei.png {}", upright.join(" ")), &flags(NUCLEI));
+    let alone = copies[first_alone..]
         .iter()
-        .flat_map(|copy| counts(&folder, &copy.name, &flags(copy.boxes, learns)));
+        .flat_map(|copy| counts(&folder, &copy.name, &flags(copy.boxes)));
     let all: Vec<_> = beside.iter().copied().chain(alone).collect();
     // The picture's authors count 65.
-    assert!(all.len() == 17 && (54.0..=68.0).contains(&all[0]), "{all:?}");
+    assert!(
+        all.len() == 17 - first_alone && (54.0..=68.0).contains(&all[0]),
+        "{all:?}"
+    );
     assert!(all.iter().all(|count| (count / all[0] - 1.0).abs() <= 0.05), "{all:?}");
 }
 
@@ -126,12 +125,21 @@ fn wedges_and_holes_without_data_add_no_objects() {
 
 #[test]
 fn gain_depth_margins_and_flips_leave_the_count_from_one_box() {
-    copies_count_alike(false);
+    copies_count_alike(|boxes| flags(boxes, false), 0);
 }
 
 #[test]
 fn gain_depth_margins_and_flips_leave_a_learned_count() {
-    copies_count_alike(true);
+    copies_count_alike(|boxes| flags(boxes, true), 0);
+}
+
+mod wide {
+    /// The network is slow without a GPU, so only the flips get boxes of their own.
+    #[test]
+    fn gain_depth_margins_and_flips_leave_a_count_of_objects() {
+        crate::support::network();
+        super::copies_count_alike(|boxes| super::flags(boxes, false) + " --method objects", 7);
+    }
 }
 
 #[test]
@@ -205,7 +213,8 @@ fn pictures_that_state_other_pixel_sizes_are_searched_at_the_matching_scale() {
             .run(&format!("convert discs.png --pixel-size {size} -o {name}.tif"))
             .succeeds();
     }
-    for learns in ["", "--learn"] {
+    crate::support::network();
+    for learns in ["", "--learn", "--method objects"] {
         let flags = format!("--template-box 6,6,28,28 {learns}");
         assert_eq!(
             counts(&folder, "a.tif b.tif c.tif", &flags),

@@ -12,6 +12,7 @@ mod files;
 mod frames;
 mod looks;
 mod machines;
+mod objects;
 mod prints;
 mod screenshots;
 mod shapes;

@@ -1,0 +1,70 @@
+//! The objects method in the window.
+
+use std::fs;
+
+use eframe::egui::Key;
+use matchlight::testing::Options;
+
+use super::Window;
+use super::baseline::check;
+use crate::objects::with_discs;
+use crate::support::{column, device};
+
+#[test]
+fn objects_are_outlined_corrected_and_exported_as_the_command_gives_them() {
+    let (folder, mut window) = (with_discs(), Window::new());
+    window
+        .drop(&[folder.path("discs.png")])
+        .drag([12.0, 12.0], [68.0, 68.0])
+        .click("Find and outline objects");
+    assert_eq!(window.count(), 12);
+    window
+        .plain_key(Key::C)
+        .click_picture([200.0, 40.0])
+        .drag([5.0, 85.0], [75.0, 155.0]);
+    assert!(window.count() == 11 && window.shows("1 added, 1 rejected"));
+    window
+        .click("Matches")
+        .click("Measure…")
+        .click("area")
+        .set("area from", "1400");
+    window.plain_key(Key::Escape);
+
+    window
+        .save("Export the matches", folder.path("rows.csv"))
+        .save("Export a label image", folder.path("labels.tif"))
+        .save("Export regions", folder.path("window.geojson"))
+        .save("Save the recipe as", folder.path("r.toml"));
+    let run = folder
+        .run("run r.toml --labels run.tif --rois run.geojson")
+        .succeeds()
+        .stdout;
+    let areas = column(&fs::read_to_string(folder.path("rows.csv")).unwrap(), "area");
+    assert!(
+        areas == column(&run, "area") && areas.len() == window.count() && areas.len() == 6,
+        "{areas:?}"
+    );
+    assert_eq!(folder.open("labels.tif"), folder.open("run.tif"));
+    let polygons = |name| {
+        let all: serde_json::Value = serde_json::from_slice(&fs::read(folder.path(name)).unwrap()).unwrap();
+        all["features"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|feature| feature["geometry"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(polygons("window.geojson"), polygons("run.geojson"));
+}
+
+#[test]
+fn the_coins_with_their_outlines_and_sizes() {
+    crate::support::network();
+    let mut window = Window::with(device(), [1280, 800], Options::default());
+    window
+        .sample("Count coins")
+        .click("Find and outline objects")
+        .click("Matches");
+    assert!(window.count() == 24 && window.shows("Sort by diameter"));
+    check("outlines", &window.picture());
+}
