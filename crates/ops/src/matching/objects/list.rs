@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use matchlight_core::objects::contour::Contours;
-use matchlight_core::objects::{Doubt, MAX_MATCHES, Objects, Selection};
+use matchlight_core::objects::{MAX_MATCHES, Objects, Selection};
 use matchlight_core::{Image, Match, Method, Rect, Result, Threshold};
 use matchlight_gpu::GpuImage;
 
+use super::doubt::doubt;
 use super::heat::Heat;
 use super::model::Model;
 use super::propose::{Proposal, Proposals};
@@ -20,11 +21,6 @@ use crate::network::NetworkPath;
 const THRESHOLD: f32 = 0.5;
 /// Less likely proposals are not even near misses, unless a threshold asks for them.
 const FLOOR: f32 = 0.02;
-/// A range allows for this many missed objects for each that the near misses' chances add up to. Most of what is missed
-/// was never proposed.
-const MISSED: f32 = 3.0;
-/// And for this many for each object that touches another, since two may share an outline.
-const MERGED: f32 = 0.25;
 
 /// One model, and what has been proposed with its examples.
 #[derive(Clone)]
@@ -129,19 +125,6 @@ pub fn list(searches: &[Search], selection: &Selection, near_misses: usize, pict
         objects.disown(near_misses, presences.iter().any(|presence| *presence >= PRESENT[1]));
     }
     objects
-}
-
-fn doubt(objects: &Objects, kind: usize, counted: &Taken) -> Doubt {
-    let [matches, misses] =
-        [&objects.matches, &objects.near_misses].map(|rows| rows.iter().filter(move |found| found.template == kind));
-    let count = matches.clone().count().max(1) as f32;
-    let outlines = matches.clone().filter_map(|found| objects.measurements.outline(found));
-    Doubt {
-        wrong: matches.map(|found| 1.0 - found.score).sum::<f32>() / count,
-        missed: MERGED * outlines.filter(|outline| counted.touches(outline)).count() as f32 / count,
-        missed_anyway: (MISSED * misses.map(|miss| miss.score).sum::<f32>()).round() as usize,
-        covers_close_peaks: true,
-    }
 }
 
 /// How like an example's centre each pixel of the searched `region` is.
