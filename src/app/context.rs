@@ -229,6 +229,15 @@ impl<'a> Context<'a> {
         self.listed_by(self.counted_step()?)
     }
 
+    /// The words that mark a result which is not the recipe's.
+    pub fn why_not_current(&self) -> &'static str {
+        if self.live.is_partial() {
+            "in view so far"
+        } else {
+            "out of date"
+        }
+    }
+
     pub fn matches(&self) -> Vec<Match> {
         self.listed()
             .map(|listed| listed.set.matches.clone())

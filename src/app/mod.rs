@@ -188,11 +188,7 @@ impl App {
     }
 
     fn wanted(&self, is_dragging: bool) -> results::Wanted {
-        let context = &Context::new(&self.model);
-        let in_view = context
-            .canvas_size()
-            .map(|_| self.viewer.camera.in_view(sheets::LARGEST_PART));
-        results::Wanted::of(context, is_dragging, in_view)
+        results::Wanted::of(&Context::new(&self.model), is_dragging, &self.viewer.camera)
     }
 
     fn advance(&mut self, egui: &egui::Context, wanted: results::Wanted) {

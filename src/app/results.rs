@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 
 use matchlight_engine::project::Frame;
 use matchlight_engine::project::recipe::Recipe;
-use matchlight_engine::{Engine, Handle, Live, NodeCache, Priority, Query, Sequence, Status};
+use matchlight_engine::{Engine, Handle, Live, NodeCache, Priority, Query, Sequence, Status, Visible};
 use matchlight_gpu::{Gpu, Timed, Timing};
 
-use super::Context;
 use super::ordering::{self, Order};
 use super::previews::{Preview, Topic};
 use super::trial::{Trial, TrialState};
 use super::view_state::{Compare, Sheet, Tab};
-use crate::{FrameMatches, Rect, Result};
+use super::viewer::Camera;
+use super::{Context, sheets};
+use crate::{FrameMatches, Result};
 
 /// How long a frame waits for changed steps, so that quick ones show at once.
 const FRAME_BUDGET: Duration = Duration::from_millis(12);
@@ -43,6 +44,7 @@ pub struct Wanted {
     matching: Option<String>,
     comparison: Option<Topic>,
     gallery: Option<Topic>,
+    visible: Option<Visible>,
     order: (Order, String),
     timed: Timed,
     runs_every_frame: bool,
@@ -52,8 +54,8 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    /// `in_view` is the part of the picture that the gallery would show.
-    pub fn of(context: &Context<'_>, is_dragging: bool, in_view: Option<Rect>) -> Self {
+    pub fn of(context: &Context<'_>, is_dragging: bool, camera: &Camera) -> Self {
+        let camera = context.canvas_size().map(|_| camera);
         let (view, preferences) = (context.view, &context.view.preferences);
         let active = context.counted_step().and_then(|name| context.recipe.step(name));
         let steps = context.selected().into_iter().chain(active);
@@ -63,7 +65,9 @@ impl Wanted {
         let is_heavy = is_large && context.graphics.gpu().capabilities().is_software();
         let budget = if is_heavy { FRAME_BUDGET / 6 } else { FRAME_BUDGET };
         let gallery = if view.sheet == Some(Sheet::Filters) {
-            context.step_to_preprocess().zip(in_view)
+            context
+                .step_to_preprocess()
+                .zip(camera.map(|camera| camera.in_view(sheets::LARGEST_PART)))
         } else {
             None
         };
@@ -81,6 +85,7 @@ impl Wanted {
                 part,
                 size: preferences.filter_size,
             }),
+            visible: camera.map(Camera::visible),
             order: (preferences.order, view.search.clone()),
             timed: if preferences.tab == Tab::Timing {
                 Timed::ByPass
@@ -192,6 +197,7 @@ impl Results {
         }
         self.engine.timed = wanted.timed;
         let handle = self.handle();
+        self.live.visible = wanted.visible;
         self.live.ask(Query {
             recipe: Arc::clone(recipe),
             frame: self.frame.clone(),

@@ -45,6 +45,7 @@ pub use scan::{Failure, Scan, Scanned};
 pub use scheduler::Engine;
 pub use sequence::{Entry, Sequence};
 pub use shading::{ColourRange, Shading};
+pub use steps::matching::preview::Visible;
 pub use steps::matching::with_models;
 pub use suggestions::Suggestion;
 pub use thumbnail::Thumbnail;

@@ -17,6 +17,7 @@ use matchlight_ops::orbital::SliceFacts;
 use super::shading::Shading;
 use crate::project::Frame;
 use crate::project::recipe::{Recipe, Step};
+use crate::steps::matching::preview::{Visible, preview_of};
 use crate::steps::orbital::SliceImage;
 use crate::{
     FileVersions, Graph, Handle, Input, NodeCache, NodeId, Operation, Plan, Priority, Request, StepNodes, Thumbnail,
@@ -117,6 +118,9 @@ pub struct Live {
     latest: Option<Round>,
     /// An overtaken round that is allowed to finish.
     earlier: Option<Round>,
+    /// What is in view, and a round for that alone, which goes before a slow one.
+    pub visible: Option<Visible>,
+    preview: Option<Round>,
     shown: HashMap<String, Shown>,
     shown_frame: Option<Frame>,
     node_cache: Option<NodeCache>,
@@ -130,6 +134,15 @@ impl Round {
     fn is_done(&self) -> bool {
         self.requests.iter().all(Request::is_met)
     }
+
+    fn has_a_count(&self) -> bool {
+        let nodes = self
+            .query
+            .recipe
+            .counted_step()
+            .and_then(|name| self.graph.step(name).ok());
+        nodes.is_some_and(|nodes| matches!(nodes.last().outcome(), Some(Ok(_))))
+    }
 }
 
 impl Live {
@@ -141,6 +154,8 @@ impl Live {
             files_have_changed: false,
             latest: None,
             earlier: None,
+            visible: None,
+            preview: None,
             shown: HashMap::new(),
             shown_frame: None,
             node_cache: None,
@@ -179,7 +194,21 @@ impl Live {
         if !files_have_changed && self.latest.as_ref().is_some_and(|round| round.query == query) {
             return;
         }
-        let round = self.start(query, Priority::Shown);
+        let graph = self.graph_of(&query);
+        let preview = self
+            .visible
+            .and_then(|visible| preview_of(&query.recipe, &graph, query.frame.as_ref(), visible));
+        self.preview = preview.map(|recipe| {
+            let recipe = Arc::new(recipe);
+            self.start(
+                Query {
+                    recipe,
+                    ..query.clone()
+                },
+                Priority::Shown,
+            )
+        });
+        let round = self.round_of(query, graph, Priority::Shown);
         if self
             .latest
             .as_ref()
@@ -202,12 +231,21 @@ impl Live {
         self.behind_since.get_or_insert_with(Instant::now);
     }
 
-    fn start(&self, query: Query, priority: Priority) -> Round {
+    fn graph_of(&self, query: &Query) -> Graph {
         let plan = Plan {
             near_misses: self.near_misses,
             ..Plan::new(&self.handle, &query.recipe, &self.versions)
         };
-        let graph = plan.build(query.frame.as_ref());
+        plan.build(query.frame.as_ref())
+    }
+
+    fn start(&self, query: Query, priority: Priority) -> Round {
+        let graph = self.graph_of(&query);
+        self.round_of(query, graph, priority)
+    }
+
+    /// Requests of one priority are served in the order in which they were made.
+    fn round_of(&self, query: Query, graph: Graph, priority: Priority) -> Round {
         let requests = self.requests(&query, &graph, priority);
         Round {
             query,
@@ -289,8 +327,14 @@ impl Live {
         if has_ended {
             self.show(&latest);
             latest.is_shown = true;
-            self.earlier = None;
+            (self.earlier, self.preview) = (None, None);
             self.behind_since = None;
+        } else if let Some(mut preview) = self.preview.take_if(|round| !round.is_shown && round.is_done()) {
+            if preview.has_a_count() {
+                self.show(&preview);
+                preview.is_shown = true;
+                self.preview = Some(preview);
+            }
         } else if let Some(earlier) = self.earlier.take_if(|round| round.is_done()) {
             self.show(&earlier);
             self.behind_since = Some(Instant::now());
@@ -385,6 +429,11 @@ impl Live {
             } => output.is_some(),
             _ => false,
         }
+    }
+
+    /// Whether the objects on show are only those that were in view, and the others are on their way.
+    pub fn is_partial(&self) -> bool {
+        self.preview.as_ref().is_some_and(|round| round.is_shown)
     }
 
     /// The step's nearest node whose operation is an `O`, as the recipe now has it.

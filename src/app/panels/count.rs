@@ -38,7 +38,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
         .and_then(|name| context.recipe.step(name))
         .is_some_and(|step| step.off);
     let (ink, word, word_ink) = match listed {
-        Some(listed) if listed.is_out_of_date => (colours.weak, "out of date", colours.warning),
+        Some(listed) if listed.is_out_of_date => (colours.weak, context.why_not_current(), colours.warning),
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
         Some(listed) if listed.set.matches.iter().any(Match::is_added) => (colours.strong, "counted", colours.text),
         Some(_) => (colours.strong, "found", colours.text),

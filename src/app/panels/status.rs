@@ -25,7 +25,11 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &
             if let Some(listed) = context.listed()
                 && context.settings().layout.is_side_folded
             {
-                let word = if listed.is_out_of_date { "out of date" } else { "found" };
+                let word = if listed.is_out_of_date {
+                    context.why_not_current()
+                } else {
+                    "found"
+                };
                 ui.separator();
                 ui.strong(format!("{} {word}", listed.count()));
             }

@@ -2,6 +2,7 @@
 
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
 use glam::DVec2;
+use matchlight_engine::Visible;
 
 use crate::Match;
 
@@ -57,6 +58,13 @@ impl Camera {
             .max(DVec2::ZERO)
             .as_uvec2();
         crate::Rect::new(corner.x, corner.y, size.x as u32, size.y as u32)
+    }
+
+    pub fn visible(&self) -> Visible {
+        Visible {
+            part: self.in_view((self.room / self.zoom).min(self.picture)),
+            picture: self.picture.as_uvec2().into(),
+        }
     }
 
     /// Another picture keeps the zoom and the pan, as far as it reaches.

@@ -17,7 +17,7 @@ mod surface;
 mod trails;
 mod values;
 
-use camera::Camera;
+pub use camera::Camera;
 use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
 use gestures::Gestures;
 use glam::DVec2;

@@ -114,11 +114,11 @@ impl Pane {
                 Some(context.live.progress()),
             );
         }
-        titles(ui, rect, stack, wipe.is_some());
+        titles(ui, context, rect, stack, wipe.is_some());
     }
 }
 
-fn titles(ui: &mut Ui, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
+fn titles(ui: &mut Ui, context: &Context<'_>, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
     let (top, mut room) = (&stack[stack.len() - 1], pane.shrink(GAP));
     let is_plain = |range: &[f32; 2]| top.colours() == ColourMap::Grey && *range == [0.0, 255.0];
     if let Some(range) = top.range().filter(|range| !is_plain(range) && !top.is_out_of_date) {
@@ -139,7 +139,7 @@ fn titles(ui: &mut Ui, pane: Rect, stack: &[Subject<'_>], is_wiped: bool) {
     theme::chip(&ui).show(&mut ui, |ui| {
         ui.horizontal(|ui| {
             if stack.iter().any(|subject| subject.is_out_of_date) {
-                ui.label(RichText::new("out of date").color(theme::colours(ui).warning));
+                ui.label(RichText::new(context.why_not_current()).color(theme::colours(ui).warning));
             }
             ui.add(egui::Label::new(names.join(if is_wiped { "  |  " } else { "  +  " })).truncate());
         });

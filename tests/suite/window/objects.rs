@@ -3,12 +3,14 @@
 use std::fs;
 
 use eframe::egui::Key;
+use egui_kittest::kittest::Queryable;
+use matchlight::SampleType::U8;
 use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
-use crate::objects::with_discs;
-use crate::support::{column, device};
+use crate::objects::{discs, with_discs};
+use crate::support::{column, device, image};
 
 #[test]
 fn objects_are_outlined_corrected_and_exported_as_the_command_gives_them() {
@@ -67,4 +69,25 @@ fn the_coins_with_their_outlines_and_sizes() {
         .click("Matches");
     assert!(window.count() == 24 && window.shows("Sort by diameter"));
     check("outlines", &window.picture());
+}
+
+#[test]
+fn the_part_of_a_large_picture_that_is_in_view_is_counted_first() {
+    let (folder, mut window) = (with_discs(), Window::new());
+    let tile = discs();
+    let large = image(U8, [2560, 1920, 1], |x, y, _| tile.value(x % 320, y % 240, 0));
+    folder.save("large.png", &large);
+    window.drop(&[folder.path("large.png")]).plain_key(Key::Num0);
+    window.drag([1292.0, 972.0], [1348.0, 1028.0]);
+    let everywhere = window.count();
+    window.0.get_by_label("Find and outline objects").click();
+    window.step_until(|window| window.shows("in view so far"));
+    let in_view = window.0.state().matches();
+    assert!(
+        (40..everywhere / 3).contains(&in_view.len()),
+        "{} of {everywhere}",
+        in_view.len()
+    );
+    assert!(in_view.iter().all(|found| (found.center_x - 1280.0).abs() < 640.0));
+    assert!(window.0.state().marks_matches_out_of_date());
 }

@@ -12,8 +12,18 @@ use crate::{Error, Result};
 #[serde(deny_unknown_fields)]
 pub struct Limit {
     pub column: Column,
+    #[serde(default = "lowest")]
     pub from: f64,
+    #[serde(default = "highest")]
     pub to: f64,
+}
+
+fn lowest() -> f64 {
+    f64::NEG_INFINITY
+}
+
+fn highest() -> f64 {
+    f64::INFINITY
 }
 
 impl Limit {
@@ -55,7 +65,7 @@ impl FromStr for Limit {
                 text.trim().parse().ok()
             }
         };
-        match (end(from, f64::NEG_INFINITY), end(to, f64::INFINITY)) {
+        match (end(from, lowest()), end(to, highest())) {
             (Some(from), Some(to)) if from <= to => Ok(Self {
                 column: column.parse()?,
                 from,

@@ -189,7 +189,7 @@ impl Operation for ChooseResolution {
 impl Value for Resolution {}
 
 #[derive(Clone, PartialEq)]
-struct Encode {
+pub(super) struct Encode {
     picture: Seen,
     resolution: Input<Resolution>,
     network: Input<Arc<Network>>,

@@ -6,6 +6,7 @@ mod features;
 mod find;
 mod learn;
 mod objects;
+pub mod preview;
 mod saved;
 mod saved_models;
 pub mod select;

@@ -11,7 +11,7 @@ use matchlight_core::objects::{Corrections, Mark, Objects, Selection};
 use matchlight_core::{Rect, Result};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::matching::learn::Site;
-use matchlight_ops::matching::objects::{self, Examples, Features, Lesson, Model, Proposals, Resolution, Search};
+use matchlight_ops::matching::objects::{self, Examples, Features, Model, Proposals, Resolution, Sample, Search};
 use matchlight_ops::matching::{Scores, magnified_note};
 use matchlight_ops::network::NetworkPath;
 
@@ -66,6 +66,7 @@ pub(super) fn search(
     let scores = builder.add(ShowHeat {
         scene: scene.clone(),
         proposals: proposals.clone(),
+        features: features.clone(),
         region: step.settings.region,
     });
     let constant = |trained: &Trained| [trained.resolution.id(), trained.examples.id(), trained.model.id()];
@@ -133,17 +134,17 @@ fn train(training: &Training<'_>, encoder: &Encoder<'_>) -> (Vec<Trained>, Optio
             .position(|site| *site != Site::Whole)
             .map(|index| features[index].clone());
         let examples = builder.add(Describe { features, sites });
-        let teaches =
+        let is_sample =
             |mark: &&Mark| !mark.verdict.is_for() || kinds.of_template[step.template_of(mark).unwrap_or(0)] == kind;
-        let lessons = corrected.iter().filter_map(|(picture, corrections)| {
+        let samples = corrected.iter().filter_map(|(picture, corrections)| {
             let marks: Vec<_> = corrections
                 .standing()
                 .map(|index| &corrections.marks[index])
-                .filter(teaches)
+                .filter(is_sample)
                 .cloned()
                 .collect();
             (!marks.is_empty()).then(|| {
-                builder.add(Teach {
+                builder.add(DescribeMarks {
                     features: encoder.of_scene(picture, &resolution),
                     examples: examples.clone(),
                     marks,
@@ -154,7 +155,7 @@ fn train(training: &Training<'_>, encoder: &Encoder<'_>) -> (Vec<Trained>, Optio
             kind,
             examples: examples.clone(),
             home: home.map(|home| propose(builder, &home, &examples)),
-            lessons: lessons.collect(),
+            samples: samples.collect(),
         });
         Trained {
             resolution,
@@ -268,14 +269,14 @@ impl Value for Arc<Proposals> {
 
 /// Describes the marks of one picture.
 #[derive(Clone, PartialEq)]
-struct Teach {
+struct DescribeMarks {
     features: Input<Arc<Features>>,
     examples: Input<Arc<Examples>>,
     marks: Vec<Mark>,
 }
 
-impl Operation for Teach {
-    type Output = Vec<Lesson>;
+impl Operation for DescribeMarks {
+    type Output = Vec<Sample>;
 
     const ROLE: Role = Role::FromOtherPicture;
 
@@ -283,7 +284,7 @@ impl Operation for Teach {
         vec![&mut self.features, &mut self.examples]
     }
 
-    async fn run(&self, run: &mut Run) -> Result<Vec<Lesson>> {
+    async fn run(&self, run: &mut Run) -> Result<Vec<Sample>> {
         let (features, examples) = (run.get(&self.features)?, run.get(&self.examples)?);
         objects::describe_marks(
             &mut run.job,
@@ -295,21 +296,21 @@ impl Operation for Teach {
     }
 }
 
-impl Value for Vec<Lesson> {}
+impl Value for Vec<Sample> {}
 
 #[derive(Clone, PartialEq)]
 struct Assemble {
     kind: usize,
     examples: Input<Arc<Examples>>,
     home: Option<Input<Arc<Proposals>>>,
-    lessons: Vec<Input<Vec<Lesson>>>,
+    samples: Vec<Input<Vec<Sample>>>,
 }
 
 impl Operation for Assemble {
     type Output = Arc<Model>;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.examples, &mut self.home, &mut self.lessons]
+        vec![&mut self.examples, &mut self.home, &mut self.samples]
     }
 
     async fn run(&self, run: &mut Run) -> Result<Arc<Model>> {
@@ -317,12 +318,12 @@ impl Operation for Assemble {
             Rc::unwrap_or_clone(run.get(&self.examples)?),
             run.get_optional(self.home.as_ref())?,
         );
-        let lessons = unwrapped(run, &self.lessons)?.concat();
+        let samples = unwrapped(run, &self.samples)?.concat();
         Ok(Arc::new(Model::new(
             self.kind,
             examples,
             home.as_deref().map(Arc::as_ref),
-            lessons,
+            samples,
         )))
     }
 }
@@ -333,6 +334,8 @@ impl Value for Arc<Model> {}
 struct ShowHeat {
     scene: Input<GpuImage>,
     proposals: Vec<Input<Arc<Proposals>>>,
+    /// The window keeps the inputs of what it shows, so no click or moved box has to encode the picture again.
+    features: Vec<Input<Arc<Features>>>,
     region: Option<Rect>,
 }
 
@@ -340,7 +343,7 @@ impl Operation for ShowHeat {
     type Output = Scores;
 
     fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
-        vec![&mut self.scene, &mut self.proposals]
+        vec![&mut self.scene, &mut self.proposals, &mut self.features]
     }
 
     async fn run(&self, run: &mut Run) -> Result<Scores> {

@@ -81,7 +81,7 @@ impl Examples {
 /// A thing that the user has said is, or is not, one of the objects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lesson {
+pub struct Sample {
     pub(super) is_object: bool,
     pub(super) picture: String,
     pub(super) look: Look,
@@ -123,15 +123,15 @@ pub async fn masks_of_marks(
     Ok(marks.iter().map(mask_of).collect())
 }
 
-/// What the marks of one picture teach.
+/// The marks of one picture, as samples for the model.
 pub async fn describe_marks(
     job: &mut Job,
     features: &Arc<Features>,
     examples: &Examples,
     marks: &[&Mark],
-) -> Result<Vec<Lesson>> {
-    let lesson = |(mask, mark): (Option<Arc<Mask>>, &&Mark)| {
-        Some(Lesson {
+) -> Result<Vec<Sample>> {
+    let sample = |(mask, mark): (Option<Arc<Mask>>, &&Mark)| {
+        Some(Sample {
             is_object: mark.verdict.is_for(),
             picture: features.fingerprint.clone(),
             look: Look::of(features, &*mask?).rounded(),
@@ -141,7 +141,7 @@ pub async fn describe_marks(
         .await?
         .into_iter()
         .zip(marks)
-        .filter_map(lesson)
+        .filter_map(sample)
         .collect())
 }
 
@@ -153,17 +153,17 @@ pub struct Model {
     pub examples: Arc<Examples>,
     pub(super) typical: Typical,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) lessons: Vec<Lesson>,
+    pub(super) samples: Vec<Sample>,
 }
 
 impl Model {
     /// `home` has what was proposed in the picture of the first box, if an example is a box.
-    pub fn new(kind: usize, examples: Arc<Examples>, home: Option<&Proposals>, lessons: Vec<Lesson>) -> Self {
+    pub fn new(kind: usize, examples: Arc<Examples>, home: Option<&Proposals>, samples: Vec<Sample>) -> Self {
         Self {
             kind,
             typical: Typical::of(&examples, home),
             examples,
-            lessons,
+            samples,
         }
     }
 
@@ -180,7 +180,7 @@ impl Model {
             && !each.is_empty()
             && each.iter().all(is_whole)
             && self.typical.is_sound()
-            && self.lessons.iter().all(|lesson| lesson.look.is_sound());
+            && self.samples.iter().all(|sample| sample.look.is_sound());
         if is_sound {
             return Ok(());
         }

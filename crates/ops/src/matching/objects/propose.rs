@@ -21,8 +21,8 @@ use crate::network::Prompt;
 /// The heat learns from its own best peaks this many times. A drift only costs time, since each mask is checked.
 const SELF_TRAINING: usize = 2;
 /// It learns from so many peaks, of those with this share of the best that is no example.
-const MOST_SURE: usize = 150;
-const SURE: f32 = 0.45;
+const MOST_INLIERS: usize = 150;
+const INLIER: f32 = 0.45;
 /// A peak of this much heat gets a prompt.
 const FAINTEST: f32 = 0.15;
 /// After the first, each round prompts where heat is left that no mask covers.
@@ -54,18 +54,18 @@ impl Proposals {
 
 fn heat_of(features: &Features, examples: &Examples) -> Heat {
     let (tokens, background, given) = (&features.tokens, &features.background, &examples.each);
-    let heat = |sure: &[Vector]| {
+    let heat = |inliers: &[Vector]| {
         let (all, share) = (
-            given.iter().map(|example| &example.rings).chain(sure),
-            1.0 / (given.len() + sure.len()) as f32,
+            given.iter().map(|example| &example.rings).chain(inliers),
+            1.0 / (given.len() + inliers.len()) as f32,
         );
         background.heat(tokens, &Vector::weighted_sum(all.map(|rings| (share, rings))))
     };
     (0..SELF_TRAINING).fold(heat(&[]), |earlier, _| {
         let peaks = earlier.peaks(0.0);
-        let least = SURE * peaks.get(given.len() + 2).or(peaks.last()).map_or(0.0, |peak| peak.0);
-        let sure = peaks.par_iter().take(MOST_SURE).filter(|peak| peak.0 > least);
-        heat(&sure.map(|peak| background.rings(tokens, peak.1)).collect::<Vec<_>>())
+        let least = INLIER * peaks.get(given.len() + 2).or(peaks.last()).map_or(0.0, |peak| peak.0);
+        let inliers = peaks.par_iter().take(MOST_INLIERS).filter(|peak| peak.0 > least);
+        heat(&inliers.map(|peak| background.rings(tokens, peak.1)).collect::<Vec<_>>())
     })
 }
 

@@ -70,10 +70,10 @@ const SECOND: Cues = Cues {
 
 const RUNNERS_UP: usize = 6;
 /// A mark moves a proposal's logit by this much for each unit of likeness that it has beyond the accepted, less a margin.
-const TEACHING: f32 = 8.0;
-const TEACHING_MARGIN: f32 = 0.1;
+const PULL: f32 = 8.0;
+const PULL_MARGIN: f32 = 0.1;
 /// Marks are compared by the first so many aspects.
-const TAUGHT_ASPECTS: usize = 2;
+const MARKED_ASPECTS: usize = 2;
 
 impl Cues {
     fn numbers(&self) -> impl Iterator<Item = f32> {
@@ -199,7 +199,7 @@ pub fn scores(proposals: &[Proposal], examples: &Examples) -> Vec<Score> {
             } else {
                 cues.logit(&SECOND)
             },
-            likeness: cues.to_accepted[..TAUGHT_ASPECTS].iter().sum::<f32>() / TAUGHT_ASPECTS as f32,
+            likeness: cues.to_accepted[..MARKED_ASPECTS].iter().sum::<f32>() / MARKED_ASPECTS as f32,
         }
     };
     all.into_iter().zip(proposals).map(score).collect()
@@ -281,17 +281,17 @@ impl Typical {
 impl Model {
     /// How surely the picture has such objects. One in which the user has pointed at any has them.
     pub(super) fn presence(&self, proposals: &Proposals) -> f32 {
-        let objects = || self.lessons.iter().filter(|lesson| lesson.is_object);
+        let objects = || self.samples.iter().filter(|sample| sample.is_object);
         let pictures = self.examples.each.iter().map(|example| &example.picture);
         if pictures
-            .chain(objects().map(|lesson| &lesson.picture))
+            .chain(objects().map(|sample| &sample.picture))
             .any(|picture| *picture == proposals.fingerprint)
         {
             return 1.0;
         }
-        let like_a_mark = objects().map(|lesson| {
+        let like_a_mark = objects().map(|sample| {
             let alone = Typical {
-                mean: lesson.look.plain.clone(),
+                mean: sample.look.plain.clone(),
                 cosines: USUAL_COSINES,
             };
             alone.presence(proposals) - MARK_HANDICAP
@@ -299,25 +299,25 @@ impl Model {
         like_a_mark.fold(self.typical.presence(proposals), f32::max)
     }
 
-    /// A proposal's chance, after what the marks have taught.
+    /// A proposal's chance, moved by the marks that are like it.
     pub(super) fn chance(&self, look: &Look, score: Score) -> f32 {
         let pull = |is_object: bool| {
-            let marks = self.lessons.iter().filter(|lesson| lesson.is_object == is_object);
+            let marks = self.samples.iter().filter(|sample| sample.is_object == is_object);
             marks
-                .map(|lesson| look.likeness(&lesson.look, TAUGHT_ASPECTS) - score.likeness + TEACHING_MARGIN)
+                .map(|sample| look.likeness(&sample.look, MARKED_ASPECTS) - score.likeness + PULL_MARGIN)
                 .fold(0.0, f32::max)
         };
-        chance(score.logit + TEACHING * (pull(true) - pull(false)))
+        chance(score.logit + PULL * (pull(true) - pull(false)))
     }
 
     /// How like the nearest of its examples and accepted marks a thing is. It decides between kinds.
     pub(super) fn likeness(&self, look: &Look, log_area: f32) -> f32 {
         const PER_LOG_AREA: f32 = 0.15;
         let marked = self
-            .lessons
+            .samples
             .iter()
-            .filter(|lesson| lesson.is_object)
-            .map(|lesson| &lesson.look);
+            .filter(|sample| sample.is_object)
+            .map(|sample| &sample.look);
         let looks = self.examples.each.iter().map(|example| &example.look).chain(marked);
         looks
             .map(|own| look.likeness(own, ASPECTS - 1) - PER_LOG_AREA * (log_area - own.log_area).abs())
