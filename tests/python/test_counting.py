@@ -2,10 +2,12 @@
 
 import csv
 import json
+import runpy
 import statistics
 import subprocess
 import sys
 
+import pytest
 from conftest import BINARY, matchlight
 
 
@@ -27,3 +29,15 @@ def test_f1_from_one_box_from_three_and_after_ten_corrections(data):
     assert float(mean["one box"]) >= 0.63, printed
     assert float(mean["learned"]) >= 0.78, printed
     assert float(mean["corrected"]) >= 0.88, printed
+
+
+@pytest.mark.parametrize(
+    ("pack", "file", "least"),
+    [("count", "stained-2", 0.89), ("count/more", "pills-2", 0.97), ("count/fruit", "apples-1", 0.91)],
+)
+def test_f1_of_the_objects_method_from_one_box(data, pack, file, least):
+    case = next(case for case in json.loads((data / pack / "cases.json").read_text()) if case["file"][:-4] == file)
+    box = ",".join(map(str, case["boxes"][0]))
+    rows = matchlight("match", data / pack / case["file"], "--template-box", box, "--method", "objects")
+    score = runpy.run_path(str(data / "count" / "score.py"))["score"]
+    assert score(case, [(float(row["center_x"]), float(row["center_y"])) for row in rows])["f1"] >= least
