@@ -29,9 +29,6 @@ pub struct Arguments {
     measuring: measuring::Arguments,
     #[command(flatten)]
     regions: scan::Regions,
-    /// Save the picture with the blobs' outlines drawn on it. For many pictures, a folder
-    #[arg(long, value_name = "OUT")]
-    annotate: Option<PathBuf>,
     /// Print one row for each picture, with its count, instead of the blobs
     #[arg(long)]
     counts: bool,
@@ -51,7 +48,6 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
         threshold,
         dark,
         min_area,
-        annotate,
         counts,
         times,
         json,
@@ -75,6 +71,8 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
                 min_area,
             },
             measure: arguments.measuring.measure,
+            zones: arguments.measuring.all_zones()?,
+            classes: arguments.measuring.classes(),
             keep: arguments.measuring.keep,
         }
         .into(),
@@ -83,12 +81,12 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
         recipe.pictures = sources.into_iter().map(Source::path).collect();
     }
     let outputs = scan::Outputs {
-        annotate,
         counts,
         times,
         json,
         regions: arguments.regions,
         recipe: arguments.save_recipe,
+        also_read: arguments.measuring.zones,
         ..scan::Outputs::default()
     };
     scan::scan(&recipe, None, &frames, &outputs)

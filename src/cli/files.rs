@@ -29,7 +29,10 @@ impl Files {
         let mut files = Self::default();
         for (kind, out) in [
             (Kind::Map, &outputs.map),
-            (Kind::Annotated, &outputs.annotate),
+            (
+                Kind::Annotated(outputs.regions.zoom.unwrap_or(1)),
+                &outputs.regions.annotate,
+            ),
             (Kind::LastStep, &outputs.last_step),
             (Kind::Labels, &outputs.regions.labels),
         ] {
@@ -63,7 +66,7 @@ impl Files {
         let (handle, mut errors) = (engine.handle(), Vec::new());
         for series in &mut self.pictures {
             let image = engine.block_on(series.image(&handle, scanned));
-            match image.and_then(|image| series.save(index, frames.get(index), &image)) {
+            match image.and_then(|image| series.save(index, frames.get(index), &image, &scanned.found)) {
                 Err(error) if series.is_stack() => return Err(error),
                 saved => errors.extend(saved.err()),
             }

@@ -185,6 +185,7 @@ impl Arguments {
         }
         step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
         step.limits = [&self.keep_mean[..], &self.measuring.keep].concat();
+        (step.zones, step.classes) = (self.measuring.all_zones()?, self.measuring.classes());
         step.exclude = self.corrections.excluded();
         step.set_corrections(
             &first_scene.picture(),
@@ -242,6 +243,7 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = scenes.into_iter().map(Source::path).collect();
     }
+    arguments.outputs.also_read = arguments.measuring.zones;
     arguments.outputs.recipe = arguments.save_recipe;
     scan::scan(&recipe, None, &frames, &arguments.outputs)
 }

@@ -1,21 +1,22 @@
 //! The pictures that a batch saves for each scene, and their names.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use matchlight_core::formats::{self, Destination, Guard, Output, StackWriter, annotate, atomic};
-use matchlight_engine::project::Frame;
+use matchlight_core::formats::annotate::Figure;
+use matchlight_core::formats::{self, Destination, Guard, Output, StackWriter};
 use matchlight_engine::project::recipe::Recipe;
+use matchlight_engine::project::{Frame, in_folder};
 use matchlight_engine::steps::Action;
 use matchlight_engine::{Handle, Scanned};
 
 use super::console;
-use crate::{Error, ErrorKind, Image, Result};
+use crate::{Error, ErrorKind, FrameMatches, Image, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Map,
-    Annotated,
+    /// With its zoom.
+    Annotated(u32),
     LastStep,
     Labels,
 }
@@ -45,7 +46,7 @@ impl Series {
         let matching = recipe.counted_step().unwrap_or_default();
         let step = match kind {
             Kind::Map | Kind::Labels => matching,
-            Kind::Annotated => recipe
+            Kind::Annotated(_) => recipe
                 .action(matching)
                 .and_then(Action::main_input)
                 .map_or(matching, String::as_str),
@@ -71,7 +72,11 @@ impl Series {
         }
         let paths = paths(kind, out, frames)?;
         for path in &paths {
-            match console::claim_image(guard, path) {
+            let claim = match kind {
+                Kind::Annotated(_) => Figure::check(path).and_then(|()| guard.claim(path)),
+                _ => console::claim_image(guard, path),
+            };
+            match claim {
                 Err(error) if paths.len() == 1 || error.kind() != ErrorKind::File => return Err(error),
                 claim => series.destinations.push(claim),
             }
@@ -83,12 +88,7 @@ impl Series {
         if self.kind == Kind::Labels {
             return scanned.found.labels();
         }
-        let image = handle.download(scanned.graph.image(&self.step)?).await?;
-        if self.kind == Kind::Annotated {
-            annotate::annotate(&image, &scanned.found)
-        } else {
-            Ok(image)
-        }
+        handle.download(scanned.graph.image(&self.step)?).await
     }
 
     pub fn is_stack(&self) -> bool {
@@ -100,11 +100,18 @@ impl Series {
         self.stack.map_or(Ok(()), |stack| pollster::block_on(stack.finish()))
     }
 
-    pub fn save(&mut self, index: usize, frame: Option<&Frame>, image: &Image) -> Result<()> {
+    pub fn save(&mut self, index: usize, frame: Option<&Frame>, image: &Image, found: &FrameMatches) -> Result<()> {
         if let Some(stack) = &mut self.stack {
             return pollster::block_on(stack.add(image.clone()));
         }
         let destination = self.destinations[index].as_ref().map_err(Error::clone)?;
+        if let Kind::Annotated(zoom) = self.kind {
+            Figure::at(zoom)
+                .write(image, found, destination)?
+                .into_iter()
+                .for_each(console::note);
+            return Ok(());
+        }
         if self.kind.is_like_the_scene() {
             let like = self
                 .recipe
@@ -136,7 +143,7 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
         if frames.len() <= 1 {
             return Ok(vec![out.to_owned()]);
         }
-        if Output::of(out).is_ok() {
+        if Figure::check(out).is_ok() {
             let ways = if kind.is_like_the_scene() {
                 "a .tif, a .npy or a folder"
             } else {
@@ -147,30 +154,9 @@ fn paths(kind: Kind, out: &Path, frames: &[Frame]) -> Result<Vec<PathBuf>> {
     }
     let suffix = match kind {
         Kind::Map => "map.tif",
-        Kind::Annotated => "matches.png",
+        Kind::Annotated(_) => "matches.png",
         Kind::LastStep => "result.tif",
         Kind::Labels => "labels.tif",
     };
     in_folder(out, frames, suffix)
-}
-
-/// Makes the folder, and names a file in it for each frame.
-pub fn in_folder(out: &Path, frames: &[Frame], suffix: &str) -> Result<Vec<PathBuf>> {
-    atomic::create_folder(out)?;
-    let is_page = |index: usize| frames.get(index).is_some_and(|frame| frame.page > 0);
-    let mut taken = HashSet::new();
-    let path_of = |index: usize| {
-        let stem = frames.get(index).and_then(|frame| frame.path.file_stem());
-        let stem = stem.map_or("scene".into(), |stem| stem.to_string_lossy());
-        let page = if is_page(index) || is_page(index + 1) {
-            format!("-{}", frames[index].page)
-        } else {
-            String::new()
-        };
-        // Scenes from different folders may share a name.
-        let copies = std::iter::once(String::new()).chain((2..=frames.len()).map(|copy| format!("-{copy}")));
-        let mut names = copies.map(|copy| format!("{stem}{page}{copy}-{suffix}"));
-        out.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
-    };
-    Ok((0..frames.len().max(1)).map(path_of).collect())
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use matchlight_core::formats::{Destination, Guard, rois};
-use matchlight_engine::project::Frame;
+use matchlight_engine::project::{Frame, in_folder};
 
-use super::pictures::{in_folder, is_folder};
+use super::pictures::is_folder;
 use crate::{FrameMatches, Result};
 
 pub struct Rois {

@@ -35,6 +35,12 @@ pub struct Regions {
     /// Save the outlines, or else the boxes, as .geojson or as ImageJ's .zip. A folder gets a file for each picture
     #[arg(long, value_name = "OUT")]
     pub rois: Option<PathBuf>,
+    /// Save the picture with the objects drawn on it, as .png or .svg. For many pictures, a folder
+    #[arg(long, value_name = "OUT")]
+    pub annotate: Option<PathBuf>,
+    /// Make that picture so many times as large, which keeps its lines thin
+    #[arg(long, value_name = "N", requires = "annotate", value_parser = clap::value_parser!(u32).range(1..=16))]
+    pub zoom: Option<u32>,
 }
 
 #[derive(clap::Args, Default)]
@@ -43,9 +49,6 @@ pub struct Outputs {
     /// Save the score map: .npy and .tif as values, .png as a coloured picture. For many scenes, a folder
     #[arg(long, value_name = "OUT")]
     pub map: Option<PathBuf>,
-    /// Save the scene with the matches drawn on it. For many scenes, a folder
-    #[arg(long, value_name = "OUT")]
-    pub annotate: Option<PathBuf>,
     #[command(flatten)]
     pub regions: Regions,
     /// Print one row for each picture and template, with its count, instead of the matches
@@ -72,6 +75,9 @@ pub struct Outputs {
     /// Where the recipe goes.
     #[arg(skip)]
     pub recipe: Option<PathBuf>,
+    /// A file that the command has read, and that the recipe does not name.
+    #[arg(skip)]
+    pub also_read: Option<PathBuf>,
     /// The alignment whose fits are printed.
     #[arg(skip)]
     pub fits: Option<String>,
@@ -83,7 +89,12 @@ pub struct Outputs {
 impl Outputs {
     /// Whether anything is asked for that only a step which lists objects can give.
     pub fn needs_objects(&self) -> bool {
-        let files = [&self.map, &self.annotate, &self.regions.labels, &self.regions.rois];
+        let files = [
+            &self.map,
+            &self.regions.annotate,
+            &self.regions.labels,
+            &self.regions.rois,
+        ];
         self.counts || files.iter().any(|file| file.is_some())
     }
 
@@ -354,12 +365,16 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
     }
     // It resolves the path of every frame, which is wasted if only rows are printed.
     let mut guard = LazyCell::new(|| {
-        recipe.guard().reading(file.map(|file| &file.path)).reading(
-            frames
-                .iter()
-                .chain(outputs.companions.iter().flat_map(|(_, companions)| companions))
-                .map(|frame| &frame.path),
-        )
+        recipe
+            .guard()
+            .reading(file.map(|file| &file.path))
+            .reading(&outputs.also_read)
+            .reading(
+                frames
+                    .iter()
+                    .chain(outputs.companions.iter().flat_map(|(_, companions)| companions))
+                    .map(|frame| &frame.path),
+            )
     });
     let files = Files::claim(outputs, recipe, frames, &mut guard)?;
     let saved = outputs.recipe.as_ref().map(|path| guard.claim(path)).transpose()?;
@@ -397,6 +412,7 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
                 Measures {
                     units: has_sizes_in_units(recipe, step, frames),
                     times: outputs.times,
+                    ids: false,
                 },
             )
         }),

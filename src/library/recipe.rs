@@ -110,7 +110,7 @@ impl Recipe {
             input,
             settings,
             measure: true,
-            keep: Vec::new(),
+            ..BlobsStep::default()
         };
         steps.push("blobs", blobs.into());
         Self { steps, file: None }

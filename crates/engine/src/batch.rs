@@ -73,7 +73,10 @@ impl BatchResults {
             .map(|(frame, found)| ((&frame.path, frame.page), (frame, found)))
             .collect();
         for (index, frame) in self.frames.iter().enumerate() {
-            let corrections = |batch: &Self| batch.step().map(|step| step.corrections_in(&frame.picture()));
+            let corrections = |batch: &Self| {
+                let (step, picture) = (batch.step()?, frame.picture());
+                Some((step.corrections_in(&picture), step.entry_of(&picture).cloned()))
+            };
             let still_holds = |known_frame: &Frame| known_frame == frame && corrections(self) == corrections(earlier);
             if let Some((earlier_frame, Some(found))) = known.get(&(&frame.path, frame.page))
                 && still_holds(earlier_frame)

@@ -256,6 +256,7 @@ impl Export {
         let measures = Measures {
             units: frames.iter().any(|frame| frame.pixel_size.is_some()),
             times: frames.iter().any(|frame| frame.time.is_some()),
+            ids: false,
         };
         let report = self.recipe.report(step, format, rows, measures);
         let mut report = report.ok_or_else(|| Error::input("that step is not a match. Choose one."))?;

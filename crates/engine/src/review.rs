@@ -1,10 +1,10 @@
 //! What a click or a key means for one picture's corrections, and which objects to review next.
 
-use matchlight_core::objects::{Corrections, Mark, Objects, Origin, Point, Verdict};
+use matchlight_core::objects::{Corrections, Frozen, Mark, Objects, Origin, Point, Verdict, Zone};
 use matchlight_core::{Match, Rect};
 
 use crate::project::recipe::Recipe;
-use crate::project::{Change, Edit, Frame};
+use crate::project::{Change, Done, Edit, Frame};
 use crate::steps::{MatchStep, Picture};
 
 /// A mark this near a match, as a share of its size, is about that match.
@@ -54,6 +54,35 @@ impl<'a> Review<'a> {
 
     pub fn corrections(&self) -> Corrections {
         self.step.corrections_in(&self.picture)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.step.is_done(&self.picture)
+    }
+
+    pub fn own_zones(&self) -> &'a [Zone] {
+        self.step.own_zones(&self.picture)
+    }
+
+    /// The change that keeps these objects as they are, whatever is done to the search or to other pictures.
+    pub fn freeze(&self, objects: &Objects) -> Change {
+        let kinds = self.recipe.kinds(self.step);
+        let first = |kind: usize| Some(self.step.templates[kinds.templates_of(kind).next()?].clone());
+        Change::Done(Some(Done {
+            kinds: (0..kinds.names.len()).filter_map(first).collect(),
+            objects: Frozen::of(objects),
+        }))
+    }
+
+    /// The change that lets these objects keep their numbers.
+    pub fn keep_numbers(&self, objects: &Objects) -> Change {
+        let mut numbers = self
+            .step
+            .entry_of(&self.picture)
+            .map(|own| own.numbers.clone())
+            .unwrap_or_default();
+        numbers.note(objects);
+        Change::Numbers(numbers)
     }
 
     /// The edit that makes a change to this picture's corrections.

@@ -144,7 +144,7 @@ fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
         (tracked_as(Tracking::Doubtful), "of them doubtful"),
         (tracked_as(Tracking::Lost), "lost"),
         (set.left_out, "left out"),
-        (set.filtered, "outside the limits"),
+        (set.filtered.len(), "outside the limits"),
     ];
     let others: Vec<_> = others
         .iter()

@@ -32,6 +32,7 @@ impl<'a> Fields<'a> {
         let measures = Measures {
             units: pixel_size.is_some(),
             times: false,
+            ids: false,
         };
         let mut columns = measures.added_to(action.columns().unwrap_or_default());
         let matching = context.matching();

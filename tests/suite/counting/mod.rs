@@ -3,6 +3,7 @@
 mod automatic;
 mod corrections;
 mod edges;
+mod groups;
 mod invariance;
 mod kernels;
 mod learning;

@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod atomic;
 mod channels;
+mod figure;
 mod file_version;
 mod fingerprint;
 mod grid;
@@ -20,6 +21,7 @@ mod table;
 pub mod text;
 mod tiff;
 pub mod waves;
+pub mod zones;
 
 use std::io::Cursor;
 use std::iter::once;

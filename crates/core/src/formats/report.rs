@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::objects::{Cell, Column, Point, Row, Tally};
+use crate::objects::{Cell, Column, GroupCount, Point, Row, Tally};
 use crate::{FrameMatches, Match};
 
 /// Every row starts with these.
@@ -18,6 +18,8 @@ const COUNTS_BY_ORIGIN: [CountColumn; 3] = [
     ("rejected", |tally| tally.rejected),
 ];
 const RANGE: [CountColumn; 2] = [("at_least", Tally::at_least), ("at_most", Tally::at_most)];
+const OF_ZONE: [&str; 4] = ["zone", "density", "zone_area", "area_unit"];
+const OF_CLASS: [&str; 3] = ["class", "share", "total"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -31,16 +33,17 @@ pub enum Rows {
     Matches,
     /// Each frame's matches are followed by those that were rejected.
     MatchesAndRejected,
-    /// There is a row for each frame and kind, even if it has no match.
+    /// There is a row for each frame, kind, zone and class, even if it has no match.
     Counts,
     CountsAndRanges,
 }
 
-/// Whether rows get their positions in the pixel size's unit, and their frame's time.
+/// Whether rows get their positions in the pixel size's unit, their frame's time, and their ids.
 #[derive(Clone, Copy)]
 pub struct Measures {
     pub units: bool,
     pub times: bool,
+    pub ids: bool,
 }
 
 impl Measures {
@@ -56,6 +59,7 @@ impl Measures {
             }));
         }
         added.extend(self.times.then_some(Column::Time));
+        added.extend(Some(Column::Id).filter(|id| self.ids && !columns.contains(id)));
         for column in added {
             insert(&mut columns, column);
         }
@@ -91,7 +95,7 @@ impl Report {
         }
         let mut counts = Vec::new();
         if matches!(rows, Rows::Counts | Rows::CountsAndRanges) {
-            columns.retain(|column| *column == Column::Time);
+            columns.retain(|column| matches!(column, Column::Time | Column::Zone | Column::Class));
             counts.push(COUNT);
             if has_origins {
                 counts.extend(COUNTS_BY_ORIGIN);
@@ -101,9 +105,14 @@ impl Report {
             }
         }
         let names = NAME_COLUMNS.into_iter().chain(counts.iter().map(|(name, _)| *name));
+        let names_of = |column: &Column| match column {
+            Column::Zone if !counts.is_empty() => OF_ZONE.map(String::from).into(),
+            Column::Class if !counts.is_empty() => OF_CLASS.map(String::from).into(),
+            _ => vec![column.to_string()],
+        };
         let header = names
             .map(String::from)
-            .chain(columns.iter().map(Column::to_string))
+            .chain(columns.iter().flat_map(names_of))
             .collect();
         Self {
             format,
@@ -140,8 +149,10 @@ impl Report {
         let rows: Vec<_> = match self.rows {
             Rows::Matches => listed.collect(),
             Rows::MatchesAndRejected => listed.chain(rejected).collect(),
-            Rows::Counts | Rows::CountsAndRanges => (0..frame.tallies.len())
-                .map(|kind| self.count_cells(frame, kind))
+            Rows::Counts | Rows::CountsAndRanges => frame
+                .group_counts()
+                .iter()
+                .map(|group| self.count_cells(frame, group))
                 .collect(),
         };
         let first = self.written;
@@ -174,15 +185,29 @@ impl Report {
         cells
     }
 
-    fn count_cells(&self, frame: &FrameMatches, kind: usize) -> Vec<Cell> {
-        let mut cells = self.name_cells(frame, kind);
+    fn count_cells(&self, frame: &FrameMatches, group: &GroupCount<'_>) -> Vec<Cell> {
+        let mut cells = self.name_cells(frame, group.kind);
         cells.extend(
             self.counts
                 .iter()
-                .map(|(_, count)| Cell::Whole(count(&frame.tallies[kind]) as i64)),
+                .map(|(_, count)| Cell::Whole(count(&group.tally) as i64)),
         );
-        if self.columns.contains(&Column::Time) {
-            cells.push(Cell::measured(frame.time));
+        let name = |name: Option<&String>| name.cloned().map_or(Cell::Absent, Cell::Name);
+        for column in &self.columns {
+            match column {
+                Column::Zone => cells.extend([
+                    name(group.zone.map(|zone| &zone.name)),
+                    Cell::measured(group.density()),
+                    Cell::measured(group.area),
+                    name(group.zone.map(|_| frame.area_unit()).as_ref()),
+                ]),
+                Column::Class => cells.extend([
+                    name(group.class.map(|class| &class.name)),
+                    Cell::measured(group.share()),
+                    Cell::Whole(group.total as i64),
+                ]),
+                _ => cells.push(Cell::measured(frame.time)),
+            }
         }
         cells
     }

@@ -40,6 +40,8 @@ pub enum Column {
     OnBorder,
     #[strum(disabled)]
     InUnit(Size),
+    Zone,
+    Class,
 }
 
 /// A measure of an outline.
@@ -152,6 +154,21 @@ impl Column {
         Self::iter().chain(Size::iter().flat_map(|size| [Self::InPixels(size), Self::InUnit(size)]))
     }
 
+    /// Whether it has numbers that a limit can go by.
+    pub fn can_be_limited(self) -> bool {
+        !matches!(
+            self,
+            Self::Status
+                | Self::Origin
+                | Self::Track
+                | Self::Distance
+                | Self::Unit
+                | Self::Time
+                | Self::Zone
+                | Self::Class
+        )
+    }
+
     pub fn needs_outline(self) -> bool {
         matches!(self, Self::InPixels(_) | Self::InUnit(_))
     }
@@ -190,6 +207,21 @@ impl Column {
             Self::InPixels(size) => row.size(size, [1.0; 2]).map_or(Cell::Absent, Cell::with_four_decimals),
             Self::OnBorder => Cell::Flag(row.measurements.is_on_border(found)),
             Self::InUnit(size) => Cell::measured(row.pixel_size.and_then(|pixel| row.size(size, pixel.sides))),
+            Self::Zone => {
+                let zones = row.measurements.groups.zones_at(found.centre());
+                let names: Vec<_> = zones.map(|zone| zone.name.as_str()).collect();
+                if names.is_empty() {
+                    Cell::Absent
+                } else {
+                    Cell::Name(names.join("|"))
+                }
+            }
+            Self::Class => {
+                let groups = &row.measurements.groups;
+                groups
+                    .class_of(row)
+                    .map_or(Cell::Absent, |class| Cell::Name(groups.classes[class].name.clone()))
+            }
         }
     }
 }

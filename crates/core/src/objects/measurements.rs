@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Match, Outline, Polygon};
+use super::{Groups, Match, Outline, Polygon};
 use crate::pixels::Layout;
 use crate::{Image, Result, Sample};
 
@@ -12,6 +12,7 @@ pub struct Measurements {
     outlines: Vec<Option<Arc<Outline>>>,
     /// The size of the picture that the objects lie in.
     pub picture: [u32; 2],
+    pub groups: Arc<Groups>,
 }
 
 impl Measurements {
@@ -22,6 +23,16 @@ impl Measurements {
 
     pub fn outline(&self, found: &Match) -> Option<&Outline> {
         self.outlines.get(found.id.checked_sub(1)? as usize)?.as_deref()
+    }
+
+    /// Moves each object's outline to its new id.
+    pub fn renumber<'a>(&mut self, ids: impl Iterator<Item = (&'a Match, u32)>) {
+        let before = std::mem::take(&mut self.outlines);
+        for (found, id) in ids {
+            if let Some(Some(outline)) = found.id.checked_sub(1).and_then(|index| before.get(index as usize)) {
+                self.set_outline(id, Arc::clone(outline));
+            }
+        }
     }
 
     pub fn has_outlines(&self) -> bool {

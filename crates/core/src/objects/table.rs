@@ -30,8 +30,10 @@ pub struct Objects {
     pub rejected: Vec<Match>,
     /// How many lay in areas that are left out.
     pub left_out: usize,
-    /// How many objects lay outside a [`Limit`].
-    pub filtered: usize,
+    /// The objects that lay outside a [`Limit`].
+    pub filtered: Vec<Match>,
+    /// The user has called the picture done, and these are the objects that it had then.
+    pub is_done: bool,
     pub measurements: Measurements,
     /// The number of channels that the rows have means for.
     pub mean_channels: u32,
@@ -78,7 +80,7 @@ impl Objects {
             })
         };
         let is_outside = |found: &mut Match| !limits.iter().all(|limit| holds(limit, found));
-        self.filtered += self.matches.extract_if(.., is_outside).count();
+        self.filtered.extend(self.matches.extract_if(.., is_outside));
         self.near_misses.retain(|miss| {
             limits
                 .iter()

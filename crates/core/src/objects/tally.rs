@@ -34,6 +34,24 @@ impl Tally {
         self.may_come = if is_full { 0 } else { self.may_come.max(missed) };
     }
 
+    /// The tally of some of these objects, which have their share of the doubt.
+    #[must_use]
+    pub fn part(&self, found: usize, added: usize, rejected: usize) -> Self {
+        let share = if self.count() == 0 {
+            1.0
+        } else {
+            (found + added) as f64 / self.count() as f64
+        };
+        let [may_go, may_come] = [self.may_go, self.may_come].map(|whole| (share * whole as f64).round() as usize);
+        Self {
+            found,
+            added,
+            rejected,
+            may_go: may_go.min(found),
+            may_come,
+        }
+    }
+
     pub fn at_least(&self) -> usize {
         self.count() - self.may_go
     }

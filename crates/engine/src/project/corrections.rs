@@ -1,9 +1,9 @@
-//! Corrections, with the picture that they were made in.
+//! What belongs to one picture: its corrections, its own zones, and its objects once it is done.
 
 use std::path::Path;
 
 use matchlight_core::formats::{Fingerprint, in_real_folder, short_name};
-use matchlight_core::objects::{Corrections, Mark, Polygon};
+use matchlight_core::objects::{Corrections, Frozen, Mark, Numbers, Polygon, Zone};
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Recipe;
@@ -23,6 +23,20 @@ pub struct CorrectedPicture {
     marks: Vec<Mark>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     leave_out: Vec<Polygon>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    zones: Vec<Zone>,
+    #[serde(default, skip_serializing_if = "Numbers::is_empty")]
+    pub numbers: Numbers,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub done: Option<Done>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Done {
+    /// A template of each kind that the objects have.
+    pub kinds: Vec<String>,
+    pub objects: Frozen,
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
@@ -63,7 +77,12 @@ impl CorrectedPicture {
     }
 
     pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.marks.iter_mut().filter_map(|mark| mark.template.as_mut())
+        let of_marks = self.marks.iter_mut().filter_map(|mark| mark.template.as_mut());
+        of_marks.chain(self.done.iter_mut().flat_map(|done| &mut done.kinds))
+    }
+
+    fn has_corrections(&self) -> bool {
+        !self.marks.is_empty() || !self.leave_out.is_empty()
     }
 }
 
@@ -94,7 +113,71 @@ impl Recipe {
 
 impl MatchStep {
     pub fn has_corrections(&self) -> bool {
-        !self.corrections.is_empty() || !self.exclude.is_empty()
+        self.corrected_pictures().next().is_some() || !self.exclude.is_empty()
+    }
+
+    /// The pictures that have marks or areas, which a model learns from.
+    pub fn corrected_pictures(&self) -> impl Iterator<Item = &CorrectedPicture> {
+        self.corrections.iter().filter(|corrected| corrected.has_corrections())
+    }
+
+    pub fn entry_of(&self, picture: &Picture) -> Option<&CorrectedPicture> {
+        self.corrections.iter().find(|corrected| corrected.is_of(picture))
+    }
+
+    pub fn is_done(&self, picture: &Picture) -> bool {
+        !self.settings.tracks() && self.entry_of(picture).is_some_and(|own| own.done.is_some())
+    }
+
+    pub fn has_zones(&self) -> bool {
+        !self.zones.is_empty() || self.corrections.iter().any(|own| !own.zones.is_empty())
+    }
+
+    pub fn own_zones(&self, picture: &Picture) -> &[Zone] {
+        self.entry_of(picture).map_or(&[], |own| &own.zones)
+    }
+
+    /// The zones of every picture, and then its own. One of its own takes the place of another of that name.
+    pub fn zones_in(&self, picture: &Picture) -> Vec<Zone> {
+        let own = self.own_zones(picture);
+        let shared = self
+            .zones
+            .iter()
+            .filter(|zone| own.iter().all(|other| other.name != zone.name));
+        shared.chain(own).cloned().collect()
+    }
+
+    /// Changes what belongs to one picture.
+    fn change_entry(&mut self, picture: &Picture, change: impl FnOnce(&mut CorrectedPicture)) {
+        let place = self.corrections.iter().position(|corrected| corrected.is_of(picture));
+        let mut entry = CorrectedPicture {
+            picture: picture.source.clone(),
+            page: picture.page,
+            content: picture.source.as_path().and_then(Fingerprint::of),
+            marks: Vec::new(),
+            leave_out: Vec::new(),
+            zones: self.own_zones(picture).to_vec(),
+            numbers: place
+                .map(|place| self.corrections[place].numbers.clone())
+                .unwrap_or_default(),
+            done: place.and_then(|place| self.corrections[place].done.clone()),
+        };
+        Corrections {
+            marks: entry.marks,
+            leave_out: entry.leave_out,
+        } = self.own_corrections(picture);
+        change(&mut entry);
+        self.corrections.retain(|corrected| !corrected.is_of(picture));
+        self.corrections.insert(place.unwrap_or(self.corrections.len()), entry);
+        self.drop_empty_entries();
+    }
+
+    fn drop_empty_entries(&mut self) {
+        for own in self.corrections.iter_mut().filter(|own| !own.has_corrections()) {
+            own.numbers = Numbers::default();
+        }
+        self.corrections
+            .retain(|own| own.has_corrections() || !own.zones.is_empty() || own.done.is_some());
     }
 
     /// The picture's own corrections, and after its areas those that are left out of every picture.
@@ -124,6 +207,9 @@ impl MatchStep {
     pub(super) fn correct(&mut self, picture: &Picture, change: Change) {
         let own = self.own_corrections(picture);
         match change {
+            Change::Zones(zones) => return self.change_entry(picture, |own| own.zones = zones),
+            Change::Numbers(numbers) => return self.change_entry(picture, |own| own.numbers = numbers),
+            Change::Done(done) => return self.change_entry(picture, |own| own.done = done),
             Change::Readmit(index)
                 if (own.leave_out.len()..own.leave_out.len() + self.exclude.len()).contains(&index) =>
             {
@@ -145,25 +231,8 @@ impl MatchStep {
     }
 
     pub fn set_corrections(&mut self, picture: &Picture, corrections: Corrections) {
-        let place = self
-            .corrections
-            .iter()
-            .position(|corrected| corrected.is_of(picture))
-            .unwrap_or(self.corrections.len());
-        self.corrections.retain(|corrected| !corrected.is_of(picture));
-        if !corrections.is_empty() {
-            let (Picture { source, page }, Corrections { marks, leave_out }) = (picture.clone(), corrections);
-            self.corrections.insert(
-                place,
-                CorrectedPicture {
-                    content: source.as_path().and_then(Fingerprint::of),
-                    picture: source,
-                    page,
-                    marks,
-                    leave_out,
-                },
-            );
-        }
+        let Corrections { marks, leave_out } = corrections;
+        self.change_entry(picture, |own| (own.marks, own.leave_out) = (marks, leave_out));
     }
 
     /// The marks that name a template which is about to go pass to another of its kind, or else go with it.
@@ -182,18 +251,25 @@ impl MatchStep {
                 .filter(|named| *named == template)
                 .for_each(|named| *named = successor.clone().unwrap_or_default());
         }
-        self.corrections
-            .retain(|picture| !(picture.marks.is_empty() && picture.leave_out.is_empty()));
+        self.drop_empty_entries();
     }
 }
 
 /// A change to one picture's corrections. Marks and areas are given by their places in its lists.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    Mark { replaced: Option<usize>, new: Option<Mark> },
+    Mark {
+        replaced: Option<usize>,
+        new: Option<Mark>,
+    },
     LeaveOut(Polygon),
     Readmit(usize),
     Clear,
+    /// The zones that only this picture has.
+    Zones(Vec<Zone>),
+    Numbers(Numbers),
+    /// Freezes its objects, or reopens it.
+    Done(Option<Done>),
 }
 
 impl Change {
@@ -220,6 +296,7 @@ impl Change {
                 }
             }
             Self::Clear => return Corrections::default(),
+            Self::Zones(_) | Self::Numbers(_) | Self::Done(_) => {}
         }
         Corrections { marks, leave_out }
     }

@@ -273,3 +273,24 @@ impl Recipe {
             .reading(frames)
     }
 }
+
+/// Makes the folder, and names a file in it for each frame.
+pub fn in_folder(out: &Path, frames: &[Frame], suffix: &str) -> Result<Vec<PathBuf>> {
+    matchlight_core::formats::atomic::create_folder(out)?;
+    let is_page = |index: usize| frames.get(index).is_some_and(|frame| frame.page > 0);
+    let mut taken = std::collections::HashSet::new();
+    let path_of = |index: usize| {
+        let stem = frames.get(index).and_then(|frame| frame.path.file_stem());
+        let stem = stem.map_or("scene".into(), |stem| stem.to_string_lossy());
+        let page = if is_page(index) || is_page(index + 1) {
+            format!("-{}", frames[index].page)
+        } else {
+            String::new()
+        };
+        // Scenes from different folders may share a name.
+        let copies = std::iter::once(String::new()).chain((2..=frames.len()).map(|copy| format!("-{copy}")));
+        let mut names = copies.map(|copy| format!("{stem}{page}{copy}-{suffix}"));
+        out.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
+    };
+    Ok((0..frames.len().max(1)).map(path_of).collect())
+}

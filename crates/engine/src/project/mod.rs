@@ -10,8 +10,8 @@ pub mod recipe;
 pub mod roles;
 
 pub use collection::{Collection, Source};
-pub use corrections::{Change, CorrectedPicture};
+pub use corrections::{Change, CorrectedPicture, Done};
 pub use edit::{Edit, NewStep, Origin, Slot};
 pub use files::expand;
-pub use frames::{Frame, first_as_named, frames_of};
+pub use frames::{Frame, first_as_named, frames_of, in_folder};
 pub use history::{DocumentId, Project};

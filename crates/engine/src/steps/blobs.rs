@@ -7,12 +7,13 @@ use std::sync::Arc;
 use matchlight_core::background::in_background;
 use matchlight_core::choice::is_default;
 use matchlight_core::objects::outline::{connected, runs_where};
-use matchlight_core::objects::{Column, Limit, MAX_MATCHES, Objects};
+use matchlight_core::objects::{Class, Column, Limit, MAX_MATCHES, Objects, Zone};
 use matchlight_core::pixels::LUMA;
 use matchlight_core::{Error, Image, Match, Result};
 use matchlight_gpu::GpuImage;
 use serde::{Deserialize, Serialize};
 
+use super::objects::group::{self, Grouping};
 use super::objects::{keep, measure};
 use crate::steps::StepKind;
 use crate::{Builder, ColourRange, Input, Inputs, Operation, Run, StepNodes, Value};
@@ -29,6 +30,10 @@ pub struct BlobsStep {
     /// A blob is counted only if it lies within all of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keep: Vec<Limit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<Zone>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<Class>,
 }
 
 /// Which pixels make up blobs.
@@ -103,18 +108,24 @@ impl StepKind for BlobsStep {
             settings: self.settings,
         });
         let mut objects = builder.objects_in(&labelled);
-        if self.measure || self.keep.iter().any(|limit| limit.channel().is_some()) {
+        if self.measure || group::needs_means(&self.keep, &self.classes) {
             objects = measure::means(builder, objects, &image);
         }
+        let grouping = Grouping {
+            zones: self.zones.clone(),
+            classes: self.classes.clone(),
+            ..Grouping::default()
+        };
         Ok(StepNodes {
-            objects: Some(keep::within(builder, objects, &self.keep, None)),
+            objects: Some(grouping.apply(builder, keep::within(builder, objects, &self.keep, None))),
             ..labelled.image().into()
         })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
         let added = Column::measured().filter(|column| self.measure || [Column::Id, Column::AREA].contains(column));
-        Some(Column::USUAL.into_iter().chain(added).collect())
+        let groups = group::columns(!self.zones.is_empty(), &self.classes);
+        Some(Column::USUAL.into_iter().chain(added).chain(groups).collect())
     }
 
     fn colour_range(&self) -> ColourRange {

@@ -82,6 +82,7 @@ macro_rules! kinds_of_step {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::VariantNames)]
         #[serde(rename_all = "lowercase")]
         #[strum(serialize_all = "lowercase")]
+        #[expect(clippy::large_enum_variant, reason = "a recipe has a handful of steps")]
         pub enum Action {
             $($(#[$attribute])* $variant($kind),)+
         }

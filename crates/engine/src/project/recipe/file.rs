@@ -79,7 +79,7 @@ fn check_size(text: &str) -> Result<()> {
     RECIPE.check_size(text.len() as u64)?;
     STEPS.check_size(
         text.lines()
-            .filter(|line| !line.contains("pixels"))
+            .filter(|line| !line.contains("pixels") && !line.starts_with("objects = "))
             .map(|line| line.len() as u64 + 1)
             .sum(),
     )

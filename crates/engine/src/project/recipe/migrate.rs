@@ -99,10 +99,8 @@ impl From<Version2Match> for MatchStep {
             settings,
             limits,
             corrections,
-            exclude: Vec::new(),
             models,
-            object_models: Vec::new(),
-            learned_from: Vec::new(),
+            ..Self::default()
         }
     }
 }

@@ -48,7 +48,9 @@ impl<'a> Plain<'a> {
         }
         if (templates.len() > 1 && !boxes.is_empty())
             || (recipe.reading.depth.is_some_and(|depth| depth > 0) && !boxes.is_empty())
-            || step.has_corrections()
+            || !step.corrections.is_empty()
+            || !step.exclude.is_empty()
+            || !step.zones.is_empty()
         {
             return None;
         }
@@ -120,6 +122,13 @@ pub fn command(recipe: &Recipe, step: &MatchStep) -> Option<String> {
     }
     for limit in &step.limits {
         words.push(format!("--keep {}", word(&limit.to_string())));
+    }
+    for (class, limit) in step
+        .classes
+        .iter()
+        .flat_map(|class| class.limits.iter().map(move |limit| (class, limit)))
+    {
+        words.push(format!("--class={}", word(&format!("{}:{limit}", class.name))));
     }
     let when = |is_set: bool, word: String| is_set.then_some(word);
     words.extend(

@@ -60,7 +60,7 @@ impl Training<'_> {
     /// Each corrected picture as the match would get it, with its corrections.
     pub fn corrected_pictures(&self) -> Vec<(Input<GpuImage>, Corrections)> {
         let mut pictures = Vec::new();
-        for corrected in &self.step.corrections {
+        for corrected in self.step.corrected_pictures() {
             let is_corrected =
                 |image: &Input<GpuImage>| picture_behind(image).is_some_and(|picture| corrected.is_of(picture));
             let image = if is_corrected(self.scene) {

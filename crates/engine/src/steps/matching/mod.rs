@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub(super) use extent::stated_pixel_size;
 use matchlight_core::formats::Fingerprint;
-use matchlight_core::objects::{Column, Corrections, Limit, Mark, Objects, Polygon};
+use matchlight_core::objects::{Class, Column, Corrections, Limit, Mark, Objects, Polygon, Zone};
 use matchlight_core::{Error, Rect, Result, Threshold};
 use matchlight_gpu::GpuImage;
 use matchlight_ops::MatchSettings;
@@ -29,6 +29,8 @@ use serde::{Deserialize, Serialize};
 
 use self::examples::Training;
 use super::objects::correct::Correct;
+use super::objects::freeze::{Freeze, Renumber};
+use super::objects::group::{self, Grouping};
 use super::objects::track::{self, Track};
 use super::objects::{keep, measure};
 use crate::project::CorrectedPicture;
@@ -56,6 +58,9 @@ pub struct MatchStep {
     pub settings: MatchSettings,
     /// A match is counted only if it lies within all of these.
     pub limits: Vec<Limit>,
+    /// The zones of every picture.
+    pub zones: Vec<Zone>,
+    pub classes: Vec<Class>,
     pub corrections: Vec<CorrectedPicture>,
     /// Areas that are left out of every picture.
     pub exclude: Vec<Polygon>,
@@ -117,7 +122,16 @@ impl StepKind for MatchStep {
             .filter(|(applies, _)| *applies)
             .flat_map(|(_, columns)| columns);
         let measured = Column::measured().filter(|_| self.settings.measure);
-        Some(Column::USUAL.iter().chain(added).copied().chain(measured).collect())
+        let groups = group::columns(self.has_zones(), &self.classes);
+        Some(
+            Column::USUAL
+                .iter()
+                .chain(added)
+                .copied()
+                .chain(measured)
+                .chain(groups)
+                .collect(),
+        )
     }
 
     fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
@@ -198,7 +212,7 @@ impl MatchStep {
                 is_trained,
             });
         }
-        let mut measured = |mut objects| {
+        let mut outlined = |mut objects| {
             if self.settings.outlines {
                 let constants;
                 (objects, constants) = features::outlined(
@@ -211,9 +225,9 @@ impl MatchStep {
                 );
                 found.constants.extend(constants);
             }
-            self.with_means(builder, objects, scene)
+            objects
         };
-        objects = keep::within(builder, measured(objects), &self.limits, late_maximum);
+        objects = self.counted(builder, outlined(objects), scene, late_maximum);
         if let Some(tracker) = builder.tracker() {
             let tracked = builder.add(Track {
                 first_list: tracker.needs_list().then_some(objects),
@@ -223,11 +237,11 @@ impl MatchStep {
                 settings: track::Settings::new(&self.settings, kinds_scored),
                 before: Same(Rc::clone(tracker)),
             });
-            objects = measured(builder.objects_in(&tracked));
+            objects = self.with_means(builder, outlined(builder.objects_in(&tracked)), scene);
         }
         Ok(StepNodes {
             image: found.scores.image(),
-            objects: Some(objects),
+            objects: Some(self.grouping(scene).apply(builder, objects)),
             constants: found.constants,
         })
     }
@@ -246,17 +260,55 @@ impl MatchStep {
             .map(|template| kinds[template])
             .collect();
         let corrected = searched.corrected(builder, corrections, of_marks, self.settings.region);
-        let measured = self.with_means(builder, corrected, scene);
+        let counted = self.counted(builder, corrected, scene, self.settings.selection().limit());
         Ok(StepNodes {
             image: searched.scores.image(),
-            objects: Some(keep::within(
-                builder,
-                measured,
-                &self.limits,
-                self.settings.selection().limit(),
-            )),
+            objects: Some(self.grouping(scene).apply(builder, counted)),
             constants: searched.constants,
         })
+    }
+
+    /// The stages from corrected objects to those that count. `most` is a maximum that the search has left to them.
+    fn counted(
+        &self,
+        builder: &Builder<'_>,
+        mut objects: Input<Objects>,
+        scene: &Input<GpuImage>,
+        mut most: Option<usize>,
+    ) -> Input<Objects> {
+        let own = picture_behind(scene)
+            .filter(|_| !self.settings.tracks())
+            .and_then(|picture| self.entry_of(picture));
+        if let Some(done) = own.and_then(|own| own.done.as_ref()) {
+            let today = builder.plan.recipe.kinds(self).of_template;
+            let kind = |name: &String| {
+                self.templates
+                    .iter()
+                    .position(|other| other == name)
+                    .map_or(0, |index| today[index])
+            };
+            objects = builder.add(Freeze {
+                objects,
+                frozen: done.objects.clone(),
+                kinds: done.kinds.iter().map(kind).collect(),
+            });
+            most = None;
+        } else if let Some(own) = own.filter(|own| !own.numbers.is_empty()) {
+            objects = builder.add(Renumber {
+                objects,
+                numbers: own.numbers.clone(),
+            });
+        }
+        keep::within(builder, self.with_means(builder, objects, scene), &self.limits, most)
+    }
+
+    fn grouping(&self, scene: &Input<GpuImage>) -> Grouping {
+        Grouping {
+            zones: picture_behind(scene).map_or_else(|| self.zones.clone(), |picture| self.zones_in(picture)),
+            classes: self.classes.clone(),
+            region: self.settings.region,
+            left_out: self.corrections_for(scene).leave_out,
+        }
     }
 
     fn corrections_for(&self, scene: &Input<GpuImage>) -> Corrections {
@@ -296,7 +348,7 @@ impl MatchStep {
     }
 
     pub fn has_means(&self) -> bool {
-        self.settings.means || self.settings.measure || self.limits.iter().any(|limit| limit.channel().is_some())
+        self.settings.means || self.settings.measure || group::needs_means(&self.limits, &self.classes)
     }
 
     /// Whether the named step is one of its templates or masks.

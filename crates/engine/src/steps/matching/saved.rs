@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use matchlight_core::choice::is_default;
 use matchlight_core::formats::Fingerprint;
-use matchlight_core::objects::{Limit, Polygon};
+use matchlight_core::objects::{Class, Limit, Polygon, Zone};
 use matchlight_core::{Method, Rect, Threshold};
 use matchlight_ops::matching::learn::Model;
 use matchlight_ops::matching::{FindSettings, Finder, MatchPath, Poses, objects};
@@ -39,6 +39,10 @@ pub struct SavedMatch {
     measure: Measure,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     keep: Vec<Limit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    zones: Vec<Zone>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    classes: Vec<Class>,
     track: Option<Tracked>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     learned_from: Vec<Fingerprint>,
@@ -308,6 +312,8 @@ impl From<MatchStep> for SavedMatch {
             limits,
             exclude,
             corrections,
+            zones,
+            classes,
             models,
             object_models,
             learned_from,
@@ -328,6 +334,8 @@ impl From<MatchStep> for SavedMatch {
             select: Select::of(&settings),
             exclude,
             corrections,
+            zones,
+            classes,
             measure: Measure {
                 means: settings.means,
                 sizes: settings.measure,
@@ -353,6 +361,8 @@ impl From<SavedMatch> for MatchStep {
             kinds,
             exclude,
             corrections,
+            zones,
+            classes,
             models,
             object_models,
             learned_from,
@@ -380,6 +390,8 @@ impl From<SavedMatch> for MatchStep {
             limits: saved.keep,
             exclude,
             corrections,
+            zones,
+            classes,
             models,
             object_models,
             learned_from,

@@ -10,6 +10,7 @@ use matchlight_gpu::GpuImage;
 use super::learn::{ApplyModels, SavedModel};
 use super::objects::List;
 use crate::graph::ancestry;
+use crate::project::CorrectedPicture;
 use crate::project::recipe::{Recipe, Step};
 use crate::steps::picture::Load;
 use crate::steps::{Action, MatchStep};
@@ -26,11 +27,13 @@ pub(super) fn files_behind<'a>(images: impl Iterator<Item = &'a Input<GpuImage>>
 pub(super) fn reason_to_use(step: &MatchStep, files: &[PathBuf]) -> Option<String> {
     let files = || files.iter().map(PathBuf::as_path);
     let corrected = step
-        .corrections
-        .iter()
+        .corrected_pictures()
         .filter_map(|corrected| corrected.picture.as_path());
     let is_as_it_was = |file: &Path| step.learned_from.iter().any(|content| content.is_of(file));
-    let replaced = || step.corrections.iter().find_map(|corrected| corrected.replaced_file());
+    let replaced = || {
+        step.corrected_pictures()
+            .find_map(|corrected| corrected.replaced_file())
+    };
     let cause = if let Some(file) = files().chain(corrected).find(|file| !file.exists()) {
         format!("{} is missing", short_name(file))
     } else {
@@ -132,8 +135,13 @@ impl Recipe {
             let Some((new, old)) = self.matching(&step.name).zip(before.matching(&step.name)) else {
                 return false;
             };
+            let corrections = |step: &MatchStep| {
+                step.corrected_pictures()
+                    .map(CorrectedPicture::corrections)
+                    .collect::<Vec<_>>()
+            };
             // A model that does not say what it was learned from would never learn from a correction.
-            let has_more_to_learn = new.learned_from.is_empty() && new.corrections != old.corrections;
+            let has_more_to_learn = new.learned_from.is_empty() && corrections(new) != corrections(old);
             let is_changed = || {
                 (&new.templates, &new.kinds, new.settings.grey) != (&old.templates, &old.kinds, old.settings.grey)
                     || self.leading_to(new) != before.leading_to(old)

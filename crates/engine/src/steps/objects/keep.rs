@@ -55,7 +55,7 @@ impl Operation for Keep {
 }
 
 /// A limit on a column without numbers would silently drop every object.
-fn check(column: Column, objects: &Objects, pixel_size: Option<&PixelSize>) -> Result<()> {
+pub fn check(column: Column, objects: &Objects, pixel_size: Option<&PixelSize>) -> Result<()> {
     let is_outlined = objects.measurements.has_outlines() || objects.matches.is_empty();
     let cause = match (column, pixel_size) {
         (Column::Mean(channel), _) if channel >= objects.mean_channels => {
@@ -71,9 +71,7 @@ fn check(column: Column, objects: &Objects, pixel_size: Option<&PixelSize>) -> R
         (Column::InUnit(Size::Perimeter), Some(size)) if size.sides[0] != size.sides[1] => {
             "the pixels are not square. Limit another size"
         }
-        (Column::Status | Column::Origin | Column::Track | Column::Distance | Column::Unit | Column::Time, _) => {
-            "these objects have no such measurement. Change it"
-        }
+        _ if !column.can_be_limited() => "these objects have no such measurement. Change it",
         _ => return Ok(()),
     };
     Err(Error::input(format!(

@@ -1,6 +1,8 @@
 //! Operations that take a table of objects and yield another. Any step that lists objects may use them.
 
 pub mod correct;
+pub mod freeze;
+pub mod group;
 pub mod keep;
 pub mod measure;
 pub mod track;
