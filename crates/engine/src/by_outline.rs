@@ -16,6 +16,7 @@ const MOST_THAT_IS_LITTLE: usize = 20;
 /// The outline must find this many times as much, with this share of it each.
 const CLEARLY_MORE: f32 = 1.3;
 const CLEAR_SCORE: f32 = 0.6;
+const SHARE_THAT_IS_CLEAR: f32 = 0.75;
 /// A smaller template has too little outline to go by.
 const SMALLEST_SIDE: u32 = 24;
 
@@ -116,9 +117,27 @@ pub async fn try_outline(
             (settings, best) = (narrower, set);
         }
     }
+    // A list that runs on among poor fits has found the clutter too, and is no better than the one in hand.
+    if (clear(&best) as f32) < SHARE_THAT_IS_CLEAR * best.matches.len() as f32 || has_doubles(&best) {
+        return Ok(None);
+    }
     Ok(Some(ByOutline {
         adds_angles: settings.angles != by_shape.angles,
         settings,
         count: best.matches.len(),
     }))
+}
+
+/// Whether many matches lie on one another, as when an outline fits one thing in several ways.
+fn has_doubles(set: &Objects) -> bool {
+    let is_double = |index: usize| {
+        let found = &set.matches[index];
+        set.matches[..index]
+            .iter()
+            .any(|better| better.distance_to(found.centre()) < 0.3 * found.size())
+    };
+    5 * (0..set.matches.len().min(1000))
+        .filter(|&index| is_double(index))
+        .count()
+        > set.matches.len()
 }

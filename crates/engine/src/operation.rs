@@ -202,6 +202,10 @@ impl<O: Operation> AnyOperation for O {
                 facts.layout = Some(image.layout());
                 if measures_range && O::HAS_OWN_RANGE && value.needs_range() {
                     facts.range = stats::range(&mut job, image).await?;
+                    if let Some(pixels) = image.host().filter(|_| facts.about.is_some()).cloned() {
+                        facts.levels =
+                            matchlight_core::background::in_background(move || Ok(crate::Levels::of(&pixels))).await?;
+                    }
                 }
             }
             Ok((Rc::new(value) as Rc<dyn Value>, facts))

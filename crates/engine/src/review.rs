@@ -9,8 +9,9 @@ use crate::steps::{MatchStep, Picture};
 
 /// A mark this near a match, as a share of its size, is about that match.
 const MARK_REACH: f64 = 0.35;
-/// A click further out in a box than this may be meant for a neighbour that was missed.
-const CLICK_REACH: f64 = 0.8;
+/// How far out in a box a click is on its object. One that adds is further out meant for a neighbour that was missed.
+const ADDING_REACH: f64 = 0.5;
+const REMOVING_REACH: f64 = 1.0;
 /// The most objects on each side of the threshold that are offered for review.
 const MOST_A_SIDE: usize = 24;
 
@@ -19,6 +20,27 @@ const MOST_A_SIDE: usize = 24;
 pub struct Doubt {
     pub found: Match,
     pub is_counted: bool,
+}
+
+/// What a click does.
+pub enum Click {
+    Adds(Change),
+    /// It takes back a rejection.
+    Restores(Change),
+    Removes(Match, Change),
+    /// It would add what is counted already.
+    IsCounted(Match),
+    /// It would remove something, and there is nothing.
+    Misses,
+}
+
+impl Click {
+    pub fn change(self) -> Option<Change> {
+        match self {
+            Self::Adds(change) | Self::Restores(change) | Self::Removes(_, change) => Some(change),
+            Self::IsCounted(_) | Self::Misses => None,
+        }
+    }
 }
 
 /// A match step on one picture, which the user can correct.
@@ -114,47 +136,56 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// A click takes back a rejection, rejects a match, or else adds one of `kind`. It hits anything within `grip`
-    /// pixels.
-    pub fn click(&self, objects: &Objects, at: Point, grip: f64, kind: usize) -> Change {
-        let corrections = self.corrections();
+    /// The nearest of the rows that a click hits. It hits anything within `grip` pixels, and `reach` into a box.
+    fn hit(objects: &Objects, rows: &[Match], at: Point, grip: f64, reach: f64) -> Option<Match> {
         let is_hit = |found: &&Match| {
             let [across, down] = found.in_own_axes(at);
             let is_inside = objects.measurements.outline(found).map(|outline| outline.contains(at));
-            is_inside.unwrap_or(across.hypot(down) <= CLICK_REACH) || found.distance_to(at) <= grip
+            is_inside.unwrap_or(across.hypot(down) <= reach) || found.distance_to(at) <= grip
         };
-        let hit = |all: &[Match]| {
-            all.iter()
-                .filter(is_hit)
-                .min_by(|a, b| a.distance_to(at).total_cmp(&b.distance_to(at)))
-                .copied()
-        };
-        let counted = hit(&objects.matches);
-        let is_nearer = |rejected: &Match| counted.is_none_or(|other| rejected.distance_to(at) < other.distance_to(at));
-        let rejected = hit(&objects.rejected).filter(is_nearer);
+        rows.iter()
+            .filter(is_hit)
+            .min_by(|a, b| a.distance_to(at).total_cmp(&b.distance_to(at)))
+            .copied()
+    }
+
+    /// A click that adds takes back a rejection, or adds one of `kind`. It never takes anything off the list.
+    pub fn add_at(&self, objects: &Objects, at: Point, grip: f64, kind: usize) -> Click {
+        let corrections = self.corrections();
+        let rejected = Self::hit(objects, &objects.rejected, at, grip, ADDING_REACH);
         let is_under_pointer =
             |mark: &Mark| mark.verdict == Verdict::Remove && (mark.at[0] - at[0]).hypot(mark.at[1] - at[1]) <= grip;
         let undone = rejected.and_then(|rejected| nearest_mark(&corrections, &rejected, |verdict| !verdict.is_for()));
-        match (
-            undone.or_else(|| corrections.marks.iter().position(is_under_pointer)),
-            counted,
-        ) {
-            (Some(index), _) => Change::Mark {
+        if let Some(index) = undone.or_else(|| corrections.marks.iter().position(is_under_pointer)) {
+            return Click::Restores(Change::Mark {
                 replaced: Some(index),
                 new: None,
-            },
-            (None, Some(found)) => self.verdict_on(
-                Doubt {
-                    found,
-                    is_counted: true,
-                },
-                false,
-            ),
-            (None, None) => Change::Mark {
+            });
+        }
+        let is_one_kind = self.recipe.kinds(self.step).names.len() == 1;
+        match Self::hit(objects, &objects.matches, at, 0.0, ADDING_REACH) {
+            Some(counted) if is_one_kind || counted.template == kind => Click::IsCounted(counted),
+            _ => Click::Adds(Change::Mark {
                 replaced: None,
                 new: Some(self.mark(Verdict::Add, at, kind)),
-            },
+            }),
         }
+    }
+
+    /// A click that removes rejects the nearest match, or takes back one that was added.
+    pub fn remove_at(&self, objects: &Objects, at: Point, grip: f64) -> Click {
+        Self::hit(objects, &objects.matches, at, grip, REMOVING_REACH).map_or(Click::Misses, |found| {
+            Click::Removes(
+                found,
+                self.verdict_on(
+                    Doubt {
+                        found,
+                        is_counted: true,
+                    },
+                    false,
+                ),
+            )
+        })
     }
 
     /// A box that is drawn round one object of `kind`, in place of whatever was found there.
@@ -231,32 +262,44 @@ mod tests {
     use crate::project::{Origin as Document, Project};
 
     /// Clicks in the coins sample, where one object has been found, and gives the verdicts of the marks that result.
-    fn verdicts_after(clicks: &[Point]) -> Vec<Verdict> {
+    fn verdicts_after(clicks: &[(Point, bool)]) -> Vec<Verdict> {
         let found = Objects {
             matches: vec![Match::upright([10, 10], [21, 21], [0.0; 2], 0.9)],
             ..Objects::default()
         };
         let mut project = Project::new(SampleRecipe::Count.recipe(), Document::BuiltIn);
-        for &at in clicks {
+        for &(at, adds) in clicks {
             let review = Review::new(project.recipe(), "match", None).unwrap();
             let corrections = review.corrections();
             let stand_in = |mark: &Mark| Match::posed([21, 21], mark.at, 0.0, 1.0, 0.5);
             let stand_ins: Vec<_> = corrections.marks.iter().map(stand_in).collect();
             let (objects, _) = corrections.apply(&found, &stand_ins, false);
-            let edit = review.edit(review.click(&objects, at, 2.0, 0));
-            project.apply(edit).unwrap();
+            let click = if adds {
+                review.add_at(&objects, at, 2.0, 0)
+            } else {
+                review.remove_at(&objects, at, 2.0)
+            };
+            if let Some(edit) = click.change().map(|change| review.edit(change)) {
+                project.apply(edit).unwrap();
+            }
         }
         let corrections = Review::new(project.recipe(), "match", None).unwrap().corrections();
         corrections.marks.iter().map(|mark| mark.verdict).collect()
     }
 
     #[test]
-    fn a_click_rejects_a_match_or_adds_one_and_a_second_takes_it_back() {
-        let (inside, corner, apart) = ([22.0, 18.0], [29.0, 29.0], [90.0, 90.0]);
-        assert_eq!(verdicts_after(&[inside]), [Verdict::Remove]);
-        assert_eq!(verdicts_after(&[corner]), [Verdict::Add]);
-        assert_eq!(verdicts_after(&[apart, inside]), [Verdict::Add, Verdict::Remove]);
-        assert_eq!(verdicts_after(&[inside, apart, inside, apart]), []);
+    fn adding_never_rejects_and_each_takes_the_other_back() {
+        let (inside, rim, apart) = ([22.0, 18.0], [26.0, 25.0], [90.0, 90.0]);
+        assert_eq!(verdicts_after(&[(inside, true), (apart, false)]), []);
+        assert_eq!(verdicts_after(&[(rim, true)]), [Verdict::Add]);
+        assert_eq!(
+            verdicts_after(&[(apart, true), (rim, false)]),
+            [Verdict::Add, Verdict::Remove]
+        );
+        assert_eq!(
+            verdicts_after(&[(inside, false), (apart, true), (inside, true), (apart, false)]),
+            []
+        );
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use matchlight_core::SampleType;
 
-use crate::Facts;
 use crate::project::recipe::Step;
+use crate::{Facts, Levels};
 
 /// How a kind of step chooses the two ends of its colours.
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Shading {
     pub is_signed: bool,
     /// The lowest and highest value that it holds.
     pub values: Option<[f32; 2]>,
+    /// Those of the picture whose range this is.
+    pub levels: Option<Levels>,
 }
 
 impl Shading {
@@ -42,6 +44,7 @@ impl Shading {
         let whole = Self::of_picture(&step.name, sample, facts.range);
         let whole = Self {
             opaque: if facts.has_idle_alpha { 0.0 } else { whole.opaque },
+            levels: facts.levels,
             ..whole
         };
         let Some(input) = input else { return whole };
@@ -89,6 +92,7 @@ impl Shading {
             opaque: sample.full_scale() as f32,
             is_signed: false,
             values,
+            levels: None,
         }
     }
 

@@ -51,6 +51,8 @@ pub struct Facts {
     pub layout: Option<Layout>,
     /// The lowest and highest finite sample, if the engine was told to measure them.
     pub range: Option<[f32; 2]>,
+    /// Where nearly all samples lie, for a picture that is on the host too.
+    pub levels: Option<crate::Levels>,
     pub timing: Timing,
     /// The kernels chosen, if there was a choice.
     pub path: Option<&'static str>,

@@ -28,7 +28,7 @@ pub enum Format {
 }
 
 /// What each row is.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rows {
     Matches,
     /// Each frame's matches are followed by those that were rejected.

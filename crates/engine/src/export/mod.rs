@@ -3,10 +3,13 @@
 //! An export never takes what is on show. It asks for its own result, of the recipe as it was when the user asked and
 //! of the files as they are, and that costs nothing if the engine has it already.
 
+mod each;
+
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use each::{Order, Product};
 use glam::DVec2;
 use matchlight_core::background::in_background;
 use matchlight_core::formats::report::{Format, Measures, Rows};
@@ -158,12 +161,11 @@ impl Export {
         }
     }
 
-    /// The matches of the frame on show.
-    pub async fn matches(self, step: String) -> Result<String> {
+    /// The table of the frame on show.
+    pub async fn table(self, step: String, rows: Rows) -> Result<String> {
         let destination = self.claim().await?;
         let (earlier, found) = self.search_shown(&step).await?;
-        self.write_rows(&step, Rows::Matches, &earlier, &[found], destination)
-            .await
+        self.write_rows(&step, rows, &earlier, &[found], destination).await
     }
 
     /// The label image of the frame on show.
@@ -256,7 +258,7 @@ impl Export {
         let measures = Measures {
             units: frames.iter().any(|frame| frame.pixel_size.is_some()),
             times: frames.iter().any(|frame| frame.time.is_some()),
-            ids: false,
+            ids: true,
         };
         let report = self.recipe.report(step, format, rows, measures);
         let mut report = report.ok_or_else(|| Error::input("that step is not a match. Choose one."))?;
