@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use eframe::egui::{self, ViewportCommand};
-use matchlight_core::formats::report::Rows;
 use matchlight_engine::project::recipe::{Reading, Recipe};
 use matchlight_engine::project::roles::{Assignment, Intent};
-use matchlight_engine::project::{Edit, NewStep, Origin, Slot};
+use matchlight_engine::project::{Change, Edit, NewStep, Origin, Slot};
 use matchlight_ops::orbital::surface::Orbit;
 
 use super::dialogs::Purpose;
 use super::results::Results;
 use super::settings::Layout;
-use super::view_state::{Compare, Picked, Tab, ViewChange};
+use super::view_state::{Compare, Picked, Sheet, Tab, Tool, ViewChange, What};
 use super::{App, Command, Context, Message, Model};
 use crate::Result;
 
@@ -52,6 +51,7 @@ impl App {
                 };
             }
             Message::LookAt(found) => self.viewer.camera.look_at(&found),
+            Message::Reveal(found) => self.viewer.camera.reveal(&found),
             Message::LookAround(found) => {
                 view.follows_review = false;
                 self.viewer.camera.look_around(&found);
@@ -71,7 +71,51 @@ impl App {
         Ok(())
     }
 
+    /// A correction leaves each object its number, and a picture that is done takes none.
     fn edit(&mut self, edit: Edit) -> Result<()> {
+        let context = Context::new(&self.model);
+        let corrects =
+            matches!(&edit, Edit::Correct { change, .. } if !matches!(change, Change::Zones(_) | Change::Done(_)));
+        if corrects && context.is_done_here() {
+            self.panels
+                .toasts
+                .say("This picture is done. Reopen it to correct it.".into());
+            return Ok(());
+        }
+        let shown = context.review().zip(context.listed()).filter(|_| corrects);
+        let numbers = shown.map(|(review, listed)| review.edit(review.keep_numbers(&listed.set)));
+        self.change_project(edit)?;
+        numbers.map_or(Ok(()), |numbers| self.change_project(numbers))
+    }
+
+    /// Freezes the objects on show and goes to the next picture that is not done, or else reopens this one.
+    fn finish_or_reopen(&mut self) -> Result<()> {
+        let context = Context::new(&self.model);
+        let Some(review) = context.review() else { return Ok(()) };
+        if review.is_done() {
+            return self.edit(review.edit(Change::Done(None)));
+        }
+        let Some(listed) = context.listed().filter(|_| context.live.is_settled()) else {
+            return Err(crate::Error::input(
+                "this picture has no current count. Press Done once it has.",
+            ));
+        };
+        let (results, frames) = (context.results, context.results.sequence().frames());
+        let after = std::iter::successors(results.frame_index(), |&frame| results.next_picture(frame, 1));
+        let next = after
+            .take(results.order().len())
+            .skip(1)
+            .find(|&frame| !context.is_done(&frames[frame]));
+        let (edit, has_others) = (review.edit(review.freeze(&listed.set)), results.order().len() > 1);
+        self.edit(edit)?;
+        if next.is_none() && has_others {
+            self.panels.toasts.say("Every picture is done.".into());
+        }
+        self.go(|_, _| next);
+        Ok(())
+    }
+
+    fn change_project(&mut self, edit: Edit) -> Result<()> {
         let Model {
             project,
             results,
@@ -161,6 +205,13 @@ impl App {
             Command::CopyOpenCv => super::tasks::copy_opencv(context)?,
             Command::Quit => egui.send_viewport_cmd(ViewportCommand::Close),
             Command::Delete => context.send(deletion(context)),
+            Command::Done => self.finish_or_reopen()?,
+            Command::ShowTab(tab) => context.send(ViewChange::Tab(tab)),
+            Command::Contrast => self.model.view.raises_contrast = Some(!command.is_on(context)),
+            Command::Use(Tool::Zone) => {
+                context.send(ViewChange::Tab(Tab::Zones));
+                self.model.view.preferences.tool = Tool::Zone;
+            }
             Command::Review => context.send(ViewChange::Tab(Tab::Review)),
             Command::StepPicture(by) => self.go(|results, frame| results.next_picture(frame, by)),
             Command::StepFrame(by) => self.go(|results, frame| results.next_frame(frame, by)),
@@ -183,6 +234,12 @@ impl App {
         );
         match *command {
             Command::Show(sheet) => view.sheet = Some(sheet),
+            Command::Export(what) => {
+                let choice = &mut view.preferences.export;
+                (choice.what, choice.is_of_all, view.sheet) = (what, what == What::Counts, Some(Sheet::Export));
+            }
+            Command::ShowBoxes => view.preferences.shows_boxes ^= true,
+            Command::ShowNumbers => view.preferences.shows_numbers ^= true,
             Command::Fit => (camera.is_fitted, view.orbit) = (true, Orbit::default()),
             Command::Surface => view.preferences.hides_surface ^= true,
             Command::ActualSize => camera.set_zoom(f64::from(egui.pixels_per_point()).recip()),
@@ -284,17 +341,15 @@ impl App {
             Purpose::SavePicture => self.take_picture(Some(path)),
             Purpose::SaveSurface => self.tasks.export_surface(context, self.viewer.surface_shot(), path),
             Purpose::SaveProfile => self.tasks.export_profile(context, path),
-            Purpose::SaveCounts => self.tasks.export_all_frames(context, Rows::Counts, path),
-            Purpose::SaveRanges => self.tasks.export_all_frames(context, Rows::CountsAndRanges, path),
-            Purpose::SaveRejected => self.tasks.export_all_frames(context, Rows::MatchesAndRejected, path),
-            Purpose::SaveMatches => self.tasks.export_matches(context, matching.unwrap_or_default(), path),
+            Purpose::SaveTable { rows, is_of_all } => self.tasks.export_table(context, rows, is_of_all, path),
+            Purpose::SaveSvg => self.tasks.export_svg(context, path),
+            Purpose::SaveEach(product) => self.tasks.export_each(context, product, path),
             Purpose::SaveLabels => self
                 .tasks
                 .export(context, path, |export| export.labels(matching.unwrap_or_default())),
             Purpose::SaveRois => self
                 .tasks
                 .export(context, path, |export| export.rois(matching.unwrap_or_default())),
-            Purpose::SaveAllFrames => self.tasks.export_all_frames(context, Rows::Matches, path),
         }
         Ok(())
     }

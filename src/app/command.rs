@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
+use matchlight_core::formats::report::Rows;
 use matchlight_engine::project::recipe::{Pinned, SampleRecipe};
 use matchlight_engine::project::{Change, Edit, NewStep};
-use matchlight_engine::steps::Action;
+use matchlight_engine::steps::{Action, MatchStep};
 
 use super::Context;
 use super::dialogs::Purpose;
-use super::view_state::{Compare, Sheet, Tool};
+use super::view_state::{Compare, Sheet, Tab, Tool, What};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -44,6 +45,15 @@ pub enum Command {
     /// Whether the chosen match, or the one in review, is one of the things.
     Judge(bool),
     ClearCorrections,
+    /// Freezes the picture's objects and goes to the next, or reopens it.
+    Done,
+    /// Follows all matches through the frames, or else one.
+    Track(bool),
+    ShowTab(Tab),
+    Export(What),
+    ShowBoxes,
+    ShowNumbers,
+    Contrast,
     PinPicture,
     PinStep,
     Unpin,
@@ -90,14 +100,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
                 Show(Sheet::Samples),
             ],
             &[Save, Ask(Purpose::SaveRecipe)],
-            &[Ask(Purpose::SaveCounts), Ask(Purpose::SaveRanges)],
-            &[
-                Ask(Purpose::SaveMatches),
-                Ask(Purpose::SaveAllFrames),
-                Ask(Purpose::SaveRejected),
-            ],
-            &[Ask(Purpose::SaveLabels), Ask(Purpose::SaveRois)],
-            &[Show(Sheet::Picture), Ask(Purpose::SaveData), Ask(Purpose::SaveStack)],
+            &[Show(Sheet::Export)],
             &[Quit],
         ],
     ),
@@ -106,7 +109,15 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
         &[
             &[Undo, Redo],
             &[Show(Sheet::Filters), ToggleStep, MoveUp, MoveDown, DeleteStep],
-            &[FindObjects, Learn, Review, Judge(true), Judge(false), ClearCorrections],
+            &[
+                FindObjects,
+                Learn,
+                Review,
+                Judge(true),
+                Judge(false),
+                ClearCorrections,
+                Done,
+            ],
             &[UseAsTemplate, RemovePicture],
             &[PinPicture, PinStep, Unpin],
             &[CopyPicture, CopyShellLine, CopyOpenCv],
@@ -126,6 +137,7 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
                 Flip,
                 Surface,
             ],
+            &[ShowBoxes, ShowNumbers, Contrast],
             &[HidePanels, FoldSide, FoldDock],
             &[RunEveryFrame, LightTheme],
         ],
@@ -149,8 +161,10 @@ pub const MENUS: [(&str, &[&[Command]]); 5] = [
 /// These commands have buttons elsewhere.
 const OUTSIDE_MENUS: &[Command] = &[
     Use(Tool::Template),
-    Use(Tool::Correct),
+    Use(Tool::Add),
+    Use(Tool::Remove),
     Use(Tool::LeaveOut),
+    Use(Tool::Zone),
     Use(Tool::Region),
     Use(Tool::Profile),
     Use(Tool::Pan),
@@ -161,6 +175,18 @@ const OUTSIDE_MENUS: &[Command] = &[
     Ask(Purpose::AddKernel),
     Ask(Purpose::AddImage),
     Add(NewStep::Orbital),
+    Track(false),
+    Track(true),
+    ShowTab(Tab::Matches),
+    ShowTab(Tab::Classes),
+    ShowTab(Tab::Timing),
+    Export(What::Figure),
+    Ask(Purpose::ALL_COUNTS),
+    Ask(Purpose::OBJECTS),
+    Ask(Purpose::ALL_OBJECTS),
+    Ask(Purpose::SaveLabels),
+    Ask(Purpose::SaveRois),
+    Ask(Purpose::SaveData),
     Ask(Purpose::SaveSurface),
     Ask(Purpose::SaveProfile),
 ];
@@ -205,13 +231,14 @@ impl Command {
             .chain(OUTSIDE_MENUS)
     }
 
+    #[expect(clippy::too_many_lines, reason = "it is a table")]
     fn described(&self) -> (&'static str, Option<Shortcut>) {
         match self {
             New => ("New", Some(control(Key::N))),
             Recover(_) => ("Recover", None),
             Ask(Purpose::Open) | OpenRecent(_) => ("Open…", Some(control(Key::O))),
             Ask(Purpose::OpenFolder) => ("Open a folder…", Some(shifted(Key::O))),
-            Ask(Purpose::AddTemplates) => ("Add templates…", Some(control(Key::T))),
+            Ask(Purpose::AddTemplates) => ("Add examples from files…", Some(control(Key::T))),
             Ask(Purpose::AddImage) => ("Add an image…", None),
             Ask(Purpose::AddKernel) => ("Add a kernel from a file…", None),
             Ask(Purpose::Mask(_)) => ("Mask from a file…", None),
@@ -224,14 +251,27 @@ impl Command {
             Ask(Purpose::SaveSurface) => ("Export the 3D view…", None),
             Ask(Purpose::SaveProfile) => ("Export the line profile…", None),
             Ask(Purpose::SavePicture) => ("Save the picture…", None),
-            Ask(Purpose::SaveCounts) => ("Export the counts…", Some(shifted(Key::E))),
-            Ask(Purpose::SaveMatches) => ("Export the matches…", Some(control(Key::E))),
-            Ask(Purpose::SaveAllFrames) => ("Export all pictures' matches…", None),
-            Ask(Purpose::SaveRanges) => ("Export the counts with their ranges…", None),
-            Ask(Purpose::SaveRejected) => ("Export all matches with the rejected…", None),
+            Ask(Purpose::SaveSvg) => ("Save the figure…", None),
+            Ask(Purpose::SaveEach(_)) => ("Choose a folder for the files…", None),
+            Ask(Purpose::SaveTable {
+                rows: Rows::Counts | Rows::CountsAndRanges,
+                ..
+            }) => ("Export the counts…", Some(shifted(Key::E))),
+            Ask(Purpose::SaveTable { is_of_all: false, .. }) => ("Export the matches…", None),
+            Ask(Purpose::SaveTable { .. }) => ("Export all pictures' matches…", None),
             Ask(Purpose::SaveLabels) => ("Export a label image…", None),
             Ask(Purpose::SaveRois) => ("Export regions for ImageJ or QuPath…", None),
-            Show(Sheet::Picture) => ("Export the picture…", None),
+            Show(Sheet::Export) => ("Export…", Some(control(Key::E))),
+            Export(_) => ("Export the picture as a figure…", None),
+            Done => ("Done with this picture, or reopen it", Some(control(Key::Enter))),
+            Track(false) => ("Track one object", None),
+            Track(true) => ("Track them all", None),
+            ShowTab(Tab::Classes) => ("Sort into classes by a histogram", None),
+            ShowTab(Tab::Timing) => ("Show the timing", None),
+            ShowTab(_) => ("Measure sizes and brightness", None),
+            ShowBoxes => ("Show boxes", Some((Modifiers::SHIFT, Key::B))),
+            ShowNumbers => ("Show numbers", Some((Modifiers::SHIFT, Key::N))),
+            Contrast => ("Set the contrast from the picture", Some(plain(Key::J))),
             Show(Sheet::Samples) => ("Samples…", None),
             Show(Sheet::Filters) => ("Add a step…", Some(plain(Key::A))),
             Show(Sheet::Palette) => ("Commands…", Some(control(Key::K))),
@@ -273,8 +313,10 @@ impl Command {
             ActualSize => ("Actual size", Some(plain(Key::Num0))),
             ZoomIn => ("Zoom in", Some(plain(Key::Plus))),
             ZoomOut => ("Zoom out", Some(plain(Key::Minus))),
-            Use(Tool::Template) => ("Template box", Some(plain(Key::B))),
-            Use(Tool::Correct) => ("Add or reject by a click", Some(plain(Key::C))),
+            Use(Tool::Template) => ("Box round an example", Some(plain(Key::B))),
+            Use(Tool::Add) => ("Add by a click", Some(plain(Key::C))),
+            Use(Tool::Remove) => ("Remove by a click", Some((Modifiers::SHIFT, Key::C))),
+            Use(Tool::Zone) => ("Draw zones to count in", Some(plain(Key::Z))),
             Use(Tool::LeaveOut) => ("Leave an area out", Some(plain(Key::M))),
             Use(Tool::Region) => ("Search region", Some(plain(Key::R))),
             Use(Tool::Profile) => ("Line profile", Some(plain(Key::L))),
@@ -333,17 +375,22 @@ impl Command {
             Unpin => context.recipe.reference.is_some(),
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
             StopCounting => sequence.is_batch_running() || sequence.is_stopped(),
-            Ask(Purpose::SaveAllFrames) => sequence.is_collection() && has_objects,
-            Ask(
-                Purpose::SaveMatches
-                | Purpose::SaveCounts
-                | Purpose::SaveRanges
-                | Purpose::SaveRejected
-                | Purpose::SaveLabels
-                | Purpose::SaveRois,
-            ) => has_objects,
+            Ask(Purpose::SaveTable { .. } | Purpose::SaveLabels | Purpose::SaveRois)
+            | ShowTab(Tab::Matches | Tab::Classes)
+            | ShowBoxes
+            | ShowNumbers
+            | Use(Tool::Zone) => has_objects,
+            Track(is_all) => {
+                let can = |step: &&MatchStep| {
+                    step.settings.scoring_method().has_own_scale() && !step.settings.is_by_objects()
+                };
+                context.matching().filter(can).is_some_and(|step| {
+                    (*is_all || !step.settings.learn) && (sequence.frames().len() > 1 || step.settings.tracks())
+                })
+            }
+            Contrast => context.levels().is_some(),
             CopyOpenCv | Use(Tool::Region) | Learn | FindObjects => context.matching().is_some(),
-            Use(Tool::Correct | Tool::LeaveOut) | Review => context.can_correct(),
+            Use(Tool::Add | Tool::Remove | Tool::LeaveOut) | Review | Done => context.can_correct(),
             Judge(_) => context.can_correct() && context.in_question().is_some(),
             ClearCorrections => !context.corrections().is_empty(),
             &View(compare) => context.can_compare(compare),
@@ -352,7 +399,8 @@ impl Command {
                 .selected()
                 .is_some_and(|step| step.off || step.action.main_input().is_some()),
             Ask(Purpose::SaveData | Purpose::AddTemplates | Purpose::AddKernel)
-            | Show(Sheet::Picture | Sheet::Filters)
+            | Show(Sheet::Export | Sheet::Filters)
+            | Export(_)
             | CopyPicture
             | CopyShellLine
             | Add(NewStep::Filter(_) | NewStep::Math | NewStep::Blobs)
@@ -370,6 +418,18 @@ impl Command {
         match self {
             Use(tool) => preferences.tool == *tool,
             View(compare) => context.compare() == *compare,
+            Track(is_all) => context.matching().is_some_and(|step| {
+                if *is_all {
+                    step.settings.track_all
+                } else {
+                    step.settings.track
+                }
+            }),
+            ShowBoxes => preferences.shows_boxes,
+            ShowNumbers => preferences.shows_numbers,
+            Contrast => context
+                .levels()
+                .is_some_and(|levels| context.view.raises_contrast.unwrap_or(levels.is_dim)),
             Flip => context.view.is_flipped && self.is_enabled(context),
             Learn => context.matching().is_some_and(|step| step.settings.learn),
             FindObjects => context.matching().is_some_and(|step| step.settings.is_by_objects()),
@@ -413,13 +473,15 @@ impl Command {
                 };
                 Some(Edit::Pin(Some(Pinned::Step(shown))))
             }
-            Learn | FindObjects => {
+            Learn | FindObjects | Track(_) => {
                 let (mut step, is_on) = (context.matching()?.clone(), !self.is_on(context));
-                step.settings = if *self == Learn {
-                    step.settings.learning(is_on)
-                } else {
-                    step.settings.finding_objects(is_on)
-                };
+                match *self {
+                    Learn => step.settings = step.settings.learning(is_on),
+                    Track(is_all) => {
+                        (step.settings.track, step.settings.track_all) = (is_on && !is_all, is_on && is_all);
+                    }
+                    _ => step.settings = step.settings.finding_objects(is_on),
+                }
                 Some(Edit::Set {
                     step: context.counted_step()?.into(),
                     action: Action::Match(step),

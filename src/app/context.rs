@@ -147,7 +147,7 @@ impl<'a> Context<'a> {
         });
         let title = match picture {
             Some(picture) if source.is_some_and(|source| source.name == step) => picture,
-            Some(_) if self.recipe.matching(step).is_some() => "scores".into(),
+            Some(_) if self.recipe.matching(step).is_some() => "heatmap".into(),
             Some(picture) => format!("{picture} › {step}"),
             None => step.into(),
         };

@@ -1,8 +1,8 @@
 //! The review of the picture on show, and the object that the keys for yes and no are about.
 
-use matchlight_core::objects::Corrections;
+use matchlight_core::objects::{Corrections, Point};
 use matchlight_engine::project::recipe::Kinds;
-use matchlight_engine::{Doubt, Review};
+use matchlight_engine::{Click, Doubt, Review};
 
 use super::Context;
 use super::view_state::Tab;
@@ -22,12 +22,33 @@ impl<'a> Context<'a> {
         self.review().is_some()
     }
 
+    pub fn is_done_here(&self) -> bool {
+        self.review().is_some_and(|review| review.is_done())
+    }
+
+    /// What a click at this place in the picture would do. It hits anything within `grip` pixels.
+    pub fn click_at(&self, at: Point, grip: f64, removes: bool) -> Option<Click> {
+        let (review, listed) = self.review().zip(self.listed())?;
+        Some(if removes {
+            review.remove_at(&listed.set, at, grip)
+        } else {
+            review.add_at(&listed.set, at, grip, self.view.kind)
+        })
+    }
+
+    /// Whether a new box is one more example. It replaces a lone one only while no other work would be lost.
+    pub fn keeps_examples(&self) -> bool {
+        self.matching()
+            .is_some_and(|step| step.templates.len() > 1 || !step.corrections.is_empty())
+    }
+
     pub fn corrections(&self) -> Corrections {
         self.review().map(|review| review.corrections()).unwrap_or_default()
     }
 
     pub fn doubts(&self) -> Vec<Doubt> {
         self.review()
+            .filter(|review| !review.is_done())
             .zip(self.listed())
             .map(|(review, listed)| review.doubts(&listed.set))
             .unwrap_or_default()

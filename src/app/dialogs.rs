@@ -9,6 +9,8 @@ use eframe::egui;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use matchlight_core::background::spawn;
+use matchlight_core::formats::report::Rows;
+use matchlight_engine::export::Product;
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::path_prompt::PathPrompt;
@@ -36,16 +38,31 @@ pub enum Purpose {
     SavePicture,
     SaveSurface,
     SaveProfile,
-    SaveCounts,
-    SaveRanges,
-    SaveMatches,
-    SaveRejected,
-    SaveAllFrames,
+    SaveSvg,
+    SaveTable {
+        rows: Rows,
+        is_of_all: bool,
+    },
+    /// A folder for a file of each picture.
+    SaveEach(Product),
     SaveLabels,
     SaveRois,
 }
 
 impl Purpose {
+    pub const ALL_COUNTS: Self = Self::SaveTable {
+        rows: Rows::Counts,
+        is_of_all: true,
+    };
+    pub const OBJECTS: Self = Self::SaveTable {
+        rows: Rows::Matches,
+        is_of_all: false,
+    };
+    pub const ALL_OBJECTS: Self = Self::SaveTable {
+        rows: Rows::Matches,
+        is_of_all: true,
+    };
+
     /// The suggested name of a file to save, and the extensions that it may have.
     pub fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
         match self {
@@ -54,8 +71,12 @@ impl Purpose {
             Self::SavePicture => Some(("picture", &["png", "tif", "jpg"])),
             Self::SaveSurface => Some(("orbital", &["png", "tif", "jpg"])),
             Self::SaveProfile => Some(("profile", &["csv"])),
-            Self::SaveCounts | Self::SaveRanges => Some(("counts", &["csv", "json"])),
-            Self::SaveMatches | Self::SaveAllFrames | Self::SaveRejected => Some(("matches", &["csv", "json"])),
+            Self::SaveSvg => Some(("figure", &["svg"])),
+            Self::SaveTable {
+                rows: Rows::Counts | Rows::CountsAndRanges,
+                ..
+            } => Some(("counts", &["csv", "json"])),
+            Self::SaveTable { .. } => Some(("objects", &["csv", "json"])),
             Self::SaveLabels => Some(("labels", &["tif", "png", "npy"])),
             Self::SaveRois => Some(("regions", &["geojson", "zip"])),
             _ => None,
@@ -79,7 +100,7 @@ impl Purpose {
                     .map(paths)
                     .boxed()
             }
-            (Self::OpenFolder, _) => dialog.pick_folder().map(paths).boxed(),
+            (Self::OpenFolder | Self::SaveEach(_), _) => dialog.pick_folder().map(paths).boxed(),
             (Self::Open | Self::AddTemplates, _) => {
                 dialog.pick_files().map(Option::unwrap_or_default).map(paths).boxed()
             }

@@ -164,6 +164,7 @@ impl Offscreen {
 /// What the benchmark and the tests see of a window.
 impl App {
     pub(crate) fn start_on(&mut self, recipe: Recipe) {
+        self.model.view.preferences.compare = super::view_state::Compare::Alone;
         self.model.outbox.send(Edit::Start(recipe, Origin::BuiltIn));
     }
 

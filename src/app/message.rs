@@ -19,6 +19,8 @@ pub enum Message {
     Edit(Edit),
     View(ViewChange),
     LookAt(Match),
+    /// Pans to a match only if it is out of view.
+    Reveal(Match),
     /// Shows a match from further off, for a review.
     LookAround(Match),
     /// A dialog's answer, with at least one path.

@@ -9,8 +9,10 @@ mod dialogs;
 mod download;
 mod drafts;
 mod drop_hint;
+mod grouping;
 pub mod headless;
 mod intake;
+mod key_order;
 pub mod launch;
 mod lazy;
 mod machine;
@@ -112,6 +114,7 @@ impl App {
     /// A window that draws and computes on one device.
     pub fn new(egui: &egui::Context, render_state: &RenderState, gpu: &Gpu, options: Options) -> Self {
         theme::install(egui);
+        egui.add_plugin(key_order::KeyOrder::default());
         let outbox = Outbox::default();
         if options.follows_a_loss {
             outbox.send(Error::gpu(
@@ -210,6 +213,9 @@ impl App {
         }
         view.note_in(&mut store.settings);
         outbox.report(store.keep(project, egui));
+        if let Some((picture, count)) = Context::new(&self.model).count_on_show() {
+            self.model.view.seen_counts.insert(picture, count);
+        }
     }
 
     /// A window that opens as tall as the screen would have its foot under the task bar.
@@ -257,12 +263,14 @@ impl App {
         egui::CentralPanel::no_frame().show(ui, |ui| {
             self.viewer.show(ui, context, self.intake.activity().as_deref());
         });
-        self.panels
-            .toasts
-            .show(&egui, context, self.viewer.area().unwrap_or(egui.content_rect()).max);
+        let corner = self.viewer.area().unwrap_or(egui.content_rect()).max - egui::vec2(0.0, self.viewer.prompt_height);
+        self.panels.toasts.show(&egui, context, corner);
         self.sheets.show(&egui, context);
         self.dialogs.show(&egui, context);
         self.drop_hint.show(&egui, context);
+        if egui.with_plugin(|keys: &mut key_order::KeyOrder| keys.is_busy()) == Some(true) {
+            context.graphics.keep_busy();
+        }
 
         if !context.outbox.is_empty() {
             context.graphics.keep_busy();

@@ -1,5 +1,7 @@
 //! The pictures of the collection, as panels and commands need them.
 
+use std::path::PathBuf;
+
 use matchlight_core::objects::Tally;
 use matchlight_engine::project::{Edit, Frame};
 
@@ -52,6 +54,30 @@ impl<'a> Context<'a> {
             others,
             matching: self.counted_step().map(String::from),
         }
+    }
+
+    pub fn is_done(&self, frame: &Frame) -> bool {
+        let step = self.recipe.counted_step().and_then(|name| self.recipe.matching(name));
+        step.is_some_and(|step| step.is_done(&frame.picture()))
+    }
+
+    /// The picture on show and its count, once that is current.
+    pub fn count_on_show(&self) -> Option<((PathBuf, u32), usize)> {
+        let frame = self.live.frame().filter(|_| self.live.is_settled())?;
+        let listed = self.listed_by(self.recipe.counted_step()?)?;
+        Some(((frame.path.clone(), frame.page), listed.count()))
+    }
+
+    /// The count that a picture had when the user last saw it, if that is not this one.
+    pub fn moved_from(&self, frame: &Frame, count: usize) -> Option<usize> {
+        let seen = self.view.seen_counts.get(&(frame.path.clone(), frame.page)).copied();
+        seen.filter(|seen| *seen != count && self.live.frame() != Some(frame))
+    }
+
+    /// Whether the pictures are the frames of a stack or a video, and not stills.
+    pub fn has_a_movie(&self) -> bool {
+        let sequence = self.results.sequence();
+        sequence.frames().len() > sequence.entries().len()
     }
 
     /// A frame's count by the last match, which is the one that a run counts. It is never of earlier settings for

@@ -52,7 +52,7 @@ impl Default for Layout {
             is_maximised: false,
             side_width: 260.0,
             strip_height: 110.0,
-            dock_height: 200.0,
+            dock_height: 250.0,
             is_side_folded: false,
             is_dock_folded: false,
         }
@@ -68,13 +68,13 @@ pub struct ShownFrame {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (light, adapter, recent, compare, tab, layout, frame) = Default::default();
+        let (light, adapter, recent, tab, layout, frame) = Default::default();
         Self {
             version: VERSION,
             light,
             adapter,
             recent,
-            compare,
+            compare: Compare::SideBySide,
             tab,
             layout,
             frame,

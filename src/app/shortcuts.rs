@@ -26,7 +26,11 @@ pub fn read(egui: &egui::Context, context: &Context<'_>) {
     let is_navigating = has_focus || egui.input(|input| input.modifiers.shift);
     let works_now = |command: &Command| match command {
         Command::Paste => false,
-        Command::New | Command::Ask(_) | Command::Save | Command::Quit | Command::Show(Sheet::Palette) => true,
+        Command::New
+        | Command::Ask(_)
+        | Command::Save
+        | Command::Quit
+        | Command::Show(Sheet::Palette | Sheet::Export) => true,
         Command::HidePanels | Command::StepPicture(_) | Command::StepMatch(_) | Command::StepBand(_) => !is_navigating,
         _ => !is_typing,
     };

@@ -8,9 +8,10 @@ use eframe::egui::{self, ViewportCommand};
 use futures::FutureExt;
 use futures::future::RemoteHandle;
 use matchlight_core::background::in_background;
+use matchlight_core::formats::annotate::Figure;
 use matchlight_core::formats::report::Rows;
 use matchlight_core::formats::{atomic, in_real_folder, short_name};
-use matchlight_engine::export::Export;
+use matchlight_engine::export::{Export, Order, Product};
 use matchlight_engine::project::recipe::{self, script};
 use matchlight_engine::project::{Edit, Origin, Project};
 use matchlight_engine::{Handle, Status, with_models};
@@ -197,14 +198,28 @@ impl Tasks {
         self.export(context, path, |export| export.stack(step));
     }
 
-    pub fn export_matches(&mut self, context: &Context<'_>, step: String, path: PathBuf) {
-        self.export(context, path, |export| export.matches(step));
+    pub fn export_table(&mut self, context: &Context<'_>, rows: Rows, is_of_all: bool, path: PathBuf) {
+        if is_of_all {
+            self.export(context, path, |export| {
+                export.all_frames(rows, context.results.sequence().batch().cloned())
+            });
+        } else {
+            self.export(context, path, |export| {
+                export.table(context.counted_step().unwrap_or_default().into(), rows)
+            });
+        }
     }
 
-    pub fn export_all_frames(&mut self, context: &Context<'_>, rows: Rows, path: PathBuf) {
-        self.export(context, path, |export| {
-            export.all_frames(rows, context.results.sequence().batch().cloned())
-        });
+    pub fn export_svg(&mut self, context: &Context<'_>, path: PathBuf) {
+        let mut order = order(context, Product::Figure { is_svg: true });
+        order.figure.range = context
+            .searched_step()
+            .and_then(|step| Subject::new(context, context.live, step).range());
+        self.export(context, path, |export| export.figure(order));
+    }
+
+    pub fn export_each(&mut self, context: &Context<'_>, product: Product, path: PathBuf) {
+        self.export(context, path, |export| export.each(order(context, product)));
     }
 
     /// If one command cannot say it all, the line runs a copy of the recipe as it is now.
@@ -235,6 +250,30 @@ impl Tasks {
         let (activity, recipe) = (saving(&path), Arc::clone(context.project.recipe()));
         let saved = in_background(move || atomic::create_folder(&folder).and_then(|()| recipe::save(&recipe, &path)));
         self.start(activity, async { saved.await.map(|()| messages) });
+    }
+}
+
+fn order(context: &Context<'_>, product: Product) -> Order {
+    let (choice, selected) = (
+        &context.view.preferences.export,
+        context.selected().map(|step| step.name.as_str()),
+    );
+    let step = if product == Product::Values {
+        selected
+    } else {
+        context.counted_step()
+    };
+    let chosen = context.searched_step().and_then(|step| context.view.styles.get(step));
+    Order {
+        product,
+        step: step.unwrap_or_default().into(),
+        figure: Figure {
+            zoom: Print::zoom(context),
+            range: chosen.and_then(|style| style.range),
+            numbers: choice.numbers,
+            scale_bar: choice.scale_bar,
+        },
+        raises_contrast: context.view.raises_contrast != Some(false),
     }
 }
 

@@ -23,6 +23,8 @@ pub const NEAR_MISS: Color32 = Color32::from_rgba_premultiplied(60, 60, 60, 60);
 pub const REJECTED: Color32 = rgb(0xff_6e3a);
 pub const EDGE_FOUND: Color32 = rgb(0x1f_e0c0);
 pub const EDGE_MISSING: Color32 = REJECTED;
+pub const DONE: Color32 = rgb(0x3d_d68c);
+pub const MOVED: Color32 = rgb(0xff_c45a);
 pub const LEFT_OUT: Color32 = Color32::from_rgba_premultiplied(30, 10, 4, 130);
 pub const MASKED: Color32 = Color32::from_rgba_premultiplied(142, 63, 0, 170);
 /// Red, green and blue, in shades that colour-blind people can tell apart.
@@ -89,7 +91,10 @@ pub fn colours(ui: &Ui) -> &'static Colours {
 }
 
 pub fn template_colour(index: usize) -> Color32 {
-    let [r, g, b] = TEMPLATE_COLOURS[index % TEMPLATE_COLOURS.len()];
+    colour(TEMPLATE_COLOURS[index % TEMPLATE_COLOURS.len()])
+}
+
+pub fn colour([r, g, b]: [u8; 3]) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use matchlight_core::background::{Pending, in_background};
 use matchlight_core::formats::Wanted;
 use matchlight_engine::project::Frame;
-use matchlight_engine::{NodeId, Shading};
+use matchlight_engine::{Levels, NodeId, Shading};
 use matchlight_ops::view::{Style, coloured, shrunk};
 
 use super::lazy::Lazy;
@@ -63,7 +63,17 @@ fn decoded(frame: &Frame) -> Result<ColorImage> {
     let values = small.range().map(|(low, high)| [low as f32, high as f32]);
     let shading = Shading::of_picture("", whole.layout().sample, values);
     let opaque = if whole.uses_alpha() { shading.opaque } else { 0.0 };
-    Ok(colour_image(&small, &plain_style(&Shading { opaque, ..shading })))
+    let range = Levels::of(&small)
+        .filter(|levels| levels.is_dim)
+        .map_or(shading.range, |levels| levels.range);
+    Ok(colour_image(
+        &small,
+        &plain_style(&Shading {
+            range,
+            opaque,
+            ..shading
+        }),
+    ))
 }
 
 struct Known {

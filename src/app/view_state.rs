@@ -1,6 +1,7 @@
 //! What the user is looking at, and with which tool. None of it is in the recipe, or undone.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use glam::DVec2;
 use matchlight_engine::project::Frame;
@@ -15,8 +16,10 @@ use super::settings::{Settings, ShownFrame};
 pub enum Tool {
     #[default]
     Template,
-    Correct,
+    Add,
+    Remove,
     LeaveOut,
+    Zone,
     Region,
     Profile,
     Pan,
@@ -43,6 +46,8 @@ pub enum Tab {
     Counts,
     Matches,
     Review,
+    Zones,
+    Classes,
     Motion,
     Levels,
     Plots,
@@ -57,7 +62,7 @@ pub enum Sheet {
     Palette,
     Samples,
     Filters,
-    Picture,
+    Export,
 }
 
 /// What was clicked last, and so what Delete is meant for.
@@ -70,25 +75,53 @@ pub enum Picked {
     Match,
 }
 
-/// What an exported picture has on it.
-#[derive(Clone, PartialEq)]
-pub struct Annotations {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum What {
+    #[default]
+    Counts,
+    Objects,
+    Figure,
+    Labels,
+    Regions,
+    Values,
+}
+
+/// What the Export sheet is set to.
+#[derive(Clone, Default, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a switch")]
+pub struct ExportChoice {
+    pub what: What,
+    pub is_of_all: bool,
+    pub has_ranges: bool,
+    pub has_rejected: bool,
+    pub is_svg: bool,
+    /// Without one, a small picture is enlarged.
+    pub zoom: Option<u32>,
     pub numbers: bool,
+    pub has_heatmap: bool,
     pub colour_bar: bool,
     pub scale_bar: bool,
 }
 
-impl Default for Annotations {
-    fn default() -> Self {
-        Self {
-            numbers: true,
-            colour_bar: false,
-            scale_bar: false,
-        }
-    }
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+pub enum ZoneShape {
+    Rectangle,
+    Ellipse,
+    Polygon,
+    Wells,
+}
+
+/// What a drag with the Zone tool adds.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ZoneDrawing {
+    pub shape: ZoneShape,
+    /// Columns and rows.
+    pub wells: [u32; 2],
+    pub is_for_one_picture: bool,
 }
 
 /// What outlasts a document.
+#[expect(clippy::struct_excessive_bools, reason = "each is a switch")]
 pub struct Preferences {
     pub tool: Tool,
     pub compare: Compare,
@@ -99,18 +132,31 @@ pub struct Preferences {
     pub hides_surface: bool,
     /// The size of the filters in the gallery.
     pub filter_size: u32,
-    pub annotations: Annotations,
+    pub shows_boxes: bool,
+    pub shows_numbers: bool,
+    pub zone_drawing: ZoneDrawing,
+    pub export: ExportChoice,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        let (tool, compare, tab, order, annotations) = Default::default();
+        let (tool, compare, tab, order) = Default::default();
         Self {
             tool,
             compare,
             tab,
             order,
-            annotations,
+            shows_boxes: false,
+            shows_numbers: false,
+            zone_drawing: ZoneDrawing {
+                shape: ZoneShape::Rectangle,
+                wells: [3, 2],
+                is_for_one_picture: false,
+            },
+            export: ExportChoice {
+                is_of_all: true,
+                ..ExportChoice::default()
+            },
             runs_every_frame: false,
             hides_panels: false,
             hides_surface: false,
@@ -144,6 +190,10 @@ pub struct ViewState {
     pub wipe: f32,
     /// The camera of the 3D view.
     pub orbit: Orbit,
+    /// Whether the contrast is set from the picture. Unless the user has said, that of a dim one is.
+    pub raises_contrast: Option<bool>,
+    /// The count that each picture had when it was last on show, by its file and page.
+    pub seen_counts: HashMap<(PathBuf, u32), usize>,
     pub is_flipped: bool,
     pub is_playing: bool,
     pub sheet: Option<Sheet>,
@@ -165,7 +215,8 @@ pub enum ViewChange {
     Order(Order),
     Search(String),
     FilterSize(u32),
-    Annotations(Annotations),
+    Export(ExportChoice),
+    ZoneDrawing(ZoneDrawing),
     CloseSheet,
 }
 
@@ -200,6 +251,14 @@ impl ViewState {
         settings.frame = self.frame.as_ref().and_then(place);
     }
 
+    /// Leaving the zones' tab puts their tool away, so that no stray drag adds one.
+    fn show_tab(&mut self, tab: Tab) {
+        self.preferences.tab = tab;
+        if tab != Tab::Zones && self.preferences.tool == Tool::Zone {
+            self.preferences.tool = Tool::Template;
+        }
+    }
+
     pub fn apply(&mut self, change: ViewChange) {
         match change {
             ViewChange::Select(step) => {
@@ -220,7 +279,7 @@ impl ViewState {
                 self.apply(ViewChange::Choose(None));
             }
             ViewChange::Tab(tab) => {
-                self.preferences.tab = tab;
+                self.show_tab(tab);
                 if tab == Tab::Review {
                     self.apply(ViewChange::Review(0));
                 }
@@ -238,7 +297,8 @@ impl ViewState {
             ViewChange::Order(order) => self.preferences.order = order,
             ViewChange::Search(search) => self.search = search,
             ViewChange::FilterSize(size) => self.preferences.filter_size = size,
-            ViewChange::Annotations(annotations) => self.preferences.annotations = annotations,
+            ViewChange::Export(choice) => self.preferences.export = choice,
+            ViewChange::ZoneDrawing(drawing) => self.preferences.zone_drawing = drawing,
             ViewChange::CloseSheet => self.sheet = None,
         }
     }
@@ -250,7 +310,7 @@ impl ViewState {
             ..Self::default()
         };
         // The new recipe may have no match to give a region or a correction to.
-        if matches!(self.preferences.tool, Tool::Region | Tool::Correct | Tool::LeaveOut) {
+        if !matches!(self.preferences.tool, Tool::Profile | Tool::Pan) {
             self.preferences.tool = Tool::Template;
         }
     }

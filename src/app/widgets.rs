@@ -71,9 +71,12 @@ pub fn highlight(ui: &Ui, response: &Response, is_chosen: bool) -> Option<egui::
 
 /// A template's colour.
 pub fn swatch(ui: &mut Ui, template: usize) {
+    colour_swatch(ui, theme::template_colour(template));
+}
+
+pub fn colour_swatch(ui: &mut Ui, colour: egui::Color32) {
     let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(GAP), egui::Sense::hover());
-    ui.painter()
-        .rect_filled(rect, RADIUS / 2.0, theme::template_colour(template));
+    ui.painter().rect_filled(rect, RADIUS / 2.0, colour);
 }
 
 /// Draws a cell of a table. Numbers stand on the right.
@@ -244,6 +247,23 @@ pub fn typed<T: Display + FromStr<Err = Error>>(
     }
 }
 
+/// Gives a new name once it has been typed to the end.
+pub fn name_field(ui: &mut Ui, name: &str, width: f32) -> Option<String> {
+    let id = ui.scope_id().with("name");
+    let mut text = ui
+        .data_mut(|data| data.remove_temp(id))
+        .unwrap_or_else(|| name.to_owned());
+    let field = ui.add_sized(
+        [width, ROW],
+        egui::TextEdit::singleline(&mut text).align(egui::Align2::LEFT_CENTER),
+    );
+    let field = field.accessible_name(format!("Name of {name}"));
+    if field.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, text.clone()));
+    }
+    Some(text.trim().to_owned()).filter(|text| field.lost_focus() && !text.is_empty() && text != name)
+}
+
 /// A check box, and controls for the value while it is ticked.
 pub fn optional<T>(
     ui: &mut Ui,
@@ -301,20 +321,41 @@ pub fn length(value: f64, pixel: &PixelSize) -> String {
     format!("{value:.decimals$}")
 }
 
-/// A tracked object keeps its number from frame to frame.
-pub fn row_number(index: usize, found: &Match) -> usize {
-    found.track().map_or(index + 1, |track| track as usize)
+/// An object's id, which an export has too. A tracked one keeps its number from frame to frame.
+pub fn number_of(found: &Match) -> u32 {
+    found.track().unwrap_or(found.id)
 }
 
-/// A column's name, with the unit that its numbers are in.
-pub fn column_title(column: Column, pixel_size: Option<&PixelSize>) -> String {
-    let unit = pixel_size.map_or("", |size| &size.unit);
-    match column {
-        Column::PositionX => format!("x ({unit})"),
-        Column::PositionY => format!("y ({unit})"),
-        Column::InUnit(Size::Area) => format!("area ({unit}²)"),
-        Column::InUnit(size) => format!("{} ({unit})", Column::InPixels(size)),
-        _ => column.to_string(),
+impl Context<'_> {
+    /// A column in words, with the unit that its numbers are in.
+    pub fn column_title(&self, column: Column) -> String {
+        let unit = self.pixel_size().map_or("", |size| &size.unit);
+        let of_size = |size: Size| match size {
+            Size::MajorAxis => "Length".into(),
+            Size::MinorAxis => "Width".into(),
+            _ => sentence(<&str>::from(size)),
+        };
+        let picture = self
+            .searched_step()
+            .and_then(|step| self.output(step))
+            .map(|output| output.layout);
+        match column {
+            Column::X => "Left".into(),
+            Column::Y => "Top".into(),
+            Column::CenterX => "Centre x".into(),
+            Column::CenterY => "Centre y".into(),
+            Column::PositionX => format!("x ({unit})"),
+            Column::PositionY => format!("y ({unit})"),
+            Column::InPixels(size) => of_size(size),
+            Column::InUnit(Size::Area) => format!("Area ({unit}²)"),
+            Column::InUnit(size) => format!("{} ({unit})", of_size(size)),
+            Column::Mean(channel) => match picture.map(|layout| (layout.colour_channels(), channel)) {
+                Some((1, 0)) => "Brightness".into(),
+                Some((3, ..3)) => ["Red", "Green", "Blue"][channel as usize].into(),
+                _ => format!("Channel {channel}"),
+            },
+            _ => sentence(column.to_string().replace('_', " ")),
+        }
     }
 }
 

@@ -315,6 +315,7 @@ impl Batch<'_> {
                     .unwrap_or_default();
                 format!("{suggestion} Add {flag}.")
             }
+            Some(Advice::Objects(count)) => format!("--method objects finds {count}."),
             None if settings.uses_pose_search() || settings.has_model() => format!("Try {looser} or --best."),
             None if runs_trials => {
                 format!("No other size or quarter turn does clearly better. Try {looser} or --best.")

@@ -1,34 +1,74 @@
-//! The count, and whatever there is to say about it.
+//! The count, how sure it is, and what to do next. All have a fixed height, so that no control moves.
 
 use eframe::egui::{self, Align2, Sense, Ui, vec2};
+use lucide_icons::Icon;
 use matchlight_core::objects::{Objects, Tally};
-use matchlight_engine::Advice;
-use matchlight_engine::project::Edit;
-use matchlight_engine::steps::{Action, MatchStep};
 
 use crate::app::context::Listed;
-use crate::app::theme::{self, GAP};
-use crate::app::trial::TrialState;
-use crate::app::view_state::{Tool, ViewChange};
-use crate::app::{Command, Context, download, widgets};
+use crate::app::theme::{self, GAP, ROW};
+use crate::app::view_state::{Sheet, Tool, ViewChange};
+use crate::app::{Command, Context, widgets};
 use crate::{Match, Tracking};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     let Some(name) = context.counted_step() else { return };
     let listed = context.listed();
+    ui.spacing_mut().item_spacing.y = 0.0;
     figure(ui, context, listed.as_ref(), context.error(name).is_some());
-    if context.awaits_network() {
-        download::offer(ui, context);
-    }
+    let (room, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW + 14.0), Sense::hover());
     if let Some(listed) = listed.filter(|listed| !listed.is_out_of_date) {
-        kinds(ui, context, &listed);
-        remarks(ui, context, name, &listed);
+        let (ui, tally) = (
+            &mut ui.new_child(egui::UiBuilder::new().max_rect(room)),
+            listed.set.tallies(0).iter().sum::<Tally>(),
+        );
+        if tally.range().is_some() {
+            uncertainty(ui, context, &tally);
+        }
+        breakdown(ui, &listed.set, &tally);
     }
-    if context.selected().is_some_and(|step| step.name != name) {
-        ui.separator();
-    } else {
-        ui.add_space(theme::HALF_GAP);
-    }
+}
+
+pub fn next_steps(ui: &mut Ui, context: &Context<'_>) {
+    let (is_done, export) = (context.is_done_here(), Command::Show(Sheet::Export));
+    let is_all_done = is_done
+        && context
+            .results
+            .sequence()
+            .frames()
+            .iter()
+            .all(|frame| context.is_done(frame));
+    ui.columns(2, |columns| {
+        let done = if is_done {
+            "Reopen".into()
+        } else {
+            format!("{} Done", Icon::Check.unicode())
+        };
+        let can_finish = context.can_correct() && !is_done;
+        let buttons = [
+            (Command::Done, done, can_finish),
+            (export, "Export…".into(), is_all_done || !context.can_correct()),
+        ];
+        for (ui, (command, title, is_next)) in columns.iter_mut().zip(buttons) {
+            let button = if is_next {
+                widgets::main_button(ui, &title)
+            } else {
+                egui::Button::new(&title)
+            };
+            // It would flicker if it were greyed for every moment that the count lags.
+            let is_offered = command != Command::Done || context.can_correct();
+            let button = ui
+                .add_enabled_ui(is_offered, |ui| ui.add_sized([ui.available_width(), ROW + 4.0], button))
+                .inner;
+            let name = title.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+            if button
+                .accessible_name(name)
+                .on_hover_text(widgets::tip(ui, &command))
+                .clicked()
+            {
+                context.send(command);
+            }
+        }
+    });
 }
 
 fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_failed: bool) {
@@ -39,6 +79,7 @@ fn figure(ui: &mut Ui, context: &Context<'_>, listed: Option<&Listed>, has_faile
         .is_some_and(|step| step.off);
     let (ink, word, word_ink) = match listed {
         Some(listed) if listed.is_out_of_date => (colours.weak, context.why_not_current(), colours.warning),
+        Some(listed) if listed.set.is_done => (colours.strong, "done", colours.accent),
         Some(listed) if listed.set.is_cut_off => (colours.strong, "listed, of more", colours.warning),
         Some(listed) if listed.set.matches.iter().any(Match::is_added) => (colours.strong, "counted", colours.text),
         Some(_) => (colours.strong, "found", colours.text),
@@ -96,13 +137,11 @@ fn total(context: &Context<'_>) -> String {
 }
 
 /// The one that is chosen is what a click adds.
-fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
-    let (names, is_named) = (
-        context.kinds().names,
-        context.matching().is_some_and(|step| !step.kinds.is_empty()),
-    );
-    let is_correcting = context.view.preferences.tool == Tool::Correct;
-    if names.len() < 2 || !(is_named || is_correcting) {
+pub fn kinds(ui: &mut Ui, context: &Context<'_>) {
+    let Some(listed) = context.listed() else { return };
+    let names = context.kinds().names;
+    let is_correcting = context.view.preferences.tool == Tool::Add;
+    if names.len() < 2 {
         return;
     }
     for (kind, (name, tally)) in names.iter().zip(listed.set.tallies(names.len())).enumerate() {
@@ -124,7 +163,7 @@ fn kinds(ui: &mut Ui, context: &Context<'_>, listed: &Listed) {
                 .clicked()
             {
                 context.send(ViewChange::Kind(kind));
-                context.send(Command::Use(Tool::Correct));
+                context.send(Command::Use(Tool::Add));
             }
         });
     }
@@ -152,7 +191,8 @@ fn breakdown(ui: &mut Ui, set: &Objects, tally: &Tally) {
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
     if !others.is_empty() {
-        ui.label(egui::RichText::new(format!("{} found, {}", tally.found, others.join(", "))).small());
+        let text = egui::RichText::new(format!("{} found, {}", tally.found, others.join(", ")));
+        ui.add(egui::Label::new(text.small()).truncate());
     }
 }
 
@@ -175,73 +215,4 @@ fn uncertainty(ui: &mut Ui, context: &Context<'_>, tally: &Tally) {
     .on_hover_text(
         "The true count probably lies in this range. It allows for wrong marks, and for faint or touching things.",
     );
-}
-
-fn remarks(ui: &mut Ui, context: &Context<'_>, name: &str, listed: &Listed) {
-    // They would come and go under the pointer, and move the controls with them.
-    let id = ui.scope_id().with("remarks");
-    let (top, is_held) = (
-        ui.cursor().top(),
-        ui.input(|input| input.pointer.is_decidedly_dragging()),
-    );
-    if is_held {
-        return ui.add_space(ui.data(|data| data.get_temp(id)).unwrap_or(0.0));
-    }
-    let (colours, tally) = (theme::colours(ui), listed.set.tallies(0).iter().sum::<Tally>());
-    breakdown(ui, &listed.set, &tally);
-    if tally.range().is_some() {
-        uncertainty(ui, context, &tally);
-    }
-    match (
-        context.output(name).and_then(|output| output.scores()?.blank()),
-        context.results.trial_state(),
-    ) {
-        (Some(blank), _) => widgets::callout(ui, colours.warning, blank, |_| {}),
-        _ if !Command::Learn.is_on(context) && listed.set.is_ambiguous() => {
-            let text = "The template is ambiguous: it fits as well when shifted. Include a corner.";
-            widgets::callout(ui, colours.warning, text, |_| {});
-        }
-        (_, TrialState::Done(Some(Advice::Pose(suggestion)))) => {
-            widgets::callout(ui, colours.accent, suggestion, |ui| {
-                if let Some(mut step) = context.matching().cloned()
-                    && ui.button("Search that way").clicked()
-                {
-                    (step.settings.angles, step.settings.scales) = (suggestion.angles, suggestion.scales);
-                    context.send(Edit::Set {
-                        step: name.into(),
-                        action: Action::Match(step),
-                    });
-                }
-            });
-        }
-        (_, TrialState::Done(Some(Advice::Outline(advice)))) => widgets::callout(ui, colours.accent, advice, |ui| {
-            if let Some(step) = context.matching()
-                && ui.button("Search by shape").clicked()
-            {
-                let step = MatchStep {
-                    settings: advice.settings.clone(),
-                    ..step.clone()
-                };
-                context.send(Edit::Set {
-                    step: name.into(),
-                    action: Action::Match(step),
-                });
-            }
-        }),
-        (_, TrialState::Stopped) => {
-            widgets::callout(
-                ui,
-                colours.warning,
-                "Other sizes and angles have not all been tried.",
-                |ui| {
-                    if ui.button("Keep trying").clicked() {
-                        context.send(Command::StopTrials);
-                    }
-                },
-            );
-        }
-        (_, TrialState::Done(None) | TrialState::Running) => {}
-    }
-    let height = ui.cursor().top() - top;
-    ui.data_mut(|data| data.insert_temp(id, height));
 }

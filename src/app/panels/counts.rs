@@ -12,8 +12,11 @@ use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, widgets};
 
-/// The columns' titles, as in the file that is exported.
-const TITLES: [&str; 3] = ["file", "page", "template"];
+/// Each column's title, and its name in the file that is exported.
+const TITLES: [(&str, &str); 3] = [("Picture", "file"), ("Page", "page"), ("Kind", "template")];
+const SHARE_WIDTH: f32 = 104.0;
+/// More bars than this have no room for their names.
+const MOST_NAMED: usize = 8;
 const NUMBER_WIDTH: f32 = 52.0;
 
 type Number = (&'static str, fn(&Tally) -> usize);
@@ -58,9 +61,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     if rows.iter().any(is_uncertain) {
         numbers.extend(RANGE);
     }
-    let (left, right) = ui
-        .max_rect()
-        .split_left_right_at_fraction(0.435 + 0.065 * numbers.len() as f32);
+    let (left, right) = ui.max_rect().split_left_right_at_fraction(
+        (0.435 + 0.065 * numbers.len() as f32 + 0.1 * context.classes().len() as f32).min(0.82),
+    );
     let templates: Vec<_> = recipe
         .kind_names(step)
         .iter()
@@ -83,7 +86,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 }
 
 fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[String], numbers: &[Number]) {
-    let width = ui.available_width() - 48.0 - 2.0 * GAP - (NUMBER_WIDTH + GAP) * numbers.len() as f32;
+    let classes = context.classes();
+    let taken = (NUMBER_WIDTH + GAP) * numbers.len() as f32 + (SHARE_WIDTH + GAP) * classes.len() as f32;
+    let width = (ui.available_width() - 48.0 - 2.0 * GAP - taken).max(120.0);
     ui.spacing_mut().item_spacing = egui::vec2(GAP, 0.0);
     let mut table = TableBuilder::new(ui)
         .sense(Sense::click())
@@ -93,16 +98,26 @@ fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[Stri
     for width in [0.55 * width, 36.0, 0.45 * width]
         .into_iter()
         .chain(numbers.iter().map(|_| NUMBER_WIDTH))
+        .chain(classes.iter().map(|_| SHARE_WIDTH))
     {
         table = table.column(Column::exact(width).clip(true));
     }
     let table = table.header(theme::ROW, |mut header| {
-        for (column, title) in TITLES
+        let of_numbers = numbers
+            .iter()
+            .map(|(name, _)| (widgets::sentence(name.replace('_', " ")), *name));
+        let of_classes = classes
+            .iter()
+            .map(|class| (class.name.clone(), "count, total and share"));
+        let all = TITLES
+            .map(|(title, name)| (title.to_owned(), name))
             .into_iter()
-            .chain(numbers.iter().map(|(title, _)| *title))
-            .enumerate()
-        {
-            header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column >= TITLES.len()));
+            .chain(of_numbers)
+            .chain(of_classes);
+        for (column, (title, name)) in all.enumerate() {
+            let (_, cell) =
+                header.col(|ui| widgets::cell(ui, RichText::new(title).small().weak(), column >= TITLES.len()));
+            cell.on_hover_text(name);
         }
     });
     table.body(|body| {
@@ -110,6 +125,17 @@ fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[Stri
             let (row, template) = (&rows[line.index() / templates.len()], line.index() % templates.len());
             line.set_selected(context.results.frame_index() == Some(row.index));
             cells(&mut line, row, template, &templates[template], numbers);
+            let results = context.results.sequence().batch().map(|batch| batch.results());
+            let found = results
+                .as_ref()
+                .and_then(|all| all.get(row.index)?.as_ref()?.as_ref().ok())
+                .filter(|_| template == 0);
+            for class in 0..classes.len() {
+                let share = found
+                    .map(|found| super::classes::share(found, class))
+                    .unwrap_or_default();
+                line.col(|ui| widgets::cell(ui, RichText::new(share), true));
+            }
             if line.response().clicked() {
                 context.send(ViewChange::Frame(row.frame.clone()));
             }
@@ -190,8 +216,33 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
             String::new()
         }
     };
+    let letters = (ui.available_width() / rows.len().max(4) as f32 / 7.5) as usize;
+    let named = |mark: GridMark, _: &_| {
+        let name = rows
+            .get(mark.value as usize)
+            .filter(|_| mark.value >= 0.0)
+            .map_or("", |row| row.name);
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        // The names of a series differ at their ends.
+        let skipped = stem.chars().count().saturating_sub(letters);
+        (skipped > 0)
+            .then_some('…')
+            .into_iter()
+            .chain(stem.chars().skip(skipped + usize::from(skipped > 0)))
+            .collect()
+    };
+    let each_bar = |_| {
+        (0..rows.len())
+            .map(|place| GridMark {
+                value: place as f64,
+                step_size: 1e3,
+            })
+            .collect()
+    };
     let plot = widgets::still_plot("counts")
-        .show_axes([false, true])
+        .x_grid_spacer(each_bar)
+        .x_axis_formatter(named)
+        .show_axes([rows.len() <= MOST_NAMED, true])
         .show_grid([false, true])
         .show_x(false)
         .show_y(false)

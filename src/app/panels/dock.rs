@@ -4,7 +4,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 use strum::VariantArray;
 
-use super::{counts, levels, measuring, motion, plots, review, strip, table, timing};
+use super::{classes, counts, levels, measuring, motion, plots, review, strip, table, timing, zones};
 use crate::app::dialogs::Purpose;
 use crate::app::ordering::Order;
 use crate::app::view_state::{Tab, ViewChange};
@@ -15,6 +15,7 @@ pub struct Dock {
     strip: strip::Strip,
     table: table::Table,
     review: review::Review,
+    classes: classes::Classes,
     plots: plots::Plots,
 }
 
@@ -23,9 +24,11 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
     let applies = |tab: &Tab| match tab {
         Tab::Pictures => sequence.has_pictures(),
         Tab::Counts => has_objects && !sequence.entries().is_empty(),
-        Tab::Matches => has_objects,
+        Tab::Matches | Tab::Zones | Tab::Classes => has_objects,
         Tab::Review => context.can_correct(),
-        Tab::Motion => has_objects && sequence.frames().len() > 1,
+        Tab::Motion => {
+            has_objects && (context.has_a_movie() || context.matching().is_some_and(|step| step.settings.tracks()))
+        }
         Tab::Levels => levels::applies(context),
         Tab::Plots | Tab::Timing => true,
     };
@@ -63,16 +66,8 @@ pub fn tabs(ui: &mut Ui, context: &Context<'_>) {
 }
 
 fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
-    let export = match tab {
-        Tab::Counts => Some(Command::Ask(Purpose::SaveCounts)),
-        Tab::Matches => Some(Command::Ask(Purpose::SaveMatches)),
-        Tab::Plots if context.view.line.is_some() => Some(Command::Ask(Purpose::SaveProfile)),
-        _ => None,
-    };
-    if let Some(export) = export
-        && ui.button("Export…").on_hover_text(widgets::tip(ui, &export)).clicked()
-    {
-        context.send(export);
+    if tab == Tab::Plots && context.view.line.is_some() && ui.button("Export the profile…").clicked() {
+        context.send(Command::Ask(Purpose::SaveProfile));
     }
     if tab == Tab::Matches {
         measuring::menu(ui, context);
@@ -127,6 +122,8 @@ impl Dock {
             Tab::Counts => counts::show(ui, context),
             Tab::Matches => self.table.show(ui, context),
             Tab::Review => self.review.show(ui, context),
+            Tab::Zones => zones::show(ui, context),
+            Tab::Classes => self.classes.show(ui, context),
             Tab::Motion => motion::show(ui, context),
             Tab::Levels => levels::show(ui, context),
             Tab::Plots => self.plots.show(ui, context),

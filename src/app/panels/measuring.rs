@@ -33,6 +33,8 @@ pub fn menu(ui: &mut Ui, context: &Context<'_>) {
                     step.settings.measure = has_sizes;
                     step.settings.outlines = has_sizes && !step.settings.is_by_objects();
                     step.limits.retain(|limit| has_sizes || !limit.column.needs_outline());
+                    step.classes
+                        .retain(|class| has_sizes || class.limits.iter().all(|limit| !limit.column.needs_outline()));
                 }
                 let mut has_means = step.has_means();
                 if !step.settings.measure && ui.checkbox(&mut has_means, "Measure each channel's mean").changed() {
@@ -105,7 +107,7 @@ fn limit(ui: &mut Ui, context: &Context<'_>, limits: &mut Vec<Limit>, column: Co
         to: (high / unit).ceil() * unit,
     };
     let before = limits.iter().find(|limit| limit.column == column).copied();
-    let (mut edited, title) = (before, &widgets::column_title(column, context.pixel_size()));
+    let (mut edited, title) = (before, &context.column_title(column));
     widgets::optional(ui, title, &mut edited, all, |ui, limit| {
         let field = |value| {
             DragValue::new(value)

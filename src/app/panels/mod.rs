@@ -1,5 +1,7 @@
 //! Everything round the viewer. A panel keeps only what its own widgets need, and changes nothing else.
 
+mod advice;
+mod classes;
 mod comparison;
 mod count;
 mod counts;
@@ -20,6 +22,7 @@ mod table;
 mod timing;
 mod toasts;
 mod tools;
+mod zones;
 
 use eframe::egui::{self, Panel, Ui};
 
@@ -101,13 +104,31 @@ impl Panels {
         let ui = &mut contained(ui);
         theme::panel(ui).show(ui, |ui| self.steps.show(ui, context, &mut self.previews));
         ui.add(egui::Separator::default().spacing(0.0));
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            theme::panel(ui).show(ui, |ui| {
-                ui.set_width(ui.available_width());
-                count::show(ui, context);
-                self.inspector.show(ui, context);
+        if context.counted_step().is_some() {
+            theme::panel(ui)
+                .inner_margin(egui::Margin::symmetric(8, 0))
+                .show(ui, |ui| count::show(ui, context));
+            ui.add(egui::Separator::default().spacing(0.0));
+            // What comes and goes lies at the foot, where it moves no control.
+            let foot = Panel::bottom("next").frame(theme::panel(ui)).resizable(false);
+            foot.show(ui, |ui| count::next_steps(ui, context));
+            if advice::applies(context) {
+                let frame = theme::panel(ui).inner_margin(egui::Margin::symmetric(8, 6));
+                Panel::bottom("advice")
+                    .frame(frame)
+                    .resizable(false)
+                    .show(ui, |ui| advice::show(ui, context));
+            }
+        }
+        egui::ScrollArea::vertical()
+            .auto_shrink(false)
+            .min_scrolled_height(0.0)
+            .show(ui, |ui| {
+                theme::panel(ui).show(ui, |ui| {
+                    ui.set_width(ui.available_width());
+                    self.inspector.show(ui, context);
+                });
             });
-        });
     }
 
     /// The strip has a height of its own, since it needs less than a table.

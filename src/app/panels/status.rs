@@ -69,7 +69,7 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
         }
         (Some(activity), None) => (format!("{activity}…"), None, None),
         _ if context.results.is_trying_for_long() => (
-            "Trying other sizes and angles…".into(),
+            "Trying other ways to search…".into(),
             None,
             Some(("Stop", Command::StopTrials)),
         ),
@@ -88,12 +88,17 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
 fn hint(context: &Context<'_>) -> &'static str {
     let Some(step) = context.selected() else { return "" };
     match context.view.preferences.tool {
-        Tool::Correct => "Click a missed one to add it, a wrong one to reject it, or a correction to take it back.",
+        Tool::Add => {
+            "Click a missed one to add it. Right-click a wrong one to remove it. Hold Space to hide the marks."
+        }
+        Tool::Remove => "Click a wrong one to remove it. Hold Space to hide the marks.",
+        Tool::Zone => "Drag to draw a zone. The tab below has its shape, name and count.",
         Tool::LeaveOut => "Draw round an area to leave it out. Click it to take it back.",
         Tool::Region => "Drag round the part to search.",
         Tool::Profile => "Drag a line to plot the values along it.",
         Tool::Pan => "Drag to pan, and scroll to zoom.",
-        _ if context.matching().is_some() => "Drag the box to move it, or drag a new one. Shift+drag adds a template.",
+        _ if context.keeps_examples() => "Drag a box to add an example. Remove one in the strip of pictures.",
+        _ if context.matching().is_some() => "Drag the box to move it, or drag a new one. Shift+drag adds an example.",
         _ if matches!(step.action, Action::Orbital(_)) => {
             "Drag the 3D view to turn it, or its knob to move the plane. Arrows change the band."
         }

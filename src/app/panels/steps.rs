@@ -41,7 +41,14 @@ impl StepList {
         let top = ui.cursor().top();
         list.min_scrolled_height(0.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
-            for step in &context.recipe.steps {
+            // The strip lists the examples, so one is a row here only while it is in hand or has failed.
+            let is_listed = |step: &&Step| {
+                let is_a_part = context
+                    .matching()
+                    .is_some_and(|matching| matching.has_part(&step.name) && matching.input != step.name);
+                !is_a_part || context.error(&step.name).is_some() || context.selected() == Some(*step)
+            };
+            for step in context.recipe.steps.iter().filter(is_listed) {
                 match &self.renaming {
                     Some((name, _)) if *name == step.name => self.name_field(ui, context),
                     _ => self.row(ui, context, previews, step),

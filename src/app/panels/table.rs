@@ -17,7 +17,7 @@ use crate::app::theme::{self, GAP};
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, Message, widgets};
 
-const THUMBNAIL: f32 = 26.0;
+const THUMBNAIL: f32 = 20.0;
 
 /// The columns that there is room for, out of those that an export has.
 struct Fields<'a> {
@@ -64,7 +64,7 @@ impl<'a> Fields<'a> {
             Column::CenterX | Column::CenterY => 1,
             Column::X | Column::Y | Column::PositionX | Column::PositionY => 2,
             Column::Angle | Column::Scale | Column::Mirrored => 3,
-            Column::Status => 5,
+            Column::Status | Column::Zone | Column::Class => 5,
             _ => 4,
         });
         Self {
@@ -147,20 +147,18 @@ impl Table {
         let set = &listed.set;
         let fields = &Fields::new(context, action, set);
         let whole = ui.available_rect_before_wrap();
-        let widest = (whole.width() - 96.0 - 62.0 * fields.columns.len() as f32) / 3.0 - GAP;
+        let widest = (whole.width() - 96.0 - 72.0 * fields.columns.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
-        // Only a match has a template to be compared with.
-        let compared = if context.matching().is_some() {
-            3.0 * (side + GAP)
-        } else {
-            0.0
-        };
+        // Blobs and outlined objects are no copies of a template, so they are not compared with one.
+        let is_compared = context.matching().is_some_and(|step| !step.settings.is_by_objects());
+        let compared = if is_compared { 3.0 * (side + GAP) } else { 0.0 };
         let (list, detail) = whole.split_left_right_at_x(whole.right() - compared);
         if let Some(&found) = context
             .view
             .chosen
             .and_then(|chosen| set.matches.get(chosen))
             .or(set.best())
+            .filter(|_| is_compared)
         {
             let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(detail.with_min_x(detail.left() + GAP)));
             self.comparison.show(ui, context, found, side);
@@ -219,7 +217,7 @@ impl Table {
         {
             table = table.scroll_to_row(row, None);
         }
-        let table = table.header(18.0, |header| self.header(header, fields));
+        let table = table.header(18.0, |header| self.header(header, context, fields));
         let mut cells = Vec::new();
         table.body(|body| {
             body.rows(THUMBNAIL, order.len(), |mut row| {
@@ -238,14 +236,14 @@ impl Table {
         cells
     }
 
-    fn header(&mut self, mut header: TableRow<'_, '_>, fields: &Fields<'_>) {
+    fn header(&mut self, mut header: TableRow<'_, '_>, context: &Context<'_>, fields: &Fields<'_>) {
         header.col(|_| {});
         header.col(|_| {});
         for &column in &fields.columns {
             // A search's own order is by score.
             let key = if column == Column::Score { None } else { Some(column) };
             let (title, arrow) = (
-                widgets::column_title(column, fields.pixel_size),
+                context.column_title(column),
                 if self.is_reversed {
                     Icon::ChevronUp
                 } else {
@@ -262,7 +260,11 @@ impl Table {
                 let button = ui
                     .with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.add(button))
                     .inner;
-                if button.accessible_name(format!("Sort by {title}")).clicked() {
+                if button
+                    .accessible_name(format!("Sort by {title}"))
+                    .on_hover_text(column.to_string())
+                    .clicked()
+                {
                     self.is_reversed = self.sorted_by == key && !self.is_reversed;
                     self.sorted_by = key;
                 }
@@ -274,11 +276,7 @@ impl Table {
 fn numbers(row: &mut TableRow<'_, '_>, context: &Context<'_>, index: usize, found: &Match, fields: &Fields<'_>) {
     row.col(|ui| {
         widgets::swatch(ui, found.template);
-        widgets::cell(
-            ui,
-            RichText::new(widgets::row_number(index, found).to_string()).strong(),
-            true,
-        );
+        widgets::cell(ui, RichText::new(widgets::number_of(found).to_string()).strong(), true);
     });
     for &column in &fields.columns {
         row.col(|ui| widgets::cell(ui, RichText::new(fields.text(column, found)), true));

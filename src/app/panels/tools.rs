@@ -7,25 +7,22 @@ use crate::app::theme::{self, HALF_GAP, RADIUS};
 use crate::app::view_state::Tool;
 use crate::app::{Command, Context, widgets};
 
-pub const WIDTH: f32 = 48.0;
+pub const WIDTH: f32 = 52.0;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    ui.spacing_mut().item_spacing.y = 2.0;
+    ui.spacing_mut().item_spacing.y = 1.0;
     ui.add_space(2.0);
     button(ui, context, Icon::SquareDashed, "Box", Command::Use(Tool::Template));
-    button(
-        ui,
-        context,
-        Icon::MousePointerClick,
-        "Correct",
-        Command::Use(Tool::Correct),
-    );
+    button(ui, context, Icon::CirclePlus, "Add", Command::Use(Tool::Add));
+    button(ui, context, Icon::CircleMinus, "Remove", Command::Use(Tool::Remove));
     button(ui, context, Icon::Lasso, "Exclude", Command::Use(Tool::LeaveOut));
+    button(ui, context, Icon::Grid2X2, "Zones", Command::Use(Tool::Zone));
     button(ui, context, Icon::Crop, "Region", Command::Use(Tool::Region));
     button(ui, context, Icon::Ruler, "Profile", Command::Use(Tool::Profile));
     button(ui, context, Icon::Hand, "Pan", Command::Use(Tool::Pan));
     ui.separator();
     button(ui, context, Icon::Maximize, "Fit", Command::Fit);
+    button(ui, context, Icon::Contrast, "Contrast", Command::Contrast);
     button(ui, context, Icon::ArrowLeftRight, "Flip", Command::Flip);
     match (&context.recipe.reference, context.picture()) {
         (Some(_), _) => button(ui, context, Icon::PinOff, "Unpin", Command::Unpin),
@@ -36,7 +33,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 
 fn button(ui: &mut Ui, context: &Context<'_>, icon: Icon, title: &str, command: Command) {
     ui.add_enabled_ui(command.is_enabled(context), |ui| {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 42.0), Sense::click());
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::click());
         widgets::name(&response, egui::Role::Button, command.label());
         let (colours, is_on) = (theme::colours(ui), command.is_on(context));
         if let Some(fill) = widgets::highlight(ui, &response, is_on) {

@@ -7,10 +7,11 @@ use crate::app::theme::{self, GAP};
 use crate::app::{Command, Context, widgets};
 
 const WIDTH: f32 = 920.0;
-const GESTURES: [(&str, &str); 14] = [
-    ("Cut a template", "Drag"),
-    ("Cut one more template", "Shift+drag"),
-    ("Take a correction back", "Click it again"),
+const GESTURES: [(&str, &str); 15] = [
+    ("Draw an example", "Drag"),
+    ("Draw one more", "Shift+drag"),
+    ("Remove, with the Add tool", "Right-click"),
+    ("Hide the marks for a moment", "Hold Space"),
     ("Leave out, with that tool", "Draw round it"),
     ("Move or resize its box", "Drag the box or an edge"),
     ("Nudge the box", "Alt+arrows"),
@@ -36,7 +37,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(3))) {
             for (what, how) in rows {
                 let (row, response) =
-                    ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), egui::Sense::hover());
+                    ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW - 2.0), egui::Sense::hover());
                 widgets::name(&response, egui::Role::Label, &format!("{what}: {how}"));
                 let colours = theme::colours(ui);
                 let keys = widgets::line(ui, row, Align2::RIGHT_CENTER, how, theme::body(), colours.accent);

@@ -45,7 +45,7 @@ impl Sheets {
             Sheet::Palette => self.palette.show(ui, context),
             Sheet::Samples => self.samples.show(ui, context),
             Sheet::Filters => self.filters.show(ui, context),
-            Sheet::Picture => export::show(ui, context),
+            Sheet::Export => export::show(ui, context),
         });
         if shown.should_close() {
             context.send(ViewChange::CloseSheet);

@@ -17,7 +17,7 @@ fn on_screen(camera: &Camera, pane: Rect, at: Point) -> Pos2 {
 }
 
 fn arm(camera: &Camera, found: &Match) -> f32 {
-    ((found.size() * camera.zoom / 6.0) as f32).clamp(3.0, 12.0)
+    ((found.size() * camera.zoom / 6.0) as f32).clamp(3.0, 8.0)
 }
 
 fn cross(painter: &Painter, at: Pos2, arm: f32, stroke: Stroke) {
@@ -26,19 +26,22 @@ fn cross(painter: &Painter, at: Pos2, arm: f32, stroke: Stroke) {
     }
 }
 
-pub fn verdicts(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
+pub fn rejected(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     for rejected in &set.rejected {
         cross(
             painter,
             on_screen(camera, pane, rejected.centre()),
             arm(camera, rejected),
-            Stroke::new(2.0, theme::REJECTED),
+            Stroke::new(1.5, theme::REJECTED),
         );
     }
+}
+
+pub fn added(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects) {
     for added in set.matches.iter().filter(|found| found.is_added()) {
         let (at, arm) = (on_screen(camera, pane, added.centre()), arm(camera, added));
         for way in [vec2(arm, 0.0), vec2(0.0, arm)] {
-            outlined(painter, &[at - way, at + way], Stroke::new(2.0, MARK));
+            outlined(painter, &[at - way, at + way], Stroke::new(1.25, MARK));
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Pos2, Response};
 use glam::{DVec2, IVec2};
-use matchlight_core::objects::Polygon;
+use matchlight_core::objects::{Polygon, Shape, Zone};
+use matchlight_engine::Click;
 use matchlight_engine::project::{Change, Edit, Frame};
 use matchlight_engine::steps::Action;
 
 use super::camera::Camera;
 use crate::app::Context;
-use crate::app::view_state::{Tab, Tool, ViewChange};
+use crate::app::view_state::{Tab, Tool, ViewChange, ZoneShape};
 use crate::{Match, Rect};
 
 /// How near an edge the pointer takes hold of it, in points.
@@ -36,6 +37,8 @@ enum Gesture {
     Lasso(Polygon),
     /// A box round one object, whose outline it replaces. It counts once the drag ends.
     Redraw(Option<Rect>),
+    Zone(Option<Rect>),
+    ZoneLasso(Polygon),
 }
 
 #[derive(Default)]
@@ -136,6 +139,14 @@ impl Gestures {
         }
     }
 
+    /// The zones that are being drawn.
+    pub fn new_zones(&self, context: &Context<'_>) -> Vec<Zone> {
+        self.drag
+            .as_ref()
+            .map(|(gesture, _)| gesture.zones(context))
+            .unwrap_or_default()
+    }
+
     pub fn read(&mut self, context: &Context<'_>, camera: &mut Camera, response: &Response) {
         let (egui, pane, tool) = (&response.ctx, response.rect, context.view.preferences.tool);
         let shift = egui.input(|input| input.modifiers.shift);
@@ -157,7 +168,7 @@ impl Gestures {
             egui.set_cursor_icon(grip.map_or(plain, |(_, _, edges)| cursor(edges)));
         }
         let redraws = context.matching().is_some_and(|step| step.settings.is_by_objects());
-        let pans = tool == Tool::Pan || (tool == Tool::Correct && !redraws);
+        let pans = tool == Tool::Pan || tool == Tool::Remove || (tool == Tool::Add && !redraws);
         if response.dragged() && (pans || !response.dragged_by(PointerButton::Primary)) {
             return camera.pan(response.drag_delta());
         }
@@ -173,14 +184,20 @@ impl Gestures {
             let gesture = match (tool, gripped) {
                 (Tool::Region, _) => Gesture::Region,
                 (Tool::LeaveOut, _) => Gesture::Lasso(Polygon(vec![place(camera.to_image(pane, pressed_at))])),
-                (Tool::Correct, _) => Gesture::Redraw(None),
+                (Tool::Add, _) => Gesture::Redraw(None),
+                (Tool::Zone, _) if context.view.preferences.zone_drawing.shape == ZoneShape::Polygon => {
+                    Gesture::ZoneLasso(Polygon(vec![place(camera.to_image(pane, pressed_at))]))
+                }
+                (Tool::Zone, _) => Gesture::Zone(None),
                 (Tool::Profile, _) => Gesture::Line,
                 (_, Some((template, start, edges))) => Gesture::Adjusting {
                     template: template.into(),
                     start,
                     edges,
                 },
-                _ => Gesture::Starting { adds: shift },
+                _ => Gesture::Starting {
+                    adds: shift || context.keeps_examples(),
+                },
             };
             self.drag = Some((gesture, camera.to_image(pane, pressed_at)));
         }
@@ -202,10 +219,16 @@ impl Gestures {
                         context.review().map(|review| review.redraw(rect, context.view.kind)),
                     );
                 }
-                _ => {}
+                Some((gesture, _)) => Some(gesture.zones(context))
+                    .filter(|zones| !zones.is_empty())
+                    .into_iter()
+                    .for_each(|zones| context.add_zones(zones)),
+                None => {}
             }
         } else if response.clicked() {
             click(context, camera, to);
+        } else if response.secondary_clicked() && matches!(tool, Tool::Add | Tool::Remove) {
+            correct(context, click_at(context, camera, to, true).and_then(Click::change));
         }
     }
 
@@ -246,6 +269,14 @@ impl Gestures {
 }
 
 impl Gesture {
+    fn zones(&self, context: &Context<'_>) -> Vec<Zone> {
+        match self {
+            Self::Zone(Some(rect)) => context.zones_for(*rect),
+            Self::ZoneLasso(ring) if ring.0.len() > 2 => vec![context.next_zone(Shape::Polygon(vec![ring.clone()]))],
+            _ => Vec::new(),
+        }
+    }
+
     fn follow(&mut self, context: &Context<'_>, camera: &Camera, from: DVec2, to: DVec2) {
         let Some(size) = context.canvas_size() else { return };
         let usable = |rect: Rect| Some(rect).filter(|rect| rect.width.min(rect.height) >= SMALLEST_SIDE);
@@ -282,7 +313,7 @@ impl Gesture {
                         action: Action::Match(step),
                     }
                 }),
-            Self::Lasso(Polygon(corners)) => {
+            Self::Lasso(Polygon(corners)) | Self::ZoneLasso(Polygon(corners)) => {
                 let is_new = corners
                     .last()
                     .is_none_or(|&last| DVec2::from(last).distance(to - 0.5) * camera.zoom > GRIP.into());
@@ -291,7 +322,7 @@ impl Gesture {
                 }
                 None
             }
-            Self::Redraw(rect) => {
+            Self::Redraw(rect) | Self::Zone(rect) => {
                 *rect = drawn;
                 None
             }
@@ -318,16 +349,21 @@ fn correct(context: &Context<'_>, change: Option<Change>) {
     }
 }
 
-fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
-    let is_on_picture = context
+/// What a click that adds or removes would do. Beside the picture it does nothing.
+pub fn click_at(context: &Context<'_>, camera: &Camera, at: DVec2, removes: bool) -> Option<Click> {
+    context
         .canvas_size()
-        .is_some_and(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(size).all());
+        .filter(|size| at.cmpge(DVec2::ZERO).all() && at.cmplt(*size).all())?;
+    context.click_at(place(at), f64::from(GRIP) / camera.zoom, removes)
+}
+
+fn click(context: &Context<'_>, camera: &Camera, at: DVec2) {
     match context.view.preferences.tool {
-        Tool::Correct if is_on_picture => {
-            let grip = f64::from(GRIP) / camera.zoom;
-            if let Some((review, listed)) = context.review().zip(context.listed()) {
-                context.send(review.edit(review.click(&listed.set, place(at), grip, context.view.kind)));
-            }
+        tool @ (Tool::Add | Tool::Remove) => {
+            correct(
+                context,
+                click_at(context, camera, at, tool == Tool::Remove).and_then(Click::change),
+            );
         }
         Tool::LeaveOut => {
             let area = context

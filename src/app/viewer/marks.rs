@@ -2,13 +2,14 @@
 
 use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
 use glam::DVec2;
-use matchlight_core::objects::Objects;
+use matchlight_core::formats::annotate::colour_of;
+use matchlight_core::objects::{Objects, Row};
 use matchlight_ops::orbital::SliceFacts;
 use matchlight_ops::stats::Ruler;
 
 use super::camera::Camera;
 use super::pane::Stage;
-use super::{Subject, contours, corrections, legend, outlines, trails};
+use super::{Subject, contours, corrections, legend, outlines, pointer, trails, zones};
 use crate::app::theme::{self, MARK, MARK_EDGE};
 use crate::app::view_state::Compare;
 use crate::app::widgets;
@@ -74,7 +75,10 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             .iter()
             .for_each(|area| corrections::left_out(painter, camera, pane, area));
         if let Some(listed) = context.listed() {
-            let painter = &dimmed(painter, listed.is_out_of_date);
+            let picture = camera
+                .box_on_screen(pane, output.layout.bounds())
+                .intersect(painter.clip_rect());
+            let painter = &dimmed(&painter.with_clip_rect(picture), listed.is_out_of_date);
             if listed.set.matches.first().is_some_and(|found| found.track().is_some()) {
                 trails::draw(painter, stage, pane, listed.set.matches.len());
             }
@@ -91,8 +95,8 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
                     .filter(shows);
                 contours::on_matches(painter, camera, pane, &scores.contours, shapes);
             }
-            found(painter, camera, pane, &listed.set, numbers);
-            corrections::verdicts(painter, camera, pane, &listed.set);
+            found(painter, stage, pane, &listed.set, numbers);
+            zones::draw(painter, camera, pane, &listed.set);
         }
         if let Some(region) = context.matching().and_then(|step| step.settings.region) {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
@@ -102,7 +106,7 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
     {
         found(
             &dimmed(painter, subject.is_out_of_date),
-            camera,
+            stage,
             pane,
             set,
             Numbers::None,
@@ -120,9 +124,14 @@ pub fn handles(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             template_box(painter, camera.box_on_screen(pane, rect));
         }
         if let Some(listed) = context.listed().filter(|listed| !listed.is_out_of_date) {
-            near_misses(painter, camera, pane, &listed.set);
+            corrections::rejected(painter, camera, pane, &listed.set);
+            corrections::added(painter, camera, pane, &listed.set);
+            if context.view.preferences.shows_boxes {
+                near_misses(painter, camera, pane, &listed.set);
+            }
             corrections::idle(painter, camera, pane, &listed.set, &context.corrections());
-            singled_out(painter, stage, pane, &listed.set);
+            let is_correcting = pointer::show(painter, stage, pane, &listed.set);
+            singled_out(painter, stage, pane, &listed.set, is_correcting);
             if let Some(doubt) = context.in_question()
                 && context.view.chosen.is_none()
             {
@@ -192,8 +201,8 @@ fn number(painter: &Painter, pane: Rect, points: &[Pos2; 4], text: String, colou
     painter.galley(rect.min + vec2(2.5, 0.0), text, ink);
 }
 
-fn label(index: usize, found: &Match) -> String {
-    let number = widgets::row_number(index, found);
+fn label(found: &Match) -> String {
+    let number = widgets::number_of(found);
     match found.tracking() {
         Some(Tracking::Lost) => format!("{number} lost"),
         Some(Tracking::Doubtful) => format!("{number}?"),
@@ -201,67 +210,88 @@ fn label(index: usize, found: &Match) -> String {
     }
 }
 
-fn found(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, numbers: Numbers) {
-    let boxes = set
-        .matches
-        .iter()
-        .enumerate()
-        .map(|(index, found)| (index, found, box_of(camera, pane, found)));
+/// An object is marked by its outline, or else by a dot. Boxes and numbers are the user's choice.
+fn found(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rect, set: &Objects, numbers: Numbers) {
+    let boxes = set.matches.iter().map(|found| (found, box_of(camera, pane, found)));
     let seen: Vec<_> = boxes
-        .filter(|(_, _, points)| Rect::from_points(points).intersects(pane))
+        .filter(|(_, points)| Rect::from_points(points).intersects(pane))
         .collect();
-    let is_crowded = seen.len() > MOST_BOXES && numbers == Numbers::WhereTheyFit;
+    let (is_crowded, groups) = (
+        seen.len() > MOST_BOXES && numbers != Numbers::All,
+        &set.measurements.groups,
+    );
+    let shows_boxes = context.view.preferences.shows_boxes && !is_crowded;
     let mut dots = Mesh::default();
-    for (_, found, points) in &seen {
-        let (colour, side) = (theme::template_colour(found.template), side_on_screen(camera, found));
-        if found.is_lost() {
-            painter.extend(Shape::dashed_line(
-                &[&points[..], &points[..1]].concat(),
-                Stroke::new(1.0, theme::NEAR_MISS),
-                3.0,
-                3.0,
-            ));
-        } else if let Some(outline) = set
+    for (found, points) in &seen {
+        let row = Row {
+            pixel_size: context.pixel_size(),
+            ..Row::new(found, &set.measurements)
+        };
+        let colour = theme::colour(colour_of(
+            found.template,
+            groups.class_of(&row),
+            !groups.classes.is_empty(),
+        ));
+        let (side, centre) = (
+            side_on_screen(camera, found),
+            camera.to_screen(pane, DVec2::from(found.centre()) + 0.5),
+        );
+        let outline = set
             .measurements
             .outline(found)
-            .filter(|_| !is_crowded && side >= SMALLEST_OUTLINE)
-        {
-            outlines::draw(painter, camera, pane, outline, Stroke::new(1.25, colour));
-        } else if is_crowded || side < SMALLEST_BOX {
-            let dot = Rect::from_center_size(
-                points[0].lerp(points[2], 0.5).round(),
-                Vec2::splat(if is_crowded { 3.0 } else { 4.0 }),
-            );
+            .filter(|_| !is_crowded && side >= SMALLEST_OUTLINE);
+        if found.is_lost() {
+            let ring = [&points[..], &points[..1]].concat();
+            painter.extend(Shape::dashed_line(&ring, Stroke::new(1.0, theme::NEAR_MISS), 3.0, 3.0));
+        } else if shows_boxes && side >= SMALLEST_BOX {
+            outlined(painter, points, Stroke::new(1.0, colour));
+        } else if is_crowded {
+            let dot = Rect::from_center_size(centre.round(), Vec2::splat(3.0));
             dots.add_colored_rect(dot.expand(1.0), MARK_EDGE);
             dots.add_colored_rect(dot, colour);
-        } else if found.support.is_some() && side >= SMALLEST_NUMBERED {
-            // Its outline is the mark, and boxes that cross would hide that.
-            painter.add(Shape::closed_line(
-                points.to_vec(),
-                Stroke::new(1.0, colour.gamma_multiply(0.6)),
-            ));
-        } else {
-            outlined(
-                painter,
-                points,
-                Stroke::new(if side < SMALLEST_NUMBERED { 1.0 } else { 1.5 }, colour),
+        } else if outline.is_none() {
+            painter.circle(
+                centre,
+                (side / 9.0).clamp(2.0, 4.5),
+                colour,
+                Stroke::new(1.0, MARK_EDGE),
             );
+        }
+        if let Some(outline) = outline {
+            outlines::draw(painter, camera, pane, outline, Stroke::new(1.25, colour));
         }
     }
     painter.add(dots);
     // The best go last, so that their numbers lie on top.
-    for (index, found, points) in seen.iter().rev() {
-        // A label at the corner of a box would hide a neighbour's outline.
-        let has_room = seen.len() <= MOST_NUMBERED && set.measurements.outline(found).is_none();
-        let fits = has_room && side_on_screen(camera, found) >= SMALLEST_NUMBERED;
-        if numbers == Numbers::All || (numbers == Numbers::WhereTheyFit && fits) {
-            let colour = if found.is_lost() {
-                theme::NEAR_MISS.to_opaque()
+    for (found, _) in seen.iter().rev() {
+        let side = side_on_screen(camera, found);
+        let fits = seen.len() <= MOST_NUMBERED && side >= SMALLEST_BOX;
+        let is_in_doubt = matches!(found.tracking(), Some(Tracking::Lost | Tracking::Doubtful));
+        if numbers == Numbers::All || (fits && (numbers == Numbers::WhereTheyFit || is_in_doubt)) {
+            let centre = camera.to_screen(pane, DVec2::from(found.centre()) + 0.5);
+            let has_dot = set.measurements.outline(found).is_none() && !shows_boxes;
+            let (at, anchor) = if has_dot {
+                (centre + vec2(3.0, -3.0), Align2::LEFT_BOTTOM)
             } else {
-                theme::template_colour(found.template)
+                (centre, Align2::CENTER_CENTER)
             };
-            number(painter, pane, points, label(*index, found), colour);
+            tag(
+                painter,
+                at,
+                anchor,
+                label(found),
+                FontId::proportional((side / 2.5).clamp(8.0, 11.0)),
+                MARK,
+            );
         }
+    }
+}
+
+/// An object's outline, or else its box.
+pub fn around(painter: &Painter, camera: &Camera, pane: Rect, set: &Objects, found: &Match, stroke: Stroke) {
+    match set.measurements.outline(found) {
+        Some(outline) => outlines::draw(painter, camera, pane, outline, stroke),
+        None => outlined(painter, &box_of(camera, pane, found), stroke),
     }
 }
 
@@ -287,33 +317,31 @@ fn singled_out(
     }: &Stage<'_>,
     pane: Rect,
     set: &Objects,
+    is_correcting: bool,
 ) {
     let matches = &set.matches;
     let hovered = match pointer {
-        Some(pointer) if !is_dragging => super::gestures::match_at(matches, camera, *pointer),
+        Some(pointer) if !is_dragging && !is_correcting => super::gestures::match_at(matches, camera, *pointer),
         _ => None,
     };
     for (index, width) in [(hovered, 1.5), (context.view.chosen, 3.0)] {
-        let Some((index, found)) = index.and_then(|index| Some((index, matches.get(index)?))) else {
+        let Some(found) = index.and_then(|index| matches.get(index)) else {
             continue;
         };
         let points = box_of(camera, pane, found);
-        match set.measurements.outline(found) {
-            Some(outline) => outlines::draw(painter, camera, pane, outline, Stroke::new(width, MARK)),
-            None => outlined(painter, &points, Stroke::new(width, MARK)),
-        }
+        around(painter, camera, pane, set, found, Stroke::new(width, MARK));
         number(
             painter,
             pane,
             &points,
-            format!("{}  ·  {}", label(index, found), widgets::score(found.score)),
+            format!("{}  ·  {}", label(found), widgets::score(found.score)),
             MARK,
         );
     }
 }
 
 pub fn drawn_box(painter: &Painter, rect: Rect) {
-    outlined(painter, &corners(rect), Stroke::new(2.0, MARK));
+    outlined(painter, &corners(rect), Stroke::new(1.25, MARK));
 }
 
 fn template_box(painter: &Painter, rect: Rect) {

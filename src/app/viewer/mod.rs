@@ -9,6 +9,7 @@ mod legend;
 pub mod marks;
 mod outlines;
 mod pane;
+mod pointer;
 mod print;
 mod stacks;
 mod states;
@@ -16,6 +17,7 @@ mod subject;
 mod surface;
 mod trails;
 mod values;
+mod zones;
 
 pub use camera::Camera;
 use eframe::egui::{self, Pos2, Rect, Sense, Ui, vec2};
@@ -34,6 +36,8 @@ const SEAM: f32 = 2.0;
 #[derive(Default)]
 pub struct Viewer {
     pub camera: Camera,
+    /// The room at the foot of the picture that toasts must leave free.
+    pub prompt_height: f32,
     /// What lies under the pointer.
     probe: Vec<String>,
     area: Option<Rect>,
@@ -95,6 +99,7 @@ impl Viewer {
         let area = ui.available_rect_before_wrap();
         self.area = Some(area);
         self.probe.clear();
+        self.prompt_height = 0.0;
         self.active_panes.clear();
         let is_key_held = !ui.ctx().text_edit_focused() && ui.input(|input| input.key_down(egui::Key::I));
         let stacks = stacks::of(context, is_key_held);
@@ -148,12 +153,15 @@ impl Viewer {
             if let Some(area) = self.gestures.lasso() {
                 corrections::left_out(&ui.painter_at(frame), &self.camera, frame, area);
             }
+            for zone in self.gestures.new_zones(context) {
+                zones::boundary(&ui.painter_at(frame), &self.camera, frame, &zone.shape);
+            }
             if let Some(rect) = self.gestures.redrawn() {
                 marks::drawn_box(&ui.painter_at(frame), self.camera.box_on_screen(frame, rect));
             }
         }
         if !self.gestures.is_active() {
-            states::prompt(ui, context, area);
+            self.prompt_height = states::prompt(ui, context, area);
         }
     }
 

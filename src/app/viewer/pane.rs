@@ -12,7 +12,7 @@ use super::values::Values;
 use super::{Layer, Subject, View, legend, states};
 use crate::app::theme::{self, GAP};
 use crate::app::view_state::{Compare, ViewChange};
-use crate::app::{Context, widgets};
+use crate::app::{Command, Context, widgets};
 
 /// A pixel has its values written on it once it is this many points wide.
 const ZOOM_FOR_VALUES: f64 = 44.0;
@@ -74,10 +74,18 @@ impl Pane {
         };
         let own_painter = ui.painter_at(own_part);
         // The texture may lag a frame, and one picture's matches must not lie over another.
-        if is_own_picture {
-            marks::results(&own_painter, stage, rect, &stack[0], Numbers::WhereTheyFit);
+        let is_hiding = !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_down(egui::Key::Space));
+        if is_own_picture && !is_hiding {
+            let numbers = if context.view.preferences.shows_numbers {
+                Numbers::WhereTheyFit
+            } else {
+                Numbers::None
+            };
+            marks::results(&own_painter, stage, rect, &stack[0], numbers);
         }
-        marks::handles(&own_painter, stage, rect, &stack[0]);
+        if !is_hiding {
+            marks::handles(&own_painter, stage, rect, &stack[0]);
+        }
         if let Some(x) = wipe {
             marks::outlined(
                 &painter,
@@ -141,7 +149,25 @@ fn titles(ui: &mut Ui, context: &Context<'_>, pane: Rect, stack: &[Subject<'_>],
             if stack.iter().any(|subject| subject.is_out_of_date) {
                 ui.label(RichText::new(context.why_not_current()).color(theme::colours(ui).warning));
             }
+            if stack.iter().any(|subject| subject.has_raised_contrast) {
+                let sign = RichText::new(format!("{} contrast raised", Icon::Contrast.unicode()));
+                ui.label(sign.color(theme::colours(ui).accent))
+                    .on_hover_text(widgets::tip(ui, &Command::Contrast));
+            }
             ui.add(egui::Label::new(names.join(if is_wiped { "  |  " } else { "  +  " })).truncate());
+            if let Some(output) = top
+                .output
+                .filter(|output| output.scores().is_some() && !top.is_out_of_date)
+            {
+                let timing = context.machine.timing(output.timing.clone());
+                if !timing.total.is_zero() && ui.available_width() > 110.0 {
+                    ui.weak(format!(
+                        "{} {}",
+                        widgets::duration(timing.total),
+                        if timing.is_wall_time { "wall time" } else { "on the GPU" }
+                    ));
+                }
+            }
         });
     });
 }

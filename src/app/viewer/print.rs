@@ -1,4 +1,4 @@
-//! The view at one pixel for each of the picture's, with its marks and without its handles.
+//! The view at one to four times the picture's size, with its marks and without its handles.
 
 use eframe::egui::epaint::Primitive;
 use eframe::egui::{self, Align2, ClippedPrimitive, Pos2, Vec2, vec2};
@@ -32,6 +32,7 @@ struct PrintLayer {
     image: GpuImage,
     style: Style,
     corner: IVec2,
+    zoom: i32,
     /// The part of the print that it may cover.
     clip: Rect,
     opacity: f32,
@@ -48,7 +49,20 @@ pub struct Print {
     pixels_per_point: f32,
 }
 
+/// A heatmap beside the picture is left out unless it is asked for.
+fn printed<'a>(context: &Context<'a>) -> Vec<Vec<Subject<'a>>> {
+    let mut stacks = stacks::of(context, false);
+    if context.shows_scores_beside() && !context.view.preferences.export.has_heatmap {
+        stacks.truncate(1);
+    }
+    stacks
+}
+
 fn cell_size(context: &Context<'_>, stacks: &[Vec<Subject<'_>>]) -> [u32; 2] {
+    own_size(context, stacks).map(|side| side * Print::zoom(context))
+}
+
+fn own_size(context: &Context<'_>, stacks: &[Vec<Subject<'_>>]) -> [u32; 2] {
     let extent = |subject: &Subject<'_>| subject.extent(context).map(|extent| extent.as_uvec2());
     stacks
         .iter()
@@ -65,7 +79,7 @@ fn legend_scale(cell: [u32; 2]) -> f32 {
 
 /// The legends lie under the picture, where they hide nothing.
 fn legend_rows(context: &Context<'_>, cell: [u32; 2]) -> u32 {
-    let wanted = &context.view.preferences.annotations;
+    let wanted = &context.view.preferences.export;
     if wanted.colour_bar || wanted.scale_bar {
         (LEGEND_HEIGHT * legend_scale(cell)).ceil() as u32
     } else {
@@ -83,8 +97,15 @@ fn grid(panes: usize) -> [u32; 2] {
 }
 
 impl Print {
+    /// Unless the user has chosen, a small picture is enlarged until its marks can be fine beside it.
+    pub fn zoom(context: &Context<'_>) -> u32 {
+        let [width, height] = own_size(context, &printed(context));
+        let usual = (PLAIN_LENGTH as u32).div_ceil(width.max(height)).min(4);
+        context.view.preferences.export.zoom.unwrap_or(usual)
+    }
+
     pub fn size(context: &Context<'_>) -> [u32; 2] {
-        let stacks = stacks::of(context, false);
+        let stacks = printed(context);
         let ([width, height], [columns, rows]) = (cell_size(context, &stacks), grid(stacks.len()));
         [width * columns, (height + legend_rows(context, [width, height])) * rows]
     }
@@ -99,7 +120,7 @@ impl Print {
                 "the object has not been followed this far. Resume counting first.",
             ));
         }
-        let (stacks, [width, height]) = (stacks::of(context, false), Self::size(context));
+        let (stacks, [width, height]) = (printed(context), Self::size(context));
         let layout = Layout::new(width.into(), height.into(), 3, SampleType::U8)?;
         let cell = cell_size(context, &stacks);
         let with_legends = layout.bounds().tiles([cell[0], cell[1] + legend_rows(context, cell)]);
@@ -195,7 +216,9 @@ impl PrintLayer {
         Ok(Self {
             image: subject.image().ok_or_else(missing)?.clone(),
             style: subject.style,
-            corner: IVec2::new(cell.x as i32, cell.y as i32) + subject.corner.round().as_ivec2(),
+            corner: IVec2::new(cell.x as i32, cell.y as i32)
+                + (subject.corner * f64::from(Print::zoom(context))).round().as_ivec2(),
+            zoom: Print::zoom(context) as i32,
             clip: if is_wiped {
                 Rect::new(cell.x + wipe, cell.y, cell.width - wipe, cell.height)
             } else {
@@ -209,7 +232,7 @@ impl PrintLayer {
     fn laid_on(&self, mut print: Image, values: &Image) -> Image {
         let colours = coloured(values, &self.style);
         blend(&mut print, self.clip, |x, y| {
-            let at = IVec2::new(x as i32, y as i32) - self.corner;
+            let at = (IVec2::new(x as i32, y as i32) - self.corner).div_euclid(IVec2::splat(self.zoom));
             let is_inside = at.min_element() >= 0 && values.layout().bounds().contains(at.x as u32, at.y as u32);
             let inside = is_inside.then(|| colours[at.y as usize * values.width() as usize + at.x as usize]);
             inside
@@ -249,7 +272,7 @@ fn mark_scale(context: &Context<'_>, cell: Rect) -> f32 {
     let smallest = context
         .matches()
         .iter()
-        .map(|found| found.width.min(found.height))
+        .map(|found| found.width.min(found.height) * Print::zoom(context))
         .min();
     smallest
         .map_or(by_picture, |side| by_picture.min(side as f32 / SMALLEST_NUMBERED))
@@ -257,10 +280,11 @@ fn mark_scale(context: &Context<'_>, cell: Rect) -> f32 {
 }
 
 fn annotate(ui: &egui::Ui, context: &Context<'_>, stack: &[Subject<'_>], cell: Rect, is_titled: bool) {
-    let (wanted, scale) = (&context.view.preferences.annotations, ui.pixels_per_point());
+    let (wanted, scale) = (&context.view.preferences.export, ui.pixels_per_point());
     let point = |x: u32, y: u32| Pos2::new(x as f32, y as f32) / scale;
     let pane = egui::Rect::from_min_max(point(cell.x, cell.y), point(cell.right(), cell.bottom()));
-    let camera = &Camera::showing(DVec2::from(cell.size().map(f64::from)), f64::from(scale).recip());
+    let zoom = f64::from(Print::zoom(context));
+    let camera = &Camera::showing(DVec2::from(cell.size().map(f64::from)) / zoom, zoom / f64::from(scale));
     let numbers = if wanted.numbers { Numbers::All } else { Numbers::None };
     let (painter, top) = (ui.painter_at(pane), &stack[stack.len() - 1]);
     let is_shared = context.compare() == Compare::Wipe && context.is_against_other_picture();

@@ -1,6 +1,7 @@
 //! Which two steps are compared, and what each pane shows of them.
 
 use matchlight_core::pixels::Layout;
+use matchlight_engine::Levels;
 use matchlight_engine::steps::Action;
 
 use super::Subject;
@@ -68,6 +69,17 @@ impl<'a> Context<'a> {
             Compare::Difference => second.is_some() && !is_match(second),
             _ => second.is_some(),
         }
+    }
+
+    /// Where nearly all values of the picture on show lie.
+    pub fn levels(&self) -> Option<Levels> {
+        self.output(self.main_step()?)?.shading.levels
+    }
+
+    /// Whether the second of two panes has a step's heatmap or labels.
+    pub fn shows_scores_beside(&self) -> bool {
+        let second = self.pair().1.and_then(|name| self.recipe.action(name));
+        self.compare() == Compare::SideBySide && second.is_some_and(Action::lists_objects)
     }
 
     /// The user's choice, where it applies.

@@ -70,16 +70,17 @@ pub fn failed(ui: &mut Ui, area: Rect, error: &Error) {
     });
 }
 
-/// One line at the foot of the picture: what to do first, or why there are no marks.
-pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) {
+/// One line at the foot of the picture: what to do first, or why there are no marks. Gives the height that it takes.
+pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) -> f32 {
     let colours = theme::colours(ui);
     let (input, result) = context.compared_steps();
     let has_picture = input.or(result).is_some_and(|step| context.output(step).is_some());
     let has_failed = result.is_some_and(|step| context.error(step).is_some());
-    let is_untouched_sample =
-        context.recipe.is_sample() && !context.project.can_undo() && context.compare() == Compare::Alone;
+    let is_untouched_sample = context.recipe.is_sample()
+        && !context.project.can_undo()
+        && matches!(context.compare(), Compare::Alone | Compare::SideBySide);
     let (text, colour) = match context.selected() {
-        _ if !has_picture => return,
+        _ if !has_picture => return 0.0,
         _ if context.awaits_network() => ("Download the network in the side panel".into(), colours.text),
         Some(step) if has_failed => (
             format!("The step “{}” has failed. The side panel says why.", step.name),
@@ -90,7 +91,7 @@ pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) {
             colours.text,
         ),
         _ if context.awaits_box() => ("Drag a box round one of the things to count".into(), colours.text),
-        _ => return,
+        _ => return 0.0,
     };
     let text = ui.painter().layout_no_wrap(text, theme::body(), colour);
     let rect = Align2::CENTER_BOTTOM.anchor_size(
@@ -106,4 +107,5 @@ pub fn prompt(ui: &Ui, context: &Context<'_>, area: Rect) {
         egui::StrokeKind::Inside,
     );
     painter.galley(rect.center() - text.size() / 2.0, text, colour);
+    area.bottom() - rect.top()
 }

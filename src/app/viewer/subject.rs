@@ -18,6 +18,7 @@ pub struct Subject<'a> {
     pub output: Option<&'a Output>,
     pub error: Option<&'a Error>,
     pub is_out_of_date: bool,
+    pub has_raised_contrast: bool,
     pub style: Style,
     /// Where its top-left corner lies. A heatmap is shifted, so that a peak lies on its object.
     pub corner: DVec2,
@@ -78,6 +79,13 @@ impl<'a> Subject<'a> {
         let usual = result
             .output
             .map_or(Style::GREY, |output| usual_style(output, action, is_off));
+        let levels = result.output.and_then(|output| output.shading.levels);
+        let raised = levels.filter(|levels| context.view.raises_contrast.unwrap_or(levels.is_dim));
+        let raised = raised.map(|levels| levels.range);
+        let usual = Style {
+            range: raised.or(usual.range),
+            ..usual
+        };
         let lies_on_its_input =
             || context.canvas().is_some_and(|canvas| canvas != name) && !context.recipe.is_template(name);
         let scores = result.output.and_then(Output::scores);
@@ -105,13 +113,15 @@ impl<'a> Subject<'a> {
             opaque: usual.opaque,
             ..*set_by_user
         };
+        let style = styles.get(name).map_or(usual, chosen);
         Self {
             name,
+            has_raised_contrast: raised.is_some() && style.range == raised,
             title: context.title(name),
             output: result.output,
             error: result.error,
             is_out_of_date: live.is_out_of_date(name),
-            style: styles.get(name).map_or(usual, chosen),
+            style,
             corner,
             pixel: context
                 .recipe

@@ -101,7 +101,7 @@ fn case(name: &'static str) -> Result<Case> {
             let pos = window.app.screen_position(weakest.center_x, weakest.center_y);
             let button = |pressed| Event::PointerButton {
                 pos,
-                button: PointerButton::Primary,
+                button: PointerButton::Secondary,
                 pressed,
                 modifiers: Modifiers::NONE,
             };

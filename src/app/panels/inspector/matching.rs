@@ -2,23 +2,34 @@
 
 use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
+use matchlight_core::objects::Objects;
 use matchlight_engine::steps::{Action, MatchStep};
 
 use super::mask::Brush;
+use super::question::{self, Answer};
 use super::{input_picker, threshold};
-use crate::app::view_state::Tool;
+use crate::app::panels::count;
+use crate::app::view_state::{Compare, Sheet, Tab, Tool};
 use crate::app::{Command, Context, widgets};
 use crate::{MatchSettings, Polarity, Span};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
-    if let Some(set) = context.output(name).and_then(|output| output.objects.as_ref()) {
-        threshold::plot(ui, set, &mut step.settings.threshold);
-        threshold::fields(ui, set, &mut step.settings.threshold);
+    question::show(ui, &mut step.settings);
+    views(ui, context);
+    match Answer::of(&step.settings) {
+        Answer::Alike => with_outlines(ui, &mut step.settings),
+        Answer::Copies | Answer::Outline => poses(ui, &mut step.settings),
     }
-    finder(ui, &mut step.settings);
-    if (context.results.sequence().frames().len() > 1 || step.settings.tracks()) && !step.settings.is_by_objects() {
-        tracking(ui, &mut step.settings);
+    let is_a_movie = context.has_a_movie() || step.settings.tracks();
+    if is_a_movie {
+        tracking(ui, context);
     }
+    let none = Objects::default();
+    let set = context.output(name).and_then(|output| output.objects.as_deref());
+    widgets::section(ui, "Scores, from best to worst");
+    threshold::plot(ui, set.unwrap_or(&none), &mut step.settings.threshold);
+    threshold::fields(ui, set.unwrap_or(&none), &mut step.settings.threshold);
+    count::kinds(ui, context);
     if let Some(region) = step.settings.region {
         ui.horizontal(|ui| {
             ui.label(format!(
@@ -46,40 +57,57 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
     }
     widgets::fold(ui, "More", false, |ui| {
         input_picker(ui, context, "Scene", name, &mut step.input);
+        if !step.settings.has_model() {
+            method(ui, &mut step.settings);
+        }
+        if !step.settings.is_by_objects() {
+            widgets::row(ui, "Overlap", |ui| {
+                ui.add(widgets::slider(&mut step.settings.overlap, 0.0..=1.0).max_decimals(2))
+            });
+        }
         rare_settings(ui, &mut step.settings);
+        if !is_a_movie && context.results.sequence().frames().len() > 1 {
+            tracking(ui, context);
+        }
     });
 }
 
-fn finder(ui: &mut Ui, settings: &mut MatchSettings) {
+/// The marks' looks, and the work behind any answer.
+fn views(ui: &mut Ui, context: &Context<'_>) {
+    let heatmap = Command::View(if context.shows_scores_beside() {
+        Compare::Alone
+    } else {
+        Compare::SideBySide
+    });
+    let buttons = [
+        ("Boxes", Command::ShowBoxes.is_on(context), Command::ShowBoxes),
+        ("Numbers", Command::ShowNumbers.is_on(context), Command::ShowNumbers),
+        ("Heatmap", context.shows_scores_beside(), heatmap),
+        ("Filters", false, Command::Show(Sheet::Filters)),
+        ("Timing", false, Command::ShowTab(Tab::Timing)),
+    ];
+    ui.horizontal(|ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (2.0, 4.0);
+        for (title, is_on, command) in buttons {
+            let button = egui::Button::new(egui::RichText::new(title).small()).selected(is_on);
+            let button = ui.add(button).accessible_name(format!("Show {}", title.to_lowercase()));
+            if button.on_hover_text(widgets::tip(ui, &command)).clicked() {
+                context.send(command);
+            }
+        }
+    });
+}
+
+fn with_outlines(ui: &mut Ui, settings: &mut MatchSettings) {
     let mut finds_objects = settings.is_by_objects();
-    let tip = "A pretrained network finds things like the examples, at any angle, and measures each.";
+    let tip = "A pretrained network finds more, and measures each. Without it, a model is learned from the examples.";
     if ui
         .checkbox(&mut finds_objects, Command::FindObjects.label())
         .on_hover_text(tip)
         .changed()
     {
-        *settings = settings.finding_objects(finds_objects);
-    }
-    if finds_objects {
-        return;
-    }
-    let mut learns = settings.learn;
-    let tip = "Finds things that only resemble the examples, at any angle. Each correction teaches it.";
-    if ui
-        .checkbox(&mut learns, Command::Learn.label())
-        .on_hover_text(tip)
-        .changed()
-    {
-        *settings = settings.learning(learns);
-    }
-    if !learns {
-        method(ui, settings);
-    }
-    widgets::row(ui, "Overlap", |ui| {
-        ui.add(widgets::slider(&mut settings.overlap, 0.0..=1.0).max_decimals(2))
-    });
-    if !learns {
-        poses(ui, settings);
+        let changed = settings.finding_objects(finds_objects);
+        *settings = if finds_objects { changed } else { changed.learning(true) };
     }
 }
 
@@ -90,15 +118,6 @@ fn method(ui: &mut Ui, settings: &mut MatchSettings) {
         *settings = settings.finding_objects(true);
     } else if settings.method != before {
         *settings = settings.by_method(settings.method);
-    }
-    if settings.is_by_shape() {
-        widgets::row(ui, "Polarity", |ui| {
-            let same = ui.selectable_value(&mut settings.polarity, Polarity::Same, "Same");
-            let any = ui.selectable_value(&mut settings.polarity, Polarity::Any, "Any");
-            any.on_hover_text("Light and dark may swap along the outline")
-                .accessible_name("Any polarity");
-            same.on_hover_text("Each edge is lighter on the same side as in the template")
-        });
     }
 }
 
@@ -117,22 +136,30 @@ fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
             span_fields(ui, "Scales", span, [0.05, 20.0], "×");
         });
     });
+    if settings.is_by_shape() {
+        widgets::row(ui, "Polarity", |ui| {
+            let same = ui.selectable_value(&mut settings.polarity, Polarity::Same, "Same");
+            let any = ui.selectable_value(&mut settings.polarity, Polarity::Any, "Any");
+            any.on_hover_text("Light and dark may swap along the outline")
+                .accessible_name("Any polarity");
+            same.on_hover_text("Each edge is lighter on the same side as in the template")
+        });
+    }
 }
 
-fn tracking(ui: &mut Ui, settings: &mut MatchSettings) {
-    ui.add_enabled_ui(settings.scoring_method().has_own_scale(), |ui| {
-        if !settings.learn && ui.checkbox(&mut settings.track, "Track one object").changed() {
-            settings.track_all = false;
-        }
-        let tip = "Follows every match of the first frame";
+fn tracking(ui: &mut Ui, context: &Context<'_>) {
+    for command in [Command::Track(false), Command::Track(true)] {
+        let mut is_on = command.is_on(context);
         if ui
-            .checkbox(&mut settings.track_all, "Track them all")
-            .on_hover_text(tip)
+            .add_enabled(
+                command.is_enabled(context),
+                egui::Checkbox::new(&mut is_on, command.label()),
+            )
             .changed()
         {
-            settings.track = false;
+            context.send(command);
         }
-    });
+    }
 }
 
 fn span_fields(ui: &mut Ui, name: &str, span: &mut Span, [least, most]: [f64; 2], suffix: &str) {
@@ -170,14 +197,7 @@ fn rare_settings(ui: &mut Ui, settings: &mut MatchSettings) {
 
 fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, brush: &mut Brush) {
     let (learns, count) = (step.settings.has_model(), step.templates.len());
-    widgets::section(
-        ui,
-        &format!(
-            "{}{}",
-            if learns { "Example" } else { "Template" },
-            if count == 1 { "" } else { "s" }
-        ),
-    );
+    widgets::section(ui, if count == 1 { "Example" } else { "Examples" });
     // A new template is the one to name or to mask.
     let id = ui.scope_id().with(("templates", name));
     let before = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, count), count));
@@ -186,6 +206,14 @@ fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchSte
     } else {
         brush.template.min(count - 1)
     };
+    if count > 1 {
+        widgets::pick(
+            ui,
+            "Example",
+            &mut brush.template,
+            step.templates.iter().cloned().enumerate(),
+        );
+    }
     if !learns {
         brush.show(ui, context, name, step);
     }
@@ -195,50 +223,12 @@ fn templates(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchSte
         .hint_text("Name what it shows")
         .desired_width(f32::INFINITY);
     if widgets::row(ui, "Kind", |ui| ui.add(field))
-        .on_hover_text("Templates with the same name are counted together")
+        .on_hover_text("Examples with the same name are counted together")
         .changed()
     {
         step.set_kind(&chosen, kind.trim_start());
     }
-    if count > 1 {
-        template_list(ui, context, name, step, &mut brush.template);
-    }
     if learns && count < 3 {
         widgets::note(ui, "Shift+drag boxes round a few more, as unlike as you can find.");
-    }
-}
-
-/// The one that is chosen has the brush and the name field.
-fn template_list(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep, chosen: &mut usize) {
-    let listed = context.listed_by(name).filter(|listed| !listed.is_out_of_date);
-    let kinds = context.recipe.kinds(step).of_template;
-    for (index, template) in step.templates.clone().iter().enumerate() {
-        let count = match (step.kind_of(template), &listed) {
-            (Some(kind), _) => kind.clone(),
-            _ if step.settings.has_model() => String::new(),
-            (None, Some(listed)) => listed
-                .set
-                .matches
-                .iter()
-                .filter(|found| found.template == kinds[index])
-                .count()
-                .to_string(),
-            (None, None) => "–".into(),
-        };
-        ui.horizontal(|ui| {
-            widgets::swatch(ui, kinds[index]);
-            let button =
-                egui::Button::selectable(index == *chosen, egui::AtomExt::atom_shrink(template.as_str(), true));
-            let button = button
-                .right_text(count)
-                .truncate()
-                .min_size(egui::vec2(ui.available_width() - 34.0, 0.0));
-            if ui.add(button).accessible_name(format!("Mask {template}")).clicked() {
-                *chosen = index;
-            }
-            if widgets::icon_button(ui, Icon::X, &format!("Remove {template}"), false).clicked() {
-                step.remove_part(template);
-            }
-        });
     }
 }

@@ -6,6 +6,7 @@ mod mask;
 mod matching;
 mod orbital;
 mod preprocessing;
+mod question;
 pub mod reading;
 mod threshold;
 
@@ -33,6 +34,15 @@ impl Inspector {
         let Some(step) = context.selected() else { return };
         let (name, mut action) = (step.name.as_str(), step.action.clone());
         ui.set_width(ui.available_width());
+        if let Some(place) = context
+            .matching()
+            .and_then(|matching| matching.templates.iter().position(|other| other == name))
+        {
+            self.brush.template = place;
+            if ui.button("Back to the search").clicked() {
+                context.send(ViewChange::Select(context.counted_step().unwrap_or_default().into()));
+            }
+        }
         if !matches!(action, Action::Match(_)) {
             ui.add(egui::Label::new(RichText::new(context.label(name)).heading()).truncate());
             if let Some(output) = context.output(name) {

@@ -45,11 +45,12 @@ pub fn plot(ui: &mut Ui, listing: &Objects, threshold: &mut Threshold) {
     );
     let ink = theme::colours(ui).strong;
     let plot = widgets::still_plot("peaks")
-        .height(96.0)
+        .height(72.0)
         .sense(Sense::click_and_drag())
         .show_x(false)
         .show_y(false)
         .show_axes([false, true])
+        .y_axis_label(eframe::egui::RichText::new("Score").small().weak())
         .show_grid([false, true])
         .y_axis_formatter(|mark, _| format!("{}", mark.value as f32))
         .show(ui, |plot| {

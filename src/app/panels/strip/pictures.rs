@@ -3,8 +3,8 @@
 use eframe::egui::{self, Align2, Rect, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;
 use matchlight_core::objects::Tally;
-use matchlight_engine::project::Edit;
 use matchlight_engine::project::recipe::Pinned;
+use matchlight_engine::project::{Edit, Frame};
 
 use super::{Dragged, NAME_HEIGHT, PICTURE_HEIGHT, badge, choose, titled};
 use crate::app::pictures::Standing;
@@ -113,7 +113,7 @@ impl Pictures {
             (Standing::None | Standing::Waiting, Some(Err(error))) => Standing::Failed(error),
             (standing, _) => standing,
         };
-        let state = mark_state(ui, context, picture, &standing);
+        let state = mark_state(ui, context, frame, picture, &standing);
         if pages.len() > 1 {
             let text = format!("{} {}", Icon::Layers.unicode(), pages.len());
             badge(ui, picture, Align2::LEFT_BOTTOM, text, theme::MARK_EDGE, theme::MARK);
@@ -170,7 +170,7 @@ impl Pictures {
 }
 
 /// Returns the same in words, to follow the picture's name.
-fn mark_state(ui: &Ui, context: &Context<'_>, picture: Rect, standing: &Standing) -> String {
+fn mark_state(ui: &Ui, context: &Context<'_>, frame: &Frame, picture: Rect, standing: &Standing) -> String {
     let colours = theme::colours(ui);
     let (mark, fill, ink, words) = match standing {
         Standing::None => return String::new(),
@@ -183,7 +183,21 @@ fn mark_state(ui: &Ui, context: &Context<'_>, picture: Rect, standing: &Standing
         Standing::Waiting => ("…".into(), theme::MARK_EDGE, theme::MARK, "waiting".into()),
         Standing::Counts(counts) => {
             let count = counts.iter().sum::<Tally>().count();
-            (count.to_string(), theme::MARK, theme::ON_MARK, format!("{count} found"))
+            match context.moved_from(frame, count) {
+                _ if context.is_done(frame) => (
+                    format!("{} {count}", Icon::Check.unicode()),
+                    theme::DONE,
+                    theme::ON_MARK,
+                    format!("{count}, done"),
+                ),
+                Some(seen) => (
+                    format!("{count}, was {seen}"),
+                    theme::MOVED,
+                    theme::ON_MARK,
+                    format!("{count} found, and {seen} when you saw it"),
+                ),
+                None => (count.to_string(), theme::MARK, theme::ON_MARK, format!("{count} found")),
+            }
         }
         Standing::Failed(error) => {
             let words = format!(

@@ -63,7 +63,7 @@ fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, 
     if is_a_picture {
         response.dnd_set_drag_payload(Dragged::Template(name.into()));
     }
-    let choices = [(Icon::X, "Remove the template"), (Icon::Image, "Search it instead")];
+    let choices = [(Icon::X, "Remove the example"), (Icon::Image, "Search it instead")];
     match choose(ui, &response, &choices[..=usize::from(is_a_picture)]) {
         Some(0) => context.send(Edit::Remove(name.into())),
         Some(_) => context.send(Edit::UseAsPicture(name.into())),
@@ -89,11 +89,7 @@ fn adder(ui: &mut Ui, context: &Context<'_>) {
     let picture = titled(
         ui,
         rect,
-        if context.matching().is_some() {
-            "Add"
-        } else {
-            "Template"
-        },
+        if context.matching().is_some() { "Add" } else { "Example" },
         ink,
     );
     widgets::dashed(
