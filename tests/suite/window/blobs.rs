@@ -67,6 +67,6 @@ fn the_golden_sample_shows_its_faults_with_their_areas() {
             "{fault:?} is not among {centres:?}"
         );
     }
-    assert!(centres.len() == 4 && window.shows("Sort by area") && !window.shows("Sort by score"));
+    assert!(centres.len() == 4 && window.shows("Sort by Area") && !window.shows("Sort by Score"));
     check("golden-board", &window.picture());
 }

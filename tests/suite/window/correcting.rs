@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use eframe::egui::{Key, Modifiers};
+use eframe::egui::{Event, Key, Modifiers, PointerButton};
 
 use super::Window;
 use super::collection::mixed;
@@ -21,6 +21,24 @@ impl Window {
         self.press(at, false);
         // Or the next would be a double click.
         self.0.run_steps(30);
+        self.settle()
+    }
+
+    pub fn right_click(&mut self, [x, y]: [f64; 2]) -> &mut Self {
+        let (pos, button, modifiers) = (
+            self.0.state().screen_position(x, y),
+            PointerButton::Secondary,
+            Modifiers::NONE,
+        );
+        self.0.hover_at(pos);
+        for pressed in [true, false] {
+            self.0.event(Event::PointerButton {
+                pos,
+                button,
+                pressed,
+                modifiers,
+            });
+        }
         self.settle()
     }
 
@@ -51,10 +69,10 @@ impl Window {
 }
 
 #[test]
-fn a_click_rejects_or_adds_and_another_takes_it_back() {
+fn a_click_adds_a_right_click_rejects_and_each_takes_the_other_back() {
     let mut window = Window::new();
     window.set("Threshold", "0.75").plain_key(Key::C);
-    assert!(window.click_picture([337.0, 125.0]).shows("7 found, 1 rejected"));
+    assert!(window.right_click([337.0, 125.0]).shows("7 found, 1 rejected"));
     assert!(
         window
             .click_picture([338.0, 40.0])
@@ -103,7 +121,7 @@ fn each_picture_keeps_its_corrections_through_a_restart_and_into_the_export() {
         .drop(&mixed(&folder)[..3])
         .box_a_coin()
         .plain_key(Key::C)
-        .click_picture([337.0, 125.0]);
+        .right_click([337.0, 125.0]);
     assert_eq!(window.plain_key(Key::Num2).count(), 12);
     window.click_picture([72.0, 72.0]).quit();
 
@@ -144,7 +162,7 @@ fn a_rejection_teaches_the_model_at_once_and_the_saved_recipe_holds_it() {
     window.drop(&[folder.save("berries.png", &berries())]);
     window
         .drag(places[1].map(|at| at - 12.0), places[1].map(|at| at + 13.0))
-        .click("Learn from the examples")
+        .menu("Edit", "Learn from the examples")
         .plain_key(Key::C);
     let green_places: Vec<_> = places.iter().copied().step_by(3).collect();
     let green = |window: &Window| -> Vec<_> {
@@ -161,10 +179,10 @@ fn a_rejection_teaches_the_model_at_once_and_the_saved_recipe_holds_it() {
     // One click takes off more than its own berry, and a second at the most takes off the rest.
     let before = green(&window);
     assert!(before.len() > 2, "{before:?}");
-    let left = green(window.click_picture(before[0]));
+    let left = green(window.right_click(before[0]));
     assert!(left.len() < before.len() - 1, "{left:?}");
     if let Some(&at) = left.first() {
-        window.click_picture(at);
+        window.right_click(at);
     }
     assert!(green(&window).is_empty());
     assert_eq!(window.count(), 20);
@@ -205,7 +223,7 @@ fn a_limit_on_a_mean_filters_the_table_and_the_count() {
         .iter()
         .filter(|found| found.mean(0).unwrap() >= 140.0)
         .count();
-    assert_eq!(window.click("mean_0").count(), 24);
-    assert!((1..24).contains(&bright) && window.set("mean_0 from", "140").count() == bright);
+    assert_eq!(window.click("Brightness").count(), 24);
+    assert!((1..24).contains(&bright) && window.set("Brightness from", "140").count() == bright);
     assert!(window.shows(&format!("{} outside the limits", 24 - bright)));
 }

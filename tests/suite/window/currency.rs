@@ -144,9 +144,11 @@ fn an_export_waits_for_its_result_and_quitting_finishes_it() {
         .drag([80.0, 37.0], [121.0, 75.0])
         .click("Best");
     window.0.state_mut().answer_dialogs_with(vec![folder.path("all.csv")]);
-    window.click("File");
+    window.key(Modifiers::COMMAND, Key::E).click("Objects").click("Close");
     window.0.key_press_modifiers(Modifiers::ALT, Key::ArrowRight);
-    window.0.get_by_label_contains("Export all pictures").click();
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
+    window.0.run_steps(3);
+    window.0.get_by_label("Save…").click();
     window.0.run_steps(3);
     window.quit();
     let rows = fs::read_to_string(folder.path("all.csv")).unwrap();
@@ -279,13 +281,14 @@ fn after_any_edits_undos_and_file_changes_the_window_shows_what_run_gives() {
                     let plot = window.0.get_by_label("Peak scores").rect();
                     window.drag_on_screen(plot.center(), plot.lerp_inside([0.5, 0.6 * random.f32()]))
                 }
-                14 | 15 => window.plain_key(Key::C).click_picture(corner).plain_key(Key::B),
+                14 => window.plain_key(Key::C).click_picture(corner).plain_key(Key::B),
+                15 => window.plain_key(Key::C).right_click(corner).plain_key(Key::B),
                 16 => window
                     .plain_key(Key::M)
                     .lasso(&[corner, [opposite[0], corner[1]], opposite])
                     .plain_key(Key::B),
-                17 if window.click("Step match").shows("Learn from the examples") => {
-                    window.click("Learn from the examples")
+                17 if window.click("Step match").shows("Things like it") => {
+                    window.menu("Edit", "Learn from the examples")
                 }
                 18 => window.stop_or_resume(),
                 19..22 => window.agrees_with_its_command(&folder, &story),

@@ -50,7 +50,7 @@ fn a_saved_recipe_that_learns_reopens_unchanged() {
     let folder = Folder::new();
     let mut window = Window::with_state(&folder, &[]);
     window
-        .click("Learn from the examples")
+        .menu("Edit", "Learn from the examples")
         .save("Save the recipe as", folder.path("learned.toml"))
         .quit();
     assert!(

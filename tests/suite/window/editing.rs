@@ -93,7 +93,7 @@ fn a_second_template_competes_and_can_be_removed() {
     window
         .0
         .hover_at(window.0.get_by_label("Template template 2").rect().center());
-    assert!(window.settle().click("Remove the template").count() == 24 && !window.shows("Step template 2"));
+    assert!(window.settle().click("Remove the example").count() == 24 && !window.shows("Step template 2"));
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn steps_are_added_reordered_renamed_switched_off_and_deleted() {
     assert_eq!(corner(window.click("Delete the step"), "Step filter"), near[4]);
     assert!(
         !window
-            .click("Step template")
+            .click("Template template")
             .click("Delete the step")
             .shows("Step match")
     );
@@ -154,7 +154,7 @@ fn the_table_sorts_and_zooms_to_a_match() {
         .unwrap();
     window
         .click("Matches")
-        .click("Sort by center_x")
+        .click("Sort by Centre x")
         .click(&format!("Match {}", leftmost.0 + 1));
     let centre = window
         .0
@@ -180,7 +180,7 @@ fn flat_and_ambiguous_templates_get_a_warning() {
     assert!(
         window
             .drag([120.0, 80.0], [160.0, 120.0])
-            .shows("The template is ambiguous")
+            .shows("The example is ambiguous")
     );
 }
 
@@ -239,8 +239,12 @@ fn each_of_two_templates_has_its_own_mask() {
     let (folder, mut window) = (Folder::new(), Window::with(device(), [1280, 1000], Options::default()));
     window
         .shift_drag([313.0, 152.0], [381.0, 220.0])
-        .click("Mask template 2");
-    let canvas = window.0.get_by_label("Template and mask").rect();
+        .choose("Example", "template 2");
+    let canvas = window
+        .reveal("Template and mask")
+        .0
+        .get_by_label("Template and mask")
+        .rect();
     window.drag_on_screen(canvas.center(), canvas.center() + vec2(20.0, 18.0));
     window.save("Save the recipe as", folder.path("two.toml"));
     let recipe: toml::Table = std::fs::read_to_string(folder.path("two.toml"))

@@ -39,13 +39,13 @@ fn a_recipe_a_command_and_an_export_all_give_the_same_rows() {
         column(&rows, "center_x")
     );
     let command = window.copied("Copy as command");
-    assert_eq!(
-        folder
-            .run(command.strip_prefix("matchlight ").unwrap())
-            .succeeds()
-            .stdout,
-        rows
-    );
+    let printed = folder
+        .run(command.strip_prefix("matchlight ").unwrap())
+        .succeeds()
+        .stdout;
+    // The window also appends the number that it shows.
+    let without_id: Vec<_> = rows.lines().map(|row| row.rsplit_once(',').unwrap().0).collect();
+    assert_eq!(printed.lines().collect::<Vec<_>>(), without_id);
 
     // The Python tests run this with OpenCV.
     let code = window.copied("Copy as OpenCV").replace(

@@ -134,7 +134,7 @@ fn an_align_step_stills_a_drift_and_its_frames_are_exported() {
     assert!(window.shows("+10.00, "));
     check("align", &window.click("Motion").picture());
     assert!((window.0.state().matches()[0].center_x - 181.5).abs() < 0.05);
-    window.save("Export all frames' values", folder.path("still.tif"));
+    window.export(&["Values"], folder.path("still.tif"));
     let rows = folder
         .run("match still.tif --template-box 158,90,48,46 --best")
         .succeeds()

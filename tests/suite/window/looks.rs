@@ -103,7 +103,7 @@ fn selftest() {
 #[test]
 fn export_sheet() {
     each_look("export", |window, _| {
-        window.menu("File", "Export the picture").click("Scale bar");
+        window.command("Export the picture").click("Scale bar");
     });
 }
 
@@ -139,7 +139,7 @@ fn corrections() {
             .plain_key(Key::C);
         let weakest = *window.0.state().matches().last().unwrap();
         window
-            .click_picture([weakest.center_x, weakest.center_y])
+            .right_click([weakest.center_x, weakest.center_y])
             .click_picture([175.0, 90.0])
             .click("Counts");
     });
@@ -160,6 +160,6 @@ fn kinds_and_means() {
             .click("Matches")
             .click("Measure…")
             .click("Measure each channel's mean")
-            .click("mean_1");
+            .click("Green");
     });
 }

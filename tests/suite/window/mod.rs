@@ -9,6 +9,7 @@ mod currency;
 mod documents;
 mod editing;
 mod files;
+mod finishing;
 mod frames;
 mod looks;
 mod machines;
@@ -86,6 +87,10 @@ impl Window {
             .with_max_steps(1)
             .allow_missing_glyphs()
             .wgpu_setup(shared_device(host));
+        let is_new = options
+            .state_folder
+            .as_ref()
+            .is_none_or(|folder| !folder.join("settings.toml").exists());
         let mut window = Self(builder.build_eframe(|creation| {
             let mut app = App::new(
                 &creation.egui_ctx,
@@ -97,12 +102,17 @@ impl Window {
             app.restraint().skips_trials = true;
             app
         }));
+        // Most tests need no heatmap, and have more room without one.
+        if is_new {
+            window.0.key_press(Key::V);
+        }
         window.settle();
         window
     }
 
     /// Lets the window try other sizes, angles and methods, as it does for a user. That takes seconds after each edit.
     fn with_trials(mut self) -> Self {
+        crate::support::network();
         self.0.state_mut().restraint().skips_trials = false;
         self
     }
@@ -146,8 +156,18 @@ impl Window {
         assert!(comes);
     }
 
+    /// Scrolls the side panel to a control, if that lies in it.
+    fn reveal(&mut self, label: &str) -> &mut Self {
+        let node = self.0.get_all_by_label(label).last().unwrap();
+        if node.rect().left() > self.0.ctx.content_rect().right() - 260.0 && node.rect().top() > 100.0 {
+            node.scroll_to_me();
+            self.0.run_steps(3);
+        }
+        self
+    }
+
     fn click(&mut self, label: &str) -> &mut Self {
-        self.0.get_all_by_label(label).last().unwrap().click();
+        self.reveal(label).0.get_all_by_label(label).last().unwrap().click();
         self.settle()
     }
 
@@ -175,7 +195,10 @@ impl Window {
     }
 
     fn choose(&mut self, list: &str, option: &str) -> &mut Self {
-        self.0.get_by_role_and_label(egui::Role::ComboBox, list).click();
+        self.reveal(list)
+            .0
+            .get_by_role_and_label(egui::Role::ComboBox, list)
+            .click();
         self.settle().click(option)
     }
 
@@ -185,7 +208,7 @@ impl Window {
     }
 
     fn type_in(&mut self, label: &str, text: &str) -> &mut Self {
-        self.0.get_by_label(label).focus();
+        self.reveal(label).0.get_by_label(label).focus();
         self.settle().key(Modifiers::COMMAND, Key::A);
         self.0.event(Event::Text(text.into()));
         self.settle()
@@ -218,11 +241,17 @@ impl Window {
 
     fn save(&mut self, item: &str, path: PathBuf) -> &mut Self {
         self.0.state_mut().answer_dialogs_with(vec![path]);
-        self.menu("File", item)
+        self.command(item)
+    }
+
+    /// Runs the first command that the palette finds for these words.
+    fn command(&mut self, words: &str) -> &mut Self {
+        self.key(Modifiers::COMMAND, Key::K).0.event(Event::Text(words.into()));
+        self.key(Modifiers::NONE, Key::Enter)
     }
 
     fn save_picture(&mut self, path: PathBuf, switches: &[&str]) -> &mut Self {
-        self.save("Export the picture", path);
+        self.save("Export the picture", path).click("1×");
         for switch in switches {
             self.click(switch);
         }

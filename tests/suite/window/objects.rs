@@ -18,18 +18,18 @@ fn objects_are_outlined_corrected_and_exported_as_the_command_gives_them() {
     window
         .drop(&[folder.path("discs.png")])
         .drag([12.0, 12.0], [68.0, 68.0])
-        .click("Find and outline objects");
+        .click("Things like it");
     assert_eq!(window.count(), 12);
     window
         .plain_key(Key::C)
-        .click_picture([200.0, 40.0])
+        .right_click([200.0, 40.0])
         .drag([5.0, 85.0], [75.0, 155.0]);
     assert!(window.count() == 11 && window.shows("1 added, 1 rejected"));
     window
         .click("Matches")
         .click("Measure…")
-        .click("area")
-        .set("area from", "1400");
+        .click("Area")
+        .set("Area from", "1400");
     window.plain_key(Key::Escape);
 
     window
@@ -63,11 +63,8 @@ fn objects_are_outlined_corrected_and_exported_as_the_command_gives_them() {
 fn the_coins_with_their_outlines_and_sizes() {
     crate::support::network();
     let mut window = Window::with(device(), [1280, 800], Options::default());
-    window
-        .sample("Count coins")
-        .click("Find and outline objects")
-        .click("Matches");
-    assert!(window.count() == 24 && window.shows("Sort by diameter"));
+    window.sample("Count coins").click("Things like it").click("Matches");
+    assert!(window.count() == 24 && window.shows("Sort by Diameter"));
     check("outlines", &window.picture());
 }
 
@@ -80,7 +77,7 @@ fn the_part_of_a_large_picture_that_is_in_view_is_counted_first() {
     window.drop(&[folder.path("large.png")]).plain_key(Key::Num0);
     window.drag([1292.0, 972.0], [1348.0, 1028.0]);
     let everywhere = window.count();
-    window.0.get_by_label("Find and outline objects").click();
+    window.0.get_by_label("Things like it").click();
     window.step_until(|window| window.shows("in view so far"));
     let in_view = window.0.state().matches();
     assert!(

@@ -21,7 +21,7 @@ fn a_large_picture_keeps_every_pixel_but_for_its_marks() {
     // It lies across the seams between the tiles that marks are drawn in.
     let part = scene.crop(Rect::new(2040, 2040, 16, 16)).unwrap();
     window.drop(&[folder.save("scene.tif", &scene), folder.save("part.png", &part)]);
-    window.save_picture(folder.path("print.tif"), &[]);
+    window.click("Show boxes").save_picture(folder.path("print.tif"), &[]);
     let print = folder.open("print.tif");
     assert_eq!(shape(&print), [2300, 2100, 3]);
     let changed = changed_pixels(&print, &scene);
@@ -34,7 +34,7 @@ fn a_large_picture_keeps_every_pixel_but_for_its_marks() {
 #[test]
 fn the_box_of_the_template_is_drawn_like_any_other_match() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window.save_picture(folder.path("print.png"), &["Number the marks"]);
+    window.click("Show boxes").save_picture(folder.path("print.png"), &[]);
     let print = folder.open("print.png");
     let is_white = |&[x, y]: &[u32; 2]| (0..3).all(|channel| print.value(x, y, channel) > 240.0);
     let changed = changed_pixels(&print, &coins());
@@ -44,9 +44,10 @@ fn the_box_of_the_template_is_drawn_like_any_other_match() {
 #[test]
 fn numbers_a_colour_bar_and_a_scale_bar() {
     let (folder, mut window) = (Folder::new(), Window::new());
-    window
-        .click("Side by side")
-        .save_picture(folder.path("print.png"), &["Colour bar", "Scale bar"]);
+    window.click("Side by side").save_picture(
+        folder.path("print.png"),
+        &["With the heatmap", "Number the marks", "Colour bar", "Scale bar"],
+    );
     check(
         "print",
         &matchlight::image::open(folder.path("print.png")).unwrap().into_rgba8(),

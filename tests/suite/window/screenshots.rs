@@ -13,7 +13,7 @@ use crate::support::{Folder, cat, device};
 fn first_run() {
     let mut window = Window::with(device(), [1280, 800], Options::default());
     assert_eq!(window.count(), 24);
-    check("first-run", &window.picture());
+    check("first-run", &window.plain_key(Key::S).picture());
 }
 
 #[test]
@@ -53,10 +53,14 @@ fn painted_mask() {
     let mut window = Window::new();
     let (before, canvas) = (
         window.0.state().matches()[1].score,
-        window.0.get_by_label("Template and mask").rect(),
+        window
+            .reveal("Template and mask")
+            .0
+            .get_by_label("Template and mask")
+            .rect(),
     );
     window.drag_on_screen(canvas.center() - vec2(22.0, 14.0), canvas.center() + vec2(20.0, 18.0));
-    assert!(window.0.state().matches()[1].score != before && window.shows("Step mask"));
+    assert!(window.0.state().matches()[1].score != before && window.shows("Remove the mask"));
     check("mask", &window.picture());
 }
 

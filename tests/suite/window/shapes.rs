@@ -37,10 +37,7 @@ fn the_window_offers_shapes_when_they_find_more_and_draws_what_was_found() {
 fn the_eraser_and_the_contrast_change_the_model() {
     let folder = Folder::new();
     let mut window = boxed(&folder);
-    window
-        .choose("Method", "shape")
-        .click("Angles")
-        .set("Threshold", "0.93");
+    window.click("Same outline").click("Angles").set("Threshold", "0.93");
     assert_eq!(window.count(), 2);
     assert_eq!(window.click("Any polarity").count(), 3);
     let slider = window
@@ -51,7 +48,14 @@ fn the_eraser_and_the_contrast_change_the_model() {
     window.drag_on_screen(slider.center(), slider.left_center());
     assert!(window.count() < 8 && window.copied("Copy as command").contains("--contrast 0.02"));
     assert_eq!(window.click("Automatic contrast").count(), 8);
-    let (canvas, before) = (window.0.get_by_label("Template and mask").rect(), window.picture());
+    let (canvas, before) = (
+        window
+            .reveal("Template and mask")
+            .0
+            .get_by_label("Template and mask")
+            .rect(),
+        window.picture(),
+    );
     window.drag_on_screen(
         canvas.center() + vec2(-50.0, -60.0),
         canvas.center() + vec2(-50.0, 60.0),

@@ -136,6 +136,7 @@ fn a_result_with_the_meaning_of_its_input_keeps_its_display_range() {
     let places = [[1.5, 4.5], [20.5, 4.5], [38.5, 4.5]];
     let input = window
         .drop(&[folder.save("dim.png", &image(U8, [40, 30, 1], |x, _, _| 40.0 + f64::from(x)))])
+        .key(Modifiers::NONE, Key::J)
         .colours(places);
     assert_eq!(input.map(|colour| colour[0]), [41, 60, 78]);
     assert_eq!(

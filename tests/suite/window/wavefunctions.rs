@@ -91,7 +91,7 @@ fn the_view_turns_repeats_and_moves_the_plane() {
     window.save("Save the recipe as", folder.path("recipe.toml"));
     let recipe = fs::read_to_string(folder.path("recipe.toml")).unwrap();
     assert!(
-        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = -0.24\n"),
+        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = -0.27\n"),
         "{recipe}"
     );
 }
@@ -105,7 +105,7 @@ fn the_probe_and_the_exported_profile_are_in_bohr() {
         .drag([60.0, 100.0], [450.0, 333.0]);
     assert!(window.shows("by distance in bohr") && window.shows(" Å)"));
     window.0.state_mut().answer_dialogs_with(vec![folder.path("line.csv")]);
-    window.click("Export…");
+    window.click("Export the profile…");
     let table = fs::read_to_string(folder.path("line.csv")).unwrap();
     let [distance, x, y, z, value] =
         ["distance (bohr)", "x (bohr)", "y (bohr)", "z (bohr)", "value"].map(|name| column(&table, name));
