@@ -19,6 +19,9 @@ struct Params {
     plane: vec4f, // Its depth as a sum of x, y and 1, and its opacity.
     plane_colour: vec4f,
     background: vec4f,
+    positive: vec4f,
+    negative: vec4f,
+    quarter_turn: vec4f, // What an imaginary part adds to the colour.
     turn: vec2f, // A complex factor for every value.
     size: vec2u,
     rows: vec2u, // The first, and how many.
@@ -43,9 +46,6 @@ struct Params {
 @group(0) @binding(2) var<storage, read_write> image: array<u32>;
 
 // Colours are linear until they are stored.
-const POSITIVE = vec3f(0.86, 0.17, 0.07);
-const NEGATIVE = vec3f(0.05, 0.27, 0.80);
-const QUARTER_TURN = vec3f(0.05, 0.48, -0.36);
 const DENSITY = vec3f(0.90, 0.58, 0.08);
 const LIGHT = vec3f(-0.42, -0.57, -0.706);
 
@@ -59,7 +59,7 @@ fn lit(colour: vec3f, normal: vec3f, depth: f32) -> vec3f {
 
 fn lobe_colour(value: vec2f) -> vec3f {
     let unit = value / max(length(value), 1e-30);
-    let by_phase = mix(NEGATIVE, POSITIVE, (1.0 + unit.x) / 2.0) + QUARTER_TURN * unit.y;
+    let by_phase = mix(p.negative.rgb, p.positive.rgb, (1.0 + unit.x) / 2.0) + p.quarter_turn.rgb * unit.y;
     return select(DENSITY, max(by_phase, vec3f(0.02)), p.shows_phase != 0u);
 }
 

@@ -15,7 +15,7 @@ use matchlight_engine::export::{Export, Order, Product};
 use matchlight_engine::project::recipe::{self, script};
 use matchlight_engine::project::{Edit, Origin, Project};
 use matchlight_engine::{Handle, Status, with_models};
-use matchlight_ops::orbital::surface::Shot;
+use matchlight_ops::orbital::surface::{Orbit, Shot};
 
 use super::results::Results;
 use super::viewer::{Print, Subject};
@@ -176,8 +176,16 @@ impl Tasks {
             .size
             .map(|side| (side * PRINTED_SIDE / seen.size[0].max(seen.size[1])).max(1));
         let shot = Shot {
-            orbit: seen.orbit,
-            is_turned_freely: true,
+            orbit: if seen.orbit.zoom > 1.0 {
+                seen.orbit
+            } else {
+                Orbit {
+                    angles: seen.orbit.angles,
+                    ..Orbit::default()
+                }
+            },
+            // Unless the user has zoomed in on a part, the whole cell is framed for the direction that it is seen from.
+            is_turned_freely: seen.orbit.zoom > 1.0,
             plane: seen.plane,
             ..Shot::of(size, seen.level)
         };

@@ -139,8 +139,11 @@ impl Panels {
                 .show(ui, |ui| dock::tabs(ui, context));
             return;
         }
+        // The levels need less than a table too, and leave more to the 3D view.
+        let mut levels_height = 200.0;
         let (id, height, least) = match dock::shown_tab(context) {
             Tab::Pictures => ("strip", &mut layout.strip_height, Layout::default().strip_height),
+            Tab::Levels => ("levels", &mut levels_height, 150.0),
             _ => ("dock", &mut layout.dock_height, 150.0),
         };
         let panel = Panel::bottom(id)

@@ -91,7 +91,7 @@ fn the_view_turns_repeats_and_moves_the_plane() {
     window.save("Save the recipe as", folder.path("recipe.toml"));
     let recipe = fs::read_to_string(folder.path("recipe.toml")).unwrap();
     assert!(
-        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = -0.27\n"),
+        recipe.contains("40%") && recipe.contains("[2, 1, 1]") && recipe.contains("offset = -0.24\n"),
         "{recipe}"
     );
 }

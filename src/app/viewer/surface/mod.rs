@@ -2,6 +2,7 @@
 
 mod controls;
 mod gestures;
+mod legend;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -97,6 +98,7 @@ impl SurfacePane {
                 ui.painter_at(rect)
                     .image(texture, rect, Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0)), tint);
             }
+            legend::show(&ui.painter_at(rect), rect, field, &shot);
             self.gestures.read(ui, context, orbital, rect, field, &shot);
             controls::show(ui, context, orbital, rect, field, is_current);
         } else if context.error(orbital.name).is_none() && self.picture.error().is_none() {

@@ -15,6 +15,7 @@ use model::Rod;
 use tiles::{TILE, Tiles};
 
 use super::Level;
+use crate::view::ColourMap;
 
 /// How much of an atom or a bond shows through the lobe that it lies just under, of 255.
 const SHOWS_THROUGH: u8 = 110;
@@ -77,7 +78,33 @@ fn vector(vector: DVec3) -> [f32; 4] {
     vector.extend(0.0).as_vec4().to_array()
 }
 
+/// What an imaginary part adds to a lobe's colour, in linear light.
+const QUARTER_TURN: DVec3 = DVec3::new(0.05, 0.42, -0.26);
+
+/// The colours that a slice has for well negative and well positive values, in linear light.
+fn signs() -> [DVec3; 2] {
+    [0.17, 0.83].map(|share| {
+        DVec3::from(
+            ColourMap::Diverging
+                .colour(share)
+                .map(|part| (f64::from(part) / 255.0).powi(2)),
+        )
+    })
+}
+
+/// The colour of a lobe of this phase, in full light.
+pub fn phase_colour(phase: f32) -> [u8; 3] {
+    let ([negative, positive], (sin, cos)) = (signs(), f64::from(phase).sin_cos());
+    let linear = (negative.lerp(positive, cos.midpoint(1.0)) + QUARTER_TURN * sin).max(DVec3::splat(0.02));
+    linear.to_array().map(|part| (255.0 * part.sqrt()).round() as u8)
+}
+
 impl Field {
+    /// Whether its colours stand for more than a sign.
+    pub fn has_phases(&self) -> bool {
+        !self.shows_density && self.set.phases[0].is_none()
+    }
+
     pub fn projection(&self, shot: &Shot) -> Projection {
         Projection::new(
             self,
@@ -142,6 +169,7 @@ impl Field {
         });
         let colour =
             |ink: [u8; 3], power: i32| vector(DVec3::from(ink.map(|part| (f64::from(part) / 255.0).powi(power))));
+        let [negative, positive] = signs();
         let mut dispatch = set.dispatch("orbital/surface.wgsl", true);
         for (axis, [in_cells, in_space]) in [
             ["across", "right_axis"],
@@ -165,6 +193,9 @@ impl Field {
             .param("plane", plane.unwrap_or_default())
             .param("plane_colour", colour(shot.inks.plane, 1))
             .param("background", colour(shot.inks.background, 2))
+            .param("positive", vector(positive))
+            .param("negative", vector(negative))
+            .param("quarter_turn", vector(QUARTER_TURN))
             .param("turn", set.turn(0, false))
             .param("size", shot.size)
             .param("tiles_across", tiles.across)
