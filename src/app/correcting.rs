@@ -39,7 +39,7 @@ impl<'a> Context<'a> {
     /// Whether a new box is one more example. It replaces a lone one only while no other work would be lost.
     pub fn keeps_examples(&self) -> bool {
         self.matching()
-            .is_some_and(|step| step.templates.len() > 1 || !step.corrections.is_empty())
+            .is_some_and(|step| step.templates.len() > 1 || step.goes_by_own_examples() || !step.corrections.is_empty())
     }
 
     pub fn corrections(&self) -> Corrections {

@@ -227,3 +227,30 @@ fn keys_that_arrive_in_one_frame_mean_what_they_meant_when_they_were_typed() {
     events.extend(letters.chain([press(Key::Enter, Modifiers::NONE)]));
     assert!(window.settle().count() == 24 && window.shows("contrast raised"));
 }
+
+#[test]
+fn pictures_of_different_things_each_go_by_their_own_boxes() {
+    let (folder, mut window) = (Folder::new(), Window::large());
+    window
+        .drop(&[folder.save("berries.png", &berries()), folder.path("coins.png")])
+        .drag([77.0, 23.0], [102.0, 48.0]);
+    window
+        .menu("Edit", "Learn from the examples")
+        .click("Each picture by its own boxes")
+        .set("Kind", "berry");
+    let berries = window.0.state().matches();
+    window
+        .plain_key(Key::Num2)
+        .drag([182.0, 102.0], [230.0, 148.0])
+        .set("Kind", "coin");
+    assert_eq!(window.plain_key(Key::Num1).0.state().matches(), berries);
+    window.save("Save the recipe as", folder.path("r.toml"));
+    let alone = column(
+        &folder
+            .run("match coins.png --template-box 182,102,48,46 --learn --counts")
+            .stdout,
+        "count",
+    );
+    let counts = column(&folder.run("run r.toml --counts").succeeds().stdout, "count");
+    assert_eq!(counts, [berries.len() as f64, 0.0, 0.0, alone[0]]);
+}

@@ -20,6 +20,11 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut MatchStep
         Answer::Alike => with_outlines(ui, &mut step.settings),
         Answer::Copies | Answer::Outline => poses(ui, &mut step.settings),
     }
+    if step.settings.has_model() && (context.results.sequence().entries().len() > 1 || step.own_examples) {
+        let tip = "For pictures of different things. One without a box goes by all the examples.";
+        ui.checkbox(&mut step.own_examples, "Each picture by its own boxes")
+            .on_hover_text(tip);
+    }
     let is_a_movie = context.has_a_movie() || step.settings.tracks();
     if is_a_movie {
         tracking(ui, context);

@@ -28,6 +28,7 @@ pub(super) fn by_models(
     // Boxes are learned in their own pictures, once for all frames. Files have none, so each frame is studied anew.
     let pinned = builder
         .pinned()
+        .filter(|_| !step.own_examples)
         .and_then(|nodes| nodes.image.operation::<ApplyModels>());
     let apply = if let Some(pinned) = pinned.filter(|pinned| pinned.serves_all_frames) {
         ApplyModels {

@@ -6,6 +6,7 @@ mod features;
 mod find;
 mod learn;
 mod objects;
+mod own_examples;
 pub mod preview;
 mod saved;
 mod saved_models;
@@ -55,6 +56,8 @@ pub struct MatchStep {
     pub clean_template: bool,
     /// Templates, each with the name of what it shows.
     pub kinds: Vec<(String, String)>,
+    /// A model goes by a picture's own examples and corrections alone, if the picture has any examples.
+    pub own_examples: bool,
     pub settings: MatchSettings,
     /// A match is counted only if it lies within all of these.
     pub limits: Vec<Limit>,
@@ -99,14 +102,14 @@ impl StepKind for MatchStep {
         }
         self.settings.check()?;
         let scene = builder.image(&self.input);
-        let settings = FindSettings::from(&self.settings);
-        match settings.finder {
-            Finder::Correlation { .. } | Finder::Shape { .. } => {
-                self.after_scores(builder, &scene, find::by_templates(builder, self, &scene, settings))
-            }
-            Finder::Learned => self.after_scores(builder, &scene, learn::by_models(builder, self, &scene, settings)),
-            Finder::Objects => self.by_objects(builder, &scene),
-        }
+        let Some(own) = self.for_scene(builder, &scene) else {
+            return self.search(builder, &scene);
+        };
+        let nodes = own.search(builder, &scene)?;
+        Ok(StepNodes {
+            objects: nodes.objects.map(|objects| self.with_kinds_of(builder, &own, objects)),
+            ..nodes
+        })
     }
 
     fn columns(&self) -> Option<Vec<Column>> {
@@ -160,6 +163,17 @@ fn picture_behind<T>(image: &Input<T>) -> Option<&Picture> {
 }
 
 impl MatchStep {
+    fn search(&self, builder: &Builder<'_>, scene: &Input<GpuImage>) -> Result<StepNodes> {
+        let settings = FindSettings::from(&self.settings);
+        match settings.finder {
+            Finder::Correlation { .. } | Finder::Shape { .. } => {
+                self.after_scores(builder, scene, find::by_templates(builder, self, scene, settings))
+            }
+            Finder::Learned => self.after_scores(builder, scene, learn::by_models(builder, self, scene, settings)),
+            Finder::Objects => self.by_objects(builder, scene),
+        }
+    }
+
     fn after_scores(&self, builder: &Builder<'_>, scene: &Input<GpuImage>, mut found: Found) -> Result<StepNodes> {
         let kinds = builder.plan.recipe.kinds(self);
         // A model stands for a whole kind, and a template only for itself.

@@ -45,7 +45,10 @@ pub(super) fn search(
     mut notes: Vec<String>,
 ) -> Searched {
     let (training, encoder) = (Training { builder, step, scene }, Encoder::new(builder, step));
-    let pinned = builder.pinned().and_then(StepNodes::find::<List>);
+    let pinned = builder
+        .pinned()
+        .filter(|_| !step.own_examples)
+        .and_then(StepNodes::find::<List>);
     let (trained, stand_in) = match pinned.as_ref().and_then(Input::operation::<List>) {
         Some(pinned) => (pinned.trained.clone(), pinned.stand_in.clone()),
         None => train(&training, &encoder),

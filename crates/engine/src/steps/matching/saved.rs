@@ -27,6 +27,8 @@ pub struct SavedMatch {
     clean_template: bool,
     #[serde(default, with = "bindings", skip_serializing_if = "Vec::is_empty")]
     kinds: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    own_examples: bool,
     #[serde(default)]
     find: Find,
     #[serde(default)]
@@ -308,6 +310,7 @@ impl From<MatchStep> for SavedMatch {
             masks,
             clean_template,
             kinds,
+            own_examples,
             settings,
             limits,
             exclude,
@@ -330,6 +333,7 @@ impl From<MatchStep> for SavedMatch {
             masks,
             clean_template,
             kinds,
+            own_examples,
             find: FindSettings::from(&settings).into(),
             select: Select::of(&settings),
             exclude,
@@ -359,6 +363,7 @@ impl From<SavedMatch> for MatchStep {
             masks,
             clean_template,
             kinds,
+            own_examples,
             exclude,
             corrections,
             zones,
@@ -386,6 +391,7 @@ impl From<SavedMatch> for MatchStep {
             masks,
             clean_template,
             kinds,
+            own_examples,
             settings,
             limits: saved.keep,
             exclude,

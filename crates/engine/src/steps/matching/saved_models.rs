@@ -60,7 +60,8 @@ pub async fn with_models(handle: &Handle, recipe: &Recipe) -> Recipe {
         let Action::Match(matching) = &mut step.action else {
             continue;
         };
-        if !matching.settings.has_model() {
+        // No one model stands for pictures that each have their own.
+        if !matching.settings.has_model() || matching.own_examples {
             matching.forget_models();
         } else if !step.off {
             let outcome = store_models(handle, &graph, &step.name, matching).await;
@@ -144,6 +145,7 @@ impl Recipe {
             let has_more_to_learn = new.learned_from.is_empty() && corrections(new) != corrections(old);
             let is_changed = || {
                 (&new.templates, &new.kinds, new.settings.grey) != (&old.templates, &old.kinds, old.settings.grey)
+                    || new.own_examples != old.own_examples
                     || self.leading_to(new) != before.leading_to(old)
             };
             let has_models = !new.models.is_empty() || !new.object_models.is_empty();
