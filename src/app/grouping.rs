@@ -8,6 +8,8 @@ use super::Context;
 use super::view_state::ZoneShape;
 use crate::{FrameMatches, Rect};
 
+const FEWEST_PIXELS: u64 = 9;
+
 impl Context<'_> {
     /// The objects on show, as a report would get them.
     pub fn frame_matches(&self) -> Option<FrameMatches> {
@@ -88,8 +90,13 @@ impl Context<'_> {
         Zone { name, shape }
     }
 
-    /// Wells that are drawn again replace the earlier ones.
-    pub fn add_zones(&self, new: Vec<Zone>) {
+    /// One that holds next to nothing is a slip of the hand. Wells that are drawn again replace the earlier ones.
+    pub fn add_zones(&self, mut new: Vec<Zone>) {
+        let size = self.canvas_size().unwrap_or_default().as_uvec2();
+        new.retain(|zone| zone.shape.pixels_in(Rect::new(0, 0, size.x, size.y), &[]) >= FEWEST_PIXELS);
+        if new.is_empty() {
+            return;
+        }
         let are_its_own = self.view.preferences.zone_drawing.is_for_one_picture && self.can_correct();
         let mut zones = self.zones(are_its_own);
         zones.retain(|zone| new.iter().all(|other| other.name != zone.name));

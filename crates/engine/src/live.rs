@@ -17,6 +17,7 @@ use matchlight_ops::orbital::SliceFacts;
 use super::shading::Shading;
 use crate::project::Frame;
 use crate::project::recipe::{Recipe, Step};
+use crate::steps::matching::is_network_work;
 use crate::steps::matching::preview::{Visible, preview_of};
 use crate::steps::orbital::SliceImage;
 use crate::{
@@ -506,6 +507,9 @@ fn output_of(step: &Step, nodes: &StepNodes, input: Option<&Output>, is_in_focus
         about: facts.about.clone().or_else(|| input?.about.clone()),
         fit: facts.fit,
     };
+    for network in nodes.image.node.inputs.iter().filter(|input| is_network_work(input)) {
+        output.timing.add(&network.outcome()?.ok()?.timing);
+    }
     for list in nodes.after_image() {
         let facts = list.outcome()?.ok()?;
         output.timing.add(&facts.timing);

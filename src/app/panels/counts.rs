@@ -131,9 +131,7 @@ fn table(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: &[Stri
                 .and_then(|all| all.get(row.index)?.as_ref()?.as_ref().ok())
                 .filter(|_| template == 0);
             for class in 0..classes.len() {
-                let share = found
-                    .map(|found| super::classes::share(found, class))
-                    .unwrap_or_default();
+                let share = found.map(|found| found.share_of(class)).unwrap_or_default();
                 line.col(|ui| widgets::cell(ui, RichText::new(share), true));
             }
             if line.response().clicked() {
@@ -216,7 +214,7 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
             String::new()
         }
     };
-    let letters = (ui.available_width() / rows.len().max(4) as f32 / 7.5) as usize;
+    let letters = (ui.available_width() / rows.len().max(4) as f32 / 9.0) as usize;
     let named = |mark: GridMark, _: &_| {
         let name = rows
             .get(mark.value as usize)
@@ -240,6 +238,7 @@ fn bars(ui: &mut Ui, context: &Context<'_>, rows: &[Row<'_>], templates: usize) 
             .collect()
     };
     let plot = widgets::still_plot("counts")
+        .y_grid_spacer(egui_plot::log_grid_spacer(5))
         .x_grid_spacer(each_bar)
         .x_axis_formatter(named)
         .show_axes([rows.len() <= MOST_NAMED, true])

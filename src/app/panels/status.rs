@@ -5,7 +5,7 @@ use matchlight_engine::steps::Action;
 
 use super::Readout;
 use super::toasts::Toasts;
-use crate::app::view_state::Tool;
+use crate::app::view_state::{Tool, ZoneShape};
 use crate::app::{Command, Context, theme, widgets};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, readout: &Readout<'_>, toasts: &Toasts) {
@@ -88,6 +88,12 @@ fn work(ui: &mut Ui, context: &Context<'_>, activity: Option<&str>) {
 fn hint(context: &Context<'_>) -> &'static str {
     let Some(step) = context.selected() else { return "" };
     match context.view.preferences.tool {
+        Tool::Add if context.matching().is_some_and(|step| step.settings.is_by_objects()) => {
+            "Click a missed one to add it, or drag a box to redraw one. Right-click removes. Hold Space to hide the marks."
+        }
+        Tool::Zone if context.view.preferences.zone_drawing.shape == ZoneShape::Polygon => {
+            "Click each corner and then the first again, or drag round the zone."
+        }
         Tool::Add => {
             "Click a missed one to add it. Right-click a wrong one to remove it. Hold Space to hide the marks."
         }

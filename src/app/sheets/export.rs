@@ -12,8 +12,6 @@ use crate::app::viewer::Print;
 use crate::app::{Command, Context, theme, widgets};
 
 const WIDTH: f32 = 440.0;
-/// The options of each choice have this much room, so that the buttons stay where they are.
-const OPTIONS_HEIGHT: f32 = 164.0;
 const CHOICES: [(What, &str, &str); 6] = [
     (
         What::Counts,
@@ -89,15 +87,13 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         });
     });
     let is_of_all = choice.is_of_all && has_many;
-    ui.vertical(|ui| {
-        ui.set_min_height(OPTIONS_HEIGHT);
-        match choice.what {
-            What::Counts => drop(ui.checkbox(&mut choice.has_ranges, "With the range of each uncertain count")),
-            What::Objects => drop(ui.checkbox(&mut choice.has_rejected, "With those that were rejected")),
-            What::Figure => figure(ui, context, &mut choice, is_of_all),
-            What::Labels | What::Regions | What::Values => {}
-        }
-    });
+    match choice.what {
+        What::Counts => drop(ui.checkbox(&mut choice.has_ranges, "With the range of each uncertain count")),
+        What::Objects => drop(ui.checkbox(&mut choice.has_rejected, "With those that were rejected")),
+        What::Figure => figure(ui, context, &mut choice, is_of_all),
+        What::Labels | What::Regions | What::Values => {}
+    }
+    ui.add_space(theme::GAP);
     let purpose = purpose(context, &choice, is_of_all);
     ui.horizontal(|ui| {
         if purpose.saves().is_none() {

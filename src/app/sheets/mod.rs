@@ -32,7 +32,8 @@ impl Sheets {
         };
         let id = egui::Id::unique(("sheet", sheet as u8));
         let mut area = egui::Modal::default_area(id).fade_in(false);
-        if sheet == Sheet::Palette {
+        // These change their height, and must not move their upper controls with it.
+        if matches!(sheet, Sheet::Palette | Sheet::Export) {
             area = area.anchor(Align2::CENTER_TOP, [0.0, 8.0 * GAP]);
         }
         let modal = egui::Modal::new(id)

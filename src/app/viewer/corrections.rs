@@ -5,7 +5,7 @@ use glam::DVec2;
 use matchlight_core::objects::{Corrections, Objects, Point, Polygon, Verdict};
 
 use super::camera::Camera;
-use super::marks::outlined;
+use super::marks::{outlined, ring};
 use crate::Match;
 use crate::app::theme::{self, MARK};
 
@@ -82,5 +82,5 @@ pub fn left_out(painter: &Painter, camera: &Camera, pane: Rect, area: &Polygon) 
         }
     }
     painter.add(fill);
-    outlined(painter, &corners, Stroke::new(1.0, theme::REJECTED));
+    ring(painter, &corners, Stroke::new(1.0, theme::REJECTED));
 }

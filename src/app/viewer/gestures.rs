@@ -45,6 +45,8 @@ enum Gesture {
 pub struct Gestures {
     /// The drag in progress, with the image position at which it began.
     drag: Option<(Gesture, DVec2)>,
+    /// The corners of a zone that is being drawn click by click.
+    corners: Vec<[f64; 2]>,
 }
 
 fn spanned(a: DVec2, b: DVec2, size: DVec2) -> Rect {
@@ -68,6 +70,11 @@ fn adjusted(start: Rect, edges: Edges, by: DVec2, size: DVec2) -> Rect {
         high + by * DVec2::new(right, bottom),
         size,
     )
+}
+
+fn draws_polygons(context: &Context<'_>) -> bool {
+    let preferences = &context.view.preferences;
+    preferences.tool == Tool::Zone && preferences.zone_drawing.shape == ZoneShape::Polygon
 }
 
 fn cursor(edges: Edges) -> CursorIcon {
@@ -140,7 +147,11 @@ impl Gestures {
     }
 
     /// The zones that are being drawn.
-    pub fn new_zones(&self, context: &Context<'_>) -> Vec<Zone> {
+    pub fn new_zones(&self, context: &Context<'_>, pointer: Option<DVec2>) -> Vec<Zone> {
+        if !self.corners.is_empty() {
+            let ring = Polygon(self.corners.iter().copied().chain(pointer.map(place)).collect());
+            return vec![context.next_zone(Shape::Polygon(vec![ring]))];
+        }
         self.drag
             .as_ref()
             .map(|(gesture, _)| gesture.zones(context))
@@ -185,7 +196,7 @@ impl Gestures {
                 (Tool::Region, _) => Gesture::Region,
                 (Tool::LeaveOut, _) => Gesture::Lasso(Polygon(vec![place(camera.to_image(pane, pressed_at))])),
                 (Tool::Add, _) => Gesture::Redraw(None),
-                (Tool::Zone, _) if context.view.preferences.zone_drawing.shape == ZoneShape::Polygon => {
+                _ if draws_polygons(context) => {
                     Gesture::ZoneLasso(Polygon(vec![place(camera.to_image(pane, pressed_at))]))
                 }
                 (Tool::Zone, _) => Gesture::Zone(None),
@@ -219,12 +230,11 @@ impl Gestures {
                         context.review().map(|review| review.redraw(rect, context.view.kind)),
                     );
                 }
-                Some((gesture, _)) => Some(gesture.zones(context))
-                    .filter(|zones| !zones.is_empty())
-                    .into_iter()
-                    .for_each(|zones| context.add_zones(zones)),
+                Some((gesture, _)) => context.add_zones(gesture.zones(context)),
                 None => {}
             }
+        } else if response.clicked() && draws_polygons(context) {
+            self.add_corner(context, camera, to);
         } else if response.clicked() {
             click(context, camera, to);
         } else if response.secondary_clicked() && matches!(tool, Tool::Add | Tool::Remove) {
@@ -232,7 +242,21 @@ impl Gestures {
         }
     }
 
+    /// A click on the first corner or on the last closes the polygon.
+    fn add_corner(&mut self, context: &Context<'_>, camera: &Camera, at: DVec2) {
+        let is_near = |corner: &[f64; 2]| DVec2::from(*corner).distance(at - 0.5) * camera.zoom < (2.0 * GRIP).into();
+        if self.corners.first().into_iter().chain(self.corners.last()).any(is_near) {
+            let ring = Polygon(std::mem::take(&mut self.corners));
+            context.add_zones(vec![context.next_zone(Shape::Polygon(vec![ring]))]);
+        } else {
+            self.corners.push(place(at));
+        }
+    }
+
     pub fn read_keys(&mut self, egui: &egui::Context, context: &Context<'_>) {
+        if !draws_polygons(context) || self.drag.is_some() || egui.input(|input| input.key_pressed(Key::Escape)) {
+            self.corners.clear();
+        }
         // The pane that a drag began in may have gone before it ended.
         if !egui.input(|input| input.pointer.any_down()) {
             self.drag = None;

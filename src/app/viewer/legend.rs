@@ -1,8 +1,11 @@
 //! What a pane's colours and lengths mean. `size` is 1 on screen, and more on a large print.
 
 use eframe::egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Vec2, vec2};
+use matchlight_core::formats::annotate::colour_of;
 use matchlight_ops::view::ColourMap;
 
+use super::marks::tag;
+use crate::FrameMatches;
 use crate::app::theme::{self, GAP, HALF_GAP, MARK, MARK_EDGE, RADIUS};
 
 const SEGMENTS: u32 = 32;
@@ -78,4 +81,24 @@ pub fn scale_bar(painter: &Painter, picture: Rect, points_per_unit: f64, unit: &
         MARK,
     );
     painter.galley(whole.center_top() + vec2(-text.size().x / 2.0, gap / 2.0), text, MARK);
+}
+
+/// Each class's name and share in its colour, in the picture's lower right corner.
+pub fn classes(painter: &Painter, picture: Rect, frame: &FrameMatches) {
+    let classes = frame.measurements.groups.classes.iter().enumerate().rev();
+    for (line, (index, class)) in (0_u16..).zip(classes) {
+        let at = picture.right_bottom() - vec2(HALF_GAP, HALF_GAP + 15.0 * f32::from(line));
+        let (text, colour) = (
+            format!("{}: {}", class.name, frame.share_of(index)),
+            colour_of(0, Some(index), true),
+        );
+        tag(
+            painter,
+            at,
+            Align2::RIGHT_BOTTOM,
+            text,
+            theme::strong(&theme::small()),
+            theme::colour(colour),
+        );
+    }
 }

@@ -34,12 +34,21 @@ pub enum Numbers {
 
 /// A line with a dark edge, which shows on any picture.
 pub fn outlined(painter: &Painter, points: &[Pos2], stroke: Stroke) {
-    for stroke in [Stroke::new(stroke.width + 1.5, MARK_EDGE), stroke] {
+    for stroke in [Stroke::new(stroke.width + 1.0, MARK_EDGE), stroke] {
         painter.add(if points.len() > 2 {
             Shape::closed_line(points.to_vec(), stroke)
         } else {
             Shape::line(points.to_vec(), stroke)
         });
+    }
+}
+
+/// The same for a ring that was drawn by hand. Its edges are separate lines, since a hairpin would have a long mitre.
+pub fn ring(painter: &Painter, corners: &[Pos2], stroke: Stroke) {
+    for stroke in [Stroke::new(stroke.width + 1.0, MARK_EDGE), stroke] {
+        for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            painter.line_segment([from, to], stroke);
+        }
     }
 }
 
@@ -97,6 +106,12 @@ pub fn results(painter: &Painter, stage: &Stage<'_>, pane: Rect, subject: &Subje
             }
             found(painter, stage, pane, &listed.set, numbers);
             zones::draw(painter, camera, pane, &listed.set);
+            if let Some(frame) = (!context.classes().is_empty())
+                .then(|| context.frame_matches())
+                .flatten()
+            {
+                legend::classes(painter, picture, &frame);
+            }
         }
         if let Some(region) = context.matching().and_then(|step| step.settings.region) {
             widgets::dashed(painter, camera.box_on_screen(pane, region), Stroke::new(1.5, MARK));
@@ -258,7 +273,7 @@ fn found(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rec
             );
         }
         if let Some(outline) = outline {
-            outlines::draw(painter, camera, pane, outline, Stroke::new(1.25, colour));
+            outlines::draw(painter, camera, pane, outline, Stroke::new(1.5, colour));
         }
     }
     painter.add(dots);

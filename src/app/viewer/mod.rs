@@ -153,7 +153,7 @@ impl Viewer {
             if let Some(area) = self.gestures.lasso() {
                 corrections::left_out(&ui.painter_at(frame), &self.camera, frame, area);
             }
-            for zone in self.gestures.new_zones(context) {
+            for zone in self.gestures.new_zones(context, pointer) {
                 zones::boundary(&ui.painter_at(frame), &self.camera, frame, &zone.shape);
             }
             if let Some(rect) = self.gestures.redrawn() {

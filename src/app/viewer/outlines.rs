@@ -2,7 +2,6 @@
 
 use eframe::egui::{Painter, Pos2, Rect, Stroke};
 use glam::DVec2;
-use matchlight_core::objects::Polygon;
 use matchlight_core::objects::outline::Part;
 
 use super::camera::Camera;
@@ -17,8 +16,13 @@ const SHORTEST_STEP: f32 = 1.5;
 pub fn draw(painter: &Painter, camera: &Camera, pane: Rect, outline: &Outline, stroke: Stroke) {
     for ring in outline.parts().iter().flat_map(Part::rings) {
         let mut line: Vec<Pos2> = Vec::new();
-        for place in places(ring, camera.zoom >= SHOWS_PIXELS) {
-            let point = camera.to_screen(pane, place + 0.5);
+        let ring = if camera.zoom >= SHOWS_PIXELS {
+            ring.clone()
+        } else {
+            ring.smoothed()
+        };
+        for place in ring.0 {
+            let point = camera.to_screen(pane, DVec2::from(place) + 0.5);
             if line.last().is_none_or(|last| last.distance(point) >= SHORTEST_STEP) {
                 line.push(point);
             }
@@ -27,18 +31,4 @@ pub fn draw(painter: &Painter, camera: &Camera, pane: Rect, outline: &Outline, s
             outlined(painter, &line, stroke);
         }
     }
-}
-
-/// A ring's corners, or else a line through the middles of its steps, which keeps the ends of its long edges.
-fn places(ring: &Polygon, is_exact: bool) -> Vec<DVec2> {
-    let corners = ring.0.iter().copied().map(DVec2::from);
-    if is_exact {
-        return corners.collect();
-    }
-    let edges = corners.clone().zip(corners.cycle().skip(1));
-    let inset = |(from, to): (DVec2, DVec2)| {
-        let step = ((to - from) / 2.0).clamp_length_max(2.0);
-        [from + step, to - step]
-    };
-    edges.flat_map(inset).collect()
 }

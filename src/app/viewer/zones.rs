@@ -5,7 +5,7 @@ use glam::DVec2;
 use matchlight_core::objects::{Objects, Point, Shape};
 
 use super::camera::Camera;
-use super::marks::{outlined, tag};
+use super::marks::{self, tag};
 use crate::app::theme::{self, MARK};
 
 pub fn boundary(painter: &Painter, camera: &Camera, pane: Rect, shape: &Shape) {
@@ -15,7 +15,7 @@ pub fn boundary(painter: &Painter, camera: &Camera, pane: Rect, shape: &Shape) {
             .iter()
             .map(|&at| camera.to_screen(pane, DVec2::from(at) + 0.5))
             .collect();
-        outlined(painter, &corners, Stroke::new(1.25, MARK));
+        marks::ring(painter, &corners, Stroke::new(1.25, MARK));
     }
 }
 

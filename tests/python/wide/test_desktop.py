@@ -160,16 +160,22 @@ def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
     assert list(box.values()) == pytest.approx([182, 102, 48, 46], abs=1)
     assert len(matchlight("run", tmp_path / "state/last.toml")) == 24
 
-    def shows_boxes():
+    def shows_dots():
         picture = desktop.picture().astype(int)
         marks = np.abs(picture - (233, 180, 86)).max(axis=2) < 40
-        return (frame_on_screen(picture) and marks[top : top + width, left : left + width].sum() > 2000) or None
+        frame = frame_on_screen(picture)
+        if not frame:
+            return None
+        # The heatmap has come beside the picture, and moved it.
+        left, top, width = frame
+        dots = cv2.connectedComponents(np.uint8(marks[top : top + width * 303 // 384, left : left + width]))[0] - 1
+        return dots == 24 or None
 
-    eventually(shows_boxes, "the matches to be drawn")
+    eventually(shows_dots, "the matches to be drawn")
     desktop.kill()
-    eventually(lambda: None if shows_boxes() else True, "the window to go")
+    eventually(lambda: None if shows_dots() else True, "the window to go")
     desktop.start()
-    eventually(shows_boxes, "the last state to come back")
+    eventually(shows_dots, "the last state to come back")
 
 
 def test_a_drop_is_taken_on_a_wayland_desktop(wayland):

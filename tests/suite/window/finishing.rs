@@ -111,6 +111,18 @@ fn zones_are_drawn_for_all_pictures_or_for_one_and_are_exported() {
         .click("Compare in grey")
         .plain_key(Key::Z);
     window.drag([0.0, 0.0], [112.0, 263.0]).set("Name of zone 1", "left");
+    window.click("Polygon").drag([200.0, 20.0], [240.0, 60.0]);
+    for corner in [
+        [160.0, 10.0],
+        [320.0, 10.0],
+        [320.0, 105.0],
+        [160.0, 105.0],
+        [160.0, 10.0],
+    ] {
+        window.click_picture(corner);
+    }
+    assert!(window.shows("zone 1: 6") && !window.shows("zone 2"));
+    window.click("Remove zone 1");
     window
         .click("For this picture only")
         .click("Wells")

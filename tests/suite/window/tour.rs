@@ -67,8 +67,9 @@ impl Tour {
 #[test]
 #[ignore = "it makes the README's pictures"]
 fn animation() {
+    crate::support::network();
     let (folder, mut tour) = (Folder::new(), Tour::new());
-    let names = ["coins", "speckled", "nuclei", "sparse-nuclei", "toolbar", "cat"];
+    let names = ["coins", "speckled", "cat"];
     for name in names {
         folder.run(&format!("sample {name} -o {name}.png")).succeeds();
     }
@@ -86,11 +87,13 @@ fn animation() {
     tour.frame(1800);
     assert_eq!(tour.window.count(), 24);
 
-    tour.point_and_click("Picture speckled.png", 1400);
-    tour.point_and_click("Add step", 1800);
-    tour.point_and_click("Median", 1500);
-    tour.point_and_click("Step match", 300);
-    tour.point_and_click("Side by side", 1800);
+    tour.point_and_click("Show heatmap", 1800);
+    tour.window.click("Show heatmap").click("Things like it");
+    tour.frame(2000);
+    tour.point_and_click("Classes", 900);
+    tour.point_and_click("Add a class", 2400);
+    tour.window.click("Pictures").click("Done");
+    tour.frame(1800);
     tour.point_and_click("Counts", 2400);
 }
 
@@ -100,6 +103,7 @@ fn stills() {
     let mut tour = Tour::new();
     tour.window
         .sample("Find nuclei at any angle")
+        .click("Show boxes")
         .click("Matches")
         .key(Modifiers::NONE, Key::ArrowDown);
     assert!(tour.window.count() > 0);

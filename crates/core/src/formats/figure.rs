@@ -11,7 +11,7 @@ use crate::{FrameMatches, Image, Result};
 
 /// The picture's longer side over the width of a line, and over the height of a name.
 const LINES: f64 = 500.0;
-const NAMES: f64 = 36.0;
+const NAMES: f64 = 48.0;
 
 fn path(rings: &[Polygon]) -> String {
     let corner = |at: &Point| format!("{} {}", rounded(at[0] + 0.5), rounded(at[1] + 0.5));
@@ -81,7 +81,15 @@ pub fn svg(scene: &Image, frame: &FrameMatches, figure: &Figure) -> Result<Strin
          <g id=\"objects\" fill=\"none\" stroke-width=\"{line}\">\n"
     );
     for (found, rings, [red, green, blue]) in annotate::marks(frame) {
-        let (id, path) = (found.id, path(&rings));
+        let smoothed: Vec<_> = rings.iter().map(Polygon::smoothed).collect();
+        let (id, path) = (
+            found.id,
+            path(if frame.outline(found).is_some() {
+                &smoothed
+            } else {
+                &rings
+            }),
+        );
         let _ = writeln!(
             svg,
             r##"<path data-id="{id}" stroke="#{red:02x}{green:02x}{blue:02x}" d="{path}"/>"##
@@ -99,12 +107,30 @@ pub fn svg(scene: &Image, frame: &FrameMatches, figure: &Figure) -> Result<Strin
         }
     }
     svg += "</g>\n<g id=\"numbers\">\n";
-    let digits = (0.4 * typical).min(name);
+    let digits = (0.3 * typical).min(name);
     for (found, ..) in annotate::marks(frame).filter(|_| figure.numbers) {
         let at = [found.center_x + 0.5, found.center_y + 0.5 + 0.35 * digits];
         svg += &text(at, digits, "middle", &found.track().unwrap_or(found.id).to_string());
     }
     svg += "</g>\n";
+    let classes = frame.measurements.groups.classes.iter().enumerate().rev();
+    for (line, (index, class)) in (1_u16..).zip(classes) {
+        let ([x, y], radius) = (
+            [width - name, height - 1.3 * name * f64::from(line)].map(rounded),
+            rounded(name / 3.0),
+        );
+        let [red, green, blue] = annotate::colour_of(0, Some(index), true);
+        let _ = writeln!(
+            svg,
+            r##"<circle cx="{x}" cy="{y}" r="{radius}" fill="#{red:02x}{green:02x}{blue:02x}"/>"##
+        );
+        svg += &text(
+            [x - 0.7 * name, y + 0.35 * name],
+            name,
+            "end",
+            &format!("{}: {}", class.name, frame.share_of(index)),
+        );
+    }
     if figure.scale_bar {
         svg += &scale_bar(size, frame.pixel_size.as_ref(), name);
     }

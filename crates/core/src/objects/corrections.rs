@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::found::edges;
@@ -83,6 +84,19 @@ impl From<Rect> for Polygon {
 impl Polygon {
     pub fn contains(&self, [x, y]: Point) -> bool {
         self.spans(y).iter().any(|&[left, right]| (left..right).contains(&x))
+    }
+
+    /// For a ring round pixels, a line through the middles of its steps, which keeps the ends of its long edges.
+    #[must_use]
+    pub fn smoothed(&self) -> Self {
+        let inset = |(from, to): (Point, Point)| {
+            let [from, to] = [from, to].map(DVec2::from);
+            let step = ((to - from) / 2.0).clamp_length_max(2.0);
+            [from + step, to - step].map(Point::from)
+        };
+        let mut corners: Vec<_> = edges(&self.0).flat_map(inset).collect();
+        corners.dedup();
+        Self(corners)
     }
 
     /// The parts of a row that lie inside. They go by the winding number, so a loop that is drawn twice round is

@@ -109,6 +109,20 @@ impl FrameMatches {
         })
     }
 
+    /// A class's part of the whole count, as in "12 of 44, 27%".
+    #[doc(hidden)]
+    pub fn share_of(&self, class: usize) -> String {
+        let counted = || self.matches.iter().filter(|found| !found.is_lost());
+        let (count, all) = (
+            counted().filter(|found| self.class_of(found) == Some(class)).count(),
+            counted().count(),
+        );
+        if all == 0 {
+            return "0 of 0".into();
+        }
+        format!("{count} of {all}, {:.0}%", 100.0 * count as f64 / all as f64)
+    }
+
     /// A count for each kind, zone and class.
     #[doc(hidden)]
     pub fn group_counts(&self) -> Vec<GroupCount<'_>> {

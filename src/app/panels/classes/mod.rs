@@ -33,17 +33,26 @@ fn value(frame: &FrameMatches, column: Column, found: &Match) -> Option<f64> {
     column.cell(&row).number().filter(|value| value.is_finite())
 }
 
-/// "12 of 44, 27%"
-pub fn share(frame: &FrameMatches, class: usize) -> String {
-    let counted = || frame.matches.iter().filter(|found| !found.is_lost());
-    let (count, all) = (
-        counted().filter(|found| frame.class_of(found) == Some(class)).count(),
-        counted().count(),
-    );
-    if all == 0 {
-        return "0 of 0".into();
-    }
-    format!("{count} of {all}, {:.0}%", 100.0 * count as f64 / all as f64)
+/// A class's limits in words.
+fn limits_of(context: &Context<'_>, class: &Class) -> String {
+    let in_words = |limit: &Limit| {
+        let (title, [from, to]) = (
+            context.column_title(limit.column),
+            [limit.from, limit.to].map(widgets::number),
+        );
+        match (limit.from.is_finite(), limit.to.is_finite()) {
+            (true, true) => Some(format!("{title} from {from} to {to}")),
+            (true, false) => Some(format!("{title} from {from}")),
+            (false, true) => Some(format!("{title} up to {to}")),
+            (false, false) => None,
+        }
+    };
+    class
+        .limits
+        .iter()
+        .filter_map(in_words)
+        .collect::<Vec<_>>()
+        .join(", and ")
 }
 
 fn measured(context: &Context<'_>, frame: &FrameMatches) -> Vec<Column> {
@@ -93,7 +102,7 @@ impl Classes {
         let list = &mut ui.new_child(UiBuilder::new().max_rect(left));
         egui::ScrollArea::vertical().auto_shrink(false).show(list, |ui| {
             self.pickers(ui, context, &columns, [across, up]);
-            self.list(ui, frame.as_ref(), &mut classes);
+            self.list(ui, context, frame.as_ref(), &mut classes);
             ui.horizontal(|ui| {
                 let new = frame.as_ref().zip(across);
                 if ui
@@ -137,7 +146,7 @@ impl Classes {
         }
     }
 
-    fn list(&mut self, ui: &mut Ui, frame: Option<&FrameMatches>, classes: &mut Vec<Class>) {
+    fn list(&mut self, ui: &mut Ui, context: &Context<'_>, frame: Option<&FrameMatches>, classes: &mut Vec<Class>) {
         for (index, class) in classes.clone().iter().enumerate() {
             ui.push_id(index, |ui| {
                 ui.horizontal(|ui| {
@@ -146,7 +155,7 @@ impl Classes {
                     if let Some(name) = name.filter(|name| classes.iter().all(|other| other.name != *name)) {
                         classes[index].name = name;
                     }
-                    let share = frame.map_or("…".into(), |frame| share(frame, index));
+                    let share = frame.map_or("…".into(), |frame| frame.share_of(index));
                     let button = egui::Button::selectable(index == self.chosen, RichText::new(&share).strong());
                     let button = ui.add(button.min_size(egui::vec2(ui.available_width() - 34.0, 0.0)));
                     if button
@@ -162,9 +171,10 @@ impl Classes {
                     }
                 });
             });
-            if index >= classes.len() {
+            if classes.get(index).is_none_or(|kept| kept.limits != class.limits) {
                 break;
             }
+            widgets::note(ui, limits_of(context, class));
         }
     }
 }

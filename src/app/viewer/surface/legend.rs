@@ -14,11 +14,11 @@ pub fn show(painter: &Painter, pane: Rect, field: &Field, shot: &Shot) {
     if field.has_phases() {
         wheel(
             painter,
-            pane.right_top() + vec2(-WHEEL[1] - 3.0 * GAP, WHEEL[1] + 3.5 * GAP),
+            pane.left_top() + vec2(WHEEL[1] + 3.0 * GAP, WHEEL[1] + ROW + 5.0 * GAP),
         );
     }
     let (origin, projection) = (
-        pane.left_bottom() + vec2(AXIS + 2.5 * GAP, -AXIS - ROW - 4.0 * GAP),
+        pane.right_bottom() + vec2(-AXIS - 2.5 * GAP, -AXIS - ROW - 4.0 * GAP),
         field.projection(shot),
     );
     for (axis, name) in ["a", "b", "c"].into_iter().enumerate() {

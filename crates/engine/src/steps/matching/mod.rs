@@ -25,6 +25,7 @@ use matchlight_ops::MatchSettings;
 use matchlight_ops::matching::learn::Model;
 use matchlight_ops::matching::objects::Model as ObjectModel;
 use matchlight_ops::matching::{Example, FindSettings, Finder, Scores, Template};
+pub(crate) use objects::is_network_work;
 pub use saved_models::with_models;
 use serde::{Deserialize, Serialize};
 

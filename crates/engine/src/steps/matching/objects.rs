@@ -16,11 +16,11 @@ use matchlight_ops::matching::{Scores, magnified_note};
 use matchlight_ops::network::NetworkPath;
 
 use super::examples::Training;
-use super::features::{Encoder, Group};
+use super::features::{Encode, Encoder, Group};
 use super::{MatchStep, find};
 use crate::operation::Role;
 use crate::steps::objects::correct::count_only_within;
-use crate::{Builder, Input, Inputs, NodeId, Operation, Run, StepNodes, Value};
+use crate::{Builder, Input, Inputs, Node, NodeId, Operation, Run, StepNodes, Value};
 
 /// What is the same for every frame.
 #[derive(Clone, PartialEq)]
@@ -198,6 +198,11 @@ impl Searched {
             region,
         })
     }
+}
+
+/// Whether a node encodes a picture or decodes its masks. That is most of the method's time.
+pub fn is_network_work(node: &Node) -> bool {
+    node.operation::<Encode>().is_some() || node.operation::<Propose>().is_some()
 }
 
 fn unwrapped<T: Value + Clone>(run: &Run, inputs: &[Input<T>]) -> Result<Vec<T>> {
