@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use eframe::egui::{Key, Modifiers, Pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use matchlight::Rect;
 use matchlight::testing::Options;
 
 use super::Window;
-use crate::support::{Folder, device};
+use crate::support::{Folder, coins, device};
 
 struct Tour {
     window: Window,
@@ -69,10 +70,9 @@ impl Tour {
 fn animation() {
     crate::support::network();
     let (folder, mut tour) = (Folder::new(), Tour::new());
-    let names = ["coins", "speckled", "cat"];
-    for name in names {
-        folder.run(&format!("sample {name} -o {name}.png")).succeeds();
-    }
+    let names = ["coins", "six more", "cat"];
+    folder.run("sample cat -o cat.png").succeeds();
+    folder.save("six more.png", &coins().crop(Rect::new(15, 160, 190, 135)).unwrap());
     tour.window.menu("File", "New").0.remove_cursor();
     tour.frame(900);
     tour.window.drop(&names.map(|name| folder.path(&format!("{name}.png"))));
