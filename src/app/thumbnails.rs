@@ -63,7 +63,7 @@ fn decoded(frame: &Frame) -> Result<ColorImage> {
     let values = small.range().map(|(low, high)| [low as f32, high as f32]);
     let shading = Shading::of_picture("", whole.layout().sample, values);
     let opaque = if whole.uses_alpha() { shading.opaque } else { 0.0 };
-    let range = Levels::of(&small)
+    let range = Levels::of(&whole)
         .filter(|levels| levels.is_dim)
         .map_or(shading.range, |levels| levels.range);
     Ok(colour_image(

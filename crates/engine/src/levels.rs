@@ -7,7 +7,7 @@ const SAMPLED: u64 = 1 << 16;
 /// This share of them may be black, and as many white. So a hot pixel does not matter.
 const CLIPPED: f64 = 0.0005;
 /// A picture is dim if nearly all of it is darker than this share of white.
-const DIM: f32 = 0.45;
+const DIM: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Levels {

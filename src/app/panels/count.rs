@@ -30,13 +30,10 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 
 pub fn next_steps(ui: &mut Ui, context: &Context<'_>) {
     let (is_done, export) = (context.is_done_here(), Command::Show(Sheet::Export));
-    let is_all_done = is_done
-        && context
-            .results
-            .sequence()
-            .frames()
-            .iter()
-            .all(|frame| context.is_done(frame));
+    let done = context.matching().map_or(0, |step| {
+        step.corrections.iter().filter(|own| own.done.is_some()).count()
+    });
+    let is_all_done = is_done && done >= context.results.sequence().entries().len();
     ui.columns(2, |columns| {
         let done = if is_done {
             "Reopen".into()

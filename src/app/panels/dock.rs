@@ -76,18 +76,10 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     if !matches!(tab, Tab::Pictures | Tab::Counts) || (all < 2 && context.view.search.is_empty()) {
         return;
     }
-    let order = context.view.preferences.order;
-    let list = egui::ComboBox::from_id_salt("order")
-        .width(96.0)
-        .selected_text(<&str>::from(order))
-        .show_ui(ui, |ui| {
-            for &option in Order::VARIANTS {
-                if ui.selectable_label(option == order, <&str>::from(option)).clicked() {
-                    context.send(ViewChange::Order(option));
-                }
-            }
-        });
-    list.response.accessible_name("Order");
+    // In a narrow window the order gives way to the filter, unless it has been changed.
+    if ui.available_width() > 160.0 || context.view.preferences.order != Order::default() {
+        order(ui, context);
+    }
     let mut search = context.view.search.clone();
     let listed = context.results.order().len();
     // In a narrow window the number of pictures gives way, unless some are hidden.
@@ -113,6 +105,21 @@ fn controls(ui: &mut Ui, context: &Context<'_>, tab: Tab) {
     if has_count {
         ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate());
     }
+}
+
+fn order(ui: &mut Ui, context: &Context<'_>) {
+    let order = context.view.preferences.order;
+    let list = egui::ComboBox::from_id_salt("order")
+        .width(96.0)
+        .selected_text(<&str>::from(order))
+        .show_ui(ui, |ui| {
+            for &option in Order::VARIANTS {
+                if ui.selectable_label(option == order, <&str>::from(option)).clicked() {
+                    context.send(ViewChange::Order(option));
+                }
+            }
+        });
+    list.response.accessible_name("Order");
 }
 
 impl Dock {

@@ -147,7 +147,7 @@ impl Table {
         let set = &listed.set;
         let fields = &Fields::new(context, action, set);
         let whole = ui.available_rect_before_wrap();
-        let widest = (whole.width() - 96.0 - 72.0 * fields.columns.len() as f32) / 3.0 - GAP;
+        let widest = (whole.width() - 96.0 - 62.0 * fields.columns.len() as f32) / 3.0 - GAP;
         let side = (whole.height() - 2.0 * GAP - 6.0).min(widest).clamp(40.0, 160.0);
         // Blobs and outlined objects are no copies of a template, so they are not compared with one.
         let is_compared = context.matching().is_some_and(|step| !step.settings.is_by_objects());

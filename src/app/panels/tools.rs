@@ -8,10 +8,13 @@ use crate::app::view_state::Tool;
 use crate::app::{Command, Context, widgets};
 
 pub const WIDTH: f32 = 52.0;
+const BUTTONS: f32 = 12.0;
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
     ui.spacing_mut().item_spacing.y = 1.0;
     ui.add_space(2.0);
+    // In a low window the buttons shrink, so that the last is not cut off.
+    ui.spacing_mut().interact_size.y = ((ui.available_height() - theme::GAP) / BUTTONS - 1.0).floor().min(40.0);
     button(ui, context, Icon::SquareDashed, "Box", Command::Use(Tool::Template));
     button(ui, context, Icon::CirclePlus, "Add", Command::Use(Tool::Add));
     button(ui, context, Icon::CircleMinus, "Remove", Command::Use(Tool::Remove));
@@ -33,7 +36,8 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
 
 fn button(ui: &mut Ui, context: &Context<'_>, icon: Icon, title: &str, command: Command) {
     ui.add_enabled_ui(command.is_enabled(context), |ui| {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::click());
+        let (rect, response) =
+            ui.allocate_exact_size(vec2(ui.available_width(), ui.spacing().interact_size.y), Sense::click());
         widgets::name(&response, egui::Role::Button, command.label());
         let (colours, is_on) = (theme::colours(ui), command.is_on(context));
         if let Some(fill) = widgets::highlight(ui, &response, is_on) {

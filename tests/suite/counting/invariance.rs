@@ -202,6 +202,16 @@ fn what_is_learned_from_files_does_not_depend_on_the_order_of_the_pictures() {
 
 #[test]
 fn pictures_that_state_other_pixel_sizes_are_searched_at_the_matching_scale() {
+    pixel_sizes_are_matched(&["", "--learn"]);
+}
+
+#[test]
+fn pixel_sizes_leave_a_count_of_objects() {
+    crate::support::network();
+    pixel_sizes_are_matched(&["--method objects"]);
+}
+
+fn pixel_sizes_are_matched(finders: &[&str]) {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
     for (name, pitch, size) in [("a", 40, "0.5um"), ("b", 20, "1um"), ("c", 80, "250nm")] {
         let discs = image(U8, [240, 160, 1], |x, y, _| {
@@ -213,8 +223,7 @@ fn pictures_that_state_other_pixel_sizes_are_searched_at_the_matching_scale() {
             .run(&format!("convert discs.png --pixel-size {size} -o {name}.tif"))
             .succeeds();
     }
-    crate::support::network();
-    for learns in ["", "--learn", "--method objects"] {
+    for learns in finders {
         let flags = format!("--template-box 6,6,28,28 {learns}");
         assert_eq!(
             counts(&folder, "a.tif b.tif c.tif", &flags),

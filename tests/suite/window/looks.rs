@@ -140,8 +140,9 @@ fn corrections() {
         let weakest = *window.0.state().matches().last().unwrap();
         window
             .right_click([weakest.center_x, weakest.center_y])
-            .click_picture([175.0, 90.0])
+            .click_picture([137.0, 139.0])
             .click("Counts");
+        assert!(window.shows("1 added, 1 rejected"));
     });
 }
 

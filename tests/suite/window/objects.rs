@@ -88,3 +88,36 @@ fn the_part_of_a_large_picture_that_is_in_view_is_counted_first() {
     assert!(in_view.iter().all(|found| (found.center_x - 1280.0).abs() < 640.0));
     assert!(window.0.state().marks_matches_out_of_date());
 }
+
+#[test]
+fn done_outlines_are_saved_whole_and_done_boxes_can_still_be_outlined() {
+    let (folder, mut window) = (with_discs(), Window::new());
+    window
+        .drop(&[folder.path("discs.png")])
+        .drag([12.0, 12.0], [68.0, 68.0])
+        .click("Things like it");
+    window
+        .save("Export the matches", folder.path("before.csv"))
+        .click("Done")
+        .click("Copies");
+    window.save("Save the recipe as", folder.path("r.toml"));
+    let (before, run) = (
+        fs::read_to_string(folder.path("before.csv")).unwrap(),
+        folder.run("run r.toml --labels l.npy").succeeds(),
+    );
+    let labelled = folder.open("l.npy").values().filter(|&label| label > 0.0).count();
+    assert_eq!(column(&before, "area").iter().sum::<f64>(), labelled as f64);
+    assert_eq!(column(&before, "center_x"), column(&run.stdout, "center_x"));
+
+    let count = window.click("Reopen").click("Done").count();
+    window
+        .click("Matches")
+        .click("Measure…")
+        .click("Outline and measure each match")
+        .plain_key(Key::Escape);
+    window.save("Export the matches", folder.path("after.csv"));
+    assert_eq!(
+        column(&fs::read_to_string(folder.path("after.csv")).unwrap(), "area").len(),
+        count
+    );
+}

@@ -1,13 +1,13 @@
 //! Searching by outline.
 
-use eframe::egui::{Role, vec2};
+use eframe::egui::{Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::Queryable;
 use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
 use crate::matching::shapes::{bin, mixed_parts, plate};
-use crate::support::{Folder, device};
+use crate::support::{Folder, column, device};
 
 /// A window with a box round a plate, and a bit of the sheet beside it.
 fn boxed(folder: &Folder) -> Window {
@@ -61,4 +61,24 @@ fn the_eraser_and_the_contrast_change_the_model() {
         canvas.center() + vec2(-50.0, 60.0),
     );
     assert!(window.count() == 8 && window.shows("Remove the mask") && window.picture() != before);
+}
+
+#[test]
+fn an_export_is_written_while_trials_run() {
+    let folder = Folder::new();
+    let mut window = boxed(&folder).with_trials();
+    window.0.state_mut().restraint().is_slow = true;
+    window
+        .0
+        .state_mut()
+        .answer_dialogs_with(vec![folder.path("counts.csv")]);
+    window.0.run_steps(2);
+    window
+        .0
+        .key_press_modifiers(Modifiers::COMMAND | Modifiers::SHIFT, Key::E);
+    window.step_until(|window| window.shows("Saved 1 row"));
+    assert_eq!(
+        column(&std::fs::read_to_string(folder.path("counts.csv")).unwrap(), "count"),
+        [window.count() as f64]
+    );
 }

@@ -245,6 +245,9 @@ impl Operation for OutlineMatches {
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
         let mut objects = Rc::unwrap_or_clone(run.get(&self.objects)?);
+        if objects.is_done && objects.measurements.has_outlines() {
+            return Ok(objects);
+        }
         let features: Vec<_> = run
             .get_all(&self.features)?
             .into_iter()

@@ -242,7 +242,12 @@ impl MatchStep {
             }
             objects
         };
-        objects = self.counted(builder, outlined(objects), scene, late_maximum);
+        objects = self.counted(
+            builder,
+            outlined(self.as_last_seen(builder, objects, scene)),
+            scene,
+            late_maximum,
+        );
         if let Some(tracker) = builder.tracker() {
             let tracked = builder.add(Track {
                 first_list: tracker.needs_list().then_some(objects),
@@ -275,6 +280,7 @@ impl MatchStep {
             .map(|template| kinds[template])
             .collect();
         let corrected = searched.corrected(builder, corrections, of_marks, self.settings.region);
+        let corrected = self.as_last_seen(builder, corrected, scene);
         let counted = self.counted(builder, corrected, scene, self.settings.selection().limit());
         Ok(StepNodes {
             image: searched.scores.image(),
@@ -283,13 +289,12 @@ impl MatchStep {
         })
     }
 
-    /// The stages from corrected objects to those that count. `most` is a maximum that the search has left to them.
-    fn counted(
+    /// The objects with the numbers that the user has seen or, if the picture is done, those that it had then.
+    fn as_last_seen(
         &self,
         builder: &Builder<'_>,
         mut objects: Input<Objects>,
         scene: &Input<GpuImage>,
-        mut most: Option<usize>,
     ) -> Input<Objects> {
         let own = picture_behind(scene)
             .filter(|_| !self.settings.tracks())
@@ -307,13 +312,24 @@ impl MatchStep {
                 frozen: done.objects.clone(),
                 kinds: done.kinds.iter().map(kind).collect(),
             });
-            most = None;
         } else if let Some(own) = own.filter(|own| !own.numbers.is_empty()) {
             objects = builder.add(Renumber {
                 objects,
                 numbers: own.numbers.clone(),
             });
         }
+        objects
+    }
+
+    /// `most` is a maximum that the search has left to this stage.
+    fn counted(
+        &self,
+        builder: &Builder<'_>,
+        objects: Input<Objects>,
+        scene: &Input<GpuImage>,
+        most: Option<usize>,
+    ) -> Input<Objects> {
+        let most = most.filter(|_| !picture_behind(scene).is_some_and(|picture| self.is_done(picture)));
         keep::within(builder, self.with_means(builder, objects, scene), &self.limits, most)
     }
 

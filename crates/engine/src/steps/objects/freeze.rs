@@ -44,6 +44,13 @@ impl Operation for Freeze {
     }
 
     async fn run(&self, run: &mut Run) -> Result<Objects> {
-        self.frozen.in_place_of(&*run.get(&self.objects)?, &self.kinds)
+        let found = run.get(&self.objects)?;
+        let objects = self.frozen.in_place_of(&found, &self.kinds)?;
+        if found.measurements.has_outlines() && !objects.measurements.has_outlines() && !objects.matches.is_empty() {
+            let note =
+                "a picture that was done before its objects had outlines has no sizes. Reopen it to measure them.";
+            run.facts.notes.push(note.into());
+        }
+        Ok(objects)
     }
 }
