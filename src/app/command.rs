@@ -298,7 +298,7 @@ impl Command {
             MoveDown => ("Move the step down", Some(control(Key::ArrowDown))),
             DeleteStep => ("Delete the step", None),
             Delete => ("Delete", Some(plain(Key::Delete))),
-            UseAsTemplate => ("Use the picture as a template", Some(plain(Key::T))),
+            UseAsTemplate => ("Use the picture as an example", Some(plain(Key::T))),
             RemovePicture => ("Remove the picture", None),
             FindObjects => ("Find and outline objects", None),
             Learn => ("Learn from the examples", None),

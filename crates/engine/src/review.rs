@@ -9,7 +9,7 @@ use crate::steps::{MatchStep, Picture};
 
 /// A mark this near a match, as a share of its size, is about that match.
 const MARK_REACH: f64 = 0.35;
-/// How far out in a box a click is on its object. One that adds is further out meant for a neighbour that was missed.
+/// How far out in a box a click still means its object. Beyond the first, a click that adds means a missed neighbour.
 const ADDING_REACH: f64 = 0.5;
 const REMOVING_REACH: f64 = 1.0;
 /// The most objects on each side of the threshold that are offered for review.

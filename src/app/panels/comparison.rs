@@ -48,7 +48,7 @@ impl Comparison {
             return;
         };
         ui.horizontal_top(|ui| {
-            for (title, texture) in ["Template", "Found", "Difference"].into_iter().zip(textures) {
+            for (title, texture) in ["Example", "Found", "Difference"].into_iter().zip(textures) {
                 ui.vertical(|ui| {
                     ui.set_width(side);
                     ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());

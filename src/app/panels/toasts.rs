@@ -72,7 +72,7 @@ impl Toasts {
     pub fn offer_swap(&mut self, guess: Guess) {
         self.withdraw_offer();
         self.push(
-            Ok(format!("{} is small, so it is a template.", guess.picture.name())),
+            Ok(format!("{} is small, so it is an example.", guess.picture.name())),
             Some(guess),
         );
     }

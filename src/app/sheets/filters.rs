@@ -22,7 +22,7 @@ const OTHERS: [(&str, Command); 8] = [
     ("Subtract background", Command::Add(NewStep::Background)),
     ("Kernel…", Command::Ask(Purpose::AddKernel)),
     ("Image…", Command::Ask(Purpose::AddImage)),
-    ("Templates…", Command::Ask(Purpose::AddTemplates)),
+    ("Examples…", Command::Ask(Purpose::AddTemplates)),
     ("Orbital", Command::Add(NewStep::Orbital)),
 ];
 

@@ -96,11 +96,11 @@ fn a_drag_or_a_click_changes_a_role() {
 
     let (from, to) = (
         window.tile("coin.png").center(),
-        window.0.get_by_label("Add a template").rect().center(),
+        window.0.get_by_label("Add an example").rect().center(),
     );
     assert_eq!(window.drag_on_screen(from, to).best(), (80, 37, 41, 38));
     window.0.hover_at(window.tile("other.png").center());
-    assert_eq!(window.settle().click("Use as a template").names(), ["shot0", "shot1"]);
+    assert_eq!(window.settle().click("Use as an example").names(), ["shot0", "shot1"]);
 
     let (from, to) = (
         window.0.get_by_label("Template coin.png").rect().center(),

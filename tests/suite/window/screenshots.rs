@@ -42,7 +42,7 @@ fn dropped_scene_and_template() {
     assert!(window.shows("Picture cat.png") && window.count() == 0);
     window.drop(&[folder.save("eye.png", &cat().crop(Rect::new(135, 85, 74, 62)).unwrap())]);
     assert_eq!(
-        (window.best(), window.shows("eye.png is small, so it is a template")),
+        (window.best(), window.shows("eye.png is small, so it is an example")),
         ((135, 85, 74, 62), true)
     );
     check("match", &window.click("Side by side").picture());

@@ -70,9 +70,9 @@ impl Tour {
 fn animation() {
     crate::support::network();
     let (folder, mut tour) = (Folder::new(), Tour::new());
-    let names = ["coins", "six more", "cat"];
+    let names = ["coins", "two rows", "cat"];
     folder.run("sample cat -o cat.png").succeeds();
-    folder.save("six more.png", &coins().crop(Rect::new(15, 160, 190, 135)).unwrap());
+    folder.save("two rows.png", &coins().crop(Rect::new(0, 160, 384, 143)).unwrap());
     tour.window.menu("File", "New").0.remove_cursor();
     tour.frame(900);
     tour.window.drop(&names.map(|name| folder.path(&format!("{name}.png"))));

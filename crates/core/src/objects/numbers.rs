@@ -6,7 +6,7 @@ use super::{Match, Objects};
 
 /// With more objects than this, nobody goes by their numbers.
 const MOST_NUMBERED: usize = 2000;
-/// An object has the number that was given at most this share of its size away.
+/// An object takes a number whose place is no further from it than this share of its size.
 const SAME_THING: f64 = 0.3;
 
 /// Each is a number, and the pixel at the centre of the object that has had it.

@@ -44,6 +44,12 @@ impl Shape {
     }
 
     pub fn contains(&self, [x, y]: Point) -> bool {
+        // Most objects lie far from any one well of a plate.
+        if let Self::Rectangle(rect) | Self::Ellipse(rect) = self
+            && !(f64::from(rect.x) - 0.5..f64::from(rect.right())).contains(&x)
+        {
+            return false;
+        }
         self.spans(y).iter().any(|&[left, right]| (left..right).contains(&x))
     }
 

@@ -147,7 +147,7 @@ fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
             let any = ui.selectable_value(&mut settings.polarity, Polarity::Any, "Any");
             any.on_hover_text("Light and dark may swap along the outline")
                 .accessible_name("Any polarity");
-            same.on_hover_text("Each edge is lighter on the same side as in the template")
+            same.on_hover_text("Each edge is lighter on the same side as in the example")
         });
     }
 }

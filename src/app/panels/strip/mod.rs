@@ -50,7 +50,7 @@ impl Strip {
             return;
         };
         let (target, promise) = match *dragged {
-            Dragged::Picture(_) => (left, "Template"),
+            Dragged::Picture(_) => (left, "Example"),
             Dragged::Template(_) => (right, "Drop here to search it"),
         };
         if !invite(ui, target, promise) {

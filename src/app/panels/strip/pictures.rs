@@ -16,7 +16,7 @@ const TILE: Vec2 = vec2(96.0, PICTURE_HEIGHT + NAME_HEIGHT);
 const PITCH: Vec2 = vec2(TILE.x + GAP, TILE.y + GAP);
 const CHOICES: [(Icon, &str); 3] = [
     (Icon::Pin, "Pin as the reference"),
-    (Icon::SquareDashed, "Use as a template"),
+    (Icon::SquareDashed, "Use as an example"),
     (Icon::X, "Remove from the strip"),
 ];
 

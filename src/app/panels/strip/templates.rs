@@ -79,7 +79,7 @@ fn tile(ui: &mut Ui, context: &Context<'_>, previews: &mut thumbnails::OfSteps, 
 
 fn adder(ui: &mut Ui, context: &Context<'_>) {
     let (rect, response) = ui.allocate_exact_size(TILE, Sense::click());
-    widgets::name(&response, egui::Role::Button, "Add a template");
+    widgets::name(&response, egui::Role::Button, "Add an example");
     let colours = theme::colours(ui);
     let ink = if response.hovered() || response.has_focus() {
         colours.accent
