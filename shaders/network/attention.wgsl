@@ -1,43 +1,21 @@
 // Attention with a running softmax, so that no matrix of scores is ever stored (Milakov and Gimelshein, 2018).
 //
-// A workgroup takes 32 queries of one head in one window, and goes through the keys 24 at a time. Eight threads share
-// two queries: each scores three of the keys, and then sums every eighth quad of the values.
-#include "common/grid.wgsl"
+// A workgroup takes 32 queries, and goes through the keys 24 at a time. Eight threads share two queries: each scores
+// three of the keys, and then sums every eighth quad of the values.
+#include "network/windows.wgsl"
 #set own_quads = (head_quads + 7) // 8
 
-struct Params {
-    first_group: vec2u,
-    query_grid: vec2u,
-    query_window: vec2u,
-    key_grid: vec2u,
-    key_window: vec2u,
-    quads: u32,
-    windows_across: u32,
-    blocks: u32, // The workgroups of one head in one window.
-}
-
-@group(0) @binding(0) var<uniform> p: Params;
 @group(0) @binding(1) var<storage> queries: array<vec4f>;
 @group(0) @binding(2) var<storage> keys: array<vec4f>;
 @group(0) @binding(3) var<storage> values: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> result: array<vec4f>;
 
-const HEAD = {{ head_quads }}u;
 const KEYS = 24u;
 // The gap spreads the keys over the banks.
 const PITCH = HEAD + 1u;
-const NONE = 0xffffffffu;
-const FAR_BELOW = -1e30;
 
 // The keys of this step, and then its values.
 var<workgroup> staged: array<vec4f, KEYS * PITCH>;
 var<workgroup> scores: array<vec2f, 16 * KEYS>;
-
-// Where a head's part of a window's token starts, or `NONE` if the token lies beyond the window or the grid.
-fn start_of(token: u32, window: vec2u, head: u32, size: vec2u, grid: vec2u) -> u32 {
-    let at = window * size + vec2u(token % size.x, token / size.x);
-    return select(NONE, (at.y * grid.x + at.x) * p.quads + head * HEAD, token < size.x * size.y && all(at < grid));
-}
 
 #for tensor in ["keys", "values"]
 fn stage_{{ tensor }}(index: u32, first: u32, window: vec2u, head: u32) {
@@ -111,7 +89,7 @@ fn main(thread: Thread) {
 #for q in range(2)
     #for v in range(own_quads)
     if start{{ q }} != NONE && lane + {{ 8 * v }}u < HEAD {
-        result[start{{ q }} + lane + {{ 8 * v }}u] = sum{{ q }}{{ v }} / total[{{ q }}];
+        store(start{{ q }} + lane + {{ 8 * v }}u, sum{{ q }}{{ v }} / total[{{ q }}]);
     }
     #endfor
 #endfor

@@ -1,6 +1,7 @@
 // What both kernels of a linear layer share: all but the product.
 #include "common/grid.wgsl"
 #include "network/activation.wgsl"
+#include "network/result.wgsl"
 
 struct Params {
     first_group: vec2u,
@@ -11,9 +12,8 @@ struct Params {
 
 @group(0) @binding(0) var<uniform> p: Params;
 @group(0) @binding(3) var<storage> bias: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> result: array<vec4f>;
 #if has_residual
-@group(0) @binding(5) var<storage> residual: array<vec4f>;
+@group(0) @binding(4) var<storage> residual: array<vec4f>;
 #endif
 
 fn finish(row: u32, quad: u32, products: vec4f) {
@@ -22,6 +22,6 @@ fn finish(row: u32, quad: u32, products: vec4f) {
 #if has_residual
         sum += residual[row * p.quads + quad];
 #endif
-        result[row * p.quads + quad] = activated(sum);
+        store(row * p.quads + quad, activated(sum));
     }
 }

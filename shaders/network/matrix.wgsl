@@ -5,6 +5,7 @@ enable wgpu_cooperative_matrix;
 #set shape = "coop_mat" ~ side ~ "x" ~ side
 
 @group(0) @binding(1) var<storage> source: array<f16>;
+// Strips that are one tile wide, one after the other, so that each tile lies in one piece.
 @group(0) @binding(2) var<storage> weights: array<f16>;
 
 const SIDE = {{ side }}u;
@@ -19,7 +20,6 @@ var<workgroup> staged: array<f32, SLOTS * SIDE * WIDTH>;
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread, @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroups: u32) {
     let corner = group_of(thread) * vec2u(WIDTH, SLOTS * HEIGHT);
-    let outputs = 4u * p.quads;
     // Where there are fewer subgroups than slots, they take turns.
     for (var first = 0u; first < SLOTS; first += subgroups) {
         let slot = first + subgroup;
@@ -30,12 +30,12 @@ fn main(thread: Thread, @builtin(subgroup_id) subgroup: u32, @builtin(num_subgro
     #endfor
 #endfor
         for (var input = select(p.inputs, 0u, slot < SLOTS && top < p.rows); input < p.inputs; input += SIDE) {
-#for x in range(across)
-            let right{{ x }} = coopLoadT<{{ shape }}<f16, B>>(&weights[input * outputs + corner.x + {{ x }}u * SIDE], outputs);
-#endfor
 #for y in range(down)
             let left{{ y }} = coopLoadT<{{ shape }}<f16, A>>(&source[(top + {{ y }}u * SIDE) * p.inputs + input], p.inputs);
-    #for x in range(across)
+#endfor
+#for x in range(across)
+            let right{{ x }} = coopLoadT<{{ shape }}<f16, B>>(&weights[(corner.x + {{ x }}u * SIDE) * p.inputs + input * SIDE], SIDE);
+    #for y in range(down)
             sum{{ y }}{{ x }} = coopMultiplyAdd(left{{ y }}, right{{ x }}, sum{{ y }}{{ x }});
     #endfor
 #endfor

@@ -1,6 +1,7 @@
 // Layer normalisation. A workgroup takes 8 rows, with 16 threads for each.
 #include "common/grid.wgsl"
 #include "network/activation.wgsl"
+#include "network/result.wgsl"
 
 struct Params {
     first_group: vec2u,
@@ -13,7 +14,6 @@ struct Params {
 @group(0) @binding(1) var<storage> source: array<vec4f>;
 @group(0) @binding(2) var<storage> gain: array<vec4f>;
 @group(0) @binding(3) var<storage> bias: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> result: array<vec4f>;
 
 var<workgroup> partials: array<f32, 16 * 8>;
 
@@ -41,6 +41,6 @@ fn main(thread: Thread) {
     }
     let scale = inverseSqrt(mean_of_row(thread, squares) + p.epsilon);
     for (var quad = thread.local.x; quad < p.quads && row < p.rows; quad += 16u) {
-        result[start + quad] = activated((source[start + quad] - mean) * scale * gain[quad] + bias[quad]);
+        store(start + quad, activated((source[start + quad] - mean) * scale * gain[quad] + bias[quad]));
     }
 }

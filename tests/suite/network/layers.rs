@@ -1,9 +1,10 @@
 //! Each layer against f64, at sizes that fill no tile.
 
+use half::f16;
 use matchlight::Result;
 use matchlight_gpu::Job;
 use matchlight_ops::network::{
-    Activation, Backend, Linear, Matrix, NO_ROW, NetworkPath, Norm, Program, Tensor, Windows,
+    Activation, Backend, Linear, Matrix, NO_ROW, NetworkPath, Norm, Program, Table, Tensor, Windows,
 };
 
 use super::{error, paths, run};
@@ -19,6 +20,8 @@ enum Layer {
     Norm(Norm, Activation),
     Add,
     Gather(Vec<u32>),
+    /// These rows of the input as a table of f16, without its first and last four columns.
+    LookUp(Vec<u32>),
     Pool(usize),
     Attend(usize, [Windows; 2]),
     Dot,
@@ -36,6 +39,10 @@ impl Program for Case {
             Layer::Norm(layer, activation) => backend.norm(&x[0], layer, *activation),
             Layer::Add => backend.add(&x[0], &x[1]),
             Layer::Gather(rows) => backend.gather(&x[0], rows),
+            Layer::LookUp(rows) => {
+                let table = Table::from_fn(x[0].rows, x[0].columns, |row, at| f16::from_f32(self.1[0].row(row)[at]));
+                backend.look_up(&table, rows, 4..table.columns - 4)
+            }
             Layer::Pool(width) => backend.pool(&x[0], *width),
             Layer::Attend(heads, windows) => backend.attend([&x[0], &x[1], &x[2]], *heads, *windows),
             Layer::Dot => backend.dot(&x[0], &x[1]),
@@ -63,6 +70,10 @@ impl Case {
                     .map(|&row| x[0].get(row as usize).unwrap_or(&zeros).clone())
                     .collect()
             }
+            Layer::LookUp(rows) => {
+                let whole = Self(Layer::Gather(rows.clone()), self.1.clone()).expected();
+                whole.iter().map(|row| row[4..row.len() - 4].to_vec()).collect()
+            }
             Layer::Pool(width) => reference::pool(&x[0], *width),
             Layer::Attend(heads, windows) => reference::attend([&x[0], &x[1], &x[2]], *heads, *windows),
             Layer::Dot => {
@@ -77,8 +88,12 @@ impl Case {
     fn check(&self) {
         let (expected, shape) = (self.expected().concat(), [self.1[0].rows, self.1[0].columns]);
         for path in paths() {
-            let is_in_f16 =
-                path == NetworkPath::MatrixLayers && matches!(self.0, Layer::Linear(..) | Layer::FeedForward(_));
+            let multiplies = match self.0 {
+                Layer::Linear(..) | Layer::FeedForward(_) => true,
+                Layer::Attend(heads, [_, keys]) => shape[1] / heads == 96 && keys.length() >= 32,
+                _ => false,
+            };
+            let is_in_f16 = path == NetworkPath::MatrixLayers && multiplies;
             let error = error(run(path, self.clone())[0].storage.iter().copied(), &expected);
             assert!(
                 error < if is_in_f16 { 1e-3 } else { 1e-5 },
@@ -91,6 +106,13 @@ impl Case {
 fn noise(rows: usize, columns: usize, size: f32, seed: u64) -> Matrix {
     let mut random = fastrand::Rng::with_seed(seed);
     Matrix::from_fn(rows, columns, |_, _| size * (2.0 * random.f32() - 1.0))
+}
+
+/// The nearest numbers that f16 holds.
+fn rounded(matrix: &Matrix) -> Matrix {
+    Matrix::from_fn(matrix.rows, matrix.columns, |row, at| {
+        f16::from_f32(matrix.row(row)[at]).to_f32()
+    })
 }
 
 fn layer(inputs: usize, outputs: usize) -> Linear {
@@ -158,7 +180,14 @@ fn attention_in_windows_that_overhang_over_all_tokens_and_between_sequences() {
         (8, 16, [Windows::of_batch(8, 3), Windows::of_batch(140, 3)]),
         (8, 16, [Windows::of_batch(140, 3), Windows::of_batch(9, 3)]),
     ] {
-        let input = |side: usize, seed| noise(both[side].grid[0] * both[side].grid[1], heads * width, 3.0, seed);
+        let input = |side: usize, seed| {
+            rounded(&noise(
+                both[side].grid[0] * both[side].grid[1],
+                heads * width,
+                3.0,
+                seed,
+            ))
+        };
         Case(Layer::Attend(heads, both), vec![input(0, 1), input(1, 2), input(1, 3)]).check();
     }
 }
@@ -168,6 +197,7 @@ fn moving_and_combining_rows() {
     let (x, y) = (noise(26 * 42, 36, 5.0, 1), noise(7, 36, 5.0, 2));
     Case(Layer::Add, vec![x.clone(), y.clone()]).check();
     Case(Layer::Gather(vec![1091, NO_ROW, 0, 5, 5]), vec![x.clone()]).check();
+    Case(Layer::LookUp(vec![1091, NO_ROW, 0, 5, 5]), vec![rounded(&x)]).check();
     Case(Layer::Pool(26), vec![x.clone()]).check();
     Case(Layer::Dot, vec![x, y]).check();
 }

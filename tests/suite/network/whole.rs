@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use matchlight_ops::network::{Decode, Decoded, Encode, Encoded, NetworkPath, Prompt, TOKEN};
+use matchlight_ops::network::{DEPTH, Decode, Decoded, Encode, Encoded, Matrix, NetworkPath, Prompt, TOKEN};
 
 use super::{error, run};
 use crate::support::network;
@@ -37,6 +37,10 @@ fn check(path: NetworkPath, [width, height]: [i32; 2]) {
     let window = [width, height].map(|side| side as usize / TOKEN);
     let encoded = Encoded::from(run(path, Encode::new(&network(), &pixels, window)));
     compare("deep", encoded.deep.storage.to_vec());
+    let parts = [&encoded.deep, &encoded.embedding, &encoded.middle, &encoded.fine];
+    let features: Vec<_> = (0..encoded.deep.rows)
+        .flat_map(|row| parts.map(|part| part.row(row)))
+        .collect();
     for (name, prompt) in PROMPTS {
         // The prompt that is compared comes second, so that it shows whether a batch keeps them apart.
         let other = if name == "point" {
@@ -46,7 +50,7 @@ fn check(path: NetworkPath, [width, height]: [i32; 2]) {
         };
         let decode = Decode {
             network: network(),
-            features: [&encoded.embedding, &encoded.middle, &encoded.fine].map(Clone::clone),
+            features: Matrix::new(features.concat(), DEPTH),
             window,
             rows: (0..encoded.deep.rows as u32).collect::<Vec<_>>().repeat(2),
             prompts: vec![other, prompt],

@@ -3,6 +3,7 @@
 use matchlight_core::Result;
 use matchlight_core::objects::Objects;
 use matchlight_gpu::{GpuImage, Job};
+use rayon::prelude::*;
 
 use crate::stats::{self, Sampling};
 
@@ -20,11 +21,11 @@ pub async fn measure_means(job: &mut Job, objects: &mut Objects, picture: &GpuIm
     let (outlined, rows): (Vec<_>, Vec<_>) = all.partition(|found| measurements.outline(found).is_some());
     if !outlined.is_empty() {
         let pixels = picture.download(job).await?;
-        for found in outlined {
+        outlined.into_par_iter().for_each(|found| {
             found.means = measurements
                 .outline(found)
                 .map_or([None; 4], |outline| outline.means_in(&pixels));
-        }
+        });
     }
     let windows: Vec<_> = rows.iter().map(|found| **found).collect();
     let moments = stats::moments(job, picture, &windows, Sampling::Every).await?;

@@ -1,12 +1,15 @@
 //! The few operations that the whole network is made of. Every tensor is a matrix, with a row for each token.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 use matchlight_core::Result;
 
 use super::{Linear, Norm};
 
-/// An index for [`Backend::gather`] that stands for a row of zeros.
+/// An index for [`Backend::gather`] and [`Backend::look_up`] that stands for a row of zeros.
 pub const NO_ROW: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
@@ -16,7 +19,26 @@ pub struct Tensor<Storage> {
     pub columns: usize,
 }
 
-pub type Matrix = Tensor<Arc<Vec<f32>>>;
+/// A tensor on the host.
+pub type Table<T> = Tensor<Arc<Vec<T>>>;
+pub type Matrix = Table<f32>;
+
+/// What a [`Table`] may hold.
+pub trait Float: bytemuck::Pod + Send + Sync {
+    fn widen(values: &[Self], into: &mut [f32]);
+}
+
+impl Float for f32 {
+    fn widen(values: &[Self], into: &mut [f32]) {
+        into.copy_from_slice(values);
+    }
+}
+
+impl Float for f16 {
+    fn widen(values: &[Self], into: &mut [f32]) {
+        values.convert_to_f32_slice(into);
+    }
+}
 
 impl<Storage> Tensor<Storage> {
     /// The same numbers, in rows of another length.
@@ -33,8 +55,8 @@ impl<Storage> Tensor<Storage> {
     }
 }
 
-impl Matrix {
-    pub fn new(values: Vec<f32>, columns: usize) -> Self {
+impl<T> Table<T> {
+    pub fn new(values: Vec<T>, columns: usize) -> Self {
         Self {
             rows: values.len() / columns,
             columns,
@@ -42,7 +64,7 @@ impl Matrix {
         }
     }
 
-    pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f32) -> Self {
+    pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> T) -> Self {
         let mut values = Vec::with_capacity(rows * columns);
         for row in 0..rows {
             values.extend((0..columns).map(|column| value(row, column)));
@@ -50,7 +72,7 @@ impl Matrix {
         Self::new(values, columns)
     }
 
-    pub fn row(&self, row: usize) -> &[f32] {
+    pub fn row(&self, row: usize) -> &[T] {
         &self.storage[row * self.columns..][..self.columns]
     }
 }
@@ -110,6 +132,14 @@ pub trait Backend {
     /// Takes values that later programs will bring again.
     fn constant(&mut self, values: &Matrix) -> Result<Tensor<Self::Storage>>;
 
+    /// These columns of these rows of a table, which the next program may bring again.
+    fn look_up<T: Float>(
+        &mut self,
+        table: &Table<T>,
+        rows: &[u32],
+        columns: Range<usize>,
+    ) -> Result<Tensor<Self::Storage>>;
+
     /// The activation of the product, the bias and the residual.
     fn linear(
         &mut self,
@@ -161,5 +191,8 @@ pub trait Backend {
 
 /// Work that any backend can do.
 pub trait Program: Send + 'static {
+    /// Whether its outputs end up in f16. The matrix path then reads half as many bytes.
+    const IS_KEPT_IN_F16: bool = false;
+
     fn record<B: Backend>(&self, backend: &mut B) -> Result<Vec<Tensor<B::Storage>>>;
 }

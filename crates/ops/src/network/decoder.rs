@@ -5,10 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use matchlight_core::Result;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
-use super::encoder::place_of_part;
+use super::encoder::{EMBEDDING, FINE, MIDDLE, place_of_part};
 use super::layers::{Attention, Weights, feed_forward};
-use super::{Activation, Backend, Linear, Matrix, Network, Norm, Program, Tensor, Windows};
+use super::{Activation, Backend, Float, Linear, Matrix, Network, Norm, Program, Table, Tensor, Windows};
 
 const WIDTH: usize = 256;
 const HEADS: usize = 8;
@@ -18,6 +20,7 @@ const TRAINED_SIDE: usize = 64;
 const QUALITY_TOKEN: usize = 1;
 const FIRST_MASK_TOKEN: usize = 2;
 const MASKS: usize = 4;
+const WINDOWS_KEPT: usize = 8;
 
 fn attention(weights: &Weights<'_>, inner: usize) -> Option<Attention> {
     let into = |name| Linear::new(&weights.at(name), WIDTH, inner);
@@ -149,6 +152,8 @@ fn upscaling(weights: &Weights<'_>, inputs: usize, outputs: usize) -> Option<Lin
 pub struct Decoder {
     /// The random frequencies that positions are encoded with, for x and for y.
     frequencies: Matrix,
+    /// The positions of the tokens in each size of window that has been used lately.
+    positions: Mutex<FxHashMap<[usize; 2], Matrix>>,
     output_tokens: Vec<f32>,
     /// What is added for a point outside, a point inside, and a box's two corners.
     labels: Matrix,
@@ -172,6 +177,7 @@ impl Decoder {
         let mask = |index| Head::new(&weights.at("output_hypernetworks_mlps").at(index), 32);
         Some(Self {
             frequencies: prompt.matrix("shared_embedding.positional_embedding", 2, WIDTH / 2)?,
+            positions: Mutex::default(),
             output_tokens,
             labels: prompt.matrix("point_embed.weight", 4, WIDTH)?,
             no_point: prompt.matrix("not_a_point_embed.weight", 1, WIDTH)?,
@@ -196,6 +202,16 @@ impl Decoder {
         let each = self.frequencies.row(0).iter().zip(self.frequencies.row(1));
         let angles = each.map(move |(across, down)| TAU * (x * across + y * down));
         angles.clone().map(f32::sin).chain(angles.map(f32::cos))
+    }
+
+    fn positions(&self, window @ [width, height]: [usize; 2]) -> Matrix {
+        let mut kept = self.positions.lock();
+        if kept.len() == WINDOWS_KEPT {
+            kept.retain(|size, _| *size == window);
+        }
+        let centres = (0..width * height).map(|at| [at % width, at / width].map(|at| at as f32 + 0.5));
+        let encoded = || Matrix::new(centres.flat_map(|at| self.position(at, window)).collect(), WIDTH);
+        kept.entry(window).or_insert_with(encoded).clone()
     }
 
     fn tokens(&self, prompts: &[Prompt], window: [usize; 2]) -> Matrix {
@@ -237,10 +253,10 @@ impl Prompt {
 }
 
 /// The decoder on prompts that are all points or all boxes.
-pub struct Decode {
+pub struct Decode<T> {
     pub network: Arc<Network>,
-    /// The embedding, the middle and the fine features of some tokens.
-    pub features: [Matrix; 3],
+    /// A row for each of some tokens, with all the parts of its features.
+    pub features: Table<T>,
     pub window: [usize; 2],
     /// The row of `features` for each token of each prompt's window.
     pub rows: Vec<u32>,
@@ -257,24 +273,19 @@ pub struct Decoded {
     pub token: Vec<f32>,
 }
 
-impl Program for Decode {
+impl<T: Float> Program for Decode<T> {
     fn record<B: Backend>(&self, backend: &mut B) -> Result<Vec<Tensor<B::Storage>>> {
         let (decoder, batch, window) = (&self.network.decoder, self.prompts.len(), self.window);
-        let windows_of = |backend: &mut B, features| {
-            let features = backend.input(features)?;
-            backend.gather(&features, &self.rows)
-        };
+        let windows_of = |backend: &mut B, part| backend.look_up(&self.features, &self.rows, part);
         let tokens = backend.input(&decoder.tokens(&self.prompts, window))?;
         let mut prompt = Sequences {
             windows: Windows::of_batch(tokens.rows / batch, batch),
             values: tokens.clone(),
             positions: tokens,
         };
-        let centres = (0..window[0] * window[1]).map(|at| [at % window[0], at / window[0]].map(|at| at as f32 + 0.5));
-        let positions = centres.flat_map(|at| decoder.position(at, window)).collect();
         let mut picture = Sequences {
-            values: windows_of(backend, &self.features[0])?,
-            positions: backend.input(&Matrix::new(positions, WIDTH))?,
+            values: windows_of(backend, EMBEDDING)?,
+            positions: backend.constant(&decoder.positions(window))?,
             windows: Windows::of_batch(window[0] * window[1], batch),
         };
         for (index, block) in decoder.blocks.iter().enumerate() {
@@ -282,10 +293,10 @@ impl Program for Decode {
         }
         prompt.values = prompt.attending(backend, &decoder.last, Some(&picture))?;
 
-        let mut x = windows_of(backend, &self.features[1])?;
+        let mut x = windows_of(backend, MIDDLE)?;
         x = backend.linear(&picture.values, &decoder.upscale[0], Some(&x), Activation::None)?;
         x = backend.norm(&x.reshaped(64), &decoder.upscale_norm, Activation::Gelu)?;
-        let fine = windows_of(backend, &self.features[2])?.reshaped(4 * 32);
+        let fine = windows_of(backend, FINE)?.reshaped(4 * 32);
         x = backend
             .linear(&x, &decoder.upscale[1], Some(&fine), Activation::Gelu)?
             .reshaped(32);

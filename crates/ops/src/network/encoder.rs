@@ -1,9 +1,11 @@
 //! The image encoder: a Hiera backbone of four stages (Ryali et al., 2023), and the neck that joins them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use matchlight_core::Result;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::layers::{Attention, Weights, feed_forward};
 use super::{Activation, Backend, Linear, Matrix, NO_ROW, Network, Norm, Program, Tensor, Windows};
@@ -205,6 +207,13 @@ pub struct Encode {
     tokens: [usize; 2],
 }
 
+/// The parts of a token's features, where those of [`Encoded`] stand side by side.
+pub const DEEP: Range<usize> = 0..384;
+pub const EMBEDDING: Range<usize> = 384..640;
+pub const MIDDLE: Range<usize> = 640..896;
+pub const FINE: Range<usize> = 896..1408;
+pub const DEPTH: usize = FINE.end;
+
 /// Each has a row for each token.
 pub struct Encoded {
     /// The backbone's third stage, which tells best what a thing is.
@@ -233,14 +242,14 @@ impl Encode {
     pub fn new(network: &Arc<Network>, pixels: &[[f32; 3]], tokens: [usize; 2]) -> Self {
         const MEANS: [f32; 3] = [0.485, 0.456, 0.406];
         const DEVIATIONS: [f32; 3] = [0.229, 0.224, 0.225];
-        let (width, mut patches) = (tokens[0] * TOKEN, Vec::with_capacity(3 * pixels.len()));
-        for band in pixels.chunks_exact(PATCH * width) {
-            for left in (0..width).step_by(PATCH) {
-                for pixel in band.chunks_exact(width).flat_map(|row| &row[left..left + PATCH]) {
-                    patches.extend([0, 1, 2].map(|channel| (pixel[channel] - MEANS[channel]) / DEVIATIONS[channel]));
-                }
+        let (width, mut patches) = (tokens[0] * TOKEN, vec![0.0; 3 * pixels.len()]);
+        let bands = patches.as_chunks_mut().0.par_chunks_mut(PATCH * width);
+        bands.zip(pixels.par_chunks(PATCH * width)).for_each(|(patches, band)| {
+            for (at, normal) in patches.iter_mut().enumerate() {
+                let pixel = band[at / PATCH % PATCH * width + at / (PATCH * PATCH) * PATCH + at % PATCH];
+                *normal = [0, 1, 2].map(|channel| (pixel[channel] - MEANS[channel]) / DEVIATIONS[channel]);
             }
-        }
+        });
         Self {
             network: Arc::clone(network),
             patches: Matrix::new(patches, 3 * PATCH * PATCH),
@@ -251,11 +260,16 @@ impl Encode {
 
 /// An index for each place of a grid, in reading order, and for each of `count` parts of that place.
 fn indices([width, height]: [usize; 2], count: usize, index: impl Fn([usize; 2], usize) -> Option<usize>) -> Vec<u32> {
-    let each = (0..width * height * count).map(|at| index([at / count % width, at / count / width], at % count));
-    each.map(|row| row.map_or(NO_ROW, |row| row as u32)).collect()
+    let mut rows = Vec::with_capacity(width * height * count);
+    for place in (0..height).flat_map(|y| (0..width).map(move |x| [x, y])) {
+        rows.extend((0..count).map(|part| index(place, part).map_or(NO_ROW, |row| row as u32)));
+    }
+    rows
 }
 
 impl Program for Encode {
+    const IS_KEPT_IN_F16: bool = true;
+
     fn record<B: Backend>(&self, backend: &mut B) -> Result<Vec<Tensor<B::Storage>>> {
         let (encoder, tokens) = (&self.network.encoder, self.tokens);
         let mut grid = tokens.map(|side| side * TOKEN / PATCH);

@@ -1,5 +1,7 @@
 //! The network's operations on the processor's cores.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, u32x8};
 use fearless_simd_macros::simd;
@@ -9,7 +11,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
-use super::{Activation, Backend, Linear, Matrix, NO_ROW, Norm, Windows};
+use super::{Activation, Backend, Float, Linear, Matrix, NO_ROW, Norm, Table, Windows};
 
 /// The rows of one task. They stay in the cache between a product and what follows it.
 const MOST_ROWS: usize = 512;
@@ -170,12 +172,7 @@ fn attended(queries: &[f32], keys: &[f32], values: &[f32], width: usize) -> Vec<
 
 impl Host {
     /// A matrix of zeros, whose rows are filled in parallel. `fill` gets the indices of its rows.
-    fn filled(
-        &self,
-        rows: usize,
-        columns: usize,
-        fill: impl Fn(std::ops::Range<usize>, &mut [f32]) + Sync,
-    ) -> Result<Matrix> {
+    fn filled(&self, rows: usize, columns: usize, fill: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Result<Matrix> {
         if self.cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
@@ -194,7 +191,7 @@ impl Host {
     }
 }
 
-fn part<'a>(matrix: &'a Matrix, rows: &std::ops::Range<usize>) -> &'a [f32] {
+fn part<'a>(matrix: &'a Matrix, rows: &Range<usize>) -> &'a [f32] {
     &matrix.storage[rows.start * matrix.columns..rows.end * matrix.columns]
 }
 
@@ -207,6 +204,16 @@ impl Backend for Host {
 
     fn constant(&mut self, values: &Matrix) -> Result<Matrix> {
         Ok(values.clone())
+    }
+
+    fn look_up<T: Float>(&mut self, table: &Table<T>, sources: &[u32], columns: Range<usize>) -> Result<Matrix> {
+        self.filled(sources.len(), columns.len(), |rows, results| {
+            for (&source, result) in sources[rows].iter().zip(results.chunks_exact_mut(columns.len())) {
+                if source != NO_ROW {
+                    T::widen(&table.row(source as usize)[columns.clone()], result);
+                }
+            }
+        })
     }
 
     fn linear(
@@ -257,13 +264,7 @@ impl Backend for Host {
     }
 
     fn gather(&mut self, x: &Matrix, sources: &[u32]) -> Result<Matrix> {
-        self.filled(sources.len(), x.columns, |rows, results| {
-            for (&source, result) in sources[rows].iter().zip(results.chunks_exact_mut(x.columns)) {
-                if source != NO_ROW {
-                    result.copy_from_slice(x.row(source as usize));
-                }
-            }
-        })
+        self.look_up(x, sources, 0..x.columns)
     }
 
     fn pool(&mut self, x: &Matrix, width: usize) -> Result<Matrix> {

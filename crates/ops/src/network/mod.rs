@@ -5,19 +5,21 @@
 
 mod backend;
 mod decoder;
+mod deferred;
 mod device;
 mod encoder;
 mod host;
 mod layers;
 mod path;
 mod probe;
+mod uploads;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use backend::{Activation, Backend, Matrix, NO_ROW, Program, Tensor, Windows};
+pub use backend::{Activation, Backend, Float, Matrix, NO_ROW, Program, Table, Tensor, Windows};
 pub use decoder::{Decode, Decoded, Prompt};
-pub use encoder::{Encode, Encoded, TOKEN};
+pub use encoder::{DEEP, DEPTH, EMBEDDING, Encode, Encoded, FINE, MIDDLE, TOKEN};
 pub use layers::{Linear, Norm};
 use matchlight_core::formats::FileVersion;
 use matchlight_core::{Result, weights};

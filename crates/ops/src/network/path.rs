@@ -2,17 +2,22 @@
 
 use std::time::Instant;
 
+use half::f16;
 use matchlight_core::background::in_background;
 use matchlight_core::{ErrorKind, Result};
-use matchlight_gpu::{Cancel, FirstUseCheck, Job};
+use matchlight_gpu::{Buffer, Cancel, FirstUseCheck, Job};
+use rayon::prelude::*;
 use strum::{Display, IntoStaticStr, VariantArray};
 
+use super::deferred::Deferred;
 use super::device::Device;
 use super::host::Host;
-use super::{Matrix, Program, probe};
+use super::uploads::Uploads;
+use super::{Float, Matrix, Program, Table, Tensor, probe};
 
 /// The largest tensor of a whole tile is the first stage's hidden layer.
 const LARGEST_TENSOR: u64 = 256 * 256 * 384 * 4;
+const FLOATS_A_TASK: usize = 1 << 15;
 
 /// The best comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Display, IntoStaticStr, VariantArray)]
@@ -78,13 +83,21 @@ impl NetworkPath {
             .is_ok())
     }
 
+    /// Brings a table to the device ahead of the programs that look up its rows.
+    pub fn upload<T: Float>(self, job: &Job, table: &Table<T>) -> Result<()> {
+        if self != Self::HostLayers {
+            Uploads::of(job.gpu()).table(job.gpu(), table)?;
+        }
+        Ok(())
+    }
+
     /// How many tokens of windows the decoder takes at once. The host's are to stay in its cache.
     pub fn tokens_at_once(self) -> usize {
         if self == Self::HostLayers { 16 * 256 } else { 128 * 256 }
     }
 }
 
-pub async fn run(job: &mut Job, path: NetworkPath, program: impl Program) -> Result<Vec<Matrix>> {
+pub async fn run<P: Program>(job: &mut Job, path: NetworkPath, program: P) -> Result<Vec<Matrix>> {
     if path == NetworkPath::HostLayers {
         let (stop, started) = (CancelOnDrop(Cancel::new()), Instant::now());
         let mut host = Host { cancel: stop.0.clone() };
@@ -97,13 +110,35 @@ pub async fn run(job: &mut Job, path: NetworkPath, program: impl Program) -> Res
         .matrix_side
         .filter(|_| path == NetworkPath::MatrixLayers);
     let outputs = program.record(&mut Device::new(job, matrix_side))?;
-    let reads: Vec<_> = outputs
-        .iter()
-        .map(|output| job.request(&output.storage, 0, 4 * output.count() as u64))
-        .collect();
+    if P::IS_KEPT_IN_F16 && matrix_side.is_some() {
+        read::<f16>(job, outputs, Tensor::halves).await
+    } else {
+        read::<f32>(job, outputs, Tensor::floats).await
+    }
+}
+
+/// Runs the job. `form` gives a tensor's buffer of `T`.
+async fn read<T: Float>(
+    job: &mut Job,
+    outputs: Vec<Tensor<Deferred>>,
+    form: fn(&Tensor<Deferred>, &mut Job) -> Result<Buffer>,
+) -> Result<Vec<Matrix>> {
+    let mut reads = Vec::new();
+    for output in outputs {
+        let buffer = form(&output, job)?;
+        reads.push((
+            job.request(&buffer, 0, (size_of::<T>() * output.count()) as u64),
+            output.columns,
+        ));
+    }
     let bytes = job.run().await?;
-    let each = outputs.iter().zip(reads);
-    Ok(each
-        .map(|(output, read)| Matrix::new(bytemuck::pod_collect_to_vec(&bytes[read]), output.columns))
-        .collect())
+    let matrix = move |(read, columns): (usize, usize)| {
+        let mut values = vec![0.0; bytes[read].len() / size_of::<T>()];
+        let parts = values
+            .par_chunks_mut(FLOATS_A_TASK)
+            .zip(bytes[read].par_chunks(size_of::<T>() * FLOATS_A_TASK));
+        parts.for_each(|(values, bytes)| T::widen(&bytemuck::pod_collect_to_vec(bytes), values));
+        Matrix::new(values, columns)
+    };
+    in_background(move || Ok(reads.into_par_iter().map(matrix).collect())).await
 }

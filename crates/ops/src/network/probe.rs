@@ -1,9 +1,10 @@
 //! A small program with every variant of every kernel, for checking a device against the host.
 
+use half::f16;
 use matchlight_core::Result;
 use matchlight_gpu::Job;
 
-use super::{Activation, Backend, Linear, Matrix, NO_ROW, NetworkPath, Norm, Program, Tensor, Windows, run};
+use super::{Activation, Backend, Linear, Matrix, NO_ROW, NetworkPath, Norm, Program, Table, Tensor, Windows, run};
 
 const GRID: [usize; 2] = [18, 10];
 const WIDTH: usize = 96;
@@ -36,8 +37,10 @@ impl Program for Probe {
         };
         for heads in [1, 3, 6] {
             let attended = backend.attend([&x, &outputs[0], &outputs[1]], heads, [windows; 2])?;
-            outputs.push(attended);
+            outputs.extend([layer.forward(backend, &attended)?, attended]);
         }
+        let halves = Table::from_fn(2, 2 * WIDTH, |row, at| f16::from_f32((row + at) as f32));
+        outputs.push(backend.look_up(&halves, &[1, NO_ROW], WIDTH..2 * WIDTH)?);
         let some = backend.gather(&x, &[7, NO_ROW, 0])?;
         outputs.extend([
             backend.pool(&x, GRID[0])?,

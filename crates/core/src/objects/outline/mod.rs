@@ -128,7 +128,8 @@ impl Outline {
         &self.runs
     }
 
-    fn row(&self, y: i64) -> &[PixelRun] {
+    #[doc(hidden)]
+    pub fn row(&self, y: i64) -> &[PixelRun] {
         let rest = &self.runs[self.runs.partition_point(|run| i64::from(run.y) < y)..];
         &rest[..rest.partition_point(|run| i64::from(run.y) == y)]
     }

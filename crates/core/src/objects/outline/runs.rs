@@ -13,7 +13,7 @@ pub struct PixelRun {
 
 impl PixelRun {
     /// The parts of this run whose columns none of the `others` has. Those come from left to right.
-    pub(super) fn beside(&self, others: &[Self]) -> Vec<Self> {
+    pub fn beside(&self, others: &[Self]) -> Vec<Self> {
         let Range { mut start, end } = self.columns;
         let near = &others[others.partition_point(|other| other.columns.end <= start)..];
         let covered = near.iter().map(|other| other.columns.clone());

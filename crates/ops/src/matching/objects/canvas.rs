@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use glam::Vec3A;
 use matchlight_core::pixels::LUMA;
 use matchlight_core::{Image, Rect};
 use rayon::prelude::*;
@@ -10,10 +11,12 @@ use super::vector::add_scaled;
 
 /// This share of the samples may be black, and as many white.
 const CLIPPED: f64 = 0.001;
-/// Levels are taken from about this many pixels.
-const SAMPLED: u64 = 1 << 18;
+/// Levels are taken from no more than this many pixels.
+const SAMPLED: f64 = 262_144.0;
 /// What is brightest in fewer rows than this is a defect, and not an object.
 const FEWEST_ROWS: usize = 4;
+/// So many values are compared side by side.
+const LANES: usize = 64;
 
 pub type Colour = [f32; 3];
 
@@ -41,13 +44,19 @@ fn quantile(values: &mut [f32], share: f64) -> f32 {
         .1
 }
 
+/// Three numbers, which are worked out side by side.
+fn of_each(number: impl Fn(usize) -> f32 + Sync) -> [f32; 3] {
+    let (first, (second, third)) = rayon::join(|| number(0), || rayon::join(|| number(1), || number(2)));
+    [first, second, third]
+}
+
 fn is_finite(colour: &Colour) -> bool {
     colour.iter().all(|value| value.is_finite())
 }
 
 /// The lowest value, if it is negative and lies far below all others. A dark object's edge has values between.
 fn mark_among(values: &[f32]) -> Option<f32> {
-    let lowest = values.iter().copied().reduce(f32::min).filter(|lowest| *lowest < 0.0)?;
+    let lowest = values.iter().copied().filter(|value| *value < 0.0).reduce(f32::min)?;
     let others = || values.iter().copied().filter(|value| *value > lowest);
     let (low, high) = others().reduce(f32::min).zip(others().reduce(f32::max))?;
     (high > low && low - lowest > high - low).then_some(lowest)
@@ -64,21 +73,43 @@ impl Canvas {
             levels: [0.0; 2],
             ground: [0.0; 3],
         };
-        let step = area.area().div_ceil(SAMPLED).isqrt() as usize;
+        let step = (area.area() as f64 / SAMPLED).sqrt().ceil() as usize;
         let columns = area.x..area.right();
-        let sampled = area
-            .rows()
-            .step_by(step)
-            .map(|y| canvas.colours(y, columns.clone()).into_iter().step_by(step));
-        let mut sampled: Vec<_> = sampled.flatten().filter(is_finite).collect();
+        let rows: Vec<_> = area.rows().step_by(step).collect();
+        let of_row = |&y: &u32| {
+            canvas
+                .colours(y, columns.clone())
+                .into_iter()
+                .step_by(step)
+                .filter(is_finite)
+        };
+        let mut sampled: Vec<_> = rows.par_iter().flat_map_iter(of_row).collect();
         canvas.mark = mark_among(sampled.as_flattened());
-        sampled.retain(|colour| canvas.mark.is_none_or(|mark| !colour.contains(&mark)));
-        let ground = if margin > 0 { canvas.rim() } else { sampled.clone() };
+        if let Some(mark) = canvas.mark {
+            sampled.retain(|colour| !colour.contains(&mark));
+        }
+        let rim = (margin > 0).then(|| canvas.rim());
+        let ground = rim.as_ref().unwrap_or(&sampled);
         let channel = |channel: usize| ground.iter().map(|colour| colour[channel]).collect::<Vec<_>>();
-        canvas.ground = [0, 1, 2].map(|index| quantile(&mut channel(index), 0.5));
-        let [low, middle, high] = [CLIPPED, 0.5, 1.0 - CLIPPED].map(|share| quantile(&mut sampled.concat(), share));
+        let ((ground, extremes), [low, middle, high]) = rayon::join(
+            || {
+                rayon::join(
+                    || of_each(|index| quantile(&mut channel(index), 0.5)),
+                    || canvas.extremes(),
+                )
+            },
+            || {
+                of_each(|index| {
+                    quantile(
+                        &mut sampled.as_flattened().to_vec(),
+                        [CLIPPED, 0.5, 1.0 - CLIPPED][index],
+                    )
+                })
+            },
+        );
+        canvas.ground = ground;
         // A few small objects are less than that share, and would leave the whole range to the noise.
-        let [darkest, brightest] = canvas.extremes().unwrap_or([low, high]);
+        let [darkest, brightest] = extremes.unwrap_or([low, high]);
         canvas.levels = [low.min(middle.midpoint(darkest)), high.max(middle.midpoint(brightest))];
         canvas
     }
@@ -86,22 +117,30 @@ impl Canvas {
     /// A row's pixels in the picture's own values. A fourth channel of data brightens all three colours.
     fn colours(&self, y: u32, columns: Range<u32>) -> Vec<Colour> {
         let (layout, samples) = (self.image.layout(), self.image.row_as_f32(y, columns));
-        let shown = layout.shown_as_rgb();
-        let colour = |pixel: &[f32]| {
-            let mut colour = shown.map(|channel| pixel[channel as usize]);
-            if layout.colour_channels() == 4 {
-                colour = colour.map(|value| 0.75 * value + 0.25 * pixel[3]);
+        let (shown, pixels) = (layout.shown_as_rgb(), samples.chunks_exact(layout.channels as usize));
+        let mut colours: Vec<_> = pixels
+            .clone()
+            .map(|pixel| shown.map(|channel| pixel[channel as usize]))
+            .collect();
+        if layout.colour_channels() == 4 {
+            for (colour, pixel) in colours.iter_mut().zip(pixels) {
+                *colour = colour.map(|value| 0.75 * value + 0.25 * pixel[3]);
             }
-            if self.is_grey {
-                colour = [colour
+        }
+        if self.is_grey {
+            for colour in &mut colours {
+                *colour = [colour
                     .iter()
                     .zip(LUMA)
                     .map(|(value, weight)| value * weight as f32)
                     .sum(); 3];
             }
-            colour.map(|value| if Some(value) == self.mark { f32::NAN } else { value })
-        };
-        samples.chunks_exact(layout.channels as usize).map(colour).collect()
+        }
+        if let Some(mark) = self.mark {
+            let marked = colours.as_flattened_mut().iter_mut().filter(|value| **value == mark);
+            marked.for_each(|value| *value = f32::NAN);
+        }
+        colours
     }
 
     fn rim(&self) -> Vec<Colour> {
@@ -120,11 +159,17 @@ impl Canvas {
     fn extremes(&self) -> Option<[f32; 2]> {
         let of_row = |y: u32| {
             let row = self.colours(y, self.area.x..self.area.right());
-            let pairs = row.as_flattened().iter().zip(row[1..].as_flattened());
-            let pairs = pairs.filter(|(a, b)| a.is_finite() && b.is_finite());
-            pairs
-                .map(|(a, b)| (a.max(*b), a.min(*b)))
-                .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            let (values, mut lanes) = (row.as_flattened(), [[f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]]);
+            for (own, next) in values.chunks(LANES).zip(values[3..].chunks(LANES)) {
+                let [darkest, brightest] = &mut lanes;
+                for ((&a, &b), (darkest, brightest)) in own.iter().zip(next).zip(darkest.iter_mut().zip(brightest)) {
+                    let ([low, high], is_known) = (if a < b { [a, b] } else { [b, a] }, a.is_finite() && b.is_finite());
+                    *darkest = if is_known && high < *darkest { high } else { *darkest };
+                    *brightest = if is_known && low > *brightest { low } else { *brightest };
+                }
+            }
+            let darkest = lanes[0].into_iter().reduce(f32::min).filter(|value| value.is_finite());
+            darkest.zip(lanes[1].into_iter().reduce(f32::max))
         };
         let (mut darkest, mut brightest): (Vec<_>, Vec<_>) =
             self.area.rows().into_par_iter().filter_map(of_row).unzip();
@@ -156,12 +201,11 @@ impl Canvas {
             }
         }
         let [low, high] = self.levels;
+        if high <= low {
+            return vec![[0.5; 3]; row.len()];
+        }
         for value in row.as_flattened_mut() {
-            *value = if high > low {
-                ((*value - low) / (high - low)).clamp(0.0, 1.0)
-            } else {
-                0.5
-            };
+            *value = ((*value - low) / (high - low)).clamp(0.0, 1.0);
         }
         row
     }
@@ -186,9 +230,10 @@ impl Canvas {
             let row = self.row(y, columns.clone());
             let one = |taps: &Taps| {
                 let each = row[(taps.first - columns.start) as usize..].iter().zip(&taps.weights);
-                each.fold([0.0; 3], |sum: Colour, (colour, weight)| {
-                    [0, 1, 2].map(|at| sum[at] + weight * colour[at])
+                each.fold(Vec3A::ZERO, |sum, (&colour, &weight)| {
+                    sum + weight * Vec3A::from(colour)
                 })
+                .to_array()
             };
             across.iter().map(one).collect::<Vec<_>>()
         };

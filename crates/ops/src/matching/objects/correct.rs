@@ -7,11 +7,12 @@ use matchlight_core::pixels::Layout;
 use matchlight_core::{Match, Result};
 use matchlight_gpu::Job;
 
-use super::features::Features;
+use super::features::{BOX_PIXELS, Features};
 use super::masks::{self, CELLS, Mask};
 use super::model::{Model, masks_of_marks};
 use super::taken::Taken;
 use crate::matching::correct::check_inside;
+use crate::network::TOKEN;
 
 /// An object fills about this share of a box that is drawn round it.
 const SHARE_OF_BOX: f64 = 0.55;
@@ -107,9 +108,8 @@ pub async fn outline_matches(job: &mut Job, objects: &mut Objects, all: &[Arc<Fe
         (SHARE_OF_BOX * found.area() * f64::from(CELLS * CELLS) / (features.grid.token[0] * features.grid.token[1]))
             .ln() as f32
     };
-    // A box of the size that the zoom aims at has 14 cells a side.
-    let misfit =
-        |found: &Match, features: &Features| (cells(found, features) - (SHARE_OF_BOX as f32 * 196.0).ln()).abs();
+    let aimed_at = (SHARE_OF_BOX * (BOX_PIXELS * f64::from(CELLS) / TOKEN as f64).powi(2)).ln() as f32;
+    let misfit = |found: &Match, features: &Features| (cells(found, features) - aimed_at).abs();
     let suiting =
         |found: &Match| (0..all.len()).min_by(|&a, &b| misfit(found, &all[a]).total_cmp(&misfit(found, &all[b])));
     let mut chosen = Vec::new();

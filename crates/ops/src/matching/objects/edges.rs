@@ -2,6 +2,8 @@
 //!
 //! The network draws on cells of several pixels, and may be off by one or two. That is up to a seventh of an area.
 
+use std::f32::consts::SQRT_2;
+
 use matchlight_core::Rect;
 use matchlight_core::objects::Outline;
 use matchlight_core::objects::outline::runs_where;
@@ -9,7 +11,6 @@ use matchlight_core::objects::outline::runs_where;
 use super::canvas::Colour;
 use super::features::Features;
 use super::masks::{CELLS, without_flaws};
-use super::vector::dot;
 
 /// The colours on each side are taken from a band between these distances from the outline, in cells.
 const BAND: [f32; 2] = [0.5, 2.0];
@@ -17,6 +18,17 @@ const BAND: [f32; 2] = [0.5, 2.0];
 const REACH: f32 = 2.5;
 /// At this ratio of the squared contrast to the bands' variance, it moves a quarter as far.
 const CLEAR: f32 = 16.0;
+
+/// This is quicker than `f32::min`, which allows for NaN.
+fn least(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+fn step_from(distances: &mut [f32], neighbours: &[f32], length: f32) {
+    for (distance, neighbour) in distances.iter_mut().zip(neighbours) {
+        *distance = least(*distance, neighbour + length);
+    }
+}
 
 /// The distance of each place from the nearest that has `value`, by steps along edges and diagonals.
 fn distances(places: &[bool], width: usize, value: bool) -> Vec<f32> {
@@ -26,17 +38,17 @@ fn distances(places: &[bool], width: usize, value: bool) -> Vec<f32> {
         .collect();
     // The second pass is the first, turned by half a circle.
     for _ in 0..2 {
-        for at in 1..all.len() {
-            let (has_left, has_right, has_above) = (at % width > 0, (at + 1) % width > 0, at >= width);
-            let steps = [
-                (has_left, 1, 1.0),
-                (has_above, width, 1.0),
-                (has_above && has_left, width + 1, std::f32::consts::SQRT_2),
-                (has_above && has_right, width - 1, std::f32::consts::SQRT_2),
-            ];
-            for (_, back, length) in steps.into_iter().filter(|step| step.0) {
-                all[at] = all[at].min(all[at - back] + length);
+        let mut above: &[f32] = &[];
+        for row in all.chunks_exact_mut(width) {
+            step_from(row, above, 1.0);
+            step_from(&mut row[1..], above, SQRT_2);
+            step_from(row, above.get(1..).unwrap_or_default(), SQRT_2);
+            let mut left = f32::MAX;
+            for distance in &mut *row {
+                *distance = least(*distance, left + 1.0);
+                left = *distance;
             }
+            above = row;
         }
         all.reverse();
     }
@@ -49,6 +61,10 @@ fn moments(colours: &[Colour]) -> (Colour, f32) {
     let mean = [0, 1, 2].map(|at| colours.iter().map(|colour| colour[at]).sum::<f32>() / count);
     let deviations = colours.iter().map(|colour| difference(*colour, mean));
     (mean, deviations.map(|own| dot(&own, &own)).sum::<f32>() / count)
+}
+
+fn dot(a: &Colour, b: &Colour) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 fn difference(a: Colour, b: Colour) -> Colour {
@@ -78,17 +94,12 @@ impl Features {
         let mut is_in = vec![false; part.area() as usize];
         outline.pixels().for_each(|pixel| is_in[index(pixel)] = true);
         let [to_ground, to_object] = [false, true].map(|value| distances(&is_in, part.width as usize, value));
-        let depth = |at: usize| {
-            (if is_in[at] {
-                to_ground[at] - 0.5
-            } else {
-                0.5 - to_object[at]
-            }) / cell
-        };
+        let depth = |(&out, into): (&f32, f32)| (if out > 0.0 { out - 0.5 } else { 0.5 - into }) / cell;
+        let depths: Vec<_> = to_ground.iter().zip(to_object).map(depth).collect();
 
         let colours = self.canvas.pixels(part);
         let [(within, inner_variance), (ground, outer_variance)] = [1.0, -1.0].map(|side| {
-            let band = (0..colours.len()).filter(|&at| (BAND[0]..BAND[1]).contains(&(side * depth(at))));
+            let band = (0..colours.len()).filter(|&at| (BAND[0]..BAND[1]).contains(&(side * depths[at])));
             moments(&band.map(|at| colours[at]).collect::<Vec<_>>())
         });
         let contrast = difference(within, ground);
@@ -100,7 +111,7 @@ impl Features {
         let belongs = |pixel: [u32; 2]| {
             let at = index(pixel);
             let side = 2.0 * dot(&difference(colours[at], ground), &contrast) / squared - 1.0;
-            depth(at) + reach * side.clamp(-1.0, 1.0) > 0.0 && (is_in[at] || is_free(pixel))
+            depths[at] + reach * side.clamp(-1.0, 1.0) > 0.0 && (is_in[at] || is_free(pixel))
         };
         let belongs = &belongs;
         let runs = part

@@ -1,42 +1,35 @@
 //! What the encoder makes of a whole picture, blended from tiles that overlap.
 
 use std::ops::Range;
+use std::pin::pin;
 use std::sync::Arc;
 
-use half::f16;
-use half::slice::HalfFloatSliceExt;
+use futures::{StreamExt, TryStreamExt, stream};
 use matchlight_core::background::in_background;
 use matchlight_core::objects::Point;
 use matchlight_core::pixels::PixelSize;
 use matchlight_core::{Error, Rect, Result};
 use matchlight_gpu::Job;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::canvas::Canvas;
 use super::heat::Background;
 use super::masks::MaskCache;
-use super::vector::{Vector, add_scaled};
+use super::tokens::{OVERLAP, Share, Tokens};
 use crate::matching::learn::Picture;
-use crate::network::{self, Encode, Encoded, Matrix, Network, NetworkPath, TOKEN};
+use crate::network::{self, Encode, Encoded, Network, NetworkPath, TOKEN};
 
 /// A picture is resampled until an example's box is about this wide.
-const BOX_PIXELS: f64 = 56.0;
+pub const BOX_PIXELS: f64 = 56.0;
 /// More would only enlarge the blur.
-const MOST_ZOOM: f64 = 4.0;
-/// A tile has up to this many tokens a side, and shares at least so many with the next.
+pub const MOST_ZOOM: f64 = 4.0;
+/// A tile has up to this many tokens a side.
 const TILE: usize = 64;
-const OVERLAP: usize = 8;
-/// Their features take 1.1 GB.
+/// The host records or reads one tile while the device encodes the other.
+const TILES_IN_FLIGHT: usize = 2;
+/// The features of so many tiles take 1.1 GB.
 const MOST_TILES: usize = 128;
-
-/// The parts of a token's features, in the order of [`Encoded`].
-pub const DEEP: Range<usize> = 0..384;
-pub const EMBEDDING: Range<usize> = 384..640;
-pub const MIDDLE: Range<usize> = 640..896;
-pub const FINE: Range<usize> = 896..1408;
-pub const DEPTH: usize = FINE.end;
 
 /// How far the examples' picture is magnified for the network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,78 +108,6 @@ pub struct Features {
     pub magnification: f64,
 }
 
-/// The features of every token, in f16.
-pub struct Tokens {
-    values: Vec<f16>,
-    pub size: [usize; 2],
-}
-
-impl Tokens {
-    pub fn read(&self, [x, y]: [usize; 2], part: Range<usize>, into: &mut [f32]) {
-        self.values[(y * self.size[0] + x) * DEPTH..][part].convert_to_f32_slice(into);
-    }
-
-    pub fn matrix(&self, places: &[[usize; 2]], part: Range<usize>) -> Matrix {
-        let mut values = vec![0.0; places.len() * part.len()];
-        let rows = values.par_chunks_mut(part.len()).zip(places);
-        rows.for_each(|(row, &place)| self.read(place, part.clone(), row));
-        Matrix::new(values, part.len())
-    }
-
-    /// Adds a tile's share. The deep features are made zero-mean and of length 1 first.
-    fn blend(&mut self, tile: &Encoded, [across, down]: [&Share; 2]) {
-        let rows = self.values.par_chunks_mut(self.size[0] * DEPTH).skip(down.start);
-        rows.zip(&down.weights).enumerate().for_each(|(y, (row, row_weight))| {
-            let mut sums = [0.0; DEPTH];
-            for (x, (token, weight)) in row
-                .chunks_exact_mut(DEPTH)
-                .skip(across.start)
-                .zip(&across.weights)
-                .enumerate()
-            {
-                let (index, weight) = (y * across.weights.len() + x, weight * row_weight);
-                let mean = tile.deep.row(index).iter().sum::<f32>() / DEEP.len() as f32;
-                let deep = Vector::unit(tile.deep.row(index).iter().map(|value| value - mean));
-                token.convert_to_f32_slice(&mut sums);
-                add_scaled(&mut sums[DEEP], weight, &deep.0);
-                for (part, matrix) in [(EMBEDDING, &tile.embedding), (MIDDLE, &tile.middle), (FINE, &tile.fine)] {
-                    add_scaled(&mut sums[part], weight, matrix.row(index));
-                }
-                token.convert_from_f32_slice(&sums);
-            }
-        });
-    }
-}
-
-/// What one tile gives to each of its tokens along an axis. It fades towards its ends, so that there is no seam.
-#[derive(Clone)]
-struct Share {
-    start: usize,
-    weights: Vec<f32>,
-}
-
-impl Share {
-    fn of_each(spans: &[Range<usize>]) -> Vec<Self> {
-        let ramp = |span: &Range<usize>, at: usize| {
-            ((at - span.start).min(span.end - 1 - at) as f32 + 0.5)
-                .min(OVERLAP as f32)
-                .powi(2)
-        };
-        let total = |at: usize| {
-            spans
-                .iter()
-                .filter(|span| span.contains(&at))
-                .map(|span| ramp(span, at))
-                .sum::<f32>()
-        };
-        let share = |span: &Range<usize>| Self {
-            start: span.start,
-            weights: span.clone().map(|at| ramp(span, at) / total(at)).collect(),
-        };
-        spans.iter().map(share).collect()
-    }
-}
-
 impl Features {
     pub async fn of(
         job: &mut Job,
@@ -215,7 +136,10 @@ impl Features {
         let (path, pixels) = (NetworkPath::best(job).await?, picture.image.download(job).await?);
         let canvas = Arc::new(in_background(move || Ok(Canvas::new(pixels, area, margin, is_grey))).await?);
         let (tokens, fingerprint) = encode(job, network, path, &canvas, grid).await?;
-        let (background, tokens) = in_background(move || Ok((Background::of(&tokens), tokens))).await?;
+        let table = tokens.is_kept_whole(path).then(|| tokens.table.clone());
+        let described = in_background(move || Ok((Background::of(&tokens), tokens)));
+        table.map_or(Ok(()), |table| path.upload(job, &table))?;
+        let (background, tokens) = described.await?;
         Ok(Self {
             network: Arc::clone(network),
             path,
@@ -231,7 +155,7 @@ impl Features {
     }
 
     pub fn bytes(&self) -> u64 {
-        size_of_val(self.tokens.values.as_slice()) as u64 + Background::BYTES + self.canvas.bytes()
+        self.tokens.bytes() + Background::BYTES + self.canvas.bytes()
     }
 }
 
@@ -255,7 +179,8 @@ fn grid_over(area: Rect, margin: u32, zoom: f64) -> Result<Grid> {
     Ok(grid)
 }
 
-/// Gives the hash of what the encoder has seen too. The host prepares each tile while the one before is encoded.
+/// Gives the hash of what the encoder has seen too. While a tile is encoded, the host prepares the next and
+/// blends the one before.
 async fn encode(
     job: &mut Job,
     network: &Arc<Network>,
@@ -287,31 +212,38 @@ async fn encode(
             ))
         })
     };
-    let mut tokens = Tokens {
-        values: bytemuck::zeroed_vec(grid.size[0] * grid.size[1] * DEPTH),
-        size: grid.size,
+    let (origin, mut hash) = (job.sibling(), Xxh3::new());
+    let run = async |prepared: Result<(u64, Encode)>| {
+        let ((seen, program), mut own) = (prepared?, origin.sibling());
+        let encoded = Encoded::from(network::run(&mut own, path, program).await?);
+        Ok::<_, Error>((seen, encoded, own))
     };
-    let (mut hash, mut next) = (Xxh3::new(), prepare(&tiles[0]));
-    for (index, shares) in tiles.iter().enumerate() {
-        job.report(Some(index as f32 / tiles.len() as f32).filter(|_| tiles.len() > 1));
-        let (seen, program) = (&mut next).await?;
+    let at_once = if job.overlaps_work() && path != NetworkPath::HostLayers {
+        TILES_IN_FLIGHT
+    } else {
+        1
+    };
+    let mut encoded = pin!(stream::iter(&tiles).map(prepare).buffered(2).map(run).buffered(at_once));
+    let (mut blended, mut done) = (in_background(move || Ok(Tokens::zeros(grid.size))), 0);
+    job.report((tiles.len() > 1).then_some(0.0));
+    while let Some((seen, encoded, own)) = encoded.try_next().await? {
+        job.absorb(own);
         hash.update(&seen.to_le_bytes());
-        if let Some(shares) = tiles.get(index + 1) {
-            next = prepare(shares);
-        }
-        let (encoded, shares) = (Encoded::from(network::run(job, path, program).await?), shares.clone());
-        tokens = in_background(move || {
+        let (mut tokens, shares) = ((&mut blended).await?, tiles[done].clone());
+        blended = in_background(move || {
             tokens.blend(&encoded, shares.each_ref());
             Ok(tokens)
-        })
-        .await?;
+        });
+        done += 1;
+        job.report(Some(done as f32 / tiles.len() as f32));
     }
     job.report(None);
-    Ok((tokens, format!("{:016x}", hash.digest())))
+    Ok((blended.await?, format!("{:016x}", hash.digest())))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::vector::add_scaled;
     use super::*;
 
     #[test]

@@ -5,11 +5,13 @@
 use matchlight_core::Result;
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Image, Rect, SampleType};
-use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::features::{DEEP, DEPTH, EMBEDDING, Grid, Tokens};
+use super::features::Grid;
+use super::tokens::Tokens;
 use super::vector::{Vector, add_scaled, dot};
+use crate::network::{DEEP, DEPTH, EMBEDDING};
 
 /// The middle, the rim and the surroundings of an object, in tokens.
 const RADII: [f32; 3] = [0.0, 1.3, 2.4];
@@ -21,6 +23,8 @@ pub const RING_FEATURES: usize = RADII.len() * CHANNELS;
 const EMBEDDING_WEIGHT: f32 = 0.7;
 /// The places that stand for the picture at large.
 const SAMPLES: usize = 512;
+const SAMPLES_A_TASK: usize = 64;
+const FEATURES_A_TASK: usize = 256;
 /// The share of all variance that is added in every direction. So only the strongest few are whitened.
 const RIDGE: f32 = 0.08;
 
@@ -55,9 +59,9 @@ pub struct Background {
     /// What brings each channel of the rings to its share of the variance.
     scales: Vec<f32>,
     /// The rings at the sampled places, less their mean, and over the root of their number.
-    samples: Array2<f32>,
-    /// The Cholesky factor of their Gram matrix with its ridge.
-    factor: Array2<f32>,
+    samples: Vec<f32>,
+    /// The Cholesky factor of their Gram matrix with its ridge. Each row ends on the diagonal.
+    factor: Vec<Vec<f32>>,
 }
 
 impl Background {
@@ -66,11 +70,11 @@ impl Background {
     pub fn of(tokens: &Tokens) -> Self {
         let [width, height] = tokens.size;
         let of_row = |y: usize| {
-            let row = tokens.matrix(&(0..width).map(|x| [x, y]).collect::<Vec<_>>(), 0..DEPTH);
-            let mut sums = vec![0.0; DEPTH + CHANNELS];
-            for token in row.storage.chunks_exact(DEPTH) {
-                add_scaled(&mut sums, 1.0, token);
-                for (sum, value) in sums[DEPTH..].iter_mut().zip(token) {
+            let (mut sums, mut token) = (vec![0.0; DEPTH + CHANNELS], [0.0; DEPTH]);
+            for x in 0..width {
+                tokens.read([x, y], 0..DEPTH, &mut token);
+                add_scaled(&mut sums, 1.0, &token);
+                for (sum, value) in sums[DEPTH..].iter_mut().zip(&token) {
                     *sum += value * value;
                 }
             }
@@ -86,22 +90,24 @@ impl Background {
         let mut background = Self {
             mean,
             scales,
-            samples: Array2::zeros((0, 0)),
-            factor: Array2::zeros((0, 0)),
+            samples: Vec::new(),
+            factor: Vec::new(),
         };
         // Multiples of these two numbers cover a square evenly (Roberts, 2018).
         let place = |index: usize| {
             let [x, y] = [0.754_877_666_2, 0.569_840_291].map(|step: f64| ((index as f64 + 0.5) * step).fract() as f32);
             [x * width as f32, y * height as f32]
         };
-        let rings: Vec<_> = (0..SAMPLES)
-            .into_par_iter()
-            .map(|index| background.rings(tokens, place(index)))
-            .collect();
-        let mut samples = Array2::from_shape_fn((SAMPLES, RING_FEATURES), |(row, at)| rings[row].0[at]);
-        samples -= &(samples.sum_axis(Axis(0)) / SAMPLES as f32);
-        samples /= (SAMPLES as f32).sqrt();
-        let mut gram = samples.dot(&samples.t());
+        let mut samples = vec![0.0; SAMPLES * RING_FEATURES];
+        let rows = samples.par_chunks_mut(RING_FEATURES).enumerate();
+        rows.for_each(|(index, row)| row.copy_from_slice(&background.rings(tokens, place(index)).0));
+        let sum = view(&samples).sum_axis(Axis(0));
+        samples.par_chunks_mut(RING_FEATURES).for_each(|row| {
+            for (value, sum) in row.iter_mut().zip(&sum) {
+                *value = (*value - sum / SAMPLES as f32) / (SAMPLES as f32).sqrt();
+            }
+        });
+        let mut gram = lower_gram(&samples);
         let ridge = RIDGE * gram.diag().sum() + 1e-6;
         gram.diag_mut().map_inplace(|variance| *variance += ridge);
         (background.samples, background.factor) = (samples, cholesky(&gram));
@@ -128,55 +134,110 @@ impl Background {
     }
 
     /// The filter that tells these rings from the samples best, and gives them 1.
-    fn discriminant(&self, rings: &Vector) -> Array1<f32> {
-        let (rings, factor) = (aview1(&rings.0), &self.factor);
-        let mut solved = self.samples.dot(&rings).to_vec();
-        for row in 0..SAMPLES {
-            let known = (0..row).map(|at| factor[[row, at]] * solved[at]).sum::<f32>();
-            solved[row] = (solved[row] - known) / factor[[row, row]];
+    fn discriminant(&self, rings: &Vector) -> Vec<f32> {
+        let each = self.samples.par_chunks(RING_FEATURES).with_min_len(SAMPLES_A_TASK);
+        let mut solved: Vec<_> = each.map(|sample| dot(sample, &rings.0)).collect();
+        for (row, factor) in self.factor.iter().enumerate() {
+            solved[row] = (solved[row] - dot(&factor[..row], &solved[..row])) / factor[row];
         }
-        let mut filter = rings.to_owned();
-        for row in (0..SAMPLES).rev() {
-            let weight = solved[row] / factor[[row, row]];
-            (0..row).for_each(|at| solved[at] -= factor[[row, at]] * weight);
-            filter.scaled_add(-weight, &self.samples.row(row));
+        for (row, factor) in self.factor.iter().enumerate().rev() {
+            let weight = solved[row] / factor[row];
+            add_scaled(&mut solved[..row], -weight, factor);
+            solved[row] = weight;
         }
-        let response = filter.dot(&rings).max(1e-9);
-        filter / response
+        let mut filter = rings.0.clone();
+        filter
+            .par_chunks_mut(FEATURES_A_TASK)
+            .enumerate()
+            .for_each(|(part, filter)| {
+                for (sample, weight) in self.samples.chunks_exact(RING_FEATURES).zip(&solved) {
+                    add_scaled(filter, -weight, &sample[part * FEATURES_A_TASK..]);
+                }
+            });
+        let response = dot(&filter, &rings.0).max(1e-9);
+        filter.into_iter().map(|weight| weight / response).collect()
     }
 
     /// The discriminant's response all over the picture.
     pub fn heat(&self, tokens: &Tokens, rings: &Vector) -> Heat {
         let (discriminant, [width, height]) = (self.discriminant(rings), tokens.size);
-        let filters = Array2::from_shape_fn((CHANNELS, 3), |(at, ring)| {
-            discriminant[ring * CHANNELS + at] * self.scales[at]
+        let filters = [0, 1, 2].map(|ring| {
+            let weights = discriminant[ring * CHANNELS..].iter().zip(&self.scales);
+            weights.map(|(weight, scale)| weight * scale).collect::<Vec<_>>()
         });
-        let offsets = aview1(&self.mean[..CHANNELS]).dot(&filters);
-        let project = |y: usize| {
-            let row = tokens.matrix(&(0..width).map(|x| [x, y]).collect::<Vec<_>>(), 0..CHANNELS);
-            ArrayView2::from_shape((width, CHANNELS), &row.storage)
-                .expect("the rows are whole")
-                .dot(&filters)
-                - &offsets
+        let offsets = filters.each_ref().map(|filter| dot(filter, &self.mean[..CHANNELS]));
+        let project = |token: &mut [f32; CHANNELS], index: usize| {
+            tokens.read([index % width, index / width], 0..CHANNELS, token);
+            [0, 1, 2].map(|ring| dot(&filters[ring], token) - offsets[ring])
         };
-        let projected: Vec<_> = (0..height).into_par_iter().map(project).collect();
+        let projected: Vec<_> = (0..width * height)
+            .into_par_iter()
+            .map_init(|| [0.0; CHANNELS], project)
+            .collect();
+        // A row of each ring's plane, with its end tokens repeated as far as the taps reach.
+        let pitch = width + 2 * REACH as usize;
+        let padded = |at: usize| {
+            let [x, _] = clamped([(at % pitch) as i32 - REACH, 0], tokens.size);
+            projected[at / pitch / 3 * width + x][at / pitch % 3]
+        };
+        let planes: Vec<_> = (0..3 * pitch * height).map(padded).collect();
         let phases = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]].map(taps);
-        let value = |index: usize| {
-            let [x, y] = [index % (2 * width), index / (2 * width)];
-            let term = |([across, down], weights): &([i32; 2], [f32; 3])| {
-                let [x, y] = clamped([x as i32 / 2 + across, y as i32 / 2 + down], tokens.size);
-                (0..3).map(|ring| weights[ring] * projected[y][[x, ring]]).sum::<f32>()
-            };
-            phases[y % 2 * 2 + x % 2].iter().map(term).sum()
-        };
+        let mut values = vec![0.0; 4 * width * height];
+        values.par_chunks_mut(2 * width).enumerate().for_each(|(y, row)| {
+            for (phase, taps) in phases[y % 2 * 2..][..2].iter().enumerate() {
+                let mut sums = vec![0.0; width];
+                for &([across, down], weights) in taps {
+                    let [_, source] = clamped([0, y as i32 / 2 + down], tokens.size);
+                    for (ring, weight) in weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0) {
+                        add_scaled(
+                            &mut sums,
+                            weight,
+                            &planes[(3 * source + ring) * pitch + (across + REACH) as usize..],
+                        );
+                    }
+                }
+                row[phase..]
+                    .iter_mut()
+                    .step_by(2)
+                    .zip(sums)
+                    .for_each(|(value, sum)| *value = sum);
+            }
+        });
         Heat {
-            values: (0..4 * width * height).into_par_iter().map(value).collect(),
+            values,
             size: [2 * width, 2 * height],
         }
     }
 }
 
-fn cholesky(matrix: &Array2<f32>) -> Array2<f32> {
+fn view(samples: &[f32]) -> ArrayView2<'_, f32> {
+    ArrayView2::from_shape((samples.len() / RING_FEATURES, RING_FEATURES), samples).expect("the rows are whole")
+}
+
+/// The dot products of the samples, on the diagonal and below it.
+fn lower_gram(samples: &[f32]) -> Array2<f32> {
+    const BLOCK: usize = 64;
+    let corners = (0..SAMPLES).step_by(BLOCK);
+    let corners: Vec<_> = corners
+        .flat_map(|top| (0..=top).step_by(BLOCK).map(move |left| [top, left]))
+        .collect();
+    let block = |corner: &[usize; 2]| {
+        let [rows, columns] = corner.map(|first| view(&samples[first * RING_FEATURES..][..BLOCK * RING_FEATURES]));
+        rows.dot(&columns.t())
+    };
+    let (blocks, mut gram): (Vec<_>, _) = (
+        corners.par_iter().map(block).collect(),
+        Array2::zeros((SAMPLES, SAMPLES)),
+    );
+    for ([top, left], block) in corners.into_iter().zip(blocks) {
+        gram.slice_axis_mut(Axis(0), (top..top + BLOCK).into())
+            .slice_axis_mut(Axis(1), (left..left + BLOCK).into())
+            .assign(&block);
+    }
+    gram
+}
+
+fn cholesky(matrix: &Array2<f32>) -> Vec<Vec<f32>> {
     let mut rows: Vec<Vec<f32>> = Vec::new();
     for (index, given) in matrix.rows().into_iter().enumerate() {
         let mut row = Vec::with_capacity(index + 1);
@@ -186,7 +247,7 @@ fn cholesky(matrix: &Array2<f32>) -> Array2<f32> {
         row.push((given[index] - dot(&row, &row)).max(1e-12).sqrt());
         rows.push(row);
     }
-    Array2::from_shape_fn(matrix.dim(), |(row, at)| rows[row].get(at).copied().unwrap_or(0.0))
+    rows
 }
 
 /// A map with a cell for each quarter of a token.
@@ -204,11 +265,11 @@ impl Heat {
 
     /// The cells above `floor` that no neighbour beats, each with its value and its place in tokens, the best first.
     pub fn peaks(&self, floor: f32) -> Vec<(f32, [f32; 2])> {
-        let cells =
-            (0..self.values.len()).map(|index| [index % self.size[0], index / self.size[0]].map(|at| at as i32));
+        let above = (0..self.values.len()).filter(|&index| self.values[index] > floor);
+        let cells = above.map(|index| [index % self.size[0], index / self.size[0]].map(|at| at as i32));
         let is_peak = |&[x, y]: &[i32; 2]| {
             let own = self.at([x, y]);
-            own > floor && (0..9).all(|other| own >= self.at([x + other % 3 - 1, y + other / 3 - 1]))
+            (0..9).all(|other| own >= self.at([x + other % 3 - 1, y + other / 3 - 1]))
         };
         let mut peaks: Vec<_> = cells
             .filter(is_peak)

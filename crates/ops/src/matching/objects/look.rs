@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::features::{DEEP, DEPTH, FINE, Features};
+use super::features::Features;
 use super::masks::{CELLS, Mask};
 use super::vector::{Vector, add_scaled};
+use crate::network::{DEEP, DEPTH, FINE};
 
 const FINE_CHANNELS: usize = 32;
 pub const ASPECTS: usize = 4;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use half::f16;
 use matchlight_core::background::in_background;
 use matchlight_core::objects::outline::{connected, runs_where};
 use matchlight_core::objects::{Outline, Point};
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::features::{EMBEDDING, FINE, Features, Grid, MIDDLE};
+use super::features::{Features, Grid};
 use super::vector::Vector;
 use crate::network::{self, Decode, Decoded, Prompt};
 
@@ -308,16 +309,12 @@ impl Features {
         })
     }
 
-    fn program(&self, prompts: &[Prompt], window: [usize; 2]) -> Decode {
-        let (mut places, mut row_of, mut rows, mut shifted) =
-            (Vec::new(), FxHashMap::default(), Vec::new(), Vec::new());
+    fn program(&self, prompts: &[Prompt], window: [usize; 2]) -> Decode<f16> {
+        let (mut rows, mut shifted) = (Vec::new(), Vec::new());
         for &prompt in prompts {
             let [left, top] = self.corner_of(prompt, window);
-            for place in (top..top + window[1]).flat_map(|y| (left..left + window[0]).map(move |x| [x, y])) {
-                rows.push(*row_of.entry(place).or_insert_with(|| {
-                    places.push(place);
-                    places.len() as u32 - 1
-                }));
+            for y in top..top + window[1] {
+                rows.extend((left..left + window[0]).map(|x| (y * self.grid.size[0] + x) as u32));
             }
             let shift = |[x, y]: [f32; 2]| [x - left as f32, y - top as f32];
             shifted.push(match prompt {
@@ -327,7 +324,11 @@ impl Features {
         }
         Decode {
             network: Arc::clone(&self.network),
-            features: [EMBEDDING, MIDDLE, FINE].map(|part| self.tokens.matrix(&places, part)),
+            features: if self.tokens.is_kept_whole(self.path) {
+                self.tokens.table.clone()
+            } else {
+                self.tokens.only(&mut rows)
+            },
             window,
             rows,
             prompts: shifted,

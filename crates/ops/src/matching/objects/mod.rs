@@ -2,7 +2,7 @@
 //!
 //! | Module | Does |
 //! |---|---|
-//! | `canvas`, `features` | Bring a picture to the network's scale and contrast, and encode it in tiles |
+//! | `canvas`, `features`, `tokens` | Bring a picture to the network's scale and contrast, and encode it in tiles |
 //! | `masks`, `look` | Decode a point or a box into a mask, and describe what the mask holds |
 //! | `heat`, `propose` | Say where things like the examples may be, and gather a mask at each such place |
 //! | `model`, `score` | Hold what the examples and the corrections show, and score each mask by it |
@@ -24,6 +24,7 @@ mod model;
 mod propose;
 mod score;
 mod taken;
+mod tokens;
 mod vector;
 
 pub use correct::{correct, outline_matches};

@@ -7,7 +7,7 @@ use matchlight_core::{Error, Result};
 use matchlight_gpu::Job;
 use serde::{Deserialize, Serialize};
 
-use super::features::{Features, Resolution};
+use super::features::{Features, MOST_ZOOM, Resolution};
 use super::heat::RING_FEATURES;
 use super::look::Look;
 use super::masks::{self, CELLS, Mask};
@@ -176,7 +176,7 @@ impl Model {
                 && example.rings.0.len() == RING_FEATURES
                 && (0..2).all(|axis| from[axis] < to[axis] && to[axis] - from[axis] < 1e4)
         };
-        let is_sound = (1e-4..=4.0).contains(&resolution.zoom)
+        let is_sound = (1e-4..=MOST_ZOOM).contains(&resolution.zoom)
             && !each.is_empty()
             && each.iter().all(is_whole)
             && self.typical.is_sound()

@@ -1,22 +1,39 @@
 //! Vectors of features, and their form in a recipe.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+use fearless_simd_macros::simd;
 use half::f16;
-use ndarray::aview1;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Vector(pub Vec<f32>);
 
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    aview1(a).dot(&aview1(b))
+#[simd]
+fn dot_with<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest), mut sums) = (a.as_chunks::<16>(), b.as_chunks::<16>(), f32x16::splat(simd, 0.0));
+    for (a, b) in a.iter().zip(b) {
+        sums = f32x16::from_slice(simd, a).mul_add(f32x16::from_slice(simd, b), sums);
+    }
+    sums.reduce_sum() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }
 
-pub fn add_scaled(sums: &mut [f32], weight: f32, values: &[f32]) {
+/// The slices are equally long.
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    dispatch!(Level::new(), simd => dot_with(simd, a, b))
+}
+
+#[simd]
+fn add_scaled_with<S: Simd>(simd: S, sums: &mut [f32], weight: f32, values: &[f32]) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum += weight * value;
     }
+}
+
+pub fn add_scaled(sums: &mut [f32], weight: f32, values: &[f32]) {
+    dispatch!(Level::new(), simd => add_scaled_with(simd, sums, weight, values));
 }
 
 impl Vector {
