@@ -1,9 +1,14 @@
 //! Parts of a scene and a template on a lattice, turned so that the picture's edge lies along the top.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
+use fearless_simd_macros::simd;
 use matchlight_core::{Image, Rect};
+use rayon::prelude::*;
 
-/// A multiple of every number of channels, so that each lane keeps to one.
-const LANES: usize = 12;
+const LANES: usize = 8;
+/// Waking a thread takes as long as converting this many samples.
+const SAMPLES_FOR_A_THREAD: usize = 1 << 15;
 /// A window is flat if its variance is under this share of its mean square, which is what f32 can tell.
 const FLAT: f64 = 1e-5;
 
@@ -25,7 +30,8 @@ pub struct Lattice<'a> {
     pub step: u32,
 }
 
-/// Samples with their weights, which are 0 where nothing is known. Rows have zeros before and after them.
+/// Samples with their weights, which are 0 where nothing is known. Each channel has its own rows, with zeros before and
+/// after them.
 pub struct Plane {
     pub size: [usize; 2],
     channels: usize,
@@ -104,25 +110,31 @@ impl Lattice<'_> {
         let columns: Vec<_> = (0..counts[0] * factor)
             .map(|index| pixel_at(0, index) as usize * channels)
             .collect();
-        let [across, down] = [side.along, 1 - side.along].map(|axis| [channels, plane.pitch][axis]);
+        let [across, down] = [side.along, 1 - side.along].map(|axis| [1, plane.pitch][axis]);
         let (pivots, share) = (self.pivots(), ((factor * factor) as f32).recip());
-        let mut totals = [pivots.clone(), pivots.clone()];
-        for row in 0..counts[1] {
-            for all in &mut totals {
+        let mut cells = vec![[0.0; 2]; counts[0] * counts[1] * channels];
+        let rows = cells.par_chunks_mut((counts[0] * channels).max(1)).enumerate();
+        let rows = rows.with_min_len(SAMPLES_FOR_A_THREAD.div_ceil(pivots.len().max(1) * factor));
+        rows.for_each_with([pivots.clone(), pivots.clone()], |totals, (row, cells)| {
+            for all in &mut *totals {
                 all.fill(0.0);
             }
             for index in row * factor..(row + 1) * factor {
-                self.add_row(pixel_at(1, index), &pivots, &mut totals);
+                self.add_row(pixel_at(1, index), &pivots, totals);
             }
-            for (column, square) in columns.chunks_exact(factor).enumerate() {
-                for channel in 0..channels {
+            for (cells, square) in cells.chunks_exact_mut(channels).zip(columns.chunks_exact(factor)) {
+                for (channel, cell) in cells.iter_mut().enumerate() {
                     let total = |all: &[f32]| square.iter().map(|start| all[start + channel]).sum::<f32>();
-                    let (at, weight) = (
-                        before * channels + row * down + column * across + channel,
-                        total(&totals[1]),
-                    );
-                    (plane.values[at], plane.weights[at]) = (total(&totals[0]) / weight.max(1.0), weight * share);
+                    let weight = total(&totals[1]);
+                    *cell = [total(&totals[0]) / weight.max(1.0), weight * share];
                 }
+            }
+        });
+        let places = (0..counts[1]).flat_map(|row| (0..counts[0]).map(move |column| row * down + column * across));
+        for (cells, place) in cells.chunks_exact(channels).zip(places) {
+            for (channel, &cell) in cells.iter().enumerate() {
+                let at = plane.start_of(channel, 0, 0) + place;
+                [plane.values[at], plane.weights[at]] = cell;
             }
         }
         plane
@@ -131,88 +143,145 @@ impl Lattice<'_> {
 
 impl Plane {
     fn zeroed(size: [usize; 2], channels: usize, before: usize) -> Self {
-        let pitch = ((size[0] + 2 * before) * channels).next_multiple_of(LANES) + usize::from(before > 0) * LANES;
+        let pitch = (size[0] + 2 * before).next_multiple_of(LANES) + usize::from(before > 0) * LANES;
         Self {
             size,
             channels,
             before,
             pitch,
-            values: vec![0.0; pitch * size[1]],
-            weights: vec![0.0; pitch * size[1]],
+            values: vec![0.0; pitch * size[1] * channels],
+            weights: vec![0.0; pitch * size[1] * channels],
         }
+    }
+
+    fn start_of(&self, channel: usize, x: isize, row: usize) -> usize {
+        (channel * self.size[1] + row) * self.pitch + self.before.wrapping_add_signed(x)
     }
 }
 
-impl Pair<'_> {
-    /// The correlation and the window's deviation, with the template's top-left corner here.
-    pub fn score(&self, [x, y]: [isize; 2]) -> (f32, f32) {
-        let (Self { template, strip, .. }, mut sums) = (self, [[0.0_f32; LANES]; 6]);
-        for row in (-y).max(0) as usize..template.size[1] {
-            let start = row.wrapping_add_signed(y) * strip.pitch + strip.before.wrapping_add_signed(x) * strip.channels;
-            let [own, own_weights] = [&template.values, &template.weights]
-                .map(|all| all[row * template.pitch..][..template.pitch].as_chunks::<LANES>().0);
-            let [seen, seen_weights] = [&strip.values, &strip.weights].map(|all| all[start..].as_chunks::<LANES>().0);
-            for ((own, own_weights), (seen, seen_weights)) in
-                own.iter().zip(own_weights).zip(seen.iter().zip(seen_weights))
-            {
-                for lane in 0..LANES {
-                    let weight = own_weights[lane] * seen_weights[lane];
-                    let (a, b) = (weight * own[lane], weight * seen[lane]);
-                    sums[0][lane] += weight;
-                    sums[1][lane] += a;
-                    sums[2][lane] += b;
-                    sums[3][lane] += a * own[lane];
-                    sums[4][lane] += b * seen[lane];
-                    sums[5][lane] += a * seen[lane];
-                }
-            }
+/// Adds samples of the template and the strip to their count, their two sums, their two squares and their product.
+#[expect(clippy::inline_always, reason = "it must take on its caller's instruction set")]
+#[inline(always)]
+fn add<S: Simd>(sums: &mut [f32x8<S>; 6], weight: f32x8<S>, own: f32x8<S>, seen: f32x8<S>) {
+    let (a, b) = (weight * own, weight * seen);
+    *sums = [
+        sums[0] + weight,
+        sums[1] + a,
+        sums[2] + b,
+        a.mul_add(own, sums[3]),
+        b.mul_add(seen, sums[4]),
+        a.mul_add(seen, sums[5]),
+    ];
+}
+
+/// One channel's sums at one place.
+#[simd]
+fn sums_at<S: Simd>(simd: S, pair: Pair<'_>, channel: usize, corner: [isize; 2]) -> [f32; 6] {
+    let (Pair { template, strip, .. }, mut sums) = (pair, [f32x8::splat(simd, 0.0); 6]);
+    for (own, seen) in pair.rows(channel, corner) {
+        let [values, weights] =
+            [&template.values, &template.weights].map(|all| all[own..][..template.pitch].chunks_exact(LANES));
+        let [under, known] = [&strip.values, &strip.weights].map(|all| all[seen..].chunks_exact(LANES));
+        for ((own, weight), (seen, known)) in values.zip(weights).zip(under.zip(known)) {
+            let weight = f32x8::from_slice(simd, weight) * f32x8::from_slice(simd, known);
+            add(
+                &mut sums,
+                weight,
+                f32x8::from_slice(simd, own),
+                f32x8::from_slice(simd, seen),
+            );
         }
-        match template.channels {
-            1 => self.correlation::<1>(&sums),
-            2 => self.correlation::<2>(&sums),
-            3 => self.correlation::<3>(&sums),
-            _ => self.correlation::<4>(&sums),
+    }
+    let mut totals = [0.0; 6];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
+    totals
+}
+
+/// One channel's sums at neighbouring places, with one in each lane.
+#[simd]
+fn sums_from<S: Simd>(simd: S, pair: Pair<'_>, channel: usize, corner: [isize; 2]) -> [[f32; LANES]; 6] {
+    let (Pair { template, strip, .. }, mut sums) = (pair, [f32x8::splat(simd, 0.0); 6]);
+    for (own, seen) in pair.rows(channel, corner) {
+        let [values, weights] = [&template.values, &template.weights].map(|all| &all[own..][..template.size[0]]);
+        let [under, known] = [&strip.values, &strip.weights].map(|all| all[seen..].windows(LANES));
+        for ((&own, &weight), (seen, known)) in values.iter().zip(weights).zip(under.zip(known)) {
+            let weight = f32x8::from_slice(simd, known) * weight;
+            add(
+                &mut sums,
+                weight,
+                f32x8::splat(simd, own),
+                f32x8::from_slice(simd, seen),
+            );
+        }
+    }
+    let mut totals = [[0.0; LANES]; 6];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        sum.store_slice(total);
+    }
+    totals
+}
+
+impl Pair<'_> {
+    /// Where each row that shows starts in the template and in the strip, with the template's top-left corner here.
+    fn rows(self, channel: usize, [x, y]: [isize; 2]) -> impl Iterator<Item = (usize, usize)> {
+        ((-y).max(0) as usize..self.template.size[1]).map(move |row| {
+            let seen = self.strip.start_of(channel, x, row.wrapping_add_signed(y));
+            (self.template.start_of(channel, 0, row), seen)
+        })
+    }
+
+    /// The correlation and the window's deviation, with the template's top-left corner here.
+    pub fn score(self, corner: [isize; 2]) -> (f32, f32) {
+        let sums = |channel| dispatch!(Level::new(), simd => sums_at(simd, self, channel, corner));
+        self.correlation((0..self.template.channels).map(sums))
+    }
+
+    /// Fills `scores` with the correlations from this corner along the side.
+    pub fn score_along(self, [x, y]: [isize; 2], scores: &mut [f32]) {
+        for (scores, x) in scores.chunks_mut(LANES).zip((x..).step_by(LANES)) {
+            let mut all = [[[0.0; LANES]; 6]; 4];
+            let all = &mut all[..self.template.channels];
+            for (channel, sums) in all.iter_mut().enumerate() {
+                *sums = dispatch!(Level::new(), simd => sums_from(simd, self, channel, [x, y]));
+            }
+            for (lane, score) in scores.iter_mut().enumerate() {
+                *score = self.correlation(all.iter().map(|sums| sums.map(|lanes| lanes[lane]))).0;
+            }
         }
     }
 
-    fn correlation<const CHANNELS: usize>(&self, sums: &[[f32; LANES]; 6]) -> (f32, f32) {
+    fn correlation(self, channels: impl Iterator<Item = [f32; 6]>) -> (f32, f32) {
         let [mut own, mut seen, mut both] = [0.0; 3];
         let [mut count, mut own_squares, mut seen_squares] = [0.0; 3];
-        for channel in 0..CHANNELS {
-            let total = |index: usize| {
-                f64::from(
-                    sums[index]
-                        .as_chunks::<CHANNELS>()
-                        .0
-                        .iter()
-                        .map(|pixel| pixel[channel])
-                        .sum::<f32>(),
-                )
-            };
-            let (per_sample, a, b) = (total(0).max(1e-9).recip(), total(1), total(2));
-            own += total(3) - a * a * per_sample;
-            seen += total(4) - b * b * per_sample;
-            both += total(5) - a * b * per_sample;
-            count += total(0);
-            own_squares += total(3);
-            seen_squares += total(4);
+        for [samples, a, b, aa, bb, ab] in channels.map(|sums| sums.map(f64::from)) {
+            let per_sample = samples.max(1e-9).recip();
+            own += aa - a * a * per_sample;
+            seen += bb - b * b * per_sample;
+            both += ab - a * b * per_sample;
+            count += samples;
+            own_squares += aa;
+            seen_squares += bb;
         }
         if own <= FLAT * own_squares || seen <= FLAT * seen_squares {
             return (0.0, 0.0);
         }
         let score = (both / (own * seen).sqrt()).clamp(-1.0, 1.0) as f32;
-        let contrast = (seen * CHANNELS as f64 / count).sqrt() as f32;
+        let contrast = (seen * self.template.channels as f64 / count).sqrt() as f32;
         (if self.either_polarity { score.abs() } else { score }, contrast)
     }
 
     /// The share of the template's weight that meets known samples.
-    pub fn shown(&self, [x, y]: [isize; 2]) -> f32 {
+    pub fn shown(self, corner: [isize; 2]) -> f32 {
         let Self { template, strip, .. } = self;
-        let of_row = |row: usize| {
-            let start = row.wrapping_add_signed(y) * strip.pitch + strip.before.wrapping_add_signed(x) * strip.channels;
-            let own = &template.weights[row * template.pitch..][..template.pitch];
-            own.iter().zip(&strip.weights[start..]).map(|(a, b)| a * b).sum::<f32>()
+        let of_row = |(own, seen): (usize, usize)| {
+            let each = template.weights[own..][..template.pitch]
+                .iter()
+                .zip(&strip.weights[seen..]);
+            each.map(|(a, b)| a * b).sum::<f32>()
         };
-        ((-y).max(0) as usize..template.size[1]).map(of_row).sum::<f32>() / template.weights.iter().sum::<f32>()
+        let rows = (0..template.channels).flat_map(|channel| self.rows(channel, corner));
+        rows.map(of_row).sum::<f32>() / template.weights.iter().sum::<f32>()
     }
 }

@@ -73,11 +73,10 @@ impl Sweep<'_> {
         let [[left, right], [top, _]] = corners(template.size.map(|side| side as isize), coarse.strip.size[0] as isize);
         let (columns, rows) = (right - left + 1, 1 - top);
         let corner = |index: isize| [left + index % columns, top + index / columns];
-        let scores: Vec<_> = (0..columns * rows)
-            .into_par_iter()
-            .with_min_len(PLACES_FOR_A_THREAD)
-            .map(|index| coarse.score(corner(index)).0)
-            .collect();
+        let mut scores = vec![0.0; (columns * rows) as usize];
+        let each = scores.par_chunks_mut(columns as usize).enumerate();
+        each.with_min_len(PLACES_FOR_A_THREAD.div_ceil(columns as usize))
+            .for_each(|(row, scores)| coarse.score_along([left, top + row as isize], scores));
         let is_peak = |&index: &isize| {
             let (score, column, row) = (scores[index as usize], index % columns, index / columns);
             let around = (0..9).map(|step| (column + step % 3 - 1, row + step / 3 - 1));
@@ -112,7 +111,8 @@ impl Sweep<'_> {
         });
         let is_top = (0..2).all(|axis| !bounds[axis].contains(&at[axis]));
         // Chance gives more with fewer pixels, by their root after Fisher's transform.
-        let shown = stretch.with_pair(at, |pair, at| pair.shown(at));
+        let (pair, corner) = stretch.pair_at(at);
+        let shown = pair.shown(corner);
         let is_enough = shown >= LEAST_SHOWN && best.0.atanh() * shown.sqrt() >= self.floor.atanh();
         let (score, contrast) = best;
         (is_top && is_enough).then_some(Peak {
@@ -135,8 +135,8 @@ impl<'a> Stretch<'a> {
         }
     }
 
-    /// Does the `work` for the template's corner at this pixel. The template's lattice is moved to meet the strip's.
-    fn with_pair<T>(&self, [x, y]: [isize; 2], work: impl Fn(Pair<'_>, [isize; 2]) -> T) -> T {
+    /// The planes and the corner on them, for a corner at this pixel. The template's lattice is moved to meet the strip's.
+    fn pair_at(&self, [x, y]: [isize; 2]) -> (Pair<'_>, [isize; 2]) {
         let (at, step) = ([x - self.start, y], self.sweep.template.step as isize);
         let phase = at.map(|at| (-at).rem_euclid(step));
         let moved = || self.sweep.template.plane(phase.map(|at| at as u32), 1, 0);
@@ -145,10 +145,11 @@ impl<'a> Stretch<'a> {
             strip: &self.strip,
             either_polarity: self.sweep.either_polarity,
         };
-        work(pair, [0, 1].map(|axis| (at[axis] + phase[axis]) / step))
+        (pair, [0, 1].map(|axis| (at[axis] + phase[axis]) / step))
     }
 
     fn score(&self, at: [isize; 2]) -> (f32, f32) {
-        self.with_pair(at, |pair, at| pair.score(at))
+        let (pair, corner) = self.pair_at(at);
+        pair.score(corner)
     }
 }
