@@ -58,11 +58,17 @@ impl Queue {
         self.order.front().cloned()
     }
 
-    /// Strikes off the next operation, which has run.
-    pub fn advance(&mut self) {
-        let Some((node, _)) = self.order.pop_front() else {
-            return;
-        };
+    /// The operations whose inputs are all there, in their order.
+    pub fn ready(&self) -> impl Iterator<Item = &(Rc<Node>, Priority)> {
+        let is_ready = |node: &Node| node.inputs.iter().all(|input| input.result().is_some());
+        self.order.iter().filter(move |(node, _)| is_ready(node))
+    }
+
+    /// Strikes off an operation that has run.
+    pub fn strike_off(&mut self, node: &Node) {
+        if let Some(place) = self.order.iter().position(|(other, _)| other.id == node.id) {
+            self.order.remove(place);
+        }
         for input in node.inputs.iter() {
             self.uses.entry(input.id).and_modify(|uses| *uses -= 1);
         }

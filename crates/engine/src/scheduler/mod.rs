@@ -22,6 +22,10 @@ use crate::operation::{Outcome, Role, Run};
 use crate::queue::Queue;
 use crate::{Facts, Handle, Input, Node, NodeId, Priority, Value};
 
+/// Each waiting source decodes on a core, and then holds a picture.
+const CORES_A_SOURCE: usize = 4;
+const MOST_SOURCES_PASSED: usize = 4;
+
 struct Running {
     work: LocalBoxFuture<'static, Outcome>,
     monitor: Monitor,
@@ -48,6 +52,8 @@ pub struct Engine {
     last_shown: HashMap<TypeId, Weak<dyn Value>>,
     /// The nodes that have failed for want of memory.
     short_of_memory: Vec<Weak<Node>>,
+    /// Later work may go past so many waiting sources, if the user waits for none of them.
+    sources_passed: usize,
     pub timed: Timed,
     /// Whether each image's facts have its range.
     pub measures_ranges: bool,
@@ -69,6 +75,7 @@ impl Engine {
             tasks: Vec::new(),
             last_shown: HashMap::new(),
             short_of_memory: Vec::new(),
+            sources_passed: (rayon::current_num_threads() / CORES_A_SOURCE).min(MOST_SOURCES_PASSED),
             timed: Timed::Not,
             measures_ranges: false,
         }
@@ -156,16 +163,27 @@ impl Engine {
         if self.handle.0.has_changed.take() {
             self.plan();
         }
-        let Some((node, priority)) = self.queue.next().filter(|(_, priority)| *priority <= least) else {
+        let Some((mut node, mut priority)) = self.queue.next().filter(|(_, priority)| *priority <= least) else {
             return Turn::Idle;
         };
-        let mut running = self
-            .started
-            .remove(&node.id)
-            .unwrap_or_else(|| self.start(&node, priority));
-        let Poll::Ready(outcome) = running.work.poll_unpin(context) else {
+        let mut passed = 0;
+        let (running, outcome) = loop {
+            let mut running = self
+                .started
+                .remove(&node.id)
+                .unwrap_or_else(|| self.start(&node, priority));
+            if let Poll::Ready(outcome) = running.work.poll_unpin(context) {
+                break (running, outcome);
+            }
             self.started.insert(node.id, running);
-            return Turn::Waiting;
+            passed += 1;
+            // A source mostly waits for its decoder, which would leave the device idle.
+            let may_pass =
+                node.operation.role() == Role::Source && priority > Priority::Asked && passed <= self.sources_passed;
+            match may_pass.then(|| self.queue.ready().nth(passed)).flatten() {
+                Some(later) if later.1 <= least => (node, priority) = later.clone(),
+                _ => return Turn::Waiting,
+            }
         };
         let disabled_paths = running.disabled_paths;
         drop(running);
@@ -178,7 +196,7 @@ impl Engine {
             _ => {}
         }
         node.finish(outcome);
-        self.queue.advance();
+        self.queue.strike_off(&node);
         self.cache.admit(&node);
         self.cache.trim(&self.queue);
         if self.queue.next().is_none_or(|(_, next)| next != priority) {

@@ -90,6 +90,24 @@ impl Operation for Fake {
     }
 }
 
+/// A fake that stands for a file.
+#[derive(Clone, PartialEq)]
+struct FakeSource(Fake);
+
+impl Operation for FakeSource {
+    type Output = Made;
+
+    const ROLE: Role = Role::Source;
+
+    fn inputs(&mut self) -> Vec<&mut dyn Inputs> {
+        self.0.inputs()
+    }
+
+    async fn run(&self, run: &mut Run) -> Result<Made> {
+        self.0.run(run).await
+    }
+}
+
 struct Bench {
     engine: Engine,
     handle: Handle,
@@ -160,6 +178,30 @@ fn the_most_urgent_request_goes_first_and_equals_go_in_their_order() {
     let _requests = wanted.map(|(name, priority)| bench.handle.request(&bench.fake(name, &[]), priority));
     assert_eq!(bench.work_down_to(Priority::Asked), "xya");
     assert_eq!(bench.work(), "bs");
+}
+
+#[test]
+fn later_work_goes_past_a_few_sources_that_nobody_waits_for() {
+    for (priority, sources_passed, at_first, afterwards) in [
+        (Priority::Background, 2, "abz", "xy"),
+        (Priority::Background, 1, "ab", "xyz"),
+        (Priority::Background, 0, "a", "xbyz"),
+        (Priority::Asked, 2, "a", "xbyz"),
+    ] {
+        let mut bench = Bench::new(0, 1);
+        bench.engine.sources_passed = sources_passed;
+        bench.log.blocked.replace("ab".into());
+        let [a, b] = ['a', 'b'].map(|name| {
+            let (inputs, log) = (Vec::new(), crate::Same(Rc::clone(&bench.log)));
+            bench.handle.add(FakeSource(Fake { name, inputs, log }))
+        });
+        let goals = [bench.fake('x', &[&a]), bench.fake('y', &[&b]), bench.fake('z', &[])];
+        let requests = goals.each_ref().map(|goal| bench.handle.request(goal, priority));
+        assert_eq!(bench.work(), at_first);
+        bench.log.blocked.take();
+        assert_eq!(bench.work(), afterwards);
+        assert!(requests.iter().all(crate::Request::is_met) && bench.log.dropped.borrow().is_empty());
+    }
 }
 
 #[test]
