@@ -1,7 +1,9 @@
 //! What a device keeps from one search to the next changes no result.
 
 use matchlight::SampleType::{F32, U8};
-use matchlight::{MatchPath, Method, Rect, Threshold};
+use matchlight::{Image, MatchPath, Method, Rect, Span, Threshold};
+use matchlight_core::pixels::Layout;
+use matchlight_engine::project::recipe::SampleImage;
 
 use super::settings;
 use crate::support::{gpu, noise};
@@ -52,5 +54,33 @@ fn many_templates_give_the_same_list_whatever_came_before_it() {
         let found = gpu().find_any(&scene, &templates, &settings).unwrap();
         assert_eq!(found.len() > 6, case == 2, "{case}: {}", found.len());
         assert_eq!(*first[case].get_or_insert_with(|| found.clone()), found, "{case}");
+    }
+}
+
+#[test]
+fn a_search_over_poses_takes_no_model_of_another_template_or_mask() {
+    let scene = SampleImage::Coins
+        .decode(0)
+        .unwrap()
+        .crop(Rect::new(0, 80, 260, 90))
+        .unwrap();
+    let cuts = [Rect::new(182, 22, 48, 46), Rect::new(20, 22, 48, 46)];
+    let half = Image::from_fn(Layout::of([48, 46], 1, U8), |x, _, _| f64::from(x < 30)).unwrap();
+    for method in [Method::CcoeffNormed, Method::Shape] {
+        let (mut settings, mut first) = (settings(method, MatchPath::Auto), [const { None }; 3]);
+        (settings.angles, settings.threshold) = (Some(Span::new(-20.0, 20.0)), Threshold::Best);
+        for case in [0, 1, 1, 2, 0, 0, 2] {
+            let (cut, mask) = (cuts[case % 2], (case == 2).then_some(&half));
+            let found = gpu()
+                .search(&scene, &scene.crop(cut).unwrap(), mask, &settings)
+                .unwrap();
+            assert_eq!([found.matches[0].x, found.matches[0].y], [cut.x as i32, cut.y as i32]);
+            let result = (found.matches, found.scores);
+            assert!(
+                *first[case].get_or_insert_with(|| result.clone()) == result,
+                "{method} {case}"
+            );
+        }
+        assert!(first[0] != first[2], "{method}");
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! In a drag, a folder, a video or a program's loop, each search is listed as the last one was. So a search fetches what
 //! that list needed in its map's own submission, and no caller has to say what will follow. A search with
-//! the same sizes also takes the last one's route and launches.
+//! the same sizes also takes the last one's route and launches, and one over poses with the same template its model.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use super::FindSettings;
 use super::correlate::{MapLaunches, Routes};
 use super::matcher::ListRequest;
+use super::pose::KeptModel;
 
 const SPARE_PLACES: usize = 4;
 
@@ -21,6 +22,7 @@ const SPARE_PLACES: usize = 4;
 pub struct Prepared {
     pub routes: Routes,
     pub launches: MapLaunches,
+    pub last_model: KeptModel,
     last_list: Mutex<Option<ListRequest>>,
     /// The most peaks that a template needed measured: in the last list, and so far in the next.
     places: AtomicU32,

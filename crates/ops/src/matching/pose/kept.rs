@@ -3,8 +3,11 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use matchlight_core::Result;
+use matchlight_core::{Image, Result};
+use matchlight_gpu::Job;
 use parking_lot::Mutex;
+
+use crate::matching::prepare::{Mask, Problem};
 
 /// All that a model depends on, beside its template.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,21 +16,52 @@ pub struct ModelKey {
     pub contrast: Option<f32>,
 }
 
+#[derive(Clone)]
+struct Kept {
+    key: ModelKey,
+    model: Arc<dyn Any + Send + Sync>,
+    template: Image,
+    mask: Option<Image>,
+}
+
 #[derive(Default)]
-pub struct KeptModel(Mutex<Option<(ModelKey, Arc<dyn Any + Send + Sync>)>>);
+pub struct KeptModel(Mutex<Option<Kept>>);
 
 impl KeptModel {
-    pub async fn get<M: Any + Send + Sync>(
-        &self,
-        key: ModelKey,
-        make: impl Future<Output = Result<M>>,
-    ) -> Result<Arc<M>> {
-        let known = self.0.lock().clone().filter(|(earlier, _)| *earlier == key);
-        if let Some(model) = known.and_then(|(_, model)| model.downcast().ok()) {
-            return Ok(model);
-        }
-        let model = Arc::new(make.await?);
-        *self.0.lock() = Some((key, Arc::clone(&model) as _));
-        Ok(model)
+    fn fitting<M: Any>(&self, key: ModelKey) -> Option<Kept> {
+        let kept = self.0.lock().clone();
+        kept.filter(|kept| kept.key == key && kept.model.is::<M>())
     }
+}
+
+/// The model that the template has kept, or that the last search made of the same pixels, or else a new one.
+pub async fn model_of<M: Any + Send + Sync>(
+    job: &mut Job,
+    problem: &Problem,
+    key: ModelKey,
+    make: impl FnOnce(&Image, Option<&Mask>) -> Result<M>,
+) -> Result<Arc<M>> {
+    let kept = if let Some(own) = problem.pose_model.fitting::<M>(key) {
+        own
+    } else {
+        let template = problem.template.download(job).await?;
+        let mask = problem.mask.as_ref().map(|mask| mask.host.clone());
+        let is_same =
+            |last: &Kept| last.template.layout() == template.layout() && last.template == template && last.mask == mask;
+        let last = problem.prepared.last_model.fitting::<M>(key).filter(is_same);
+        let model = match last {
+            Some(last) => last.model,
+            None => Arc::new(make(&template, problem.mask.as_ref())?),
+        };
+        Kept {
+            key,
+            model,
+            template,
+            mask,
+        }
+    };
+    for place in [&problem.pose_model, &problem.prepared.last_model] {
+        *place.0.lock() = Some(kept.clone());
+    }
+    Ok(kept.model.downcast().expect("its type has been checked"))
 }

@@ -24,7 +24,7 @@ pub use criterion::{Criterion, Judged};
 use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 pub use grid::{Entry, Grid, Stack, TAG_BITS};
-pub use kept::{KeptModel, ModelKey};
+pub use kept::{KeptModel, ModelKey, model_of};
 use map::PoseMap;
 pub use map::Tile;
 use matchlight_core::objects::contour::Contour;

@@ -12,7 +12,7 @@ use matchlight_core::objects::contour::Contour;
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 use model::Model;
 
-use super::pose::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, pyramid};
+use super::pose::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, model_of, pyramid};
 use super::prepare::Problem;
 use super::{Blank, FindSettings, Polarity};
 use crate::sizes::area;
@@ -40,8 +40,7 @@ impl Criterion for ByShape {
             freedoms: bounds.freedoms(),
             contrast: settings.contrast(),
         };
-        let make = async { Model::new(&problem.template.download(job).await?, problem.mask.as_ref(), key) };
-        let model = problem.pose_model.get(key, make).await?;
+        let model = model_of(job, problem, key, |template, mask| Model::new(template, mask, key)).await?;
         let mut weak_gradient = model.weak_gradient;
         // A scene of another type may use little of its range, as twelve bits in sixteen do.
         if problem.form.is_rescaled

@@ -13,7 +13,7 @@ use matchlight_core::Result;
 use matchlight_gpu::{Buffer, GpuImage, Job};
 use model::Model;
 
-use super::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, pyramid};
+use super::{Bounds, Criterion, Grid, Judged, ModelKey, Plane, Pose, Profile, Stack, Tile, model_of, pyramid};
 use crate::matching::prepare::Problem;
 use crate::matching::{Blank, FindSettings};
 use crate::sizes::area;
@@ -37,14 +37,10 @@ impl Criterion for ByCorrelation {
             freedoms: bounds.freedoms(),
             contrast: None,
         };
-        let make = async {
-            Model::new(
-                &problem.template.download(job).await?,
-                problem.mask.as_ref(),
-                key.freedoms,
-            )
-        };
-        let model = problem.pose_model.get(key, make).await?;
+        let model = model_of(job, problem, key, |template, mask| {
+            Model::new(template, mask, key.freedoms)
+        })
+        .await?;
         let (points, point_ranges) = (job.gpu().upload(&model.points)?, job.gpu().upload(&model.point_ranges)?);
         Ok(Self {
             problem: problem.clone(),
