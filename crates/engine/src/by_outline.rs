@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use matchlight_core::objects::Objects;
+use matchlight_core::objects::{Objects, SAME_THING};
 use matchlight_core::{Method, Result};
 use matchlight_ops::{MatchSettings, Polarity, Span};
 
@@ -134,10 +134,8 @@ fn has_doubles(set: &Objects) -> bool {
         let found = &set.matches[index];
         set.matches[..index]
             .iter()
-            .any(|better| better.distance_to(found.centre()) < 0.3 * found.size())
+            .any(|better| better.distance_to(found.centre()) < SAME_THING * found.size())
     };
-    5 * (0..set.matches.len().min(1000))
-        .filter(|&index| is_double(index))
-        .count()
-        > set.matches.len()
+    let looked_at = set.matches.len().min(1000);
+    5 * (0..looked_at).filter(|&index| is_double(index)).count() > looked_at
 }

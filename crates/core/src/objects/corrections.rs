@@ -10,7 +10,7 @@ use super::{Match, Objects, Origin, Outline, Point, suppress};
 use crate::Rect;
 
 /// A match this near a mark, as a share of its size, is the object that was meant.
-const SAME_THING: f64 = 0.3;
+pub const SAME_THING: f64 = 0.3;
 /// A second mark this many pixels from the first says nothing new.
 const SAME_MARK: f64 = 2.0;
 /// An outline that keeps this share beside a redrawn one is still itself.

@@ -23,7 +23,7 @@ pub mod tracks;
 mod zone;
 
 pub use column::{Cell, Column, Row, Size};
-pub use corrections::{Corrections, Mark, Polygon, Verdict};
+pub use corrections::{Corrections, Mark, Polygon, SAME_THING, Verdict};
 pub use doubt::Doubt;
 pub use found::{Match, Origin, Point};
 pub use frame::FrameMatches;

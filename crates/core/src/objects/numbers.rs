@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Match, Objects};
+use super::{Match, Objects, SAME_THING};
 
 /// With more objects than this, nobody goes by their numbers.
 const MOST_NUMBERED: usize = 2000;
-/// An object takes a number whose place is no further from it than this share of its size.
-const SAME_THING: f64 = 0.3;
 
 /// Each is a number, and the pixel at the centre of the object that has had it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ impl MatchStep {
         self.own_examples && self.settings.has_model()
     }
 
-    /// The step with only this scene's examples and corrections, unless it has none or all of the examples.
+    /// The step with only this scene's examples and corrections, unless it has none of the examples.
     pub(super) fn for_scene(&self, builder: &Builder<'_>, scene: &Input<GpuImage>) -> Option<Self> {
         let picture = picture_behind(scene).filter(|_| self.goes_by_own_examples())?;
         let is_own = |template: &&String| {
