@@ -5,6 +5,7 @@ Inputs are resident unless the case says `upload`, and every figure is a median 
 
 import csv
 import importlib.util
+import os
 import shutil
 import statistics
 import subprocess
@@ -166,10 +167,11 @@ def network(wanted: Wanted) -> Iterator[Timed]:
         return
     torch, transformers = map(importlib.import_module, ["torch", "transformers"])
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    sam = transformers.Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval().to(device)
+    source = os.environ.get("MATCHLIGHT_MODEL_DIR", "facebook/sam2.1-hiera-tiny")
+    sam = transformers.Sam2Model.from_pretrained(source).eval().to(device)
     tile = torch.randn(1, 3, 1024, 1024, device=device)
     # Reading one number waits for the device.
-    yield case, "PyTorch", host_time(lambda: sam.get_image_embeddings(tile)[-1][0, 0, 0, 0].item())
+    yield case, "PyTorch", host_time(lambda: sam.get_image_embeddings(tile)[-1][0, 0, 0, 0].item(), 11)
 
 
 def npp(wanted: Wanted) -> Iterator[Timed]:

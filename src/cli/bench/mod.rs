@@ -111,6 +111,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                     all.join(", ")
                 )))
             })?;
+        // The first run compiles, and the GPU idles meanwhile.
+        case(&mut Job::new(&gpu))?;
         raise_clocks(&gpu)?;
         // A drag is judged by its worst frames, which takes many to tell.
         let is_drag = name.starts_with("frame-");
@@ -166,7 +168,7 @@ fn raise_clocks(gpu: &Gpu) -> Result<()> {
 
 fn repeat(gpu: &Gpu, case: &mut Case, timed: Timed, time: Duration) -> Result<Vec<Run>> {
     let mut once = || case(&mut Job::new(gpu).timed(timed));
-    // The first run compiles and allocates.
+    // The first run allocates.
     once()?;
     let (started, mut runs) = (Instant::now(), Vec::new());
     while runs.len() < MIN_RUNS || (runs.len() < MAX_RUNS && started.elapsed() < time) {
