@@ -27,7 +27,8 @@ fn keep(at: vec2u, score: f32, layer_start: u32, tag: u32) {
     if at.y < p.plane_size.y && score > 0.01 {
         let tagged = insertBits(bitcast<u32>(score), tag, 0u, {{ tag_bits }}u);
         let slot = layer_start + at.y * p.layer_pitch + at.x;
-        if tagged > atomicLoad(&layers[slot]) {
+        // Scores that differ only where the tag lies all get through, so that the order of threads changes nothing.
+        if insertBits(tagged, 0xffffffffu, 0u, {{ tag_bits }}u) >= atomicLoad(&layers[slot]) {
             atomicMax(&layers[slot], tagged);
             atomicMax(&best[at.y * p.plane_size.x + at.x], bitcast<u32>(score));
         }
