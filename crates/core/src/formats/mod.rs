@@ -83,7 +83,8 @@ pub fn read(path: &Path, page: u32, wanted: &Wanted) -> Result<Page> {
         }
         let stored = source.page(page, wanted)?;
         let ends_in_alpha = wanted.among(stored.channels)?.last() == stored.alpha.as_ref();
-        let steps = f64::from(page / info.depths);
+        let info = info.at(page);
+        let steps = f64::from((page - info.series_of(page).map_or(0, |series| series.first_page)) / info.depths);
         let about = About {
             time: stored.time.or(info.interval.map(|interval| interval * steps)),
             notes: info

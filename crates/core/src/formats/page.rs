@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::tiff::Georeference;
 use crate::Image;
 use crate::pixels::PixelSize;
 
@@ -21,6 +22,17 @@ pub struct FileInfo {
     /// The usual seconds from one time to the next.
     pub interval: Option<f64>,
     pub notes: Vec<String>,
+    /// The recordings that follow each other in it, if there are several.
+    pub series: Vec<Series>,
+    pub georeference: Option<Georeference>,
+}
+
+/// One of the recordings in a file, such as a stage position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    pub first_page: u32,
+    pub pixel_size: Option<PixelSize>,
+    pub interval: Option<f64>,
 }
 
 impl Default for FileInfo {
@@ -34,11 +46,29 @@ impl Default for FileInfo {
             pixel_size: None,
             interval: None,
             notes: Vec::new(),
+            series: Vec::new(),
+            georeference: None,
         }
     }
 }
 
 impl FileInfo {
+    pub fn series_of(&self, page: u32) -> Option<&Series> {
+        self.series.iter().rfind(|series| series.first_page <= page)
+    }
+
+    /// The description with the pixel size and the interval that hold for this page.
+    pub fn at(self: Arc<Self>, page: u32) -> Arc<Self> {
+        match self.series_of(page) {
+            Some(own) if (&own.pixel_size, own.interval) != (&self.pixel_size, self.interval) => Arc::new(Self {
+                pixel_size: own.pixel_size.clone(),
+                interval: own.interval,
+                ..Self::clone(&self)
+            }),
+            _ => self,
+        }
+    }
+
     /// How many sequences through time are interleaved in it. Depths alone are one sequence.
     pub fn lanes(&self) -> u32 {
         if self.pages > self.depths { self.depths } else { 1 }

@@ -56,6 +56,23 @@ impl PixelSize {
         }
     }
 
+    /// The same size in another unit, if both are lengths.
+    pub fn converted_to(&self, unit: &str) -> Option<Self> {
+        let times = metres(&self.unit)? / metres(unit)?;
+        Self::new(self.sides.map(|side| side * times), unit)
+    }
+
+    /// Reads a number with its unit, which may also say how many pixels go to a length.
+    fn stated_as(numbers: [f64; 2], unit: &str) -> Option<Self> {
+        let (above, below) = unit.split_once('/').or(unit.split_once("per ")).unwrap_or((unit, ""));
+        match above.trim().to_lowercase().as_str() {
+            "dpi" | "ppi" => Self::new(numbers.map(|count| 25.4 / count), "mm"),
+            "" | "px" | "pixel" | "pixels" | "dots" => Self::new(numbers.map(f64::recip), below),
+            _ if ["px", "pixel"].contains(&below.trim()) => Self::new(numbers, above),
+            _ => Self::new(numbers, unit),
+        }
+    }
+
     /// Files hold sizes as fractions or in single precision, which leaves noise in the last digits.
     #[must_use]
     pub fn tidied(self) -> Self {
@@ -75,6 +92,7 @@ fn metres(unit: &str) -> Option<f64> {
         "mm" => 1e-3,
         "cm" => 1e-2,
         "in" | "inch" => 0.0254,
+        "ft" => 0.3048,
         "m" => 1.0,
         "km" => 1e3,
         _ => return None,
@@ -96,13 +114,13 @@ impl FromStr for PixelSize {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let bare = text.trim().trim_end_matches("/px").trim_end_matches("/pixel");
+        let bare = text.trim();
         let (numbers, unit) = bare.split_at(bare.trim_end_matches(|c: char| !c.is_ascii_digit()).len());
         let (across, down) = numbers.split_once(['x', 'X', '×']).unwrap_or((numbers, numbers));
         let number = |text: &str| text.trim().replace(',', ".").parse().ok();
         number(across)
             .zip(number(down))
-            .and_then(|sides| Self::new(sides.into(), unit))
+            .and_then(|sides| Self::stated_as(sides.into(), unit))
             .ok_or_else(|| {
                 Error::input(format!(
                     "`{text}` is not a pixel size. Give a length with its unit, as in 0.65um."
@@ -134,6 +152,17 @@ mod tests {
             assert_eq!(text.parse::<PixelSize>().unwrap().to_string(), "0.65 µm", "{text}");
         }
         assert_eq!("2 × 3 mm".parse::<PixelSize>().unwrap().length_of([2.0, 1.0]), 5.0);
+        for text in [
+            "254dpi",
+            "254 PPI",
+            "10 px/mm",
+            "10 pixels per mm",
+            "10/mm",
+            "0.1 mm per pixel",
+        ] {
+            let size = text.parse::<PixelSize>().unwrap().tidied();
+            assert_eq!(size.to_string(), "0.1 mm", "{text}");
+        }
         for text in ["0.65", "um", "0 um", "-1 um", "1 px", ""] {
             assert!(text.parse::<PixelSize>().is_err(), "{text}");
         }

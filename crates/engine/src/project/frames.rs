@@ -240,9 +240,14 @@ impl Recipe {
     pub fn info_of(&self, frames: &[Frame]) -> FileInfo {
         let file = frames.first().filter(|first| first.is_file());
         let stated = file
-            .and_then(|first| formats::info(&first.path).ok())
+            .and_then(|first| Some(formats::info(&first.path).ok()?.at(first.page)))
             .unwrap_or_default();
         let is_one_file = frames.iter().all(|frame| frame.path == frames[0].path);
+        let series = frames
+            .iter()
+            .filter(|_| is_one_file)
+            .filter_map(|frame| stated.series_of(frame.page));
+        let is_moved = self.steps.iter().any(|step| matches!(step.action, Action::Align(_)));
         FileInfo {
             pages: frames.len().max(1) as u32,
             depths: if is_one_file && self.reading.depth.is_none() {
@@ -250,12 +255,16 @@ impl Recipe {
             } else {
                 1
             },
-            interval: if is_one_file { stated.interval } else { None },
+            interval: stated
+                .interval
+                .filter(|&own| is_one_file && series.clone().all(|other| other.interval == Some(own))),
             pixel_size: match &self.reading.pixel_size {
                 Some(Calibration::Given(size)) => Some(size.clone()),
+                _ if series.clone().any(|other| other.pixel_size != stated.pixel_size) => None,
                 _ => stated.pixel_size.clone(),
             },
             has_channel_planes: stated.has_channel_planes,
+            georeference: stated.georeference.clone().filter(|_| is_one_file && !is_moved),
             ..FileInfo::default()
         }
     }

@@ -1,23 +1,21 @@
 //! Which planes are the channels, depths and times of a stack, as its description tells.
 
-use std::collections::HashMap;
+use std::path::Path;
 
 use tiff_reader::Ifd;
 
-use super::directories::{Chain, File, Plane};
-use super::{blocks, ome};
+use super::directories::{Chain, File, Plane, descriptions};
+use super::{imagej, metamorph, ome, ranges, slide};
 use crate::Result;
 use crate::formats::FileInfo;
 use crate::formats::sources::cut_off;
-use crate::pixels::PixelSize;
-
-const DESCRIPTION: u16 = 270;
-const RESOLUTIONS: [u16; 2] = [282, 283];
 
 #[derive(Default)]
 pub struct Plan {
     /// Each whole page's planes.
     pub pages: Vec<Vec<Plane>>,
+    /// Each page's seconds since the first of its series, as far as the file lists them.
+    pub times: Vec<Option<f64>>,
     pub promised: Option<u32>,
     pub is_cut_off: bool,
     pub is_from_microscopy: bool,
@@ -71,7 +69,7 @@ fn pages_of(planes: &[Plane], axes: &Axes) -> Vec<Vec<Plane>> {
         .collect()
 }
 
-pub fn plan(file: &File) -> Result<Plan> {
+pub fn plan(file: &File, path: &Path) -> Result<Plan> {
     let chain = file.chain()?;
     let first = file.directory(*chain.whole.first().ok_or_else(|| cut_off(0, None))?)?;
     let planes: Vec<_> = chain
@@ -79,23 +77,24 @@ pub fn plan(file: &File) -> Result<Plan> {
         .iter()
         .map(|&directory| Plane { directory, shift: 0 })
         .collect();
-    let description = first
-        .tag(DESCRIPTION)
-        .and_then(|tag| tag.value.as_str())
-        .unwrap_or_default();
-    if let Some(plan) = ome::plan(description, &planes, chain.is_broken) {
+    let descriptions = descriptions(&first);
+    let description = descriptions.first().copied().unwrap_or_default();
+    let of_ome = descriptions
+        .iter()
+        .find_map(|text| ome::plan(text, path, &planes, chain.is_broken));
+    if let Some(plan) = of_ome.or_else(|| slide::plan(file, &first, description, &planes)) {
         return Ok(plan);
     }
+    let of_imagej = descriptions.iter().find(|text| text.starts_with(imagej::START));
     let mut plan = Plan {
         pages: planes.iter().map(|&plane| vec![plane]).collect(),
         is_cut_off: chain.is_broken,
-        is_from_microscopy: description.starts_with("ImageJ="),
+        is_from_microscopy: of_imagej.is_some(),
         ..Plan::default()
     };
-    let axes = if plan.is_from_microscopy {
-        Some(imagej(description, &first, &mut plan.info))
-    } else {
-        shaped(description, &first)
+    let axes = match of_imagej {
+        Some(description) => Some(imagej::axes(description, &first, &mut plan.info)),
+        None => metamorph::axes(file, first.offset(), &mut plan).or_else(|| shaped(description, &first)),
     };
     let Some(axes) = axes.filter(|axes| (2..1 << 24).contains(&axes.planes())) else {
         return Ok(plan);
@@ -125,7 +124,7 @@ pub fn plan(file: &File) -> Result<Plan> {
 
 /// The planes of an uncompressed stack, which follow each other whether or not they have directories.
 fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Option<Vec<Plane>> {
-    let extent = blocks::extent(first).filter(|extent| first.compression() == 1 && !extent.is_empty())?;
+    let extent = ranges::extent(first, file.bytes()).filter(|extent| first.compression() == 1 && !extent.is_empty())?;
     let plane_bytes = extent.end - extent.start;
     let end = if first.offset() > extent.start {
         first.offset()
@@ -134,7 +133,9 @@ fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Optio
     };
     let is_run = match chain.whole[..] {
         [_] => true,
-        [_, second, ..] => chain.is_broken && blocks::extent(&file.directory(second).ok()?)?.start == extent.end,
+        [_, second, ..] => {
+            chain.is_broken && ranges::extent(&file.directory(second).ok()?, file.bytes())?.start == extent.end
+        }
         [] => false,
     };
     let count = (end.checked_sub(extent.start)? / plane_bytes).min(promised as u64);
@@ -148,41 +149,12 @@ fn in_one_run(file: &File, first: &Ifd, chain: &Chain, promised: usize) -> Optio
     })
 }
 
-fn imagej(description: &str, first: &Ifd, info: &mut FileInfo) -> Axes {
-    let keys: HashMap<_, _> = description
-        .lines()
-        .filter_map(|line| line.trim().split_once('='))
-        .collect();
-    let count = |key| keys.get(key).and_then(|value| value.parse().ok()).unwrap_or(1_usize);
-    let resolutions = RESOLUTIONS.map(|tag| first.tag(tag).and_then(|tag| tag.value.as_f64_vec()?.pop()));
-    if let (Some(unit), [Some(across), down]) = (keys.get("unit"), resolutions) {
-        // A micro sign in Latin-1 is not UTF-8.
-        let unit = unit
-            .replace("\\u00B5", "µ")
-            .replace("\\u00C5", "Å")
-            .replace("\u{fffd}m", "µm");
-        info.pixel_size =
-            PixelSize::new([across, down.unwrap_or(across)].map(f64::recip), &unit).map(PixelSize::tidied);
-    }
-    let interval = keys.get("finterval").and_then(|interval| interval.parse().ok());
-    info.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
-    let axes = Axes(vec![
-        ('C', count("channels")),
-        ('Z', count("slices")),
-        ('T', count("frames")),
-    ]);
-    if keys.contains_key("images") && axes.planes() != count("images") {
-        Axes(vec![('T', count("images"))])
-    } else {
-        axes
-    }
-}
-
 pub fn seconds(amount: f64, unit: &str) -> Option<f64> {
     let factor = match unit {
         "s" | "sec" | "second" | "seconds" => 1.0,
         "ms" | "msec" => 1e-3,
         "µs" | "us" => 1e-6,
+        "ns" => 1e-9,
         "min" | "minute" | "minutes" => 60.0,
         "h" | "hr" | "hour" | "hours" => 3600.0,
         _ => return None,

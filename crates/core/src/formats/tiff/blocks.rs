@@ -1,17 +1,25 @@
-//! Strips and tiles, for what the decoder leaves out: half floats, odd depths, fax and LZMA, and GDAL's fill value.
+//! Strips and tiles, for what the decoder leaves out: half floats, odd depths, fax and LZMA, small breaches of the
+//! standard that libtiff allows, and GDAL's fill value.
 
 use std::io::Read;
 use std::ops::Range;
 
-use tiff_reader::{Ifd, TiffFile, filters};
+use fax::BitReader;
+use fax::maps::{black, white};
+use tiff_reader::{Ifd, filters};
 
-use super::{explain, not_supported};
+use super::directories::File;
+use super::{explain, not_supported, ranges};
 use crate::formats::damaged;
 use crate::formats::sources::raw::Number;
 use crate::{Error, Rect, Result};
 
+const CCITT_RUNS: u16 = 2;
 const GROUP_3: u16 = 3;
 const GROUP_4: u16 = 4;
+const LZW: u16 = 5;
+/// None, LZW, deflate under both its codes, PackBits and ZSTD, which all give plain bytes.
+const OF_BYTES: [u16; 6] = [1, LZW, 8, 32_946, 32_773, 50_000];
 const LZMA: u16 = 34_925;
 const GROUP_3_OPTIONS: u16 = 292;
 const GDAL_NO_DATA: u16 = 42_113;
@@ -49,33 +57,7 @@ struct Block {
     bytes: Range<u64>,
 }
 
-fn stored_ranges(directory: &Ifd) -> impl Iterator<Item = Range<u64>> {
-    let offsets = directory
-        .tile_offsets()
-        .or_else(|| directory.strip_offsets())
-        .unwrap_or_default();
-    let lengths = directory
-        .tile_byte_counts()
-        .or_else(|| directory.strip_byte_counts())
-        .unwrap_or_default();
-    let range = |(offset, length): (u64, u64)| {
-        if offset == 0 {
-            0..0
-        } else {
-            offset..offset.saturating_add(length)
-        }
-    };
-    offsets.into_iter().zip(lengths).map(range)
-}
-
-/// The part of the file that its pixels lie in.
-pub fn extent(directory: &Ifd) -> Option<Range<u64>> {
-    stored_ranges(directory)
-        .filter(|range| !range.is_empty())
-        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-}
-
-fn blocks(directory: &Ifd, samples: Samples) -> Result<Vec<Block>> {
+fn blocks(file: &File, directory: &Ifd, samples: Samples) -> Result<Vec<Block>> {
     let tile = directory
         .tile_width()
         .zip(directory.tile_height())
@@ -95,7 +77,7 @@ fn blocks(directory: &Ifd, samples: Samples) -> Result<Vec<Block>> {
     let places = (0..samples.count)
         .step_by(together)
         .flat_map(|first| samples.bounds.tiles(size).map(move |rect| (first, rect)));
-    let mut ranges = stored_ranges(directory);
+    let mut ranges = ranges::of_blocks(directory, file.bytes()).into_iter();
     let block = |(first, rect): (usize, Rect)| {
         Some(Block {
             rect,
@@ -110,14 +92,20 @@ fn blocks(directory: &Ifd, samples: Samples) -> Result<Vec<Block>> {
         .ok_or_else(|| damaged("TIFF", "some of its strips or tiles are not listed"))
 }
 
-pub fn are_needed(directory: &Ifd, samples: Samples) -> bool {
-    [GROUP_3, GROUP_4, LZMA].contains(&directory.compression())
+/// Whether [`read`] knows the compression too, and may get past what the decoder refuses.
+pub fn may_serve(directory: &Ifd) -> bool {
+    OF_BYTES.contains(&directory.compression())
+}
+
+pub fn are_needed(file: &File, directory: &Ifd, samples: Samples) -> bool {
+    [CCITT_RUNS, GROUP_3, GROUP_4, LZMA].contains(&directory.compression())
+        || (may_serve(directory) && !ranges::are_as_stated(directory, file.bytes()))
         || (samples.is_packed() && (samples.bits > 16 || samples.number != Number::Unsigned))
         || (samples.number == Number::Float && samples.bits == 16)
 }
 
 /// Interleaved, in this machine's byte order.
-pub fn read(file: &TiffFile, directory: &Ifd, samples: Samples) -> Result<Vec<u8>> {
+pub fn read(file: &File, directory: &Ifd, samples: Samples) -> Result<Vec<u8>> {
     let zeroed = |bytes| {
         bytemuck::try_zeroed_vec::<u8>(bytes)
             .map_err(|()| Error::limit("there is not enough memory to decode it. Crop or reduce it."))
@@ -127,7 +115,7 @@ pub fn read(file: &TiffFile, directory: &Ifd, samples: Samples) -> Result<Vec<u8
     if samples.is_packed() && directory.predictor() != 1 {
         return Err(not_supported(format!("a predictor on {bits}-bit samples")));
     }
-    for block in blocks(directory, samples)?
+    for block in blocks(file, directory, samples)?
         .into_iter()
         .filter(|block| !block.bytes.is_empty())
     {
@@ -139,7 +127,7 @@ pub fn read(file: &TiffFile, directory: &Ifd, samples: Samples) -> Result<Vec<u8
         }
         for (y, row) in block.rect.rows().zip(rows.chunks_exact_mut(row_bytes)) {
             if !samples.is_packed() {
-                let (order, predictor) = (file.byte_order(), directory.predictor());
+                let (order, predictor) = (file.decoder.byte_order(), directory.predictor());
                 filters::fix_endianness_and_predict(row, bits as u16, together as u16, order, predictor)
                     .map_err(explain)?;
             }
@@ -179,8 +167,9 @@ fn store(bits: u64, target: &mut [u8]) {
     }
 }
 
-fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize) -> Result<Vec<u8>> {
+fn decompress(file: &File, directory: &Ifd, block: &Block, row_bytes: usize) -> Result<Vec<u8>> {
     let mut packed = file
+        .decoder
         .source()
         .read_exact_at(block.bytes.start, (block.bytes.end - block.bytes.start) as usize)
         .map_err(explain)?;
@@ -192,7 +181,8 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
     let most = row_bytes
         * directory
             .tile_height()
-            .unwrap_or(directory.rows_per_strip().min(directory.height())) as usize;
+            .unwrap_or(directory.rows_per_strip())
+            .min(1 << 16) as usize;
     let add_line = |changes: &[u16]| {
         let start = rows.len();
         rows.resize(start + row_bytes, 0);
@@ -201,6 +191,9 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
         }
     };
     match directory.compression() {
+        CCITT_RUNS => drop(decode_runs(packed, [width, height], add_line)),
+        // The code that ends the data may be missing.
+        LZW => rows = decode_lzw(&packed, row_bytes * block.stored_size[1] as usize)?,
         GROUP_3 if super::number(directory, GROUP_3_OPTIONS).is_some_and(|options| options & 1 != 0) => {
             return Err(not_supported("two-dimensional Group 3 fax"));
         }
@@ -224,9 +217,50 @@ fn decompress(file: &TiffFile, directory: &Ifd, block: &Block, row_bytes: usize)
     Ok(rows)
 }
 
+fn decode_lzw(mut packed: &[u8], length: usize) -> Result<Vec<u8>> {
+    let mut decoder = weezl::decode::Decoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
+    let (mut rows, mut piece) = (Vec::new(), vec![0; 1 << 16]);
+    while rows.len() < length {
+        let step = decoder.decode_bytes(packed, &mut piece);
+        packed = &packed[step.consumed_in..];
+        rows.extend_from_slice(&piece[..step.consumed_out]);
+        match step.status {
+            Err(cause) if rows.len() < length => return Err(damaged("TIFF", cause)),
+            Ok(weezl::LzwStatus::Ok) if step.consumed_in + step.consumed_out > 0 => {}
+            _ => break,
+        }
+    }
+    Ok(rows)
+}
+
+/// Group 3's runs without its line ends. Each row starts at a whole byte.
+fn decode_runs(mut packed: Vec<u8>, [width, height]: [u16; 2], mut add_line: impl FnMut(&[u16])) -> Option<()> {
+    // The reader looks ahead by two bytes.
+    packed.extend([0; 4]);
+    let mut reader = fax::slice_reader(&packed);
+    for _ in 0..height {
+        let (mut changes, mut x) = (Vec::new(), 0_u16);
+        while changes.last() != Some(&width) {
+            let run = if changes.len() % 2 == 0 {
+                white::decode(&mut reader)
+            } else {
+                black::decode(&mut reader)
+            }?;
+            x = x.checked_add(run).filter(|&x| x <= width)?;
+            // A longer run goes on in the next code.
+            if run < 64 {
+                changes.push(x);
+            }
+        }
+        add_line(&changes);
+        reader.consume(reader.bits_to_byte_boundary()).ok()?;
+    }
+    Some(())
+}
+
 /// A block that was never written holds GDAL's value for "no data", if there is one, and otherwise zero. Among floats
 /// that value becomes NaN, which every step leaves out.
-pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()> {
+pub fn fill_gaps(all: &mut [u8], file: &File, directory: &Ifd, samples: Samples) -> Result<()> {
     let stated = directory
         .tag(GDAL_NO_DATA)
         .and_then(|tag| tag.value.as_str()?.trim().parse::<f64>().ok());
@@ -237,7 +271,7 @@ pub fn fill_gaps(all: &mut [u8], directory: &Ifd, samples: Samples) -> Result<()
         (Number::Float, _) => value.to_bits(),
         _ => value as i64 as u64,
     };
-    for block in blocks(directory, samples)?
+    for block in blocks(file, directory, samples)?
         .into_iter()
         .filter(|block| block.bytes.is_empty())
     {

@@ -8,12 +8,15 @@ use tiff_reader::header::TiffHeader;
 use tiff_reader::source::{FileSource, TiffSource};
 use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 
-use super::{blocks, explain, number};
+use super::{explain, number, ranges};
 use crate::Result;
 
 const NEW_SUBFILE_TYPE: u16 = 254;
 const SUBFILE_TYPE: u16 = 255;
 const SUB_DIRECTORIES: u64 = 330;
+/// Tags that a directory repeats get codes from this one up, in their order.
+const FIRST_REPEAT: u16 = 65_400;
+const DESCRIPTION: u16 = 270;
 const REDUCED_OR_MASK: u64 = 0b101;
 
 /// One stored picture.
@@ -48,6 +51,36 @@ impl TiffSource for View {
         header.get_mut(link).unwrap_or_default().fill(0);
         Ok(header)
     }
+}
+
+/// The file with one directory's entries replaced.
+struct WithEntries<'a> {
+    file: &'a FileSource,
+    start: u64,
+    entries: Vec<u8>,
+}
+
+impl TiffSource for WithEntries<'_> {
+    fn len(&self) -> u64 {
+        self.file.len()
+    }
+
+    fn read_exact_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, TiffError> {
+        let mut bytes = self.file.read_exact_at(offset, length)?;
+        if let Some(entries) = bytes.get_mut(..self.entries.len()).filter(|_| offset == self.start) {
+            entries.copy_from_slice(&self.entries);
+        }
+        Ok(bytes)
+    }
+}
+
+/// Micro-Manager writes two: OME's and ImageJ's.
+pub fn descriptions(directory: &Ifd) -> Vec<&str> {
+    let tags = directory
+        .tags()
+        .iter()
+        .filter(|tag| tag.code == DESCRIPTION || tag.code >= FIRST_REPEAT);
+    tags.filter_map(|tag| tag.value.as_str()).collect()
 }
 
 pub struct File {
@@ -90,10 +123,45 @@ impl File {
     }
 
     pub fn directory(&self, offset: u64) -> Result<Ifd> {
-        tiff_reader::ifd::parse_ifd_at(&*self.source, &self.header, offset).map_err(explain)
+        let parse = |source: &dyn TiffSource| tiff_reader::ifd::parse_ifd_at(source, &self.header, offset);
+        parse(&*self.source)
+            .or_else(|error| parse(&self.without_repeats(offset).ok_or(error)?))
+            .map_err(explain)
     }
 
-    fn number_at(&self, offset: u64, bytes: usize) -> Option<u64> {
+    pub fn first_directory(&self) -> Result<Ifd> {
+        self.directory(self.header.first_ifd_offset)
+    }
+
+    /// The decoder refuses a directory that has a tag twice, where libtiff takes the first.
+    fn without_repeats(&self, directory: u64) -> Option<WithEntries<'_>> {
+        let (start, size, count) = self.entries(directory).filter(|entries| entries.2 <= u16::MAX.into())?;
+        let mut entries = self.source.read_exact_at(start, (size * count) as usize).ok()?;
+        let (mut seen, mut codes) = (HashSet::new(), FIRST_REPEAT..=u16::MAX);
+        for entry in entries.chunks_exact_mut(size as usize) {
+            if !seen.insert([entry[0], entry[1]]) {
+                let code = codes.next()?;
+                let is_little = self.header.byte_order == ByteOrder::LittleEndian;
+                entry[..2].copy_from_slice(&if is_little {
+                    code.to_le_bytes()
+                } else {
+                    code.to_be_bytes()
+                });
+            }
+        }
+        Some(WithEntries {
+            file: &self.source,
+            start,
+            entries,
+        })
+    }
+
+    pub fn text_at(&self, offset: u64, bytes: usize) -> Option<String> {
+        let bytes = self.source.read_exact_at(offset, bytes).ok()?;
+        Some(encoding_rs::WINDOWS_1252.decode(&bytes).0.trim_end_matches('\0').into())
+    }
+
+    pub fn number_at(&self, offset: u64, bytes: usize) -> Option<u64> {
         let mut field = self.source.read_exact_at(offset, bytes).ok()?;
         if self.header.byte_order == ByteOrder::LittleEndian {
             field.reverse();
@@ -120,14 +188,25 @@ impl File {
         self.link_at(count.checked_mul(size)?.checked_add(start)?)
     }
 
-    /// The directories below one. The decoder does not know the type of this entry.
-    fn below(&self, directory: u64) -> Option<Vec<u64>> {
+    /// How many values a tag has, and where its entry holds them or their offset.
+    fn entry(&self, directory: u64, code: u64) -> Option<(u64, u64)> {
         let (start, size, count) = self.entries(directory)?;
         let entry = (0..count)
             .map(|index| start + index * size)
-            .find(|&entry| self.number_at(entry, 2) == Some(SUB_DIRECTORIES))?;
-        let link_bytes = (size - 4) / 2;
-        let (links, value) = (self.link_at(entry + 4)?, entry + 4 + link_bytes);
+            .find(|&entry| self.number_at(entry, 2) == Some(code))?;
+        Some((self.link_at(entry + 4)?, entry + 4 + (size - 4) / 2))
+    }
+
+    /// The count and the offset of a tag whose values are not of the type that it states.
+    pub fn values_of(&self, directory: u64, code: u64) -> Option<(u64, u64)> {
+        let (count, value) = self.entry(directory, code)?;
+        Some((count, self.link_at(value)?))
+    }
+
+    /// The directories below one. The decoder does not know the type of this entry.
+    fn below(&self, directory: u64) -> Option<Vec<u64>> {
+        let (links, value) = self.entry(directory, SUB_DIRECTORIES)?;
+        let link_bytes = if self.header.is_bigtiff() { 8 } else { 4 };
         let first = if links == 1 { value } else { self.link_at(value)? };
         (0..links.min(64))
             .map(|index| self.link_at(first.saturating_add(index * link_bytes)))
@@ -152,7 +231,7 @@ impl File {
                         .into_iter()
                         .filter(|&child| self.directory(child).is_ok_and(|child| !is_preview(&child))),
                 );
-            } else if blocks::extent(&directory).is_none_or(|extent| extent.end <= self.bytes()) {
+            } else if ranges::extent(&directory, self.bytes()).is_none_or(|extent| extent.end <= self.bytes()) {
                 whole.push(offset);
             } else {
                 break;

@@ -1,16 +1,22 @@
-//! TIFF, and what ImageJ, OME and tifffile make of its pages.
+//! TIFF, and what ImageJ, OME, MetaMorph, slide scanners and tifffile make of its pages.
 
 mod axes;
 mod blocks;
 mod directories;
+mod geo;
+mod imagej;
+mod metamorph;
 mod ome;
 mod plane;
+mod ranges;
+mod slide;
 pub mod write;
 
 use std::path::{Path, PathBuf};
 
 use axes::Plan;
 use directories::{File, Plane};
+pub use geo::Georeference;
 use tiff_reader::{Ifd, TiffError};
 
 use super::sources::{Opened, Source, Stored, cut_off, unsupported};
@@ -43,6 +49,7 @@ struct Tiff {
     path: PathBuf,
     /// For each whole page, its channels' planes. Each may have several samples.
     pages: Vec<Vec<Plane>>,
+    times: Vec<Option<f64>>,
     promised: Option<u32>,
     /// A palette or an inversion then only says how the values were last shown.
     is_from_microscopy: bool,
@@ -52,17 +59,23 @@ pub fn open(path: &Path) -> Result<Opened> {
     let file = File::open(path, 0)?;
     let Plan {
         pages,
+        times,
         promised,
         is_cut_off,
         is_from_microscopy,
         mut info,
-    } = axes::plan(&file)?;
+    } = axes::plan(&file, path)?;
     let first = pages.first().ok_or_else(|| cut_off(0, None))?;
     let directory = file.directory(first[0].directory)?;
     info.size = Some([directory.width(), directory.height()]);
+    info.georeference = Georeference::of(&directory).filter(|_| plane::orientation(&directory) == 1);
+    info.pixel_size = info.pixel_size.or_else(|| info.georeference.as_ref()?.pixel_size());
     if plane::orientation(&directory) > 4 {
         info.size.iter_mut().for_each(|size| size.reverse());
-        info.pixel_size.iter_mut().for_each(|size| size.sides.reverse());
+        let of_series = info.series.iter_mut().flat_map(|series| &mut series.pixel_size);
+        of_series
+            .chain(&mut info.pixel_size)
+            .for_each(|size| size.sides.reverse());
     }
     let info = FileInfo {
         pages: pages.len() as u32 + u32::from(is_cut_off),
@@ -75,6 +88,7 @@ pub fn open(path: &Path) -> Result<Opened> {
         Tiff {
             path: path.to_owned(),
             pages,
+            times,
             promised,
             is_from_microscopy,
         },
@@ -99,10 +113,14 @@ impl Source for Tiff {
             .ok_or_else(|| cut_off(self.pages.len() as u32, self.promised))?;
         let first = self.decode(planes[0])?;
         let (samples, channels) = (first.channels(), first.channels() * planes.len() as u32);
-        let chosen = wanted.among(channels)?;
+        let (chosen, time) = (
+            wanted.among(channels)?,
+            self.times.get(page as usize).copied().flatten(),
+        );
         if planes.len() == 1 {
             return Ok(Stored {
                 alpha: first.alpha(),
+                time,
                 ..Stored::new(first.image(&chosen)?, channels)
             });
         }
@@ -110,9 +128,10 @@ impl Source for Tiff {
             0 => first.image(&[channel]),
             place => self.decode(planes[place])?.image(&[channel % samples]),
         };
-        Ok(Stored::new(
-            Image::interleaved(&chosen.iter().map(part).collect::<Result<Vec<_>>>()?)?,
-            channels,
-        ))
+        let image = Image::interleaved(&chosen.iter().map(part).collect::<Result<Vec<_>>>()?)?;
+        Ok(Stored {
+            time,
+            ..Stored::new(image, channels)
+        })
     }
 }

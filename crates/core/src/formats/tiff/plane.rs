@@ -110,12 +110,15 @@ pub fn decode(file: &File, offset: u64, is_from_microscopy: bool) -> Result<Deco
             .read_decoded_image_bytes_from_ifd(directory)
             .map_err(explain)?
     } else {
-        let mut bytes = if blocks::are_needed(directory, samples) {
-            blocks::read(&file.decoder, directory, samples)?
+        let mut bytes = if blocks::are_needed(file, directory, samples) {
+            blocks::read(file, directory, samples)?
         } else {
-            file.decoder.read_image_bytes_from_ifd(directory).map_err(explain)?
+            match file.decoder.read_image_bytes_from_ifd(directory).map_err(explain) {
+                Err(error) if blocks::may_serve(directory) => blocks::read(file, directory, samples).or(Err(error))?,
+                outcome => outcome?,
+            }
         };
-        blocks::fill_gaps(&mut bytes, directory, samples)?;
+        blocks::fill_gaps(&mut bytes, file, directory, samples)?;
         bytes
     };
     let meaning = match colours {

@@ -1,15 +1,15 @@
 //! Writes images as an uncompressed TIFF. ImageJ's description keeps a stack's axes, pixel size and interval.
 
-use std::fmt::Write as _;
 use std::io::{Seek, Write};
 
 use tiff::encoder::{DirectoryEncoder, Rational, TiffEncoder, TiffKind};
 use tiff::tags::Tag;
 use tiff::{TiffError, TiffResult};
 
+use super::imagej;
 use crate::formats::FileInfo;
-use crate::pixels::Layout;
-use crate::{Error, Image, Result};
+use crate::pixels::{Layout, PixelSize};
+use crate::{Error, Image, Result, SampleType};
 
 const STRIP_BYTES: usize = 1 << 20;
 const CLASSIC_TIFF_BYTES: u64 = 4_000_000_000;
@@ -25,6 +25,17 @@ impl From<TiffError> for Error {
     }
 }
 
+/// The same size in a unit in which a fraction of two words holds it.
+fn storable(size: &PixelSize) -> Result<PixelSize> {
+    let fits = |size: &PixelSize| size.sides.iter().all(|side| (1e-9..1e9).contains(side));
+    let others = ["nm", "km"].into_iter().filter_map(|unit| size.converted_to(unit));
+    std::iter::once(size.clone()).chain(others).find(fits).ok_or_else(|| {
+        Error::input(format!(
+            "a TIFF cannot hold the pixel size {size}. Give it in another unit with --pixel-size."
+        ))
+    })
+}
+
 /// All frames have the layout `first`. There are no more than the description's pages, and at least one.
 pub fn write(
     first: Layout,
@@ -32,6 +43,10 @@ pub fn write(
     info: &FileInfo,
     writer: impl Write + Seek,
 ) -> Result<()> {
+    let info = &FileInfo {
+        pixel_size: info.pixel_size.as_ref().map(storable).transpose()?,
+        ..info.clone()
+    };
     if u64::from(info.pages) * (first.bytes() as u64 + 4 * DIRECTORY_BYTES) < CLASSIC_TIFF_BYTES {
         write_all(first, frames, info, TiffEncoder::new(writer)?)
     } else {
@@ -46,7 +61,9 @@ fn write_all<K: TiffKind>(
     info: &FileInfo,
     mut encoder: TiffEncoder<impl Write + Seek, K>,
 ) -> Result<()> {
-    let is_split = info.has_channel_planes && !layout.has_alpha();
+    // The only samples that ImageJ opens side by side are those of 8-bit colour.
+    let is_rgb = (layout.channels, layout.sample) == (3, SampleType::U8);
+    let is_split = (info.has_channel_planes || !is_rgb) && layout.channels > 1 && !layout.has_alpha();
     let (planes, stored) = if is_split {
         (layout.channels, Layout { channels: 1, ..layout })
     } else {
@@ -68,7 +85,7 @@ fn write_all<K: TiffKind>(
     if starts.len() * stored.bytes() % 2 == 1 {
         first.write_data(0_u8)?;
     }
-    if let Some(description) = description(info, starts.len() as u32 / planes, planes) {
+    if let Some(description) = imagej::description(info, starts.len() as u32 / planes, planes) {
         first.write_tag(Tag::ImageDescription, description.as_str())?;
     }
     describe(first, stored, starts[0], info)?;
@@ -78,45 +95,16 @@ fn write_all<K: TiffKind>(
     Ok(())
 }
 
-fn description(info: &FileInfo, pages: u32, channels: u32) -> Option<String> {
-    let slices = if pages.is_multiple_of(info.depths) {
-        info.depths
+/// The pixels in one unit, as nearly as a fraction of two words has it.
+fn resolution(side: f64) -> Rational {
+    let whole = (4e9 * side.min(side.recip())).floor();
+    let [n, d] = if side < 1.0 {
+        [whole / side, whole]
     } else {
-        1
-    };
-    let mut text = format!("ImageJ=1.11a\nimages={}\n", pages * channels);
-    for (key, count) in [("channels", channels), ("slices", slices), ("frames", pages / slices)] {
-        if count > 1 {
-            let _ = writeln!(text, "{key}={count}");
-        }
+        [whole, whole * side]
     }
-    if channels > 1 {
-        text += "hyperstack=true\nmode=composite\n";
-    }
-    if let Some(interval) = info.interval
-        && pages > 1
-    {
-        let _ = writeln!(text, "finterval={interval}");
-    }
-    if let Some(size) = &info.pixel_size {
-        let escaped = |c: char| {
-            if c.is_ascii_graphic() {
-                c.to_string()
-            } else {
-                format!("\\u{:04X}", c as u32)
-            }
-        };
-        let _ = writeln!(
-            text,
-            "unit={}",
-            size.unit
-                .replace("µm", "micron")
-                .chars()
-                .map(escaped)
-                .collect::<String>()
-        );
-    }
-    (pages * channels > 1 || info.pixel_size.is_some()).then_some(text)
+    .map(|part| part.round() as u32);
+    Rational { n, d }
 }
 
 /// Tags are written one by one because the crate's typed writer lacks most pairs of type and channel count.
@@ -159,16 +147,12 @@ fn describe<K: TiffKind>(
     }
     if let Some(size) = &info.pixel_size {
         for (tag, side) in [Tag::XResolution, Tag::YResolution].into_iter().zip(size.sides) {
-            let n = 4e9 / side.max(1.0);
-            page.write_tag(
-                tag,
-                Rational {
-                    n: n as u32,
-                    d: (n.floor() * side).round() as u32,
-                },
-            )?;
+            page.write_tag(tag, resolution(side))?;
         }
         page.write_tag(Tag::ResolutionUnit, 1_u16)?;
+    }
+    if let Some(georeference) = &info.georeference {
+        georeference.write(&mut page, layout.size())?;
     }
     page.write_tag(Tag::RowsPerStrip, strip_rows as u32)?;
     page.write_tag(Tag::StripOffsets, K::convert_slice(&offsets))?;

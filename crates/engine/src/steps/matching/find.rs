@@ -35,7 +35,8 @@ pub(super) fn by_templates(
             scene,
             templates: templates.clone(),
             settings,
-            magnifies: !step.settings.tracks() && has_own_pixel_sizes(builder),
+            // A plain sum grows with its template, so no threshold would hold at another size.
+            magnifies: step.settings.method.is_normalised() && !step.settings.tracks() && has_own_pixel_sizes(builder),
         })
     };
     let shares_a_threshold = step.settings.threshold == Threshold::Auto && !step.settings.track;
