@@ -1,5 +1,6 @@
 """Real encoded clips, through ffmpeg."""
 
+import csv
 import os
 import subprocess
 
@@ -24,8 +25,8 @@ def drifting():
     return np.array([ground[:, 130 - t : 290 - t] for t in range(FRAMES)]).clip(0, 255).astype("u1")
 
 
-def encode(path, frames, *options):
-    layout = "gray" if frames.itemsize == 1 else "gray16le"
+def encode(path, frames, *options, layout=None):
+    layout = layout or ("gray" if frames.itemsize == 1 else "gray16le")
     source = ["-f", "rawvideo", "-pix_fmt", layout, "-s", f"{frames.shape[2]}x{frames.shape[1]}", "-r", "25", "-i", "-"]
     subprocess.run(["ffmpeg", "-v", "error", *source, *options, f"file:{path}"], input=frames.tobytes(), check=True)
     return path
@@ -91,6 +92,79 @@ def test_a_name_is_never_an_option_or_a_command(tmp_path):
 
 def test_without_ffmpeg_it_says_how_to_get_it(tmp_path):
     path = encode(tmp_path / "a.mp4", drifting()[:5], *CODECS["a.mp4"])
-    result = run("info", path, env={**os.environ, "PATH": str(tmp_path)})
+    result = run("info", path, env={**os.environ, "MATCHLIGHT_FFMPEG": str(tmp_path / "ffmpeg")})
     assert result.returncode == 2 and "install ffmpeg" in result.stderr and "damaged" not in result.stderr
     assert facts(path)["interval (s)"] == "0.04"
+
+
+def page_of(path, page):
+    matchlight("convert", path, "--page", page, "-o", f"{path}.page.npy")
+    return np.load(f"{path}.page.npy")
+
+
+def test_a_jump_at_one_frame_a_second(tmp_path):
+    path = encode(tmp_path / "a.mov", drifting(), "-vf", "setpts=N/TB", "-r", "1", *CODECS["open.mov"])
+    frames = read(path)
+    assert len(frames) == FRAMES
+    for page in [31, 32, 51, 71, 72, 110]:
+        assert np.array_equal(page_of(path, page), frames[page]), page
+
+
+def test_joined_streams_of_two_sizes_have_all_their_frames(tmp_path):
+    first = encode(tmp_path / "a.ts", drifting()[:40], *CODECS["a.mp4"])
+    second = encode(tmp_path / "b.ts", drifting()[40:], "-vf", "scale=320:128", *CODECS["a.mp4"])
+    (joined := tmp_path / "c.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    subprocess.run(["ffmpeg", "-v", "fatal", "-i", joined, "-c", "copy", tmp_path / "c.mkv"], check=True)
+    for path in [joined, tmp_path / "c.mkv"]:
+        frames = read(path)
+        assert len(frames) == FRAMES and np.abs(frames[..., 0] - drifting().astype(int)).mean((1, 2)).max() < 6
+        for page in [55, 110]:
+            assert np.array_equal(page_of(path, page), frames[page]), page
+        assert "changes its size" in run("convert", path, "--page", 55, "-o", tmp_path / "d.npy").stderr
+
+
+def test_one_bad_frame_costs_only_itself(tmp_path):
+    path = encode(tmp_path / "a.mp4", drifting(), "-c:v", "libx264", "-g", "25", "-bf", "0", "-pix_fmt", "yuv420p")
+    listing = ["ffprobe", "-v", "error", "-show_entries", "packet=pos", "-of", "csv=p=0", path]
+    start, content = int(subprocess.check_output(listing).split()[22]), bytearray(path.read_bytes())
+    content[start : start + 4] = b"\x7f\xff\xff\xff"
+    path.write_bytes(content)
+    result = run("match", path, "--template-box", "8,20,24,24", "--best")
+    rows = list(csv.DictReader(result.stdout.splitlines()))
+    assert result.returncode == 2 and "frame 22 is damaged" in result.stderr and "may show damage" in result.stderr
+    assert [int(row["page"]) for row in rows] == [page for page in range(FRAMES) if page != 22]
+    assert all(int(row["x"]) == 8 + int(row["page"]) for row in rows[24:])
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_grey_of_fewer_than_sixteen_bits_is_as_stored(bits, tmp_path):
+    frames = np.random.default_rng(1).integers(0, 2**bits, (3, 31, 45)).astype("u2")
+    assert np.array_equal(read(encode(tmp_path / "a.mkv", frames, "-c:v", "ffv1", layout=f"gray{bits}le")), frames)
+
+
+def test_pixels_that_are_not_square_are_noted(tmp_path):
+    path = encode(tmp_path / "a.mp4", drifting()[:3], "-vf", "setsar=4/3", *CODECS["a.mp4"])
+    assert "not square but 4:3" in run("info", path).stderr
+
+
+def test_a_playlist_opens_no_other_file(tmp_path):
+    encode(tmp_path / "other.ts", drifting()[:25], *CODECS["a.ts"])
+    lists = [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n#EXT-X-ENDLIST\n",
+    ]
+    for text in lists:
+        (tmp_path / "a.avi").write_text(text)
+        result = run("info", tmp_path / "a.avi")
+        assert result.returncode == 2 and not result.stdout
+
+
+def test_ffmpegs_reason_is_given_once(tmp_path):
+    path, program = encode(tmp_path / "a.mp4", drifting(), *CODECS["a.mp4"]), tmp_path / "fails.sh"
+    failing = 'ffmpeg "$@" | head -c 200000; echo "[fatal] Cannot allocate memory" >&2; exit 1'
+    program.write_text(f'#!/bin/sh\ncase "$*" in *image2pipe*) {failing};; *) exec ffmpeg "$@";; esac\n')
+    program.chmod(0o755)
+    result = run(
+        "project", path, "--op=mean", "-o", tmp_path / "b.tif", env={**os.environ, "MATCHLIGHT_FFMPEG": str(program)}
+    )
+    assert result.returncode == 2 and result.stderr.count("ffmpeg stopped at frame 6 (Cannot allocate memory)") == 1

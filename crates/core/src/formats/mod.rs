@@ -35,7 +35,7 @@ pub use fingerprint::Fingerprint;
 pub use guard::{Destination, Guard, in_real_folder, resolve};
 pub use page::{About, FileInfo, Page};
 pub use picture::colour_mapped;
-pub use sources::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS};
+pub use sources::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, refuse_zarr};
 pub use stack::StackWriter;
 
 use crate::{Error, Image, Result};

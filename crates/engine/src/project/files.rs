@@ -72,6 +72,7 @@ fn fitting(pattern: &Path) -> Option<Vec<PathBuf>> {
 
 pub fn files_of(source: &Path) -> Result<Files> {
     let (mut taken, mut skipped): (Vec<_>, Vec<_>) = if source.is_dir() {
+        matchlight_core::formats::refuse_zarr(source).map_err(|error| error.reading(source))?;
         let entries = source
             .read_dir()
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());

@@ -10,7 +10,7 @@ use image::codecs::png::PngDecoder;
 use image::codecs::webp::WebPDecoder;
 use image::{AnimationDecoder, ColorType, DynamicImage, ImageDecoder, ImageFormat};
 
-use super::film::{Film, Projector, Reel};
+use super::film::{Film, Projector, Reel, Shot};
 use super::{Opened, reader, still, unsupported};
 use crate::formats::FileInfo;
 use crate::{Image, Result, SampleType};
@@ -80,7 +80,7 @@ impl Projector for Animation {
 }
 
 impl Animation {
-    fn play(&self, sender: &SyncSender<Result<(Image, f64)>>) -> Result<()> {
+    fn play(&self, sender: &SyncSender<Result<Shot>>) -> Result<()> {
         let (mut file, explain) = (reader(&self.path)?, |error| still::explain(self.format, error));
         let orientation = still::orientation(&mut file, self.format)?.map_or(1, image::metadata::Orientation::to_exif);
         let checked = |decoder: &dyn ImageDecoder| {
@@ -99,7 +99,7 @@ impl Animation {
             _ => {
                 let decoder = PngDecoder::with_limits(file, still::limits()).map_err(explain)?;
                 if still::layout_of(&decoder)?.sample != SampleType::U8 {
-                    let _ = sender.send(Ok((
+                    let _ = sender.send(Ok(Shot::of(
                         still::pixels_of(decoder, self.format)?.oriented(orientation)?,
                         0.0,
                     )));
@@ -123,7 +123,10 @@ impl Animation {
                 _ => &[0, 1, 2, 3],
             });
             if sender
-                .send(Ok((rgba.of_channels(channels)?.oriented(orientation)?, time / 1000.0)))
+                .send(Ok(Shot::of(
+                    rgba.of_channels(channels)?.oriented(orientation)?,
+                    time / 1000.0,
+                )))
                 .is_err()
             {
                 break;

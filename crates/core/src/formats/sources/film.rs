@@ -14,8 +14,27 @@ const MOST_REELS: usize = 3;
 const RECENT_BYTES: usize = 192 << 20;
 const MOST_RECENT: usize = 256;
 
-/// Frames, each with its time in seconds.
-pub type Reel = Box<dyn Iterator<Item = Result<(Image, f64)>> + Send>;
+/// One frame. It may be damaged while those after it are sound.
+#[derive(Clone)]
+pub struct Shot {
+    pub image: Result<Image>,
+    /// In seconds.
+    pub time: f64,
+    pub note: Option<String>,
+}
+
+impl Shot {
+    pub fn of(image: Image, time: f64) -> Self {
+        Self {
+            image: Ok(image),
+            time,
+            note: None,
+        }
+    }
+}
+
+/// An error ends it.
+pub type Reel = Box<dyn Iterator<Item = Result<Shot>> + Send>;
 
 pub trait Projector: Send + Sync {
     /// A reel that starts at `page` or before it, with the number of its first frame.
@@ -31,7 +50,7 @@ pub trait Projector: Send + Sync {
 struct State {
     /// Each with the number of its next frame. The latest is last.
     reels: Vec<(u32, Reel)>,
-    recent: VecDeque<(u32, Image, f64)>,
+    recent: VecDeque<(u32, Shot)>,
     /// No page from this one on can be reached.
     broken: Option<(u32, Error)>,
 }
@@ -57,9 +76,9 @@ impl<P> Film<P> {
 }
 
 impl State {
-    fn frame(&mut self, projector: &impl Projector, page: u32) -> Result<(Image, f64)> {
-        if let Some((_, image, time)) = self.recent.iter().find(|(number, ..)| *number == page) {
-            return Ok((image.clone(), *time));
+    fn frame(&mut self, projector: &impl Projector, page: u32) -> Result<Shot> {
+        if let Some((_, shot)) = self.recent.iter().find(|(number, ..)| *number == page) {
+            return Ok(shot.clone());
         }
         if let Some((_, error)) = self.broken.as_ref().filter(|(first, _)| page >= *first) {
             return Err(error.clone());
@@ -75,23 +94,25 @@ impl State {
         };
         for number in first..=page {
             let frame = reel.next().unwrap_or_else(|| Err(cut_off(number, None)));
-            let (image, time) = frame.inspect_err(|error| self.broken = Some((number, error.clone())))?;
-            let room = (RECENT_BYTES / image.layout().bytes()).clamp(2, MOST_RECENT);
-            self.recent.push_front((number, image, time));
+            let shot = frame.inspect_err(|error| self.broken = Some((number, error.clone())))?;
+            let bytes = shot.image.as_ref().map_or(1, |image| image.layout().bytes());
+            let room = (RECENT_BYTES / bytes).clamp(2, MOST_RECENT);
+            self.recent.push_front((number, shot));
             self.recent.truncate(room);
         }
         self.reels.push((page + 1, reel));
         self.reels.drain(..self.reels.len().saturating_sub(MOST_REELS));
-        Ok((self.recent[0].1.clone(), self.recent[0].2))
+        Ok(self.recent[0].1.clone())
     }
 }
 
 impl<P: Projector> Source for Film<P> {
     fn page(&self, page: u32, wanted: &Wanted) -> Result<Stored> {
-        let (image, time) = self.state.lock().frame(&self.projector, page)?;
+        let Shot { image, time, note } = self.state.lock().frame(&self.projector, page)?;
         Ok(Stored {
             time: Some(time),
-            ..Stored::of(&image, wanted)?
+            note,
+            ..Stored::of(&image?, wanted)?
         })
     }
 

@@ -45,6 +45,10 @@ fn header_at(file: &mut (impl Read + Seek), start: u64) -> Result<Option<Hdu>> {
             return Ok(None);
         }
     }
+    // The standard allows only ASCII, but cameras write degree signs and names in Latin-1.
+    for byte in bytes.iter_mut().filter(|byte| !(b' '..=b'~').contains(byte)) {
+        *byte = b' ';
+    }
     let parse = || {
         Hdu::from_cards(
             parse_header_blocks(&bytes)?,

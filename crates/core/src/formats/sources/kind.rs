@@ -1,6 +1,7 @@
 //! What a file is, by its first bytes.
 
 use std::io::{Read, Seek};
+use std::path::Path;
 
 use image::ImageFormat;
 
@@ -10,8 +11,8 @@ use crate::{Error, Result};
 
 /// Extensions that a folder is searched for.
 pub const IMAGE_EXTENSIONS: &[&str] = &[
-    "png", "apng", "jpg", "jpeg", "jpe", "jfif", "jif", "pjpeg", "bmp", "dib", "tif", "tiff", "btf", "tf8", "npy",
-    "webp", "gif", "pbm", "pgm", "ppm", "pnm", "pam", "exr", "mrc", "mrcs", "fits", "fit", "fts", "fz",
+    "png", "apng", "jpg", "jpeg", "jpe", "jfif", "jif", "pjpeg", "bmp", "dib", "tif", "tiff", "btf", "tf8", "stk",
+    "svs", "npy", "webp", "gif", "pbm", "pgm", "ppm", "pnm", "pam", "exr", "mrc", "mrcs", "fits", "fit", "fts", "fz",
 ];
 pub const VIDEO_EXTENSIONS: &[&str] = &[
     "mp4", "m4v", "mov", "3gp", "mkv", "webm", "avi", "wmv", "flv", "ogv", "mpg", "mpeg", "ts", "mts", "m2ts", "mxf",
@@ -44,7 +45,6 @@ const KNOWN_BUT_UNREAD: &[(usize, &[u8], &str, &str)] = &[
     (0, b"<svg", "SVG", BY_MAGICK),
     (0, b"PF\n", "PFM", BY_MAGICK),
     (0, b"Pf\n", "PFM", BY_MAGICK),
-    (128, b"DICM", "DICOM", BY_FIJI),
     (0, b"ZISRAW", "Zeiss CZI", BY_FIJI),
     (0, b"\xda\xce\xbe\x0a", "Nikon ND2", BY_FIJI),
     (0, b"\x70\0\0\0", "Leica LIF", BY_FIJI),
@@ -61,12 +61,38 @@ const KNOWN_BUT_UNREAD: &[(usize, &[u8], &str, &str)] = &[
 pub enum Kind {
     Npy,
     Tiff,
+    /// Its preamble may make it a TIFF too.
+    Dicom,
     Mrc,
     Fits,
     Exr,
     /// A picture in an ordinary format, which may be animated.
     Still(ImageFormat),
     Video(Container),
+}
+
+pub fn dicom() -> Error {
+    unsupported("DICOM", BY_FIJI)
+}
+
+/// A Zarr store is a folder, whose files are no pictures.
+pub fn refuse_zarr(folder: &Path) -> Result<()> {
+    if [".zgroup", ".zarray", "zarr.json"]
+        .iter()
+        .any(|name| folder.join(name).is_file())
+    {
+        return Err(unsupported(
+            "Zarr",
+            "Save the array as TIFF, as with `tifffile.imwrite(\"out.tif\", zarr.open(FOLDER)[\"0\"])`.",
+        ));
+    }
+    Ok(())
+}
+
+/// The length of a transport stream's packets, each of which has a mark 188 bytes before its end.
+fn transport_packet(head: &[u8]) -> Option<u8> {
+    let is_marked = |length: usize| (1..=5).all(|count| head.get(count * length - 188) == Some(&0x47));
+    [188, 192].into_iter().find(|&length| is_marked(length.into()))
 }
 
 /// The extension counts only for formats that have no signature.
@@ -77,6 +103,7 @@ pub fn of(reader: &mut (impl Read + Seek), extension: &str) -> Result<Kind> {
     let has = |at: usize, signature: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(signature));
     match head.as_slice() {
         [] => return Err(Error::file("the file is empty. Copy or export it again.")),
+        _ if has(128, b"DICM") => return Ok(Kind::Dicom),
         [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => return Ok(Kind::Tiff),
         _ if has(0, b"\x93NUMPY") => return Ok(Kind::Npy),
         _ if has(0, b"SIMPLE  =") => return Ok(Kind::Fits),
@@ -93,8 +120,11 @@ pub fn of(reader: &mut (impl Read + Seek), extension: &str) -> Result<Kind> {
         Ok(ImageFormat::OpenExr) => Ok(Kind::Exr),
         Ok(format) if format.reading_enabled() => Ok(Kind::Still(format)),
         _ if has(0, b"\x1a\x45\xdf\xa3") => Ok(Kind::Video(Container::Matroska)),
-        _ if has(8, b"AVI ") || VIDEO_EXTENSIONS.contains(&extension) => Ok(Kind::Video(Container::Other)),
+        _ if has(8, b"AVI ") || VIDEO_EXTENSIONS.contains(&extension) => Ok(Kind::Video(
+            transport_packet(&head).map_or(Container::Other, |packet| Container::Transport { packet }),
+        )),
         Ok(format) => Err(unsupported(format!("{format:?}").to_uppercase(), BY_MAGICK)),
+        _ if ["dcm", "dicom"].contains(&extension) => Err(dicom()),
         _ if ["dm3", "dm4", "ims", "oib", "oir", "vsi", "zvi"].contains(&extension) => {
             Err(unsupported(extension.to_uppercase(), BY_FIJI))
         }

@@ -2,6 +2,7 @@
 
 mod animation;
 mod exr;
+mod ffmpeg;
 mod film;
 mod fits;
 mod kind;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kind::Kind;
-pub use kind::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS};
+pub use kind::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, refuse_zarr};
 use parking_lot::Mutex;
 
 use super::{FileInfo, FileVersion, Wanted, extension, grid, tiff};
@@ -130,8 +131,10 @@ pub fn open(path: &Path) -> Result<Opened> {
 
 fn open_afresh(path: &Path) -> Result<Opened> {
     let extension = extension(path);
+    refuse_zarr(path)?;
     match kind::of(&mut reader(path)?, &extension) {
         Ok(Kind::Tiff) => tiff::open(path),
+        Ok(Kind::Dicom) => tiff::open(path).map_err(|_| kind::dicom()),
         Ok(Kind::Npy) => npy::open(path),
         Ok(Kind::Mrc) => mrc::open(path),
         Ok(Kind::Fits) => fits::open(path),

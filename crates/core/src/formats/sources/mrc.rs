@@ -19,6 +19,7 @@ const MODE: usize = 3;
 const SAMPLING: usize = 7;
 const CELL: usize = 10;
 const AXES: usize = 16;
+const RANGE: usize = 19;
 const SPACE_GROUP: usize = 22;
 const EXTENDED_BYTES: usize = 23;
 const IMOD_STAMP: usize = 38;
@@ -80,7 +81,10 @@ pub fn open(path: &Path) -> Result<Opened> {
     let (mut file, mut bytes) = (reader(path)?, [0; HEADER_BYTES]);
     file.read_exact(&mut bytes)?;
     let header = Header::of(&bytes).ok_or_else(|| damaged("MRC", "its header makes no sense"))?;
-    let has_unsigned_bytes = header.word(IMOD_STAMP) == IMOD && header.word(IMOD_FLAGS) & 1 == 0;
+    // Bytes were mostly unsigned before 2014, which only the stated range shows.
+    let [lowest, highest] = [RANGE, RANGE + 1].map(|at| f32::from_bits(header.word(at)));
+    let has_unsigned_bytes =
+        (lowest >= 0.0 && highest > 127.0) || (header.word(IMOD_STAMP) == IMOD && header.word(IMOD_FLAGS) & 1 == 0);
     let mode = header.word(MODE);
     let (number, bytes) = match mode {
         0 if !has_unsigned_bytes => (Number::Signed, 1),

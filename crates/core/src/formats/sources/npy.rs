@@ -1,4 +1,4 @@
-//! NumPy's `.npy`: one picture of shape (H, W) or (H, W, C), or frames of those.
+//! NumPy's `.npy`: one picture of shape (H, W) or (H, W, C), or frames of those, or (T, C, H, W).
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -15,12 +15,20 @@ use crate::{Error, Image, Result, SampleType};
 
 /// An image's header is about 100 bytes. The bound keeps a false length or deep nesting from the parser.
 const MAX_HEADER_BYTES: u32 = 4096;
-const WAY_OUT: &str = "Save a number array of shape (H, W), (H, W, C), (T, H, W) or (T, H, W, C).";
+const WAY_OUT: &str = "Save a number array of shape (H, W), (H, W, C), (T, H, W), (T, H, W, C) or (T, C, H, W).";
 
 /// Three axes do not say what they are. Channels are fewer than a picture's rows and columns.
 pub fn ends_in_channels([first, second, last]: [u64; 3]) -> bool {
     let shorter = first.min(second);
     last <= 4 || (last <= 16 && last < shorter) || 4 * last <= shorter
+}
+
+/// Whether the last three of four axes are channels, rows and columns, as PyTorch and bioio order them.
+fn starts_with_channels([first, second, last]: [u64; 3]) -> bool {
+    last > 4
+        && first < last
+        && (first <= 4 || 4 * first <= second.min(last))
+        && !ends_in_channels([first, second, last])
 }
 
 struct Array {
@@ -30,6 +38,7 @@ struct Array {
     run: Run,
     /// The frames' samples then alternate, so any one frame takes all of the file.
     is_fortran: bool,
+    has_channel_planes: bool,
     note: Option<String>,
 }
 
@@ -40,7 +49,9 @@ impl Array {
         let DType::Plain(kind) = header.dtype() else {
             return Err(unusable("it holds records".into()));
         };
+        let has_channel_planes = matches!(*header.shape(), [_, a, b, c] if starts_with_channels([a, b, c]));
         let [frames, height, width, channels] = match *header.shape() {
+            [frames, channels, height, width] if has_channel_planes => [frames, height, width, channels],
             [height, width] => [1, height, width, 1],
             [height, width, channels] if ends_in_channels([height, width, channels]) => [1, height, width, channels],
             [frames, height, width] => [frames, height, width, 1],
@@ -48,6 +59,9 @@ impl Array {
             _ => return Err(unusable(format!("its shape is {:?}", header.shape()))),
         };
         let note = match header.shape() {
+            shape if has_channel_planes => Some(format!(
+                "the shape {shape:?} is read as (T, C, H, W). If the second axis is depth, save it as an ImageJ TIFF."
+            )),
             shape @ [_, _, (5..)] if frames > 1 => Some(format!(
                 "the shape {shape:?} is read as {frames} frames. If the last axis is channels, save it as (1, H, W, C)."
             )),
@@ -79,12 +93,23 @@ impl Array {
             channels: channels as u32,
             run,
             is_fortran,
+            has_channel_planes,
             note,
         })
     }
 
     fn page(&self, mut reader: impl Read + Seek, page: u32, chosen: &[u32]) -> Result<Image> {
-        reader.seek(SeekFrom::Start(self.run.offset(page)?))?;
+        let start = self.run.offset(page)?;
+        if self.has_channel_planes {
+            let plane = |&channel: &u32| {
+                reader.seek(SeekFrom::Start(
+                    start + u64::from(channel) * (self.run.page_bytes / u64::from(self.channels)),
+                ))?;
+                self.element.read(&mut reader, self.size, 1, &[0])
+            };
+            return Image::interleaved(&chosen.iter().map(plane).collect::<Result<Vec<_>>>()?);
+        }
+        reader.seek(SeekFrom::Start(start))?;
         self.element.read(reader, self.size, self.channels, chosen)
     }
 
@@ -93,7 +118,12 @@ impl Array {
         let mut gathered = Vec::new();
         for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
             for &channel in chosen {
-                let index = ((channel as usize * width + x) * height + y) * self.run.promised as usize + page as usize;
+                let in_page = if self.has_channel_planes {
+                    (x * height + y) * self.channels as usize + channel as usize
+                } else {
+                    (channel as usize * width + x) * height + y
+                };
+                let index = in_page * self.run.promised as usize + page as usize;
                 let sample = file
                     .get(self.run.start as usize + index * bytes..)
                     .and_then(|rest| rest.get(..bytes));
