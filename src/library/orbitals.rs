@@ -27,7 +27,7 @@ pub struct Orbitals {
 }
 
 impl Orbitals {
-    /// Builds the bands from an ES-HDF, WAVECAR, CHGCAR or cube file.
+    /// Builds the bands from an ES-HDF, WAVECAR, CHGCAR, cube or XSF file.
     pub fn open(gpu: &Gpu, path: impl AsRef<Path>, settings: &OrbitalSettings) -> Result<Self> {
         Self::build(gpu, Some(path.as_ref()), settings)
     }

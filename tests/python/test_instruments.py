@@ -126,3 +126,72 @@ def test_exr_with_any_channels(names, tmp_path):
     OpenEXR.File({"type": OpenEXR.scanlineimage}, dict(zip(names, data, strict=True))).write(str(path))
     assert np.array_equal(read(path), np.moveaxis(data, 0, -1).squeeze())
     assert (facts(path).get("alpha") == "yes") == names.endswith("A")
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_arrays_with_their_channels_before_the_rows(order, tmp_path):
+    for shape in [(5, 2, 20, 30), (2, 3, 30, 20)]:
+        np.save(tmp_path / "a.npy", data := noise(shape, "u2").copy(order))
+        assert np.array_equal(read(tmp_path / "a.npy"), np.moveaxis(data, 1, -1)), shape
+
+
+def test_old_mrc_bytes_are_unsigned_if_their_range_says_so(tmp_path):
+    data = np.arange(256, dtype="u1").reshape(16, 16)
+    with mrcfile.new(tmp_path / "a.mrc", data.view("i1")) as file:
+        file.header.dmin, file.header.dmax, file.header.nversion = 0, 255, 0
+    assert np.array_equal(read(tmp_path / "a.mrc"), data)
+
+
+def test_latin_1_in_a_fits_header(tmp_path):
+    path, data = tmp_path / "a.fits", noise((9, 11), "i2")
+    fits.PrimaryHDU(data, fits.Header({"OBSERVER": "Ren#", "HISTORY": "at -10 #C"})).writeto(path)
+    content = path.read_bytes()
+    path.write_bytes(content[:2880].replace(b"#", b"\xb0") + content[2880:])
+    assert np.array_equal(read(path), data)
+
+
+def test_formats_that_are_not_read_are_named_with_a_way_out(tmp_path):
+    (tmp_path / "a.zarr").mkdir()
+    (tmp_path / "a.zarr/zarr.json").write_text("{}")
+    (tmp_path / "slice").write_bytes(b"II*\0\xff\xff\0\0".ljust(128, b"\0") + b"DICM" + bytes(40))
+    (tmp_path / "a.molden").write_text("[Molden Format]\n[Atoms] AU\n")
+    (tmp_path / "a.fchk").write_text("water\nSP RHF STO-3G\nNumber of atoms                            I     3\n")
+    for name, words in [
+        ("a.zarr", "Zarr TIFF"),
+        ("slice", "DICOM Fiji"),
+        ("a.molden", "Molden cube"),
+        ("a.fchk", "fchk cube"),
+    ]:
+        said = run("info", name, cwd=tmp_path).stderr.replace(name, "")
+        assert all(word in said for word in words.split()), said
+    assert "Zarr" in run("match", tmp_path / "a.zarr", "--template-box=0,0,5,5").stderr
+
+
+@pytest.mark.parametrize("is_crystal", [False, True])
+def test_xsf_grids_have_both_ends_and_the_first_axis_fastest(is_crystal, tmp_path):
+    edges, values = np.array([[3, 0, 0], [1, 4, 0], [0, 0, 5.0]]), noise((2, 4, 5, 6), "f8")
+    whole = np.pad(values, [(0, 0), (0, 1), (0, 1), (0, 1)], "wrap" if is_crystal else "reflect")
+    vectors = "\n".join(" ".join(map(str, edge)) for edge in edges)
+    text = "# made\n" + (
+        f"CRYSTAL\nPRIMVEC\n{vectors}\nPRIMCOORD\n1 1\nSi 0 0 1\n" if is_crystal else "ATOMS\n14 0 0 1\n"
+    )
+    text += "BEGIN_BLOCK_DATAGRID_3D\nbands\n"
+    for grid in whole:
+        text += (
+            f"BEGIN_DATAGRID_3D_a\n5 6 7\n1 0 0\n{vectors}\n{' '.join(map(str, grid.ravel('F')))}\nEND_DATAGRID_3D\n"
+        )
+    (path := tmp_path / "a.xsf").write_text(text + "END_BLOCK_DATAGRID_3D\n")
+    nodes = np.array([[1, 2, 3], [3, 1, 5], [6, -2, 1] if is_crystal else [2, 4, 1]])
+    np.savetxt(tmp_path / "points.csv", (nodes / [4, 5, 6] @ edges + [1, 0, 0]) / 0.529177210903, delimiter=",")
+    rows = matchlight("orbital", path, "--band", 1, "--points", tmp_path / "points.csv")
+    assert np.allclose([float(row["value_re"]) for row in rows], values[1][tuple((nodes % [4, 5, 6]).T)], atol=0.01)
+    assert facts(path)["atom"] == "0 Si at 0.000000 0.000000 1.889726"
+
+
+def test_a_sound_poscar_stands_in_for_a_half_written_contcar(data, tmp_path):
+    (tmp_path / "WAVECAR").write_bytes((data / "orbitals/WAVECAR.Ga4").read_bytes())
+    atoms = (data / "faults/files/other/POSCAR").read_text()
+    (tmp_path / "POSCAR").write_text(atoms)
+    (tmp_path / "CONTCAR").write_text("\n".join(atoms.splitlines()[:9]))
+    result = run("info", tmp_path / "WAVECAR")
+    assert "atoms: 4" in result.stdout and "CONTCAR" in result.stderr

@@ -17,7 +17,7 @@ use crate::{Error, GammaHalf, OrbitalSettings, Representation, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An ES-HDF, WAVECAR, CHGCAR or cube file; without one, the built-in crystal
+    /// An ES-HDF, WAVECAR, CHGCAR, cube or XSF file; without one, the built-in crystal
     file: Option<PathBuf>,
     /// The twist (k-point), from 0
     #[arg(long, value_name = "T", default_value_t = 0)]

@@ -6,6 +6,7 @@ mod es_hdf;
 pub(super) mod poscar;
 pub(super) mod text;
 mod wavecar;
+mod xsf;
 
 use std::fs::File;
 use std::io::Read;
@@ -42,6 +43,9 @@ enum Format {
     EsHdf,
     Wavecar,
     Cube,
+    Xsf,
+    /// Orbitals in a Gaussian basis, which are not read: the format's name, and a program that samples them.
+    InBasis(&'static str, &'static str),
     /// A POSCAR, or a grid that starts with one.
     VaspText,
 }
@@ -54,13 +58,22 @@ fn format_of(path: &Path) -> Result<Format> {
         Ok(Format::EsHdf)
     } else if wavecar::starts(&head) {
         Ok(Format::Wavecar)
+    } else if text.to_lowercase().contains("[molden format]") {
+        Ok(Format::InBasis(
+            "Molden's format",
+            "Multiwfn or PySCF's `cubegen.orbital`",
+        ))
+    } else if text.lines().take(8).any(|line| line.starts_with("Number of atoms   ")) {
+        Ok(Format::InBasis("Gaussian's fchk", "`cubegen 0 MO=HOMO FILE out.cube`"))
+    } else if xsf::starts(&text) {
+        Ok(Format::Xsf)
     } else if poscar::starts(&text) {
         Ok(Format::VaspText)
     } else if cube::header_line(&text).is_some() {
         Ok(Format::Cube)
     } else {
         Err(Error::file(
-            "it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR, CHGCAR or cube file.",
+            "it is empty, cut off or not a wavefunction. Give an ES-HDF, WAVECAR, CHGCAR, cube or XSF file.",
         ))
     }
 }
@@ -92,6 +105,11 @@ pub fn read(path: &Path, hints: Hints) -> Result<Wavefunction> {
         Format::EsHdf => es_hdf::read(path),
         Format::Wavecar => wavecar::read(path, hints.gamma_half),
         Format::Cube => cube::read(path, hints.is_periodic),
+        Format::Xsf => xsf::read(path, hints.is_periodic),
+        Format::InBasis(name, program) => Err(super::sources::unsupported(
+            name,
+            &format!("Write the orbital as a cube file, as with {program}."),
+        )),
         Format::VaspText => chgcar::read(path),
     };
     let mut file = attempt().map_err(|error| error.reading(path))?;

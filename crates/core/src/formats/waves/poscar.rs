@@ -10,7 +10,9 @@ use crate::waves::{Atom, BOHR_IN_ANGSTROM, Cell};
 use crate::{Error, Result};
 
 /// The atoms from the file beside `wavecar` that has its cell, if there is one. CONTCAR holds the later positions.
-pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
+/// A run that was stopped may leave it half written, and a note then says what stands in for it.
+pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<(Vec<Atom>, Option<String>)> {
+    let mut failure = None;
     let name = wavecar.file_name().unwrap_or_default().to_string_lossy();
     for name in [
         &name.replace("WAVECAR", "CONTCAR"),
@@ -25,12 +27,16 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<Vec<Atom>> {
         let Some(bytes) = std::fs::read(&path).ok().filter(|bytes| !bytes.is_empty()) else {
             continue;
         };
-        let (stated, atoms) = parse(&String::from_utf8_lossy(&bytes)).map_err(|error| error.about(name))?;
-        if stated.lattice.abs_diff_eq(cell.lattice, 1e-2) {
-            return Ok(atoms);
+        match parse(&String::from_utf8_lossy(&bytes)) {
+            Ok((stated, atoms)) if stated.lattice.abs_diff_eq(cell.lattice, 1e-2) => {
+                let note = failure.map(|error| format!("the atoms are those of {name}. {error}"));
+                return Ok((atoms, note));
+            }
+            Ok(_) => {}
+            Err(error) => failure = failure.or(Some(error.about(name))),
         }
     }
-    Ok(Vec::new())
+    failure.map_or(Ok((Vec::new(), None)), Err)
 }
 
 /// The lines from the scale on. The title may be blank, and blank lines may come before it.

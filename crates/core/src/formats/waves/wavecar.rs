@@ -138,16 +138,17 @@ pub fn read(path: &Path, given_half: Option<GammaHalf>) -> Result<Wavefunction> 
             .map(Band::Waves)
             .ok_or_else(|| unfit(record_read.coefficients.len()))
     };
+    let (atoms, on_atoms) = poscar::atoms_beside(path, &cell)?;
     Ok(Wavefunction {
         format: "WAVECAR",
         cell,
         content,
         corner: DVec3::ZERO,
         is_boxed: false,
-        atoms: poscar::atoms_beside(path, &cell)?,
+        atoms,
         twists,
         reader: Box::new(reader),
-        notes: note.into_iter().collect(),
+        notes: note.into_iter().chain(on_atoms).collect(),
     })
 }
 
