@@ -45,18 +45,14 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         ..Recipe::default()
     }
     .info_of(&frames);
-    let mut read = |frame: &Frame| {
+    let read = |frame: &Frame, notes: &mut console::Notes| {
         let page = frame.read(&wanted)?;
-        page.about
-            .notes
-            .iter()
-            .map(String::as_str)
-            .chain(frame.note.as_deref())
-            .for_each(|note| notes.say(note));
+        let all = page.about.notes.iter().map(String::as_str).chain(frame.note.as_deref());
+        all.for_each(|note| notes.say(note));
         Ok::<_, Error>(page.image)
     };
     if !all_pages || frames.len() == 1 {
-        formats::write_like(&read(&frames[0])?, &outline, &destination)?
+        formats::write_like(&read(&frames[0], &mut notes)?, &outline, &destination)?
             .into_iter()
             .for_each(console::note);
         if frames.len() > 1 {
@@ -72,9 +68,9 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     }
     let mut stack = StackWriter::new(destination, outline);
     for frame in &frames {
-        match read(frame) {
+        match read(frame, &mut notes) {
             Ok(image) => pollster::block_on(stack.add(image))?,
-            Err(error) => console::error(&error),
+            Err(error) => notes.complain(&error),
         }
     }
     let failures = frames.len() - stack.written as usize;

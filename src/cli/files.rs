@@ -1,6 +1,7 @@
 //! All the files that a batch saves of its scenes.
 
 use std::ops::DerefMut;
+use std::path::Path;
 
 use matchlight_core::formats::Guard;
 use matchlight_engine::project::Frame;
@@ -67,7 +68,7 @@ impl Files {
         for series in &mut self.pictures {
             let image = engine.block_on(series.image(&handle, scanned));
             match image.and_then(|image| series.save(index, frames.get(index), &image, &scanned.found)) {
-                Err(error) if series.is_stack() => return Err(error),
+                Err(error) if series.stack_path().is_some() => return Err(error),
                 saved => errors.extend(saved.err()),
             }
         }
@@ -77,6 +78,14 @@ impl Files {
                 .and_then(|rois| rois.add(index, &scanned.found).err()),
         );
         Ok(errors)
+    }
+
+    /// The files that only [`Self::finish`] writes.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Path> {
+        self.pictures
+            .iter()
+            .filter_map(Series::stack_path)
+            .chain(self.rois.iter().filter_map(Rois::gathered_path))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -91,8 +91,8 @@ impl Series {
         handle.download(scanned.graph.image(&self.step)?).await
     }
 
-    pub fn is_stack(&self) -> bool {
-        self.stack.is_some()
+    pub fn stack_path(&self) -> Option<&Path> {
+        self.stack.as_ref().map(StackWriter::path)
     }
 
     /// Without this, a stack leaves no file.

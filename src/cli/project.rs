@@ -37,8 +37,24 @@ pub struct Arguments {
     over: Option<Over>,
 }
 
+/// Several files that each have only depths are the times of one stack. Pages with no axis go by the one that is named.
+fn tell_depths_from_times(frames: &mut [Frame], over: Over) {
+    if frames.iter().all(|frame| frame.path == frames[0].path) {
+        return;
+    }
+    for pages in frames.chunk_by_mut(|a, b| a.path == b.path) {
+        let has_depths = formats::info(&pages[0].path).is_ok_and(|info| info.depths > 1);
+        if pages.iter().all(|frame| frame.lane == 0) && (has_depths || over == Over::Depth) {
+            (0..).zip(pages).for_each(|(depth, frame)| frame.lane = depth);
+        }
+    }
+}
+
 /// The frames of each picture to be made, and what their file should say.
-fn groups(frames: Vec<Frame>, over: Option<Over>, like: FileInfo) -> Result<(Vec<Vec<Frame>>, FileInfo)> {
+fn groups(mut frames: Vec<Frame>, over: Option<Over>, like: FileInfo) -> Result<(Vec<Vec<Frame>>, FileInfo)> {
+    if let Some(over) = over {
+        tell_depths_from_times(&mut frames, over);
+    }
     let depths = frames.iter().map(|frame| frame.lane + 1).max().unwrap_or(1);
     let groups: Vec<Vec<_>> = match over {
         _ if depths == 1 => vec![frames],
@@ -75,12 +91,13 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
         .iter()
         .filter_map(|frame| frame.note.as_deref())
         .for_each(|note| notes.say(note));
+    let over = arguments.over.filter(|_| reading.depth.is_none());
     let like = Recipe {
         reading,
         ..Recipe::default()
     }
     .info_of(&frames);
-    let (groups, info) = groups(frames, arguments.over, like)?;
+    let (groups, info) = groups(frames, over, like)?;
     if groups.len() > 1 && !Output::of(&arguments.output)?.holds_stacks() {
         return Err(
             Error::input(format!("there are {} frames. Use .tif or .npy.", groups.len())).writing(&arguments.output),
@@ -89,21 +106,21 @@ pub fn run(arguments: &Arguments, reading: Reading) -> Result<Status> {
     let (mut stack, mut failures) = (StackWriter::new(destination.clone(), info.clone()), 0);
     let mut engine = Engine::new(&crate::device::open_gpu()?);
     let handle = engine.handle();
-    for (index, group) in groups.iter().enumerate() {
+    for group in &groups {
         let project = Project {
             frames: handle.add(GivenFrames(group.clone())),
             channels: wanted.clone(),
             op: arguments.op,
         };
         let projected = match engine.get(&handle.add(project)) {
-            Err(error) if index > 0 && error.kind() == crate::ErrorKind::File => {
-                console::error(&error);
-                failures += 1;
+            Err(error) if groups.len() > 1 && error.kind() == crate::ErrorKind::File => {
+                notes.complain(&error);
+                failures += group.len();
                 continue;
             }
             outcome => outcome?,
         };
-        projected.errors.iter().for_each(console::error);
+        projected.errors.iter().for_each(|error| notes.complain(error));
         failures += projected.errors.len();
         let page = &projected.page;
         page.about.notes.iter().for_each(|note| notes.say(note));

@@ -39,6 +39,10 @@ impl Rois {
         Ok(())
     }
 
+    pub fn gathered_path(&self) -> Option<&Path> {
+        self.gathered.as_ref().map(|_| self.destinations[0].path())
+    }
+
     pub fn finish(self) -> Result<()> {
         match self.gathered {
             Some(all) if all.iter().any(Option::is_some) => rois::write(&all, &self.kinds, &self.destinations[0]),

@@ -255,9 +255,15 @@ impl Batch<'_> {
                 return Err(error);
             }
             bar.inc(1);
-            if interrupt::was_pressed() {
+            if interrupt::was_pressed() && index + 1 < count {
                 bar.finish_and_clear();
                 console::note(format!("stopped after {} of {count} frames.", index + 1));
+                for path in self.files.unfinished() {
+                    console::note(format!(
+                        "{} was not written, since it is to hold every frame.",
+                        path.display()
+                    ));
+                }
                 return Ok(Status::Interrupted);
             }
             let is_unread = self.has_started && self.report.is_none();

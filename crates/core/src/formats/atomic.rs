@@ -52,14 +52,13 @@ fn finish<T>(
     Ok(value)
 }
 
-/// Ends the process at once, and leaves no temporary file behind.
-pub fn abandon_and_exit(status: i32) -> ! {
-    // The lock is held to the end, so that no other save starts.
+/// Removes the temporary files, and keeps any other save from starting. The process must end next.
+pub fn abandon_all() {
     let unfinished = UNFINISHED.lock();
     for path in unfinished.iter() {
         let _ = fs::remove_file(path);
     }
-    std::process::exit(status)
+    parking_lot::MutexGuard::leak(unfinished);
 }
 
 pub fn write_text(destination: &Destination, text: &str) -> Result<()> {

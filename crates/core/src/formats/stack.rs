@@ -32,6 +32,10 @@ impl StackWriter {
         }
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        self.destination.path()
+    }
+
     fn start(&mut self, layout: Layout) {
         let (sender, receiver) = mpsc::channel(1);
         let (destination, info) = (self.destination.clone(), self.info.clone());

@@ -179,10 +179,19 @@ async fn project_within(bytes: usize, frames: &[Frame], wanted: &Wanted, op: Pro
         let (frame, wanted) = (frame.clone(), wanted.clone());
         in_background(move || frame.read(&wanted))
     };
-    let first = frames
-        .first()
-        .ok_or_else(|| Error::input("there are no frames to project. Open a stack or a folder."))?;
-    let Page { image, about } = read(first).await?;
+    let mut first = Err(Error::input(
+        "there are no frames to project. Open a stack or a folder.",
+    ));
+    for (index, frame) in frames.iter().enumerate() {
+        match read(frame).await {
+            Err(_) if index > 0 => {}
+            outcome => first = outcome,
+        }
+        if first.is_ok() {
+            break;
+        }
+    }
+    let Page { image, about } = first?;
     let layout = image.layout();
     let rows = if op == Projection::Median {
         bytes / (frames.len() * layout.row_bytes())
