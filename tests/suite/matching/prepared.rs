@@ -4,9 +4,11 @@ use matchlight::SampleType::{F32, U8};
 use matchlight::{Image, MatchPath, Method, Rect, Span, Threshold};
 use matchlight_core::pixels::Layout;
 use matchlight_engine::project::recipe::SampleImage;
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::matching::{self, Listing, Template};
 
 use super::settings;
-use crate::support::{gpu, noise};
+use crate::support::{device, gpu, noise};
 
 #[test]
 fn a_search_gives_the_same_whatever_came_before_it() {
@@ -82,5 +84,50 @@ fn a_search_over_poses_takes_no_model_of_another_template_or_mask() {
             );
         }
         assert!(first[0] != first[2], "{method}");
+    }
+}
+
+#[test]
+fn a_drag_gives_what_each_of_its_searches_gives_alone() {
+    let gpu = &device().host.gpu;
+    for (sample, channels, path) in [
+        (U8, 1, MatchPath::Fft),
+        (F32, 3, MatchPath::Fft),
+        (U8, 1, MatchPath::Packed),
+    ] {
+        let (pixels, settings) = (
+            [1, 2].map(|seed| noise(sample, [131, 97, channels], seed)),
+            settings(Method::CcoeffNormed, path),
+        );
+        let drag = async {
+            let (job, mut earlier) = (&mut Job::new(gpu), None);
+            let scenes = [
+                GpuImage::upload(job, &pixels[0]).await?,
+                GpuImage::upload(job, &pixels[1]).await?,
+            ];
+            // The box moves, grows and moves on, and then does so in another picture.
+            for step in 0..16 {
+                let (scene, cut) = (step as usize / 8, Rect::new(3 * step, 2 * step, 41 + step % 8 / 5, 38));
+                let template = Template::new(GpuImage::upload(job, &pixels[scene].crop(cut)?).await?, None);
+                let (mut maps, before) = (Vec::new(), earlier.take());
+                for before in [None, before.as_ref()] {
+                    let scores =
+                        matching::score(job, &scenes[scene], &[&template], &(&settings).into(), before).await?;
+                    let best = matching::list(job, &scores, &Listing::plain(&settings, &scores), None)
+                        .await?
+                        .matches[0];
+                    assert_eq!([best.x, best.y], [cut.x as i32, cut.y as i32]);
+                    maps.push(scores.heatmap().download(job).await?);
+                    earlier = Some(scores);
+                }
+                let differences = maps[0].values().zip(maps[1].values()).map(|(a, b)| (a - b).abs());
+                assert!(
+                    differences.fold(0.0, f64::max) < 1e-6,
+                    "{sample} on {path}, step {step}"
+                );
+            }
+            Ok(())
+        };
+        gpu.block_on(drag).unwrap();
     }
 }

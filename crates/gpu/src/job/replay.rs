@@ -13,7 +13,7 @@ use crate::command::{Command, Launch};
 use crate::slot::Slot;
 use crate::{Buffer, Timed};
 
-const RECORDINGS_KEPT: usize = 8;
+const RECORDINGS_KEPT: usize = 16;
 
 /// Where a replay gets a buffer from.
 enum Origin {

@@ -1,6 +1,6 @@
 //! The FFT path: overlap-save correlation in floats, with exact window sums.
 
-use matchlight_core::{Method, Result, SampleType};
+use matchlight_core::{Method, Rect, Result, SampleType};
 use matchlight_gpu::{Buffer, Dispatch, GpuImage, Job};
 
 use super::blocks::{self, Block};
@@ -37,6 +37,46 @@ fn level_bits(problem: &Problem) -> u32 {
     }
 }
 
+fn planes_key(problem: &Problem, plan: &Plan, part: Rect) -> PlanesKey {
+    PlanesKey {
+        form: problem.form,
+        part,
+        is_wide: plan.is_wide,
+        level_bits: level_bits(problem),
+    }
+}
+
+fn spectra_key(plan: &Plan, planes: PlanesKey, block: [u32; 2]) -> Shared {
+    Shared::Spectra {
+        planes,
+        tile: plan.tile,
+        step: plan.step(),
+        tiles: plan.tiles(block),
+    }
+}
+
+/// The buffers that [`record`] takes from `work` for a whole, unmasked template, if it has nothing to add there.
+pub fn shared_inputs(
+    problem: &Problem,
+    plan: &Plan,
+    piece: &Piece,
+    map: &GpuImage,
+    work: &SceneWork,
+) -> Option<[Buffer; 3]> {
+    let is_whole = |block: &Block| block.rect.size() == map.layout().size() && problem.method == Method::CcoeffNormed;
+    let block = blocks::blocks(map, plan.block_size(problem)).next().filter(is_whole)?;
+    let (planes, window) = (
+        planes_key(problem, plan, block.scene_under(piece.rect)),
+        piece.rect.size(),
+    );
+    work.known::<Planes>(Shared::Planes(planes))?;
+    Some([
+        work.known(Shared::Range(problem.form))?,
+        work.known::<Block>(Shared::Factors { planes, window })?.scores,
+        work.known(spectra_key(plan, planes, block.rect.size()))?,
+    ])
+}
+
 /// Returns the scene's range, still on the GPU, and the map's maxima if its last transform has made the scores.
 pub fn record(
     job: &mut Job,
@@ -64,12 +104,7 @@ pub fn record(
         let mut sums = None;
         for piece in &template.all {
             let part = block.scene_under(piece.rect);
-            let key = PlanesKey {
-                form: problem.form,
-                part,
-                is_wide: plan.is_wide,
-                level_bits: levels.bits,
-            };
+            let key = planes_key(problem, plan, part);
             let planes = work.share(Shared::Planes(key), || {
                 Planes::stage(job, "stage", &problem.scene, part, format)
             })?;
@@ -221,12 +256,7 @@ impl Correlator<'_> {
         let (pairs, count, step) = (plan.pairs(block), self.problem.channels(), plan.step());
         let points = area(plan.tile) * u64::from(pairs);
         let taps = self.template_spectrum(job)?;
-        let key = Shared::Spectra {
-            planes: self.key,
-            tile: plan.tile,
-            step,
-            tiles: plan.tiles(block),
-        };
+        let key = spectra_key(plan, self.key, block);
         let scene = self.work.share(key, || self.scene_spectra(job))?;
         let spectra = if self.work.is_shared() {
             job.buffer(8 * points)?

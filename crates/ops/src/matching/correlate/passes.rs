@@ -2,7 +2,7 @@
 
 use matchlight_core::pixels::Layout;
 use matchlight_core::{Method, Result};
-use matchlight_gpu::{GpuImage, Job, Recordings};
+use matchlight_gpu::{Buffer, GpuImage, Job, Recordings};
 
 use super::pieces::Pieces;
 use super::prefetch::{Prefetch, PrefetchRequest};
@@ -16,7 +16,7 @@ type Reads = (Option<usize>, Option<Prefetch>);
 
 pub type MapLaunches = Recordings<Occasion, Reads>;
 
-/// All that the passes depend on, if they [can be repeated](Passes::can_repeat).
+/// All that the passes depend on, if they [can be repeated](Passes::inputs).
 #[derive(PartialEq)]
 pub struct Occasion {
     layouts: [Layout; 2],
@@ -24,6 +24,8 @@ pub struct Occasion {
     either_polarity: bool,
     route: Route,
     request: Option<PrefetchRequest>,
+    /// There are more where work on the scene is shared.
+    inputs: usize,
     binding_bytes: u64,
 }
 
@@ -77,32 +79,44 @@ impl Passes<'_> {
         request.filter(can_prefetch).map(record).transpose()
     }
 
-    /// A mask's passes depend on its shape, and work on the scene that is shared outlives them.
-    pub fn can_repeat(&self) -> bool {
-        let images = [&self.problem.scene, &self.problem.template, self.scores];
-        let is_whole = self.template.all.len() == 1 && images.iter().all(|image| image.chunks().len() == 1);
-        is_whole && self.problem.mask.is_none() && !self.work.is_shared()
-    }
-
-    /// Does what [`Self::score`] and [`Self::prefetch`] do.
-    pub fn repeat(&self, job: &mut Job, request: Option<PrefetchRequest>) -> Result<Reads> {
+    /// The buffers that the passes take from outside, if they can be repeated on others. A mask's passes depend on its
+    /// shape, and work that is added to the shared outlives them.
+    pub fn inputs(&self) -> Option<Vec<Buffer>> {
         let Self {
             problem,
-            route,
             template,
             scores,
+            work,
             ..
         } = *self;
+        let images = [&problem.scene, &problem.template, scores];
+        let is_whole = images.iter().all(|image| image.chunks().len() == 1) && problem.mask.is_none();
+        let ([piece], true) = (&template.all[..], is_whole) else {
+            return None;
+        };
+        let [scene, map] = [&problem.scene, scores].map(|image| &image.chunks()[0].buffer);
+        let mut inputs = Vec::from([scene, map, piece.cells(), &template.constants].map(Buffer::clone));
+        if let Route::Fft(plan) = self.route
+            && work.is_shared()
+        {
+            inputs.extend(fft::shared_inputs(problem, &plan, piece, scores, work)?);
+        }
+        Some(inputs)
+    }
+
+    /// Does what [`Self::score`] and [`Self::prefetch`] do, on the [`Self::inputs`].
+    pub fn repeat(&self, job: &mut Job, inputs: &[Buffer], request: Option<PrefetchRequest>) -> Result<Reads> {
+        let Self { problem, route, .. } = *self;
         let occasion = Occasion {
             layouts: [problem.scene.layout(), problem.template.layout()],
             method: problem.method,
             either_polarity: problem.either_polarity,
             route,
             request,
+            inputs: inputs.len(),
             binding_bytes: job.capabilities().binding_bytes,
         };
-        let [scene, map] = [&problem.scene, scores].map(|image| &image.chunks()[0].buffer);
-        let given = [scene, map, template.all[0].cells(), &template.constants];
+        let given: Vec<_> = inputs.iter().collect();
         problem.prepared.launches.record_once(job, occasion, &given, |job| {
             let (range, maxima) = self.score(job)?;
             Ok((range, self.prefetch(job, maxima.as_ref(), request)?))

@@ -181,8 +181,10 @@ impl Recorded {
             work,
         };
         let (path, mut first_use_check) = (route.path().name(), None);
-        let reads = if FirstUseCheck::has_passed(job, path, route.kind(&problem)) && passes.can_repeat() {
-            passes.repeat(job, request)?
+        let reads = if FirstUseCheck::has_passed(job, path, route.kind(&problem))
+            && let Some(inputs) = passes.inputs()
+        {
+            passes.repeat(job, &inputs, request)?
         } else {
             let (range, maxima) = passes.score(job)?;
             first_use_check = FirstUseCheck::begin(job, path, route.kind(&problem)).await?;

@@ -109,16 +109,29 @@ impl SceneWork {
         })
     }
 
+    /// What has been made under this key. It counts as used.
+    pub fn known<T: Product + Clone>(&self, key: Shared) -> Option<T> {
+        let mut entries = self.entries.as_ref()?.borrow_mut();
+        let taken = entries.extract_if(.., |entry| entry.0 == key).next();
+        let entry = taken.or_else(|| self.inherited.iter().find(|entry| entry.0 == key).cloned())?;
+        let product = <dyn Any>::downcast_ref::<T>(entry.1.as_ref()).cloned();
+        put_first(&mut entries, entry);
+        product
+    }
+
     /// What `make` gave before under this key, or what it gives now.
     pub fn share<T: Product + Clone>(&self, key: Shared, make: impl FnOnce() -> Result<T>) -> Result<T> {
         let Some(entries) = &self.entries else { return make() };
-        let taken = entries.borrow_mut().extract_if(.., |entry| entry.0 == key).next();
-        let known = taken.iter().chain(&self.inherited).find(|entry| entry.0 == key);
-        let known = known.and_then(|(_, product)| <dyn Any>::downcast_ref::<T>(product.as_ref()));
-        let product = known.cloned().map_or_else(make, Ok)?;
-        let mut entries = entries.borrow_mut();
-        entries.insert(0, (key, Rc::new(product.clone())));
-        entries.truncate(ENTRIES_KEPT);
+        if let Some(known) = self.known(key) {
+            return Ok(known);
+        }
+        let product = make()?;
+        put_first(&mut entries.borrow_mut(), (key, Rc::new(product.clone())));
         Ok(product)
     }
+}
+
+fn put_first(entries: &mut Vec<Entry>, entry: Entry) {
+    entries.insert(0, entry);
+    entries.truncate(ENTRIES_KEPT);
 }
