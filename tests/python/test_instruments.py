@@ -180,7 +180,7 @@ def test_xsf_grids_have_both_ends_and_the_first_axis_fastest(is_crystal, tmp_pat
         text += (
             f"BEGIN_DATAGRID_3D_a\n5 6 7\n1 0 0\n{vectors}\n{' '.join(map(str, grid.ravel('F')))}\nEND_DATAGRID_3D\n"
         )
-    (path := tmp_path / "a.xsf").write_text(text + "END_BLOCK_DATAGRID_3D\n")
+    (path := tmp_path / "a.xsf").write_text(text + "END_BLOCK_DATAGRID_3D\n", "utf-8-sig", newline="\r\n")
     nodes = np.array([[1, 2, 3], [3, 1, 5], [6, -2, 1] if is_crystal else [2, 4, 1]])
     np.savetxt(tmp_path / "points.csv", (nodes / [4, 5, 6] @ edges + [1, 0, 0]) / 0.529177210903, delimiter=",")
     rows = matchlight("orbital", path, "--band", 1, "--points", tmp_path / "points.csv")

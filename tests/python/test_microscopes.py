@@ -110,7 +110,7 @@ def test_each_series_has_its_own_pixel_size_and_times(tmp_path):
     assert "pixel size" not in facts(out)
 
 
-def test_slices_with_an_interval_are_times(tmp_path):
+def test_slices_with_an_interval_have_times(tmp_path):
     data = np.stack([noise(24, 32)] * 3)
     tifffile.imwrite(tmp_path / "a.tif", data, imagej=True, metadata={"axes": "ZYX", "finterval": 0.5})
     assert column(tmp_path / "a.tif", "time") == [0, 0.5, 1]

@@ -31,6 +31,7 @@ impl Uploads {
             .constants
             .lock()
             .retain(|_, kept| kept.values.strong_count() > 0);
+        uploads.table.lock().take_if(|last| last.values.strong_count() == 0);
         uploads
     }
 

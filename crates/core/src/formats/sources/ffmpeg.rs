@@ -162,7 +162,7 @@ mod tests {
     #[test]
     fn a_frame_is_read_whatever_else_its_line_has() {
         let expected = Decoded {
-            time: 1234.567_891,
+            time: 1_234.567_891,
             is_key: true,
             size: [160, 64],
             aspect: Some([4, 3]),

@@ -188,7 +188,8 @@ pub fn open(path: &Path, container: Container) -> Result<Opened> {
     let (whole, is_cut_off) = (frames.len() as u32, is_damaged || log.has_failed);
     let note = |[across, down]: [u32; 2]| {
         format!(
-            "the video's pixels are not square but {across}:{down}. They are read as stored, so give both sides with --pixel-size."
+            "the video's pixels are not square but {across}:{down}. They are read as stored, so give both sides \
+             with --pixel-size."
         )
     };
     let info = FileInfo {

@@ -10,6 +10,9 @@ use crate::Result;
 use crate::formats::FileInfo;
 use crate::formats::sources::cut_off;
 
+/// More than this are taken for a wrong description.
+pub const MOST_PLANES: usize = 1 << 24;
+
 #[derive(Default)]
 pub struct Plan {
     /// Each whole page's planes.
@@ -93,10 +96,10 @@ pub fn plan(file: &File, path: &Path) -> Result<Plan> {
         ..Plan::default()
     };
     let axes = match of_imagej {
-        Some(description) => Some(imagej::axes(description, &first, &mut plan.info)),
+        Some(description) => Some(imagej::axes(description, &first, &mut plan)),
         None => metamorph::axes(file, first.offset(), &mut plan).or_else(|| shaped(description, &first)),
     };
-    let Some(axes) = axes.filter(|axes| (2..1 << 24).contains(&axes.planes())) else {
+    let Some(axes) = axes.filter(|axes| (2..MOST_PLANES).contains(&axes.planes())) else {
         return Ok(plan);
     };
     let promised = axes.planes();

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use tiff_reader::Ifd;
 
-use super::axes::{Axes, seconds};
+use super::axes::{Axes, MOST_PLANES, Plan, seconds};
 use super::number;
 use crate::formats::FileInfo;
 use crate::pixels::PixelSize;
@@ -45,7 +45,7 @@ fn pixel_size(first: &Ifd, unit: &str) -> Option<PixelSize> {
     Some(size.tidied())
 }
 
-pub fn axes(description: &str, first: &Ifd, info: &mut FileInfo) -> Axes {
+pub fn axes(description: &str, first: &Ifd, Plan { info, times, .. }: &mut Plan) -> Axes {
     let keys: HashMap<_, _> = description
         .lines()
         .filter_map(|line| line.trim().split_once('='))
@@ -55,10 +55,17 @@ pub fn axes(description: &str, first: &Ifd, info: &mut FileInfo) -> Axes {
     let interval = keys.get("finterval").and_then(|interval| interval.parse().ok());
     info.interval = interval.and_then(|interval| seconds(interval, keys.get("tunit").unwrap_or(&"s")));
     // ImageJ calls the pages of any plain stack slices, those of a movie too.
-    let is_movie = count("frames") == 1 && info.interval.is_some() && !keys.contains_key("spacing");
+    if let Some(interval) = info
+        .interval
+        .filter(|_| count("frames") == 1 && !keys.contains_key("spacing"))
+    {
+        *times = (0..count("slices").min(MOST_PLANES))
+            .map(|page| Some(page as f64 * interval))
+            .collect();
+    }
     let mut axes = Axes(vec![
         ('C', count("channels")),
-        (if is_movie { 'T' } else { 'Z' }, count("slices")),
+        ('Z', count("slices")),
         ('T', count("frames")),
     ]);
     if keys.get("order") == Some(&"zct") {
@@ -87,7 +94,7 @@ pub fn description(info: &FileInfo, pages: u32, channels: u32) -> Option<String>
     if channels > 1 {
         text += "hyperstack=true\nmode=composite\n";
     }
-    if let Some(interval) = info.interval.filter(|_| pages > slices) {
+    if let Some(interval) = info.interval.filter(|_| pages > 1) {
         let _ = writeln!(text, "finterval={interval}");
     }
     if let Some(size) = &info.pixel_size {

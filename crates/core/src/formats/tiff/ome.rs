@@ -5,7 +5,7 @@ use std::path::Path;
 
 use roxmltree::{Document, Node};
 
-use super::axes::{Axes, Plan, seconds};
+use super::axes::{Axes, MOST_PLANES, Plan, seconds};
 use super::directories::{File, Plane, descriptions};
 use crate::formats::page::Series;
 use crate::formats::{FileInfo, extension, short_name};
@@ -38,7 +38,7 @@ fn axes_of(pixels: Node<'_, '_>) -> Option<Axes> {
             .map(axis)
             .collect::<Option<_>>()?,
     );
-    (axes.planes() < 1 << 24).then_some(axes)
+    (axes.planes() < MOST_PLANES).then_some(axes)
 }
 
 /// How a description names one file of a set.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use glam::DVec3;
 
 use super::{count, poscar};
@@ -24,7 +25,7 @@ fn is_size(numbers: &[f64]) -> bool {
 
 pub fn read(path: &Path) -> Result<Wavefunction> {
     let bytes = std::fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = UTF_8.decode(&bytes).0;
     let mut lines = poscar::lines_of(&text);
     let (cell, atoms) = poscar::read_from(&mut lines)?;
     let sides = lines

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use glam::DVec3;
 
 use super::count;
@@ -31,7 +32,7 @@ pub(super) fn header_line(text: &str) -> Option<usize> {
 
 pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
     let bytes = std::fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = UTF_8.decode(&bytes).0;
     let mut lines = Lines::new(&text, header_line(&text).unwrap_or(2));
     let head = lines.numbers(4, "the atom count and the origin")?;
     let (mut size, mut edges, mut unit) = ([0; 3], [DVec3::ZERO; 3], 1.0);

@@ -12,6 +12,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::choice::read_by_name;
@@ -53,7 +54,7 @@ enum Format {
 fn format_of(path: &Path) -> Result<Format> {
     let mut head = Vec::new();
     File::open(path)?.take(4096).read_to_end(&mut head)?;
-    let text = String::from_utf8_lossy(&head);
+    let text = UTF_8.decode(&head).0;
     if head.starts_with(b"\x89HDF\r\n\x1a\n") {
         Ok(Format::EsHdf)
     } else if wavecar::starts(&head) {
@@ -87,7 +88,7 @@ pub fn is_wavefunction(path: &Path) -> bool {
 pub fn holds_only_atoms(path: &Path) -> bool {
     // A large file has a grid.
     let is_small = path.metadata().is_ok_and(|about| about.len() < 1 << 20);
-    let has_grid = || std::fs::read(path).is_ok_and(|bytes| chgcar::has_grid(&String::from_utf8_lossy(&bytes)));
+    let has_grid = || std::fs::read(path).is_ok_and(|bytes| chgcar::has_grid(&UTF_8.decode(&bytes).0));
     is_small && format_of(path).is_ok_and(|format| format == Format::VaspText) && !has_grid()
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use glam::{DMat3, DVec3};
 
 use super::count;
@@ -27,7 +28,7 @@ pub fn atoms_beside(wavecar: &Path, cell: &Cell) -> Result<(Vec<Atom>, Option<St
         let Some(bytes) = std::fs::read(&path).ok().filter(|bytes| !bytes.is_empty()) else {
             continue;
         };
-        match parse(&String::from_utf8_lossy(&bytes)) {
+        match parse(&UTF_8.decode(&bytes).0) {
             Ok((stated, atoms)) if stated.lattice.abs_diff_eq(cell.lattice, 1e-2) => {
                 let note = failure.map(|error| format!("the atoms are those of {name}. {error}"));
                 return Ok((atoms, note));

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use glam::DVec3;
 
 use super::text::{Lines, numbers};
@@ -119,7 +120,7 @@ impl Grid {
 
 pub(super) fn read(path: &Path, is_periodic: bool) -> Result<Wavefunction> {
     let bytes = std::fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = UTF_8.decode(&bytes).0;
     let starts_grid = |line: &str| {
         let word = line.trim().to_uppercase();
         word.strip_prefix("BEGIN_").unwrap_or(&word).starts_with("DATAGRID_3D")

@@ -135,7 +135,7 @@ impl<'a> Stretch<'a> {
         }
     }
 
-    /// The planes and the corner on them, for a corner at this pixel. The template's lattice is moved to meet the strip's.
+    /// The planes, and where a corner at this pixel lies on them. The template's lattice is moved to meet the strip's.
     fn pair_at(&self, [x, y]: [isize; 2]) -> (Pair<'_>, [isize; 2]) {
         let (at, step) = ([x - self.start, y], self.sweep.template.step as isize);
         let phase = at.map(|at| (-at).rem_euclid(step));
