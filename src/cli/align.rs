@@ -25,6 +25,9 @@ pub struct Arguments {
     /// How each may be moved: `similarity` also turns and scales it
     #[arg(long, value_parser = choice::<Alignment>(), default_value_t)]
     model: Alignment,
+    /// Fit on this channel, counted from 0, and move them all [default: those that agree from frame to frame]
+    #[arg(long, value_name = "N")]
+    on_channel: Option<u32>,
 }
 
 pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
@@ -47,6 +50,7 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
             input,
             reference: reference.clone(),
             model: arguments.model,
+            on_channel: arguments.on_channel,
         }),
     );
     let mut outputs = scan::Outputs {
@@ -67,7 +71,7 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
             .companions
             .push((reference, frames.iter().map(first_like).collect()));
     }
-    scan::transform(&recipe, frames, arguments.output, outputs)
+    scan::transform(&recipe.for_sources(&sources), frames, arguments.output, outputs)
 }
 
 pub const HEADER: &str = "file,page,shift_x,shift_y,angle,scale,score,status\n";

@@ -29,6 +29,7 @@ impl Gpu {
                 input,
                 reference,
                 model,
+                on_channel: None,
             }),
         );
         let mut engine = Engine::new(&self.0);

@@ -25,7 +25,7 @@ pub async fn drift(job: &mut Job) -> Result<f64> {
     )
     .await?;
     let resident = GpuImage::upload(job, &reference).await?;
-    let (aligned, fit) = ReferencePyramid::new(job, &resident, Alignment::Shift)
+    let (aligned, fit) = ReferencePyramid::new(job, &resident, Alignment::Shift, None)
         .await?
         .align(job, &moved)
         .await?;

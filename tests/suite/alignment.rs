@@ -2,11 +2,13 @@
 
 use matchlight::SampleType::{self, F32, F64, I8, I16, I32, U8, U16, U32};
 use matchlight::{Alignment, Image, Rect, Tracking};
+use matchlight_gpu::{GpuImage, Job};
+use matchlight_ops::align::{Mix, grey};
 
 use crate::support::{Folder, cat, coins, column, gpu, image, noise, normal, shape, small_gpu, table, values};
 
 /// A texture from −1 to 1 that is known between the pixels too.
-fn texture(x: f64, y: f64, channel: u32) -> f64 {
+pub fn texture(x: f64, y: f64, channel: u32) -> f64 {
     let wave = |k: i32| {
         let (sin, cos) = (2.4 * f64::from(k)).sin_cos();
         (1.1 * 0.8_f64.powi(k) * (x * cos + y * sin) + f64::from(k * k) + 0.4 * f64::from(channel)).sin()
@@ -116,6 +118,49 @@ fn the_result_is_the_picture_resampled_by_the_fit() {
             .map(|(value, other)| (value - other).abs())
             .fold(0.0, f64::max);
         assert!(worst <= if is_kept { 1.0 } else { 0.02 }, "{sample}: {worst}");
+    }
+}
+
+#[test]
+fn the_fitted_channel_is_the_weighted_sum_without_its_spikes_and_its_pattern() {
+    let weights = [0.5, 0.0, 0.25, 0.125];
+    for (gpu, sample, size) in [
+        (gpu(), U8, [67, 5, 1]),
+        (gpu(), I16, [33, 41, 4]),
+        (gpu(), F64, [1, 9, 2]),
+        (small_gpu(), F32, [613, 470, 3]),
+    ] {
+        let mut random = fastrand::Rng::with_seed(1);
+        let picture = image(sample, size, |_, _, _| {
+            f64::from(if random.u8(..40) == 0 { 250 } else { random.u8(20..32) })
+        });
+        let pattern = noise(F32, [size[0], size[1], 1], 2);
+        let sum = |x: i64, y: i64| {
+            let [x, y] = [(x, size[0]), (y, size[1])].map(|(at, side)| at.clamp(0, i64::from(side) - 1) as u32);
+            let terms = (0..size[2]).map(|channel| f64::from(weights[channel as usize]) * picture.value(x, y, channel));
+            terms.sum::<f64>()
+        };
+        for keeps_spikes in [false, true] {
+            let expected = image(F64, [size[0], size[1], 1], |x, y, _| {
+                let near = |k: i64| sum(i64::from(x) + k % 3 - 1, i64::from(y) + k / 3 - 1);
+                let mut around = [0, 1, 2, 3, 5, 6, 7, 8].map(near);
+                around.sort_by(f64::total_cmp);
+                let usual = near(4).clamp(around[1], around[6]);
+                let is_spike = !keeps_spikes && (near(4) - usual).abs() > 6.0 * (around[6] - around[1]);
+                (if is_spike { usual } else { near(4) }) - pattern.value(x, y, 0)
+            });
+            let (inner, weights) = (matchlight::testing::inner_gpu(gpu), Some(weights));
+            let found = inner.block_on(async {
+                let job = &mut Job::new(inner);
+                let picture = GpuImage::upload(job, &picture).await?;
+                let pattern = GpuImage::upload(job, &pattern).await?;
+                let mix = Mix { weights, keeps_spikes };
+                grey(job, &picture, mix, Some(&pattern))?.download(job).await
+            });
+            let (found, expected) = (values(&found.unwrap()), values(&expected));
+            let is_near = |(value, other): (&f64, &f64)| (value - other).abs() <= 1e-6 * other.abs().max(250.0);
+            assert!(found.iter().zip(&expected).all(is_near), "{sample} {keeps_spikes}");
+        }
     }
 }
 

@@ -10,6 +10,7 @@
 )]
 
 mod alignment;
+mod alignment_of_movies;
 mod command_line;
 mod counting;
 mod every_shader;

@@ -16,7 +16,7 @@ use crate::project::{Frame, Source};
 use crate::steps::objects::track::{self, Track, Tracker};
 use crate::steps::picture::Load;
 use crate::steps::{Action, MatchStep, Picture};
-use crate::{FileVersions, Graph, Handle, Input, Plan, Priority, Request};
+use crate::{FileVersions, Graph, Handle, Input, Node, Plan, Priority, Request};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
 const BYTES_AHEAD: usize = 512 << 20;
@@ -110,8 +110,10 @@ pub struct Scan {
     waiting: std::vec::IntoIter<Frame>,
     ahead: VecDeque<Upcoming>,
     room_ahead: usize,
-    /// The last frame's results, and what the next frame will need again.
+    /// The last frame's results.
     held: Vec<Request>,
+    /// What each lane's next frame will need again.
+    constants: HashMap<u32, Vec<Request>>,
 }
 
 impl Scan {
@@ -146,6 +148,7 @@ impl Scan {
             ahead: VecDeque::new(),
             room_ahead: 2,
             held: Vec::new(),
+            constants: HashMap::new(),
         };
         scan.decode_ahead();
         Ok(scan)
@@ -306,7 +309,7 @@ impl Scan {
             plan.tracker = Some((step, tracker));
         }
         let graph = plan.build(frame);
-        match self.request(&graph, extent).await {
+        match self.request(&graph, extent, frame.map_or(0, |frame| frame.lane)).await {
             Ok(objects) => Ok(Scanned {
                 found: self.describe(&graph, objects.as_deref(), frame.is_some()),
                 objects,
@@ -326,7 +329,7 @@ impl Scan {
     }
 
     /// Requests all that is wanted of the graph, and waits for it.
-    async fn request(&mut self, graph: &Graph, extent: Extent<'_>) -> Result<Option<Rc<Objects>>> {
+    async fn request(&mut self, graph: &Graph, extent: Extent<'_>, lane: u32) -> Result<Option<Rc<Objects>>> {
         let (mut wanted, mut objects) = (Vec::new(), None);
         match (&self.step, extent) {
             (Some(step), Extent::ImageOnly) => wanted.push(&graph.image(step)?.node),
@@ -340,13 +343,10 @@ impl Scan {
             Urgency::Asked => Priority::Asked,
             Urgency::Behind { .. } => Priority::Background,
         };
-        let constants = graph.constants_of(wanted.iter().copied());
-        self.held = wanted
-            .iter()
-            .chain(&constants)
-            .map(|node| self.handle.keep(node, priority))
-            .collect();
-        for request in &self.held[..wanted.len()] {
+        let keep = |nodes: &[&Rc<Node>]| nodes.iter().map(|node| self.handle.keep(node, priority)).collect();
+        self.held = keep(&wanted);
+        self.constants.insert(lane, keep(&graph.constants_of(wanted)));
+        for request in &self.held {
             request.result().await?;
         }
         Ok(objects.and_then(Input::value))

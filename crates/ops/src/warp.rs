@@ -36,6 +36,33 @@ impl Transform {
         self.turn.rotate(at) + self.offset
     }
 
+    pub fn shift(offset: DVec2) -> Self {
+        Self { turn: DVec2::X, offset }
+    }
+
+    /// This one, followed by `next`.
+    #[must_use]
+    pub fn then(self, next: Self) -> Self {
+        Self {
+            turn: next.turn.rotate(self.turn),
+            offset: next.apply(self.offset),
+        }
+    }
+
+    #[must_use]
+    pub fn inverse(self) -> Self {
+        let turn = DVec2::new(self.turn.x, -self.turn.y) / self.turn.length_squared();
+        Self::taking(self.offset, DVec2::ZERO, turn)
+    }
+
+    /// The most that the two differ by within a picture of this size.
+    pub fn distance_to(self, other: Self, size: [u32; 2]) -> f64 {
+        let far = DVec2::from(size.map(f64::from));
+        let corners = [DVec2::ZERO, far * DVec2::X, far * DVec2::Y, far];
+        let distances = corners.map(|corner| self.apply(corner).distance(other.apply(corner)));
+        distances.into_iter().fold(0.0, f64::max)
+    }
+
     /// The same, between pictures that are both this many times as large.
     #[must_use]
     pub fn enlarged(self, times: f64) -> Self {

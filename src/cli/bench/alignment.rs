@@ -36,7 +36,7 @@ fn case(gpu: &Gpu, name: String, size: [u32; 2], alignment: Alignment) -> Result
     let moved = resident(gpu, &ripples(size, Transform::taking(centre + shift, centre, turn))?)?;
     let (reference, job) = (resident(gpu, &ripples(size, Transform::IDENTITY)?)?, &mut Job::new(gpu));
     let (pyramid, gpu) = (
-        gpu.block_on(ReferencePyramid::new(job, &reference, alignment))?,
+        gpu.block_on(ReferencePyramid::new(job, &reference, alignment, None))?,
         gpu.clone(),
     );
     gpu.block_on(job.run())?;

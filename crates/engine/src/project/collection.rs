@@ -154,15 +154,11 @@ impl Recipe {
             .collect()
     }
 
-    /// The recipe for other pictures than its own, which its projections are then of.
+    /// The recipe for other pictures than its own, which its projections and alignments then take.
     #[must_use]
     pub fn for_sources(&self, sources: &[PathBuf]) -> Self {
         let mut recipe = self.clone();
-        if self
-            .steps
-            .iter()
-            .any(|step| matches!(step.action, Action::Projection(_)))
-        {
+        if self.steps.iter().any(|step| step.action.takes_other_frames()) {
             recipe.pictures = sources.iter().map(Source::path).collect();
         }
         recipe

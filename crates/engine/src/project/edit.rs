@@ -6,7 +6,7 @@ use std::sync::Arc;
 use matchlight_core::formats::short_name;
 use matchlight_core::{Error, Image, Rect, Result};
 use matchlight_ops::projection::Projection;
-use matchlight_ops::{Alignment, FilterOp, FilterSettings};
+use matchlight_ops::{FilterOp, FilterSettings};
 
 use super::recipe::{Pinned, Reading, Recipe, SampleRecipe, Step, unused_letter};
 use super::{Change, DocumentId, Frame, Source};
@@ -265,7 +265,7 @@ fn add(recipe: &mut Recipe, beside: Option<&str>, kind: NewStep) -> Result<Strin
                 Action::Align(AlignStep {
                     input: input.clone(),
                     reference,
-                    model: Alignment::default(),
+                    ..AlignStep::default()
                 }),
             ))
         }

@@ -247,7 +247,7 @@ impl Recipe {
             .iter()
             .filter(|_| is_one_file)
             .filter_map(|frame| stated.series_of(frame.page));
-        let is_moved = self.steps.iter().any(|step| matches!(step.action, Action::Align(_)));
+        let is_moved = self.steps.iter().any(|step| step.action.moves_pixels());
         FileInfo {
             pages: frames.len().max(1) as u32,
             depths: if is_one_file && self.reading.depth.is_none() {

@@ -103,8 +103,13 @@ impl Engine {
     /// Works until `future`, which may make requests, is done.
     pub fn block_on<T>(&mut self, future: impl Future<Output = Result<T>>) -> Result<T> {
         let gpu = self.handle.gpu().clone();
+        gpu.block_on(self.drive(future))
+    }
+
+    /// The same as a future, for an engine that serves an operation of another.
+    pub(crate) async fn drive<T>(&mut self, future: impl Future<Output = T>) -> T {
         let mut future = pin!(future);
-        gpu.block_on(poll_fn(|context| {
+        poll_fn(|context| {
             loop {
                 if let Poll::Ready(result) = future.as_mut().poll(context) {
                     return Poll::Ready(result);
@@ -113,7 +118,8 @@ impl Engine {
                     return Poll::Pending;
                 }
             }
-        }))
+        })
+        .await
     }
 
     /// Runs one node, and gives its value.

@@ -55,6 +55,16 @@ pub trait StepKind {
         false
     }
 
+    /// Whether its result for one picture depends on the recipe's other pictures.
+    fn takes_other_frames(&self) -> bool {
+        false
+    }
+
+    /// Whether a pixel of its image may show another place than the same pixel of its input.
+    fn moves_pixels(&self) -> bool {
+        false
+    }
+
     /// The columns of its table, if it lists objects.
     fn columns(&self) -> Option<Vec<Column>> {
         None

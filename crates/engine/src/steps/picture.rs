@@ -137,6 +137,11 @@ impl Load {
         Self::new(frame.picture(), frame.version, reading.wanted())
     }
 
+    /// Another frame, with the same channels.
+    pub fn of_other(&self, frame: &Frame) -> Self {
+        Self::new(frame.picture(), frame.version, self.channels.clone())
+    }
+
     /// Starts to decode it on another thread.
     pub fn start_decoding(&self, gpu: &Gpu) -> PendingUpload {
         let (picture, channels) = (self.picture.clone(), self.channels.clone());

@@ -29,25 +29,33 @@ pub struct ProjectionStep {
 
 impl StepKind for ProjectionStep {
     fn build(&self, builder: &Builder<'_>) -> Result<StepNodes> {
-        let Plan { recipe, versions, .. } = builder.plan;
-        let pictures = if recipe.pictures.is_empty() {
-            recipe.sources().into_iter().collect()
-        } else {
-            recipe.pictures.clone()
-        };
-        let versions = pictures.paths().flat_map(|source| versions.of_all_in(source)).collect();
-        let frames = builder.add(ListFrames {
-            pictures,
-            depth: recipe.reading.depth,
-            versions,
-        });
         let projected = builder.add(Project {
-            frames,
-            channels: recipe.reading.wanted(),
+            frames: frames_of_recipe(builder),
+            channels: builder.plan.recipe.reading.wanted(),
             op: self.op,
         });
         Ok(builder.add(Upload(projected)).into())
     }
+
+    fn takes_other_frames(&self) -> bool {
+        true
+    }
+}
+
+/// All the frames of the recipe's pictures, or of its scene if it has none.
+pub(super) fn frames_of_recipe(builder: &Builder<'_>) -> Input<Vec<Frame>> {
+    let Plan { recipe, versions, .. } = builder.plan;
+    let pictures = if recipe.pictures.is_empty() {
+        recipe.sources().into_iter().collect()
+    } else {
+        recipe.pictures.clone()
+    };
+    let versions = pictures.paths().flat_map(|source| versions.of_all_in(source)).collect();
+    builder.add(ListFrames {
+        pictures,
+        depth: recipe.reading.depth,
+        versions,
+    })
 }
 
 #[derive(Clone, PartialEq)]

@@ -1,33 +1,27 @@
-//! Brings a picture onto a reference.
-//!
-//! Both are blurred and halved into levels. On the coarsest, parts of the reference are matched to get a start. Least
-//! squares over all the pixels that the two share then refine it, level by level.
+//! Brings a picture onto a reference, alone or as a frame of a movie.
 
+mod chain;
+mod chance;
+mod grey;
 mod levels;
+mod pattern;
 mod refine;
+mod search;
+mod slopes;
+mod survey;
 
+pub use chain::Chain;
 use glam::DVec2;
-use levels::{Level, levels};
+pub use grey::{Mix, grey};
+use levels::Pyramid;
 use matchlight_core::choice::read_by_name;
-use matchlight_core::{ErrorKind, Rect, Result, Tracking};
+use matchlight_core::{Result, Tracking};
 use matchlight_gpu::{GpuImage, Job};
-use refine::{Trial, refine};
+use search::{CLEAR, Effort, Pair, Trial};
 use strum::{Display, IntoStaticStr, VariantArray};
+pub use survey::{Sample, Survey, samples_of};
 
-use super::copy;
-use super::matching::{self, Template};
 use super::warp::{Outside, Transform, warp};
-use crate::{MatchSettings, Span};
-
-const SCALES: Span = Span::new(0.7, 1.4);
-/// Scores: at the first no other start is tried, below the second a fit is doubtful, and below the third it is none.
-const CERTAIN: f64 = 0.9;
-const CLEAR: f64 = 0.5;
-const LEAST: f64 = 0.3;
-/// Over few pixels, chance reaches a higher score: this number over the root of their count.
-const CHANCE: f64 = 14.0;
-/// Of fits that score this much alike, as on a lattice, the smallest move is taken.
-const TIE: f64 = 0.03;
 
 /// How a picture may be moved to lie on its reference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -57,170 +51,188 @@ pub struct Fit {
     pub score: f64,
     /// `Found`, `Doubtful`, or `Lost` if nothing fitted and the picture was left as it lay.
     pub status: Tracking,
+    is_turned: bool,
 }
 
 impl Fit {
     #[doc(hidden)]
     pub fn note(&self) -> Option<&'static str> {
-        match self.status {
-            Tracking::Lost => Some("a picture that does not resemble the reference is left as it lies."),
-            Tracking::Doubtful => Some("a picture resembles the reference only faintly, so check its alignment."),
+        match (self.status, self.is_turned) {
+            (Tracking::Lost, true) => Some(
+                "a picture has turned or changed its size, so it is left as it lies. Align it with --model similarity.",
+            ),
+            (_, true) => Some(
+                "a picture has turned or changed its size, which a shift cannot undo. Align it with --model similarity.",
+            ),
+            (Tracking::Lost, _) => Some("a picture that does not resemble the reference is left as it lies."),
+            (Tracking::Doubtful, _) => Some("a picture resembles the reference only faintly, so check its alignment."),
             _ => None,
         }
     }
 }
 
-/// A reference, made ready for any number of pictures.
-pub struct ReferencePyramid {
-    image: GpuImage,
-    alignment: Alignment,
-    levels: Vec<Level>,
+/// How a picture lies. Its transform takes a place of the reference to the picture.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    transform: Transform,
+    score: f64,
+    status: Tracking,
+    /// A shift was asked for, and a turn or a change of size would fit better.
+    is_turned: bool,
 }
 
-impl ReferencePyramid {
-    pub async fn new(job: &mut Job, image: &GpuImage, alignment: Alignment) -> Result<Self> {
-        let coarsest = if alignment == Alignment::Shift { 512 } else { 256 };
-        let [width, height] = image.layout().size();
-        let halvings = (0..16)
-            .take_while(|&k| width.max(height) >> k > coarsest && width.min(height) >> k >= 96)
-            .count();
-        Ok(Self {
-            image: image.clone(),
-            alignment,
-            levels: levels(job, image, halvings + 1).await?,
-        })
+impl Placement {
+    /// That of the reference itself.
+    pub const SAME: Self = Self {
+        transform: Transform::IDENTITY,
+        score: 1.0,
+        status: Tracking::Found,
+        is_turned: false,
+    };
+
+    /// A fit that is not believed moves nothing.
+    fn new(trial: &Trial, is_turned: bool) -> Self {
+        Self {
+            transform: if trial.is_believed() {
+                trial.transform
+            } else {
+                Transform::IDENTITY
+            },
+            score: trial.score,
+            status: if is_turned && trial.is_believed() {
+                Tracking::Doubtful
+            } else {
+                trial.status
+            },
+            is_turned,
+        }
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.levels.iter().map(|level| level.image.bytes()).sum()
-    }
-
-    /// Where a part of the reference lies in the picture, if it is found.
-    async fn start_from(&self, job: &mut Job, level: usize, picture: &Level, part: Rect) -> Result<Option<Transform>> {
-        let mut settings = MatchSettings::default();
-        if self.alignment == Alignment::Similarity {
-            (settings.angles, settings.scales) = (Some(Span::new(-180.0, 180.0)), Some(SCALES));
-        }
-        let template = Template::new(copy::crop(job, &self.levels[level].image, part)?, None);
-        let scores = match matching::score(job, &picture.image, &[&template], &(&settings).into(), None).await {
-            // The part does not fit in the picture, or has gaps.
-            Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
-            scores => scores?,
-        };
-        let peaks = matching::peaks(job, &scores, &[0], LEAST as f32, 16).await?;
-        let centre = DVec2::from(part.origin().map(f64::from)) + (DVec2::from(part.size().map(f64::from)) - 1.0) / 2.0;
-        let ties = peaks
-            .iter()
-            .take_while(|peak| f64::from(peaks[0].score - peak.score) <= TIE);
-        let effort = |peak: &&matchlight_core::Match| {
-            peak.distance_to(centre.into()) + peak.angle.abs().to_radians() * peak.size()
-        };
-        Ok(ties.min_by(|a, b| effort(a).total_cmp(&effort(b))).map(|peak| {
-            Transform::taking(
-                centre,
-                peak.centre().into(),
-                peak.scale * DVec2::from_angle(-peak.angle.to_radians()),
-            )
-        }))
-    }
-
-    /// The best fit on one level: from where the picture lies, or from the reference's middle or a quarter of it.
-    async fn search(&self, job: &mut Job, level: usize, picture: &Level) -> Result<Trial> {
-        let (reference, turns) = (&self.levels[level], self.alignment == Alignment::Similarity);
-        let [width, height] = reference.image.layout().size();
-        let mut best = refine(job, reference, picture, Transform::IDENTITY, turns, false).await?;
-        for [left, top, side] in [[4, 4, 8], [1, 1, 7], [8, 8, 7], [8, 1, 7], [1, 8, 7]] {
-            let part = Rect::new(
-                width * left / 16,
-                height * top / 16,
-                width * side / 16,
-                height * side / 16,
-            );
-            if best.score >= CERTAIN || part.width.min(part.height) < 4 {
-                break;
-            }
-            let Some(start) = self.start_from(job, level, picture, part).await? else {
-                continue;
-            };
-            let trial = refine(job, reference, picture, start, turns, false).await?;
-            if status_of(&trial) == Tracking::Found && trial.transform.offset.distance(best.transform.offset) < 1.0 {
-                break;
-            }
-            if status_of(&trial) != Tracking::Lost
-                && (trial.score > best.score + TIE || status_of(&best) == Tracking::Lost)
-            {
-                best = trial;
-            }
-        }
-        Ok(best)
-    }
-
-    async fn fit(&self, job: &mut Job, image: &GpuImage) -> Result<Trial> {
-        let (pictures, turns) = (
-            levels(job, image, self.levels.len()).await?,
-            self.alignment == Alignment::Similarity,
-        );
-        let mut top = pictures.len() - 1;
-        let mut found = self.search(job, top, &pictures[top]).await?;
-        // A fine pattern is gone from the coarse levels.
-        if status_of(&found) == Tracking::Lost && top > 0 && !turns {
-            top = 0;
-            found = self.search(job, 0, &pictures[0]).await?;
-        }
-        if status_of(&found) == Tracking::Lost {
-            return Ok(Trial {
-                transform: Transform::IDENTITY,
-                ..found
-            });
-        }
-        for level in (0..top.max(1)).rev() {
-            let start = found.transform.enlarged(if top == 0 { 1.0 } else { 2.0 });
-            found.transform = refine(job, &self.levels[level], &pictures[level], start, turns, level == 0)
-                .await?
-                .transform;
-        }
-        Ok(found)
-    }
-
-    /// The picture in the reference's place and size. What it does not cover is 0.
-    pub async fn align(&self, job: &mut Job, image: &GpuImage) -> Result<(GpuImage, Fit)> {
-        let found = if *image == self.image {
-            Trial {
-                transform: Transform::IDENTITY,
-                score: 1.0,
-                pixels: f64::INFINITY,
-            }
-        } else {
-            self.fit(job, image).await?
-        };
-        let (size, transform) = (self.image.layout().size(), found.transform);
-        let centre = (DVec2::from(size.map(f64::from)) - 1.0) / 2.0;
+    /// The picture in the place of a reference of this size. What it does not cover is 0.
+    pub fn apply(&self, job: &mut Job, image: &GpuImage, size: [u32; 2]) -> Result<(GpuImage, Fit)> {
+        let (centre, transform) = ((DVec2::from(size.map(f64::from)) - 1.0) / 2.0, self.transform);
         let fit = Fit {
             shift: (transform.apply(centre) - centre).into(),
             angle: 0.0 - transform.turn.to_angle().to_degrees(),
             scale: transform.turn.length(),
-            score: found.score,
-            status: status_of(&found),
+            score: self.score,
+            status: self.status,
+            is_turned: self.is_turned,
         };
         Ok((warp(job, image, transform, size, Outside::Zero)?, fit))
     }
 }
 
-fn status_of(trial: &Trial) -> Tracking {
-    if trial.score < (CHANCE / trial.pixels.sqrt()).clamp(LEAST, CERTAIN) {
-        Tracking::Lost
-    } else if trial.score < CLEAR {
-        Tracking::Doubtful
-    } else {
-        Tracking::Found
+/// What all pictures that are fitted to one another have in common.
+#[derive(Clone)]
+struct Fitter {
+    alignment: Alignment,
+    mix: Mix,
+    pattern: Option<GpuImage>,
+    levels: usize,
+}
+
+impl Fitter {
+    fn new(reference: &GpuImage, alignment: Alignment, mix: Mix) -> Self {
+        let coarsest = if alignment == Alignment::Shift { 512 } else { 256 };
+        let [width, height] = reference.layout().size();
+        let halvings = (0..16).take_while(|&k| width.max(height) >> k > coarsest && width.min(height) >> k >= 96);
+        Self {
+            alignment,
+            mix,
+            pattern: None,
+            levels: halvings.count() + 1,
+        }
+    }
+
+    async fn pyramid(&self, job: &mut Job, image: &GpuImage) -> Result<Pyramid> {
+        let grey = grey(job, image, self.mix, self.pattern.as_ref())?;
+        Pyramid::new(job, &grey, self.levels).await
+    }
+
+    fn pair<'a>(&self, reference: &'a Pyramid, picture: &'a Pyramid) -> Pair<'a> {
+        Pair {
+            reference,
+            picture,
+            alignment: self.alignment,
+        }
+    }
+}
+
+/// A reference, made ready for any number of pictures that have nothing to do with one another.
+pub struct ReferencePyramid {
+    image: GpuImage,
+    on_channel: Option<u32>,
+    fitter: Fitter,
+    pyramid: Pyramid,
+}
+
+impl ReferencePyramid {
+    pub async fn new(job: &mut Job, image: &GpuImage, alignment: Alignment, on_channel: Option<u32>) -> Result<Self> {
+        let fitter = Fitter::new(image, alignment, on_channel.map(Mix::of_channel).unwrap_or_default());
+        Ok(Self {
+            image: image.clone(),
+            on_channel,
+            pyramid: fitter.pyramid(job, image).await?,
+            fitter,
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.pyramid.bytes()
+    }
+
+    /// The fit on another mix of the channels.
+    async fn fit_on(&self, job: &mut Job, image: &GpuImage, mix: Mix) -> Result<Trial> {
+        let fitter = Fitter::new(&self.image, self.fitter.alignment, mix);
+        let (reference, picture) = (
+            fitter.pyramid(job, &self.image).await?,
+            fitter.pyramid(job, image).await?,
+        );
+        let pair = fitter.pair(&reference, &picture);
+        let trial = pair.search(job, Transform::IDENTITY, Effort::Full).await?;
+        pair.polished(job, trial).await
+    }
+
+    async fn place(&self, job: &mut Job, image: &GpuImage) -> Result<Placement> {
+        let mut mix = Mix::chosen(self.on_channel, image.layout())?;
+        if *image == self.image {
+            return Ok(Placement::SAME);
+        }
+        let picture = self.fitter.pyramid(job, image).await?;
+        let pair = self.fitter.pair(&self.pyramid, &picture);
+        let mut trial = pair.search(job, Transform::IDENTITY, Effort::Full).await?;
+        trial = pair.polished(job, trial).await?;
+        let has_choice = self.on_channel.is_none() && image.layout().channels == self.image.layout().channels;
+        let (both, alignment) = ([[&self.image, image]], self.fitter.alignment);
+        if has_choice && !trial.is_beyond_doubt() {
+            mix = survey::weigh_channels(job, &both, alignment).await?;
+            if mix != self.fitter.mix {
+                let weighed = self.fit_on(job, image, mix).await?;
+                trial = if weighed.is_believed() { weighed } else { trial };
+            }
+        }
+        if !trial.is_certain() && survey::spikes_move(job, &both, alignment, mix).await? {
+            mix.keeps_spikes = true;
+            trial = self.fit_on(job, image, mix).await?;
+        }
+        let is_turned = trial.status != Tracking::Found && pair.has_turned(job, &trial, CLEAR, Effort::Full).await?;
+        Ok(Placement::new(&trial, is_turned))
+    }
+
+    /// The picture in the reference's place and size. What it does not cover is 0.
+    pub async fn align(&self, job: &mut Job, image: &GpuImage) -> Result<(GpuImage, Fit)> {
+        self.place(job, image).await?.apply(job, image, self.pyramid.size())
     }
 }
 
 /// Launches the kernels, on a device whose results are all zero and so would end an alignment early.
 #[cfg(feature = "testing")]
 pub async fn dry_run(job: &mut Job, image: &GpuImage) -> Result<()> {
-    let levels = levels(job, image, 2).await?;
-    refine(job, &levels[0], &levels[0], Transform::IDENTITY, true, true)
+    let pattern = grey(job, image, Mix::default(), None)?;
+    let rest = grey(job, image, Mix::default(), Some(&pattern))?;
+    let level = &Pyramid::new(job, &rest, 2).await?.0[0];
+    refine::refine(job, level, level, Transform::IDENTITY, true, true)
         .await
         .map(drop)
 }

@@ -7,8 +7,8 @@ use glam::DVec2;
 use matchlight_core::{Rect, Result};
 use matchlight_gpu::{Dispatch, GpuImage, Job};
 
-use super::CLEAR;
 use super::levels::{Level, RIM};
+use super::search::CLEAR;
 use crate::sizes::area;
 use crate::warp::{Outside, Transform, warp};
 
@@ -29,11 +29,13 @@ const OUTLIER: f64 = 2.5;
 const LEAST_SHARE: f64 = 0.15;
 
 #[derive(Clone, Copy)]
-pub struct Trial {
+pub struct Refined {
     pub transform: Transform,
     pub score: f64,
     /// How many it rests on.
     pub pixels: f64,
+    /// The number of blocks in which the slopes agree, if each counts by its share.
+    pub blocks: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,13 +51,14 @@ pub async fn refine(
     start: Transform,
     turns: bool,
     is_final: bool,
-) -> Result<Trial> {
+) -> Result<Refined> {
     let layout = reference.image.layout();
     let (centre, radius) = frame_of(reference);
-    let mut trial = Trial {
+    let mut trial = Refined {
         transform: start,
         score: 0.0,
         pixels: 0.0,
+        blocks: 0.0,
     };
     let mut weighting = Weighting::default();
     for round in 0..MOST_STEPS {
@@ -66,16 +69,7 @@ pub async fn refine(
             layout.size(),
             Outside::Unknown(RIM as f32),
         )?;
-        let sums = sums(
-            job,
-            reference,
-            &Level {
-                image: moved,
-                scaling: picture.scaling,
-            },
-            weighting,
-        )
-        .await?;
+        let (sums, blocks) = sums(job, reference, &Level::new(moved, picture.scaling), weighting).await?;
         let product = |i: usize, j: usize| sums[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)];
         let coefficients = solve(if turns { 8 } else { 6 }, product);
         let step = coefficients.map(|coefficient| coefficient / coefficients[REFERENCE]);
@@ -83,7 +77,7 @@ pub async fn refine(
         let length = shift.length() + stretch.length();
         let least = LEAST_SHARE * layout.pixels().min(picture.image.layout().pixels()) as f64;
         if !(coefficients[REFERENCE] > 0.0 && length < radius / 2.0 && sums[0] >= least) {
-            return Ok(Trial { score: 0.0, ..trial });
+            return Ok(Refined { score: 0.0, ..trial });
         }
         // The picture showed the reference moved by that step, so the step is undone.
         let undone = DVec2::X + stretch / radius;
@@ -92,14 +86,15 @@ pub async fn refine(
             .turn
             .rotate(DVec2::new(undone.x, -undone.y) / undone.length_squared());
         let transform = Transform::taking(centre + shift, trial.transform.apply(centre), turn);
-        trial = Trial {
+        trial = Refined {
             transform,
             score: sums[45] / (sums[46] * sums[47]).sqrt().max(f64::MIN_POSITIVE),
             pixels: sums[0],
+            blocks,
         };
         let is_astray = round >= PATIENCE && length > 1.0 && trial.score < CLEAR;
         if is_astray || !(0.5..2.0).contains(&turn.length()) {
-            return Ok(Trial {
+            return Ok(Refined {
                 transform: start,
                 score: 0.0,
                 ..trial
@@ -151,7 +146,8 @@ fn solve(count: usize, product: impl Fn(usize, usize) -> f64) -> [f64; TERMS - 1
     std::array::from_fn(|term| rows.get(term).map_or(0.0, |row| row[PICTURE]))
 }
 
-async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weighting) -> Result<[f64; SUMS]> {
+/// The sums, and the number of blocks in which the slopes agree.
+async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weighting) -> Result<([f64; SUMS], f64)> {
     let (layout, (centre, radius)) = (reference.image.layout(), frame_of(reference));
     let [width, height] = layout.size().map(|side| side.saturating_sub(2 * RIM));
     let rows = GpuImage::rows_per_binding(job, layout).saturating_sub(2).max(1);
@@ -188,13 +184,14 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
         );
         requests.push(job.request(&buffer, 0, bytes));
     }
-    let (answers, mut totals) = (job.run().await?, [0.0; SUMS]);
+    let (answers, mut totals, mut squared_agreements) = (job.run().await?, [0.0; SUMS], f64::MIN_POSITIVE);
     for group in requests
         .iter()
         .flat_map(|&request| answers[request].chunks_exact(4 * SUMS))
     {
         let parts: [f32; SUMS] = std::array::from_fn(|index| bytemuck::pod_read_unaligned(&group[4 * index..][..4]));
         totals = std::array::from_fn(|index| totals[index] + f64::from(parts[index]));
+        squared_agreements += f64::from(parts[45]).powi(2);
     }
-    Ok(totals)
+    Ok((totals, totals[45].powi(2) / squared_agreements))
 }

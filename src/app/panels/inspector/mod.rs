@@ -69,10 +69,19 @@ impl Inspector {
                 input,
                 reference,
                 model,
+                on_channel,
             }) => {
                 input_picker(ui, context, "Input", name, input);
                 input_picker(ui, context, "Onto", name, reference);
                 widgets::choice(ui, "By", model);
+                let channels = context
+                    .output(input)
+                    .map_or(1, |output| output.layout.colour_channels());
+                if channels > 1 || on_channel.is_some() {
+                    let each = (0..channels).map(|channel| (Some(channel), format!("channel {channel}")));
+                    let all = (None, "channels that agree".to_owned());
+                    widgets::pick(ui, "Fit on", on_channel, std::iter::once(all).chain(each));
+                }
                 if let Some(fit) = context.output(name).and_then(|output| output.fit) {
                     describe_fit(ui, context, &fit);
                 }

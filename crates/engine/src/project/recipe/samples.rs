@@ -2,7 +2,7 @@
 
 use matchlight_core::choice::read_by_name;
 use matchlight_core::{Image, Rect, Result, Threshold, formats};
-use matchlight_ops::{Alignment, FilterOp, FilterSettings, MatchSettings, Span};
+use matchlight_ops::{FilterOp, FilterSettings, MatchSettings, Span};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Recipe, drawn};
@@ -227,7 +227,7 @@ fn push_differences(recipe: &mut Recipe, board: String) {
     let align = AlignStep {
         input: board,
         reference: golden.clone(),
-        model: Alignment::Shift,
+        ..AlignStep::default()
     };
     let inputs = vec![("a".into(), recipe.push("align", align.into())), ("b".into(), golden)];
     // What the aligned picture does not cover is 0, and is no difference.
