@@ -37,13 +37,15 @@ pub struct Arguments {
     over: Option<Over>,
 }
 
-/// Several files that each have only depths are the times of one stack. Pages with no axis go by the one that is named.
+/// Several files that each have only depths are the times of one stack. Pages with no axis go by the other files', or
+/// else by the one that is named.
 fn tell_depths_from_times(frames: &mut [Frame], over: Over) {
     if frames.iter().all(|frame| frame.path == frames[0].path) {
         return;
     }
+    let states_depths = |pages: &[Frame]| formats::info(&pages[0].path).is_ok_and(|info| info.depths > 1);
+    let has_depths = frames.chunk_by(|a, b| a.path == b.path).any(states_depths);
     for pages in frames.chunk_by_mut(|a, b| a.path == b.path) {
-        let has_depths = formats::info(&pages[0].path).is_ok_and(|info| info.depths > 1);
         if pages.iter().all(|frame| frame.lane == 0) && (has_depths || over == Over::Depth) {
             (0..).zip(pages).for_each(|(depth, frame)| frame.lane = depth);
         }

@@ -182,7 +182,7 @@ fn decompress(file: &File, directory: &Ifd, block: &Block, row_bytes: usize) -> 
         * directory
             .tile_height()
             .unwrap_or(directory.rows_per_strip())
-            .min(1 << 16) as usize;
+            .min(directory.height().saturating_add(1 << 12)) as usize;
     let add_line = |changes: &[u16]| {
         let start = rows.len();
         rows.resize(start + row_bytes, 0);
