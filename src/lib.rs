@@ -24,7 +24,7 @@ mod selftest;
 pub use library::{Found, Frames, Gpu, Orbitals, Recipe, Resident, Search, Template, fetch_model};
 pub use matchlight_core::{
     Error, ErrorKind, FrameMatches, GammaHalf, Image, Match, Method, Outline, Rect, Result, Sample, SampleType,
-    Threshold, Tracking,
+    Threshold, TrackSummary, Tracking,
 };
 pub use matchlight_engine::Suggestion;
 pub use matchlight_engine::steps::blobs::{BlobSettings, GreyLevel};

@@ -184,6 +184,7 @@ const OUTSIDE_MENUS: &[Command] = &[
     Ask(Purpose::ALL_COUNTS),
     Ask(Purpose::OBJECTS),
     Ask(Purpose::ALL_OBJECTS),
+    Ask(Purpose::TRACKS),
     Ask(Purpose::SaveLabels),
     Ask(Purpose::SaveRois),
     Ask(Purpose::SaveData),
@@ -257,6 +258,7 @@ impl Command {
                 rows: Rows::Counts | Rows::CountsAndRanges,
                 ..
             }) => ("Export the counts…", Some(shifted(Key::E))),
+            Ask(Purpose::SaveTable { rows: Rows::Tracks, .. }) => ("Export a summary of the tracks…", None),
             Ask(Purpose::SaveTable { is_of_all: false, .. }) => ("Export the matches…", None),
             Ask(Purpose::SaveTable { .. }) => ("Export all pictures' matches…", None),
             Ask(Purpose::SaveLabels) => ("Export a label image…", None),
@@ -375,18 +377,20 @@ impl Command {
             Unpin => context.recipe.reference.is_some(),
             StepMatch(_) => context.listed().is_some_and(|listed| !listed.set.matches.is_empty()),
             StopCounting => sequence.is_batch_running() || sequence.is_stopped(),
+            Ask(Purpose::SaveTable { rows: Rows::Tracks, .. }) => context.tracks(),
             Ask(Purpose::SaveTable { .. } | Purpose::SaveLabels | Purpose::SaveRois)
             | ShowTab(Tab::Matches | Tab::Classes)
             | ShowBoxes
             | ShowNumbers
             | Use(Tool::Zone) => has_objects,
             Track(is_all) => {
-                let can = |step: &&MatchStep| {
-                    step.settings.scoring_method().has_own_scale() && !step.settings.is_by_objects()
+                let follows_one = |step: &MatchStep| step.settings.method.has_own_scale() && !step.settings.has_model();
+                let can = if *is_all {
+                    has_objects
+                } else {
+                    context.matching().is_some_and(follows_one)
                 };
-                context.matching().filter(can).is_some_and(|step| {
-                    (*is_all || !step.settings.learn) && (sequence.frames().len() > 1 || step.settings.tracks())
-                })
+                can && (sequence.frames().len() > 1 || context.tracks())
             }
             Contrast => context.levels().is_some(),
             CopyOpenCv | Use(Tool::Region) | Learn | FindObjects => context.matching().is_some(),
@@ -418,13 +422,7 @@ impl Command {
         match self {
             Use(tool) => preferences.tool == *tool,
             View(compare) => context.compare() == *compare,
-            Track(is_all) => context.matching().is_some_and(|step| {
-                if *is_all {
-                    step.settings.track_all
-                } else {
-                    step.settings.track
-                }
-            }),
+            Track(is_all) => context.tracks() && *is_all == context.links_objects(),
             ShowBoxes => preferences.shows_boxes,
             ShowNumbers => preferences.shows_numbers,
             Contrast => context
@@ -472,6 +470,17 @@ impl Command {
                     _ => step?,
                 };
                 Some(Edit::Pin(Some(Pinned::Step(shown))))
+            }
+            Track(true) if context.matching().is_none() => {
+                let name = context.counted_step()?;
+                let Action::Blobs(mut step) = context.recipe.action(name)?.clone() else {
+                    return None;
+                };
+                step.track_all ^= true;
+                Some(Edit::Set {
+                    step: name.into(),
+                    action: step.into(),
+                })
             }
             Learn | FindObjects | Track(_) => {
                 let (mut step, is_on) = (context.matching()?.clone(), !self.is_on(context));

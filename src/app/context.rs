@@ -22,7 +22,7 @@ use super::results::Results;
 use super::settings::Settings;
 use super::store::Store;
 use super::view_state::ViewState;
-use crate::{Error, Match, Rect, Tracking};
+use crate::{Error, FrameMatches, Match, Rect, Tracking};
 
 pub struct Context<'a> {
     pub project: &'a Project,
@@ -188,9 +188,33 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Whether the active step follows one object, or links them all.
+    pub fn tracks(&self) -> bool {
+        self.counted_step().is_some_and(|step| self.recipe.tracks(step))
+    }
+
+    pub fn links_objects(&self) -> bool {
+        self.counted_step().is_some_and(|step| self.recipe.links_objects(step))
+    }
+
+    /// Visits what the batch has found in the movie on show, with each frame's index. Untracked frames are one movie.
+    pub fn for_each_frame_of_movie(&self, mut visit: impl FnMut(usize, &FrameMatches)) {
+        let Some(results) = self.results.sequence().batch().map(|batch| batch.results()) else {
+            return;
+        };
+        let known = |index: usize| results.get(index)?.as_ref()?.as_ref().ok();
+        let shown = (0..=self.results.frame_index().unwrap_or(0)).rev().find_map(known);
+        let is_of_movie =
+            |found: &&FrameMatches| shown.is_none_or(|shown| shown.place_in_movie[0] == found.place_in_movie[0]);
+        for index in 0..results.len() {
+            if let Some(found) = known(index).filter(is_of_movie) {
+                visit(index, found);
+            }
+        }
+    }
+
     fn is_tracked(&self, step: &str) -> bool {
-        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.tracks());
-        tracks && self.live.frame().is_some() && self.recipe.counted_step() == Some(step)
+        self.recipe.tracks(step) && self.live.frame().is_some() && self.recipe.counted_step() == Some(step)
     }
 
     pub fn listed_by(&self, step: &str) -> Option<Listed> {
@@ -211,11 +235,21 @@ impl<'a> Context<'a> {
             });
         };
         let tracked = tracked.ok()?;
+        // Linking leaves the search's own rejections and near misses as they are.
+        let rest = if self.recipe.links_objects(step) {
+            Objects::clone(&set)
+        } else {
+            Objects {
+                method: set.method,
+                mean_channels: set.mean_channels,
+                ..Objects::default()
+            }
+        };
         let set = Rc::new(Objects {
             matches: tracked.matches,
-            method: set.method,
-            mean_channels: set.mean_channels,
-            ..Objects::default()
+            rejected: tracked.rejected,
+            measurements: tracked.measurements,
+            ..rest
         });
         Some(Listed {
             set,

@@ -62,6 +62,10 @@ impl Purpose {
         rows: Rows::Matches,
         is_of_all: true,
     };
+    pub const TRACKS: Self = Self::SaveTable {
+        rows: Rows::Tracks,
+        is_of_all: true,
+    };
 
     /// The suggested name of a file to save, and the extensions that it may have.
     pub fn saves(self) -> Option<(&'static str, &'static [&'static str])> {
@@ -76,6 +80,7 @@ impl Purpose {
                 rows: Rows::Counts | Rows::CountsAndRanges,
                 ..
             } => Some(("counts", &["csv", "json"])),
+            Self::SaveTable { rows: Rows::Tracks, .. } => Some(("tracks", &["csv", "json"])),
             Self::SaveTable { .. } => Some(("objects", &["csv", "json"])),
             Self::SaveLabels => Some(("labels", &["tif", "png", "npy"])),
             Self::SaveRois => Some(("regions", &["geojson", "zip"])),

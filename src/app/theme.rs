@@ -94,6 +94,11 @@ pub fn template_colour(index: usize) -> Color32 {
     colour(TEMPLATE_COLOURS[index % TEMPLATE_COLOURS.len()])
 }
 
+/// The colour of a track and of all that descend from it.
+pub fn lineage_colour(founder: u32) -> Color32 {
+    template_colour(founder.saturating_sub(1) as usize)
+}
+
 pub fn colour([r, g, b]: [u8; 3]) -> Color32 {
     Color32::from_rgb(r, g, b)
 }

@@ -80,6 +80,7 @@ pub enum What {
     #[default]
     Counts,
     Objects,
+    Tracks,
     Figure,
     Labels,
     Regions,

@@ -32,6 +32,12 @@ pub struct Arguments {
     /// Print one row for each picture, with its count, instead of the blobs
     #[arg(long)]
     counts: bool,
+    /// Link each frame's blobs into tracks, and add `status`, `track` and `parent` columns
+    #[arg(long)]
+    track_all: bool,
+    /// Print one row for each track, with its length and speed, instead of the blobs
+    #[arg(long, requires = "track_all", conflicts_with = "counts")]
+    summary: bool,
     /// Add each frame's time in seconds, as a column
     #[arg(long)]
     times: bool,
@@ -74,6 +80,7 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
             zones: arguments.measuring.all_zones()?,
             classes: arguments.measuring.classes(),
             keep: arguments.measuring.keep,
+            track_all: arguments.track_all,
         }
         .into(),
     );
@@ -84,6 +91,7 @@ pub fn run(arguments: Arguments, reading: Reading) -> Result<Status> {
         counts,
         times,
         json,
+        summary: arguments.summary,
         regions: arguments.regions,
         recipe: arguments.save_recipe,
         also_read: arguments.measuring.zones,

@@ -80,7 +80,7 @@ pub struct Arguments {
     /// Follow one object through the frames, and add a `status` column
     #[arg(long)]
     track: bool,
-    /// Follow every match of the first frame, and add `status` and `track` columns
+    /// Link each frame's matches into tracks, and add `status`, `track` and `parent` columns
     #[arg(long, conflicts_with = "track")]
     track_all: bool,
     /// Outline each match with the pretrained network, for --measure, --labels and --rois

@@ -57,6 +57,9 @@ pub struct Outputs {
     /// With --counts, add the range in which an uncertain count lies
     #[arg(long, requires = "counts")]
     pub ranges: bool,
+    /// When tracking, print one row for each track, with its length and speed, instead of the matches
+    #[arg(long, conflicts_with_all = ["counts", "rejected"])]
+    pub summary: bool,
     /// Also list the matches that corrections rejected
     #[arg(long, conflicts_with = "counts")]
     pub rejected: bool,
@@ -100,6 +103,7 @@ impl Outputs {
 
     fn rows(&self) -> Rows {
         match (self.counts, self.ranges, self.rejected) {
+            _ if self.summary => Rows::Tracks,
             (true, true, _) => Rows::CountsAndRanges,
             (true, false, _) => Rows::Counts,
             (false, _, true) => Rows::MatchesAndRejected,
@@ -351,8 +355,11 @@ fn progress_bar(frames: usize) -> ProgressBar {
 /// Whether sizes are measured, and any of the files states its pixel size. The header needs to know before they are read.
 fn has_sizes_in_units(recipe: &Recipe, step: &str, frames: &[Frame]) -> bool {
     let columns = recipe.action(step).and_then(|action| action.columns());
-    let states_one = |frame: &Frame| formats::info(&frame.path).is_ok_and(|info| info.pixel_size.is_some());
-    let files = frames.chunk_by(|a, b| a.path == b.path).map(|pages| &pages[0]);
+    let states_one =
+        |frame: &Frame| formats::info(&frame.path).is_ok_and(|info| info.at(frame.page).pixel_size.is_some());
+    let files = frames
+        .chunk_by(|a, b| a.path == b.path && a.series == b.series)
+        .map(|pages| &pages[0]);
     columns.is_some_and(|columns| columns.contains(&Column::OnBorder))
         && files
             .chain(recipe.scene_frame().as_ref().filter(|_| frames.is_empty()))
@@ -369,6 +376,11 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
             ..error.into()
         }
         .located_in(file));
+    }
+    if outputs.summary && !matching.is_some_and(|step| recipe.tracks(step)) {
+        return Err(Error::input(
+            "--summary lists tracks, and nothing is tracked. Track one object, or all of them.",
+        ));
     }
     // It resolves the path of every frame, which is wasted if only rows are printed.
     let mut guard = LazyCell::new(|| {
@@ -433,10 +445,10 @@ pub fn scan(recipe: &Recipe, file: Option<&RecipeFile>, frames: &[Frame], output
         ranges: Vec::new(),
     };
     let status = batch.run(scan);
-    if let Some(report) = batch.report.as_ref()
+    if let Some(report) = batch.report.as_mut()
         && batch.has_started
     {
-        console::data(report.end())?;
+        console::data(&report.end())?;
     }
     // A mistyped command must not replace a recipe that works.
     match (saved, &status) {

@@ -13,5 +13,5 @@ pub mod weights;
 
 pub use error::{Error, ErrorKind, Result};
 pub use formats::waves::GammaHalf;
-pub use objects::{FrameMatches, Match, Method, Outline, Threshold, Tracking};
+pub use objects::{FrameMatches, Match, Method, Outline, Threshold, TrackSummary, Tracking};
 pub use pixels::{Image, Rect, Sample, SampleType};

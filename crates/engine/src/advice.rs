@@ -55,7 +55,7 @@ async fn try_objects(
         .matching(matching)
         .filter(|_| found > 0 && weights::path().exists())?;
     let settings = &step.settings;
-    let is_plain = settings.method == Method::CcoeffNormed && !settings.tracks() && !settings.has_poses();
+    let is_plain = settings.method == Method::CcoeffNormed && !settings.track && !settings.has_poses();
     let are_boxes = step
         .templates
         .iter()

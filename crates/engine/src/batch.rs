@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use matchlight_core::background::in_background;
 use matchlight_core::objects::{Objects, Tally};
 use matchlight_core::{Error, FrameMatches, Result};
 
 use super::scan::{Scan, Urgency};
+use crate::linking::Linking;
 use crate::project::Frame;
 use crate::project::recipe::Recipe;
 use crate::steps::MatchStep;
@@ -26,6 +28,8 @@ pub struct BatchResults {
     method: Option<Input<Objects>>,
     results: RefCell<Vec<FrameResult>>,
     done: Cell<usize>,
+    /// When objects are linked, what is known of the frames that have yet to be.
+    unlinked: RefCell<Vec<FrameResult>>,
 }
 
 impl BatchResults {
@@ -45,6 +49,7 @@ impl BatchResults {
             frames,
             versions,
             method,
+            unlinked: results.clone(),
             results,
             done: Cell::new(0),
         };
@@ -56,20 +61,27 @@ impl BatchResults {
 
     fn inherit(&self, earlier: &Self) {
         let id = |batch: &Self| batch.method.as_ref().map(Input::id);
-        // A tracked object's place depends on every frame before.
+        // A followed object's place depends on every frame before.
         let course = |batch: &Self| {
-            batch
-                .tracks()
-                .then(|| (Rc::clone(&batch.frames), batch.step().cloned()))
+            (batch.tracks() && !batch.links()).then(|| (Rc::clone(&batch.frames), batch.step().cloned()))
         };
-        if id(self) != id(earlier) || course(self) != course(earlier) || self.recipe.reading != earlier.recipe.reading {
+        let has_stopped_linking = earlier.links() && !self.links();
+        if has_stopped_linking
+            || id(self) != id(earlier)
+            || course(self) != course(earlier)
+            || self.recipe.reading != earlier.recipe.reading
+        {
             return;
         }
-        let results = earlier.results();
+        let (linked, unlinked) = (earlier.results(), earlier.unlinked.borrow());
+        let results = linked
+            .iter()
+            .zip(&*unlinked)
+            .map(|(linked, unlinked)| linked.as_ref().or(unlinked.as_ref()));
         let known: HashMap<_, _> = earlier
             .frames
             .iter()
-            .zip(&*results)
+            .zip(results)
             .map(|(frame, found)| ((&frame.path, frame.page), (frame, found)))
             .collect();
         for (index, frame) in self.frames.iter().enumerate() {
@@ -82,7 +94,11 @@ impl BatchResults {
                 && still_holds(earlier_frame)
                 && !is_shortage(found)
             {
-                self.record(index, found.clone());
+                if self.links() {
+                    self.unlinked.borrow_mut()[index] = Some((*found).clone());
+                } else {
+                    self.record(index, (*found).clone());
+                }
             }
         }
     }
@@ -92,7 +108,15 @@ impl BatchResults {
     }
 
     pub fn tracks(&self) -> bool {
-        !self.frames.is_empty() && self.step().is_some_and(|step| step.settings.tracks())
+        !self.frames.is_empty() && self.recipe.counted_step().is_some_and(|step| self.recipe.tracks(step))
+    }
+
+    fn links(&self) -> bool {
+        self.tracks()
+            && self
+                .recipe
+                .counted_step()
+                .is_some_and(|step| self.recipe.links_objects(step))
     }
 
     /// The results, by frame.
@@ -137,6 +161,9 @@ impl BatchResults {
         if self.is_done() {
             return;
         }
+        if self.links() {
+            return self.fill_and_link(handle, urgency).await;
+        }
         let count = self.results().len();
         let order: Vec<_> = if self.tracks() {
             (0..count).collect()
@@ -173,6 +200,49 @@ impl BatchResults {
                 Some(Err(failure)) => self.record(index, Err(failure.error)),
                 None => return,
             }
+        }
+    }
+
+    /// Links all frames in order, and searches only those that are unknown. So a correction costs one search.
+    async fn fill_and_link(&self, handle: &Handle, urgency: Urgency) {
+        let is_known = |index: usize| self.results()[index].is_some() || self.unlinked.borrow()[index].is_some();
+        let unknown = self.frames.iter().enumerate().filter(|(index, _)| !is_known(*index));
+        let unknown = unknown.map(|(_, frame)| frame.clone()).collect();
+        let scan = Scan::new(handle, Arc::clone(&self.recipe), self.recipe.counted_step(), unknown);
+        let mut scan = scan.map(|scan| scan.unlinked().with_urgency(urgency));
+        let mut linking = Linking::new(&self.frames);
+        for index in 0..self.frames.len() {
+            let known = self.results()[index]
+                .clone()
+                .or_else(|| self.unlinked.borrow()[index].clone());
+            let mut found = match (known, &mut scan) {
+                (Some(known), _) => known,
+                (None, Err(failure)) => Err(failure.error.clone()),
+                (None, Ok(running)) => match running.next().await {
+                    Some(Ok(scanned)) => Ok(scanned.found),
+                    Some(Err(failure)) => {
+                        if failure.would_recur {
+                            scan = Err(failure.clone());
+                        }
+                        Err(failure.error)
+                    }
+                    None => return,
+                },
+            };
+            let linked = in_background(move || {
+                if let Ok(found) = &mut found {
+                    linking.link(found);
+                }
+                Ok((linking, found))
+            });
+            (linking, found) = match linked.await {
+                Ok(linked) => linked,
+                Err(error) => {
+                    return (index..self.frames.len()).for_each(|index| self.record(index, Err(error.clone())));
+                }
+            };
+            self.unlinked.borrow_mut()[index] = None;
+            self.record(index, found);
         }
     }
 }

@@ -56,7 +56,7 @@ pub async fn try_outline(
 ) -> Result<Option<ByOutline>> {
     let is_worth_it = |step: &&MatchStep| {
         let as_set = &step.settings;
-        let is_plain = as_set.method == Method::CcoeffNormed && !as_set.learn && !as_set.tracks() && !as_set.exhaustive;
+        let is_plain = as_set.method == Method::CcoeffNormed && !as_set.learn && !as_set.track && !as_set.exhaustive;
         // Whoever has limited or corrected the list has not been let down by the method.
         let is_whole = as_set.selection().limit().is_none() && !step.has_corrections() && step.limits.is_empty();
         is_plain && is_whole && found <= MOST_THAT_IS_LITTLE

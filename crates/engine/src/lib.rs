@@ -14,6 +14,7 @@ pub mod export;
 mod file_versions;
 mod graph;
 mod levels;
+mod linking;
 mod live;
 mod node;
 mod node_cache;

@@ -54,7 +54,7 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     /// `frame` is on show in the scene's place. Returns `None` if the step cannot be corrected.
     pub fn new(recipe: &'a Recipe, name: &'a str, frame: Option<&Frame>) -> Option<Self> {
-        let step = recipe.matching(name).filter(|step| !step.settings.tracks())?;
+        let step = recipe.matching(name).filter(|step| !step.settings.track)?;
         let source = recipe.source_of(name)?;
         let picture = match frame {
             Some(frame) if recipe.scene.as_ref() == Some(&source.name) => frame.picture(),

@@ -11,8 +11,9 @@ use matchlight_core::{Error, ErrorKind, FrameMatches, Image, Match, Result};
 use matchlight_gpu::GpuImage;
 
 use crate::decoding::PendingUpload;
+use crate::linking::Linking;
 use crate::project::recipe::{Recipe, RecipeFile, Step};
-use crate::project::{Frame, Source};
+use crate::project::{Frame, MoviePlaces, PlaceInMovie, Source};
 use crate::steps::objects::track::{self, Track, Tracker};
 use crate::steps::picture::Load;
 use crate::steps::{Action, MatchStep, Picture};
@@ -75,11 +76,13 @@ impl Failure {
     }
 }
 
-/// The state of a scan whose match follows objects.
+/// The state of a scan whose match follows one object.
 struct Following {
-    follows_all: bool,
+    places: MoviePlaces,
+    /// The number of tracks in each source.
+    numbered: HashMap<usize, u32>,
     notes: Vec<String>,
-    by_lane: HashMap<u32, Rc<Tracker>>,
+    by_movie: HashMap<usize, Rc<Tracker>>,
     /// The frames from the one in which the object's box was drawn back to the first, until those have been done.
     lead_in: Vec<Frame>,
     followed_back: HashMap<(PathBuf, u32), Vec<Match>>,
@@ -104,6 +107,7 @@ pub struct Scan {
     /// Templates stay the same for the whole scan, even if their files do not.
     versions: FileVersions,
     following: Option<Following>,
+    linking: Option<Linking>,
     /// Steps that get a frame of their own beside each of the scene's.
     companions: Vec<(String, std::vec::IntoIter<Frame>)>,
     is_single_run_due: bool,
@@ -130,11 +134,13 @@ impl Scan {
         let mut following = None;
         if let Some(matching) = step.and_then(|step| recipe.matching(step)) {
             matching.settings.check().map_err(in_step)?;
-            if matching.settings.tracks() && !frames.is_empty() {
+            if matching.settings.track && !frames.is_empty() {
                 following = Some(Following::new(&recipe, matching, &frames).map_err(in_step)?);
             }
         }
+        let links = step.is_some_and(|step| recipe.links_objects(step));
         let mut scan = Self {
+            linking: links.then(|| Linking::new(&frames)),
             handle: handle.clone(),
             step: step.map(Into::into),
             kept_steps: Vec::new(),
@@ -176,6 +182,12 @@ impl Scan {
     #[must_use]
     pub fn with_urgency(self, urgency: Urgency) -> Self {
         Self { urgency, ..self }
+    }
+
+    /// Leaves it to the caller to link the frames' objects, so that the frames may be any.
+    #[must_use]
+    pub(crate) fn unlinked(self) -> Self {
+        Self { linking: None, ..self }
     }
 
     pub fn is_done(&self) -> bool {
@@ -277,25 +289,34 @@ impl Scan {
         scanned.found.path.clone_from(&frame.path);
         scanned.found.page = frame.page;
         scanned.found.notes.extend(frame.note.as_deref().map(String::from));
+        if let Some(linking) = &mut self.linking {
+            linking.link(&mut scanned.found);
+        }
         Ok(scanned)
     }
 
     async fn follow(&mut self, frame: &Frame, following: &mut Following) -> Result<Scanned, Failure> {
+        let place = following.places.get(&frame.path, frame.page);
         let (mut scanned, objects);
         if let Some(known) = following.followed_back.remove(&(frame.path.clone(), frame.page)) {
             scanned = self.run(Some(frame), Extent::ImageOnly).await?;
-            objects = known;
+            let number = following.tracker_of(place).number;
+            objects = known.into_iter().map(|found| found.on_track(number)).collect();
         } else {
             scanned = self
-                .run(Some(frame), Extent::Tracked(&following.tracker_of(frame.lane)))
+                .run(Some(frame), Extent::Tracked(&following.tracker_of(place)))
                 .await?;
             objects = std::mem::take(&mut scanned.found.matches);
             let nodes = scanned.graph.step(self.step.as_deref().unwrap_or_default())?;
             if let Some(tracked) = nodes.find::<Track>().and_then(|node| node.value()) {
-                following.by_lane.insert(frame.lane, Rc::clone(&tracked.tracker));
+                following.by_movie.insert(place.movie, Rc::clone(&tracked.tracker));
             }
         }
-        scanned.found.follow(objects, !following.follows_all);
+        if place.is_last {
+            following.by_movie.remove(&place.movie);
+        }
+        scanned.found.place_in_movie = [place.movie, place.time];
+        scanned.found.follow(objects);
         scanned.found.notes.extend_from_slice(&following.notes);
         Ok(scanned)
     }
@@ -411,39 +432,41 @@ impl Scan {
 impl Following {
     fn new(recipe: &Recipe, step: &MatchStep, frames: &[Frame]) -> Result<Self> {
         track::check(step)?;
+        let places = MoviePlaces::of(frames);
         Ok(Self {
-            follows_all: step.settings.track_all,
+            numbered: HashMap::new(),
             notes: track::notes(step),
-            by_lane: HashMap::new(),
-            lead_in: lead_in(recipe, step, frames).unwrap_or_default(),
+            by_movie: HashMap::new(),
+            lead_in: lead_in(recipe, step, frames, &places).unwrap_or_default(),
+            places,
             followed_back: HashMap::new(),
         })
     }
 
-    /// A lane's objects are numbered after those of the lanes that have started before it.
-    fn tracker_of(&self, lane: u32) -> Rc<Tracker> {
-        match self.by_lane.get(&lane) {
-            Some(tracker) if tracker.has_started() => Rc::clone(tracker),
-            _ => {
-                let numbered: usize = self.by_lane.values().map(|tracker| tracker.objects()).sum();
-                Rc::new(Tracker::new(self.follows_all, numbered as u32 + 1))
-            }
-        }
+    /// The movies of one source number their objects in turn.
+    fn tracker_of(&mut self, place: PlaceInMovie) -> Rc<Tracker> {
+        let tracker = self.by_movie.entry(place.movie).or_insert_with(|| {
+            let numbered = self.numbered.entry(place.source).or_default();
+            *numbered += 1;
+            Rc::new(Tracker::new(*numbered))
+        });
+        Rc::clone(tracker)
     }
 }
 
 /// A lone object is the one in the box, so from a later frame it is followed backwards too.
-fn lead_in(recipe: &Recipe, step: &MatchStep, frames: &[Frame]) -> Option<Vec<Frame>> {
+fn lead_in(recipe: &Recipe, step: &MatchStep, frames: &[Frame], places: &MoviePlaces) -> Option<Vec<Frame>> {
     let template = recipe.step(step.templates.first()?)?;
-    if !step.settings.track || !recipe.is_cut_template(template) {
+    if !recipe.is_cut_template(template) {
         return None;
     }
     let home = &recipe.source_of(&template.name)?.action;
     let index = frames.iter().position(|frame| frame.action() == *home)?;
+    let movie_of = |frame: &Frame| places.get(&frame.path, frame.page).movie;
     let earlier: Vec<_> = frames[..=index]
         .iter()
         .rev()
-        .filter(|frame| frame.lane == frames[index].lane)
+        .filter(|frame| movie_of(frame) == movie_of(&frames[index]))
         .cloned()
         .collect();
     (earlier.len() > 1).then_some(earlier)

@@ -72,7 +72,7 @@ impl fmt::Display for Suggestion {
 /// Whether trials could do better than a search with these settings, whose best candidate was `best`.
 pub fn is_worth_trying(settings: &MatchSettings, best: Option<&Match>) -> bool {
     let is_plain =
-        !settings.has_poses() && !settings.tracks() && !settings.learn && settings.method == Method::CcoeffNormed;
+        !settings.has_poses() && !settings.track && !settings.learn && settings.method == Method::CcoeffNormed;
     is_plain && best.is_none_or(|best| best.score < USUAL_THRESHOLD)
 }
 

@@ -26,9 +26,7 @@ fn offered(context: &Context<'_>) -> Vec<Tab> {
         Tab::Counts => has_objects && !sequence.entries().is_empty(),
         Tab::Matches | Tab::Zones | Tab::Classes => has_objects,
         Tab::Review => context.can_correct(),
-        Tab::Motion => {
-            has_objects && (context.has_a_movie() || context.matching().is_some_and(|step| step.settings.tracks()))
-        }
+        Tab::Motion => has_objects && (context.has_a_movie() || context.tracks()),
         Tab::Levels => levels::applies(context),
         Tab::Plots | Tab::Timing => true,
     };

@@ -9,6 +9,7 @@ mod cutouts;
 mod dock;
 pub mod inspector;
 mod levels;
+mod lineages;
 mod measuring;
 mod menu;
 mod motion;

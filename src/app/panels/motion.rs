@@ -1,9 +1,10 @@
 //! One object from frame to frame: the chosen track, or else each frame's best match.
 
-use eframe::egui::{self, RichText, Ui};
-use egui_plot::{Line, Points, VLine};
+use eframe::egui::{self, Response, RichText, Ui};
+use egui_plot::{Line, Plot, PlotUi, Points, VLine};
 use matchlight_core::pixels::PixelSize;
 
+use super::lineages::Trees;
 use crate::app::view_state::ViewChange;
 use crate::app::{Context, theme, widgets};
 use crate::{Match, Tracking};
@@ -25,21 +26,12 @@ struct Curve<'a> {
 
 /// The same rows that the table shows for each frame.
 fn samples(context: &Context<'_>, track: Option<u32>) -> Vec<Sample> {
-    let Some(results) = context.results.sequence().batch().map(|batch| batch.results()) else {
-        return Vec::new();
-    };
-    let frames = results
-        .iter()
-        .enumerate()
-        .filter_map(|(frame, found)| Some((frame, found.as_ref()?.as_ref().ok()?)));
-    let sample = |(frame, found): (usize, &crate::FrameMatches)| {
-        Some(Sample {
-            frame,
-            time: found.time,
-            found: *found.matches.iter().find(|object| object.track() == track)?,
-        })
-    };
-    frames.filter_map(sample).collect()
+    let mut samples = Vec::new();
+    context.for_each_frame_of_movie(|frame, found| {
+        let (time, object) = (found.time, found.matches.iter().find(|object| object.track() == track));
+        samples.extend(object.map(|&found| Sample { frame, time, found }));
+    });
+    samples
 }
 
 fn failures(ui: &mut Ui, context: &Context<'_>) {
@@ -65,17 +57,13 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         );
     }
     failures(ui, context);
-    let (matches, follows_all) = (
-        context.matches(),
-        context.matching().is_some_and(|step| step.settings.track_all),
-    );
+    let (matches, follows_all) = (context.matches(), context.links_objects());
     let in_hand = context
         .view
         .chosen
         .and_then(|chosen| matches.get(chosen))
         .or(matches.first());
-    let tracks = context.matching().is_some_and(|step| step.settings.tracks());
-    let track = tracks.then(|| in_hand.and_then(Match::track).unwrap_or(1));
+    let track = context.tracks().then(|| in_hand.and_then(Match::track).unwrap_or(1));
     let samples = samples(context, track);
     let start = samples
         .iter()
@@ -112,9 +100,34 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
             least_range: [0.0, pixel.sides[1]],
         },
     ];
-    ui.columns(3, |columns| {
+    let trees = follows_all.then(|| Trees::of(context, in_hand.and_then(Match::founder)));
+    let trees = trees.filter(|trees| trees.all > 0);
+    ui.columns(curves.len() + usize::from(trees.is_some()), |columns| {
         for (ui, curve) in columns.iter_mut().zip(&curves) {
             plot(ui, context, curve, &samples);
+        }
+        if let Some(trees) = trees {
+            plot_lineages(&mut columns[curves.len()], context, trees, track);
+        }
+    });
+}
+
+fn plot_lineages(ui: &mut Ui, context: &Context<'_>, trees: Trees, in_hand: Option<u32>) {
+    let title = if trees.shown < trees.all {
+        format!("Lineages: {} of {}", trees.shown, trees.all)
+    } else {
+        "Lineages".into()
+    };
+    ui.add(egui::Label::new(RichText::new(title).small().weak()).truncate());
+    let plot = widgets::still_plot("Lineages")
+        .show_axes([true, false])
+        .show_grid([true, false])
+        .include_y(-0.5)
+        .include_y(-0.5 - trees.leaves);
+    by_frame(ui, context, "Lineages", plot, |plot| {
+        for stroke in trees.strokes {
+            let width = if Some(stroke.track) == in_hand { 3.0 } else { 1.5 };
+            plot.line(Line::new("", stroke.points).color(stroke.colour).width(width));
         }
     });
 }
@@ -148,20 +161,21 @@ fn round_marks((low, high): (f64, f64)) -> Vec<egui_plot::GridMark> {
         .collect()
 }
 
-fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample]) {
+/// Shows a plot over the frames, in which a click goes to a frame. Returns the frame under the pointer too.
+fn by_frame<'a>(
+    ui: &mut Ui,
+    context: &Context<'_>,
+    title: &str,
+    plot: Plot<'a>,
+    draw: impl FnOnce(&mut PlotUi<'a>) + 'a,
+) -> (Response, Option<usize>) {
     let (frames, shown) = (
         context.results.sequence().frames(),
         context.results.frame_index().unwrap_or(0),
     );
-    let at_frame = |frame: usize| samples.iter().find(|sample| sample.frame == frame);
-    let now = at_frame(shown)
-        .map(|sample| format!(": {}", (curve.text)(&sample.found)))
-        .unwrap_or_default();
-    ui.add(egui::Label::new(RichText::new(format!("{}{now}", curve.title)).small().weak()).truncate());
-    let colours = theme::colours(ui);
-    let point = |sample: &Sample| [sample.frame as f64, (curve.value)(&sample.found)];
-    let whole_numbers = |mark: egui_plot::GridMark, _: &_| {
-        if mark.value.fract() == 0.0 && (0.0..frames.len() as f64).contains(&mark.value) {
+    let (count, colour) = (frames.len() as f64, theme::colours(ui).weak);
+    let whole_numbers = move |mark: egui_plot::GridMark, _: &_| {
+        if mark.value.fract() == 0.0 && (0.0..count).contains(&mark.value) {
             mark.value.to_string()
         } else {
             String::new()
@@ -171,8 +185,34 @@ fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample
         .label(RichText::new("frame").small())
         .formatter(whole_numbers)
         .label_spacing(20.0..=30.0);
-    let plot = widgets::still_plot(&curve.title)
+    let plot = plot
         .custom_x_axes(vec![frame_axis])
+        .show_x(false)
+        .show_y(false)
+        .include_x(0.0)
+        .include_x(count - 1.0)
+        .show(ui, move |plot| {
+            draw(plot);
+            plot.vline(VLine::new("", shown as f64).color(colour));
+        });
+    let frame_at = |pointer| (plot.transform.value_from_position(pointer).x.round() as usize).min(frames.len() - 1);
+    let response = plot.response.accessible_name(format!("{title} by frame"));
+    if let Some(pointer) = response.interact_pointer_pos() {
+        context.send(ViewChange::Frame(frames[frame_at(pointer)].clone()));
+    }
+    let hovered = response.hover_pos().map(frame_at);
+    (response, hovered)
+}
+
+fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample]) {
+    let at_frame = |frame: usize| samples.iter().find(|sample| sample.frame == frame);
+    let now = at_frame(context.results.frame_index().unwrap_or(0))
+        .map(|sample| format!(": {}", (curve.text)(&sample.found)))
+        .unwrap_or_default();
+    ui.add(egui::Label::new(RichText::new(format!("{}{now}", curve.title)).small().weak()).truncate());
+    let colours = theme::colours(ui);
+    let point = |sample: &Sample| [sample.frame as f64, (curve.value)(&sample.found)];
+    let plot = widgets::still_plot(&curve.title)
         .custom_y_axes(vec![
             egui_plot::AxisHints::new_y()
                 .formatter(|mark, _| (mark.value as f32).to_string())
@@ -180,37 +220,21 @@ fn plot(ui: &mut Ui, context: &Context<'_>, curve: &Curve<'_>, samples: &[Sample
                 .label_spacing(10.0..=14.0),
         ])
         .y_grid_spacer(|input| round_marks(input.bounds))
-        .show_x(false)
-        .show_y(false)
-        .include_x(0.0)
-        .include_x(frames.len() as f64 - 1.0)
         .include_y(curve.least_range[0])
-        .include_y(curve.least_range[1])
-        .show(ui, |plot| {
-            // The line breaks where the object is lost.
-            for run in samples.split(|sample| sample.found.is_lost()) {
-                plot.line(
-                    Line::new("", run.iter().map(point).collect::<Vec<_>>())
-                        .color(colours.accent)
-                        .width(1.5),
-                );
-            }
-            for (status, colour) in [(Tracking::Doubtful, colours.warning), (Tracking::Lost, colours.error)] {
-                let marked = samples.iter().filter(|sample| sample.found.tracking() == Some(status));
-                plot.points(
-                    Points::new("", marked.map(point).collect::<Vec<_>>())
-                        .color(colour)
-                        .radius(2.5),
-                );
-            }
-            plot.vline(VLine::new("", shown as f64).color(colours.weak));
-        });
-    let frame_at = |pointer| (plot.transform.value_from_position(pointer).x.round() as usize).min(frames.len() - 1);
-    let response = plot.response.accessible_name(format!("{} by frame", curve.title));
-    if let Some(pointer) = response.interact_pointer_pos() {
-        context.send(ViewChange::Frame(frames[frame_at(pointer)].clone()));
-    }
-    if let Some(sample) = response.hover_pos().and_then(|pointer| at_frame(frame_at(pointer))) {
+        .include_y(curve.least_range[1]);
+    let (response, hovered) = by_frame(ui, context, &curve.title, plot, |plot| {
+        // The line breaks where the object is lost.
+        for run in samples.split(|sample| sample.found.is_lost()) {
+            let points: Vec<_> = run.iter().map(point).collect();
+            plot.line(Line::new("", points).color(colours.accent).width(1.5));
+        }
+        for (status, colour) in [(Tracking::Doubtful, colours.warning), (Tracking::Lost, colours.error)] {
+            let marked = samples.iter().filter(|sample| sample.found.tracking() == Some(status));
+            let points: Vec<_> = marked.map(point).collect();
+            plot.points(Points::new("", points).color(colour).radius(2.5));
+        }
+    });
+    if let Some(sample) = hovered.and_then(at_frame) {
         response.on_hover_text_at_pointer(describe(sample, curve));
     }
 }

@@ -47,7 +47,7 @@ impl Scrubber {
 fn frames(context: &Context<'_>) -> Option<Range<usize>> {
     let sequence = context.results.sequence();
     let pages = sequence.entries()[context.entry()?].frames.clone();
-    let is_film = context.view.is_playing || context.matching().is_some_and(|step| step.settings.tracks());
+    let is_film = context.view.is_playing || context.tracks();
     Some(if pages.len() == 1 && is_film {
         0..sequence.frames().len()
     } else {

@@ -57,6 +57,7 @@ impl<'a> Fields<'a> {
             Column::Angle | Column::Scale => matching.is_some_and(|step| step.settings.has_poses()),
             Column::Mean(channel) => *channel < objects.mean_channels,
             Column::Status => objects.matches.first().is_some_and(|found| found.track().is_some()),
+            Column::Parent => objects.matches.iter().any(|found| found.parent().is_some()),
             _ => true,
         });
         columns.sort_by_key(|column| match column {
@@ -64,7 +65,7 @@ impl<'a> Fields<'a> {
             Column::CenterX | Column::CenterY => 1,
             Column::X | Column::Y | Column::PositionX | Column::PositionY => 2,
             Column::Angle | Column::Scale | Column::Mirrored => 3,
-            Column::Status | Column::Zone | Column::Class => 5,
+            Column::Status | Column::Zone | Column::Class | Column::Parent => 5,
             _ => 4,
         });
         Self {

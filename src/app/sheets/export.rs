@@ -12,7 +12,8 @@ use crate::app::viewer::Print;
 use crate::app::{Command, Context, theme, widgets};
 
 const WIDTH: f32 = 440.0;
-const CHOICES: [(What, &str, &str); 6] = [
+const BUTTON: f32 = 68.0;
+const CHOICES: [(What, &str, &str); 7] = [
     (
         What::Counts,
         "Counts",
@@ -22,6 +23,11 @@ const CHOICES: [(What, &str, &str); 6] = [
         What::Objects,
         "Objects",
         "A row for each object, with its number, place and sizes.",
+    ),
+    (
+        What::Tracks,
+        "Tracks",
+        "A row for each track, with its frames, length and speed.",
     ),
     (
         What::Figure,
@@ -46,18 +52,24 @@ const CHOICES: [(What, &str, &str); 6] = [
 ];
 
 pub fn show(ui: &mut Ui, context: &Context<'_>) {
-    heading(ui, context, WIDTH, "Export", |_| {});
+    let is_offered = |what: What| what != What::Tracks || context.tracks();
+    let width = if context.tracks() {
+        WIDTH + BUTTON + theme::GAP
+    } else {
+        WIDTH
+    };
+    heading(ui, context, width, "Export", |_| {});
     let before = &context.view.preferences.export;
     let (mut choice, has_objects) = (before.clone(), context.counted_step().is_some());
-    let applies = |what: What| has_objects || matches!(what, What::Figure | What::Values);
+    let applies = |what: What| is_offered(what) && (has_objects || matches!(what, What::Figure | What::Values));
     if !applies(choice.what) {
         choice.what = What::Figure;
     }
     ui.horizontal(|ui| {
-        for (what, title, _) in CHOICES {
+        for (what, title, _) in CHOICES.into_iter().filter(|listed| is_offered(listed.0)) {
             let button = egui::Button::new(title)
                 .selected(choice.what == what)
-                .min_size(egui::vec2(68.0, 28.0));
+                .min_size(egui::vec2(BUTTON, 28.0));
             if ui.add_enabled(applies(what), button).clicked() {
                 choice.what = what;
             }
@@ -77,12 +89,17 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
     } else {
         "frame"
     };
-    ui.add_enabled_ui(has_many, |ui| {
+    let needs_all = choice.what == What::Tracks;
+    ui.add_enabled_ui(has_many && !needs_all, |ui| {
         widgets::row(ui, "Of", |ui| {
-            let mut is_of_all = choice.is_of_all && has_many;
+            let mut is_of_all = (choice.is_of_all && has_many) || needs_all;
             ui.radio_value(&mut is_of_all, false, format!("This {noun}"));
             ui.radio_value(&mut is_of_all, true, format!("All {noun}s"));
-            choice.is_of_all = if has_many { is_of_all } else { choice.is_of_all };
+            choice.is_of_all = if has_many && !needs_all {
+                is_of_all
+            } else {
+                choice.is_of_all
+            };
             ui.response()
         });
     });
@@ -91,7 +108,7 @@ pub fn show(ui: &mut Ui, context: &Context<'_>) {
         What::Counts => drop(ui.checkbox(&mut choice.has_ranges, "With the range of each uncertain count")),
         What::Objects => drop(ui.checkbox(&mut choice.has_rejected, "With those that were rejected")),
         What::Figure => figure(ui, context, &mut choice, is_of_all),
-        What::Labels | What::Regions | What::Values => {}
+        What::Tracks | What::Labels | What::Regions | What::Values => {}
     }
     ui.add_space(theme::GAP);
     let purpose = purpose(context, &choice, is_of_all);
@@ -123,6 +140,7 @@ fn purpose(context: &Context<'_>, choice: &ExportChoice, is_of_all: bool) -> Pur
     let is_svg = choice.is_svg && context.counted_step().is_some();
     match (choice.what, is_of_all) {
         (What::Counts | What::Objects, _) => Purpose::SaveTable { rows, is_of_all },
+        (What::Tracks, _) => Purpose::TRACKS,
         (What::Figure, false) if is_svg => Purpose::SaveSvg,
         (What::Figure, false) => Purpose::SavePicture,
         (What::Figure, true) => Purpose::SaveEach(Product::Figure { is_svg }),

@@ -236,17 +236,22 @@ fn found(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rec
         &set.measurements.groups,
     );
     let shows_boxes = context.view.preferences.shows_boxes && !is_crowded;
+    // Kinds and classes need the colours more.
+    let shows_lineages = groups.classes.is_empty() && context.kinds().names.len() <= 1;
     let mut dots = Mesh::default();
     for (found, points) in &seen {
         let row = Row {
             pixel_size: context.pixel_size(),
             ..Row::new(found, &set.measurements)
         };
-        let colour = theme::colour(colour_of(
-            found.template,
-            groups.class_of(&row),
-            !groups.classes.is_empty(),
-        ));
+        let colour = match found.founder() {
+            Some(founder) if shows_lineages => theme::lineage_colour(founder),
+            _ => theme::colour(colour_of(
+                found.template,
+                groups.class_of(&row),
+                !groups.classes.is_empty(),
+            )),
+        };
         let (side, centre) = (
             side_on_screen(camera, found),
             camera.to_screen(pane, DVec2::from(found.centre()) + 0.5),

@@ -1,8 +1,8 @@
-//! Where each tracked object has been.
+//! Where each tracked object has been, and its ancestors before it.
 
 use std::collections::HashMap;
 
-use eframe::egui::{Painter, Rect, Shape, Stroke};
+use eframe::egui::{Painter, Pos2, Rect, Shape, Stroke};
 use glam::DVec2;
 
 use super::pane::Stage;
@@ -11,41 +11,54 @@ use crate::app::theme::{self, MARK_EDGE};
 /// The most points of all trails together. With many objects, each trail is shorter.
 const MOST_POINTS: usize = 40_000;
 
+#[derive(Default)]
+struct Trail {
+    points: Vec<Pos2>,
+    parent: Option<u32>,
+}
+
 pub fn draw(painter: &Painter, Stage { context, camera, .. }: &Stage<'_>, pane: Rect, objects: usize) {
     let sequence = context.results.sequence();
-    let Some((batch, shown)) = sequence
-        .batch()
-        .zip(context.live.frame().and_then(|frame| sequence.index_of(frame)))
-    else {
+    let Some(shown) = context.live.frame().and_then(|frame| sequence.index_of(frame)) else {
         return;
     };
-    let (results, first) = (
-        batch.results(),
-        shown.saturating_sub((MOST_POINTS / objects.max(1)).max(2)),
-    );
-    let frames = results
-        .get(first..=shown)
-        .unwrap_or_default()
-        .iter()
-        .flatten()
-        .flatten();
-    let mut trails: HashMap<_, Vec<_>> = HashMap::new();
-    for found in frames.flat_map(|frame| &frame.matches).filter(|found| !found.is_lost()) {
-        let at = camera.to_screen(pane, DVec2::from(found.centre()) + 0.5);
-        trails.entry(found.track()).or_default().push(at);
-    }
-    // Those of other depths are not in this frame.
-    for found in context.matches() {
-        let Some(points) = trails
-            .remove(&found.track())
-            .filter(|points| Rect::from_points(points).intersects(pane))
-        else {
-            continue;
+    let recent = shown.saturating_sub((MOST_POINTS / objects.max(1)).max(2))..=shown;
+    let mut trails: HashMap<_, Trail> = HashMap::new();
+    context.for_each_frame_of_movie(|frame, found| {
+        let matches = if recent.contains(&frame) {
+            &found.matches[..]
+        } else {
+            &[]
         };
-        for stroke in [
-            Stroke::new(3.0, MARK_EDGE),
-            Stroke::new(1.5, theme::template_colour(found.template)),
-        ] {
+        for found in matches.iter().filter(|found| !found.is_lost()) {
+            let fork = found
+                .parent()
+                .and_then(|parent| trails.get(&Some(parent))?.points.last().copied());
+            let trail = trails.entry(found.track()).or_insert_with(|| Trail {
+                points: fork.into_iter().collect(),
+                parent: found.parent(),
+            });
+            trail
+                .points
+                .push(camera.to_screen(pane, DVec2::from(found.centre()) + 0.5));
+        }
+    });
+    let mut lines = Vec::new();
+    for found in context.matches() {
+        let (mut track, colour) = (found.track(), theme::lineage_colour(found.founder().unwrap_or(1)));
+        while let Some(Trail { points, parent }) = trails.remove(&track) {
+            lines.extend(Rect::from_points(&points).intersects(pane).then_some((points, colour)));
+            track = parent;
+        }
+    }
+    // All edges go first, so that none cuts a trail where it forks.
+    for is_edge in [true, false] {
+        for (points, colour) in &lines {
+            let stroke = if is_edge {
+                Stroke::new(3.0, MARK_EDGE)
+            } else {
+                Stroke::new(1.5, *colour)
+            };
             painter.extend(
                 points
                     .windows(2)

@@ -1,10 +1,11 @@
 //! Objects and their counts, as CSV and as JSON.
 
-use std::collections::HashMap;
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::objects::{Cell, Column, GroupCount, Point, Row, Tally};
+use crate::objects::tracks::Summaries;
+use crate::objects::{Cell, Column, GroupCount, Row, Tally, TrackSummary};
 use crate::{FrameMatches, Match};
 
 /// Every row starts with these.
@@ -21,6 +22,21 @@ const RANGE: [CountColumn; 2] = [("at_least", Tally::at_least), ("at_most", Tall
 const OF_ZONE: [&str; 4] = ["zone", "density", "zone_area", "area_unit"];
 const OF_CLASS: [&str; 3] = ["class", "share", "total"];
 
+type TrackColumn = (&'static str, fn(&TrackSummary) -> Cell);
+const OF_TRACK: [TrackColumn; 11] = [
+    ("track", |track| track.track.into()),
+    ("parent", |track| track.parent.map_or(Cell::Absent, Cell::from)),
+    ("first_frame", |track| track.first_frame.into()),
+    ("last_frame", |track| track.last_frame.into()),
+    ("points", |track| track.points.into()),
+    ("duration", |track| Cell::measured(Some(track.duration))),
+    ("path_length", |track| Cell::measured(Some(track.path_length))),
+    ("displacement", |track| Cell::measured(Some(track.displacement))),
+    ("mean_speed", |track| Cell::measured(track.mean_speed())),
+    ("unit", |track| Cell::Name(track.unit.clone())),
+    ("time_unit", |track| Cell::Word(track.time_unit)),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Csv,
@@ -36,6 +52,8 @@ pub enum Rows {
     /// There is a row for each frame, kind, zone and class, even if it has no match.
     Counts,
     CountsAndRanges,
+    /// There is a row for each track, after the last frame.
+    Tracks,
 }
 
 /// Whether rows get their positions in the pixel size's unit, their frame's time, and their ids.
@@ -82,8 +100,7 @@ pub struct Report {
     header: Vec<String>,
     kinds: Vec<Cell>,
     written: usize,
-    /// Where each track began, by its number.
-    starts: HashMap<u32, Point>,
+    tracks: Summaries,
 }
 
 impl Report {
@@ -104,13 +121,19 @@ impl Report {
                 counts.extend(RANGE);
             }
         }
-        let names = NAME_COLUMNS.into_iter().chain(counts.iter().map(|(name, _)| *name));
+        let mut names = NAME_COLUMNS.to_vec();
+        names.extend(counts.iter().map(|(name, _)| *name));
+        if rows == Rows::Tracks {
+            columns.clear();
+            names.extend(OF_TRACK.map(|(name, _)| name));
+        }
         let names_of = |column: &Column| match column {
             Column::Zone if !counts.is_empty() => OF_ZONE.map(String::from).into(),
             Column::Class if !counts.is_empty() => OF_CLASS.map(String::from).into(),
             _ => vec![column.to_string()],
         };
         let header = names
+            .into_iter()
             .map(String::from)
             .chain(columns.iter().flat_map(names_of))
             .collect();
@@ -122,7 +145,7 @@ impl Report {
             header,
             kinds,
             written: 0,
-            starts: HashMap::new(),
+            tracks: Summaries::default(),
         }
     }
 
@@ -135,11 +158,7 @@ impl Report {
 
     /// Distances are from where each track was first seen, even in a frame that gets no rows.
     pub fn note_starts(&mut self, frame: &FrameMatches) {
-        for found in frame.matches.iter().filter(|found| !found.is_lost()) {
-            if let Some(track) = found.track() {
-                self.starts.entry(track).or_insert(found.centre());
-            }
-        }
+        self.tracks.add(frame);
     }
 
     pub fn rows(&mut self, frame: &FrameMatches) -> String {
@@ -154,7 +173,12 @@ impl Report {
                 .iter()
                 .map(|group| self.count_cells(frame, group))
                 .collect(),
+            Rows::Tracks => Vec::new(),
         };
+        self.text(rows)
+    }
+
+    fn text(&mut self, rows: Vec<Vec<Cell>>) -> String {
         let first = self.written;
         self.written += rows.len();
         match self.format {
@@ -167,26 +191,32 @@ impl Report {
         }
     }
 
-    fn name_cells(&self, frame: &FrameMatches, kind: usize) -> Vec<Cell> {
-        let file = frame.path.to_string_lossy().into_owned();
-        vec![Cell::Path(file), frame.page.into(), self.kinds[kind].clone()]
+    fn name_cells(&self, path: &Path, page: u32, kind: usize) -> Vec<Cell> {
+        let file = path.to_string_lossy().into_owned();
+        vec![Cell::Path(file), page.into(), self.kinds[kind].clone()]
+    }
+
+    fn track_cells(&self, track: &TrackSummary) -> Vec<Cell> {
+        let mut cells = self.name_cells(&track.path, track.page, track.template);
+        cells.extend(OF_TRACK.map(|(_, cell)| cell(track)));
+        cells
     }
 
     fn object_cells(&self, frame: &FrameMatches, found: &Match, is_rejected: bool) -> Vec<Cell> {
         let row = Row {
             is_rejected,
             pixel_size: frame.pixel_size.as_ref(),
-            start: found.track().and_then(|track| self.starts.get(&track)).copied(),
+            start: found.track().and_then(|track| self.tracks.start_of(frame, track)),
             time: frame.time,
             ..Row::new(found, &frame.measurements)
         };
-        let mut cells = self.name_cells(frame, found.template);
+        let mut cells = self.name_cells(&frame.path, frame.page, found.template);
         cells.extend(self.columns.iter().map(|column| column.cell(&row)));
         cells
     }
 
     fn count_cells(&self, frame: &FrameMatches, group: &GroupCount<'_>) -> Vec<Cell> {
-        let mut cells = self.name_cells(frame, group.kind);
+        let mut cells = self.name_cells(&frame.path, frame.page, group.kind);
         cells.extend(
             self.counts
                 .iter()
@@ -226,10 +256,13 @@ impl Report {
         self.written
     }
 
-    pub fn end(&self) -> &'static str {
+    /// What follows the last frame's rows.
+    pub fn end(&mut self) -> String {
+        let tracks = self.tracks.all().filter(|_| self.rows == Rows::Tracks);
+        let rows = self.text(tracks.map(|track| self.track_cells(track)).collect());
         match self.format {
-            Format::Csv => "",
-            Format::Json => "]\n",
+            Format::Csv => rows,
+            Format::Json => rows + "]\n",
         }
     }
 }

@@ -42,6 +42,7 @@ pub enum Column {
     InUnit(Size),
     Zone,
     Class,
+    Parent,
 }
 
 /// A measure of an outline.
@@ -166,6 +167,7 @@ impl Column {
                 | Self::Time
                 | Self::Zone
                 | Self::Class
+                | Self::Parent
         )
     }
 
@@ -192,6 +194,7 @@ impl Column {
             Self::Origin => Cell::Word(if found.is_added() { "added" } else { "found" }),
             Self::Mean(channel) => found.mean(channel).map_or(Cell::Absent, Cell::from),
             Self::Track => found.track().map_or(Cell::Absent, Cell::from),
+            Self::Parent => found.parent().map_or(Cell::Absent, Cell::from),
             Self::Mirrored => Cell::Flag(found.mirrored),
             Self::PositionX => Cell::measured(row.position(0)),
             Self::PositionY => Cell::measured(row.position(1)),

@@ -2,6 +2,7 @@
 
 use super::Tracking;
 use super::contour::Support;
+use super::links::Lineage;
 
 /// One place where a template was found.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +48,8 @@ pub struct Match {
     #[doc(hidden)]
     pub track: Option<(u32, Tracking)>,
     #[doc(hidden)]
+    pub lineage: Option<Lineage>,
+    #[doc(hidden)]
     pub support: Option<Support>,
 }
 
@@ -72,6 +75,7 @@ impl PartialEq for Match {
                         origin,
                         means,
                         track: _,
+                        lineage: _,
                         support: _,
                     }| {
             (
@@ -115,9 +119,30 @@ impl Match {
         Some(self.track?.0)
     }
 
+    /// The track whose division this one's began with.
+    pub fn parent(&self) -> Option<u32> {
+        Some(self.lineage?.parent)
+    }
+
+    /// The first track of its lineage, which may be its own.
+    #[doc(hidden)]
+    pub fn founder(&self) -> Option<u32> {
+        self.lineage.map(|lineage| lineage.founder).or(self.track())
+    }
+
     /// How that object fared in this frame.
     pub fn tracking(&self) -> Option<Tracking> {
         Some(self.track?.1)
+    }
+
+    /// The same on another track, whose number is also its id.
+    #[doc(hidden)]
+    pub fn on_track(self, number: u32) -> Self {
+        Self {
+            id: number,
+            track: Some((number, self.tracking().unwrap_or(Tracking::Found))),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -161,6 +186,7 @@ impl Match {
             origin: Origin::Found,
             means: [None; 4],
             track: None,
+            lineage: None,
             support: None,
         }
     }

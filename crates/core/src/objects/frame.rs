@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use super::links::Link;
 use super::{Match, Measurements, Objects, Outline, Tally, Tracking};
 use crate::pixels::PixelSize;
 use crate::{Image, Result};
@@ -14,7 +15,7 @@ pub struct FrameMatches {
     pub path: PathBuf,
     /// The frame's page in that file, from 0.
     pub page: u32,
-    /// The matches, best first. When tracking, there is one for each object, even if it is lost.
+    /// The matches, best first. When one object is tracked, it has a match even if it is lost.
     pub matches: Vec<Match>,
     /// How the object was followed, when tracking one.
     pub tracking: Option<Tracking>,
@@ -31,6 +32,9 @@ pub struct FrameMatches {
     /// The count of each kind.
     #[doc(hidden)]
     pub tallies: Vec<Tally>,
+    /// When tracking, the number of its movie, and of the frames before it there.
+    #[doc(hidden)]
+    pub place_in_movie: [usize; 2],
 }
 
 impl FrameMatches {
@@ -49,6 +53,7 @@ impl FrameMatches {
             pixel_size: None,
             measurements: set.measurements.clone(),
             tallies,
+            place_in_movie: [0; 2],
         }
     }
 
@@ -72,10 +77,21 @@ impl FrameMatches {
         self.tallies.iter().sum::<Tally>().range()
     }
 
-    /// Leaves only the tracked objects. Those that are lost are not counted.
+    /// Puts each match on its track, whose number becomes its id.
     #[doc(hidden)]
-    pub fn follow(&mut self, objects: Vec<Match>, is_single: bool) {
-        self.tracking = is_single.then(|| objects.first().and_then(Match::tracking).unwrap_or(Tracking::Lost));
+    pub fn set_links(&mut self, links: &[Link]) {
+        let ids = self.matches.iter().zip(links.iter().map(|link| link.track));
+        self.measurements.renumber(ids);
+        for (found, link) in self.matches.iter_mut().zip(links) {
+            (found.id, found.track, found.lineage) = (link.track, Some((link.track, link.status)), link.lineage);
+        }
+        self.rejected.iter_mut().for_each(|found| found.id = 0);
+    }
+
+    /// Leaves only the tracked object. If that is lost, it is not counted.
+    #[doc(hidden)]
+    pub fn follow(&mut self, objects: Vec<Match>) {
+        self.tracking = Some(objects.first().and_then(Match::tracking).unwrap_or(Tracking::Lost));
         self.tallies.fill(Tally::default());
         for found in objects.iter().filter(|found| !found.is_lost()) {
             self.tallies[found.template].found += 1;

@@ -1,5 +1,6 @@
 //! What is known of objects beyond their rows. It goes by their ids, so rows may come and go.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Groups, Match, Outline, Polygon};
@@ -8,8 +9,7 @@ use crate::{Image, Result, Sample};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Measurements {
-    /// The first belongs to the object with id 1.
-    outlines: Vec<Option<Arc<Outline>>>,
+    outlines: HashMap<u32, Arc<Outline>>,
     /// The size of the picture that the objects lie in.
     pub picture: [u32; 2],
     pub groups: Arc<Groups>,
@@ -17,22 +17,17 @@ pub struct Measurements {
 
 impl Measurements {
     pub fn set_outline(&mut self, id: u32, outline: Arc<Outline>) {
-        self.outlines.resize(self.outlines.len().max(id as usize), None);
-        self.outlines[id as usize - 1] = Some(outline);
+        self.outlines.insert(id, outline);
     }
 
     pub fn outline(&self, found: &Match) -> Option<&Outline> {
-        self.outlines.get(found.id.checked_sub(1)? as usize)?.as_deref()
+        self.outlines.get(&found.id).map(Arc::as_ref)
     }
 
     /// Moves each object's outline to its new id.
     pub fn renumber<'a>(&mut self, ids: impl Iterator<Item = (&'a Match, u32)>) {
-        let before = std::mem::take(&mut self.outlines);
-        for (found, id) in ids {
-            if let Some(Some(outline)) = found.id.checked_sub(1).and_then(|index| before.get(index as usize)) {
-                self.set_outline(id, Arc::clone(outline));
-            }
-        }
+        let moved = ids.filter_map(|(found, id)| Some((id, Arc::clone(self.outlines.get(&found.id)?))));
+        self.outlines = moved.collect();
     }
 
     pub fn has_outlines(&self) -> bool {

@@ -195,7 +195,7 @@ impl Export {
     /// The matches of the frames before the one on show, if they are tracked, and its own.
     async fn search_shown(&self, step: &str) -> Result<(Vec<FrameMatches>, FrameMatches)> {
         let shown = self.frame_as_it_is();
-        let tracks = self.recipe.matching(step).is_some_and(|step| step.settings.tracks());
+        let tracks = self.recipe.tracks(step);
         // A tracked object's place depends on the other frames.
         let frames = if tracks && shown.is_some() {
             self.list_frames().await?
@@ -270,7 +270,7 @@ impl Export {
             let rows = frames
                 .iter()
                 .fold(report.start(), |text, frame| text + &report.rows(frame));
-            atomic::write_text(&destination, &(rows + report.end()))?;
+            atomic::write_text(&destination, &(rows + &report.end()))?;
             let count = report.written();
             Ok(format!(
                 "Saved {count} {} to {}.",

@@ -126,7 +126,7 @@ impl MatchStep {
     }
 
     pub fn is_done(&self, picture: &Picture) -> bool {
-        !self.settings.tracks() && self.entry_of(picture).is_some_and(|own| own.done.is_some())
+        !self.settings.track && self.entry_of(picture).is_some_and(|own| own.done.is_some())
     }
 
     pub fn has_zones(&self) -> bool {

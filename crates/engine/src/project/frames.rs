@@ -21,6 +21,8 @@ pub struct Frame {
     pub source: Source,
     /// Which of its file's sequences through time it belongs to: its depth, in a stack that has both.
     pub lane: u32,
+    /// The first page of its recording, in a file that has several.
+    pub series: u32,
     /// What was skipped beside it.
     pub note: Option<Arc<str>>,
 }
@@ -45,6 +47,7 @@ impl Frame {
             version,
             source,
             lane: 0,
+            series: 0,
             note: None,
         }
     }
@@ -133,6 +136,7 @@ fn pages_of(first: &Frame, depth: Option<u32>) -> Result<Vec<Frame>> {
     let frame = |page| Frame {
         page,
         lane: page % lanes,
+        series: info.series_of(page).map_or(0, |series| series.first_page),
         note: note.clone(),
         ..first.clone()
     };

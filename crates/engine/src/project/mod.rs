@@ -6,6 +6,7 @@ mod edit;
 pub mod files;
 mod frames;
 mod history;
+mod movies;
 pub mod recipe;
 pub mod roles;
 
@@ -15,3 +16,4 @@ pub use edit::{Edit, NewStep, Origin, Slot};
 pub use files::expand;
 pub use frames::{Frame, first_as_named, frames_of, in_folder};
 pub use history::{DocumentId, Project};
+pub use movies::{MoviePlaces, PlaceInMovie};

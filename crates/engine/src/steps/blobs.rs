@@ -34,6 +34,9 @@ pub struct BlobsStep {
     pub zones: Vec<Zone>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<Class>,
+    /// Links the blobs of one frame after another into tracks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub track_all: bool,
 }
 
 /// Which pixels make up blobs.
@@ -125,7 +128,19 @@ impl StepKind for BlobsStep {
     fn columns(&self) -> Option<Vec<Column>> {
         let added = Column::measured().filter(|column| self.measure || [Column::Id, Column::AREA].contains(column));
         let groups = group::columns(!self.zones.is_empty(), &self.classes);
-        Some(Column::USUAL.into_iter().chain(added).chain(groups).collect())
+        let mut columns: Vec<_> = Column::USUAL.into_iter().chain(added).chain(groups).collect();
+        if self.track_all {
+            columns.splice(
+                Column::USUAL.len()..Column::USUAL.len(),
+                [Column::Status, Column::Track],
+            );
+            columns.push(Column::Parent);
+        }
+        Some(columns)
+    }
+
+    fn links_objects(&self) -> bool {
+        self.track_all
     }
 
     fn colour_range(&self) -> ColourRange {

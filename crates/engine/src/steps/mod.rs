@@ -70,6 +70,11 @@ pub trait StepKind {
         None
     }
 
+    /// Whether its objects are linked into tracks from frame to frame.
+    fn links_objects(&self) -> bool {
+        false
+    }
+
     /// The file that it reads.
     fn path(&self) -> Option<&Path> {
         None

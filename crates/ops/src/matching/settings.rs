@@ -100,7 +100,7 @@ pub struct MatchSettings {
     pub exhaustive: bool,
     /// Whether to follow the best match through a sequence of frames, instead of listing all.
     pub track: bool,
-    /// Whether to follow every match of the first frame through a sequence. See
+    /// Whether to link the matches of a sequence of frames into tracks. See
     /// [`Match::track`](matchlight_core::Match::track).
     #[serde(skip_serializing_if = "is_default")]
     pub track_all: bool,
@@ -242,7 +242,6 @@ impl MatchSettings {
         Self {
             method: if is_on { Method::Objects } else { Method::default() },
             overlap: Self::default().overlap,
-            track_all: false,
             measure: is_on,
             outlines: false,
             ..self.learning(false)
@@ -262,7 +261,6 @@ impl MatchSettings {
                 angles: None,
                 scales: None,
                 track: false,
-                track_all: false,
                 ..settings
             };
         }
@@ -316,10 +314,10 @@ impl MatchSettings {
             let message = format!("a contrast of {contrast} is not possible. Give a share from 0.01 to 1.");
             return refuse("settings.contrast", &message);
         }
-        if self.is_by_objects() && self.tracks() {
+        if self.is_by_objects() && self.track {
             return refuse(
                 "settings.track",
-                "the objects method finds each frame's objects anew. To follow them, use another method with outlines.",
+                "the objects method finds each frame's objects anew. Track them all, or follow one by another method.",
             );
         }
         if self.learn && self.track {

@@ -5,7 +5,8 @@ use matchlight_engine::steps::BlobsStep;
 use matchlight_engine::steps::blobs::{GreyLevel, Labelled};
 
 use super::input_picker;
-use crate::app::{Context, widgets};
+use super::matching::switch;
+use crate::app::{Command, Context, widgets};
 
 pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut BlobsStep) {
     input_picker(ui, context, "Input", name, &mut step.input);
@@ -38,6 +39,9 @@ pub fn show(ui: &mut Ui, context: &Context<'_>, name: &str, step: &mut BlobsStep
     widgets::row(ui, "Least area", |ui| {
         ui.add(widgets::field(&mut settings.min_area, 1..=u32::MAX).suffix(" px"))
     });
+    if context.has_a_movie() || step.track_all {
+        switch(ui, context, Command::Track(true));
+    }
 }
 
 /// What the list of steps says of it.

@@ -153,17 +153,15 @@ fn poses(ui: &mut Ui, settings: &mut MatchSettings) {
 }
 
 fn tracking(ui: &mut Ui, context: &Context<'_>) {
-    for command in [Command::Track(false), Command::Track(true)] {
-        let mut is_on = command.is_on(context);
-        if ui
-            .add_enabled(
-                command.is_enabled(context),
-                egui::Checkbox::new(&mut is_on, command.label()),
-            )
-            .changed()
-        {
-            context.send(command);
-        }
+    switch(ui, context, Command::Track(false));
+    switch(ui, context, Command::Track(true));
+}
+
+pub(super) fn switch(ui: &mut Ui, context: &Context<'_>, command: Command) {
+    let mut is_on = command.is_on(context);
+    let checkbox = egui::Checkbox::new(&mut is_on, command.label());
+    if ui.add_enabled(command.is_enabled(context), checkbox).changed() {
+        context.send(command);
     }
 }
 

@@ -1,20 +1,24 @@
-//! Follows objects from frame to frame, given each frame's peaks.
+//! Follows one object from frame to frame, given each frame's peaks.
 //!
-//! Every peak that could be mistaken for an object is followed too. So when an object vanishes, its neighbours are
+//! Every peak that could be mistaken for the object is followed too. So when the object vanishes, its neighbours are
 //! known to be others, and it is lost instead of jumping to one.
 
-mod assign;
+pub(super) mod assign;
 mod motion;
 pub mod peaks;
 mod renewal;
+mod summary;
 mod track;
+mod trust;
 
 use assign::{Offers, assign, cost_of};
 use glam::DVec2;
 use peaks::Grid;
 pub use renewal::Renewal;
 use strum::{Display, IntoStaticStr, VariantArray};
-use track::{IMPLAUSIBLE, Track, place};
+pub use summary::{Summaries, TrackSummary};
+use track::{IMPLAUSIBLE, Track, WEAK_REACH, place};
+pub use trust::Trust;
 
 use super::Match;
 use crate::choice::read_by_name;
@@ -61,48 +65,32 @@ read_by_name!(Tracking);
 
 #[derive(Clone)]
 pub struct Tracks {
-    /// The objects in order, and then the look-alikes.
+    /// The object, and then its look-alikes.
     all: Vec<Track>,
-    objects: usize,
     frame: u32,
     threshold: f32,
+    /// The score that the object needs in this frame.
+    least: f32,
 }
 
 impl Tracks {
-    /// The objects are numbered from `first_number`. `peaks` are all of their frame's.
-    pub fn new(objects: &[Match], first_number: u32, peaks: &[Match], threshold: f32) -> Self {
-        let all = objects
-            .iter()
-            .zip(first_number..)
-            .map(|(found, number)| Track::new(Some(number), *found, 0));
+    /// `peaks` are all of the object's frame.
+    pub fn new(object: Match, peaks: &[Match], threshold: f32) -> Self {
         let mut tracks = Self {
-            all: all.collect(),
-            objects: objects.len(),
+            all: vec![Track::new(true, object, 0)],
             frame: 0,
             threshold,
+            least: threshold,
         };
-        let grid = Grid::of(objects);
-        let is_object = |peak: &Match| {
-            grid.near(place(peak), peak.size())
-                .any(|object| peaks::are_one(&objects[object], peak))
-        };
-        tracks.note_look_alikes(peaks.iter().filter(|peak| !is_object(peak)));
+        tracks.note_look_alikes(peaks.iter().filter(|peak| !peaks::are_one(&object, peak)));
         tracks.measure_room(0, peaks, &Grid::of(peaks));
         tracks
     }
 
     /// Lesser peaks say nothing.
     pub fn lowest_score(&self) -> f32 {
-        let lowest = |track: &Track| {
-            track
-                .usual
-                .map_or(STANDS_OUT * self.threshold, |usual| IMPLAUSIBLE * usual)
-        };
-        self.all[..self.objects]
-            .iter()
-            .map(lowest)
-            .fold(1.0, f32::min)
-            .max(STANDS_OUT * self.threshold)
+        let plausible = self.all[0].usual.map_or(0.0, |usual| IMPLAUSIBLE * usual);
+        plausible.max(STANDS_OUT * self.threshold)
     }
 
     fn note_look_alikes<'a>(&mut self, peaks: impl Iterator<Item = &'a Match>) {
@@ -110,7 +98,7 @@ impl Tracks {
         self.all.extend(
             peaks
                 .filter(|peak| peak.score >= lowest)
-                .map(|peak| Track::new(None, *peak, frame)),
+                .map(|peak| Track::new(false, *peak, frame)),
         );
     }
 
@@ -129,17 +117,16 @@ impl Tracks {
         }
     }
 
-    /// Each object where it was last seen, as found.
-    pub fn objects(&self) -> impl Iterator<Item = Match> {
-        let numbered = |track: &Track| Match {
-            track: track.number.map(|number| (number, Tracking::Found)),
-            ..track.last
-        };
-        self.all[..self.objects].iter().map(numbered)
+    /// Whether a match of the next frame lies about where the object is expected.
+    pub fn expects(&self, found: &Match) -> bool {
+        let (motion, frames) = (self.all[0].motion, self.frame + 1 - self.all[0].last_frame);
+        place(found).distance(motion.expected(frames)) <= (WEAK_REACH * motion.spread(frames)).max(found.size() / 6.0)
     }
 
-    /// Takes the next frame's peaks, best first, and gives each object's match in it.
-    pub fn follow(&mut self, peaks: &[Match]) -> Vec<Match> {
+    /// Takes the next frame's peaks, best first, and gives the object's match in it with how it fared. A peak below
+    /// `least` can only be a look-alike, which may be picked up once it scores well.
+    pub fn follow(&mut self, peaks: &[Match], least: f32) -> (Match, Tracking) {
+        self.least = least.max(self.threshold);
         self.frame += 1;
         let grid = Grid::of(peaks);
         let (offers, chosen) = self.choose(peaks, &grid);
@@ -152,13 +139,13 @@ impl Tracks {
             .filter(|(_, peak)| peak.is_none())
         {
             // One that has only just gone missing, or an object, may be hidden in the same peak.
-            if track.last_frame + 1 == self.frame || track.number.is_some() || track.first_frame == 0 {
+            if track.last_frame + 1 == self.frame || track.is_object || track.first_frame == 0 {
                 for &(peak, cost) in offers {
                     wanted_at[peak] = wanted_at[peak].min(cost);
                 }
             }
         }
-        let mut statuses = vec![Tracking::Lost; self.objects];
+        let mut status = Tracking::Lost;
         let mut is_taken = vec![false; peaks.len()];
         for (index, track) in self.all.iter_mut().enumerate() {
             let Some((peak, cost)) = chosen[index].zip(cost_of(&offers[index], chosen[index])) else {
@@ -171,13 +158,13 @@ impl Tracks {
                 .any(|&(other, other_cost)| other != peak && other_cost < cost + CLOSE_CALL);
             let is_faint = is_faint(track, peaks, peak);
             track.see(peaks[peak], self.frame, is_shared);
-            if !is_faint || track.number.is_none() {
+            if !is_faint || !track.is_object {
                 track.learn_score(peaks[peak].score);
             }
             let is_doubtful = is_shared || has_rival || is_faint || track.doubts > 0;
             track.doubts = track.doubts.saturating_sub(1);
-            if let Some(status) = statuses.get_mut(index) {
-                *status = if is_doubtful {
+            if track.is_object {
+                status = if is_doubtful {
                     Tracking::Doubtful
                 } else {
                     Tracking::Found
@@ -193,23 +180,16 @@ impl Tracks {
                 .map(|(peak, _)| peak),
         );
         self.measure_room(known, peaks, &grid);
-        self.pick_up(&mut statuses);
+        if self.pick_up() {
+            status = Tracking::Doubtful;
+        }
         self.forget();
-        let row = |((found, track), status): ((Match, &Track), Tracking)| {
-            let nearby = grid
-                .near(track.motion.place, found.size() / 2.0)
-                .map(|peak| peaks[peak].score);
-            let score = if status == Tracking::Lost {
-                nearby.fold(0.0, f32::max)
-            } else {
-                found.score
-            };
-            Match {
-                score,
-                ..found.tracked_as(status)
-            }
-        };
-        self.objects().zip(&self.all).zip(statuses).map(row).collect()
+        let Track { mut last, motion, .. } = self.all[0];
+        if status == Tracking::Lost {
+            let nearby = grid.near(motion.place, last.size() / 2.0);
+            last.score = nearby.map(|peak| peaks[peak].score).fold(0.0, f32::max);
+        }
+        (last, status)
     }
 
     fn choose(&mut self, peaks: &[Match], grid: &Grid) -> (Offers, Vec<Option<usize>>) {
@@ -259,88 +239,68 @@ impl Tracks {
         let (from, to) = (track.motion.place + shift, track.motion.expected(frames) + shift);
         let near = grid.near(from.midpoint(to), from.distance(to) / 2.0 + track.motion.reach(frames));
         let cost = |peak: usize| Some((peak, track.cost(&peaks[peak], self.frame, shift)?));
-        near.filter(|&peak| peaks[peak].score >= self.threshold)
+        let least = if track.is_object { self.least } else { self.threshold };
+        near.filter(|&peak| peaks[peak].score >= least)
             .filter_map(cost)
             .collect()
     }
 
     /// A lost object may be a look-alike that has only appeared since. If it shows up at its old place, it was not.
-    fn pick_up(&mut self, statuses: &mut [Tracking]) {
-        let frame = self.frame;
-        let is_in_view = |index: &usize| self.all[*index].last_frame == frame;
-        let mut others: Vec<_> = (self.objects..self.all.len()).filter(is_in_view).collect();
-        let (formers, rest): (Vec<_>, Vec<_>) = others.iter().partition(|&&other| self.all[other].former.is_some());
-        others = rest;
-        for other in formers {
-            let number = self.all[other].former.take();
-            if let Some(object) = self.all[..self.objects]
-                .iter()
-                .position(|candidate| candidate.number == number)
-            {
-                self.exchange(object, other);
-                statuses[object] = Tracking::Doubtful;
-            }
+    /// Returns whether it has changed places with one.
+    fn pick_up(&mut self) -> bool {
+        let (frame, lost) = (self.frame, &self.all[0]);
+        let in_view = || (1..self.all.len()).filter(|&other| self.all[other].last_frame == frame);
+        if let Some(former) = in_view().find(|&other| self.all[other].is_former) {
+            self.all[former].is_former = false;
+            self.exchange(former);
+            return true;
         }
-        for object in (0..self.objects)
-            .filter(|&object| statuses[object] == Tracking::Lost)
-            .collect::<Vec<_>>()
-        {
-            let lost = &self.all[object];
-            let is_strong = |other: &Track| other.last.score >= STRONG * lost.usual.unwrap_or(lost.last.score);
-            let is_new = |other: &Track| other.first_frame > lost.last_frame;
-            let is_alone = self.objects == 1
-                && !self.all[1..]
-                    .iter()
-                    .any(|other| is_strong(other) && !is_new(other) && other.former.is_none());
-            let distance = |other: usize| {
-                lost.motion
-                    .distance_from_path(self.all[other].motion.place, frame - lost.last_frame)
-            };
-            let may_be = |&other: &usize| {
-                let candidate = &self.all[other];
-                candidate.last_frame == frame
-                    && is_new(candidate)
-                    && is_strong(candidate)
-                    && (is_alone || distance(other) <= (PICK_UP_REACH * lost.last.size()).min(lost.motion.room))
-            };
-            if let [other] = others.iter().copied().filter(may_be).collect::<Vec<_>>()[..] {
-                self.exchange(object, other);
-                self.all[other].former = self.all[object].number;
-                self.all[object].doubts = if is_alone { 0 } else { 4 };
-                statuses[object] = Tracking::Doubtful;
-            }
-        }
+        let is_strong = |other: &Track| other.last.score >= STRONG * lost.usual.unwrap_or(lost.last.score);
+        let is_new = |other: &Track| other.first_frame > lost.last_frame;
+        let is_rival = |other: &Track| is_strong(other) && !is_new(other) && !other.is_former;
+        let is_alone = !self.all[1..].iter().any(is_rival);
+        let may_be = |&other: &usize| {
+            let candidate = &self.all[other];
+            let distance = lost
+                .motion
+                .distance_from_path(candidate.motion.place, frame - lost.last_frame);
+            let is_near = distance <= (PICK_UP_REACH * lost.last.size()).min(lost.motion.room);
+            is_new(candidate) && is_strong(candidate) && (is_alone || is_near)
+        };
+        let [other] = in_view().filter(may_be).collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        self.exchange(other);
+        self.all[other].is_former = true;
+        self.all[0].doubts = if is_alone { 0 } else { 4 };
+        true
     }
 
     /// The object takes the look-alike's place and course, and leaves it its own.
-    fn exchange(&mut self, object: usize, other: usize) {
-        self.all.swap(object, other);
-        self.all[object].number = self.all[other].number.take();
-        self.all[object].last.template = self.all[other].last.template;
+    fn exchange(&mut self, other: usize) {
+        self.all.swap(0, other);
+        (self.all[0].is_object, self.all[other].is_object) = (true, false);
     }
 
     /// A peak that was there for one frame was noise.
     fn forget(&mut self) {
         let frame = self.frame;
         self.all.retain(|track| {
-            let was_seen_again =
-                track.last_frame > track.first_frame || track.first_frame == 0 || track.former.is_some();
-            track.number.is_some() || frame - track.last_frame <= if was_seen_again { MEMORY } else { 0 }
+            let was_seen_again = track.last_frame > track.first_frame || track.first_frame == 0 || track.is_former;
+            track.is_object || frame - track.last_frame <= if was_seen_again { MEMORY } else { 0 }
         });
     }
 
-    /// Gives the objects that were seen their exact places, which a lost one's row repeats.
-    pub fn refine(&mut self, exact: &[Match]) {
-        for (track, found) in self.all.iter_mut().zip(exact).filter(|(_, found)| !found.is_lost()) {
-            track.last = *found;
-        }
+    /// Gives the object its exact place, which its row repeats once it is lost.
+    pub fn refine(&mut self, exact: Match) {
+        self.all[0].last = exact;
     }
 
     /// What the object has just taken is something else, and is followed as a look-alike from now on.
-    pub fn disown(&mut self, object: usize, usual: f32) {
-        let disowned = &mut self.all[object];
+    pub fn disown(&mut self, usual: f32) {
+        let disowned = &mut self.all[0];
         let other = Track {
-            number: None,
+            is_object: false,
             first_frame: 0,
             usual: None,
             ..disowned.clone()

@@ -10,7 +10,7 @@ use crate::Match;
 const WEAK: f32 = 0.7;
 pub const IMPLAUSIBLE: f32 = 0.55;
 /// A weak peak counts only within this many spreads of the expected place.
-const WEAK_REACH: f64 = 3.0;
+pub const WEAK_REACH: f64 = 3.0;
 /// Costs are like negative log-likelihoods. A score that differs by this much from the usual costs 1.
 const SCORE_SPREAD: f32 = 0.05;
 /// The cost for having been missed, so that an object in view keeps its own peak.
@@ -20,8 +20,8 @@ const SCORE_GAIN: f32 = 0.3;
 
 #[derive(Clone)]
 pub struct Track {
-    /// A look-alike has none. It is followed only so that it is not mistaken for an object.
-    pub number: Option<u32>,
+    /// Any other is a look-alike, which is followed only so that it is not mistaken for the object.
+    pub is_object: bool,
     pub last: Match,
     pub motion: Motion,
     pub usual: Option<f32>,
@@ -31,8 +31,8 @@ pub struct Track {
     pub last_frame: u32,
     /// The number of further frames for which the track is doubtful.
     pub doubts: u32,
-    /// The object whose place this one holds, since that was picked up elsewhere.
-    pub former: Option<u32>,
+    /// It holds the object's old place, since that was picked up elsewhere.
+    pub is_former: bool,
 }
 
 pub fn place(found: &Match) -> DVec2 {
@@ -40,10 +40,10 @@ pub fn place(found: &Match) -> DVec2 {
 }
 
 impl Track {
-    pub fn new(number: Option<u32>, found: Match, frame: u32) -> Self {
-        let usual = Some(found.score).filter(|&score| score < OWN_FRAME || number.is_none());
+    pub fn new(is_object: bool, found: Match, frame: u32) -> Self {
+        let usual = Some(found.score).filter(|&score| score < OWN_FRAME || !is_object);
         Self {
-            number,
+            is_object,
             last: found,
             motion: Motion::at(place(&found), found.size()),
             usual,
@@ -51,7 +51,7 @@ impl Track {
             first_frame: frame,
             last_frame: frame,
             doubts: 0,
-            former: None,
+            is_former: false,
         }
     }
 
@@ -84,6 +84,9 @@ impl Track {
             Some(usual) => (usual - peak.score).max((peak.score - usual) / 2.0) / SCORE_SPREAD,
             None => (1.0 - peak.score) / (2.0 * SCORE_SPREAD),
         };
+        // A newcomer could be anywhere, and must not outbid a track whose place is well known.
+        let is_newcomer = self.first_frame > 0 && self.first_frame == self.last_frame;
+        let of_place = of_place + if is_newcomer { 2.0 * spread.ln() } else { 0.0 };
         Some(of_place + f64::from(of_score) + if frames > 1 { COST_OF_RETURNING } else { 0.0 })
     }
 
@@ -95,10 +98,7 @@ impl Track {
         } else {
             self.motion.see(place(&peak), frames);
         }
-        self.last = Match {
-            template: self.last.template,
-            ..peak
-        };
+        self.last = peak;
         self.last_frame = frame;
     }
 

@@ -211,6 +211,15 @@ impl Recipe {
         }
     }
 
+    pub fn links_objects(&self, step: &str) -> bool {
+        self.action(step).is_some_and(|action| action.links_objects())
+    }
+
+    /// Whether the step's rows have tracks, and so depend on the frames before.
+    pub fn tracks(&self, step: &str) -> bool {
+        self.links_objects(step) || self.matching(step).is_some_and(|step| step.settings.track)
+    }
+
     /// A writer for the table of a step, if that lists objects.
     pub fn report(&self, step: &str, format: Format, rows: Rows, measures: Measures) -> Option<Report> {
         let measures = Measures {

@@ -76,7 +76,7 @@ impl Operation for SplitIntoMovies {
         let are_one = frames.iter().any(is_reference);
         let (mut numbers, mut movies) = (HashMap::new(), Vec::<Vec<Frame>>::new());
         for frame in frames.iter() {
-            let key = (frame.lane, (!are_one).then_some(&frame.path));
+            let key = (frame.lane, (!are_one).then_some((&frame.path, frame.series)));
             let number = *numbers.entry(key).or_insert_with(|| {
                 movies.push(Vec::new());
                 movies.len() - 1

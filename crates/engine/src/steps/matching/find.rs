@@ -36,7 +36,7 @@ pub(super) fn by_templates(
             templates: templates.clone(),
             settings,
             // A plain sum grows with its template, so no threshold would hold at another size.
-            magnifies: step.settings.method.is_normalised() && !step.settings.tracks() && has_own_pixel_sizes(builder),
+            magnifies: step.settings.method.is_normalised() && !step.settings.track && has_own_pixel_sizes(builder),
         })
     };
     let shares_a_threshold = step.settings.threshold == Threshold::Auto && !step.settings.track;

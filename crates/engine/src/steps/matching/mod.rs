@@ -134,8 +134,13 @@ impl StepKind for MatchStep {
                 .copied()
                 .chain(measured)
                 .chain(groups)
+                .chain(self.settings.track_all.then_some(Column::Parent))
                 .collect(),
         )
+    }
+
+    fn links_objects(&self) -> bool {
+        self.settings.track_all
     }
 
     fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
@@ -200,14 +205,7 @@ impl MatchStep {
             selection.max = (!has_threshold).then_some(most.saturating_add(OUTLINED_BEYOND) as u32);
             conditions = select::Conditions::default();
         }
-        let mut objects = select::select(
-            builder,
-            self,
-            scene,
-            &found,
-            (selection, kinds_scored.clone()),
-            conditions,
-        );
+        let mut objects = select::select(builder, self, scene, &found, (selection, kinds_scored), conditions);
         if !corrections.is_empty() {
             let is_trained = self.settings.learn;
             let example = |template: usize| Example {
@@ -250,11 +248,10 @@ impl MatchStep {
         );
         if let Some(tracker) = builder.tracker() {
             let tracked = builder.add(Track {
-                first_list: tracker.needs_list().then_some(objects),
                 scores: found.scores.clone(),
                 template: found.first_template,
                 drawn_box: found.drawn_box,
-                settings: track::Settings::new(&self.settings, kinds_scored),
+                settings: track::Settings::new(&self.settings),
                 before: Same(Rc::clone(tracker)),
             });
             objects = self.with_means(builder, outlined(builder.objects_in(&tracked)), scene);
@@ -297,7 +294,7 @@ impl MatchStep {
         scene: &Input<GpuImage>,
     ) -> Input<Objects> {
         let own = picture_behind(scene)
-            .filter(|_| !self.settings.tracks())
+            .filter(|_| !self.settings.track)
             .and_then(|picture| self.entry_of(picture));
         if let Some(done) = own.and_then(|own| own.done.as_ref()) {
             let today = builder.plan.recipe.kinds(self).of_template;
@@ -312,7 +309,7 @@ impl MatchStep {
                 frozen: done.objects.clone(),
                 kinds: done.kinds.iter().map(kind).collect(),
             });
-        } else if let Some(own) = own.filter(|own| !own.numbers.is_empty()) {
+        } else if let Some(own) = own.filter(|own| !own.numbers.is_empty() && !self.settings.track_all) {
             objects = builder.add(Renumber {
                 objects,
                 numbers: own.numbers.clone(),

@@ -41,7 +41,7 @@ pub(super) fn select(
         extent: None,
     };
     // A tracker follows whole windows only, and a model has dealt with margins already.
-    let minds_the_edge = listing.selection.threshold == Threshold::Auto && !settings.learn && !settings.tracks();
+    let minds_the_edge = listing.selection.threshold == Threshold::Auto && !settings.learn && !settings.track;
     let extent = |picture| minds_the_edge.then(|| extent_of(builder, picture));
     let shared = found.at_box.as_ref().map(|(scores, picture)| {
         let objects = builder.add(Select {

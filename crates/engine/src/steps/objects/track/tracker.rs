@@ -1,9 +1,9 @@
-//! Gives [`Tracks`] each frame's peaks, measures those that it chooses, and cuts a lone object's new templates.
+//! Gives [`Tracks`] each frame's peaks, measures the one that it chooses, and cuts the object's new templates.
 
 use std::sync::Arc;
 
-use matchlight_core::objects::tracks::{LOST_BELOW, Renewal, Tracks};
-use matchlight_core::objects::{MAX_MATCHES, Objects};
+use matchlight_core::objects::MAX_MATCHES;
+use matchlight_core::objects::tracks::{LOST_BELOW, Renewal, Tracks, Trust};
 use matchlight_core::{Image, Match, Method, Rect, Result, Threshold, Tracking};
 use matchlight_gpu::{GpuImage, Job};
 use matchlight_ops::matching::{self, Scores, Template};
@@ -11,20 +11,27 @@ use matchlight_ops::{copy, reference};
 
 use super::Settings;
 use super::first_frame::FirstFrame;
+use super::turn::{are_near, turned_matches};
 
-/// Each turned or scaled peak has to be refined, so only so many more than the objects are looked at.
-const MOST_POSED_LOOK_ALIKES: usize = 64;
+/// Each turned or scaled peak has to be refined, so only so many are looked at.
+const MOST_POSED_PEAKS: usize = 66;
+/// An object has turned if it then scores this much better.
+const GAIN_OF_TURNING: f32 = 0.1;
 /// Exact copies of the template score alike to within this.
 const TIE: f32 = 1e-4;
 
-/// What is known of the objects after some frames.
+/// What is known of the object after some frames.
 #[derive(Clone)]
 pub struct Tracker {
-    follows_all: bool,
-    first_number: u32,
+    pub number: u32,
     tracks: Option<Tracks>,
+    /// The last match that was not lost.
+    last: Option<Match>,
+    trust: Trust,
     renewal: Renewal,
     renewed: Option<Renewed>,
+    /// While the object is lost, the renewed template and the first take turns. This is the renewed one, out of turn.
+    set_aside: Option<Renewed>,
     background: Option<FirstFrame>,
 }
 
@@ -32,6 +39,7 @@ pub struct Tracker {
 #[derive(Clone)]
 struct Renewed {
     template: Arc<Template>,
+    original: Arc<Template>,
     /// How far the object's centre lies from this template's.
     offset: [f64; 2],
     first: Image,
@@ -41,9 +49,7 @@ struct Renewed {
 /// What has been found in one frame.
 pub(super) struct Search<'a> {
     pub scores: &'a Scores,
-    /// The frame's matches, if the tracker [needs them](Tracker::needs_list).
-    pub list: Option<&'a Objects>,
-    pub template: Option<&'a Template>,
+    pub template: Option<&'a Arc<Template>>,
     pub drawn_box: Option<Rect>,
     pub settings: &'a Settings,
 }
@@ -51,9 +57,8 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The score that an object needs in order to be taken up.
     fn threshold(&self) -> f32 {
-        match (self.settings.threshold, self.list.and_then(|list| list.matches.last())) {
-            (_, Some(weakest)) => LOST_BELOW.min(0.75 * weakest.score),
-            (Threshold::Score(score), None) => score,
+        match self.settings.threshold {
+            Threshold::Score(score) => score,
             _ => LOST_BELOW,
         }
     }
@@ -64,29 +69,18 @@ pub(super) fn window_of(found: &Match) -> Rect {
 }
 
 impl Tracker {
-    /// A tracker that has seen no frame. Its objects are numbered from `first_number`.
-    pub fn new(follows_all: bool, first_number: u32) -> Self {
+    /// A tracker that has seen no frame.
+    pub fn new(number: u32) -> Self {
         Self {
-            follows_all,
-            first_number,
+            number,
             tracks: None,
+            last: None,
+            trust: Trust::default(),
             renewal: Renewal::default(),
             renewed: None,
+            set_aside: None,
             background: None,
         }
-    }
-
-    pub fn objects(&self) -> usize {
-        self.tracks.as_ref().map_or(0, |tracks| tracks.objects().count())
-    }
-
-    pub fn has_started(&self) -> bool {
-        self.tracks.is_some()
-    }
-
-    /// Whether it is waiting for the first frame with any matches, which are then the objects.
-    pub fn needs_list(&self) -> bool {
-        self.follows_all && !self.has_started()
     }
 
     /// The template to search the next frame with, if that is no longer the recipe's own.
@@ -94,52 +88,84 @@ impl Tracker {
         Some(Arc::clone(&self.renewed.as_ref()?.template))
     }
 
-    /// Takes in one more frame, and gives each object's match in it, with its number and status.
-    pub(super) async fn follow(&mut self, job: &mut Job, search: &Search<'_>) -> Result<Vec<Match>> {
-        let Search {
-            scores, list, settings, ..
-        } = *search;
-        let objects = list.map_or(self.objects(), |list| list.matches.len());
+    /// Takes in one more frame, and gives the object's match in it. There is none before the frame has any peak.
+    pub(super) async fn follow(&mut self, job: &mut Job, search: &Search<'_>) -> Result<Option<Match>> {
+        let Search { scores, settings, .. } = *search;
         let most = if settings.find.uses_pose_search() {
-            MOST_POSED_LOOK_ALIKES + 2 * objects
+            MOST_POSED_PEAKS
         } else {
             MAX_MATCHES
         };
         let lowest = self.tracks.as_ref().map_or(search.threshold(), Tracks::lowest_score);
-        let mut peaks = matching::peaks(job, scores, &settings.kinds, lowest, most).await?;
+        let mut peaks = matching::peaks(job, scores, &[0], lowest, most).await?;
         for peak in &mut peaks {
             self.recentre(peak);
         }
-        let mut rows = match &mut self.tracks {
-            Some(tracks) => tracks.follow(&peaks),
+        let before = self.tracks.clone();
+        let followed = match &mut self.tracks {
+            Some(tracks) => Some(tracks.follow(&peaks, self.trust.least_score())),
             None => self.start(search, &peaks),
         };
-        // A list has been measured already.
-        if list.is_none() {
-            let seen: Vec<_> = rows.iter_mut().filter(|found| !found.is_lost()).collect();
-            let exact = matching::measured(job, scores, seen.iter().map(|found| **found).collect()).await?;
-            for (found, exact) in seen.into_iter().zip(exact) {
-                *found = Match {
-                    track: found.track,
-                    template: found.template,
-                    ..exact
-                };
-                self.recentre(found);
+        let Some((mut found, mut status)) = followed else {
+            return Ok(None);
+        };
+        if let Some(before) = before.filter(|_| self.trust.suspects_a_turn(status, found.score))
+            && let Some(turned) = self.follow_turned(job, search, before, &peaks).await?
+        {
+            (found, status) = turned;
+        } else if status != Tracking::Lost {
+            status = self.trust.judge(status, found.score, peaks[0].score);
+            found = matching::measured(job, scores, vec![found])
+                .await?
+                .pop()
+                .unwrap_or(found);
+            self.recentre(&mut found);
+            if let Some(template) = search.template.filter(|_| settings.find.is_plain()) {
+                status = self.review(job, &found, status, scores.scene(), template).await?;
             }
         }
-        if let Some(template) = search.template
-            && self.has_started()
-            && settings.find.is_plain()
-        {
-            self.review(job, &mut rows, scores.scene(), template).await?;
+        self.trust.learn(status, &found);
+        if status == Tracking::Lost {
+            std::mem::swap(&mut self.renewed, &mut self.set_aside);
+        } else if let Some(tracks) = &mut self.tracks {
+            tracks.refine(found);
+            self.last = Some(found);
+            self.set_aside = None;
         }
-        if let Some(tracks) = &mut self.tracks {
-            tracks.refine(&rows);
+        Ok(Some(found.on_track(self.number).tracked_as(status)))
+    }
+
+    /// Takes the frame in again, with the tracks as they were `before` it, if the object is there at another angle.
+    async fn follow_turned(
+        &mut self,
+        job: &mut Job,
+        search: &Search<'_>,
+        mut before: Tracks,
+        upright: &[Match],
+    ) -> Result<Option<(Match, Tracking)>> {
+        let renewed = self.renewed.as_ref().map(|renewed| &renewed.original);
+        let template = renewed.or(search.template);
+        let (Some(settings), Some(template), Some(last)) = (&search.settings.at_any_angle, template, self.last) else {
+            return Ok(None);
+        };
+        let mut turned = turned_matches(job, search.scores.scene(), template, settings, &last).await?;
+        let gain = if self.trust.is_turned() { 0.0 } else { GAIN_OF_TURNING };
+        turned.retain(|found| {
+            let is_as_good = |peak: &Match| peak.score > found.score - gain && are_near(peak, found);
+            found.score >= self.trust.least_when_turned() && before.expects(found) && !upright.iter().any(is_as_good)
+        });
+        let others = upright
+            .iter()
+            .filter(|peak| !turned.iter().any(|found| are_near(found, peak)));
+        let mut peaks: Vec<_> = turned.iter().chain(others).copied().collect();
+        peaks.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let (found, status) = before.follow(&peaks, self.trust.least_score());
+        let is_taken = status == Tracking::Found || (status == Tracking::Doubtful && self.trust.is_turned());
+        if !is_taken || !turned.contains(&found) {
+            return Ok(None);
         }
-        for found in &mut rows {
-            found.id = found.track().unwrap_or(0);
-        }
-        Ok(rows)
+        (self.tracks, self.renewed, self.set_aside) = (Some(before), None, None);
+        Ok(Some((found, status)))
     }
 
     fn recentre(&self, found: &mut Match) {
@@ -152,61 +178,54 @@ impl Tracker {
         }
     }
 
-    fn start(&mut self, search: &Search<'_>, peaks: &[Match]) -> Vec<Match> {
-        let threshold = search.threshold();
-        let objects = if let Some(list) = search.list {
-            list.matches.clone()
-        } else {
-            let mut ties = peaks.iter().take_while(|peak| peak.score >= peaks[0].score - TIE);
-            let drawn = ties.find(|peak| search.drawn_box == Some(window_of(peak)));
-            drawn.or(peaks.first()).copied().into_iter().collect()
-        };
-        let tracks = Tracks::new(&objects, self.first_number, peaks, threshold);
-        let rows = tracks.objects();
-        if objects
-            .first()
-            .is_none_or(|best| best.score < threshold && search.list.is_none())
-        {
-            return rows.map(|found| found.tracked_as(Tracking::Lost)).collect();
+    fn start(&mut self, search: &Search<'_>, peaks: &[Match]) -> Option<(Match, Tracking)> {
+        let mut ties = peaks.iter().take_while(|peak| peak.score >= peaks[0].score - TIE);
+        let drawn = ties.find(|peak| search.drawn_box == Some(window_of(peak)));
+        let object = *drawn.or(peaks.first())?;
+        if object.score < search.threshold() {
+            return Some((object, Tracking::Lost));
         }
-        let rows = rows.collect();
-        self.tracks = Some(tracks);
-        rows
+        self.tracks = Some(Tracks::new(object, peaks, search.threshold()));
+        Some((object, Tracking::Found))
     }
 
-    /// Judges each match by its pixels, and not only by its score.
-    async fn review(&mut self, job: &mut Job, rows: &mut [Match], scene: &GpuImage, template: &Template) -> Result<()> {
+    /// Judges a match by its pixels, and not only by its score.
+    async fn review(
+        &mut self,
+        job: &mut Job,
+        found: &Match,
+        mut status: Tracking,
+        scene: &GpuImage,
+        template: &Arc<Template>,
+    ) -> Result<Tracking> {
         let mut background = match self.background.take() {
             Some(background) => background,
-            None => FirstFrame::new(scene.download(job).await?, rows),
+            None => FirstFrame::new(scene.download(job).await?, *found),
         };
-        for (object, found) in rows.iter_mut().enumerate().filter(|(_, found)| !found.is_lost()) {
-            let likeness = match &self.renewed {
-                Some(Renewed { first, first_mask, .. }) => {
-                    let window = copy::download_part(job, scene, window_of(found)).await?;
-                    reference::window(&window, [0, 0], first, first_mask.as_ref(), Method::CcoeffNormed).score as f32
-                }
-                None => found.score,
-            };
-            let mut status = found.tracking().unwrap_or(Tracking::Found);
-            // What lies outside a mask is background in any case.
-            if background.may_hide(object, found, likeness) && template.weights().is_none() {
+        let likeness = match &self.renewed {
+            Some(Renewed { first, first_mask, .. }) => {
                 let window = copy::download_part(job, scene, window_of(found)).await?;
-                status = background.verdict(object, found, &window, likeness)?.unwrap_or(status);
+                reference::window(&window, [0, 0], first, first_mask.as_ref(), Method::CcoeffNormed).score as f32
             }
-            // A cut from the scene could not be compared with an unlike template, or have its transparent parts.
-            if !self.follows_all && template.image().layout().channels == scene.layout().channels {
-                status = self.renewal.judge(status, found.score, likeness);
+            None => found.score,
+        };
+        // What lies outside a mask is background in any case.
+        if background.may_hide(found, likeness) && template.weights().is_none() {
+            let window = copy::download_part(job, scene, window_of(found)).await?;
+            status = background.verdict(found, &window, likeness)?.unwrap_or(status);
+        }
+        // A cut from the scene could not be compared with an unlike template, or have its transparent parts.
+        if template.image().layout().channels == scene.layout().channels {
+            status = self.renewal.judge(status, found.score, likeness);
+        }
+        if let Some(tracks) = &mut self.tracks {
+            // If the first template fits better again, the renewed one was cut from damaged frames.
+            if (status == Tracking::Lost || likeness > found.score) && self.renewed.take().is_some() {
+                tracks.forget_scores();
             }
-            *found = found.tracked_as(status);
-            match (status, &mut self.tracks) {
-                (Tracking::Lost, Some(tracks)) => {
-                    if self.renewed.take().is_some() {
-                        tracks.forget_scores();
-                    }
-                    tracks.disown(object, background.best_score(object));
-                }
-                (Tracking::Renewed, Some(tracks)) => {
+            match status {
+                Tracking::Lost => tracks.disown(background.best_score),
+                Tracking::Renewed => {
                     tracks.forget_scores();
                     self.renew(job, found, scene, template).await?;
                 }
@@ -214,15 +233,19 @@ impl Tracker {
             }
         }
         self.background = Some(background);
-        Ok(())
+        Ok(status)
     }
 
-    async fn renew(&mut self, job: &mut Job, found: &Match, scene: &GpuImage, template: &Template) -> Result<()> {
+    async fn renew(&mut self, job: &mut Job, found: &Match, scene: &GpuImage, template: &Arc<Template>) -> Result<()> {
         let cut = copy::crop(job, scene, window_of(found))?;
         job.submit().await?;
-        let (first, first_mask) = match self.renewed.take() {
-            Some(earlier) => (earlier.first, earlier.first_mask),
-            None => (template.image().download(job).await?, template.weights()),
+        let (original, first, first_mask) = match self.renewed.take() {
+            Some(earlier) => (earlier.original, earlier.first, earlier.first_mask),
+            None => (
+                Arc::clone(template),
+                template.image().download(job).await?,
+                template.weights(),
+            ),
         };
         let middle = |start: i32, side: u32| f64::from(start) + f64::from(side - 1) / 2.0;
         let offset = [
@@ -232,6 +255,7 @@ impl Tracker {
         let template = Arc::new(Template::new(cut, template.mask().cloned()));
         self.renewed = Some(Renewed {
             template,
+            original,
             offset,
             first,
             first_mask,
