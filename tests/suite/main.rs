@@ -20,6 +20,7 @@ mod filters;
 mod formats;
 mod library;
 mod linear;
+mod links;
 mod machines;
 mod matching;
 mod math;

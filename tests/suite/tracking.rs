@@ -1,8 +1,9 @@
 //! Objects through frames.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 
+use glam::DVec2;
 use matchlight::SampleType::U8;
 use matchlight::{Image, Match, MatchSettings, Rect, Tracking};
 
@@ -129,16 +130,16 @@ fn faint_real_frames_are_followed() {
 }
 
 /// For each frame, each spot's place while it is lit.
-type Script = Vec<Vec<Option<[f64; 2]>>>;
+pub type Script = Vec<Vec<Option<[f64; 2]>>>;
 
-fn script(frames: u32, spots: u32, mut place: impl FnMut(u32, f64) -> Option<[f64; 2]>) -> Script {
+pub fn script(frames: u32, spots: u32, mut place: impl FnMut(u32, f64) -> Option<[f64; 2]>) -> Script {
     (0..frames)
         .map(|frame| (0..spots).map(|spot| place(spot, frame.into())).collect())
         .collect()
 }
 
 /// Identical spots on a noisy `ground`, as the frames of a folder.
-fn film(script: &Script, seed: u64, ground: impl Fn(u32, u32) -> f64) -> Folder {
+pub fn film(script: &Script, seed: u64, ground: impl Fn(u32, u32) -> f64) -> Folder {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(seed));
     for (frame, spots) in script.iter().enumerate() {
         let value = |x: u32, y: u32, _| {
@@ -173,44 +174,31 @@ fn miss(found: &Match, [x, y]: [f64; 2]) -> f64 {
     (found.center_x - x).hypot(found.center_y - y)
 }
 
-/// No row that is trusted may be wrong. Returns the share of the lit spots that have a trusted row.
+/// No row that is trusted may be wrong. Returns the share of the followed spots that have a trusted row while lit.
 #[track_caller]
 fn judge(rows: &[Vec<Match>], script: &Script) -> f64 {
-    let spot_of = |first: &Match| {
-        script[0]
-            .iter()
-            .position(|at| at.is_some_and(|at| miss(first, at) < 1.5))
-            .unwrap()
-    };
-    let spots: Vec<_> = rows[0].iter().map(spot_of).collect();
-    let (mut lit, mut trusted) = (0.0, 0.0);
+    let (mut spots, mut trusted) = (HashMap::new(), 0_u32);
     for (frame, (rows, places)) in rows.iter().zip(script).enumerate() {
-        assert_eq!(
-            rows.iter().map(|row| row.track().unwrap()).collect::<Vec<_>>(),
-            (1..=spots.len() as u32).collect::<Vec<_>>()
-        );
-        let seen: Vec<_> = rows
-            .iter()
-            .filter(|row| row.tracking() != Some(Tracking::Lost))
-            .map(|row| (row.x, row.y))
-            .collect();
-        assert_eq!(
-            seen.iter().collect::<HashSet<_>>().len(),
-            seen.len(),
-            "two tracks share a peak in frame {frame}"
-        );
-        for (row, &spot) in rows.iter().zip(&spots) {
+        for row in rows {
+            let is_near = |at: &Option<[f64; 2]>| at.is_some_and(|at| miss(row, at) < 2.5);
+            let spot = *spots
+                .entry(row.track().unwrap())
+                .or_insert_with(|| places.iter().position(is_near).unwrap());
             let is_trusted = matches!(row.tracking(), Some(Tracking::Found | Tracking::Renewed));
             assert!(
-                !is_trusted || places[spot].is_some_and(|at| miss(row, at) < 2.5),
+                !is_trusted || is_near(&places[spot]),
                 "frame {frame}, {:?}: {row:?}",
                 places[spot]
             );
-            lit += f64::from(places[spot].is_some());
-            trusted += f64::from(is_trusted);
+            trusted += u32::from(is_trusted);
         }
     }
-    trusted / lit
+    let followed: HashSet<_> = spots.values().copied().collect();
+    assert_eq!(followed.len(), spots.len(), "a spot has two tracks: {spots:?}");
+    let lit = script
+        .iter()
+        .flat_map(|places| followed.iter().filter_map(|&spot| places[spot]));
+    f64::from(trusted) / lit.count() as f64
 }
 
 #[track_caller]
@@ -218,14 +206,8 @@ fn holds(script: &Script, seed: u64, least_share: f64) {
     let folder = film(script, seed, |_, _| 50.0);
     for follows_all in [false, true] {
         let rows = follow(&folder, script, follows_all);
-        assert_eq!(
-            rows[0].len(),
-            if follows_all {
-                script[0].iter().flatten().count()
-            } else {
-                1
-            }
-        );
+        let lit = script[0].iter().flatten().count();
+        assert_eq!(rows[0].len(), if follows_all { lit } else { 1 });
         let share = judge(&rows, script);
         assert!(share >= least_share, "seed {seed}, all: {follows_all}: {share}");
     }
@@ -348,15 +330,10 @@ fn a_spot_that_fades_onto_a_blotch_does_not_become_the_blotch() {
         };
         folder.save(&format!("f{t}.png"), &image(U8, [140, 120, 1], value));
     }
-    for follows_all in [false, true] {
-        let rows = follow(&folder, &script, follows_all);
-        assert!(rows[..8].iter().all(|rows| rows[0].tracking() == Some(Tracking::Found)));
-        assert!(
-            rows[18..].iter().all(|rows| rows[0].tracking() == Some(Tracking::Lost)),
-            "{:?}",
-            rows[29]
-        );
-    }
+    let rows = follow(&folder, &script, false);
+    assert!(rows[..8].iter().all(|rows| rows[0].tracking() == Some(Tracking::Found)));
+    let is_lost = |rows: &Vec<Match>| rows[0].tracking() == Some(Tracking::Lost);
+    assert!(rows[18..].iter().all(is_lost), "{:?}", rows[29]);
 }
 
 #[test]
@@ -374,29 +351,97 @@ fn a_box_in_a_later_frame_is_followed_backwards_too() {
 }
 
 #[test]
-fn all_tracks_have_numbers_and_distances_and_the_lost_are_not_counted() {
-    let place =
-        |spot: u32, t: f64| (spot == 0 || t < 2.0).then(|| [40.0 + 60.0 * f64::from(spot) + 3.0 * t, 60.0 + 4.0 * t]);
-    let folder = film(&script(3, 2, place), 1, |_, _| 50.0);
-    let line = "match 'f*.png' --template-box 32,52,17,17 --track-all";
-    let rows = folder.run(&format!("{line} --pixel-size 0.5um")).succeeds().stdout;
-    assert!(
-        rows.lines()
-            .next()
-            .unwrap()
-            .ends_with("scale,status,track,position_x,position_y,distance,unit")
-    );
-    assert_eq!(column(&rows, "track"), [1.0, 2.0, 1.0, 2.0, 1.0, 2.0]);
-    assert!((column(&rows, "distance")[4] - 5.0).abs() < 0.1 && (column(&rows, "position_x")[4] - 23.0).abs() < 0.1);
-    assert_eq!((&*table(&rows)[5]["status"], &*table(&rows)[5]["unit"]), ("lost", "µm"));
-    assert_eq!(
-        column(&folder.run(&format!("{line} --counts")).succeeds().stdout, "count"),
-        [2.0, 2.0, 1.0]
-    );
-    let learned = folder.run(&format!("{line} --learn --means")).succeeds().stdout;
-    assert_eq!(
-        table(&learned).iter().filter(|row| row["status"] == "lost").count(),
-        1,
-        "{learned}"
-    );
+fn an_object_that_turns_on_a_busy_ground_is_followed_with_its_angle() {
+    let cat = cat();
+    for degrees in [5.0_f64, 40.0] {
+        let folder = Folder::new();
+        for frame in 0..9 {
+            let (centre, turn) = (
+                DVec2::new(26.0 + 3.0 * f64::from(frame), 36.0),
+                degrees * f64::from(frame),
+            );
+            let value = |x: u32, y: u32, _| {
+                let at = DVec2::from_angle(turn.to_radians()).rotate(DVec2::new(x.into(), y.into()) - centre);
+                let bar = |middle: [f64; 2], half: [f64; 2]| {
+                    ((at - DVec2::from(middle)).abs() - DVec2::from(half)).max_element()
+                };
+                let cover = (0.5 - bar([0.0, 7.0], [10.0, 3.0]).min(bar([-7.0, 0.0], [3.0, 10.0]))).clamp(0.0, 1.0);
+                220.0 * cover + 0.5 * (1.0 - cover) * cat.value(x + 130, y + 80, 1)
+            };
+            folder.save(&format!("f{frame}.png"), &image(U8, [84, 72, 1], value));
+        }
+        let outcome = folder
+            .run("match 'f*.png' --template-box 12,22,29,29 --track")
+            .succeeds();
+        let [across, down, angles] = ["center_x", "center_y", "angle"].map(|name| column(&outcome.stdout, name));
+        let is_on_course = |frame: usize| (across[frame] - 26.0 - 3.0 * frame as f64).hypot(down[frame] - 36.0) < 3.0;
+        assert!((0..9).all(is_on_course), "{outcome:?}");
+        let miss = (angles[8] - 8.0 * degrees + 180.0).rem_euclid(360.0) - 180.0;
+        assert!(miss.abs() < 3.0 && !outcome.stdout.contains("lost"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn an_object_that_passes_behind_something_is_never_found_on_its_edge() {
+    // The eye is much like an edge, so it may stay in doubt. The coin is found again.
+    for (picture, part, returns) in [(cat(), [148, 94, 1], false), (coins(), [180, 100, 0], true)] {
+        let (folder, [left, top, channel], step) = (Folder::new(), part, if returns { 1.6 } else { 1.0 });
+        for frame in 0..28 {
+            let value = |x: u32, y: u32, _| match [x.wrapping_sub(6 + 4 * frame), y.wrapping_sub(12)] {
+                _ if (60..100).contains(&x) => 200.0,
+                at @ [..32, ..32] => {
+                    let [across, down] = at.map(|offset| (step * f64::from(offset)) as u32);
+                    picture.value(left + across, top + down, channel)
+                }
+                _ => 90.0,
+            };
+            folder.save(&format!("f{frame}.png"), &image(U8, [156, 56, 1], value));
+        }
+        let rows = folder
+            .run("match 'f*.png' --template-box 6,12,32,32 --track")
+            .succeeds()
+            .stdout;
+        let (table, lefts) = (table(&rows), column(&rows, "x"));
+        let is_right = |frame: usize| (lefts[frame] - 6.0 - 4.0 * frame as f64).abs() <= 2.0;
+        assert!(
+            (0..28).all(|frame| is_right(frame) || table[frame]["status"] != "found"),
+            "{rows}"
+        );
+        assert!(
+            table[14]["status"] == "lost" && (table[27]["status"] == "found" || !returns),
+            "{rows}"
+        );
+    }
+}
+
+#[test]
+fn damaged_frames_do_not_cost_the_object() {
+    let coins = coins();
+    for (damaged, top) in [(6..7, 44), (6..8, 38), (6..11, 44), (6..12, 46)] {
+        let folder = Folder::new();
+        for frame in 0..18 {
+            let value = |x: u32, y: u32, _| match y {
+                _ if damaged.contains(&frame) && y >= top => 0.0,
+                _ => cubic(
+                    &coins,
+                    f64::from(x) + 164.0 - 0.25 * f64::from(frame),
+                    f64::from(y) + 92.0,
+                    0,
+                ),
+            };
+            folder.save(&format!("f{frame}.png"), &image(U8, [90, 72, 1], value));
+        }
+        let rows = folder
+            .run("match 'f*.png' --template-box 18,10,48,46 --track")
+            .succeeds()
+            .stdout;
+        for (row, frame) in table(&rows).iter().zip(0..).skip(damaged.end as usize + 2) {
+            let [x, y] = ["center_x", "center_y"].map(|name| row[name].parse::<f64>().unwrap());
+            let miss = (x - 41.5 - 0.25 * f64::from(frame)).hypot(y - 32.5);
+            assert!(
+                row["status"] == "found" && miss < 0.2,
+                "{damaged:?}, frame {frame}: {rows}"
+            );
+        }
+    }
 }

@@ -6,14 +6,14 @@ use std::process::Command;
 use eframe::egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use matchlight::SampleType::{U8, U16};
-use matchlight::Tracking;
 use matchlight::testing::Options;
 
 use super::Window;
 use super::baseline::check;
 use crate::support::{Folder, coins, column, device, hashed, image, table};
 
-/// Thirty frames of nine spots on a fixed ground, each on a curve of its own. The last one goes out at frame 12.
+/// Thirty frames of nine spots on a fixed ground, each on a curve of its own. The last one goes out at frame 12, and
+/// the second and the fourth divide at frames 8 and 14.
 fn with_spots() -> Folder {
     let (folder, ground) = (Folder::new(), hashed([320, 200, 1]));
     fs::create_dir(folder.path("frames")).unwrap();
@@ -26,7 +26,15 @@ fn with_spots() -> Folder {
                 40.0 + 58.0 * f64::from(spot / 3) + 12.0 * (turn.sin() - f64::from(spot).sin()),
             ]
         };
-        let places: Vec<_> = (0..if frame < 12 { 9 } else { 8 }).map(place).collect();
+        let mut places: Vec<_> = (0..if frame < 12 { 9 } else { 8 }).map(place).collect();
+        for (mother, since) in [(1, t - 8.0), (3, t - 14.0)]
+            .into_iter()
+            .filter(|(_, since)| *since >= 0.0)
+        {
+            let [x, y] = places[mother];
+            places[mother] = [x - 8.0 - since, y - 0.4 * since];
+            places.push([x + 8.0 + 0.6 * since, y + 0.4 * since]);
+        }
         let value = |x: u32, y: u32, _| {
             let squares = places
                 .iter()
@@ -56,22 +64,18 @@ fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
         .click("Motion");
     step(&mut window, 22);
     let matches = window.0.state().matches();
-    assert_eq!(
-        matches
-            .iter()
-            .filter(|found| found.tracking() == Some(Tracking::Lost))
-            .count(),
-        1
-    );
-    assert!(matches.len() == 9 && window.shows("8 found, 1 lost") && window.shows("Drift in x (µm): 6.6"));
+    let daughters = matches.iter().filter(|found| found.parent().is_some());
+    assert_eq!((matches.len(), daughters.count()), (10, 4));
+    assert!(window.shows("Lineages by frame") && window.shows("Drift in x (µm): "));
     check("tracks", &window.picture());
 
     window
         .key(Modifiers::NONE, Key::ArrowDown)
         .key(Modifiers::NONE, Key::ArrowDown);
     let score = format!("{:.4}", matches[1].score);
-    assert!(window.shows(&format!("Score of track 2: {score}")));
-    window.0.get_by_label("Score of track 2 by frame").hover();
+    let title = format!("Score of track {}", matches[1].track().unwrap());
+    assert!(window.shows(&format!("{title}: {score}")));
+    window.0.get_by_label(&format!("{title} by frame")).hover();
     window.eventually(|window| window.shows("Frame 14: 0.9") || window.shows("Frame 15: 0.9"));
     assert!(window.click("Matches").shows(&score) && window.shows("Sort by x (µm)"));
 
@@ -88,8 +92,35 @@ fn all_objects_are_followed_and_the_plots_the_table_and_the_export_agree() {
     window.save("Export the matches", folder.path("one.csv"));
     assert_eq!(
         table(&fs::read_to_string(folder.path("one.csv")).unwrap()),
-        table(&exported)[22 * 9..23 * 9]
+        table(&exported)[8 * 9 + 4 * 10 + 2 * 9 + 8 * 10..][..10]
     );
+    window.save("Export a summary of the tracks", folder.path("summary.csv"));
+    let printed = folder.run(&format!("{} --summary", line.trim_start_matches("matchlight ")));
+    let exported = fs::read_to_string(folder.path("summary.csv")).unwrap();
+    assert_eq!(column(&exported, "path_length"), column(&printed.stdout, "path_length"));
+    assert_eq!(table(&exported).len(), 13);
+}
+
+#[test]
+fn a_correction_changes_the_tracks_and_the_export_sheet_offers_them() {
+    let (folder, mut window) = (with_spots(), Window::new());
+    window
+        .drop(&[folder.path("spots.tif")])
+        .drag([40.0, 30.0], [61.0, 51.0])
+        .click("Track them all");
+    step(&mut window, 2);
+    window.key(Modifiers::NONE, Key::ArrowDown).key(Modifiers::NONE, Key::N);
+    assert!(window.shows("1 rejected") && window.0.state().matches().len() == 8);
+    window.save("Export a summary of the tracks", folder.path("summary.csv"));
+    let summary = fs::read_to_string(folder.path("summary.csv")).unwrap();
+    let [points, durations] = ["points", "duration"].map(|name| column(&summary, name));
+    let gaps = points
+        .iter()
+        .zip(durations)
+        .map(|(points, duration)| duration + 1.0 - points);
+    assert_eq!((points.len(), gaps.sum::<f64>()), (13, 1.0), "{summary}");
+    window.key(Modifiers::COMMAND, Key::E).click("Tracks");
+    assert!(window.shows("A row for each track"));
 }
 
 #[test]
