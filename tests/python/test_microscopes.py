@@ -169,6 +169,8 @@ def test_stacks_of_depths_in_a_folder_are_its_times_and_a_bad_first_one_is_left_
     (folder := tmp_path / "stacks").mkdir()
     for time, stack in enumerate(data):
         tifffile.imwrite(folder / f"{time + 1}.tif", stack, imagej=True, metadata={"axes": "ZYX"})
+    # A stack that does not say what its pages are goes by the others.
+    tifffile.imwrite(folder / "2.tif", data[1], photometric="minisblack", metadata=None)
     for over, axis in [("time", 0), ("depth", 1), ("all", (0, 1))]:
         matchlight("project", folder, "--op", "max", "--over", over, "-o", out)
         assert np.array_equal(np.load(out), data.max(axis)), over

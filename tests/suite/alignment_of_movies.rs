@@ -168,7 +168,7 @@ fn a_drift_is_followed_past_the_first_frame_and_a_blank_one_in_any_order() {
         }
     });
     for reference in [0, 8] {
-        let outcome = align(&folder, &format!("--reference f{reference}.tif"));
+        let outcome = align(&folder, &format!("--reference ./f{reference}.tif"));
         assert_eq!(course(&outcome), "ffflfffff");
         for (shift, t) in shifts(&outcome).into_iter().zip(0..).filter(|(_, t)| *t != 3) {
             assert!(shift.distance(f64::from(t - reference) * speed) < 0.05, "{outcome:?}");

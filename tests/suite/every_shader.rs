@@ -251,6 +251,7 @@ impl Sweep {
             matching::dry_run(job, &scene, &[&template], &settings).await?;
             matching::learn::dry_run(job, &scene).await?;
             align::dry_run(job, &scene).await?;
+            copy::convert(job, &scene, 1, F32, 1.0)?;
             draw(job, &scene)
         });
     }

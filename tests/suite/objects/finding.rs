@@ -123,6 +123,30 @@ fn other_pictures_count_by_their_own_content_and_unrelated_ones_count_none() {
 }
 
 #[test]
+fn objects_keep_their_outlines_on_their_tracks() {
+    let (folder, discs) = (with_discs(), discs());
+    folder.save(
+        "later.png",
+        &image(U8, [320, 240, 1], |x, y, _| discs.value(x.saturating_sub(3), y, 0)),
+    );
+    let rows = folder
+        .run(&format!("match discs.png later.png {FIRST} --measure --track-all"))
+        .succeeds()
+        .stdout;
+    let [tracks, across, areas] = ["track", "center_x", "area"].map(|name| column(&rows, name));
+    let count = tracks.len() / 2;
+    for later in count..2 * count {
+        let first = tracks[later] as usize - 1;
+        assert!(
+            first < count && (across[later] - across[first] - 3.0).abs() < 0.5,
+            "{rows}"
+        );
+        assert!((areas[later] / areas[first] - 1.0).abs() < 0.05, "{rows}");
+    }
+    assert!(count > 5, "{rows}");
+}
+
+#[test]
 fn a_file_serves_as_the_example() {
     let folder = with_discs();
     folder.save(
@@ -181,7 +205,7 @@ fn what_cannot_be_done_is_refused_before_any_work() {
     let run = |line: &str| folder.run(&format!("match {line}"));
     run("large.png --template-box 9,9,12,12 --method objects")
         .fails_with(&["196 of the network's tiles", "limit is 128"]);
-    run(&format!("discs.png {FIRST} --track-all")).fails_with(&["another method with outlines"]);
+    run(&format!("discs.png {FIRST} --track")).fails_with(&["Track them all"]);
     run(&format!("discs.png {FIRST} --region 300,0,99,99")).fails_with(&["search region"]);
     run(&format!("coins.png {COIN} --redraw 1,1,9,9")).fails_with(&["--method objects"]);
 }

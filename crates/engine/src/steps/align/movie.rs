@@ -71,7 +71,7 @@ impl Operation for SplitIntoMovies {
     async fn run(&self, run: &mut Run) -> Result<Movies> {
         let frames = run.get(&self.frames).unwrap_or_default();
         let reference = load_behind(&self.reference).map(|load| Frame::new(load.picture.clone()));
-        let is_reference = |frame: &Frame| reference.as_ref().is_some_and(|reference| reference.is_at(frame));
+        let is_reference = |frame: &Frame| reference.as_ref().is_some_and(|reference| is_same(reference, frame));
         // Files belong together only if one of them is the reference. Otherwise none may depend on the others.
         let are_one = frames.iter().any(is_reference);
         let (mut numbers, mut movies) = (HashMap::new(), Vec::<Vec<Frame>>::new());
@@ -117,6 +117,12 @@ impl Operation for SplitIntoMovies {
             places,
         })
     }
+}
+
+/// Whether both are one page of one file, however its path is typed.
+fn is_same(a: &Frame, b: &Frame) -> bool {
+    let is_same_file = || matches!([a, b].map(|frame| frame.path.canonicalize()), [Ok(a), Ok(b)] if a == b);
+    a.is_at(b) || (a.page == b.page && a.version == b.version && is_same_file())
 }
 
 /// A frame that cannot be read is left out here, and fails in its own turn.
