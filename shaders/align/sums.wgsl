@@ -9,7 +9,8 @@ struct Params {
     centre: vec2f,
     reference_scaling: vec2f, // An offset and a gain.
     picture_scaling: vec2f,
-    model: vec4f, // The picture as the last step explained it by 1, u, v and the reference.
+    plane: vec4f, // The picture's light as the last step explained it by 1, u and v.
+    gains: vec2f, // Beyond that, the picture is the reference times anything between these.
     strictness: f32, // A pixel that misses that by 1 / strictness counts half.
     per_pixel: f32, // u and v grow by this.
     first_row: u32,
@@ -58,7 +59,9 @@ fn main(thread: Thread) {
         let place = (vec2f(at) - p.centre) * p.per_pixel;
         let outwards = dot(wanted.xy, place);
         let around = wanted.y * place.x - wanted.x * place.y;
-        let miss = (seen.z - dot(p.model, vec4f(1.0, place, wanted.z))) * p.strictness;
+        let rest = seen.z - dot(p.plane.xyz, vec3f(1.0, place));
+        let ends = p.gains * wanted.z;
+        let miss = (rest - clamp(rest, min(ends.x, ends.y), max(ends.x, ends.y))) * p.strictness;
         let weight = 1.0 / (1.0 + miss * miss);
 #for i in range(9)
 #for j in range(i + 1)

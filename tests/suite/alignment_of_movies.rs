@@ -77,6 +77,16 @@ fn hot_pixels_do_not_hold_the_stars_back_and_sharp_stars_are_no_hot_pixels() {
 }
 
 #[test]
+fn a_few_faint_stars_on_a_noisy_sky_are_no_outliers() {
+    let speed = DVec2::new(2.6, -1.7);
+    for (count, light) in [(2, 60.0), (4, 100.0), (7, 150.0)] {
+        let stars: Vec<_> = places(count, 8).into_iter().map(|place| 0.7 * place + 14.0).collect();
+        let folder = film(4, 1, |t, at, _| 100.0 + light * spots(&stars, at - t * speed, 1.2));
+        drifts(&align(&folder, ""), speed, 0.15);
+    }
+}
+
+#[test]
 fn dust_and_a_scale_bar_do_not_hold_the_scene_back() {
     let (dust, speed) = (places(10, 3), DVec2::new(2.1, 1.2));
     let folder = film(6, 1, |t, at, _| {

@@ -25,6 +25,8 @@ const MOST_STEPS: usize = 20;
 const PATIENCE: usize = 5;
 /// A pixel that misses the model by this many deviations counts half.
 const OUTLIER: f64 = 2.5;
+/// The model allows for a gain that is off by this factor.
+const LEEWAY: f64 = 1.05;
 /// Less of an overlap proves nothing.
 const LEAST_SHARE: f64 = 0.15;
 
@@ -40,7 +42,8 @@ pub struct Refined {
 
 #[derive(Clone, Copy, Default)]
 struct Weighting {
-    model: [f32; 4],
+    plane: [f32; 4],
+    gains: [f32; 2],
     strictness: f32,
 }
 
@@ -109,8 +112,14 @@ pub async fn refine(
         let deviation = ((product(PICTURE, PICTURE) - explained) / sums[0]).max(1e-4).sqrt();
         // While the step is long, every edge misses the model.
         let strictness = if length < 0.5 { 1.0 / (OUTLIER * deviation) } else { 0.0 };
+        // Noise in the reference lowers the fitted gain. By that alone, a few stars on a dark sky would all be outliers.
+        let gains = [
+            coefficients[REFERENCE],
+            (sums[47] / sums[46].max(f64::MIN_POSITIVE)).sqrt(),
+        ];
         weighting = Weighting {
-            model: [0, 1, 2, 3].map(|term| coefficients[term] as f32),
+            plane: [coefficients[0], coefficients[1], coefficients[2], 0.0].map(|term| term as f32),
+            gains: [gains[0].min(gains[1]) / LEEWAY, gains[0].max(gains[1]) * LEEWAY].map(|gain| gain as f32),
             strictness: strictness as f32,
         };
     }
@@ -170,7 +179,8 @@ async fn sums(job: &mut Job, reference: &Level, picture: &Level, weighting: Weig
                 .param("centre", centre.as_vec2().to_array())
                 .param("reference_scaling", reference.scaling)
                 .param("picture_scaling", picture.scaling)
-                .param("model", weighting.model)
+                .param("plane", weighting.plane)
+                .param("gains", weighting.gains)
                 .param("strictness", weighting.strictness)
                 .param("per_pixel", radius.recip() as f32)
                 .param("first_row", bands[0].rows.start)

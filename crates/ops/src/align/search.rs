@@ -27,8 +27,8 @@ const LEAST: f64 = 0.3;
 const LEAST_UNRIVALLED: f64 = 0.1;
 /// Over few pixels, noise reaches a higher score: this number over the root of their count.
 const CHANCE: f64 = 14.0;
-/// A clear fit that rests on so many blocks of the picture cannot be chance.
-const MANY_BLOCKS: f64 = 24.0;
+/// A fit with one of these scores cannot be chance if it rests on so many blocks of the picture.
+const BEYOND_CHANCE: [(f64, f64); 2] = [(CLEAR, 24.0), (CERTAIN, 10.0)];
 /// Another peak with this share of a fit's height is its rival. Any two features fit once turned and scaled, so there
 /// the second share applies.
 const RIVAL: f32 = 0.45;
@@ -156,7 +156,7 @@ impl Pair<'_> {
             blocks,
         } = self.refined(job, level, start, false).await?;
         let (mut is_believed, mut rivals) = (score >= (CHANCE / pixels.sqrt()).clamp(LEAST_UNRIVALLED, CERTAIN), None);
-        if is_believed && (score < CLEAR || blocks < MANY_BLOCKS) {
+        if is_believed && !BEYOND_CHANCE.iter().any(|least| score >= least.0 && blocks >= least.1) {
             let density = rivals.insert(self.rivals(job, level, transform).await?).density;
             let reach = self.distance(transform, expected) / pixel_of(level) + 1.0;
             is_believed = density == 0.0 || (score >= LEAST && density * std::f64::consts::PI * reach * reach < RARELY);
