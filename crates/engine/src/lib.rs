@@ -12,6 +12,7 @@ mod cache;
 mod decoding;
 pub mod export;
 mod file_versions;
+mod following;
 mod graph;
 mod levels;
 mod linking;

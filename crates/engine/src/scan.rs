@@ -1,22 +1,22 @@
 //! Runs a recipe over frames, which all cores decode and stage ahead. Without frames it is run once, as it stands.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use matchlight_core::formats::short_name;
 use matchlight_core::objects::Objects;
-use matchlight_core::{Error, ErrorKind, FrameMatches, Image, Match, Result};
+use matchlight_core::{Error, ErrorKind, FrameMatches, Image, Result};
 use matchlight_gpu::GpuImage;
 
 use crate::decoding::PendingUpload;
+use crate::following::Following;
 use crate::linking::Linking;
 use crate::project::recipe::{Recipe, RecipeFile, Step};
-use crate::project::{Frame, MoviePlaces, PlaceInMovie, Source};
-use crate::steps::objects::track::{self, Track, Tracker};
+use crate::project::{Frame, Source};
+use crate::steps::objects::track::{Track, Tracker};
 use crate::steps::picture::Load;
-use crate::steps::{Action, MatchStep, Picture};
+use crate::steps::{Action, Picture};
 use crate::{FileVersions, Graph, Handle, Input, Node, Plan, Priority, Request};
 
 /// Decoded frames that wait take no more than about this, whatever the number of cores.
@@ -74,18 +74,6 @@ impl Failure {
             None => self.error,
         }
     }
-}
-
-/// The state of a scan whose match follows one object.
-struct Following {
-    places: MoviePlaces,
-    /// The number of tracks in each source.
-    numbered: HashMap<usize, u32>,
-    notes: Vec<String>,
-    by_movie: HashMap<usize, Rc<Tracker>>,
-    /// The frames from the one in which the object's box was drawn back to the first, until those have been done.
-    lead_in: Vec<Frame>,
-    followed_back: HashMap<(PathBuf, u32), Vec<Match>>,
 }
 
 /// How much of the listing step is run on a frame.
@@ -427,47 +415,4 @@ impl Scan {
         (pages > 1 && !is_gone_through)
             .then(|| format!("{} has {pages} pages, and only page {page} is used.", short_name(path)))
     }
-}
-
-impl Following {
-    fn new(recipe: &Recipe, step: &MatchStep, frames: &[Frame]) -> Result<Self> {
-        track::check(step)?;
-        let places = MoviePlaces::of(frames);
-        Ok(Self {
-            numbered: HashMap::new(),
-            notes: track::notes(step),
-            by_movie: HashMap::new(),
-            lead_in: lead_in(recipe, step, frames, &places).unwrap_or_default(),
-            places,
-            followed_back: HashMap::new(),
-        })
-    }
-
-    /// The movies of one source number their objects in turn.
-    fn tracker_of(&mut self, place: PlaceInMovie) -> Rc<Tracker> {
-        let tracker = self.by_movie.entry(place.movie).or_insert_with(|| {
-            let numbered = self.numbered.entry(place.source).or_default();
-            *numbered += 1;
-            Rc::new(Tracker::new(*numbered))
-        });
-        Rc::clone(tracker)
-    }
-}
-
-/// A lone object is the one in the box, so from a later frame it is followed backwards too.
-fn lead_in(recipe: &Recipe, step: &MatchStep, frames: &[Frame], places: &MoviePlaces) -> Option<Vec<Frame>> {
-    let template = recipe.step(step.templates.first()?)?;
-    if !recipe.is_cut_template(template) {
-        return None;
-    }
-    let home = &recipe.source_of(&template.name)?.action;
-    let index = frames.iter().position(|frame| frame.action() == *home)?;
-    let movie_of = |frame: &Frame| places.get(&frame.path, frame.page).movie;
-    let earlier: Vec<_> = frames[..=index]
-        .iter()
-        .rev()
-        .filter(|frame| movie_of(frame) == movie_of(&frames[index]))
-        .cloned()
-        .collect();
-    (earlier.len() > 1).then_some(earlier)
 }
