@@ -4,6 +4,8 @@ use wgpu::{Backend, CooperativeScalarType, DeviceType, Features};
 
 /// Byte offsets inside a binding must fit a u32 with room to spare.
 const LARGEST_USEFUL_BINDING: u64 = 1 << 30;
+/// Metal gives a kernel that needs many registers fewer threads than the adapter's limit, and wgpu does not tell.
+const SURE_ON_METAL: u32 = 256;
 /// Getting at the bits of an f64 takes a u64.
 const F64_FEATURES: Features = Features::SHADER_F64.union(Features::SHADER_INT64);
 /// These shorten a round trip. They are asked for on Vulkan alone, where they have been tried.
@@ -67,6 +69,7 @@ impl Capabilities {
     /// Only its `adapter` can tell the shape of a device's matrix units.
     pub fn of(device: &wgpu::Device, adapter: Option<&wgpu::Adapter>) -> Self {
         let (limits, has) = (device.limits(), |features| device.features().contains(features));
+        let is_metal = device.adapter_info().backend == Backend::Metal;
         Self {
             adapter: device.adapter_info(),
             binding_bytes: limits
@@ -77,7 +80,8 @@ impl Capabilities {
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             workgroup_threads: limits
                 .max_compute_invocations_per_workgroup
-                .min(limits.max_compute_workgroup_size_y),
+                .min(limits.max_compute_workgroup_size_y)
+                .min(if is_metal { SURE_ON_METAL } else { u32::MAX }),
             storage_bindings: limits.max_storage_buffers_per_shader_stage as usize,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
             has_f64: has(F64_FEATURES),
