@@ -77,7 +77,7 @@ impl Wanted {
     }
 
     /// The channels to take from a file that has `count` of them.
-    pub(super) fn among(&self, count: u32) -> Result<Vec<u32>> {
+    pub fn among(&self, count: u32) -> Result<Vec<u32>> {
         let Some(Channels(chosen)) = self.chosen(count) else {
             return Ok((0..if count > 4 { USUAL } else { count }).collect());
         };
@@ -94,8 +94,8 @@ impl Wanted {
         }
     }
 
-    pub(super) fn note(&self, count: u32) -> Option<String> {
+    pub fn note(&self, count: u32) -> Option<String> {
         (count > 4 && self.chosen(count).is_none())
-            .then(|| format!("the file has {count} channels, and 0,1,2 are used. Choose others with --channels."))
+            .then(|| format!("there are {count} channels, and 0,1,2 are used. Choose others with --channels."))
     }
 }

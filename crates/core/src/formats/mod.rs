@@ -35,6 +35,8 @@ pub use fingerprint::Fingerprint;
 pub use guard::{Destination, Guard, in_real_folder, resolve};
 pub use page::{About, FileInfo, Page};
 pub use picture::colour_mapped;
+pub use sources::npy::channel_axis;
+pub use sources::raw::{Element, Number};
 pub use sources::{IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, refuse_zarr};
 pub use stack::StackWriter;
 
@@ -186,14 +188,15 @@ pub fn write_like(image: &Image, like: &FileInfo, destination: &Destination) -> 
     Ok(note.map(|note| format!("{} {note}. Use .tif or .npy to keep every value.", path.display())))
 }
 
-/// The smallest of PNG and NPY that keeps every value and the type.
+/// The smallest of PNG and NPY that keeps every value, the type, and whether the last channel is alpha.
 pub fn encode_exactly(image: &Image) -> Result<Vec<u8>> {
     let mut bytes = Cursor::new(Vec::new());
+    let is_all_data = image.layout().is_all_data;
     match image.sample_type() {
-        crate::SampleType::U8 | crate::SampleType::U16 => {
+        crate::SampleType::U8 | crate::SampleType::U16 if !is_all_data => {
             drop(picture::write(image, image::ImageFormat::Png, &mut bytes)?);
         }
-        _ => npy_write::write(image.layout(), once(Ok(image.clone())), false, &mut bytes)?,
+        _ => npy_write::write(image.layout(), once(Ok(image.clone())), is_all_data, &mut bytes)?,
     }
     Ok(bytes.into_inner())
 }

@@ -152,18 +152,37 @@ impl Image {
                 samples.len()
             )));
         }
-        let mut image = Self::zeroed(layout)?;
-        image.bytes_mut().copy_from_slice(bytemuck::cast_slice(samples));
-        Ok(image)
+        Self::from_bytes(layout, bytemuck::cast_slice(samples))
+    }
+
+    /// Copies as many bytes as the layout has, in one pass over the new memory.
+    #[doc(hidden)]
+    pub fn from_bytes(layout: Layout, bytes: &[u8]) -> Result<Self> {
+        let ((whole, rest), mut words) = (bytes[..layout.bytes()].as_chunks(), Vec::new());
+        words
+            .try_reserve_exact(layout.bytes().div_ceil(8))
+            .map_err(|_| no_memory_for(layout))?;
+        words.extend(whole.iter().map(|&word| u64::from_ne_bytes(word)));
+        if !rest.is_empty() {
+            let mut last = [0; 8];
+            last[..rest.len()].copy_from_slice(rest);
+            words.push(u64::from_ne_bytes(last));
+        }
+        Ok(Self {
+            layout,
+            words: Arc::new(words),
+        })
+    }
+
+    /// Its memory, which is copied only if a clone shares it.
+    #[doc(hidden)]
+    pub fn into_words(self) -> Vec<u64> {
+        Arc::unwrap_or_clone(self.words)
     }
 
     #[doc(hidden)]
     pub fn zeroed(layout: Layout) -> Result<Self> {
-        let words = bytemuck::try_zeroed_vec(layout.bytes().div_ceil(8)).map_err(|()| {
-            Error::limit(format!(
-                "there is not enough memory for a {layout} image. Crop or reduce it."
-            ))
-        })?;
+        let words = bytemuck::try_zeroed_vec(layout.bytes().div_ceil(8)).map_err(|()| no_memory_for(layout))?;
         Ok(Self {
             layout,
             words: Arc::new(words),
@@ -333,6 +352,12 @@ impl Image {
             .map(|value| (value, value))
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
+}
+
+fn no_memory_for(layout: Layout) -> Error {
+    Error::limit(format!(
+        "there is not enough memory for a {layout} image. Crop or reduce it."
+    ))
 }
 
 fn widen(sample: impl Sample) -> f64 {

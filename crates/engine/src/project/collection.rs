@@ -25,6 +25,7 @@ pub enum Source {
     Sample {
         sample: SampleImage,
     },
+    /// In a list, neighbours with one name are the pages of a stack.
     Pasted {
         name: String,
         #[serde(with = "embedded")]
@@ -157,11 +158,21 @@ impl Recipe {
     /// The recipe for other pictures than its own, which its projections and alignments then take.
     #[must_use]
     pub fn for_sources(&self, sources: &[PathBuf]) -> Self {
+        self.for_pictures(sources.iter().map(Source::path))
+    }
+
+    /// The same for pictures that need not be files.
+    #[must_use]
+    pub fn for_pictures(&self, pictures: impl Iterator<Item = Source>) -> Self {
         let mut recipe = self.clone();
-        if self.steps.iter().any(|step| step.action.takes_other_frames()) {
-            recipe.pictures = sources.iter().map(Source::path).collect();
+        if self.takes_other_frames() {
+            recipe.pictures = pictures.collect();
         }
         recipe
+    }
+
+    pub fn takes_other_frames(&self) -> bool {
+        self.steps.iter().any(|step| step.action.takes_other_frames())
     }
 
     /// No picture is listed twice.

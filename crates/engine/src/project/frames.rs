@@ -66,6 +66,13 @@ impl Frame {
         })
     }
 
+    /// The frames of a stack that is held in memory.
+    pub fn pasted_pages(pages: impl IntoIterator<Item = Source>) -> impl Iterator<Item = Self> {
+        (0..)
+            .zip(pages)
+            .map(|(page, source)| Self::new(Picture { source, page }))
+    }
+
     /// The frame of a step that only brings a picture in.
     pub fn of_step(name: &str, action: &Action) -> Option<Self> {
         let picture = action.picture()?;
@@ -223,10 +230,14 @@ impl Recipe {
         {
             frames.extend(pages(image));
         }
-        for run in self.pictures.chunk_by(|a, b| a.as_path().and(b.as_path()).is_some()) {
+        let are_one_run = |a: &Source, b: &Source| match (a, b) {
+            (Source::Pasted { name, .. }, Source::Pasted { name: other, .. }) => name == other,
+            _ => a.as_path().and(b.as_path()).is_some(),
+        };
+        for run in self.pictures.chunk_by(are_one_run) {
             match run {
                 [Source::Sample { sample }] => frames.extend(pages(*sample)),
-                [Source::Pasted { name, pixels }] => frames.push(Frame::pasted(name, pixels.clone())),
+                [Source::Pasted { .. }, ..] => frames.extend(Frame::pasted_pages(run.iter().cloned())),
                 paths => {
                     let paths: Vec<_> = paths.iter().filter_map(Source::as_path).map(PathBuf::from).collect();
                     frames.extend(frames_in(files_of_all(&paths, &files_of)?, depth)?);

@@ -27,10 +27,11 @@ pub struct Picture {
 /// A pasted picture is the same whatever it is called.
 impl PartialEq for Picture {
     fn eq(&self, other: &Self) -> bool {
-        match (self.pixels(), other.pixels()) {
-            (Some(pixels), Some(others)) => pixels == others,
-            _ => self.page == other.page && self.source == other.source,
-        }
+        self.page == other.page
+            && match (self.pixels(), other.pixels()) {
+                (Some(pixels), Some(others)) => pixels == others,
+                _ => self.source == other.source,
+            }
     }
 }
 

@@ -31,8 +31,19 @@ fn starts_with_channels([first, second, last]: [u64; 3]) -> bool {
         && !ends_in_channels([first, second, last])
 }
 
+/// Which axis of an array with this shape is taken for its channels.
+pub fn channel_axis(shape: &[u64]) -> Option<usize> {
+    match *shape {
+        [_, a, b, c] if starts_with_channels([a, b, c]) => Some(1),
+        [a, b, c] if ends_in_channels([a, b, c]) => Some(2),
+        [_, _, _, _] => Some(3),
+        _ => None,
+    }
+}
+
 struct Array {
     element: Element,
+    axes: usize,
     size: [u64; 2],
     channels: u32,
     run: Run,
@@ -49,11 +60,12 @@ impl Array {
         let DType::Plain(kind) = header.dtype() else {
             return Err(unusable("it holds records".into()));
         };
-        let has_channel_planes = matches!(*header.shape(), [_, a, b, c] if starts_with_channels([a, b, c]));
+        let channel_axis = channel_axis(header.shape());
+        let has_channel_planes = channel_axis == Some(1);
         let [frames, height, width, channels] = match *header.shape() {
             [frames, channels, height, width] if has_channel_planes => [frames, height, width, channels],
             [height, width] => [1, height, width, 1],
-            [height, width, channels] if ends_in_channels([height, width, channels]) => [1, height, width, channels],
+            [height, width, channels] if channel_axis.is_some() => [1, height, width, channels],
             [frames, height, width] => [frames, height, width, 1],
             [frames, height, width, channels] => [frames, height, width, channels],
             _ => return Err(unusable(format!("its shape is {:?}", header.shape()))),
@@ -89,6 +101,7 @@ impl Array {
         }
         Ok(Self {
             element,
+            axes: header.shape().len(),
             size: [width, height],
             channels: channels as u32,
             run,
@@ -180,16 +193,17 @@ impl Source for Npy {
     }
 }
 
-/// The first picture, with any second or fourth channel as alpha.
+/// The first picture. A second or fourth channel is alpha, unless the array is a stack.
 pub fn decode(bytes: &[u8]) -> Result<Image> {
     let mut reader = std::io::Cursor::new(bytes);
     let array = Array::parse(&mut reader)?;
     let chosen = Wanted::Usual.among(array.channels)?;
-    if array.is_fortran {
+    let image = if array.is_fortran {
         array.page_in_fortran_order(bytes, 0, &chosen)
     } else {
         array.page(reader, 0, &chosen)
-    }
+    };
+    Ok(image?.with_alpha(array.axes < 4))
 }
 
 fn read_header(reader: &mut (impl Read + Seek)) -> Result<NpyHeader> {

@@ -32,7 +32,7 @@ impl Element {
     }
 
     /// The sample type of this element's size. Halves and 64-bit integers lie in it until they are converted.
-    fn container(self) -> SampleType {
+    pub fn container(self) -> SampleType {
         match (self.number, self.bytes) {
             (Number::Unsigned, 1) => SampleType::U8,
             (Number::Signed, 1) => SampleType::I8,
@@ -60,6 +60,12 @@ impl Element {
                 }
             }
         }
+        self.convert(image)
+    }
+
+    /// Makes samples of the elements that lie in `image` as they were stored.
+    pub fn convert(self, mut image: Image) -> Result<Image> {
+        let layout = image.layout();
         if self.is_big_endian != cfg!(target_endian = "big") {
             image.bytes_mut().chunks_exact_mut(self.bytes).for_each(<[u8]>::reverse);
         }
