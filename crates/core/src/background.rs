@@ -4,6 +4,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::FutureExt;
 use futures::executor::ThreadPool;
@@ -21,6 +22,8 @@ static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
         .expect("the system can start threads")
 });
 
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
 /// A result on its way. Dropping it before the work has started spares the work.
 pub type Pending<T> = RemoteHandle<Result<T>>;
 
@@ -32,9 +35,16 @@ pub fn spawn<T: Send + 'static>(future: impl Future<Output = Result<T>> + Send +
 
 pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Pending<T> {
     spawn(async move {
-        catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(Error::gpu("a background task crashed. Please report this.")))
+        RUNNING.fetch_add(1, Ordering::Relaxed);
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        RUNNING.fetch_sub(1, Ordering::Release);
+        outcome.unwrap_or_else(|_| Err(Error::gpu("a background task crashed. Please report this.")))
     })
+}
+
+/// Whether no work is under way. Work that has started goes on even when nobody waits for it any more.
+pub fn is_idle() -> bool {
+    RUNNING.load(Ordering::Acquire) == 0
 }
 
 /// Takes the result out of `slot`, if it has come.

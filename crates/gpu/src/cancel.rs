@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A switch that stops the calls on a `Gpu::cancelled_by`. Clones are the same switch.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    is_thrown: Arc<AtomicBool>,
+    is_due: Option<fn() -> bool>,
+}
 
 impl Cancel {
     /// A switch that has not been thrown.
@@ -13,14 +16,26 @@ impl Cancel {
         Self::default()
     }
 
+    /// A switch that throws itself once `is_due` says so. The threads that do the work ask it, many times a second.
+    #[doc(hidden)]
+    pub fn asking(is_due: fn() -> bool) -> Self {
+        Self {
+            is_due: Some(is_due),
+            ..Self::default()
+        }
+    }
+
     /// Makes calls that are running, and all later ones, fail with
     /// [`ErrorKind::Cancelled`](matchlight_core::ErrorKind).
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.is_thrown.store(true, Ordering::Relaxed);
     }
 
     /// Whether [`Self::cancel`] has been called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        if self.is_due.is_some_and(|is_due| is_due()) {
+            self.cancel();
+        }
+        self.is_thrown.load(Ordering::Relaxed)
     }
 }

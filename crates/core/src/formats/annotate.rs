@@ -61,6 +61,11 @@ impl Figure {
         if Self::is_svg(destination.path()) {
             return atomic::write_text(destination, &figure::svg(scene, frame, self)?).map(|()| None);
         }
+        super::write(&self.draw(scene, frame)?, destination)
+    }
+
+    /// The figure as 8-bit RGB.
+    pub fn draw(&self, scene: &Image, frame: &FrameMatches) -> Result<Image> {
         let mut picture = as_shown(scene, self.range, self.zoom)?;
         for (_, rings, colour) in marks(frame) {
             draw(&mut picture, &rings, self.zoom, colour);
@@ -68,7 +73,7 @@ impl Figure {
         for (zone, _) in &frame.measurements.groups.zones {
             draw(&mut picture, &zone.shape.rings(), self.zoom, ZONE_COLOUR);
         }
-        super::write(&picture, destination)
+        Ok(picture)
     }
 }
 

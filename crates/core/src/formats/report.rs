@@ -161,11 +161,21 @@ impl Report {
         self.tracks.add(frame);
     }
 
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
     pub fn rows(&mut self, frame: &FrameMatches) -> String {
+        let rows = self.cells(frame);
+        self.text(rows)
+    }
+
+    /// The next frame's rows, as values.
+    pub fn cells(&mut self, frame: &FrameMatches) -> Vec<Vec<Cell>> {
         self.note_starts(frame);
         let listed = frame.matches.iter().map(|found| self.object_cells(frame, found, false));
         let rejected = frame.rejected.iter().map(|found| self.object_cells(frame, found, true));
-        let rows: Vec<_> = match self.rows {
+        match self.rows {
             Rows::Matches => listed.collect(),
             Rows::MatchesAndRejected => listed.chain(rejected).collect(),
             Rows::Counts | Rows::CountsAndRanges => frame
@@ -174,8 +184,13 @@ impl Report {
                 .map(|group| self.count_cells(frame, group))
                 .collect(),
             Rows::Tracks => Vec::new(),
-        };
-        self.text(rows)
+        }
+    }
+
+    /// The rows that follow the last frame's.
+    pub fn last_cells(&self) -> Vec<Vec<Cell>> {
+        let tracks = self.tracks.all().filter(|_| self.rows == Rows::Tracks);
+        tracks.map(|track| self.track_cells(track)).collect()
     }
 
     fn text(&mut self, rows: Vec<Vec<Cell>>) -> String {
@@ -258,8 +273,7 @@ impl Report {
 
     /// What follows the last frame's rows.
     pub fn end(&mut self) -> String {
-        let tracks = self.tracks.all().filter(|_| self.rows == Rows::Tracks);
-        let rows = self.text(tracks.map(|track| self.track_cells(track)).collect());
+        let rows = self.text(self.last_cells());
         match self.format {
             Format::Csv => rows,
             Format::Json => rows + "]\n",

@@ -1,11 +1,13 @@
 //! A match, and the geometry of its box.
 
+use serde::{Deserialize, Serialize};
+
 use super::Tracking;
 use super::contour::Support;
 use super::links::Lineage;
 
 /// One place where a template was found.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Match {
     /// The leftmost column of the whole-pixel upright box. With `y`, this is OpenCV's location for a plain match.
     pub x: i32,
@@ -50,6 +52,7 @@ pub struct Match {
     #[doc(hidden)]
     pub lineage: Option<Lineage>,
     #[doc(hidden)]
+    #[serde(skip)]
     pub support: Option<Support>,
 }
 
@@ -93,7 +96,7 @@ impl PartialEq for Match {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
     Found,
     /// The search found the match, and the user agreed.
@@ -307,7 +310,8 @@ impl Match {
     }
 
     /// The area that the two turned boxes share, by clipping one to each edge of the other.
-    pub(crate) fn shared_area(&self, other: &Self) -> f64 {
+    #[doc(hidden)]
+    pub fn shared_area(&self, other: &Self) -> f64 {
         let upright = self.shared_upright_area(other);
         if upright == 0.0 || (self.is_upright() && other.is_upright()) {
             return upright;

@@ -1,7 +1,9 @@
 //! The matches of one picture, with its name.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::links::Link;
 use super::{Match, Measurements, Objects, Outline, Tally, Tracking};
@@ -9,9 +11,10 @@ use crate::pixels::PixelSize;
 use crate::{Image, Result};
 
 /// What was found in one frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FrameMatches {
     /// The frame's file.
+    #[serde(serialize_with = "as_shown")]
     pub path: PathBuf,
     /// The frame's page in that file, from 0.
     pub page: u32,
@@ -35,6 +38,11 @@ pub struct FrameMatches {
     /// When tracking, the number of its movie, and of the frames before it there.
     #[doc(hidden)]
     pub place_in_movie: [usize; 2],
+}
+
+/// A path need not be Unicode.
+fn as_shown<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 impl FrameMatches {

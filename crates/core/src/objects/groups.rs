@@ -48,7 +48,7 @@ impl FromStr for Class {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Groups {
     /// Each zone, with the number of its pixels that were searched.
     pub zones: Vec<(Zone, u64)>,

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Groups, Match, Outline, Polygon};
 use crate::pixels::Layout;
 use crate::{Image, Result, Sample};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurements {
     outlines: HashMap<u32, Arc<Outline>>,
     /// The size of the picture that the objects lie in.

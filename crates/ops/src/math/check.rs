@@ -14,7 +14,7 @@ use super::program::{Id, Instruction, Program};
 use super::promotion::{arithmetic, bitwise, common, real};
 use super::value::{Lanes, Value, as_bits, bounds_of, meet};
 
-const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
+pub const GEOMETRY: [&str; 4] = ["x", "y", "width", "height"];
 pub const REAL_FUNCTIONS: [&str; 19] = [
     "sqrt", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh",
     "cosh", "tanh", "asinh", "acosh", "atanh",

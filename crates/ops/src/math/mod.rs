@@ -41,6 +41,13 @@ pub fn check_expression(expression: &str, images: &[(&str, SampleType, u32)]) ->
     compile(expression, &images, true).map(|program| (program.result_type(), program.result.len() as u32))
 }
 
+/// Whether the result depends on where a pixel lies, or on the image's size.
+pub fn reads_geometry(expression: &str) -> bool {
+    // A name after a dot is a channel.
+    let mut words = expression.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c));
+    words.any(|word| check::GEOMETRY.contains(&word))
+}
+
 /// The image as an expression can read it on this adapter, with a note if that changes it.
 pub async fn readable(job: &mut Job, name: &str, image: &GpuImage) -> Result<(GpuImage, Option<String>)> {
     if image.layout().sample != SampleType::F64 || job.capabilities().has_f64 {

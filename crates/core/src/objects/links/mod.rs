@@ -43,7 +43,7 @@ pub struct Link {
 }
 
 /// Where a track comes from, if it began with a division.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Lineage {
     pub parent: u32,
     /// The track that the first of those divisions ended.

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 pub use boundary::Part;
 pub use runs::{PixelRun, connected, runs_where};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Match, Point};
 use crate::{Image, Rect};
@@ -28,6 +29,24 @@ pub struct Outline {
 impl PartialEq for Outline {
     fn eq(&self, other: &Self) -> bool {
         self.runs == other.runs
+    }
+}
+
+/// Each run is its row, its first column and the column after its last.
+impl Serialize for Outline {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.runs.iter().map(|run| [run.y, run.columns.start, run.columns.end]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Outline {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let runs = Vec::<[u32; 3]>::deserialize(deserializer)?.into_iter();
+        Self::new(
+            runs.map(|[y, start, end]| PixelRun { y, columns: start..end })
+                .collect(),
+        )
+        .ok_or_else(|| de::Error::custom("an outline has no pixels"))
     }
 }
 
@@ -71,6 +90,16 @@ impl Outline {
     #[doc(hidden)]
     pub fn largest_of(runs: Vec<PixelRun>) -> Option<Self> {
         connected(runs).into_iter().rev().max_by_key(Self::area)
+    }
+
+    /// The same pixels, so much further to the right and down.
+    #[doc(hidden)]
+    pub fn moved_by(&self, [right, down]: [u32; 2]) -> Option<Self> {
+        let moved = |run: &PixelRun| PixelRun {
+            y: run.y + down,
+            columns: run.columns.start + right..run.columns.end + right,
+        };
+        Self::new(self.runs.iter().map(moved).collect())
     }
 
     /// The number of pixels.

@@ -102,12 +102,20 @@ pub fn text_for(recipe: &Recipe, path: &Path) -> Result<String> {
             *named = text.replace('\\', "/").into();
         }
     }
-    let attempt = || {
-        let text = toml_text::print(&recipe);
+    recipe.to_text().map_err(|error| error.writing(path))
+}
+
+impl Recipe {
+    /// Its TOML, with the paths as they stand.
+    pub fn to_text(&self) -> Result<String> {
+        let text = toml_text::print(self);
         let text = text.map_err(|cause| Error::file(format!("{cause}. Rename that file.")).caused_by(cause))?;
         check_size(&text).map(|()| text)
-    };
-    attempt().map_err(|error| error.writing(path))
+    }
+
+    pub fn from_text(text: &str) -> Result<Self> {
+        toml_text::parse(text).map(|(recipe, _)| recipe)
+    }
 }
 
 pub fn save(recipe: &Recipe, path: &Path) -> Result<()> {
