@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use matchlight_core::objects::{Column, Limit};
 use matchlight_engine::project::files::{files_of, files_of_all};
-use matchlight_engine::project::recipe::{Reading, Recipe, Step};
-use matchlight_engine::project::{Frame, Source, first_as_named, frames_of, roles};
-use matchlight_engine::steps::{Action, CropStep, MatchStep};
+use matchlight_engine::project::recipe::{OfKind, Reading, Search, Step, TypedPoint};
+use matchlight_engine::project::{Source, first_as_named, frames_of, roles};
+use matchlight_engine::steps::Picture;
 
-use super::corrections::{self, OfKind};
 use super::{Status, choice, console, measuring, scan};
 use crate::{Alpha, Error, MatchPath, MatchSettings, Method, Polarity, Rect, Result, Span, Threshold};
 
@@ -97,8 +96,18 @@ pub struct Arguments {
     save_recipe: Option<PathBuf>,
     #[command(flatten)]
     measuring: measuring::Arguments,
-    #[command(flatten)]
-    corrections: corrections::Arguments,
+    /// There is one here in the first scene; may be repeated, and adds an `origin` column
+    #[arg(long, value_name = "[KIND=]X,Y")]
+    add: Vec<OfKind<TypedPoint>>,
+    /// The one found here in the first scene is not one; may be repeated
+    #[arg(long, value_name = "X,Y")]
+    remove: Vec<TypedPoint>,
+    /// With the objects method, this box in the first scene holds exactly one, which may split or join what was found
+    #[arg(long, value_name = "[KIND=]X,Y,W,H")]
+    redraw: Vec<OfKind<Rect>>,
+    /// Count nothing in this part of any scene; may be repeated
+    #[arg(long, value_name = "X,Y,W,H")]
+    exclude: Vec<Rect>,
     #[command(flatten)]
     outputs: scan::Outputs,
 }
@@ -121,16 +130,8 @@ fn limit_on_mean(text: &str) -> Result<Limit> {
 
 impl Arguments {
     fn settings(&self) -> MatchSettings {
-        let threshold = match self.threshold {
-            Some(threshold) => threshold,
-            None if self.best => Threshold::Best,
-            // A box asks how many there are, while a template from a file asks whether it is there.
-            None if !self.template_box.is_empty() => Threshold::Auto,
-            None => Threshold::Default,
-        };
         MatchSettings {
             method: self.method,
-            threshold,
             max: self.max,
             overlap: self.overlap,
             grey: self.grey,
@@ -153,47 +154,22 @@ impl Arguments {
         }
     }
 
-    fn recipe(&self, first_scene: &Frame, files: Vec<PathBuf>, reading: Reading) -> Result<Recipe> {
-        let mut recipe = Recipe {
-            reading,
-            ..Recipe::default()
-        };
-        let input = recipe.push("scene", first_scene.action());
-        let mut step = MatchStep::of_many(input, Vec::new(), None, self.settings());
-        for path in files {
-            let source = if path == first_scene.path {
-                first_scene.action()
-            } else {
-                Action::file(&path)
-            };
-            let (file, name) = (recipe.push("template", source), path.to_string_lossy());
-            if self.template_box.is_empty() {
-                step.templates.push(file.clone());
-            }
-            for OfKind { kind, value: rect } in &self.template_box {
-                let template = recipe.push(
-                    &name,
-                    Action::Crop(CropStep {
-                        input: file.clone(),
-                        rect: *rect,
-                    }),
-                );
-                let of_its_file = (self.template_box.len() > 1 && !step.settings.has_model()).then_some(&*name);
-                step.set_kind(&template, kind.as_deref().or(of_its_file).unwrap_or_default());
-                step.templates.push(template);
-            }
-        }
-        step.mask = self.mask.as_ref().map(|mask| recipe.push("mask", Action::file(mask)));
-        step.limits = [&self.keep_mean[..], &self.measuring.keep].concat();
-        (step.zones, step.classes) = (self.measuring.all_zones()?, self.measuring.classes());
-        step.exclude = self.corrections.excluded();
-        step.set_corrections(
-            &first_scene.picture(),
-            self.corrections.of_first_scene(&step, &recipe.kinds(&step))?,
-        );
-        recipe.scene = Some(step.input.clone());
-        recipe.push("match", Action::Match(step));
-        Ok(recipe)
+    fn search(&self, templates: Vec<PathBuf>) -> Result<Search> {
+        let file = |path| Picture::file(path, 0);
+        Ok(Search {
+            templates: templates.into_iter().map(file).map(OfKind::unnamed).collect(),
+            boxes: self.template_box.clone(),
+            mask: self.mask.clone().map(file),
+            settings: self.settings(),
+            threshold: self.threshold.or(self.best.then_some(Threshold::Best)),
+            limits: [&self.keep_mean[..], &self.measuring.keep].concat(),
+            zones: self.measuring.all_zones()?,
+            classes: self.measuring.classes(),
+            add: self.add.clone(),
+            remove: self.remove.clone(),
+            redraw: self.redraw.clone(),
+            exclude: self.exclude.clone(),
+        })
     }
 }
 
@@ -224,7 +200,7 @@ fn by_size(pictures: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
 
 pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
     let sources = scan::sources(&arguments.scenes)?;
-    let (scenes, mut templates) = match (&arguments.template[..], &arguments.template_box[..]) {
+    let (scenes, templates) = match (&arguments.template[..], &arguments.template_box[..]) {
         ([], []) => by_size(&sources)?,
         (named, _) => {
             let all = files_of_all(named, files_of)?;
@@ -235,11 +211,9 @@ pub fn run(mut arguments: Arguments, reading: Reading) -> Result<Status> {
         }
     };
     let frames = frames_of(&scenes, reading.depth)?;
-    let first_scene = first_as_named(&scenes, &frames);
-    if templates.is_empty() {
-        templates.push(first_scene.path.clone());
-    }
-    let mut recipe = arguments.recipe(first_scene, templates, reading)?;
+    let mut recipe = arguments
+        .search(templates)?
+        .recipe(first_as_named(&scenes, &frames), reading)?;
     if arguments.save_recipe.is_some() && frames.len() > 1 {
         recipe.pictures = scenes.into_iter().map(Source::path).collect();
     }

@@ -12,6 +12,7 @@ mod reading;
 mod reference;
 mod samples;
 pub mod script;
+mod search;
 mod step;
 mod toml_text;
 
@@ -21,4 +22,5 @@ pub use kinds::Kinds;
 pub use reading::{Calibration, Reading};
 pub use reference::{Pinned, REFERENCE_NAME};
 pub use samples::{SampleImage, SampleRecipe};
+pub use search::{OfKind, Search, TypedPoint};
 pub use step::{Recipe, Step};
