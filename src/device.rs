@@ -27,6 +27,7 @@ pub fn open_host() -> Result<Host> {
     Host::open(&usual_setup()?)
 }
 
+/// Opens the usual device.
 pub fn open_gpu() -> Result<Gpu> {
     Ok(open_host()?.gpu)
 }

@@ -36,11 +36,19 @@ pub use matchlight_ops::{
 /// The versions of these crates that Matchlight's signatures use.
 pub use {image, wgpu};
 
-/// What the binary needs. It is not part of the API, and changes without notice.
+/// What the binary and the Python package need. It is not part of the API, and changes without notice.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "gui")]
+    pub use crate::app::launch::state_folder;
     pub use crate::cli::main;
+    pub use crate::device::open_gpu;
+
+    /// The library's view of a device that is open already.
+    pub fn library_gpu(gpu: &matchlight_gpu::Gpu) -> crate::Gpu {
+        crate::Gpu(gpu.clone())
+    }
 }
 
 /// What the project's own tests and fuzzers need. No build of the product has it.
@@ -54,10 +62,5 @@ pub mod testing {
     /// The device behind the library's view of it, for calling an op directly.
     pub fn inner_gpu(gpu: &crate::Gpu) -> &matchlight_gpu::Gpu {
         &gpu.0
-    }
-
-    /// The library's view of a device that a test has opened.
-    pub fn library_gpu(gpu: &matchlight_gpu::Gpu) -> crate::Gpu {
-        crate::Gpu(gpu.clone())
     }
 }

@@ -5,5 +5,6 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    matchlight::internal::main()
+    let program = std::env::current_exe().unwrap_or_else(|_| "matchlight".into());
+    matchlight::internal::main(&[program.into()], std::env::args_os().skip(1)).into()
 }

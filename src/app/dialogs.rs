@@ -89,11 +89,11 @@ impl Purpose {
     }
 
     /// No paths if it is cancelled. macOS wants the dialog made on the window's thread.
-    fn native_dialog(self) -> BoxFuture<'static, Vec<PathBuf>> {
+    fn native_dialog(self, blank: AsyncFileDialog) -> BoxFuture<'static, Vec<PathBuf>> {
         fn paths(files: impl IntoIterator<Item = FileHandle>) -> Vec<PathBuf> {
             files.into_iter().map(|file| file.path().to_owned()).collect()
         }
-        let mut dialog = AsyncFileDialog::new().set_title(super::Command::Ask(self).label().trim_end_matches('…'));
+        let mut dialog = blank.set_title(super::Command::Ask(self).label().trim_end_matches('…'));
         match (self, self.saves()) {
             (_, Some((name, extensions))) => {
                 for extension in extensions {
@@ -130,17 +130,13 @@ pub struct Dialogs {
 
 impl Default for Dialogs {
     fn default() -> Self {
-        Self {
-            picker: Box::new(pick),
-            open: None,
-            prompt: None,
-        }
+        Self::like(AsyncFileDialog::new())
     }
 }
 
 /// Some desktops' dialogs block whichever thread waits for them.
-fn pick(purpose: Purpose) -> Answer {
-    let dialog = purpose.native_dialog();
+fn pick(purpose: Purpose, blank: AsyncFileDialog) -> Answer {
+    let dialog = purpose.native_dialog(blank);
     let answer = spawn(async {
         let started = Instant::now();
         let paths = dialog.await;
@@ -158,6 +154,15 @@ impl Wake for Repaint {
 }
 
 impl Dialogs {
+    /// Each dialog starts as a copy of `blank`, which may name the window that it belongs to.
+    pub fn like(blank: AsyncFileDialog) -> Self {
+        Self {
+            picker: Box::new(move |purpose| pick(purpose, blank.clone())),
+            open: None,
+            prompt: None,
+        }
+    }
+
     pub fn ask(&mut self, purpose: Purpose) {
         if self.open.is_none() && self.prompt.is_none() {
             self.open = Some(Open {

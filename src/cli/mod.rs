@@ -5,7 +5,6 @@ mod bench;
 mod blobs;
 mod console;
 mod convert;
-mod corrections;
 mod files;
 mod filter;
 mod info;
@@ -26,8 +25,8 @@ mod selftest;
 #[cfg(feature = "gui")]
 mod window;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -123,7 +122,11 @@ fn size(text: &str) -> Result<[u32; 2]> {
     sides.ok_or_else(|| Error::input("give a width and height, as in 800x600"))
 }
 
-fn run(arguments: Arguments) -> Result<Status> {
+#[cfg_attr(
+    not(feature = "gui"),
+    expect(unused_variables, reason = "only the window starts again")
+)]
+fn run(program: &[OsString], arguments: Arguments) -> Result<Status> {
     if let Some(name) = arguments.adapter {
         Setup::name_adapter(name);
     }
@@ -136,7 +139,7 @@ fn run(arguments: Arguments) -> Result<Status> {
             )));
         }
         #[cfg(feature = "gui")]
-        return crate::app::launch::run(arguments.files, reading).map(|()| Status::Success);
+        return crate::app::launch::run(program, &arguments.files, &reading).map(|()| Status::Success);
         #[cfg(not(feature = "gui"))]
         return Err(Error::input("this build has no window. Give a command: see --help."));
     };
@@ -165,15 +168,17 @@ fn run(arguments: Arguments) -> Result<Status> {
     }
 }
 
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+/// Runs a command as the whole work of this process, and gives its exit status.
+///
+/// `program` is what goes before the `arguments` to start another such process.
+pub fn main(program: &[OsString], arguments: impl Iterator<Item = OsString>) -> u8 {
+    let arguments = Arguments::parse_from(std::iter::once("matchlight".into()).chain(arguments));
     // wgpu reports through `log`.
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("MATCHLIGHT_LOG", USUAL_LOG)).init();
     interrupt::install();
-    let status = run(arguments).unwrap_or_else(|error| {
+    let status = run(program, arguments).unwrap_or_else(|error| {
         console::error(&error);
         Status::Failed
     });
-    ExitCode::from(status as u8)
+    status as u8
 }

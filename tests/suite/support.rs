@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, Once, OnceLock};
 
-use matchlight::testing::{library_gpu, usual_setup};
+use matchlight::internal::library_gpu;
+use matchlight::testing::usual_setup;
 use matchlight::{Gpu, Image, Rect, Sample, SampleType, wgpu};
 use matchlight_core::weights;
 use matchlight_gpu::{Host, Setup};
