@@ -35,6 +35,14 @@ need_window_libraries() {
     need libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2 libx11-xcb1
 }
 
+need_micromamba() {
+    if ! command -v micromamba >/dev/null; then
+        echo "This needs $1 from conda-forge. Install micromamba, which fetches it, and try again." >&2
+        exit 2
+    fi
+    echo "Installing $1 from conda-forge" >&2
+}
+
 need_python() {
     if ! cmp -s requirements.txt .venv/requirements.txt; then
         python3 -c "import ensurepip" 2>/dev/null || need python3-venv
@@ -43,6 +51,19 @@ need_python() {
         .venv/bin/python -m pip install --quiet -r requirements.txt >&2
         cp requirements.txt .venv/
     fi
+    # The package is taken from the checkout, once its extension module has been built.
+    echo "$PWD/crates/python" >"$(.venv/bin/python -c "import site; print(site.getsitepackages()[0])")/matchlight.pth"
+}
+
+# The extension module takes Python's symbols from whichever interpreter loads it, so none is needed to build it.
+export PYO3_BUILD_EXTENSION_MODULE=1 PYO3_NO_PYTHON=1
+
+# Has the package in .venv use the extension module of this profile's build.
+use_extension() {
+    local folder suffix=so
+    folder="$(cd "${CARGO_TARGET_DIR:-target}/$1" && pwd)"
+    [[ "$(uname)" != Darwin ]] || suffix=dylib
+    ln -sf "$folder/libmatchlight_python.$suffix" crates/python/matchlight/_native.abi3.so
 }
 
 # Clippy compiles our crates here, so that the dependencies are not gone through a second time just for it.

@@ -38,3 +38,8 @@ def read(path, *flags):
 
 def facts(path, *flags):
     return dict(line.split(": ", 1) for line in run("info", path, *flags).stdout.splitlines())
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
