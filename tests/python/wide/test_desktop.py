@@ -1,109 +1,23 @@
 """The real binary on an X server and under Weston: a file is dropped by the XDND protocol, and a box dragged."""
 
+import json
 import os
 import re
 import subprocess
 import time
-import tomllib
 from pathlib import Path
 
 import cv2
-import numpy as np
+import matchlight as ml
 import pytest
-from conftest import BINARY, ROOT, matchlight
-from Xlib import X, display, protocol
-from Xlib.protocol import event
-
-
-def eventually(look, what):
-    for _ in range(600):
-        if (found := look()) is not None:
-            return found
-        time.sleep(0.1)
-    pytest.fail(f"gave up waiting for {what}")
-
-
-class Desktop:
-    def __init__(self, name, folder):
-        # Xlib would carry one server's event numbers over to the next.
-        protocol.display.Display.event_classes = event.event_class.copy()
-        self.folder, self.server = folder, display.Display(name)
-        self.environment = os.environ | {"DISPLAY": name, "MATCHLIGHT_STATE_DIR": str(folder / "state")}
-        self.app = None
-
-    def xdotool(self, *arguments):
-        return subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, capture_output=True).stdout
-
-    def start(self):
-        self.app = subprocess.Popen([BINARY], env=self.environment)
-        found = eventually(lambda: self.xdotool("search", "--onlyvisible", "--name", "Matchlight$") or None, "a window")
-        self.window = self.server.create_resource_object("window", int(found))
-        self.xdotool("windowmove", self.window.id, 0, 0, "windowfocus", self.window.id)
-
-    def kill(self):
-        if self.app:
-            self.app.kill()
-            self.app.wait()
-
-    def picture(self):
-        raw = self.server.screen().root.get_image(0, 0, 1280, 800, X.ZPixmap, 0xFFFFFFFF).data
-        return np.frombuffer(raw, np.uint8).reshape(800, 1280, 4)[:, :, :3]
-
-    def drop(self, path):
-        atom, source = self.server.intern_atom, self.server.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
-        source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
-
-        def send(kind, *words):
-            data = (32, [source.id, *words, 0, 0, 0, 0][:5])
-            self.window.send_event(event.ClientMessage(window=self.window, client_type=atom(kind), data=data))
-
-        def is_finished():
-            while self.server.pending_events():
-                got = self.server.next_event()
-                if got.type == X.SelectionRequest:
-                    got.requestor.change_property(got.property, got.target, 8, f"{path.as_uri()}\r\n".encode())
-                    fields = {
-                        name: getattr(got, name) for name in ("time", "requestor", "selection", "target", "property")
-                    }
-                    got.requestor.send_event(event.SelectionNotify(**fields))
-                elif got.type == X.ClientMessage and got.client_type == atom("XdndStatus"):
-                    answered.append(True)
-                elif got.type == X.ClientMessage and got.client_type == atom("XdndFinished"):
-                    return True
-            self.server.sync()
-            if answered and answered.pop():
-                send("XdndDrop", 0, X.CurrentTime)
-            return None
-
-        answered = []
-        send("XdndEnter", 5 << 24, atom("text/uri-list"))
-        send("XdndPosition", 0, 400 << 16 | 300, X.CurrentTime, atom("XdndActionCopy"))
-        eventually(is_finished, "the drop to be taken")
-
-    def saved_steps(self):
-        path = self.folder / "state/last.toml"
-        return tomllib.loads(path.read_text())["step"] if path.exists() else []
-
-    def nanoseconds_run(self):
-        """By the thread that draws, and by all threads."""
-        threads = Path(f"/proc/{self.app.pid}/task").iterdir()
-        times = {int(thread.name): int((thread / "schedstat").read_text().split()[0]) for thread in threads}
-        return np.array([times[self.app.pid], sum(times.values())])
-
-    def saved_box(self):
-        steps = self.saved_steps()
-        return next((step["box"] for step in steps if "box" in step and steps[0]["kind"] == "file"), None)
+from conftest import BINARY, ROOT, matchlight, run
+from desktop import Desktop, eventually, frame_on_screen, framed_coins, xvfb
 
 
 @pytest.fixture
 def desktop(tmp_path):
-    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE)
-    desktop = Desktop(f":{int(server.stdout.readline())}", tmp_path)
-    yield desktop
-    desktop.kill()
-    desktop.server.close()
-    server.terminate()
-    server.wait()
+    with xvfb(tmp_path) as desktop:
+        yield desktop
 
 
 @pytest.fixture
@@ -132,50 +46,31 @@ def wayland(tmp_path):
     server.wait()
 
 
-def frame_on_screen(picture):
-    """The left, top and width of the blue frame that the dropped picture has."""
-    blue = np.uint8(np.all(picture == (255, 0, 0), axis=2))
-    left, top, width, _ = cv2.boundingRect(blue)
-    return (left, top, width) if width > 200 else None
-
-
 def test_drop_drag_read_and_come_back_after_a_crash(desktop, tmp_path):
-    coins = cv2.imread(str(ROOT / "assets/samples/coins.png"))
-    cv2.rectangle(coins, (0, 0), (383, 302), (255, 0, 0), 3)
     path = tmp_path / "my coins.png"
-    cv2.imwrite(str(path), coins)
+    cv2.imwrite(str(path), framed_coins())
     desktop.start()
     desktop.drop(path)
-    eventually(lambda: frame_on_screen(desktop.picture()), "the dropped picture")
-    time.sleep(1)
-    left, top, width = frame_on_screen(desktop.picture())
-    for x, y, action in [(182, 102, "mousedown"), (200, 120, None), (230, 148, "mouseup")]:
-        desktop.xdotool("mousemove", round(left + x * width / 384), round(top + y * width / 384))
-        time.sleep(0.5)
-        if action:
-            desktop.xdotool(action, 1)
-            time.sleep(0.5)
-
-    box = eventually(desktop.saved_box, "the recipe to be kept")
-    assert list(box.values()) == pytest.approx([182, 102, 48, 46], abs=1)
+    desktop.drag_round_a_coin()
     assert len(matchlight("run", tmp_path / "state/last.toml")) == 24
-
-    def shows_dots():
-        picture = desktop.picture().astype(int)
-        marks = np.abs(picture - (233, 180, 86)).max(axis=2) < 40
-        frame = frame_on_screen(picture)
-        if not frame:
-            return None
-        # The heatmap has come beside the picture, and moved it.
-        left, top, width = frame
-        dots = cv2.connectedComponents(np.uint8(marks[top : top + width * 303 // 384, left : left + width]))[0] - 1
-        return dots == 24 or None
-
-    eventually(shows_dots, "the matches to be drawn")
+    eventually(desktop.shows_all_coins, "the matches to be drawn")
     desktop.kill()
-    eventually(lambda: None if shows_dots() else True, "the window to go")
+    eventually(lambda: None if desktop.shows_all_coins() else True, "the window to go")
     desktop.start()
-    eventually(shows_dots, "the last state to come back")
+    eventually(desktop.shows_all_coins, "the last state to come back")
+
+
+@pytest.mark.filterwarnings("ignore::matchlight.Note")
+def test_python_opens_the_window_on_arrays_and_runs_what_is_drawn_there(desktop, tmp_path, monkeypatch):
+    for name in ("DISPLAY", "MATCHLIGHT_STATE_DIR"):
+        monkeypatch.setenv(name, desktop.environment[name])
+    coins = framed_coins()[..., ::-1]
+    desktop.app = ml.view(coins, ml.sample("drift")[:5])
+    desktop.find_window()
+    desktop.drag_round_a_coin()
+    desktop.kill()
+    recipe = ml.Recipe.open(tmp_path / "state/last.toml")
+    assert len(recipe.run(coins)) == 24 and len(recipe.run().counts()) == 6
 
 
 def test_a_drop_is_taken_on_a_wayland_desktop(wayland):
@@ -205,3 +100,18 @@ def test_an_idle_window_draws_nothing(desktop):
         return drawing == 0 and in_all < 10_000_000
 
     assert any(sleeps_for_three_seconds() for _ in range(20))
+
+
+def test_an_adapter_that_cannot_present_is_passed_over_unless_it_is_named(desktop, tmp_path):
+    source = ROOT / "tests/portability/compute_only.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", tmp_path / "driver.so"], check=True)
+    listed = {"file_format_version": "1.0.0", "ICD": {"library_path": "./driver.so", "api_version": "1.3.0"}}
+    (tmp_path / "driver.json").write_text(json.dumps(listed))
+    mesa = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*"))
+    desktop.environment |= {"VK_DRIVER_FILES": f"{tmp_path / 'driver.json'}:{mesa}", "NODEVICE_SELECT": "1"}
+    assert "adapter: SwiftShader" in run("info", env=desktop.environment).stdout
+    named = run("--adapter", "SwiftShader", env=desktop.environment, timeout=60)
+    assert named.returncode == 2 and "cannot draw on this display" in named.stderr
+    cv2.imwrite(str(tmp_path / "coins.png"), framed_coins())
+    desktop.app = subprocess.Popen([BINARY, tmp_path / "coins.png"], env=desktop.environment)
+    eventually(lambda: frame_on_screen(desktop.picture()), "the picture")
