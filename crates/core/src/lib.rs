@@ -6,6 +6,7 @@ pub mod background;
 pub mod choice;
 pub mod error;
 pub mod formats;
+pub mod memory;
 pub mod objects;
 pub mod pixels;
 pub mod waves;

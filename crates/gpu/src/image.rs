@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::paging::{self, TRANSFER_BYTES};
 use super::{Buffer, Job, Staged};
 
-/// One core does not fill the bus, so several write an upload.
+/// One core does not fill the bus, so several copy an upload or a download.
 const BYTES_FOR_A_THREAD: u64 = 1 << 20;
 
 /// Whole rows of an image in one buffer.
@@ -153,10 +153,11 @@ impl GpuImage {
             let offset = u64::from(rows.start - chunk.rows.start) * pitch;
             let index = job.request(&chunk.buffer, offset, rows.len() as u64 * pitch);
             let padded = job.run().await?.swap_remove(index);
-            let targets = image.bytes_mut().chunks_exact_mut(row_bytes).skip(rows.start as usize);
-            for (target, source) in targets.zip(padded.chunks_exact(pitch as usize)) {
-                target.copy_from_slice(&source[..row_bytes]);
-            }
+            let targets = image.bytes_mut()[rows.start as usize * row_bytes..].par_chunks_exact_mut(row_bytes);
+            let pairs = targets.zip(padded.par_chunks_exact(pitch as usize));
+            pairs
+                .with_min_len(BYTES_FOR_A_THREAD.div_ceil(pitch) as usize)
+                .for_each(|(target, source)| target.copy_from_slice(&source[..row_bytes]));
         }
         Ok(image)
     }

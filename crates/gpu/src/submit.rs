@@ -90,10 +90,10 @@ fn fetch(
     let raw = readback.slot().raw();
     raw.clone().map_async(wgpu::MapMode::Read, ..bytes, move |mapped| {
         let view = mapped.ok().and_then(|()| raw.get_mapped_range(..bytes).ok());
-        let mut reads: Option<Reads> = view.map(|view| {
+        let mut reads: Option<Reads> = view.and_then(|view| {
             parts
                 .iter()
-                .map(|part| view[part.start as usize..part.end as usize].to_vec())
+                .map(|part| matchlight_core::memory::copied(&view[part.start as usize..part.end as usize]).ok())
                 .collect()
         });
         if let Some(stamps) = reads.as_mut().and_then(Vec::pop) {

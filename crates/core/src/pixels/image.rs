@@ -155,19 +155,10 @@ impl Image {
         Self::from_bytes(layout, bytemuck::cast_slice(samples))
     }
 
-    /// Copies as many bytes as the layout has, in one pass over the new memory.
+    /// Copies as many bytes as the layout has.
     #[doc(hidden)]
     pub fn from_bytes(layout: Layout, bytes: &[u8]) -> Result<Self> {
-        let ((whole, rest), mut words) = (bytes[..layout.bytes()].as_chunks(), Vec::new());
-        words
-            .try_reserve_exact(layout.bytes().div_ceil(8))
-            .map_err(|_| no_memory_for(layout))?;
-        words.extend(whole.iter().map(|&word| u64::from_ne_bytes(word)));
-        if !rest.is_empty() {
-            let mut last = [0; 8];
-            last[..rest.len()].copy_from_slice(rest);
-            words.push(u64::from_ne_bytes(last));
-        }
+        let words = crate::memory::copied(&bytes[..layout.bytes()]).map_err(|_| no_memory_for(layout))?;
         Ok(Self {
             layout,
             words: Arc::new(words),
