@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._errors import InputError, warn
+from ._errors import InputError, LimitError, warn
 
 Array: TypeAlias = NDArray[Any]
 Path: TypeAlias = str | os.PathLike[str]
@@ -22,6 +22,7 @@ MOST_CHANNELS = 4
 BYTE = np.dtype(np.uint8)
 TYPES = {f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "ui" for size in (1, 2, 4)}
 TYPES |= {"f32": np.dtype(np.float32), "f64": np.dtype(np.float64)}
+CODES = {dtype: dtype.str for dtype in TYPES.values()}
 
 
 class Axes(NamedTuple):
@@ -73,6 +74,11 @@ def axes_of(shape: tuple[int, ...], channel_axis: ChannelAxis, is_stack: bool = 
     return axes
 
 
+def frames_and_size(shape: tuple[int, ...], axes: Axes) -> tuple[int, tuple[int, int]]:
+    *frames, height, width = [side for axis, side in enumerate(shape, -len(shape)) if axis != axes.channel]
+    return frames[0] if frames else 1, (width, height)
+
+
 def paths_in(pictures: object) -> list[Path] | None:
     if isinstance(pictures, (str, os.PathLike)):
         return [pictures]
@@ -87,14 +93,14 @@ def listed(pictures: Any) -> Any:
 
 
 def as_array(picture: Any) -> Array:
-    if np.ma.is_masked(picture):
+    if type(picture) is not np.ndarray and np.ma.is_masked(picture):
         picture = picture.astype(np.result_type(picture.dtype, np.float32)).filled(np.nan)
     try:
         array = np.asarray(picture)
     except ValueError as cause:
         raise InputError("the frames differ in size. Give frames of one size, or one at a time.") from cause
     if array.dtype == object:
-        # This is what `cv2.imread` gives for a file that it cannot read.
+        # None comes here, which `cv2.imread` gives for a file that it cannot read.
         raise InputError(f"{picture!r:.60} is no picture. Give an array of numbers, or a path.")
     return array
 
@@ -109,32 +115,48 @@ def in_order(array: Array, axes: Axes) -> Array:
 
 
 def as_bytes(array: Array, axes: Axes, alpha: object) -> Given:
+    if array.dtype.hasobject:
+        raise InputError("an array of Python's objects is no image. Convert it to float32 or float64.")
     return in_order(array, axes)[..., None].view(BYTE), array.dtype.str, bool(alpha)
 
 
 def give(
     pictures: Any, channel_axis: ChannelAxis = "auto", alpha: object = False, is_stack: bool = False
 ) -> tuple[Given, Axes]:
-    if type(pictures) is not np.ndarray or pictures.dtype.hasobject:
-        pictures = listed(pictures)
-        paths = paths_in(pictures)
-        if paths is not None:
-            return paths, PLAIN
-        pictures = as_array(pictures)
-    is_plain = pictures.ndim == 2 and not is_stack and channel_axis == "auto"
-    axes = PLAIN if is_plain else axes_of(pictures.shape, channel_axis, is_stack)
-    return as_bytes(pictures, axes, alpha), axes
+    is_plain = type(pictures) is np.ndarray and pictures.ndim == 2 and channel_axis == "auto" and not is_stack
+    # This is the commonest case, in which every microsecond counts.
+    if is_plain and pictures.dtype in CODES and not _native.Mosaic.is_needed(pictures.shape):
+        return (pictures[None, :, :, None, None].view(BYTE), CODES[pictures.dtype], bool(alpha)), PLAIN
+    pictures = listed(pictures)
+    paths = paths_in(pictures)
+    if paths is not None:
+        return paths, PLAIN
+    # A lazy array is loaded only once it is known to be within the limits.
+    array = pictures if hasattr(pictures, "shape") else as_array(pictures)
+    axes = axes_of(tuple(array.shape), channel_axis, is_stack)
+    width, height = frames_and_size(array.shape, axes)[1]
+    if _native.Mosaic.is_needed((width, height)):
+        raise LimitError(
+            f"the picture is {width} by {height}, past the limit of 32,768 pixels a side and 256 megapixels. Crop it,"
+            " or search it in tiles, as in find(part, boxes=...).recipe.run(whole)."
+        )
+    return as_bytes(as_array(array), axes, alpha), axes
 
 
 def give_part(picture: Any, scene: Axes, alpha: object = False) -> Given:
     """A template, a mask or a reference, which has its channels where the scene has them."""
-    has_channels = getattr(picture, "ndim", 0) == 3 and scene.channel in (-1, -2, -3)
+    has_channels = scene.channel in (-1, -2, -3) and getattr(picture, "ndim", 0) == 3
     return give(picture, scene.channel if has_channels else "auto", alpha)[0]
 
 
 def take(outputs: list[Output], like: Axes = PLAIN) -> Array:
     """The extension's images as one array, with the axes that its input had."""
+    if like is PLAIN and len(outputs) == 1 and outputs[0][2][2] == 1:
+        memory, sample, shape = outputs[0]
+        return np.ndarray(shape[:2], TYPES[sample], memory)
     frames = [np.ndarray(shape, TYPES[sample], memory) for memory, sample, shape in outputs]
+    if len(frames) != 1 and len({frame.shape for frame in frames}) != 1:
+        raise InputError("there are no frames, or they differ in size, so they make no array. Take one at a time.")
     array = np.stack(frames) if like.is_stack or len(frames) > 1 else frames[0]
     if array.shape[-1] == 1 and (like.channel is None or like.channels > 1):
         return array[..., 0]

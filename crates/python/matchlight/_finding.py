@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, Unpack
 
+import numpy as np
+
 from . import _native
 from ._arrays import Axes, Given, Pictures, give, give_part
 from ._keywords import Blobs, ByKind, Search, check, options
@@ -25,6 +27,8 @@ def each_picture(templates: Any) -> Sequence[Any]:
 def give_templates(templates: Any, scene: Axes, alpha: object) -> list[tuple[str | None, Given]]:
     if templates is None:
         return []
+    if type(templates) is np.ndarray:
+        return [(None, give_part(templates, scene, alpha))]
     kinds = templates.items() if hasattr(templates, "items") else [(None, templates)]
     return [(kind, give_part(picture, scene, alpha)) for kind, own in kinds for picture in each_picture(own)]
 
@@ -74,7 +78,7 @@ def find(
         learn: Learns each kind from its examples and the corrections.
         add, remove, redraw, exclude: Corrections: places (x, y) for the first two, and boxes for the others.
         outlines, measure, means: Outlines each match with the network; adds its sizes and means; adds only the means.
-        keep: Counts only the objects within limits, as in {"area": (50, None)}.
+        keep: Counts only the objects within limits, as in {"area": (50, None), "on_border": False}.
         classes: Names the objects within limits, as in {"small": {"area": (0, 90)}}.
         zones: Named boxes, as in {"left": (0, 0, 200, 300)}, or the path of a GeoJSON file.
         pixel_size: Gives positions and sizes in a unit too, as in "0.65 um".

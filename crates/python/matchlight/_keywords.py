@@ -14,7 +14,7 @@ from ._errors import InputError
 Numbers: TypeAlias = Sequence[float] | np.ndarray[Any, Any]
 Several: TypeAlias = Numbers | Iterable[Numbers]
 ByKind: TypeAlias = Several | Mapping[str, Several]
-Limits: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+Limits: TypeAlias = Mapping[str, tuple[float | None, float | None] | float]
 Options: TypeAlias = list[tuple[str, str]]
 
 
@@ -87,6 +87,8 @@ METHODS = dict(enumerate(["sqdiff", "sqdiff-normed", "ccorr", "ccorr-normed", "c
 
 
 def text(value: Any) -> str:
+    if type(value) in (str, int):
+        return str(value)
     if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
     if isinstance(value, (float, np.floating)):
@@ -121,7 +123,12 @@ def by_kind(form: Callable[[Any], str]) -> Callable[[Any], list[str]]:
 
 
 def limits(ranges: Limits) -> list[str]:
-    return [f"{column}={joined(ends, ':')}" for column, ends in ranges.items()]
+    """One value stands for both ends, and a flag for 0 or 1."""
+    texts = []
+    for column, ends in ranges.items():
+        lower, upper = (ends, ends) if isinstance(ends, (int, float)) else ends
+        texts.append(f"{column}=" + joined([None if end is None else float(end) for end in (lower, upper)], ":"))
+    return texts
 
 
 def classes(named: Mapping[str, Limits]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._arrays import PLAIN, Axes, ChannelAxis, Path, as_array, as_bytes, axes_of, paths_in
+from ._arrays import PLAIN, Axes, ChannelAxis, Path, as_array, as_bytes, axes_of, frames_and_size, paths_in
 from ._errors import InputError
 
 # A part's packed objects, and its notes.
@@ -37,11 +37,6 @@ def cut(array: Any, axes: Axes, frame: int, tile: list[int] | None = None) -> An
     if axes.channel is not None:
         index.insert(len(array.shape) + axes.channel, slice(None))
     return array[tuple(index)]
-
-
-def frames_and_size(shape: tuple[int, ...], axes: Axes) -> tuple[int, tuple[int, int]]:
-    *frames, height, width = [side for axis, side in enumerate(shape, -len(shape)) if axis != axes.channel]
-    return frames[0] if frames else 1, (width, height)
 
 
 @dataclass

@@ -140,6 +140,11 @@ impl Input<'_> {
                 paths,
             ),
             Self::Array(array) => {
+                notes.extend(
+                    reading
+                        .depth
+                        .map(|_| "an array has no depths, so `depth` has no effect.".into()),
+                );
                 let page = |pixels| Source::Pasted {
                     name: ARRAY.into(),
                     pixels,

@@ -28,10 +28,11 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    pub fn new(steps: recipe::Recipe) -> Self {
+    pub fn new(mut steps: recipe::Recipe) -> Self {
+        let folder = steps.paths_mut().next().and_then(|_| std::env::current_dir().ok());
         Self {
             steps: Arc::new(steps),
-            folder: std::env::current_dir().unwrap_or_default(),
+            folder: folder.unwrap_or_default(),
             file: None,
         }
     }

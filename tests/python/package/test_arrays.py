@@ -6,6 +6,7 @@ import pickle
 import warnings
 
 import cv2
+import dask.array as da
 import matchlight as ml
 import numpy as np
 import pandas as pd
@@ -149,6 +150,8 @@ def test_other_things_that_hold_pixels():
         (ml.InputError, "nothing is tracked", lambda a: ml.blobs(a).summary()),
         (ml.InputError, "x, y and z", lambda a: ml.Orbitals().evaluate(a)),
         (ml.LimitError, "32,768", lambda a: ml.blobs(np.broadcast_to(np.uint8(0), (40_000, 40_000)))),
+        (ml.LimitError, "in tiles", lambda a: ml.blobs(da.zeros((10**6, 10**6, 3), chunks=-1))),
+        (ml.InputError, "float32", lambda a: ml.blobs(a.astype(object))),
         (ml.FileError, "no such file", lambda a: ml.find("missing.png", a)),
         (ml.FileError, "no such file", lambda a: ml.Recipe.open("missing.toml")),
         (TypeError, "Did you mean 'threshold'", lambda a: ml.find(a, a, treshold=0.5)),

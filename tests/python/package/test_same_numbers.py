@@ -107,6 +107,7 @@ def test_a_file_keeps_its_pixel_size_and_times():
 def test_blobs():
     nuclei = saved(a=ml.sample("sparse-nuclei"))
     assert_same(ml.blobs(nuclei), command("blobs a.npy"))
+    assert_same(ml.blobs(nuclei, keep={"on_border": False}), command("blobs a.npy --keep on_border=0:0"))
     assert_same(ml.blobs(nuclei, 30, dark=True, measure=True), command("blobs a.npy --threshold 30 --dark --measure"))
 
 
