@@ -117,12 +117,19 @@ fn mistakes_exit_with_two_and_say_what_to_do() {
 fn a_missing_adapter_says_what_to_install() {
     let folder = with_coin();
     let mut command = folder.command(["match", "coins.png", "-t", "coin.png"]);
-    Outcome::of(command.env("WGPU_BACKEND", "noop")).fails_with(&["no graphics adapter", "mesa-vulkan-drivers"]);
+    let advice = if cfg!(target_os = "linux") {
+        "mesa-vulkan-drivers"
+    } else {
+        "graphics driver"
+    };
+    Outcome::of(command.env("WGPU_BACKEND", "noop")).fails_with(&["no graphics adapter", advice]);
 }
 
 #[test]
 fn a_name_that_looks_like_a_formula_stays_text() {
-    let (folder, name) = (with_coin(), "=1+1,\"x\".png");
+    // Windows has no quotes in its names.
+    let name = if cfg!(windows) { "=1+1,x.png" } else { "=1+1,\"x\".png" };
+    let folder = with_coin();
     folder.save(name, &coins());
     let run = |extra: &[&str]| {
         Outcome::of(folder.command(["match", name, "-t", "coin.png"]).args(extra))

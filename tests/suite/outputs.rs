@@ -153,3 +153,44 @@ fn an_interrupted_save_leaves_no_temporary_file() {
         usize::from(folder.path("out/large.jpg").exists())
     );
 }
+
+#[cfg(windows)]
+#[test]
+fn a_file_that_is_open_elsewhere_is_replaced_once_it_is_closed_and_kept_until_then() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARED_FOR_READING: u32 = 1;
+
+    let folder = Folder::new();
+    fs::create_dir(folder.path("out")).unwrap();
+    let path = folder.path("out/a.png");
+    fs::write(&path, "old").unwrap();
+    let open = fs::File::options()
+        .read(true)
+        .share_mode(SHARED_FOR_READING)
+        .open(&path)
+        .unwrap();
+    folder
+        .run("convert coins.png -o out/a.png")
+        .fails_with(&["a.png", "open in another program"]);
+    assert_eq!(
+        (fs::read(&path).unwrap(), files_in(&folder, "out")),
+        (b"old".to_vec(), 1)
+    );
+
+    let saving = std::thread::spawn(move || coins().save(path));
+    while files_in(&folder, "out") == 1 && !saving.is_finished() {
+        std::thread::yield_now();
+    }
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    drop(open);
+    saving.join().unwrap().unwrap();
+    assert_eq!(folder.open("out/a.png"), coins());
+}
+
+#[test]
+fn a_path_may_be_longer_than_windows_once_allowed() {
+    let (folder, deep) = (Folder::new(), "a long name for a folder/".repeat(12));
+    fs::create_dir_all(folder.path(&deep)).unwrap();
+    folder.run(&format!("convert coins.png -o '{deep}a.png'")).succeeds();
+    assert_eq!(folder.open(&format!("{deep}a.png")), coins());
+}

@@ -4,7 +4,7 @@ use std::fs;
 
 use matchlight::Rect;
 
-use crate::support::{Folder, coins, column, shape, table};
+use crate::support::{Folder, coins, column, native, shape, table};
 
 const VERSION_1: &str = include_str!("../recipes/version-1.toml");
 const VERSION_2: &str = include_str!("../recipes/version-2.toml");
@@ -184,7 +184,7 @@ fn a_version_2_recipe_counts_each_kind_of_picture_with_each_template() {
         .iter()
         .map(|row| format!("{} {}", row["file"], row["template"]))
         .collect();
-    let files = ["work/../coins.png", "speckled", "pasted"];
+    let files = [&native("work/../coins.png"), "speckled", "pasted"];
     assert_eq!(
         names,
         files
@@ -206,7 +206,7 @@ fn a_recipe_keeps_its_corrections_and_its_model() {
     let counts = folder.run("run work/recipe.toml --counts").succeeds().stdout;
     assert_eq!(
         counts,
-        "file,page,template,count,found,added,rejected\nwork/../coins.png,0,coin,23,22,1,1\n"
+        native("file,page,template,count,found,added,rejected\nwork/../coins.png,0,coin,23,22,1,1\n")
     );
     folder.save("row.png", &coins().crop(Rect::new(0, 88, 384, 69)).unwrap());
     fs::remove_file(folder.path("coins.png")).unwrap();

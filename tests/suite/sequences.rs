@@ -7,7 +7,7 @@ use std::process::Stdio;
 use matchlight::SampleType::U8;
 use matchlight::{MatchSettings, Rect};
 
-use crate::support::{Folder, coins, column, gpu, image, table};
+use crate::support::{Folder, coins, column, gpu, image, native, table};
 
 /// Frames 1 to `count`, in each of which the coin lies that many pixels further left.
 fn with_frames(count: u32) -> Folder {
@@ -173,7 +173,10 @@ fn counts_have_a_row_for_every_picture_and_template_zeros_included() {
     let rows = [(1, 1, 0), (2, 1, 0), (4, 0, 1)].map(|(frame, coins, eyes)| {
         format!("frames/frame{frame}.png,0,coin.png,{coins}\nframes/frame{frame}.png,0,eye.png,{eyes}\n")
     });
-    assert_eq!(outcome.stdout, format!("file,page,template,count\n{}", rows.concat()));
+    assert_eq!(
+        outcome.stdout,
+        format!("file,page,template,count\n{}", native(&rows.concat()))
+    );
 
     let none = folder.run("match frames/frame1.png -t eye.png --counts --json");
     let rows: serde_json::Value = serde_json::from_str(&none.stdout).unwrap();

@@ -177,6 +177,11 @@ pub fn data(path: &str) -> PathBuf {
     root.join(path)
 }
 
+/// The text with this system's separator in its paths.
+pub fn native(text: &str) -> String {
+    text.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
 /// The rows of a CSV text, by column name.
 pub fn table(text: &str) -> Vec<std::collections::HashMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes())

@@ -90,16 +90,23 @@ impl Mistake {
     }
 }
 
+/// Windows refuses to replace a file that is open, as a table often is in a spreadsheet.
+pub(crate) fn is_open_elsewhere(error: &io::Error) -> bool {
+    cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32))
+}
+
 fn explain(error: &io::Error) -> String {
     use io::ErrorKind::{IsADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem, StorageFull, UnexpectedEof};
     match error.kind() {
         NotFound => "no such file or folder. Check the path.".into(),
-        // Windows refuses to replace a file that is open, as a table often is in a spreadsheet.
-        _ if cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32)) => {
+        _ if is_open_elsewhere(error) => {
             "it is open in another program, or protected. Close it there, or choose another place.".into()
         }
         PermissionDenied | ReadOnlyFilesystem => {
             "permission denied. Change the permissions or choose another place.".into()
+        }
+        io::ErrorKind::InvalidFilename if cfg!(windows) => {
+            "the name is too long, or has one of < > : \" | ? *. Choose another.".into()
         }
         IsADirectory => "it is a folder. Name a file.".into(),
         UnexpectedEof => "the file is cut off. Copy or export it again.".into(),

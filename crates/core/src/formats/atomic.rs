@@ -1,14 +1,20 @@
 //! Saves that leave either the old file or the new one, never a part.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
 use super::Destination;
+use crate::error::is_open_elsewhere;
 use crate::{Error, Result};
+
+/// Virus scanners, indexers and folders that are synchronised open each new file briefly.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// The temporary files of the saves that are under way.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -48,8 +54,23 @@ fn finish<T>(
         temporary.as_file().set_permissions(old.permissions())?;
     }
     temporary.as_file().sync_all()?;
-    temporary.persist(target).map_err(|failure| failure.error)?;
+    let mut name = temporary.into_temp_path();
+    rename(&name, target)?;
+    name.disable_cleanup(true);
     Ok(value)
+}
+
+/// Unlike tempfile's own, this takes long paths on Windows, and waits for a file that is open there only for a moment.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let started = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if is_open_elsewhere(&error) && started.elapsed() < LONGEST_WAIT => {
+                thread::sleep(LONGEST_WAIT / 50);
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Removes the temporary files, and keeps any other save from starting. The process must end next.

@@ -40,6 +40,10 @@ impl RecipeFile {
         let folder = path.parent().unwrap_or(Path::new(""));
         for named in recipe.paths_mut() {
             *named = folder.join(&named);
+            if cfg!(windows) {
+                // The file has forward slashes, and tables should not show both kinds.
+                *named = named.components().collect();
+            }
         }
         Ok(Self {
             recipe,
