@@ -19,7 +19,7 @@ jobs:
   desktop:
     strategy:
       matrix:
-        os: [macos-latest, windows-latest]
+        os: [macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
@@ -27,9 +27,18 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - if: runner.os == 'macOS'
+        run: brew install ffmpeg
+      - if: runner.os == 'Windows'
+        run: choco install --yes --no-progress ffmpeg
       - run: cargo run --locked -- selftest
       # The baselines are another driver's, so the screenshots are written and not compared.
       - run: "env -u CI MATCHLIGHT_UPDATE_SCREENSHOTS=1 cargo test --locked -- --skip wide::"
+      - run: python -m pip install -r requirements.txt . --config-settings build-args=--profile=dev
+      - run: python -m pytest tests/python/package
 
   licences:
     runs-on: ubuntu-latest
