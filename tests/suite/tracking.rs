@@ -445,3 +445,24 @@ fn damaged_frames_do_not_cost_the_object() {
         }
     }
 }
+
+#[test]
+fn a_noisy_frame_costs_an_object_no_more_at_an_angle_that_was_asked_for() {
+    let (folder, cat, mut random) = (Folder::new(), cat(), fastrand::Rng::with_seed(1));
+    let turned = |degrees: f64, side: u32, x: u32, y: u32| {
+        let from_centre = DVec2::new(x.into(), y.into()) - f64::from(side) / 2.0;
+        let at = DVec2::new(172.0, 114.0) + DVec2::from_angle(degrees.to_radians()).rotate(from_centre);
+        cubic(&cat, at.x, at.y, 1)
+    };
+    folder.save("eye.png", &image(U8, [56, 56, 1], |x, y, _| turned(0.0, 56, x, y)));
+    fs::create_dir(folder.path("frames")).unwrap();
+    for (frame, noise) in [4.0, 4.0, 4.0, 48.0, 4.0].into_iter().enumerate() {
+        let value = |x, y, _| 40.0 + turned(20.0, 110, x, y) + noise * normal(&mut random);
+        folder.save(&format!("frames/{frame}.png"), &image(U8, [110, 110, 1], value));
+    }
+    let rows = folder.run("match frames -t eye.png --angles -30:30 --track").succeeds();
+    let scores = column(&rows.stdout, "score");
+    assert!((0.55 * scores[2]..scores[2] - 0.25).contains(&scores[3]), "{scores:?}");
+    let statuses: Vec<_> = table(&rows.stdout).iter().map(|row| row["status"].clone()).collect();
+    assert_eq!(statuses, ["found", "found", "found", "doubtful", "found"]);
+}

@@ -76,7 +76,7 @@ impl Trust {
     }
 
     /// Takes in how the frame was judged in the end.
-    pub fn learn(&mut self, status: Tracking, found: &Match) {
+    pub fn learn(&mut self, status: Tracking, found: &Match, is_turned: bool) {
         let is_first = self.last.replace(status).is_none();
         match status {
             Tracking::Lost => self.is_recovering = true,
@@ -88,10 +88,10 @@ impl Trust {
                     .usual
                     .map_or(found.score, |usual| usual + GAIN * (found.score - usual));
                 (self.usual, self.best) = (Some(usual), Some(self.best.unwrap_or(0.0).max(usual)));
-                (self.turned, self.tries) = if found.angle == 0.0 {
-                    (0, self.tries)
-                } else {
+                (self.turned, self.tries) = if is_turned {
                     (self.turned + 1, 0)
+                } else {
+                    (0, self.tries)
                 };
             }
         }

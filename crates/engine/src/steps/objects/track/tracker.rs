@@ -124,7 +124,9 @@ impl Tracker {
                 status = self.review(job, &found, status, scores.scene(), template).await?;
             }
         }
-        self.trust.learn(status, &found);
+        // Among the angles that the user has asked for, a turned match is as good as any.
+        let is_turned = found.angle != 0.0 && search.settings.at_any_angle.is_some();
+        self.trust.learn(status, &found, is_turned);
         if status == Tracking::Lost {
             std::mem::swap(&mut self.renewed, &mut self.set_aside);
         } else if let Some(tracks) = &mut self.tracks {
