@@ -99,7 +99,7 @@ def as_array(picture: Any) -> Array:
         array = np.asarray(picture)
     except ValueError as cause:
         raise InputError("the frames differ in size. Give frames of one size, or one at a time.") from cause
-    if array.dtype == object:
+    if array.dtype == object and array.ndim == 0:
         # None comes here, which `cv2.imread` gives for a file that it cannot read.
         raise InputError(f"{picture!r:.60} is no picture. Give an array of numbers, or a path.")
     return array

@@ -11,7 +11,13 @@ import pytest
 from distributed import Client, LocalCluster
 from scipy.spatial import KDTree
 
-SIDE, CHUNK, TILE, MARK = 40_000, 2_500, 4_096, 32
+# The whole square takes minutes without a GPU, so only `scripts/release-check` asks for it.
+SIZE = np.array([40_000, 40_000 if "MATCHLIGHT_WHOLE_MOSAIC" in os.environ else 4_200])
+CHUNK, TILE, MARK = 2_500, 4_096, 32
+# A worker with one tile in hand stays under this, which is less than the whole square's pixels alone.
+MOST_BYTES = 1200 << 20
+
+pytestmark = pytest.mark.filterwarnings("ignore::matchlight.Note")
 
 
 def peak_bytes():
@@ -27,13 +33,12 @@ def client():
 def planted():
     """The top left corners of marks: anywhere, in the mosaic's corners, and on and beside every crossing of seams."""
     random = np.random.default_rng(1)
-    seams = np.arange(TILE, SIDE, TILE) - MARK // 2
-    crossings = np.stack(np.meshgrid(seams, seams), -1).reshape(-1, 2) + random.integers(-1, 2, (len(seams) ** 2, 2))
-    along = np.column_stack(
-        [random.choice(seams, 400) + random.integers(-20, 21, 400), random.integers(0, SIDE - MARK, 400)]
-    )
-    ends = [(0, 0), (SIDE - MARK, SIDE - MARK), (0, SIDE - MARK)]
-    corners = np.vstack([ends, crossings, along[:200], along[200:, ::-1], random.integers(0, SIDE - MARK, (1500, 2))])
+    last, seams = SIZE - MARK, [np.arange(TILE, side, TILE) - MARK // 2 for side in SIZE]
+    crossings = np.stack(np.meshgrid(*seams), -1).reshape(-1, 2)
+    anywhere = random.integers(0, last, (1900, 2))
+    for axis in (0, 1):
+        anywhere[axis:400:2, axis] = random.choice(seams[axis], 200) + random.integers(-20, 21, 200)
+    corners = np.vstack([(0, 0), last, last * (0, 1), crossings + random.integers(-1, 2, crossings.shape), anywhere])
     return np.delete(corners, [later for _, later in KDTree(corners).query_pairs(2 * MARK, p=np.inf)], 0)
 
 
@@ -47,13 +52,13 @@ def test_a_mosaic_gives_exactly_its_planted_objects_in_bounded_memory(client):
             pixels[y : y + MARK, x : x + MARK] = mark
         return pixels[MARK:-MARK, MARK:-MARK]
 
-    mosaic = da.map_blocks(paint, chunks=((CHUNK,) * (SIDE // CHUNK),) * 2, dtype="u1", meta=np.empty((0, 0), "u1"))
+    chunks = [(CHUNK,) * -(-side // CHUNK) for side in SIZE[::-1].tolist()]
+    mosaic = da.map_blocks(paint, chunks=chunks, dtype="u1", meta=np.empty((0, 0), "u1"))[: SIZE[1]]
     recipe = ml.find(mosaic[:2000, :2000].compute(), boxes=[(0, 0, MARK, MARK)]).recipe
     found = recipe.run(mosaic)
     assert sorted(zip(found["x"], found["y"], strict=True)) == sorted(map(tuple, corners))
     peaks = client.run(peak_bytes).values()
-    print(len(found), [peak >> 20 for peak in peaks])
-    assert len(peaks) == 2 and max(peaks) < mosaic.nbytes
+    assert len(peaks) == 2 and max(peaks) < MOST_BYTES
 
 
 def test_files_are_found_by_workers_that_are_in_another_folder(client, in_empty_folder):
