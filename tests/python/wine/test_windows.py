@@ -13,25 +13,31 @@ import pytest
 from desktop import eventually, framed_coins, xvfb
 
 PROGRAM = Path(os.environ.get("MATCHLIGHT_WINDOWS_BINARY", "set by scripts/wine"))
+WINE = ["setarch", "-R", "wine"]
 BOX = ["--template-box", "182,102,48,46"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def on_drive(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
-@pytest.fixture
-def desktop(tmp_path, in_empty_folder):
-    with xvfb(tmp_path) as desktop:
-        desktop.environment |= {"MATCHLIGHT_STATE_DIR": on_drive(tmp_path / "state"), "LC_ALL": "C.UTF-8"}
+@pytest.fixture(scope="module")
+def desktop(tmp_path_factory):
+    with xvfb(tmp_path_factory.mktemp("desktop")) as desktop:
+        desktop.environment |= {"MATCHLIGHT_STATE_DIR": on_drive(desktop.folder / "state"), "LC_ALL": "C.UTF-8"}
+        # Wine's services would otherwise start with a test's pipes, and keep those open.
+        quietly = {"env": desktop.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        subprocess.run(["wineserver", "--persistent"], **quietly)
+        subprocess.run([*WINE, "wineboot"], check=True, timeout=120, **quietly)
         yield desktop
-        subprocess.run(["wineserver", "--kill"], check=False)
-        subprocess.run(["wineserver", "--wait"], check=True)
+        subprocess.run(["wineserver", "--kill"])
 
 
 def counts(desktop, *arguments):
-    result = subprocess.run(["wine", PROGRAM, *arguments, "--counts"], env=desktop.environment, **PIPES)
+    result = subprocess.run([*WINE, PROGRAM, *arguments, "--counts"], env=desktop.environment, timeout=120, **PIPES)
     assert result.returncode == 0, result.stderr
     return [(row["file"], int(row["count"])) for row in csv.DictReader(result.stdout.splitlines())]
 
@@ -50,7 +56,7 @@ def test_paths_as_they_are_typed_there(desktop, tmp_path):
         assert {count for _, count in counts(desktop, "run", "count.toml", source)} == {24}, source
     # A recipe from Windows is to run anywhere.
     assert '"Zellen ä 細胞/day 1/*.png"' in Path("count.toml").read_text()
-    overwriting = ["wine", PROGRAM, "filter", f"{folder}\\a2.PNG", "--op=min", "--size=3", "-o", f"{whole}/A2.png"]
+    overwriting = [*WINE, PROGRAM, "filter", f"{folder}\\a2.PNG", "--op=min", "--size=3", "-o", f"{whole}/A2.png"]
     assert "also an input" in subprocess.run(overwriting, env=desktop.environment, **PIPES).stderr
 
 
@@ -59,7 +65,7 @@ def test_ctrl_c_leaves_no_part_of_a_file(desktop, presses):
     os.mkdir("work")
     np.save("work/a.npy", np.random.default_rng(1).integers(0, 255, (1, 200, 200), "u1").repeat(400, 0))
     Path("work/out.tif").write_text("earlier")
-    command = ["wine", PROGRAM, "align", "a.npy", "-o", "out.tif"]
+    command = [*WINE, PROGRAM, "align", "a.npy", "-o", "out.tif"]
     with subprocess.Popen(command, cwd="work", env=desktop.environment, **PIPES) as process:
         for _ in range(4):
             process.stdout.readline()
@@ -67,14 +73,17 @@ def test_ctrl_c_leaves_no_part_of_a_file(desktop, presses):
         for _ in range(presses):
             process.send_signal(signal.SIGINT)
             time.sleep(0.002)
-        said = process.communicate(timeout=60)[1]
+        try:
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     assert process.returncode == 130 and sorted(os.listdir("work")) == ["a.npy", "out.tif"]
     assert Path("work/out.tif").read_text() == "earlier" and (presses == 2 or "out.tif was not written" in said)
 
 
 def test_the_window_counts_and_saves_through_a_dialog_of_its_own(desktop, tmp_path):
     cv2.imwrite("my coins.png", framed_coins())
-    desktop.start("wine", PROGRAM.with_name("matchlight-app.exe"), "my coins.png")
+    desktop.start(*WINE, PROGRAM.with_name("matchlight-app.exe"), "my coins.png")
     desktop.drag_round_a_coin()
     eventually(desktop.shows_all_coins, "the matches to be drawn")
     desktop.xdotool("key", "ctrl+s")
