@@ -55,9 +55,6 @@ need_python() {
     echo "$PWD/crates/python" >"$(.venv/bin/python -c "import site; print(site.getsitepackages()[0])")/matchlight.pth"
 }
 
-# The extension module takes Python's symbols from whichever interpreter loads it, so none is needed to build it.
-export PYO3_BUILD_EXTENSION_MODULE=1 PYO3_NO_PYTHON=1
-
 # Has the package in .venv use the extension module of this profile's build.
 use_extension() {
     local folder suffix=so
