@@ -15,7 +15,7 @@ from conftest import run
 
 COIN = (182, 102, 48, 46)
 START = f"""
-import multiprocessing, threading, time
+import multiprocessing, signal, threading, time
 import matchlight as ml, numpy as np
 coins = ml.sample("coins")
 def count(picture):
@@ -69,6 +69,8 @@ def test_threads_get_their_own_results():
 @pytest.mark.skipif(os.name == "nt", reason="a console's signals go to all its processes")
 def test_ctrl_c_stops_a_call_and_the_next_one_works(tmp_path):
     text = """
+    # A shell has its background jobs ignore Ctrl+C, and Python then does so too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     count(coins)
     try:
         print("started")
